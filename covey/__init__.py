@@ -1,0 +1,1 @@
+"""covey runs a team of AI roles on one git repository."""

@@ -1,0 +1,1 @@
+"""What a role's work must pass before it is committed."""

@@ -1,0 +1,60 @@
+"""Expected failures: each has a sentence, a remedy and one of the documented exit codes."""
+
+
+class CoveyError(Exception):
+    """Something went wrong that the user can understand and mend."""
+
+    code = 1
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.hint}".rstrip()
+
+
+class BadInput(CoveyError):
+    code = 2
+
+
+class BadFile(BadInput):
+    """A workspace file that cannot be read."""
+
+    def __init__(self, path: str, line: int, problem: str, hint: str = "") -> None:
+        super().__init__(f"{path}:{line}: {problem}", hint)
+        self.path = path
+
+
+class NotYourTurn(CoveyError):
+    code = 3
+
+
+class Refused(CoveyError):
+    """Checks failed, or the inbox is unread."""
+
+    code = 4
+
+
+class Busy(CoveyError):
+    """Nothing was written, and the same step can succeed later."""
+
+
+class Offline(Busy):
+    """The remote cannot be reached."""
+
+
+class RemoteRefused(CoveyError):
+    """The remote needs a person: a rejected login, a protected branch or rewritten history."""
+
+
+class Obstructed(CoveyError):
+    """A commit would change files that hold the author's uncommitted work."""
+
+    def __init__(self, paths: list[str]) -> None:
+        super().__init__(
+            f"Uncommitted changes in {', '.join(paths)} are in the way.",
+            "Commit them (`covey save FILES`) or move them aside.",
+        )
+        self.paths = paths

@@ -1,0 +1,1 @@
+"""One function per verb. The command line, MCP and the web page all call these."""

@@ -1,0 +1,119 @@
+"""Running other programs so that they can always be stopped, children included."""
+
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+TAIL_BYTES = 64 * 1024
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 2.0
+
+
+class Finished(NamedTuple):
+    code: int | None
+    """`None` if the program had to be stopped."""
+    output: str
+    errors: str
+
+
+def after(seconds: float) -> Callable[[], bool]:
+    """A `stop` that turns true when the time is up."""
+    deadline = time.monotonic() + seconds
+    return lambda: time.monotonic() >= deadline
+
+
+def _end_group(child: "subprocess.Popen[bytes]") -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        if child.poll() is None:
+            os.killpg(child.pid, signal.SIGTERM)
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(_GRACE_SECONDS)
+        os.killpg(child.pid, signal.SIGKILL)
+    child.wait()
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    stop: Callable[[], bool],
+    stdin: bytes = b"",
+    on_output: Callable[[bytes], None] | None = None,
+    merge: bool = True,
+) -> Finished:
+    """Run a program in a process group of its own until it exits or `stop()`, then end the group.
+
+    Only the end of each stream is returned; `on_output` sees all of standard output. With `merge`, standard
+    error is part of it. Raises `OSError` if the program cannot start.
+    """
+    pipe = subprocess.PIPE
+    errors = subprocess.STDOUT if merge else pipe
+    with (
+        subprocess.Popen(
+            argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=errors, bufsize=0, start_new_session=True
+        ) as child,
+        selectors.DefaultSelector() as selector,
+    ):
+        assert child.stdin and child.stdout
+        tails = {stream.fileno(): bytearray() for stream in (child.stdout, child.stderr) if stream}
+        out, feed, unsent = child.stdout.fileno(), child.stdin.fileno(), memoryview(stdin)
+        os.set_blocking(feed, False)
+        selector.register(feed, selectors.EVENT_WRITE)
+        for descriptor in tails:
+            selector.register(descriptor, selectors.EVENT_READ)
+
+        def pump(seconds: float) -> bool:
+            nonlocal unsent
+            ready = selector.select(seconds)
+            for key, _ in ready:
+                if key.fd == feed:
+                    try:
+                        unsent = unsent[os.write(feed, unsent) :]
+                    except BrokenPipeError:
+                        unsent = unsent[:0]
+                    if not unsent and child.stdin:
+                        selector.unregister(feed)
+                        child.stdin.close()
+                elif chunk := os.read(key.fd, TAIL_BYTES):
+                    tails[key.fd][:] = (tails[key.fd] + chunk)[-TAIL_BYTES:]
+                    if on_output and key.fd == out:
+                        on_output(chunk)
+                else:
+                    selector.unregister(key.fd)
+            return bool(ready)
+
+        try:
+            while (code := child.poll()) is None and not stop():
+                if selector.get_map():
+                    pump(_POLL_SECONDS)
+                else:
+                    with suppress(subprocess.TimeoutExpired):
+                        child.wait(_POLL_SECONDS)
+        finally:
+            _end_group(child)
+        drained = after(_GRACE_SECONDS)  # a child that left the group may hold the pipe for ever
+        while selector.get_map() and pump(0) and not drained():
+            pass
+    texts = [tail.decode("utf-8", "replace") for tail in tails.values()]
+    return Finished(code, texts[0], "".join(texts[1:]))
+
+
+def end_marked(variable: str, value: str) -> None:
+    """End every other process whose environment has `variable=value`, wherever it has moved since."""
+    import psutil
+
+    marked = [
+        process
+        for process in psutil.process_iter(["environ"])
+        if (process.info["environ"] or {}).get(variable) == value and process.pid != os.getpid()
+    ]
+    for process in marked:
+        with suppress(psutil.Error):
+            process.kill()

@@ -1,0 +1,1 @@
+"""File formats and rules. Pure: a snapshot, an input and the time go in, changes come out."""

@@ -1,0 +1,1 @@
+"""What `covey.yaml` and a role's front matter can say."""

@@ -1,0 +1,32 @@
+"""Caps on spending."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from covey.protocol.shapes import Money, Shape
+
+Count = Annotated[int, Meta(ge=0)]
+
+
+class Cap(Shape, frozen=True, kw_only=True):
+    """Limits on one span of work. A field that is left out keeps its default."""
+
+    usd: Money | None = None
+    tokens: Count | None = None
+    turns: Count | None = None
+
+    @staticmethod
+    def shorthand(value: Any) -> dict[str, Any]:
+        return {"usd": value}
+
+
+class Budgets(Shape, frozen=True, kw_only=True):
+    run: Cap = Cap()
+    day: Cap = Cap()
+    dispatch: Cap = Cap()
+
+
+class RoleBudget(Shape, frozen=True, kw_only=True):
+    run: Cap = Cap()
+    day: Cap = Cap()

@@ -1,0 +1,92 @@
+"""`covey.yaml`."""
+
+from datetime import UTC, tzinfo
+from typing import Annotated
+
+from msgspec import Meta
+
+from covey.errors import BadFile
+from covey.protocol import yamltext
+from covey.protocol.layout import CONFIG
+from covey.protocol.settings.board import Board
+from covey.protocol.settings.budgets import Budgets
+from covey.protocol.settings.chains import ChainPlan
+from covey.protocol.settings.chat import Department, Person, Triage, Voice
+from covey.protocol.settings.checks import Names, Quotes
+from covey.protocol.settings.sources import Source
+from covey.protocol.shapes import Duration, Misspelt, Shape, load
+from covey.protocol.text import BOM, decode, refuse_conflicts
+
+FORMAT = 1
+
+
+def zone_name(text: str) -> str:
+    from zoneinfo import ZoneInfo, available_timezones
+
+    try:
+        return ZoneInfo(text).key
+    except (KeyError, ValueError, OSError):
+        for name in available_timezones():
+            if name.lower() == text.lower():
+                return name
+        raise ValueError(f"`{text[:40]}` is not a time zone such as Europe/Warsaw") from None
+
+
+def _git_name(text: str) -> str:
+    if text.startswith("-") or "\n" in text:
+        raise ValueError(f"`{text[:40]}` is not a name that git accepts")
+    return text
+
+
+class Config(Shape, frozen=True, kw_only=True):
+    format: int
+    lead: str = ""
+    branch: Annotated[str, _git_name] = ""
+    remote: Annotated[str, _git_name] = ""
+    timezone: Annotated[str, zone_name] = ""
+    parallel: Annotated[int, Meta(ge=1)] = 4
+    grace: Duration = 120.0
+    standby: Duration = 120.0
+    checks: tuple[str, ...] = ()
+    check_timeout: Duration = 300.0
+    secrets: tuple[str, ...] = ()
+    names: Names = Names()
+    quotes: Quotes = Quotes()
+    budgets: Budgets = Budgets()
+    chains: dict[str, ChainPlan] = {}
+    sources: dict[str, Source] = {}
+    probes: dict[str, str] = {}
+    notify_env: tuple[str, ...] = ("COVEY_NOTIFY",)
+    triage: Triage | None = None
+    people: dict[str, Person] = {}
+    departments: dict[str, Department] = {}
+    voices: dict[str, Voice] = {}
+    voice: Voice = Voice()
+    board: Board = Board()
+
+    @property
+    def zone(self) -> tzinfo:
+        if not self.timezone:
+            return UTC
+        from zoneinfo import ZoneInfo
+
+        return ZoneInfo(self.timezone)
+
+
+class _Version(Shape, frozen=True, kw_only=True):
+    format: int | None = None
+
+
+def parse_config(data: bytes, misspelt: Misspelt | None = None) -> Config:
+    text = decode(data, CONFIG).removeprefix(BOM)
+    refuse_conflicts(text, CONFIG)
+    parsed = yamltext.parse(text, CONFIG)
+    version = load(_Version, parsed, CONFIG).format
+    if version != FORMAT:
+        line = parsed.lines.get(("format",), 1)
+        if version and version > FORMAT:
+            raise BadFile(
+                CONFIG, line, f"format {version} is newer than this covey reads ({FORMAT}).", "Upgrade covey."
+            )
+        raise BadFile(CONFIG, line, "the format version is missing.", f"Add the line `format: {FORMAT}`.")
+    return load(Config, parsed, CONFIG, misspelt)

@@ -1,0 +1,133 @@
+"""A role's file: `roles/<name>.md`."""
+
+import re
+from enum import StrEnum
+from typing import Annotated, Any
+
+from msgspec import Meta
+from msgspec.structs import asdict, replace
+
+from covey.errors import BadFile
+from covey.protocol import frontmatter
+from covey.protocol.layout import AUTHOR, DISPATCHER, ROLES
+from covey.protocol.settings.budgets import RoleBudget
+from covey.protocol.shapes import Duration, Misspelt, Shape, load
+from covey.protocol.text import decode, fold, refuse_conflicts, tidy
+
+
+class Runtime(StrEnum):
+    ANTHROPIC = "anthropic"
+    OPENAI = "openai"
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
+    COMMAND = "command"
+    ATTACHED = "attached"
+
+    @property
+    def is_model(self) -> bool:
+        return self not in (Runtime.COMMAND, Runtime.ATTACHED)
+
+
+class Api(StrEnum):
+    RESPONSES = "responses"
+    CHAT = "chat"
+
+
+class Send(StrEnum):
+    DRAFT = "draft"
+    APPROVAL = "approval"
+    DIRECT = "direct"
+
+
+class Engine(Shape, frozen=True, kw_only=True):
+    """What does a role's work."""
+
+    runtime: Runtime
+    model: str = ""
+    base_url: str = ""
+    api_key_env: str = ""
+    api: Api | None = None
+    command: str = ""
+
+    def __post_init__(self) -> None:
+        if self.runtime is Runtime.COMMAND and not self.command:
+            raise ValueError("the `command` runtime needs a `command:` line")
+        if self.runtime in (Runtime.ANTHROPIC, Runtime.OPENAI) and not self.model:
+            raise ValueError(f"the `{self.runtime}` runtime needs a `model:` line")
+
+
+class McpServer(Shape, frozen=True, kw_only=True):
+    command: str = ""
+    url: str = ""
+    token_env: str = ""
+    env: tuple[str, ...] = ()
+    repeatable: bool = False
+
+    @staticmethod
+    def shorthand(value: Any) -> dict[str, Any]:
+        return {"command": value}
+
+
+def _word(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]{1,40}", word := tidy(text).strip("[] ")):
+        raise ValueError(f"`{text[:40]}` must be one word")
+    return word
+
+
+def _pattern(text: str) -> str:
+    from pathspec import GitIgnoreSpec
+
+    if ", " in text:
+        raise ValueError(f"`{text[:40]}` looks like several patterns; write them as [one, two]")
+    GitIgnoreSpec.from_lines([text])
+    return tidy(text).removeprefix(".") if text.startswith("./") else tidy(text)
+
+
+class Role(Engine, frozen=True, kw_only=True):
+    name: str
+    instructions: str = ""
+    description: str = ""
+    tag: Annotated[str, _word] = ""
+    lane: Annotated[str, lambda text: fold(_word(text))] = ""
+    writes: tuple[Annotated[str, _pattern], ...] = ()
+    max_turns: Annotated[int, Meta(ge=1)] = 30
+    max_tokens: Annotated[int, Meta(ge=1)] | None = None
+    effort: str = ""
+    timeout: Duration = 1800.0
+    shell: bool = False
+    sandbox: bool | None = None
+    network: bool = False
+    env: tuple[str, ...] = ()
+    mcp: dict[str, McpServer] = {}
+    budget: RoleBudget = RoleBudget()
+    fallback: Engine | None = None
+    approval: bool = False
+    send: Send = Send.DRAFT
+    signal: str = ""
+    branch: str = ""
+    voice: str = ""
+    department: str = ""
+
+    def on_fallback(self) -> "Role":
+        return replace(self, **asdict(self.fallback), fallback=None) if self.fallback else self
+
+
+def role_name(path: str) -> str | None:
+    """The role that a path defines, if it defines one."""
+    found = re.fullmatch(rf"{ROLES}/([^/.][^/]*)\.(?i:md)", path)
+    return tidy(found[1]) if found and found[1].upper() != "README" else None
+
+
+def parse_role(path: str, data: bytes, misspelt: Misspelt | None = None) -> Role:
+    name = role_name(path) or ""
+    if fold(name) in (AUTHOR, DISPATCHER) or not re.fullmatch(r"\w[\w.-]{0,39}", name):
+        raise BadFile(path, 1, f"`{name}` cannot be a role's name.", "Name the file with one word of your own.")
+    text = decode(data, path)
+    refuse_conflicts(text, path)
+    document = frontmatter.split(text, path)
+    if not document.closing:
+        raise BadFile(path, 1, "the role has no front matter.", "Start it with `---`, `runtime: …` and `---` lines.")
+    role = load(Role, document.parse(path), path, misspelt, name=name, instructions=tidy(document.body).strip())
+    if fold(role.tag) in (AUTHOR, DISPATCHER):
+        raise BadFile(path, 1, f"the tag `{role.tag}` is reserved.", "Choose another.")
+    return role if role.tag else replace(role, tag=fold(name).upper())

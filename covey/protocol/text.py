@@ -1,0 +1,102 @@
+"""Text as people type it: decoding, comparing and showing it safely."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from covey.errors import BadFile
+
+BOM = "\ufeff"
+MAX_FILE_BYTES = 8 * 1024 * 1024
+MAX_TEXT_CHARS = 1024 * 1024
+
+_MARKS = re.compile("[\u0300-\u036f\u200b\ufeff]")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+
+
+def decode(data: bytes, path: str) -> str:
+    """The file's text. A BOM and the line endings stay, so that an edit can keep them."""
+    if len(data) > MAX_FILE_BYTES:
+        raise BadFile(path, 1, f"the file is larger than {MAX_FILE_BYTES >> 20} MiB.", "Split it or shorten it.")
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadFile(path, line, "the file is not UTF-8.", "Save it again with the UTF-8 encoding.") from None
+
+
+def refuse_conflicts(text: str, path: str) -> None:
+    if found := _CONFLICT.search(text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise BadFile(path, line, "the file holds git conflict markers.", "Keep one side and delete the markers.")
+
+
+def lines(text: str) -> list[str]:
+    """Lines with their endings. Unlike `str.splitlines`, only a line feed ends one."""
+    return _LINE.findall(text)
+
+
+def newline(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def append(text: str, addition: str) -> str:
+    """Add lines at the end, with the file's own line endings."""
+    ending = newline(text)
+    gap = ending if text.removeprefix(BOM) and not text.endswith("\n") else ""
+    return text + gap + addition.replace("\n", ending)
+
+
+def tidy(text: str) -> str:
+    """Drop the differences that an editor makes and a reader cannot see."""
+    return unicodedata.normalize("NFC", text.removeprefix(BOM)).replace("\r\n", "\n").replace("\xa0", " ")
+
+
+def fold(text: str) -> str:
+    """A form for comparing that ignores case, Unicode form and diacritics."""
+    if text.isascii():
+        return text.lower()
+    return _MARKS.sub("", unicodedata.normalize("NFKD", text.casefold())).replace("ł", "l")
+
+
+def printable(text: str) -> str:
+    """Text that cannot change a terminal's state."""
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = printable(" ".join(text.split()))
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def quoted(text: str) -> str:
+    """Foreign text as a block quote, so that none of its lines can pass for one of covey's."""
+    return "\n".join(f"> {line}".rstrip() for line in printable("\n".join(text.strip().splitlines())).split("\n"))
+
+
+def slug(text: str, limit: int = 32) -> str:
+    """A piece of a file name that is valid on every system."""
+    return re.sub("[^a-z0-9]+", "-", fold(text))[:limit].strip("-")
+
+
+def spell_id(data: bytes) -> str:
+    """One character per byte. A letter and a digit come first, so that no id reads as a number or a word."""
+    letters, digits = "abcdefghjkmnpqrstuvwxyz", "23456789"
+    rest = "".join((letters + digits)[byte % 31] for byte in data[2:])
+    return letters[data[0] % 23] + digits[data[1] % 8] + rest
+
+
+def new_id(length: int = 8) -> str:
+    return spell_id(os.urandom(length))
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A 'Did you mean' sentence, or nothing."""
+    from difflib import get_close_matches
+
+    known = {fold(choice): choice for choice in choices}
+    close = get_close_matches(fold(word[:100]), known, n=1)
+    return f"Did you mean `{known[close[0]]}`?" if close else ""

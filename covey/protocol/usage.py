@@ -1,0 +1,36 @@
+"""What a run used."""
+
+from covey.protocol.shapes import Shape
+
+
+class Usage(Shape, frozen=True, kw_only=True):
+    """`input` includes the cached tokens. `usd` is the priced part; `unpriced` says that there is more."""
+
+    requests: int = 0
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    usd: float = 0.0
+    unpriced: bool = False
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            requests=self.requests + other.requests,
+            input=self.input + other.input,
+            output=self.output + other.output,
+            cache_read=self.cache_read + other.cache_read,
+            cache_write=self.cache_write + other.cache_write,
+            usd=round(self.usd + other.usd, 6),
+            unpriced=self.unpriced or other.unpriced,
+        )
+
+    @property
+    def tokens(self) -> int:
+        return self.input + self.output
+
+    def cost(self) -> str:
+        money = f"${self.usd:.4f}" if 0 < self.usd < 0.01 else f"${self.usd:.2f}"
+        if self.unpriced:
+            return f"{money} + unknown" if self.usd else "unknown"
+        return money

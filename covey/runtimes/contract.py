@@ -1,0 +1,101 @@
+"""What the runner gives a runtime, and what it expects back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from covey.protocol.settings.role import Role
+from covey.protocol.usage import Usage
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+class Reply(NamedTuple):
+    """A verb's answer, with the exit code that the command line would give."""
+
+    text: str
+    code: int = 0
+
+
+class End(StrEnum):
+    FINISHED = "finished"
+    """The role stopped by itself. Whether it gave a verdict is the runner's business."""
+    FAILED = "failed"
+    """A non-zero exit, a refusal, denied tools: trying again would not help."""
+    MAX_TURNS = "max_turns"
+    """Out of steps or of context. The text is the hand-over note, if the model gave one."""
+    LIMITED = "limited"
+    """A rate or usage limit, or a provider that is down."""
+    REJECTED = "rejected"
+    """A bad key, no login, no credit or an unknown model: a person must act."""
+    HALTED = "halted"
+    """`Run.halted()` said so."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    end: End
+    text: str = ""
+    retry_at: datetime | None = None
+
+
+class Run(Protocol):
+    """One turn of a managed role, as a runtime sees it. Every method may be called from any thread."""
+
+    role: Role
+    tree: Path
+    """The private work tree."""
+    scratch: Path
+    """A short-named private folder that is deleted with the run. It holds the channel's socket."""
+    env: dict[str, str]
+    """The whole environment for the role's processes: scrubbed, with the COVEY_ variables and `covey` on PATH."""
+    private: Sequence[Path]
+    """What the role must not reach: the author's checkout, its git folder, and the folder of all work trees."""
+    system: str
+    """The role's instructions and covey's rules. The same from turn to turn, so that providers can cache it."""
+    verbs: Sequence[Tool]
+
+    def call(self, verb: str, arguments: Mapping[str, Any]) -> Reply:
+        """Run one of `verbs`. Bad arguments give a non-zero reply. New inbox entries come with every reply."""
+
+    def news(self) -> str:
+        """Inbox entries that the role has not seen, ready to show it, or nothing. They now count as seen."""
+
+    def has_verdict(self) -> bool:
+        """Whether the role has ended its turn, so that no further request is needed."""
+
+    def spend(self, usage: Usage) -> None:
+        """Add what one request used, as soon as it is known."""
+
+    def halted(self) -> bool:
+        """Whether to stop at once: timed out, revoked, paused or over budget. Cheap; ask ten times a second."""
+
+    def touch_outside(self, server: str) -> None:
+        """Call before using a granted MCP server. Raises `CoveyError` if the use could not be recorded."""
+
+    def log(self, kind: str, text: str) -> None:
+        """Add to the local transcript. Kinds: text, tool, result, output, notice."""
+
+
+class Session(Protocol):
+    def send(self, prompt: str) -> Outcome:
+        """Work until the role stops. The first prompt is the brief; later ones are findings, entries or a reminder."""
+
+    def close(self) -> None:
+        """End every process and connection that the session started."""
+
+
+class Driver(Protocol):
+    """A runtime's module."""
+
+    def unready(self, role: Role, environ: Mapping[str, str]) -> str | None:
+        """Why this machine cannot run the role, with the remedy. Costs no money and imports no SDK."""
+
+    def start(self, run: Run) -> Session: ...

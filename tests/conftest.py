@@ -1,0 +1,37 @@
+"""Every test runs with a scratch HOME and a scrubbed environment."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "covey", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("covey")
+
+TOOLS = Path(os.environ.get("COVEY_TEST_TOOLS", Path(__file__).parents[1] / ".cache" / "tools"))
+
+
+@pytest.fixture(autouse=True)
+def scrubbed(tmp_path_factory):
+    saved = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(
+        HOME=str(tmp_path_factory.mktemp("home")),
+        PATH=f"{Path(sys.executable).parent}:/usr/bin:/bin",
+        LANG="C.UTF-8",
+        GIT_CONFIG_NOSYSTEM="1",
+        PYTEST_CURRENT_TEST=saved.get("PYTEST_CURRENT_TEST", ""),
+    )
+    yield
+    os.environ.clear()
+    os.environ.update(saved)
+
+
+@pytest.fixture(scope="session")
+def tools():
+    """The folder that the scripts in .ci/tools/ install the heavy components into."""
+    return TOOLS
