@@ -46,12 +46,13 @@ def run(
     stop: Callable[[], bool],
     stdin: bytes = b"",
     on_output: Callable[[bytes], None] | None = None,
+    on_errors: Callable[[bytes], None] | None = None,
     merge: bool = True,
 ) -> Finished:
     """Run a program in a process group of its own until it exits or `stop()`, then end the group.
 
-    Only the end of each stream is returned; `on_output` sees all of standard output. With `merge`, standard
-    error is part of it. Raises `OSError` if the program cannot start.
+    Only the end of each stream is returned; `on_output` and `on_errors` see all of it. With `merge`, standard
+    error is part of the output. Raises `OSError` if the program cannot start.
     """
     pipe = subprocess.PIPE
     errors = subprocess.STDOUT if merge else pipe
@@ -83,19 +84,20 @@ def run(
                         child.stdin.close()
                 elif chunk := os.read(key.fd, TAIL_BYTES):
                     tails[key.fd][:] = (tails[key.fd] + chunk)[-TAIL_BYTES:]
-                    if on_output and key.fd == out:
-                        on_output(chunk)
+                    if listener := on_output if key.fd == out else on_errors:
+                        listener(chunk)
                 else:
                     selector.unregister(key.fd)
             return bool(ready)
 
+        nap = 0.00005
         try:
             while (code := child.poll()) is None and not stop():
                 if selector.get_map():
                     pump(_POLL_SECONDS)
-                else:
-                    with suppress(subprocess.TimeoutExpired):
-                        child.wait(_POLL_SECONDS)
+                else:  # the pipes close a moment before the exit; `Popen.wait` would oversleep it
+                    time.sleep(nap)
+                    nap = min(nap * 2, _POLL_SECONDS)
         finally:
             _end_group(child)
         drained = after(_GRACE_SECONDS)  # a child that left the group may hold the pipe for ever

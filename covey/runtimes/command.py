@@ -1,0 +1,63 @@
+"""The `command` runtime: a shell line that reads its brief on standard input."""
+
+import codecs
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from covey import process, sandbox
+from covey.protocol.settings.role import Role
+from covey.runtimes.contract import End, Outcome, Run
+
+_SUMMARY_CHARACTERS = 2000
+
+
+def _end_of(output: str) -> str:
+    """The last lines that fit in a summary."""
+    text = output.strip()
+    tail = text[-_SUMMARY_CHARACTERS:]
+    return tail if tail == text else tail.split("\n", 1)[-1]
+
+
+@dataclass(frozen=True)
+class CommandSession:
+    run: Run
+
+    def send(self, prompt: str) -> Outcome:
+        run = self.run
+        argv = sandbox.confine(
+            ["/bin/sh", "-c", run.role.command], role=run.role, tree=run.tree, scratch=run.scratch, private=run.private
+        )
+        try:
+            code, output, errors = process.run(
+                argv,
+                cwd=run.tree,
+                env=run.env,
+                stop=run.halted,
+                stdin=prompt.encode(errors="replace"),
+                on_output=self._logger(),
+                on_errors=self._logger(),
+                merge=False,
+            )
+        except OSError as error:
+            return Outcome(End.FAILED, f"The command could not start: {error}")
+        if code is None:
+            return Outcome(End.HALTED)
+        if code == 0:
+            return Outcome(End.FINISHED, _end_of(output) or _end_of(errors))
+        ending = f"The command exited with code {code}." if code > 0 else f"The command was ended by signal {-code}."
+        return Outcome(End.FAILED, "\n".join(filter(None, [ending, _end_of(output), _end_of(errors)])))
+
+    def _logger(self) -> Callable[[bytes], None]:
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        return lambda chunk: self.run.log("output", decoder.decode(chunk))
+
+    def close(self) -> None:
+        """Nothing outlives `send`."""
+
+
+def unready(role: Role, environ: Mapping[str, str]) -> str | None:
+    return sandbox.unready(role)
+
+
+def start(run: Run) -> CommandSession:
+    return CommandSession(run)
