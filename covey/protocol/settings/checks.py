@@ -1,12 +1,55 @@
 """Settings of the shipped checks."""
 
+from enum import Enum
+from typing import Annotated
+
+from msgspec import Meta
+
 from covey.protocol.shapes import Shape
+from covey.protocol.text import tidy
+
+CHAPTERS = ("/rozdzialy/", "!en/", "!*.en.*", "!*[-_]en.*", "!README.md")
+"""The book's own text: not its English translation, whose quotations and names differ by design."""
+
+
+class Mark(Enum):
+    """A way of marking a quotation, named by how it opens."""
+
+    LOW = "„"
+    ANGLE = "«"
+    STRAIGHT = '"'
+    BLOCK = ">"
+
+
+def _mark(text: str) -> Mark:
+    try:
+        return Mark(text.strip()[:1].replace("»", "«").replace("“", '"'))
+    except ValueError:
+        raise ValueError(f"""`{text[:40]}` is not one of „”, «», '""' and '>'""") from None
+
+
+def _pattern(text: str) -> str:
+    from pathspec import GitIgnoreSpec
+
+    GitIgnoreSpec.from_lines([text])
+    return tidy(text).removeprefix(".") if text.startswith("./") else tidy(text)
+
+
+Patterns = tuple[Annotated[str, _pattern], ...]
 
 
 class Names(Shape, frozen=True, kw_only=True):
     forbidden: tuple[str, ...] = ()
-    canon: tuple[str, ...] = ("kanon/",)
+    forbidden_file: str = ""
+    forbidden_except: Patterns = ()
+    canon: Patterns = ("/kanon/",)
+    files: Patterns = CHAPTERS
+    allow: tuple[str, ...] = ()
 
 
 class Quotes(Shape, frozen=True, kw_only=True):
-    sources: tuple[str, ...] = ("zapisy/",)
+    sources: Patterns = ("/zapisy/", "!README.md")
+    files: Patterns = CHAPTERS
+    marks: tuple[Annotated[Mark, _mark], ...] = tuple(Mark)
+    min_words: Annotated[int, Meta(ge=1)] = 4
+    allow: tuple[str, ...] = ()

@@ -1,0 +1,84 @@
+"""What a turn changed, and which of the things in it are new."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from covey.protocol.text import tidy
+
+SYMLINK = "120000"
+SUBMODULE = "160000"
+
+
+@dataclass(frozen=True)
+class Change:
+    """One changed path. A rename is a deletion and an addition, and a symlink's content is its target."""
+
+    path: str
+    mode: str
+    """The git mode of the new side; `000000` if the path was deleted."""
+    before: bytes | None
+    after: bytes | None
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    text: str
+
+
+class Hit(NamedTuple):
+    """Something that a scan found in a text. Hits with equal keys are the same thing in different places."""
+
+    start: int
+    end: int
+    key: str
+    what: str
+
+
+class Located(NamedTuple):
+    path: str
+    line: int
+    hit: Hit
+
+
+def is_binary(data: bytes) -> bool:
+    """Git's own rule."""
+    return b"\0" in data[:8000]
+
+
+def as_text(data: bytes | None) -> str:
+    return tidy((data or b"").decode("utf-8", "replace"))
+
+
+def locate(path: str, text: str, hits: Iterable[Hit]) -> Iterator[Located]:
+    line, position = 1, 0
+    for hit in sorted(hits):
+        line += text.count("\n", position, hit.start)
+        position = hit.start
+        yield Located(path, line, hit)
+
+
+def introduced(changes: Sequence[Change], scan: Callable[[str], Iterable[Hit]]) -> list[Located]:
+    """The hits that the changes added. One that was only moved, rewrapped or renamed with its file is not new."""
+    found: list[tuple[Located, str]] = []
+    for change in changes:
+        text = as_text(change.after)
+        if hits := list(scan(text)):
+            lines = text.split("\n")
+            found += [(place, lines[place.line - 1]) for place in locate(change.path, text, hits)]
+    if not found:
+        return []
+    earlier: Counter[str] = Counter()
+    old_lines: set[tuple[str, str]] = set()
+    for change in changes:
+        text = as_text(change.before)
+        earlier.update(hit.key for hit in scan(text))
+        old_lines.update((change.path, line) for line in text.split("\n"))
+    new = []
+    for place, _ in sorted(found, key=lambda item: (item[0].path, item[1]) not in old_lines):
+        earlier[place.hit.key] -= 1
+        if earlier[place.hit.key] < 0:
+            new.append(place)
+    return sorted(new)

@@ -1,0 +1,96 @@
+"""Names that must not appear, in any of their forms."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from covey.checks.changes import Hit
+from covey.checks.polish import forms
+from covey.errors import BadFile
+from covey.protocol.layout import CONFIG
+from covey.protocol.settings.checks import Names
+from covey.protocol.text import decode, fold, tidy
+
+WORD = re.compile(r"[^\W\d_]+(?:[\u0300-\u036f\xad\u200b-\u200d\u2060]+[^\W\d_]*)*")
+_UNSEEN = dict.fromkeys(map(ord, "\xad\u200b\u200c\u200d\u2060"))
+_BETWEEN = re.compile(r"[\s*_.,-]{1,4}")
+_DISTINCT = 5
+"""From this many letters on, a form is not mistaken for an ordinary word when it loses its capital or its accents."""
+
+
+def spelling(word: str) -> str:
+    return unicodedata.normalize("NFC", word.translate(_UNSEEN))
+
+
+def listed_names(settings: Names, root: Path) -> list[tuple[str, str]]:
+    """Each forbidden name and where it is listed. Raises `BadFile` if the list cannot be read."""
+    names = [(name, f"entry {n} of names.forbidden") for n, name in enumerate(settings.forbidden, 1)]
+    if path := settings.forbidden_file:
+        try:
+            text = tidy(decode((root / os.path.expanduser(path)).read_bytes(), path))
+        except OSError as error:
+            hint = f"Put it on this machine, or correct names.forbidden_file in {CONFIG}."
+            raise BadFile(path, 1, f"the list of forbidden names cannot be read ({error.strerror}).", hint) from None
+        names += [(line.partition("#")[0], f"line {n} of the list") for n, line in enumerate(text.splitlines(), 1)]
+    return [(name, where) for line, where in names for name in re.split("[,;]", line) if WORD.search(name)]
+
+
+class _Entry(NamedTuple):
+    where: str
+    surname: str
+    others: frozenset[str]
+    """The forms of the other words of a name of several."""
+
+
+def _spellings(word: str) -> set[str]:
+    inflected = forms(word)
+    return inflected | {fold(form) for form in inflected if len(form) >= _DISTINCT or form == word}
+
+
+class Forbidden:
+    def __init__(self, names: Iterable[tuple[str, str]], allow: Iterable[str] = ()) -> None:
+        self._allow = set(allow)
+        self._entries: dict[str, list[_Entry]] = {}
+        for name, where in names:
+            parts = [words for part in spelling(name).lower().split() if (words := WORD.findall(part))]
+            every = [word for part in parts for word in part]
+            for surname in [word for word in parts[-1] if len(word) > 1] or every[:1]:
+                others = frozenset(form for word in every if word != surname for form in _spellings(word))
+                for form in _spellings(surname):
+                    self._entries.setdefault(form, []).append(_Entry(where, surname, others))
+
+    def _candidates(self, word: str) -> list[_Entry]:
+        lower = spelling(word).lower()
+        return self._entries.get(lower) or (self._entries.get(fold(lower), []) if len(lower) > _DISTINCT else [])
+
+    def scan(self, text: str, *, any_case: bool = False) -> Iterator[Hit]:
+        if not self._entries:
+            return
+        suspects = {word: entries for word in set(WORD.findall(text)) if (entries := self._candidates(word))}
+        words = list(WORD.finditer(text)) if suspects else []
+        for n, found in enumerate(words):
+            if found[0] not in suspects or (word := spelling(found[0])) in self._allow:
+                continue
+            hits = []
+            for entry in suspects[found[0]]:
+                first, last = (_reach(text, words, n, step, entry.others) for step in (-1, 1))
+                distinct = len(word) > _DISTINCT or (len(word) == _DISTINCT and word == entry.surname)
+                if any_case or first != last or not word.islower() or distinct:
+                    what = f"a forbidden name ({entry.where})"
+                    hits.append(Hit(words[first].start(), words[last].end(), word.lower(), what))
+            if hits:
+                yield max(hits, key=lambda hit: hit.end - hit.start)
+
+
+def _reach(text: str, words: list[re.Match[str]], n: int, step: int, others: frozenset[str]) -> int:
+    """The furthest neighbour of word `n`, in one direction, that still belongs to the same name."""
+    for near in range(n + step, n + 5 * step, step):
+        if not 0 <= near < len(words) or spelling(words[near][0]).lower() not in others:
+            break
+        if not _BETWEEN.fullmatch(text, words[min(n, near)].end(), words[max(n, near)].start()):
+            break
+        n = near
+    return n

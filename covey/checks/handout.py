@@ -1,0 +1,15 @@
+"""What covey tells the shipped scripts, so that they need not trust the role's tree for it."""
+
+from msgspec import Struct
+
+from covey.protocol.settings.checks import Names, Quotes
+
+BEFORE = "COVEY_BEFORE"
+SETTINGS = "COVEY_CHECK_SETTINGS"
+
+
+class Handout(Struct, frozen=True):
+    names: Names
+    quotes: Quotes
+    untrusted: tuple[str, ...] = ()
+    """Every path that a role changed. As evidence, only the earlier version of these counts."""

@@ -1,0 +1,81 @@
+"""How Polish names inflect. Everything here is in lower case."""
+
+_SOFTENED = {
+    **{"st": "ście", "zd": "ździe", "sł": "śle", "sn": "śnie", "zn": "źnie", "ch": "sze"},
+    **{"t": "cie", "d": "dzie", "r": "rze", "ł": "le", "k": "ce", "g": "dze"},
+}
+"""The end of a stem, and what the dative or locative makes of it: Marta, Marcie."""
+_BEFORE_VOWEL = {"ń": "ni", "ś": "si", "ć": "ci", "dź": "dzi", "ź": "zi"}
+_IRREGULAR = {"kwiecień": "kwietni", "kozioł": "kozł", "orzeł": "orł", "marzec": "marc", "karzeł": "karł"}
+_VOWELS = "aąeęioóuy"
+
+_ADJECTIVE = ("ego", "emu", "ej", "e")
+_FAMILY = ("owie", "ów", "om", "ami", "ach", "owa", "owej", "ową", "ówna", "ówny", "ównie", "ównę", "ówną")
+_MASCULINE = ("a", "u", "owi", *_FAMILY)
+_ENDINGS = (*_ADJECTIVE, *_MASCULINE, "", "y", "i", "ę", "ą", "o", "em", "m", "ch", "mi", "ym", "ych", "ymi")
+
+
+def _swap(stem: str, table: dict[str, str]) -> str:
+    return next((stem[: -len(end)] + new for end, new in table.items() if stem.endswith(end)), stem)
+
+
+def _locative(stem: str) -> set[str]:
+    if stem.endswith(tuple("bfmnpswzv")) and not stem.endswith(("sz", "cz", "rz", "dz")):
+        return {stem + "ie", _swap(stem, _SOFTENED)} - {stem}
+    return {_swap(stem, _SOFTENED)} - {stem}
+
+
+def _oblique(name: str) -> set[str]:
+    """The stems that take the endings of a name that ends in a consonant: Marek, Mark-; Kraków, Krakow-."""
+    found = {_swap(name, _BEFORE_VOWEL), _swap(name, _IRREGULAR)}
+    head, vowel, last = name[:-2], name[-2:-1], name[-1:]
+    if vowel == "e" and last in "kcłlrń" and any(letter in _VOWELS for letter in head.removesuffix("i")):
+        soft = _swap(head, {after: plain for plain, after in _BEFORE_VOWEL.items()})
+        found |= {_swap(stem + last, _BEFORE_VOWEL) for stem in (soft.removesuffix("i"), head.removesuffix("i"))}
+    if vowel in ("ó", "ą"):
+        found.add(_swap(head + {"ó": "o", "ą": "ę"}[vowel] + last, _BEFORE_VOWEL))
+    return found | {stem + "i" for stem in found if stem.endswith("ęb")}
+
+
+def forms(name: str) -> set[str]:
+    """The forms of a name given in the nominative, with those for the spouse and the family."""
+    if len(name) < 3:
+        return {name}
+    if name.endswith(("ski", "cki", "dzki", "ska", "cka", "dzka")):
+        stem = name[:-1]
+        found = {stem + end for end in ("i", "iego", "iemu", "im", "ich", "imi", "a", "iej", "ą", "ie")}
+        return found | {stem[:-1] + "cy", stem[:-2] + "ccy"} | (_feminine(stem) if name.endswith("a") else set())
+    if name.endswith("a"):
+        return {name, name[:-1] + "ej"} | _feminine(name[:-1])
+    if name.endswith("o"):
+        return {name, name[:-1] + "em", name[:-1] + "iem"} | _feminine(name[:-1]) | {name[:-1] + e for e in _MASCULINE}
+    if name.endswith(("y", "i")):
+        stem = name.removesuffix("y")
+        return {name + end for end in ("", "m", "ch", "mi")} | {stem + end for end in (*_ADJECTIVE, "a", "ą")}
+    if name.endswith("e"):
+        return {name + end for end in ("", "go", "mu", "m")} | {name[:-1] + end for end in ("", "ach", "ami", "om")}
+    found = {name}
+    for stem in _oblique(name):
+        velar = stem.endswith(("k", "g"))
+        found |= {stem + end for end in (*_MASCULINE, *(("iem", "i") if velar else ("em", "y")))}
+        found |= set() if velar else _locative(stem)
+    return found
+
+
+def _feminine(stem: str) -> set[str]:
+    found = {stem + end for end in ("y", "i", "ę", "ą", "o", *_FAMILY)} | _locative(stem)
+    if stem.endswith("i"):
+        found |= {stem, stem + "u"}
+    if stem.endswith(("j", "l")):
+        found |= {stem + "u", stem.removesuffix("j") + "i"}
+    return found
+
+
+def stems(word: str) -> set[str]:
+    """Every stem that a word in an unknown case may have. Two forms of one name share at least one."""
+    found = {word.removesuffix(end) for end in _ENDINGS} | {word.removesuffix(end) for end in ("iem", "ie")}
+    found |= {word[: -len(soft)] + hard for hard, soft in _SOFTENED.items() if word.endswith(soft)}
+    if word.endswith("cy"):
+        found.add(word[:-2] + "k")
+    found |= _oblique(word)
+    return {short for stem in found if len(short := stem.rstrip("ij")) >= 2}

@@ -1,0 +1,164 @@
+"""Running the workspace's own checks by the pre-commit convention."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from covey import process, sandbox
+from covey.checks.changes import SUBMODULE, Change, Finding, is_binary
+from covey.checks.handout import BEFORE, SETTINGS, Handout
+from covey.checks.paths import leaves_tree
+from covey.errors import CoveyError
+from covey.protocol.layout import CHECKS
+from covey.protocol.permissions import is_plain
+from covey.protocol.settings.config import Config
+from covey.protocol.settings.role import Role
+from covey.protocol.text import BOM
+
+_BATCH_BYTES = 96 * 1024
+_BATCH_FILES = 4000
+"""bubblewrap takes 9,000 arguments at most."""
+_ARGUMENTS = re.compile(r"\$\{?[@*]")
+_COLOURS = re.compile(r"\x1b\[[\d;]*[mK]")
+
+
+@dataclass(frozen=True)
+class Program:
+    """A script's path in the repository, or else a shell line."""
+
+    name: str
+    script: str = ""
+    line: str = ""
+
+
+def programs(scripts: Mapping[str, bytes], executable: Collection[str], lines: Sequence[str]) -> list[Program]:
+    top = [path for path in sorted(scripts) if path in executable and os.path.dirname(path) == CHECKS]
+    return [
+        *(Program(os.path.basename(path), script=path) for path in top),
+        *(Program(" ".join(line.split()), line=line) for line in lines if line.strip()),
+    ]
+
+
+@dataclass(frozen=True)
+class Bench:
+    role: Role | None
+    config: Config
+    tree: Path
+    scratch: Path
+    env: Mapping[str, str]
+    private: Sequence[Path]
+    stop: Callable[[], bool]
+
+    def run(self, todo: Sequence[Program], scripts: Mapping[str, bytes], changes: Sequence[Change]) -> list[Finding]:
+        changes = [change for change in changes if is_plain(change.path)]
+        files = [
+            f"./{change.path}" if change.path.startswith(("-", "@", "+")) else change.path
+            for change in changes
+            if change.after is not None and not leaves_tree(change, self.tree)
+            if os.path.isfile(self.tree / change.path)
+        ]
+        self.scratch.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix="checks-", dir=self.scratch.absolute()) as name:
+            folder = Path(name)
+            env = {"COVEY_PYTHON": sys.executable, **self.env, **self._lay_out(folder, scripts, changes)}
+            return [finding for program in todo for finding in self._try(program, folder, files, env)]
+
+    def _lay_out(self, folder: Path, scripts: Mapping[str, bytes], changes: Sequence[Change]) -> dict[str, str]:
+        for path, content in scripts.items():
+            if is_plain(path):
+                _put(folder / path, _runnable(content)).chmod(0o755)
+        before = folder / "before"
+        before.mkdir()
+        for change in changes:
+            if change.before is not None and change.mode != SUBMODULE:
+                _put(before / change.path, change.before)
+        names = msgspec.structs.replace(self.config.names, forbidden=(), forbidden_file="")
+        paths = tuple(change.path for change in changes if self.role and _is_unicode(change.path))
+        settings = _put(folder / "settings.json", msgspec.json.encode(Handout(names, self.config.quotes, paths)))
+        return {BEFORE: str(before), SETTINGS: str(settings)}
+
+    def _try(self, program: Program, folder: Path, files: list[str], env: Mapping[str, str]) -> Iterator[Finding]:
+        late = process.after(self.config.check_timeout)
+        for batch in _batches(files):
+            if self.stop():
+                yield Finding(program.name, "It did not run, because the turn was stopped.")
+                return
+            try:
+                argv = [*_command(program, folder), *batch]
+                if self.role:
+                    argv = sandbox.confine(
+                        argv, role=self.role, tree=self.tree, scratch=self.scratch, private=self.private
+                    )
+                code, output, _ = process.run(argv, cwd=self.tree, env=env, stop=lambda: self.stop() or late())
+            except (OSError, CoveyError) as error:
+                cause = f"{error.strerror}. Is its `#!` line right?" if isinstance(error, OSError) else error
+                yield Finding(program.name, f"It could not start: {cause}")
+                return
+            if code != 0:
+                said = _readable(output).replace(f"{folder}/{CHECKS}", CHECKS)
+                yield Finding(program.name, f"{said}\n{self._ending(code, said, late())}".strip())
+            if code is None:
+                return
+
+    def _ending(self, code: int | None, said: str, late: bool) -> str:
+        if code is None and late:
+            return f"It did not finish within {self.config.check_timeout:g} s (`check_timeout`)."
+        if code is None:
+            return "It was stopped with the turn."
+        if code < 0:
+            return f"It was ended by signal {-code}."
+        return "" if code == 1 and said else f"It exited with code {code}."
+
+
+def _command(program: Program, folder: Path) -> list[str]:
+    if program.script:
+        with (folder / program.script).open("rb") as file:
+            start = file.read(8000)
+        return [*([] if start.startswith(b"#!") or is_binary(start) else ["/bin/sh"]), str(folder / program.script)]
+    # After a `;`, the first file would be taken for a command.
+    line = program.line if _ARGUMENTS.search(program.line) else program.line.rstrip(";&| \t\n") + ' "$@"'
+    return ["/bin/sh", "-c", line, "sh"]
+
+
+def _runnable(content: bytes) -> bytes:
+    """A script as it was before a Windows editor saved it."""
+    return content if is_binary(content) else content.removeprefix(BOM.encode()).replace(b"\r\n", b"\n")
+
+
+def _put(path: Path, content: bytes) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    return path
+
+
+def _is_unicode(path: str) -> bool:
+    with suppress(UnicodeEncodeError):
+        path.encode()
+        return True
+    return False
+
+
+def _batches(files: list[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for path in files:
+        if size > _BATCH_BYTES or len(batch) == _BATCH_FILES:
+            yield batch
+            batch, size = [], 0
+        batch.append(path)
+        size += len(os.fsencode(path)) + 9
+    yield batch
+
+
+def _readable(output: str) -> str:
+    """Output without colours. If its start was cut off, the first word goes too: it may be half of a secret."""
+    if len(output.encode()) >= process.TAIL_BYTES:
+        output = "[…] " + re.sub(r"^\S*(?:\s+[A-Za-z0-9+/=]{40,})*", "", output, count=1)
+    return _COLOURS.sub("", output).replace("\r\n", "\n").strip()

@@ -1,0 +1,64 @@
+"""Which paths a role may write."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from covey.protocol.layout import FILES, FOLDERS, LEDGER, PROBES
+from covey.protocol.settings.role import Role
+
+_UNSEEN = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+_GIT = re.compile(r"(?:\.git|git~1)[. ]*(?::.*)?", re.DOTALL)
+
+
+def disk_name(path: str) -> str:
+    """Paths with the same disk name are one file on macOS or Windows."""
+    return unicodedata.normalize("NFC", _UNSEEN.sub("", path).casefold())
+
+
+_GUARDED = [disk_name(path).split("/") for path in (*FILES, *FOLDERS, LEDGER, PROBES, "scripts")]
+
+
+@cache
+def _matcher(pattern: str) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines([unicodedata.normalize("NFC", pattern)]).match_file
+
+
+def selects(patterns: Sequence[str], path: str) -> bool:
+    """Whether gitignore-style patterns select a path. The last match wins, and a `!` holds in any letter case."""
+    path = unicodedata.normalize("NFC", path)
+    for pattern in reversed(patterns):
+        if pattern.startswith("!"):
+            if _matcher(disk_name(pattern[1:]))(disk_name(path)):
+                return False
+        elif _matcher(pattern)(path):
+            return True
+    return False
+
+
+def is_plain(path: str) -> bool:
+    """Whether a path stays inside a work tree and out of git's own folder."""
+    return not any(part in ("", ".", "..") or _GIT.fullmatch(part) for part in re.split(r"[/\\]", disk_name(path)))
+
+
+def guarded(path: str) -> str:
+    """The leading part of a path that a pattern has to spell out, or nothing if a wildcard may grant it."""
+    parts = [part.rstrip(". ") for part in disk_name(path).split("/")]
+    depth = max((len(known) for known in _GUARDED if parts[: len(known)] == known), default=parts[0].startswith("."))
+    return unicodedata.normalize("NFC", "/".join(path.split("/")[:depth]))
+
+
+def may_write(role: Role, path: str) -> bool:
+    if not is_plain(path):
+        return False
+    patterns = role.writes
+    if name := guarded(path):
+        patterns = tuple(
+            pattern
+            for pattern in patterns
+            if pattern.startswith("!") or f"{pattern.removeprefix('**').lstrip('/')}/".startswith(f"{name}/")
+        )
+    return selects(patterns, path)
