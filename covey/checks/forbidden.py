@@ -16,6 +16,7 @@ from covey.protocol.text import decode, fold, tidy
 
 WORD = re.compile(r"[^\W\d_]+(?:[\u0300-\u036f\xad\u200b-\u200d\u2060]+[^\W\d_]*)*")
 _UNSEEN = dict.fromkeys(map(ord, "\xad\u200b\u200c\u200d\u2060"))
+_HUMP = re.compile("(?<=[a-ząćęłńóśźż])(?=[A-ZĆŁŚŹŻ])")
 _BETWEEN = re.compile(r"[\s*_.,-]{1,4}")
 _DISTINCT = 5
 """From this many letters on, a form is not mistaken for an ordinary word when it loses its capital or its accents."""
@@ -63,8 +64,12 @@ class Forbidden:
                     self._entries.setdefault(form, []).append(_Entry(where, surname, others))
 
     def _candidates(self, word: str) -> list[_Entry]:
-        lower = spelling(word).lower()
-        return self._entries.get(lower) or (self._entries.get(fold(lower), []) if len(lower) > _DISTINCT else [])
+        word = spelling(word)
+        found = []
+        for part in {word, *_HUMP.split(word)}:
+            lower = part.lower()
+            found += self._entries.get(lower) or (self._entries.get(fold(lower), []) if len(lower) > _DISTINCT else [])
+        return found
 
     def scan(self, text: str, *, any_case: bool = False) -> Iterator[Hit]:
         if not self._entries:

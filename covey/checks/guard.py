@@ -38,7 +38,7 @@ class Guard:
         for check, scan in ((SECRETS, self._secrets.scan), (NAMES, self._forbidden.scan)):
             for place in locate(label, text, scan(text)):
                 where = f"{label}:{place.line}" if "\n" in text else label
-                found.append(Finding(check, f"{self.redact(where)}: {_remove(place.hit)}"))
+                found.append(Finding(check, f"{self.redact(where, any_case=True)}: {_remove(place.hit)}"))
         return [*self._unreadable(), *dict.fromkeys(found)]
 
     def in_changes(self, changes: Sequence[Change]) -> Iterator[Finding]:
@@ -49,19 +49,20 @@ class Guard:
             for hit in self._secrets.scan(path):
                 yield Finding(SECRETS, f"{path}: the file's name {_remove(hit)}")
         for path in (change.path for change in public if change.before is None):
-            hits = list(self._forbidden.scan(path, any_case=True))
-            for hit in hits:
-                yield Finding(NAMES, f"{_replace(path, hits, '[name]')}: the file's name {_remove(hit)}")
+            for hit in self._forbidden.scan(path, any_case=True):
+                yield Finding(NAMES, f"{path}: the file's name {_remove(hit)}")
         for place in introduced(changes, self._secrets.scan):
             yield Finding(SECRETS, f"{place.path}:{place.line}: {_remove(place.hit)}")
         for place in introduced([item for item in public if not is_binary(item.after or b"")], self._forbidden.scan):
             yield Finding(NAMES, f"{place.path}:{place.line}: {_remove(place.hit)}")
 
-    def redact(self, text: str) -> str:
-        """The text with every secret and forbidden name replaced. Redact before shortening, never after."""
+    def redact(self, text: str, *, any_case: bool = False) -> str:
+        """The text with every secret and forbidden name replaced. Redact before shortening, never after.
+
+        `any_case` also hides a short name in lower case, which in prose is more likely an ordinary word.
+        """
         text = _replace(text, self._secrets.scan(text), "[secret]")
-        in_paths = [hit for hit in self._forbidden.scan(text, any_case=True) if _in_path(text, hit)]
-        return _replace(text, [*self._forbidden.scan(text), *in_paths], "[name]")
+        return _replace(text, self._forbidden.scan(text, any_case=any_case), "[name]")
 
     def _may_name(self, path: str) -> bool:
         lists = (CONFIG, os.path.normpath(self._settings.forbidden_file))
@@ -73,13 +74,6 @@ class Guard:
 
 def _remove(hit: Hit) -> str:
     return f"holds {hit.what}. Remove it."
-
-
-def _in_path(text: str, hit: Hit) -> bool:
-    """Whether the hit is a part of a file's name, where capitals are not expected."""
-    before, after = text[max(0, hit.start - 1) : hit.start], text[hit.end : hit.end + 2]
-    joined = any(sign in "/\\_-" or sign.isdigit() for sign in before + after[:1])
-    return joined or (after[:1] == "." and after[1:].isalnum())
 
 
 def _replace(text: str, hits: Iterable[Hit], mask: str) -> str:

@@ -1,9 +1,7 @@
 """How Polish names inflect. Everything here is in lower case."""
 
-_SOFTENED = {
-    **{"st": "ście", "zd": "ździe", "sł": "śle", "sn": "śnie", "zn": "źnie", "ch": "sze"},
-    **{"t": "cie", "d": "dzie", "r": "rze", "ł": "le", "k": "ce", "g": "dze"},
-}
+_CLUSTERS = {"st": "ście", "zd": "ździe", "sł": "śle", "sn": "śnie", "zn": "źnie", "ch": "sze"}
+_SOFTENED = _CLUSTERS | {"t": "cie", "d": "dzie", "r": "rze", "ł": "le", "k": "ce", "g": "dze"}
 """The end of a stem, and what the dative or locative makes of it: Marta, Marcie."""
 _BEFORE_VOWEL = {"ń": "ni", "ś": "si", "ć": "ci", "dź": "dzi", "ź": "zi"}
 _IRREGULAR = {"kwiecień": "kwietni", "kozioł": "kozł", "orzeł": "orł", "marzec": "marc", "karzeł": "karł"}

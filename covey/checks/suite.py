@@ -58,7 +58,11 @@ def run_checks(
         ran += [program.name for program in todo]
         findings += Bench(role, config, tree, scratch, env, private, stop).run(todo, scripts, changes)
     ran += [finding.check for finding in findings]
-    return Report(tuple(dict.fromkeys(map(guard.redact, ran))), tuple(_presentable(findings, guard)))
+
+    def safe(text: str) -> str:
+        return printable(guard.redact(text, any_case=True))
+
+    return Report(tuple(dict.fromkeys(map(safe, ran))), tuple(_presentable(findings, safe)))
 
 
 def _conflicts(changes: Sequence[Change]) -> Iterator[Finding]:
@@ -75,16 +79,16 @@ def _conflicts(changes: Sequence[Change]) -> Iterator[Finding]:
         yield Finding(CONFLICTS, f"{place.path}:{place.line}: a git conflict marker. Keep one side and delete it.")
 
 
-def _presentable(findings: Iterable[Finding], guard: Guard) -> Iterator[Finding]:
+def _presentable(findings: Iterable[Finding], safe: Callable[[str], str]) -> Iterator[Finding]:
     counts: Counter[str] = Counter()
     for finding in dict.fromkeys(findings):
         counts[finding.check] += 1
         if counts[finding.check] <= MAX_FINDINGS:
-            text = printable(guard.redact(finding.text))
+            text = safe(finding.text)
             if (excess := len(text) - MAX_FINDING_CHARS) > 0:
                 half = MAX_FINDING_CHARS // 2
                 text = f"{text[:half]}\n[{excess} characters left out]\n{text[-half:]}"
-            yield Finding(printable(guard.redact(finding.check)), text)
+            yield Finding(safe(finding.check), text)
     for check, count in counts.items():
         if count > MAX_FINDINGS:
-            yield Finding(printable(guard.redact(check)), f"And {count - MAX_FINDINGS} more.")
+            yield Finding(safe(check), f"And {count - MAX_FINDINGS} more.")

@@ -1,0 +1,139 @@
+"""The names check: near misses of the canon's names, and forbidden names when it is run by hand."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from covey.checks.changes import Hit, as_text, introduced, locate
+from covey.checks.forbidden import WORD, spelling
+from covey.checks.polish import stems
+from covey.checks.script import Job, main, workspace_config
+from covey.protocol.layout import CONFIG
+from covey.protocol.text import fold
+
+_LONG_STEM = 7
+"""From this many letters on, a capitalised word one letter away from a name is rarely a name of its own."""
+_LONG_OPENING = 9
+"""The same for the first word of a sentence, which may be any word."""
+_NAME_FOLLOWS = re.compile(r"\*\*| [A-ZĆŁŚŹŻ]| *[:(|—–]")
+_SENTENCE_START = re.compile(r"(?:\A|[.!?…:|—–„“\"«]|\n[ \t]*(?:\n|[-+*#>]+|\d+[.)]))[\s*_(\[”»]*\Z")
+_TITLE = re.compile(r"\b(?:ul|al|pl|dr|prof|ks|św|gen|im|mr|mrs|ms|st)\.\s\Z", re.IGNORECASE)
+_SOUNDS = (("rz", "z"), ("ch", "h"), ("ck", "k"), ("th", "t"), ("ph", "f"), ("v", "w"), ("y", "i"), ("j", "i"))
+
+
+@cache
+def _sound(word: str) -> str:
+    """The same for spellings that differ only in accents, doubled letters or letters that sound alike."""
+    word = fold(word)
+    for spelt, heard in _SOUNDS:
+        word = word.replace(spelt, heard)
+    return re.sub(r"(.)\1", r"\1", word)
+
+
+def _is_capitalised(word: str) -> bool:
+    return len(word) >= 4 and word[0].isupper()
+
+
+def _opens_sentence(text: str, position: int) -> bool:
+    before = text[max(0, position - 12) : position]
+    return bool(_SENTENCE_START.search(before)) and not _TITLE.search(before)
+
+
+class Name(NamedTuple):
+    word: str
+    where: str
+    sure: bool
+    """Otherwise the canon has it only where any word would be capitalised."""
+
+
+class Canon:
+    def __init__(self, texts: Mapping[str, str], allow: Iterable[str]) -> None:
+        self._names: dict[str, dict[str, Name]] = {}
+        ordinary = {word for text in texts.values() for word in WORD.findall(text) if word.islower()}
+        for path, text in texts.items():
+            capitals = [
+                Hit(*found.span(), spelling(found[0]), "") for found in WORD.finditer(text) if found[0][0].isupper()
+            ]
+            for _, line, (start, end, word, _) in locate(path, text, capitals):
+                sure = not _opens_sentence(text, start) or bool(_NAME_FOLLOWS.match(text, end))
+                names = self._names.setdefault(_sound(word[0]), {})
+                known = names.get(lower := word.lower())
+                if lower not in ordinary and (not known or sure > known.sure):
+                    names[lower] = Name(word, f"{path}:{line}", sure)
+        self._allowed = {stem for name in allow for word in WORD.findall(name.lower()) for stem in stems(word)}
+        self._stems = {stem for names in self._names.values() for name in names for stem in stems(name)} | ordinary
+
+    def near(self, word: str, *, opens_sentence: bool) -> Name | None:
+        """The canon's name that a word, given in lower case, seems to misspell."""
+        names = self._names.get(_sound(word[0]), {})
+        inflected = stems(word) & self._stems and not word.endswith(("sky", "cky"))
+        if inflected or word in names or stems(word) & self._allowed or (opens_sentence and len(word) < 5):
+            return None
+        for lower, name in names.items():
+            if len(lower) >= 4 and (name.sure or not opens_sentence) and _misspells(word, lower, opens_sentence):
+                return name
+        return None
+
+
+def _misspells(word: str, name: str, opens_sentence: bool) -> bool:
+    from rapidfuzz.distance import OSA, Prefix
+
+    if _sound(word) == _sound(name):
+        return True
+    if (opens_sentence and len(word) < _LONG_OPENING) or OSA.distance(word, name, score_cutoff=5) > 5:
+        return False
+    for ours, theirs in product(stems(word), stems(name)):
+        shortest = min(len(ours), len(theirs))
+        if shortest >= 4 and _sound(ours) == _sound(theirs):
+            return True
+        # A difference in the last letter of a stem makes another word: Marcin, Marcie.
+        if shortest >= 4 and Prefix.similarity(ours, theirs) < shortest - 1 and OSA.distance(ours, theirs) == 1:
+            swapped = sorted(ours) == sorted(theirs) and word[-1] == name[-1]
+            if swapped or shortest >= _LONG_STEM:
+                return True
+    return False
+
+
+def near_misses(job: Job) -> Iterator[str]:
+    settings = job.settings.names
+    if not (changes := job.changes(settings.files)):
+        return
+    canon = Canon({path: as_text(data) for path, data in job.evidence(settings.canon).items()}, settings.allow)
+    near = cache(canon.near)
+
+    def scan(text: str) -> Iterable[Hit]:
+        ordinary = set(WORD.findall(text))
+        for found in WORD.finditer(text):
+            if _is_capitalised(word := found[0]) and word not in settings.allow:
+                lower, opens = spelling(word).lower(), _opens_sentence(text, found.start())
+                if not (opens and lower in ordinary) and (name := near(lower, opens_sentence=opens)):
+                    yield Hit(*found.span(), lower, f"`{word}` looks like `{name.word}` ({name.where})")
+
+    if suspects := introduced(changes, scan):
+        sources = job.evidence(job.settings.quotes.sources).values()
+        starts = tuple({place.hit.key[:2] for place in suspects})
+        spoken = {word for data in sources for word in WORD.findall(as_text(data).lower()) if word.startswith(starts)}
+        spoken_stems = {stem for word in spoken for stem in stems(word)}
+        misses = [place for place in suspects if not stems(place.hit.key) & spoken_stems]
+        yield from (f"{place.path}:{place.line}: {place.hit.what}." for place in misses)
+        if misses:
+            yield f"Use the canon's spelling. Another name belongs in the canon, or under `names.allow` in {CONFIG}."
+
+
+def check(job: Job) -> Iterator[str]:
+    if job.before:  # covey has looked for forbidden names itself, and keeps the list out of the sandbox
+        yield from near_misses(job)
+        return
+    from covey.checks.guard import NAMES, Guard
+
+    guard = Guard(workspace_config(job.root), (), os.environ, job.root)
+    forbidden = [finding.text for finding in guard.in_changes(job.changes(["*"])) if finding.check == NAMES]
+    yield from (guard.redact(text, any_case=True) for text in (*forbidden, *near_misses(job)))
+
+
+if __name__ == "__main__":
+    sys.exit(main(check, sys.argv[1:]))
