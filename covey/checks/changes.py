@@ -43,13 +43,13 @@ class Located(NamedTuple):
     hit: Hit
 
 
-def is_binary(data: bytes) -> bool:
-    """Git's own rule."""
-    return b"\0" in data[:8000]
+def is_binary(data: bytes, path: str = "") -> bool:
+    """Git's own rule, except that a stray NUL does not take a manuscript out of the checks."""
+    return b"\0" in data[:8000] and not path.lower().endswith((".md", ".markdown", ".txt", ".srt", ".vtt"))
 
 
 def as_text(data: bytes | None) -> str:
-    return tidy((data or b"").decode("utf-8", "replace"))
+    return tidy((data or b"").decode("utf-8", "replace")).replace("\r", "\n")
 
 
 def locate(path: str, text: str, hits: Iterable[Hit]) -> Iterator[Located]:

@@ -53,7 +53,9 @@ class Guard:
                 yield Finding(NAMES, f"{path}: the file's name {_remove(hit)}")
         for place in introduced(changes, self._secrets.scan):
             yield Finding(SECRETS, f"{place.path}:{place.line}: {_remove(place.hit)}")
-        for place in introduced([item for item in public if not is_binary(item.after or b"")], self._forbidden.scan):
+        for place in introduced(
+            [item for item in public if not is_binary(item.after or b"", item.path)], self._forbidden.scan
+        ):
             yield Finding(NAMES, f"{place.path}:{place.line}: {_remove(place.hit)}")
 
     def redact(self, text: str, *, any_case: bool = False) -> str:

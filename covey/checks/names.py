@@ -11,7 +11,7 @@ from typing import NamedTuple
 from covey.checks.changes import Hit, as_text, introduced, locate
 from covey.checks.forbidden import WORD, spelling
 from covey.checks.polish import stems
-from covey.checks.script import Job, main, workspace_config
+from covey.checks.script import Job, main, readable, workspace_config
 from covey.protocol.layout import CONFIG
 from covey.protocol.text import fold
 
@@ -102,7 +102,9 @@ def near_misses(job: Job) -> Iterator[str]:
     settings = job.settings.names
     if not (changes := job.changes(settings.files)):
         return
-    canon = Canon({path: as_text(data) for path, data in job.evidence(settings.canon).items()}, settings.allow)
+    texts, unreadable = readable(job.evidence(settings.canon))
+    yield from unreadable
+    canon = Canon(texts, settings.allow)
     near = cache(canon.near)
 
     def scan(text: str) -> Iterable[Hit]:

@@ -50,10 +50,10 @@ class Job:
 
 
 def _text_bytes(path: Path) -> bytes | None:
-    """A file's content, or nothing if it is a recording or a picture. UTF-16 is let through, to be named later."""
+    """A file's content, or nothing if it is a recording or a picture."""
     with path.open("rb") as file:
         start = file.read(8000)
-        if is_binary(start) and not start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        if is_binary(start, path.name):
             return None
         data = start + file.read(_MAX_TEXT_BYTES)
     if len(data) > _MAX_TEXT_BYTES:
@@ -66,7 +66,7 @@ def readable(files: Mapping[str, bytes]) -> tuple[dict[str, str], list[str]]:
     texts, problems = {}, []
     for path, data in files.items():
         try:
-            texts[path] = tidy(data.decode())
+            texts[path] = tidy(data.decode()).replace("\r", "\n")
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             problems.append(f"{path}:{line}: the file is not UTF-8, so it was not read. Save it again as UTF-8.")

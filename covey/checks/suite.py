@@ -73,7 +73,7 @@ def _conflicts(changes: Sequence[Change]) -> Iterator[Finding]:
         change
         for change in changes
         if any(b"<" * 7 in side or b">" * 7 in side for side in (change.before or b"", change.after or b""))
-        and not is_binary(change.after or b"")
+        and not is_binary(change.after or b"", change.path)
     ]
     for place in introduced(marked, scan):
         yield Finding(CONFLICTS, f"{place.path}:{place.line}: a git conflict marker. Keep one side and delete it.")

@@ -4,9 +4,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 from covey.protocol.layout import FILES, FOLDERS, LEDGER, PROBES
-from covey.protocol.settings.role import Role
+
+if TYPE_CHECKING:
+    from covey.protocol.settings.role import Role
 
 _UNSEEN = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 _GIT = re.compile(r"(?:\.git|git~1)[. ]*(?::.*)?", re.DOTALL)
@@ -51,7 +54,7 @@ def guarded(path: str) -> str:
     return unicodedata.normalize("NFC", "/".join(path.split("/")[:depth]))
 
 
-def may_write(role: Role, path: str) -> bool:
+def may_write(role: "Role", path: str) -> bool:
     if not is_plain(path):
         return False
     patterns = role.writes

@@ -51,3 +51,8 @@ def test_a_name_that_is_old_allowed_or_in_the_transcripts_passes(job):
     assert not list(check(job(CANON, f"Rano. {text}", before=text)))
     assert not list(check(job(CANON, text, settings="names: {allow: [Wiśniowska]}")))
     assert not list(check(job(CANON | {"zapisy/1.md": "Znałam Wiśniowskiego."}, text)))
+
+
+def test_a_canon_that_cannot_be_read_is_named(job):
+    [finding] = check(job({"kanon/osoby.md": "Wiśniewska".encode("cp1250")}, "Było cicho."))
+    assert finding.startswith("kanon/osoby.md:1: the file is not UTF-8")

@@ -100,8 +100,9 @@ def test_a_miss_shows_the_closest_passage(findings):
         ("a.md", "- **SPEAKER_00** (00:01): Szliśmy całą\n- **SPEAKER_00** (00:03): noc przez las.", 1),
     ],
 )  # fmt: skip
-def test_timestamps_and_labels_are_not_speech(findings, name, transcript, line):
-    sources = {f"zapisy/{name}": "\ufeff" + unicodedata.normalize("NFD", transcript).replace("\n", "\r\n")}
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_timestamps_and_labels_are_not_speech(findings, name, transcript, line, ending):
+    sources = {f"zapisy/{name}": "\ufeff" + unicodedata.normalize("NFD", transcript).replace("\n", ending)}
     assert findings("„Szliśmy całą noc przez las”", sources) == []
     assert f"{name}:{line}: Szliśmy całą noc przez las." in findings("„Szliśmy całą noc przez pole”", sources)[1]
 
@@ -128,6 +129,8 @@ print("this is only some code")
         "„Ojciec nie wrócił na noc.\n\nA potem wszystko się spaliło”.",
         "„A potem wszystko się spaliło, i tyle.\n\nDalszy ciąg.",
         "“I can't say we were happy there.\n\n“Then it all burnt down.”",
+        "Zero\0 w tekście. „A potem wszystko się spaliło”",
+        "> **Marta:** matka siedziała przy oknie\n\n> **Marta:** matka siedziała przy stole",
         "„Mówili na niego «stary lis» i nie mieli racji”",
     ],
 )
