@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from covey.errors import NotYourTurn
+from covey.errors import BadInput, CoveyError, NotYourTurn
 from covey.runtimes.contract import Reply
 
 VARIABLE = "COVEY_CHANNEL"
@@ -20,12 +20,17 @@ Handler = Callable[[str, Mapping[str, Any]], Reply]
 
 
 def call(address: str, verb: str, arguments: Mapping[str, Any]) -> Reply:
+    request = json.dumps([verb, arguments]).encode() + b"\n"
+    if len(request) > MAX_REQUEST_BYTES:
+        raise BadInput(f"The text for `{verb}` is over {MAX_REQUEST_BYTES >> 20} MB.", "Put it in a file instead.")
     try:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.connect(address)
-            connection.sendall(json.dumps([verb, arguments]).encode() + b"\n")
+            connection.sendall(request)
             with connection.makefile("rb") as stream:
                 return Reply(*json.loads(stream.readline()))
+    except PermissionError:  # Codex's sandbox forbids every socket
+        raise CoveyError("This shell may not reach covey.", f"Call covey's MCP tool `{verb}` instead.") from None
     except (OSError, ValueError):
         raise NotYourTurn("This turn is over: its runner no longer answers.", "Stop working.") from None
 

@@ -34,7 +34,8 @@ def _fault(program: str | None) -> str | None:
 def _required(role: Role) -> bool:
     if role.sandbox is not None:
         return role.sandbox
-    return role.runtime is Runtime.CODEX or (role.runtime.is_model and role.shell)
+    # Codex confines its own commands: with bubblewrap on Linux, and with the system's sandbox on macOS.
+    return (role.runtime.is_model and role.shell) or (role.runtime is Runtime.CODEX and sys.platform == "linux")
 
 
 def confines(role: Role) -> bool:
@@ -66,11 +67,11 @@ def confine(
         return list(argv)
     if problem := unready(role):
         raise CoveyError(problem)
-    view = mounts.arguments(
+    view = mounts.view(
         readable=[*mounts.system_paths(), *installation.needed_paths(), scratch, *readable],
         hidden=[Path.home(), *private],
         tree=tree,
     )
     network = ["--share-net"] if role.network else []
     start = ["--setenv", "TMPDIR", "/tmp", "--chdir", str(tree)]
-    return [str(shutil.which("bwrap")), *_ISOLATION, *network, *view, *start, "--", *argv]
+    return [str(shutil.which("bwrap")), *_ISOLATION, *network, *mounts.arguments(view), *start, "--", *argv]

@@ -1,6 +1,6 @@
 """The file system that a confined process sees: an empty one, plus what is listed here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from glob import glob
 from pathlib import Path
@@ -25,18 +25,20 @@ def system_paths() -> list[Path]:
     return [Path(found) for pattern in patterns for found in glob(pattern)]
 
 
-def arguments(*, readable: Iterable[Path], hidden: Sequence[Path], tree: Path) -> list[str]:
-    """bubblewrap's options for that view. Where one path lies in another, the deeper one's rule holds."""
+def view(*, readable: Iterable[Path], hidden: Sequence[Path], tree: Path) -> dict[Path, Access]:
+    """The rule for each path. Where one lies in another, the deeper one's holds."""
     wanted = {path: Access.READ for path in (*readable, tree / ".git") if path.exists()}
     sources = {path: path.resolve() for path in wanted}
     for secret in (path.resolve() for path in hidden if path.is_dir()):
         for path, source in sources.items():
             if secret.is_relative_to(source):
                 wanted[path / secret.relative_to(source)] = Access.EMPTY
-    if (home := Path.home()) != Path("/"):
-        wanted.setdefault(home, Access.EMPTY)
-    wanted |= {Path("/tmp"): Access.EMPTY, tree: Access.WRITE}
+    return wanted | {tree: Access.WRITE}
 
+
+def arguments(rules: Mapping[Path, Access]) -> list[str]:
+    """bubblewrap's options for a view, with an empty home folder and /tmp."""
+    wanted = {path: Access.EMPTY for path in (Path.home(), Path("/tmp")) if path != Path("/")} | dict(rules)
     options = ["--proc", "/proc", "--dev", "/dev"]
     for path, access in sorted(wanted.items(), key=lambda mount: len(mount[0].parts)):
         around = next((wanted[parent] for parent in path.parents if parent in wanted), None)

@@ -1,0 +1,241 @@
+"""The `claude-code` runtime."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import uuid
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from covey import sandbox
+from covey.protocol.settings.role import Role
+from covey.protocol.usage import Usage
+from covey.runtimes.contract import End, Outcome, Run
+from covey.runtimes.environment import picked
+from covey.runtimes.headless import session
+from covey.runtimes.headless.session import Headless, Json, hook_output
+from covey.runtimes.headless.wiring import VERBS_SERVER, Server
+
+_FILE_TOOLS = ("Read", "Write", "Edit", "Glob", "Grep")
+_LOGIN = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN")
+_SWITCHED_OFF = """
+    DISABLE_TELEMETRY DISABLE_ERROR_REPORTING DISABLE_AUTOUPDATER CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC
+    CLAUDE_CODE_DISABLE_AUTO_MEMORY CLAUDE_CODE_DISABLE_BACKGROUND_TASKS CLAUDE_CODE_DISABLE_CLAUDE_MDS
+    CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS
+"""
+_OPTIONS = """
+    --print --output-format stream-json --verbose --include-partial-messages --disable-slash-commands
+    --restricted --strict-mcp-config --permission-mode acceptEdits --permission-prompts none
+"""
+_SHELL_NOTE = "Every Bash command starts afresh in the work tree."
+
+
+def _server(server: Server) -> Json:
+    if not server.url:
+        return {"command": server.argv[0], "args": server.argv[1:], "alwaysLoad": True}
+    headers = {"Authorization": f"Bearer ${{{server.token_variable}}}"} if server.token_variable else {}
+    return {"type": "http", "url": server.url, "headers": headers}
+
+
+def _usage(tokens: Json) -> Usage:
+    read, written = tokens.get("cache_read_input_tokens", 0), tokens.get("cache_creation_input_tokens", 0)
+    total = tokens.get("input_tokens", 0) + read + written
+    return Usage(requests=1, input=total, output=tokens.get("output_tokens", 0), cache_read=read, cache_write=written)
+
+
+class ClaudeCode(Headless):
+    program = "claude"
+    provider = "anthropic"
+    keys = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    after_tools = "PostToolBatch"
+    litter = (".claude",)
+
+    def prepare(self) -> None:
+        run, role, env = self.run, self.run.role, self.wiring.env
+        self._id, self._begun = str(uuid.uuid4()), False
+        self._model, self._error = role.model, ""
+        self._tokens: dict[str, int] | None = None
+        """Of the reply that is being streamed."""
+        self._counted = Usage()
+        self._retry_at: datetime | None = None
+        self._tools: dict[str, str] = {}
+        self._succeeded: set[str] = set()
+
+        env |= dict.fromkeys(_SWITCHED_OFF.split(), "1") | {"CLAUDE_CODE_MAX_RETRIES": "2"}
+        env |= picked(["NODE_EXTRA_CA_CERTS"], os.environ)
+        if role.api_key_env:
+            env |= {"ANTHROPIC_API_KEY": os.environ[role.api_key_env].strip(), "CLAUDE_CONFIG_DIR": str(self.folder)}
+        else:
+            env |= picked(_LOGIN, os.environ)
+        if role.base_url:
+            env["ANTHROPIC_BASE_URL"] = role.base_url
+        if role.max_tokens:
+            env["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(role.max_tokens)
+        if role.shell:
+            shell = [shutil.which("bash") or "/bin/sh"]
+            confined = sandbox.confine(shell, role=role, tree=run.tree, scratch=run.scratch, private=run.private)
+            self._shell = self.wiring.launcher(confined, run.tree, run.env)
+
+        hooks = dict.fromkeys(("UserPromptSubmit", "PreToolUse", self.after_tools), self.wiring.hook)
+        servers = {name: _server(server) for name, server in self.wiring.servers.items()}
+        (self.folder / "hooks.json").write_text(json.dumps({"hooks": hooks}))
+        (self.folder / "servers.json").write_text(json.dumps({"mcpServers": servers}))
+        (self.folder / "system.md").write_text(run.system + f"\n\n{_SHELL_NOTE}" * role.shell, "utf-8")
+
+    def send(self, prompt: str) -> Outcome:
+        # Claude Code would take a leading slash for one of its commands.
+        return super().send(f"From covey:\n{prompt}" if prompt.lstrip().startswith("/") else prompt)
+
+    def arguments(self) -> list[str]:
+        role = self.run.role
+        self._error, self._retry_at = "", None
+        chosen = {
+            "--settings": str(self.folder / "hooks.json"),
+            "--mcp-config": str(self.folder / "servers.json"),
+            "--system-prompt-file": str(self.folder / "system.md"),
+            "--tools": ",".join([*_FILE_TOOLS, *["Bash"] * role.shell]),
+            "--model": role.model,
+            "--effort": role.effort,
+            "--resume" if self._begun else "--session-id": self._id,
+        }
+        return [*_OPTIONS.split(), *(f"{option}={value}" for option, value in chosen.items() if value)]
+
+    def before_tool(self, name: str, arguments: Json) -> Json:
+        """Bash and MCP tools are allowed here alone, so that none runs unless covey has seen it."""
+        if name == "Bash":
+            # In a file, the command passes no unconfined shell, whose quoting would have to be trusted.
+            script = self.run.scratch / f"command-{len(self.progress.actions)}"
+            script.write_text(arguments["command"], "utf-8", "replace")
+            confined = {**arguments, "command": shlex.join([*self._shell, str(script)])}
+            return hook_output("PreToolUse", permissionDecision="allow", updatedInput=confined)
+        if name in ("Write", "Edit"):
+            self.progress.written.append(self.run.tree / arguments["file_path"])
+        return hook_output("PreToolUse", permissionDecision="allow") if name.startswith("mcp__") else {}
+
+    def reported(self) -> bool:
+        return self._tokens is None and self.steps > self.gated_steps
+
+    def end_here(self) -> Json:
+        return {"continue": False}
+
+    def on_event(self, event: Json) -> None:
+        match event:
+            case {"type": "system", "subtype": "init"}:
+                self._on_start(event)
+            case {"type": "stream_event", "event": {"type": "message_start", "message": message}}:
+                self._settle()
+                self._model, self._tokens = message["model"], {}
+                self._count(message["usage"])
+                self.on_reply()
+            case {"type": "stream_event", "event": {"type": "message_delta", "usage": tokens}}:
+                self._count(tokens)
+                self._settle()
+            case {"type": "assistant", "error": str(error)}:
+                self._error = error
+            case {"type": "assistant", "message": {"content": blocks}}:
+                for block in blocks:
+                    self._on_block(block)
+            case {"type": "user", "message": {"content": [{"type": "tool_result"} as block, *_]}}:
+                self._on_block(block)
+            case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": int(seconds)}}:
+                self._retry_at = datetime.fromtimestamp(seconds, UTC)
+            case {"type": "system", "subtype": "api_retry", "retry_delay_ms": delay} if delay > 30_000:
+                retry_at = datetime.now(UTC) + timedelta(milliseconds=delay)
+                self.stop(Outcome(End.LIMITED, "The provider asked Claude Code to wait.", retry_at))
+            case {"type": "result"}:
+                self._settle()
+                self._spend_the_rest(event.get("modelUsage") or {})
+                self.result = self._outcome(event)
+
+    def _on_block(self, block: Json) -> None:
+        match block:
+            case {"type": "text", "text": str(text)}:
+                self.say(text)
+            case {"type": "tool_use", "id": str(call), "name": str(name)}:
+                self._tools[call] = name
+            case {"type": "tool_result", "tool_use_id": str(call)}:
+                self.run.log("result", session.text_of(block.get("content", "")))
+                if not block.get("is_error"):
+                    self._succeeded.add(self._tools.get(call, ""))
+
+    def _on_start(self, event: Json) -> None:
+        self._begun = True
+        # A Console login is a key too, and costs money.
+        self.billed = self.billed or event.get("apiKeySource", "none") != "none"
+        for server in event.get("mcp_servers", []):
+            if server["status"] not in ("connected", "pending"):
+                problem = f"The MCP server `{server['name']}` did not start ({server['status']})."
+                remedy = "" if server["name"] == VERBS_SERVER else f" Check `mcp:` in roles/{self.run.role.name}.md."
+                self.stop(Outcome(End.REJECTED, problem + remedy))
+
+    def _count(self, tokens: Json) -> None:
+        if self._tokens is not None:
+            self._tokens |= {name: count for name, count in tokens.items() if isinstance(count, int)}
+
+    def _settle(self) -> None:
+        if self._tokens is not None:
+            usage, self._tokens = _usage(self._tokens), None
+            self._counted += usage
+            self.spend(usage, self._model)
+
+    def _spend_the_rest(self, by_model: Json) -> None:
+        """Requests that are not streamed, such as compaction, show only in the session's totals."""
+
+        def missing(counted: int, *names: str) -> int:
+            return max(0, int(sum(model.get(name, 0) for model in by_model.values() for name in names)) - counted)
+
+        read, written, counted = "cacheReadInputTokens", "cacheCreationInputTokens", self._counted
+        rest = Usage(
+            input=missing(counted.input, "inputTokens", read, written),
+            output=missing(counted.output, "outputTokens"),
+            cache_read=missing(counted.cache_read, read),
+            cache_write=missing(counted.cache_write, written),
+        )
+        if rest.tokens:
+            self._counted += rest
+            self.spend(rest, self._model)
+
+    def _outcome(self, result: Json) -> Outcome:
+        """Judged by the result's fields. `subtype` says success even for a limit, and the text may be a quotation."""
+        text = result.get("result") or " ".join(result.get("errors") or [])
+        status, reason = result.get("api_error_status") or 0, result.get("terminal_reason")
+        if result.get("stop_reason") == "refusal":
+            return Outcome(End.FAILED, f"The model refused. {text}")
+        if not result.get("is_error"):
+            denied = sorted({denial["tool_name"] for denial in result.get("permission_denials") or []})
+            # `done` is not believed from a role that was denied a tool and got nothing else to work.
+            hollow = self._succeeded == {f"mcp__{VERBS_SERVER}__done"}
+            if denied and (hollow or not self.run.has_verdict()):
+                return Outcome(End.FAILED, f"Claude Code was denied {', '.join(denied)} and did not finish. {text}")
+            return Outcome(End.FINISHED, text or self.progress.said)
+        if reason in ("prompt_too_long", "blocking_limit") or self._error == "max_output_tokens":
+            return Outcome(End.MAX_TURNS)
+        if self._error in ("authentication_failed", "billing_error") or status in (401, 402, 403, 404):
+            key = self.run.role.api_key_env
+            remedy = f"Check {key} and its account." if key else "Check the login: `claude auth login`."
+            return Outcome(End.REJECTED, f"{text} ({remedy})")
+        if status in (408, 429) or status >= 500 or (reason == "api_error" and not status):
+            return Outcome(End.LIMITED, text, self._retry_at)
+        return Outcome(End.FAILED, text or f"Claude Code stopped: {reason}.")
+
+    def tidy(self, litter: Sequence[Path]) -> None:
+        """A Write that is interrupted leaves its draft beside the file."""
+        super().tidy(litter)
+        self._settle()
+        tree = self.run.tree.resolve()
+        for path in set(self.progress.written):
+            if path.parent.is_dir() and path.parent.resolve().is_relative_to(tree):
+                for draft in path.parent.glob("*.tmp.*"):
+                    if re.fullmatch(rf"{re.escape(path.name)}\.tmp\.\d+\.[0-9a-f]+", draft.name):
+                        draft.unlink()
+
+
+def unready(role: Role, environ: Mapping[str, str]) -> str | None:
+    return session.unready(role, environ, "claude", "@anthropic-ai/claude-code")
+
+
+def start(run: Run) -> ClaudeCode:
+    return ClaudeCode(run)

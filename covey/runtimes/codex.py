@@ -1,0 +1,151 @@
+"""The `codex` runtime."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from covey.protocol.settings.role import Role
+from covey.protocol.usage import Usage
+from covey.runtimes.contract import End, Outcome, Run
+from covey.runtimes.environment import picked
+from covey.runtimes.headless import session
+from covey.runtimes.headless.codex_settings import KEY_VARIABLE, settings
+from covey.runtimes.headless.session import Headless, Json
+
+# The only hooks are covey's: the session has a home of its own, and the work tree is marked as untrusted.
+_OPTIONS = "exec --json --strict-config --skip-git-repo-check --ignore-rules --dangerously-bypass-hook-trust"
+
+# Codex gives a failure no code. These match its own wording in `turn.failed`, never the model's.
+_FAILURES = (
+    (End.LIMITED, r"hit your usage limit"),
+    (End.MAX_TURNS, r"context window|context_length_exceeded|max_output_tokens"),
+    (End.REJECTED, r"status:? 40[1-4]|quota exceeded|out of credits|(log|sign) in again|upgrade to|model_not_found"),
+    (End.REJECTED, r"model is not supported"),
+    (End.LIMITED, r"status:? (408|429|5\d\d)|rate limit|high demand|at capacity|disconnected|connection|timed out"),
+)
+
+
+def _login(environ: Mapping[str, str]) -> Path:
+    return Path(environ.get("CODEX_HOME") or Path.home() / ".codex").absolute() / "auth.json"
+
+
+def reset_time(message: str, now: datetime) -> datetime | None:
+    """The moment in `try again at 7:42 AM` or `… at Jan 5th, 2027 7:42 AM`: local time, without its seconds."""
+    found = re.search(r"try again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)", message, re.IGNORECASE)
+    with suppress(ValueError):
+        if found:
+            day = found[1] + found[2] if found[1] else now.astimezone().strftime("%b %d, %Y")
+            return datetime.strptime(f"{day} {found[3]}", "%b %d, %Y %I:%M %p").astimezone(UTC) + timedelta(minutes=1)
+    return None
+
+
+class Codex(Headless):
+    program = "codex"
+    provider = "openai"
+    keys = ("CODEX_API_KEY", "OPENAI_API_KEY")
+    after_tools = "PostToolUse"
+    litter = (".codex", ".agents", ".aws", ".git")
+
+    def prepare(self) -> None:
+        role, env = self.run.role, self.wiring.env
+        self._thread = ""
+        self._rollout: Path | None = None
+        self._offset = 0
+        self._replying = False
+        env |= picked(["CODEX_CA_CERTIFICATE"], os.environ) | {"CODEX_HOME": str(self.folder)}
+        if role.api_key_env:
+            env[KEY_VARIABLE] = os.environ[role.api_key_env].strip()
+        else:
+            # A link, not a copy: Codex renews its token in place, and the old one then stops working.
+            (self.folder / "auth.json").symlink_to(login := _login(os.environ))
+            with suppress(OSError, ValueError):
+                self.billed = not json.loads(login.read_bytes()).get("tokens")
+        (self.folder / "config.toml").write_text(settings(self.run, self.wiring), "utf-8")
+
+    def arguments(self) -> list[str]:
+        return [*_OPTIONS.split(), *(["resume", self._thread] if self._thread else []), "-"]
+
+    def end_here(self) -> Json:
+        return self.hold()
+
+    def after_verdict(self) -> Json:
+        """Codex can only be killed, which would cut off the rest of the step. So it has its last word."""
+        return {}
+
+    def reported(self) -> bool:
+        """The events tell usage only at the end of a good run. Codex's own record has it after each request."""
+        self._rollout = self._rollout or next(self.folder.glob("sessions/**/rollout-*.jsonl"), None)
+        if self._rollout:
+            with self._rollout.open("rb") as record:
+                record.seek(self._offset)
+                lines = [line for line in record if line.endswith(b"\n")]
+            self._offset += sum(map(len, lines))
+            for line in lines:
+                with suppress(ValueError):
+                    self._on_record(json.loads(line))
+        return self.steps > 0 and not self._replying
+
+    def _on_record(self, record: Json) -> None:
+        match record:
+            case {"type": "response_item", "payload": {"type": "function_call" | "custom_tool_call"}}:
+                self._replying = True
+            case {"type": "response_item", "payload": {"call_id": _, "output": output}}:
+                self.run.log("result", session.text_of(output))
+                # A tool that fails, or a script that calls none, passes no hook.
+                if self.steps >= self.run.role.max_turns and not self._replying:
+                    self.stop(Outcome(End.MAX_TURNS))
+            case {"type": "event_msg", "payload": {"type": "token_count", "info": dict()}} if not self.steps:
+                self.stop(Outcome(End.REJECTED, "This Codex does not report each request's usage. Update it."))
+            case {"type": "token_usage_record", "payload": {"usage": tokens} as payload}:
+                self._replying = False
+                usage = Usage(
+                    requests=1,
+                    input=tokens["input_tokens"],
+                    output=tokens["output_tokens"],
+                    cache_read=tokens.get("cached_input_tokens", 0),
+                    cache_write=tokens.get("cache_write_input_tokens", 0),
+                )
+                self.spend(usage, payload.get("model") or self.run.role.model)
+                self.on_reply()
+
+    def on_event(self, event: Json) -> None:
+        match event:
+            case {"type": "thread.started", "thread_id": str(thread)}:
+                self._thread = thread
+            case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
+                self.say(text)
+            case {"type": "item.completed", "item": {"type": "file_change", "status": "completed", "changes": changes}}:
+                self.progress.written += [self.run.tree / change["path"] for change in changes]
+            case {"type": "error", "message": str(message)}:
+                self.run.log("notice", message)
+            case {"type": "turn.completed"}:
+                self.reported()
+                self.result = Outcome(End.FINISHED, self.progress.said)
+            case {"type": "turn.failed", "error": {"message": str(message)}}:
+                self.result = self._failure(message)
+
+    def _failure(self, message: str) -> Outcome:
+        end = next((end for end, words in _FAILURES if re.search(words, message, re.IGNORECASE)), End.FAILED)
+        if end is End.REJECTED:
+            key = self.run.role.api_key_env
+            message += f" (Check {key} and its account.)" if key else " (Check the login: `codex login`.)"
+        return Outcome(end, message, reset_time(message, datetime.now(UTC)) if end is End.LIMITED else None)
+
+
+def unready(role: Role, environ: Mapping[str, str]) -> str | None:
+    if problem := session.unready(role, environ, "codex", "@openai/codex"):
+        return problem
+    if not role.api_key_env and not _login(environ).is_file():
+        return (
+            f"{role.name} uses Codex's login, and {_login(environ)} is missing. Run `codex login` with "
+            f'`cli_auth_credentials_store = "file"`, or set `api_key_env:` in roles/{role.name}.md.'
+        )
+    return None
+
+
+def start(run: Run) -> Codex:
+    return Codex(run)

@@ -1,0 +1,1 @@
+"""What the runtimes that drive a coding program (Claude Code, Codex) have in common."""

@@ -1,0 +1,260 @@
+"""One conversation with a coding program, held to the run's limits.
+
+The program is started for each prompt and resumes its own record. It is watched in two ways: its events tell what
+happened, and its hooks make it wait for covey before each tool and before the next request.
+"""
+
+import json
+import re
+import shutil
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec.structs import replace
+
+from covey import process, sandbox
+from covey.errors import CoveyError
+from covey.protocol.settings.role import Role
+from covey.protocol.usage import Usage
+from covey.runtimes import channel
+from covey.runtimes.contract import End, Outcome, Reply, Run
+from covey.runtimes.headless.progress import Progress
+from covey.runtimes.headless.wiring import MARK, VERBS_SERVER, Wiring, session_folder
+from covey.runtimes.prices import priced
+
+Json = Mapping[str, Any]
+
+_LINGER_SECONDS = 2.0
+_REPORT_SECONDS = 5.0
+_HOOK_CHARACTERS = 4000
+"""Both programs cut a hook's text somewhere above this."""
+
+
+def unready(role: Role, environ: Mapping[str, str], program: str, package: str) -> str | None:
+    if not shutil.which(program, path=environ.get("PATH")):
+        return f"{role.name} needs `{program}`, which is not on PATH. Install it: npm install -g {package}"
+    for name in filter(None, [role.api_key_env, *(grant.token_env for grant in role.mcp.values())]):
+        if not environ.get(name, "").strip():
+            return f"roles/{role.name}.md names the variable {name}, which is not set. Export it."
+    for name in role.mcp:
+        if name == VERBS_SERVER or not re.fullmatch(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)*", name):
+            return f"`{program}` cannot have an MCP server named `{name}`. Rename it in roles/{role.name}.md."
+    return sandbox.unready(role)
+
+
+def hook_output(event: str, **fields: object) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": event, **fields}}
+
+
+def text_of(content: str | Sequence[Json]) -> str:
+    return content if isinstance(content, str) else "\n".join(block.get("text", "") for block in content)
+
+
+class Headless(ABC):
+    program: ClassVar[str]
+    provider: ClassVar[str]
+    keys: ClassVar[Sequence[str]]
+    after_tools: ClassVar[str]
+    """The hook that runs between a step's tools and the next request."""
+    litter: ClassVar[Sequence[str]]
+    """What the program may leave, empty, at the top of the tree."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.progress = Progress(run.tree)
+        self.steps = 0
+        self.gated_steps = 0
+        """How many steps there were when the `after_tools` hook last ran."""
+        self.billed = bool(run.role.api_key_env)
+        self.state = threading.Condition()
+        self.result: Outcome | None = None
+        """What the program reported."""
+        self.decision: Outcome | None = None
+        """Why covey stopped it, which counts for more."""
+        self._hooked = self._kill = False
+        self._pending = ""
+        self._lingered: Callable[[], bool] | None = None
+        self._unread = bytearray()
+        with ExitStack() as stack:
+            self.folder = Path(stack.enter_context(session_folder()))
+            self.wiring = Wiring(run, self.folder, self.keys)
+            self.prepare()
+            stack.enter_context(channel.serve(self.wiring.address, self._on_hook))
+            self.close = stack.pop_all().close
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Write the program's settings into `folder`, and add its variables to `wiring.env`."""
+
+    @abstractmethod
+    def arguments(self) -> list[str]: ...
+
+    @abstractmethod
+    def on_event(self, event: Json) -> None: ...
+
+    @abstractmethod
+    def reported(self) -> bool:
+        """Take in any usage that is not among the events. True once that of the latest reply is known."""
+
+    @abstractmethod
+    def end_here(self) -> Json:
+        """From within the `after_tools` hook, keep the program from making another request."""
+
+    def before_tool(self, name: str, arguments: Json) -> Json:
+        return {}
+
+    def send(self, prompt: str) -> Outcome:
+        while True:
+            if outcome := self._limit():
+                return self._explained(outcome)
+            outcome = self._explained(self._work(prompt))
+            prompt, self._pending = self._pending, ""
+            if not prompt or outcome.end is not End.FINISHED:
+                return outcome
+
+    def spend(self, usage: Usage, model: str) -> None:
+        self.run.spend(priced(usage, model, self.provider) if self.billed else replace(usage, unpriced=True))
+
+    def on_reply(self) -> None:
+        """Count a step of the model."""
+        self.steps += 1
+        if not self._hooked:
+            problem = f"`{self.program}` did not run covey's hooks, so its limits cannot be kept."
+            self.stop(Outcome(End.REJECTED, f"{problem} Update it, and see that no managed policy turns hooks off."))
+        elif self.steps > self.run.role.max_turns:
+            self.stop(self._limit())
+
+    def say(self, text: str) -> None:
+        self.progress.said = text
+        self.run.log("text", text)
+
+    def stop(self, decision: Outcome | None) -> None:
+        self.decision = self.decision or decision
+        self._kill = True
+
+    def hold(self) -> Json:
+        """End the program while it waits for the hook."""
+        self._kill = True
+        self.state.wait_for(lambda: not self._kill)
+        return {}
+
+    def _limit(self) -> Outcome | None:
+        if self.run.halted():
+            return Outcome(End.HALTED)
+        return Outcome(End.MAX_TURNS) if self.steps >= self.run.role.max_turns else None
+
+    def _work(self, prompt: str) -> Outcome:
+        run = self.run
+        self.result = self.decision = self._lingered = None
+        self._hooked = self._kill = False
+        self._unread.clear()
+        litter = [path for name in self.litter if not (path := run.tree / name).exists()]
+        try:
+            finished = process.run(
+                [self.program, *self.arguments()],
+                cwd=run.tree,
+                env=self.wiring.env,
+                stop=self._should_stop,
+                stdin=prompt.encode(errors="replace"),
+                on_output=self._on_output,
+                merge=False,
+            )
+        except OSError as error:
+            return Outcome(End.REJECTED, f"`{self.program}` could not start: {error}")
+        finally:
+            process.end_marked(MARK, self.wiring.mark)
+            with self.state:
+                self.reported()
+                self._kill = False
+                self.state.notify_all()
+            self.tidy(litter)
+        outcome = self.decision or self.result
+        if outcome is None:
+            # A program that never reached its prompt was refused its options or settings.
+            problem = f"`{self.program}` ended without a result (exit code {finished.code})."
+            return Outcome(End.FAILED if self._hooked else End.REJECTED, f"{problem} {finished.errors[-1000:]}".strip())
+        return outcome
+
+    def _explained(self, outcome: Outcome) -> Outcome:
+        if outcome.end is not End.MAX_TURNS:
+            return outcome
+        if self.run.has_verdict():
+            return Outcome(End.FINISHED, self.progress.said)
+        return Outcome(End.MAX_TURNS, self.progress.hand_over())
+
+    def tidy(self, litter: Sequence[Path]) -> None:
+        for path in litter:
+            with suppress(OSError):
+                if path.is_dir():
+                    path.rmdir()
+                elif not path.stat().st_size:
+                    path.unlink()
+
+    def _should_stop(self) -> bool:
+        with self.state:
+            self.reported()
+            if self.result:
+                self._lingered = self._lingered or process.after(_LINGER_SECONDS)
+                return self._kill or self._lingered()
+            if self.run.halted():
+                self.stop(Outcome(End.HALTED))
+            return self._kill
+
+    def _on_output(self, chunk: bytes) -> None:
+        self._unread += chunk
+        if b"\n" not in chunk:
+            return
+        *lines, self._unread = self._unread.split(b"\n")
+        with self.state:
+            for line in lines:
+                try:
+                    event = json.loads(line)
+                except ValueError:
+                    self.run.log("notice", line.decode(errors="replace"))
+                else:
+                    self.on_event(event)
+
+    def _on_hook(self, event: str, details: Json) -> Reply:
+        with self.state:
+            self._hooked = True
+            if event == "PreToolUse":
+                return Reply(json.dumps(self._before_tool(details["tool_name"], details["tool_input"])))
+            return Reply(json.dumps(self._after_tools() if event == self.after_tools else {}))
+
+    def _before_tool(self, name: str, arguments: Json) -> Json:
+        if self._kill:
+            return self.hold()
+        action = f"{name} {json.dumps(arguments, ensure_ascii=False)}"
+        self.run.log("tool", action)
+        self.progress.actions.append(action[:500])
+        try:
+            for server in self.run.role.mcp:
+                # Codex writes a hyphen in a server's name as an underscore.
+                if name.replace("-", "_").startswith(f"mcp__{server.replace('-', '_')}__"):
+                    self.run.touch_outside(server)
+        except CoveyError as error:
+            return hook_output("PreToolUse", permissionDecision="deny", permissionDecisionReason=str(error))
+        return self.before_tool(name, arguments)
+
+    def _after_tools(self) -> Json:
+        overdue = process.after(_REPORT_SECONDS)
+        while not self.reported() and not overdue():
+            self.state.wait(0.005)
+        self.gated_steps = self.steps
+        self.decision = self.decision or self._limit()
+        if self.decision:
+            return self.end_here()
+        if self.run.has_verdict():
+            return self.after_verdict()
+        news = self.run.news()
+        if len(news) > _HOOK_CHARACTERS:
+            self._pending, self.decision = news, Outcome(End.FINISHED)
+            return self.end_here()
+        return hook_output(self.after_tools, additionalContext=news) if news else {}
+
+    def after_verdict(self) -> Json:
+        return self.end_here()

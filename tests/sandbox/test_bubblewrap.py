@@ -1,0 +1,94 @@
+"""What a confined process can reach, with the real bubblewrap."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from covey import sandbox
+from covey.runtimes.contract import End
+from tests.support.runs import make_role, open_run
+
+pytestmark = pytest.mark.heavy
+
+
+@pytest.fixture
+def run(tmp_path):
+    os.environ["ANTHROPIC_API_KEY"] = "sk-invented"
+    with open_run(tmp_path, runtime="anthropic", model="m") as run:
+        yield run
+
+
+def confined(run, command, readable=()):
+    argv = ["sh", "-c", command]
+    return sandbox.confine(
+        argv, role=run.role, tree=run.tree, scratch=run.scratch, private=run.private, readable=readable
+    )
+
+
+def output(run, command, readable=()):
+    return subprocess.run(confined(run, command, readable), env=run.env, capture_output=True, text=True).stdout
+
+
+def plant(folder, words="yellow-bird"):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "canary").write_text(words)
+    return folder / "canary"
+
+
+def test_nothing_outside_the_tree_is_read(run, tmp_path):
+    folders = [Path.home() / ".ssh", run.private[0] / ".git", run.tree.with_name("two"), tmp_path]
+    canaries = [plant(folder) for folder in folders]
+    (run.tree / "link").symlink_to(canaries[0])
+    plant(run.tree, "its own")
+    assert output(run, f"cat canary link /etc/shadow {' '.join(map(str, canaries))}") == "its own"
+
+
+def test_only_the_tree_keeps_what_is_written(run):
+    (run.tree / ".git").mkdir()
+    others = [run.tree / ".git", run.scratch, Path.home(), run.tree.parent, run.private[0]]
+    output(run, f"touch made {' '.join(f'{folder}/made' for folder in others)}; mv .git moved")
+    assert sorted(os.listdir(run.tree)) == [".git", "made"]
+    assert not any((folder / "made").exists() for folder in others)
+
+
+def test_private_folders_stay_hidden_inside_a_readable_one(run, tmp_path):
+    secret, granted, rest = plant(run.private[0]), plant(run.private[0] / "lists", "granted "), plant(tmp_path, "rest")
+    command = f"cat {secret} {granted} {rest}; touch made {granted.parent}/made"
+    assert output(run, command, [tmp_path, granted.parent]) == "granted rest"
+    assert (run.tree / "made").exists() and not (granted.parent / "made").exists()
+
+
+def test_no_key_and_no_other_process_is_seen(run):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE):
+        seen = output(run, "env; cat /proc/*/environ; grep CapEff /proc/self/status")
+    assert "COVEY_ROLE" in seen and "sk-invented" not in seen
+    assert "CapEff:\t0000000000000000" in seen
+
+
+@pytest.mark.parametrize("network", [False, True])
+def test_a_listener_is_reached_only_with_a_granted_network(run, network):
+    run.role = make_role(runtime="anthropic", model="m", shell=True, network=network)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        probe = f"import socket; print(socket.socket().connect_ex({listener.getsockname()}) == 0)"
+        assert output(run, f'"$COVEY_PYTHON" -c "{probe}"') == f"{network}\n"
+
+
+def test_a_command_role_can_opt_in_and_still_call_verbs(tmp_path):
+    command = f"covey note Hello && ! cat {plant(tmp_path)}"
+    with open_run(tmp_path, runtime="command", command=command, sandbox=True) as run:
+        assert run.send().end is End.FINISHED
+    assert [verb for verb, _ in run.calls] == ["note"]
+
+
+def test_it_dies_with_its_parent(run):
+    argv = [sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])"]
+    with subprocess.Popen([*argv, *confined(run, "setsid sleep 60 & echo; wait")], stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        descendants = psutil.Process(parent.pid).children(recursive=True)
+        parent.kill()
+    assert descendants and not psutil.wait_procs(descendants, timeout=10)[1]

@@ -1,0 +1,53 @@
+"""Which roles need the sandbox, on a machine where bubblewrap is missing or forbidden."""
+
+import os
+import sys
+
+import pytest
+
+from covey import sandbox
+from covey.errors import CoveyError
+from tests.support.runs import make_role
+
+API = {"runtime": "anthropic", "model": "m"}
+COMMAND = {"runtime": "command", "command": "true"}
+
+
+@pytest.fixture(autouse=True)
+def no_bubblewrap(tmp_path):
+    os.environ["PATH"] = str(tmp_path)
+
+
+def confine(role, folder):
+    return sandbox.confine(["true"], role=role, tree=folder, scratch=folder, private=[])
+
+
+@pytest.mark.parametrize(
+    "settings", [API | {"shell": True}, API | {"sandbox": True}, COMMAND | {"sandbox": True}], ids=str
+)
+def test_a_role_that_needs_it_refuses_to_start(settings, tmp_path):
+    role = make_role(**settings)
+    assert "bubblewrap" in sandbox.unready(role) and "`sandbox: false` in roles/writer.md" in sandbox.unready(role)
+    with pytest.raises(CoveyError):
+        confine(role, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "settings", [API, COMMAND, {"runtime": "claude-code"}, API | {"shell": True, "sandbox": False}], ids=str
+)
+def test_other_roles_run_as_they_are(settings, tmp_path):
+    role = make_role(**settings)
+    assert sandbox.unready(role) is None
+    assert confine(role, tmp_path) == ["true"]
+
+
+@pytest.mark.parametrize(("platform", "ready"), [("linux", False), ("darwin", True)])
+def test_codex_needs_it_only_on_linux(monkeypatch, platform, ready):
+    monkeypatch.setattr(sys, "platform", platform)
+    assert (sandbox.unready(make_role(runtime="codex")) is None) is ready
+
+
+def test_a_bubblewrap_that_cannot_start_is_quoted(tmp_path):
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'setting up uid map: Permission denied' >&2; exit 1")
+    (tmp_path / "bwrap").chmod(0o755)
+    assert "uid map" in sandbox.unready(make_role(**API, shell=True))
