@@ -96,7 +96,7 @@ class Codex(Headless):
             case {"type": "response_item", "payload": {"call_id": _, "output": output}}:
                 self.run.log("result", session.text_of(output))
                 # A tool that fails, or a script that calls none, passes no hook.
-                if self.steps >= self.run.role.max_turns and not self._replying:
+                if self.steps >= self.last_step and not self._replying:
                     self.stop(Outcome(End.MAX_TURNS))
             case {"type": "event_msg", "payload": {"type": "token_count", "info": dict()}} if not self.steps:
                 self.stop(Outcome(End.REJECTED, "This Codex does not report each request's usage. Update it."))

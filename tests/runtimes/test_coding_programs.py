@@ -80,7 +80,7 @@ def test_a_turn_writes_files_calls_verbs_and_is_priced(program, server, start):
 
 
 def test_a_later_prompt_resumes_the_conversation_and_counts_nothing_twice(program, server, start):
-    run = start(program.verb("done", summary="First try"), say("Bye."))
+    run = start(program.verb("done", summary="First try"), say("Bye."), max_turns=2)
     with run.session() as session:
         session.send("The brief.")
         run.calls.clear()
@@ -100,6 +100,12 @@ def test_the_turn_limit_stops_before_the_next_request_with_a_note(program, serve
     assert files(run) == ["0.md", "1.md"]
     assert [line.split(":")[0] for line in outcome.text.splitlines()] == ["Done", "Open", "Next"]
     assert "0.md, 1.md" in outcome.text and "Now part 1." in outcome.text
+
+
+def test_the_model_is_asked_for_its_own_hand_over(program, server, start):
+    outcome = start(program.write("one.md", "text\n"), say("Part two is open."), max_turns=2).send()
+    assert "One step is left" in heard(server)
+    assert outcome.end is End.MAX_TURNS and "Part two is open." in outcome.text
 
 
 def test_the_turn_limit_holds_for_calls_of_tools_that_do_not_exist(start):
@@ -385,5 +391,22 @@ def test_a_granted_url_gets_its_token(program, server, start):
 
 
 def test_a_granted_server_that_cannot_start_is_named(start):
-    outcome = start(say("Done."), mcp={"mail": "exit 1"}).send()
+    outcome = start(say("Done."), mcp={"mail": "false"}).send()
     assert outcome.end is End.REJECTED and "mail" in outcome.text
+
+
+def test_a_full_context_window_is_handed_over(program, start):
+    full = {
+        "claude-code": error(400, "prompt is too long: 300000 tokens > 200000 maximum", type="invalid_request_error"),
+        "codex": error(400, "Your input exceeds the context window of this model.", code="context_length_exceeded"),
+    }
+    outcome = start(program.write("one.md", "text\n"), full[program.runtime]).send()
+    assert outcome.end is End.MAX_TURNS and "one.md" in outcome.text
+
+
+def test_the_model_may_be_left_to_the_program_and_an_unknown_one_has_no_price(server, start):
+    assert start(say("Hello."), model="", effort="low").send().end is End.FINISHED
+    assert '"effort": "low"' in heard(server)
+    run = start(say("Hello."), model="home-made")
+    assert run.send().end is End.FINISHED
+    assert (run.spent.tokens, run.spent.cost()) == (1050, "unknown")

@@ -13,4 +13,4 @@ if __name__ == "__main__":
     argv, folder, environment = json.loads(os.environ[sys.argv[1]])
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and `exec` would pass that on
     os.chdir(folder)
-    os.execve(argv[0], [*argv, *sys.argv[2:]], environment)
+    os.execvpe(argv[0], [*argv, *sys.argv[2:]], environment)

@@ -30,6 +30,9 @@ Json = Mapping[str, Any]
 
 _LINGER_SECONDS = 2.0
 _REPORT_SECONDS = 5.0
+_LATER_STEPS = 10
+"""A repair or a reminder gets at least this many steps, or `max_turns` if that is less."""
+_LAST_STEP = "One step is left. Give your verdict, or say what is done, what is open and what comes next."
 _HOOK_CHARACTERS = 4000
 """Both programs cut a hook's text somewhere above this."""
 
@@ -66,7 +69,7 @@ class Headless(ABC):
     def __init__(self, run: Run) -> None:
         self.run = run
         self.progress = Progress(run.tree)
-        self.steps = 0
+        self.steps = self.last_step = 0
         self.gated_steps = 0
         """How many steps there were when the `after_tools` hook last ran."""
         self.billed = bool(run.role.api_key_env)
@@ -108,10 +111,17 @@ class Headless(ABC):
         return {}
 
     def send(self, prompt: str) -> Outcome:
+        if self.wiring.problem:
+            return Outcome(End.REJECTED, self.wiring.problem)
+        limit = self.run.role.max_turns
+        self.last_step = max(limit, self.steps + min(limit, _LATER_STEPS))
         while True:
             if outcome := self._limit():
                 return self._explained(outcome)
             outcome = self._explained(self._work(prompt))
+            if outcome.end is End.FINISHED and not self._pending and not self.run.has_verdict():
+                # Told to hand over, the model may well answer in words alone.
+                outcome = self._explained(Outcome(End.MAX_TURNS)) if self.steps >= self.last_step else outcome
             prompt, self._pending = self._pending, ""
             if not prompt or outcome.end is not End.FINISHED:
                 return outcome
@@ -125,7 +135,7 @@ class Headless(ABC):
         if not self._hooked:
             problem = f"`{self.program}` did not run covey's hooks, so its limits cannot be kept."
             self.stop(Outcome(End.REJECTED, f"{problem} Update it, and see that no managed policy turns hooks off."))
-        elif self.steps > self.run.role.max_turns:
+        elif self.steps > self.last_step:
             self.stop(self._limit())
 
     def say(self, text: str) -> None:
@@ -145,7 +155,7 @@ class Headless(ABC):
     def _limit(self) -> Outcome | None:
         if self.run.halted():
             return Outcome(End.HALTED)
-        return Outcome(End.MAX_TURNS) if self.steps >= self.run.role.max_turns else None
+        return Outcome(End.MAX_TURNS) if self.steps >= self.last_step else None
 
     def _work(self, prompt: str) -> Outcome:
         run = self.run
@@ -254,6 +264,8 @@ class Headless(ABC):
         if len(news) > _HOOK_CHARACTERS:
             self._pending, self.decision = news, Outcome(End.FINISHED)
             return self.end_here()
+        if self.steps + 1 == self.last_step:
+            news = f"{news}\n\n{_LAST_STEP}".strip()
         return hook_output(self.after_tools, additionalContext=news) if news else {}
 
     def after_verdict(self) -> Json:

@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
+from covey.runtimes import channel
 from covey.runtimes.contract import Run
-from covey.runtimes.environment import picked, scrubbed
+from covey.runtimes.environment import picked
 from covey.sandbox.installation import PYTHON
 
 VERBS_SERVER = "covey"
@@ -49,13 +50,17 @@ def _script(name: str, argument: str) -> list[str]:
 class Wiring:
     def __init__(self, run: Run, folder: Path, keys: Sequence[str]) -> None:
         """`keys` are the variables that would switch the program's billing: it gets none, even from `env:`."""
+        self.problem = ""
         self.mark = folder.name
+        self._empty = folder / "empty"
+        """Where servers start. Interpreters load code from their folder, and the model writes the work tree."""
+        self._empty.mkdir()
         self.address = run.scratch / self.mark[-8:]
         self._marks = {MARK: self.mark}
         inherited = {name: value for name, value in run.env.items() if name not in keys}
         self.env = picked(_ROUTE, os.environ) | inherited | self._marks
         self.servers = {
-            VERBS_SERVER: Server(self.launcher([*PYTHON, "-m", "covey.runtimes.bridge"], folder, run.env)),
+            VERBS_SERVER: Server(self.launcher([*PYTHON, "-m", "covey.runtimes.bridge"], self._empty, run.env)),
             **{name: self._granted(run, name) for name in run.role.mcp},
         }
         # Only exit code 2 stops a tool; after any other failure of the hook it would run unwatched.
@@ -75,7 +80,13 @@ class Wiring:
         grant = run.role.mcp[name]
         if grant.url:
             return Server(url=grant.url, token_variable=grant.token_env and self._variable(os.environ[grant.token_env]))
-        env = scrubbed(run.role, os.environ) | picked([*grant.env, grant.token_env], os.environ)
-        # Not the work tree: the server is not confined, and the model could have rewritten its code there.
-        folder = run.private[0]
-        return Server(self.launcher(["/bin/sh", "-c", grant.command], folder, env | picked(["COVEY_TURN"], run.env)))
+        from covey.runtimes.api.grants import command_line
+
+        withheld = (channel.VARIABLE, *run.role.env)
+        env = {variable: value for variable, value in run.env.items() if variable not in withheld}
+        try:
+            argv = command_line(grant.command, run)
+        except ValueError as error:
+            self.problem = f"The MCP server `{name}` cannot be used: {error}"
+            return Server(["false"])
+        return Server(self.launcher(argv, self._empty, env | picked([*grant.env, grant.token_env], os.environ)))
