@@ -1,0 +1,59 @@
+"""The `anthropic` and `openai` runtimes: one tool loop over the official SDKs, which are imported on first use."""
+
+import os
+from collections.abc import Mapping
+
+from covey import process, sandbox
+from covey.errors import CoveyError
+from covey.protocol.settings.role import Engine, Role
+from covey.protocol.usage import Usage
+from covey.runtimes.api.endpoint import locate
+from covey.runtimes.contract import Run, Session
+
+
+class NoAnswer(CoveyError):
+    """`ask` got no usable answer. The attempt may still have cost something."""
+
+    def __init__(self, message: str, usage: Usage) -> None:
+        super().__init__(message)
+        self.usage = usage
+
+
+def unready(role: Role, environ: Mapping[str, str]) -> str | None:
+    try:
+        locate(role, environ)
+    except CoveyError as error:
+        return str(error)
+    for name, server in role.mcp.items():
+        if server.token_env and not environ.get(server.token_env, "").strip():
+            return f"{server.token_env} is not set. Export the token of the MCP server `{name}` where covey runs."
+    return sandbox.unready(role)
+
+
+def start(run: Run) -> Session:
+    from covey.runtimes.api.session import ApiSession
+
+    return ApiSession(run, locate(run.role, os.environ))
+
+
+def ask(engine: Engine, system: str, prompt: str, max_tokens: int, seconds: float = 30) -> tuple[str, Usage]:
+    """One whole answer, with no tools, within `seconds`. Raises `NoAnswer`. Call it outside any event loop."""
+    from contextlib import closing
+
+    from covey.runtimes.api.conversation import Request, Stop
+    from covey.runtimes.api.model import Model
+    from covey.runtimes.api.waiting import Halted, Waiter
+
+    spent: list[Usage] = []
+    try:
+        endpoint = locate(engine, os.environ)
+        with closing(Waiter(process.after(seconds))) as waiter, closing(Model(endpoint, waiter, spent.append)) as model:
+            answer = model.answer(Request(system, [prompt], max_tokens=max_tokens), patience=1)
+        if answer.stop is Stop.COMPLETE and answer.text.strip():
+            return answer.text.strip(), sum(spent, Usage())
+        problem = f"The answer of {engine.model} was {'empty' if answer.stop is Stop.COMPLETE else answer.stop}."
+    except Halted:
+        problem = f"{engine.model} did not answer within {seconds:g} seconds."
+    except CoveyError as error:
+        problem = str(error)
+    raise NoAnswer(problem, sum(spent, Usage()))

@@ -1,0 +1,112 @@
+"""Anthropic's Messages API."""
+
+from typing import Any
+
+import anthropic
+
+from covey.protocol.usage import Usage
+from covey.runtimes.api.conversation import Answer, Call, History, Json, Meter, Request, Step, Stop, given
+from covey.runtimes.api.endpoint import Endpoint
+from covey.runtimes.api.faults import Fault
+
+_MAX_TOKENS = 32_000
+_CACHED = {"type": "ephemeral"}
+_STOPS = {
+    "max_tokens": Stop.TRUNCATED,
+    "model_context_window_exceeded": Stop.TRUNCATED,
+    "refusal": Stop.REFUSED,
+    "schema_enforcement_failed": Stop.GARBLED,
+}
+
+
+def _text(text: str) -> list[Json]:
+    return [{"type": "text", "text": text}] if text.strip() else []  # the API refuses a blank block
+
+
+def _use(call: Call) -> Json:
+    return {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments or {}}
+
+
+def _messages(history: History) -> list[Json]:
+    messages: list[Json] = []
+
+    def add(role: str, blocks: list[Json]) -> None:
+        if messages and messages[-1]["role"] == role:
+            messages[-1]["content"] += blocks
+        elif blocks:
+            messages.append({"role": role, "content": blocks})
+
+    for entry in history:
+        if not isinstance(entry, Step):
+            add("user", _text(entry))
+            continue
+        answer = entry.answer
+        add("assistant", list(answer.native) or [*_text(answer.text), *map(_use, answer.calls)])
+        for call, result in entry.pairs():
+            block = {"type": "tool_result", "tool_use_id": call.id, "content": result.text, "is_error": result.failed}
+            add("user", [block])
+    return messages
+
+
+def _usage(counts: Json) -> Usage:
+    read, written = counts.get("cache_read_input_tokens", 0), counts.get("cache_creation_input_tokens", 0)
+    fresh, output = counts.get("input_tokens", 0), counts.get("output_tokens", 0)
+    return Usage(input=fresh + read + written, output=output, cache_read=read, cache_write=written)
+
+
+def _answer(blocks: list[Json], end: Json) -> Answer:
+    native: list[Json] = []
+    calls = []
+    for block in blocks:
+        if block["type"] == "tool_use":
+            calls.append(Call(block["id"], block["name"], block.get("partial_json", "")))
+            native.append(_use(calls[-1]))
+        else:
+            native += _text(block["text"]) if block["type"] == "text" else [block]
+    text = "".join(block["text"] for block in blocks if block["type"] == "text")
+    text = text or (end.get("stop_details") or {}).get("explanation") or ""
+    return Answer(text, tuple(calls), _STOPS.get(end["stop_reason"], Stop.COMPLETE), native)
+
+
+class Messages:
+    def __init__(self, endpoint: Endpoint) -> None:
+        withheld: dict[str, Any] = dict.fromkeys(endpoint.withheld, anthropic.omit)
+        self._model = endpoint.engine.model
+        self._client = anthropic.AsyncAnthropic(
+            api_key=endpoint.key, base_url=endpoint.url, max_retries=0, default_headers=withheld
+        )
+
+    async def answer(self, request: Request, meter: Meter) -> Answer:
+        # Two cache marks: the system text serves the role's next turn, and the whole request serves its next step.
+        parameters = given(
+            model=self._model,
+            max_tokens=request.max_tokens or _MAX_TOKENS,
+            tools=[given(name=name, description=about, input_schema=schema) for name, about, schema in request.tools],
+            system=[block | {"cache_control": _CACHED} for block in _text(request.system)],
+            messages=_messages(request.history),
+            cache_control=request.tools and _CACHED,
+            output_config=given(effort=request.effort),
+        )
+        # The SDK's own accumulator completes half-written JSON, so that a cut-off call would look whole.
+        blocks: dict[int, Json] = {}
+        counts: Json = {}
+        async with await self._client.messages.create(stream=True, **parameters) as stream:
+            async for item in stream:
+                event: Json = item.to_dict(warnings=False)
+                match event:
+                    case {"type": "message_start", "message": {"usage": dict(more)}}:
+                        meter.usage = _usage(counts := given(**more))
+                    case {"type": "content_block_start", "index": int(index), "content_block": dict(block)}:
+                        blocks[index] = block
+                    case {"type": "content_block_delta", "index": int(index), "delta": dict(delta)}:
+                        for part in delta.keys() & {"text", "partial_json", "thinking", "signature"}:
+                            blocks[index][part] = blocks[index].get(part, "") + delta[part]
+                    case {"type": "message_delta", "delta": {"stop_reason": str()} as end, **rest}:
+                        meter.usage, meter.final = _usage(counts | given(**rest.get("usage") or {})), True
+                        ending = end
+        if not meter.final:
+            raise Fault("the answer ended early")
+        return _answer(list(blocks.values()), ending)
+
+    async def close(self) -> None:
+        await self._client.close()

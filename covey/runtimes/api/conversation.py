@@ -1,0 +1,107 @@
+"""A conversation with a model, in no vendor's terms."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, Protocol
+
+import msgspec
+
+from covey.protocol.usage import Usage
+from covey.runtimes.contract import Tool
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    name: str
+    raw: str
+
+    @cached_property
+    def arguments(self) -> Json | None:
+        """`None` if the model did not write a JSON object."""
+        try:
+            return msgspec.json.decode(self.raw.strip() or "{}", type=Json)
+        except (ValueError, RecursionError):
+            return None
+
+    @property
+    def replayed(self) -> str:
+        """Servers parse the history, and would refuse it for one malformed call."""
+        return self.raw if self.arguments else "{}"
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    failed: bool = False
+    repeatable: bool = False
+    """The model can get this text again, so it may be dropped when the context is full."""
+
+
+class Stop(StrEnum):
+    COMPLETE = "complete"
+    TRUNCATED = "cut off"
+    REFUSED = "a refusal"
+    GARBLED = "unreadable"
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str = ""
+    calls: tuple[Call, ...] = ()
+    stop: Stop = Stop.COMPLETE
+    native: Sequence[Json] = ()
+    """The answer as the API wants it back, with its signed reasoning. It is valid only after an unchanged history."""
+
+
+@dataclass(frozen=True)
+class Step:
+    answer: Answer
+    results: tuple[Result, ...] = ()
+
+    def pairs(self) -> list[tuple[Call, Result]]:
+        return list(zip(self.answer.calls, self.results, strict=True))
+
+
+History = list[str | Step]
+"""What the model was told, and what it did."""
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    history: History
+    tools: Sequence[Tool] = ()
+    max_tokens: int | None = None
+    effort: str = ""
+
+    @property
+    def cache_key(self) -> str:
+        return "covey-" + hashlib.sha256(self.system.encode(errors="replace")).hexdigest()[:24]
+
+
+@dataclass
+class Meter:
+    """What a request has used so far. It outlives a request that breaks off."""
+
+    usage: Usage = field(default_factory=Usage)
+    final: bool = False
+
+
+class Wire(Protocol):
+    """One API."""
+
+    async def answer(self, request: Request, meter: Meter) -> Answer:
+        """Raises `faults.Fault`, or whatever the SDK raises."""
+
+    async def close(self) -> None: ...
+
+
+def given(**values: Any) -> Json:
+    """Only the parameters that have a value: servers differ in what they make of an empty one."""
+    return {name: value for name, value in values.items() if value}

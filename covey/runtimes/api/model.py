@@ -1,0 +1,94 @@
+"""One answer from a model: retried, priced and accounted for, whichever API gives it."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from covey.protocol.settings.role import Api, Runtime
+from covey.protocol.usage import Usage
+from covey.runtimes.api.conversation import Answer, Meter, Request, Stop, Wire
+from covey.runtimes.api.endpoint import Endpoint
+from covey.runtimes.api.faults import Failure, Kind, explain
+from covey.runtimes.api.waiting import Halted, Waiter
+from covey.runtimes.prices import priced
+
+RETRY_SECONDS = (0.5, 2.0, 6.0)
+_CHARACTERS_PER_TOKEN = 3
+
+
+def _wire(endpoint: Endpoint) -> Wire:
+    if endpoint.engine.runtime is Runtime.ANTHROPIC:
+        from covey.runtimes.api.anthropic_wire import Messages
+
+        return Messages(endpoint)
+    from covey.runtimes.api.openai_wire import Chat, Responses
+
+    return Chat(endpoint) if endpoint.api is Api.CHAT else Responses(endpoint)
+
+
+def _estimate(request: Request, answer: Answer) -> Usage:
+    """For a server that counts nothing, so that a cap on tokens still holds."""
+    written = len(answer.text) + sum(len(call.raw) for call in answer.calls)
+    return Usage(input=len(repr(request)) // _CHARACTERS_PER_TOKEN, output=written // _CHARACTERS_PER_TOKEN)
+
+
+class Model:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        waiter: Waiter,
+        spend: Callable[[Usage], None],
+        notice: Callable[[str], None] = lambda text: None,
+    ) -> None:
+        self._endpoint, self._waiter, self._spend, self._notice = endpoint, waiter, spend, notice
+        self._wire = _wire(endpoint)
+
+    def answer(self, request: Request, patience: float) -> Answer:
+        """Waits at most `patience` seconds in all between attempts. Raises `Failure` or `Halted`."""
+        pauses = iter(RETRY_SECONDS)
+        while True:
+            try:
+                return self._attempt(request)
+            except Failure as failure:
+                if failure.kind is Kind.GARBLED:
+                    return Answer(stop=Stop.GARBLED)
+                if failure.kind is Kind.REFUSED:
+                    return Answer(failure.message, stop=Stop.REFUSED)
+                if failure.kind is not Kind.TRANSIENT or (pause := next(pauses, None)) is None:
+                    raise
+                if failure.retry_at:
+                    pause = max(pause, (failure.retry_at - datetime.now(UTC)).total_seconds())
+                if (patience := patience - pause) < 0:
+                    raise
+                self._notice(f"{failure} Trying again in {pause:.1f} s.")
+            self._waiter.sleep(pause)
+
+    def _attempt(self, request: Request) -> Answer:
+        self._waiter.check()
+        meter = Meter()
+        try:
+            answer = self._waiter.wait(self._guarded(request, meter))
+        except (Failure, Halted) as error:
+            self._account(meter.usage, whole=meter.final or (isinstance(error, Failure) and not error.billed))
+            raise
+        counted = meter.usage.tokens > 0
+        self._account(meter.usage if counted else _estimate(request, answer), whole=counted)
+        return answer
+
+    async def _guarded(self, request: Request, meter: Meter) -> Answer:
+        try:
+            return await self._wire.answer(request, meter)
+        except Exception as error:  # a stream's faults come from the SDK, its HTTP client or the JSON parser
+            raise explain(error, self._endpoint) from None
+
+    def _account(self, usage: Usage, *, whole: bool) -> None:
+        engine = self._endpoint.engine
+        if usage.tokens:
+            # A host with no price list of its own is taken for a gateway to the vendor.
+            listed = priced(usage, engine.model, self._endpoint.url)
+            usage = priced(usage, engine.model, engine.runtime) if listed.unpriced else listed
+        self._spend(replace(usage, requests=1, unpriced=usage.unpriced or not whole))
+
+    def close(self) -> None:
+        self._waiter.finish(self._wire.close())

@@ -1,0 +1,170 @@
+"""OpenAI's Responses API, and Chat Completions, which nearly every other server speaks."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import openai
+
+from covey.protocol.text import new_id
+from covey.protocol.usage import Usage
+from covey.runtimes.api.conversation import Answer, Call, History, Json, Meter, Request, Step, Stop, given
+from covey.runtimes.api.endpoint import Endpoint
+from covey.runtimes.api.faults import Fault
+
+
+def _usage(counts: Json, read: str, written: str) -> Usage:
+    details = counts.get(f"{read}_details") or {}
+    return Usage(
+        input=counts.get(read) or 0,
+        output=counts.get(written) or 0,
+        cache_read=details.get("cached_tokens") or 0,
+        cache_write=details.get("cache_write_tokens") or 0,
+    )
+
+
+def _functions(request: Request) -> list[Json]:
+    return [given(name=name, description=about, parameters=schema) for name, about, schema in request.tools]
+
+
+class _Client:
+    def __init__(self, endpoint: Endpoint) -> None:
+        withheld: dict[str, Any] = dict.fromkeys(endpoint.withheld, openai.omit)
+        self._endpoint = endpoint
+        self._client = openai.AsyncOpenAI(
+            api_key=endpoint.key, base_url=endpoint.url, max_retries=0, default_headers=withheld
+        )
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+def _function_call(call: Call) -> Json:
+    return {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.replayed}
+
+
+def _items(history: History) -> Iterator[Json]:
+    for entry in history:
+        if not isinstance(entry, Step):
+            yield {"role": "user", "content": entry}
+            continue
+        answer = entry.answer
+        said = [{"type": "message", "role": "assistant", "content": answer.text}] if answer.text else []
+        yield from answer.native or [*said, *map(_function_call, answer.calls)]
+        for call, result in entry.pairs():
+            yield {"type": "function_call_output", "call_id": call.id, "output": result.text}
+
+
+def _response(items: list[Json], response: Json) -> Answer:
+    calls = []
+    for item in items:
+        if item["type"] == "function_call":
+            calls.append(Call(item.get("call_id") or new_id(9), item["name"], item.get("arguments") or ""))
+            item.update(_function_call(calls[-1]))
+    parts = [part for item in items if item["type"] == "message" for part in item["content"]]
+    reason = (response.get("incomplete_details") or {}).get("reason")
+    if reason == "content_filter" or any(part.get("refusal") for part in parts):
+        stop = Stop.REFUSED
+    else:
+        stop = Stop.TRUNCATED if response.get("status") == "incomplete" else Stop.COMPLETE
+    text = "\n".join(part.get("text") or part.get("refusal") or "" for part in parts)
+    return Answer(text, tuple(calls), stop, items)
+
+
+class Responses(_Client):
+    async def answer(self, request: Request, meter: Meter) -> Answer:
+        parameters = given(
+            model=self._endpoint.engine.model,
+            instructions=request.system,
+            tools=[{"type": "function", "strict": False, **function} for function in _functions(request)],
+            input=list(_items(request.history)),
+            max_output_tokens=request.max_tokens,
+            reasoning=given(effort=request.effort),
+            prompt_cache_key=request.cache_key,
+        )
+        items: list[Json] = []
+        last: Json = {}
+        async with await self._client.responses.create(stream=True, store=False, **parameters) as stream:
+            async for item in stream:
+                match event := item.to_dict(warnings=False):
+                    case {"type": "response.output_item.done", "item": dict(done)}:
+                        items.append(done)
+                    case {"type": "response.completed" | "response.incomplete" | "response.failed"}:
+                        last = event
+                    case {"type": "error"}:
+                        raise Fault(event)
+        if not last:
+            raise Fault("the answer ended early")
+        response = last["response"]
+        if counts := response.get("usage"):
+            meter.usage, meter.final = _usage(counts, "input_tokens", "output_tokens"), True
+        if last["type"] == "response.failed":
+            raise Fault(response.get("error") or "the response failed")
+        return _response(items or response.get("output") or [], response)
+
+
+def _messages(request: Request) -> list[Json]:
+    messages: list[Json] = [{"role": "system", "content": request.system}] if request.system else []
+    for entry in request.history:
+        if isinstance(entry, Step):
+            calls = [
+                {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.replayed}}
+                for call in entry.answer.calls
+            ]
+            reasoning = next(iter(entry.answer.native), {})
+            messages.append({"role": "assistant", "content": entry.answer.text, **given(tool_calls=calls), **reasoning})
+            messages += [{"role": "tool", "tool_call_id": call.id, "content": got.text} for call, got in entry.pairs()]
+        elif messages and messages[-1]["role"] == "user":  # many chat templates insist that the speakers alternate
+            messages[-1]["content"] += f"\n\n{entry}"
+        else:
+            messages.append({"role": "user", "content": entry})
+    return messages
+
+
+def _completion(deltas: list[Json], finish: str) -> Answer:
+    def joined(part: str) -> str:
+        return "".join(delta.get(part) or "" for delta in deltas)
+
+    calls: list[Call] = []
+    places: dict[int, int] = {}
+    for piece in (piece for delta in deltas for piece in delta.get("tool_calls") or ()):
+        index, function = piece.get("index") or 0, piece.get("function") or {}
+        # Some servers number every call 0, and only the id tells them apart.
+        if index not in places or (function.get("name") and piece.get("id") not in (None, "", calls[places[index]].id)):
+            places[index] = len(calls)
+            calls.append(Call(piece.get("id") or new_id(9), "", ""))
+        call = calls[places[index]]
+        more = function.get("arguments") or ""
+        calls[places[index]] = Call(call.id, call.name or function.get("name") or "", call.raw + more)
+    if joined("refusal") or finish == "content_filter":
+        return Answer(joined("refusal"), stop=Stop.REFUSED)
+    reasoning = given(reasoning_content=joined("reasoning_content"), reasoning=joined("reasoning"))
+    return Answer(joined("content"), tuple(calls), Stop.TRUNCATED if finish == "length" else Stop.COMPLETE, [reasoning])
+
+
+class Chat(_Client):
+    async def answer(self, request: Request, meter: Meter) -> Answer:
+        official = self._endpoint.official
+        parameters = given(
+            model=self._endpoint.engine.model,
+            tools=[{"type": "function", "function": function} for function in _functions(request)],
+            messages=_messages(request),
+            reasoning_effort=request.effort,
+            stream_options={"include_usage": True},
+            # OpenAI's reasoning models refuse the older name, and Ollama knows no other.
+            max_completion_tokens=official and request.max_tokens,
+            max_tokens=not official and request.max_tokens,
+            prompt_cache_key=official and request.cache_key,
+        )
+        deltas: list[Json] = []
+        finish = ""
+        async with await self._client.chat.completions.create(stream=True, **parameters) as stream:
+            async for item in stream:
+                chunk: Json = item.to_dict(warnings=False)
+                if counts := chunk.get("usage"):
+                    meter.usage, meter.final = _usage(counts, "prompt_tokens", "completion_tokens"), True
+                for choice in chunk.get("choices") or ():
+                    deltas.append(choice.get("delta") or {})
+                    finish = choice.get("finish_reason") or finish
+        if not finish:
+            raise Fault("the answer ended early")
+        return _completion(deltas, finish)

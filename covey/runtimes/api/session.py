@@ -1,0 +1,147 @@
+"""The tool loop. It knows no vendor."""
+
+from contextlib import ExitStack, closing
+
+from covey.protocol.text import one_line
+from covey.runtimes.api.conversation import Answer, Call, History, Request, Result, Step, Stop
+from covey.runtimes.api.endpoint import Endpoint
+from covey.runtimes.api.faults import Failure, Kind
+from covey.runtimes.api.grants import Grants, Unavailable
+from covey.runtimes.api.history import bulk, handover, shortened
+from covey.runtimes.api.model import Model
+from covey.runtimes.api.toolbox import Toolbox
+from covey.runtimes.api.waiting import Halted, Waiter
+from covey.runtimes.contract import End, Outcome, Run
+
+_LATER_STEPS = 10
+"""A repair or a reminder gets at least this many steps, or `max_turns` if that is less."""
+_SPOILT_IN_A_ROW = 3
+_PATIENCE_AT_FIRST, _PATIENCE_LATER = 10.0, 70.0
+"""Parking costs nothing before the first step. Later it loses the conversation, so a minute's limit is sat out."""
+
+_FEW_STEPS = 3
+_FEW_LEFT = f"You have {_FEW_STEPS} steps left. Save your work now."
+_LAST_STEP = (
+    "This is your last step. If the task is finished, end your turn. If not, call no tool and write a hand-over note "
+    "for the run that continues from your files: Done, Open, Next."
+)
+_AGAIN = {
+    Stop.TRUNCATED: "Your reply was cut off, and none of its tool calls ran. Work in smaller pieces: write the start "
+    "of a long file, then append.",
+    Stop.GARBLED: "Your reply could not be read, and none of its tool calls ran. Send it again as valid tool calls.",
+}
+_REMEDIES = {
+    Stop.TRUNCATED: "Raise `max_tokens` in the role's file, or ask for less at once.",
+    Stop.GARBLED: "Choose a model that can call tools.",
+}
+
+
+class ApiSession:
+    def __init__(self, run: Run, endpoint: Endpoint) -> None:
+        self._run = run
+        self._history: History = []
+        self._steps = 0
+        self._resources = ExitStack()
+        self._waiter = self._resources.enter_context(closing(Waiter(run.halted)))
+        self._toolbox = Toolbox(run, self._waiter)
+        self._grants = self._resources.enter_context(closing(Grants(run, self._waiter, self._toolbox)))
+        self._model = self._resources.enter_context(closing(Model(endpoint, self._waiter, run.spend, self._notice)))
+
+    def send(self, prompt: str) -> Outcome:
+        limit = self._run.role.max_turns
+        self._history.append(prompt)
+        try:
+            self._waiter.check()
+            self._grants.connect()
+            return self._work(max(limit - self._steps, min(limit, _LATER_STEPS)))
+        except Halted:
+            return Outcome(End.HALTED)
+        except Unavailable as error:
+            return Outcome(error.end, str(error))
+        except Failure as failure:
+            return self._failed(failure)
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def _notice(self, text: str) -> None:
+        self._run.log("notice", text)
+
+    def _work(self, steps: int) -> Outcome:
+        run, spoilt = self._run, 0
+        for left in range(steps, 0, -1):
+            self._waiter.check()
+            warning = {_FEW_STEPS: _FEW_LEFT, 1: _LAST_STEP}.get(left, "") if left < steps else ""
+            self._history += filter(None, [run.news(), warning])
+            answer = self._ask()
+            self._steps += 1
+            if answer.text.strip():
+                run.log("text", answer.text)
+            if answer.stop is Stop.REFUSED:
+                return Outcome(End.FAILED, f"The model refused. {one_line(answer.text, 500)}".strip())
+            if answer.stop is not Stop.COMPLETE:
+                self._notice(f"The reply was {answer.stop}.")
+                self._history += [Step(Answer(answer.text))] if answer.text.strip() else []
+                self._history.append(_AGAIN[answer.stop])
+                if (spoilt := spoilt + 1) == _SPOILT_IN_A_ROW:
+                    return Outcome(
+                        End.FAILED, f"{spoilt} replies in a row were {answer.stop}. {_REMEDIES[answer.stop]}"
+                    )
+                continue
+            spoilt = 0
+            if answer.calls or answer.text.strip():
+                self._act(answer)
+            if answer.calls and not run.has_verdict():
+                continue
+            if answer.calls or warning is not _LAST_STEP:
+                return Outcome(End.FINISHED, answer.text.strip())
+            if answer.text.strip():
+                return Outcome(End.MAX_TURNS, answer.text.strip())
+        return Outcome(End.MAX_TURNS, handover(self._history, f"the run used all of its {steps} steps."))
+
+    def _ask(self) -> Answer:
+        run = self._run
+        while True:
+            request = Request(run.system, self._history, self._toolbox.tools, run.role.max_tokens, run.role.effort)
+            try:
+                return self._model.answer(request, _PATIENCE_LATER if self._steps else _PATIENCE_AT_FIRST)
+            except Failure as failure:
+                sizes = [bulk(entry) for entry in self._history]
+                if failure.kind is not Kind.OVERFLOW or not any(sizes):
+                    raise
+                self._notice("The context is full. Older results are dropped.")
+                self._toolbox.narrow(sum(sizes) // 3)
+                self._history = shortened(self._history)
+
+    def _act(self, answer: Answer) -> None:
+        """Run the calls in order. The model wrote them all before it saw any result, so a verb may be out of date."""
+        run, verbs = self._run, {verb.name for verb in self._run.verbs}
+        # A verb's reply delivers inbox entries, and a verdict right behind it would pass them off as read.
+        news = run.news() if sum(call.name in verbs for call in answer.calls) > 1 else ""
+        doubt = "there are new inbox entries" if news else ""
+        results: list[Result] = []
+        for call in answer.calls:
+            if results and run.has_verdict():
+                results.append(Result("Not run: you had ended your turn.", failed=True))
+            elif doubt and call.name in verbs:
+                results.append(Result(f"Not run: {doubt}. Call it again if it still holds.", failed=True))
+            else:
+                results.append(self._use(call))
+                doubt = doubt or (f"`{call.name}` failed before it" if results[-1].failed else "")
+        self._history += [Step(answer, tuple(results)), *filter(None, [news])]
+
+    def _use(self, call: Call) -> Result:
+        self._run.log("tool", f"{call.name} {call.raw}")
+        result = self._toolbox.use(call)
+        self._run.log("result", result.text)
+        return result
+
+    def _failed(self, failure: Failure) -> Outcome:
+        if failure.kind in (Kind.TRANSIENT, Kind.EXHAUSTED):
+            return Outcome(End.LIMITED, str(failure), failure.retry_at)
+        if failure.kind is Kind.OVERFLOW:
+            if self._steps:
+                return Outcome(End.MAX_TURNS, handover(self._history, "the model's context was full."))
+            return Outcome(End.FAILED, f"The brief does not fit. {failure} Shorten it, or give the model more context.")
+        # A request that is refused before the first step is refused for the role's settings, whatever the task.
+        return Outcome(End.FAILED if failure.kind is Kind.INVALID and self._steps else End.REJECTED, str(failure))

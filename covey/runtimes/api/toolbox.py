@@ -1,0 +1,107 @@
+"""Every tool that a role is offered, and how a model's call becomes a result."""
+
+import inspect
+import shutil
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from covey import process, sandbox
+from covey.errors import CoveyError
+from covey.protocol.text import suggest
+from covey.runtimes.api.conversation import Call, Json, Result
+from covey.runtimes.api.reading import Reader
+from covey.runtimes.api.tree import Tree
+from covey.runtimes.api.waiting import Waiter
+from covey.runtimes.api.writing import Writer
+from covey.runtimes.contract import Run, Tool
+
+_TYPES = {str: "string", int: "integer", bool: "boolean"}
+_SMALLEST_PAGE = 1000
+
+
+def _describe(function: Callable[..., Any]) -> tuple[Tool, type[msgspec.Struct]]:
+    """A method's name, docstring and parameters are its tool's. Every word is paid for in every request."""
+    parameters = inspect.signature(function).parameters.values()
+    schema: Json = {"type": "object", "properties": {p.name: {"type": _TYPES[p.annotation]} for p in parameters}}
+    if required := [p.name for p in parameters if p.default is p.empty]:
+        schema["required"] = required
+    fields = [(p.name, p.annotation, msgspec.NODEFAULT if p.default is p.empty else p.default) for p in parameters]
+    shape = msgspec.defstruct(function.__name__, fields, forbid_unknown_fields=True)
+    return Tool(function.__name__, function.__doc__ or "", schema), shape
+
+
+class Toolbox:
+    def __init__(self, run: Run, waiter: Waiter) -> None:
+        self._run, self._waiter = run, waiter
+        self._handlers: dict[str, Callable[[Json], Result]] = {}
+        self.tools: list[Tool] = []
+        tree = Tree(run.tree, run.role)
+        self._reader, writer = Reader(tree, waiter.check), Writer(tree)
+        self._offer(self._reader.list_files, self._reader.search_files, self._reader.read_file, repeatable=True)
+        if run.role.writes:
+            self._offer(writer.write_file, writer.edit_file, writer.move_file, writer.delete_file)
+        if run.role.shell:
+            self._offer(self.shell)
+        for verb in run.verbs:
+            self.add(verb, self._verb(verb.name))
+
+    def add(self, tool: Tool, handler: Callable[[Json], Result]) -> None:
+        self.tools.append(tool)
+        self._handlers[tool.name] = handler
+
+    def _offer(self, *functions: Callable[..., str | Result], repeatable: bool = False) -> None:
+        def offer(function: Callable[..., str | Result]) -> None:
+            tool, shape = _describe(function)
+
+            def handle(arguments: Json) -> Result:
+                present = {name: value for name, value in arguments.items() if value is not None}
+                done = function(**msgspec.structs.asdict(msgspec.convert(present, shape, strict=False)))
+                return done if isinstance(done, Result) else Result(done, repeatable=repeatable)
+
+            self.add(tool, handle)
+
+        for function in functions:
+            offer(function)
+
+    def _verb(self, name: str) -> Callable[[Json], Result]:
+        def handle(arguments: Json) -> Result:
+            reply = self._run.call(name, arguments)
+            return Result(reply.text, failed=reply.code != 0)
+
+        return handle
+
+    def shell(self, command: str, seconds: int = 300) -> Result:
+        """Run a command in the work tree. Nothing keeps running after it."""
+        run, late = self._run, process.after(seconds)
+        line = [shutil.which("bash", path="/bin:/usr/bin") or "/bin/sh", "-c", command]
+        argv = sandbox.confine(line, role=run.role, tree=run.tree, scratch=run.scratch, private=run.private)
+        code, output, _ = process.run(argv, cwd=run.tree, env=run.env, stop=lambda: run.halted() or late())
+        self._waiter.check()
+        if len(output) > self.page:
+            output = "[The start is left out.]\n" + output[-self.page :]
+        ending = f"[Stopped after {seconds} seconds.]" if code is None else f"[Exit code {code}.]"
+        return Result(f"{output.rstrip()}\n{ending}".lstrip("\n"), failed=code != 0, repeatable=True)
+
+    @property
+    def page(self) -> int:
+        return self._reader.page
+
+    def narrow(self, characters: int) -> None:
+        """Give shorter results from now on."""
+        self._reader.page = max(_SMALLEST_PAGE, min(characters, self.page))
+
+    def use(self, call: Call) -> Result:
+        if call.name not in self._handlers:
+            return Result(f"There is no tool `{call.name}`. {suggest(call.name, self._handlers)}".strip(), failed=True)
+        if call.arguments is None:
+            return Result("Not run: the arguments are not a whole JSON object. Send the call again.", failed=True)
+        try:
+            result = self._handlers[call.name](call.arguments)
+        except (CoveyError, ValueError) as error:
+            result = Result(str(error), failed=True)
+        except OSError as error:
+            result = Result(error.strerror or type(error).__name__, failed=True)
+        # A file's name need not be valid Unicode, but a request must be.
+        return Result(result.text.encode(errors="replace").decode() or "ok", result.failed, result.repeatable)
