@@ -1,6 +1,6 @@
 """Anthropic's Messages API."""
 
-from typing import Any
+import json
 
 import anthropic
 
@@ -59,7 +59,8 @@ def _answer(blocks: list[Json], end: Json) -> Answer:
     calls = []
     for block in blocks:
         if block["type"] == "tool_use":
-            calls.append(Call(block["id"], block["name"], block.get("partial_json", "")))
+            raw = block.get("partial_json") or json.dumps(block.get("input") or {})
+            calls.append(Call(block["id"], block["name"], raw))
             native.append(_use(calls[-1]))
         else:
             native += _text(block["text"]) if block["type"] == "text" else [block]
@@ -70,10 +71,9 @@ def _answer(blocks: list[Json], end: Json) -> Answer:
 
 class Messages:
     def __init__(self, endpoint: Endpoint) -> None:
-        withheld: dict[str, Any] = dict.fromkeys(endpoint.withheld, anthropic.omit)
         self._model = endpoint.engine.model
         self._client = anthropic.AsyncAnthropic(
-            api_key=endpoint.key, base_url=endpoint.url, max_retries=0, default_headers=withheld
+            api_key=endpoint.key, base_url=endpoint.url, max_retries=0, default_headers=endpoint.headers(anthropic.omit)
         )
 
     async def answer(self, request: Request, meter: Meter) -> Answer:

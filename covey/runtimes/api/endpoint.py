@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from ipaddress import ip_address
+from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 from covey.errors import BadInput, CoveyError
@@ -25,6 +26,10 @@ class Endpoint:
     """Empty if the key is a placeholder."""
     withheld: tuple[str, ...]
     """Headers that the SDK takes from the environment and that are not meant for this host."""
+
+    def headers(self, omit: object) -> dict[str, Any]:
+        """Overrides for the withheld headers. `omit` is the SDK's marker for leaving one out."""
+        return {name: f"Bearer {self.key}" if name.lower() == "authorization" else omit for name in self.withheld}
 
 
 def _split(url: str, source: str) -> SplitResult:
@@ -75,7 +80,6 @@ def locate(engine: Engine, environ: Mapping[str, str]) -> Endpoint:
     if not variable and (official or not engine.base_url or (trusted and environ.get(default, "").strip())):
         variable = default
     custom = [line.partition(":")[0].strip() for line in environ.get(f"{prefix}_CUSTOM_HEADERS", "").split("\n")]
-    private = [name for name in custom if name and name.lower() != "authorization"]
     return Endpoint(
         engine=engine,
         url=_root(parts, engine.runtime),
@@ -84,5 +88,5 @@ def locate(engine: Engine, environ: Mapping[str, str]) -> Endpoint:
         official=official,
         key=_key(variable, environ) if variable else _NO_KEY,
         key_variable=variable,
-        withheld=() if trusted else (*private, "OpenAI-Organization", "OpenAI-Project"),
+        withheld=() if trusted else (*filter(None, custom), "OpenAI-Organization", "OpenAI-Project"),
     )

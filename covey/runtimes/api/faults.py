@@ -119,8 +119,6 @@ def explain(error: Exception, endpoint: Endpoint) -> Failure:
     fields = body if isinstance(body, dict) else {"message": body}
     cause = error.__cause__ or error
     message = str(fields.get("message") or body or cause) or type(cause).__name__
-    if endpoint.key_variable:
-        message = message.replace(endpoint.key, f"[{endpoint.key_variable}]")
     codes = " ".join(str(fields.get(name, "")) for name in ("type", "code", "details"))
     kind = _kind(status, f"{codes} {message[:2000]}")
     headers = dict(getattr(response, "headers", {})) if status >= 300 else {}
@@ -128,5 +126,6 @@ def explain(error: Exception, endpoint: Endpoint) -> Failure:
         headers = {"retry-after": headers.get("retry-after", "")}
     unsent = type(cause).__name__.startswith("Connect")
     what = f"answered {status}" if status >= 300 else "cannot be reached" if unsent else "broke off"
-    text = f"{endpoint.host} {what}: {one_line(message, 400).rstrip('.')}."
+    shown = message.replace(endpoint.key, f"[{endpoint.key_variable}]") if endpoint.key_variable else message
+    text = f"{endpoint.host} {what}: {one_line(shown, 400).rstrip('.')}."
     return Failure(kind, text, _hint(kind, endpoint), _retry_at(headers, message), billed=status < 300 and not unsent)

@@ -78,12 +78,12 @@ class Grants:
             except Halted:
                 raise
             except Exception as error:
-                import httpx2
+                from mcp.shared.exceptions import ConnectionClosedError
 
                 cause = _cause(error)
                 errors.seek(0)
                 said = self._redacted(server, f"{str(cause) or type(cause).__name__}\n{errors.read()}").strip()
-                passing = server.url and isinstance(cause, httpx2.TransportError | TimeoutError)
+                passing = server.url and isinstance(cause, ConnectionClosedError | TimeoutError)
                 problem = one_line(said if len(said) < 500 else f"{said[:150]} … {said[-300:]}", 500)
                 raise Unavailable(name, problem, End.LIMITED if passing else End.REJECTED) from None
             del self._waiting[name]

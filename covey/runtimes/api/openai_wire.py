@@ -1,7 +1,6 @@
 """OpenAI's Responses API, and Chat Completions, which nearly every other server speaks."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import openai
 
@@ -28,10 +27,9 @@ def _functions(request: Request) -> list[Json]:
 
 class _Client:
     def __init__(self, endpoint: Endpoint) -> None:
-        withheld: dict[str, Any] = dict.fromkeys(endpoint.withheld, openai.omit)
         self._endpoint = endpoint
         self._client = openai.AsyncOpenAI(
-            api_key=endpoint.key, base_url=endpoint.url, max_retries=0, default_headers=withheld
+            api_key=endpoint.key, base_url=endpoint.url, max_retries=0, default_headers=endpoint.headers(openai.omit)
         )
 
     async def close(self) -> None:
@@ -99,6 +97,8 @@ class Responses(_Client):
             meter.usage, meter.final = _usage(counts, "input_tokens", "output_tokens"), True
         if last["type"] == "response.failed":
             raise Fault(response.get("error") or "the response failed")
+        if meter.usage.output == request.max_tokens:  # llama.cpp calls a cut-off reply completed
+            response["status"] = "incomplete"
         return _response(items or response.get("output") or [], response)
 
 
