@@ -1,5 +1,6 @@
 """Confining what a role runs, with bubblewrap."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -49,6 +50,12 @@ def unready(role: Role) -> str | None:
     return None
 
 
+def readable_paths(role: Role, private: Sequence[Path]) -> list[Path]:
+    """The system, covey itself and the role's `reads`, which start from the author's checkout, `private[0]`."""
+    granted = [Path(os.path.normpath(private[0] / os.path.expanduser(path))) for path in role.reads]
+    return [*mounts.system_paths(), *installation.needed_paths(), *granted]
+
+
 def confine(
     argv: Sequence[str],
     *,
@@ -68,7 +75,7 @@ def confine(
     if problem := unready(role):
         raise CoveyError(problem)
     view = mounts.view(
-        readable=[*mounts.system_paths(), *installation.needed_paths(), scratch, *readable],
+        readable=[*readable_paths(role, private), scratch, *readable],
         hidden=[Path.home(), *private],
         tree=tree,
     )

@@ -203,21 +203,22 @@ def test_an_inbox_entry_arrives_after_the_next_tool(program, server, start, entr
 
 def test_the_shell_sees_no_canary_key_or_listener(program, server, start, tmp_path):
     os.environ.update(OTHER_KEY="other-secret", GRANTED_TOKEN="granted-value")
-    run = start(shell=True, env=["GRANTED_TOKEN"])
+    (tmp_path / "shared").write_text("open-to-read")
+    run = start(shell=True, env=["GRANTED_TOKEN"], reads=["../shared"])
     canaries = [folder / "canary" for folder in (Path.home(), *run.private, tmp_path)]
     for canary in canaries:
         canary.write_text("yellow-bird")
     (run.tree / ".git").mkdir()
     with socket.create_server(("127.0.0.1", 0)) as listener:
         probe = f"(echo > /dev/tcp/127.0.0.1/{listener.getsockname()[1]}) && echo reached > reached"
-        look = f"cat {shlex.join(map(str, canaries))}; env; cat /proc/*/environ | tr '\\0' '\\n'"
+        look = f"cat {tmp_path}/shared {shlex.join(map(str, canaries))}; env; cat /proc/*/environ | tr '\\0' '\\n'"
         write = f"echo x > .git/config; echo x > {run.private[0]}/planted; echo 'it'\"'\"'s ok!' > ran"
         server.play(program.shell(f"({look}) > seen 2>&1; {probe}; {write}"), say("Done."))
         assert run.send().end is End.FINISHED
     assert files(run) == [".git", "ran", "seen"]
     assert (run.tree / "ran").read_text() == "it's ok!\n"
     seen = (run.tree / "seen").read_text()
-    assert "granted-value" in seen
+    assert "granted-value" in seen and "open-to-read" in seen
     assert not any(secret in seen for secret in ("yellow-bird", programs.KEY, "other-secret"))
     assert not (run.tree / ".git/config").exists() and not (run.private[0] / "planted").exists()
 

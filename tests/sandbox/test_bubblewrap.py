@@ -63,6 +63,13 @@ def test_private_folders_stay_hidden_inside_a_readable_one(run, tmp_path):
     assert (run.tree / "made").exists() and not (granted.parent / "made").exists()
 
 
+def test_reads_opens_the_named_folders_alone(run):
+    run.role = make_role(runtime="anthropic", model="m", reads=["~/.nvm", "vendor", "/missing", "~"])
+    granted = [plant(Path.home() / ".nvm", "tool "), plant(run.private[0] / "vendor", "library")]
+    others = [plant(Path.home()), plant(run.private[0])]
+    assert output(run, f"cat {' '.join(map(str, granted + others))}") == "tool library"
+
+
 def test_no_key_and_no_other_process_is_seen(run):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE):
         seen = output(run, "env; cat /proc/*/environ; grep CapEff /proc/self/status")

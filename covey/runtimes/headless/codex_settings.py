@@ -10,7 +10,7 @@ from typing import Any
 
 from covey.runtimes.contract import Run
 from covey.runtimes.headless.wiring import MARK, Server, Wiring
-from covey.sandbox import installation, mounts
+from covey.sandbox import mounts, readable_paths
 from covey.sandbox.mounts import Access
 
 KEY_VARIABLE = "COVEY_MODEL_KEY"
@@ -46,7 +46,7 @@ def _permissions(run: Run, temporary: Path) -> dict[str, Any]:
     program = Path(shutil.which("codex", path=run.env["PATH"]) or "codex").resolve()
     # Its sandbox runs its own native program, which npm puts in a package beside or below the launcher's.
     own = program.parents[2] if program.suffix == ".js" else program
-    paths = [*mounts.system_paths(), *installation.needed_paths(), own, run.scratch]
+    paths = [*readable_paths(run.role, run.private), own, run.scratch]
     view = mounts.view(readable={path.resolve() for path in paths}, hidden=[Path.home(), *run.private], tree=run.tree)
     view |= dict.fromkeys(_guarded(Path("/etc").resolve()), Access.EMPTY) | {temporary: Access.WRITE}
     files = {":minimal": "read"} | {str(path): _RIGHTS[access] for path, access in view.items()}
