@@ -2,7 +2,9 @@
 
 import os
 import sys
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -35,3 +37,12 @@ def scrubbed(tmp_path_factory):
 def tools():
     """The folder that the scripts in .ci/tools/ install the heavy components into."""
     return TOOLS
+
+
+@pytest.fixture
+def make_team(tmp_path, scrubbed):
+    """`make_team({"name": "shell line" or {settings}}, config="", files={}, remote=False)`."""
+    from tests.support.team import Team
+
+    with ExitStack() as opened:
+        yield lambda *args, **kwargs: Team.create(Path(mkdtemp(dir=tmp_path)) / "work", opened, *args, **kwargs)

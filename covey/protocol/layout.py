@@ -13,11 +13,16 @@ CHECKS = "scripts/checks"
 PROBES = "scripts/probes"
 LEDGER = f"{CHAT}/.covey"
 """covey's own bookkeeping, one folder per kind of record."""
+TAKEN = f"{LEDGER}/inbox/taken.txt"
+"""The inbox as it was last taken in. It is the same blob, so it costs no space."""
 
 KEYBOARD = "Klawiatura"
 DISPATCHER = "dyspozytor"
 AUTHOR = "autor"
 GO = "już"
+
+WORKSPACE_VARIABLE = "COVEY_WORKSPACE"
+CHANNEL_VARIABLE = "COVEY_CHANNEL"
 
 FILES = (CONFIG, STATE, INBOX, HEARTBEAT)
 FOLDERS = (ROLES, TASKS, CHAT, EVENTS, MEMORY, CHECKS)

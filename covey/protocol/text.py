@@ -43,9 +43,9 @@ def newline(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
 
-def append(text: str, addition: str) -> str:
+def append(text: str, addition: str, ending: str = "") -> str:
     """Add lines at the end, with the file's own line endings."""
-    ending = newline(text)
+    ending = ending or newline(text)
     gap = ending if text.removeprefix(BOM) and not text.endswith("\n") else ""
     return text + gap + addition.replace("\n", ending)
 
@@ -93,10 +93,14 @@ def new_id(length: int = 8) -> str:
     return spell_id(os.urandom(length))
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
+def suggest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     """A 'Did you mean' sentence, or nothing."""
     from difflib import get_close_matches
 
     known = {fold(choice): choice for choice in choices}
-    close = get_close_matches(fold(word[:100]), known, n=1)
+    close = get_close_matches(fold(word[:100]), known, n=1, cutoff=cutoff)
     return f"Did you mean `{known[close[0]]}`?" if close else ""
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", fold(text))

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
+from covey.errors import BadInput
 from covey.protocol.text import fold
 
 MAX_SECONDS = 10 * 366 * 86400
@@ -59,3 +60,21 @@ def next_at(clock: time, after: datetime, zone: tzinfo) -> datetime:
 
 def stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def duration(text: str) -> float:
+    """The seconds that a command's option names."""
+    try:
+        return parse_duration(text)
+    except ValueError as error:
+        raise BadInput(f"{error}.") from None
+
+
+def moment_after(now: datetime, text: str, zone: tzinfo | None = None) -> datetime:
+    """The moment that a command's option names: a duration from now or, given a zone, the next such time of day."""
+    if zone and ":" in text:
+        try:
+            return next_at(parse_clock(text), now, zone)
+        except ValueError as error:
+            raise BadInput(f"{error}.") from None
+    return (now + timedelta(seconds=duration(text) + 0.999999)).replace(microsecond=0)

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from covey.errors import BadInput, CoveyError, NotYourTurn
+from covey.protocol.layout import CHANNEL_VARIABLE
 from covey.runtimes.contract import Reply
 
-VARIABLE = "COVEY_CHANNEL"
+VARIABLE = CHANNEL_VARIABLE
 LIST_VERBS = "verbs"
 """Answered with the run's verbs: a JSON array of [name, description, schema]."""
 MAX_REQUEST_BYTES = 8 * 1024 * 1024

@@ -1,6 +1,6 @@
 """`covey.yaml`."""
 
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import Annotated
 
 from msgspec import Meta
@@ -71,6 +71,11 @@ class Config(Shape, frozen=True, kw_only=True):
         from zoneinfo import ZoneInfo
 
         return ZoneInfo(self.timezone)
+
+    @property
+    def local_zone(self) -> tzinfo:
+        """For a time that a person types: the workspace's zone, else this machine's. Rules use `zone`."""
+        return self.zone if self.timezone else datetime.now().astimezone().tzinfo or UTC
 
 
 class _Version(Shape, frozen=True, kw_only=True):

@@ -11,6 +11,7 @@ from covey.errors import BadFile
 from covey.protocol import frontmatter
 from covey.protocol.layout import AUTHOR, DISPATCHER, ROLES
 from covey.protocol.settings.budgets import RoleBudget
+from covey.protocol.settings.checks import Patterns
 from covey.protocol.shapes import Duration, Misspelt, Shape, load
 from covey.protocol.text import decode, fold, refuse_conflicts, tidy
 
@@ -74,28 +75,20 @@ def _word(text: str) -> str:
     return word
 
 
-def _pattern(text: str) -> str:
-    from pathspec import GitIgnoreSpec
-
-    if ", " in text:
-        raise ValueError(f"`{text[:40]}` looks like several patterns; write them as [one, two]")
-    GitIgnoreSpec.from_lines([text])
-    return tidy(text).removeprefix(".") if text.startswith("./") else tidy(text)
-
-
 class Role(Engine, frozen=True, kw_only=True):
     name: str
     instructions: str = ""
     description: str = ""
     tag: Annotated[str, _word] = ""
     lane: Annotated[str, lambda text: fold(_word(text))] = ""
-    writes: tuple[Annotated[str, _pattern], ...] = ()
+    writes: Patterns = ()
     max_turns: Annotated[int, Meta(ge=1)] = 30
     max_tokens: Annotated[int, Meta(ge=1)] | None = None
     effort: str = ""
     timeout: Duration = 1800.0
     shell: bool = False
     sandbox: bool | None = None
+    reads: tuple[str, ...] = ()
     network: bool = False
     env: tuple[str, ...] = ()
     mcp: dict[str, McpServer] = {}

@@ -1,0 +1,93 @@
+"""`covey log`."""
+
+import sys
+from typing import Annotated
+
+import typer
+from msgspec.structs import asdict
+
+from covey.cli import options, terminal
+from covey.cli.options import Json, RoleOption
+from covey.cli.terminal import show, table, when
+from covey.operations import log as turns
+from covey.protocol.text import one_line
+from covey.protocol.times import show_duration
+
+app = options.group()
+
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@app.command()
+def log(
+    id: Annotated[
+        str,
+        typer.Argument(
+            autocompletion=options.complete_task, show_default=False, help="A turn, or a task for its last turn."
+        ),
+    ] = "",
+    role: RoleOption = "",
+    task: Annotated[
+        str,
+        typer.Option(metavar="ID", autocompletion=options.complete_task, show_default=False, help="Only its turns."),
+    ] = "",
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="The most to list.")] = 20,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Print the turn's transcript, as it grows.")] = False,
+    json: Json = False,
+) -> None:
+    """List the latest turns, or show one with its order, report, checks, cost and diff.
+
+    Example: `covey log --follow`
+    """
+    workspace = terminal.workspace()
+    if follow:
+        for piece in turns.follow(workspace, id):
+            show(piece, end="")
+            sys.stdout.flush()
+    elif id:
+        _show_turn(turns.detail(workspace, id), json)
+    elif json:
+        terminal.show_json([asdict(turn) for turn in turns.turns(workspace, role=role, task=task, limit=limit)])
+    elif found := turns.turns(workspace, role=role, task=task, limit=limit):
+        now = workspace.now()
+        table(
+            (
+                t.id,
+                when(t.created, now),
+                t.role,
+                t.state.value,
+                one_line(t.summary or t.title, 70) + (f" ({t.usage.cost()})" if t.usage else ""),
+            )
+            for t in found
+        )
+    else:
+        terminal.tell("There has been no turn yet.")
+
+
+def _show_turn(detail: turns.Detail, json: bool) -> None:
+    turn, usage = detail.turn, detail.turn.usage
+    if json:
+        return terminal.show_json(
+            asdict(turn) | {"commit": detail.commit, "diff": detail.diff, "landed": detail.landed}
+        )
+    show(f"Turn {turn.id}: {turn.role}, {turn.state}", "bold")
+    took = f", {show_duration((turn.ended - turn.created).total_seconds())}" if turn.ended else ""
+    facts = {
+        "task": turn.task,
+        "began": f"{turn.created.astimezone():%Y-%m-%d %H:%M:%S}{took}",
+        "runtime": f"{turn.runtime} {turn.model}",
+        "tokens": usage
+        and f"{usage.input:,} in ({usage.cache_read:,} cached), {usage.output:,} out, {usage.requests} requests",
+        "cost": usage and usage.cost(),
+        "checks": ", ".join(turn.checks),
+        "refused by": ", ".join(turn.refusals),
+        "commit": detail.commit[:10],
+        "file": turn.path,
+    }
+    table((name, value) for name, value in facts.items() if value)
+    show(f"\n{turn.body.strip()}\n")
+    if not detail.landed:
+        show("This work has not landed:", "yellow")
+    for line in detail.diff.splitlines():
+        show(line, _DIFF_STYLES.get(line[:1], ""))
+    return None

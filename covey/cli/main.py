@@ -1,0 +1,118 @@
+"""The `covey` command: its table of commands, and the one place where errors become messages."""
+
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from covey.cli import terminal
+from covey.errors import BadInput, CoveyError
+
+# A command's module is imported only when it is run. Each module has an `app` with its commands.
+COMMANDS = {
+    "Starting": {"init": "starting", "demo": "starting", "doctor": "doctor", "hook": "hook", "deploy": "deploy"},
+    "Running the team": {
+        **dict.fromkeys(("dispatch", "ja"), "running"),
+        "chain": "chain",
+        "wake": "wake",
+        **dict.fromkeys(("pause", "resume", "release"), "steering"),
+    },
+    "Talking to the team": {
+        **dict.fromkeys(("say", "answer", "approve", "save"), "steering"),
+        "task": "tasks",
+        "chat": "chat",
+    },
+    "Looking": {"status": "status", "board": "board", "log": "log", "report": "report"},
+    "Inside a turn": {
+        **dict.fromkeys(("inbox", "note", "remember", "recall", "check", "done", "block", "ask", "fail"), "turn"),
+        "move": "board",
+        **dict.fromkeys(("ticket", "reply"), "desk"),
+    },
+    "From outside": {"event": "steering", "outbox": "desk", "serve": "serve", "mcp": "mcp"},
+}
+
+
+class Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [name for panel in COMMANDS.values() for name in panel]
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        for panel, modules in COMMANDS.items():
+            if cmd_name in modules:
+                group = typer.main.get_group(import_module(f"covey.cli.{modules[cmd_name]}").app)
+                command: Any = group.commands[cmd_name]
+                command.rich_help_panel = panel
+                return command
+        if ctx.resilient_parsing or cmd_name.startswith("-"):
+            return None
+        from covey.protocol.text import one_line, suggest
+
+        hint = suggest(cmd_name, self.list_commands(ctx)) or "`covey --help` lists them."
+        raise BadInput(f"There is no command `{one_line(cmd_name, 40)}`.", hint)
+
+
+app = typer.Typer(cls=Commands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"covey {version('covey')}")
+        raise typer.Exit
+
+
+def _enter(folders: list[Path] | None) -> None:
+    for folder in folders or ():
+        try:
+            os.chdir(folder)
+        except OSError as error:
+            raise BadInput(f"Cannot change to {folder}: {error.strerror}.") from None
+        os.environ.pop(terminal.WORKSPACE_VARIABLE, None)
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+def covey(
+    folder: Annotated[
+        list[Path] | None, typer.Option("-C", metavar="DIR", callback=_enter, help="Run as if started in DIR.")
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Run a team of AI roles on one git repository. New here? Try `covey demo`."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        try:
+            app(prog_name="covey")
+        finally:
+            sys.stdout.flush()
+    except CoveyError as error:
+        terminal.complain(str(error))
+        sys.exit(error.code)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        terminal.complain(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+        sys.exit(1)
+    except Exception as error:
+        terminal.complain(f"A bug in covey: {error!r}. The details are in {_crash_log()}.")
+        sys.exit(1)
+
+
+def _crash_log() -> str:
+    import tempfile
+    import traceback
+
+    with tempfile.NamedTemporaryFile("w", prefix="covey-crash-", suffix=".log", delete=False) as log:
+        traceback.print_exc(file=log)
+    return log.name

@@ -1,0 +1,59 @@
+"""Arguments that several commands share, with their shell completion."""
+
+import os
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from covey.cli import terminal
+from covey.errors import BadInput, CoveyError
+from covey.protocol.layout import CHANNEL_VARIABLE
+
+
+def complete_role(incomplete: str) -> list[str]:
+    with suppress(CoveyError), terminal.workspace().read() as snapshot:
+        return [role.name for role in snapshot.team.roles if role.name.startswith(incomplete)]
+    return []
+
+
+def complete_task(incomplete: str) -> list[tuple[str, str]]:
+    from covey.protocol.task import UNFINISHED, State, Task
+    from covey.protocol.text import one_line
+
+    with suppress(CoveyError), terminal.workspace().read() as snapshot:
+        rows = snapshot.rows(Task, state=() if incomplete else (*UNFINISHED, State.FAILED))
+        return [(row.id, one_line(row.title, 50)) for row in rows if row.id.startswith(incomplete)][:200]
+    return []
+
+
+def in_managed_run() -> bool:
+    return CHANNEL_VARIABLE in os.environ
+
+
+def in_own_tree() -> bool:
+    """Whether this is a managed role that has not named a workspace with -C."""
+    return in_managed_run() and terminal.WORKSPACE_VARIABLE in os.environ
+
+
+def refuse_in_run(command: str) -> None:
+    if in_own_tree():
+        raise BadInput(f"`covey {command}` is the author's command and cannot be used inside a turn.")
+
+
+def group() -> typer.Typer:
+    return typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode="markdown")
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+RoleName = Annotated[str, typer.Argument(autocompletion=complete_role, show_default=False, help="A role's name.")]
+RoleOption = Annotated[
+    str, typer.Option("--role", autocompletion=complete_role, show_default=False, help="A role's name.")
+]
+TaskId = Annotated[str, typer.Argument(metavar="ID", autocompletion=complete_task, help="A task's id, or its start.")]
+As = Annotated[
+    str,
+    typer.Option(
+        "--as", metavar="ROLE", autocompletion=complete_role, show_default=False, help="The attached role that you are."
+    ),
+]

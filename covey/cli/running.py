@@ -1,0 +1,76 @@
+"""`covey dispatch` and `covey ja`."""
+
+from typing import Annotated
+
+import typer
+
+from covey.cli import live, options, terminal
+from covey.cli.options import Json, RoleName
+from covey.errors import CoveyError, Refused
+from covey.operations import dispatching, going
+from covey.protocol.times import duration
+from covey.protocol.turn import Result
+
+app = options.group()
+
+
+@app.command()
+def dispatch(
+    until_idle: Annotated[bool, typer.Option("--until-idle", help="Exit when nothing can be run now.")] = False,
+    until: Annotated[
+        str, typer.Option(metavar="HH:MM", show_default=False, help="Start no turn after this time.")
+    ] = "",
+    role: Annotated[
+        list[str] | None, typer.Option(autocompletion=options.complete_role, help="Run only this role; repeatable.")
+    ] = None,
+    standby: Annotated[bool, typer.Option("--standby", help="Take only work that has been left waiting.")] = False,
+) -> None:
+    """Hand out turns as work comes in. Ctrl-C stops it and opens the running tasks again.
+
+    Example: `covey dispatch --until 07:00`
+    """
+    options.refuse_in_run("dispatch")
+    screen = live.Screen()
+    screen.run(
+        dispatching.dispatcher(
+            terminal.workspace(), screen.say, roles=role or (), until=until, until_idle=until_idle, standby=standby
+        )
+    )
+
+
+@app.command()
+def ja(
+    role: RoleName = "",
+    order: Annotated[str, typer.Argument(show_default=False, help="Filed as the role's next task.")] = "",
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for the turn instead of refusing.")] = False,
+    timeout: Annotated[
+        str, typer.Option(metavar="DURATION", show_default=False, help="Wait this long at most, then exit 3.")
+    ] = "",
+    json: Json = False,
+) -> None:
+    """This role goes now; without a role, whoever is next. Exits 3 if another has the keyboard.
+
+    A managed role runs one turn. An attached role's brief is printed.
+
+    Example: `covey ja krytyk "Read chapter 3"`
+    """
+    options.refuse_in_run("ja")
+    workspace, screen = terminal.workspace(), live.Screen(aside=True)
+    seconds = duration(timeout + "s" * timeout.replace(".", "", 1).isdigit()) if timeout else None
+    order = terminal.text_or_stdin(order)
+    turn, brief = going.go(
+        workspace, role, order, wait=wait or bool(timeout), timeout=seconds, say=screen.say, run=screen.run
+    )
+    if json:
+        terminal.show_json({"turn": turn, "brief": brief})
+    elif turn is None:
+        terminal.tell("Nobody has anything to do. `covey status` shows what waits.")
+    elif turn.state is Result.OPEN:
+        terminal.show(
+            brief
+            or f"{turn.role} has the keyboard. Its order is in {turn.path}; it starts with `covey ja {turn.role}`."
+        )
+    else:
+        terminal.show(turn.report)
+    if turn and turn.state not in (Result.OPEN, Result.DONE, Result.BLOCKED, Result.PROPOSED):
+        raise typer.Exit(Refused.code if turn.state is Result.FAILED and turn.refusals else CoveyError.code)

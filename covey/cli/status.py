@@ -1,0 +1,63 @@
+"""`covey status`."""
+
+import msgspec
+
+from covey.cli import options, terminal
+from covey.cli.options import Json
+from covey.cli.terminal import show, table, when
+from covey.operations.status import Lane, Status, Upcoming
+from covey.operations.status import status as read_status
+from covey.protocol.layout import DISPATCHER, KEYBOARD
+from covey.protocol.text import one_line
+from covey.protocol.times import show_duration
+
+app = options.group()
+
+_NEEDS = 12
+
+
+def _keyboard(lane: Lane, found: Status) -> str:
+    line = f"{KEYBOARD}{f' ({lane.lane})' * bool(lane.lane)}: {lane.holder}{' (free)' * (lane.holder == DISPATCHER)}"
+    if lane.since:
+        line += f" since {when(lane.since, found.now)} ({show_duration((found.now - lane.since).total_seconds())})"
+    return line + f", on task {lane.task}: {one_line(lane.title, 60)}" * bool(lane.task)
+
+
+def _parked(item: Upcoming, found: Status) -> str:
+    deadline = f", until {when(item.at, found.now)}" if item.at else ""
+    return f"{one_line(item.title, 40)} (for {item.wait}{deadline})"
+
+
+@app.command()
+def status(json: Json = False) -> None:
+    """What waits for you, who has the keyboard and since when, and what is next."""
+    found = read_status(terminal.workspace())
+    if json:
+        return terminal.show_json(msgspec.structs.asdict(found) | {"needs": [need._asdict() for need in found.needs]})
+    if found.needs:
+        show("Waiting for you", "yellow")
+        for need in found.needs[:_NEEDS]:
+            show(f"  - {need.text}" + f"\n    {need.action}" * bool(need.action))
+        show(f"  and {len(found.needs) - _NEEDS} more: `covey status --json`\n" * (len(found.needs) > _NEEDS))
+    for lane in found.keyboards:
+        show(_keyboard(lane, found), "bold")
+    sections: dict[str, list[tuple[str, ...]]] = {
+        "Next": [(item.id, item.role, one_line(item.title, 60)) for item in found.next],
+        "Parked": [
+            (
+                item.id,
+                item.role,
+                _parked(item, found),
+            )
+            for item in found.parked
+        ],
+        "Heartbeats": [(when(item.at, found.now), item.role, item.title) for item in found.heartbeats if item.at],
+        "Chains": [(chain,) for chain in found.chains],
+    }
+    for title, rows in sections.items():
+        if rows:
+            show(f"\n{title}", "cyan")
+            table(rows, "  ")
+    counts = ", ".join(f"{count} {state.replace('_', ' ')}" for state, count in found.tasks.items() if count)
+    spent = f" Today: {found.today.tokens:,} tokens, cost {found.today.cost()}." * bool(found.today.requests)
+    return show(f"\nTasks: {counts or 'none yet'}.{spent}", "dim")

@@ -1,0 +1,126 @@
+"""The author's words to the team."""
+
+from typing import Annotated
+
+import typer
+
+from covey.cli import options, terminal
+from covey.cli.options import As, RoleName, TaskId
+from covey.operations import steering
+from covey.protocol.delivery import Delivery, Fate
+
+app = options.group()
+
+
+def fate(entry: Delivery) -> str:
+    said = {
+        Fate.WAITING: f"waiting for {entry.to}",
+        Fate.TRIAGE: f"waiting for the triage of {entry.to}",
+        Fate.READ: f"read by {entry.to} in turn {entry.turn}",
+        Fate.TASK: f"became task {entry.task} of {entry.to}",
+        Fate.ANSWERED: f"taken by task {entry.task}" if entry.task else f"answered by {entry.to}",
+        Fate.NOTED: "noted" + f" for {entry.to}" * bool(entry.to),
+    }.get(entry.state, entry.state.value)
+    return f"{said}: {entry.remark}" if entry.remark else said
+
+
+@app.command()
+def say(text: Annotated[list[str], typer.Argument(help="`-` reads standard input.")], as_role: As = "") -> None:
+    """Add an entry to SKRZYNKA.md. Without an address it goes to the lead.
+
+    Example: `covey say "@krytyk read chapter 3"`
+    """
+    said = terminal.text_or_stdin(" ".join(text))
+    if as_role or options.in_own_tree():
+        from covey.cli.turn import perform
+
+        terminal.show(perform("say", as_role, text=said))
+    elif entry := steering.say(terminal.workspace(), said):
+        terminal.tell(f"Entry {entry.id}: {fate(entry)}.")
+
+
+@app.command()
+def event(
+    key: str,
+    text: Annotated[str, typer.Argument(show_default=False, help="`-` reads standard input.")] = "",
+    id: Annotated[
+        str, typer.Option(metavar="DELIVERY", show_default=False, help="The same id again has no effect.")
+    ] = "",
+    role: Annotated[
+        str,
+        typer.Option(
+            autocompletion=options.complete_role,
+            show_default=False,
+            help="Open a task for this role if none handles KEY.",
+        ),
+    ] = "",
+) -> None:
+    """Record an outside event and wake the tasks that wait for its key.
+
+    Example: `covey event invoice:42 "It is paid" --id bank-7731`
+    """
+    new, tasks = steering.event(terminal.workspace(), key, terminal.text_or_stdin(text), delivery=id, role=role)
+    went = f"It goes to task {', '.join(task.id for task in tasks)}." if tasks else "No task waits for it yet."
+    terminal.tell(f"The event is stored. {went}" if new else "That delivery is stored already.")
+
+
+@app.command()
+def answer(id: TaskId, text: str) -> None:
+    """Answer a role's question, or send back work that awaits your approval.
+
+    Example: `covey answer k3f9 "Use the 1998 date"`
+    """
+    terminal.tell(f"Task {steering.answer(terminal.workspace(), id, terminal.text_or_stdin(text)).id} has your answer.")
+
+
+@app.command()
+def approve(
+    id: Annotated[
+        str, typer.Argument(autocompletion=options.complete_task, help="The turn that you read, or its task.")
+    ],
+) -> None:
+    """Land exactly the work that a role proposed. `covey log ID` shows it."""
+    task = steering.approve(terminal.workspace(), id)
+    went_back = f"Files have changed since, so task {task.id} goes back to {task.role}."
+    terminal.tell(f"The work of task {task.id} has landed." if task.state == "done" else went_back)
+
+
+@app.command()
+def save(
+    files: Annotated[list[str], typer.Argument(help="Files or folders.")],
+    message: Annotated[str, typer.Option("--message", "-m", show_default=False, help="The commit's subject.")] = "",
+) -> None:
+    """Commit your files, so that the roles can see them.
+
+    Example: `covey save zapisy/`
+    """
+    from covey.operations import saving
+
+    options.refuse_in_run("save")
+    saved = saving.save(terminal.workspace(), files, message)
+    terminal.tell(f"Saved: {', '.join(saved[:10])}{' …' * (len(saved) > 10)}" if saved else "Nothing has changed.")
+
+
+@app.command()
+def pause(
+    role: RoleName = "", now: Annotated[bool, typer.Option("--now", help="Stop the running turn too.")] = False
+) -> None:
+    """Hand out no more turns to a role, or to anybody. A running turn finishes, unless `--now`."""
+    stopped = steering.pause(terminal.workspace(), role, now=now)
+    also = "".join(f" The turn of {turn.role} is stopped." for turn in stopped)
+    terminal.tell(f"{role or 'The team'} is paused until `covey resume`.{also}")
+
+
+@app.command()
+def resume(role: RoleName = "") -> None:
+    """Lift a pause, a usage limit or a stop, for a role or for everybody."""
+    options.refuse_in_run("resume")
+    lifted = steering.resume(terminal.workspace(), role)
+    terminal.tell(f"{role or 'The team'} can go on." if lifted else "Nothing was paused or stopped.")
+
+
+@app.command()
+def release(role: RoleName = "") -> None:
+    """Take the keyboard back from a role, or from whoever has it. A running task is opened again."""
+    released = steering.release(terminal.workspace(), role)
+    terminal.tell(f"Taken back from {', '.join(released)}." if released else "There was nothing to take back.")

@@ -1,0 +1,160 @@
+"""`covey task`."""
+
+from typing import Annotated, Any
+
+import msgspec
+import typer
+
+from covey.cli import options, terminal
+from covey.cli.options import As, Json, RoleOption, TaskId
+from covey.errors import BadInput
+from covey.operations import tasks
+from covey.protocol.task import Task
+
+app, task_app = options.group(), options.group()
+app.add_typer(task_app, name="task", help="Add, list and change tasks.")
+
+After = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ID", autocompletion=options.complete_task, help="Run it when that task is done."),
+]
+
+
+def _as_json(task: Task) -> dict[str, Any]:
+    from covey.protocol.backlog import notes
+
+    return msgspec.structs.asdict(task) | {"notes": notes(task)}
+
+
+@task_app.command()
+def add(
+    title: str,
+    role: RoleOption = "",
+    body: Annotated[str, typer.Option(show_default=False, help="What to do; `-` reads standard input.")] = "",
+    after: After = None,
+    priority: Annotated[int, typer.Option(help="1 (first) to 9.")] = 5,
+    approval: Annotated[bool, typer.Option("--approval", help="Its work lands only when you approve it.")] = False,
+    as_role: As = "",
+) -> None:
+    """File a task and print its id. Without a role it goes to the lead; inside a turn, to yourself.
+
+    Example: `covey task add "Read chapters 1-10" --role krytyk`
+    """
+    body, links = terminal.text_or_stdin(body), tuple(after or ())
+    if as_role or options.in_managed_run():
+        from covey.cli.turn import perform
+
+        reply = perform("delegate", as_role, title=title, role=role, body=body, after=links, priority=priority)
+        id, _, news = reply.partition("\n")
+        terminal.show(id)
+        if news:
+            terminal.tell(news.strip())
+        return
+    terminal.show(
+        tasks.add(terminal.workspace(), title, role=role, body=body, after=links, priority=priority, approval=approval)
+    )
+
+
+@task_app.command("list")
+def list_(
+    state: Annotated[str, typer.Option(show_default=False, help="One of the six states, or `all`.")] = "",
+    role: RoleOption = "",
+    json: Json = False,
+) -> None:
+    """List the unfinished tasks in the order in which they would run.
+
+    Example: `covey task list --state failed`
+    """
+    rows = tasks.listed(terminal.workspace(), state, role)
+    if json:
+        return terminal.show_json(
+            [{"id": row.id, "title": row.title, "role": row.role, "state": row.state} for row in rows]
+        )
+    return (
+        terminal.table((row.id, row.state, row.role, row.title) for row in rows) if rows else terminal.tell("No tasks.")
+    )
+
+
+@task_app.command()
+def show(id: TaskId, json: Json = False) -> None:
+    """Show a task with its notes and history."""
+    task = tasks.show(terminal.workspace(), id)
+    if json:
+        return terminal.show_json(_as_json(task))
+    terminal.show(f"{task.id}  {task.title}", "bold")
+    facts = {
+        "role": task.role,
+        "state": task.state.value,
+        "priority": str(task.priority),
+        "owner": task.owner,
+        "after": ", ".join(task.after),
+        "about": task.key,
+        "waits for": task.wait if task.state == "blocked" else "",
+        "reason": task.reason,
+        "last turn": task.turn and f"covey log {task.turn}",
+        "kept work": task.kept and f"git show {task.kept}",
+        "file": task.path,
+    }
+    terminal.table((name, value) for name, value in facts.items() if value)
+    return terminal.show("".join(f"\n{part.strip()}\n" for part in (task.body, task.log) if part), end="")
+
+
+@task_app.command()
+def search(
+    text: str,
+    limit: Annotated[int, typer.Option(min=1, help="The most to show.")] = tasks.SEARCH_RESULTS,
+    json: Json = False,
+) -> None:
+    """Find tasks in any state by the starts of words, whatever the case and diacritics."""
+    found = tasks.search(terminal.workspace(), text, limit + 1)
+    if len(found) > limit:
+        terminal.tell(f"These are the best {limit}; `--limit` shows more.")
+    if json:
+        return terminal.show_json([_as_json(task) for task in found[:limit]])
+    rows = [(task.id, task.state.value, task.role, task.title) for task in found[:limit]]
+    return terminal.table(rows) if rows else terminal.tell("No task has those words.")
+
+
+@task_app.command()
+def edit(
+    id: TaskId,
+    title: Annotated[str | None, typer.Option(help="A new title.")] = None,
+    role: RoleOption = "",
+    body: Annotated[str | None, typer.Option(help="A new text; `-` reads standard input.")] = None,
+    after: After = None,
+    priority: Annotated[int | None, typer.Option(help="1 (first) to 9.")] = None,
+) -> None:
+    """Change a task. `--after none` removes its dependencies. You can also edit its file.
+
+    Example: `covey task edit k3f9 --priority 1`
+    """
+    options.refuse_in_run("task edit")
+    links = None if not after else tuple(link for link in after if link != "none")
+    fields = {
+        "title": title,
+        "role": role or None,
+        "body": body and terminal.text_or_stdin(body),
+        "after": links,
+        "priority": priority,
+    }
+    if all(value is None for value in fields.values()):
+        path = tasks.show(terminal.workspace(), id).path
+        raise BadInput("Nothing to change.", f"Give --title, --role, --body, --after or --priority, or edit {path}.")
+    terminal.tell(f"Task {tasks.edit(terminal.workspace(), id, **fields).id} is changed.")
+
+
+@task_app.command()
+def cancel(id: TaskId) -> None:
+    """Cancel a task. A run that is working on it is stopped."""
+    options.refuse_in_run("task cancel")
+    terminal.tell(f"Task {tasks.cancel(terminal.workspace(), id).id} is cancelled.")
+
+
+@task_app.command()
+def retry(
+    id: TaskId, fresh: Annotated[bool, typer.Option("--fresh", help="Leave its kept work aside.")] = False
+) -> None:
+    """Open a failed, cancelled or blocked task again. It resumes from the work that was kept."""
+    options.refuse_in_run("task retry")
+    task = tasks.retry(terminal.workspace(), id, fresh=fresh)
+    terminal.tell(f"Task {task.id} is open again" + (f" and resumes from {task.kept}." if task.resume else "."))

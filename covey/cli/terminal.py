@@ -1,0 +1,84 @@
+"""Results go to standard output and messages to standard error. No text can change the terminal's state."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+from covey.protocol.layout import WORKSPACE_VARIABLE as WORKSPACE_VARIABLE
+from covey.protocol.text import printable
+
+if TYPE_CHECKING:
+    from covey.engine.workspace import Workspace
+
+_STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+
+
+def is_live(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def show(text: str = "", style: str = "", *, to: TextIO | None = None, end: str = "\n") -> None:
+    stream, text = to or sys.stdout, printable(text)
+    if style and is_live(stream) and not os.environ.get("NO_COLOR"):
+        text = f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
+    stream.write(text + end)
+
+
+def tell(text: str) -> None:
+    show(text, to=sys.stderr)
+
+
+def complain(text: str) -> None:
+    show(f"covey: {text}", "red", to=sys.stderr)
+
+
+def show_json(value: Any) -> None:
+    """Control characters stay escaped."""
+    import json
+
+    import msgspec
+
+    print(json.dumps(msgspec.to_builtins(value)))
+
+
+def table(rows: Iterable[Sequence[str]], indent: str = "") -> None:
+    """Columns line up; the last one takes the rest of the line."""
+    listed = list(rows)
+    if listed:
+        widths = [max(map(len, column)) for column in zip(*listed, strict=True)][:-1]
+        form = indent + "".join(f"%-{width}s  " for width in widths) + "%s"
+        show("\n".join((form % tuple(row)).rstrip() for row in listed))
+
+
+def when(moment: datetime, now: datetime) -> str:
+    """In this machine's time zone, with the day unless it is today."""
+    local = moment.astimezone()
+    return f"{local:%H:%M}" if local.date() == now.astimezone().date() else f"{local:%Y-%m-%d %H:%M}"
+
+
+def text_or_stdin(text: str) -> str:
+    """`-` stands for standard input."""
+    if text != "-":
+        return text
+    from covey.protocol.text import MAX_FILE_BYTES, decode
+
+    return decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "standard input")
+
+
+@cache
+def workspace() -> "Workspace":
+    """The workspace that the command runs in."""
+    from covey.engine.workspace import Workspace
+
+    told: set[str] = set()
+
+    def warn(text: str) -> None:
+        if text not in told:
+            told.add(text)
+            tell(text)
+
+    return Workspace(Path(os.environ.get(WORKSPACE_VARIABLE, ".")), warn=warn)

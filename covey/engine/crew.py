@@ -1,0 +1,203 @@
+"""The turns that one dispatcher claims and runs, each in a thread."""
+
+import os
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from covey import process
+from covey.engine import takeback
+from covey.engine.presence import Presence
+from covey.engine.run import Stop
+from covey.engine.runner import Hooks, Runner
+from covey.engine.workspace import Workspace
+from covey.errors import CoveyError
+from covey.protocol import budget, claiming, settling
+from covey.protocol.claiming import Pick
+from covey.protocol.settings.budgets import Cap
+from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.text import one_line
+from covey.protocol.turn import Turn
+from covey.runtimes import driver
+
+_SIGNAL_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Options:
+    roles: frozenset[str] = frozenset()
+    """Only these; all if empty."""
+    until_idle: bool = False
+    until: datetime | None = None
+    """No turn starts after this."""
+    standby: bool = False
+    chain: str = ""
+    """Only this chain's steps, and only until it ends."""
+    claims: bool = True
+    """Off for `covey ja`, which makes its one claim itself."""
+
+
+class Claim(NamedTuple):
+    turn: Turn
+    role: Role
+
+
+@dataclass
+class Active:
+    turn: Turn
+    stop: Stop = field(default_factory=Stop)
+    doing: str = ""
+
+
+def unready(workspace: Workspace, snapshot: Snapshot, role: Role) -> str | None:
+    """Why this machine cannot take the role's turn."""
+    if role.runtime is Runtime.ATTACHED:
+        return None
+    problem = snapshot.team.config.names.forbidden_file and workspace.guard(snapshot.team).problem
+    return str(problem) if problem else driver(role.runtime).unready(role, os.environ)
+
+
+def ending_line(turn: Turn) -> str:
+    cost = f" ({turn.usage.tokens:,} tokens, cost {turn.usage.cost()})" if turn.usage else ""
+    kept = f"\nIts work is kept: `git show {turn.kept}`" if turn.kept else ""
+    return f"{turn.role} {turn.state}: {turn.summary}{cost}{kept}"
+
+
+class Crew:
+    def __init__(
+        self, workspace: Workspace, options: Options, say: Callable[[str], None], wake: Callable[[], None]
+    ) -> None:
+        self._workspace, self._options, self._say, self._wake = workspace, options, say, wake
+        self.presence, self.began = Presence(workspace), workspace.now()
+        self.active: dict[str, Active] = {}
+        """By turn. A claim is here before its commit can be seen, so an open turn of ours that is not has no thread."""
+        self.last: Turn | None = None
+        self.crashed: dict[str, BaseException] = {}
+        self.obstacles: dict[str, str] = {}
+        """Why roles with work to do are not taken here."""
+        self.standby_until: datetime | None = None
+        self.closed = False
+        self.jobs: dict[str, threading.Thread] = {}
+
+    def _allowances(self, snapshot: Snapshot, role: Role) -> list[budget.Allowance]:
+        return budget.shared(snapshot, role, self.presence.id, self.began)
+
+    def _able(self, snapshot: Snapshot, pick: Pick) -> bool:
+        options, role, config = self._options, pick.role, snapshot.team.config
+        if (options.roles and role.name not in options.roles) or (
+            options.chain and options.chain != (pick.task and pick.task.chain)
+        ):
+            return False
+        capped = config.budgets.dispatch != Cap() and self._allowances(snapshot, role)[-1].reached()
+        if why := capped or unready(self._workspace, snapshot, role):
+            self.obstacles[role.name] = why if capped else f"{role.name} cannot run here. {why}"
+            return False
+        if options.standby:
+            waiting = f"{pick.task.id} {pick.task.rev}" if pick.task else f"{role.name} {snapshot.commit}"
+            due = takeback.first_seen(self._workspace, waiting) + timedelta(seconds=config.standby)
+            if snapshot.now < due:
+                self.standby_until = min(due, self.standby_until or due)
+                return False
+        return True
+
+    def choose(self, draft: Draft, leaving: int = 0) -> Claim | None:
+        """Claim the next turn in the draft, if there is one that this dispatcher may take."""
+        until = self._options.until
+        if self.closed or not self._options.claims or (until and draft.now >= until):
+            return None
+        settling.settle(draft)
+        room = len(self.active) - leaving < draft.team.config.parallel
+        self.obstacles, self.standby_until = {}, None
+        pick = claiming.first(
+            draft, lambda pick: (room or pick.role.runtime is Runtime.ATTACHED) and self._able(draft, pick)
+        )
+        return Claim(claiming.claim(draft, pick, self.presence.id), pick.role) if pick else None
+
+    def claim(
+        self, choose: Callable[[Draft], Claim | None], *, fresh: bool = True, signal: bool = True
+    ) -> Claim | None:
+        """Commit a claim, and only then start or signal its role."""
+        with self._workspace.store.writing():
+            claim = self._workspace.transact(choose, fresh=fresh, patience=0 if fresh else 10)
+            if claim and self._enter(claim, signal):
+                threading.Thread(target=self._work, args=(claim,), daemon=True).start()
+        return claim
+
+    def _enter(self, claim: Claim, signal: bool = True) -> bool:
+        """Whether the turn is one to run here."""
+        turn, role = claim
+        self._say(f"{role.name} takes turn {turn.id}: {turn.title}")
+        if not turn.attached:
+            self.active[turn.id] = Active(turn)
+        elif role.signal and signal:
+            self.start_job(f"signal {turn.id}", lambda: self.signal(turn, role))
+        return not turn.attached
+
+    def _work(self, claim: Claim | None) -> None:
+        while claim:
+            claim = self._take(claim)
+        self._wake()
+
+    def _take(self, claim: Claim) -> Claim | None:
+        active = self.active[claim.turn.id]
+        following: list[Claim | None] = [None]
+
+        def then(draft: Draft) -> None:
+            following[0] = self.choose(draft, leaving=1)
+
+        def published(turn: Turn) -> None:
+            self.last = turn
+            self._say(ending_line(turn))
+            if following[0] and not self._enter(following[0]):
+                following[0] = None
+
+        def watch(text: str) -> None:
+            active.doing = one_line(text.splitlines()[-1], 100)
+
+        try:
+            hooks = Hooks(active.stop, self._say, watch, self._allowances, then, published)
+            Runner(self._workspace, claim.turn, claim.role, hooks).take()
+        except Exception as error:
+            self.crashed[claim.turn.id] = error
+        finally:
+            del self.active[claim.turn.id]
+        return following[0] if following[0] and following[0].turn.id in self.active else None
+
+    def start_job(self, name: str, job: Callable[[], None]) -> None:
+        def work() -> None:
+            try:
+                job()
+            except (CoveyError, OSError) as error:
+                self._say(f"{name}: {error}")
+            finally:
+                del self.jobs[name]
+                self._wake()
+
+        if name not in self.jobs:
+            self.jobs[name] = thread = threading.Thread(target=work, daemon=True)
+            thread.start()
+
+    def signal(self, turn: Turn, role: Role) -> None:
+        env = os.environ | {
+            "COVEY_ROLE": role.name,
+            "COVEY_TASK": turn.task,
+            "COVEY_ORDER": turn.path,
+            "COVEY_TURN": turn.id,
+        }
+        code, output, _ = process.run(
+            ["/bin/sh", "-c", role.signal],
+            cwd=self._workspace.root,
+            env=env,
+            stop=process.after(_SIGNAL_SECONDS),
+            stdin=f"{turn.order}\n".encode(),
+        )
+        if code != 0:
+            self._say(f"The signal for {role.name} failed; the order waits in {turn.path}. {one_line(output)}")
+
+    def stop(self, reason: str) -> None:
+        self.closed = True
+        for active in list(self.active.values()):
+            active.stop(reason)

@@ -1,0 +1,152 @@
+"""Committing the author's saved edits of the protocol's files."""
+
+import os
+import re
+import time
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from covey.errors import BadFile, BadInput
+from covey.protocol import layout
+from covey.protocol.layout import AUTHOR, CONFIG, INBOX, ROLES, STATE
+from covey.protocol.snapshot import PLAIN, Draft, Entry
+from covey.protocol.text import MAX_FILE_BYTES
+from covey.protocol.turn import open_turns
+from covey.store import worktree
+from covey.store.git import Git
+from covey.store.site import digest, identity, peek
+
+if TYPE_CHECKING:
+    from covey.engine.workspace import Workspace
+    from covey.protocol.edits import Saved
+
+QUIET_SECONDS = 0.3
+UNFINISHED_LINE_SECONDS = 3.0
+"""An inbox that does not end in a line break may have been saved in the middle of a word."""
+EVERYTHING = (*layout.FILES, *layout.FOLDERS)
+_LITTER = re.compile(r"(?:^|/)(?:[.#][^/]*|\d+|[^/]*(?:~|\.(?:tmp|swp|bak|orig|rej|pyc)))$")
+
+
+def _is_candidate(path: str) -> bool:
+    if not layout.is_protocol(path) or _LITTER.search(path) or layout.inside(path, layout.LEDGER):
+        return False
+    return path == CONFIG or path.lower().endswith(".md") or layout.inside(path, layout.CHECKS)
+
+
+def _order(path: str) -> tuple[int, str]:
+    """Settings first, since the others are read by them; the inbox last."""
+    return {CONFIG: 0, ROLES: 1, STATE: 3, INBOX: 4}.get(path.partition("/")[0], 2), path
+
+
+class Pickup:
+    def __init__(self, workspace: "Workspace") -> None:
+        self._workspace, self._store = workspace, workspace.store
+        self.left_alone: dict[str, str] = {}
+        """Saved edits that were not committed, each with its reason."""
+        self._looked: dict[str, tuple[int, ...]] = {}
+
+    def touched(self, paths: Collection[str]) -> set[str]:
+        """Those of the paths whose files changed since they were last looked at. Costs no process."""
+        if (site := self._store.checkout.site()) is None:
+            return set()
+        known = (self._looked, self._store.checkout.written)
+        return {path for path in paths if identity(f"{site.root}/{path}") not in (seen.get(path) for seen in known)}
+
+    def restless(self, path: str) -> float:
+        """Seconds until a file has been quiet for long enough."""
+        site = self._store.checkout.site()
+        if not site or not (found := identity(site.root / path)):
+            return 0.0
+        unfinished = path == INBOX and peek(site.root / path).rstrip(b" \t")[-1:] != b"\n"
+        age = time.time() - found[1] / 1e9
+        return max(0.0, (UNFINISHED_LINE_SECONDS if unfinished else QUIET_SECONDS) - age) if age > -1 else 0.0
+
+    def take(self, paths: Collection[str] = EVERYTHING, *, patient: bool = False, forced: bool = False) -> set[str]:
+        """Returns the paths to ask about again: if `patient`, those that are still being written."""
+        with self._store.writing():
+            site = self._store.checkout.site()
+            if site is None or self._store.checkout.unfinished():
+                return set()
+            self._store.mend()
+            looked = {path: identity(site.root / path) for path in (*layout.FILES, *paths) if path in paths}
+            dirty = [found for found in worktree.status(Git.at(site), paths) if _is_candidate(found.path)]
+            for path in list(self.left_alone):
+                if path in paths or any(layout.inside(path, folder) for folder in paths):
+                    del self.left_alone[path]
+            later = {found.path for found in dirty if patient and self.restless(found.path)}
+            if ready := [found for found in dirty if found.path not in later]:
+                self._commit(Git.at(site), ready, forced)
+            self._looked |= {path: seen for path, seen in looked.items() if path in layout.FILES and path not in later}
+            return later
+
+    def _commit(self, git: Git, dirty: list[worktree.Dirty], forced: bool) -> None:
+        from covey.protocol.edits import Saved
+
+        with self._store.read() as snapshot:
+            wait = not forced and any(turn.attached for turn in open_turns(snapshot).values())
+            local = self._store.objects.resolve(self._store.checkout.ref) or ""
+            apart = not self._store.git.is_ancestor(local, snapshot.commit)
+        usable = []
+        for found in dirty:
+            if found.staged or found.deleted:
+                how = "is staged" if found.staged else "is deleted"
+                self.left_alone[found.path] = (
+                    f"{found.path} {how}, so covey leaves it alone. Commit it or `git restore` it."
+                )
+            elif found.path != INBOX and (wait or apart):
+                why = "an attached role has its turn" if wait else "your branch has commits that the remote lacks"
+                self.left_alone[found.path] = f"{found.path} is not picked up while {why}."
+            elif (identity(git.folder / found.path) or (0, 0, 0))[2] > MAX_FILE_BYTES:
+                self.left_alone[found.path] = f"{found.path} is larger than {MAX_FILE_BYTES >> 20} MiB. Shorten it."
+            else:
+                usable.append(found)
+        read, adopted = self._store.objects.read, self._store.adopted()
+        entries = worktree.hashed(git, (found.path for found in usable))
+        memo = f"inbox-{digest(str(git.folder))}"
+        saves = []
+        for found in sorted(usable, key=lambda found: _order(found.path)):
+            entry, base = entries[found.path], adopted.get(found.path, found.head)
+            if entry and entry != base and entry.mode != worktree.LINK:
+                if not layout.inside(found.path, layout.CHECKS):
+                    entry = Entry(found.mode or PLAIN, entry.oid)
+                earlier = self._workspace.site.recall(memo) if found.path == INBOX and self._store.remote else None
+                saves.append(
+                    Saved(found.path, entry, read(entry.oid) or b"", base and read(base.oid), earlier and read(earlier))
+                )
+        adopt: dict[str, Entry | None] = {}
+        if saves:
+            self._workspace.transact(lambda draft: self._take_all(draft, saves, adopt, git), adopt=adopt, patience=2)
+        if entry := adopt.get(INBOX):
+            self._workspace.site.keep(memo, entry.oid)
+
+    def _take_all(self, draft: Draft, saves: "list[Saved]", adopt: dict[str, Entry | None], git: Git) -> None:
+        from covey.checks.guard import SECRETS, Guard
+        from covey.checks.suite import Change
+        from covey.protocol import edits
+        from covey.protocol.settings.config import FORMAT, Config
+
+        def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+            merged, clean = self._store.objects.merge(base, ours, theirs)
+            return merged if clean else None
+
+        try:
+            guard = self._workspace.guard(draft.team)
+        except BadInput:
+            guard = Guard(Config(format=FORMAT), (), os.environ, git.folder)
+        adopt.clear()
+        origin = f"{self._workspace.clone}{digest(str(git.folder))[:4]}"
+        for saved in saves:
+            try:
+                for finding in guard.in_changes([Change(saved.path, saved.entry.mode, saved.base, saved.data)]):
+                    if finding.check == SECRETS:
+                        raise BadInput(finding.text)
+                edits.take(draft, saved, origin, merge)
+                adopt[saved.path] = saved.entry
+            except BadInput as error:
+                named = (
+                    str(error) if isinstance(error, BadFile) or saved.path in str(error) else f"{saved.path}: {error}"
+                )
+                self.left_alone[saved.path] = f"Not committed: {guard.redact(named)}"
+        draft.set_aside()
+        if adopt:
+            draft.describe(AUTHOR, ", ".join(adopt))

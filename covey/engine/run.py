@@ -1,0 +1,135 @@
+"""One managed run, as its runtime sees it."""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from covey.engine import transcript
+from covey.engine.seat import Seat
+from covey.engine.trees import TURN_VARIABLE
+from covey.errors import CoveyError, NotYourTurn
+from covey.protocol import budget
+from covey.protocol.closing import Ending
+from covey.protocol.layout import WORKSPACE_VARIABLE
+from covey.protocol.snapshot import Draft
+from covey.protocol.task import Task
+from covey.protocol.times import show_duration
+from covey.protocol.turn import Result, Turn
+from covey.protocol.usage import Usage
+from covey.runtimes import channel
+from covey.runtimes.contract import Reply, Tool
+from covey.runtimes.environment import scrubbed
+
+
+class Stop:
+    """A request from outside that a run should end."""
+
+    def __init__(self) -> None:
+        self.reason, self.event = "", threading.Event()
+
+    def __call__(self, reason: str) -> None:
+        self.reason = self.reason or reason
+        self.event.set()
+
+
+class ManagedRun:
+    """Implements `covey.runtimes.contract.Run`."""
+
+    def __init__(
+        self,
+        seat: Seat,
+        *,
+        tree: Path,
+        scratch: Path,
+        private: Sequence[Path],
+        system: str,
+        stop: Stop,
+        allowances: Callable[[], list[budget.Allowance]],
+        watch: Callable[[str], None],
+    ) -> None:
+        """`allowances` gives the caps with what is used of them, the run's own first. `watch` gets each step."""
+        self.role, self.tree, self.scratch, self.private, self.system = seat.role, tree, scratch, private, system
+        self.verbs: Sequence[Tool] = seat.tools
+        self.address = scratch / "channel"
+        self.env = scrubbed(seat.role, os.environ) | {
+            "COVEY_ROLE": seat.role.name,
+            "COVEY_TASK": seat.task.id,
+            TURN_VARIABLE: seat.turn.id,
+            WORKSPACE_VARIABLE: str(seat.workspace.root),
+            channel.VARIABLE: str(self.address),
+        }
+        self.usage = Usage()
+        self._seat, self._stop, self._watch, self._count = seat, stop, watch, allowances
+        self._allowances = allowances()
+        self._deadline = time.monotonic() + seat.role.timeout  # this clock stands still while the machine sleeps
+        self._touched: set[str] = set()
+        self._lock = threading.Lock()
+
+    def call(self, verb: str, arguments: Mapping[str, Any]) -> Reply:
+        return self._seat.call(verb, arguments)
+
+    def answer(self, verb: str, arguments: Mapping[str, Any]) -> Reply:
+        """What the channel serves."""
+        if verb == channel.LIST_VERBS:
+            return Reply(json.dumps(self.verbs))
+        return Reply(self.news()) if verb == "news" else self.call(verb, arguments)
+
+    def news(self) -> str:
+        try:
+            text = self._seat.news()
+            self._allowances = self._count()
+        except CoveyError as error:
+            if isinstance(error, NotYourTurn):
+                self._stop(error.message)
+            return ""
+        return text
+
+    def has_verdict(self) -> bool:
+        return self._seat.notes.verdict is not None
+
+    def spend(self, usage: Usage) -> None:
+        with self._lock, suppress(OSError):
+            self.usage += usage
+            self._seat.workspace.site.keep(f"runs/{self._seat.turn.id}-usage", msgspec.to_builtins(self.usage))
+
+    def interrupted(self) -> Ending | None:
+        """How the turn ends if its time is up or it was told to stop."""
+        if self._stop.reason:
+            return Ending(result=Result.STOPPED, summary=self._stop.reason, resume=self.role.runtime.is_model)
+        if time.monotonic() >= self._deadline:
+            return Ending(result=Result.FAILED, summary=f"It timed out after {show_duration(self.role.timeout)}.")
+        return None
+
+    def capped(self) -> Ending | None:
+        for number, allowance in enumerate(self._allowances):
+            if reached := allowance.reached(self.usage):
+                return Ending(result=Result.CAPPED, summary=reached, needs_author=number == 0, resume=True)
+        return None
+
+    def halted(self) -> bool:
+        return bool(self.interrupted() or (not self.has_verdict() and self.capped()))
+
+    def touch_outside(self, server: str) -> None:
+        def record(draft: Draft, task: Task) -> None:
+            if (turn := draft.get(Turn, task.turn)) and server not in turn.outside:
+                draft.put(replace(turn, outside=(*turn.outside, server)))
+
+        if server not in self._touched and not self.role.mcp[server].repeatable:
+            self._seat.commit(record, f"uses {server}")
+            self._touched.add(server)
+
+    def log(self, kind: str, text: str) -> None:
+        text = self._seat.guard.redact(text)
+        transcript.add(
+            self._seat.workspace.site, self._seat.turn.id, text if kind == "output" else f"[{kind}] {text}\n"
+        )
+        if kind != "result" and text.strip():
+            self._watch(text.strip())

@@ -1,0 +1,140 @@
+"""A role's side of an open turn: what it has read, what it has asked for, and its verdict."""
+
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from covey.checks.guard import Guard
+from covey.engine import board_verbs, desk_verbs, verbs
+from covey.engine.verb import as_tool
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput, Busy, CoveyError, NotYourTurn, Refused
+from covey.protocol import backlog, closing
+from covey.protocol.closing import Effects, Ending
+from covey.protocol.layout import DISPATCHER, INBOX
+from covey.protocol.news import News, unread
+from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.task import Task
+from covey.protocol.turn import Result, Turn
+from covey.runtimes.contract import Reply, Tool
+
+VERBS = {verb.__name__.lower(): verb for module in (verbs, board_verbs, desk_verbs) for verb in module.VERBS}
+
+
+class Notes(msgspec.Struct, kw_only=True):
+    """What is known of a turn on the machine that takes it."""
+
+    seen: tuple[str, ...] = ()
+    offered: tuple[str, ...] = ()
+    """Printed for a command that did not ask, and that may never look at its output."""
+    effects: Effects = Effects()
+    verdict: Ending | None = None
+    dirty: tuple[str, ...] = ()
+    """For an attached role: what was uncommitted in the checkout when it began."""
+    refusals: tuple[str, ...] = ()
+
+
+class Seat:
+    def __init__(
+        self,
+        workspace: Workspace,
+        turn: Turn,
+        role: Role,
+        task: Task,
+        guard: Guard,
+        check: Callable[[], str],
+        notes: Notes,
+    ) -> None:
+        """`check` runs the checks and returns their findings."""
+        self.workspace, self.turn, self.role, self.task = workspace, turn, role, task
+        self.guard, self.check, self.notes = guard, check, notes
+        self._lock = threading.RLock()
+
+    @property
+    def tools(self) -> list[Tool]:
+        return [as_tool(name, verb) for name, verb in VERBS.items() if verb.is_offered(self)]
+
+    def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
+        with self._lock:
+            try:
+                verb = VERBS.get(name)
+                if verb is None or not verb.is_offered(self):
+                    raise BadInput(f"`{name}` is not something that {self.role.name} can do in this turn.")
+                given = {key: value for key, value in arguments.items() if value is not None}
+                text = msgspec.convert(given, verb, strict=False).perform(self)
+                return Reply(text if self.notes.verdict else f"{text}\n\n{self.news()}".strip())
+            except msgspec.ValidationError as error:
+                return Reply(f"Wrong arguments for `{name}`: {error}", BadInput.code)
+            except CoveyError as error:
+                return Reply(str(error), error.code)
+
+    def _hold(self, snapshot: Snapshot) -> Task:
+        if why := closing.fence(snapshot, self.turn.id):
+            raise NotYourTurn(f"It is no longer the turn of {self.role.name}: {why}.", "Stop working.")
+        return snapshot.get(Task, self.task.id) or self.task
+
+    def _unread(self, *, events: bool = True) -> News:
+        workspace = self.workspace
+        with suppress(Busy):
+            workspace.store.refresh()
+            if workspace.pickup.touched([INBOX]) and workspace.pickup.restless(INBOX) < 1:
+                workspace.pickup.take([INBOX])
+            workspace.take_in()
+        with workspace.read() as snapshot:
+            task = self._hold(snapshot)
+            return unread(snapshot, self.role.name, task if events else None, (*self.turn.shown, *self.notes.seen))
+
+    def news(self, *, asked: bool = False) -> str:
+        with self._lock:
+            return self._show(self._unread(), asked=asked)
+
+    def _show(self, found: News, *, asked: bool) -> str:
+        if asked or self.role.runtime is not Runtime.COMMAND:
+            self.notes.seen += found.ids
+        return found.text()
+
+    def screened(self, text: str, label: str, *, required: bool = True) -> str:
+        """Text from the role that is fit to be committed."""
+        if not (text := backlog.clean(text)) and required:
+            raise BadInput(f"{label.capitalize()} is empty.")
+        if findings := self.guard.findings(text, label):
+            raise Refused("\n".join(f"{finding.check}: {finding.text}" for finding in findings))
+        return text
+
+    def commit(self, change: Callable[[Draft, Task], object], about: str) -> None:
+        """A commit in the middle of the turn, made only while the turn is the role's."""
+
+        def fenced(draft: Draft) -> None:
+            draft.describe(DISPATCHER, f"{self.role.name}, {about}")
+            change(draft, self._hold(draft))
+
+        self.workspace.transact(fenced)
+
+    def plan(self, **more: tuple[Any, ...]) -> None:
+        """Add to what happens when the turn is accepted."""
+        effects = self.notes.effects
+        added = {
+            name: (*(have := getattr(effects, name)), *(i for i in items if i not in have))
+            for name, items in more.items()
+        }
+        self.notes.effects = replace(effects, **added)
+
+    def end(self, verdict: Ending) -> str:
+        self.notes.seen += self.notes.offered  # trying again shows that the refusal was read
+        found = self._unread(events=verdict.result is not Result.BLOCKED)
+        if found and verdict.result is not Result.FAILED:
+            self.notes.offered = found.ids
+            raise Refused(
+                f"{self._show(found, asked=False)}\n\nThe turn is not over: act on this first, then end it again."
+            )
+        self.notes.verdict = verdict
+        return f"Your verdict is taken: {verdict.result}."
+
+    def ending(self, verdict: Ending, **more: Any) -> Ending:
+        notes = self.notes
+        return replace(verdict, seen=notes.seen, effects=notes.effects, refusals=notes.refusals, **more)

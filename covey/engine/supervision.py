@@ -1,0 +1,65 @@
+"""Looking after turns that this process does not run: hand-overs by git alone, dead runners and deadlines."""
+
+from collections.abc import Callable, Collection
+from datetime import datetime, timedelta
+
+from covey.engine import handover, takeback
+from covey.engine.crew import ending_line
+from covey.engine.presence import has_died
+from covey.engine.workspace import Workspace
+from covey.protocol import claiming, closing, keyboard
+from covey.protocol.snapshot import Draft
+from covey.protocol.turn import Turn, open_turns
+
+_LIVENESS = timedelta(seconds=1)
+"""How often the lock of another runner in this clone is tried. Its death changes no file."""
+
+
+def supervise(workspace: Workspace, say: Callable[[str], None], own: Collection[str] = ()) -> datetime | None:
+    """Close the turns that are over, except those of the runners in `own`. Returns when to look again."""
+    with workspace.read() as snapshot:
+        grace = snapshot.team.config.grace
+        turns = [(turn, closing.fence(snapshot, turn.id)) for turn in open_turns(snapshot).values()]
+    due = []
+    for turn, fenced in turns:
+        ended = None
+        if turn.attached and fenced:
+            ended = handover.close(workspace, turn)
+        elif turn.runner in own and not turn.attached:
+            continue
+        elif has_died(workspace, turn):
+            ended = takeback.after_death(workspace, turn)
+        elif (deadline := takeback.deadline(workspace, turn, grace)) and workspace.now() >= deadline:
+            ended = takeback.overdue(workspace, turn)
+        else:
+            due.append(deadline or workspace.now() + _LIVENESS)
+        if isinstance(ended, Turn):
+            say(ending_line(ended))
+    return min(due, default=None)
+
+
+def free_unclaimed(workspace: Workspace) -> datetime | None:
+    """A keyboard that was handed to a role which no machine takes goes back, so that other work goes on."""
+    with workspace.read() as snapshot:
+        running, grace = open_turns(snapshot), snapshot.team.config.grace
+        lines = keyboard.parse(keyboard.state_text(snapshot))
+        handed = {
+            lane: role
+            for lane, line in lines.items()
+            if lane not in running and (role := snapshot.team.find(line.holder))
+        }
+    due = []
+    for lane, role in handed.items():
+        line = lines[lane]
+        deadline = takeback.first_seen(workspace, f"{role.name} {line.mark}") + timedelta(seconds=grace)
+
+        def give_back(draft: Draft, lane: str = lane, line: keyboard.Line = line) -> None:
+            still = keyboard.parse(keyboard.state_text(draft)).get(lane) == line and lane not in open_turns(draft)
+            if still and (role := draft.team.find(line.holder)):
+                claiming.give_back(draft, lane, role)
+
+        if workspace.now() >= deadline:
+            workspace.transact(give_back)
+        else:
+            due.append(deadline)
+    return min(due, default=None)

@@ -1,0 +1,71 @@
+"""Noticing that a turn's holder is gone, and taking the turn back."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from covey.engine import landing, trees
+from covey.engine.presence import is_ours
+from covey.engine.workspace import Workspace
+from covey.errors import Obstructed
+from covey.protocol import closing
+from covey.protocol.closing import Ending, Fenced, Unread
+from covey.protocol.shelf import Conflict
+from covey.protocol.snapshot import Draft
+from covey.protocol.times import show_duration
+from covey.protocol.turn import Result, Turn
+
+_REMEMBERED = 200
+
+
+def first_seen(workspace: Workspace, what: str) -> datetime:
+    """When this clone first saw something, by its own clock. No other machine's clock is ever trusted."""
+    seen, now = workspace.site.recall("seen") or {}, workspace.now()
+    if what in seen and (moment := datetime.fromisoformat(seen[what])) <= now:
+        return moment
+    workspace.site.keep("seen", dict([*seen.items(), (what, now.isoformat())][-_REMEMBERED:]))
+    return now
+
+
+def deadline(workspace: Workspace, turn: Turn, grace: float) -> datetime | None:
+    """When to take the turn back. A live runner in this clone keeps its own time."""
+    ours = is_ours(workspace, turn)
+    if ours and not turn.attached:
+        return None
+    began = (
+        turn.created + timedelta(seconds=1)
+        if ours and not turn.renewed
+        else first_seen(workspace, f"{turn.id} {turn.renewed}")
+    )
+    return began + timedelta(seconds=turn.timeout + (0 if ours else grace))
+
+
+def overdue(workspace: Workspace, turn: Turn) -> Turn | None:
+    def take_back(draft: Draft) -> Turn | None:
+        now = draft.get(Turn, turn.id)
+        if now is None or now.state is not Result.OPEN or now.renewed != turn.renewed:
+            return None
+        if now.attached and closing.fence(draft, now.id):
+            return None  # it handed over at the last moment
+        waited = show_duration(turn.timeout)
+        if not now.attached:
+            return closing.close(
+                draft, now, Ending(result=Result.LOST, summary=f"Its runner was silent for over {waited}.")
+            )
+        said = f"It gave no sign for {waited}." if now.renewed else f"It did not show up within {waited}."
+        return closing.close(draft, now, Ending(result=Result.ABSENT, summary=said))
+
+    return workspace.transact(take_back)
+
+
+def after_death(workspace: Workspace, turn: Turn, why: str = "Its runner died.") -> Turn:
+    """Publish the result that a runner of this clone had finished, or else keep its work and reopen the task."""
+    kept = trees.rescue(workspace, turn.id)
+    finished, usage = landing.left_behind(workspace, turn)
+    ended = None
+    if finished:
+        with suppress(Fenced, Unread, Conflict, Obstructed):
+            ended = workspace.transact(lambda draft: landing.land(draft, turn, finished, gated=turn.runtime.is_model))
+    lost = Ending(result=Result.LOST, summary=why, usage=usage, kept=kept)
+    ended = ended or workspace.transact(lambda draft: landing.give_up(draft, turn, lost))
+    landing.forget(workspace, turn)
+    return ended

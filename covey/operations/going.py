@@ -1,0 +1,162 @@
+"""`covey ja`: this role goes now."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing as closed
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from covey.engine import supervision
+from covey.engine.attached import AttachedTurn
+from covey.engine.crew import Claim, Options, unready
+from covey.engine.dispatcher import Dispatcher
+from covey.engine.workspace import Workspace
+from covey.errors import Busy, CoveyError, NotYourTurn
+from covey.protocol import backlog, claiming, closing, holds, intake, keyboard
+from covey.protocol.claiming import Pick
+from covey.protocol.holds import Why
+from covey.protocol.layout import AUTHOR, DISPATCHER
+from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.settling import moments
+from covey.protocol.snapshot import Draft
+from covey.protocol.task import State, Task
+from covey.protocol.text import fold, new_id
+from covey.protocol.turn import Result, Turn, open_turns
+
+
+class Went(NamedTuple):
+    turn: Turn | None = None
+    """Ended if its role is managed, open if it is attached; `None` if nobody had anything to do."""
+    brief: str = ""
+
+
+def go(
+    workspace: Workspace,
+    role: str = "",
+    order: str = "",
+    *,
+    wait: bool = False,
+    timeout: float | None = None,
+    as_role: bool = True,
+    say: Callable[[str], None] = lambda text: None,
+    run: Callable[[Dispatcher], None] = Dispatcher.run,
+) -> Went:
+    """Without `as_role` the caller is the author: an attached role is signalled, and its brief is not returned.
+
+    `run` drives the dispatcher that takes a managed turn.
+    """
+    workspace.catch_up()
+    workspace.store.refresh()
+    workspace.screen(order, "the order")
+    name, ordered = _prepare(workspace, role, order) if role else ("", "")
+    while True:
+        with closed(Dispatcher(workspace, Options(claims=False, until_idle=True), say)) as dispatcher:
+            asker = _Asker(dispatcher, name, ordered, wait, say)
+            claim = asker.keep_asking(timeout) if wait else asker.ask()
+            if claim is None:
+                return Went()
+            if claim.turn.attached:
+                return Went(claim.turn, AttachedTurn(workspace, claim.turn).begin() if name and as_role else "")
+            run(dispatcher)
+        with workspace.read() as snapshot:
+            turn = snapshot.get(Turn, claim.turn.id) or claim.turn
+            task = snapshot.get(Task, turn.task)
+        if turn.state is not Result.CONTINUED or not task or task.state is not State.OPEN:
+            return Went(turn)
+        name, ordered, wait = turn.role, turn.task, False
+
+
+def _prepare(workspace: Workspace, typed: str, order: str) -> tuple[str, str]:
+    """File the order, and lift what only waited for this role to be called. Returns the role and the order's task."""
+
+    def change(draft: Draft) -> tuple[str, str]:
+        role = draft.team.role(typed)
+        holds.lift(draft, role.name, Why.ABSENT, Why.REJECTED)
+        ready = claiming.standing(draft, role)
+        if why := unready(workspace, draft, ready if isinstance(ready, Role) else role):
+            raise CoveyError(f"{role.name} cannot run here. {why}")
+        draft.describe(AUTHOR, f"order for {role.name}: {order}" if order else f"{role.name} is back")
+        if not order.strip():
+            return role.name, ""
+        # Saying the same again, as a repeated wait does, is still one order.
+        for task in draft.find(Task, state=(State.OPEN, State.IN_PROGRESS), role=fold(role.name), limit=20):
+            if (task.body or task.title) == backlog.clean(order):
+                return role.name, task.id
+        return role.name, backlog.order(draft, role.name, order, id=id, urgent=True).id
+
+    id = new_id()
+    return workspace.transact(change)
+
+
+class _Asker:
+    def __init__(self, dispatcher: Dispatcher, role: str, ordered: str, wait: bool, say: Callable[[str], None]) -> None:
+        self._dispatcher, self._workspace, self._say = dispatcher, dispatcher.workspace, say
+        self._role, self._ordered, self._wait = role, ordered, wait
+        self._due: datetime | None = None
+        self._held: Claim | None = None
+
+    def ask(self) -> Claim | None:
+        self._due = supervision.supervise(self._workspace, self._say)
+        choose = self._named if self._role else self._next
+        return (
+            self._dispatcher.crew.claim(choose, fresh=False, signal=bool(self._ordered) or not self._role) or self._held
+        )
+
+    def keep_asking(self, timeout: float | None) -> Claim | None:
+        workspace, senses = self._workspace, self._dispatcher.senses
+        deadline, stamp, refusal = time.monotonic() + (timeout or float("inf")), "", ""
+        with senses.watching():
+            while True:
+                with suppress(Busy):
+                    senses.poll_remote(busy=True)
+                    senses.pick_up()
+                    if stamp != (now := workspace.store.stamp()) or (self._due and workspace.now() >= self._due):
+                        try:
+                            return self.ask()
+                        except NotYourTurn as error:
+                            if not refusal:
+                                self._say(f"Waiting. {error.message}")
+                            stamp, refusal = now, error.message
+                        with workspace.read() as snapshot:
+                            self._due = min(filter(None, [self._due, *moments(snapshot)]))
+                if time.monotonic() >= deadline:
+                    raise NotYourTurn(f"The turn has not come yet. {refusal}", "Run the same command again.")
+                senses.sleep(deadline - time.monotonic())
+
+    def _claim(self, draft: Draft, pick: Pick) -> Claim:
+        if why := unready(self._workspace, draft, pick.role):
+            raise CoveyError(f"{pick.role.name} cannot run here. {why}")
+        return Claim(claiming.claim(draft, pick, self._dispatcher.crew.presence.id), pick.role)
+
+    def _next(self, draft: Draft) -> Claim | None:
+        intake.free_from_author(draft)
+        if pick := claiming.first(draft):
+            return self._claim(draft, pick)
+        for turn in open_turns(draft).values():
+            raise NotYourTurn(f"{turn.role} has the keyboard.", "Nobody else can go now.")
+        if self._wait:
+            raise NotYourTurn("Nobody has anything to do.")
+        return None
+
+    def _named(self, draft: Draft) -> Claim | None:
+        role = draft.team.role(self._role)
+        holder, running = keyboard.holder(draft, role.lane), open_turns(draft).get(role.lane)
+        if running and running.attached and running.role == role.name and not closing.fence(draft, running.id):
+            self._held = Claim(running, role)
+            return None
+        queued = f"The order waits as task {self._ordered}. " * bool(self._ordered)
+        if running or (holder not in (DISPATCHER, role.name) and not (holder == AUTHOR and self._ordered)):
+            hint = "Give an order, or say `covey ja` alone." if holder == AUTHOR else "`--wait` waits for it."
+            raise NotYourTurn(f"{running.role if running else holder} has the keyboard.", queued + hint)
+        if isinstance(ready := claiming.standing(draft, role), str):
+            raise (NotYourTurn if self._wait else CoveyError)(ready, queued)
+        task = draft.get(Task, self._ordered)
+        if self._ordered and not (task and task.state is State.OPEN):
+            raise CoveyError(
+                f"The order, task {self._ordered}, was taken elsewhere and is {task.state if task else 'gone'}."
+            )
+        task = task or backlog.next_for(draft, role)
+        if task is None and self._wait and role.runtime is Runtime.ATTACHED and holder != role.name:
+            raise NotYourTurn(f"There is nothing for {role.name} to do.")
+        return self._claim(draft, Pick(ready, task))

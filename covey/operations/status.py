@@ -1,0 +1,135 @@
+"""The team at a glance."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+
+from msgspec import Struct
+
+from covey.engine.presence import has_died
+from covey.engine.workspace import Workspace
+from covey.errors import BadFile
+from covey.protocol import attention, backlog, budget, inbox, keyboard, layout
+from covey.protocol.attention import Kind, Need
+from covey.protocol.chains import Chain, Progress
+from covey.protocol.settings.role import parse_role, role_name
+from covey.protocol.snapshot import Snapshot
+from covey.protocol.task import State, Task
+from covey.protocol.text import decode, one_line
+from covey.protocol.turn import open_turns
+from covey.protocol.usage import Usage
+from covey.store import history, pending
+from covey.store.site import peek
+
+_NEXT = 5
+
+
+class Lane(Struct, frozen=True):
+    lane: str
+    holder: str
+    since: datetime | None = None
+    turn: str = ""
+    task: str = ""
+    title: str = ""
+
+
+class Upcoming(Struct, frozen=True):
+    role: str
+    title: str
+    id: str = ""
+    at: datetime | None = None
+    wait: str = ""
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    now: datetime
+    needs: list[Need]
+    keyboards: list[Lane]
+    next: list[Upcoming]
+    parked: list[Upcoming]
+    heartbeats: list[Upcoming]
+    chains: list[str]
+    tasks: dict[str, int]
+    today: Usage
+
+
+def status(workspace: Workspace) -> Status:
+    with workspace.look() as snapshot:
+        today = budget.shared(snapshot)[0].used
+        firsts = [(task, role.name) for role in snapshot.team.roles if (task := backlog.next_for(snapshot, role))]
+        firsts.sort(key=lambda pair: backlog.place(pair[0]))
+        parked = snapshot.find(Task, state=State.BLOCKED, limit=_NEXT)
+        beats, beat_problems = _heartbeats(snapshot)
+        found = Status(
+            now=snapshot.now,
+            needs=[*attention.needs(snapshot), *beat_problems, *_local(workspace, snapshot)],
+            keyboards=_lanes(workspace, snapshot),
+            next=[Upcoming(name, task.title, task.id) for task, name in firsts[:_NEXT]],
+            parked=[Upcoming(task.role, task.title, task.id, task.until, task.wait) for task in parked],
+            heartbeats=beats,
+            chains=[_chain(chain) for chain in snapshot.find(Chain, state=Progress.RUNNING)],
+            tasks={state.value: snapshot.count(Task, state=state) for state in State},
+            today=today,
+        )
+    if lag := workspace.store.follow():
+        found.needs.append(Need(Kind.STALL, lag))
+    return found
+
+
+def _chain(chain: Chain) -> str:
+    role = chain.steps[chain.step].role
+    return f"{chain.id}, round {chain.round} of {chain.rounds}, at {role}: {one_line(chain.body, 60)}"
+
+
+def _heartbeats(snapshot: Snapshot) -> tuple[list[Upcoming], list[Need]]:
+    if not snapshot.read(layout.HEARTBEAT):
+        return [], []
+    from covey.protocol import beats
+
+    due, problems = beats.outlook(snapshot)
+    return [Upcoming(role, title, at=at) for at, role, title in due[:_NEXT]], [
+        Need(Kind.FILE, text) for text in problems
+    ]
+
+
+def _lanes(workspace: Workspace, snapshot: Snapshot) -> list[Lane]:
+    running, lanes = open_turns(snapshot), []
+    with suppress(BadFile):
+        for lane, holder in keyboard.holders(snapshot).items():
+            if (turn := running.get(lane)) and turn.role == holder:
+                lanes.append(Lane(lane, holder, turn.created, turn.id, turn.task, turn.title))
+            elif holder == layout.DISPATCHER:
+                lanes.append(Lane(lane, holder))
+            else:
+                lanes.append(Lane(lane, holder, history.changed_at(workspace.store.git, snapshot.commit, layout.STATE)))
+    return lanes
+
+
+def _local(workspace: Workspace, snapshot: Snapshot) -> Iterator[Need]:
+    """What only this clone knows."""
+    for turn in open_turns(snapshot).values():
+        if has_died(workspace, turn):
+            yield Need(
+                Kind.STALL, f"The runner of {turn.role}'s turn has died.", "`covey dispatch` takes it back.", turn.task
+            )
+    if reason := workspace.store.checkout.unfinished():
+        yield Need(Kind.STALL, reason)
+    if waiting := pending.waiting(workspace.store):
+        yield Need(Kind.STALL, f"{len(waiting)} new tasks, entries or events wait here for the remote.")
+    if workspace.store.checkout.site() != workspace.site:
+        return
+    roles = os.listdir(workspace.root / layout.ROLES) if (workspace.root / layout.ROLES).is_dir() else []
+    for path in (layout.STATE, layout.INBOX, *filter(role_name, (f"{layout.ROLES}/{name}" for name in sorted(roles)))):
+        data = peek(workspace.root / path)
+        if data.replace(b"\r\n", b"\n") != (snapshot.read(path) or b"").replace(b"\r\n", b"\n"):
+            try:
+                if role_name(path):
+                    parse_role(path, data)
+                else:
+                    (keyboard.parse if path == layout.STATE else inbox.parse)(decode(data, path))
+                yield Need(
+                    Kind.FILE, f"Your edit of {path} is not committed yet.", "A dispatcher or `covey ja` picks it up."
+                )
+            except BadFile as problem:
+                yield Need(Kind.FILE, problem.message, problem.hint)

@@ -1,0 +1,138 @@
+"""What the author says to the team: entries, events, answers, approvals and pauses."""
+
+import os
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from covey.engine.workspace import Filed, Workspace
+from covey.errors import BadInput, NotYourTurn
+from covey.protocol import answers, backlog, closing, holds, keyboard, waking
+from covey.protocol.closing import Ending
+from covey.protocol.delivery import Delivery, Fate
+from covey.protocol.event import Effect, Event, event_id
+from covey.protocol.filings import NewEntry, NewEvent
+from covey.protocol.holds import EVERYONE, Hold, Why
+from covey.protocol.layout import AUTHOR, DISPATCHER
+from covey.protocol.snapshot import Draft
+from covey.protocol.task import State, Task
+from covey.protocol.text import fold, new_id
+from covey.protocol.turn import Result, Turn, open_turns
+
+
+def say(workspace: Workspace, text: str) -> Delivery | None:
+    """Add an inbox entry. Returns its receipt, unless it waits for the remote."""
+    workspace.catch_up()
+    workspace.screen(text, "the entry")
+    workspace.file([entry := NewEntry(new_id(), text)])
+    with workspace.read() as snapshot:
+        return snapshot.get(Delivery, entry.id)
+
+
+def fates(workspace: Workspace, limit: int = 50) -> list[Delivery]:
+    """The latest entries and all that are still undelivered, the oldest first."""
+    with workspace.look() as snapshot:
+        found = [*snapshot.find(Delivery, newest=True, limit=limit)]
+        found += snapshot.find(Delivery, state=(Fate.WAITING, Fate.TRIAGE, Fate.FLAGGED))
+    return sorted({entry.id: entry for entry in found}.values(), key=lambda entry: entry.seq)
+
+
+def event(
+    workspace: Workspace, key: str, text: str = "", *, delivery: str = "", role: str = ""
+) -> tuple[bool, list[Task]]:
+    """Returns whether the event is new, and the tasks that are about its key. With `role` it may open a task."""
+    workspace.catch_up()
+    with workspace.read() as snapshot:
+        name = snapshot.team.role(role).name if role else ""
+    key, title = waking.valid_key(key), text.strip().partition("\n")[0] * bool(role)
+    effect = Effect.OPEN if role else Effect.FOLLOW
+    new = Event(id=event_id("shell", delivery or new_id(16)), key=key, title=title, body=text, role=name, effect=effect)
+    filed = receive(workspace, [new])
+    with workspace.read() as snapshot:
+        return filed.new[0], list(snapshot.find(Task, key=f"about:{key}", state=(State.OPEN, State.IN_PROGRESS)))
+
+
+def receive(workspace: Workspace, events: Sequence[Event]) -> Filed:
+    """Commit outside events in one commit, with secrets and forbidden names masked."""
+
+    with workspace.read() as snapshot:
+        redact = workspace.guard(snapshot.team).redact
+    return workspace.file(
+        [NewEvent(replace(each, title=redact(each.title), body=redact(each.body))) for each in events]
+    )
+
+
+def _require_author() -> None:
+    if role := os.environ.get("COVEY_ROLE"):
+        raise NotYourTurn(f"Only the author can do that, and this is {role}.")
+
+
+def answer(workspace: Workspace, id: str, text: str) -> Task:
+    _require_author()
+    workspace.screen(text, "the answer")
+
+    def change(draft: Draft) -> Task:
+        task = backlog.lookup(draft, id)
+        if task.state is not State.BLOCKED:
+            raise BadInput(f"Task {task.id} is {task.state} and waits for no answer.", "`covey say` reaches its role.")
+        return answers.answer(draft, task, text)
+
+    return workspace.write(change)
+
+
+def approve(workspace: Workspace, id: str) -> Task:
+    """`id` is the proposing turn's, which pins the diff, or its task's."""
+    _require_author()
+
+    def change(draft: Draft) -> Task:
+        turn = next(iter(draft.starting(Turn, fold(id))), None) if id and not draft.starting(Task, fold(id)) else None
+        return answers.approve(draft, backlog.lookup(draft, turn.task if turn else id), turn.id if turn else "")
+
+    return workspace.write(change)
+
+
+def _take_back(draft: Draft, role: str, why: str) -> list[Turn]:
+    turns = [turn for turn in open_turns(draft).values() if role in (EVERYONE, turn.role)]
+    return [closing.close(draft, turn, Ending(result=Result.STOPPED, summary=why)) for turn in turns]
+
+
+def release(workspace: Workspace, role: str = "") -> list[str]:
+    """Take back the running turns and free the keyboards, or only those of one role. Returns who held them."""
+
+    def change(draft: Draft) -> list[str]:
+        name = AUTHOR if fold(role) == AUTHOR else draft.team.role(role).name if role else EVERYONE
+        draft.describe(AUTHOR, f"release {name or 'the keyboard'}")
+        released = [turn.role for turn in _take_back(draft, name, "Released by the author.")]
+        for lane, holder in keyboard.holders(draft).items():
+            if holder != DISPATCHER and name in (EVERYONE, holder):
+                keyboard.hand(draft, lane, DISPATCHER)
+                released.append(holder)
+        return released
+
+    return workspace.write(change)
+
+
+def pause(workspace: Workspace, role: str = "", *, now: bool = False) -> list[Turn]:
+    """No new turn starts. With `now`, the running ones are stopped too, and returned."""
+
+    def change(draft: Draft) -> list[Turn]:
+        name = draft.team.role(role).name if role else EVERYONE
+        draft.describe(AUTHOR, f"pause {name or 'the team'}")
+        holds.impose(draft, name, Why.PAUSED, "")
+        return _take_back(draft, name, "Paused by the author.") if now else []
+
+    return workspace.write(change)
+
+
+def resume(workspace: Workspace, role: str = "") -> list[Hold]:
+    """Lift pauses, limits and stops. Returns what was lifted."""
+
+    def change(draft: Draft) -> list[Hold]:
+        name = draft.team.role(role).name if role else None
+        draft.describe(AUTHOR, f"resume {name or 'the team'}")
+        if name and (everyone := holds.lift(draft, EVERYONE)):
+            for other in draft.team.roles:
+                holds.impose(draft, other.name, everyone[0].why, "")
+        return holds.lift(draft, name)
+
+    return workspace.write(change)

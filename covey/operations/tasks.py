@@ -1,0 +1,125 @@
+"""The backlog."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput
+from covey.protocol import backlog
+from covey.protocol.layout import AUTHOR
+from covey.protocol.shapes import choice
+from covey.protocol.snapshot import Draft, Row
+from covey.protocol.task import UNFINISHED, State, Task
+from covey.protocol.text import fold, new_id, words
+
+SEARCH_RESULTS = 50
+
+
+def add(
+    workspace: Workspace,
+    title: str,
+    *,
+    role: str = "",
+    body: str = "",
+    after: Sequence[str] = (),
+    priority: int = 5,
+    approval: bool = False,
+) -> str:
+    """Returns the new task's id."""
+    from covey.protocol.filings import NewTask
+
+    workspace.catch_up()
+    workspace.screen(f"{title}\n{body}", "the task")
+    task = Task(
+        id=new_id(), title=title, role=role, body=body, after=tuple(after), priority=priority, approval=approval
+    )
+    workspace.file([NewTask(task)])
+    return task.id
+
+
+def listed(workspace: Workspace, state: str = "", role: str = "") -> list[Row]:
+    """Unfinished tasks, unless `state` names one or `all`; in the order in which they would run."""
+    try:
+        states = UNFINISHED if not state else () if fold(state) == "all" else (choice(State, state),)
+    except ValueError as error:
+        raise BadInput(f"{error}, all.") from None
+    with workspace.look() as snapshot:
+        if role and not snapshot.team.name(role):
+            raise snapshot.team.unknown(role)
+        for problem in snapshot.problems():
+            workspace.warn(problem)
+        return snapshot.rows(Task, state=states, role=fold(snapshot.team.name(role) or "") if role else None)
+
+
+def show(workspace: Workspace, id: str) -> Task:
+    with workspace.look() as snapshot:
+        return backlog.lookup(snapshot, id)
+
+
+def search(workspace: Workspace, text: str, limit: int = SEARCH_RESULTS) -> list[Task]:
+    """Tasks in any state with all the words, the best first."""
+    if not (wanted := words(text[:1000])):
+        raise BadInput("There is no word to search for.")
+    with workspace.look() as snapshot:
+        return snapshot.search(Task, wanted, limit=limit)
+
+
+def edit(workspace: Workspace, id: str, **fields: Any) -> Task:
+    """Set the fields that are not `None`."""
+    changes = {name: value for name, value in fields.items() if value is not None}
+    workspace.screen(f"{changes.get('title', '')}\n{changes.get('body', '')}", "the task")
+
+    def change(draft: Draft) -> Task:
+        task = backlog.lookup(draft, id)
+        edited = backlog.checked(draft, replace(task, **changes))
+        if task.state is State.DONE:
+            raise BadInput(f"Task {task.id} is done, and done is final.", "Add a new task.")
+        if task.state is State.IN_PROGRESS and edited.role != task.role:
+            raise BadInput(f"{task.role} is working on task {task.id}.", "Run `covey release` first.")
+        draft.describe(AUTHOR, f"edit task {task.id}: {edited.title}")
+        return task if edited == task else backlog.save(draft, edited, f"edited: {', '.join(changes)}")
+
+    return workspace.write(change)
+
+
+def cancel(workspace: Workspace, id: str) -> Task:
+    """A run that is working on it is stopped."""
+
+    def change(draft: Draft) -> Task:
+        task = backlog.lookup(draft, id)
+        draft.describe(AUTHOR, f"cancel task {task.id}: {task.title}")
+        return backlog.move(draft, task, State.CANCELLED, f"by {AUTHOR}")
+
+    return workspace.write(change)
+
+
+def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Task:
+    """Open a failed, cancelled or blocked task again. Its next run starts from its kept work, unless `fresh`."""
+    from covey.protocol import shelf
+
+    def change(draft: Draft) -> Task:
+        task = backlog.lookup(draft, id)
+        if task.state is State.IN_PROGRESS:
+            raise BadInput(f"{task.role} is working on task {task.id}.", "`covey release` takes the turn back.")
+        if fresh:
+            shelf.store(draft, task.id, ())
+        draft.describe(AUTHOR, f"retry task {task.id}: {task.title}")
+        counts = {"losses": 0, "continuations": 0, "resume": bool(task.kept) and not fresh}
+        if task.state is State.OPEN and task.kept:
+            return backlog.save(draft, task, "to start afresh" if fresh else "to resume from its kept work", **counts)
+        return backlog.move(draft, task, State.OPEN, f"retried by {AUTHOR}", **counts)
+
+    return workspace.write(change)
+
+
+def note(workspace: Workspace, id: str, text: str, by: str = AUTHOR) -> Task:
+    workspace.screen(text, "the note")
+
+    def change(draft: Draft) -> Task:
+        task = backlog.lookup(draft, id)
+        draft.describe(AUTHOR, f"note on {task.id}: {text}")
+        return backlog.note(draft, task, by, text)
+
+    return workspace.write(change)

@@ -1,0 +1,67 @@
+"""What a role is told."""
+
+from covey.protocol import backlog, memory
+from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.snapshot import Snapshot
+from covey.protocol.task import TASK_KEY, Task
+from covey.protocol.text import quoted
+from covey.protocol.turn import Turn, last_ended
+
+NOTES_CHARS = 6000
+REPORT_CHARS = 4000
+
+REMINDER = "You stopped without a verdict. End your turn now with `done`, `block`, `ask` or `fail`."
+
+
+def standing_orders(snapshot: Snapshot, role: Role) -> str:
+    """The role's instructions and covey's rules. Nothing in it changes from turn to turn."""
+    others = ", ".join(other.name for other in snapshot.team.roles if other.name != role.name)
+    rules = [
+        f"You are {role.name}, taking one turn in a team that works on a git repository.",
+        f"The other roles: {others}." if others else "",
+        f"You may change: {', '.join(role.writes)}." if role.writes else "You may change no files.",
+        "covey checks and commits your work.",
+        "Nobody reads along: end the turn with `done`, `block`, `ask` or `fail`."
+        if role.runtime.is_model
+        else "Run `covey inbox` after every stage. End with `covey done SUMMARY [--next ROLE]`, `covey block KEY`, "
+        "`covey ask QUESTION` or `covey fail REASON`. Also: `covey note`, `remember`, `recall`, `check`, `task add`.",
+    ]
+    return f"{role.instructions}\n\n{' '.join(filter(None, rules))}".strip()
+
+
+def _latest(items: list[str], size: int) -> str:
+    text = "\n".join(items)
+    return text if len(text) <= size else "[earlier notes are left out]\n…" + text[-size:]
+
+
+def _report(turn: Turn | None) -> str:
+    return f"{turn.role}, {turn.state}: {turn.title}\n{turn.report[:REPORT_CHARS]}" if turn else ""
+
+
+def brief(snapshot: Snapshot, role: Role, turn: Turn, task: Task) -> str:
+    """All that is particular to this turn. Its size does not grow with history."""
+    previous = last_ended(snapshot, f"chain:{task.chain}") if task.chain else None
+    previous = previous or last_ended(snapshot, f"lane:{turn.lane}")
+    own = last_ended(snapshot, f"task:{task.id}")
+    related = (task.follows, task.parent, task.wait.removeprefix(TASK_KEY), *task.after[:3])
+    context = []
+    for other in filter(None, (snapshot.get(Task, id) for id in dict.fromkeys(related) if id)):
+        last = last_ended(snapshot, f"task:{other.id}")
+        told = [other.body[:1000], _latest(backlog.notes(other), 1500), _report(last if last != previous else None)]
+        context.append("\n".join(filter(None, [f"Task {other.id} ({other.state}): {other.title}", *told])))
+    recalled = memory.recall(
+        snapshot, role.name, f"{task.title}\n{task.key}\n{turn.order.partition(chr(10))[2].rpartition('Hand in:')[0]}"
+    )
+    sections = {
+        f"Order (task {task.id})": turn.order,
+        "Your answer": "This task came from a conversation, and your summary will be read there: make it the answer "
+        "itself, not a note about it." * bool(task.conversation),
+        "Notes on the task": _latest(backlog.notes(task), NOTES_CHARS),
+        "This task's last turn": _report(own if own != previous else None),
+        "Previous report": _report(previous),
+        "Related tasks": "\n\n".join(context),
+        "From your memory": "\n\n".join(map(quoted, recalled)),
+    }
+    text = "\n\n".join(f"## {title}\n\n{body}" for title, body in sections.items() if body) + "\n"
+    in_prompt = role.runtime in (Runtime.COMMAND, Runtime.ATTACHED)
+    return f"{standing_orders(snapshot, role)}\n\n{text}" if in_prompt else text

@@ -1,0 +1,135 @@
+"""Who goes next, and the commit that gives them the keyboard."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from covey.protocol import backlog, budget, holds, keyboard, news
+from covey.protocol.holds import Why
+from covey.protocol.layout import DISPATCHER, GO, KEYBOARD, STATE
+from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.task import State, Task
+from covey.protocol.text import fold, new_id, quoted
+from covey.protocol.times import stamp
+from covey.protocol.turn import Result, Turn, last_ended, open_turns
+
+
+class Pick(NamedTuple):
+    role: Role
+    """With its fallback's runtime and model, if that stands in."""
+    task: Task | None
+    """`None` if the role was handed the keyboard with nothing to do but carry on."""
+
+
+def standing(snapshot: Snapshot, role: Role) -> Role | str:
+    """The role as it would run now, or why it gets no turn."""
+    held = [hold for hold in holds.active(snapshot) if fold(hold.role) in (fold(role.name), holds.EVERYONE)]
+    if any(hold.why is Why.PAUSED for hold in held):
+        return f"{role.name} is paused. `covey resume` lifts that."
+    own = next((hold for hold in held if not hold.fallback), None)
+    if own and role.fallback and own.why is not Why.REJECTED and not any(hold.fallback for hold in held):
+        role = role.on_fallback()
+    elif own:
+        return explain(own)
+    return (role.runtime.is_model and budget.first_reached(budget.shared(snapshot, role))) or role
+
+
+def explain(hold: holds.Hold) -> str:
+    name = (hold.role or "The team") + "'s fallback" * hold.fallback
+    until = hold.until and stamp(hold.until)
+    return {
+        Why.PAUSED: f"{name} is paused. `covey resume` lifts that.",
+        Why.LIMITED: f"{name} hit a usage limit and goes on by itself at {until}. {hold.body}",
+        Why.REJECTED: f"{name} is stopped: {hold.body} Mend that, then run `covey resume {hold.role}`.",
+        Why.ABSENT: f"{name} did not finish in time. Its tasks wait for its next `covey ja {hold.role}`.",
+    }[hold.why].strip()
+
+
+def picks(snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True) -> Iterator[Pick]:
+    """The next turn of each lane that has none, in the order in which they should start."""
+    running, holders = open_turns(snapshot), keyboard.holders(snapshot)
+    busy = {turn.role for turn in running.values()}
+    candidates = []
+    for role in snapshot.team.roles:
+        holder = holders.get(role.lane, DISPATCHER)
+        if role.lane in running or role.name in busy or holder not in (DISPATCHER, role.name):
+            continue
+        if (task := backlog.next_for(snapshot, role)) or holder == role.name:
+            candidates.append(((-1, 0) if task is None or holder == role.name else backlog.place(task), role, task))
+    taken = set()
+    for _, role, task in sorted(candidates, key=lambda candidate: candidate[0]):
+        if role.lane not in taken and isinstance(ready := standing(snapshot, role), Role) and able(Pick(ready, task)):
+            taken.add(role.lane)
+            yield Pick(ready, task)
+
+
+def first(snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True) -> Pick | None:
+    return next(picks(snapshot, able), None)
+
+
+def carry_on(draft: Draft, role: Role) -> Task:
+    """The task of a role that is handed the keyboard and has none."""
+    last = last_ended(draft, f"lane:{role.lane}")
+    title = f"Carry on from the last report ({last.role}: {last.summary})" if last else "Carry on with your work"
+    return backlog.order(draft, role.name, title, owner=DISPATCHER, urgent=True)
+
+
+def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
+    role, task = pick.role, pick.task or carry_on(draft, pick.role)
+    unread = news.unread(draft, role.name, task, ())
+    turn = Turn(
+        id=new_id(),
+        role=role.name,
+        task=task.id,
+        title=task.title,
+        lane=role.lane,
+        state=Result.OPEN,
+        runtime=role.runtime,
+        model=role.model,
+        base=draft.commit,
+        runner=runner,
+        timeout=role.timeout,
+        chain=task.chain,
+        shown=unread.ids,
+        body=_order(draft, role, task, unread),
+    )
+    backlog.move(draft, task, State.IN_PROGRESS, f"turn {turn.id}", turn=turn.id, role=role.name)
+    keyboard.hand(draft, role.lane, role.name, f"turn {turn.id}, task {task.id}")
+    draft.describe(DISPATCHER, f"{GO} — {role.name}: {task.title}", claim=turn.id)
+    return draft.put(turn)
+
+
+def _order(snapshot: Snapshot, role: Role, task: Task, unread: news.News) -> str:
+    last = last_ended(snapshot, f"lane:{role.lane}")
+    reading = [f"roles/{role.name}.md", task.path, *([last.path] if last else [])]
+    parts = [f"{GO} — {role.name}: {task.title}", quoted(task.body) if task.body else "", unread.text()]
+    if role.runtime is Runtime.ATTACHED:
+        parts.append(f"Read: {', '.join(reading)}")
+    wanted = f"changes to {', '.join(task.expect or role.writes)} and a summary" if role.writes else "a summary"
+    parts.append(f"Hand in: {wanted}.")
+    if role.runtime is Runtime.ATTACHED:
+        parts.append(
+            f"Start with `covey ja {role.name}` and end with `covey done SUMMARY`. With git alone: "
+            f"start your commits' subjects with [{role.tag}], put `{DISPATCHER}` or the next role "
+            f"on the {KEYBOARD} line of {STATE}, and push."
+        )
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def settle(draft: Draft) -> None:
+    """A role that cannot run does not keep a keyboard that it was handed: its task waits, and other work goes on."""
+    running = open_turns(draft)
+    for lane, holder in keyboard.holders(draft).items():
+        role = draft.team.find(holder)
+        if role is None or lane in running:
+            continue
+        if role.lane != lane or isinstance(standing(draft, role), str):
+            give_back(draft, lane, role)
+
+
+def give_back(draft: Draft, lane: str, role: Role) -> None:
+    task = backlog.next_for(draft, role) or carry_on(draft, role)
+    if not task.urgent:
+        backlog.save(draft, task, urgent=True)
+    keyboard.hand(draft, lane, DISPATCHER)
+    draft.describe(DISPATCHER, f"free the keyboard: {role.name} cannot take it now, and task {task.id} waits")

@@ -1,0 +1,148 @@
+"""How the author's saved edit of a protocol file joins the shared state."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from covey.errors import BadFile, BadInput
+from covey.protocol import backlog, inbox, intake, keyboard, notice
+from covey.protocol.event import Event
+from covey.protocol.layout import AUTHOR, CHAT, CHECKS, CONFIG, DISPATCHER, EVENTS, INBOX, KEYBOARD, STATE, inside
+from covey.protocol.record import kind_of
+from covey.protocol.settings.config import parse_config
+from covey.protocol.settings.role import parse_role, role_name
+from covey.protocol.snapshot import Draft, Entry
+from covey.protocol.task import AUTHORED, State, Task
+from covey.protocol.text import decode, new_id, refuse_conflicts
+from covey.protocol.turn import open_turns
+
+Merge = Callable[[bytes, bytes, bytes], bytes | None]
+"""A three-way merge of base, ours and theirs; `None` on a conflict."""
+
+
+class Saved(NamedTuple):
+    path: str
+    entry: Entry
+    data: bytes
+    base: bytes | None
+    """The version that this checkout had before the edit."""
+    earlier: bytes | None = None
+    """For the inbox: what the author saved here last time, which the editor may still hold."""
+
+
+def take(draft: Draft, saved: Saved, origin: str, merge: Merge) -> None:
+    """Raises `BadInput`, with nothing written, if the edit must be left alone."""
+    path, shared = saved.path, draft.read(saved.path)
+    kind = kind_of(path)
+    if not inside(path, CHECKS) and (kind or path.lower().endswith((".md", ".yaml"))):
+        refuse_conflicts(decode(saved.data, path), path)
+    if path == INBOX:
+        return _inbox(draft, saved, origin)
+    if path == STATE:
+        return _state(draft, saved, merge)
+    if kind is Task:
+        return _task(draft, saved, shared)
+    data = _merged(saved, saved.base, saved.data, shared, merge)
+    if path == CONFIG:
+        parse_config(data)
+    elif role_name(path):
+        parse_role(path, data)
+    elif kind:
+        record, was = kind.parse(path, data), shared and kind.parse(path, shared)
+        if was and path.startswith((CHAT, EVENTS)) and (record is None or record.fields() != was.fields()):
+            raise BadFile(path, 1, "this front matter is covey's own record.", f"Run `git restore {path}`.")
+    if data == saved.data:
+        return draft.place(path, saved.entry)
+    return draft.write(path, data)
+
+
+def _merged(saved: Saved, base: bytes | None, ours: bytes, shared: bytes | None, merge: Merge) -> bytes:
+    merged = ours if shared in (base, ours) else merge(base or b"", ours, shared or b"")
+    if merged is None:
+        raise BadFile(saved.path, 1, "somebody else changed the same lines.", "Commit your version and run `git pull`.")
+    return merged
+
+
+def _inbox(draft: Draft, saved: Saved, origin: str) -> None:
+    base, text = decode(saved.base or b"", INBOX), decode(saved.data, INBOX)
+    items, earlier = inbox.parse(text), inbox.parse(decode(saved.earlier or b"", INBOX))
+    if not inbox.without(earlier, items):
+        # The same buffer again: what others have cleared from the file since is not typed anew.
+        cleared = inbox.without(earlier, inbox.parse(base))
+        text = inbox.dropping(text, set(items) - set(inbox.without(items, cleared)))
+    intake.take_in(draft)
+    draft.write(INBOX, inbox.merge(base, text, intake.text_of(draft)).encode())
+    intake.take_in(draft, by=AUTHOR, origin=origin)
+
+
+def _state(draft: Draft, saved: Saved, merge: Merge) -> None:
+    text, base, shared = decode(saved.data, STATE), decode(saved.base or b"", STATE), keyboard.state_text(draft)
+    typed = keyboard.parse(text)
+    try:
+        current, before = keyboard.parse(shared), keyboard.parse(base)
+    except BadFile:
+        return draft.place(STATE, saved.entry)  # the edit mends a broken file
+    for lane, line in current.items():
+        text, base = (keyboard.with_holder(each, lane, line.holder, line.mark) for each in (text, base))
+    text = _merged(saved, base.encode(), text.encode(), shared.encode(), merge).decode()
+    for lane in current.keys() & typed.keys():
+        new, now = typed[lane], current[lane]
+        if new.holder == now.holder or (lane in before and new[::3] == before[lane][::3]):
+            continue
+        # A buffer from before covey's first move has no mark at all, and shows the keyboard as free.
+        outdated = new.mark != now.mark if new.mark else new.holder == DISPATCHER and lane in open_turns(draft)
+        if not outdated:
+            text = keyboard.with_holder(text, lane, new.holder, now.mark)
+        elif new.holder != DISPATCHER:
+            notice.raise_(
+                draft,
+                f"{STATE} was saved from an outdated version, so its {KEYBOARD} line ({new.holder}) was not followed.",
+            )
+    return draft.write(STATE, text.encode())
+
+
+def _task(draft: Draft, saved: Saved, shared: bytes | None) -> None:
+    typed = Task.parse(saved.path, saved.data)
+    try:
+        current = Task.parse(saved.path, shared) if shared is not None else None
+    except BadFile:
+        current = None
+    if current is None:
+        twin = draft.get(Task, typed.id)
+        if twin and saved.base is None:
+            if twin.title == typed.title and twin.body == typed.body:
+                raise BadFile(saved.path, 1, f"this is a copy of {twin.path}.", "Change its title, or use `git mv`.")
+            typed = Task(id=new_id(), path=typed.path, **{name: getattr(typed, name) for name in AUTHORED})
+        task = _checked(draft, typed)
+        draft.place(saved.path, saved.entry)
+        state = State.OPEN if task.state is State.IN_PROGRESS and not task.turn else task.state
+        fields = {"seq": draft.last_seq(Task) + 1, "created": draft.now, "since": draft.last_seq(Event), "state": state}
+        backlog.save(draft, task, f"filed by {AUTHOR}", **fields)
+        return
+    base = Task.parse(saved.path, saved.base) if saved.base else current
+    edited = {name: getattr(typed, name) for name in AUTHORED if getattr(typed, name) != getattr(base, name)}
+    task = _checked(draft, replace(current, **edited))
+    if typed.rev != current.rev:  # an outdated buffer: only the author's own fields count
+        added = [line for line in backlog.notes(typed) if line not in current.log]
+        task = replace(task, log=task.log + "".join(f"{line}\n" for line in added))
+    else:
+        task = replace(task, log=typed.log)
+    moved = typed.rev == current.rev and typed.state is not current.state
+    if moved and (typed.state is State.IN_PROGRESS or not backlog.may_move(current, typed.state)):
+        raise BadFile(
+            saved.path, 1, f"a task that is {current.state} cannot be made {typed.state} by hand.", "Undo that edit."
+        )
+    draft.place(saved.path, saved.entry)
+    if moved:
+        backlog.move(draft, task, typed.state, "edited by the author", losses=0, continuations=0)
+    elif task != typed:
+        backlog.save(draft, task)
+
+
+def _checked(draft: Draft, task: Task) -> Task:
+    """Hand-written tasks may name each other in any order, so `after` is left as typed."""
+    try:
+        return replace(backlog.checked(draft, replace(task, after=())), after=task.after, body=task.body)
+    except BadInput as error:
+        raise BadFile(task.path, 1, error.message, error.hint) from None

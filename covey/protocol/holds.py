@@ -1,0 +1,72 @@
+"""Why a role gets no turns for now."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from covey.protocol.layout import LEDGER
+from covey.protocol.record import Facets, Record
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.text import fold, one_line
+
+EVERYONE = ""
+_FIRST_RETRY = timedelta(minutes=15)
+_LAST_RETRY = timedelta(hours=1)
+
+
+class Why(StrEnum):
+    PAUSED = "paused"
+    LIMITED = "limited"
+    REJECTED = "rejected"
+    ABSENT = "absent"
+
+
+class Hold(Record, frozen=True, kw_only=True):
+    role: str = EVERYONE
+    why: Why
+    fallback: bool = False
+    """Whether it is the role's fallback that is held."""
+    until: datetime | None = None
+    attempts: int = 0
+
+    folder = f"{LEDGER}/holds"
+
+    def facets(self) -> Facets:
+        return Facets(self.why, fold(self.role), title=self.body)
+
+    def new_path(self) -> str:
+        return f"{self.folder}/{self.id}.yaml"
+
+
+def active(snapshot: Snapshot) -> list[Hold]:
+    return [hold for hold in snapshot.find(Hold) if hold.until is None or hold.until > snapshot.now]
+
+
+def _id(role: str, why: Why, fallback: bool) -> str:
+    return "-".join(filter(None, (why, "fallback_of" * fallback, fold(role))))
+
+
+def impose(draft: Draft, role: str, why: Why, text: str, until: datetime | None = None, fallback: bool = False) -> Hold:
+    """A limit with no known end is tried again later and later."""
+    earlier = draft.get(Hold, _id(role, why, fallback))
+    attempts = earlier.attempts + 1 if earlier else 0
+    if why is Why.LIMITED and (until is None or until <= draft.now):
+        until = draft.now + min(_FIRST_RETRY * 2 ** min(attempts, 4), _LAST_RETRY)
+    hold = Hold(
+        id=_id(role, why, fallback),
+        role=role,
+        why=why,
+        fallback=fallback,
+        body=one_line(text, 500),
+        until=until,
+        attempts=attempts,
+    )
+    return draft.put(hold)
+
+
+def lift(draft: Draft, role: str | None, *reasons: Why, fallback: bool | None = None) -> list[Hold]:
+    """Remove the holds of one role, or with `None` of all; for the given reasons, or for any."""
+    found = draft.find(Hold, role=None if role is None else fold(role), state=reasons)
+    lifted = [hold for hold in found if fallback in (None, hold.fallback)]
+    for hold in lifted:
+        draft.write(hold.path, None)
+    return lifted

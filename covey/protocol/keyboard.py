@@ -1,0 +1,83 @@
+"""STAN.md: who holds the keyboard of each lane."""
+
+import re
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from covey.errors import BadFile
+from covey.protocol.layout import DISPATCHER, KEYBOARD, STATE
+from covey.protocol.markdown import content_lines
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.text import append, decode, fold, lines, new_id, newline, refuse_conflicts
+from covey.protocol.times import stamp
+
+_LINE = re.compile(
+    rf"[\ufeff\s>*_#`+-]*(?:\d+[.)][\s*_`]*)?{KEYBOARD}[\s*_`]*(?:\(\s*(?P<lane>[^()\s]+)\s*\)[\s*_`]*)?:"
+    r"[\s*_`@\"'„“\[]*(?P<holder>(?:[\w.\u0300-\u036f-]*(?:[^\W_]|[\u0300-\u036f]))?)",
+    re.IGNORECASE,
+)
+_MARK = "<!-- covey:"
+
+
+class Line(NamedTuple):
+    holder: str
+    number: int
+    span: tuple[int, int]
+    mark: str
+    """covey's own line below it. It differs after every move, which shows an edit made on an outdated version."""
+
+
+@lru_cache(maxsize=8)
+def parse(text: str) -> dict[str, Line]:
+    """The keyboard line of each lane. The shared lane's name is empty."""
+    refuse_conflicts(text, STATE)
+    raw, found = [*lines(text), ""], dict[str, Line]()
+    for number, (line, fenced) in enumerate(content_lines(text, STATE), 1):
+        if fenced or not (match := _LINE.match(line)):
+            continue
+        lane = fold(match["lane"] or "")
+        if lane in found:
+            problem = f"a second {KEYBOARD} line for one lane; the first is line {found[lane].number}."
+            raise BadFile(STATE, number, problem, "Keep one of them.")
+        if not match["holder"]:
+            raise BadFile(STATE, number, f"the {KEYBOARD} line names nobody.", f"Write `{DISPATCHER}` if it is free.")
+        below = raw[number].strip()
+        found[lane] = Line(match["holder"], number, match.span("holder"), below if below.startswith(_MARK) else "")
+    return found
+
+
+def with_holder(text: str, lane: str, holder: str, mark: str) -> str:
+    """The text with one lane's holder and mark replaced, and every other byte kept."""
+    line = parse(text).get(lane)
+    if line is None:
+        label = f"{KEYBOARD} ({lane})" if lane else KEYBOARD
+        return append(text, ("\n" if text.strip() else "") + f"{label}: {holder}\n" + (f"{mark}\n" if mark else ""))
+    raw, ending = lines(text), newline(text)
+    own = raw[line.number - 1]
+    own = own[: line.span[0]] + holder + own[line.span[1] :]
+    if mark:
+        own += ("" if own.endswith("\n") else ending) + mark + ending
+    return "".join([*raw[: line.number - 1], own, *raw[line.number + bool(line.mark) :]])
+
+
+def new_mark(now: datetime, about: str = "") -> str:
+    return f"{_MARK} {about or f'move {new_id(6)}'}, since {stamp(now)} -->"
+
+
+def state_text(snapshot: Snapshot) -> str:
+    return decode(snapshot.read(STATE) or b"", STATE)
+
+
+def holders(snapshot: Snapshot) -> dict[str, str]:
+    """Each lane's holder: a role in its own spelling, `autor`, `dyspozytor`, or an unknown name."""
+    named = parse(state_text(snapshot)).items()
+    return {"": DISPATCHER} | {lane: snapshot.team.name(line.holder) or fold(line.holder) for lane, line in named}
+
+
+def holder(snapshot: Snapshot, lane: str) -> str:
+    return holders(snapshot).get(lane, DISPATCHER)
+
+
+def hand(draft: Draft, lane: str, to: str, about: str = "") -> None:
+    draft.write(STATE, with_holder(state_text(draft), lane, to, new_mark(draft.now, about)).encode())

@@ -1,0 +1,37 @@
+"""Which lines of a Markdown file are content."""
+
+import re
+from collections.abc import Iterator
+
+from covey.errors import BadFile
+from covey.protocol.text import lines
+
+_FENCE = re.compile(r"\ufeff?\s*(`{3,}(?=[^`]*$)|~{3,})")
+_COMMENT = re.compile(r"<!--.*?(?:-->|$)")
+
+
+def content_lines(text: str, path: str) -> Iterator[tuple[str, bool]]:
+    """Each line with its comments blanked out in place, and whether it belongs to a code fence."""
+    fence, in_comment, opened = "", False, 0
+    for number, line in enumerate(lines(text), 1):
+        line = line.rstrip("\r\n")
+        found = None if in_comment else _FENCE.match(line)
+        if fence:
+            fence = "" if found and found[1].startswith(fence) else fence
+            yield line, True
+        elif found:
+            fence, opened = found[1], number
+            yield line, True
+        else:
+            if in_comment:
+                end = line.find("-->")
+                in_comment = end < 0
+                line = "" if in_comment else " " * (end + 3) + line[end + 3 :]
+            for comment in _COMMENT.finditer(line):
+                if comment[0].endswith("-->") or not line[: comment.start()].strip("\ufeff \t"):
+                    in_comment, opened = not comment[0].endswith("-->"), number
+                    line = line[: comment.start()] + " " * len(comment[0]) + line[comment.end() :]
+            yield line, False
+    if fence or in_comment:
+        what, closer = ("code fence", fence) if fence else ("comment", "-->")
+        raise BadFile(path, opened, f"this {what} never ends and would hide all below it.", f"Close it with {closer}.")

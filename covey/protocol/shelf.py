@@ -1,0 +1,50 @@
+"""Checked work that is committed but has not landed: it awaits approval, or a run that continues it."""
+
+import json
+
+from covey.protocol.layout import LEDGER
+from covey.protocol.snapshot import FOLDER, PLAIN, Draft, Edit, Entry, Snapshot
+
+_SHELF = f"{LEDGER}/shelf"
+
+
+class Conflict(Exception):
+    """Files that some work changes were changed by somebody else meanwhile."""
+
+    def __init__(self, paths: list[str]) -> None:
+        super().__init__(", ".join(paths))
+        self.paths = paths
+
+
+def land(draft: Draft, edits: tuple[Edit, ...]) -> None:
+    """Apply work on the latest head, or raise `Conflict` before anything is written."""
+    removed = {edit.path for edit in edits if edit.after is None}
+
+    def fits(edit: Edit) -> bool:
+        here = draft.entry(edit.path)
+        if here and here.mode == FOLDER:
+            return any(path.startswith(edit.path + "/") for path in removed) or edit.after is None
+        parents = (edit.path[:at] for at, char in enumerate(edit.path) if char == "/")
+        blocked = any(p not in removed and (e := draft.entry(p)) and e.mode != FOLDER for p in parents)
+        return here in (edit.before, edit.after) and not blocked
+
+    if clashes := [edit.path for edit in edits if not fits(edit)]:
+        raise Conflict(clashes)
+    for edit in edits:
+        draft.place(edit.path, edit.after)
+
+
+def load(snapshot: Snapshot, task: str) -> tuple[Edit, ...]:
+    listed = json.loads(snapshot.read(f"{_SHELF}/{task}/edits.json") or b"[]")
+    return tuple(Edit(path, before and Entry(*before), after and Entry(*after)) for path, before, after in listed)
+
+
+def store(draft: Draft, task: str, edits: tuple[Edit, ...]) -> None:
+    """Replace the task's shelved work. Its files are stored by object id, so that every clone has them."""
+    for old in load(draft, task):
+        if old.after:
+            draft.place(f"{_SHELF}/{task}/{old.after.oid}", None)
+    for edit in edits:
+        if edit.after:
+            draft.place(f"{_SHELF}/{task}/{edit.after.oid}", Entry(PLAIN, edit.after.oid))
+    draft.write(f"{_SHELF}/{task}/edits.json", json.dumps(edits).encode() + b"\n" if edits else None)

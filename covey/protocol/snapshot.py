@@ -1,0 +1,132 @@
+"""What the rules see and write. The store implements both."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple, Protocol, TypeVar
+
+from covey.protocol.record import Record
+from covey.protocol.team import Team
+
+R = TypeVar("R", bound=Record)
+
+PLAIN, EXECUTABLE, FOLDER = "100644", "100755", "40000"
+
+
+class Entry(NamedTuple):
+    """A file in a commit."""
+
+    mode: str
+    oid: str
+
+
+class Edit(NamedTuple):
+    path: str
+    before: Entry | None
+    after: Entry | None
+
+
+class Commit(NamedTuple):
+    oid: str
+    subject: str
+
+
+class Row(NamedTuple):
+    """A record in a list, without the cost of reading all of it."""
+
+    id: str
+    title: str
+    role: str
+    state: str
+    rank: int
+
+
+Key = str | tuple[str, str]
+"""One key, or an inclusive range of keys."""
+
+
+class Snapshot(Protocol):
+    """The workspace at one commit."""
+
+    commit: str
+    now: datetime
+
+    @property
+    def team(self) -> Team: ...
+
+    def read(self, path: str) -> bytes | None: ...
+
+    def entry(self, path: str) -> Entry | None: ...
+
+    def blob(self, oid: str) -> bytes | None: ...
+
+    def files(self, folder: str) -> dict[str, tuple[str, bytes]]:
+        """Mode and content of everything in `roles/` or in a folder of `scripts/`."""
+
+    def get(self, kind: type[R], id: str) -> R | None: ...
+
+    def starting(self, kind: type[R], prefix: str) -> list[R]:
+        """A few records whose id starts so."""
+
+    def find(
+        self,
+        kind: type[R],
+        *,
+        state: str | Sequence[str] = (),
+        role: str | None = None,
+        key: Key = "",
+        newest: bool = False,
+        limit: int = -1,
+    ) -> Iterator[R]:
+        """By rank and then oldest first, or newest first."""
+
+    def rows(
+        self,
+        kind: type[Record],
+        *,
+        state: str | Sequence[str] = (),
+        role: str | None = None,
+        key: Key = "",
+        limit: int = -1,
+    ) -> list[Row]: ...
+
+    def count(
+        self, kind: type[Record], *, state: str | Sequence[str] = (), role: str | None = None, key: Key = ""
+    ) -> int: ...
+
+    def roles_of(self, kind: type[Record], state: str) -> list[str]:
+        """The folded roles that have a record in that state."""
+
+    def first_key(self, kind: type[Record], within: tuple[str, str]) -> str | None: ...
+
+    def last_seq(self, kind: type[Record]) -> int: ...
+
+    def search(
+        self, kind: type[R], prefixes: Sequence[str], *, every: bool = True, role: str | None = None, limit: int = -1
+    ) -> list[R]:
+        """Records with words that start with every one, or any, of the prefixes; the best first."""
+
+    def problems(self) -> list[str]:
+        """One message for each record that cannot be read."""
+
+    def foreign(self) -> list[Commit]:
+        """The commits that others have made since covey's last one, the newest first."""
+
+    def last_change(self, path: str) -> Commit | None: ...
+
+
+class Draft(Snapshot, Protocol):
+    """A snapshot that takes changes and shows them at once. Together they become one commit."""
+
+    def write(self, path: str, data: bytes | None) -> None:
+        """`None` deletes."""
+
+    def place(self, path: str, entry: Entry | None) -> None: ...
+
+    def put(self, record: R) -> R:
+        """Write a record. A new one gets its path, its place in the order and its time."""
+
+    def describe(self, tag: str, text: str, **trailers: str) -> None:
+        """The first description is the commit's subject, and later ones are its body."""
+
+    def set_aside(self) -> None:
+        """What has been described so far is not what the commit is mainly about."""

@@ -1,0 +1,87 @@
+"""The settings and the roles at one commit."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+from covey.errors import BadFile, BadInput
+from covey.protocol.layout import CONFIG, ROLES
+from covey.protocol.settings.config import Config, parse_config
+from covey.protocol.settings.role import Role, parse_role, role_name
+from covey.protocol.text import fold, one_line, suggest
+
+_SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+
+
+def subject_tag(subject: str) -> str:
+    """The folded tag that a commit's subject starts with, or nothing."""
+    found = re.match(r"\s*\[([^\]]+)\]", subject)
+    return fold(found[1].strip()) if found else ""
+
+
+class Team:
+    def __init__(self, config: bytes | None, role_files: Mapping[str, bytes]) -> None:
+        self._config = config
+        self._files = {path: data for path, data in sorted(role_files.items()) if role_name(path)}
+
+    @cached_property
+    def config(self) -> Config:
+        if self._config is None:
+            raise BadInput(f"{CONFIG} is not committed on the team's branch.", "Run `covey init`.")
+        return parse_config(self._config)
+
+    @cached_property
+    def _read(self) -> dict[str, Role | BadFile]:
+        found: dict[str, Role | BadFile] = {}
+        for path, data in self._files.items():
+            name = fold(role_name(path) or "")
+            try:
+                if name in found:
+                    raise BadFile(path, 1, "another role's name differs only in case or diacritics.", "Keep one.")
+                found[name] = parse_role(path, data)
+            except BadFile as error:
+                found[name] = error
+        return found
+
+    @cached_property
+    def roles(self) -> list[Role]:
+        return [role for role in self._read.values() if isinstance(role, Role)]
+
+    @property
+    def broken(self) -> list[BadFile]:
+        return [error for error in self._read.values() if isinstance(error, BadFile)]
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        names = [role_name(path) or "" for path in self._files]
+        return {fold(name.lower().translate(_SPELLED_OUT)): name for name in names} | {fold(n): n for n in names}
+
+    def name(self, typed: str) -> str | None:
+        """The role's own spelling of a name, even if its file is broken."""
+        return self._names.get(fold(typed.strip().removeprefix("@")))
+
+    def find(self, typed: str) -> Role | None:
+        role = self._read.get(fold(self.name(typed) or ""))
+        return role if isinstance(role, Role) else None
+
+    def unknown(self, typed: str) -> BadInput:
+        names = sorted(set(self._names.values()))
+        listed = f"The roles are: {', '.join(names)}." if names else f"Add one as {ROLES}/<name>.md."
+        return BadInput(f"There is no role `{one_line(typed, 40)}`.", suggest(typed, names) or listed)
+
+    def role(self, typed: str) -> Role:
+        role = self._read.get(fold(self.name(typed) or ""))
+        if isinstance(role, Role):
+            return role
+        raise role or self.unknown(typed)
+
+    def tagged(self, subject: str) -> Role | None:
+        tag = subject_tag(subject)
+        return next((role for role in self.roles if fold(role.tag) == tag), None)
+
+    @property
+    def lead(self) -> str:
+        """The role that gets work with no address: `lead`, or the only role there is, or nobody."""
+        if self.config.lead:
+            return self.name(self.config.lead) or self.config.lead
+        return next(iter(self._names.values())) if len(self._files) == 1 else ""

@@ -1,0 +1,55 @@
+"""Which branch, and which remote, hold a workspace's shared state."""
+
+import shutil
+from typing import NamedTuple
+
+from covey.errors import BadInput
+from covey.protocol.layout import CONFIG
+from covey.protocol.settings.config import parse_config
+from covey.store.git import Git
+from covey.store.site import Site, digest, identity, peek
+
+_USUAL = ("main", "master")
+
+
+class Binding(NamedTuple):
+    branch: str
+    remote: str
+
+
+def bind(site: Site) -> Binding:
+    """Worked out once for each state of `covey.yaml`, of the work trees' branches and of git itself."""
+    data = peek(site.root / CONFIG)
+    stamp = digest(data, site.heads_stamp(), identity(shutil.which("git") or ""))
+    name = f"binding-{digest(str(site.root))}"
+    match site.recall(name):
+        case [known, branch, remote] if known == stamp:
+            return Binding(branch, remote)
+    found = _work_out(site, data)
+    site.keep(name, [stamp, *found])
+    return found
+
+
+def _work_out(site: Site, data: bytes) -> Binding:
+    git = Git.at(site)
+    git.require_version()
+
+    def committed(branch: str) -> bytes:
+        return git.attempt("cat-file", "blob", f"refs/heads/{branch}:{CONFIG}").out
+
+    branch = parse_config(data).branch if data else ""
+    rebased = b"".join(peek(site.gitdir / folder / "head-name") for folder in ("rebase-merge", "rebase-apply"))
+    head = git.attempt("symbolic-ref", "-q", "HEAD").out or rebased
+    current = head.decode(errors="replace").strip().removeprefix("refs/heads/")
+    if not branch:
+        candidates = sorted((*_USUAL, current), key=lambda name: (name not in _USUAL, name != current))
+        branch = next(filter(committed, candidates), current if data else "")
+    if branch != current or not data:
+        data = committed(branch) or data  # another branch's file may be out of date
+    if not data or not branch:
+        raise BadInput(f"{site.root} is no covey workspace: it has no {CONFIG} on a branch.", "Run `covey init`.")
+    config = parse_config(data)
+    branch = config.branch or branch
+    if git.attempt("check-ref-format", f"refs/heads/{branch}").code:
+        raise BadInput(f"{CONFIG}: `{branch}` is not a name that git accepts for a branch.")
+    return Binding(branch, config.remote)

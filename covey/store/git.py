@@ -1,0 +1,154 @@
+"""Starting git: argument lists, a timeout, no prompts and untranslated messages."""
+
+import os
+import re
+import select
+import signal
+import subprocess
+import weakref
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from covey.errors import BadInput, CoveyError
+from covey.store.site import Site
+
+OLDEST = (2, 38)
+TIMEOUT = 300.0
+_QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "GIT_FLUSH": "1"}
+
+
+class GitFailed(CoveyError):
+    def __init__(self, command: str, errors: str) -> None:
+        super().__init__(f"git {command} failed: {' '.join(errors.split()) or 'it gave no reason'}")
+
+
+class Done(NamedTuple):
+    code: int
+    out: bytes
+    errors: str
+
+
+@cache
+def _wrapper() -> Any:
+    os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
+    from git.cmd import Git as Wrapper
+
+    return Wrapper
+
+
+def names(data: bytes) -> list[str]:
+    """The fields of `-z` output."""
+    return os.fsdecode(data).split("\0")[:-1]
+
+
+class Git:
+    def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
+        self.folder, self.env = folder, _QUIET | dict(env or {})
+
+    @classmethod
+    def at(cls, site: Site) -> "Git":
+        # Explicit, because covey may run inside a hook, where git sets these to something else.
+        places = {"GIT_DIR": site.gitdir, "GIT_WORK_TREE": site.root, "GIT_INDEX_FILE": site.gitdir / "index"}
+        return cls(site.root, {name: str(path) for name, path in places.items()})
+
+    def using(self, **env: str) -> "Git":
+        return Git(self.folder, self.env | env)
+
+    def start(self, *args: str) -> "subprocess.Popen[bytes]":
+        """In a session of its own, so that a signal meant for covey never stops git halfway."""
+        wrapper = _wrapper()
+        from git.exc import GitCommandNotFound
+
+        try:
+            handle = wrapper(self.folder).execute(
+                ["git", *args], istream=subprocess.PIPE, as_process=True, env=self.env, start_new_session=True
+            )
+        except GitCommandNotFound:
+            raise BadInput("git is not installed.", f"Install git {OLDEST[0]}.{OLDEST[1]} or newer.") from None
+        child: subprocess.Popen[bytes] = handle.proc
+        handle.proc = None  # the handle would end the process when it is collected
+        return child
+
+    def attempt(self, *args: str, stdin: bytes = b"", timeout: float = TIMEOUT) -> Done:
+        child = self.start(*args)
+        try:
+            out, errors = child.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired:
+            os.killpg(child.pid, signal.SIGTERM)
+            child.communicate()
+            return Done(-1, b"", f"no answer in {timeout:g} s")
+        return Done(child.returncode, out, errors.decode(errors="replace"))
+
+    def run(self, *args: str, stdin: bytes = b"") -> bytes:
+        done = self.attempt(*args, stdin=stdin)
+        if done.code:
+            raise GitFailed(next(arg for arg in args if arg[0] != "-" and "=" not in arg), done.errors)
+        return done.out
+
+    def line(self, *args: str, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin)).strip()
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return older == newer or self.attempt("merge-base", "--is-ancestor", older, newer).code == 0
+
+    def require_version(self) -> None:
+        said = self.line("version")
+        if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST:
+            raise BadInput(f"This git is too old ({said}).", f"Install git {OLDEST[0]}.{OLDEST[1]} or newer.")
+
+
+def _dismiss(child: "subprocess.Popen[bytes]") -> None:
+    with suppress(OSError, ValueError, subprocess.TimeoutExpired):
+        child.communicate(timeout=5)
+
+
+class Pipe:
+    """A git process that stays and answers request after request. It ends when its input closes."""
+
+    def __init__(self, git: Git, *args: str) -> None:
+        self._git, self._args = git, args
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def open(self) -> "subprocess.Popen[bytes]":
+        if self._child is None or self._child.poll() is not None:
+            self.close()
+            self._child = self._git.start(*self._args)
+            self._dismiss = weakref.finalize(self, _dismiss, self._child)
+        return self._child
+
+    def ask(self, request: bytes) -> bytes:
+        """Send a request and return one line of the answer."""
+        child = self.open()
+        assert child.stdin and child.stdout and child.stderr
+        try:
+            with suppress(BrokenPipeError):
+                child.stdin.write(request)
+                child.stdin.flush()
+            watched, errors = select.poll(), b""
+            for stream in (child.stdout, child.stderr):
+                watched.register(stream, select.POLLIN)
+            # Warnings are drained as they come: a full pipe would stop git for ever.
+            while (ready := dict(watched.poll(TIMEOUT * 1000))) and child.stdout.fileno() not in ready:
+                if not (more := os.read(child.stderr.fileno(), 65536)):
+                    break
+                errors += more
+            if ready and (answer := child.stdout.readline()):
+                return answer.rstrip(b"\n")
+            child.terminate()
+            raise GitFailed(self._args[0], (errors + child.stderr.read()).decode(errors="replace"))
+        except BaseException:
+            self.close()
+            raise
+
+    def take(self, size: int) -> bytes:
+        """The rest of an answer."""
+        assert self._child and self._child.stdout
+        return self._child.stdout.read(size)
+
+    def close(self) -> None:
+        if self._child:
+            self._dismiss()
+            self._child = None

@@ -1,0 +1,206 @@
+"""Reading and writing git's objects through processes that stay."""
+
+import os
+import re
+import tempfile
+import threading
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from covey.errors import CoveyError
+from covey.protocol.snapshot import FOLDER, Edit, Entry
+from covey.store.git import Git, Pipe, names
+
+GITLINK = "160000"
+_CACHED_TREES = 64
+_BULK = 64
+
+
+class Tree(NamedTuple):
+    """Entries in git's order, where a folder's name sorts with a slash after it."""
+
+    keys: list[bytes]
+    rows: list[bytes]
+
+    def at(self, name: bytes) -> int | None:
+        for key in (name, name + b"/"):
+            if (index := bisect_left(self.keys, key)) < len(self.keys) and self.keys[index] == key:
+                return index
+        return None
+
+    def entry(self, name: bytes) -> Entry | None:
+        if (index := self.at(name)) is None:
+            return None
+        head, _, oid = self.rows[index].partition(b"\0")
+        return Entry(head.partition(b" ")[0].decode().lstrip("0"), oid.hex())
+
+
+def parse_raw(data: bytes) -> list[Edit]:
+    """The output of a git diff command with `--raw -z`."""
+    fields, edits = names(data), []
+    for head, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old, new, _ = head[1:].split(" ")
+        before, after = (Entry(mode, oid) if int(mode) else None for mode, oid in ((old_mode, old), (new_mode, new)))
+        edits.append(Edit(path, before, after))
+    return edits
+
+
+class Objects:
+    def __init__(self, git: Git, scratch: Path) -> None:
+        self.git, self._scratch = git, scratch
+        self._lock = threading.RLock()
+        self._reader = Pipe(git, "cat-file", "--batch-command")
+        self._writers = {
+            kind: Pipe(git, "hash-object", "-w", "-t", kind, "--no-filters", "--stdin-paths")
+            for kind in ("blob", "tree", "commit")
+        }
+        self._refs = Pipe(git, "update-ref", "--stdin")
+        self._trees: dict[str, Tree] = {}
+
+    def close(self) -> None:
+        for pipe in (self._reader, self._refs, *self._writers.values()):
+            pipe.close()
+
+    def resolve(self, name: str) -> str | None:
+        with self._lock:
+            found = self._reader.ask(os.fsencode(f"info {name}\n")).split()
+        return found[0].decode() if found[-1].isdigit() else None
+
+    def set_ref(self, ref: str, oid: str | None) -> None:
+        """Move or delete one of covey's private refs."""
+        with self._lock:
+            self._refs.ask(b"start\n")
+            self._refs.ask(os.fsencode(f"update {ref} {oid}\ncommit\n" if oid else f"delete {ref}\ncommit\n"))
+
+    def read(self, oid: str) -> bytes | None:
+        with self._lock:
+            size = self._reader.ask(f"contents {oid}\n".encode()).split()[-1]
+            return self._reader.take(int(size) + 1)[:-1] if size.isdigit() else None
+
+    def read_all(self, oids: Sequence[str]) -> Iterator[bytes]:
+        if len(oids) < _BULK:
+            yield from (self.read(oid) or b"" for oid in oids)
+            return
+        for start in range(0, len(oids), 5000):
+            data, at = (
+                self.git.run("cat-file", "--batch", "--buffer", stdin="\n".join(oids[start : start + 5000]).encode()),
+                0,
+            )
+            while at < len(data):
+                end = data.index(b"\n", at)
+                size = data[at:end].split()[-1]
+                at = end + 1 + (int(size) + 1 if size.isdigit() else 0)
+                yield data[end + 1 : max(end + 1, at - 1)]
+
+    def write(self, kind: str, data: bytes) -> str:
+        with self._lock, tempfile.NamedTemporaryFile(dir=self._scratch, prefix="tmp-", buffering=0) as file:
+            if file.write(data) != len(data):
+                raise OSError("the disk is full")
+            return self._writers[kind].ask(os.fsencode(file.name) + b"\n").decode()
+
+    def root(self, commit: str) -> str:
+        return (self.read(commit) or b"").partition(b"\n")[0].removeprefix(b"tree ").decode()
+
+    def _remember(self, oid: str, tree: Tree) -> Tree:
+        with self._lock:
+            self._trees[oid] = self._trees.pop(oid, tree)
+            if len(self._trees) > _CACHED_TREES:
+                del self._trees[next(iter(self._trees))]
+        return tree
+
+    def tree(self, oid: str) -> Tree:
+        if tree := self._trees.get(oid):
+            return self._remember(oid, tree)
+        if (data := self.read(oid)) is None:
+            raise CoveyError(f"The git object {oid} is missing.", "Run `git fsck`.")
+        found = re.findall(rb"(?s)((\d+) ([^\0]+)\0.{%d})" % (len(oid) // 2), data)
+        keys = [name + b"/" if mode.lstrip(b"0") == b"40000" else name for _, mode, name in found]
+        return self._remember(oid, Tree(keys, [row for row, _, _ in found]))
+
+    def entry(self, root: str, path: str) -> Entry | None:
+        entry: Entry | None = Entry(FOLDER, root)
+        for name in os.fsencode(path).split(b"/"):
+            entry = self.tree(entry.oid).entry(name) if entry and entry.mode == FOLDER else None
+        return entry
+
+    def edit(self, root: str, changes: Mapping[str, Entry | None]) -> str:
+        """The tree with those paths replaced. Only the folders above them are written."""
+        edited = self._edit(root, {os.fsencode(path): entry for path, entry in changes.items()})
+        return edited or self.write("tree", b"")
+
+    def _edit(self, oid: str | None, changes: dict[bytes, Entry | None]) -> str | None:
+        old = self.tree(oid) if oid else Tree([], [])
+        direct: dict[bytes, Entry | None] = {}
+        below: dict[bytes, dict[bytes, Entry | None]] = {}
+        for path, entry in changes.items():
+            name, slash, rest = path.partition(b"/")
+            (below.setdefault(name, {}) if slash else direct)[rest or name] = entry
+        for name, inner in below.items():
+            was = old.entry(name)
+            folder = was.oid if was and was.mode == FOLDER else None
+            if edited := self._edit(folder, inner):
+                direct[name] = Entry(FOLDER, edited)
+            elif folder:
+                direct.setdefault(name, None)
+        tree = Tree(list(old.keys), list(old.rows))
+        for name, entry in direct.items():
+            if (index := tree.at(name)) is not None:
+                del tree.keys[index], tree.rows[index]
+            if entry:
+                index = bisect_left(tree.keys, key := name + b"/" * (entry.mode == FOLDER))
+                tree.keys.insert(index, key)
+                tree.rows.insert(index, b"%s %s\0%s" % (entry.mode.encode(), name, bytes.fromhex(entry.oid)))
+        if not tree.rows:
+            return None
+        self._remember(written := self.write("tree", b"".join(tree.rows)), tree)
+        return written
+
+    def diff(self, old: str, new: str, *paths: str) -> list[Edit]:
+        return parse_raw(self.git.run("diff-tree", "-r", "-z", "--raw", "--no-renames", old, new, "--", *paths))
+
+    def merge(self, base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
+        """A three-way merge of one file, and whether it is free of conflicts."""
+        with tempfile.TemporaryDirectory(dir=self._scratch, prefix="tmp-") as folder:
+            files = [Path(folder, name) for name in ("ours", "base", "theirs")]
+            for file, data in zip(files, (ours, base, theirs), strict=True):
+                file.write_bytes(data)
+            labels = ("-L", "your change", "-L", "before", "-L", "changed meanwhile")
+            done = self.git.attempt("merge-file", "-p", *labels, *map(str, files))
+        return (done.out if 0 <= done.code < 128 else theirs), done.code == 0
+
+    @cached_property
+    def _settings(self) -> dict[str, str]:
+        found = self.git.attempt("config", "-z", "--get-regexp", r"^(user\.(name|email)|commit\.gpgsign)$").out
+        return {
+            key: value if given else "true" for key, given, value in (item.partition("\n") for item in names(found))
+        }
+
+    def identity(self) -> dict[str, str]:
+        """The user's git identity as variables, with covey's own where none is set."""
+        fallback = {"name": "covey", "email": "covey@localhost"}
+        return {
+            (variable := f"GIT_{who}_{what.upper()}"): re.sub(
+                "[<>\n]", "", os.environ.get(variable) or self._settings.get(f"user.{what}") or default
+            )
+            for who in ("AUTHOR", "COMMITTER")
+            for what, default in fallback.items()
+        }
+
+    def commit(self, tree: str, parent: str, message: str, now: datetime, *, signed: bool = True) -> str:
+        who, when, text = (
+            self.identity(),
+            f"{int(now.timestamp())} {now.astimezone():%z}",
+            message.encode(errors="replace"),
+        )
+        if signed and self._settings.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1"):
+            git = self.git.using(**who, GIT_AUTHOR_DATE=when, GIT_COMMITTER_DATE=when)
+            return git.line("commit-tree", "-S", "-p", parent, tree, stdin=text)
+        people = "".join(
+            f"{role.lower()} {who[f'GIT_{role}_NAME']} <{who[f'GIT_{role}_EMAIL']}> {when}\n"
+            for role in ("AUTHOR", "COMMITTER")
+        )
+        return self.write("commit", os.fsencode(f"tree {tree}\nparent {parent}\n{people}\n") + text)

@@ -1,0 +1,114 @@
+"""Where a repository's files are. Found without starting git, so that a read from the index needs no process."""
+
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import blake2s
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from covey.errors import BadInput
+
+
+def peek(path: Path | str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return b""
+
+
+def identity(path: Path | str) -> tuple[int, ...]:
+    """Changes whenever the file is written or replaced."""
+    try:
+        found = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ()
+    return found.st_ino, found.st_mtime_ns, found.st_size, found.st_mode
+
+
+def try_lock(path: Path) -> IO[bytes] | None:
+    """The open file, locked until it is closed or this process dies; `None` if another has it."""
+    file = path.open("ab")
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        file.close()
+        return None
+    return file
+
+
+def digest(*parts: object) -> str:
+    return blake2s(repr(parts).encode(errors="replace"), digest_size=8).hexdigest()
+
+
+class Site(NamedTuple):
+    """One work tree of a repository."""
+
+    root: Path
+    gitdir: Path
+    common: Path
+
+    @property
+    def state(self) -> Path:
+        """Local files that all work trees share. Everything in it can be deleted while covey is not running."""
+        return self.common / "covey"
+
+    def ref_stamp(self, ref: str) -> str:
+        """Changes whenever the ref moves, however refs are stored."""
+        common = self.common
+        return digest(
+            ref, peek(f"{common}/{ref}"), identity(f"{common}/packed-refs"), peek(f"{common}/reftable/tables.list")
+        )
+
+    def gitdirs(self) -> list[Path]:
+        linked = self.common / "worktrees"
+        return [self.common, *(sorted(linked.iterdir()) if linked.is_dir() else ())]
+
+    def heads_stamp(self) -> str:
+        """Changes whenever a work tree switches its branch."""
+        return digest([(peek(f"{gitdir}/HEAD"), peek(f"{gitdir}/reftable/tables.list")) for gitdir in self.gitdirs()])
+
+    def recall(self, name: str) -> Any:
+        with suppress(ValueError):
+            return json.loads(peek(f"{self.state}/{name}.json") or b"null")
+
+    def keep(self, name: str, value: Any) -> None:
+        """Replace a local file in one step; `None` removes it."""
+        path = f"{self.state}/{name}.json"
+        if value is None:
+            return Path(path).unlink(missing_ok=True)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(partial := f"{path}.{os.urandom(4).hex()}", "wb") as file:
+            file.write(json.dumps(value).encode())
+        return os.replace(partial, path)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """One writer per clone. The system frees the lock when its holder dies."""
+        self.state.mkdir(exist_ok=True)
+        with open(self.state / "lock", "ab") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield
+
+
+def site_at(root: Path) -> Site | None:
+    gitdir = root / ".git"
+    if link := peek(gitdir).removeprefix(b"gitdir:").strip():
+        gitdir = (root / os.fsdecode(link)).resolve()
+    if not (gitdir / "HEAD").exists():
+        return None
+    common = os.fsdecode(peek(gitdir / "commondir").strip())
+    return Site(root, gitdir, (gitdir / common).resolve() if common else gitdir)
+
+
+def find_site(start: Path) -> Site:
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if site := site_at(folder):
+            return site
+    raise BadInput(
+        f"{start} is not in a git repository.", "Run `covey init` to make a workspace, or name one with -C DIR."
+    )

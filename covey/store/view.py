@@ -1,0 +1,147 @@
+"""The store's snapshot and draft. A draft's changes go straight into the index, inside a transaction of SQLite's."""
+
+from datetime import datetime
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from covey.errors import BadFile
+from covey.protocol.layout import CHECKS, CONFIG, DISPATCHER, ROLES, inside
+from covey.protocol.record import NEVER, Record
+from covey.protocol.snapshot import FOLDER, PLAIN, Commit, Entry, R
+from covey.protocol.team import Team
+from covey.protocol.text import new_id, one_line
+from covey.store import history
+from covey.store.index import Index, is_indexed, is_small
+from covey.store.objects import GITLINK, Objects
+
+_BODY_LINES = 20
+
+
+@lru_cache(maxsize=4)
+def _team(config: bytes | None, roles: tuple[tuple[str, bytes], ...]) -> Team:
+    return Team(config, dict(roles))
+
+
+class Rules(NamedTuple):
+    """What governs a turn: the settings, the roles and the checks of one commit."""
+
+    commit: str
+    team: Team
+    scripts: dict[str, tuple[str, bytes]]
+
+
+class View:
+    """Implements `Snapshot` and `Draft`. Only a transaction publishes what is written."""
+
+    def __init__(self, index: Index, objects: Objects, commit: str, now: datetime) -> None:
+        self._index, self._objects = index, objects
+        self.commit, self.now = commit, now
+        self.get, self.starting, self.find, self.search = index.get, index.starting, index.find, index.search
+        self.rows, self.count, self.first_key, self.last_seq = index.rows, index.count, index.first_key, index.last_seq
+        self.files, self.problems, self.roles_of = index.files, index.problems, index.roles_of
+        self._written: dict[str, bytes | Entry | None] = {}
+        self._said: list[tuple[str, str]] = []
+        self._aside: list[tuple[str, str]] = []
+        self._trailers: list[str] = []
+        self._team: Team | None = None
+
+    @property
+    def team(self) -> Team:
+        if self._team is None:
+            roles = tuple((path, data) for path, (_, data) in self.files(ROLES).items())
+            self._team = _team(self.read(CONFIG), roles)
+        return self._team
+
+    @cached_property
+    def root(self) -> str:
+        return self._objects.root(self.commit)
+
+    def rules(self, commit: str = "") -> Rules:
+        """Those of an earlier commit, if this clone has it."""
+        if (
+            not commit
+            or not self._objects.resolve(commit)
+            or not self._objects.diff(commit, self.commit, CONFIG, ROLES, CHECKS)
+        ):
+            return Rules(self.commit, self.team, self.files(CHECKS))
+        listed = self._objects.diff(self._objects.write("tree", b""), commit, CONFIG, ROLES, CHECKS)
+        files = {path: (entry.mode, self.blob(entry.oid) or b"") for path, _, entry in listed if entry}
+        team = Team(files.get(CONFIG, ("", None))[1], {path: data for path, (_, data) in files.items()})
+        return Rules(self.commit, team, {path: file for path, file in files.items() if inside(path, CHECKS)})
+
+    def blob(self, oid: str) -> bytes | None:
+        return self._objects.read(oid)
+
+    def read(self, path: str) -> bytes | None:
+        if is_small(path):
+            return self._index.file(path)
+        if isinstance(written := self._written.get(path), bytes):
+            return written
+        entry = self.entry(path)
+        return self.blob(entry.oid) if entry and entry.mode not in (FOLDER, GITLINK) else None
+
+    def entry(self, path: str) -> Entry | None:
+        if path not in self._written:
+            return self._objects.entry(self.root, path)
+        written = self._written[path]
+        return Entry(PLAIN, self._objects.write("blob", written)) if isinstance(written, bytes) else written
+
+    def foreign(self) -> list[Commit]:
+        return history.foreign(self._objects, self.commit)
+
+    def last_change(self, path: str) -> Commit | None:
+        return next(iter(history.commits(self._objects.git, "-1", self.commit, "--", path)), None)
+
+    def _record(self, path: str, value: bytes | Entry | None) -> Record | BadFile | None:
+        self._written[path] = value
+        if path == CONFIG or inside(path, ROLES):
+            self._team = None
+        if not is_indexed(path):
+            return None
+        if isinstance(value, Entry):
+            return self._index.apply(path, value.mode, self.blob(value.oid))
+        return self._index.apply(path, PLAIN, value)
+
+    def write(self, path: str, data: bytes | None) -> None:
+        self._record(path, data)
+
+    def place(self, path: str, entry: Entry | None) -> None:
+        self._record(path, entry)
+
+    def put(self, record: R) -> R:
+        earlier = self.read(record.path) if record.path else None
+        if not record.path:
+            created = self.now.replace(microsecond=0) if record.created == NEVER else record.created
+            record = replace(record, seq=self.last_seq(type(record)) + 1, created=created)
+            record = replace(record, path=record.new_path())
+        stored = self._record(record.path, record.render(earlier).encode(errors="replace"))
+        if isinstance(stored, BadFile):
+            raise stored
+        assert isinstance(stored, type(record))
+        return stored
+
+    def describe(self, tag: str, text: str, **trailers: str) -> None:
+        self._said.append((tag, one_line(text, 160)))
+        self._trailers += [f"Covey-{name.replace('_', '-').title()}: {value}" for name, value in trailers.items()]
+
+    def set_aside(self) -> None:
+        """What has been described so far is not what the commit is mainly about."""
+        self._aside, self._said = self._aside + self._said, []
+
+    @property
+    def is_written(self) -> bool:
+        return bool(self._written)
+
+    def changes(self) -> dict[str, tuple[Entry | None, Entry | None]]:
+        """Each path that differs from the snapshot's commit, before and after."""
+        pairs = {path: (self._objects.entry(self.root, path), self.entry(path)) for path in self._written}
+        return {path: pair for path, pair in pairs.items() if pair[0] != pair[1]}
+
+    def message(self) -> str:
+        (tag, subject), *rest = self._said + self._aside or [(DISPATCHER, "update")]
+        body = [f"- {text}" for _, text in rest[:_BODY_LINES]] + ["- …"] * (len(rest) > _BODY_LINES)
+        # The random trailer makes the commit unlike any that another clone could build in the same second.
+        trailers = [*self._trailers, f"{history.TRAILER} {new_id(16)}"]
+        return "\n\n".join("\n".join(part) for part in ([f"[{tag}] {subject}"], body, trailers) if part) + "\n"
