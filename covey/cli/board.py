@@ -1,0 +1,117 @@
+"""`covey board` and `covey move`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from covey.cli import options, terminal
+from covey.cli.options import As, Json, RoleOption
+from covey.protocol.text import one_line
+
+if TYPE_CHECKING:
+    from covey.protocol.board import Stack
+
+app = options.group()
+
+_NARROWEST, _WIDEST, _GAP = 24, 60, "  "
+_TITLE_LINES = 2
+
+
+@app.command()
+def board(
+    column: Annotated[str, typer.Argument(show_default=False, help="Only this column.")] = "",
+    role: RoleOption = "",
+    limit: Annotated[int, typer.Option("--limit", "-n", min=0, help="The most tasks to show in a column.")] = 5,
+    json: Json = False,
+) -> None:
+    """Draw the board: each column with its count and its first tasks.
+
+    Example: `covey board --role krytyk`
+    """
+    from shutil import get_terminal_size
+
+    from covey.operations.board import board as read_board
+
+    stacks = read_board(terminal.workspace(), role=role, column=column, limit=limit)
+    if json:
+        return terminal.show_json(stacks)
+    filled = [stack for stack in stacks if stack.count]
+    if not filled:
+        return terminal.tell("There is no task to show. `covey task add TITLE` files one.")
+    _draw(filled, get_terminal_size().columns)
+    if empty := [stack.name for stack in stacks if not stack.count]:
+        terminal.show("\n".join(_wrapped(f"Empty: {', '.join(empty)}", get_terminal_size().columns)), "dim")
+    return None
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    from textwrap import wrap
+
+    from rich.cells import chop_cells
+
+    return [piece for line in wrap(text, width) for piece in chop_cells(line, width)]
+
+
+def _cut(text: str, width: int) -> str:
+    """Exactly `width` cells of the terminal."""
+    from rich.cells import cell_len, set_cell_size
+
+    return set_cell_size(text, width) if cell_len(text) <= width else set_cell_size(text, width - 1) + "…"
+
+
+def _lines(stack: "Stack", width: int) -> list[tuple[str, str]]:
+    """Text and style."""
+    count = f" ({stack.count:,})"
+    lines = [(_cut(stack.name, width - len(count)).rstrip() + count, "bold"), ("─" * width, "dim")]
+    for card in stack.tasks:
+        title = _wrapped(one_line(card.title), width)
+        lines += [(line, "") for line in (*title[: _TITLE_LINES - 1], " ".join(title[_TITLE_LINES - 1 :])) if line]
+        lines.append((one_line(f"{card.id} {card.role}"), "cyan"))
+        if card.wait or len(stack.states) != 1:
+            lines.append((one_line(f"for {card.wait}" if card.wait else card.state.replace("_", " ")), "yellow"))
+        lines.append(("", ""))
+    if more := stack.count - len(stack.tasks):
+        lines += [(f"and {more:,} more", "dim"), ("", "")]
+    return lines
+
+
+def _draw(stacks: "list[Stack]", screen: int) -> None:
+    """Columns that do not fit side by side go on in a new row."""
+    from itertools import zip_longest
+
+    across = min(len(stacks), max(1, (screen + len(_GAP)) // (_NARROWEST + len(_GAP))))
+    width = max(16, min(_WIDEST, (screen + len(_GAP)) // across - len(_GAP)))
+    for start in range(0, len(stacks), across):
+        for cells in zip_longest(
+            *(_lines(stack, width) for stack in stacks[start : start + across]), fillvalue=("", "")
+        ):
+            used = max((n for n, (text, _) in enumerate(cells) if text), default=0)
+            for text, style in cells[:used]:
+                terminal.show(_cut(text, width), style, end=_GAP)
+            terminal.show(_cut(cells[used][0], width).rstrip(), cells[used][1])
+
+
+@app.command()
+def move(
+    column: Annotated[str, typer.Argument(help="A column's name.")],
+    task: Annotated[
+        str,
+        typer.Option(
+            metavar="ID", autocompletion=options.complete_task, show_default=False, help="Outside a turn: the task."
+        ),
+    ] = "",
+    as_role: As = "",
+) -> None:
+    """Move your task, or with `--task` any task, to a column of the board.
+
+    Example: `covey move Review --task k3f9`
+    """
+    if not task:
+        from covey.cli.turn import perform
+
+        return terminal.show(perform("move", as_role, column=column))
+    from covey.operations.board import move as move_task
+
+    options.refuse_in_run("move --task")
+    moved = move_task(terminal.workspace(), task, column)
+    return terminal.tell(f"Task {moved.id} is {moved.state.replace('_', ' ')} and stands in {one_line(column)}.")

@@ -1,0 +1,57 @@
+"""Looking at the board, and the author's moves on it."""
+
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput
+from covey.protocol import backlog
+from covey.protocol.board import Stack, column_of, columns, named, stacks
+from covey.protocol.layout import AUTHOR
+from covey.protocol.settings.board import Column
+from covey.protocol.snapshot import Draft
+from covey.protocol.task import State, Task
+from covey.protocol.text import fold
+
+CARDS = 8
+
+
+def board(workspace: Workspace, *, role: str = "", column: str = "", limit: int = CARDS) -> list[Stack]:
+    """Each column, or just the one named, with its count and its first `limit` tasks."""
+    with workspace.look() as snapshot:
+        name = snapshot.team.name(role)
+        if role and not name:
+            raise snapshot.team.unknown(role)
+        return stacks(snapshot, max(0, limit), fold(name) if name else None, column)
+
+
+def state_in(column: Column, task: Task) -> State | None:
+    """The state that the task has once the author has moved it there; `None` if only a turn can take it there."""
+    if column.takes(task.state):
+        return task.state
+    by_hand = (State.CANCELLED,) if task.state is State.IN_PROGRESS else (State.OPEN, State.CANCELLED)
+    return next((state for state in by_hand if state in column.state and backlog.may_move(task, state)), None)
+
+
+def move(workspace: Workspace, id: str, column: str) -> Task:
+    """A move to a column of open or of cancelled tasks retries or cancels the task."""
+
+    def change(draft: Draft) -> Task:
+        task, among = backlog.lookup(draft, id), columns(draft.team.config.board)
+        target = named(among, column)
+        state = state_in(target, task)
+        if state is None:
+            others = [each.name for each in among if state_in(each, task)]
+            held = " or ".join(target.state)
+            raise BadInput(
+                f"Task {task.id} is {task.state}, and `{target.name}` holds tasks that are {held}.",
+                f"It can stand in: {', '.join(others)}.",
+            )
+        draft.describe(AUTHOR, f"move task {task.id} to {target.name}: {task.title}")
+        if state is State.OPEN and task.state is not state:
+            afresh = {"losses": 0, "continuations": 0, "resume": bool(task.kept)}
+            task = backlog.move(draft, task, state, f"retried by {AUTHOR}", **afresh)
+        elif state is not task.state:
+            task = backlog.move(draft, task, state, f"by {AUTHOR}")
+        if column_of(among, task.state, task.column) is target:
+            return task
+        return backlog.save(draft, task, f"moved to {target.name} by {AUTHOR}", column=target.name)
+
+    return workspace.write(change)
