@@ -1,0 +1,55 @@
+"""Running a web application beside the thread that started it."""
+
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from covey.errors import CoveyError
+
+_LAST_REQUESTS_SECONDS = 10
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Connections are accepted from now on, and answered once it is served."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError) as error:  # a name that cannot be encoded is a TypeError
+        why = os.strerror(number) if (number := getattr(error, "errno", None) or 0) > 0 else "no such address"
+        raise CoveyError(
+            f"Cannot listen on {host}, port {port}: {why}.", "Name another host or port; port 0 takes a free one."
+        ) from None
+
+
+def address(listener: socket.socket) -> str:
+    """Where a browser on this machine finds it."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+@contextmanager
+def serving(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
+    """Requests that are under way at the end are finished. There is no access log: an address may hold the token."""
+    config = uvicorn.Config(
+        app,
+        log_level="error",
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=_LAST_REQUESTS_SECONDS,
+    )
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=([listener],), name="web")
+    thread.start()
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        thread.join()
