@@ -215,7 +215,7 @@ def _move_task(draft: Draft, turn: Turn, task: Task, ending: Ending, seen: tuple
         fields = {"wait": ending.wait, "until": ending.until, "continuations": 0, "column": ending.effects.column}
         waking.wake_if_answered(draft, backlog.move(draft, task, State.BLOCKED, ending.summary, **fields))
     elif result is Result.PROPOSED:
-        backlog.move(draft, task, State.BLOCKED, why, wait=APPROVAL)
+        backlog.move(draft, task, State.BLOCKED, why, wait=APPROVAL, column=ending.effects.column)
     elif result is Result.FAILED:
         backlog.move(draft, task, State.FAILED, f"{why} {ending.findings}")
     elif task.losses >= MAX_LOSSES:

@@ -26,7 +26,7 @@ def llama(tools, tmp_path_factory):
     folder, home = tools / "llama", tmp_path_factory.mktemp("llama")
     template = Path(__file__).parents[1] / "support" / "llama" / "tools.jinja"
     argv = [folder / "env/bin/llama-server", "--model", folder / "model.gguf", "--chat-template-file", template]
-    argv += f"--host 127.0.0.1 --port {port} --api-key {KEY} --offline --jinja --temp 0 -c 2048 -np 1 -t 1".split()
+    argv += f"--host 127.0.0.1 --port {port} --api-key {KEY} --offline --jinja --temp 0 -c 4096 -np 1 -t 1".split()
     log, url = home / "log", f"http://127.0.0.1:{port}"
     with log.open("w") as out, subprocess.Popen(argv, env={"HOME": str(home)}, stdout=out, stderr=out) as server:
         try:
@@ -55,6 +55,15 @@ def test_the_model_writes_a_file_and_ends_its_turn(tmp_path, settings):
     assert [verb for verb, _ in run.calls] == ["done"], run.transcript
     assert (run.spent.requests, run.spent.cost()) == (2, "unknown")
     assert run.spent.input > run.spent.cache_read > 0
+
+
+def test_the_model_completes_a_whole_turn(make_team, settings):
+    team = make_team({"writer": settings})
+    task = team.add(ORDER)
+    team.dispatch()
+    assert team.task(task).state == "done", team.said
+    assert team.git("show", "main:hello.txt") == "hello world"
+    assert team.turns()[0].usage.cost() == "unknown"
 
 
 def test_the_servers_own_errors_are_understood(tmp_path, settings):

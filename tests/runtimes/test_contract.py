@@ -1,11 +1,7 @@
 """Whole turns in a real repository: every managed runtime must behave alike."""
 
-import json
 import os
 import shlex
-import subprocess
-import sys
-from importlib.metadata import entry_points
 
 import pytest
 
@@ -47,72 +43,45 @@ ACTORS = {
 }
 
 
-class Team:
+class Scripted:
     """A workspace whose one role, `writer`, follows a script."""
 
-    def __init__(self, folder, actor, server, capfd):
-        self.folder, self.actor, self.server, self.capfd = folder, actor, server, capfd
+    def __init__(self, make_team, actor, server):
+        self._make_team, self.actor, self.server = make_team, actor, server
         self.write, self.verb = actor.write, actor.verb
-
-    def git(self, *arguments):
-        return subprocess.check_output(["git", "-C", self.folder, *arguments], text=True)
-
-    def covey(self, *arguments):
-        self.capfd.readouterr()
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(sys, "argv", ["covey", *arguments])
-            patch.chdir(self.folder)
-            try:
-                code = entry_points(group="console_scripts")["covey"].load()()
-            except SystemExit as ending:
-                code = ending.code
-        output = self.capfd.readouterr()
-        assert not code, output
-        return output.out
 
     def work(self, *steps, **settings):
         """Dispatch one task, and return its state."""
         if isinstance(self.actor, Command):
-            settings |= {"runtime": "command", "command": "; ".join(steps)}
+            settings |= {"command": "; ".join(steps)}
         else:
             self.server.play(*steps, say("That is all."))
             settings |= programs.settings(self.actor, self.server)
-        front = "".join(f"{key}: {json.dumps(value)}\n" for key, value in settings.items())
-        (self.folder / "roles").mkdir(parents=True)
-        (self.folder / "roles/writer.md").write_text(
-            f"---\ntag: WR\nwrites: [one.md, two.md]\n{front}---\nYou write.\n"
-        )
-        (self.folder / "covey.yaml").write_text("format: 1\n")
-        (self.folder / "STAN.md").write_text("Klawiatura: dyspozytor\n")
-        self.git("init", "-q", "-b", "main")
-        self.git("config", "user.name", "Author")
-        self.git("config", "user.email", "author@example.org")
-        self.git("add", ".")
-        self.git("commit", "-qm", "Start")
-        task = self.covey("task", "add", "Write chapter one", "--role", "writer").strip()
-        self.covey("dispatch", "--until-idle")
-        assert "Klawiatura: dyspozytor" in self.git("show", "HEAD:STAN.md")
-        assert programs.KEY not in self.git("log", "-p", "--all")
-        return json.loads(self.covey("task", "show", task, "--json"))["state"]
+        team = self._make_team({"writer": {"tag": "WR", "writes": ["one.md", "two.md"], **settings}})
+        self.git, task = team.git, team.add("Write chapter one")
+        team.dispatch()
+        assert team.holder() == "dyspozytor"
+        assert programs.KEY not in team.git("log", "-p", "--all")
+        return team.task(task).state
 
     def has(self, path):
         return path in self.git("ls-tree", "--name-only", "HEAD").splitlines()
 
 
 @pytest.fixture
-def team(request, tools, tmp_path, capfd):
+def team(request, tools, make_team):
     os.environ["MODEL_KEY"] = programs.KEY
     if request.param in programs.PROGRAMS:
         programs.install(tools)
     with ModelServer() as server:
-        yield Team(tmp_path / "book", ACTORS[request.param], server, capfd)
+        yield Scripted(make_team, ACTORS[request.param], server)
 
 
 @every_runtime
 def test_work_and_verdict_land_in_one_commit(team):
     assert team.work(team.write("one.md", "Zażółć\n"), team.verb("done", summary="Wrote it")) == "done"
-    assert team.git("show", "HEAD:one.md") == "Zażółć\n"
-    assert team.git("log", "--format=%s", "--", "one.md") == "[WR] Wrote it\n"
+    assert team.git("show", "HEAD:one.md") == "Zażółć"
+    assert team.git("log", "--format=%s", "--", "one.md") == "[WR] Wrote it"
 
 
 @every_runtime
