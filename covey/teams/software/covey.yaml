@@ -1,0 +1,20 @@
+format: 1
+lead: planner
+
+# scripts/checks/tests runs the project's tests before a change is committed.
+check_timeout: 10m
+
+# covey chain feature "Add a --verbose option"
+chains:
+  feature:
+    rounds: 3
+    steps:
+      - role: planner
+        order: Write the plan
+      - role: implementer
+        order: Carry out the plan, or answer the review
+      - role: reviewer
+        order: Review the change against the plan
+
+# Spending stops at $5 a run and $20 a day unless you say otherwise.
+# budgets: {run: 5, day: 20}
