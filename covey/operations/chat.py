@@ -1,0 +1,107 @@
+"""The team's chat. A conversation is named by its role, or by `GROUP`."""
+
+import os
+
+from msgspec import Struct
+
+from covey.engine.workspace import Workspace
+from covey.errors import NotYourTurn
+from covey.protocol import chatting, claiming, keyboard
+from covey.protocol.conversation import GROUP as GROUP
+from covey.protocol.conversation import Message as Message
+from covey.protocol.conversation import latest, named
+from covey.protocol.delivery import Delivery, Fate
+from covey.protocol.layout import AUTHOR
+from covey.protocol.settings.role import Runtime
+from covey.protocol.snapshot import Snapshot
+from covey.protocol.task import UNFINISHED, State, Task
+from covey.protocol.text import fold, new_id
+
+GROUP_TITLE = "Everyone"
+
+
+class Heading(Struct, frozen=True):
+    id: str
+    title: str
+    description: str
+    last: Message | None
+
+
+class Underway(Struct, frozen=True):
+    """An unfinished task that the conversation follows."""
+
+    task: str
+    title: str
+    role: str
+    state: State
+    text: str
+    """Where it stands, in a sentence."""
+    needs_dispatcher: bool
+    """Nothing but a dispatcher is missing."""
+
+
+class Conversation(Struct, frozen=True):
+    id: str
+    title: str
+    messages: list[Message]
+    """The oldest first."""
+    thinking: list[str]
+    """The roles whose triage has yet to reply."""
+    underway: list[Underway]
+
+
+def conversations(workspace: Workspace) -> list[Heading]:
+    """The group's, then each role's with the lead's first."""
+    with workspace.look() as snapshot:
+        team = snapshot.team
+        roles = sorted(team.roles, key=lambda role: role.name != team.lead)
+        listed = [(GROUP, GROUP_TITLE, "A role takes only the messages that mention it.")]
+        listed += [(fold(role.name), role.name, role.description) for role in roles]
+        return [Heading(id, title, about, next(iter(latest(snapshot, id, 1)), None)) for id, title, about in listed]
+
+
+def read(workspace: Workspace, conversation: str, limit: int = 50, *, fresh: bool = True) -> Conversation:
+    """The last `limit` messages. Without `fresh` the remote is not asked."""
+    with workspace.look() if fresh else workspace.read() as snapshot:
+        id = named(snapshot.team, conversation)
+        messages = latest(snapshot, id, limit)
+        entries = (snapshot.get(Delivery, entry) for message in messages for entry in message.entries)
+        receipts = [receipt for receipt in entries if receipt]
+        followed = dict.fromkeys([*(receipt.task for receipt in receipts), *(message.task for message in messages)])
+        tasks = [task for each in followed if (task := snapshot.get(Task, each)) and task.state in UNFINISHED]
+        return Conversation(
+            id,
+            snapshot.team.name(id) or GROUP_TITLE,
+            messages,
+            list(dict.fromkeys(receipt.to for receipt in receipts if receipt.state is Fate.TRIAGE)),
+            [_underway(snapshot, task) for task in tasks],
+        )
+
+
+def _underway(snapshot: Snapshot, task: Task) -> Underway:
+    role, ready = snapshot.team.find(task.role or snapshot.team.lead), False
+    if task.state is State.IN_PROGRESS:
+        text = f"{task.role} is working on task {task.id}."
+    elif task.state is State.BLOCKED:
+        text = f"Task {task.id} waits for {'you' if task.wait == AUTHOR else task.wait}."
+    elif role is None:
+        text = f"Task {task.id} cannot run. `covey status` says why."
+    elif isinstance(why := claiming.standing(snapshot, role), str):
+        text = f"Task {task.id} waits. {why}"
+    elif keyboard.holder(snapshot, role.lane) == AUTHOR:
+        text = f"Task {task.id} waits while you hold the keyboard. `covey ja` goes on."
+    elif role.runtime is Runtime.ATTACHED:
+        text = f"Task {task.id} waits for {role.name} to take it with `covey ja {role.name}`."
+    else:
+        text, ready = f"Task {task.id} is queued for {role.name}.", True
+    return Underway(task.id, task.title, task.role, task.state, text, ready)
+
+
+def send(workspace: Workspace, conversation: str, text: str, *, person: str = "") -> Message:
+    """Commit a message. `person` is one of `people`. The reply comes from a dispatcher, or from `reply`."""
+    if role := os.environ.get("COVEY_ROLE"):
+        raise NotYourTurn(f"Only people write in the chat, and this is {role}.", "Use `covey say`.")
+    workspace.catch_up()
+    workspace.screen(text, "the message")
+    message = Message(id=new_id(), conversation=conversation, person=person, body=text)
+    return workspace.transact(lambda draft: chatting.send(draft, message))

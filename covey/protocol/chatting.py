@@ -1,0 +1,102 @@
+"""What enters a conversation without a model: a person's message, and how a task's turn ended."""
+
+from msgspec.structs import replace
+
+from covey.errors import BadInput
+from covey.protocol import answers, backlog, inbox, intake, orgchart
+from covey.protocol.conversation import GROUP, Kind, Message, Step, named
+from covey.protocol.delivery import Delivery, Fate
+from covey.protocol.layout import AUTHOR
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.task import APPROVAL, State, Task
+from covey.protocol.team import Team
+from covey.protocol.text import new_id
+from covey.protocol.turn import Result, Turn
+
+RESULT_CHARS = 4000
+_HELD_UP = (Result.LIMITED, Result.REJECTED, Result.CAPPED, Result.ABSENT)
+
+
+def _mentioned(text: str, team: Team) -> list[str]:
+    opening = inbox.address(text, team)
+    if opening.unknown:
+        raise team.unknown(opening.unknown[0])
+    anywhere = inbox.address(f"… {text}", team)  # with no address in front, the mentions inside count
+    return [name for name in dict.fromkeys((*opening.to, *anywhere.to)) if team.name(name)]
+
+
+def send(draft: Draft, message: Message) -> Message:
+    """Add a person's message and hand it on. With the same id again, nothing happens."""
+    if sent := draft.get(Message, message.id):
+        return sent
+    team, text = draft.team, backlog.clean(message.body)
+    if not text:
+        raise BadInput("The message is empty.")
+    conversation, person = named(team, message.conversation), orgchart.writer(team.config, message.person)
+    message = replace(message, conversation=conversation, person=person, body=text)
+    draft.describe(AUTHOR, f"chat with {conversation}: {text}")
+    receipt = Delivery(id=new_id(), body=text, conversation=conversation)
+    if task := answers.addressed_task(draft, inbox.address(text, team)):
+        receipt = draft.put(answers.by_entry(draft, task, receipt))
+        return draft.put(replace(message, entries=(receipt.id,), task=task.id, remark=f"Passed to task {task.id}."))
+    roles = _mentioned(text, team) if conversation == GROUP else [team.name(conversation) or conversation]
+    if inbox.is_go(inbox.address(text, team).text):
+        intake.say(draft, " ".join([*(f"@{role}" for role in roles), inbox.address(text, team).text]))
+        return draft.put(replace(message, remark="Taken as `covey ja`."))
+    receipts = [intake.hand_to(draft, replace(receipt, id=new_id(), to=role)) for role in roles]
+    remark = "" if roles else "No role is mentioned, so none takes this. Write @role to ask one."
+    return draft.put(replace(message, entries=tuple(receipt.id for receipt in receipts), remark=remark))
+
+
+def said_with(snapshot: Snapshot, receipt: Delivery) -> Message | None:
+    """The person's message that a receipt belongs to."""
+    return next(snapshot.find(Message, key=f"entry:{receipt.id}", limit=1), None)
+
+
+def _listeners(snapshot: Snapshot, turn: Turn, task: Task) -> dict[str, str]:
+    """The conversations that asked for the task, added to it or were read by its turn; each with who wrote last."""
+    earlier = list(snapshot.find(Message, key=f"task:{task.id}", newest=True, limit=50))[::-1]
+    receipts = [found for id in turn.inbox if (found := snapshot.get(Delivery, id)) and found.state is Fate.READ]
+    read = [message for receipt in receipts if receipt.conversation and (message := said_with(snapshot, receipt))]
+    asker = {task.conversation: ""} if task.conversation else {}
+    return asker | {message.conversation: message.person for message in (*earlier, *read)}
+
+
+def _outcome(turn: Turn, task: Task) -> tuple[Kind, str] | None:
+    if task.state is State.DONE:
+        return Kind.RESULT, f"Task {task.id} is done. In full: `covey log {turn.id}`"
+    if task.state is State.FAILED:
+        return Kind.FAILURE, f"Task {task.id} failed. See `covey log {turn.id}`, or `covey task retry {task.id}`."
+    if task.state is State.BLOCKED and task.wait == APPROVAL:
+        return Kind.APPROVAL, f"Task {task.id} awaits approval: `covey log {turn.id}`, then `covey approve {turn.id}`."
+    if task.state is State.BLOCKED and task.wait == AUTHOR:
+        return Kind.QUESTION, f"Task {task.id} waits for your answer. Write `{task.id}: …` here."
+    if task.state is State.BLOCKED:
+        return Kind.WAIT, f"Task {task.id} waits for {task.wait}."
+    if turn.state in _HELD_UP:
+        return Kind.WAIT, f"Task {task.id} is held up and stays in the queue. `covey status` says for how long."
+    return None
+
+
+def tell(draft: Draft, turn: Turn, summary: str) -> None:
+    """Post how a turn ended wherever its task is followed. A result stands as written until it is retold."""
+    task = draft.get(Task, turn.task)
+    if task is None or not (outcome := _outcome(turn, task)):
+        return
+    kind, remark = outcome
+    spoke = turn.state in (Result.DONE, Result.BLOCKED, Result.PROPOSED)
+    text = backlog.clean((summary if spoke else task.reason)[: RESULT_CHARS + 1]) or turn.summary
+    for conversation, person in _listeners(draft, turn, task).items():
+        message = Message(
+            id=new_id(),
+            conversation=conversation,
+            by=turn.role,
+            person=person,
+            kind=kind,
+            body=text if len(text) <= RESULT_CHARS else f"{text[:RESULT_CHARS]}…",
+            remark=remark,
+            task=task.id,
+            turn=turn.id,
+            step=Step.DUE if kind is Kind.RESULT and draft.team.config.triage else Step.OVER,
+        )
+        draft.put(message)
