@@ -1,17 +1,41 @@
-"""Chains that are named in `covey.yaml`."""
+"""Chains that are named in `covey.yaml`, and the same settings as they are typed on the command line."""
 
+import re
 from typing import Annotated, Any
 
 from msgspec import Meta
+from msgspec.structs import replace
 
+from covey.errors import BadFile, BadInput
 from covey.protocol.settings.budgets import Cap
-from covey.protocol.shapes import Shape
+from covey.protocol.settings.checks import Patterns
+from covey.protocol.shapes import Shape, load
+from covey.protocol.text import fold, one_line
+from covey.protocol.yamltext import Parsed
+
+
+def split_roles(text: str) -> list[str]:
+    return re.sub("->|[,→]", " ", text).split()
+
+
+def parse_cap(text: str, over: Cap) -> Cap:
+    """`over`, changed by `$5`, `200k tokens`, `12 turns`, or several of them with `;`, `+` or `, ` between."""
+    for part in re.split(r"[;+]|,\s|(?<=[a-z]),", fold(text)):
+        amount, unit, rest = re.split(r"(token|turn|$)s?", part.strip(), maxsplit=1)
+        field = f"{unit}s" if unit else "usd"
+        try:
+            cap = load(Cap, Parsed({field: amount.strip() + rest}, {}), "--budget")
+        except BadFile:
+            hint = "Write it as 5 (US dollars), '200k tokens' or '12 turns'."
+            raise BadInput(f"`{one_line(text, 40)}` is not a budget.", hint) from None
+        over = replace(over, **{field: getattr(cap, field)})
+    return over
 
 
 class Step(Shape, frozen=True, kw_only=True):
     role: str
     order: str = ""
-    expect: tuple[str, ...] = ()
+    expect: Patterns = ()
 
     @staticmethod
     def shorthand(value: Any) -> dict[str, Any]:
@@ -25,4 +49,4 @@ class ChainPlan(Shape, frozen=True, kw_only=True):
 
     @staticmethod
     def shorthand(value: Any) -> dict[str, Any]:
-        return {"steps": [name.strip() for name in value.split(",")] if isinstance(value, str) else value}
+        return {"steps": split_roles(value) if isinstance(value, str) else value}

@@ -1,0 +1,108 @@
+"""`covey chain`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from covey.cli import options, terminal
+from covey.cli.options import Json
+from covey.errors import BadInput, CoveyError, Refused
+
+if TYPE_CHECKING:
+    from covey.operations.chains import Started, Summary
+
+app = options.group()
+
+
+@app.command()
+def chain(
+    roles: Annotated[
+        str, typer.Argument(metavar="[ROLES|NAME]", show_default=False, help="Roles with commas, or a chain's name.")
+    ] = "",
+    order: Annotated[str, typer.Argument(show_default=False, help="The mandate; - reads standard input.")] = "",
+    rounds: Annotated[
+        int | None, typer.Option(min=1, metavar="N", show_default=False, help="Go through the roles up to N times.")
+    ] = None,
+    until: Annotated[
+        str, typer.Option(metavar="HH:MM", show_default=False, help="Start no step after this time.")
+    ] = "",
+    budget: Annotated[
+        str, typer.Option(metavar="CAP", show_default=False, help="5 (US dollars), '200k tokens' or '12 turns'.")
+    ] = "",
+    queue: Annotated[bool, typer.Option("--queue", help="File it for a dispatcher or attached roles.")] = False,
+    resume: Annotated[str, typer.Option(metavar="ID", show_default=False, help="Go on where it stopped.")] = "",
+    stop: Annotated[str, typer.Option(metavar="ID", show_default=False, help="Stop it now.")] = "",
+    listing: Annotated[bool, typer.Option("--list", help="Show the running chains and the latest others.")] = False,
+    json: Json = False,
+) -> None:
+    """Pass one mandate from role to role, for a number of rounds. Each gets the report of the one before.
+
+    Example: `covey chain piszacy,krytyk "Write chapter 3" --rounds 3 --until 07:00`
+    """
+    from covey.operations import chains
+    from covey.operations.report_page import chain_line
+
+    if sum(map(bool, (roles, resume, stop, listing))) != 1:
+        raise BadInput("Give ROLES and an ORDER, or one of --resume ID, --stop ID and --list.")
+    workspace = terminal.workspace()
+    if listing:
+        return _list(chains.listed(workspace), json)
+    options.refuse_in_run("chain")
+    if stop:
+        stopped = chains.stop(workspace, stop)
+        return terminal.show_json(stopped) if json else terminal.show(chain_line(stopped))
+    if resume:
+        started = chains.resume(workspace, resume, rounds=rounds, until=until, budget=budget, here=not queue)
+    else:
+        mandate = terminal.text_or_stdin(order)
+        started = chains.start(workspace, roles, mandate, rounds=rounds, until=until, budget=budget, here=not queue)
+    if not queue:
+        return _run(started, json)
+    terminal.tell(
+        "\n".join([*started.notes, "Queued: `covey dispatch` runs it, and so do roles on `covey ja --wait`."])
+    )
+    return terminal.show_json(started.chain) if json else terminal.show(started.chain.id)
+
+
+def _list(found: "list[Summary]", json: bool) -> None:
+    from covey.operations.report_page import chain_line
+    from covey.protocol.text import one_line
+
+    if json:
+        return terminal.show_json(found)
+    for each in found:
+        terminal.show(f"{each.id}  {' → '.join(each.roles)}: {one_line(each.mandate, 60)}", "bold")
+        terminal.show(f"  {chain_line(each)}")
+    return None if found else terminal.tell("There are no chains yet.")
+
+
+def _run(started: "Started", json: bool) -> None:
+    from covey.cli import live
+    from covey.engine.awake import kept_awake
+    from covey.operations import chains, dispatching
+    from covey.operations.report_page import chain_line
+    from covey.protocol.chains import Cause, Progress
+
+    workspace, screen, id = terminal.workspace(), live.Screen(aside=json), started.chain.id
+    screen.say("\n".join([f"Chain {id}: {' → '.join(started.chain.roles)}", *started.notes]))
+    dispatcher = dispatching.dispatcher(workspace, screen.say, chain=id)
+    with kept_awake() as awake:
+        screen.say(
+            "This machine is kept from idle sleep; a closed lid still suspends it."
+            if awake
+            else "covey cannot keep this machine awake. If it sleeps, the chain goes on when it wakes."
+        )
+        screen.run(dispatcher)
+    ended = chains.show(workspace, id)
+    if json:
+        terminal.show_json(ended)
+    going_on = f"`covey chain --resume {id}` goes on."
+    if ended.state is Progress.RUNNING:
+        going_on = f"It stays queued for any dispatcher. {going_on} `covey chain --stop {id}` ends it."
+    screen.say(
+        f"{chain_line(ended)}\n" + ("`covey report` has the rest." if ended.state is Progress.FINISHED else going_on)
+    )
+    if ended.cause is Cause.REFUSED:
+        raise typer.Exit(Refused.code)
+    if ended.cause in (None, Cause.FAILED, Cause.BUDGET, Cause.CANCELLED):
+        raise typer.Exit(CoveyError.code)

@@ -1,0 +1,203 @@
+"""Starting, resuming, stopping and listing chains."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput, CoveyError
+from covey.protocol import backlog, budget, chains, holds, intake
+from covey.protocol.chains import Cause, Chain, Progress
+from covey.protocol.layout import CONFIG
+from covey.protocol.permissions import may_write
+from covey.protocol.settings.budgets import Cap
+from covey.protocol.settings.chains import ChainPlan, Step, parse_cap, split_roles
+from covey.protocol.settings.role import Runtime
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.text import fold, new_id, suggest
+from covey.protocol.times import moment_after
+from covey.protocol.turn import Turn
+from covey.protocol.usage import Usage
+
+LISTED = 20
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    id: str
+    mandate: str
+    roles: list[str]
+    state: Progress
+    round: int
+    rounds: int
+    role: str
+    """Whose step it is, or would be after a resume."""
+    task: str
+    cause: Cause | None
+    reason: str
+    """Why it ended, or what it waits for."""
+    created: datetime
+    ended: datetime | None
+    until: datetime | None
+    turns: int
+    usage: Usage
+
+
+class Started(Struct, frozen=True):
+    chain: Summary
+    notes: list[str]
+    """What the author should know before walking away."""
+
+
+def summary(snapshot: Snapshot, chain: Chain) -> Summary:
+    used = budget.spent("", "", Cap(), snapshot.find(Turn, key=f"chain:{chain.id}"))
+    return Summary(
+        id=chain.id,
+        mandate=chain.body,
+        roles=[step.role for step in chain.steps],
+        state=chain.state,
+        round=min(chain.round, chain.rounds),
+        rounds=chain.rounds,
+        role=chain.role,
+        task=chain.task,
+        cause=chain.cause,
+        reason=chain.reason or chains.waiting(snapshot, chain),
+        created=chain.created,
+        ended=chain.ended,
+        until=chain.until,
+        turns=used.turns,
+        usage=used.used,
+    )
+
+
+def start(
+    workspace: Workspace,
+    roles: str,
+    mandate: str,
+    *,
+    rounds: int | None = None,
+    until: str = "",
+    budget: str = "",
+    here: bool = False,
+) -> Started:
+    """File a chain: `roles` is a list with commas, or a name under `chains:`. Nothing is filed if it cannot run.
+
+    With `here`, this machine must be able to run every step. The commit that files it proves the right to push.
+    """
+    if not (mandate := backlog.clean(mandate)):
+        raise BadInput("A chain needs a mandate.", 'For example: covey chain piszacy,krytyk "Write chapter 3"')
+    workspace.catch_up()
+    workspace.screen(mandate, "the mandate")
+    id = new_id()
+
+    def change(draft: Draft) -> Started:
+        plan = _plan(draft, roles)
+        steps = tuple(replace(step, role=draft.team.role(step.role).name) for step in plan.steps)
+        chain = Chain(id=id, body=mandate, steps=steps, rounds=plan.rounds, budget=plan.budget)
+        chain = _prepared(workspace, draft, chain, rounds, until, budget, here)
+        return _started(draft, chains.start(draft, chain))
+
+    return workspace.transact(change)
+
+
+def resume(
+    workspace: Workspace, id: str, *, rounds: int | None = None, until: str = "", budget: str = "", here: bool = False
+) -> Started:
+    """`rounds` and `budget` are new totals."""
+
+    def change(draft: Draft) -> Started:
+        chain = _prepared(workspace, draft, _lookup(draft, id), rounds, until, budget, here)
+        return _started(draft, chains.resume(draft, chain))
+
+    return workspace.write(change)
+
+
+def stop(workspace: Workspace, id: str) -> Summary:
+    return workspace.write(lambda draft: summary(draft, chains.stop(draft, _lookup(draft, id))))
+
+
+def show(workspace: Workspace, id: str) -> Summary:
+    with workspace.read() as snapshot:
+        return summary(snapshot, _lookup(snapshot, id))
+
+
+def listed(workspace: Workspace) -> list[Summary]:
+    """The running chains, then the latest others."""
+    with workspace.look() as snapshot:
+        found = [*snapshot.find(Chain, state=Progress.RUNNING), *snapshot.find(Chain, newest=True, limit=LISTED)]
+        return [summary(snapshot, chain) for chain in dict.fromkeys(found)]
+
+
+def _lookup(snapshot: Snapshot, id: str) -> Chain:
+    return backlog.by_prefix(snapshot, Chain, id, "covey chain --list")
+
+
+def _plan(snapshot: Snapshot, typed: str) -> ChainPlan:
+    named, names = snapshot.team.config.chains, split_roles(typed)
+    for name, plan in named.items():
+        if fold(name) == fold(typed.strip()):
+            return plan
+    if not names:
+        raise BadInput("A chain needs roles.", f"Give them with commas, or name a chain from {CONFIG}.")
+    if len(names) == 1 and named and not snapshot.team.name(names[0]):
+        hint = suggest(names[0], [*named, *(role.name for role in snapshot.team.roles)])
+        raise BadInput(f"There is no chain or role `{names[0][:40]}`.", hint or f"The chains are: {', '.join(named)}.")
+    return ChainPlan(steps=tuple(Step(role=name) for name in names))
+
+
+def _prepared(
+    workspace: Workspace, draft: Draft, chain: Chain, rounds: int | None, until: str, cap: str, here: bool
+) -> Chain:
+    """The chain with the command's limits, once it is known that it can run."""
+    if rounds is not None and rounds < chain.round:
+        raise BadInput(f"--rounds is the chain's total, and must be at least {chain.round}.")
+    chain = replace(
+        chain,
+        rounds=rounds or chain.rounds,
+        until=moment_after(draft.now, until, draft.team.config.local_zone) if until else chain.until,
+        budget=parse_cap(cap, chain.budget) if cap else chain.budget,
+    )
+    if faults := list(dict.fromkeys(_faults(workspace, draft, chain, here))):
+        raise CoveyError("\n  ".join(["The chain cannot run, so nothing was filed.", *faults]))
+    intake.free_from_author(draft)
+    draft.set_aside()
+    return chain
+
+
+def _faults(workspace: Workspace, snapshot: Snapshot, chain: Chain, here: bool) -> Iterator[str]:
+    from covey.engine.crew import unready
+
+    for step in chain.steps:
+        role = snapshot.team.role(step.role)
+        if here and (why := unready(workspace, snapshot, role)):
+            yield f"{role.name}: {why}"
+        for path in step.expect:
+            is_one_file = "/" in path and not path.endswith("/") and not set(path) & set("*?[!")
+            if not role.writes or (is_one_file and not may_write(role, path.lstrip("/"))):
+                yield f"{role.name} must hand in {path}, which `writes` in roles/{role.name}.md does not allow."
+
+
+def _started(snapshot: Snapshot, chain: Chain) -> Started:
+    from covey.protocol.claiming import explain
+
+    roles = {step.role: snapshot.team.role(step.role) for step in chain.steps}
+    notes = [
+        f"It depends on {name}, which is attached: have it waiting on `covey ja {name} --wait`."
+        for name, role in roles.items()
+        if role.runtime is Runtime.ATTACHED
+    ]
+    notes += [explain(hold) for hold in holds.active(snapshot) if hold.role in (*roles, holds.EVERYONE)]
+    cap = chain.budget
+    limits = [
+        f"{chain.rounds} round{'s' * (chain.rounds > 1)}",
+        *([f"${cap.usd:g}"] if cap.usd is not None else []),
+        *([f"{cap.tokens:,} tokens"] if cap.tokens is not None else []),
+        *([f"{cap.turns} turns"] if cap.turns is not None else []),
+        *(
+            [f"no new step after {chain.until.astimezone(snapshot.team.config.local_zone):%a %H:%M}"]
+            if chain.until
+            else []
+        ),
+    ]
+    return Started(summary(snapshot, chain), [*notes, f"Caps on the chain: {'; '.join(limits)}."])

@@ -1,0 +1,206 @@
+"""The morning report: what happened since some moment, from the committed turns."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime, timedelta, tzinfo
+
+from msgspec import Struct
+
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput
+from covey.operations.chains import Summary, summary
+from covey.operations.status import status
+from covey.protocol import backlog, chains, claiming
+from covey.protocol.attention import Kind
+from covey.protocol.chains import Chain, Progress
+from covey.protocol.record import NEVER
+from covey.protocol.snapshot import Snapshot
+from covey.protocol.task import Task
+from covey.protocol.text import fold, one_line
+from covey.protocol.times import parse_clock, parse_duration, stamp
+from covey.protocol.turn import Result, Turn, last_ended, open_turns
+from covey.protocol.usage import Usage
+
+DEFAULT_SPAN = timedelta(hours=24)
+LONG_WAIT = timedelta(minutes=10)
+_DELIVERED = (Result.DONE, Result.PROPOSED, Result.BLOCKED)
+_CAUSES = {
+    Result.LIMITED: "usage limit",
+    Result.REJECTED: "rejected by the provider",
+    Result.CAPPED: "budget",
+    Result.STOPPED: "stopped",
+    Result.LOST: "runner lost",
+    Result.ABSENT: "absent",
+}
+
+
+class Need(Struct, frozen=True):
+    kind: Kind
+    text: str
+    action: str
+    task: str
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    """One turn."""
+
+    at: datetime
+    seconds: float
+    role: str
+    result: Result
+    summary: str
+    files: int
+    refusals: tuple[str, ...]
+    turn: str
+    task: str
+    path: str
+
+
+class Work(Struct, frozen=True, kw_only=True):
+    """One role's share."""
+
+    role: str
+    delivered: list[Entry]
+    turns: int
+    seconds: float
+    usage: Usage
+
+
+class Stall(Struct, frozen=True, kw_only=True):
+    at: datetime
+    seconds: float | None
+    """`None` if the task has had no turn since."""
+    role: str
+    task: str
+    cause: str
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """Every list is complete, the oldest first. `report_page` cuts them to one page."""
+
+    since: datetime
+    now: datetime
+    """Both in the zone that the page is to be read in."""
+    needs: list[Need]
+    chains: list[Summary]
+    roles: list[Work]
+    refused: list[Entry]
+    stalls: list[Stall]
+    usage: Usage
+    timeline: list[Entry]
+
+
+def report(workspace: Workspace, since: str = "") -> Report:
+    """`since` is a duration, a time of day or a date; the last 24 hours if empty."""
+    needs = [Need(*need) for need in status(workspace).needs]
+    with workspace.read() as snapshot:
+        now, zone = snapshot.now, snapshot.team.config.local_zone
+        start = _moment_before(now, since, zone) if since.strip() else now - DEFAULT_SPAN
+        found = [*snapshot.find(Turn, key=(f"at:{stamp(start)}", "at:~")), *open_turns(snapshot).values()]
+        turns = sorted({turn.id: turn for turn in found}.values(), key=lambda turn: turn.seq)
+        timeline = [_entry(turn, now) for turn in turns]
+        going = [*chains.ended_since(snapshot, start), *snapshot.find(Chain, state=Progress.RUNNING)]
+        roles = _shares(turns, timeline)
+        return Report(
+            since=start.astimezone(zone),
+            now=now.astimezone(zone),
+            needs=needs,
+            chains=[summary(snapshot, chain) for chain in going],
+            roles=roles,
+            refused=[entry for entry in timeline if entry.refusals],
+            stalls=sorted([*_stalls(snapshot, turns), *_left_waiting(snapshot)], key=lambda stall: stall.at),
+            usage=sum((work.usage for work in roles), Usage()),
+            timeline=timeline,
+        )
+
+
+def _moment_before(now: datetime, typed: str, zone: tzinfo) -> datetime:
+    def at_clock(text: str) -> datetime:
+        today = datetime.combine(now.astimezone(zone).date(), parse_clock(text), zone)
+        return today if today <= now else today - timedelta(days=1)
+
+    def on_date(text: str) -> datetime:
+        moment = datetime.fromisoformat(text.upper())
+        return max(NEVER, moment if moment.tzinfo else moment.replace(tzinfo=zone))
+
+    for read in (lambda text: now - timedelta(seconds=parse_duration(text)), at_clock, on_date):
+        try:
+            moment = read(fold(typed).strip())
+        except ValueError:
+            continue
+        if moment > now:
+            raise BadInput(f"`{one_line(typed, 40)}` is in the future.")
+        return moment
+    raise BadInput(f"`{one_line(typed, 40)}` is not a moment.", "Write it as 12h, 3d, 22:00 or 2027-03-01.")
+
+
+def _seconds(start: datetime, end: datetime) -> float:
+    return max(0.0, round((end - start).total_seconds(), 1))
+
+
+def _entry(turn: Turn, now: datetime) -> Entry:
+    return Entry(
+        at=turn.created,
+        seconds=_seconds(turn.created, turn.ended or now),
+        role=turn.role,
+        result=turn.state,
+        summary=turn.summary or turn.title,
+        files=turn.changed,
+        refusals=turn.refusals,
+        turn=turn.id,
+        task=turn.task,
+        path=turn.path,
+    )
+
+
+def _shares(turns: list[Turn], entries: list[Entry]) -> list[Work]:
+    by_role = defaultdict(list)
+    for turn, entry in zip(turns, entries, strict=True):
+        by_role[turn.role].append((turn, entry))
+    return [
+        Work(
+            role=role,
+            delivered=[e for _, e in own if e.result in _DELIVERED and (e.files or e.result is not Result.BLOCKED)],
+            turns=len(own),
+            seconds=sum(entry.seconds for _, entry in own),
+            usage=sum((turn.usage for turn, _ in own if turn.usage), Usage()),
+        )
+        for role, own in by_role.items()
+    ]
+
+
+def _stalls(snapshot: Snapshot, turns: list[Turn]) -> Iterator[Stall]:
+    """Turns that broke off, long waits for an answer, and long gaps in a lane that had a task waiting."""
+    resumed: dict[str, datetime] = {}
+    for turn in reversed(turns):
+        end = turn.ended or snapshot.now
+        waited = turn.state is Result.BLOCKED and resumed.get(turn.task, snapshot.now) - end > LONG_WAIT
+        if cause := _CAUSES.get(turn.state, "blocked" * waited):
+            seconds = _seconds(end, resumed[turn.task]) if turn.task in resumed else None
+            yield Stall(at=end, seconds=seconds, role=turn.role, task=turn.task, cause=f"{cause}: {turn.summary}")
+        resumed[turn.task] = turn.created
+    free: dict[str, datetime] = {}
+    for turn in turns:
+        start = free.get(turn.lane)
+        if start and turn.created - start > LONG_WAIT and (task := snapshot.get(Task, turn.task)):
+            is_first = next(snapshot.find(Turn, key=f"task:{task.id}", limit=1)).id == turn.id
+            start = max(start, task.created)
+            if is_first and not task.after and turn.created - start > LONG_WAIT:
+                cause = "nobody took the task: no dispatcher was running, or the team was held"
+                yield Stall(at=start, seconds=_seconds(start, turn.created), role=turn.role, task=task.id, cause=cause)
+        free[turn.lane] = turn.ended or snapshot.now
+
+
+def _left_waiting(snapshot: Snapshot) -> Iterator[Stall]:
+    """Work that has stood for long with nobody at its keyboard, and still does."""
+    running = open_turns(snapshot)
+    for role in snapshot.team.roles:
+        task = None if role.lane in running else backlog.next_for(snapshot, role)
+        if task is None or ((own := snapshot.get(Turn, task.turn)) and own.state in _CAUSES):
+            continue
+        last = last_ended(snapshot, f"lane:{role.lane}")
+        start = max(task.created, (last and last.ended) or NEVER)
+        if start > NEVER and snapshot.now - start > LONG_WAIT:
+            why = claiming.standing(snapshot, role)
+            cause = why if isinstance(why, str) else "nobody has taken the task. Is `covey dispatch` running?"
+            yield Stall(at=start, seconds=None, role=role.name, task=task.id, cause=cause)

@@ -1,0 +1,133 @@
+"""The report as one page: sections of plain text, and their Markdown."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from covey.operations.chains import Summary
+from covey.operations.report import Entry, Report, Stall
+from covey.protocol.text import one_line
+from covey.protocol.times import show_duration
+from covey.protocol.turn import Result
+from covey.protocol.usage import Usage
+
+NEEDS, DELIVERIES, TROUBLES, TIMELINE = 12, 5, 8, 20
+"""The most rows that a page shows of each."""
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#!@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= |$)", re.IGNORECASE)
+
+Row = tuple[str, ...]
+
+
+class Section(NamedTuple):
+    title: str
+    rows: Sequence[Row]
+    header: Row = ()
+    """Without one the rows are a list: each is an item and the lines below it."""
+    left_out: int = 0
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def headline(report: Report) -> str:
+    span = f"{report.since:%a %d %b %H:%M} to {report.now:%a %d %b %H:%M}"
+    if not report.timeline:
+        return f"{span}: no turns."
+    failed = sum(entry.result is Result.FAILED for entry in report.timeline)
+    parts = [
+        counted(len(report.timeline), "turn"),
+        f"{sum(len(work.delivered) for work in report.roles):,} delivered",
+        f"{failed:,} failed" * bool(failed),
+        f"cost {report.usage.cost()}" * (report.usage != Usage()),
+    ]
+    return f"{span}: {', '.join(filter(None, parts))}."
+
+
+def chain_line(chain: Summary) -> str:
+    state = f"{chain.state}." if chain.cause else f"is in round {chain.round} of {chain.rounds}, at {chain.role}."
+    cost = f", cost {chain.usage.cost()}" * (chain.usage != Usage())
+    return " ".join(
+        filter(None, [f"Chain {chain.id} {state}", chain.reason, f"({counted(chain.turns, 'turn')}{cost})"])
+    )
+
+
+def sections(report: Report) -> list[Section]:
+    """What needs the author comes first. Empty sections are left out."""
+    return [section for section in _sections(report) if section.rows]
+
+
+def _sections(report: Report) -> Iterator[Section]:
+    def when(moment: datetime) -> str:
+        local, hours = moment.astimezone(report.now.tzinfo), (report.now - moment).total_seconds() / 3600
+        return local.strftime("%H:%M" if hours < 23 else "%a %H:%M" if hours < 144 else "%Y-%m-%d %H:%M")
+
+    def latest(title: str, rows: Sequence[Row], most: int, header: Row = ()) -> Section:
+        return Section(title, rows[-most:], header, max(0, len(rows) - most))
+
+    def delivery(entry: Entry) -> str:
+        notes = [counted(entry.files, "file") * bool(entry.files), entry.result * (entry.result is not Result.DONE)]
+        return f"{when(entry.at)} {entry.summary} ({', '.join(filter(None, [*notes, f'turn {entry.turn}']))})"
+
+    def refusal(entry: Entry) -> Row:
+        fate = "repaired" if entry.result in (Result.DONE, Result.PROPOSED, Result.BLOCKED) else entry.result
+        return (f"{when(entry.at)} {entry.role}: {', '.join(entry.refusals)}; {fate} (turn {entry.turn})",)
+
+    def stall(found: Stall) -> Row:
+        lasted = "with no turn since" if found.seconds is None else f"for {show_duration(found.seconds)}"
+        return (f"{when(found.at)} {found.role}, task {found.task}, {lasted}: {found.cause}",)
+
+    needs = [(need.text, need.action) if need.action else (need.text,) for need in report.needs]
+    yield Section("Needs you", needs[:NEEDS] or [("Nothing.",)], left_out=max(0, len(needs) - NEEDS))
+    chains = [(f"{' → '.join(c.roles)}: {one_line(c.mandate, 80)}", chain_line(c)) for c in report.chains]
+    yield latest("Chains", chains, TROUBLES)
+    delivered = []
+    for work in (work for work in report.roles if work.delivered):
+        more = len(work.delivered) - DELIVERIES
+        title = work.role + f" (the last {DELIVERIES} of {len(work.delivered):,})" * (more > 0)
+        delivered.append((title, *map(delivery, work.delivered[-DELIVERIES:])))
+    yield Section("Delivered", delivered)
+    yield latest("Refused by the checks", [refusal(entry) for entry in report.refused], TROUBLES)
+    yield latest("Stalls", [stall(found) for found in report.stalls], TROUBLES)
+    costs = [(work.role, f"{work.turns:,}", show_duration(work.seconds), *_used(work.usage)) for work in report.roles]
+    if len(costs) > 1:
+        seconds = sum(work.seconds for work in report.roles)
+        costs.append(("Total", f"{len(report.timeline):,}", show_duration(seconds), *_used(report.usage)))
+    yield Section("Time and cost", costs, ("Role", "Turns", "Time", "Tokens", "Cost"))
+    timeline = [
+        (when(entry.at), entry.role, entry.result.value, show_duration(entry.seconds), one_line(entry.summary, 60))
+        for entry in report.timeline[-TIMELINE:]
+    ]
+    yield Section(
+        "Timeline", timeline, ("Start", "Role", "Result", "Time", "Summary"), len(report.timeline[:-TIMELINE])
+    )
+
+
+def _used(usage: Usage) -> Row:
+    return ("-", "-") if usage == Usage() else (f"{usage.tokens:,}", usage.cost())
+
+
+def left_out(section: Section) -> str:
+    return f"{section.left_out:,} more are in `covey report --json`." * bool(section.left_out)
+
+
+def _escaped(text: str) -> str:
+    """Text that Markdown shows as it is. A command of covey's in backticks stays code, where nothing is markup."""
+    parts = re.split(r"(`(?:covey|git) [^`|]*[^`|\s]`(?=[ .,]|$))", one_line(text, 2000))
+    return "".join(part if at % 2 else _MARKUP.sub(r"\\\g<0>", part) for at, part in enumerate(parts)).replace(
+        "\\``", "\\` `"
+    )
+
+
+def markdown(report: Report) -> str:
+    blocks = ["# Report", _escaped(headline(report))]
+    for section in sections(report):
+        rows = [[_escaped(cell) for cell in row] for row in section.rows]
+        if section.header:
+            table = [section.header, ["---"] * len(section.header), *rows]
+            lines = [f"| {' | '.join(row)} |" for row in table]
+        else:
+            lines = ["\n  - ".join([f"- {item}", *below]) for item, *below in rows]
+        blocks += [f"## {section.title}", "\n".join(lines), left_out(section)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
