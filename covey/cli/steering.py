@@ -36,7 +36,12 @@ def say(text: Annotated[list[str], typer.Argument(help="`-` reads standard input
 
         terminal.show(perform("say", as_role, text=said))
     elif entry := steering.say(terminal.workspace(), said):
-        terminal.tell(f"Entry {entry.id}: {fate(entry)}.")
+        if entry.state is Fate.TRIAGE:
+            from covey.cli.chat import show_reply
+
+            show_reply(entry)
+        else:
+            terminal.tell(f"Entry {entry.id}: {fate(entry)}.")
 
 
 @app.command()

@@ -74,7 +74,8 @@ def shared(
     found = [day._replace(used=day.used + spent_since(snapshot, midnight))]
     if role:
         own = (turn for turn in today if turn.role == role.name)
-        found.append(spent(f"a day for {role.name}", f"budget.day in {ROLES}/{role.name}.md", role.budget.day, own))
+        mine = spent(f"a day for {role.name}", f"budget.day in {ROLES}/{role.name}.md", role.budget.day, own)
+        found.append(mine._replace(used=mine.used + spent_since(snapshot, midnight, role.name)))
     if began and config.budgets.dispatch != Cap():
         ours = (turn for turn in snapshot.find(Turn, key=(f"at:{stamp(began)}", "at:~")) if turn.runner == runner)
         found.append(spent("a dispatch", f"budgets.dispatch in {CONFIG}", config.budgets.dispatch, ours))

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from covey.errors import BadInput
-from covey.protocol import backlog, holds, intake, keyboard, memory, news, notice, shelf, waking
+from covey.protocol import backlog, chatting, holds, intake, keyboard, memory, news, notice, shelf, waking
 from covey.protocol.delivery import Delivery, Fate
 from covey.protocol.event import Effect
 from covey.protocol.holds import Why
@@ -145,6 +145,7 @@ def close(draft: Draft, turn: Turn, ending: Ending) -> Turn:
         _apply(draft, closed, task, ending.effects)
     if task and task.state is State.IN_PROGRESS and task.turn == turn.id:
         _move_task(draft, closed, draft.get(Task, task.id) or task, ending, seen)
+    chatting.tell(draft, closed, ending.summary)
     _hold(draft, closed, ending)
     _pass_keyboard(draft, closed)
     return closed

@@ -1,8 +1,9 @@
-"""New tasks, entries and events: what can wait while the remote is away. Filing one twice changes nothing."""
+"""New tasks, entries, events and messages: what can wait while the remote is away. Filing one twice changes nothing."""
 
 from msgspec import Struct
 
-from covey.protocol import backlog, intake, waking
+from covey.protocol import backlog, chatting, intake, waking
+from covey.protocol.conversation import Message
 from covey.protocol.event import Event
 from covey.protocol.layout import AUTHOR
 from covey.protocol.snapshot import Draft
@@ -35,4 +36,12 @@ class NewEvent(Struct, frozen=True, tag=True):
         return waking.receive(draft, self.event)
 
 
-Filing = NewTask | NewEntry | NewEvent
+class NewMessage(Struct, frozen=True, tag=True):
+    message: Message
+
+    def apply(self, draft: Draft) -> bool:
+        chatting.send(draft, self.message)
+        return True
+
+
+Filing = NewTask | NewEntry | NewEvent | NewMessage

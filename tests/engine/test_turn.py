@@ -16,7 +16,8 @@ WRITE = "mkdir -p out; echo $COVEY_TASK >> out/log.txt; echo Logged"
 
 
 def test_the_keyboard_commit_comes_before_the_role_starts(make_team):
-    look = 'git -C "$COVEY_WORKSPACE" show main:STAN.md > out/stan; git -C "$COVEY_WORKSPACE" log -1 --format=%s > out/last'
+    shared = 'git -C "$COVEY_WORKSPACE"'
+    look = f"{shared} show main:STAN.md > out/stan; {shared} log -1 --format=%s > out/last"
     team = make_team({"krytyk": f"mkdir out; {look}; cat > out/brief"})
     team.add("Read chapter 3", body="Mind the dates.")
     team.dispatch()
@@ -54,19 +55,11 @@ def test_tasks_run_by_priority_then_age_and_after_their_dependencies(make_team):
 
 
 def test_25_hand_offs_finish_with_no_file_event(make_team):
-    def player(other):
-        return f'mkdir -p out; echo $COVEY_ROLE >> out/log; [ $(wc -l < out/log) -gt 25 ] || "$COVEY_PYTHON" -c "{_next(other)}"'
-
-    team = make_team({"a": player("b"), "b": player("a")})
+    play = "mkdir -p out; echo $COVEY_ROLE >> out/log; [ $(wc -l < out/log) -gt 25 ] || covey done --next"
+    team = make_team({"a": f"{play} b", "b": f"{play} a"})
     team.add()
     team.dispatch()
     assert team.read("out/log").split() == ["a", "b"] * 13
-
-
-def _next(role):
-    """`covey done --next`, without the start-up of the whole command line."""
-    request = f"json.dumps(['done', dict(next='{role}')]).encode() + bytes([10])"
-    return f"import json, os, socket; s = socket.socket(socket.AF_UNIX); s.connect(os.environ['COVEY_CHANNEL']); s.send({request}); s.recv(99)"
 
 
 def test_an_idle_team_makes_no_commit(make_team):
