@@ -33,6 +33,8 @@ def give_up(draft: Draft, turn: Turn, ending: Ending) -> Turn:
         return turn
     if now.state is Result.OPEN:
         return closing.close(draft, now, ending)
+    if now.state not in _IMPOSED:  # the runner's own result got through after all
+        return now
     if (now.usage, now.kept) == (ending.usage or now.usage, ending.kept or now.kept):
         return now
     draft.describe(DISPATCHER, f"{turn.role}: the late result of turn {turn.id} is kept aside")

@@ -68,4 +68,6 @@ def after_death(workspace: Workspace, turn: Turn, why: str = "Its runner died.")
     lost = Ending(result=Result.LOST, summary=why, usage=usage, kept=kept)
     ended = ended or workspace.transact(lambda draft: landing.give_up(draft, turn, lost))
     landing.forget(workspace, turn)
+    if kept and ended.state in closing.LANDING and not ended.kept:
+        workspace.store.objects.set_ref(kept, None)
     return ended

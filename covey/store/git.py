@@ -17,7 +17,13 @@ from covey.store.site import Site
 
 OLDEST = (2, 38)
 TIMEOUT = 300.0
-_QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "GIT_FLUSH": "1"}
+_QUIET = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_FLUSH": "1",
+}
 
 
 class GitFailed(CoveyError):
@@ -92,7 +98,13 @@ class Git:
         return os.fsdecode(self.run(*args, stdin=stdin)).strip()
 
     def is_ancestor(self, older: str, newer: str) -> bool:
-        return older == newer or self.attempt("merge-base", "--is-ancestor", older, newer).code == 0
+        """A commit that this clone lacks is nobody's ancestor. Any other failure is no answer, and raises."""
+        if older == newer:
+            return True
+        done = self.attempt("merge-base", "--is-ancestor", older, newer)
+        if done.code not in (0, 1) and "Not a valid" not in done.errors:
+            raise GitFailed("merge-base", done.errors)
+        return done.code == 0
 
     def require_version(self) -> None:
         said = self.line("version")

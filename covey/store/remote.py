@@ -1,29 +1,34 @@
 """The remote branch: fetching it, and pushing on the condition that it has not moved."""
 
+import os
 import re
+import time
+from contextlib import suppress
 
 from covey.errors import BadInput, Busy, CoveyError, Offline, RemoteRefused
 from covey.store.git import Done, GitFailed
 from covey.store.objects import Objects
+from covey.store.site import Site, identity
 
 POLL_TIMEOUT = 20.0
 TRANSFER_TIMEOUT = 120.0
+_LOCK_SECONDS = 60
 _LOGIN = re.compile(
     r"Authentication failed|could not read (Username|Password)|Permission denied \(|Permission to \S+ denied|"
-    r"error: 40[13]|Host key verification failed|[Aa]ccess denied|Invalid username"
+    r"error: 40[13]|Host key verification failed|[Aa]ccess denied|Invalid username|Repository not found"
 )
 _CONTENDED = re.compile(
     r"stale info|fetch first|cannot lock ref|failed to (update ref|lock)|incorrect old value|reference already"
 )
 _PASSING = re.compile(
-    r"unpacker error|unpack failed|No space left|Internal Server Error|unable to (create|migrate|write)"
+    r"unpacker error|unpack failed|No space left|File too large|Internal Server Error|unable to (create|migrate|write)"
 )
 _CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 
 
 class Remote:
-    def __init__(self, objects: Objects, name: str, branch: str) -> None:
-        self._objects, self._git = objects, objects.git
+    def __init__(self, site: Site, objects: Objects, name: str, branch: str) -> None:
+        self._site, self._objects, self._git = site, objects, objects.git
         self.name, self.branch = _CREDENTIALS.sub("", name), branch
         self._where = name
         label = re.sub(r"[^\w-]+", "-", self.name).strip("-")
@@ -61,8 +66,14 @@ class Remote:
         tip = self.heads(self.branch).get(self.branch)
         return tip is None or tip != self._objects.resolve(self.ref)
 
+    def _clear_leftover(self, ref: str) -> None:
+        """Only covey moves its private refs, and in an instant: an old lock on one is from a git that was killed."""
+        lock = self._site.common / f"{ref}.lock"
+        if (found := identity(lock)) and time.time() - found[1] / 1e9 > _LOCK_SECONDS:
+            lock.unlink(missing_ok=True)
+
     def download(self, branch: str) -> str:
-        incoming = "refs/covey/incoming"
+        self._clear_leftover(incoming := "refs/covey/incoming")
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules")
         done = self._git.attempt(
             "fetch", *options, "--", self._where, f"+refs/heads/{branch}:{incoming}", timeout=TRANSFER_TIMEOUT
@@ -85,6 +96,7 @@ class Remote:
         return tip
 
     def note(self, tip: str) -> None:
+        self._clear_leftover(self.ref)
         self._objects.set_ref(self.ref, tip)
 
     def push(self, old: str, new: str) -> bool:
@@ -93,7 +105,8 @@ class Remote:
         options = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no", f"--force-with-lease={target}:{old}")
         done = self._git.attempt("push", *options, "--", self._where, f"{new}:{target}", timeout=TRANSFER_TIMEOUT)
         if done.code == 0:
-            self.note(new)
+            with suppress(GitFailed):  # it is on the remote, and the next fetch will say so
+                self.note(new)
             return True
         verdict = next((line for line in done.out.decode(errors="replace").splitlines() if line.startswith("!")), "")
         tip = self.fetch()
@@ -108,4 +121,12 @@ class Remote:
                 f"{self.name} refuses pushes to {self.branch}: {GitFailed('push', _CREDENTIALS.sub('', said))}",
                 "If the branch is protected, let this account push to it, or set another `branch:` in covey.yaml.",
             )
+        if done.code == 1 and not verdict and "fatal:" not in said and self._has_push_hook():
+            raise RemoteRefused(
+                f"Your pre-push hook refuses covey's push: {GitFailed('push', _CREDENTIALS.sub('', said))}",
+                f"Make it pass for pushes to {self.branch}.",
+            )
         raise self._failure(done._replace(errors=said))
+
+    def _has_push_hook(self) -> bool:
+        return os.access(self._site.root / self._git.line("rev-parse", "--git-path", "hooks/pre-push"), os.X_OK)

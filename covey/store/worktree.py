@@ -4,13 +4,17 @@ import os
 import stat
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, Entry
 from covey.store.git import Git, names
+from covey.store.site import identity
 
 _MOST_ARGUMENTS = 500
 LINK = "120000"
+
+Entries = Mapping[str, Entry | None]
 
 
 class Dirty(NamedTuple):
@@ -20,6 +24,22 @@ class Dirty(NamedTuple):
     """Of the file; empty if it is deleted or git does not know it."""
     staged: bool
     deleted: bool
+
+
+def same(file: Entry | None, entry: Entry | None) -> bool:
+    """By content alone, since not every file system has modes."""
+    return (file and file.oid) == (entry and entry.oid)
+
+
+def in_the_way(root: Path, path: str, leaving: Collection[str]) -> list[str]:
+    """The files that writing `path` would destroy, other than those that are `leaving`."""
+    full = root / path
+    if full.is_dir() and not full.is_symlink():
+        inside = (file for file in full.rglob("*") if file.is_symlink() or not file.is_dir())
+        return [name for file in inside if (name := file.relative_to(root).as_posix()) not in leaving]
+    above = (path[:at] for at, char in enumerate(path) if char == "/")
+    found = [name for name in (path, *above) if (seen := identity(f"{root}/{name}")) and not stat.S_ISDIR(seen[3])]
+    return [name for name in found if name.casefold() not in map(str.casefold, leaving)]
 
 
 def status(git: Git, paths: Collection[str] = (), *, untracked: str = "all") -> list[Dirty]:
@@ -63,23 +83,31 @@ def hashed(git: Git, paths: Iterable[str]) -> dict[str, Entry | None]:
     listed = list(modes)
     for start in range(0, len(listed), _MOST_ARGUMENTS):
         batch = listed[start : start + _MOST_ARGUMENTS]
-        for path, oid in zip(batch, git.line("hash-object", "-w", "--", *batch).split(), strict=True):
+        oids = git.line("-c", "core.safecrlf=false", "hash-object", "-w", "--", *batch).split()
+        for path, oid in zip(batch, oids, strict=True):
             found[path] = Entry(modes[path], oid)
     return found
 
 
-def stage(git: Git, entries: Mapping[str, Entry | None]) -> None:
+def _listed(paths: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{path}\0" for path in paths))
+
+
+def stage(git: Git, entries: Entries) -> None:
     if gone := [path for path, entry in entries.items() if entry is None]:
-        git.run("update-index", "-z", "--force-remove", "--stdin", stdin=os.fsencode("\0".join(gone) + "\0"))
-    lines = "".join(f"{entry.mode} {entry.oid}\t{path}\0" for path, entry in entries.items() if entry)
-    git.run("update-index", "-z", "--index-info", stdin=os.fsencode(lines))
-    git.attempt("update-index", "-q", "--refresh")
+        git.run("update-index", "-z", "--force-remove", "--stdin", stdin=_listed(gone))
+    lines = (f"{entry.mode} {entry.oid}\t{path}" for path, entry in entries.items() if entry)
+    git.run("update-index", "-z", "--index-info", stdin=_listed(lines))
+    git.run("update-index", "-q", "--unmerged", "--refresh")
 
 
-def write_out(git: Git, entries: Mapping[str, Entry | None]) -> None:
-    """Make these files what the index says."""
-    for path in (path for path, entry in entries.items() if entry is None):
+def write_out(git: Git, entries: Entries) -> None:
+    """Put these into the index and into the files."""
+    if not entries:
+        return
+    stage(git, entries)
+    for file in (git.folder / path for path, entry in entries.items() if entry is None):
         with suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):
-            os.unlink(git.folder / path)
-    listed = "".join(f"{path}\0" for path, entry in entries.items() if entry)
-    git.run("checkout-index", "-f", "-u", "-z", "--stdin", stdin=os.fsencode(listed))
+            file.unlink()
+    present = (path for path, entry in entries.items() if entry)
+    git.run("checkout-index", "-f", "-u", "-z", "--stdin", stdin=_listed(present))

@@ -1,0 +1,73 @@
+"""Bringing the author's branch up to the remote's, by fast-forward only."""
+
+from covey.errors import Busy, Obstructed
+from covey.store import journal, worktree
+from covey.store.checkout import Checkout
+from covey.store.git import Git, GitFailed
+from covey.store.journal import Step
+from covey.store.locks import Moved
+from covey.store.objects import Objects
+from covey.store.remote import Remote
+from covey.store.site import Site
+from covey.store.worktree import Entries
+
+
+class Follower:
+    """Called with the clone's writer lock held."""
+
+    def __init__(self, site: Site, objects: Objects, checkout: Checkout, remote: Remote) -> None:
+        self._site, self._objects, self._checkout, self._remote = site, objects, checkout, remote
+
+    def adopted(self) -> Entries:
+        """Edits that are on the remote already, while the checkout has not followed yet."""
+        return journal.entries(self._site.recall("adopted"))
+
+    def push(self, step: Step) -> bool:
+        """Whether the step is on the remote. The edits that it takes in are noted first, in case the reply is lost."""
+        if step.adopted:
+            self._site.keep("adopting", [step.new, step.adopted])
+        pushed = step.old == step.new or self._remote.push(step.old, step.new)
+        if step.adopted:
+            self._conclude(step.adopted if pushed else {})
+        return pushed
+
+    def mend(self) -> None:
+        """Find out what became of a push that took in edits and got no answer."""
+        if unclear := self._site.recall("adopting"):
+            pushed = self._objects.git.is_ancestor(unclear[0], self._remote.fetch())
+            self._conclude(journal.entries(unclear[1]) if pushed else {})
+
+    def _conclude(self, adopted: Entries) -> None:
+        if adopted:
+            self._site.keep("adopted", {**self.adopted(), **adopted})
+        self._site.keep("adopting", None)
+
+    def follow(self, last: Step | None) -> str:
+        """Returns why it cannot, and what to run."""
+        name, branch, objects = self._remote.name, self._remote.branch, self._objects
+        local, tip, adopted = self._checkout.tip(), objects.resolve(self._remote.ref), self.adopted()
+        if not local or not tip or (local == tip and not adopted):
+            return ""
+        try:
+            if last and (last.old, last.new) == (local, tip):
+                changes = last.changes
+            elif objects.git.is_ancestor(local, tip):
+                changes = {path: (old, new) for path, old, new in objects.diff(local, tip)}
+            else:
+                return (
+                    f"Your {branch} has commits that {name} lacks, and covey never pushes yours. "
+                    f"Run `git pull --rebase --autostash {name} {branch} && git push {name} {branch}`."
+                )
+            self._checkout.advance(Step(local, tip, changes, self._unchanged(adopted)))
+        except Moved:
+            return ""
+        except (Obstructed, Busy, GitFailed, OSError) as error:
+            return f"Your checkout is behind {name}/{branch}. {error}"
+        if adopted:
+            self._site.keep("adopted", None)
+        return ""
+
+    def _unchanged(self, adopted: Entries) -> Entries:
+        site = self._checkout.site()
+        files = worktree.hashed(Git.at(site), adopted) if site and adopted else {}
+        return {path: adopted[path] for path, file in files.items() if worktree.same(file, adopted[path])}

@@ -1,0 +1,59 @@
+"""What covey is doing, and last did, to the author's checkout."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from covey.protocol.snapshot import Entry
+from covey.store.site import Site, identity
+from covey.store.worktree import Entries
+
+Changes = Mapping[str, tuple[Entry | None, Entry | None]]
+
+_NAME = "checkout"
+_RECENT_STEPS = 4
+_RECENT_PATHS = 200
+
+
+class Step(NamedTuple):
+    """A move of the branch from one commit to a later one."""
+
+    old: str
+    new: str
+    changes: Changes
+    adopted: Entries
+    """Files that hold an edit of the author's which the new commit has taken in."""
+
+
+def entries(stored: Any) -> dict[str, Entry | None]:
+    return {path: entry and Entry(*entry) for path, entry in (stored or {}).items()}
+
+
+def _changes(stored: Any) -> Changes:
+    return {path: (old and Entry(*old), new and Entry(*new)) for path, (old, new) in stored.items()}
+
+
+class Journal(NamedTuple):
+    step: Step | None = None
+    """Begun, and not known to have ended."""
+    failed: bool = False
+    """The step is to be undone instead of finished."""
+    recent: tuple[Changes, ...] = ()
+    tip: str = ""
+    """Where the recent steps led."""
+    seen: tuple[int, ...] = ()
+    """The identity of git's index when it last held them."""
+
+    @classmethod
+    def load(cls, site: Site) -> "Journal":
+        match site.recall(_NAME):
+            case [step, failed, recent, tip, seen]:
+                begun = step and Step(step[0], step[1], _changes(step[2]), entries(step[3]))
+                return cls(begun, failed, tuple(map(_changes, recent)), tip, tuple(seen))
+        return cls()
+
+    def save(self, site: Site) -> None:
+        site.keep(_NAME, self)
+
+    def after(self, step: Step, site: Site) -> "Journal":
+        recent = (*self.recent, step.changes)[-_RECENT_STEPS:] if len(step.changes) <= _RECENT_PATHS else ()
+        return Journal(recent=recent, tip=step.new, seen=identity(site.gitdir / "index"))

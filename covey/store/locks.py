@@ -1,0 +1,128 @@
+"""git's own locks on the index and on a branch, taken the way git takes them."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from covey.errors import Busy
+from covey.store.git import Git, GitFailed, Pipe
+from covey.store.objects import Objects
+from covey.store.site import Site, identity, peek
+
+_OURS = b"covey\n"
+_PATIENCE = 2.0
+
+
+class Moved(Exception):
+    """The branch is no longer where the step began."""
+
+
+class BranchLock:
+    def __init__(self, site: Site, objects: Objects, ref: str) -> None:
+        self._site, self._objects, self._ref = site, objects, ref
+        self._pipe = Pipe(objects.git, "update-ref", "-m", "covey", "--stdin")
+
+    def close(self) -> None:
+        self._pipe.close()
+
+    @contextmanager
+    def moving(self, old: str, new: str) -> Iterator[None]:
+        """Hold the branch at `old`, and move it to `new` if the block succeeds."""
+        self._pipe.ask(b"start\n")
+        try:
+            self._pipe.ask(os.fsencode(f"update {self._ref} {new} {old}\nprepare\n"))
+        except GitFailed as error:
+            if self._objects.resolve(self._ref) != old:
+                raise Moved from None
+            raise (Busy(error.message) if "File exists" in error.message else error) from None
+        try:
+            yield
+        except BaseException:
+            self._pipe.close()  # which aborts
+            raise
+        self._pipe.ask(b"commit\n")
+
+    def clear_leftover(self, new: str) -> None:
+        """Remove the locks of a git that went down with covey while it moved the branch to `new`."""
+        lock = self._site.common / f"{self._ref}.lock"
+        if peek(lock).strip() == new.encode() and not _goes(lock):
+            head = self._site.gitdir / "HEAD.lock"  # git takes it together with the checked-out branch's
+            if (found := identity(head)) and not found[2] and abs(found[1] - identity(lock)[1]) < 1e9:
+                head.unlink()
+            lock.unlink()
+
+
+def _goes(lock: os.PathLike[str]) -> bool:
+    """Wait for a lock to vanish, unless it has been there for long."""
+    deadline = time.monotonic() + _PATIENCE
+    while found := identity(os.fspath(lock)):
+        if time.monotonic() > deadline or time.time() - found[1] / 1e9 > _PATIENCE:
+            return False
+        time.sleep(0.002)
+    return True
+
+
+def clear_leftover_index_lock(site: Site) -> None:
+    """The caller holds the clone's writer lock, so a lock with covey's mark is that of a covey that died."""
+    if peek(lock := site.gitdir / "index.lock") == _OURS:
+        lock.unlink(missing_ok=True)
+
+
+def _take_index_lock(site: Site) -> None:
+    lock, mark = site.gitdir / "index.lock", site.state / "index-lock"
+    if peek(mark) != _OURS:
+        mark.write_bytes(_OURS)
+    while True:
+        with suppress(FileExistsError):
+            try:
+                return os.link(mark, lock)  # with its content in one step, so it is never mistaken for git's
+            except FileExistsError:
+                raise
+            except OSError:  # a file system without hard links
+                with open(lock, "xb") as file:
+                    file.write(_OURS)
+                return None
+        clear_leftover_index_lock(site)
+        if not _goes(lock):
+            raise Busy(f"Waiting for {lock}.", "If no git command is running, delete that file.")
+
+
+@contextmanager
+def index_lock(site: Site, tree: str) -> Iterator[Git]:
+    """Yields git on a copy of the index, which `install` puts in its place. `tree` is the branch's at the end."""
+    copy = site.state / f"tmp-index-{os.urandom(4).hex()}"
+    _take_index_lock(site)
+    try:
+        with suppress(FileNotFoundError):
+            shutil.copy2(site.gitdir / "index", copy)
+        yield Git.at(site).using(GIT_INDEX_FILE=str(copy))
+        # An index with nothing staged names the branch's tree as its own.
+        if bytes.fromhex(tree) not in peek(site.gitdir / "index"):
+            _outwait_commits(site)
+    finally:
+        (site.gitdir / "index.lock").unlink(missing_ok=True)
+        copy.unlink(missing_ok=True)
+
+
+def install(site: Site, git: Git) -> None:
+    os.replace(git.env["GIT_INDEX_FILE"], site.gitdir / "index")
+
+
+def _outwait_commits(site: Site) -> None:
+    """`git commit` reads the index before it locks it. One that has read the old index must find it still locked.
+
+    Otherwise it would write the old index back, and the author's next commit would undo covey's.
+    """
+    import psutil
+
+    deadline = time.monotonic() + _PATIENCE
+    for process in psutil.process_iter(["name"]):
+        with suppress(psutil.Error, OSError):
+            if process.info["name"] == "git" and "commit" in process.cmdline():
+                # One that runs an editor or a hook is past that point.
+                while os.path.samefile(process.cwd(), site.root) and time.monotonic() < deadline:
+                    if process.status() == psutil.STATUS_SLEEPING and process.children():
+                        break
+                    time.sleep(0.001)
