@@ -1,0 +1,1 @@
+"""The demo: an invented story, and programs that play its roles."""

@@ -1,0 +1,103 @@
+"""The demo: one chapter, from transcript to typeset page, through the real dispatcher."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from covey import demo as package
+from covey.demo.cast import BOOK, CHAPTER, ROLES
+from covey.engine.dispatcher import Dispatcher
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput, CoveyError
+from covey.operations import dispatching, init, log, steering
+from covey.protocol.filings import NewTask
+from covey.protocol.layout import AUTHOR, CHECKS, CONFIG
+from covey.protocol.settings.role import Runtime, parse_role, role_name
+from covey.protocol.task import State, Task
+from covey.protocol.text import new_id
+from covey.protocol.usage import Usage
+from covey.store import founding
+from covey.store.site import peek
+from covey.teams import casting
+from covey.teams import files as templates
+from covey.teams.casting import Wish
+from covey.teams.files import Files
+
+ORDERS = {
+    "redaktor": "Record my words: “The bridge opened in 1974, and the ferry stopped that day.”",
+    "sufler": "Find what Marta says about the “ferry” and the “river”",
+    "piszacy": "Write chapter 1. Open with her line “The river never waits for anybody.”",
+    "kontroler": "Check chapter 1 against the canon",
+    "sklad": "Typeset chapter 1",
+}
+AFTERTHOUGHT = "@piszacy Call the chapter “The Last Crossing”."
+
+
+@dataclass(frozen=True)
+class Shown:
+    root: Path
+    finished: bool
+    history: list[str]
+    chapter: str
+    book: Path
+    usage: Usage | None
+    """`None` if no model was called."""
+
+
+def _story(wish: Wish) -> Files:
+    files = templates.common() | templates.shipped_files(CHECKS)
+    files |= templates.read_folder(Path(package.__file__).with_name("story"))
+    files[CONFIG] = templates.placed(files[CONFIG], founding.NEW_BRANCH)
+    if not wish:
+        for name in ROLES:
+            line = f'"$COVEY_PYTHON" -P -X utf8 -m covey.demo.cast {name}'
+            path, fields = f"roles/{name}.md", {"runtime": "command", "model": None, "command": line}
+            files[path] = templates.with_settings(files[path], path, fields)
+        return files
+    cast = casting.casting(wish, os.environ)
+    if Runtime.ATTACHED in cast.runtimes:
+        raise BadInput("The demo cannot wait for attached roles.", "Name a model's runtime, or none.")
+    files = cast.recast(files)
+    roles = [parse_role(path, text.encode()) for path, text in files.items() if role_name(path)]
+    if problems := init.obstacles(roles, os.environ):
+        raise CoveyError(problems[0].partition(": ")[2])
+    return files
+
+
+def prepare(folder: Path | None, wish: Wish) -> Path:
+    """A new workspace with the story and its five orders. Its roles are models only if `wish` names one."""
+    folder = folder and folder.expanduser()
+    if folder and folder.is_dir() and any(folder.iterdir()):
+        raise BadInput(f"{folder} is not empty.", "Name a new folder, or none for a temporary one.")
+    files = _story(wish)
+    ground = founding.survey(folder or Path(tempfile.mkdtemp(prefix="covey-demo-")), own=True)
+    message = f"[{AUTHOR}] A transcript, a canon and five roles\n"
+    founding.found(ground, {path: init.as_file(text) for path, text in files.items()}, message)
+    tasks: list[Task] = []
+    for role, order in ORDERS.items():
+        tasks.append(Task(id=new_id(), title=order, role=role, after=tuple(task.id for task in tasks[-1:])))
+    with Workspace(ground.root) as workspace:
+        workspace.file([NewTask(task) for task in tasks])
+    return ground.root
+
+
+def play(root: Path, say: Callable[[str], None], run: Callable[[Dispatcher], None] = Dispatcher.run) -> Shown:
+    with Workspace(root) as workspace:
+        unsaid = [AFTERTHOUGHT]
+
+        def watch(text: str) -> None:
+            say(text)
+            # The claim is committed and the role has not started, so the entry always comes mid-turn.
+            if unsaid and text.startswith("piszacy takes turn"):
+                steering.say(workspace, unsaid.pop())
+                say(f"the author, mid-turn, in SKRZYNKA.md: {AFTERTHOUGHT}")
+
+        run(dispatching.dispatcher(workspace, watch, until_idle=True))
+        with workspace.read() as snapshot:
+            finished = all(task.state is State.DONE for task in snapshot.find(Task))
+        spent = [turn.usage for turn in log.turns(workspace, limit=100) if turn.usage]
+        history = workspace.store.git.line("log", "--reverse", "--no-show-signature", "--format=%h %s").splitlines()
+    chapter = peek(root / CHAPTER).decode(errors="replace")
+    return Shown(root, finished, history, chapter, root / BOOK, sum(spent, Usage()) if spent else None)

@@ -1,0 +1,182 @@
+"""Setting up a workspace, in a new folder or in a repository that has work of its own."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from covey.errors import BadFile, BadInput
+from covey.protocol import layout
+from covey.protocol.layout import AUTHOR, CHECKS, CONFIG, ROLES
+from covey.protocol.settings.config import parse_config
+from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.team import Team
+from covey.protocol.text import append, decode
+from covey.runtimes import driver
+from covey.store import founding
+from covey.store.founding import File, Ground
+from covey.store.site import peek
+from covey.teams import Template, casting, projects
+from covey.teams import files as templates
+from covey.teams.casting import Wish
+from covey.teams.files import AGENTS, Files
+
+_AGENTS_MARK = b"<!-- covey -->"
+
+
+@dataclass
+class Founded:
+    root: Path
+    branch: str
+    team: Template | None
+    """`None` if the workspace had its team already."""
+    new_repository: bool
+    committed: list[str] = field(default_factory=list)
+    roles: dict[str, list[str]] = field(default_factory=dict)
+    """Names by runtime and model."""
+    notes: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    """Why roles cannot run on this machine yet."""
+    next: list[str] = field(default_factory=list)
+
+
+def survey(folder: Path | None) -> Ground:
+    """A new or empty folder gets a repository of its own, unless it is only where one stands in a workspace."""
+    place = folder.expanduser() if folder else Path.cwd()
+    fresh = not place.exists() or (place.is_dir() and not any(place.iterdir()))
+    inside = folder is None and any((above / CONFIG).exists() for above in place.parents)
+    return founding.survey(place, own=fresh and not inside)
+
+
+def is_workspace(ground: Ground) -> bool:
+    return bool(ground.committed([CONFIG]))
+
+
+def suggested(ground: Ground) -> Template:
+    return Template.SOFTWARE if projects.detect(ground.root) else Template.BOOK
+
+
+def init(ground: Ground, team: Template | None = None, wish: Wish | None = None) -> Founded:
+    """Add what is missing and commit it. No file is replaced, and nothing of the author's is committed."""
+    root, cast = ground.root, casting.casting(wish or Wish(), os.environ)
+    own_config = peek(root / CONFIG)
+    shared = bool(own_config and parse_config(own_config).remote) and is_workspace(ground)
+    settled = is_workspace(ground) or bool(own_config and not team and any((root / ROLES).glob("*.md")))
+    result = Founded(root, ground.branch, None if settled else team or suggested(ground), ground.site is None)
+    files = templates.common()
+    section = files.pop(AGENTS)
+    if result.team:
+        files |= cast.recast(_team_files(result, result.team))
+        result.notes += _overlaps(root, files)
+    elif team or wish:
+        result.notes.append(f"The team stays as it is. To change a role's runtime or model, edit its file in {ROLES}/.")
+    if own_config:
+        files[CONFIG] = own_config.decode()
+    # A commit made only here would stop the checkout from following its remote.
+    wanted = {} if shared else _free(ground, files, result) | _agents(ground, section, result)
+    if CONFIG not in wanted and not is_workspace(ground):
+        raise BadInput(f"{CONFIG} is staged, empty or not a plain file.", "Commit it or move it aside.")
+    if wanted:
+        founding.found(ground, wanted, f"[{AUTHOR}] covey init{f': the {result.team} team' if result.team else ''}\n")
+    result.committed = sorted(wanted)
+    _describe(result)
+    return result
+
+
+def as_file(text: str) -> File:
+    return File(text.encode(), text.startswith("#!"))
+
+
+def _team_files(result: Founded, team: Template) -> Files:
+    files = templates.of_team(team)
+    files[CONFIG] = templates.placed(files[CONFIG], result.branch)
+    result.next = templates.next_steps(team)
+    if team is not Template.SOFTWARE:
+        return files
+    if tests := projects.detect(result.root):
+        result.notes.append(
+            f"Code lands only if {tests.name} passes ({projects.SCRIPT}). The tests run in a sandbox with no network; "
+            f"`reads:` in {projects.BUILDER} names what else they may read."
+        )
+        result.next.insert(0, f"covey check --role implementer {tests.marker}  # try the tests in the sandbox")
+    else:
+        result.notes.append(
+            f"No tests were found, so none run. Add a line such as `checks: ['make test #']` to {CONFIG}."
+        )
+    return projects.with_tests(files, tests)
+
+
+def _overlaps(root: Path, files: Files) -> Iterator[str]:
+    """Folders that were there first, and that covey will now read as its own."""
+    meanings = {ROLES: "roles", layout.TASKS: "tasks", layout.EVENTS: "events", layout.MEMORY: "the roles' memory"}
+    for folder, meaning in meanings.items():
+        found = (root / folder).glob("*.md" if folder == ROLES else "**/*.md")
+        if any(path.name.lower() != "readme.md" and path.relative_to(root).as_posix() not in files for path in found):
+            yield f"{folder}/ has Markdown files already, which covey will read as {meaning}. Move them if they are not."
+    scripts = [path for path in (root / CHECKS).glob("*") if f"{CHECKS}/{path.name}" not in files]
+    if any(path.is_file() and os.access(path, os.X_OK) for path in scripts):
+        yield f"{CHECKS}/ has programs already, which covey will run before each commit of a role."
+
+
+def _free(ground: Ground, files: Files, result: Founded) -> dict[str, File]:
+    """The files whose place is free, or holds just what an interrupted run wrote."""
+    taken = ground.committed(list(files)) | ground.changed(list(files))
+    free, kept = {}, []
+    for path, text in files.items():
+        place, file = ground.root / path, as_file(text)
+        for folder in place.parents[: path.count("/")]:
+            if folder.is_symlink() or folder.is_file():
+                raise BadInput(f"{folder} is not a plain folder, and covey needs one there.", "Move it aside.")
+        if path not in taken and not place.is_symlink() and (not place.exists() or peek(place) == file.data):
+            free[path] = file
+        else:
+            kept.append(path)
+    if kept and result.team:
+        result.notes.append(f"Kept as they were: {', '.join(kept)}.")
+    return free
+
+
+def _agents(ground: Ground, section: str, result: Founded) -> dict[str, File]:
+    """The section goes below what AGENTS.md has, unless that would commit or disturb the author's work."""
+    place = ground.root / AGENTS
+    data, committed = peek(place), bool(ground.committed([AGENTS]))
+    clean = not ground.changed([AGENTS]) and not place.is_symlink()
+    if clean and not committed and (not place.exists() or data == section.encode()):
+        return {AGENTS: as_file(section)} if result.team or not is_workspace(ground) else {}
+    if _AGENTS_MARK in data:
+        return {}
+    if clean and committed:
+        with suppress(BadFile):
+            text = append(decode(data, AGENTS), "\n" * bool(data.strip()) + section)
+            return {AGENTS: File(text.encode(), os.access(place, os.X_OK))}
+    result.notes.append(
+        f"{AGENTS} was left alone. Once it is a committed UTF-8 file, `covey init` adds a section on the protocol."
+    )
+    return {}
+
+
+def _describe(result: Founded) -> None:
+    root = result.root
+    team = Team(peek(root / CONFIG), {f"{ROLES}/{path.name}": peek(path) for path in (root / ROLES).glob("*")})
+    for role in team.roles:
+        result.roles.setdefault(f"{role.runtime} {role.model}".strip(), []).append(role.name)
+    result.missing = [*obstacles(team.roles, os.environ), *map(str, team.broken)]
+    if result.team and result.new_repository:
+        tops = {path.partition("/")[0] for path in result.committed} | {".git"}
+        if any(path.name not in tops for path in root.iterdir()):
+            result.notes.append(
+                "Your own files are not committed, so no role sees them yet. `covey save FILES` does it."
+            )
+
+
+def obstacles(roles: Iterable[Role], environ: Mapping[str, str]) -> list[str]:
+    """Each reason once, with the roles that it stops."""
+    stopped = defaultdict(list)
+    for role in roles:
+        if role.runtime is not Runtime.ATTACHED and (why := driver(role.runtime).unready(role, environ)):
+            stopped[why.replace(f"roles/{role.name}.md", "its file").replace(f"{role.name} ", "Each ")].append(
+                role.name
+            )
+    return [f"{', '.join(names)}: {why}" for why, names in stopped.items()]

@@ -1,0 +1,106 @@
+"""Which runtime and model each role of a new team gets."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from covey.errors import BadInput
+from covey.protocol.settings.role import Role, Runtime, parse_role, role_name
+from covey.protocol.shapes import choice
+from covey.teams.files import Files, with_settings
+
+_PROGRAMS = {Runtime.CLAUDE_CODE: "claude", Runtime.CODEX: "codex"}
+_KEYS = {Runtime.ANTHROPIC: "ANTHROPIC_API_KEY", Runtime.OPENAI: "OPENAI_API_KEY"}
+_MODELS = {Runtime.ANTHROPIC: "claude-sonnet-5-6", Runtime.OPENAI: "gpt-6.2-sol"}
+_CLAUDE = (Runtime.CLAUDE_CODE, Runtime.ANTHROPIC)
+_GPT = (Runtime.CODEX, Runtime.OPENAI)
+
+
+@dataclass(frozen=True)
+class Wish:
+    """What the user asked for on the command line."""
+
+    runtime: str = ""
+    model: str = ""
+    base_url: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.runtime or self.model or self.base_url)
+
+
+@dataclass(frozen=True)
+class Casting:
+    runtimes: tuple[Runtime, ...]
+    """A role gets its own vendor's if that is here, else the first. With none, it stays as its file has it."""
+    model: str = ""
+    base_url: str = ""
+
+    def settings(self, role: Role) -> dict[str, Any]:
+        vendor = _CLAUDE if role.runtime in _CLAUDE else _GPT
+        runtime = next((each for each in self.runtimes if each in vendor), self.runtimes[0])
+        usual = role.model if runtime is role.runtime else _MODELS.get(runtime)
+        return {"runtime": runtime.value, "model": self.model or usual or None, "base_url": self.base_url or None}
+
+    def recast(self, files: Files) -> Files:
+        """The same files, with each model role on its runtime."""
+        roles = {path: parse_role(path, text.encode()) for path, text in files.items() if role_name(path)}
+        return files | {
+            path: with_settings(files[path], path, self.settings(role))
+            for path, role in roles.items()
+            if role.runtime.is_model and self.runtimes
+        }
+
+
+def _at_hand(among: tuple[Runtime, ...], environ: Mapping[str, str]) -> tuple[Runtime, ...]:
+    """Installed programs; keys only if there is none, so that a subscription is not mixed with a bill."""
+    programs = tuple(r for r in among if r in _PROGRAMS and shutil.which(_PROGRAMS[r], path=environ.get("PATH")))
+    return programs or tuple(r for r in among if r in _KEYS and environ.get(_KEYS[r], "").strip())
+
+
+def casting(wish: Wish, environ: Mapping[str, str]) -> Casting:
+    if not wish:
+        return Casting(_at_hand((*_CLAUDE, *_GPT), environ))
+    model, url = wish.model.strip(), wish.base_url.strip()
+    runtime = _named(wish.runtime) if wish.runtime else _implied(model, url, environ)
+    if not model.isprintable():
+        raise BadInput("--model holds characters that no model's name has.")
+    if runtime is Runtime.ATTACHED and (model or url):
+        raise BadInput("Attached roles have no model or server.", "Leave out --model and --base-url.")
+    if url:
+        _check_address(url)
+        if not model:
+            raise BadInput("--base-url needs --model.", "Give the model's name as that server knows it.")
+    return Casting((runtime,), model, url)
+
+
+def _named(text: str) -> Runtime:
+    try:
+        runtime = choice(Runtime, text)
+    except ValueError as error:
+        raise BadInput(f"--runtime: {error}.") from None
+    if runtime is Runtime.COMMAND:
+        raise BadInput("A command role needs a shell line of its own.", "Start from `covey init --team blank`.")
+    return runtime
+
+
+def _implied(model: str, url: str, environ: Mapping[str, str]) -> Runtime:
+    if url:
+        return Runtime.OPENAI
+    if not model.startswith(("claude-", "gpt-")):
+        raise BadInput(f"It is not clear what runs `{model[:40]}`.", "Add --runtime, or --base-url for a local server.")
+    vendor = _CLAUDE if model.startswith("claude-") else _GPT
+    return (*_at_hand(vendor, environ), vendor[1])[0]
+
+
+def _check_address(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
+    except ValueError:
+        valid = False
+    if not valid:
+        raise BadInput("--base-url is not a web address.", "Write it like http://localhost:11434/v1.")
+    if parts.password:
+        raise BadInput("--base-url holds a password, which would be committed.", "Use `api_key_env:` in the roles.")

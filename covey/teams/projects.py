@@ -1,0 +1,113 @@
+"""How a code project runs its tests, and what they need to read inside the sandbox."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from covey.protocol.layout import CHECKS, ROLES
+from covey.store.site import peek
+from covey.teams.files import Files, with_settings
+
+SCRIPT = f"{CHECKS}/tests"
+BUILDER = f"{ROLES}/implementer.md"
+_SYSTEM = ("/usr", "/bin", "/opt", "/nix/store")
+_PYTHON_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "requirements.txt")
+_OWN_CODE_FIRST = "# The work tree's code must win over an editable install of your checkout.\n" + (
+    'export PYTHONPATH="$PWD/src:$PWD" PYTHONDONTWRITEBYTECODE=1\n'
+)
+
+
+class Tests(NamedTuple):
+    name: str
+    marker: str
+    """The file that gave the project away."""
+    script: str
+    reads: tuple[str, ...] = ()
+
+
+def _outside_system(paths: Iterable[Path]) -> tuple[str, ...]:
+    """As `reads` spells them. A folder that holds far more than a tool is never granted."""
+    home = Path.home()
+    wanted = [
+        path
+        for path in paths
+        if not any(map(path.is_relative_to, _SYSTEM)) and not (home / ".local").is_relative_to(path)
+    ]
+    return tuple(f"~/{p.relative_to(home)}" if p.is_relative_to(home) else str(p) for p in dict.fromkeys(wanted))
+
+
+def _installed(program: str) -> tuple[str, ...]:
+    """The folder above a program's `bin`."""
+    found = shutil.which(program)
+    return _outside_system([Path(found).parent.parent, Path(found).resolve().parent.parent] if found else [])
+
+
+def _python(root: Path) -> Tests | None:
+    sources = [*root.glob("test_*.py"), *(p for top in ("tests", "test") for p in (root / top).rglob("*.py"))]
+    markers = [name for name in _PYTHON_FILES if (root / name).is_file()]
+    settings = b"".join(peek(root / name) for name in markers) + b"pytest" * ("pytest.ini" in markers)
+    if not sources and b"pytest" not in settings:
+        return None
+    code = settings + b"".join(map(peek, sources[:50]))
+    plain = b"unittest" in code and not re.search(rb"pytest|\ndef test_|\Adef test_", code)
+    folder = sources[0].relative_to(root).parts[0] if sources and sources[0].parent != root else "."
+    runner = f"unittest discover -s {folder}" if plain else "pytest -q -p no:cacheprovider"
+    python, reads = "python3", _installed("python3")
+    for venv in (".venv", "venv"):
+        if settings := peek(root / venv / "pyvenv.cfg"):
+            homes = re.findall(r"(?m)^home\s*=\s*(.*\S)", settings.decode(errors="replace"))
+            bases = [*(Path(home).parent for home in homes), (root / venv / "bin/python").resolve().parent.parent]
+            python = f'"$COVEY_WORKSPACE/{venv}/bin/python"'
+            reads = (venv, *_outside_system(base for base in bases if base != root / venv))
+            break
+    marker = (*markers, *(str(path.relative_to(root)) for path in sources))[0]
+    return Tests(runner.split()[0], marker, f"{_OWN_CODE_FIRST}exec {python} -m {runner}\n", reads)
+
+
+def _node(root: Path) -> Tests | None:
+    with suppress(ValueError, LookupError, TypeError):
+        if "no test specified" not in json.loads(peek(root / "package.json"))["scripts"]["test"]:
+            script = (
+                'if [ ! -e node_modules ] && [ -d "$COVEY_WORKSPACE/node_modules" ]; then\n'
+                "  mkdir node_modules\n"
+                "  trap 'rm -rf node_modules' EXIT\n"
+                '  find "$COVEY_WORKSPACE/node_modules/" -mindepth 1 -maxdepth 1 -exec ln -s {} node_modules/ \\;\n'
+                "fi\n"
+                "CI=1 npm test\n"
+            )
+            return Tests("npm test", "package.json", script, ("node_modules", *_installed("node")))
+    return None
+
+
+def _rust(root: Path) -> Tests | None:
+    reads = ("~/.cargo/bin", "~/.cargo/registry", "~/.cargo/git", "~/.rustup")
+    script = "CARGO_TARGET_DIR=$(mktemp -d) || exit\ntrap 'rm -rf \"$CARGO_TARGET_DIR\"' EXIT\n" + (
+        "export CARGO_TARGET_DIR\ncargo test --offline --quiet\n"
+    )
+    return Tests("cargo test", "Cargo.toml", script, reads) if (root / "Cargo.toml").is_file() else None
+
+
+def _go(root: Path) -> Tests | None:
+    reads = ("~/go/pkg/mod", *_installed("go"))
+    return Tests("go test", "go.mod", "exec go test ./...\n", reads) if (root / "go.mod").is_file() else None
+
+
+def _make(root: Path) -> Tests | None:
+    target = re.search(rb"(?m)^(test|check)\s*:(?!=)", peek(root / "Makefile"))
+    return Tests(f"make {target[1].decode()}", "Makefile", f"exec make {target[1].decode()}\n") if target else None
+
+
+def detect(root: Path) -> Tests | None:
+    return next(filter(None, (kind(root) for kind in (_rust, _go, _python, _node, _make))), None)
+
+
+def with_tests(files: Files, tests: Tests | None) -> Files:
+    """The software team's files, fitted to the project. With no tests to run there is no check."""
+    if tests is None:
+        return {path: text for path, text in files.items() if path != SCRIPT}
+    builder = with_settings(files[BUILDER], BUILDER, {"reads": tests.reads or None})
+    return files | {SCRIPT: files[SCRIPT] + tests.script, BUILDER: builder}
