@@ -59,6 +59,8 @@ class Message(Record, frozen=True, kw_only=True):
     attempts: int = 0
     asked: datetime | None = None
     usage: Usage | None = None
+    paid: tuple[str, ...] = ()
+    """The runners whose attempts `usage` holds."""
 
     folder = CONVERSATIONS
 

@@ -1,0 +1,197 @@
+"""The team's chat in the terminal."""
+
+import sys
+import threading
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+from msgspec.structs import replace
+
+from covey.cli import options, terminal
+from covey.errors import BadInput, CoveyError
+from covey.operations import chat as operations
+from covey.protocol.conversation import GROUP, Kind, Message, Step
+from covey.protocol.delivery import Delivery
+from covey.protocol.layout import AUTHOR
+from covey.protocol.text import one_line
+
+app = options.group()
+
+PROMPT = "> "
+_WINDOW = 200
+_POLL_SECONDS, _REMOTE_SECONDS = 1.0, 5.0
+
+
+def _writer(message: Message) -> str:
+    return message.person if message.by == AUTHOR and message.person else message.by
+
+
+def _show(message: Message) -> None:
+    """Continuation lines are indented, so that no text can pass for another's message."""
+    terminal.show(f"{terminal.when(message.created, terminal.workspace().now())} ", "dim", end="")
+    terminal.show(f"{_writer(message)}: ", "bold" if message.by == AUTHOR else "cyan", end="")
+    if message.body:
+        terminal.show("\n      ".join(message.body.splitlines()))
+    if message.remark:
+        terminal.show(f"{'      ' * bool(message.body)}[{message.remark}]", "dim")
+
+
+def _standing(tasks: list[operations.Underway]) -> list[str]:
+    lines = [task.text for task in tasks]
+    if any(task.needs_dispatcher for task in tasks) and not operations.dispatcher_is_here(terminal.workspace()):
+        lines.append("A task needs a dispatcher, and none runs in this clone. Start one with `covey dispatch`.")
+    return lines
+
+
+def _print(messages: list[Message], lines: list[str]) -> None:
+    for message in messages:
+        _show(message)
+    sys.stdout.flush()
+    for line in lines:
+        terminal.tell(line)
+
+
+class Screen:
+    """Shows each message of a conversation, and each change in what is under way, once."""
+
+    def __init__(self, conversation: str, *, quiet: bool = False) -> None:
+        self._workspace, self._quiet = terminal.workspace(), quiet
+        self.state = operations.read(self._workspace, conversation, _WINDOW)
+        self._seen = {message.id for message in self.state.messages}
+        self._told = {task.text for task in self.state.underway}
+        self.shown: list[Message] = []
+
+    def recall(self, count: int) -> None:
+        """Show the last messages, and all that is under way."""
+        self.shown += (last := self.state.messages[-count:])
+        if not self._quiet:
+            _print(last, _standing(self.state.underway))
+
+    def send(self, text: str, person: str) -> None:
+        sent = operations.send(self._workspace, self.state.id, text, person=person)
+        self._seen.add(sent.id)
+        self.shown.append(sent)
+        if sent.remark and not self._quiet:
+            terminal.tell(sent.remark)
+        self.update()
+
+    def update(self, *, fresh: bool = False, before: str = "") -> bool:
+        """Get the replies that are due and show what is new, after `before`. Returns whether there was any."""
+        operations.reply(self._workspace, self.state.id)
+        thinking, self.state = (
+            self.state.thinking,
+            operations.read(self._workspace, self.state.id, _WINDOW, fresh=fresh),
+        )
+        new = [message for message in self.state.messages if message.id not in self._seen and message.step is Step.OVER]
+        lines = _standing([task for task in self.state.underway if task.text not in self._told])
+        lines += [f"{role} has not replied yet." for role in self.state.thinking if role not in thinking]
+        self._seen |= {message.id for message in new}
+        self._told = {task.text for task in self.state.underway}
+        self.shown += new
+        if (new or lines) and not self._quiet:
+            sys.stdout.write(before)
+            _print(new, lines)
+        return bool(new or lines)
+
+
+def _converse(screen: Screen, person: str) -> None:
+    """Read lines until Ctrl-D or Ctrl-C. Meanwhile what arrives is shown above the line being typed."""
+    import readline
+
+    over, drawing, remote = threading.Event(), threading.Lock(), terminal.workspace().store.remote is not None
+    erase = "\r\x1b[K" if terminal.is_live(sys.stdout) else "\n"
+
+    def watch() -> None:
+        while not over.wait(_REMOTE_SECONDS if remote else _POLL_SECONDS):
+            with drawing, suppress(CoveyError):  # the next message that is sent reports it
+                if screen.update(fresh=True, before=erase):
+                    typed = readline.get_line_buffer()
+                    terminal.show(PROMPT + ("" if typed.endswith("\n") else typed), end="")
+                    sys.stdout.flush()
+
+    terminal.tell(f"Chat with {screen.state.title}. Ctrl-D ends it.")
+    threading.Thread(target=watch, daemon=True).start()
+    with suppress(EOFError, KeyboardInterrupt):
+        while True:
+            if (text := input(PROMPT)).strip():
+                with drawing:
+                    try:
+                        screen.send(text, person)
+                    except CoveyError as error:
+                        terminal.complain(f"{error} The up arrow brings your line back.")
+    over.set()
+    terminal.show()
+
+
+def _list(as_json: bool) -> None:
+    headings = operations.conversations(terminal.workspace())
+    if as_json:
+        terminal.show_json(headings)
+        return
+    now = terminal.workspace().now()
+    terminal.table(
+        (
+            "--group" if heading.id == GROUP else heading.title,
+            terminal.when(last.created, now) if (last := heading.last) else "",
+            one_line(f"{_writer(last)}: {last.body or last.remark}" if last else heading.description, 50),
+        )
+        for heading in headings
+    )
+
+
+def show_reply(entry: Delivery) -> None:
+    """For `covey say`: have an entry triaged now, and show the reply."""
+    operations.reply(terminal.workspace(), entry.to)
+    state = operations.read(terminal.workspace(), entry.to, fresh=False)
+    if replies := [each for each in state.messages if entry.id in each.entries and each.kind is not Kind.SAID]:
+        _print(replies, _standing([task for task in state.underway if task.task == replies[0].task]))
+    else:
+        terminal.tell(f"Entry {entry.id} is with {entry.to}. `covey chat {entry.to} --last 5` shows the reply.")
+
+
+@app.command()
+def chat(
+    role: Annotated[
+        str, typer.Argument(autocompletion=options.complete_role, show_default=False, help="A role's name.")
+    ] = "",
+    message: Annotated[
+        list[str] | None, typer.Argument(show_default=False, help="Send this and end. `-` reads standard input.")
+    ] = None,
+    group: Annotated[
+        bool, typer.Option("--group", help="The conversation of all roles. Mention one as @role.")
+    ] = False,
+    person: Annotated[
+        str, typer.Option("--from", metavar="PERSON", show_default=False, help="Who of `people` in covey.yaml writes.")
+    ] = "",
+    last: Annotated[
+        int, typer.Option(min=0, max=_WINDOW, metavar="N", show_default=False, help="Show the last N messages and end.")
+    ] = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Talk to a role. Without a message it reads one message a line; without a role it lists the conversations.
+
+    Example: `covey chat krytyk "Did the report on chapter 3 go out?"`
+    """
+    options.refuse_in_run("chat")
+    if not role and not group:
+        _list(as_json)
+        return
+    words = [*([role] if group and role else []), *(message or ())]
+    if words and last:
+        raise BadInput("`--last` only reads.", "Leave it out to send the message.")
+    conversation, interactive = GROUP if group else role, sys.stdin.isatty() and not (words or last or as_json)
+    texts = [terminal.text_or_stdin(" ".join(words))] if words else []
+    if not (words or last or sys.stdin.isatty()):
+        texts = [line for line in terminal.text_or_stdin("-").split("\n") if line.strip("\ufeff \t\r\xa0")]
+    if not texts:
+        operations.reply(terminal.workspace(), conversation)
+    screen = Screen(conversation, quiet=as_json)
+    for text in texts:
+        screen.send(text, person)
+    if not texts:
+        screen.recall(last or 10)
+    if interactive:
+        _converse(screen, person)
+    if as_json:
+        terminal.show_json(replace(screen.state, messages=screen.shown))
