@@ -7,7 +7,12 @@ from importlib import import_module
 from typing import NamedTuple, Protocol
 
 from covey.engine.workspace import Workspace
+from covey.errors import CoveyError
+from covey.protocol.closing import Ending
+from covey.protocol.event import Event
 from covey.protocol.layout import HEARTBEAT
+from covey.protocol.news import News
+from covey.protocol.settings.sources import connected
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.task import Task
 from covey.protocol.turn import Turn
@@ -52,6 +57,47 @@ class Services:
         return [self._started[name].plan(snapshot) for name in needed]
 
 
+class Unbriefed(CoveyError):
+    """The role would work without the text that its task is about. `ending` is how its turn ends instead."""
+
+    def __init__(self, ending: Ending, hint: str) -> None:
+        super().__init__(ending.summary, hint)
+        self.ending = ending
+
+
+def _unwritten(snapshot: Snapshot, task: Task) -> list[str]:
+    """The task's keys whose events were committed without their text."""
+    keys = filter(None, dict.fromkeys((task.key, task.wait)))
+    return [
+        key for key in keys if any(event.ref for event in snapshot.find(Event, key=f"key:{key}", newest=True, limit=20))
+    ]
+
+
+def obstacle(snapshot: Snapshot, task: Task | None) -> str | None:
+    """Why this machine could not brief a role for the task."""
+    for key in _unwritten(snapshot, task) if task else ():
+        source = connected(snapshot.team.config.sources, key, task.owner if task else "")
+        if source and not os.environ.get(source.token_env, "").strip():
+            return f"Set {source.token_env}, which reads {key}."
+    return None
+
+
 def briefing(workspace: Workspace, turn: Turn, task: Task) -> str:
-    """What a brief holds beyond the repository: text that is fetched for the run and never committed."""
-    return ""
+    """What a brief holds beyond the repository: text that is fetched for the run. Raises `Unbriefed`."""
+    with workspace.read() as snapshot:
+        keys = _unwritten(snapshot, task)
+        events = [event for id in turn.shown if keys and (event := snapshot.get(Event, id))]
+    if not keys:
+        return ""
+    from covey.engine import tickets
+
+    return tickets.briefing(workspace, task, keys, events)
+
+
+def with_text(workspace: Workspace, news: News) -> News:
+    """What came during a turn, with the text of the events that were committed without it."""
+    if not any(event.ref for event in news.events):
+        return news
+    from covey.engine import tickets
+
+    return news._replace(events=[tickets.filled(workspace, event) for event in news.events])

@@ -1,9 +1,124 @@
-"""Outside systems that deliver events."""
+"""Outside systems that deliver events: `sources:` in `covey.yaml`."""
 
-from covey.protocol.shapes import Shape
+import re
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Annotated
+
+from msgspec.structs import replace
+
+from covey.protocol.shapes import Duration, Shape
+from covey.protocol.text import fold, tidy
+from covey.protocol.times import parse_duration
+
+
+class Kind(StrEnum):
+    ZAMMAD = "zammad"
+    GITHUB = "github"
+    GITEA = "gitea"
+    GENERIC = "generic"
+
+
+_REPOSITORY = r"[\w.-]+/(?!\.+(?:#|$))[\w.-]+"
+_KEY = re.compile(
+    rf"zammad:ticket:(?P<ticket>\d+)|(?:github|gitea):(?:issue|pull):(?P<repository>{_REPOSITORY})#(?P<number>\d+)",
+    re.ASCII,
+)
+
+
+def _url(text: str) -> str:
+    if not re.fullmatch(r"(?i)https?://[^\s/@?#]+(?:/[^\s?#]*)?", url := tidy(text).strip()):
+        raise ValueError("expected an address such as https://help.example.org, without a login in it")
+    return url.rstrip("/")
+
+
+def _variable(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name := tidy(text).strip().removeprefix("$"), re.ASCII):
+        raise ValueError("expected the name of an environment variable, not its value")
+    return name
+
+
+def _repository(text: str) -> str:
+    if not re.fullmatch(_REPOSITORY, name := fold(tidy(text).strip()), re.ASCII):
+        raise ValueError(f"`{text[:40]}` is not a repository such as owner/name")
+    return name
+
+
+def _pause(text: str) -> float:
+    return 0.0 if fold(text).strip() in ("off", "no", "false", "never") else parse_duration(text)
+
+
+Folded = tuple[Annotated[str, lambda text: fold(tidy(text).strip().removeprefix("@"))], ...]
 
 
 class Source(Shape, frozen=True, kw_only=True):
+    name: str = ""
+    """Its key under `sources:`. `resolved` fills it in."""
+    kind: Kind | None = None
     role: str = ""
-    secret_env: str = ""
-    token_env: str = ""
+    secret_env: Annotated[str, _variable] = ""
+    url: Annotated[str, _url] = ""
+    token_env: Annotated[str, _variable] = ""
+    poll: Annotated[float, _pause] | None = None
+    look_back: Duration = 86400.0
+    groups: Folded = ()
+    repositories: tuple[Annotated[str, _repository], ...] = ()
+    logins: Folded = ()
+    """The team's own accounts."""
+    trusted: Folded = ()
+    strangers: bool = False
+    keep_text: bool = False
+    closed_states: Folded = ()
+
+    @property
+    def pause(self) -> float:
+        """Seconds between polls; zero if it is not polled. Beside a webhook, polling only finds what was missed."""
+        if self.poll is not None:
+            return self.poll
+        can = self.token_env and (self.kind is Kind.ZAMMAD or self.repositories)
+        return (300.0 if self.secret_env else 60.0) if can else 0.0
+
+    def covers(self, key: str) -> bool:
+        found = _KEY.fullmatch(key)
+        if not found or not key.startswith(f"{self.kind}:"):
+            return False
+        return not self.repositories or found["repository"] in self.repositories
+
+
+def address(key: str) -> tuple[str, int]:
+    """The repository, if any, and the number in a key that some source covers."""
+    found = _KEY.fullmatch(key)
+    assert found
+    return found["repository"] or "", int(found["number"] or found["ticket"])
+
+
+def resolved(sources: Mapping[str, Source]) -> list[Source]:
+    """The sources with their names. One that is named after a kind is of that kind."""
+    kinds = {kind.value: kind for kind in Kind}
+    return [
+        replace(source, name=name, kind=source.kind or kinds.get(fold(name), Kind.GENERIC))
+        for name, source in sources.items()
+    ]
+
+
+def connected(sources: Mapping[str, Source], key: str, preferred: str = "") -> Source | None:
+    """The source through which covey can read and answer what a key names."""
+    able = [source for source in resolved(sources) if source.token_env and source.covers(key)]
+    return min(able, key=lambda source: source.name != preferred, default=None)
+
+
+def flaw(source: Source, sources: Mapping[str, Source]) -> str:
+    """Why a resolved source cannot work as it is written, or nothing."""
+    is_forge, is_zammad = source.kind in (Kind.GITHUB, Kind.GITEA), source.kind is Kind.ZAMMAD
+    zammads = {other.url for other in resolved(sources) if other.kind is Kind.ZAMMAD and other.url}
+    flaws = {
+        "needs `kind:` zammad, github or gitea": source.kind is Kind.GENERIC and (source.url or source.token_env),
+        "needs `url:` beside `token_env:`": source.token_env and not source.url and source.kind is not Kind.GITHUB,
+        "needs `token_env:` to poll": source.pause and not source.token_env,
+        "needs `repositories:` to poll": is_forge and source.pause and not source.repositories,
+        "has `groups:`, which only Zammad knows": source.groups and not is_zammad,
+        "has `repositories:`, which only GitHub and Gitea know": source.repositories and not is_forge,
+        "names a second Zammad, whose ticket ids would collide with the first one's": is_zammad and len(zammads) > 1,
+        "needs `secret_env:`, the variable that holds its webhook's secret": not (source.secret_env or source.pause),
+    }
+    return next((f"The source `{source.name}` in covey.yaml {text}." for text, found in flaws.items() if found), "")

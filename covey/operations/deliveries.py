@@ -1,0 +1,133 @@
+"""Taking in what webhooks deliver. A delivery is committed before it is acknowledged."""
+
+import os
+import threading
+import time
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from covey import outside
+from covey.engine.polling import worth_storing
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput, CoveyError
+from covey.operations import steering
+from covey.outside.contract import Arrival, Webhook
+from covey.outside.contract import Delivery as Delivery
+from covey.outside.delivery import decoded as decoded
+from covey.outside.delivery import has_bearer as has_bearer
+from covey.protocol.settings.sources import Source, flaw, resolved
+from covey.protocol.text import fold
+from covey.store.watch import poke
+
+_SETTINGS_SECONDS = 1.0
+"""A burst must not wait for the repository once for each delivery just to learn its source's settings."""
+
+
+class Unknown(CoveyError):
+    """No source of that name takes webhooks."""
+
+
+class Unproven(CoveyError):
+    """The signature or the token is wrong."""
+
+
+class Malformed(CoveyError):
+    """Sending the same body again will not help."""
+
+
+class Receipt(NamedTuple):
+    events: int
+    new: int
+
+
+class _Door(NamedTuple):
+    source: Source
+    webhook: Webhook
+
+
+def _secret(source: Source) -> str:
+    if secret := os.environ.get(source.secret_env, "").strip():
+        return secret
+    raise BadInput(
+        f"The source `{source.name}` has no secret: the variable {source.secret_env} is not set.",
+        "Set it to the webhook's secret, or remove `secret_env:` from a source that only polls.",
+    )
+
+
+class Receiver:
+    """Threads deliver at once; whoever comes while a commit is being made shares the next one."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        """Raises `BadInput` if a source could not take its deliveries."""
+        self._workspace = workspace
+        self._doors: dict[str, _Door] = {}
+        self._read_at = 0.0
+        self._waiting: list[tuple[list[Arrival], Future[Receipt]]] = []
+        self._queue_lock, self._commit_lock = threading.Lock(), threading.Lock()
+        with workspace.read() as snapshot:
+            team = snapshot.team
+        for source in resolved(team.config.sources):
+            if why := flaw(source, team.config.sources):
+                raise BadInput(why)
+            if source.role and not team.name(source.role):
+                unknown = team.unknown(source.role)
+                raise BadInput(f"The source `{source.name}` in covey.yaml: {unknown.message}", unknown.hint)
+            if source.secret_env:
+                _secret(source)
+        self._read_settings()
+
+    def _read_settings(self) -> None:
+        self._read_at = time.monotonic()
+        with self._workspace.read() as snapshot:
+            sources = [source for source in resolved(snapshot.team.config.sources) if source.secret_env]
+        known = {door.source: door for door in self._doors.values()}
+        self._doors = {
+            fold(each.name): known.get(each) or _Door(each, outside.webhook(each, self._workspace.now))
+            for each in sources
+        }
+
+    def deliver(self, name: str, delivery: Delivery) -> Receipt:
+        """Any `CoveyError` but this module's own means that the sender should try again."""
+        if time.monotonic() - self._read_at > _SETTINGS_SECONDS:
+            self._read_settings()
+        if not (door := self._doors.get(fold(name))):
+            raise Unknown("No such source takes webhooks.")
+        if not door.webhook.proves(delivery, _secret(door.source)):
+            raise Unproven("The signature or token is wrong.")
+        try:
+            arrivals = door.webhook.arrivals(delivery)
+        except BadInput as error:
+            raise Malformed(str(error)) from None
+        if door.webhook.is_push(delivery):
+            poke(self._workspace.store)
+        return self._store(arrivals) if arrivals else Receipt(0, 0)
+
+    def _store(self, arrivals: list[Arrival]) -> Receipt:
+        receipt = Future[Receipt]()
+        with self._queue_lock:
+            self._waiting.append((arrivals, receipt))
+            leads = len(self._waiting) == 1
+        if leads:
+            with self._commit_lock:
+                with self._queue_lock:
+                    batch, self._waiting = self._waiting, []
+                self._commit(batch)
+        return receipt.result()
+
+    def _commit(self, batch: list[tuple[list[Arrival], Future[Receipt]]]) -> None:
+        workspace, arrivals = self._workspace, [arrival for delivered, _ in batch for arrival in delivered]
+        try:
+            with workspace.look() if any(each.if_handled for each in arrivals) else workspace.read() as snapshot:
+                events = worth_storing(snapshot, arrivals)
+            filed = steering.receive(workspace, events).new if events else []
+        except Exception as error:
+            if isinstance(error, BadInput) and len(batch) > 1:  # one bad delivery must not spoil the others
+                for one in batch:
+                    self._commit([one])
+                return
+            for _, receipt in batch:
+                receipt.set_exception(error)
+            return
+        new = {id(event) for event, is_new in zip(events, filed, strict=True) if is_new}
+        for delivered, receipt in batch:
+            receipt.set_result(Receipt(len(delivered), sum(id(event) in new for event, _ in delivered)))

@@ -1,0 +1,118 @@
+"""Requests to an outside system's JSON API, with its paging and its rate limits."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from functools import cached_property
+from typing import Any, TypeVar
+
+import httpx2
+import msgspec
+
+from covey.outside.contract import Declined, Gone, Locked, Trouble, Unavailable, Unclear
+from covey.protocol.settings.sources import Source
+from covey.protocol.text import one_line
+
+T = TypeVar("T")
+Query = Mapping[str, str | int]
+
+TIMEOUT = 30.0
+_LIMITED_SECONDS = 60.0
+"""How long to keep away after a rate limit that names no end."""
+_LONGEST_WAIT = 86400.0
+
+
+class Api:
+    def __init__(
+        self, source: Source, base: str, scheme: str, clock: Callable[[], datetime], headers: Mapping[str, str] = {}
+    ) -> None:
+        """`scheme` is what stands before the token in the Authorization header."""
+        self._source, self._base, self._scheme, self._clock, self._headers = source, base, scheme, clock, headers
+        self._quiet_until = self.answered = clock()
+        """`answered` is the system's own time of its last answer."""
+
+    @cached_property
+    def _client(self) -> httpx2.Client:
+        # A POST on a connection that the server has dropped meanwhile would have an unclear result.
+        limits = httpx2.Limits(max_keepalive_connections=0)
+        return httpx2.Client(timeout=TIMEOUT, limits=limits, headers={"User-Agent": "covey", **self._headers})
+
+    def get(self, path: str, shape: type[T], query: Query | None = None) -> T:
+        return self._decoded(self._request("GET", path, params=query), shape)
+
+    def pages(self, path: str, shape: type[list[T]], query: Query | None = None) -> Iterator[T]:
+        """Follows the Link header. Only its query is taken, so that the token goes nowhere else."""
+        params = httpx2.QueryParams(query)
+        while True:
+            answer = self._request("GET", path, params=params)
+            if answer.content.strip() != b"null":  # how Gitea spells some empty lists
+                yield from self._decoded(answer, shape)
+            following = answer.links.get("next")
+            if not following or params == (params := httpx2.URL(following["url"]).params):
+                return
+
+    def post(self, path: str, body: Mapping[str, Any]) -> None:
+        self._request("POST", path, json=body)
+
+    def _decoded(self, answer: httpx2.Response, shape: type[T]) -> T:
+        try:
+            return msgspec.json.decode(answer.content, type=shape, strict=False)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            message = f"{self._source.name} does not answer like {self._source.kind} at {answer.url.path}."
+            raise Unavailable(message, f"Check its `url:`. {error}") from None
+
+    def _request(self, method: str, path: str, **more: Any) -> httpx2.Response:
+        name, variable = self._source.name, self._source.token_env
+        token = os.environ.get(variable, "").strip()
+        if not (token and token.isascii() and token.isprintable()):
+            raise Locked(f"The variable {variable} does not hold a token for {name}.")
+        if (left := (self._quiet_until - self._clock()).total_seconds()) > 0:
+            raise Unavailable(f"The rate limit of {name} is reached.", wait=left)
+        try:
+            answer = self._client.request(
+                method, self._base + path, headers={"Authorization": self._scheme + token}, **more
+            )
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.InvalidURL) as error:
+            raise Unavailable(f"{name} cannot be reached.", f"{error}.") from None
+        except httpx2.HTTPError as error:
+            kind = Unavailable if method == "GET" else Unclear
+            raise kind(f"{name} gave no answer ({type(error).__name__}).") from None
+        self.answered = _moment(answer.headers.get("date", "")) or self._clock()
+        if wait := min(self._asked_wait(answer), _LONGEST_WAIT):
+            self._quiet_until = self._clock() + timedelta(seconds=wait)
+        if not answer.is_success:
+            raise self._trouble(answer, wait, one_line(answer.text.replace(token, "[secret]"), 200))
+        return answer
+
+    def _asked_wait(self, answer: httpx2.Response) -> float:
+        after, reset = answer.headers.get("retry-after", ""), answer.headers.get("x-ratelimit-reset", "")
+        if after.isdecimal():
+            return max(1.0, float(after))
+        if moment := _moment(after):
+            return max(1.0, (moment - self.answered).total_seconds())
+        if answer.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+            return max(1.0, float(reset) - self.answered.timestamp())
+        limited = answer.status_code == 429 or (answer.status_code == 403 and "rate limit" in answer.text.lower())
+        return _LIMITED_SECONDS * limited
+
+    def _trouble(self, answer: httpx2.Response, wait: float, said: str) -> Trouble:
+        name, status, request = self._source.name, answer.status_code, answer.request
+        message = f"{name} answered {status} to {request.method} {request.url.path}."
+        if wait and status in (403, 429):
+            return Unavailable(f"The rate limit of {name} is reached.", wait=wait)
+        if status == 401:
+            return Locked(f"{name} does not accept the token in {self._source.token_env}.", said)
+        if status >= 500 or status == 408:
+            return (Unavailable if request.method == "GET" else Unclear)(message, said, wait)
+        if answer.is_redirect:
+            said = f"It has moved to {one_line(answer.headers.get('location', ''))}; correct covey.yaml."
+        return (Gone if status in (404, 410) else Declined)(message, said)
+
+
+def _moment(text: str) -> datetime | None:
+    with suppress(ValueError):
+        moment = parsedate_to_datetime(text)
+        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return None

@@ -1,0 +1,73 @@
+"""Deliveries from any script or service that can send a bearer token."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from covey.errors import BadInput
+from covey.outside.contract import Arrival, Delivery
+from covey.outside.delivery import decoded, has_bearer
+from covey.protocol.event import Effect, Event, event_id
+from covey.protocol.layout import AUTHOR
+from covey.protocol.settings.sources import Source
+from covey.protocol.task import APPROVAL, TASK_KEY
+from covey.protocol.text import decode, fold, new_id, tidy
+from covey.protocol.waking import valid_key
+
+
+class _Fields(Struct):
+    key: str | int | None = None
+    title: str | None = None
+    body: str | None = None
+    priority: Annotated[int, Meta(ge=1, le=9)] | None = None
+    dedup_key: str | int | None = None
+
+
+def _fields(delivery: Delivery) -> _Fields:
+    text = tidy(decode(delivery.body, "the body")).strip()
+    if not text:
+        raise BadInput("The body is empty.")
+    try:
+        data: Any = decoded(delivery.body, object)
+    except BadInput:
+        if "json" in delivery.headers.get("content-type", "").lower():
+            raise
+        data = None
+    if not isinstance(data, dict) or data.keys().isdisjoint(_Fields.__struct_fields__):
+        return _Fields(body=text)
+    fields = decoded(delivery.body, _Fields)
+    if fields.body is None and data.keys() - _Fields.__struct_fields__:
+        fields.body = text  # the other fields are the message
+    return fields
+
+
+class Generic:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def proves(self, delivery: Delivery, secret: str) -> bool:
+        return has_bearer(delivery.headers.get("authorization", ""), secret)
+
+    def is_push(self, delivery: Delivery) -> bool:
+        return False
+
+    def arrivals(self, delivery: Delivery) -> list[Arrival]:
+        source, fields = self._source, _fields(delivery)
+        once = fields.dedup_key if fields.dedup_key not in (None, "") else delivery.headers.get("idempotency-key")
+        id = event_id(source.name, new_id(16) if once in (None, "") else str(once))
+        has_key = fields.key not in (None, "")
+        key = valid_key(str(fields.key) if has_key else f"{source.name}:{id[:10]}")
+        if fold(key) in (AUTHOR, APPROVAL) or key.startswith(TASK_KEY):
+            raise BadInput(f"The key `{key}` is covey's own.", "Choose another.")
+        body = fields.body or ""
+        event = Event(
+            id=id,
+            key=key,
+            source=source.name,
+            title=fields.title or ("" if has_key else body.strip().partition("\n")[0]),
+            body=body,
+            effect=Effect.OPEN if source.role or fields.title or not has_key else Effect.FOLLOW,
+            role=source.role,
+            priority=fields.priority or 5,
+        )
+        return [Arrival(event)]

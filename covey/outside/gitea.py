@@ -1,0 +1,70 @@
+"""Gitea."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from zlib import crc32
+
+from covey.outside.api import Api
+from covey.outside.contract import Delivery
+from covey.outside.delivery import is_signed
+from covey.outside.forge import Forge, Payload, Subject, User, Writing
+from covey.protocol.record import NEVER
+from covey.protocol.settings.sources import Source
+
+_MEMBERS_KEPT = timedelta(minutes=1)
+_UNSUBMITTED = ("PENDING", "REQUEST_REVIEW")
+
+
+class _Review(Writing):
+    comments_count: int = 0
+
+
+class Gitea(Forge):
+    event_header = "x-gitea-event"
+    listing = {"limit": 50}
+
+    def __init__(self, source: Source, clock: Callable[[], datetime]) -> None:
+        super().__init__(source, Api(source, source.url.removesuffix("/api/v1") + "/api/v1", "token ", clock))
+        self._clock = clock
+        self._members: dict[str, tuple[datetime, set[str]]] = {}
+
+    def proves(self, delivery: Delivery, secret: str) -> bool:
+        return is_signed(delivery, secret, "x-gitea-signature", "sha256")
+
+    def is_member(self, subject: Subject, writing: Writing) -> bool:
+        """Payloads do not say. Those who can be assigned are the ones who may write, and any token can list them."""
+        name = subject.repository.full_name.lower()
+        if writing.login == name.partition("/")[0]:
+            return True
+        asked, members = self._members.get(name, (NEVER, set()))
+        if self.source.token_env and self._clock() - asked > _MEMBERS_KEPT:
+            members = {user.login.lower() for user in self.api.pages(f"/repos/{name}/assignees", list[User])}
+            self._members[name] = self._clock(), members
+        return writing.login in members
+
+    def reopenings(self, subject: Subject) -> list[Writing]:
+        # This list has no Link header, and is whole if no page is named.
+        history = self.api.pages(f"{subject.path('issues')}/timeline", list[Writing])
+        return [each for each in history if each.type == "reopen"]
+
+    def reviews(self, subject: Subject) -> Iterator[tuple[str, Writing]]:
+        path = f"{subject.path('pulls')}/reviews"
+        for review in self.api.pages(path, list[_Review]):
+            if review.state not in _UNSUBMITTED:
+                lines = self.api.get(f"{path}/{review.id}/comments", list[Writing]) if review.comments_count else []
+                review.body = "\n\n".join([review.body or "", *(f"{each.path}: {each.body}" for each in lines)])
+                yield "review", review
+
+    def reviewed(self, subject: Subject, payload: Payload) -> list[tuple[str, Writing]]:
+        """The payload has neither the review's id nor its comments on lines."""
+        if not (payload.review and payload.sender):
+            return []
+        if self.source.token_env:
+            theirs = [each for each in self.reviews(subject) if each[1].login == payload.sender.login.lower()]
+            return sorted(theirs, key=lambda each: each[1].id)[-1:]
+        state, text = payload.review.type.rpartition("_")[2], payload.review.content
+        id = crc32(f"{payload.sender.login} {state} {subject.issue.updated_at} {text}".encode())
+        return [("review", Writing(id, payload.sender, text, state=state))]
+
+
+connect = Gitea
