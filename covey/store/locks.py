@@ -5,6 +5,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 
 from covey.errors import Busy
 from covey.store.git import Git, GitFailed, Pipe
@@ -110,6 +111,10 @@ def install(site: Site, git: Git) -> None:
     os.replace(git.env["GIT_INDEX_FILE"], site.gitdir / "index")
 
 
+def _subcommand(words: list[str]) -> str:
+    return next((word for last, word in pairwise(words) if word[:1] != "-" and last not in ("-c", "-C")), "")
+
+
 def _outwait_commits(site: Site) -> None:
     """`git commit` reads the index before it locks it. One that has read the old index must find it still locked.
 
@@ -120,7 +125,7 @@ def _outwait_commits(site: Site) -> None:
     deadline = time.monotonic() + _PATIENCE
     for process in psutil.process_iter(["name"]):
         with suppress(psutil.Error, OSError):
-            if process.info["name"] == "git" and "commit" in process.cmdline():
+            if process.info["name"] == "git" and _subcommand(process.cmdline()) == "commit":
                 # One that runs an editor or a hook is past that point.
                 while os.path.samefile(process.cwd(), site.root) and time.monotonic() < deadline:
                     if process.status() == psutil.STATUS_SLEEPING and process.children():
