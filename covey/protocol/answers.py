@@ -5,10 +5,10 @@ import re
 from msgspec.structs import replace
 
 from covey.errors import BadInput
-from covey.protocol import backlog, shelf
+from covey.protocol import backlog, keyboard, shelf, waking
 from covey.protocol.delivery import Delivery, Fate
 from covey.protocol.inbox import Address
-from covey.protocol.layout import AUTHOR, DISPATCHER
+from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import APPROVAL, UNFINISHED, State, Task
 from covey.protocol.text import fold
@@ -16,29 +16,40 @@ from covey.protocol.turn import Turn, open_turns
 
 _YES = frozenset({"approve", "approved", "yes", "ok", "tak", "zatwierdzam", "akceptuje", "ja", "freigegeben"})
 _SHORTEST_PREFIX = 4
+_LABELLED = re.compile(r"(?s)[\W\d]*?(\w[\w.-]*)[*`]*\s*:[*`]*\s*(.*)")
 
 
-def addressed_task(snapshot: Snapshot, address: Address) -> Task | None:
-    """The unfinished task that an entry starts with the id of."""
-    word = fold(address.label or "".join(address.unknown[:1]))
-    found = snapshot.starting(Task, word) if len(word) >= _SHORTEST_PREFIX and not address.to else []
+def _named(snapshot: Snapshot, word: str) -> Task | None:
+    found = snapshot.starting(Task, fold(word)) if len(word) >= _SHORTEST_PREFIX else []
+    found = [task for task in found if task.id == fold(word)] or found
     return found[0] if len(found) == 1 and found[0].state in UNFINISHED else None
 
 
+def addressed_task(snapshot: Snapshot, address: Address) -> Task | None:
+    """The unfinished task that an entry starts with the id of, with or without its role before that."""
+    if not address.to:
+        return _named(snapshot, address.label or "".join(address.unknown[:1]))
+    labelled = None if address.unknown else _LABELLED.fullmatch(address.text)
+    task = _named(snapshot, labelled[1]) if labelled else None
+    return task if task and address.to == (task.role,) else None
+
+
+def _without_id(task: Task, text: str) -> str:
+    """`k3f9: yes` and a bare `@k3f9` still hold the id."""
+    start = re.escape(task.id[:_SHORTEST_PREFIX])
+    return re.sub(rf"(?i)^[\W\d]*?{start}[\w.-]*[*`]*\s*(?::[*`]*\s*|$)", "", text, count=1)
+
+
 def by_entry(draft: Draft, task: Task, receipt: Delivery) -> Delivery:
-    text = (
-        re.sub(rf"(?is)^.*?{task.id[:_SHORTEST_PREFIX]}[\w.-]*[*`]*\s*:[*`]*\s*", "", receipt.body, count=1)
-        or receipt.body
-    )
+    if not (text := _without_id(task, receipt.body)):
+        return replace(receipt, state=Fate.NOTED, remark="it names a task and says nothing")
     receipt = replace(receipt, to=task.role, task=task.id, body=text)
-    if any(turn.task == task.id for turn in open_turns(draft).values()):
-        return receipt
-    if receipt.by != AUTHOR:
-        backlog.note(draft, task, receipt.by, text)
-    elif awaits_approval(task) and fold(text).strip(" .!") in _YES:
-        approve(draft, task)
-    else:
+    if receipt.by != task.role and any(turn.task == task.id for turn in open_turns(draft).values()):
+        return replace(receipt, state=Fate.WAITING)
+    if receipt.by == AUTHOR:
         answer(draft, task, text)
+    else:
+        backlog.note(draft, task, receipt.by, text)
     return replace(receipt, state=Fate.ANSWERED)
 
 
@@ -47,31 +58,53 @@ def awaits_approval(task: Task) -> bool:
 
 
 def answer(draft: Draft, task: Task, text: str) -> Task:
-    """Note the author's words and wake the task. Work that awaited approval goes back to its role."""
+    """Note the author's words and wake the task. A plain yes approves; anything else sends proposed work back."""
+    if not text.strip():
+        raise BadInput("The answer is empty.")
+    if awaits_approval(task) and fold(text).strip(" .!\n") in _YES:
+        return approve(draft, task)
     said = f"Not approved: {text}" if awaits_approval(task) else text
     task = backlog.note(draft, task, AUTHOR, said)
     draft.describe(AUTHOR, f"answer {task.id}: {said}")
+    if awaits_approval(task):
+        return _send_back(draft, task, "the author did not approve")
     return backlog.reopen(draft, task, "the author answered") if task.state is State.BLOCKED else task
+
+
+def _send_back(draft: Draft, task: Task, why: str) -> Task:
+    """Work that was once put up for approval never lands without it."""
+    return backlog.reopen(draft, task, why, approval=task.approval or bool(shelf.load(draft, task.id)))
 
 
 def approve(draft: Draft, task: Task, proposal: str = "") -> Task:
     """Land exactly the diff that the task's last turn proposed. `proposal` is that turn's id as the author saw it."""
+    from covey.protocol import intake
+
     turn = draft.get(Turn, task.turn)
     if not awaits_approval(task) or turn is None:
         raise BadInput(f"Task {task.id} is {task.state} and awaits no approval.", "`covey status` shows what does.")
     if proposal and not turn.id.startswith(proposal):
         raise BadInput(f"The work of task {task.id} has changed since.", f"Read `covey log {turn.id}` first.")
+    role, edits = draft.team.find(turn.role), shelf.load(draft, task.id)
+    if not (edits or task.approval or (role and role.approval)):  # it asked before it acted
+        draft.describe(AUTHOR, f"approve {task.id}: {turn.summary}")
+        return backlog.reopen(draft, backlog.note(draft, task, AUTHOR, f"Approved: {turn.summary}"), "approved")
     try:
-        shelf.land(draft, shelf.load(draft, task.id))
+        shelf.land(draft, edits)
     except shelf.Conflict as conflict:
-        task = backlog.note(
-            draft, task, DISPATCHER, f"Approved, but {conflict} changed meanwhile. Fit your work to that."
-        )
+        said = f"Approved, but {conflict} changed meanwhile. Fit your work to that."
         draft.describe(AUTHOR, f"approve {task.id}: it no longer fits and goes back")
-        return backlog.reopen(draft, task, "the approved diff no longer fits")
-    role = draft.team.find(turn.role)
+        return _send_back(draft, backlog.note(draft, task, DISPATCHER, said), "the approved diff no longer fits")
+    draft.set_aside()
     draft.describe(
         role.tag if role else AUTHOR, turn.summary, role=turn.role, turn=turn.id, task=task.id, approved_by=AUTHOR
     )
     shelf.store(draft, task.id, ())
-    return backlog.save(draft, task, "blocked → done: approved by the author", state=State.DONE, wait="", reason="")
+    done = {"state": State.DONE, "wait": "", "reason": "", "column": ""}
+    task = backlog.save(draft, task, "blocked → done: approved by the author", **done)
+    if any(edit.path == INBOX for edit in edits):
+        intake.take_in(draft, by=turn.role)
+    waking.pass_on_unseen(draft, task)
+    if turn.next and not turn.chain and keyboard.holder(draft, turn.lane) == DISPATCHER:
+        keyboard.hand(draft, turn.lane, turn.next)
+    return task

@@ -2,6 +2,9 @@
 
 import json
 
+import msgspec
+
+from covey.errors import BadFile
 from covey.protocol.layout import LEDGER
 from covey.protocol.snapshot import FOLDER, PLAIN, Draft, Edit, Entry, Snapshot
 
@@ -35,8 +38,11 @@ def land(draft: Draft, edits: tuple[Edit, ...]) -> None:
 
 
 def load(snapshot: Snapshot, task: str) -> tuple[Edit, ...]:
-    listed = json.loads(snapshot.read(f"{_SHELF}/{task}/edits.json") or b"[]")
-    return tuple(Edit(path, before and Entry(*before), after and Entry(*after)) for path, before, after in listed)
+    path = f"{_SHELF}/{task}/edits.json"
+    try:
+        return msgspec.convert(json.loads(snapshot.read(path) or b"[]"), tuple[Edit, ...])
+    except (ValueError, msgspec.ValidationError):
+        raise BadFile(path, 1, "covey's list of shelved work is damaged.", "Restore it from git's history.") from None
 
 
 def store(draft: Draft, task: str, edits: tuple[Edit, ...]) -> None:

@@ -1,6 +1,7 @@
 """What wakes a parked task: events, deadlines and the end of another task."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -8,26 +9,28 @@ from msgspec.structs import replace
 from covey.errors import BadInput
 from covey.protocol import backlog, notice
 from covey.protocol.event import NEW, ROUTED, Effect, Event
-from covey.protocol.layout import DISPATCHER
+from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import APPROVAL, TASK_KEY, UNFINISHED, State, Task
-from covey.protocol.text import new_id, one_line, tidy
+from covey.protocol.text import fold, new_id, one_line, tidy
 from covey.protocol.times import stamp
 
 MAX_KEY = 200
+_AUTHORS_OWN = {AUTHOR: AUTHOR, "author": AUTHOR, APPROVAL: APPROVAL}
+"""Waits that no event can end, by their spellings."""
 
 
 def valid_key(text: str) -> str:
     key = tidy(text).strip()
     if not key or len(key) > MAX_KEY or key != one_line(key, MAX_KEY):
         raise BadInput(f"A key is one line of 1 to {MAX_KEY} characters.", "For example: zammad:ticket:4711")
-    return key.lower() if re.match(r"(?i)(github|gitea|zammad|task):", key) else key
+    return key.lower() if re.match(r"(?i)(github|gitea|zammad|task):", key) else _AUTHORS_OWN.get(fold(key), key)
 
 
 def unseen(snapshot: Snapshot, task: Task) -> list[Event]:
     """Events about the task, or about what it waits for, that came after it and that no committed turn of it saw."""
     found = []
-    for key in {task.key, task.wait} - {""}:
+    for key in {task.key, task.wait} - {"", *_AUTHORS_OWN}:
         for event in snapshot.find(Event, key=f"key:{key}", newest=True):
             if event.seq <= task.since:
                 break
@@ -50,6 +53,8 @@ def receive(draft: Draft, event: Event) -> bool:
 
 
 def _route(draft: Draft, event: Event) -> None:
+    if event.key in _AUTHORS_OWN:
+        return
     about = f"about:{event.key}"
     handlers = list(draft.find(Task, key=about, state=UNFINISHED))
     for task in handlers:
@@ -65,15 +70,17 @@ def follow_up(draft: Draft, event: Event, earlier: Task | None) -> None:
     """Open the task, if any, that an event which nobody handles calls for."""
     if not (event.effect is Effect.OPEN or (event.effect is Effect.FOLLOW and earlier)):
         return
+    missed = [each.seq for each in unseen(draft, earlier) if each.key == event.key] if earlier else []
     task = Task(
         id=new_id(),
         title=event.title or (f"Follow-up: {earlier.title.removeprefix('Follow-up: ')}" if earlier else event.key),
-        role=earlier.role if earlier else event.role,
+        role=earlier.role if earlier and draft.team.name(earlier.role) else event.role,
         priority=min(9, max(1, event.priority)),
         owner=event.source,
         key=event.key,
-        since=event.seq - 1,
+        since=min([event.seq, *missed]) - 1,
         follows=earlier.id if earlier else "",
+        approval=bool(earlier and earlier.approval),
     )
     try:
         backlog.add(draft, task)
@@ -81,19 +88,59 @@ def follow_up(draft: Draft, event: Event, earlier: Task | None) -> None:
         notice.raise_(draft, f"The event {event.path} opened no task. {error}")
 
 
+def pass_on_unseen(draft: Draft, task: Task) -> None:
+    """The events that a finished task never saw open linked tasks, unless another task has them."""
+    for key, event in {event.key: event for event in reversed(unseen(draft, task))}.items():
+        if not draft.count(Task, key=f"about:{key}", state=UNFINISHED):
+            follow_up(draft, replace(event, effect=Effect.FOLLOW), task)
+
+
 def wake_if_answered(draft: Draft, task: Task) -> Task:
     if task.state is not State.BLOCKED or task.wait == APPROVAL:
         return task
     if events := unseen(draft, task):
         return backlog.reopen(draft, task, f"woken by {events[-1].key}")
-    if task.wait.startswith(TASK_KEY):
-        other = draft.get(Task, task.wait.removeprefix(TASK_KEY))
-        if other is None or other.state not in UNFINISHED:
-            ending = f"{other.state} ({other.title}). {other.reason}" if other else "gone."
-            task = backlog.note(draft, task, DISPATCHER, f"The task that you waited for, {task.wait}, is {ending}")
-            draft.describe(DISPATCHER, f"wake {task.id}: {task.wait} has ended")
-            return backlog.reopen(draft, task, f"woken by {task.wait}")
-    return task
+    if not task.wait.startswith(TASK_KEY):
+        return task
+    if _waits_for_itself(draft, task):
+        return _ask_author(draft, task, f"It waits for {task.wait}, which in turn waits for it.")
+    return _wake_if_ended(draft, task)
+
+
+def _waits_for_itself(snapshot: Snapshot, task: Task) -> bool:
+    pending, visited = [task.wait.removeprefix(TASK_KEY)], set[str]()
+    while pending:
+        if (id := pending.pop()) == task.id:
+            return True
+        other = None if id in visited else snapshot.get(Task, id)
+        visited.add(id)
+        if other and other.state is State.OPEN:
+            pending += other.after
+        elif other and other.state is State.BLOCKED and other.wait.startswith(TASK_KEY):
+            pending.append(other.wait.removeprefix(TASK_KEY))
+    return False
+
+
+def _wake_if_ended(draft: Draft, task: Task) -> Task:
+    """Each ending wakes a waiter once. Otherwise a role that blocks on it again would run for ever."""
+    other = draft.get(Task, task.wait.removeprefix(TASK_KEY))
+    if other and other.state in UNFINISHED:
+        return task
+    state = other.state.value if other else "gone"
+    ending = "/".join(filter(None, (task.wait, state, other.turn if other else "")))
+    if ending not in task.seen:
+        said = f"The task that you waited for, {task.wait}, is {state}" + (f": {other.title}" if other else "")
+        task = backlog.note(draft, task, DISPATCHER, f"{said}. {other.reason if other else ''}")
+        draft.describe(DISPATCHER, f"wake {task.id}: {task.wait} is {state}")
+        return backlog.reopen(draft, task, f"woken by {task.wait}", seen=(*task.seen, ending))
+    if other and other.state is State.FAILED:
+        return task  # the author is shown the failure, and a retry ends this wait
+    return _ask_author(draft, task, f"It waits again for {task.wait}, which is {state}.")
+
+
+def _ask_author(draft: Draft, task: Task, why: str) -> Task:
+    draft.describe(DISPATCHER, f"task {task.id} needs the author. {why}")
+    return backlog.save(draft, task, why, wait=AUTHOR, reason=f"{why} How should it go on?")
 
 
 def next_deadline(snapshot: Snapshot) -> datetime | None:
@@ -104,9 +151,11 @@ def next_deadline(snapshot: Snapshot) -> datetime | None:
 def settle(draft: Draft) -> None:
     for event in list(draft.find(Event, state=NEW)):  # committed by hand
         draft.describe(DISPATCHER, f"event {event.key}")
+        with suppress(BadInput):
+            event = replace(event, key=valid_key(event.key))
         _route(draft, draft.put(replace(event, state=ROUTED, seq=draft.last_seq(Event) + 1)))
     for task in list(draft.find(Task, key=(f"wait:{TASK_KEY}", f"wait:{TASK_KEY}~"))):
-        wake_if_answered(draft, task)
+        _wake_if_ended(draft, task)
     for task in list(draft.find(Task, key=("until:", f"until:{stamp(draft.now)}"))):
         task = backlog.note(draft, task, DISPATCHER, f"The deadline passed and nothing came for {task.wait}.")
         backlog.reopen(draft, task, "woken by its deadline")
