@@ -47,6 +47,7 @@ def serve(
     from covey.web import app as apps
     from covey.web.gate import LOOPBACK
     from covey.web.server import address, listen, serving
+    from covey.web.watched import Watched
 
     workspace, screen, names = terminal.workspace(), Screen(), allow_host or []
     chosen = os.environ.get(TOKEN_VARIABLE, "").strip()
@@ -59,7 +60,8 @@ def serve(
     with workspace.read() as snapshot:
         _ = snapshot.team.config
     with suppress(KeyboardInterrupt), ExitStack() as running:
-        served = [(apps.whole(workspace, token, [host, *names]), running.enter_context(listen(host, port)))]
+        whole = apps.whole(workspace, running.enter_context(Watched(workspace.root)), token, [host, *names])
+        served = [(whole, running.enter_context(listen(host, port)))]
         # A lasting token does not belong in a service's log.
         link = f"?token={quote(token)}" if not chosen or sys.stdout.isatty() else f" (sign in with {TOKEN_VARIABLE})"
         lines = [f"The page: {address(served[0][1])}/{link}"]

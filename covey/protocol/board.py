@@ -95,8 +95,10 @@ def stacks(snapshot: Snapshot, limit: int, role: str | None = None, only: str = 
     latest = {turn.task: turn.seq for turn in reversed(turns)}
     worked_on = [task for id in latest if (task := snapshot.get(Task, id)) and role in (None, task.facets().role)]
 
-    def order(task: Task) -> tuple[int, ...]:
-        return (0, *backlog.place(task)) if task.state in UNFINISHED else (1, -latest.get(task.id, 0), -task.seq)
+    def order(task: Task) -> tuple[int, int, int, str]:
+        if task.state in UNFINISHED:
+            return 0, *backlog.place(task), task.path
+        return 1, -latest.get(task.id, 0), -task.seq, task.path
 
     def stack(column: Column) -> Stack:
         def belongs(task: Task) -> bool:

@@ -8,16 +8,22 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 from covey.engine.workspace import Workspace
-from covey.web import hooks
+from covey.web import actions, hooks, views
 from covey.web.gate import Gate
+from covey.web.rendering import render
+from covey.web.watched import Watched
 
 
 def hooks_alone(workspace: Workspace) -> Starlette:
     return Starlette(routes=hooks.routes(workspace))
 
 
-def whole(workspace: Workspace, token: str, names: Iterable[str] = ()) -> Starlette:
-    """Hooks carry their own proof. Everything else is behind the gate."""
-    page = Starlette(routes=[Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))])
-    open_routes = [*hooks.routes(workspace), hooks.wake_route(workspace, token)]
-    return Starlette(routes=[*open_routes, Mount("", Gate(page, token, names))])
+def whole(workspace: Workspace, watched: Watched, token: str, names: Iterable[str] = ()) -> Starlette:
+    """Hooks carry their own proof. Everything else is behind the gate, and looks through `watched`."""
+    static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    page = Starlette(
+        routes=[*views.routes(watched), *actions.routes(watched), static],
+        exception_handlers={404: lambda *_: render("problem.html", 404, problem="There is no such page.", typed=[])},
+    )
+    proven = [*hooks.routes(workspace), hooks.wake_route(workspace, token)]
+    return Starlette(routes=[*proven, Mount("", Gate(page, token, names))])

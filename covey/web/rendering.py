@@ -1,12 +1,74 @@
-"""Templates."""
+"""Templates. Every value is escaped: text from tasks, models and events never becomes markup."""
 
+import re
+from datetime import datetime
 from typing import Any
+from zlib import crc32
 
 import jinja2
+from jinja2.runtime import Context
+from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
-_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("covey.web"), autoescape=True)
+from covey.protocol.text import fold, one_line, printable
+from covey.protocol.times import show_duration
+
+_HUES = 8
+
+
+def _shown(value: Any) -> Any:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@jinja2.pass_context
+def _when(context: Context, moment: datetime) -> str:
+    """The time of day, with the day unless it is today."""
+    local, now = moment.astimezone(context["zone"]), context["now"].astimezone(context["zone"])
+    day = "" if local.date() == now.date() else f"{local.day} {local:%b}{f' {local.year}' * (local.year != now.year)}, "
+    return f"{day}{local:%H:%M}"
+
+
+@jinja2.pass_context
+def _hue(context: Context, role: str) -> str:
+    """A role keeps its colour, and the first few have one each."""
+    names = [fold(each.name) for each in context["roles"]]
+    return f"hue{(names.index(fold(role)) if fold(role) in names else crc32(role.encode())) % _HUES}"
+
+
+def _with_commands(sentence: str) -> Markup:
+    """For covey's own sentences, which put commands in backticks."""
+    pieces = re.split("`([^`]+)`", printable(sentence))
+    return Markup().join(Markup("<code>%s</code>") % piece if n % 2 else piece for n, piece in enumerate(pieces))
+
+
+def _duration(seconds: float) -> str:
+    return show_duration(seconds if seconds < 60 else round(seconds / 60) * 60)
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("covey.web"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=_shown,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters |= {
+    "when": _when,
+    "hue": _hue,
+    "commands": _with_commands,
+    "counted": _counted,
+    "line": one_line,
+    "thousands": "{:,}".format,
+    "duration": _duration,
+    "span": lambda delta: _duration(delta.total_seconds()),
+}
 
 
 def render(template: str, code: int = 200, /, **values: Any) -> HTMLResponse:
-    return HTMLResponse(_TEMPLATES.get_template(template).render(values), code)
+    return HTMLResponse(_TEMPLATES.get_template(template).render(values), code, {"cache-control": "no-store"})

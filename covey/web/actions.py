@@ -1,0 +1,149 @@
+"""What the author can do from the page. Each action calls an operation and says what came of it."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from urllib.parse import parse_qsl, urlsplit
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput, Busy, CoveyError
+from covey.operations import board, chat, heartbeats, steering, tasks
+from covey.protocol.task import State
+from covey.protocol.text import one_line
+from covey.protocol.turn import Turn
+from covey.web import watched
+from covey.web.rendering import render
+
+Form = Mapping[str, str]
+"""The fields, and the names in the address. A missing one is empty."""
+Action = Callable[[Workspace, Form], str]
+
+_MOST_FIELDS = 20
+
+
+def add(workspace: Workspace, form: Form) -> str:
+    priority = form["priority"] or "5"
+    if not (priority.isdecimal() and len(priority) == 1):
+        raise BadInput(f"The priority is `{one_line(priority, 20)}`.", "Use 1 (first) to 9 (last).")
+    id = tasks.add(
+        workspace,
+        form["title"],
+        role=form["role"],
+        body=form["body"],
+        priority=int(priority),
+        approval=bool(form["approval"]),
+    )
+    return f"Task {id} is filed."
+
+
+def move(workspace: Workspace, form: Form) -> str:
+    return f"Task {board.move(workspace, form['id'], form['column']).id} is in {form['column']}."
+
+
+def cancel(workspace: Workspace, form: Form) -> str:
+    return f"Task {tasks.cancel(workspace, form['id']).id} is cancelled."
+
+
+def retry(workspace: Workspace, form: Form) -> str:
+    return f"Task {tasks.retry(workspace, form['id']).id} is open again."
+
+
+def note(workspace: Workspace, form: Form) -> str:
+    return f"Noted on task {tasks.note(workspace, form['id'], form['text']).id}."
+
+
+def answer(workspace: Workspace, form: Form) -> str:
+    if not form["text"].strip():
+        raise BadInput("The answer is empty.")
+    return f"{steering.answer(workspace, form['id'], form['text']).role} has your answer."
+
+
+def approve(workspace: Workspace, form: Form) -> str:
+    with workspace.read() as snapshot:
+        if snapshot.get(Turn, form["id"]) is None:
+            raise BadInput(f"There is no turn `{one_line(form['id'], 40)}`.", "Approve on the page of its diff.")
+    task = steering.approve(workspace, form["id"])
+    went_back = f"Files have changed since, so the task goes back to {task.role}."
+    return "The work has landed." if task.state is State.DONE else went_back
+
+
+def say(workspace: Workspace, form: Form) -> str:
+    entry = steering.say(workspace, form["text"])
+    return f"It is in the inbox{f', for {entry.to}' if entry and entry.to else ''}."
+
+
+def send(workspace: Workspace, form: Form) -> str:
+    message = chat.send(workspace, form["id"], form["text"], person=form["person"])
+
+    def reply() -> None:
+        with suppress(CoveyError):  # the message is committed, and the next dispatcher replies
+            chat.reply(workspace, message.conversation)
+
+    threading.Thread(target=reply, name="reply", daemon=True).start()
+    return ""
+
+
+def wake(workspace: Workspace, form: Form) -> str:
+    return f"{form['role']} is woken, for task {heartbeats.wake(workspace, form['role'])}."
+
+
+def pause(workspace: Workspace, form: Form) -> str:
+    steering.pause(workspace, form["role"])
+    return f"{form['role'] or 'The team'} is paused. A running turn finishes."
+
+
+def resume(workspace: Workspace, form: Form) -> str:
+    steering.resume(workspace, form["role"])
+    return f"{form['role'] or 'The team'} can go on."
+
+
+def release(workspace: Workspace, form: Form) -> str:
+    released = steering.release(workspace, form["role"])
+    return "The keyboard is free." if released else "There was nothing to take back."
+
+
+_ACTIONS: dict[str, Action] = {
+    "/tasks": add,
+    **{f"/tasks/{{id}}/{action.__name__}": action for action in (move, cancel, retry, note, answer)},
+    "/turns/{id}/approve": approve,
+    "/inbox": say,
+    "/chat/{id}": send,
+    **{f"/{action.__name__}": action for action in (wake, pause, resume, release)},
+}
+
+
+def _fields(body: bytes) -> dict[str, str]:
+    try:
+        return dict(parse_qsl(body.decode(), errors="strict", max_num_fields=_MOST_FIELDS))
+    except ValueError:
+        raise BadInput("The form cannot be read.", "Send it URL-encoded, in UTF-8.") from None
+
+
+def routes(workspace: Workspace) -> list[Route]:
+    def route(path: str, action: Action) -> Route:
+        async def endpoint(request: Request) -> Response:
+            form, warnings, code = defaultdict[str, str](str), list[str](), 200
+            watched.warnings.set(warnings)
+            try:
+                form.update(_fields(await request.body()) | request.path_params)
+                message = await run_in_threadpool(action, workspace, form)
+            except (CoveyError, OSError) as error:
+                message, code = str(error), 503 if isinstance(error, Busy | OSError) else 400
+            message = " ".join(dict.fromkeys([message, *warnings])).strip()
+            if "application/json" in request.headers.get("accept", ""):
+                return JSONResponse({"message": message}, code)
+            if code != 200:
+                typed = [form[name] for name in ("title", "body", "text") if form[name]]
+                return render("problem.html", code, problem=message, typed=typed)
+            back = urlsplit(request.headers.get("referer", ""))
+            return RedirectResponse("/" + back.path.lstrip("/\\") + f"?{back.query}" * bool(back.query), 303)
+
+        return Route(path, endpoint, methods=["POST"])
+
+    return [route(path, action) for path, action in _ACTIONS.items()]

@@ -1,0 +1,48 @@
+"""The workspace as the page sees it: a request never waits for the remote in order to show something."""
+
+import threading
+import time
+from contextvars import ContextVar
+from pathlib import Path
+
+from covey.engine.workspace import Workspace
+from covey.errors import CoveyError
+from covey.store.store import Clock, system_clock
+
+REMOTE_SECONDS = 5.0
+
+warnings: ContextVar[list[str]] = ContextVar("warnings")
+"""What the user should know beside the result of the request that is being answered."""
+
+
+class Watched(Workspace):
+    """Asks the remote in the background, at most every few seconds, and only while somebody looks."""
+
+    def __init__(self, folder: Path, clock: Clock = system_clock) -> None:
+        super().__init__(folder, clock, lambda text: warnings.get([]).append(text))
+        self.trouble = ""
+        """Why the remote could not be asked last time."""
+        self._asking = threading.Lock()
+        self._ask_at = 0.0
+
+    def refresh(self) -> bool:
+        if self.store.remote and time.monotonic() >= self._ask_at and self._asking.acquire(blocking=False):
+            threading.Thread(target=self._ask, name="remote", daemon=True).start()
+        return not self.trouble
+
+    def _ask(self) -> None:
+        try:
+            self.store.refresh()
+            self.trouble = ""
+        except (CoveyError, OSError) as error:
+            self.trouble = f"{error} This is the state last seen."
+        finally:
+            self._ask_at = time.monotonic() + REMOTE_SECONDS
+            self._asking.release()
+
+    def __enter__(self) -> "Watched":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._asking:
+            self.store.close()

@@ -1,0 +1,43 @@
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from covey.operations.report import Entry
+from covey.web.diffs import changes
+from covey.web.timeline import chart
+
+HEAD = "diff --git a/a b.md b/a b.md\nindex 1..2 100644\n--- a/a b.md\n+++ b/a b.md\n@@ -1 +1 @@\n"
+WARSAW = ZoneInfo("Europe/Warsaw")
+
+
+def test_the_changed_words_of_a_paragraph_are_marked():
+    [change] = changes(HEAD + "-The ferry left at six, as ever.\r\n+The old ferry left at five, as ever.\r\n")
+    assert (change.path, change.added, change.removed) == ("a b.md", 1, 1)
+    assert [line.pieces[1::2] for line in change.lines[1:]] == [["six"], ["old ", "five"]]
+
+
+@given(st.lists(st.builds(str.__add__, st.sampled_from("+- "), st.text("ab +-@\t,ż", max_size=12)), min_size=1))
+def test_a_diff_keeps_every_line_whole(lines):
+    [change] = changes(HEAD + "\n".join(lines) + "\n")
+    assert ["".join(line.pieces) for line in change.lines[1:]] == lines
+
+
+def entry(at, seconds):
+    fields = {"role": "a", "result": "done", "summary": "", "files": 0, "turn": "", "task": "", "path": ""}
+    return Entry(at=at, seconds=seconds, refusals=(), **fields)
+
+
+def test_the_chart_follows_the_clocks_when_they_change():
+    drawn = chart([entry(datetime(2027, 3, 28, 0, tzinfo=UTC), 3.5 * 3600)], WARSAW)
+    assert drawn.ticks == [(0, "01:00"), (25, "03:00"), (50, "04:00"), (75, "05:00")]
+    assert drawn.bars[0][1:] == (0, 87.5)
+
+
+@given(st.lists(st.tuples(st.integers(0, 10**7), st.integers(0, 10**5)), min_size=1, max_size=4))
+def test_every_turn_is_visible_on_the_chart(turns):
+    start = datetime(2027, 10, 30, 20, tzinfo=UTC)
+    drawn = chart([entry(start + timedelta(seconds=at), seconds) for at, seconds in turns], WARSAW)
+    assert all(bar.left >= 0 and bar.width > 0 and bar.left + bar.width <= 100.01 for bar in drawn.bars)
+    assert 1 <= len(drawn.ticks) <= 8
