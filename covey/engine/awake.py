@@ -13,7 +13,7 @@ _SYSTEMD = ("systemd-inhibit", "--what=idle:sleep", "--who=covey", "--why=A chai
 
 @contextmanager
 def kept_awake() -> Iterator[bool]:
-    """Gives whether it worked. The hold lasts as long as a `cat` that reads from this process, so it never outlives it."""
+    """Gives whether it worked. The hold lasts as long as a `cat` that reads from this process, and dies with it."""
     argv, pipe, held = [*(_MACOS if sys.platform == "darwin" else _SYSTEMD), "cat"], subprocess.PIPE, False
     with ExitStack() as stack:
         with suppress(OSError):

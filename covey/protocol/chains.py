@@ -108,8 +108,9 @@ def resume(draft: Draft, chain: Chain) -> Chain:
     draft.describe(AUTHOR, f"resume chain {chain.id}")
     task = draft.get(Task, chain.task)
     if task and task.state in (State.FAILED, State.CANCELLED):
-        resumes = bool(task.kept)
-        backlog.reopen(draft, task, "its chain was resumed", losses=0, continuations=0, resume=resumes)
+        last = draft.get(Turn, task.turn)
+        kept = last.kept if last and last.kept and last.runtime.is_model else task.kept
+        backlog.reopen(draft, task, "its chain was resumed", losses=0, continuations=0, kept=kept, resume=bool(kept))
     going = replace(
         chain,
         state=Progress.RUNNING,
@@ -237,8 +238,8 @@ def serves(snapshot: Snapshot, chain_id: str, task: Task | None) -> bool:
         return False
     if step.state is State.OPEN:
         return task.role == step.role
-    awaited = step.state is State.BLOCKED and step.wait.startswith(TASK_KEY)
-    return awaited  # it may wait for others in turn, or stand behind them
+    # An awaited task may wait for others in turn, or stand behind them, so any task can be on the way to it.
+    return step.state is State.BLOCKED and step.wait.startswith(TASK_KEY)
 
 
 def waiting(snapshot: Snapshot, chain: Chain) -> str:

@@ -24,7 +24,7 @@ def parse_cap(text: str, over: Cap) -> Cap:
         amount, unit, rest = re.split(r"(token|turn|$)s?", part.strip(), maxsplit=1)
         field = f"{unit}s" if unit else "usd"
         try:
-            cap = load(Cap, Parsed({field: amount.strip() + rest}, {}), "--budget")
+            cap = load(Cap, Parsed({field: amount.strip() + rest}, {}, {}), "--budget")
         except BadFile:
             hint = "Write it as 5 (US dollars), '200k tokens' or '12 turns'."
             raise BadInput(f"`{one_line(text, 40)}` is not a budget.", hint) from None

@@ -1,0 +1,87 @@
+"""`covey deploy`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from covey.cli import options, terminal
+from covey.cli.options import Json
+
+if TYPE_CHECKING:
+    from covey.operations.deploying import Deployment
+
+app, deploy = options.group(), options.group()
+app.add_typer(deploy, name="deploy", help="Run the team without a laptop: on GitHub Actions or under systemd.")
+
+Roles = Annotated[
+    list[str] | None,
+    typer.Option("--role", autocompletion=options.complete_role, help="Run only this role there; repeatable."),
+]
+Standby = Annotated[bool, typer.Option(help="Take only work that has been left waiting.")]
+Print = Annotated[bool, typer.Option("--print", help="Show the file instead of writing it.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that differs.")]
+
+
+def _hand_in(deployment: "Deployment", only_print: bool, force: bool, json: bool) -> None:
+    from covey.operations import deploying
+
+    options.refuse_in_run("deploy")
+    if not only_print:
+        deploying.write(deployment, force=force)
+    if json:
+        terminal.show_json(deployment)
+    elif only_print:
+        terminal.show(deployment.text, end="")
+    else:
+        terminal.show("\n  - ".join([f"Wrote {deployment.path}. Next:", *deployment.steps]))
+
+
+@deploy.command()
+def github(
+    role: Roles = None,
+    standby: Standby = True,
+    source: Annotated[
+        str, typer.Option(metavar="URL", show_default=False, help="Where pip gets covey; else where this one is from.")
+    ] = "",
+    only_print: Print = False,
+    force: Force = False,
+    json: Json = False,
+) -> None:
+    """Write a GitHub Actions workflow that runs the team every hour and when you push.
+
+    Example: `covey deploy github --role krytyk`
+    """
+    from covey.operations import deploying
+
+    deployment = deploying.github(terminal.workspace(), roles=role or (), standby=standby, source=source)
+    _hand_in(deployment, only_print, force, json)
+
+
+@deploy.command()
+def systemd(
+    role: Roles = None, standby: Standby = False, only_print: Print = False, force: Force = False, json: Json = False
+) -> None:
+    """Write a systemd user unit that keeps a dispatcher running on this machine.
+
+    Example: `covey deploy systemd --standby`
+    """
+    from covey.operations import deploying
+
+    _hand_in(deploying.systemd(terminal.workspace(), roles=role or (), standby=standby), only_print, force, json)
+
+
+@deploy.command()
+def kept(folder: Annotated[Path, typer.Argument(help="Where the bundles go.")], json: Json = False) -> None:
+    """Pack the work that did not land as git bundles, except what fails the secrets or names check.
+
+    Example: `covey deploy kept /tmp/kept`
+    """
+    from covey.operations import deploying
+
+    options.refuse_in_run("deploy")
+    packed = deploying.pack_kept(terminal.workspace(), folder)
+    if json:
+        return terminal.show_json(packed)
+    rows = [(each.ref, each.file or f"withheld: it fails the {' and '.join(each.withheld)} check") for each in packed]
+    return terminal.table(rows) if rows else terminal.tell("All work has landed.")

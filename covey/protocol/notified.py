@@ -1,0 +1,152 @@
+"""Notifications: what is worth one, and the committed receipts that make each go out once."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from enum import StrEnum
+from hashlib import blake2s
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from covey.protocol import attention, budget, chains, claiming, holds, keyboard
+from covey.protocol.attention import Kind
+from covey.protocol.chains import Progress
+from covey.protocol.holds import Why
+from covey.protocol.layout import AUTHOR, DISPATCHER, LEDGER
+from covey.protocol.record import Facets, Record
+from covey.protocol.settings.budgets import Cap
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.task import State, Task
+from covey.protocol.text import one_line
+from covey.protocol.turn import Result, Turn, last_ended
+
+BASELINE = "start"
+"""The id of the record that lists what was already there when notifications were turned on."""
+PAUSES = tuple(timedelta(minutes=minutes) for minutes in (1, 5, 30, 120, 360))
+_LINES = 10
+
+
+class Topic(StrEnum):
+    """The most pressing first."""
+
+    FAILURE = "failure"
+    BUDGET = "budget"
+    AUTHOR = "needs you"
+    CHAIN = "chain ended"
+
+
+class Post(StrEnum):
+    SENDING = "sending"
+    RETRY = "retry"
+    SENT = "sent"
+    GIVEN_UP = "given_up"
+    SKIPPED = "skipped"
+
+
+class Occasion(NamedTuple):
+    topic: Topic
+    identity: str
+    """The same for as long as it is the same matter, on every machine."""
+    text: str
+    turn: Turn | None = None
+    """The turn that led to it."""
+
+    @property
+    def key(self) -> str:
+        return blake2s(self.identity.encode(errors="replace"), digest_size=8).hexdigest()
+
+
+class Notified(Record, frozen=True, kw_only=True):
+    """One message, about all the occasions that were new at one moment. `body` is its text."""
+
+    state: Post
+    about: tuple[str, ...] = ()
+    topics: tuple[Topic, ...] = ()
+    sender: str = ""
+    attempts: int = 0
+    retry: datetime | None = None
+    reached: tuple[str, ...] = ()
+    """The addresses that have it, each by its variable and its place there."""
+
+    folder = f"{LEDGER}/notified"
+
+    def facets(self) -> Facets:
+        return Facets(self.state, keys=self.about)
+
+
+def occasions(snapshot: Snapshot) -> list[Occasion]:
+    found = [*_from_needs(snapshot), *_from_turns(snapshot)]
+    for hold in holds.active(snapshot):
+        if hold.why in (Why.REJECTED, Why.ABSENT):
+            topic = Topic.FAILURE if hold.why is Why.REJECTED else Topic.AUTHOR
+            last = next(snapshot.find(Turn, role=hold.facets().role, newest=True, limit=1), None)
+            found.append(Occasion(topic, f"hold {hold.id} {hold.created}", claiming.explain(hold), last))
+    for chain in chains.ended_since(snapshot, snapshot.now - attention.RECENT):
+        text = f"Chain {chain.id} ({one_line(chain.body, 60)}) {chain.state}. {chain.reason}"
+        text += f" `covey chain --resume {chain.id}` goes on." * (chain.state is Progress.STOPPED)
+        last = last_ended(snapshot, f"chain:{chain.id}")
+        found.append(Occasion(Topic.CHAIN, f"chain {chain.id} {chain.resumed}", text, last))
+    return found
+
+
+def _from_needs(snapshot: Snapshot) -> Iterator[Occasion]:
+    for need in attention.needs(snapshot):
+        if need.kind in (Kind.QUESTION, Kind.APPROVAL, Kind.FAILED) and (task := snapshot.get(Task, need.task)):
+            turn = snapshot.get(Turn, task.turn)
+            capped = turn is not None and turn.state is Result.CAPPED
+            topic = Topic.FAILURE if need.kind is Kind.FAILED else Topic.BUDGET if capped else Topic.AUTHOR
+            yield Occasion(topic, f"{need.kind} {task.id} {task.turn}", str(need), turn)
+        elif need.kind is Kind.BUDGET:
+            yield Occasion(Topic.BUDGET, f"{need.text} {budget.day_end(snapshot)}", str(need))
+        elif need.kind in (Kind.STALL, Kind.MESSAGE, Kind.NOTICE):
+            yield Occasion(Topic.AUTHOR, need.text, str(need))
+
+
+def _from_turns(snapshot: Snapshot) -> Iterator[Occasion]:
+    """A keyboard that a role handed to the author, and a dispatcher that has spent its own budget."""
+    for lane, holder in keyboard.holders(snapshot).items():
+        if holder == AUTHOR and (turn := last_ended(snapshot, f"lane:{lane}")) and turn.next == AUTHOR:
+            text = f"{turn.role} handed you the keyboard: {turn.summary} `covey ja` goes on."
+            yield Occasion(Topic.AUTHOR, f"keyboard {turn.id}", text, turn)
+    if snapshot.team.config.budgets.dispatch != Cap() and snapshot.roles_of(Task, State.OPEN):
+        for turn in snapshot.find(Turn, newest=True, limit=1):
+            spent = budget.shared(snapshot, None, turn.runner, snapshot.now - attention.RECENT)[-1]
+            if turn.ended and (reached := spent.reached()):
+                yield Occasion(Topic.BUDGET, f"dispatch {turn.runner}", reached, turn)
+
+
+def untold(snapshot: Snapshot) -> list[Occasion]:
+    return [occasion for occasion in occasions(snapshot) if not snapshot.count(Notified, key=occasion.key)]
+
+
+def turn_on(draft: Draft, old: list[Occasion]) -> None:
+    draft.describe(DISPATCHER, "turn notifications on")
+    draft.put(Notified(id=BASELINE, state=Post.SKIPPED, about=tuple(occasion.key for occasion in old)))
+
+
+def compose(draft: Draft, id: str) -> None:
+    """Claim everything untold as one message. Of several dispatchers, only one's commit stands."""
+    order = list(Topic)
+    if not draft.get(Notified, id) and (new := sorted(untold(draft), key=lambda each: order.index(each.topic))):
+        lines = [one_line(occasion.text, 500) for occasion in new[:_LINES]]
+        lines += [f"And {len(new) - _LINES} more: `covey report` has them."] * (len(new) > _LINES)
+        topics = tuple(dict.fromkeys(occasion.topic for occasion in new))
+        about = tuple(occasion.key for occasion in new)
+        draft.describe(DISPATCHER, f"notify: {', '.join(topics)}")
+        draft.put(Notified(id=id, state=Post.SENDING, about=about, topics=topics, sender=id, body="\n".join(lines)))
+
+
+def take_over(draft: Draft, seen: Notified, sender: str) -> None:
+    """Claim another attempt at a message, unless somebody has since it was seen."""
+    if draft.get(Notified, seen.id) == seen:
+        draft.describe(DISPATCHER, f"try notification {seen.id} again")
+        draft.put(replace(seen, state=Post.SENDING, sender=sender, retry=None))
+
+
+def record(draft: Draft, claimed: Notified, reached: tuple[str, ...], complete: bool) -> None:
+    if draft.get(Notified, claimed.id) != claimed:
+        return
+    retry = None if complete or claimed.attempts >= len(PAUSES) else draft.now + PAUSES[claimed.attempts]
+    state = Post.SENT if complete else Post.RETRY if retry else Post.GIVEN_UP
+    draft.describe(DISPATCHER, f"notification {claimed.id}: {state}")
+    draft.put(replace(claimed, state=state, retry=retry, reached=reached, attempts=claimed.attempts + 1))
