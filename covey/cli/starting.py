@@ -72,7 +72,7 @@ def _template(text: str) -> Template:
     from covey.protocol.shapes import choice
 
     try:
-        return choice(Template, text)
+        return Template(choice(Template, text))
     except ValueError as error:
         raise BadInput(f"--team: {error}.") from None
 

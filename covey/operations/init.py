@@ -9,7 +9,7 @@ from pathlib import Path
 
 from covey.errors import BadFile, BadInput
 from covey.protocol import layout
-from covey.protocol.layout import AUTHOR, CHECKS, CONFIG, ROLES
+from covey.protocol.layout import AUTHOR, CHECKS, CONFIG, ROLES, TAKEN
 from covey.protocol.settings.config import parse_config
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.team import Team
@@ -67,6 +67,8 @@ def init(ground: Ground, team: Template | None = None, wish: Wish | None = None)
     result = Founded(root, ground.branch, None if settled else team or suggested(ground), ground.site is None)
     files = templates.common()
     section = files.pop(AGENTS)
+    if is_workspace(ground):
+        del files[TAKEN]
     if result.team:
         files |= cast.recast(_team_files(result, result.team))
         result.notes += _overlaps(root, files)
@@ -114,7 +116,7 @@ def _overlaps(root: Path, files: Files) -> Iterator[str]:
     for folder, meaning in meanings.items():
         found = (root / folder).glob("*.md" if folder == ROLES else "**/*.md")
         if any(path.name.lower() != "readme.md" and path.relative_to(root).as_posix() not in files for path in found):
-            yield f"{folder}/ has Markdown files already, which covey will read as {meaning}. Move them if they are not."
+            yield f"{folder}/ has Markdown files already, which covey will read as {meaning}."
     scripts = [path for path in (root / CHECKS).glob("*") if f"{CHECKS}/{path.name}" not in files]
     if any(path.is_file() and os.access(path, os.X_OK) for path in scripts):
         yield f"{CHECKS}/ has programs already, which covey will run before each commit of a role."

@@ -77,7 +77,7 @@ def casting(wish: Wish, environ: Mapping[str, str]) -> Casting:
 
 def _named(text: str) -> Runtime:
     try:
-        runtime = choice(Runtime, text)
+        runtime: Runtime = choice(Runtime, text)
     except ValueError as error:
         raise BadInput(f"--runtime: {error}.") from None
     if runtime is Runtime.COMMAND:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from covey.protocol import frontmatter, keyboard, yamltext
-from covey.protocol.layout import CHECKS, CONFIG, DISPATCHER, PROBES, ROLES, STATE
+from covey.protocol.layout import CHECKS, CONFIG, DISPATCHER, INBOX, PROBES, ROLES, STATE, TAKEN
 from covey.protocol.settings.config import zone_name
 from covey.shipped import shipped
 from covey.store.site import peek
@@ -38,7 +38,8 @@ def shipped_files(folder: str) -> Files:
 
 def common() -> Files:
     files = read_folder(_HERE / "common")
-    return files | {STATE: keyboard.with_holder(files[STATE], "", DISPATCHER, keyboard.new_mark(datetime.now(UTC)))}
+    state = keyboard.with_holder(files[STATE], "", DISPATCHER, keyboard.new_mark(datetime.now(UTC)))
+    return files | {STATE: state, TAKEN: files[INBOX]}
 
 
 def of_team(team: Template) -> Files:

@@ -1,0 +1,94 @@
+"""The software team's check runs a project's own tests inside the implementer's sandbox."""
+
+import shutil
+import sys
+import venv
+from contextlib import ExitStack
+
+import pytest
+
+from covey import sandbox
+from covey.operations import init, saving
+from covey.protocol.settings.role import Role, Runtime
+from covey.teams import Template, projects
+from tests.support.team import Team
+
+UNITTEST = "import unittest, answer, dependency\nclass T(unittest.TestCase):\n  def test(self): assert answer.X == 42\n"
+NODE_TEST = "require('dependency'); process.exit(require('./answer') === 42 ? 0 : 1)"
+
+
+@pytest.fixture
+def project(tmp_path):
+    with ExitStack() as opened:
+        team = Team(tmp_path / "work", opened)
+        team.write(".gitignore", ".venv/\nnode_modules/\n")
+        team.git("init", "-qb", "main", "--template=")
+        yield team
+
+
+def python(project):
+    venv.create(project.root / ".venv", symlinks=True)
+    packages = f".venv/lib/python3.{sys.version_info.minor}/site-packages"
+    project.write(f"{packages}/dependency.py", "")
+    project.write(f"{packages}/editable.pth", f"{project.root}/src\n")
+    project.write("tests/test_answer.py", UNITTEST)
+    return "src/answer.py", "X = {}\n"
+
+
+def npm(project):
+    project.write("package.json", '{"scripts": {"test": "node test.js"}}')
+    project.write("node_modules/dependency/index.js", "")
+    project.write("test.js", NODE_TEST)
+    return "answer.js", "module.exports = {}\n"
+
+
+def make(project):
+    project.write("Makefile", "test:\n\tgrep -q 42 answer\n")
+    return "answer", "{}\n"
+
+
+@pytest.mark.parametrize("kind", [python, make, pytest.param(npm, marks=pytest.mark.heavy)])
+def test_a_change_that_breaks_the_tests_is_refused(project, kind):
+    if kind is make and not shutil.which("make"):
+        pytest.skip("make is not installed")
+    if why := sandbox.unready(Role(name="r", runtime=Runtime.COMMAND, command="true", sandbox=True)):
+        pytest.skip(why)
+    path, text = kind(project)
+    project.write(path, text.format(42))
+    project.commit("Start")
+    init.init(init.survey(project.root))
+
+    def refusals():
+        report = saving.check(project.ws, [str(project.root / path)], "implementer")
+        return [finding.check for finding in report.findings], report
+
+    assert refusals()[0] == [], refusals()[1]
+    project.write(path, text.format(41))
+    assert refusals()[0] == ["tests"]
+    project.write("plans/next.md", "A plan.\n")
+    assert not saving.check(project.ws, [str(project.root / "plans")], "planner").findings
+
+
+@pytest.mark.parametrize(
+    ("files", "name"),
+    [
+        ({"pyproject.toml": "[tool.pytest.ini_options]\n"}, "pytest"),
+        ({"tests/unit/test_a.py": "from unittest import mock\ndef test_a(): ...\n"}, "pytest"),
+        ({"package.json": '\ufeff{"scripts": {"test": "jest"}}'}, "npm test"),
+        ({"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'}, None),
+        ({"package.json": "[", "Makefile": "check: all\r\n"}, "make check"),
+        ({"Makefile": "test := 1\n"}, None),
+        ({"Cargo.toml": ""}, "cargo test"),
+        ({"go.mod": ""}, "go test"),
+    ],
+)
+def test_the_runner_follows_from_the_projects_files(project, files, name):
+    for path, text in files.items():
+        project.write(path, text)
+    assert getattr(projects.detect(project.root), "name", None) == name
+
+
+def test_a_project_without_tests_gets_no_check_and_is_told(project):
+    result = init.init(init.survey(project.root), Template.SOFTWARE)
+    assert projects.SCRIPT not in result.committed
+    assert "No tests were found" in result.notes[0]
