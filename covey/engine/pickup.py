@@ -12,7 +12,7 @@ from covey.protocol.layout import AUTHOR, CONFIG, INBOX, ROLES, STATE
 from covey.protocol.snapshot import PLAIN, Draft, Entry
 from covey.protocol.text import MAX_FILE_BYTES
 from covey.protocol.turn import open_turns
-from covey.store import worktree
+from covey.store import buffers, worktree
 from covey.store.git import Git
 from covey.store.site import digest, identity, peek
 
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 QUIET_SECONDS = 0.3
 UNFINISHED_LINE_SECONDS = 3.0
-"""An inbox that does not end in a line break may have been saved in the middle of a word."""
+"""An inbox that ends in neither a line break nor a full stop may have been saved in the middle of a word."""
+_FINISHED = re.compile(rb"(?:[\n.!?]|\b[Jj]u(?:z|\xc5\xbc))\Z")
 EVERYTHING = (*layout.FILES, *layout.FOLDERS)
 _LITTER = re.compile(r"(?:^|/)(?:[.#][^/]*|\d+|[^/]*(?:~|\.(?:tmp|swp|bak|orig|rej|pyc)))$")
 
@@ -44,20 +45,28 @@ class Pickup:
         self.left_alone: dict[str, str] = {}
         """Saved edits that were not committed, each with its reason."""
         self._looked: dict[str, tuple[int, ...]] = {}
+        self._deferred: dict[str, str] = {}
+        """Edits that wait for the shared state to change, each with its stamp when they were put off."""
 
     def touched(self, paths: Collection[str]) -> set[str]:
         """Those of the paths whose files changed since they were last looked at. Costs no process."""
         if (site := self._store.checkout.site()) is None:
             return set()
         known = (self._looked, self._store.checkout.written)
-        return {path for path in paths if identity(f"{site.root}/{path}") not in (seen.get(path) for seen in known)}
+        due = {path for path, stamp in list(self._deferred.items()) if stamp != self._store.stamp()}
+        return due | {p for p in paths if identity(f"{site.root}/{p}") not in (seen.get(p) for seen in known)}
+
+    def take_deferred(self) -> None:
+        """When an attached turn has ended, and before the next one begins."""
+        if self._deferred:
+            self.take(list(self._deferred))
 
     def restless(self, path: str) -> float:
         """Seconds until a file has been quiet for long enough."""
         site = self._store.checkout.site()
         if not site or not (found := identity(site.root / path)):
             return 0.0
-        unfinished = path == INBOX and peek(site.root / path).rstrip(b" \t")[-1:] != b"\n"
+        unfinished = path == INBOX and not _FINISHED.search(peek(site.root / path).rstrip(b" \t")[-8:])
         age = time.time() - found[1] / 1e9
         return max(0.0, (UNFINISHED_LINE_SECONDS if unfinished else QUIET_SECONDS) - age) if age > -1 else 0.0
 
@@ -73,6 +82,7 @@ class Pickup:
             for path in list(self.left_alone):
                 if path in paths or any(layout.inside(path, folder) for folder in paths):
                     del self.left_alone[path]
+                    self._deferred.pop(path, None)
             later = {found.path for found in dirty if patient and self.restless(found.path)}
             if ready := [found for found in dirty if found.path not in later]:
                 self._commit(Git.at(site), ready, forced)
@@ -96,28 +106,28 @@ class Pickup:
             elif found.path != INBOX and (wait or apart):
                 why = "an attached role has its turn" if wait else "your branch has commits that the remote lacks"
                 self.left_alone[found.path] = f"{found.path} is not picked up while {why}."
+                self._deferred[found.path] = self._store.stamp()
             elif (identity(git.folder / found.path) or (0, 0, 0))[2] > MAX_FILE_BYTES:
                 self.left_alone[found.path] = f"{found.path} is larger than {MAX_FILE_BYTES >> 20} MiB. Shorten it."
             else:
                 usable.append(found)
         read, adopted = self._store.objects.read, self._store.adopted()
         entries = worktree.hashed(git, (found.path for found in usable))
-        memo = f"inbox-{digest(str(git.folder))}"
         saves = []
         for found in sorted(usable, key=lambda found: _order(found.path)):
             entry, base = entries[found.path], adopted.get(found.path, found.head)
             if entry and entry != base and entry.mode != worktree.LINK:
                 if not layout.inside(found.path, layout.CHECKS):
                     entry = Entry(found.mode or PLAIN, entry.oid)
-                earlier = self._workspace.site.recall(memo) if found.path == INBOX and self._store.remote else None
-                saves.append(
-                    Saved(found.path, entry, read(entry.oid) or b"", base and read(base.oid), earlier and read(earlier))
-                )
+                held = {INBOX: buffers.replaced, STATE: buffers.last_saved}.get(found.path)
+                earlier = held(self._store, git, found.path) if held else []
+                saves.append(Saved(found.path, entry, read(entry.oid) or b"", base and read(base.oid), earlier))
         adopt: dict[str, Entry | None] = {}
         if saves:
             self._workspace.transact(lambda draft: self._take_all(draft, saves, adopt, git), adopt=adopt, patience=2)
-        if entry := adopt.get(INBOX):
-            self._workspace.site.keep(memo, entry.oid)
+        for path in (INBOX, STATE):
+            if entry := adopt.get(path):
+                buffers.remember(self._store, git, path, entry.oid)
 
     def _take_all(self, draft: Draft, saves: "list[Saved]", adopt: dict[str, Entry | None], git: Git) -> None:
         from covey.checks.guard import SECRETS, Guard

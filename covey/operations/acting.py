@@ -29,13 +29,14 @@ def act(
     if channel.VARIABLE in os.environ:
         return channel.call(os.environ[channel.VARIABLE], verb, arguments)
     from covey.engine.attached import AttachedTurn, begun_here
+    from covey.operations.saving import relative
     from covey.protocol import keyboard
 
     workspace, role = opened(), role or os.environ.get("COVEY_ROLE", "")
     try:
         workspace.refresh()
         if turn := begun_here(workspace, role):
-            return AttachedTurn(workspace, turn).call(verb, arguments, include)
+            return AttachedTurn(workspace, turn).call(verb, arguments, tuple(relative(workspace, include)))
         with workspace.read() as snapshot:
             holder = keyboard.holder(snapshot, snapshot.team.role(role).lane if role else "")
         raise NotYourTurn(

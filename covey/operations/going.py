@@ -52,11 +52,13 @@ def go(
     name, ordered = _prepare(workspace, role, order) if role else ("", "")
     while True:
         with closed(Dispatcher(workspace, Options(claims=False, until_idle=True), say)) as dispatcher:
-            asker = _Asker(dispatcher, name, ordered, wait, say)
+            asker = _Asker(dispatcher, name, ordered, wait, say, signal=bool(order) or not (role and as_role))
             claim = asker.keep_asking(timeout) if wait else asker.ask()
             if claim is None:
                 return Went()
             if claim.turn.attached:
+                if ordered not in ("", claim.turn.task):
+                    say(f"{name} is in the middle of a turn. The order waits as task {ordered}.")
                 return Went(claim.turn, AttachedTurn(workspace, claim.turn).begin() if name and as_role else "")
             run(dispatcher)
         with workspace.read() as snapshot:
@@ -90,22 +92,22 @@ def _prepare(workspace: Workspace, typed: str, order: str) -> tuple[str, str]:
 
 
 class _Asker:
-    def __init__(self, dispatcher: Dispatcher, role: str, ordered: str, wait: bool, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, role: str, ordered: str, wait: bool, say: Callable[[str], None], *, signal: bool
+    ) -> None:
         self._dispatcher, self._workspace, self._say = dispatcher, dispatcher.workspace, say
-        self._role, self._ordered, self._wait = role, ordered, wait
+        self._role, self._ordered, self._wait, self._signal = role, ordered, wait, signal
         self._due: datetime | None = None
         self._held: Claim | None = None
 
     def ask(self) -> Claim | None:
         self._due = supervision.supervise(self._workspace, self._say)
         choose = self._named if self._role else self._next
-        return (
-            self._dispatcher.crew.claim(choose, fresh=False, signal=bool(self._ordered) or not self._role) or self._held
-        )
+        return self._dispatcher.crew.claim(choose, fresh=False, signal=self._signal) or self._held
 
     def keep_asking(self, timeout: float | None) -> Claim | None:
         workspace, senses = self._workspace, self._dispatcher.senses
-        deadline, stamp, refusal = time.monotonic() + (timeout or float("inf")), "", ""
+        deadline, stamp, refusal = time.monotonic() + (float("inf") if timeout is None else timeout), "", ""
         with senses.watching():
             while True:
                 with suppress(Busy):
@@ -119,7 +121,7 @@ class _Asker:
                                 self._say(f"Waiting. {error.message}")
                             stamp, refusal = now, error.message
                         with workspace.read() as snapshot:
-                            self._due = min(filter(None, [self._due, *moments(snapshot)]))
+                            self._due = min(filter(None, [self._due, *moments(snapshot)]), default=None)
                 if time.monotonic() >= deadline:
                     raise NotYourTurn(f"The turn has not come yet. {refusal}", "Run the same command again.")
                 senses.sleep(deadline - time.monotonic())

@@ -15,7 +15,7 @@ from covey.store import kept, worktree
 from covey.store.git import Git
 
 
-def _relative(workspace: Workspace, files: Sequence[str]) -> list[str]:
+def relative(workspace: Workspace, files: Sequence[str]) -> list[str]:
     paths = [Path(os.path.abspath(file)) for file in files]
     paths = [path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in paths]
     if outside := [str(path) for path in paths if not path.is_relative_to(workspace.root)]:
@@ -32,7 +32,7 @@ def uncommitted(workspace: Workspace, paths: Sequence[str] = ()) -> list[Edit]:
 
 def save(workspace: Workspace, files: Sequence[str], message: str = "") -> list[str]:
     """Commit these files or folders as the author's, and nothing else. Returns the paths that changed."""
-    store, paths = workspace.store, _relative(workspace, files)
+    store, paths = workspace.store, relative(workspace, files)
     if store.checkout.site() != workspace.site:
         raise BadInput(f"This checkout is not on the team's branch, {store.binding.branch}.", "Switch to it first.")
     before = [edit.path for edit in uncommitted(workspace, paths)]
@@ -74,7 +74,7 @@ def check(workspace: Workspace, files: Sequence[str] = (), role: str = "") -> Re
     """Run the checks on uncommitted changes, as the author or as a role. A named file with none is checked whole."""
     from covey.engine.inspection import Inspector
 
-    paths = _relative(workspace, files)
+    paths = relative(workspace, files)
     edits = uncommitted(workspace, paths)
     whole = worktree.hashed(Git.at(workspace.site), set(paths) - {edit.path for edit in edits})
     if missing := [path for path, entry in whole.items() if entry is None and not (workspace.root / path).is_dir()]:

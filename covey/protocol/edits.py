@@ -1,6 +1,7 @@
 """How the author's saved edit of a protocol file joins the shared state."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,8 +15,7 @@ from covey.protocol.settings.config import parse_config
 from covey.protocol.settings.role import parse_role, role_name
 from covey.protocol.snapshot import Draft, Entry
 from covey.protocol.task import AUTHORED, State, Task
-from covey.protocol.text import decode, new_id, refuse_conflicts
-from covey.protocol.turn import open_turns
+from covey.protocol.text import decode, fold, new_id, one_line, refuse_conflicts
 
 Merge = Callable[[bytes, bytes, bytes], bytes | None]
 """A three-way merge of base, ours and theirs; `None` on a conflict."""
@@ -27,8 +27,8 @@ class Saved(NamedTuple):
     data: bytes
     base: bytes | None
     """The version that this checkout had before the edit."""
-    earlier: bytes | None = None
-    """For the inbox: what the author saved here last time, which the editor may still hold."""
+    earlier: Sequence[bytes] = ()
+    """Versions from before `base`, which the editor may still hold."""
 
 
 def take(draft: Draft, saved: Saved, origin: str, merge: Merge) -> None:
@@ -64,15 +64,41 @@ def _merged(saved: Saved, base: bytes | None, ours: bytes, shared: bytes | None,
     return merged
 
 
+def _tell_once(draft: Draft, text: str) -> None:
+    """An autosaving editor saves the same buffer again and again."""
+    if all(last.body != one_line(text, 600) for last in draft.find(notice.Notice, newest=True, limit=1)):
+        notice.raise_(draft, text)
+
+
+def _revived(saved: Saved, items: Sequence[inbox.Item], base: Sequence[inbox.Item]) -> list[inbox.Item]:
+    """Entries that others cleared from the file, if the buffer still holds all of a version that had them."""
+    cleared: list[inbox.Item] = []
+    for data in saved.earlier:
+        with suppress(BadFile):
+            if not inbox.without(version := inbox.parse(decode(data, INBOX)), items):
+                cleared = max(cleared, inbox.without(version, base), key=len)
+    return sorted(set(items) - set(inbox.without(items, cleared)), key=lambda item: item.first)
+
+
 def _inbox(draft: Draft, saved: Saved, origin: str) -> None:
-    base, text = decode(saved.base or b"", INBOX), decode(saved.data, INBOX)
-    items, earlier = inbox.parse(text), inbox.parse(decode(saved.earlier or b"", INBOX))
-    if not inbox.without(earlier, items):
-        # The same buffer again: what others have cleared from the file since is not typed anew.
-        cleared = inbox.without(earlier, inbox.parse(base))
-        text = inbox.dropping(text, set(items) - set(inbox.without(items, cleared)))
-    intake.take_in(draft)
-    draft.write(INBOX, inbox.merge(base, text, intake.text_of(draft)).encode())
+    text = decode(saved.data, INBOX)
+    items = inbox.parse(text)
+    try:
+        base = decode(saved.base or b"", INBOX)
+        revived = _revived(saved, items, inbox.parse(base))
+        intake.take_in(draft)
+    except BadFile:  # the edit mends a broken file
+        if draft.read(INBOX) != saved.base:
+            raise
+    else:
+        text = inbox.merge(base, inbox.dropping(text, revived), intake.text_of(draft))
+        if revived:
+            _tell_once(
+                draft,
+                f"{INBOX} was saved with entries that had been cleared, such as “{one_line(revived[-1].text, 60)}”. "
+                "They were not taken again; `covey say` repeats one.",
+            )
+    draft.write(INBOX, text.encode())
     intake.take_in(draft, by=AUTHOR, origin=origin)
 
 
@@ -90,12 +116,13 @@ def _state(draft: Draft, saved: Saved, merge: Merge) -> None:
         new, now = typed[lane], current[lane]
         if new.holder == now.holder or (lane in before and new[::3] == before[lane][::3]):
             continue
-        # A buffer from before covey's first move has no mark at all, and shows the keyboard as free.
-        outdated = new.mark != now.mark if new.mark else new.holder == DISPATCHER and lane in open_turns(draft)
-        if not outdated:
+        # With no mark it is a line written anew, or a buffer from before covey's first move.
+        earlier = (keyboard.parse(decode(data, STATE)).get(lane) for data in saved.earlier)
+        old = fold(new.holder) == DISPATCHER or any(line and line[::3] == new[::3] for line in earlier)
+        if new.mark == now.mark or not (new.mark or old):
             text = keyboard.with_holder(text, lane, new.holder, now.mark)
-        elif new.holder != DISPATCHER:
-            notice.raise_(
+        elif fold(new.holder) != DISPATCHER or fold(now.holder) == AUTHOR:
+            _tell_once(
                 draft,
                 f"{STATE} was saved from an outdated version, so its {KEYBOARD} line ({new.holder}) was not followed.",
             )
@@ -122,13 +149,19 @@ def _task(draft: Draft, saved: Saved, shared: bytes | None) -> None:
         return
     base = Task.parse(saved.path, saved.base) if saved.base else current
     edited = {name: getattr(typed, name) for name in AUTHORED if getattr(typed, name) != getattr(base, name)}
+    if typed.rev != current.rev:
+        edited = {name: value for name, value in edited.items() if value and name != "column"}
     task = _checked(draft, replace(current, **edited))
+    if current.state is State.IN_PROGRESS and task.role != current.role:
+        raise BadFile(saved.path, 1, f"{current.role} is working on this task.", "Run `covey release` first.")
     if typed.rev != current.rev:  # an outdated buffer: only the author's own fields count
         added = [line for line in backlog.notes(typed) if line not in current.log]
         task = replace(task, log=task.log + "".join(f"{line}\n" for line in added))
+        if typed.state in (State.DONE, State.CANCELLED) and typed.state is not current.state:
+            _tell_once(draft, f"{saved.path} was saved from an outdated version, so it was not made {typed.state}.")
     else:
         task = replace(task, log=typed.log)
-    moved = typed.rev == current.rev and typed.state is not current.state
+    moved = typed.rev == current.rev and typed.state not in (current.state, base.state)
     if moved and (typed.state is State.IN_PROGRESS or not backlog.may_move(current, typed.state)):
         raise BadFile(
             saved.path, 1, f"a task that is {current.state} cannot be made {typed.state} by hand.", "Undo that edit."

@@ -2,9 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
+from covey.errors import BadFile
 from covey.protocol.layout import AUTHOR, DISPATCHER, GO, INBOX
 from covey.protocol.markdown import content_lines
 from covey.protocol.team import Team
@@ -18,9 +22,12 @@ _TIME = re.compile(
 )
 _NAME = r"\w(?:[\w.-]*\w)?"
 _JOIN = r"(?:\s*[,;&+/]\s*|\s+(?:i|oraz|and|und)\s+)"
-_MENTION = re.compile(rf"(?:{_JOIN}|\s*)[*_`]*@({_NAME})[*`]*")
+_MENTION = re.compile(rf"(?![^\S\n]*\n)(?:{_JOIN}|\s*)[*_`]*@({_NAME})[*`]*")
 _LABEL = re.compile(rf"[*_`]*({_NAME}(?:{_JOIN}{_NAME}){{0,20}})[*`]*\s*:(?!//)[*`]*")
 _INLINE = re.compile(rf"(?<![\w@/`\\])@({_NAME})")
+# Inside an entry, a backslash in these places keeps a comment, a fence or a nested entry from starting.
+_ESCAPABLE = r"(<(?=\\*!--)|^[^\S\n]*(?=\\*(?:```|~~~))|^[^\S\n]*(?:[-*+•–—]|\d{1,9}[.)])[\[\]xX\t ]*(?=\\*@))"
+_ESCAPE, _UNESCAPE = re.compile(_ESCAPABLE, re.MULTILINE), re.compile(rf"{_ESCAPABLE}\\", re.MULTILINE)
 
 
 class Item(NamedTuple):
@@ -28,6 +35,8 @@ class Item(NamedTuple):
     first: int
     last: int
     """Line numbers, counted from 1."""
+    loose: bool = False
+    """Whether it runs on in lines that are not indented."""
 
     @property
     def same(self) -> str:
@@ -35,32 +44,44 @@ class Item(NamedTuple):
         return " ".join(self.text.replace("~~", "").split())
 
 
-def parse(text: str) -> list[Item]:
+@dataclass
+class _Block:
+    lines: list[str]
+    first: int
+    last: int
+    indent: int
+    """Of its bullet; -1 for a paragraph."""
+    loose: bool = False
+
+
+@lru_cache(maxsize=8)
+def parse(text: str) -> Sequence[Item]:
     refuse_conflicts(text, INBOX)
-    items: list[tuple[list[str], int, int]] = []
-    indent: int | None = None  # of the open entry's bullet; -1 for a paragraph
-    blank = False
-    for number, (line, fenced) in enumerate(content_lines(tidy(text).expandtabs(4), INBOX), 1):
-        depth = len(line) - len(line.lstrip())
-        bullet = _ITEM.match(line)
-        nested = indent is not None and 0 <= indent <= depth - 2
-        if not line.strip():
-            blank = True
+    blocks: list[_Block] = []
+    block, blanks = None, 0
+    for number, (line, fenced) in enumerate(content_lines(tidy(text), INBOX), 1):
+        if not (bare := line.strip()):
+            blanks += 1
             continue
-        if nested and not (bullet and line[bullet.end() :].startswith("@")):
-            items[-1] = ([*items[-1][0], *[""] * blank, line[min(depth, (indent or 0) + 2) :]], items[-1][1], number)
+        margin = line[: len(line) - len(line.lstrip())].expandtabs(4)
+        line = margin + bare
+        bullet = None if fenced else _ITEM.match(line)
+        if block and 0 <= block.indent <= len(margin) - 2 and not (bullet and line.startswith("@", bullet.end())):
+            block.lines += [*[""] * blanks, line[block.indent + 2 :]]
+            block.last = number
         elif fenced or _HEADING.match(line) or _RULE.match(line):
-            if line.startswith("=") and indent == -1 and not blank and not fenced:
-                items.pop()  # an underlined heading
-            indent = None
-        elif bullet or indent is None or blank or line.lstrip().startswith("@") or is_go(line):
-            indent = len(bullet[1]) if bullet else -1
-            items.append(([line[bullet.end() if bullet else depth :]], number, number))
+            if line.startswith("=") and block and block.indent < 0 and not (blanks or fenced):
+                blocks.pop()  # an underlined heading
+            block = None
+        elif bullet or block is None or blanks or bare.startswith("@") or is_go(line) or is_go(block.lines[0]):
+            block = _Block([line[bullet.end() :] if bullet else bare], number, number, len(margin) if bullet else -1)
+            blocks.append(block)
         else:
-            items[-1] = ([*items[-1][0], line.strip()], items[-1][1], number)
-        blank = False
-    found = [Item("\n".join(part.rstrip() for part in parts).strip(), first, last) for parts, first, last in items]
-    return [item for item in found if item.text]
+            block.lines.append(bare)
+            block.last, block.loose = number, True
+        blanks = 0
+    texts = (_UNESCAPE.sub(r"\1", "\n".join(block.lines).strip()) for block in blocks)
+    return [Item(said, each.first, each.last, each.loose) for said, each in zip(texts, blocks, strict=True) if said]
 
 
 def is_go(text: str) -> bool:
@@ -98,6 +119,16 @@ def address(text: str, team: Team) -> Address:
     return Address(to, tuple(name for name in names if not known(name)), label, rest.strip())
 
 
+def messages(item: Item, team: Team) -> list[str]:
+    """In a paragraph, each line that starts with a role's name and a colon is a message of its own."""
+    parts: list[list[str]] = []
+    for line in item.text.split("\n"):
+        if not parts or (item.loose and (said := address(line, team)).to and said.text != line):
+            parts.append([])
+        parts[-1].append(line)
+    return ["\n".join(part) for part in parts]
+
+
 def without(items: Iterable[Item], others: Iterable[Item]) -> list[Item]:
     """The items that `others` does not account for. Of equal ones, the later count as the new ones."""
     left = Counter(other.same for other in others)
@@ -109,21 +140,20 @@ def without(items: Iterable[Item], others: Iterable[Item]) -> list[Item]:
     return extra
 
 
+def _as_item(entry: str) -> str:
+    """The plainest list item that reads back as this one entry."""
+    escaped = _ESCAPE.sub(r"\1\\", entry)
+    forms = [re.sub(r"\n(?=.)", "\n  ", form) + "\n" for form in (f"- {entry}", f"- {escaped}", f"-\n{escaped}")]
+    for form in forms[:-1]:
+        with suppress(BadFile):
+            if [item.text.split() for item in parse(form)] == [entry.split()]:
+                return form
+    return forms[-1]
+
+
 def with_entries(text: str, entries: Iterable[str]) -> str:
-    for entry in entries:
-        first, *rest = entry.strip().splitlines()
-        # Indented lines cannot start an entry, unless they look like an addressed item, a fence or a comment.
-        block = "\n".join(
-            [
-                f"- {first}",
-                *(
-                    re.sub(r"^(\s*)(?=```|~~~|\S+\s*(?:\[.?\]\s*)?@)(?=[\W\d])(?!@)", r"\1\\", f"  {line}")
-                    for line in rest
-                ),
-            ]
-        )
-        text = append(text, block.replace("<!--", "<\\!--") + "\n")
-    return text
+    added = "".join(_as_item(entry.strip()) for entry in entries)
+    return append(text, added) if added else text
 
 
 def dropping(text: str, items: Iterable[Item]) -> str:

@@ -1,20 +1,24 @@
 """Taking inbox entries in, and getting each to whoever it is for."""
 
-from difflib import SequenceMatcher
+from collections import Counter
+from datetime import timedelta
 
 from msgspec.structs import replace
 
 from covey.errors import BadInput
-from covey.protocol import answers, backlog, inbox, keyboard
+from covey.protocol import answers, backlog, holds, inbox, keyboard
 from covey.protocol.delivery import Delivery, Fate, fingerprint
 from covey.protocol.inbox import Item
 from covey.protocol.layout import AUTHOR, CONFIG, DISPATCHER, INBOX, TAKEN
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import State, Task
+from covey.protocol.team import Team
 from covey.protocol.text import decode, fold, new_id, one_line, suggest
-from covey.protocol.turn import open_turns
+from covey.protocol.turn import Turn, open_turns
 
 UNDELIVERED = (Fate.WAITING, Fate.TRIAGE, Fate.FLAGGED)
+TYPING = timedelta(minutes=2)
+"""An entry that grows within this time was only half typed when it was taken in."""
 
 
 def text_of(snapshot: Snapshot, path: str = INBOX) -> str:
@@ -34,12 +38,13 @@ def say(draft: Draft, text: str, by: str = AUTHOR, id: str = "") -> None:
 def checked(snapshot: Snapshot, text: str) -> str:
     """The text of a new entry; refuses one that nobody could take."""
     text = backlog.clean(text)
-    items = inbox.parse(inbox.with_entries("", [text.removeprefix("- ")])) if text.strip("- ") else []
-    if not items:
+    if "\n- " not in text:
+        text = text.removeprefix("- ").strip()
+    if not text.strip("- "):
         raise BadInput("The entry is empty.")
-    if problem := _misaddressed(snapshot, inbox.address(items[0].text, snapshot.team)):
+    if problem := _misaddressed(snapshot, inbox.address(text, snapshot.team)):
         raise problem
-    return text.removeprefix("- ")
+    return text
 
 
 def _misaddressed(snapshot: Snapshot, address: inbox.Address) -> BadInput | None:
@@ -57,61 +62,91 @@ def _misaddressed(snapshot: Snapshot, address: inbox.Address) -> BadInput | None
     return None
 
 
+def is_taken(snapshot: Snapshot) -> bool:
+    """Whether no entry has come or gone since the inbox was last taken in. Raises `BadFile`."""
+    if snapshot.read(INBOX) in (snapshot.read(TAKEN), None):
+        return True
+    now, before = (Counter(item.same for item in inbox.parse(text_of(snapshot, path))) for path in (INBOX, TAKEN))
+    return now == before
+
+
 def take_in(draft: Draft, *, by: str = "", origin: str = "", id: str = "") -> None:
     """Give every entry that is new since the last time its receipt. `origin` is the checkout where it was saved."""
     data = draft.read(INBOX)
-    if data == draft.read(TAKEN) or data is None:
+    if is_taken(draft):
         return
     now, before = inbox.parse(text_of(draft)), inbox.parse(text_of(draft, TAKEN))
-    if not by:
-        change = draft.last_change(INBOX)
-        by = role.name if change and (role := draft.team.tagged(change.subject)) else AUTHOR
-    new, gone = inbox.without(now, before), inbox.without(before, now)
-    restored = []
-    for item in gone:
-        receipts = list(draft.find(Delivery, key=f"entry:{fingerprint(item)}", newest=True, limit=20))
-        receipts = [receipt for receipt in receipts if receipt.created == receipts[0].created]
-        if not _take_back(draft, item, receipts, new, origin) and origin:
-            restored.append(item.text)
-    if restored:  # dropped by a buffer that never had them
+    new, restored, outlived = inbox.without(now, before), [], []
+    remaining = Counter(item.same for item in now)
+    for item in inbox.without(before, now):
+        longer = next((other for other in new if other.same.startswith(item.same)), None)
+        pending = _pending(draft, item, remaining[item.same], growing=longer is not None)
+        ours = [each for each in pending if each.state is Fate.FLAGGED or (origin and each.origin == origin)]
+        for receipt in ours:
+            _withdraw(draft, receipt, f"its entry was {'changed' if new else 'deleted'}")
+        if longer and not ours:
+            outlived.append(item)
+        elif origin and len(ours) < len(pending):
+            restored.append(item.text)  # dropped by a buffer that never had it
+    if restored:
         draft.write(INBOX, data := inbox.with_entries(text_of(draft), restored).encode())
     for item in new:
-        _deliver(draft, item, Delivery(id=id or new_id(), by=by, origin=origin, entry=fingerprint(item)))
-        id = ""
+        for text in _unsaid(item, outlived, draft.team):
+            sender = by or _committer(draft, text)
+            _deliver(draft, text, Delivery(id=id or new_id(), by=sender, origin=origin, entry=fingerprint(item)))
+            id = ""
     draft.write(TAKEN, data)
     draft.describe(DISPATCHER, f"inbox: {new[0].text}" if new else "inbox: take in an edit")
 
 
-def _is_rewrite(old: Item, new: Item) -> bool:
-    matcher = SequenceMatcher(None, old.same[:2000], new.same[:2000])
-    return new.same.startswith(old.same) or (matcher.quick_ratio() > 0.6 and matcher.ratio() > 0.6)
+def _committer(draft: Draft, text: str) -> str:
+    """Who wrote an entry that came by git. In doubt it is not its own addressee, which would silence it."""
+    commits = draft.foreign()
+    roles = {role.name if (role := draft.team.tagged(commit.subject)) else AUTHOR for commit in commits}
+    if len(roles) == 1:
+        return roles.pop()
+    role = draft.team.tagged(change.subject) if (change := draft.last_change(INBOX)) else None
+    addressees = inbox.address(text, draft.team).to or (draft.team.lead,)
+    return role.name if role and role.name not in addressees else AUTHOR
 
 
-def _take_back(draft: Draft, item: Item, receipts: list[Delivery], new: list[Item], origin: str) -> bool:
-    """Withdraw an entry that left the file, if it may be. False if it still awaits delivery."""
-    settled = True
-    for receipt in receipts:
+def _unsaid(item: Item, outlived: list[Item], team: Team) -> list[str]:
+    """The messages of a new entry. Lines added below one that has been delivered do not repeat it."""
+    old = next((old for old in outlived if item.text.startswith(old.text + "\n")), None)
+    if old is None:
+        return inbox.messages(item, team)
+    first, *rest = inbox.messages(item._replace(text=item.text[len(old.text) :].strip()), team)
+    if not inbox.address(first, team).to:
+        earlier = inbox.address(inbox.messages(old, team)[-1], team)
+        names = "".join(f"@{name} " for name in earlier.to)
+        first = f"{names}{first}\n\n(Written below an entry that was delivered before: {one_line(earlier.text)})"
+    return [first, *rest]
+
+
+def _pending(draft: Draft, item: Item, remaining: int, *, growing: bool) -> list[Delivery]:
+    """The undelivered receipts of an entry that left the file, where `remaining` others still have its words."""
+    found: dict[str, list[Delivery]] = {}
+    for receipt in draft.find(Delivery, key=f"entry:{fingerprint(item)}", newest=True, limit=20):
         task = draft.get(Task, receipt.task) if receipt.state is Fate.TASK else None
-        unstarted = task is not None and task.state is State.OPEN and not task.turn
-        if receipt.state not in UNDELIVERED and not unstarted:
-            continue
-        if receipt.state is not Fate.FLAGGED and not (origin and receipt.origin == origin):
-            settled = False
-            continue
-        why = (
-            "its entry was changed" if any(_is_rewrite(item, other) for other in new[:50]) else "its entry was deleted"
-        )
-        draft.put(replace(receipt, state=Fate.WITHDRAWN, remark=why))
-        if task:
-            backlog.move(draft, task, State.CANCELLED, why)
-    return settled
+        unstarted = task and task.state is State.OPEN and not task.turn
+        turn = draft.get(Turn, task.turn) if task and task.state is State.IN_PROGRESS else None
+        premature = growing and turn and not turn.renewed and draft.now - receipt.created < TYPING
+        if receipt.state in UNDELIVERED or unstarted or premature:
+            found.setdefault(receipt.to, []).append(receipt)
+    return [receipts[0] for receipts in found.values() if len(receipts) > remaining]
 
 
-def _deliver(draft: Draft, item: Item, receipt: Delivery) -> None:
-    address = inbox.address(item.text, draft.team)
-    receipt = replace(receipt, body=address.text or item.text)
+def _withdraw(draft: Draft, receipt: Delivery, why: str) -> None:
+    draft.put(replace(receipt, state=Fate.WITHDRAWN, remark=why))
+    if receipt.state is Fate.TASK and (task := draft.get(Task, receipt.task)):
+        backlog.move(draft, task, State.CANCELLED, why)
+
+
+def _deliver(draft: Draft, text: str, receipt: Delivery) -> None:
+    address = inbox.address(text, draft.team)
+    receipt = replace(receipt, body=address.text or text)
     if problem := _misaddressed(draft, address):
-        draft.put(replace(receipt, body=item.text, state=Fate.FLAGGED, remark=str(problem)))
+        draft.put(replace(receipt, body=text, state=Fate.FLAGGED, remark=str(problem)))
         if not address.to:
             return
         receipt = replace(receipt, id=new_id())
@@ -147,8 +182,11 @@ def route(draft: Draft, receipt: Delivery) -> Delivery:
         return draft.put(replace(receipt, state=Fate.WAITING, task=running.task))
     if not draft.team.name(receipt.to):
         return draft.put(replace(receipt, state=Fate.FLAGGED, remark=str(draft.team.unknown(receipt.to))))
-    parent = draft.get(Task, receipt.task) if receipt.by != AUTHOR else None
-    depth = parent.depth + 1 if parent else 0
+    sent_in = next(draft.find(Turn, role=fold(receipt.by), newest=True, limit=1), None)
+    parent = draft.get(Task, sent_in.task) if sent_in else None
+    if (depth := parent.depth + 1 if parent else 0) > backlog.MAX_DEPTH:
+        why = f"Roles have passed work to each other {backlog.MAX_DEPTH} times in a row. Say it yourself to go on."
+        return draft.put(replace(receipt, state=Fate.FLAGGED, remark=why))
     task = backlog.order(
         draft, receipt.to, receipt.body, owner=receipt.by, depth=depth, conversation=receipt.conversation
     )
@@ -158,6 +196,7 @@ def route(draft: Draft, receipt: Delivery) -> Delivery:
 def _go(draft: Draft, address: inbox.Address) -> str:
     """A bare go frees the keyboards that the author holds; an addressed one hands a keyboard to that role."""
     for role in filter(None, map(draft.team.find, address.to)):
+        holds.lift(draft, role.name, holds.Why.ABSENT)
         if keyboard.holder(draft, role.lane) in (AUTHOR, DISPATCHER):
             keyboard.hand(draft, role.lane, role.name)
         elif keyboard.holder(draft, role.lane) != role.name and not backlog.next_for(draft, role):

@@ -1,0 +1,33 @@
+"""Questions about the branches that roles push to when they cannot push to the team's."""
+
+from covey.protocol.snapshot import Commit
+from covey.store import history
+from covey.store.remote import Remote
+from covey.store.store import Store
+
+
+def _host(store: Store) -> Remote:
+    """Without a remote, such branches are in the workspace's own repository."""
+    return store.remote or Remote(store.site, store.objects, ".", store.binding.branch)
+
+
+def tips(store: Store, pattern: str) -> dict[str, str]:
+    found = _host(store).heads(pattern.removeprefix("refs/heads/"))
+    return {name: oid for name, oid in found.items() if name != store.binding.branch}
+
+
+def fetch(store: Store, name: str, oid: str) -> str:
+    if store.objects.resolve(f"{oid}^{{tree}}"):
+        return oid
+    with store.writing():
+        return _host(store).download(name)
+
+
+def fork(store: Store, one: str, other: str) -> str:
+    """The last commit that both have, or nothing."""
+    return store.git.attempt("merge-base", one, other).out.decode().strip()
+
+
+def own_commits(store: Store, tip: str, base: str, forked: str) -> list[Commit]:
+    """Those of the branch alone that were made on top of `base`, the newest first."""
+    return history.commits(store.git, "--no-merges", f"--ancestry-path={base}", tip, f"^{forked}", "--")

@@ -1,0 +1,38 @@
+"""The versions of a file that the author's editor may still hold, though the checkout has moved on."""
+
+from covey.store import history
+from covey.store.git import Git
+from covey.store.site import digest
+from covey.store.store import Store
+
+_VERSIONS = 10
+
+
+def _memo(git: Git, path: str) -> str:
+    return f"buffer-{digest(str(git.folder), path)}"
+
+
+def remember(store: Store, git: Git, path: str, blob: str) -> None:
+    """Note what the author saved here, once it is committed."""
+    store.site.keep(_memo(git, path), [blob, store.objects.resolve(store.ref)])
+
+
+def last_saved(store: Store, git: Git, path: str) -> list[bytes]:
+    blob, _ = store.site.recall(_memo(git, path)) or ("", "")
+    return [data] if blob and (data := store.objects.read(blob)) else []
+
+
+def replaced(store: Store, git: Git, path: str) -> list[bytes]:
+    """What the file has held since the author last saved or committed it here."""
+    objects, branch = store.objects, store.checkout.ref
+    _, since = store.site.recall(_memo(git, path)) or ("", "")
+    span = ("--since=30.days", "--ignore-missing", branch, *([f"^{since}"] if since else []))
+    changes = history.commits(git, f"-{_VERSIONS}", *span, "--", path)
+    reflog = git.attempt("rev-list", "-g", "-500", "--grep-reflog=^commit", branch, "--").out if changes else b""
+    versions = []
+    for commit in changes:
+        if commit.oid.encode() in reflog:
+            return versions
+        if blob := objects.resolve(f"{commit.oid}^:{path}"):
+            versions.append(objects.read(blob) or b"")
+    return [*versions, *last_saved(store, git, path)]
