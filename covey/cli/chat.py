@@ -14,7 +14,7 @@ from covey.operations import chat as operations
 from covey.protocol.conversation import GROUP, Kind, Message, Step
 from covey.protocol.delivery import Delivery
 from covey.protocol.layout import AUTHOR
-from covey.protocol.text import one_line
+from covey.protocol.text import one_line, tidy
 
 app = options.group()
 
@@ -28,11 +28,11 @@ def _writer(message: Message) -> str:
 
 
 def _show(message: Message) -> None:
-    """Continuation lines are indented, so that no text can pass for another's message."""
+    """Continuation lines are marked, so that no text can pass for another's message."""
     terminal.show(f"{terminal.when(message.created, terminal.workspace().now())} ", "dim", end="")
     terminal.show(f"{_writer(message)}: ", "bold" if message.by == AUTHOR else "cyan", end="")
     if message.body:
-        terminal.show("\n      ".join(message.body.splitlines()))
+        terminal.show("\n      | ".join(message.body.splitlines()))
     if message.remark:
         terminal.show(f"{'      ' * bool(message.body)}[{message.remark}]", "dim")
 
@@ -183,7 +183,7 @@ def chat(
     conversation, interactive = GROUP if group else role, sys.stdin.isatty() and not (words or last or as_json)
     texts = [terminal.text_or_stdin(" ".join(words))] if words else []
     if not (words or last or sys.stdin.isatty()):
-        texts = [line for line in terminal.text_or_stdin("-").split("\n") if line.strip("\ufeff \t\r\xa0")]
+        texts = [line for line in tidy(terminal.text_or_stdin("-")).splitlines() if line.strip()]
     if not texts:
         operations.reply(terminal.workspace(), conversation)
     screen = Screen(conversation, quiet=as_json)

@@ -1,19 +1,22 @@
 """What enters a conversation without a model: a person's message, and how a task's turn ended."""
 
+from itertools import takewhile
+
 from msgspec.structs import replace
 
 from covey.errors import BadInput
 from covey.protocol import answers, backlog, inbox, intake, orgchart
-from covey.protocol.conversation import GROUP, Kind, Message, Step, named
+from covey.protocol.conversation import GROUP, Kind, Message, Step, latest, named
 from covey.protocol.delivery import Delivery, Fate
-from covey.protocol.layout import AUTHOR
+from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import APPROVAL, State, Task
 from covey.protocol.team import Team
-from covey.protocol.text import new_id
+from covey.protocol.text import new_id, one_line, quoted
 from covey.protocol.turn import Result, Turn
 
 RESULT_CHARS = 4000
+_CONTEXT_MESSAGES = 10
 _HELD_UP = (Result.LIMITED, Result.REJECTED, Result.CAPPED, Result.ABSENT)
 
 
@@ -38,14 +41,30 @@ def send(draft: Draft, message: Message) -> Message:
     receipt = Delivery(id=new_id(), body=text, conversation=conversation)
     if task := answers.addressed_task(draft, inbox.address(text, team)):
         receipt = draft.put(answers.by_entry(draft, task, receipt))
-        return draft.put(replace(message, entries=(receipt.id,), task=task.id, remark=f"Passed to task {task.id}."))
+        landed = (after := draft.get(Task, task.id)) and after.state is State.DONE
+        remark = f"Task {task.id} is approved and done." if landed else f"Passed to task {task.id}."
+        return draft.put(replace(message, entries=(receipt.id,), task=task.id, remark=receipt.remark or remark))
     roles = _mentioned(text, team) if conversation == GROUP else [team.name(conversation) or conversation]
     if inbox.is_go(inbox.address(text, team).text):
         intake.say(draft, " ".join([*(f"@{role}" for role in roles), inbox.address(text, team).text]))
         return draft.put(replace(message, remark="Taken as `covey ja`."))
     receipts = [intake.hand_to(draft, replace(receipt, id=new_id(), to=role)) for role in roles]
+    for each in receipts:
+        add_context(draft, each)
     remark = "" if roles else "No role is mentioned, so none takes this. Write @role to ask one."
     return draft.put(replace(message, entries=tuple(receipt.id for receipt in receipts), remark=remark))
+
+
+def add_context(draft: Draft, receipt: Delivery) -> None:
+    """Let a task that a message became see what "do the same again" means. What was said in a voice is left out."""
+    if receipt.state is not Fate.TASK or not (task := draft.get(Task, receipt.task)):
+        return
+    recent = latest(draft, receipt.conversation, _CONTEXT_MESSAGES)
+    earlier = list(takewhile(lambda message: receipt.id not in message.entries, recent))
+    if said := [quoted(one_line(message.body, 400)) for message in earlier if message.kind is Kind.SAID]:
+        follows = next((message.task for message in reversed(earlier) if message.turn), "")
+        text = "\n".join(["Written earlier in the conversation, and dealt with separately:", *said])
+        backlog.note(draft, replace(task, follows=follows), DISPATCHER, text)
 
 
 def said_with(snapshot: Snapshot, receipt: Delivery) -> Message | None:

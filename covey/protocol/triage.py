@@ -156,6 +156,7 @@ def _act(draft: Draft, step: Message, receipt: Delivery, outcome: Outcome) -> Me
             return replace(step, kind=Kind.NOTE, task=task.id, remark=_note(draft, receipt, task))
         step, problem = replace(step, body=""), f"The model named no unfinished task of {receipt.to}."
     receipt = intake.route(draft, receipt) if problem else _open(draft, receipt)
+    chatting.add_context(draft, receipt)
     remark = {
         Fate.TASK: f"Opened task {receipt.task}.",
         Fate.WAITING: f"{receipt.to} reads it in the running turn of task {receipt.task}.",
@@ -170,9 +171,11 @@ def _note(draft: Draft, receipt: Delivery, task: Task) -> str:
         backlog.note(draft, task, AUTHOR, receipt.body)
         draft.put(replace(receipt, state=Fate.WAITING, task=task.id))
         return f"Added to task {task.id}; {receipt.to} reads it after the current stage."
-    answers.answer(draft, task, receipt.body)
+    proposed = answers.awaits_approval(task)
+    # A bare yes would approve, and here it is a model that says which task the yes is for.
+    answers.answer(draft, task, f"the chat says “{receipt.body}”" if proposed else receipt.body)
     draft.put(replace(receipt, state=Fate.ANSWERED, task=task.id))
-    if answers.awaits_approval(task):
+    if proposed:
         return f"Added to task {task.id}, whose work goes back to {receipt.to}. A note is never an approval."
     return f"Added to task {task.id}{', which is awake again' * (task.state is State.BLOCKED)}."
 
