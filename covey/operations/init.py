@@ -3,17 +3,16 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from covey.errors import BadFile, BadInput
+from covey.errors import BadInput
 from covey.protocol import layout
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG, ROLES, TAKEN
 from covey.protocol.settings.config import parse_config
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.team import Team
-from covey.protocol.text import append, decode
+from covey.protocol.text import append
 from covey.runtimes import driver
 from covey.store import founding
 from covey.store.founding import File, Ground
@@ -21,9 +20,7 @@ from covey.store.site import peek
 from covey.teams import Template, casting, projects
 from covey.teams import files as templates
 from covey.teams.casting import Wish
-from covey.teams.files import AGENTS, Files
-
-_AGENTS_MARK = b"<!-- covey -->"
+from covey.teams.files import APPENDED, Files
 
 
 @dataclass
@@ -66,7 +63,7 @@ def init(ground: Ground, team: Template | None = None, wish: Wish | None = None)
     settled = is_workspace(ground) or bool(own_config and not team and any((root / ROLES).glob("*.md")))
     result = Founded(root, ground.branch, None if settled else team or suggested(ground), ground.site is None)
     files = templates.common()
-    section = files.pop(AGENTS)
+    additions = {path: files.pop(path) for path in APPENDED}
     if is_workspace(ground):
         del files[TAKEN]
     if result.team:
@@ -77,7 +74,7 @@ def init(ground: Ground, team: Template | None = None, wish: Wish | None = None)
     if own_config:
         files[CONFIG] = own_config.decode()
     # A commit made only here would stop the checkout from following its remote.
-    wanted = {} if shared else _free(ground, files, result) | _agents(ground, section, result)
+    wanted = {} if shared else _free(ground, files, result) | dict(_appended(ground, additions, result))
     if CONFIG not in wanted and not is_workspace(ground):
         raise BadInput(f"{CONFIG} is staged, empty or not a plain file.", "Commit it or move it aside.")
     if wanted:
@@ -140,23 +137,22 @@ def _free(ground: Ground, files: Files, result: Founded) -> dict[str, File]:
     return free
 
 
-def _agents(ground: Ground, section: str, result: Founded) -> dict[str, File]:
-    """The section goes below what AGENTS.md has, unless that would commit or disturb the author's work."""
-    place = ground.root / AGENTS
-    data, committed = peek(place), bool(ground.committed([AGENTS]))
-    clean = not ground.changed([AGENTS]) and not place.is_symlink()
-    if clean and not committed and (not place.exists() or data == section.encode()):
-        return {AGENTS: as_file(section)} if result.team or not is_workspace(ground) else {}
-    if _AGENTS_MARK in data:
-        return {}
-    if clean and committed:
-        with suppress(BadFile):
-            text = append(decode(data, AGENTS), "\n" * bool(data.strip()) + section)
-            return {AGENTS: File(text.encode(), os.access(place, os.X_OK))}
-    result.notes.append(
-        f"{AGENTS} was left alone. Once it is a committed UTF-8 file, `covey init` adds a section on the protocol."
-    )
-    return {}
+def _appended(ground: Ground, additions: Files, result: Founded) -> Iterator[tuple[str, File]]:
+    """Each goes below what its file has, unless that would commit or disturb the author's work."""
+    committed, changed = ground.committed(list(additions)), ground.changed(list(additions))
+    for path, addition in additions.items():
+        place = ground.root / path
+        data, clean = peek(place), path not in changed and not place.is_symlink()
+        if clean and path not in committed and (not place.exists() or data == addition.encode()):
+            if result.team or not is_workspace(ground):
+                yield path, as_file(addition)
+        elif addition.partition("\n")[0].encode() in data:
+            continue
+        elif clean and path in committed and b"\0" not in data:
+            text = append(data.decode(errors="surrogateescape"), "\n" * bool(data.strip()) + addition)
+            yield path, File(text.encode(errors="surrogateescape"), os.access(place, os.X_OK))
+        else:
+            result.notes.append(f"{path} was left alone. Once it is committed as plain text, `covey init` adds to it.")
 
 
 def _describe(result: Founded) -> None:

@@ -17,7 +17,8 @@ from covey.teams import Template
 Files = dict[str, str]
 """Text by its path in the workspace."""
 
-AGENTS = "AGENTS.md"
+APPENDED = ("AGENTS.md", ".gitattributes")
+"""A project may have these already. The first line of covey's part shows that it has been added."""
 _HERE = Path(__file__).parent
 _NEXT = "NEXT.txt"
 _SHARED = {Template.BOOK: (ROLES, CHECKS), Template.SOFTWARE: (PROBES,)}

@@ -80,6 +80,7 @@ def test_every_team_is_a_clean_idle_workspace(team, template, monkeypatch):
     assert keyboard.parse(team.read("STAN.md"))[""].mark
     assert inbox.parse(team.read("SKRZYNKA.md")) == []
     assert team.git("status", "--porcelain") == ""
+    assert team.git("check-attr", "merge", "SKRZYNKA.md").endswith("union")
     assert all(row.startswith("100755") for row in team.git("ls-files", "-s", "scripts/checks").splitlines())
     team.dispatch()
     assert team.turns() == []

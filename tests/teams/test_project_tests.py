@@ -1,15 +1,12 @@
 """The software team's check runs a project's own tests inside the implementer's sandbox."""
 
-import shutil
 import sys
 import venv
 from contextlib import ExitStack
 
 import pytest
 
-from covey import sandbox
 from covey.operations import init, saving
-from covey.protocol.settings.role import Role, Runtime
 from covey.teams import Template, projects
 from tests.support.team import Team
 
@@ -47,12 +44,9 @@ def make(project):
     return "answer", "{}\n"
 
 
-@pytest.mark.parametrize("kind", [python, make, pytest.param(npm, marks=pytest.mark.heavy)])
+@pytest.mark.heavy
+@pytest.mark.parametrize("kind", [python, make, npm])
 def test_a_change_that_breaks_the_tests_is_refused(project, kind):
-    if kind is make and not shutil.which("make"):
-        pytest.skip("make is not installed")
-    if why := sandbox.unready(Role(name="r", runtime=Runtime.COMMAND, command="true", sandbox=True)):
-        pytest.skip(why)
     path, text = kind(project)
     project.write(path, text.format(42))
     project.commit("Start")

@@ -2,8 +2,6 @@
 
 import pytest
 
-from covey import sandbox
-from covey.protocol.settings.role import Role, Runtime
 from tests.support.model_server import ModelServer, call, together
 from tests.support.team import git
 from tests.support.walkthrough import follow
@@ -40,9 +38,8 @@ def test_the_book_page(tmp_path):
     assert [tag for tag in tags if tag.isupper()] == ["[RED]", "[SU]", "[PC]", "[KO]", "[KR]", "[TL]"]
 
 
+@pytest.mark.heavy
 def test_the_software_page(tmp_path):
-    if why := sandbox.unready(Role(name="r", runtime=Runtime.COMMAND, command="true", sandbox=True)):
-        pytest.skip(why)
     walk(
         "software-team.md",
         tmp_path,
