@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from covey.errors import BadInput
-from covey.protocol import backlog, keyboard, shelf, waking
+from covey.protocol import backlog, inbox, keyboard, outbox, shelf, waking
 from covey.protocol.delivery import Delivery, Fate
 from covey.protocol.inbox import Address
 from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX
@@ -34,6 +34,12 @@ def addressed_task(snapshot: Snapshot, address: Address) -> Task | None:
     return task if task and address.to == (task.role,) else None
 
 
+def names_a_task(snapshot: Snapshot, entry: str) -> bool:
+    """Whether any line of an entry would be taken as an answer."""
+    lines = (re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", line) for line in entry.splitlines())
+    return any(addressed_task(snapshot, inbox.address(line.strip(), snapshot.team)) for line in lines)
+
+
 def _without_id(task: Task, text: str) -> str:
     """`k3f9: yes` and a bare `@k3f9` still hold the id."""
     start = re.escape(task.id[:_SHORTEST_PREFIX])
@@ -57,11 +63,15 @@ def awaits_approval(task: Task) -> bool:
     return task.state is State.BLOCKED and task.wait == APPROVAL
 
 
+def _approves(task: Task, text: str) -> bool:
+    return awaits_approval(task) and fold(text).strip(" .!\n") in _YES
+
+
 def answer(draft: Draft, task: Task, text: str) -> Task:
     """Note the author's words and wake the task. A plain yes approves; anything else sends proposed work back."""
     if not text.strip():
         raise BadInput("The answer is empty.")
-    if awaits_approval(task) and fold(text).strip(" .!\n") in _YES:
+    if _approves(task, text):
         return approve(draft, task)
     said = f"Not approved: {text}" if awaits_approval(task) else text
     task = backlog.note(draft, task, AUTHOR, said)
@@ -73,7 +83,9 @@ def answer(draft: Draft, task: Task, text: str) -> Task:
 
 def _send_back(draft: Draft, task: Task, why: str) -> Task:
     """Work that was once put up for approval never lands without it."""
-    return backlog.reopen(draft, task, why, approval=task.approval or bool(shelf.load(draft, task.id)))
+    return backlog.reopen(
+        draft, task, why, approval=task.approval or bool(shelf.load(draft, task.id)) or outbox.holds_reply(draft, task)
+    )
 
 
 def approve(draft: Draft, task: Task, proposal: str = "") -> Task:
@@ -86,7 +98,8 @@ def approve(draft: Draft, task: Task, proposal: str = "") -> Task:
     if proposal and not turn.id.startswith(proposal):
         raise BadInput(f"The work of task {task.id} has changed since.", f"Read `covey log {turn.id}` first.")
     role, edits = draft.team.find(turn.role), shelf.load(draft, task.id)
-    if not (edits or task.approval or (role and role.approval)):  # it asked before it acted
+    if not (edits or task.approval or (role and role.approval) or outbox.holds_reply(draft, task)):
+        outbox.release(draft, task)  # it asked before it acted
         draft.describe(AUTHOR, f"approve {task.id}: {turn.summary}")
         return backlog.reopen(draft, backlog.note(draft, task, AUTHOR, f"Approved: {turn.summary}"), "approved")
     try:
@@ -100,10 +113,12 @@ def approve(draft: Draft, task: Task, proposal: str = "") -> Task:
         role.tag if role else AUTHOR, turn.summary, role=turn.role, turn=turn.id, task=task.id, approved_by=AUTHOR
     )
     shelf.store(draft, task.id, ())
-    done = {"state": State.DONE, "wait": "", "reason": "", "column": ""}
-    task = backlog.save(draft, task, "blocked → done: approved by the author", **done)
     if any(edit.path == INBOX for edit in edits):
         intake.take_in(draft, by=turn.role)
+    if parked := outbox.release(draft, task):  # its reply is a question, and the answer is still to come
+        return waking.wake_if_answered(draft, parked)
+    done = {"state": State.DONE, "wait": "", "reason": "", "column": ""}
+    task = backlog.save(draft, task, "blocked → done: approved by the author", **done)
     waking.pass_on_unseen(draft, task)
     if turn.next and not turn.chain and keyboard.holder(draft, turn.lane) == DISPATCHER:
         keyboard.hand(draft, turn.lane, turn.next)

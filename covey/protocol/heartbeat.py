@@ -9,7 +9,7 @@ from covey.errors import BadFile
 from covey.protocol.layout import HEARTBEAT
 from covey.protocol.markdown import content_lines
 from covey.protocol.schedule import Daily, Every, Window
-from covey.protocol.text import decode, fold, one_line, refuse_conflicts, tidy
+from covey.protocol.text import decode, fold, one_line, refuse_conflicts, suggest, tidy
 
 MAX_LINE = 10_000
 MAX_ENTRIES = 200
@@ -112,8 +112,20 @@ def _is_schedule(key: Key, text: str) -> bool:
         return False
 
 
+def _refuse_lost_conditions(line: str, language: dict[str, Key]) -> None:
+    """A misspelt or foreign condition would pass for text, and the beat would fire without it."""
+    conditions = [word for word, key in _ANY.items() if key in (Key.PROBE, Key.WINDOW)]
+    in_task = False
+    for mark in _WORD.finditer(line):
+        if key := language.get(word := fold(mark[1])):
+            in_task = key is Key.TASK
+        elif not (in_task and word in _ANY) and suggest(word, conditions, cutoff=0.85):
+            raise ValueError(f"`{mark[1]}:` is not a key in this line's language")
+
+
 def _values(line: str, language: dict[str, Key]) -> dict[Key, str]:
     marks = [found for found in _WORD.finditer(line) if fold(found[1]) in language]
+    _refuse_lost_conditions(line, language)
     if before := line[: marks[0].start()].strip():
         raise ValueError(f"`{before[:40]}` belongs to no key")
     values: dict[Key, str] = {}
