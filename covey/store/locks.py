@@ -5,7 +5,6 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import pairwise
 
 from covey.errors import Busy
 from covey.store.git import Git, GitFailed, Pipe
@@ -101,7 +100,9 @@ def index_lock(site: Site, tree: str) -> Iterator[Git]:
         yield Git.at(site).using(GIT_INDEX_FILE=str(copy))
         # An index with nothing staged names the branch's tree as its own.
         if bytes.fromhex(tree) not in peek(site.gitdir / "index"):
-            _outwait_commits(site)
+            from covey.store.committers import outwait
+
+            outwait(site.root, _PATIENCE)
     finally:
         (site.gitdir / "index.lock").unlink(missing_ok=True)
         copy.unlink(missing_ok=True)
@@ -109,25 +110,3 @@ def index_lock(site: Site, tree: str) -> Iterator[Git]:
 
 def install(site: Site, git: Git) -> None:
     os.replace(git.env["GIT_INDEX_FILE"], site.gitdir / "index")
-
-
-def _subcommand(words: list[str]) -> str:
-    return next((word for last, word in pairwise(words) if word[:1] != "-" and last not in ("-c", "-C")), "")
-
-
-def _outwait_commits(site: Site) -> None:
-    """`git commit` reads the index before it locks it. One that has read the old index must find it still locked.
-
-    Otherwise it would write the old index back, and the author's next commit would undo covey's.
-    """
-    import psutil
-
-    deadline = time.monotonic() + _PATIENCE
-    for process in psutil.process_iter(["name"]):
-        with suppress(psutil.Error, OSError):
-            if process.info["name"] == "git" and _subcommand(process.cmdline()) == "commit":
-                # One that runs an editor or a hook is past that point.
-                while os.path.samefile(process.cwd(), site.root) and time.monotonic() < deadline:
-                    if process.status() == psutil.STATUS_SLEEPING and process.children():
-                        break
-                    time.sleep(0.001)

@@ -23,6 +23,8 @@ _CONTENDED = re.compile(
 _PASSING = re.compile(
     r"unpacker error|unpack failed|No space left|File too large|Internal Server Error|unable to (create|migrate|write)"
 )
+_HERE = re.compile(r"cannot (lock|update) ref|No space left|File too large")
+"""A fetch that failed in this clone, not on the way."""
 _CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 
 
@@ -78,8 +80,10 @@ class Remote:
         done = self._git.attempt(
             "fetch", *options, "--", self._where, f"+refs/heads/{branch}:{incoming}", timeout=TRANSFER_TIMEOUT
         )
+        if done.code and _HERE.search(done.errors):
+            raise Busy(GitFailed("fetch", _CREDENTIALS.sub("", done.errors)).message)
         if done.code:
-            raise Busy("Another git command is fetching.") if "cannot lock ref" in done.errors else self._failure(done)
+            raise self._failure(done)
         return self._objects.resolve(incoming) or ""
 
     def fetch(self) -> str:

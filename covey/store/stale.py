@@ -1,6 +1,6 @@
 """Recognising an index from before covey's last steps, and a commit made from one.
 
-`locks` keeps `git commit` from writing such an index back. This is for a git that covey cannot see, as in a container.
+`committers` keeps `git commit` from writing such an index back. This is for a git that covey cannot see.
 """
 
 from collections.abc import Callable, Collection

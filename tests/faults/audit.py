@@ -1,0 +1,76 @@
+"""What must be true in the morning, read from a fresh clone."""
+
+from collections import Counter
+
+from covey.protocol.delivery import Delivery
+from covey.protocol.event import Event
+from covey.protocol.task import Task
+from tests.faults.author import CHAPTER, UNCOMMITTED
+
+
+def _once_each(what, expected, found):
+    counts = Counter(found)
+    yield from (f"{what} {item}: {counts[item]} times" for item in expected if counts[item] != 1)
+    yield from (f"{what} {item}: not expected" for item in counts.keys() - set(expected))
+
+
+def _work(team, author, tasks, turns):
+    yield from (f"task {id} was lost" for id in author.tasks if id not in tasks)
+    yield from (f"task {task.id} is {task.state}: {task.reason}" for task in tasks.values() if task.state != "done")
+    landed = [line.split() for file in team.root.glob("out/*") for line in file.read_text().splitlines()]
+    yield from _once_each("the work of task", tasks, (task for task, _ in landed))
+    done = [turn.id for turn in turns.values() if turn.state == "done"]
+    yield from _once_each("the work of turn", done, (turn for _, turn in landed))
+
+
+def _lanes(team, turns, launches):
+    """Replays the history by its trailers. A commit that ends one turn may claim the next."""
+    running, claimed = set(), []
+    fields = (
+        "%h;%(trailers:key=Covey-Turn,valueonly,separator=%x20);%(trailers:key=Covey-Claim,valueonly,separator=%x20)"
+    )
+    for line in team.git("log", "--reverse", f"--format={fields}").splitlines():
+        commit, ended, begun = line.split(";")
+        running = running - set(ended.split()) | set(begun.split())
+        claimed += begun.split()
+        lanes = Counter(turns[id].lane for id in running if id in turns)
+        yield from (f"lane '{lane}' has {count} holders at {commit}" for lane, count in lanes.items() if count > 1)
+    yield from _once_each("the claim of turn", turns, claimed)
+    yield from (f"turn {id} ran {n} times" for id, n in Counter(launches).items() if n > 1)
+    yield from (f"turn {id} ran without a claim" for id in set(launches) - turns.keys())
+
+
+def _messages(team, author, tasks):
+    receipts, events = team.records(Delivery), team.records(Event)
+    yield from _once_each("inbox entry", author.entries, (receipt.body for receipt in receipts))
+    yield from (f"{receipt.body} reached no task" for receipt in receipts if receipt.task not in tasks)
+    inbox = team.read("SKRZYNKA.md")
+    yield from (f"the inbox has lost or doubled {entry}" for entry in author.entries if inbox.count(entry) != 1)
+    yield from _once_each("event", author.events, (event.key for event in events))
+    yield from _once_each("the task for event", author.events, (task.key for task in tasks.values() if task.key))
+
+
+def _author(team, author):
+    if team.read(CHAPTER) != "".join(author.lines):
+        yield "the author's chapter has changed"
+    theirs = [subject for subject in team.subjects() if subject.startswith("Write ")]
+    yield from _once_each("the author's commit", author.commits, theirs)
+    if (touched := set(team.git("log", "--grep=^Write ", "--format=", "--name-only").split())) - {CHAPTER}:
+        yield f"the author's commits touched {touched}"
+    desk = author.desk
+    yield from (f"{path} has changed" for path, text in UNCOMMITTED.items() if desk.read(path) != text)
+    status = desk.git("status", "--porcelain").splitlines()
+    if status != ["MM book/half.md", "M  book/staged.md", "?? book/untracked.md"]:
+        yield f"the author's checkout shows {status}"
+
+
+def audit(team, author, clones, launches):
+    """Everything that is wrong."""
+    tasks, turns = {task.id: task for task in team.records(Task)}, {turn.id: turn for turn in team.turns()}
+    found = [*_work(team, author, tasks, turns), *_lanes(team, turns, launches)]
+    found += [*_messages(team, author, tasks), *_author(team, author)]
+    for clone in (team, *clones):
+        clone.git("fsck", "--full", "--strict", "--no-dangling")
+        if clone is not author.desk and (status := clone.git("status", "--porcelain")):
+            found.append(f"{clone.root.name} shows {status}")
+    return found
