@@ -1,6 +1,7 @@
 """Which column a task stands in. Columns only sort: the six states decide what runs."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import islice
 
 from msgspec import Struct
@@ -101,8 +102,12 @@ def stacks(snapshot: Snapshot, limit: int, role: str | None = None, only: str = 
         return 1, -latest.get(task.id, 0), -task.seq, task.path
 
     def stack(column: Column) -> Stack:
+        @cache
+        def holds(state: State, moved_to: str = "") -> bool:
+            return column_of(among, state, moved_to) is column
+
         def belongs(task: Task) -> bool:
-            return column_of(among, task.state, task.column) is column
+            return holds(task.state, task.column)
 
         def first(state: State, most: int, key: str = "") -> Iterator[Task]:
             found = snapshot.find(Task, state=state, role=role, key=key, newest=state not in UNFINISHED)
@@ -111,12 +116,12 @@ def stacks(snapshot: Snapshot, limit: int, role: str | None = None, only: str = 
         total, tasks = 0, list(filter(belongs, worked_on))
         for state in State:
             away = [(name, count) for name, each, count in moved if each is state]
-            if column_of(among, state) is column:
+            if holds(state):
                 count = snapshot.count(Task, state=state, role=role)
-                count -= sum(gone for name, gone in away if column_of(among, state, name) is not column)
+                count -= sum(gone for name, gone in away if not holds(state, name))
                 parts = [("", count)]
             else:
-                parts = [(_KEY + name, count) for name, count in away if column_of(among, state, name) is column]
+                parts = [(_KEY + name, count) for name, count in away if holds(state, name)]
             for key, count in parts:
                 total += count
                 tasks += first(state, count, key)

@@ -14,10 +14,10 @@ from starlette.routing import Route
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
 from covey.operations import board, chat, heartbeats, steering, tasks
-from covey.protocol.task import State
+from covey.protocol.task import State, Task
 from covey.protocol.text import one_line
 from covey.protocol.turn import Turn
-from covey.web import watched
+from covey.web import reading, watched
 from covey.web.rendering import render
 
 Form = Mapping[str, str]
@@ -58,19 +58,30 @@ def note(workspace: Workspace, form: Form) -> str:
     return f"Noted on task {tasks.note(workspace, form['id'], form['text']).id}."
 
 
+def _shown_turn(workspace: Workspace, form: Form) -> Turn:
+    """Answers and approvals name the turn that the author read, so a late one cannot fall on newer work."""
+    with workspace.read() as snapshot:
+        turn = snapshot.get(Turn, form["id"])
+        task = turn and snapshot.get(Task, turn.task)
+    if not (turn and task):
+        raise BadInput(f"There is no turn `{one_line(form['id'], 40)}`.")
+    if task.turn != turn.id:
+        raise BadInput(f"The work of task {task.id} has changed since.", "Read its latest turn first.")
+    return turn
+
+
+def _outcome(task: Task) -> str:
+    if task.state is State.DONE:
+        return "It is approved, and the work has landed."
+    return f"Task {task.id} goes on: {reading.history(task)[-1].text.split(': ', 1)[-1]}."
+
+
 def answer(workspace: Workspace, form: Form) -> str:
-    if not form["text"].strip():
-        raise BadInput("The answer is empty.")
-    return f"{steering.answer(workspace, form['id'], form['text']).role} has your answer."
+    return _outcome(steering.answer(workspace, _shown_turn(workspace, form).task, form["text"]))
 
 
 def approve(workspace: Workspace, form: Form) -> str:
-    with workspace.read() as snapshot:
-        if snapshot.get(Turn, form["id"]) is None:
-            raise BadInput(f"There is no turn `{one_line(form['id'], 40)}`.", "Approve on the page of its diff.")
-    task = steering.approve(workspace, form["id"])
-    went_back = f"Files have changed since, so the task goes back to {task.role}."
-    return "The work has landed." if task.state is State.DONE else went_back
+    return _outcome(steering.approve(workspace, _shown_turn(workspace, form).id))
 
 
 def say(workspace: Workspace, form: Form) -> str:
@@ -110,8 +121,8 @@ def release(workspace: Workspace, form: Form) -> str:
 
 _ACTIONS: dict[str, Action] = {
     "/tasks": add,
-    **{f"/tasks/{{id}}/{action.__name__}": action for action in (move, cancel, retry, note, answer)},
-    "/turns/{id}/approve": approve,
+    **{f"/tasks/{{id}}/{action.__name__}": action for action in (move, cancel, retry, note)},
+    **{f"/turns/{{id}}/{action.__name__}": action for action in (answer, approve)},
     "/inbox": say,
     "/chat/{id}": send,
     **{f"/{action.__name__}": action for action in (wake, pause, resume, release)},

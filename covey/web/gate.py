@@ -17,6 +17,7 @@ _SIGNED_IN_SECONDS = 30 * 86400
 _HEADERS = {
     b"content-security-policy": b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     b"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    b"cache-control": b"no-store",
     b"x-content-type-options": b"nosniff",
     b"cross-origin-resource-policy": b"same-origin",
     b"referrer-policy": b"same-origin",  # with no-referrer, a browser sends `Origin: null` for the page's own forms

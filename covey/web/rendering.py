@@ -71,4 +71,4 @@ _TEMPLATES.filters |= {
 
 
 def render(template: str, code: int = 200, /, **values: Any) -> HTMLResponse:
-    return HTMLResponse(_TEMPLATES.get_template(template).render(values), code, {"cache-control": "no-store"})
+    return HTMLResponse(_TEMPLATES.get_template(template).render(values), code)
