@@ -26,6 +26,7 @@ def scrubbed(tmp_path_factory):
         PATH=f"{Path(sys.executable).parent}:/usr/bin:/bin",
         LANG="C.UTF-8",
         GIT_CONFIG_NOSYSTEM="1",
+        DBUS_SYSTEM_BUS_ADDRESS="unix:path=/nonexistent",  # a chain asks the system not to sleep
         PYTEST_CURRENT_TEST=saved.get("PYTEST_CURRENT_TEST", ""),
     )
     yield

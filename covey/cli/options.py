@@ -36,6 +36,11 @@ def in_own_tree() -> bool:
     return in_managed_run() and terminal.WORKSPACE_VARIABLE in os.environ
 
 
+def speaker(as_role: str) -> str:
+    """The attached role that gives a command, if it says so by option or variable."""
+    return as_role or ("" if in_managed_run() else os.environ.get("COVEY_ROLE", ""))
+
+
 def refuse_in_run(command: str) -> None:
     if in_own_tree():
         raise BadInput(f"`covey {command}` is the author's command and cannot be used inside a turn.")

@@ -8,6 +8,7 @@ from covey.cli import options, terminal
 from covey.cli.options import As, RoleName, TaskId
 from covey.operations import steering
 from covey.protocol.delivery import Delivery, Fate
+from covey.protocol.task import State
 
 app = options.group()
 
@@ -31,7 +32,7 @@ def say(text: Annotated[list[str], typer.Argument(help="`-` reads standard input
     Example: `covey say "@krytyk read chapter 3"`
     """
     said = terminal.text_or_stdin(" ".join(text))
-    if as_role or options.in_own_tree():
+    if (as_role := options.speaker(as_role)) or options.in_own_tree():
         from covey.cli.turn import perform
 
         terminal.show(perform("say", as_role, text=said))
@@ -86,8 +87,13 @@ def approve(
 ) -> None:
     """Land exactly the work that a role proposed. `covey log ID` shows it."""
     task = steering.approve(terminal.workspace(), id)
-    went_back = f"Files have changed since, so task {task.id} goes back to {task.role}."
-    terminal.tell(f"The work of task {task.id} has landed." if task.state == "done" else went_back)
+    said = {
+        State.DONE: f"The work of task {task.id} has landed.",
+        State.BLOCKED: f"Approved. Task {task.id} waits for {task.wait}.",
+    }
+    terminal.tell(
+        said.get(task.state, f"Task {task.id} goes back to {task.role}: its files or events have changed since.")
+    )
 
 
 @app.command()

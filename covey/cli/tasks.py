@@ -41,7 +41,7 @@ def add(
     Example: `covey task add "Read chapters 1-10" --role krytyk`
     """
     body, links = terminal.text_or_stdin(body), tuple(after or ())
-    if as_role or options.in_managed_run():
+    if (as_role := options.speaker(as_role)) or options.in_managed_run():
         from covey.cli.turn import perform
 
         reply = perform("delegate", as_role, title=title, role=role, body=body, after=links, priority=priority)

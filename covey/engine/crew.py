@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from covey import process
-from covey.engine import takeback
+from covey.engine import services, signalling, takeback
 from covey.engine.presence import Presence
 from covey.engine.run import Stop
 from covey.engine.runner import Hooks, Runner
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
-from covey.protocol import budget, claiming, settling
+from covey.protocol import budget, chains, claiming, settling
 from covey.protocol.claiming import Pick
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.role import Role, Runtime
@@ -22,8 +21,6 @@ from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.text import one_line
 from covey.protocol.turn import Turn
 from covey.runtimes import driver
-
-_SIGNAL_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -88,11 +85,12 @@ class Crew:
     def _able(self, snapshot: Snapshot, pick: Pick) -> bool:
         options, role, config = self._options, pick.role, snapshot.team.config
         if (options.roles and role.name not in options.roles) or (
-            options.chain and options.chain != (pick.task and pick.task.chain)
+            options.chain and not chains.serves(snapshot, options.chain, pick.task)
         ):
             return False
         capped = config.budgets.dispatch != Cap() and self._allowances(snapshot, role)[-1].reached()
-        if why := capped or unready(self._workspace, snapshot, role):
+        self.closed |= bool(capped and options.chain)
+        if why := capped or unready(self._workspace, snapshot, role) or services.obstacle(snapshot, pick.task):
             self.obstacles[role.name] = why if capped else f"{role.name} cannot run here. {why}"
             return False
         if options.standby:
@@ -133,7 +131,7 @@ class Crew:
         if not turn.attached:
             self.active[turn.id] = Active(turn)
         elif role.signal and signal:
-            self.start_job(f"signal {turn.id}", lambda: self.signal(turn, role))
+            self.start_job(f"signal {turn.id}", lambda: signalling.send(self._workspace, turn, role, self._say))
         return not turn.attached
 
     def _work(self, claim: Claim | None) -> None:
@@ -179,23 +177,6 @@ class Crew:
         if name not in self.jobs:
             self.jobs[name] = thread = threading.Thread(target=work, daemon=True)
             thread.start()
-
-    def signal(self, turn: Turn, role: Role) -> None:
-        env = os.environ | {
-            "COVEY_ROLE": role.name,
-            "COVEY_TASK": turn.task,
-            "COVEY_ORDER": turn.path,
-            "COVEY_TURN": turn.id,
-        }
-        code, output, _ = process.run(
-            ["/bin/sh", "-c", role.signal],
-            cwd=self._workspace.root,
-            env=env,
-            stop=process.after(_SIGNAL_SECONDS),
-            stdin=f"{turn.order}\n".encode(),
-        )
-        if code != 0:
-            self._say(f"The signal for {role.name} failed; the order waits in {turn.path}. {one_line(output)}")
 
     def stop(self, reason: str) -> None:
         self.closed = True

@@ -10,7 +10,7 @@ from covey.engine.senses import POLL_SECONDS, Senses
 from covey.engine.services import Services
 from covey.engine.workspace import PATIENCE, Workspace
 from covey.errors import BadInput, Busy, CoveyError, Offline, RemoteRefused
-from covey.protocol import attention, closing, settling
+from covey.protocol import attention, chains, closing, settling
 from covey.protocol.chains import Chain, Progress
 from covey.protocol.layout import CONFIG
 from covey.protocol.record import NEVER
@@ -33,6 +33,7 @@ class Dispatcher:
         self._stamp = ""
         self._due: datetime | None = NEVER
         self._again = False
+        self._ticked = NEVER
         self._told: dict[str, set[str]] = {}
         self._trouble: tuple[Exception, float] | None = None
         self._tidy_at = workspace.now() + timedelta(minutes=1)
@@ -62,6 +63,10 @@ class Dispatcher:
             asked = self.senses.poll_remote(busy=self._is_open)
             if offline and not asked:
                 return False
+            if asked:
+                workspace.replay()
+            earlier, self._ticked = self._ticked, workspace.now()
+            self._again |= self._ticked < earlier  # the clock was set back
             self.senses.pick_up(patient=self._stamp != "" or not self.options.until_idle)
             self._tell("edits", workspace.pickup.left_alone.values())
             stamp = workspace.store.stamp()
@@ -94,6 +99,7 @@ class Dispatcher:
             if not crew.active and self.options.claims:
                 self._tell("needs", map(str, attention.needs(snapshot)))
             chain = snapshot.get(Chain, self.options.chain)
+            self._tell("chain", filter(None, [chain and chains.waiting(snapshot, chain)]))
             until = self.options.until
             crew.closed |= bool(chain and chain.state is not Progress.RUNNING) or bool(until and snapshot.now >= until)
         self._tell(

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from covey.checks.suite import Change, Finding, Report, run_checks
 from covey.engine import trees
 from covey.engine.workspace import Workspace
+from covey.protocol.layout import WORKSPACE_VARIABLE
 from covey.protocol.permissions import selects
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import EXECUTABLE, Edit, Entry
@@ -78,6 +79,7 @@ class Inspector:
             return Report((), ())
         env = scrubbed(self._role, os.environ) | {"COVEY_ROLE": self._role.name} if self._role else dict(os.environ)
         env = {name: value for name, value in env.items() if not name.startswith("GIT_")}
+        env[WORKSPACE_VARIABLE] = str(self._workspace.root)
         with trees.borrow(self._workspace) as tree, scratch_folder() as scratch:
             tree.reset("", base or self._commit, trees.hidden(self._role), edits)
             report = self.in_tree(edits, tree.path, scratch, env, lambda: False)

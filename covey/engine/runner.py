@@ -64,7 +64,13 @@ class Runner:
         """Returns the ended turn. If this raises, the turn is still open and its work is still in its tree."""
         with ExitStack() as stack:
             self._tree = stack.enter_context(trees.borrow(self._workspace))
-            prompt = self._prepare(stack)
+            try:
+                prompt = self._prepare(stack)
+            except services.Unbriefed as error:
+                ended = self._end(error.ending)
+                self._tree.release()
+                landing.forget(self._workspace, ended)
+                return ended
             stack.enter_context(channel.serve(self._run.address, self._run.answer))
             session = stack.enter_context(closing(driver(self._role.runtime).start(self._run)))
             while True:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from covey.checks.guard import Guard
-from covey.engine import board_verbs, desk_verbs, verbs
+from covey.engine import board_verbs, desk_verbs, services, verbs
 from covey.engine.verb import as_tool
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError, NotYourTurn, Refused
@@ -87,7 +87,8 @@ class Seat:
             workspace.take_in()
         with workspace.read() as snapshot:
             task = self._hold(snapshot)
-            return unread(snapshot, self.role.name, task if events else None, (*self.turn.shown, *self.notes.seen))
+            found = unread(snapshot, self.role.name, task if events else None, (*self.turn.shown, *self.notes.seen))
+        return services.with_text(workspace, found)
 
     def news(self, *, asked: bool = False) -> str:
         with self._lock:

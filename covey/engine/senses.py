@@ -28,7 +28,7 @@ class Senses:
         self._saved: set[str] = set()
         self._remote_at: datetime = NEVER
         self._remote_pause = REMOTE_SECONDS[0]
-        self._scan_at: datetime = NEVER
+        self._scanned = self._scan_at = NEVER
         self._stamp = ""
 
     def watching(self, *, events: bool = True, files: bool = True) -> AbstractContextManager[object]:
@@ -50,9 +50,6 @@ class Senses:
 
     def ask_remote_soon(self) -> None:
         self._remote_at, self._remote_pause = NEVER, REMOTE_SECONDS[0]
-
-    def scan_soon(self) -> None:
-        self._scan_at = NEVER
 
     def sleep(self, most: float = POLL_SECONDS) -> None:
         restless = (self._workspace.pickup.restless(path) for path in list(self._saved)[:5])
@@ -79,11 +76,11 @@ class Senses:
         heard, self._saved = self._saved, set()
         try:
             paths = pickup.touched({*heard, *layout.FILES})
-            if now >= self._scan_at or len(paths) > _MOST_PATHS:
+            if not self._scanned <= now < self._scan_at or len(paths) > _MOST_PATHS:
                 started = time.monotonic()
                 heard = pickup.take(EVERYTHING, patient=patient)
                 pause = max(_SCAN_SECONDS, min(time.monotonic() - started, 0.15) * _SCAN_SHARE)
-                self._scan_at = now + timedelta(seconds=pause)
+                self._scanned, self._scan_at = now, now + timedelta(seconds=pause)
             else:
                 restless = {path for path in paths if patient and pickup.restless(path)}
                 heard = restless | (pickup.take(paths - restless, patient=patient) if paths - restless else set())

@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import msgspec
 
-from covey.errors import BadInput, Busy, CoveyError, Obstructed, Offline, Refused
-from covey.protocol.layout import INBOX, TAKEN, is_protocol
+from covey.errors import BadFile, BadInput, Busy, CoveyError, Obstructed, Offline, Refused
+from covey.protocol.layout import is_protocol
 from covey.protocol.snapshot import Draft
 from covey.protocol.team import Team
 from covey.protocol.text import new_id
 from covey.store import pending
-from covey.store.checkout import Entries
 from covey.store.site import digest, find_site
 from covey.store.store import Clock, Store, system_clock
 from covey.store.view import View
+from covey.store.worktree import Entries
 
 if TYPE_CHECKING:
     from covey.checks.guard import Guard
@@ -144,10 +144,12 @@ class Workspace:
 
     def take_in(self) -> None:
         """Give receipts to the inbox entries that others committed."""
-        with self.read() as snapshot:
-            taken = snapshot.read(INBOX) in (snapshot.read(TAKEN), None)
-        if not taken:
-            self.transact(lambda draft: None, fresh=True)
+        from covey.protocol import intake
+
+        with self.read() as snapshot, suppress(BadFile):  # `status` names a broken inbox
+            if intake.is_taken(snapshot):
+                return
+        self.transact(lambda draft: None, fresh=True)
 
     def screen(self, text: str, label: str) -> None:
         """Refuse words of the author's that hold a secret or a forbidden name."""

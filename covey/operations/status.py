@@ -60,7 +60,7 @@ def status(workspace: Workspace) -> Status:
         firsts = [(task, role.name) for role in snapshot.team.roles if (task := backlog.next_for(snapshot, role))]
         firsts.sort(key=lambda pair: backlog.place(pair[0]))
         parked = snapshot.find(Task, state=State.BLOCKED, limit=_NEXT)
-        beats, beat_problems = _heartbeats(snapshot)
+        beats, beat_problems = _heartbeats(workspace, snapshot)
         found = Status(
             now=snapshot.now,
             needs=[*attention.needs(snapshot), *beat_problems, *_local(workspace, snapshot)],
@@ -82,12 +82,13 @@ def _chain(chain: Chain) -> str:
     return f"{chain.id}, round {chain.round} of {chain.rounds}, at {role}: {one_line(chain.body, 60)}"
 
 
-def _heartbeats(snapshot: Snapshot) -> tuple[list[Upcoming], list[Need]]:
+def _heartbeats(workspace: Workspace, snapshot: Snapshot) -> tuple[list[Upcoming], list[Need]]:
     if not snapshot.read(layout.HEARTBEAT):
         return [], []
+    from covey.engine.heartbeats import local
     from covey.protocol import beats
 
-    due, problems = beats.outlook(snapshot)
+    due, problems = beats.outlook(snapshot, local(workspace, snapshot))
     return [Upcoming(role, title, at=at) for at, role, title in due[:_NEXT]], [
         Need(Kind.FILE, text) for text in problems
     ]

@@ -67,12 +67,15 @@ def _require_author() -> None:
         raise NotYourTurn(f"Only the author can do that, and this is {role}.")
 
 
-def answer(workspace: Workspace, id: str, text: str) -> Task:
+def answer(workspace: Workspace, id: str, text: str, *, turn: str = "") -> Task:
+    """`turn` pins the answer to the question or proposal that the author saw."""
     _require_author()
     workspace.screen(text, "the answer")
 
     def change(draft: Draft) -> Task:
         task = backlog.lookup(draft, id)
+        if turn and task.turn != turn:
+            raise BadInput(f"Task {task.id} has moved on since.", "Read its latest turn first.")
         if task.state is not State.BLOCKED:
             raise BadInput(f"Task {task.id} is {task.state} and waits for no answer.", "`covey say` reaches its role.")
         return answers.answer(draft, task, text)

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from covey.errors import BadFile
-from covey.protocol import backlog, claiming, holds, inbox, intake, keyboard
+from covey.protocol import backlog, claiming, holds, inbox, intake, keyboard, outbox
 from covey.protocol.chains import Chain, Progress
 from covey.protocol.closing import kept_hint
 from covey.protocol.delivery import Delivery, Fate
@@ -121,6 +121,9 @@ def _stalled(snapshot: Snapshot) -> Iterator[Need]:
                 )
                 action = f"Retry that one, or `covey task edit {task.id} --after none`."
                 yield Need(Kind.STALL, f"Task {task.id} waits for {id}, which {why}.", action, task.id)
+    for message in outbox.overdue(snapshot):
+        action = "A dispatcher that has the source's token sends it: `covey dispatch`."
+        yield Need(Kind.STALL, f"The reply to {message.key} has not gone out yet.", action, message.task)
     for chain in snapshot.find(Chain, state=Progress.STOPPED, newest=True, limit=5):
         if chain.ended and snapshot.now - chain.ended < RECENT:
             yield Need(Kind.CHAIN, f"Chain {chain.id} stopped: {chain.reason}", f"`covey chain --resume {chain.id}`")

@@ -39,7 +39,7 @@ def explain(hold: holds.Hold) -> str:
     until = hold.until and stamp(hold.until)
     return {
         Why.PAUSED: f"{name} is paused. `covey resume` lifts that.",
-        Why.LIMITED: f"{name} hit a usage limit and goes on by itself at {until}. {hold.body}",
+        Why.LIMITED: f"{name} has to wait and goes on by itself at {until}. {hold.body}",
         Why.REJECTED: f"{name} is stopped: {hold.body} Mend that, then run `covey resume {hold.role}`.",
         Why.ABSENT: f"{name} did not finish in time. Its tasks wait for its next `covey ja {hold.role}`.",
     }[hold.why].strip()
@@ -111,7 +111,7 @@ def _order(snapshot: Snapshot, role: Role, task: Task, unread: news.News) -> str
         parts.append(
             f"Start with `covey ja {role.name}` and end with `covey done SUMMARY`. With git alone: "
             f"start your commits' subjects with [{role.tag}], put `{DISPATCHER}` or the next role "
-            f"on the {KEYBOARD} line of {STATE}, and push."
+            f"on the {KEYBOARD} line of {STATE}, and push{f' to a branch named like {role.branch}' * bool(role.branch)}."
         )
     return "\n\n".join(filter(None, parts)) + "\n"
 

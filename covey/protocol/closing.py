@@ -6,11 +6,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from covey.errors import BadInput
-from covey.protocol import backlog, chatting, holds, intake, keyboard, memory, news, notice, shelf, waking
+from covey.protocol import backlog, chatting, holds, intake, keyboard, memory, news, notice, outbox, shelf, waking
 from covey.protocol.delivery import Delivery, Fate
 from covey.protocol.event import Effect
 from covey.protocol.holds import Why
-from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX
+from covey.protocol.layout import AUTHOR, DISPATCHER, HISTORY, INBOX, MEMORY, STATE
 from covey.protocol.snapshot import Draft, Edit, Snapshot
 from covey.protocol.task import APPROVAL, State, Task
 from covey.protocol.text import one_line, quoted
@@ -104,8 +104,9 @@ def finish(draft: Draft, turn_id: str, ending: Ending, *, gated: bool = True) ->
 def close(draft: Draft, turn: Turn, ending: Ending) -> Turn:
     role, task = draft.team.find(turn.role), draft.get(Task, turn.task)
     guarded = bool((role and role.approval) or (task and task.approval))
-    if guarded and ending.result is Result.DONE and not ending.committed:
+    if guarded and ending.result is Result.DONE:
         ending = replace(ending, result=Result.PROPOSED)
+    ending = outbox.gated(draft, turn, task, ending, guarded)
     accepted, lands = ending.result in _ACCEPTED, ending.result in LANDING and not guarded
     summary = one_line(ending.summary.strip().partition("\n")[0] if accepted else ending.summary, 300) or turn.title
     said = summary if ending.result in LANDING else f"{turn.role} {ending.result}: {summary}"
@@ -124,6 +125,7 @@ def close(draft: Draft, turn: Turn, ending: Ending) -> Turn:
         shelf.store(draft, turn.task, () if lands else ending.work)
     seen = (*turn.shown, *ending.seen) if accepted else ()
     paths = [*ending.committed, *(edit.path for edit in ending.work if accepted)]
+    progress = [path for path in paths if path.partition("/")[0] not in (STATE, INBOX, MEMORY, *HISTORY)]
     closed = replace(
         turn,
         state=ending.result,
@@ -131,8 +133,8 @@ def close(draft: Draft, turn: Turn, ending: Ending) -> Turn:
         summary=summary,
         next=ending.next,
         end_chain=ending.end_chain,
-        changed=len(paths),
-        idle=_idle(draft, turn) if ending.next and not paths else (),
+        changed=len(progress),
+        idle=_idle(draft, turn) if ending.next and not progress else (),
         checks=ending.checks,
         refusals=tuple(dict.fromkeys((*turn.refusals, *ending.refusals))),
         inbox=_receipts(draft, turn, seen),
@@ -143,6 +145,7 @@ def close(draft: Draft, turn: Turn, ending: Ending) -> Turn:
     closed = draft.put(closed)
     if accepted and task:
         _apply(draft, closed, task, ending.effects)
+        outbox.post(draft, closed, task, ending)
     if task and task.state is State.IN_PROGRESS and task.turn == turn.id:
         _move_task(draft, closed, draft.get(Task, task.id) or task, ending, seen)
     chatting.tell(draft, closed, ending.summary)
@@ -191,10 +194,6 @@ def _apply(draft: Draft, turn: Turn, task: Task, effects: Effects) -> None:
             intake.say(draft, text, by=turn.role)
     except BadInput as error:  # the team changed during the turn
         notice.raise_(draft, f"A task or entry from turn {turn.id} of {turn.role} could not be filed. {error}")
-    if effects.sends:
-        from covey.protocol import outbox
-
-        outbox.post(draft, turn, task, effects.sends)
 
 
 def _move_task(draft: Draft, turn: Turn, task: Task, ending: Ending, seen: tuple[str, ...]) -> None:

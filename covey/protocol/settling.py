@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from covey.errors import BadFile
-from covey.protocol import backlog, budget, chains, claiming, holds, intake, notice, waking
+from covey.protocol import backlog, budget, chains, claiming, holds, intake, notice, outbox, waking
 from covey.protocol.layout import AUTHOR
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import State, Task
@@ -38,7 +38,7 @@ def _reopen_orphans(draft: Draft) -> None:
 
 
 def settle(draft: Draft) -> None:
-    for rule in (intake.settle, waking.settle, chains.settle, claiming.settle, _reopen_orphans):
+    for rule in (intake.settle, waking.settle, outbox.settle, chains.settle, claiming.settle, _reopen_orphans):
         with suppress(BadFile):  # `status` names the file; the other rules go on
             rule(draft)
 

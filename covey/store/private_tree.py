@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from covey.protocol.snapshot import Edit, Entry
-from covey.store.git import Git, names
+from covey.store.git import Git, GitFailed, names
 from covey.store.objects import GITLINK, Objects, parse_raw
 from covey.store.site import Site, digest, peek, try_lock
 from covey.store.worktree import hashed
@@ -102,9 +102,15 @@ class PrivateTree:
         with suppress(FileNotFoundError):
             shutil.copyfile(self._site.common / "shallow", own / "shallow")
 
+    def _add(self) -> None:
+        """A file that git cannot take is passed over; a store that cannot be written is an error."""
+        done = self._git.attempt(*self._options, "add", "--all", "--ignore-errors")
+        if done.code not in (0, 1) or "failed to insert into database" in done.errors:
+            raise GitFailed("add", done.errors)
+
     def collect(self) -> tuple[list[Edit], list[str]]:
         """What differs from the start, and the git-ignored paths that were made."""
-        self._git.attempt(*self._options, "add", "--all", "--ignore-errors")
+        self._add()
         listing = self._git.start(*self._options, "ls-files", "-z", "--others")
         edits = parse_raw(self._run("diff-index", "--cached", "--raw", "-z", "--no-renames", self._start))
         left = names(listing.communicate()[0])
@@ -117,7 +123,7 @@ class PrivateTree:
     def restore(self, edits: Iterable[Edit]) -> None:
         """Undo what the checks wrote, back to the collected work."""
         self._littered = True
-        self._git.attempt(*self._options, "add", "--all", "--ignore-errors")
+        self._add()
         self._show(self._objects.edit(self._start, {edit.path: edit.after for edit in edits}))
 
     def release(self) -> None:
