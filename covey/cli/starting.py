@@ -23,9 +23,10 @@ if TYPE_CHECKING:
 app = options.group()
 
 RuntimeOption = Annotated[
-    str, typer.Option(show_default=False, help="Put every role on claude-code, codex, anthropic or openai.")
+    str,
+    typer.Option(metavar="NAME", show_default=False, help="Put every role on claude-code, codex, anthropic or openai."),
 ]
-Model = Annotated[str, typer.Option(show_default=False, help="Put every role on this model.")]
+Model = Annotated[str, typer.Option(metavar="NAME", show_default=False, help="Put every role on this model.")]
 BaseUrl = Annotated[str, typer.Option(metavar="URL", show_default=False, help="The model's server, such as Ollama's.")]
 
 _WIDTH = 100
@@ -34,12 +35,14 @@ _WIDTH = 100
 @app.command()
 def init(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", show_default=False, help="The current folder if none.")
+        Path | None, typer.Argument(metavar="DIR", show_default=False, help="The current folder if none.")
     ] = None,
     team: Annotated[
         str,
         typer.Option(
-            metavar="|".join(Template), show_default=False, help="By default software where there are tests, else book."
+            metavar="NAME",
+            show_default=False,
+            help="book, software, support or blank. By default software where there are tests, else book.",
         ),
     ] = "",
     runtime: RuntimeOption = "",
@@ -118,7 +121,7 @@ def _show_founded(result: "Founded") -> None:
 def demo(
     folder: Annotated[
         Path | None,
-        typer.Argument(metavar="[DIR]", show_default=False, help="A new or empty folder; a temporary one if none."),
+        typer.Argument(metavar="DIR", show_default=False, help="A new or empty folder; a temporary one if none."),
     ] = None,
     runtime: RuntimeOption = "",
     model: Model = "",
@@ -141,9 +144,11 @@ def demo(
     _show_story(shown)
     if not shown.finished:
         raise CoveyError("The story did not reach its end.", f"`covey -C {shlex.quote(str(root))} status` says why.")
+    borrowed = "UV_RUN_RECURSION_DEPTH" in os.environ  # under `uv run`, the user's shell may have no `covey`
     _commands(
         "Go on",
         [
+            *["uv tool install .  # in covey's folder; puts `covey` on your PATH"] * borrowed,
             f"covey -C {shlex.quote(str(root))} log  # every turn, with its order and report",
             *["covey demo --runtime claude-code  # this story on a model; or codex, anthropic, openai"] * (not wish),
             "covey init my-book --team book  # a team of your own; or software, support, blank",

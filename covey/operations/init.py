@@ -81,6 +81,8 @@ def init(ground: Ground, team: Template | None = None, wish: Wish | None = None)
         founding.found(ground, wanted, f"[{AUTHOR}] covey init{f': the {result.team} team' if result.team else ''}\n")
     result.committed = sorted(wanted)
     _describe(result)
+    if wish and result.team and not result.roles:
+        result.notes.append("This team has no roles yet, so name the runtime and model in each role's file.")
     return result
 
 
@@ -174,7 +176,7 @@ def obstacles(roles: Iterable[Role], environ: Mapping[str, str]) -> list[str]:
     stopped = defaultdict(list)
     for role in roles:
         if role.runtime is not Runtime.ATTACHED and (why := driver(role.runtime).unready(role, environ)):
-            stopped[why.replace(f"roles/{role.name}.md", "its file").replace(f"{role.name} ", "Each ")].append(
+            stopped[why.replace(f"roles/{role.name}.md", "its file").replace(f"{role.name} ", "The role ")].append(
                 role.name
             )
     return [f"{', '.join(names)}: {why}" for why, names in stopped.items()]
