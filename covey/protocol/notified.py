@@ -11,19 +11,23 @@ from msgspec.structs import replace
 from covey.protocol import attention, budget, chains, claiming, holds, keyboard
 from covey.protocol.attention import Kind
 from covey.protocol.chains import Progress
+from covey.protocol.delivery import Delivery, Fate
 from covey.protocol.holds import Why
 from covey.protocol.layout import AUTHOR, DISPATCHER, LEDGER
+from covey.protocol.notice import Notice
 from covey.protocol.record import Facets, Record
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import State, Task
 from covey.protocol.text import one_line
+from covey.protocol.times import stamp
 from covey.protocol.turn import Result, Turn, last_ended
 
 BASELINE = "start"
 """The id of the record that lists what was already there when notifications were turned on."""
 PAUSES = tuple(timedelta(minutes=minutes) for minutes in (1, 5, 30, 120, 360))
 _LINES = 10
+_MOST = 50
 
 
 class Topic(StrEnum):
@@ -75,7 +79,7 @@ class Notified(Record, frozen=True, kw_only=True):
 
 
 def occasions(snapshot: Snapshot) -> list[Occasion]:
-    found = [*_from_needs(snapshot), *_from_turns(snapshot)]
+    found = [*_from_needs(snapshot), *_from_turns(snapshot), *_from_words(snapshot)]
     for hold in holds.active(snapshot):
         if hold.why in (Why.REJECTED, Why.ABSENT):
             topic = Topic.FAILURE if hold.why is Why.REJECTED else Topic.AUTHOR
@@ -98,8 +102,18 @@ def _from_needs(snapshot: Snapshot) -> Iterator[Occasion]:
             yield Occasion(topic, f"{need.kind} {task.id} {task.turn}", str(need), turn)
         elif need.kind is Kind.BUDGET:
             yield Occasion(Topic.BUDGET, f"{need.text} {budget.day_end(snapshot)}", str(need))
-        elif need.kind in (Kind.STALL, Kind.MESSAGE, Kind.NOTICE):
+        elif need.kind is Kind.STALL:
             yield Occasion(Topic.AUTHOR, need.text, str(need))
+
+
+def _from_words(snapshot: Snapshot) -> Iterator[Occasion]:
+    """Notices, and roles' messages to the author. The same words on another night are another occasion."""
+    recent = snapshot.now - attention.RECENT
+    for notice in snapshot.find(Notice, key=(f"at:{stamp(recent)}", "at:~"), newest=True, limit=_MOST):
+        yield Occasion(Topic.AUTHOR, f"notice {notice.id}", notice.body)
+    for entry in snapshot.find(Delivery, state=Fate.NOTED, role=AUTHOR, newest=True, limit=_MOST):
+        if entry.by != AUTHOR and entry.created > recent:
+            yield Occasion(Topic.AUTHOR, f"message {entry.id}", f"{entry.by} writes: {entry.body}")
 
 
 def _from_turns(snapshot: Snapshot) -> Iterator[Occasion]:
