@@ -37,11 +37,12 @@ def _has_turn(role: str) -> bool:
 @app.command()
 def inbox(
     as_role: As = "",
-    fates: Annotated[bool, typer.Option("--all", help="Show every entry's fate, even during a turn.")] = False,
+    fates: Annotated[bool, typer.Option("--fates", help="Show the latest entries' fates, even in a turn.")] = False,
+    every: Annotated[bool, typer.Option("--all", help="Show the fate of every entry.")] = False,
     json: Json = False,
 ) -> None:
     """In a turn, read your new entries. Outside one, show what became of each entry."""
-    if not fates and _has_turn(as_role):
+    if not (fates or every) and _has_turn(as_role):
         text = perform("inbox", as_role)
         return terminal.show_json({"text": text}) if json else terminal.show(text)
     from msgspec.structs import asdict
@@ -50,7 +51,7 @@ def inbox(
     from covey.operations import steering
     from covey.protocol.text import one_line
 
-    entries = steering.fates(terminal.workspace(), -1 if fates or json else 50)
+    entries = steering.fates(terminal.workspace(), -1 if every or json else 50)
     if json:
         return terminal.show_json([asdict(entry) | {"text": entry.body} for entry in entries])
     rows = [(entry.id, one_line(entry.body, 48), fate(entry)) for entry in entries]

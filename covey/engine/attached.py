@@ -72,7 +72,8 @@ class AttachedTurn:
         )
 
     def begin(self) -> str:
-        """The brief. Asking for it again is harmless."""
+        """The brief. Whoever asks again may be a new session, and gets the turn's entries again too."""
+        self.seat.notes.seen = ()
         self._remember()
         warnings = [self._unshelve()] if self._is_new else []
         self._renew()

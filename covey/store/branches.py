@@ -30,4 +30,5 @@ def fork(store: Store, one: str, other: str) -> str:
 
 def own_commits(store: Store, tip: str, base: str, forked: str) -> list[Commit]:
     """Those of the branch alone that were made on top of `base`, the newest first."""
-    return history.commits(store.git, "--no-merges", f"--ancestry-path={base}", tip, f"^{forked}", "--")
+    later = history.commits(store.git, "--ancestry-path", tip, f"^{base}", "--")
+    return [commit for commit in history.commits(store.git, "--no-merges", tip, f"^{forked}", "--") if commit in later]

@@ -1,0 +1,52 @@
+"""`covey hook`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from covey.cli import options, terminal
+from covey.errors import Refused
+
+app, hook_app = options.group(), options.group()
+app.add_typer(hook_app, name="hook", help="Check commits that are made by hand.")
+
+
+@hook_app.command()
+def install() -> None:
+    """Run the checks and the turn check on every `git commit` in this clone. Existing hooks keep running.
+
+    Example: `covey hook install`
+    """
+    from covey.operations import hooking
+
+    options.refuse_in_run("hook install")
+    terminal.tell(f"Installed as {hooking.install(terminal.workspace())}. `git commit --no-verify` skips it.")
+
+
+@hook_app.command()
+def uninstall() -> None:
+    """Remove the hook, and leave everything as it was before."""
+    from covey.operations import hooking
+
+    options.refuse_in_run("hook uninstall")
+    terminal.tell("The hook is removed." if hooking.uninstall(Path()) else "The hook was not installed.")
+
+
+@hook_app.command()
+def run(
+    message: Annotated[Path | None, typer.Argument(show_default=False, help="The file with the message.")] = None,
+) -> None:
+    """Check what is staged. Exits 4 on a finding, and 3 for a role whose turn it is not.
+
+    The role is `COVEY_ROLE`, or the one whose tag starts the message. Without one, the commit is the author's.
+    """
+    from covey.engine.inspection import findings_text
+    from covey.operations import hooking
+    from covey.store.hooks import leave_hook_environment
+
+    options.refuse_in_run("hook run")
+    index = leave_hook_environment()
+    if findings := findings_text(hooking.run(terminal.workspace(), index, message)):
+        terminal.show(findings)
+        raise Refused("The checks refused the commit.", "Repair and stage it, then commit again.")

@@ -1,0 +1,1 @@
+"""covey's verbs as MCP tools."""

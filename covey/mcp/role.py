@@ -1,0 +1,57 @@
+"""The tools of an attached role: `ja` begins a turn, and the role's verbs take it."""
+
+import json
+import threading
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from covey.engine.seat import VERBS
+from covey.engine.verb import as_tool
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput, NotYourTurn
+from covey.mcp.calls import WAIT_SECONDS, bounded, read_arguments
+from covey.operations import acting, going
+from covey.protocol.settings.role import Runtime
+from covey.runtimes import channel
+from covey.runtimes.bridge import serve_tools
+from covey.runtimes.contract import Reply, Tool
+
+
+class Ja(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Wait for your turn, 45 seconds at most, and get its brief. If it has not come, call this again."""
+
+    wait_seconds: int = WAIT_SECONDS
+
+
+def serve_run(address: str) -> None:
+    """Inside a managed run the turn has begun, and its runner answers."""
+    ask = partial(channel.call, address)
+    serve_tools("covey", [Tool(*verb) for verb in json.loads(ask(channel.LIST_VERBS, {}).text)], ask)
+
+
+def serve(workspace: Workspace, typed: str) -> None:
+    with workspace.look() as snapshot:
+        role = snapshot.team.role(typed)
+    if role.runtime is not Runtime.ATTACHED:
+        raise BadInput(f"covey starts {role.name} itself.", f"Set `runtime: attached` in roles/{role.name}.md.")
+    one_at_a_time = threading.Lock()
+
+    def call(name: str, arguments: Mapping[str, Any]) -> Reply:
+        if name != "ja":
+            with one_at_a_time:
+                return acting.act(lambda: workspace, name, arguments, role.name)
+        seconds = bounded(read_arguments(name, arguments, Ja).wait_seconds)
+        try:
+            return Reply(going.go(workspace, role.name, wait=True, timeout=seconds).brief)
+        except NotYourTurn as refusal:
+            return Reply(f"{refusal.message} Call `ja` again.")
+
+    instructions = (
+        f"You are {role.name} in a team that works on the git repository in {workspace.root}. Call `ja` until your "
+        "turn comes, then edit files there without committing. Call `inbox` after every stage, and end with `done`, "
+        "`block`, `ask` or `fail`. Where the brief says `covey VERB`, call the tool of that name."
+    )
+    serve_tools("covey", [as_tool(name, verb) for name, verb in {"ja": Ja, **VERBS}.items()], call, instructions)

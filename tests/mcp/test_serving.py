@@ -1,0 +1,85 @@
+"""`covey mcp`, spoken to by the official client."""
+
+import os
+import sys
+
+import anyio
+import typer
+from mcp import Client, StdioServerParameters
+
+from covey.cli.main import app
+from covey.mcp.desk_tools import Command
+from tests.support.attached import KRYTYK, orders, verb
+from tests.support.team import until
+
+
+def talk(team, options, conversation):
+    async def run():
+        args = ["-m", "covey", "-C", str(team.root), "mcp", *options]
+        async with Client(StdioServerParameters(command=sys.executable, args=args, env=dict(os.environ))) as client:
+
+            async def use(name, /, fails=False, **arguments):
+                result = await client.call_tool(name, arguments)
+                assert result.is_error == fails, result.content[0].text
+                return result.content[0].text
+
+            await conversation(use, {tool.name for tool in (await client.list_tools()).tools})
+
+    anyio.run(run)
+
+
+def test_a_client_completes_a_turn(make_team):
+    team = make_team({"krytyk": KRYTYK}, remote=True)
+    session = team.clone("session")
+
+    async def conversation(use, tools):
+        assert {"ja", "inbox", "done"} <= tools and "approve" not in tools
+        assert "Call `ja` again" in await use("ja", wait_seconds=0)
+        assert "no turn" in await use("done", fails=True)
+        team.add("Read chapter 3")
+        assert "Read chapter 3" in await use("ja")
+        session.write("raporty/1.md", "Fine\n")
+        team.append("SKRZYNKA.md", "- @krytyk And 4\n")
+        team.ws.catch_up()
+        assert "And 4" in await use("done", fails=True)
+        assert "unknown field" in await use("done", fails=True, sumary="It is read")
+        await use("done", summary="It is read")
+
+    talk(session, ["--role", "Krytyk"], conversation)
+    assert orders(team) == [("krytyk", "Read chapter 3", "done")]
+    assert (team.subjects()[-1], team.read("raporty/1.md")) == ("[KR] It is read", "Fine\n")
+
+
+def test_the_desk_runs_the_team_and_a_long_turn_outlives_it(make_team, tmp_path):
+    slow = f"for n in $(seq 600); do [ -e {tmp_path}/go ] && break; sleep 0.1; done"
+    team = make_team({"redaktor": slow, "krytyk": KRYTYK})
+
+    async def conversation(use, tools):
+        assert {"say", "add_task", "ja", "status", "chain"} <= tools and "done" not in tools
+        assert "Did you mean `krytyk`" in await use("say", fails=True, text="@krytk read")
+        assert "krytyk has the keyboard" in await use("ja", role="krytyk", order="Read")
+        assert verb(team, "done").code == 3
+        await use("release")
+        id = await use("add_task", title="--help $(me)", priority=1)
+        assert team.task(id).title == "--help $(me)"
+        assert "goes on by itself" in await use("ja", role="redaktor", wait_seconds=0)
+
+    talk(team, ["--desk"], conversation)
+    (tmp_path / "go").touch()
+    until(lambda: orders(team)[-1] == ("redaktor", "--help $(me)", "done"))
+
+
+def test_every_desk_tool_is_a_line_that_the_command_accepts():
+    samples = {str: "-1 x", int: 7, bool: True, tuple[str, ...]: ("a", "b")}
+    for tool in Command.__subclasses__():
+        given = {name: samples[kind] for name, kind in tool.__annotations__.items() if name != "wait_seconds"}
+        command, line = typer.main.get_command(app), tool(**given).line()
+        while hasattr(command, "get_command"):
+            command = command.get_command(None, line.pop(0))
+        parsed = command.make_context("covey", line).params
+        for name, value in given.items():
+            assert parsed[name] in (value, (value,), [value], list(value) if type(value) is tuple else value), tool
+
+
+def test_it_says_whose_verbs_it_needs(make_team):
+    assert "--desk" in make_team({"redaktor": "true"}).covey("mcp", code=2).stderr
