@@ -99,7 +99,7 @@ class Dispatcher:
             if not crew.active and self.options.claims:
                 self._tell("needs", map(str, attention.needs(snapshot)))
             chain = snapshot.get(Chain, self.options.chain)
-            self._tell("chain", filter(None, [chain and chains.waiting(snapshot, chain)]))
+            self._tell("chain", filter(None, [chains.waiting(snapshot, chain)] if chain else []))
             until = self.options.until
             crew.closed |= bool(chain and chain.state is not Progress.RUNNING) or bool(until and snapshot.now >= until)
         self._tell(

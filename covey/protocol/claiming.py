@@ -108,10 +108,11 @@ def _order(snapshot: Snapshot, role: Role, task: Task, unread: news.News) -> str
     wanted = f"changes to {', '.join(task.expect or role.writes)} and a summary" if role.writes else "a summary"
     parts.append(f"Hand in: {wanted}.")
     if role.runtime is Runtime.ATTACHED:
+        where = f" to a branch named like {role.branch}" * bool(role.branch)
         parts.append(
             f"Start with `covey ja {role.name}` and end with `covey done SUMMARY`. With git alone: "
             f"start your commits' subjects with [{role.tag}], put `{DISPATCHER}` or the next role "
-            f"on the {KEYBOARD} line of {STATE}, and push{f' to a branch named like {role.branch}' * bool(role.branch)}."
+            f"on the {KEYBOARD} line of {STATE}, and push{where}."
         )
     return "\n\n".join(filter(None, parts)) + "\n"
 
