@@ -117,7 +117,7 @@ def approve(draft: Draft, task: Task, proposal: str = "") -> Task:
         intake.take_in(draft, by=turn.role)
     if parked := outbox.release(draft, task):  # its reply is a question, and the answer is still to come
         return waking.wake_if_answered(draft, parked)
-    done = {"state": State.DONE, "wait": "", "reason": "", "column": ""}
+    done = {"state": State.DONE, "wait": "", "reason": ""}
     task = backlog.save(draft, task, "blocked → done: approved by the author", **done)
     waking.pass_on_unseen(draft, task)
     if turn.next and not turn.chain and keyboard.holder(draft, turn.lane) == DISPATCHER:

@@ -40,6 +40,7 @@ _SCHEDULES: dict[Key, type[Every] | type[Daily]] = {Key.EVERY: Every, Key.DAILY:
 
 _BULLET = re.compile(r"(?:[-*+•–—]|\d{1,3}[.)]) ?(?:\[[ xX]\] )?(?!\*)")
 _WORD = re.compile(r"(?<!\S)(?:\*\*)?([\w-]+)(?:\*\*)? ?:(?:\*\*(?= ))?")
+_SCHEDULE_LIKE = re.compile(r"\S{1,40}: ?\d")
 _PROBE = re.compile(r"(\w[\w.-]*)(?::(\S+))?")
 _EXAMPLE = "An entry looks like `- every: 30m title: Inbox`, with its keys in one language."
 
@@ -90,7 +91,7 @@ def _line(number: int, line: str) -> Heartbeat | None:
     keys = [_ANY[word] for word in words if word in _ANY]
     first = _ANY.get(words[0]) if _WORD.match(line[:MAX_LINE]) else None
     # Prose may mention a key. A list item with a title, or a line of keys with a misspelt one, is meant as an entry.
-    titled = Key.TITLE in keys and (bullet or (len(words) > 1 and _WORD.match(line)))
+    titled = Key.TITLE in keys and (bullet or (not first and _SCHEDULE_LIKE.match(line)))
     if not (first in _SCHEDULES or titled or (first and len(keys) > 1)):
         return None
     if len(line) > MAX_LINE:

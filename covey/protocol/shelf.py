@@ -1,14 +1,21 @@
 """Checked work that is committed but has not landed: it awaits approval, or a run that continues it."""
 
 import json
+from collections.abc import Iterator
+from contextlib import suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from covey.errors import BadFile
+from covey.protocol import backlog
 from covey.protocol.layout import LEDGER
+from covey.protocol.record import kind_of
 from covey.protocol.snapshot import FOLDER, PLAIN, Draft, Edit, Entry, Snapshot
+from covey.protocol.task import APPROVAL, State, Task
 
 _SHELF = f"{LEDGER}/shelf"
+_APPROVAL_FIELDS = ("approval", "state", "wait", "turn")
 
 
 class Conflict(Exception):
@@ -33,8 +40,23 @@ def land(draft: Draft, edits: tuple[Edit, ...]) -> None:
 
     if clashes := [edit.path for edit in edits if not fits(edit)]:
         raise Conflict(clashes)
+    guarded = list(_needing_approval(draft, edits))
     for edit in edits:
         draft.place(edit.path, edit.after)
+    for task in guarded:
+        kept = {name: getattr(task, name) for name in _APPROVAL_FIELDS}
+        if (edited := draft.get(Task, task.id)) and replace(edited, **kept) != edited:
+            backlog.save(draft, edited, "a role's edit cannot stand in for the author's approval", **kept)
+
+
+def _needing_approval(snapshot: Snapshot, edits: tuple[Edit, ...]) -> Iterator[Task]:
+    """A role may be allowed to edit task files."""
+    for path, before, _ in edits:
+        if before and kind_of(path) is Task:
+            with suppress(BadFile):
+                task = Task.parse(path, snapshot.blob(before.oid) or b"")
+                if task.approval or (task.state is State.BLOCKED and task.wait == APPROVAL):
+                    yield task
 
 
 def load(snapshot: Snapshot, task: str) -> tuple[Edit, ...]:
