@@ -62,11 +62,8 @@ def _shown_turn(workspace: Workspace, form: Form) -> Turn:
     """Answers and approvals name the turn that the author read, so a late one cannot fall on newer work."""
     with workspace.read() as snapshot:
         turn = snapshot.get(Turn, form["id"])
-        task = turn and snapshot.get(Task, turn.task)
-    if not (turn and task):
+    if turn is None:
         raise BadInput(f"There is no turn `{one_line(form['id'], 40)}`.")
-    if task.turn != turn.id:
-        raise BadInput(f"The work of task {task.id} has changed since.", "Read its latest turn first.")
     return turn
 
 
@@ -77,7 +74,8 @@ def _outcome(task: Task) -> str:
 
 
 def answer(workspace: Workspace, form: Form) -> str:
-    return _outcome(steering.answer(workspace, _shown_turn(workspace, form).task, form["text"]))
+    turn = _shown_turn(workspace, form)
+    return _outcome(steering.answer(workspace, turn.task, form["text"], turn=turn.id))
 
 
 def approve(workspace: Workspace, form: Form) -> str:

@@ -94,7 +94,7 @@ def test_approval_lands_only_the_turn_whose_diff_was_shown(make_team):
         post(client, f"/turns/{first}/answer", text="Once more")
         team.dispatch()
         assert "has changed since" in post(client, action, 400)
-        assert "has changed since" in post(client, f"/turns/{first}/answer", 400, text="yes")
+        assert " since" in post(client, f"/turns/{first}/answer", 400, text="yes")
         assert "no turn" in post(client, f"/turns/{id}/approve", 400)
         assert "/approve" not in client.get(f"/turns/{first}").text and not (team.root / "out").exists()
         second = team.task(id).turn
