@@ -110,7 +110,10 @@ class Workspace:
         """One commit, or none if nothing changed. `change` may be called several times and must only use its draft."""
         from covey.protocol import settling
 
+        in_the_way: list[str] = []
+
         def whole(draft: View) -> T:
+            draft.in_the_way = in_the_way
             if adopt is None:  # an edit may be what mends a broken covey.yaml
                 _ = draft.team.config
             with suppress(BadInput):
@@ -128,7 +131,10 @@ class Workspace:
             except Obstructed as error:
                 paths = {path for path in error.paths if is_protocol(path)}
                 if paths != set(error.paths):
-                    raise
+                    if in_the_way:
+                        raise
+                    in_the_way += error.paths
+                    continue
                 if adopt is None and paths - picked:
                     picked |= paths
                     self.pickup.take(paths, forced=True)

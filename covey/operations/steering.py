@@ -13,7 +13,7 @@ from covey.protocol.delivery import Delivery, Fate
 from covey.protocol.event import Effect, Event, event_id
 from covey.protocol.filings import NewEntry, NewEvent
 from covey.protocol.holds import EVERYONE, Hold, Why
-from covey.protocol.layout import AUTHOR, DISPATCHER
+from covey.protocol.layout import AUTHOR, CHANNEL_VARIABLE, DISPATCHER
 from covey.protocol.snapshot import Draft
 from covey.protocol.task import State, Task
 from covey.protocol.text import fold, new_id
@@ -24,6 +24,9 @@ def say(workspace: Workspace, text: str) -> Delivery | None:
     """Add an inbox entry. Returns its receipt, unless it waits for the remote."""
     workspace.catch_up()
     workspace.screen(text, "the entry")
+    with workspace.read() as snapshot:
+        if answers.names_a_task(snapshot, text):
+            _require_author()
     workspace.file([entry := NewEntry(new_id(), text)])
     with workspace.read() as snapshot:
         return snapshot.get(Delivery, entry.id)
@@ -63,7 +66,7 @@ def receive(workspace: Workspace, events: Sequence[Event]) -> Filed:
 
 
 def _require_author() -> None:
-    if role := os.environ.get("COVEY_ROLE"):
+    if role := os.environ.get("COVEY_ROLE") or "a role" * (CHANNEL_VARIABLE in os.environ):
         raise NotYourTurn(f"Only the author can do that, and this is {role}.")
 
 

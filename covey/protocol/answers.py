@@ -4,8 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from covey.errors import BadInput
-from covey.protocol import backlog, inbox, keyboard, outbox, shelf, waking
+from covey.errors import BadInput, Obstructed
+from covey.protocol import backlog, inbox, keyboard, notice, outbox, shelf, waking
 from covey.protocol.delivery import Delivery, Fate
 from covey.protocol.inbox import Address
 from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX
@@ -52,6 +52,10 @@ def by_entry(draft: Draft, task: Task, receipt: Delivery) -> Delivery:
     receipt = replace(receipt, to=task.role, task=task.id, body=text)
     if receipt.by != task.role and any(turn.task == task.id for turn in open_turns(draft).values()):
         return replace(receipt, state=Fate.WAITING)
+    if receipt.by == AUTHOR and draft.in_the_way and _approves(task, text):
+        why = f"The work of task {task.id} has not landed. {Obstructed(draft.in_the_way)} Then approve it again."
+        notice.raise_(draft, why)
+        return replace(receipt, state=Fate.NOTED, remark=why)
     if receipt.by == AUTHOR:
         answer(draft, task, text)
     else:

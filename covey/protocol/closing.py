@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from covey.errors import BadInput
 from covey.protocol import backlog, chatting, holds, intake, keyboard, memory, news, notice, outbox, shelf, waking
 from covey.protocol.delivery import Delivery, Fate
-from covey.protocol.event import Effect
 from covey.protocol.holds import Why
 from covey.protocol.layout import AUTHOR, DISPATCHER, HISTORY, INBOX, MEMORY, STATE
 from covey.protocol.snapshot import Draft, Edit, Snapshot
@@ -208,13 +207,13 @@ def _move_task(draft: Draft, turn: Turn, task: Task, ending: Ending, seen: tuple
         )
     if result is Result.DONE:
         task = backlog.move(draft, task, State.DONE, why, column=ending.effects.column)
-        for event in waking.unseen(draft, task)[:1]:  # a command never asked for it
-            waking.follow_up(draft, replace(event, effect=Effect.FOLLOW), task)
+        waking.pass_on_unseen(draft, task)  # a command never asked for them
     elif result is Result.BLOCKED:
         task = backlog.note(draft, task, turn.role, f"Waiting for {ending.wait}. {ending.summary}")
         fields = {"wait": ending.wait, "until": ending.until, "continuations": 0, "column": ending.effects.column}
         waking.wake_if_answered(draft, backlog.move(draft, task, State.BLOCKED, ending.summary, **fields))
     elif result is Result.PROPOSED:
+        task = replace(task, approval=task.approval or bool(ending.work))
         backlog.move(draft, task, State.BLOCKED, why, wait=APPROVAL, column=ending.effects.column)
     elif result is Result.FAILED:
         backlog.move(draft, task, State.FAILED, f"{why} {ending.findings}")

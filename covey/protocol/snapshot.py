@@ -117,6 +117,9 @@ class Snapshot(Protocol):
 class Draft(Snapshot, Protocol):
     """A snapshot that takes changes and shows them at once. Together they become one commit."""
 
+    in_the_way: list[str]
+    """The author's uncommitted files that stopped an earlier attempt at this commit."""
+
     def write(self, path: str, data: bytes | None) -> None:
         """`None` deletes."""
 

@@ -45,6 +45,7 @@ class View:
         self._said: list[tuple[str, str]] = []
         self._aside: list[tuple[str, str]] = []
         self._trailers: list[str] = []
+        self.in_the_way: list[str] = []
         self._team: Team | None = None
 
     @property
