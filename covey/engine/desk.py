@@ -48,6 +48,8 @@ class _Line:
     polls: dict[str, _Pace] = field(default_factory=dict)
     looked_for: set[str] = field(default_factory=set)
     """Standing claims whose message has been looked for once."""
+    tried: list[str] = field(default_factory=list)
+    """Messages that have been tried, the latest last. One bad ticket must not hold up the others."""
 
 
 class Desk:
@@ -90,7 +92,8 @@ class Desk:
     ) -> list[tuple[datetime, Callable[[], None]]]:
         steps: list[tuple[datetime, Callable[[], None]]] = []
         line.looked_for &= {message.claim for message in messages}
-        for message in messages:
+        line.tried = [id for id in line.tried if any(message.id == id for message in messages)]
+        for message in sorted(messages, key=lambda each: line.tried.index(each.id) if each.id in line.tried else -1):
             free_at = NEVER
             if message.state is Stage.SENDING:
                 free_at = sending.lapses_at(self._workspace, message, snapshot.team.config.grace)
@@ -102,6 +105,7 @@ class Desk:
 
     def _send(self, line: _Line, message: Outgoing, may_claim: bool) -> None:
         def send() -> None:
+            line.tried = [*(id for id in line.tried if id != message.id), message.id]
             try:
                 sending.Sender(self._workspace, line.connector, message).send(may_claim=may_claim)
             except Declined as error:  # it is this message's fault, and on its record

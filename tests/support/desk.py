@@ -1,0 +1,80 @@
+"""A team with a source, and the means to deliver to it."""
+
+import json
+import os
+import re
+
+from starlette.applications import Starlette
+from starlette.testclient import TestClient
+
+from covey.operations import acting, going
+from covey.protocol import attention
+from covey.protocol.outbox import Outgoing
+from covey.protocol.task import Task
+from covey.web import hooks
+from tests.support.helpdesk import SECRET, TOKEN
+
+ATTACHED = {"runtime": "attached"}
+
+
+def desk_team(make_team, system, role=ATTACHED, *, remote=False, more="", **settings):
+    """One role, `support`, and one source that is named for its kind. `None` leaves a setting out."""
+    os.environ.update(DESK_TOKEN=TOKEN, DESK_SECRET=SECRET)
+    kind = type(system).__name__.lower()
+    source = {"url": system.url, "token_env": "DESK_TOKEN", "secret_env": "DESK_SECRET"} | settings
+    source = {name: value for name, value in source.items() if value is not None}
+    team = make_team({"support": role}, f"{more}sources:\n  {kind}: {json.dumps(source)}\n", remote=remote)
+    team.source, system.clock = kind, team.clock
+    return team
+
+
+def client(team):
+    return TestClient(Starlette(routes=[*hooks.routes(team.ws), hooks.wake_route(team.ws, TOKEN)]))
+
+
+def deliver(team, delivery):
+    """Returns how many events were new."""
+    answer = client(team).post(f"/hooks/{team.source}", headers=delivery[0], content=delivery[1])
+    assert answer.status_code == 202, answer.text
+    return answer.json()["new"]
+
+
+def states(team):
+    return [task.state for task in sorted(team.records(Task), key=lambda task: task.seq)]
+
+
+def stages(team):
+    return [message.state for message in team.records(Outgoing)]
+
+
+def needs(team):
+    with team.ws.look() as snapshot:
+        return "\n".join(map(str, attention.needs(snapshot)))
+
+
+def history(team):
+    """Every byte that was ever committed."""
+    return team.git("log", "-p", "--all")
+
+
+def serve(team, *options):
+    """The real `covey serve`, and its address."""
+    server = team.start("serve", "--port", 0, *options)
+    line = server.stdout.readline()
+    assert line.startswith("The page"), line + server.stdout.read()
+    return server, re.search(r"http://[\d.:]+", line)[0]
+
+
+def act(team, verb, code=0, **arguments):
+    """A verb of the attached role."""
+    reply = acting.act(lambda: team.ws, verb, arguments, "support")
+    assert reply.code == code, reply.text
+    return reply.text
+
+
+def answer(team, text, verdict="done", **arguments):
+    """One whole turn of the attached role. Returns its brief."""
+    brief = going.go(team.ws, "support").brief
+    act(team, "reply", text=text)
+    act(team, verdict, **arguments)
+    return brief

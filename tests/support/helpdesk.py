@@ -1,0 +1,247 @@
+"""Loopback servers that follow the documented APIs of Zammad and GitHub, as far as covey uses them."""
+
+import hmac
+import json
+import re
+import threading
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import format_datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+TOKEN = "invented-token-4f1c9a"
+SECRET = "invented-secret-77b2e0"
+
+
+class Request(NamedTuple):
+    method: str
+    path: str
+    query: dict
+    body: dict | None
+
+
+class Hangup(Exception):
+    """Close the connection without an answer."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def handle_any(self):
+        system, url = self.server.system, urlsplit(self.path)
+        data = self.rfile.read(int(self.headers.get("content-length", 0)))
+        request = Request(self.command, url.path, dict(parse_qsl(url.query)), json.loads(data) if data else None)
+        system.requests.append(request)
+        with suppress(Hangup, OSError):
+            if self.headers.get("authorization") != system.scheme + TOKEN:
+                status, body, headers = 401, {"error": "Invalid token!"}, {}
+            else:
+                status, body, headers = system.meddle(request) or system.answer(request)
+            data = json.dumps(body).encode()
+            self.send_response_only(status)
+            date = format_datetime(system.clock(), usegmt=True)
+            for name, value in {"Date": date, "Content-Length": len(data), **headers}.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(data)
+
+    do_GET = do_POST = handle_any
+
+
+class _System:
+    """`meddle` sees each request first, and may return `(status, body, headers)` in place of the real answer."""
+
+    def __init__(self):
+        self.requests, self.meddle, self.clock = [], lambda request: None, lambda: datetime.now(UTC)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.system = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def posts(self):
+        return [request for request in self.requests if request.method == "POST"]
+
+
+class Zammad(_System):
+    scheme = "Token token="
+
+    def __init__(self):
+        super().__init__()
+        self.tickets, self.articles, self.email = {}, [], "emily@example.com"
+
+    def _now(self):
+        return self.clock().isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+    def open(self, text, title="The printer is silent", **fields):
+        id = 81 + len(self.tickets)
+        self.tickets[id] = {
+            "id": id,
+            "number": f"10{id:03}",
+            "title": title,
+            "state": "new",
+            "group": "Support",
+            "note": None,
+            "priority": "2 normal",
+            "owner_id": 1,
+            "owner": "-",
+            "customer_id": 8,
+            "article_ids": [],
+            **fields,
+        }
+        self.write(id, text)
+        return id
+
+    def write(self, ticket, body, **fields):
+        article = {
+            "id": 104 + len(self.articles),
+            "ticket_id": ticket,
+            "from": "Emily Adams <emily@example.com>",
+            "sender": "Customer",
+            "type": "email",
+            "internal": False,
+            "content_type": "text/plain",
+            "body": body,
+            "preferences": {},
+            "attachments": [],
+            "created_at": self._now(),
+            **fields,
+        }
+        self.articles.append(article)
+        self.update(ticket, article_ids=[*self.tickets[ticket]["article_ids"], article["id"]])
+        return article
+
+    def update(self, ticket, **fields):
+        self.tickets[ticket] |= {"updated_at": self._now(), **fields}
+
+    def from_team(self):
+        return [article for article in self.articles if article["sender"] == "Agent"]
+
+    def delivery(self, id, with_article=True):
+        """Headers and body of the default webhook, where some relations are objects."""
+        ticket = self.tickets[id]
+        related = {name: {"id": 3, "name": ticket[name], "active": True} for name in ("group", "priority")}
+        related |= {"owner": {"id": ticket["owner_id"], "login": ticket["owner"]}, "customer": {"email": self.email}}
+        last = [article for article in self.articles if article["ticket_id"] == id][-1]
+        body = json.dumps({"ticket": ticket | related, "article": last if with_article else {}}).encode()
+        return {"X-Hub-Signature": "sha1=" + hmac.new(SECRET.encode(), body, "sha1").hexdigest()}, body
+
+    def answer(self, request):
+        path, query = request.path.removeprefix("/api/v1"), request.query
+        kind, _, id = path.rpartition("/")
+
+        def shown(item):
+            names = () if query.get("expand") == "true" else ("state", "group", "priority", "owner", "sender", "type")
+            return {key: value for key, value in item.items() if key not in names}
+
+        if request.method == "POST" and path == "/ticket_articles":
+            fields = {"from": "Support", **request.body}
+            return 201, shown(self.write(fields.pop("ticket_id"), fields.pop("body"), **fields)), {}
+        if path == "/tickets/search":
+            assert query["condition[ticket.updated_at][operator]"] == "after (absolute)"
+            since = datetime.fromisoformat(query["condition[ticket.updated_at][value]"])
+            found = [each for each in self.tickets.values() if datetime.fromisoformat(each["updated_at"]) >= since]
+            found.sort(key=lambda each: each[query["sort_by"]], reverse=query["order_by"] == "desc")
+            size, page = min(int(query.get("per_page", 50)), 200), int(query.get("page", 1))
+            return 200, [shown(each) for each in found[(page - 1) * size : page * size]], {}
+        if kind == "/users":
+            return 200, {"id": int(id), "email": self.email}, {}
+        if kind == "/tickets" and int(id) in self.tickets:
+            return 200, shown(self.tickets[int(id)]), {}
+        if kind == "/ticket_articles/by_ticket" and int(id) in self.tickets:
+            return 200, [shown(each) for each in self.articles if each["ticket_id"] == int(id)], {}
+        return 404, {"error": f"Couldn't find it for {self.email}"}, {}
+
+
+class GitHub(_System):
+    """One repository, with pages of two items."""
+
+    scheme = "Bearer "
+
+    def __init__(self):
+        super().__init__()
+        self.repository = {"id": 1296269, "full_name": "Acme/Widgets", "private": False}
+        self.issues, self.lists, self._id = {}, {}, 9000
+
+    def _now(self):
+        return self.clock().strftime("%Y-%m-%dT%H:%M:%SZ")
+
+    def _writing(self, body, by, association, **fields):
+        self._id += 1
+        user = {"login": by, "id": 583231, "type": "Bot" if by.endswith("[bot]") else "User"}
+        return {"id": self._id, "user": user, "body": body, "author_association": association, **fields}
+
+    def open(self, body="It crashes.", by="octocat", association="MEMBER", pull=False):
+        number, now = len(self.issues) + 1, self._now()
+        issue = self._writing(body, by, association, number=number, title="A crash", state="open", assignees=[])
+        issue |= {"created_at": now, "updated_at": now, "closed_at": None, "state_reason": None}
+        self.issues[number] = issue | ({"pull_request": {"url": "…", "merged_at": None}} if pull else {})
+        return self._delivery("pull_request" if pull else "issues", "opened", number, by)
+
+    def _add(self, number, where, item):
+        self.lists.setdefault(where, []).append(item)
+        self.issues[number]["updated_at"] = self._now()
+        return item
+
+    def comment(self, number, body, by="octocat", association="MEMBER"):
+        item = self._writing(body, by, association, created_at=self._now())
+        return self._delivery(
+            "issue_comment", "created", number, by, comment=self._add(number, f"issues/{number}/comments", item)
+        )
+
+    def review(self, number, body):
+        item = self._writing(body, "octocat", "MEMBER", state="CHANGES_REQUESTED", submitted_at=self._now())
+        review = self._add(number, f"pulls/{number}/reviews", item) | {"state": "changes_requested"}
+        return self._delivery("pull_request_review", "submitted", number, "octocat", review=review)
+
+    def change(self, number, action, by="octocat", **fields):
+        fields |= {
+            "closed": {"state": "closed", "closed_at": self._now()},
+            "reopened": {"state": "open", "closed_at": None, "state_reason": "reopened"},
+        }.get(action, {})
+        self.issues[number] |= fields
+        event = self._writing(None, by, "", event=action, created_at=self._now())
+        self._add(number, f"issues/{number}/events", event | {"actor": event.pop("user"), "user": None})
+        return self._delivery("pull_request" if "pull_request" in self.issues[number] else "issues", action, number, by)
+
+    def _delivery(self, event, action, number, by, **more):
+        issue = dict(self.issues[number])
+        subject = {"pull_request": issue | issue.pop("pull_request")} if "pull" in event else {"issue": issue}
+        payload = {"action": action, "repository": self.repository, "sender": {"login": by}, **subject, **more}
+        return signed(event, json.dumps(payload).encode())
+
+    def comments(self, number):
+        return [each["body"] for each in self.lists.get(f"issues/{number}/comments", [])]
+
+    def answer(self, request):
+        found, query = re.fullmatch(r"(?i)/api/v3/repos/acme/widgets/?(.*)", request.path), request.query
+        if not found:
+            return 404, {"message": "Not Found"}, {}
+        if not (path := found[1]):
+            return 200, self.repository, {}
+        if request.method == "POST":
+            self.comment(int(path.split("/")[1]), request.body["body"], by="helper")
+            return 201, self.lists[path][-1], {}
+        if path.count("/") == 1:
+            return 200, self.issues[int(path.split("/")[1])], {}
+        items = self.lists.get(path, [])
+        if path == "issues":
+            items = [each for each in reversed(self.issues.values()) if each["updated_at"] >= query["since"]]
+            items = [each for each in items if query.get("state", "open") in ("all", each["state"])]
+        page = int(query.get("page", 1))
+        link = f'<{self.url}/api/v3/repositories/1296269/{path}?{urlencode(query | {"page": page + 1})}>; rel="next"'
+        return 200, items[2 * page - 2 : 2 * page], {"Link": link} if len(items) > 2 * page else {}
+
+
+def signed(event, body):
+    signature = "sha256=" + hmac.new(SECRET.encode(), body, "sha256").hexdigest()
+    return {"X-GitHub-Event": event, "X-Hub-Signature-256": signature}, body
