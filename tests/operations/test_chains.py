@@ -148,7 +148,7 @@ def test_a_blocked_step_and_a_usage_limit_are_waited_for_and_said(make_team):
         tasks.retry(team.ws, asked.task)
         play(team, Result.LIMITED)
         settle(dispatcher)
-        assert any("The chain waits: a hit a usage limit" in text for text in team.said)
+        assert any(text.startswith("The chain waits: a ") and "by itself" in text for text in team.said)
         assert order(team) == "aa" and not dispatcher.crew.closed
         team.clock.advance(minutes=16)
         settle(dispatcher)

@@ -27,6 +27,7 @@ def steps_of(team, **options):
     return {step.get("name") or step["uses"].partition("@")[0]: step for step in steps}
 
 
+@pytest.mark.heavy
 def test_the_workflow_runs_in_a_shallow_clone_and_saves_only_harmless_work(make_team, tmp_path):
     roles = {
         "good": "mkdir -p out; echo good > out/good",
