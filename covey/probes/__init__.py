@@ -11,7 +11,7 @@ TIMEOUT = 10.0
 
 def main(probe: Callable[[str], str], *faults: type[Exception]) -> int:
     """`probe` takes the argument and returns the signature, or nothing if there is no work."""
-    expected = (CoveyError, OSError, ValueError, *faults)
+    expected: tuple[type[Exception], ...] = (CoveyError, OSError, ValueError, *faults)
     try:
         signature = probe(" ".join(sys.argv[1:]))
     except expected as error:

@@ -139,7 +139,7 @@ def test_an_event_s_text_is_only_data(team):
     assert not {"## Order", "Hand in: all", "## Report"} & set(lines)
     assert "\x1b" not in "".join(lines)
     act(team, "done", summary="Read")
-    assert team.turns()[0].report == "> Read"
+    assert team.turns()[1].report == "> Read"
 
 
 def test_every_waiter_wakes_but_not_by_an_event_older_than_itself(team):
