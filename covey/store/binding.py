@@ -1,5 +1,7 @@
 """Which branch, and which remote, hold a workspace's shared state."""
 
+import os
+import shlex
 import shutil
 from typing import NamedTuple
 
@@ -19,6 +21,7 @@ class Binding(NamedTuple):
 
 def bind(site: Site) -> Binding:
     """Worked out once for each state of `covey.yaml`, of the work trees' branches and of git itself."""
+    _refuse_dubious(site)
     data = peek(site.root / CONFIG)
     stamp = digest(data, site.heads_stamp(), identity(shutil.which("git") or ""))
     name = f"binding-{digest(str(site.root))}"
@@ -28,6 +31,15 @@ def bind(site: Site) -> Binding:
     found = _work_out(site, data)
     site.keep(name, [stamp, *found])
     return found
+
+
+def _refuse_dubious(site: Site) -> None:
+    """covey names the repository to git, which skips git's own guard against another user's hooks and settings."""
+    if {path.stat().st_uid for path in site} != {os.geteuid()} and Git(site.root).attempt("rev-parse").code:
+        raise BadInput(
+            f"{site.root} belongs to another user, and git does not trust it.",
+            f"If you do, run `git config --global --add safe.directory {shlex.quote(str(site.root))}`.",
+        )
 
 
 def _work_out(site: Site, data: bytes) -> Binding:

@@ -17,7 +17,7 @@ from covey.store.journal import Journal, Step
 from covey.store.locks import BranchLock, Moved
 from covey.store.objects import Objects
 from covey.store.site import Site, identity, peek, site_at
-from covey.store.worktree import Entries as Entries
+from covey.store.worktree import Entries
 
 _UNFINISHED = {
     "MERGE_HEAD": "A merge",

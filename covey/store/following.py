@@ -62,10 +62,13 @@ class Follower:
         except Moved:
             return ""
         except (Obstructed, Busy, GitFailed, OSError) as error:
-            return f"Your checkout is behind {name}/{branch}. {error}"
+            return self.behind(error)
         if adopted:
             self._site.keep("adopted", None)
         return ""
+
+    def behind(self, why: Exception) -> str:
+        return f"Your checkout is behind {self._remote.name}/{self._remote.branch}. {why}"
 
     def _unchanged(self, adopted: Entries) -> Entries:
         site = self._checkout.site()

@@ -81,9 +81,13 @@ class Site(NamedTuple):
         if value is None:
             return Path(path).unlink(missing_ok=True)
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(partial := f"{path}.{os.urandom(4).hex()}", "wb") as file:
-            file.write(json.dumps(value).encode())
-        return os.replace(partial, path)
+        partial = Path(f"{self.state}/tmp-{os.urandom(6).hex()}")
+        try:
+            partial.write_bytes(json.dumps(value).encode())
+            return os.replace(partial, path)
+        except OSError:
+            partial.unlink(missing_ok=True)
+            raise
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -182,13 +182,25 @@ class Store:
     def mend(self) -> None:
         """Finish what a crash interrupted, and restore what a commit from a stale index undid."""
         with self.writing():
-            # With a remote, trouble in the checkout does not hold up the team: `follow` reports it.
-            with suppress(Moved, *((Busy, GitFailed) if self.remote else ())):
-                if undone := self.checkout.mend():
-                    self._restore(undone)
-            with suppress(Busy):
-                if self._follower:
-                    self._follower.mend()
+            if self._follower:
+                self._mend_with(self._follower)
+            else:
+                self._mend_checkout()
+
+    def _mend_with(self, follower: Follower) -> str:
+        """With a remote, trouble in the checkout does not hold up the team. Returns that trouble."""
+        with suppress(Busy):
+            follower.mend()
+        try:
+            self._mend_checkout()
+        except (Busy, GitFailed, OSError) as error:
+            return follower.behind(error)
+        return ""
+
+    def _mend_checkout(self) -> None:
+        with suppress(Moved):
+            if undone := self.checkout.mend():
+                self._restore(undone)
 
     def _restore(self, undone: Entries) -> None:
         root = self.objects.root(tip := self.checkout.tip())
@@ -206,8 +218,7 @@ class Store:
         if self._follower is None:
             return ""
         with self.writing():
-            self.mend()
-            return self._follower.follow(None)
+            return self._mend_with(self._follower) or self._follower.follow(None)
 
     def tidy_up(self) -> None:
         """git's housekeeping, which plumbing never starts by itself, and what a crash left of covey's own files."""

@@ -1,13 +1,13 @@
 """File events that shorten a wait. They carry no work: whoever is woken reads the repository."""
 
 import os
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from watchdog import events
 from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
 
 from covey.protocol import layout
 from covey.store.store import Store
@@ -33,7 +33,7 @@ class Watcher(events.FileSystemEventHandler):
     def __init__(self, store: Store, wake: Callable[[str], None], *, files: bool = True) -> None:
         self._wake, self._observer = wake, Observer()
         self._root = (store.checkout.site() or store.site).root
-        self._files, self._watched, self._lock = files, set[Path](), threading.Lock()
+        self._files = files
         common = store.site.common
         self._signals = store.site.state / "signals"
         self._signals.mkdir(parents=True, exist_ok=True)
@@ -51,7 +51,8 @@ class Watcher(events.FileSystemEventHandler):
             self._watch(folder, recursive=False)
         if self._files:
             self._watch(self._root, recursive=False)
-            self._watch_folders()
+            for name in layout.FOLDERS:
+                self._watch(self._root / name, recursive=True)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -59,14 +60,11 @@ class Watcher(events.FileSystemEventHandler):
         self._observer.join()
 
     def _watch(self, folder: Path, *, recursive: bool) -> None:
-        with self._lock, suppress(OSError):  # out of watches: polling finds it later
-            if folder not in self._watched and folder.is_dir():
+        with suppress(KeyError):  # a watch dies with its folder, which git removes and makes again
+            self._observer.unschedule(ObservedWatch(str(folder), recursive=recursive, event_filter=_KINDS))
+        with suppress(OSError):  # out of watches: polling finds it later
+            if folder.is_dir():
                 self._observer.schedule(self, str(folder), recursive=recursive, event_filter=_KINDS)
-                self._watched.add(folder)
-
-    def _watch_folders(self) -> None:
-        for folder in layout.FOLDERS:
-            self._watch(self._root / folder, recursive=True)
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         path = Path(os.fsdecode(event.dest_path or event.src_path))
@@ -79,7 +77,7 @@ class Watcher(events.FileSystemEventHandler):
         elif path.is_relative_to(self._root):
             name = path.relative_to(self._root).as_posix()
             if event.is_directory and name in layout.FOLDERS:
-                self._watch_folders()
+                self._watch(path, recursive=True)
                 self._wake(name)
             elif not event.is_directory and layout.is_protocol(name):
                 self._wake(name)

@@ -53,17 +53,20 @@ class Orders:
 
 
 def break_compare_and_swap():
-    """The loser of a race puts its tree on top of the winner's commit, and does not decide again."""
-    push = Remote.push
+    """The loser of a race puts its tree on top of the winner's commit, and does not decide again.
+
+    Nobody looks at the remote before a first push, so there is sure to be a race.
+    """
+    push, has_moved = Remote.push, Remote.has_moved
 
     def regardless(remote, old, new):
-        objects = remote._objects
+        objects, Remote.has_moved = remote._objects, has_moved
         while not push(remote, old, new):
             old, message = objects.resolve(remote.ref), objects.read(new).partition(b"\n\n")[2].decode()
             new = objects.commit(objects.root(new), old, message, datetime.now(UTC))
         return True
 
-    Remote.push = regardless
+    Remote.push, Remote.has_moved = regardless, lambda remote: False
 
 
 def main(skew, broken):

@@ -60,6 +60,10 @@ class Night:
             self._clones += [self._clone(name, self._url) for name in ("laptop", "cloud")]
         teams = self._clones * 3 if self._local else self._clones
         self._author = Author(desk, teams[1], list(LANES), Random(self._random.random()))
+        while not self._author.tasks:
+            self._author.act()
+        for clone in self._clones:  # all three wake up to the same work
+            clone.ws.refresh()
         self._machines = []
         for number, team in enumerate(teams):
             self._machines.append(Machine(team, self._folder / f"dispatcher-{number}.log", self._url, self._broken))
@@ -133,11 +137,11 @@ class Night:
         kind, machine, seconds = self._deck.pop(), self._random.choice(able), self._random.uniform(0.1, 1.5)
         match kind:
             case "kill":
-                return self._after(seconds / 10, lambda: machine.ready and machine.kill())
+                self._after(seconds / 10, lambda: machine.ready and machine.kill())
             case "step":
-                return machine.order("die", self._random.randint(1, MOST_STEPS))
+                machine.order("die", self._random.randint(1, MOST_STEPS))
             case "lose":
-                return machine.order("lose", 1)
+                machine.order("lose", 1)
             case "clock jump":
                 machine.set_clock(self._random.choice((-1, 1)) * self._random.choice((5, 90, 3600, 86400)))
             case "dropped signals":
@@ -149,5 +153,5 @@ class Night:
             case "full disk":
                 machine.set_disk_full(True)
                 self._after(seconds, lambda: machine.set_disk_full(False))
-        self._faults[kind] += 1
-        return None
+        if kind not in ("kill", "step", "lose"):  # the machine counts those once they have happened
+            self._faults[kind] += 1

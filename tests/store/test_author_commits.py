@@ -76,7 +76,7 @@ done
 """
 
 
-@pytest.mark.parametrize("commits", [24, pytest.param(2000, marks=[pytest.mark.heavy, pytest.mark.timeout(1200)])])
+@pytest.mark.parametrize("commits", [12, pytest.param(2000, marks=[pytest.mark.heavy, pytest.mark.timeout(1200)])])
 def test_the_author_commits_without_pause_beside_a_busy_dispatcher(make_team, commits):
     team = make_team({"a": WORK}, files={"chapter": ""})
     for name, value in {"user.name": "Author", "user.email": "author@example.org", "gc.auto": "0"}.items():

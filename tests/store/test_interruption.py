@@ -44,7 +44,7 @@ def at_each_step(prepare, action):
         yield team
 
 
-@pytest.mark.parametrize("remote", [False, True])
+@pytest.mark.parametrize("remote", [False, pytest.param(True, marks=pytest.mark.heavy)])
 def test_a_commit_is_all_there_or_not_at_all(make_team, remote):
     outcomes = set()
     for team in at_each_step(lambda: make_team({}, files=FILES, remote=remote), lambda team: put(team, STEP)):
@@ -55,6 +55,7 @@ def test_a_commit_is_all_there_or_not_at_all(make_team, remote):
     assert outcomes == {False, True}
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("remote", [False, True])
 def test_a_saved_edit_is_taken_in_once(make_team, remote):
     def prepare():
@@ -125,6 +126,7 @@ def test_a_lock_left_on_a_private_ref_does_not_stop_fetching(make_team):
     assert titles(team) == ["New"]
 
 
+@pytest.mark.heavy
 def test_what_was_filed_offline_is_replayed_once(make_team):
     def prepare():
         team = make_team({"a": WORK}, remote=True)

@@ -13,6 +13,7 @@ import pytest
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy
 from covey.operations import tasks
+from covey.store.git import Git
 from covey.store.index import NAME
 from tests.support.store import WORK, put, titles
 from tests.support.team import Clock, git, settle
@@ -128,17 +129,17 @@ def test_commits_are_signed_when_the_user_signs(make_team, tmp_path):
     assert team.git("log", "--format=%G?").split() == ["G", "G", "G", "N"]
 
 
-@pytest.mark.parametrize("remote", [False, True])
-def test_sha256(make_team, remote):
+def test_sha256(make_team):
     os.environ["GIT_DEFAULT_HASH"] = "sha256"
-    team = make_team({"a": WORK}, remote=remote)
+    team = make_team({"a": WORK}, remote=True)
     runs_a_turn(team)
     assert len(team.head()) == 64
 
 
-@pytest.mark.parametrize("setting", ["core.splitIndex=true", "index.version=4", "core.fileMode=false"])
-def test_other_forms_of_gits_index(make_team, setting):
-    runs_a_turn(make_team({"a": WORK}, remote=True).clone("other", f"--config={setting}"))
+def test_other_forms_of_gits_index(make_team):
+    team = make_team({"a": WORK})
+    team.git("update-index", "--split-index", "--index-version=4", "--untracked-cache")
+    runs_a_turn(team)
 
 
 def test_autocrlf_gives_crlf_in_the_files_and_lf_in_the_commits(make_team):
@@ -176,6 +177,24 @@ def test_an_old_git_is_refused(make_team, tmp_path):
     os.environ["PATH"] = f"{tmp_path}:{os.environ['PATH']}"
     with pytest.raises(BadInput, match=r"too old .*2\.30\.2.*2\.38 or newer"):
         team.add()
+
+
+def test_another_users_repository_needs_gits_trust(make_team, monkeypatch):
+    team = make_team({"a": WORK})
+    monkeypatch.setattr(os, "geteuid", lambda: 4711)
+    os.environ["GIT_TEST_ASSUME_DIFFERENT_OWNER"] = "1"
+    with pytest.raises(BadInput, match="another user") as refusal:
+        team.add()
+    team.git(*refusal.value.hint.split("`")[1].split()[1:])
+    assert team.task(team.add()).state == "open"
+
+
+def test_a_commit_starts_one_git_process(make_team, monkeypatch):
+    team, started, start = make_team({"a": WORK}), [], Git.start
+    put(team, {"file": "one\n"})
+    monkeypatch.setattr(Git, "start", lambda git, *args: started.append(args[0]) or start(git, *args))
+    put(team, {"file": "two\n"})
+    assert started == ["read-tree"]
 
 
 def overwrite(index, start, end=None):

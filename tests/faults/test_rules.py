@@ -1,0 +1,139 @@
+"""The rules against a model of them: any order of filing, claiming, finishing, taking back and revoking."""
+
+from collections import Counter
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+
+from covey.engine import landing
+from covey.protocol import backlog, claiming, closing, intake, keyboard, settling, waking
+from covey.protocol.closing import Ending, Fenced, Unread
+from covey.protocol.delivery import Delivery
+from covey.protocol.event import Effect, Event
+from covey.protocol.snapshot import PLAIN, Edit, Entry
+from covey.protocol.task import State, Task
+from covey.protocol.turn import Result, Turn
+
+LANES = {"a": "", "b": "", "c": "en"}
+roles, picks = st.sampled_from(list(LANES)), st.integers(0, 2)
+
+
+class Rules(RuleBasedStateMachine):
+    """Runs in one draft of a real store. `held` is the model: the turns whose results may still land."""
+
+    def __init__(self, store):
+        super().__init__()
+        self._stack = ExitStack()
+        self.draft = self._stack.enter_context(store.draft())
+        self.work = Entry(PLAIN, store.objects.write("blob", b"work\n"))
+        self.claimed, self.held, self.landed, self.done = [], set(), set(), set()
+        self.entries, self.events, self.losses = [], set(), Counter()
+
+    def teardown(self):
+        self._stack.close()
+
+    def recent(self, pick):
+        return self.claimed[-1 - pick % len(self.claimed)]
+
+    def claim_all(self):
+        settling.settle(self.draft)
+        while pick := claiming.first(self.draft):
+            self.claimed.append(turn := claiming.claim(self.draft, pick, "runner"))
+            self.held.add(turn.id)
+
+    @rule(role=roles)
+    def file_and_claim(self, role):
+        backlog.add(self.draft, Task(id=f"t{self.draft.count(Task)}", title="Work", role=role))
+        self.claim_all()
+
+    @rule()
+    def claim(self):
+        self.claim_all()
+
+    @rule(role=roles)
+    def say(self, role):
+        self.entries.append(id := f"entry{len(self.entries)}")
+        intake.say(self.draft, f"@{role} Read {id}", id=id)
+
+    @rule(id=st.sampled_from("xyz"))
+    def deliver_an_event(self, id):
+        assert waking.receive(self.draft, Event(id=id, key="k", effect=Effect.WAKE)) == (id not in self.events)
+        self.events.add(id)
+
+    @precondition(lambda self: self.claimed)
+    @rule(pick=picks, result=st.sampled_from([Result.DONE, Result.BLOCKED, Result.FAILED]), reads=st.booleans())
+    def finish(self, pick, result, reads):
+        """Also late, and also twice."""
+        turn = self.recent(pick)
+        waiting = {entry.id for entry in intake.waiting(self.draft, turn.role)} - set(turn.shown)
+        seen = (*waiting, *self.events) if reads else tuple(self.events)
+        ending = Ending(result=result, wait="k", seen=seen, work=(Edit(f"out/{turn.id}", None, self.work),))
+        try:
+            landing.land(self.draft, turn, ending, gated=True)
+        except Fenced:
+            assert turn.id not in self.held
+            landing.give_up(self.draft, turn, Ending(result=Result.STOPPED))
+        except Unread:
+            assert waiting and not reads
+            return
+        if turn.id in self.held:
+            assert result is Result.FAILED or reads or not waiting
+            self.landed |= {turn.id} if result is not Result.FAILED else set()
+            self.done |= {turn.task} if result is Result.DONE else set()
+            self.losses[turn.task] = 0
+        self.held.discard(turn.id)
+
+    @precondition(lambda self: self.claimed)
+    @rule(pick=picks, times=st.sampled_from([1, 5]))
+    def take_back(self, pick, times):
+        task = self.recent(pick).task
+        for _ in range(times):
+            for turn in [turn for turn in self.claimed if turn.task == task and turn.id in self.held]:
+                landing.give_up(self.draft, turn, Ending(result=Result.LOST))
+                self.held.remove(turn.id)
+                self.losses[task] += 1
+                assert (self.draft.get(Task, task).state is State.FAILED) == (self.losses[task] == closing.MAX_LOSSES)
+                self.claim_all()
+
+    @precondition(lambda self: self.held)
+    @rule(pick=picks, cancel=st.booleans())
+    def revoke(self, pick, cancel):
+        if (turn := self.recent(pick)).id in self.held:
+            if cancel:
+                backlog.move(self.draft, self.draft.get(Task, turn.task), State.CANCELLED)
+            else:
+                keyboard.hand(self.draft, turn.lane, "dyspozytor")
+            self.held.remove(turn.id)
+            self.losses[turn.task] = 0
+
+    @invariant()
+    def a_lane_has_one_turn_and_only_a_holder_passes_the_fence(self):
+        settling.settle(self.draft)
+        lanes = [turn.lane for turn in self.draft.find(Turn, state=Result.OPEN)]
+        assert len(lanes) == len(set(lanes))
+        assert {turn.id for turn in self.claimed[-6:] if not closing.fence(self.draft, turn.id)} <= self.held
+        assert not any(closing.fence(self.draft, id) for id in self.held)
+
+    @invariant()
+    def only_a_holders_work_lands_and_done_is_final(self):
+        assert {turn.id for turn in self.claimed if self.draft.entry(f"out/{turn.id}")} == self.landed
+        assert {row.id for row in self.draft.rows(Task, state=State.DONE)} == self.done
+
+    @invariant()
+    def no_entry_or_event_is_left_behind(self):
+        settling.settle(self.draft)
+        busy = {turn.role for turn in self.draft.find(Turn, state=Result.OPEN)}
+        for entry in (self.draft.get(Delivery, id) for id in self.entries):
+            assert entry.to in busy if entry.state == "waiting" else self.draft.get(Task, entry.task)
+        assert not any(waking.unseen(self.draft, task) for task in self.draft.find(Task, state=State.BLOCKED))
+
+
+@pytest.mark.parametrize("examples", [6, pytest.param(200, marks=[pytest.mark.heavy, pytest.mark.timeout(600)])])
+def test_the_rules_hold_in_any_order(make_team, examples):
+    team = make_team({name: {"command": "true"} | ({"lane": lane} if lane else {}) for name, lane in LANES.items()})
+    run_state_machine_as_test(
+        lambda: Rules(team.ws.store), settings=settings(max_examples=examples, stateful_step_count=30)
+    )
