@@ -21,14 +21,14 @@ def mcp(
 
     Example: `covey -C ~/book mcp --role krytyk`
     """
+    role, in_run = role or os.environ.get("COVEY_ROLE", ""), options.in_managed_run()
+    if desk == bool(role or in_run):
+        raise BadInput("Say whose verbs to serve.", "Give either --role ROLE (or COVEY_ROLE) or --desk.")
     from covey.mcp import desk as for_author
     from covey.mcp import role as for_role
 
-    role = role or os.environ.get("COVEY_ROLE", "")
-    if options.in_managed_run() and not desk:
+    if in_run:
         for_role.serve_run(os.environ[CHANNEL_VARIABLE])
-    elif desk == bool(role):
-        raise BadInput("Say whose verbs to serve.", "Give either --role ROLE (or COVEY_ROLE) or --desk.")
     elif desk:
         for_author.serve(terminal.workspace())
     else:

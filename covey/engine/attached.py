@@ -1,5 +1,6 @@
 """The turn of a person or session that covey did not start, taken in a checkout with covey's verbs."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -15,7 +16,7 @@ from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Busy, NotYourTurn, Obstructed, Refused
 from covey.protocol import brief, closing, keyboard, shelf
 from covey.protocol.closing import Ending, Fenced, Unread
-from covey.protocol.layout import DISPATCHER, STATE, inside, is_protocol
+from covey.protocol.layout import DISPATCHER, INBOX, STATE, inside, is_protocol
 from covey.protocol.permissions import may_write
 from covey.protocol.snapshot import Draft, Edit, Entry
 from covey.protocol.task import Task
@@ -45,10 +46,22 @@ def begun_here(workspace: Workspace, role: str = "") -> Turn | None:
     return next(iter(turns), None)
 
 
-class _Memo(msgspec.Struct, frozen=True):
+class _Memo(msgspec.Struct):
     head: str
     """Where the checkout stood at `covey ja`."""
     notes: Notes
+    terminal: str = ""
+    """Where `covey ja` was typed, if a person typed it."""
+
+
+def _terminal() -> str:
+    return os.ttyname(0) if os.isatty(0) else ""
+
+
+def is_bystander(workspace: Workspace, turn: Turn) -> bool:
+    """Whether this is a person at another terminal than the turn's, who must not read its entries away."""
+    memo = msgspec.convert(workspace.site.recall(_memo(workspace, turn)), _Memo | None)
+    return memo is None or _terminal() not in ("", memo.terminal)
 
 
 class AttachedTurn:
@@ -73,7 +86,7 @@ class AttachedTurn:
 
     def begin(self) -> str:
         """The brief. Whoever asks again may be a new session, and gets the turn's entries again too."""
-        self.seat.notes.seen = ()
+        self.seat.notes.seen, self._kept.terminal = (), _terminal()
         self._remember()
         warnings = [self._unshelve()] if self._is_new else []
         self._renew()
@@ -204,8 +217,8 @@ class AttachedTurn:
         try:
             with self._line_put_back(skip=not here or STATE in adopt) as typed:
                 ending = replace(ending, next=typed or ending.next)
-                if here and STATE not in adopt:
-                    workspace.pickup.take([STATE], forced=True)
+                if here and (in_the_way := {STATE, INBOX, turn.path, self.seat.task.path} - adopt.keys() - {""}):
+                    workspace.pickup.take(in_the_way, forced=True)
                 ended = workspace.transact(lambda draft: closing.finish(draft, turn.id, ending), adopt=adopt or None)
         except Fenced as why:
             raise NotYourTurn(f"It is no longer the turn of {turn.role}: {why}.", "Your files are untouched.") from None

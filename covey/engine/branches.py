@@ -44,10 +44,10 @@ class Found(NamedTuple):
 def _awaited(snapshot: Snapshot, role: Role) -> Turn | None:
     """The role's open turn, or the one that was taken back and whose task still waits."""
     turn = next(snapshot.find(Turn, role=fold(role.name), newest=True, limit=1), None)
-    if turn is None or not turn.attached or turn.state is Result.OPEN:
-        return turn if turn and turn.attached else None
-    task = snapshot.get(Task, turn.task)
-    return turn if task and task.state is State.OPEN and turn.state is Result.ABSENT else None
+    if turn is None or not turn.attached:
+        return None
+    task = snapshot.get(Task, turn.task) if turn.state is Result.ABSENT else None
+    return turn if turn.state is Result.OPEN or (task and task.state is State.OPEN) else None
 
 
 class Branches:
@@ -57,12 +57,14 @@ class Branches:
         self._settled: dict[str, set[str]] = {}
         """For each awaited turn, the tips that need no second look."""
         self._problems: tuple[str, ...] = ()
+        self._awaited: set[str] = set()
 
     def plan(self, snapshot: Snapshot) -> Plan:
         awaited = [(turn, role) for role in snapshot.team.roles if role.branch and (turn := _awaited(snapshot, role))]
         if not awaited:
             return Plan()
-        if snapshot.now < self._due:
+        known, self._awaited = self._awaited, {turn.id for turn, _ in awaited}
+        if snapshot.now < self._due and self._awaited <= known:
             return Plan(wake_at=self._due, problems=self._problems)
         self._due = snapshot.now + min(_LATE_PAUSE if turn.ended else _OPEN_PAUSE for turn, _ in awaited)
         return Plan({"branches": partial(self._look, awaited)}, self._due, self._problems)
@@ -72,14 +74,20 @@ class Branches:
         problems = []
         for turn, role in awaited:
             try:
-                for name, tip in branches.tips(self._store, role.branch).items():
-                    if tip not in self._settled[turn.id]:
-                        if found := self._hand_over(turn, name, branches.fetch(self._store, name, tip)):
-                            (self._park if turn.ended else self._land)(turn, found)
-                        self._settled[turn.id].add(tip)
+                self._look_for(turn, role)
             except CoveyError as error:
                 problems.append(f"The hand-over of {role.name} on {role.branch} cannot land yet. {error}")
         self._problems = tuple(problems)
+
+    def _look_for(self, turn: Turn, role: Role) -> None:
+        settled = self._settled[turn.id]
+        tips = {name: tip for name, tip in branches.tips(self._store, role.branch).items() if tip not in settled}
+        if tips:
+            self._store.refresh()  # a branch may have merged commits that are not here yet
+        for name, tip in tips.items():
+            if found := self._hand_over(turn, name, branches.fetch(self._store, name, tip)):
+                (self._park if turn.ended else self._land)(turn, found)
+            settled.add(tip)
 
     def _read(self, commit: str, path: str) -> bytes:
         objects = self._store.objects
@@ -87,7 +95,6 @@ class Branches:
         return (entry and objects.read(entry.oid)) or b""
 
     def _hand_over(self, turn: Turn, name: str, tip: str) -> Found | None:
-        self._store.refresh()
         with self._workspace.read() as snapshot:
             shared, team = snapshot.commit, snapshot.team
         fork = branches.fork(self._store, tip, shared)
@@ -177,6 +184,14 @@ class Branches:
             handover.call_back(self._workspace, after, role)
         elif after:
             self._say(ending_line(after))
+
+
+def look_once(workspace: Workspace, say: Callable[[str], None]) -> None:
+    """For when no dispatcher may have been watching: before a turn is taken back, and in `covey ja`."""
+    with workspace.read() as snapshot:
+        plan = Branches(workspace, say).plan(snapshot)
+    for job in plan.jobs.values():
+        job()
 
 
 def start(workspace: Workspace, say: Callable[[str], None]) -> Branches:

@@ -4,9 +4,10 @@ import os
 import re
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from covey.errors import BadFile, BadInput
+from covey.errors import BadFile, BadInput, Busy
 from covey.protocol import layout
 from covey.protocol.layout import AUTHOR, CONFIG, INBOX, ROLES, STATE
 from covey.protocol.snapshot import PLAIN, Draft, Entry
@@ -59,7 +60,8 @@ class Pickup:
     def take_deferred(self) -> None:
         """When an attached turn has ended, and before the next one begins."""
         if self._deferred:
-            self.take(list(self._deferred))
+            with suppress(Busy):
+                self.take(list(self._deferred))
 
     def restless(self, path: str) -> float:
         """Seconds until a file has been quiet for long enough."""
@@ -75,6 +77,7 @@ class Pickup:
         with self._store.writing():
             site = self._store.checkout.site()
             if site is None or self._store.checkout.unfinished():
+                self._deferred.clear()  # the next scan finds them again
                 return set()
             self._store.mend()
             looked = {path: identity(site.root / path) for path in (*layout.FILES, *paths) if path in paths}

@@ -10,12 +10,13 @@ from covey.runtimes import channel
 from covey.runtimes.contract import Reply
 
 
-def in_turn(workspace: Workspace, role: str = "") -> bool:
-    """Whether `covey ja` began a turn in this checkout that is still open."""
-    from covey.engine.attached import begun_here
+def in_turn(workspace: Workspace) -> bool:
+    """Whether `covey ja` began a turn in this checkout that is still open, and is the caller's."""
+    from covey.engine.attached import begun_here, is_bystander
 
     workspace.refresh()
-    return begun_here(workspace, role or os.environ.get("COVEY_ROLE", "")) is not None
+    turn = begun_here(workspace, role := os.environ.get("COVEY_ROLE", ""))
+    return turn is not None and (bool(role) or not is_bystander(workspace, turn))
 
 
 def act(

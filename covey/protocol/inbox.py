@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from io import StringIO
 from typing import NamedTuple
 
 from covey.errors import BadFile
 from covey.protocol.layout import AUTHOR, DISPATCHER, GO, INBOX
 from covey.protocol.markdown import content_lines
 from covey.protocol.team import Team
-from covey.protocol.text import append, fold, lines, refuse_conflicts, tidy
+from covey.protocol.text import append, fold, refuse_conflicts, tidy
 
 _ITEM = re.compile(r"(\s*)(?:[-*+•–—]|\d{1,9}[.)])(?:\s+|$|(?=@))(?:\[[ xX]?\](?:\s+|$))?")
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s|$)")
@@ -26,7 +27,7 @@ _MENTION = re.compile(rf"(?![^\S\n]*\n)(?:{_JOIN}|\s*)[*_`]*@({_NAME})[*`]*")
 _LABEL = re.compile(rf"[*_`]*({_NAME}(?:{_JOIN}{_NAME}){{0,20}})[*`]*\s*:(?!//)[*`]*")
 _INLINE = re.compile(rf"(?<![\w@/`\\])@({_NAME})")
 # Inside an entry, a backslash in these places keeps a comment, a fence or a nested entry from starting.
-_ESCAPABLE = r"(<(?=\\*!--)|^[^\S\n]*(?=\\*(?:```|~~~))|^[^\S\n]*(?:[-*+•–—]|\d{1,9}[.)])[\[\]xX\t ]*(?=\\*@))"
+_ESCAPABLE = r"(<(?=\\*!--)|^[^\S\n]*(?=\\*(?:```|~~~))|^[^\S\n]*(?:[-*+•–—]|\d{1,9}[.)])(?:[\[\]xX]|[^\S\n])*(?=\\*@))"
 _ESCAPE, _UNESCAPE = re.compile(_ESCAPABLE, re.MULTILINE), re.compile(rf"{_ESCAPABLE}\\", re.MULTILINE)
 
 
@@ -59,7 +60,7 @@ def parse(text: str) -> Sequence[Item]:
     refuse_conflicts(text, INBOX)
     blocks: list[_Block] = []
     block, blanks = None, 0
-    for number, (line, fenced) in enumerate(content_lines(tidy(text), INBOX), 1):
+    for number, (line, fenced) in enumerate(content_lines(tidy(text).replace("\r", "\n"), INBOX), 1):
         if not (bare := line.strip()):
             blanks += 1
             continue
@@ -158,7 +159,7 @@ def with_entries(text: str, entries: Iterable[str]) -> str:
 
 def dropping(text: str, items: Iterable[Item]) -> str:
     gone = {number for item in items for number in range(item.first, item.last + 1)}
-    return "".join(line for number, line in enumerate(lines(text), 1) if number not in gone)
+    return "".join(line for number, line in enumerate(StringIO(text, newline=""), 1) if number not in gone)
 
 
 def merge(base: str, saved: str, shared: str) -> str:

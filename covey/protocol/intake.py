@@ -182,8 +182,8 @@ def route(draft: Draft, receipt: Delivery) -> Delivery:
         return draft.put(replace(receipt, state=Fate.WAITING, task=running.task))
     if not draft.team.name(receipt.to):
         return draft.put(replace(receipt, state=Fate.FLAGGED, remark=str(draft.team.unknown(receipt.to))))
-    sent_in = next(draft.find(Turn, role=fold(receipt.by), newest=True, limit=1), None)
-    parent = draft.get(Task, sent_in.task) if sent_in else None
+    sent_in = [] if receipt.by == AUTHOR else list(draft.find(Turn, role=fold(receipt.by), newest=True, limit=1))
+    parent = draft.get(Task, sent_in[0].task) if sent_in else None
     if (depth := parent.depth + 1 if parent else 0) > backlog.MAX_DEPTH:
         why = f"Roles have passed work to each other {backlog.MAX_DEPTH} times in a row. Say it yourself to go on."
         return draft.put(replace(receipt, state=Fate.FLAGGED, remark=why))

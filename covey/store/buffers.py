@@ -29,7 +29,7 @@ def replaced(store: Store, git: Git, path: str) -> list[bytes]:
     span = ("--since=30.days", "--ignore-missing", branch, *([f"^{since}"] if since else []))
     changes = history.commits(git, f"-{_VERSIONS}", *span, "--", path)
     reflog = git.attempt("rev-list", "-g", "-500", "--grep-reflog=^commit", branch, "--").out if changes else b""
-    versions = []
+    versions: list[bytes] = []
     for commit in changes:
         if commit.oid.encode() in reflog:
             return versions

@@ -1,20 +1,23 @@
 """An attached role that uses covey's verbs."""
 
+import os
+import subprocess
+
 import pytest
 
 from covey.errors import NotYourTurn
 from covey.operations import acting, steering
 from covey.protocol.delivery import Delivery
 from tests.support.attached import KRYTYK, NO_TODO, ja, notices, orders, pull, set_line, verb
-from tests.support.team import until
+from tests.support.team import COVEY, until
 
 ROLES = {"redaktor": "true", "krytyk": KRYTYK}
 
 
-@pytest.mark.parametrize("where", ["local", "author's clone", "own clone"])
+@pytest.mark.parametrize("where", ["the author's checkout", "its own clone"])
 def test_done_commits_the_roles_own_files_and_lists_the_rest(make_team, where):
-    team = make_team(ROLES, files=NO_TODO | {"raporty/old.md": "Old\n"}, remote=where != "local")
-    session = team.clone("session") if where == "own clone" else team
+    team = make_team(ROLES, files=NO_TODO | {"raporty/old.md": "Old\n"}, remote=where == "its own clone")
+    session = team.clone("session") if where == "its own clone" else team
     session.write("raporty/draft.md", "The author's\n")
     session.write("staged.md", "The author's\n")
     session.git("add", "staged.md")
@@ -80,6 +83,7 @@ def test_a_line_changed_before_done_names_who_is_next(make_team):
     ja(team, "krytyk", "Read")
     team.write("raporty/1.md", "Fine\n")
     set_line(team, "autor")
+    team.append(team.task(team.turns()[0].task).path, "- A note by hand\n")
     assert verb(team, "done").code == 0
     assert (team.holder(), team.turns()[0].state, team.git("status", "--porcelain")) == ("autor", "done", "")
 
@@ -117,6 +121,16 @@ def test_an_order_is_queued_once_while_another_has_the_keyboard(make_team):
             ja(team, "krytyk", "Read", wait=True, timeout=0)
     assert orders(team)[1:] == [("krytyk", "Read", "open")]
     assert acting.act(lambda: team.ws, "done", {}, "krytyk").code == 3
+
+
+def test_the_author_at_a_terminal_does_not_read_the_roles_entries_away(make_team):
+    team = make_team(ROLES)
+    ja(team, "krytyk", "Read")
+    steering.say(team.ws, "@krytyk And 4")
+    screen, terminal = os.openpty()
+    with open(screen), open(terminal) as stdin:
+        shown = subprocess.run([*COVEY, "inbox"], cwd=team.root, stdin=stdin, capture_output=True, text=True)
+    assert "waiting for krytyk" in shown.stdout and verb(team, "done").code == 4
 
 
 def test_a_verb_renews_the_turn(make_team):

@@ -4,7 +4,7 @@ import pytest
 
 from covey.operations import steering
 from covey.protocol.delivery import Delivery
-from tests.support.attached import KRYTYK, NO_TODO, hand_over, notices, orders, pull, set_line
+from tests.support.attached import KRYTYK, NO_TODO, hand_over, ja, notices, orders, pull, set_line
 from tests.support.team import until
 
 
@@ -173,6 +173,15 @@ def test_a_branch_lands_only_when_it_passes_and_has_read_the_inbox(begun):
     assert (results(team), team.read("raporty/1.md"), team.records(Delivery)[0].state) == (["done"], "Fine\n", "read")
 
 
+def test_a_branch_pushed_while_no_dispatcher_ran_is_not_late(begun):
+    team, session = begun(branch="cloud/*")
+    hand_over(session, push=False)
+    push_branch(session)
+    team.clock.advance(hours=1)
+    team.dispatch()
+    assert results(team) == ["done"]
+
+
 def test_a_late_branch_parks_the_task(begun):
     team, session = begun(branch="cloud/*")
     team.clock.advance(hours=1)
@@ -192,5 +201,5 @@ def test_without_a_remote_the_branch_is_a_local_one(make_team):
     set_line(team, "dyspozytor")
     team.commit("The report")
     team.git("switch", "-q", "main")
-    team.dispatch()
+    ja(team)
     assert (results(team), team.read("raporty/1.md")) == (["done"], "Fine\n")

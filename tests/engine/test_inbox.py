@@ -7,7 +7,7 @@ import pytest
 from covey.errors import BadInput
 from covey.operations import steering
 from covey.protocol.delivery import Delivery
-from tests.support.attached import KRYTYK, ja, notices, orders, pull, save, verb
+from tests.support.attached import KRYTYK, ja, notices, orders, save, verb
 from tests.support.model_server import ModelServer, call, say
 from tests.support.team import settle, until
 
@@ -174,13 +174,12 @@ def test_a_model_gets_an_entry_between_steps_and_cannot_end_over_one(make_team):
     os.environ["ANTHROPIC_API_KEY"] = "invented-key-4711"
 
     def saying(text, step):
-        return lambda request: steering.say(other.ws, text) and step
+        return lambda request: steering.say(team.ws, text) and step
 
     steps = [saying("Shorter", call("tasks")), saying("Warmer", call("done")), call("done"), say("Bye")]
     with ModelServer(*steps) as server:
         role = {"runtime": "anthropic", "model": "claude-sonnet-5-6", "base_url": server.url}
-        team = make_team({"redaktor": role}, remote=True)
-        other = team.clone("other")
+        team = make_team({"redaktor": role})
         turn = ja(team, "redaktor", "Write").turn
     assert "Shorter" in server.requests[1].text and "Warmer" in server.requests[2].text
     assert (turn.state, len(turn.inbox)) == ("done", 2)
@@ -203,14 +202,12 @@ def test_entries_that_need_no_run_start_none_and_a_bare_go_frees_the_keyboard(ma
 
 
 def test_roles_cannot_keep_each_other_awake_with_entries(make_team):
-    team = make_team({"a": KRYTYK, "b": KRYTYK | {"tag": "B"}}, remote=True)
-    session = team.clone("session")
+    team = make_team({"a": KRYTYK, "b": KRYTYK | {"tag": "B"}})
     team.add(role="a")
     for role, other, tag in [("a", "b", "KR"), ("b", "a", "B")] * 2:
-        assert ja(session, role, wait=True, timeout=0).brief
-        session.append(INBOX, f"- @{other} your go\n- @{role} a note to myself\n")
-        session.commit(f"[{tag}] A word", push=True)
-        assert verb(session, "done").code == 0
-    pull(team)
+        assert ja(team, role, wait=True, timeout=0).brief
+        team.append(INBOX, f"- @{other} your go\n- @{role} a note to myself\n")
+        team.commit(f"[{tag}] A word")
+        assert verb(team, "done").code == 0
     assert [state for _, _, state in orders(team)] == ["done"] * 4
     assert len(team.records(Delivery, state="flagged")) == 1

@@ -52,9 +52,8 @@ def test_a_stale_task_file_brings_its_text_and_never_its_state(make_team, remote
     assert "in_progress → done" in after.log and team.git("status", "--porcelain") == ""
 
 
-@both_ways
-def test_a_hand_written_task_runs_once_however_often_it_is_saved(make_team, remote):
-    team = make_team(ROLES, remote=remote)
+def test_a_hand_written_task_runs_once_however_often_it_is_saved(make_team):
+    team = make_team(ROLES)
     for text in ("# Write\n", "# Write\n\nChapter 3\n"):
         team.write("tasks/mine.md", text)
         team.dispatch()

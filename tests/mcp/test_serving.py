@@ -10,13 +10,16 @@ from mcp import Client, StdioServerParameters
 from covey.cli.main import app
 from covey.mcp.desk_tools import Command
 from tests.support.attached import KRYTYK, orders, verb
+from tests.support.runs import VERBS, open_run
 from tests.support.team import until
 
 
-def talk(team, options, conversation):
+def talk(folder, options, conversation, env=None):
     async def run():
-        args = ["-m", "covey", "-C", str(team.root), "mcp", *options]
-        async with Client(StdioServerParameters(command=sys.executable, args=args, env=dict(os.environ))) as client:
+        args = ["-m", "covey", "-C", str(folder), "mcp", *options]
+        async with Client(
+            StdioServerParameters(command=sys.executable, args=args, env=dict(env or os.environ))
+        ) as client:
 
             async def use(name, /, fails=False, **arguments):
                 result = await client.call_tool(name, arguments)
@@ -45,9 +48,19 @@ def test_a_client_completes_a_turn(make_team):
         assert "unknown field" in await use("done", fails=True, sumary="It is read")
         await use("done", summary="It is read")
 
-    talk(session, ["--role", "Krytyk"], conversation)
+    talk(session.root, ["--role", "Krytyk"], conversation)
     assert orders(team) == [("krytyk", "Read chapter 3", "done")]
     assert (team.subjects()[-1], team.read("raporty/1.md")) == ("[KR] It is read", "Fine\n")
+
+
+def test_inside_a_managed_run_it_serves_that_runs_verbs(tmp_path):
+    async def conversation(use, tools):
+        assert tools == {name for name, *_ in VERBS}
+        await use("note", text="Halfway")
+
+    with open_run(tmp_path, runtime="command", command="true") as run:
+        talk(run.tree, [], conversation, run.env)
+    assert run.calls == [("note", {"text": "Halfway"})]
 
 
 def test_the_desk_runs_the_team_and_a_long_turn_outlives_it(make_team, tmp_path):
@@ -64,7 +77,7 @@ def test_the_desk_runs_the_team_and_a_long_turn_outlives_it(make_team, tmp_path)
         assert team.task(id).title == "--help $(me)"
         assert "goes on by itself" in await use("ja", role="redaktor", wait_seconds=0)
 
-    talk(team, ["--desk"], conversation)
+    talk(team.root, ["--desk"], conversation)
     (tmp_path / "go").touch()
     until(lambda: orders(team)[-1] == ("redaktor", "--help $(me)", "done"))
 

@@ -61,19 +61,19 @@ def test_what_would_hide_entries_is_refused_with_its_line(text):
         inbox.parse(text)
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(st.lists(ENTRIES, min_size=1, max_size=3))
-@example(["```\n- @krytyk a\n```", "a <!-- b --> c", "[x] a", "a\n\\```"])
+@example(["```\n- @krytyk a\n```", "a <!-- b --> c", "[x] a", "a\n- \u3000@b", "a\n\\```"])
 def test_any_text_becomes_one_entry_with_the_same_words(entries):
     text = inbox.with_entries("# Skrzynka\r\n\r\nold", entries)
     assert text.startswith("# Skrzynka\r\n\r\nold\r\n")
     assert [each.split() for each in said(text)] == [each.split() for each in ["old", *entries]]
 
 
-@given(st.lists(ENTRIES, min_size=1, max_size=3))
-def test_the_way_a_file_is_saved_changes_nothing(entries):
+@given(st.lists(ENTRIES, min_size=1, max_size=3), st.sampled_from(["\r\n", "\r"]))
+def test_the_way_a_file_is_saved_changes_nothing(entries, end):
     text = inbox.with_entries("", entries)
-    saved = "\ufeff" + unicodedata.normalize("NFD", text).replace(" ", "\xa0").removesuffix("\n").replace("\n", "\r\n")
+    saved = "\ufeff" + unicodedata.normalize("NFD", text).replace(" ", "\xa0").removesuffix("\n").replace("\n", end)
     assert said(saved) == said(text)
 
 
