@@ -19,6 +19,7 @@ from covey.protocol.settings.sources import Source, flaw, resolved
 from covey.protocol.text import fold
 from covey.store.watch import poke
 
+_LINGER_SECONDS = 0.03
 _SETTINGS_SECONDS = 1.0
 """A burst must not wait for the repository once for each delivery just to learn its source's settings."""
 
@@ -61,7 +62,7 @@ class Receiver:
         """Raises `BadInput` if a source could not take its deliveries."""
         self._workspace = workspace
         self._doors: dict[str, _Door] = {}
-        self._read_at = 0.0
+        self._read_at, self._senders = 0.0, 0
         self._waiting: list[tuple[list[Arrival], Future[Receipt]]] = []
         self._queue_lock, self._commit_lock = threading.Lock(), threading.Lock()
         with workspace.read() as snapshot:
@@ -109,10 +110,18 @@ class Receiver:
             leads = len(self._waiting) == 1
         if leads:
             with self._commit_lock:
+                self._linger()
                 with self._queue_lock:
                     batch, self._waiting = self._waiting, []
                 self._commit(batch)
+                self._senders = len(batch) + len(self._waiting)
         return receipt.result()
+
+    def _linger(self) -> None:
+        """In a burst, the senders that were just answered are about to deliver again."""
+        deadline = time.monotonic() + _LINGER_SECONDS
+        while len(self._waiting) < self._senders and time.monotonic() < deadline:
+            time.sleep(0.002)
 
     def _commit(self, batch: list[tuple[list[Arrival], Future[Receipt]]]) -> None:
         workspace, arrivals = self._workspace, [arrival for delivered, _ in batch for arrival in delivered]

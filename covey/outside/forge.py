@@ -39,8 +39,6 @@ class Writing(Struct):
     created_at: datetime = NEVER
     state: str = ""
     path: str = ""
-    content: str = ""
-    type: str = ""
     submitted_at: datetime | None = None
 
     @property
@@ -72,6 +70,13 @@ class Repository(Struct):
     private: bool = False
 
 
+class _Review(Writing):
+    """With the two fields that Gitea sends in place of the usual ones."""
+
+    type: str = ""
+    content: str = ""
+
+
 class Payload(Struct):
     action: str = ""
     repository: Repository | None = None
@@ -79,7 +84,7 @@ class Payload(Struct):
     issue: Issue | None = None
     pull_request: Issue | None = None
     comment: Writing | None = None
-    review: Writing | None = None
+    review: _Review | None = None
 
 
 class Subject(NamedTuple):
@@ -163,8 +168,10 @@ class Forge(ABC):
         return Event(id=id, key=key, source=source.name, role=source.role, effect=effect, title=title, body=body)
 
     def _is_ours(self, user: User | None) -> bool:
-        """The team's accounts and bots. Gitea's built-in accounts have ids below zero."""
-        return bool(user and (user.login.lower() in self.source.logins or user.type == "Bot" or user.id < 0))
+        """The team's accounts, and bots unless they are trusted. Gitea's built-in accounts have ids below zero."""
+        if user is None or user.login.lower() in self.source.trusted:
+            return False
+        return user.login.lower() in self.source.logins or user.type == "Bot" or user.id < 0
 
     def _is_trusted(self, subject: Subject, writing: Writing) -> bool:
         anyone = self.source.strangers or subject.repository.private

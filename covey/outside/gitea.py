@@ -19,6 +19,10 @@ class _Review(Writing):
     comments_count: int = 0
 
 
+class _Happening(Writing):
+    type: str = ""
+
+
 class Gitea(Forge):
     event_header = "x-gitea-event"
     listing = {"limit": 50}
@@ -44,7 +48,7 @@ class Gitea(Forge):
 
     def reopenings(self, subject: Subject) -> list[Writing]:
         # This list has no Link header, and is whole if no page is named.
-        history = self.api.pages(f"{subject.path('issues')}/timeline", list[Writing])
+        history = self.api.pages(f"{subject.path('issues')}/timeline", list[_Happening])
         return [each for each in history if each.type == "reopen"]
 
     def reviews(self, subject: Subject) -> Iterator[tuple[str, Writing]]:

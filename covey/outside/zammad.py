@@ -135,12 +135,11 @@ class Zammad:
     def _written(self, ticket: _Ticket, articles: list[_Article]) -> Iterator[Arrival]:
         """What the customer wrote. What a person has answered already opens no task."""
         answered = max((each.id for each in articles if each.is_public_from("agent") and not each.marker), default=0)
+        first = min(ticket.article_ids or [each.id for each in articles], default=0)
         for article in articles:
             # An absence notice would be answered, and answer in turn. A web form's mail looks like one, but is first.
             automatic = (article.preferences or {}).get("is-auto-response")
-            if not article.is_public_from("customer") or (
-                automatic and article.id > min(ticket.article_ids, default=0)
-            ):
+            if not article.is_public_from("customer") or (automatic and article.id > first):
                 continue
             said = {"title": f"Ticket {ticket.id}", "ref": f"article:{article.id}"}
             if self._source.keep_text:

@@ -12,6 +12,7 @@ from tests.support.team import until
 SERVER = shlex.join([sys.executable, str(Path(__file__).parents[1] / "support" / "desk_server.py")])
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("repeatable", [False, True])
 def test_a_lost_turn_that_used_a_grant_waits_for_the_author_unless_it_is_repeatable(make_team, repeatable):
     used = threading.Event()

@@ -1,8 +1,11 @@
+import pytest
+
 from tests.support.helpdesk import TOKEN
 from tests.support.model_server import ModelServer, call, together
 from tests.support.walkthrough import follow
 
 
+@pytest.mark.heavy
 def test_the_support_desk_page(tmp_path, zammad):
     def customer(request):
         if request.method == "POST" and "Which model" in request.body["body"]:

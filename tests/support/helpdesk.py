@@ -184,6 +184,7 @@ class GitHub(_System):
         number, now = len(self.issues) + 1, self._now()
         issue = self._writing(body, by, association, number=number, title="A crash", state="open", assignees=[])
         issue |= {"created_at": now, "updated_at": now, "closed_at": None, "state_reason": None}
+        issue["type"] = {"id": 410, "name": "Bug"} if number % 2 else None
         self.issues[number] = issue | ({"pull_request": {"url": "…", "merged_at": None}} if pull else {})
         return self._delivery("pull_request" if pull else "issues", "opened", number, by)
 
