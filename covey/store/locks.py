@@ -95,8 +95,11 @@ def index_lock(site: Site, tree: str) -> Iterator[Git]:
     copy = site.state / f"tmp-index-{os.urandom(4).hex()}"
     _take_index_lock(site)
     try:
-        with suppress(FileNotFoundError):
-            shutil.copy2(site.gitdir / "index", copy)
+        if not (site.gitdir / "index").exists():
+            raise Busy(
+                f"git's index is missing from {site.gitdir}.", "`git reset` makes it again, and changes no file."
+            )
+        shutil.copy2(site.gitdir / "index", copy)
         yield Git.at(site).using(GIT_INDEX_FILE=str(copy))
         # An index with nothing staged names the branch's tree as its own.
         if bytes.fromhex(tree) not in peek(site.gitdir / "index"):

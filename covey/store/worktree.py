@@ -57,7 +57,9 @@ def status(git: Git, paths: Collection[str] = (), *, untracked: str = "all") -> 
             found.append(
                 Dirty(path, head, file_mode if int(file_mode) else "", code[0] != "." or code[1] == "A", "D" in code)
             )
-    return found
+    # After `git rm --cached` a file is listed as staged, and once more as untracked.
+    removed = {change.path for change in found if change.staged}
+    return [change for change in found if change.staged or change.path not in removed]
 
 
 def staged(git: Git, paths: Collection[str]) -> dict[str, Entry | None]:

@@ -138,6 +138,13 @@ def test_a_step_that_git_cannot_finish_is_undone_and_blocks_nothing(make_team):
     assert team.subjects() == ["Start", "[T] c"]
 
 
+def test_a_file_that_the_author_took_out_of_the_index_is_not_picked_up(make_team):
+    team = make_team({}, files={"tasks/one.md": "# One\n"})
+    team.git("rm", "--cached", "tasks/one.md")
+    team.ws.catch_up()
+    assert team.subjects() == ["Start"] and "tasks/one.md is staged" in team.said[-1]
+
+
 def test_unresolved_conflicts_of_a_stash_are_waited_for(make_team):
     team = make_team({}, files={"chapter": "old\n"})
     team.write("chapter", "stashed\n")
@@ -167,3 +174,18 @@ def test_a_role_fails_halfway_while_the_author_edits_and_the_remote_moves(make_t
     assert team.read("out/chapter.md") == "Start.\nThe author's.\n" and team.read("elsewhere.md") == "text\n"
     assert team.git("status", "--porcelain") == "M out/chapter.md" and not team.ws.store.checkout.unfinished()
     assert git(team.remote, "for-each-ref", "--format=%(refname)") == "refs/heads/main"
+
+
+@pytest.mark.parametrize("damage", [lambda index: index.unlink(), lambda index: index.write_bytes(b"junk" * 20)])
+def test_without_gits_own_index_covey_waits_and_commits_nothing(make_team, damage):
+    team = make_team({"a": WORK})
+    id, head, index = team.add(), team.head(), team.root / ".git/index"
+    with team.dispatcher() as dispatcher:
+        damage(index)
+        dispatcher.tick()
+        assert team.head() == head and "index" in " ".join(team.said).replace(str(team.root), "")
+        index.unlink(missing_ok=True)
+        team.git("reset")
+        team.clock.advance(seconds=2)
+        settle(dispatcher)
+    assert team.read("out/done.md") == f"{id}\n" and team.git("status", "--porcelain") == ""
