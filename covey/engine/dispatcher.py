@@ -20,6 +20,7 @@ from covey.store.git import GitFailed
 _RETRY = timedelta(seconds=1)
 _TIDY = timedelta(hours=1)
 _JOB_SECONDS = 5.0
+_BREATH = 0.04
 
 
 class Dispatcher:
@@ -169,6 +170,8 @@ class Dispatcher:
         if now >= self._tidy_at:
             self._tidy_at = now + _TIDY
             self.crew.start_job("housekeeping", self._tidy_up)
+        if changed and self.crew.active:
+            time.sleep(_BREATH)  # a running lane claims its own next turn; looking after each of them only slows it
         if not changed or self._trouble or self.crew.active:
             self.senses.sleep((self._due - now).total_seconds() if self._due else POLL_SECONDS)
 

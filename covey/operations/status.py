@@ -118,7 +118,8 @@ def _local(workspace: Workspace, snapshot: Snapshot) -> Iterator[Need]:
         yield Need(Kind.STALL, reason)
     if waiting := pending.waiting(workspace.store):
         yield Need(Kind.STALL, f"{len(waiting)} new tasks, entries or events wait here for the remote.")
-    if workspace.store.checkout.site() != workspace.site:
+    store = workspace.store
+    if store.checkout.site() != workspace.site or (store.remote and store.checkout.tip() != snapshot.commit):
         return
     roles = os.listdir(workspace.root / layout.ROLES) if (workspace.root / layout.ROLES).is_dir() else []
     for path in (layout.STATE, layout.INBOX, *filter(role_name, (f"{layout.ROLES}/{name}" for name in sorted(roles)))):

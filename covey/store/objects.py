@@ -2,21 +2,22 @@
 
 import os
 import re
-import tempfile
 import threading
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from covey.errors import CoveyError
 from covey.protocol.snapshot import FOLDER, Edit, Entry
 from covey.store.git import Git, Pipe, names
 
 GITLINK = "160000"
-_CACHED_TREES = 64
+_CACHED = 64
+_SMALL_BYTES = 16 * 1024
 _BULK = 64
 
 
@@ -60,10 +61,19 @@ class Objects:
         }
         self._refs = Pipe(git, "update-ref", "--stdin")
         self._trees: dict[str, Tree] = {}
+        self._recent: dict[str, bytes] = {}
+        self._file: IO[bytes] | None = None
 
     def close(self) -> None:
         for pipe in (self._reader, self._refs, *self._writers.values()):
             pipe.close()
+        self._drop_file()
+
+    def _drop_file(self) -> None:
+        if self._file:
+            with suppress(OSError):
+                self._file.close()
+            self._file = None
 
     def resolve(self, name: str) -> str | None:
         with self._lock:
@@ -78,8 +88,22 @@ class Objects:
 
     def read(self, oid: str) -> bytes | None:
         with self._lock:
-            size = self._reader.ask(f"contents {oid}\n".encode()).split()[-1]
-            return self._reader.take(int(size) + 1)[:-1] if size.isdigit() else None
+            if (data := self._recent.get(oid)) is not None:
+                return data
+            found = self._reader.ask(f"contents {oid}\n".encode()).split()
+            return (
+                self._note(found[0].decode(), self._reader.take(int(found[-1]) + 1)[:-1])
+                if found[-1].isdigit()
+                else None
+            )
+
+    def _note(self, oid: str, data: bytes) -> bytes:
+        """What was just written or read is mostly what is asked for next."""
+        if len(data) <= _SMALL_BYTES:
+            self._recent[oid] = data
+            if len(self._recent) > _CACHED:
+                del self._recent[next(iter(self._recent))]
+        return data
 
     def read_all(self, oids: Sequence[str]) -> Iterator[bytes]:
         if len(oids) < _BULK:
@@ -97,10 +121,18 @@ class Objects:
                 yield data[end + 1 : max(end + 1, at - 1)]
 
     def write(self, kind: str, data: bytes) -> str:
-        with self._lock, tempfile.NamedTemporaryFile(dir=self._scratch, prefix="tmp-", buffering=0) as file:
-            if file.write(data) != len(data):
+        with self._lock:
+            if self._file is None or not os.path.exists(self._file.name):
+                import tempfile
+
+                self._drop_file()
+                self._scratch.mkdir(exist_ok=True)
+                self._file = tempfile.NamedTemporaryFile(dir=self._scratch, prefix="tmp-", buffering=0)  # noqa: SIM115
+            if os.pwrite(self._file.fileno(), data, 0) != len(data):
                 raise OSError("the disk is full")
-            return self._writers[kind].ask(os.fsencode(file.name) + b"\n").decode()
+            self._file.truncate(len(data))
+            self._note(oid := self._writers[kind].ask(os.fsencode(self._file.name) + b"\n").decode(), data)
+        return oid
 
     def root(self, commit: str) -> str:
         return (self.read(commit) or b"").partition(b"\n")[0].removeprefix(b"tree ").decode()
@@ -108,7 +140,7 @@ class Objects:
     def _remember(self, oid: str, tree: Tree) -> Tree:
         with self._lock:
             self._trees[oid] = self._trees.pop(oid, tree)
-            if len(self._trees) > _CACHED_TREES:
+            if len(self._trees) > _CACHED:
                 del self._trees[next(iter(self._trees))]
         return tree
 
@@ -164,6 +196,8 @@ class Objects:
 
     def merge(self, base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
         """A three-way merge of one file, and whether it is free of conflicts."""
+        import tempfile
+
         with tempfile.TemporaryDirectory(dir=self._scratch, prefix="tmp-") as folder:
             files = [Path(folder, name) for name in ("ours", "base", "theirs")]
             for file, data in zip(files, (ours, base, theirs), strict=True):

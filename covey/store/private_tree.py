@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -12,6 +11,9 @@ from covey.store.git import Git, GitFailed, names
 from covey.store.objects import GITLINK, Objects, parse_raw
 from covey.store.site import Site, digest, peek, try_lock
 from covey.store.worktree import hashed
+
+_FURNITURE = {"HEAD", "config", "index", "objects", "refs"}
+_NOBODY = "".join(f"{who} covey <covey@localhost> 946684800 +0000\n" for who in ("author", "committer"))
 
 
 def trees_home() -> Path:
@@ -29,6 +31,17 @@ def remove(path: Path) -> None:
             if not os.path.islink(inner := os.path.join(folder, name)):
                 os.chmod(inner, 0o700)
     return shutil.rmtree(path, ignore_errors=True)
+
+
+def _listing(folder: Path) -> set[str]:
+    return set(os.listdir(folder)) if folder.is_dir() and not folder.is_symlink() else set()
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    """Emptying a file first makes some file systems flush it."""
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600), "wb", buffering=0) as file:
+        file.write(data)
+        file.truncate()
 
 
 class PrivateTree:
@@ -72,35 +85,35 @@ class PrivateTree:
 
     def rebase(self, turn: str, commit: str, hidden: Iterable[str], edits: Iterable[Edit]) -> None:
         """The same for a tree that is in use. Its git-ignored files stay."""
-        self._record.write_bytes(b"")
+        _overwrite(self._record, b"busy")
         self._start = self._objects.edit(self._objects.root(commit), dict.fromkeys(hidden))
         self._show(self._start)
         self._furnish(commit)
         if changes := {edit.path: edit.after for edit in edits}:
             self._show(self._objects.edit(self._start, changes))
-        self._record.write_text(f"{turn} {self._start} {commit}")
+        _overwrite(self._record, f"{turn} {self._start} {commit}".encode())
         self._littered = True
 
     def _show(self, tree: str) -> None:
         self._run("read-tree", "--reset", "-u", tree)
 
     def _furnish(self, commit: str) -> None:
-        own = self.path / ".git"
-        remove(own)
-        for folder in ("objects/info", "refs"):
-            os.makedirs(own / folder)
+        own, common = self.path / ".git", self._site.common
+        if _listing(own) != _FURNITURE or _listing(own / "refs") or _listing(own / "objects") != {"info"}:
+            remove(own)
+            for folder in ("objects/info", "refs"):
+                os.makedirs(own / folder)
+            wide = "repositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n" * (len(commit) > 40)
+            (own / "config").write_text(f"[core]\n{wide}")
+            (own / "objects/info/alternates").write_bytes(os.fsencode(common / "objects") + b"\n")
         head = self._objects.write(
             "commit", f"tree {self._start}\nparent {commit}\n{_NOBODY}\nThe work tree\n".encode()
         )
-        wide = len(commit) > 40
-        (own / "config").write_text(
-            f"[core]\nrepositoryformatversion = {int(wide)}\n" + "[extensions]\nobjectformat = sha256\n" * wide
-        )
-        (own / "HEAD").write_text(head + "\n")
-        (own / "objects/info/alternates").write_bytes(os.fsencode(self._site.common / "objects") + b"\n")
+        _overwrite(own / "HEAD", f"{head}\n".encode())
+        (own / "index").unlink(missing_ok=True)
         shutil.copy2(self._index, own / "index")
-        with suppress(FileNotFoundError):
-            shutil.copyfile(self._site.common / "shallow", own / "shallow")
+        if shallow := peek(common / "shallow"):
+            _overwrite(own / "shallow", shallow)
 
     def _add(self) -> None:
         """A file that git cannot take is passed over; a store that cannot be written is an error."""
@@ -130,7 +143,7 @@ class PrivateTree:
         """The turn's work is safe elsewhere."""
         if self._littered:
             self._littered = self._git.attempt(*self._options, "clean", "-ffdxq").code != 0
-        self._record.write_bytes(b"" if self._littered else b"clean")
+        _overwrite(self._record, b"busy" if self._littered else b"clean")
 
     def abandoned(self) -> tuple[str, str] | None:
         """The turn and its starting commit, if a dead runner left its work here."""
@@ -147,6 +160,3 @@ class PrivateTree:
 
     def exists(self) -> bool:
         return Path(f"{self.path}.lock").exists()
-
-
-_NOBODY = "".join(f"{who} covey <covey@localhost> 946684800 +0000\n" for who in ("author", "committer"))

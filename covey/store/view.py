@@ -87,7 +87,9 @@ class View:
         if path not in self._written:
             return self._objects.entry(self.root, path)
         written = self._written[path]
-        return Entry(PLAIN, self._objects.write("blob", written)) if isinstance(written, bytes) else written
+        if isinstance(written, bytes):
+            written = self._written[path] = Entry(PLAIN, self._objects.write("blob", written))
+        return written
 
     def foreign(self) -> list[Commit]:
         return history.foreign(self._objects, self.commit)

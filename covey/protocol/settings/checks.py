@@ -29,11 +29,12 @@ def _mark(text: str) -> Mark:
 
 
 def _pattern(text: str) -> str:
-    from pathspec import GitIgnoreSpec
-
     if ", " in text:
         raise ValueError(f"`{text[:40]}` looks like several patterns; write them as [one, two]")
-    GitIgnoreSpec.from_lines([text])
+    if set(text) & set("\\[!"):  # nothing else can be malformed, and pathspec is slow to import
+        from pathspec import GitIgnoreSpec
+
+        GitIgnoreSpec.from_lines([text])
     return tidy(text).removeprefix(".") if text.startswith("./") else tidy(text)
 
 

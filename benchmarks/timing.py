@@ -1,0 +1,51 @@
+"""Timing whole processes, and printing results."""
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Timed(NamedTuple):
+    ms: float
+    mib: float
+
+
+def process(folder: Path, argv: Sequence[str]) -> Timed:
+    """Peak memory comes from GNU time if it is there: a child of Python would inherit Python's own peak."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        prefix = ["/usr/bin/time", "-f", "%M", "-o", peak.name] if os.path.exists("/usr/bin/time") else []
+        started = time.perf_counter()
+        done = subprocess.run([*prefix, *argv], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
+        took = time.perf_counter() - started
+        if done.returncode:
+            raise RuntimeError(f"{' '.join(argv)} failed: {done.stderr.decode()}")
+        return Timed(took * 1000, int(peak.read() or 0) / 1024)
+
+
+def medians(repeats: int, *runs: Callable[[int], Timed]) -> list[Timed]:
+    """The runs take turns, so that a drifting machine is the same for all. The first round only warms up."""
+    rounds = [[run(number) for run in runs] for number in range(repeats + 1)][1:]
+    return [Timed(statistics.median(t.ms for t in own), max(t.mib for t in own)) for own in zip(*rounds, strict=True)]
+
+
+def call_ms(repeats: int, call: Callable[[], object]) -> float:
+    def timed(_: int) -> Timed:
+        started = time.perf_counter()
+        call()
+        return Timed((time.perf_counter() - started) * 1000, 0)
+
+    return medians(repeats, timed)[0].ms
+
+
+def header(title: str, *columns: str) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
+
+
+def row(*cells: object) -> None:
+    shown = (f"{cell:,.{int(cell < 100)}f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(shown)} |", flush=True)
