@@ -63,8 +63,14 @@ class Checkout:
             if peek(f"{gitdir}/{folder}/head-name").strip() == os.fsencode(self.ref)
         ]
         if site := self.site():
-            doing += [what for name, what in _UNFINISHED.items() if os.path.exists(f"{site.gitdir}/{name}")]
+            doing += [what for name, what in _UNFINISHED.items() if self._has(site, name)]
         return f"{doing[0]} is in progress on {self.branch}; covey waits until you finish or abort it." if doing else ""
+
+    def _has(self, site: Site, name: str) -> bool:
+        if name in ("CHERRY_PICK_HEAD", "REVERT_HEAD") and os.path.exists(f"{site.common}/reftable"):
+            tree = "main-worktree" if site.gitdir == site.common else f"worktrees/{site.gitdir.name}"
+            return bool(self._objects.resolve(f"{tree}/{name}"))
+        return os.path.exists(f"{site.gitdir}/{name}")
 
     def _refuse_unfinished(self, site: Site | None) -> None:
         if self.site() != site:

@@ -36,7 +36,8 @@ class BranchLock:
         except GitFailed as error:
             if self._objects.resolve(self._ref) != old:
                 raise Moved from None
-            raise (Busy(error.message) if "File exists" in error.message else error) from None
+            taken = "File exists" in error.message or "cannot lock references" in error.message
+            raise (Busy(error.message) if taken else error) from None
         try:
             yield
         except BaseException:

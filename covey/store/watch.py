@@ -27,6 +27,11 @@ def poke(store: Store) -> None:
     (store.site.state / "signals" / POKE).write_bytes(os.urandom(8))
 
 
+def _holding(gitdir: Path, ref: str) -> tuple[Path, Path]:
+    """The folders that may change when the ref moves."""
+    return (gitdir / ref).parent, gitdir / "reftable"
+
+
 class Watcher(events.FileSystemEventHandler):
     """Calls `wake` with the protocol file that was saved, with `POKE`, or with nothing when a ref moved."""
 
@@ -37,12 +42,14 @@ class Watcher(events.FileSystemEventHandler):
         common = store.site.common
         self._signals = store.site.state / "signals"
         self._signals.mkdir(parents=True, exist_ok=True)
-        refs = {(common / ref).parent for ref in (store.ref, store.checkout.ref)} | {common / "reftable"}
+        refs = {*_holding(common, store.ref), *_holding(common, store.checkout.ref)}
         self._remote: set[Path] = set()
         if store.remote:
             url = store.git.line("ls-remote", "--get-url", "--", store.binding.remote).removeprefix("file://")
             nearby = store.site.root / url
-            self._remote = {(gitdir / store.checkout.ref).parent for gitdir in (nearby, nearby / ".git")}
+            self._remote = {
+                folder for gitdir in (nearby, nearby / ".git") for folder in _holding(gitdir, store.checkout.ref)
+            }
         self._flat = {*refs, *self._remote, self._signals}
 
     def __enter__(self) -> "Watcher":
