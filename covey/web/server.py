@@ -17,12 +17,15 @@ _LAST_REQUESTS_SECONDS = 10
 def listen(host: str, port: int) -> socket.socket:
     """Connections are accepted from now on, and answered once it is served."""
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:  # a name that cannot be encoded is a TypeError
         why = os.strerror(number) if (number := getattr(error, "errno", None) or 0) > 0 else "no such address"
         raise CoveyError(
             f"Cannot listen on {host}, port {port}: {why}.", "Name another host or port; port 0 takes a free one."
         ) from None
+    # Connections inherit it. Without it, an answer's body waits for the acknowledgement of its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address(listener: socket.socket) -> str:
