@@ -35,6 +35,7 @@ CREATE INDEX IF NOT EXISTS by_state ON records(kind, state, role, rank, seq, pat
 CREATE INDEX IF NOT EXISTS by_seq ON records(kind, seq, path);
 CREATE TABLE IF NOT EXISTS keys(kind TEXT, key TEXT, seq INT, n INT, PRIMARY KEY(kind, key, seq, n)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(title, text, content='');
+INSERT INTO words(words, rank) VALUES ('hashsize', 16000000);
 COMMIT;
 """
 
@@ -58,7 +59,7 @@ class Index:
         self.path = folder / NAME
         folder.mkdir(exist_ok=True)
         self.db = sqlite3.connect(self.path, timeout=120, isolation_level=None, check_same_thread=False)
-        self.db.execute("PRAGMA synchronous = NORMAL")
+        self.db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")
 
     def create(self) -> None:
         self.db.executescript(_SCHEMA)
@@ -80,7 +81,7 @@ class Index:
             self.db.execute(f"DELETE FROM {table}")
         self.db.execute("INSERT INTO words(words) VALUES ('delete-all')")
 
-    def apply(self, path: str, mode: str, data: bytes | None) -> Record | BadFile | None:
+    def apply(self, path: str, mode: str, data: bytes | None, *, new: bool = False) -> Record | BadFile | None:
         """Make the index agree with one file, and return what the file holds."""
         kind = kind_of(path)
         if kind is None:
@@ -88,7 +89,8 @@ class Index:
             if data is not None:
                 self.db.execute("INSERT INTO files VALUES (?, ?, ?)", (path, mode, data))
             return None
-        self._forget(kind, path)
+        if not new:
+            self._forget(kind, path)
         try:
             record = None if data is None else kind.parse(path, data)
         except BadFile as problem:

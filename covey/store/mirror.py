@@ -104,10 +104,11 @@ class Mirror:
             indexed = objects.write("tree", b"")
         edits = [edit for edit in objects.diff(indexed, tip, *PATHS) if is_indexed(edit.path)]
         present = {path: entry for path, _, entry in edits if entry and entry.mode != GITLINK}
+        added = {edit.path for edit in edits if edit.before is None}
         if len(present) > _MANY_FILES:
             self._progress(f"Indexing {len(present):,} files…")
         for path in {edit.path for edit in edits} - present.keys():
             index.apply(path, "", None)
         contents = objects.read_all([entry.oid for entry in present.values()])
         for (path, entry), data in zip(present.items(), contents, strict=True):
-            index.apply(path, entry.mode, data)
+            index.apply(path, entry.mode, data, new=path in added)
