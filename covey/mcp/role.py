@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from covey.engine import verbs
 from covey.engine.seat import VERBS
 from covey.engine.verb import as_tool
 from covey.engine.workspace import Workspace
@@ -26,6 +27,11 @@ class Ja(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     wait_seconds: int = WAIT_SECONDS
 
 
+class Done(verbs.Done, frozen=True):
+    include: tuple[str, ...] = ()
+    __doc__ = f"{verbs.Done.__doc__} `include` adds files that were uncommitted before your turn."
+
+
 def serve_run(address: str) -> None:
     """Inside a managed run the turn has begun, and its runner answers."""
     ask = partial(channel.call, address)
@@ -41,8 +47,11 @@ def serve(workspace: Workspace, typed: str) -> None:
 
     def call(name: str, arguments: Mapping[str, Any]) -> Reply:
         if name != "ja":
+            named = read_arguments(name, arguments, Done).include if name == "done" else ()
+            given = {key: value for key, value in arguments.items() if (name, key) != ("done", "include")}
             with one_at_a_time:
-                return acting.act(lambda: workspace, name, arguments, role.name)
+                include = tuple(str(workspace.root / path) for path in named)
+                return acting.act(lambda: workspace, name, given, role.name, include)
         seconds = bounded(read_arguments(name, arguments, Ja).wait_seconds)
         try:
             return Reply(going.go(workspace, role.name, wait=True, timeout=seconds).brief)
@@ -54,4 +63,6 @@ def serve(workspace: Workspace, typed: str) -> None:
         "turn comes, then edit files there without committing. Call `inbox` after every stage, and end with `done`, "
         "`block`, `ask` or `fail`. Where the brief says `covey VERB`, call the tool of that name."
     )
-    serve_tools("covey", [as_tool(name, verb) for name, verb in {"ja": Ja, **VERBS}.items()], call, instructions)
+    serve_tools(
+        "covey", [as_tool(name, verb) for name, verb in {"ja": Ja, **VERBS, "done": Done}.items()], call, instructions
+    )

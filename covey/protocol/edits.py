@@ -71,12 +71,15 @@ def _tell_once(draft: Draft, text: str) -> None:
 
 
 def _revived(saved: Saved, items: Sequence[inbox.Item], base: Sequence[inbox.Item]) -> list[inbox.Item]:
-    """Entries that others cleared from the file, if the buffer still holds all of a version that had them."""
+    """Entries that others cleared from the file, if the buffer has several of them or all of their version."""
     cleared: list[inbox.Item] = []
     for data in saved.earlier:
         with suppress(BadFile):
-            if not inbox.without(version := inbox.parse(decode(data, INBOX)), items):
-                cleared = max(cleared, inbox.without(version, base), key=len)
+            version = inbox.parse(decode(data, INBOX))
+            gone = inbox.without(version, base)
+            back = inbox.without(gone, inbox.without(gone, inbox.without(items, base)))
+            if len(back) > 1 or not inbox.without(version, items):
+                cleared = max(cleared, back, key=len)
     return sorted(set(items) - set(inbox.without(items, cleared)), key=lambda item: item.first)
 
 

@@ -8,7 +8,7 @@ from covey.protocol import closing, keyboard, news
 from covey.protocol.closing import MAX_REPAIRS, Ending
 from covey.protocol.layout import CHAT, DISPATCHER, INBOX, LEDGER, MEMORY, STATE, inside
 from covey.protocol.record import kind_of
-from covey.protocol.snapshot import Draft, Edit
+from covey.protocol.snapshot import EXECUTABLE, PLAIN, Draft, Edit
 from covey.protocol.task import Task
 from covey.protocol.text import quoted
 from covey.protocol.turn import Result, Turn
@@ -17,6 +17,8 @@ from covey.protocol.turn import Result, Turn
 def is_bookkeeping(edit: Edit, role: str, own: Collection[str] = ()) -> bool:
     """What a role does through covey's verbs, and has to do by hand without them. `own` are its turn and task files."""
     path = edit.path
+    if edit.after and edit.after.mode not in (PLAIN, EXECUTABLE):
+        return False
     filed = edit.before is None and (kind_of(path) is Task or (inside(path, CHAT) and not inside(path, LEDGER)))
     return filed or inside(path, f"{MEMORY}/{role}") or (path in (STATE, INBOX, *own) and edit.after is not None)
 

@@ -69,6 +69,14 @@ def test_a_stale_buffer_does_not_revive_what_another_cleared(make_team, remote):
     assert len(notices(team)) == 1 and "“one”" in notices(team)[0]
 
 
+def test_a_stale_buffer_is_known_though_the_author_tidied_it(make_team):
+    team = make_team({"redaktor": {"command": ": > SKRZYNKA.md", "writes": [INBOX]}})
+    save(team, INBOX, "- one\n- two\n- three\n")
+    team.dispatch()
+    save(team, INBOX, "- two\n- three\n- four\n")
+    assert [title for _, title, _ in orders(team)] == ["one", "two", "three", "four"]
+
+
 @pytest.mark.parametrize("by_git", [False, True])
 def test_the_same_words_after_the_author_cleared_them_are_new(make_team, by_git):
     team = make_team(ROLES)

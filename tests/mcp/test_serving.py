@@ -40,17 +40,19 @@ def test_a_client_completes_a_turn(make_team):
         assert "Call `ja` again" in await use("ja", wait_seconds=0)
         assert "no turn" in await use("done", fails=True)
         team.add("Read chapter 3")
+        session.write("raporty/0.md", "Begun earlier\n")
         assert "Read chapter 3" in await use("ja")
         session.write("raporty/1.md", "Fine\n")
         team.append("SKRZYNKA.md", "- @krytyk And 4\n")
         team.ws.catch_up()
         assert "And 4" in await use("done", fails=True)
         assert "unknown field" in await use("done", fails=True, sumary="It is read")
-        await use("done", summary="It is read")
+        await use("done", summary="It is read", include=["raporty/0.md"])
 
     talk(session.root, ["--role", "Krytyk"], conversation)
     assert orders(team) == [("krytyk", "Read chapter 3", "done")]
     assert (team.subjects()[-1], team.read("raporty/1.md")) == ("[KR] It is read", "Fine\n")
+    assert team.read("raporty/0.md") == "Begun earlier\n"
 
 
 def test_inside_a_managed_run_it_serves_that_runs_verbs(tmp_path):
