@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 from covey.errors import BadFile
 from covey.protocol import yamltext
-from covey.protocol.text import BOM, newline
+from covey.protocol.text import BOM, newline, refuse_bare_returns
 
 # Blank lines or a title may stand above the front matter.
-_OPENING = re.compile(r"\ufeff?(?:[^\S\n]*\n)*(?P<title>[^\n]*\S[^\S\n]*\n(?:[^\S\n]*\n)*)??[^\S\n]*---[^\S\n]*\n")
-_CLOSING = re.compile(r"^(?:---|\.\.\.)[^\S\n]*(?:\n|\Z)", re.MULTILINE)
-_FIELD = re.compile(r"\s*(?:#[^\n]*\n\s*)*[\w-]+[^\S\n]*:")
+_OPENING = re.compile(
+    r"\ufeff?(?:[^\S\n]*+\n)*+(?P<title>[^\n]++\n(?:[^\S\n]*+\n)*+)??[^\S\n]*+-{3,}+[^\S\n]*+\n",
+)
+_CLOSING = re.compile(r"^(?:-{3,}+|\.\.\.)[^\S\n]*+(?:\n|\Z)", re.MULTILINE)
+_FIELD = re.compile(r"\s*+(?:#[^\n]*+\n\s*+)*+[\w-]++[^\S\n]*+:")
 
 
 class Document(NamedTuple):
@@ -35,7 +37,8 @@ class Document(NamedTuple):
 
 
 def split(text: str, path: str) -> Document:
-    opening = _OPENING.match(text, 0, 2000)
+    refuse_bare_returns(text, path)
+    opening = _OPENING.match(text)
     if opening:
         closing = _CLOSING.search(text, opening.end())
         # Under a title, `---` may be a mere rule in the prose.

@@ -9,14 +9,15 @@ from covey.errors import BadFile
 from covey.protocol.layout import DISPATCHER, KEYBOARD, STATE
 from covey.protocol.markdown import content_lines
 from covey.protocol.snapshot import Draft, Snapshot
-from covey.protocol.text import append, decode, fold, lines, new_id, newline, refuse_conflicts
+from covey.protocol.text import append, decode, fold, lines, new_id, newline, refuse_bare_returns, refuse_conflicts
 from covey.protocol.times import stamp
 
 _LINE = re.compile(
-    rf"[\ufeff\s>*_#`+-]*(?:\d+[.)][\s*_`]*)?{KEYBOARD}[\s*_`]*(?:\(\s*(?P<lane>[^()\s]+)\s*\)[\s*_`]*)?:"
-    r"[\s*_`@\"'„“\[]*(?P<holder>(?:[\w.\u0300-\u036f-]*(?:[^\W_]|[\u0300-\u036f]))?)",
+    rf"[\ufeff\u200b\s>*_#`•–—+-]*+(?:\d+[.)][\s*_`]*)?{KEYBOARD}[\s*_`]*(?:\(\s*(?P<lane>[^()\s]+)\s*\)[\s*_`]*)?:"
+    r"[\s*_`@\"'„“‘«\u200b\[]*(?P<holder>(?:[\w.\u0300-\u036f-]*(?:[^\W_]|[\u0300-\u036f]))?)",
     re.IGNORECASE,
 )
+_NEAR_LINE = re.compile(rf"{KEYBOARD}[\s*_`]*+[:=|→–—-][\W_]*+[\w.-]++[\W_]*+$", re.IGNORECASE)
 _MARK = "<!-- covey:"
 
 
@@ -32,9 +33,12 @@ class Line(NamedTuple):
 def parse(text: str) -> dict[str, Line]:
     """The keyboard line of each lane. The shared lane's name is empty."""
     refuse_conflicts(text, STATE)
+    refuse_bare_returns(text, STATE)
+    near = 0
     raw, found = [*lines(text), ""], dict[str, Line]()
     for number, (line, fenced) in enumerate(content_lines(text, STATE), 1):
         if fenced or not (match := _LINE.match(line)):
+            near = near or number * bool(not fenced and _NEAR_LINE.search(line[:200]))
             continue
         lane = fold(match["lane"] or "")
         if lane in found:
@@ -44,6 +48,10 @@ def parse(text: str) -> dict[str, Line]:
             raise BadFile(STATE, number, f"the {KEYBOARD} line names nobody.", f"Write `{DISPATCHER}` if it is free.")
         below = raw[number].strip()
         found[lane] = Line(match["holder"], number, match.span("holder"), below if below.startswith(_MARK) else "")
+    if near and "" not in found:  # or the keyboard would pass for free
+        raise BadFile(
+            STATE, near, f"this is not quite a {KEYBOARD} line.", f"Write `{KEYBOARD}: NAME` on its own line."
+        )
     return found
 
 

@@ -4,19 +4,24 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, ClassVar, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import msgspec
 
 from covey.errors import BadFile
-from covey.protocol.text import suggest, tidy
+from covey.protocol.text import fold, suggest, tidy
 from covey.protocol.times import parse_duration
 from covey.protocol.yamltext import Parsed, Where, key_name
 
 S = TypeVar("S", bound="Shape")
 Misspelt = list[BadFile]
+
+MAX_UNKNOWN = 200
+WHOLE = r"(-?\d{1,15}|\d{1,3}(?:[ _,]\d{3}){1,4})(?:\.0)? ?([kmKM]?)"
+FLAGS = dict.fromkeys(("true", "yes", "on", "tak", "ja", "1"), True)
+FLAGS |= dict.fromkeys(("false", "no", "off", "nie", "nein", "0"), False)
 
 
 class Shape(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -25,6 +30,10 @@ class Shape(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     A field typed `Annotated[T, function]` is read by that function. A class with a `shorthand(text) -> dict`
     static method may also be written as one value.
     """
+
+    vital: ClassVar[tuple[str, ...]] = ()
+    """Words of the settings that must not be lost. In a file of this kind an unknown key is refused if it resembles
+    one of them or stands inside another setting."""
 
 
 def _money(text: str) -> float:
@@ -35,17 +44,16 @@ def _money(text: str) -> float:
 
 
 def _whole(text: str) -> int:
-    found = re.fullmatch(r"(?i)(-?\d{1,15}|\d{1,3}(?:[ _,]\d{3}){1,4})(?:\.0)? ?([km]?)", text.strip())
+    found = re.fullmatch(WHOLE, text.strip())
     if not found:
         raise ValueError(f"`{text[:40]}` is not a whole number")
     return int(re.sub("[ _,]", "", found[1])) * {"": 1, "k": 1000, "m": 1_000_000}[found[2].lower()]
 
 
 def _flag(text: str) -> bool:
-    word = key_name(text)
-    if word not in ("true", "yes", "on", "tak", "ja", "1", "false", "no", "off", "nie", "nein", "0"):
+    if (word := key_name(text)) not in FLAGS:
         raise ValueError(f"`{text[:40]}` is neither true nor false")
-    return word in ("true", "yes", "on", "tak", "ja", "1")
+    return FLAGS[word]
 
 
 def _moment(text: str) -> datetime:
@@ -61,6 +69,23 @@ def choice(kind: type[Enum], text: str) -> Any:
     raise ValueError(f"`{text[:40]}` is not one of {', '.join(member.value for member in kind)}")
 
 
+def variable(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name := text.strip().removeprefix("$").strip("{}"), re.ASCII):
+        raise ValueError("expected the name of an environment variable, not its value")
+    return name
+
+
+def addressee(text: str) -> str:
+    return tidy(text).strip("@` ")
+
+
+WORDS = "words"
+"""Marks a list whose items may also stand on one line, with commas or spaces between."""
+
+Variable = Annotated[str, lambda text: text and variable(text)]
+Variables = Annotated[tuple[Variable, ...], WORDS]
+Ids = Annotated[tuple[Annotated[str, fold], ...], WORDS]
+Addressee = Annotated[str, addressee]
 Duration = Annotated[float, parse_duration]
 Money = Annotated[float, _money]
 
@@ -78,6 +103,8 @@ def _plan(hint: Any) -> tuple[Any, Any]:
     """How to read a type: a container and its item type, or no container and a function for one value."""
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
+        if WORDS in arguments[1:]:
+            return WORDS, _plan(arguments[0])[1]
         return next(((None, extra) for extra in arguments[1:] if callable(extra)), None) or _plan(arguments[0])
     if origin in (Union, UnionType):
         return _plan(next(argument for argument in arguments if argument is not NoneType))
@@ -88,9 +115,15 @@ def _plan(hint: Any) -> tuple[Any, Any]:
     return None, (lambda text: choice(hint, text)) if issubclass(hint, Enum) else _SCALARS[hint]
 
 
+@lru_cache(maxsize=MAX_UNKNOWN)
+def _resembles(name: str, vital: tuple[str, ...]) -> bool:
+    return bool(suggest(name, vital, 0.76)) or any(word.removesuffix("s") in vital for word in name.split("_")[-4:])
+
+
 class _Loosener:
-    def __init__(self, parsed: Parsed, path: str, misspelt: Misspelt | None) -> None:
-        self.lines, self.path, self.misspelt = parsed.lines, path, misspelt
+    def __init__(self, parsed: Parsed, path: str, misspelt: Misspelt | None, vital: tuple[str, ...]) -> None:
+        self.lines, self.path, self.misspelt, self.vital = parsed.lines, path, misspelt, vital
+        self.unknowns = 0
 
     def problem(self, where: Where, text: str, hint: str = "Correct that line.") -> BadFile:
         line = next((self.lines[where[:n]] for n in range(len(where), 0, -1) if where[:n] in self.lines), 1)
@@ -100,15 +133,17 @@ class _Loosener:
     def read(self, value: Any, hint: Any, where: Where) -> Any:
         container, inner = _plan(hint)
         try:
+            if container is None and type(value) is str:
+                return inner(value)
+            if container is WORDS:
+                container, value = tuple, re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value
             if container is tuple:
                 items = value if isinstance(value, list) else [value]
                 return tuple(self.read(item, inner, (*where, n)) for n, item in enumerate(items) if item is not None)
             if container is Shape and not isinstance(value, dict) and hasattr(inner, "shorthand"):
                 value = inner.shorthand(value)
             if container is None:
-                if not isinstance(value, str):
-                    raise ValueError("expected one value (put text with brackets or `: ` in quotes)")
-                return inner(value)
+                raise ValueError("expected one value (put text with brackets or `: ` in quotes)")
             if not isinstance(value, dict):
                 raise ValueError("expected `key: value` lines below it")
             if container is Shape:
@@ -118,6 +153,19 @@ class _Loosener:
         except ValueError as error:
             raise self.problem(where, str(error)) from None
 
+    def unknown(self, name: str, where: Where, known: list[str]) -> None:
+        self.unknowns += 1
+        if self.unknowns > MAX_UNKNOWN:
+            raise self.problem(where, f"there are more than {MAX_UNKNOWN} unknown settings", "Remove them.")
+        if name.startswith("x_") or not (self.vital or self.misspelt is not None):
+            return
+        if self.vital and (len(where) > 1 or _resembles(name, self.vital)):
+            hint = suggest(name, known, 0.55) or "Check its indentation, and that it belongs in this file."
+            raise self.problem(where, "unknown setting", f"{hint} A key of your own can start with `x-`.")
+        if self.misspelt is not None:
+            hint = suggest(name, known, 0.7) or "Remove it, or start it with `x-` if it is your own."
+            self.misspelt.append(self.problem(where, "unknown setting, which has no effect", hint))
+
     def struct(self, data: dict[str, Any], kind: type[S], where: Where, given: dict[str, Any]) -> S:
         types, values, keys = field_types(kind), {}, {}
         for key, value in data.items():
@@ -125,8 +173,9 @@ class _Loosener:
             if name in keys:
                 raise self.problem((*where, key), "the key is given twice", "Keep one of them.")
             if name not in types:
-                if self.misspelt is not None:
-                    self.misspelt.append(self.problem((*where, key), "unknown setting", suggest(name, types)))
+                self.unknown(name, (*where, key), [known for known in types if known not in given])
+            elif value and name in given and name in ("body", "instructions"):
+                raise self.problem((*where, key), "this text belongs below the front matter", "Move it there.")
             elif value is not None:
                 keys[name] = key
                 values[name] = self.read(value, types[name], (*where, key))
@@ -140,5 +189,5 @@ class _Loosener:
 
 
 def load(kind: type[S], parsed: Parsed, path: str, misspelt: Misspelt | None = None, /, **given: Any) -> S:
-    """Validate parsed YAML. Unknown keys are passed over, and listed in `misspelt` if that is given."""
-    return _Loosener(parsed, path, misspelt).struct(parsed.data, kind, (), given)
+    """Validate parsed YAML. Harmless unknown keys are passed over, and listed in `misspelt` if that is given."""
+    return _Loosener(parsed, path, misspelt, kind.vital).struct(parsed.data, kind, (), given)

@@ -12,13 +12,17 @@ from covey.errors import BadFile
 from covey.protocol import frontmatter
 from covey.protocol.layout import AUTHOR, TASKS
 from covey.protocol.record import Facets, Record
-from covey.protocol.shapes import load
+from covey.protocol.shapes import Addressee, Ids, Misspelt, load
 from covey.protocol.text import append, decode, fold, newline, refuse_conflicts, slug, spell_id, tidy
 from covey.protocol.times import stamp
+from covey.protocol.yamltext import key_name
 
 LOG_MARK = "<!-- covey: notes and history -->"
 _LOG = re.compile(rf"(?s).*^(?P<mark>{LOG_MARK})[^\S\n]*(?:\n|\Z)", re.MULTILINE)
-_HEADING = re.compile(r"\s*#+[^\S\n]+(\S[^\n]*)\n?")
+_FIRST_LINE = re.compile(r"\s*+(?:#++[^\S\n]++|[-*] (?:\[ \] )?)?(\S[^\n]*)")
+_STRAY_FIELD = re.compile(
+    r"(?im)^\ufeff?(?:title: |(?:id|role|state|priority|after|approval):[^\S\n]*+\S++[^\S\n]*+(?:#.*)?$)"
+)
 
 APPROVAL = "approval"
 """What a task waits for when its work is ready for the author's yes."""
@@ -61,10 +65,10 @@ def _cut(body: str) -> tuple[str, str]:
 class Task(Record, frozen=True, kw_only=True):
     id: Annotated[str, _id]
     title: str
-    role: str = ""
+    role: Addressee = ""
     state: State = State.OPEN
     priority: Annotated[int, Meta(ge=1, le=9)] = 5
-    after: tuple[Annotated[str, fold], ...] = ()
+    after: Ids = ()
     owner: str = AUTHOR
     """Who filed it."""
     rev: int = 0
@@ -100,6 +104,7 @@ class Task(Record, frozen=True, kw_only=True):
     log: str = ""
 
     folder = TASKS
+    vital = ("approval", "after", "role")
 
     def facets(self) -> Facets:
         keys = [f"about:{key}" for key in {self.key, self.wait} if key]
@@ -128,7 +133,8 @@ class Task(Record, frozen=True, kw_only=True):
         document = frontmatter.split(decode(earlier, self.path), self.path)
         was = self.parse(self.path, earlier)
         old, new = was.fields(), self.fields()
-        changed = {key: new.get(key) for key in (*new, *old) if old.get(key) != new.get(key) or not was.rev}
+        typed = new if was.rev else {key_name(key) for key, value in document.parse(self.path).data.items() if value}
+        changed = {key: new.get(key) for key in (*new, *old) if old.get(key) != new.get(key) or key not in typed}
         body = document.body
         if self.body != was.body or not self.log.startswith(was.log):
             body = f"{self.body}\n{tail}".replace("\n", newline(document.text()))
@@ -137,10 +143,15 @@ class Task(Record, frozen=True, kw_only=True):
         return document.with_fields(self.path, changed)._replace(body=body).text()
 
     @classmethod
-    def parse(cls, path: str, data: bytes) -> Self:
+    def parse(cls, path: str, data: bytes, misspelt: Misspelt | None = None) -> Self:
         text = decode(data, path)
         document = frontmatter.split(text, path)
         refuse_conflicts(document.opening + document.head, path)
+        if not document.closing:
+            refuse_conflicts(text, path)
+            if stray := _STRAY_FIELD.search(text):
+                hint = "Put the settings between two `---` lines at the top of the file."
+                raise BadFile(path, text.count("\n", 0, stray.start()) + 1, "a setting outside the front matter.", hint)
         parsed = document.parse(path)
         body, log = _cut(tidy(document.body))
         given: dict[str, Any] = {"path": path, "body": body.strip(), "log": log.strip() + "\n" * bool(log.strip())}
@@ -148,8 +159,8 @@ class Task(Record, frozen=True, kw_only=True):
         if "id" not in named:
             given["id"] = spell_id(blake2s(tidy(path).encode(errors="replace"), digest_size=8).digest())
         if "title" not in named:
-            heading = _HEADING.match(tidy(document.opening)) or _HEADING.match(body)
-            if not heading:
-                raise BadFile(path, 1, "the task has no title.", "Start the file with `# Title`.")
-            given["title"] = heading[1].strip()
-        return load(cls, parsed, path, **given)
+            above = tidy(document.opening).rstrip().rstrip("-")
+            if not (first := _FIRST_LINE.match(above) or _FIRST_LINE.match(body)):
+                raise BadFile(path, 1, "the task has no title.", "Write what to do in its first line.")
+            given["title"] = first[1].strip()
+        return load(cls, parsed, path, misspelt, **given)

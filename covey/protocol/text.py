@@ -11,9 +11,10 @@ BOM = "\ufeff"
 MAX_FILE_BYTES = 8 * 1024 * 1024
 MAX_TEXT_CHARS = 1024 * 1024
 
+_SAVE_AGAIN = "Save it again with the UTF-8 encoding."
 _MARKS = re.compile("[\u0300-\u036f\u200b\ufeff]")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
+_CONFLICT = re.compile(r"^\ufeff?(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -21,15 +22,22 @@ def decode(data: bytes, path: str) -> str:
     """The file's text. A BOM and the line endings stay, so that an edit can keep them."""
     if len(data) > MAX_FILE_BYTES:
         raise BadFile(path, 1, f"the file is larger than {MAX_FILE_BYTES >> 20} MiB.", "Split it or shorten it.")
+    if data[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0" in data[:2]:
+        raise BadFile(path, 1, "the file is not UTF-8; it looks like UTF-16.", _SAVE_AGAIN)
     try:
         return data.decode("utf-8")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise BadFile(path, line, "the file is not UTF-8.", "Save it again with the UTF-8 encoding.") from None
+        raise BadFile(path, data.count(b"\n", 0, error.start) + 1, "the file is not UTF-8.", _SAVE_AGAIN) from None
+
+
+def refuse_bare_returns(text: str, path: str) -> None:
+    """git takes such a file for one line, so no edit of it could be merged."""
+    if "\r" in text and "\n" not in text.rstrip() and "\r" in text.strip():
+        raise BadFile(path, 1, "the lines end in a bare CR.", "Save the file again with LF or CRLF line endings.")
 
 
 def refuse_conflicts(text: str, path: str) -> None:
-    if found := _CONFLICT.search(text):
+    if ("<<<<<<<" in text or ">>>>>>>" in text) and (found := _CONFLICT.search(text)):
         line = text.count("\n", 0, found.start()) + 1
         raise BadFile(path, line, "the file holds git conflict markers.", "Keep one side and delete the markers.")
 

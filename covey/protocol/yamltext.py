@@ -3,23 +3,23 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from covey.errors import BadFile
-from covey.protocol.text import fold, newline
+from covey.protocol import typed_yaml
+from covey.protocol.text import fold, newline, refuse_bare_returns
 
 MAX_DEPTH = 32
 MAX_NODES = 100_000
+_TOO_MUCH = f"YAML is limited to {MAX_DEPTH} levels and {MAX_NODES:,} values."
 
 Where = tuple[str | int, ...]
 
-# `writes: [*.md]` starts with what YAML takes for an alias. A private character hides the star from the parser.
-_STAR = "\ue000"
-_BARE_STAR = re.compile(r"(?:(?<=[\s\[,])|^)\*([\w-]*)")
-_ANCHOR = re.compile(r"(?<!\S)&([\w-]+)")
 _PLAIN = re.compile(r"[^\W\d_][\w./-]*(?: [\w./()-]+)*|\d{4}-\d\d-\d\dT[\d:.]+Z")
+_NOTHING = frozenset({"", "~", "null", "Null", "NULL"})
 _RESERVED = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
-_UNPRINTABLE = re.compile("[\x7f-\xa0\u2028\u2029\ue000\ufeff\ufffe\uffff]")
+_UNPRINTABLE = re.compile("[\x7f-\xa0\u2028\u2029\u202f\ufeff\ufffe\uffff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -37,8 +37,8 @@ def key_name(key: str) -> str:
 class _Reader:
     """Builds values from libyaml's events, which lets it bound nesting and aliases and name lines."""
 
-    def __init__(self, events: Iterator[Any], path: str, offset: int, starred: bool) -> None:
-        self.events, self.path, self.offset, self.starred = events, path, offset, starred
+    def __init__(self, events: Iterator[Any], path: str, offset: int, disguised: bool) -> None:
+        self.events, self.path, self.offset, self.disguised = events, path, offset, disguised
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.lines: dict[Where, int] = {}
         self.spans: dict[str, tuple[int, int, int]] = {}
@@ -51,13 +51,13 @@ class _Reader:
         kind, before = type(event).__name__, self.nodes
         self.nodes += 1
         if len(where) > MAX_DEPTH or self.nodes > MAX_NODES:
-            raise self.refuse(event, f"YAML is limited to {MAX_DEPTH} levels and {MAX_NODES} values.", "Simplify it.")
+            raise self.refuse(event, _TOO_MUCH, "Simplify it.")
         value: Any
         if kind == "ScalarEvent":
             self.end = event.end_mark.index
-            value = event.value.replace(_STAR, "*") if self.starred else event.value
-            if not event.style and value in ("", "~", "null"):
-                value = None
+            value = typed_yaml.restore(event.value) if self.disguised else event.value
+            if not event.style:
+                value = None if value in _NOTHING else value if value.isascii() else typed_yaml.unquote(value)
         elif kind == "AliasEvent":
             if event.anchor not in self.anchors:
                 raise self.refuse(event, f"the alias *{event.anchor} comes before its anchor.", "Put it in quotes.")
@@ -84,7 +84,7 @@ class _Reader:
         for event in self.children(start):
             if type(event).__name__ != "ScalarEvent":
                 raise self.refuse(event, "a key must be a plain word.", "Put the value in quotes.")
-            key = event.value
+            key = typed_yaml.restore(event.value) if self.disguised else event.value
             if key in found:
                 raise self.refuse(event, f"`{key}` is given twice.", "Keep one of them.")
             self.lines[(*where, key)] = event.start_mark.line + self.offset
@@ -95,20 +95,36 @@ class _Reader:
         for base in shared if isinstance(shared, list) else [shared]:
             if not isinstance(base, dict):
                 raise self.refuse(start, "`<<` must name a mapping.")
-            found = base | found
+            found |= {key: value for key, value in base.items() if key not in found}
         return found
 
 
+def _broken(error: Any, text: str, path: str, first_line: int) -> BadFile:
+    if not hasattr(error, "problem_mark"):
+        line = text.encode().count(b"\n", 0, error.position) + first_line
+        return BadFile(path, line, "the line holds an invisible control character.", "Type it again.")
+    at, problem = error.problem_mark, error.problem
+    if text.lstrip().startswith("```"):
+        return BadFile(path, first_line, "the settings stand in a Markdown code fence.", "Remove the ``` lines.")
+    if "nesting depth" in problem:
+        return BadFile(path, at.line + first_line, _TOO_MUCH, "Simplify it.")
+    if text.startswith("\t", at.index - at.column):
+        return BadFile(path, at.line + first_line, "this line is indented with a tab.", "Indent it with spaces.")
+    if error.context_mark and "block" not in error.context:
+        at = error.context_mark  # where the bracket, the quote or the key began
+    hint = "Check the indentation, the space after the colon, and that each bracket and quote is closed."
+    return BadFile(path, at.line + first_line, f"broken YAML: {problem}.", hint)
+
+
+@lru_cache(maxsize=8)
 def parse(text: str, path: str, first_line: int = 1) -> Parsed:
+    """The result is shared between callers, who must not change it."""
     import yaml
 
-    # Each replacement keeps the length, so that the spans fit the original text.
-    source = text.replace("\xa0", " ")
-    if starred := "*" in source:
-        anchors = set(_ANCHOR.findall(source))
-        source = _BARE_STAR.sub(lambda star: star[0] if star[1] in anchors else _STAR + star[1], source)
+    refuse_bare_returns(text, path)
+    source = typed_yaml.disguise(text)
     events = yaml.parse(source, Loader=yaml.CBaseLoader)
-    reader = _Reader(events, path, first_line, starred)
+    reader = _Reader(events, path, first_line, source != text)
     data = None
     try:
         for event in events:
@@ -117,10 +133,7 @@ def parse(text: str, path: str, first_line: int = 1) -> Parsed:
                     raise reader.refuse(event, "a second YAML document starts here.", "Remove the `---` line.")
                 data = reader.value(next(events), ())
     except yaml.YAMLError as error:
-        mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or getattr(error, "reason", "")
-        hint = "Check the brackets and the indentation, and put text that holds `: ` in quotes."
-        raise BadFile(path, (mark.line if mark else 0) + first_line, f"broken YAML: {problem}.", hint) from None
+        raise _broken(error, text, path, first_line) from None
     if not isinstance(data, dict | None):
         raise BadFile(path, first_line, "expected lines of the form `key: value`.", "Put a space after the colon.")
     return Parsed(data or {}, reader.lines, reader.spans)
@@ -145,7 +158,12 @@ def dump(fields: Mapping[str, Any]) -> str:
 def update(text: str, path: str, fields: Mapping[str, Any], ending: str = "") -> str:
     """Set top-level keys; `None` removes one. Comments and every other line stay as they are."""
     ending = ending or newline(text)
-    spans = {key_name(key): span for key, span in parse(text, path).spans.items()}
+    parsed = parse(text, path)
+    first = min(parsed.spans.values(), default=(0,))[0]
+    if "{" in re.sub("#.*", "", text[:first]):  # one mapping in braces has no lines to keep
+        return update(dump(parsed.data).replace("\n", ending), path, fields, ending)
+    indent = text[text.rfind("\n", 0, first) + 1 : first]
+    spans = {key_name(key): span for key, span in parsed.spans.items()}
     for key in sorted(spans.keys() & fields.keys(), key=spans.__getitem__, reverse=True):
         start, key_end, end = spans[key]
         end = len(text[:end].rstrip())  # a block scalar takes in its last line break
@@ -153,5 +171,6 @@ def update(text: str, path: str, fields: Mapping[str, Any], ending: str = "") ->
             text = text[: text.rfind("\n", 0, start) + 1] + text[text.find("\n", end) + 1 or len(text) :]
         else:
             text = f"{text[:key_end]}: {spell(fields[key])}{text[end:]}"
-    added = dump({key: value for key, value in fields.items() if key not in spans})
+    new = {key: value for key, value in fields.items() if key not in spans and value is not None}
+    added = "".join(indent + dump({key: value}) for key, value in new.items())
     return text + (ending if added and text and not text.endswith("\n") else "") + added.replace("\n", ending)

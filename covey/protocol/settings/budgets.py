@@ -7,6 +7,8 @@ from msgspec import Meta
 from covey.protocol.shapes import Money, Shape
 
 Count = Annotated[int, Meta(ge=0)]
+SPENDING = ("budget", "budgets", "limit", "cap", "cost", "usd", "token", "turn", "run", "day", "dispatch")
+"""Words of a key that is meant as a cap."""
 
 
 class Cap(Shape, frozen=True, kw_only=True):

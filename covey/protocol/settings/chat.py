@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Annotated, Any
 
 from covey.protocol.settings.role import Api, Engine, Runtime
-from covey.protocol.shapes import Shape
+from covey.protocol.shapes import Shape, Variable
 from covey.protocol.text import tidy
 
 MAX_LINE = 300
@@ -26,7 +26,7 @@ class Triage(Shape, frozen=True, kw_only=True):
     model: str
     runtime: Runtime | None = None
     base_url: str = ""
-    api_key_env: str = ""
+    api_key_env: Variable = ""
     api: Api | None = None
 
     def __post_init__(self) -> None:

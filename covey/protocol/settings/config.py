@@ -9,12 +9,12 @@ from covey.errors import BadFile
 from covey.protocol import yamltext
 from covey.protocol.layout import CONFIG
 from covey.protocol.settings.board import Board
-from covey.protocol.settings.budgets import Budgets
+from covey.protocol.settings.budgets import SPENDING, Budgets
 from covey.protocol.settings.chains import ChainPlan
 from covey.protocol.settings.chat import Department, Person, Triage, Voice
 from covey.protocol.settings.checks import Names, Quotes
 from covey.protocol.settings.sources import Source
-from covey.protocol.shapes import Duration, Misspelt, Shape, load
+from covey.protocol.shapes import Addressee, Duration, Misspelt, Shape, Variables, load
 from covey.protocol.text import BOM, decode, refuse_conflicts
 
 FORMAT = 1
@@ -40,7 +40,7 @@ def _git_name(text: str) -> str:
 
 class Config(Shape, frozen=True, kw_only=True):
     format: int
-    lead: str = ""
+    lead: Addressee = ""
     branch: Annotated[str, _git_name] = ""
     remote: Annotated[str, _git_name] = ""
     timezone: Annotated[str, zone_name] = ""
@@ -49,20 +49,26 @@ class Config(Shape, frozen=True, kw_only=True):
     standby: Duration = 120.0
     checks: tuple[str, ...] = ()
     check_timeout: Duration = 300.0
-    secrets: tuple[str, ...] = ()
+    secrets: Variables = ()
     names: Names = Names()
     quotes: Quotes = Quotes()
     budgets: Budgets = Budgets()
     chains: dict[str, ChainPlan] = {}
     sources: dict[str, Source] = {}
     probes: dict[str, str] = {}
-    notify_env: tuple[str, ...] = ("COVEY_NOTIFY",)
+    notify_env: Variables = ("COVEY_NOTIFY",)
     triage: Triage | None = None
     people: dict[str, Person] = {}
     departments: dict[str, Department] = {}
     voices: dict[str, Voice] = {}
     voice: Voice = Voice()
     board: Board = Board()
+
+    vital = (
+        *SPENDING,
+        *("remote", "branch", "parallel", "check", "secret", "names", "forbidden", "quotes", "notify", "notify_env"),
+        *("approval", "sandbox", "timezone"),
+    )
 
     @property
     def zone(self) -> tzinfo:

@@ -10,9 +10,9 @@ from msgspec.structs import asdict, replace
 from covey.errors import BadFile
 from covey.protocol import frontmatter
 from covey.protocol.layout import AUTHOR, DISPATCHER, ROLES
-from covey.protocol.settings.budgets import RoleBudget
+from covey.protocol.settings.budgets import SPENDING, RoleBudget
 from covey.protocol.settings.checks import Patterns
-from covey.protocol.shapes import Duration, Misspelt, Shape, load
+from covey.protocol.shapes import Duration, Misspelt, Shape, Variable, Variables, load
 from covey.protocol.text import decode, fold, refuse_conflicts, tidy
 
 
@@ -46,7 +46,7 @@ class Engine(Shape, frozen=True, kw_only=True):
     runtime: Runtime
     model: str = ""
     base_url: str = ""
-    api_key_env: str = ""
+    api_key_env: Variable = ""
     api: Api | None = None
     command: str = ""
 
@@ -60,8 +60,8 @@ class Engine(Shape, frozen=True, kw_only=True):
 class McpServer(Shape, frozen=True, kw_only=True):
     command: str = ""
     url: str = ""
-    token_env: str = ""
-    env: tuple[str, ...] = ()
+    token_env: Variable = ""
+    env: Variables = ()
     repeatable: bool = False
 
     @staticmethod
@@ -90,7 +90,7 @@ class Role(Engine, frozen=True, kw_only=True):
     sandbox: bool | None = None
     reads: tuple[str, ...] = ()
     network: bool = False
-    env: tuple[str, ...] = ()
+    env: Variables = ()
     mcp: dict[str, McpServer] = {}
     budget: RoleBudget = RoleBudget()
     fallback: Engine | None = None
@@ -100,6 +100,12 @@ class Role(Engine, frozen=True, kw_only=True):
     branch: str = ""
     voice: str = ""
     department: str = ""
+
+    vital = (
+        *SPENDING,
+        *("approval", "sandbox", "writes", "write", "max_turns", "max_tokens", "timeout"),
+        *("runtime", "model", "base_url", "url", "api_key_env", "key"),
+    )
 
     def on_fallback(self) -> "Role":
         return replace(self, **asdict(self.fallback), fallback=None) if self.fallback else self
