@@ -8,13 +8,21 @@ from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
+from typer.exceptions import TyperException
 
 from covey.cli import terminal
 from covey.errors import BadInput, CoveyError
 
 # A command's module is imported only when it is run. Each module has an `app` with its commands.
 COMMANDS = {
-    "Starting": {"init": "starting", "demo": "starting", "doctor": "doctor", "hook": "hook", "deploy": "deploy"},
+    "Starting": {
+        "init": "starting",
+        "demo": "starting",
+        "doctor": "doctor",
+        "schema": "doctor",
+        "hook": "hook",
+        "deploy": "deploy",
+    },
     "Running the team": {
         **dict.fromkeys(("dispatch", "ja"), "running"),
         "chain": "chain",
@@ -36,7 +44,18 @@ COMMANDS = {
 }
 
 
+def _help(ctx: Any) -> str:
+    from shutil import get_terminal_size
+
+    from covey.cli.helptext import page
+
+    return page(ctx.command, ctx.command_path, min(max(get_terminal_size().columns, 50), 100))
+
+
 class Commands(TyperGroup):
+    def get_help(self, ctx: Any) -> str:
+        return _help(ctx)
+
     def list_commands(self, ctx: Any) -> list[str]:
         return [name for panel in COMMANDS.values() for name in panel]
 
@@ -46,6 +65,8 @@ class Commands(TyperGroup):
                 group = typer.main.get_group(import_module(f"covey.cli.{modules[cmd_name]}").app)
                 command: Any = group.commands[cmd_name]
                 command.rich_help_panel = panel
+                for one in (command, *getattr(command, "commands", {}).values()):
+                    one.get_help = _help
                 return command
         if ctx.resilient_parsing or cmd_name.startswith("-"):
             return None
@@ -55,7 +76,7 @@ class Commands(TyperGroup):
         raise BadInput(f"There is no command `{one_line(cmd_name, 40)}`.", hint)
 
 
-app = typer.Typer(cls=Commands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+app = typer.Typer(cls=Commands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _version(asked: bool) -> None:
@@ -69,7 +90,7 @@ def _version(asked: bool) -> None:
 def _enter(folders: list[Path] | None) -> None:
     for folder in folders or ():
         try:
-            os.chdir(folder)
+            os.chdir(os.path.expanduser(folder))  # the shell leaves `~` alone while it completes
         except OSError as error:
             raise BadInput(f"Cannot change to {folder}: {error.strerror}.") from None
         os.environ.pop(terminal.WORKSPACE_VARIABLE, None)
@@ -92,12 +113,17 @@ def main() -> None:
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         try:
-            app(prog_name="covey")
+            sys.exit(app(prog_name="covey", standalone_mode=False))
         finally:
             sys.stdout.flush()
     except CoveyError as error:
         terminal.complain(str(error))
         sys.exit(error.code)
+    except TyperException as error:
+        _explain_usage(error)
+        sys.exit(error.exit_code)
+    except typer.Abort:
+        sys.exit(130)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
@@ -107,6 +133,15 @@ def main() -> None:
     except Exception as error:
         terminal.complain(f"A bug in covey: {error!r}. The details are in {_crash_log()}.")
         sys.exit(1)
+
+
+def _explain_usage(error: TyperException) -> None:
+    message, ctx = error.format_message(), getattr(error, "ctx", None)
+    if message.startswith("Usage: "):  # no command was given
+        terminal.tell(message)
+    else:
+        stop = "" if message.endswith((".", "?")) else "."
+        terminal.complain(f"{message}{stop} See `{ctx.command_path if ctx else 'covey'} --help`.")
 
 
 def _crash_log() -> str:

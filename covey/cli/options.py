@@ -47,7 +47,7 @@ def refuse_in_run(command: str) -> None:
 
 
 def group() -> typer.Typer:
-    return typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode="markdown")
+    return typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]

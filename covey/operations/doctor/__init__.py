@@ -1,0 +1,100 @@
+"""`covey doctor`: what stops the team or is going badly. It calls no model, and changes no file and no branch."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from covey.checks.guard import SECRETS, Guard
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput, CoveyError
+from covey.operations.doctor import files, machine, repository, settings, work
+from covey.operations.doctor.finding import Area, Finding, Level, error
+from covey.protocol import layout
+from covey.protocol.layout import CONFIG, ROLES
+from covey.protocol.settings.config import FORMAT
+from covey.protocol.task import UNFINISHED, Task
+from covey.protocol.team import Team
+from covey.store import worktree
+from covey.store.git import Git
+from covey.store.site import Site, find_site
+
+Report = dict[Area, list[Finding]]
+"""An area that could not be examined is missing."""
+
+_TASKS = 1000
+"""So many unfinished tasks are searched for misspelt keys."""
+
+
+def examine(folder: Path) -> Report:
+    try:
+        site = find_site(folder)
+        Git.at(site).require_version()
+    except CoveyError as problem:
+        return {Area.GIT: [error(problem)]}
+    saved = files.read(site.root, [*layout.FILES, *files.under(site.root, ROLES)])
+    report: Report = {Area.GIT: [], Area.FILES: [*files.names(site.root), *files.checks(site.root)]}
+    team = Team(saved.get(CONFIG), saved)
+    try:
+        with Workspace(site.root) as workspace:
+            dirty = worktree.status(Git.at(site), untracked="all")
+            saved |= files.read(site.root, (file.path for file in dirty if layout.is_protocol(file.path)))
+            with workspace.read() as snapshot:
+                team = team if CONFIG in saved else snapshot.team
+                paths = [task.path for task in snapshot.find(Task, state=UNFINISHED, limit=_TASKS)]
+                changed = tuple(f"{file.path}:" for file in dirty)
+                report[Area.FILES] += [error(text) for text in snapshot.problems() if not text.startswith(changed)]
+            report[Area.GIT] += repository.examine(workspace, dirty)
+            report[Area.WORK] = _work(workspace, {file.path: saved[file.path] for file in dirty if file.path in saved})
+    except CoveyError as problem:
+        report[Area.FILES if getattr(problem, "path", "") else Area.GIT].append(error(problem))
+        if CONFIG not in saved:
+            return report
+        paths = files.under(site.root, layout.TASKS, layout.MEMORY)
+    guard = _examine_team(team, saved, site, report)
+    report[Area.FILES] += _contents(files.read(site.root, paths) | saved, guard)
+    return _presentable(report, guard)
+
+
+def _work(workspace: Workspace, edits: dict[str, bytes]) -> list[Finding]:
+    """As it will stand once the saved edits are committed. The draft is dropped."""
+    with workspace.store.draft() as draft:
+        for path, data in edits.items():
+            if all(finding.level is not Level.ERROR for finding in files.contents(path, data)):
+                draft.write(path, data)
+        return list(work.examine(workspace, draft))
+
+
+def _examine_team(team: Team, saved: dict[str, bytes], site: Site, report: Report) -> Guard:
+    """Under a broken covey.yaml the roles are still tried on this machine."""
+    with suppress(BadInput):
+        report[Area.SETTINGS] = list(settings.examine(team, site.root))
+    if Area.SETTINGS not in report:
+        team = Team(f"format: {FORMAT}".encode(), saved)
+    report[Area.FILES] += map(error, team.broken)
+    guard = Guard(team.config, team.roles, os.environ, site.root)
+    report[Area.MACHINE] = list(machine.examine(team, guard, site.root))
+    return guard
+
+
+def _contents(saved: dict[str, bytes], guard: Guard) -> Iterator[Finding]:
+    for path, data in sorted(saved.items()):
+        yield from files.contents(path, data)
+        yield from (
+            error(hit.text) for hit in guard.findings(data.decode(errors="replace"), path) if hit.check == SECRETS
+        )
+
+
+def _presentable(report: Report, guard: Guard) -> Report:
+    """Each finding once, errors first, and with no secret in it."""
+    seen: set[str] = set()
+
+    def fresh(findings: Iterable[Finding]) -> Iterator[Finding]:
+        for finding in sorted(findings, key=lambda finding: finding.level is not Level.ERROR):
+            if finding.text not in seen:
+                seen.add(finding.text)
+                yield replace(finding, text=guard.redact(finding.text), remedy=guard.redact(finding.remedy))
+
+    return {area: list(fresh(report[area])) for area in Area if area in report}

@@ -1,0 +1,44 @@
+"""What the doctor reports."""
+
+import re
+from enum import StrEnum
+
+from msgspec import Struct
+
+from covey.errors import CoveyError
+
+
+class Level(StrEnum):
+    ERROR = "error"
+    """It stops work: the team's, a role's or a task's."""
+    WARNING = "warning"
+
+
+class Area(StrEnum):
+    GIT = "git"
+    FILES = "files"
+    SETTINGS = "settings"
+    MACHINE = "machine"
+    WORK = "work"
+
+
+class Finding(Struct, frozen=True):
+    level: Level
+    text: str
+    remedy: str
+
+
+def _finding(level: Level, problem: str | CoveyError, remedy: str) -> Finding:
+    """A message that was written for elsewhere has its remedy after its first sentence."""
+    if isinstance(problem, CoveyError) and problem.hint:
+        return Finding(level, problem.message, problem.hint)
+    text, *rest = re.split(r"(?<=\.) (?=[A-Z`])", str(problem), maxsplit=1)
+    return Finding(level, text, " ".join([*rest, remedy]).strip() or "Correct it, then run `covey doctor` again.")
+
+
+def error(problem: str | CoveyError, remedy: str = "") -> Finding:
+    return _finding(Level.ERROR, problem, remedy)
+
+
+def warning(problem: str | CoveyError, remedy: str = "") -> Finding:
+    return _finding(Level.WARNING, problem, remedy)

@@ -1,0 +1,60 @@
+"""git, the checkout and the remote. The remote is asked, and nothing is pushed."""
+
+from collections.abc import Iterator, Sequence
+
+from covey.engine.workspace import Workspace
+from covey.errors import CoveyError
+from covey.operations.doctor.finding import Finding, error, warning
+from covey.protocol import layout
+from covey.store import pending, rights
+from covey.store.store import Store
+from covey.store.worktree import Dirty
+
+_NAMED = 3
+
+
+def _some(paths: Sequence[str]) -> str:
+    return ", ".join(paths[:_NAMED]) + f" and {len(paths) - _NAMED} more" * (len(paths) > _NAMED)
+
+
+def examine(workspace: Workspace, dirty: Sequence[Dirty]) -> Iterator[Finding]:
+    store = workspace.store
+    if reason := store.checkout.unfinished():
+        yield (warning if store.remote else error)(reason, "`git status` says how.")
+    elif store.checkout.site() is None:
+        branch = store.binding.branch
+        text = f"The checkout is not on the team's branch, {branch}, so your edits here are not picked up."
+        yield warning(text, f"Run `git switch {branch}`.")
+    if left := [file.path for file in dirty if layout.is_protocol(file.path) and (file.staged or file.deleted)]:
+        yield warning(f"Staged or deleted, and so left alone: {_some(left)}.", "Commit them or `git restore` them.")
+    if unseen := [file.path for file in dirty if not layout.is_protocol(file.path)]:
+        yield warning(
+            f"Uncommitted, and so unseen by managed roles: {_some(unseen)}.", "`covey save FILES` commits them."
+        )
+    try:
+        yield from _remote(store)
+    except CoveyError as problem:
+        yield error(problem, "Check the network and the address; until then no turn is claimed here.")
+
+
+def _remote(store: Store) -> Iterator[Finding]:
+    if store.remote is None:
+        return
+    name, branch, git, resolve = store.remote.name, store.binding.branch, store.git, store.objects.resolve
+    if waiting := pending.waiting(store):
+        text = f"{len(waiting)} new tasks, entries or events wait in this clone for {name}."
+        yield warning(text, "`covey dispatch` sends them.")
+    tip, known = store.remote.heads(branch).get(branch), resolve(store.ref)
+    if tip is None:
+        yield error(f"{name} has no branch {branch}.", f"Run `git push -u {name} {branch}`.")
+        return
+    if known and not rights.may_push(git, store.binding.remote, branch, known):
+        yield error(f"{name} can be read, but not pushed to.", f"Make `git push {name}` work without a prompt.")
+    if not resolve(f"{tip}^{{commit}}"):  # it has moved on, and nothing is fetched here
+        return
+    if known and not git.is_ancestor(known, tip):
+        text = f"{name}/{branch} was rewound: it no longer holds commit {known[:10]}."
+        yield error(text, f"Push that commit again, or accept the new history with `git update-ref -d {store.ref}`.")
+    elif (own := resolve(store.checkout.ref)) and not git.is_ancestor(own, tip):
+        text = f"Your branch has commits that {name} lacks, so the team does not see them."
+        yield warning(text, f"Run `git pull {name} {branch}` and `git push {name} {branch}`.")

@@ -1,0 +1,84 @@
+"""What the backlog and the latest turns say is going badly."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from covey.engine import heartbeats
+from covey.engine.workspace import Workspace
+from covey.operations.doctor.finding import Finding, error, warning
+from covey.protocol import attention, beats, layout
+from covey.protocol.attention import Kind
+from covey.protocol.event import Event
+from covey.protocol.layout import AUTHOR, CONFIG, ROLES, STATE
+from covey.protocol.settings import sources
+from covey.protocol.snapshot import Snapshot
+from covey.protocol.task import APPROVAL, TASK_KEY, State, Task
+from covey.protocol.text import fold
+from covey.protocol.turn import Result, Turn
+
+_TURNS = 20
+_OFTEN = 3
+_PARKED = 500
+_LONG_WAIT = timedelta(days=7)
+_TROUBLES = {
+    Result.CONTINUED: ("ran out of steps", "Cut its tasks smaller, or raise `max_turns` in {path}."),
+    Result.CAPPED: ("reached a budget", "Cut its tasks smaller, or raise `budget` in {path}."),
+    Result.FAILED: ("failed", "`covey task list --state failed` and `covey log` show why."),
+    Result.LOST: ("lost their runner", "Keep the dispatcher's machine awake, or see `covey deploy`."),
+    Result.ABSENT: ("passed unanswered", "Keep its session waiting, or set `signal` or a longer `timeout` in {path}."),
+}
+
+
+def examine(workspace: Workspace, snapshot: Snapshot) -> Iterator[Finding]:
+    for need in attention.needs(snapshot):
+        if need.kind in (Kind.STALL, Kind.HOLD, Kind.BUDGET):
+            yield (error if need.text.startswith(STATE) else warning)(need.text, need.action)
+    if snapshot.read(layout.HEARTBEAT):
+        local = heartbeats.local(workspace, snapshot)
+        yield from map(error, beats.standings(snapshot, local)[1])
+        yield from map(warning, beats.advice(snapshot, local))
+    yield from _troubles(snapshot)
+    yield from _waits(snapshot)
+
+
+def _troubles(snapshot: Snapshot) -> Iterator[Finding]:
+    for role in snapshot.team.roles:
+        turns = list(snapshot.find(Turn, role=fold(role.name), newest=True, limit=_TURNS))
+        path = f"{ROLES}/{role.name}.md"
+        for result, (what, remedy) in _TROUBLES.items():
+            count = sum(turn.state is result for turn in turns)
+            if count >= max(_OFTEN, len(turns) / 4):
+                yield warning(
+                    f"{count} of the last {len(turns)} turns of {role.name} {what}.", remedy.format(path=path)
+                )
+        if (count := sum("permissions" in turn.refusals for turn in turns)) >= _OFTEN:
+            text = f"In {count} of its last {len(turns)} turns {role.name} changed files that it may not write."
+            yield warning(text, f"Make `writes` and the instructions in {path} agree.")
+
+
+def _waits(snapshot: Snapshot) -> Iterator[Finding]:
+    listed = sources.resolved(snapshot.team.config.sources)
+    live = [source for source in listed if source.secret_env or source.pause]
+    takes_any = any(source.kind is sources.Kind.GENERIC for source in live)
+    for task in snapshot.find(Task, state=State.BLOCKED, limit=_PARKED):
+        key, end = task.wait, f"`covey task retry {task.id}` ends the wait."
+        if not key:
+            yield warning(f"Task {task.id} is blocked, and waits for nothing that could wake it.", end)
+        if not key or key in (AUTHOR, APPROVAL) or key.startswith(TASK_KEY) or task.until:
+            continue
+        text = f"Task {task.id} waits for `{key}`, which no source in {CONFIG} delivers."
+        if key.partition(":")[0] in set(sources.Kind) - {sources.Kind.GENERIC}:
+            if not any(source.covers(key) for source in live) and not _was_delivered(snapshot, key):
+                yield warning(text, f"Add one under `sources:`. {end}")
+        elif not takes_any and not _was_delivered(snapshot, key):
+            yield warning(text, f"Send it with `covey event`, or add a source. {end}")
+        elif (turn := snapshot.get(Turn, task.turn)) and turn.ended and snapshot.now - turn.ended > _LONG_WAIT:
+            days = (snapshot.now - turn.ended).days
+            yield warning(f"Task {task.id} has waited {days} days for `{key}`.", f"Check the key. {end}")
+
+
+def _was_delivered(snapshot: Snapshot, key: str) -> bool:
+    """Whether keys of this family have come through `covey event`, which needs no source."""
+    family = f"key:{key.rpartition(':')[0] or key}"
+    events = snapshot.find(Event, key=(family, family + "\U0010ffff"), newest=True, limit=1)
+    return any(event.source not in snapshot.team.config.sources for event in events)
