@@ -30,6 +30,10 @@ def supervise(workspace: Workspace, say: Callable[[str], None], own: Collection[
         elif has_died(workspace, turn):
             ended = takeback.after_death(workspace, turn)
         elif (deadline := takeback.deadline(workspace, turn, grace)) and workspace.now() >= deadline:
+            if turn.attached:  # it may have handed over in time, on a branch of its own
+                from covey.engine import branches
+
+                branches.look_once(workspace, say)
             ended = takeback.overdue(workspace, turn)
         else:
             due.append(deadline or workspace.now() + _LIVENESS)

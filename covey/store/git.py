@@ -5,6 +5,7 @@ import re
 import select
 import signal
 import subprocess
+import threading
 import weakref
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,6 +18,7 @@ from covey.store.site import Site
 
 OLDEST = (2, 38)
 TIMEOUT = 300.0
+_PARTING_SECONDS = 5
 _QUIET = {
     "GIT_TERMINAL_PROMPT": "0",
     "GCM_INTERACTIVE": "never",
@@ -80,11 +82,22 @@ class Git:
 
     def attempt(self, *args: str, stdin: bytes = b"", timeout: float = TIMEOUT) -> Done:
         child = self.start(*args)
+        # With a timeout of its own, `communicate` would poll for the exit and oversleep it by a millisecond.
+        expired = threading.Event()
+
+        def give_up() -> None:
+            expired.set()
+            with suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGTERM)
+
+        timer = threading.Timer(timeout, give_up)
+        timer.daemon = True
+        timer.start()
         try:
-            out, errors = child.communicate(stdin, timeout)
-        except subprocess.TimeoutExpired:
-            os.killpg(child.pid, signal.SIGTERM)
-            child.communicate()
+            out, errors = child.communicate(stdin)
+        finally:
+            timer.cancel()
+        if child.returncode and expired.is_set():
             return Done(-1, b"", f"no answer in {timeout:g} s")
         return Done(child.returncode, out, errors.decode(errors="replace"))
 
@@ -113,8 +126,16 @@ class Git:
 
 
 def _dismiss(child: "subprocess.Popen[bytes]") -> None:
-    with suppress(OSError, ValueError, subprocess.TimeoutExpired):
-        child.communicate(timeout=5)
+    assert child.stdin and child.stdout and child.stderr
+    with suppress(OSError):
+        child.stdin.close()
+    ending = select.poll()
+    ending.register(child.stdout, select.POLLIN)
+    if not ending.poll(_PARTING_SECONDS * 1000):
+        child.terminate()
+    child.stdout.close()
+    child.stderr.close()
+    child.wait()
 
 
 class Pipe:

@@ -1,15 +1,18 @@
 """What covey is doing, and last did, to the author's checkout."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from covey.protocol.snapshot import Entry
-from covey.store.site import Site, identity
+from covey.store.site import Site, identity, peek
 from covey.store.worktree import Entries
 
 Changes = Mapping[str, tuple[Entry | None, Entry | None]]
 
-_NAME = "checkout"
+_NAME = "journal"
+_MOST_BYTES = 64 * 1024
 _RECENT_STEPS = 4
 _RECENT_PATHS = 200
 
@@ -33,6 +36,8 @@ def _changes(stored: Any) -> Changes:
 
 
 class Journal(NamedTuple):
+    """Each save adds a line, since replacing a file makes ext4 wait for the disk. The last whole line counts."""
+
     step: Step | None = None
     """Begun, and not known to have ended."""
     failed: bool = False
@@ -45,14 +50,19 @@ class Journal(NamedTuple):
 
     @classmethod
     def load(cls, site: Site) -> "Journal":
-        match site.recall(_NAME):
-            case [step, failed, recent, tip, seen]:
+        for line in reversed(peek(f"{site.state}/{_NAME}.json").split(b"\n")):
+            with suppress(ValueError):
+                step, failed, recent, tip, seen = json.loads(line)
                 begun = step and Step(step[0], step[1], _changes(step[2]), entries(step[3]))
                 return cls(begun, failed, tuple(map(_changes, recent)), tip, tuple(seen))
         return cls()
 
     def save(self, site: Site) -> None:
-        site.keep(_NAME, self)
+        with open(f"{site.state}/{_NAME}.json", "ab") as file:
+            if file.tell() < _MOST_BYTES:
+                file.write(b"\n" + json.dumps(self).encode())
+            else:
+                site.keep(_NAME, self)
 
     def after(self, step: Step, site: Site) -> "Journal":
         recent = (*self.recent, step.changes)[-_RECENT_STEPS:] if len(step.changes) <= _RECENT_PATHS else ()

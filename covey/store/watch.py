@@ -18,6 +18,8 @@ _KINDS: list[type[events.FileSystemEvent]] = [
     events.FileMovedEvent,
     events.DirCreatedEvent,
 ]
+_FOLDERS = [folder for folder in layout.FOLDERS if folder not in (layout.CHAT, layout.EVENTS)]
+"""In those two nearly every write is covey's own, so edits there are left to polling."""
 POKE = "poke"
 
 
@@ -40,25 +42,21 @@ class Watcher(events.FileSystemEventHandler):
         self._root = (store.checkout.site() or store.site).root
         self._files = files
         common = store.site.common
-        self._signals = store.site.state / "signals"
-        self._signals.mkdir(parents=True, exist_ok=True)
-        refs = {*_holding(common, store.ref), *_holding(common, store.checkout.ref)}
-        self._remote: set[Path] = set()
+        (signals := store.site.state / "signals").mkdir(parents=True, exist_ok=True)
+        refs, pokes = [*_holding(common, store.ref), *_holding(common, store.checkout.ref)], [signals]
         if store.remote:
             url = store.git.line("ls-remote", "--get-url", "--", store.binding.remote).removeprefix("file://")
-            nearby = store.site.root / url
-            self._remote = {
-                folder for gitdir in (nearby, nearby / ".git") for folder in _holding(gitdir, store.checkout.ref)
-            }
-        self._flat = {*refs, *self._remote, self._signals}
+            for gitdir in (store.site.root / url, store.site.root / url / ".git"):
+                pokes += _holding(gitdir, store.checkout.ref)
+        self._flat = dict.fromkeys(map(str, refs), "") | dict.fromkeys(map(str, pokes), POKE)
 
     def __enter__(self) -> "Watcher":
         self._observer.start()
         for folder in self._flat:
-            self._watch(folder, recursive=False)
+            self._watch(Path(folder), recursive=False)
         if self._files:
             self._watch(self._root, recursive=False)
-            for name in layout.FOLDERS:
+            for name in _FOLDERS:
                 self._watch(self._root / name, recursive=True)
         return self
 
@@ -74,17 +72,13 @@ class Watcher(events.FileSystemEventHandler):
                 self._observer.schedule(self, str(folder), recursive=recursive, event_filter=_KINDS)
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
-        path = Path(os.fsdecode(event.dest_path or event.src_path))
-        if path.name.endswith(".lock"):
+        path = os.fsdecode(event.dest_path or event.src_path)
+        if path.endswith(".lock"):
             return
-        if path.parent == self._signals or path.parent in self._remote:
-            self._wake(POKE)
-        elif path.parent in self._flat:
-            self._wake("")
-        elif path.is_relative_to(self._root):
-            name = path.relative_to(self._root).as_posix()
-            if event.is_directory and name in layout.FOLDERS:
-                self._watch(path, recursive=True)
-                self._wake(name)
-            elif not event.is_directory and layout.is_protocol(name):
-                self._wake(name)
+        if (signal := self._flat.get(os.path.dirname(path))) is not None:
+            self._wake(signal)
+        elif (name := path.removeprefix(f"{self._root}/")) in _FOLDERS and event.is_directory:
+            self._watch(Path(path), recursive=True)
+            self._wake(name)
+        elif not event.is_directory and layout.is_protocol(name):
+            self._wake(name)

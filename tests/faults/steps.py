@@ -8,11 +8,9 @@ import threading
 from covey.store.git import Pipe
 from covey.store.store import Store
 
-_EFFECTS = {"os.rename", "os.link", "os.remove", "subprocess.Popen"}
-
 
 class Fuse:
-    """A step is a file that is replaced, linked or removed, a process that starts, or a request to move a ref."""
+    """A step is a change to a file, a process that starts, or a request to move a ref."""
 
     def __init__(self):
         self.left, self._here = 0, threading.local()
@@ -31,7 +29,7 @@ class Fuse:
             return ask(pipe, request)
 
         Store._publish, Pipe.ask = publishing, asking
-        sys.addaudithook(lambda event, args: event in _EFFECTS and not _is_scratch(event, args) and self._step())
+        sys.addaudithook(lambda event, args: _is_step(event, args) and self._step())
 
     def _step(self):
         if self.left and getattr(self._here, "inside", False):
@@ -40,6 +38,13 @@ class Fuse:
                 os.kill(os.getpid(), signal.SIGKILL)
 
 
-def _is_scratch(event, args):
-    """Writing an object changes nothing that anybody reads."""
-    return (event == "os.remove" and "/tmp-" in str(args[0])) or (event == "subprocess.Popen" and "-t" in args[1])
+def _is_step(event, args):
+    """Writing an object is none: it changes nothing that anybody reads."""
+    match event:
+        case "open":
+            return args[1] == "a"
+        case "os.remove":
+            return "/tmp-" not in str(args[0])
+        case "subprocess.Popen":
+            return "-t" not in args[1]
+    return event in ("os.rename", "os.link")

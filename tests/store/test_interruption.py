@@ -8,6 +8,7 @@ import pytest
 
 from covey.engine.workspace import Workspace
 from covey.store import locks
+from covey.store.journal import Journal
 from tests.faults.steps import Fuse
 from tests.support.store import WORK, age, put, set_online, titles
 
@@ -83,6 +84,12 @@ def halfway(make_team):
     return team
 
 
+def test_a_line_of_the_journal_that_was_cut_off_is_passed_over(halfway):
+    halfway.append(".git/covey/journal.json", '\n[null, false, [{"cha')
+    halfway.ws.store.mend()
+    assert len(halfway.subjects()) == 2 and halfway.git("status", "--porcelain") == ""
+
+
 def test_a_file_that_was_cut_off_is_written_again(halfway):
     halfway.write("changed", STEP["changed"][:1024])
     halfway.ws.store.mend()
@@ -107,7 +114,7 @@ def test_a_commit_made_after_the_crash_stays(halfway):
 
 
 def test_the_locks_of_a_git_that_went_down_too_are_cleared(halfway):
-    new, gitdir = halfway.ws.site.recall("checkout")[0][1], halfway.root / ".git"
+    new, gitdir = Journal.load(halfway.ws.site).step.new, halfway.root / ".git"
     locks._goes(gitdir / "refs/heads/main.lock")
     for name, text in {"refs/heads/main.lock": f"{new}\n", "HEAD.lock": ""}.items():
         (gitdir / name).write_text(text)

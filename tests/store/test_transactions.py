@@ -197,6 +197,11 @@ def test_a_commit_starts_one_git_process(make_team, monkeypatch):
     assert started == ["read-tree"]
 
 
+def test_a_git_that_gives_no_answer_is_ended_with_its_children(make_team):
+    done = make_team({}).ws.store.git.attempt("-c", "alias.hang=!sleep 600", "hang", timeout=0.05)
+    assert done.code and "no answer" in done.errors
+
+
 def overwrite(index, start, end=None):
     with index.open("r+b") as file:
         file.seek(start)
