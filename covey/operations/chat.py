@@ -1,14 +1,14 @@
 """The team's chat. A conversation is named by its role, or by `GROUP`."""
 
 import os
-import time
-from contextlib import suppress
 
 from msgspec import Struct
 
+from covey.engine.replying import dispatcher_is_here as dispatcher_is_here
+from covey.engine.replying import take_steps
 from covey.engine.workspace import Workspace
 from covey.errors import NotYourTurn
-from covey.protocol import claiming, keyboard, triage
+from covey.protocol import claiming, keyboard
 from covey.protocol.conversation import GROUP as GROUP
 from covey.protocol.conversation import Message as Message
 from covey.protocol.conversation import latest, named
@@ -19,12 +19,8 @@ from covey.protocol.settings.role import Runtime
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.task import UNFINISHED, State, Task
 from covey.protocol.text import fold, new_id
-from covey.store.site import try_lock
 
 GROUP_TITLE = "Everyone"
-_REPLY_SECONDS = 45.0
-_DEFER_SECONDS = 20.0
-"""How long a process without the key leaves a step to a dispatcher, which polls a remote every 15 s at least."""
 
 
 class Heading(Struct, frozen=True):
@@ -116,35 +112,8 @@ def send(workspace: Workspace, conversation: str, text: str, *, person: str = ""
         return snapshot.get(Message, message.id) or message  # the latter waits for the remote
 
 
-def dispatcher_is_here(workspace: Workspace) -> bool:
-    """Whether a process in this clone is handing out turns."""
-    for path in (workspace.site.state / "runners").glob("*"):
-        with suppress(FileNotFoundError):
-            # A runner that is only starting must find its own lock free.
-            if time.time() - path.stat().st_mtime < 1 or not (lock := try_lock(path)):
-                return True
-            lock.close()
-    return False
-
-
 def reply(workspace: Workspace, conversation: str) -> None:
     """Run the conversation's triage and retellings here and now. Those that another process runs are waited for."""
-    began, triager = time.monotonic(), None
-    while time.monotonic() - began < _REPLY_SECONDS:
-        with workspace.read() as snapshot:
-            team, id = snapshot.team, named(snapshot.team, conversation)
-            steps = [step for step in triage.due(snapshot) if id in (GROUP, fold(step.by))]
-            if not steps or not team.config.triage:
-                return
-            from covey.engine.triage import Triager, unready
-
-            triager = triager or Triager(workspace, lambda text: None)
-            free = [step for step in steps if triager.free_at(snapshot, step) <= snapshot.now]
-        if unready(workspace, team) and (team.config.remote or dispatcher_is_here(workspace)):
-            free = free if time.monotonic() - began > _DEFER_SECONDS else []
-        for step in free:
-            triager.take(step)
-            began = began if unready(workspace, team) else time.monotonic()
-        if not free:
-            time.sleep(1 if team.config.remote else 0.1)
-            workspace.refresh()
+    with workspace.read() as snapshot:
+        id = named(snapshot.team, conversation)
+    take_steps(workspace, lambda step: id in (GROUP, fold(step.by)))

@@ -52,7 +52,7 @@ class Prompt(NamedTuple):
 
 
 def _local(snapshot: Snapshot, moment: datetime) -> str:
-    return f"{moment.astimezone(snapshot.team.config.zone):%A %Y-%m-%d %H:%M %Z}"
+    return f"{moment.astimezone(snapshot.team.config.local_zone):%A %Y-%m-%d %H:%M %Z}"
 
 
 def _task(task: Task) -> dict[str, str]:

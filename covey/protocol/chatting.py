@@ -8,6 +8,7 @@ from covey.errors import BadInput
 from covey.protocol import answers, backlog, inbox, intake, orgchart
 from covey.protocol.conversation import GROUP, Kind, Message, Step, latest, named
 from covey.protocol.delivery import Delivery, Fate
+from covey.protocol.following import followers
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import APPROVAL, State, Task
@@ -73,12 +74,10 @@ def said_with(snapshot: Snapshot, receipt: Delivery) -> Message | None:
 
 
 def _listeners(snapshot: Snapshot, turn: Turn, task: Task) -> dict[str, str]:
-    """The conversations that asked for the task, added to it or were read by its turn; each with who wrote last."""
-    earlier = list(snapshot.find(Message, key=f"task:{task.id}", newest=True, limit=50))[::-1]
+    """The conversations that follow the task or were read by its turn; each with who wrote last."""
     receipts = [found for id in turn.inbox if (found := snapshot.get(Delivery, id)) and found.state is Fate.READ]
     read = [message for receipt in receipts if receipt.conversation and (message := said_with(snapshot, receipt))]
-    asker = {task.conversation: ""} if task.conversation else {}
-    return asker | {message.conversation: message.person for message in (*earlier, *read)}
+    return followers(snapshot, task) | {message.conversation: message.person for message in read}
 
 
 def _outcome(turn: Turn, task: Task) -> tuple[Kind, str] | None:
@@ -92,7 +91,7 @@ def _outcome(turn: Turn, task: Task) -> tuple[Kind, str] | None:
         return Kind.QUESTION, f"Task {task.id} waits for your answer. Write `{task.id}: …` here."
     if task.state is State.BLOCKED:
         return Kind.WAIT, f"Task {task.id} waits for {task.wait}."
-    if turn.state in _HELD_UP:
+    if task.state is State.OPEN and turn.state in _HELD_UP:
         return Kind.WAIT, f"Task {task.id} is held up and stays in the queue. `covey status` says for how long."
     return None
 
