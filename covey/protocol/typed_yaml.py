@@ -4,6 +4,7 @@ Every replacement keeps the length, so that the parser's positions fit the file.
 """
 
 import re
+from typing import Any
 
 _SYNTAX = "*!@`%&#:[]{}|>\"',?-"
 _STAND_INS = "".join(chr(0xFDD0 + number) for number in range(len(_SYNTAX)))
@@ -55,11 +56,12 @@ def disguise(text: str) -> str:
     return text
 
 
-def restore(value: str) -> str:
-    return value.translate(_RESTORE)
-
-
-def unquote(value: str) -> str:
-    """Without the curly quotes that an editor has made of straight ones."""
-    found = _CURLY.fullmatch(value)
+def scalar(event: Any) -> str:
+    """A parsed value, without the curly quotes that an editor has made of straight ones."""
+    value: str = event.value
+    found = None if value.isascii() or event.style else _CURLY.fullmatch(value)
     return found[1] if found else value
+
+
+def restored(event: Any) -> str:
+    return scalar(event).translate(_RESTORE)

@@ -2,12 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from covey.errors import BadFile
-from covey.protocol import typed_yaml
 from covey.protocol.text import fold, newline, refuse_bare_returns
 
 MAX_DEPTH = 32
@@ -37,8 +36,8 @@ def key_name(key: str) -> str:
 class _Reader:
     """Builds values from libyaml's events, which lets it bound nesting and aliases and name lines."""
 
-    def __init__(self, events: Iterator[Any], path: str, offset: int, disguised: bool) -> None:
-        self.events, self.path, self.offset, self.disguised = events, path, offset, disguised
+    def __init__(self, events: Iterator[Any], path: str, offset: int, scalar: Callable[[Any], str]) -> None:
+        self.events, self.path, self.offset, self.scalar = events, path, offset, scalar
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.lines: dict[Where, int] = {}
         self.spans: dict[str, tuple[int, int, int]] = {}
@@ -55,9 +54,7 @@ class _Reader:
         value: Any
         if kind == "ScalarEvent":
             self.end = event.end_mark.index
-            value = typed_yaml.restore(event.value) if self.disguised else event.value
-            if not event.style:
-                value = None if value in _NOTHING else value if value.isascii() else typed_yaml.unquote(value)
+            value = None if not event.style and event.value in _NOTHING else self.scalar(event)
         elif kind == "AliasEvent":
             if event.anchor not in self.anchors:
                 raise self.refuse(event, f"the alias *{event.anchor} comes before its anchor.", "Put it in quotes.")
@@ -84,7 +81,7 @@ class _Reader:
         for event in self.children(start):
             if type(event).__name__ != "ScalarEvent":
                 raise self.refuse(event, "a key must be a plain word.", "Put the value in quotes.")
-            key = typed_yaml.restore(event.value) if self.disguised else event.value
+            key = self.scalar(event)
             if key in found:
                 raise self.refuse(event, f"`{key}` is given twice.", "Keep one of them.")
             self.lines[(*where, key)] = event.start_mark.line + self.offset
@@ -121,10 +118,12 @@ def parse(text: str, path: str, first_line: int = 1) -> Parsed:
     """The result is shared between callers, who must not change it."""
     import yaml
 
+    from covey.protocol import typed_yaml
+
     refuse_bare_returns(text, path)
     source = typed_yaml.disguise(text)
     events = yaml.parse(source, Loader=yaml.CBaseLoader)
-    reader = _Reader(events, path, first_line, source != text)
+    reader = _Reader(events, path, first_line, typed_yaml.scalar if source == text else typed_yaml.restored)
     data = None
     try:
         for event in events:

@@ -69,6 +69,7 @@ def test_broken_settings_hide_no_other_finding(make_team):
     team = make_team({"worker": "true", "writer": CLAUDE}, files={"tasks/a.md": "---\nstate: x\n---\nA"})
     team.append("covey.yaml", "budget: 5\n")
     team.append("STAN.md", "Klawiatura: autor\n")
+    assert list(examine(team.root)) == ["files", "machine"]
     expect(
         team,
         ("error", "covey.yaml:5", "`budgets`"),

@@ -50,6 +50,8 @@ def examine(folder: Path) -> Report:
             report[Area.WORK] = _work(workspace, {file.path: saved[file.path] for file in dirty if file.path in saved})
     except CoveyError as problem:
         report[Area.FILES if getattr(problem, "path", "") else Area.GIT].append(error(problem))
+        if not report[Area.GIT]:
+            del report[Area.GIT]  # the remote is unknown
         if CONFIG not in saved:
             return report
         paths = files.under(site.root, layout.TASKS, layout.MEMORY)
