@@ -1,8 +1,7 @@
 """Which column a task stands in. Columns only sort: the six states decide what runs."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import islice
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,7 +23,6 @@ NAMES = {
     State.CANCELLED: "Cancelled",
 }
 _BY_NAME = {column_key(name): state for state in State for name in (state, NAMES[state])}
-_KEY = "column:"
 _RECENT_TURNS = 100
 
 
@@ -86,12 +84,7 @@ def column_of(among: Sequence[Column], state: State, moved_to: str = "") -> Colu
 def stacks(snapshot: Snapshot, limit: int, role: str | None = None, only: str = "") -> list[Stack]:
     """Unfinished tasks come in the order in which they would run, then ended ones, the latest first."""
     among = columns(snapshot.team.config.board)
-    moved = [
-        (name, state, count)
-        for name in _moved_to(snapshot)
-        for state in State
-        if (count := snapshot.count(Task, key=_KEY + name, state=state, role=role))
-    ]
+    piles = [pile for state in State for pile in _piles(snapshot, state, role)]
     turns = list(snapshot.find(Turn, role=role, newest=True, limit=_RECENT_TURNS))
     latest = {turn.task: turn.seq for turn in reversed(turns)}
     worked_on = [task for id in latest if (task := snapshot.get(Task, id)) and role in (None, task.facets().role)]
@@ -102,41 +95,39 @@ def stacks(snapshot: Snapshot, limit: int, role: str | None = None, only: str = 
         return 1, -latest.get(task.id, 0), -task.seq, task.path
 
     def stack(column: Column) -> Stack:
-        @cache
-        def holds(state: State, moved_to: str = "") -> bool:
-            return column_of(among, state, moved_to) is column
-
-        def belongs(task: Task) -> bool:
-            return holds(task.state, task.column)
-
-        def first(state: State, most: int, key: str = "") -> Iterator[Task]:
-            found = snapshot.find(Task, state=state, role=role, key=key, newest=state not in UNFINISHED)
-            return islice(filter(belongs, found), min(most, limit))
-
-        total, tasks = 0, list(filter(belongs, worked_on))
-        for state in State:
-            away = [(name, count) for name, each, count in moved if each is state]
-            if holds(state):
-                count = snapshot.count(Task, state=state, role=role)
-                count -= sum(gone for name, gone in away if not holds(state, name))
-                parts = [("", count)]
-            else:
-                parts = [(_KEY + name, count) for name, count in away if holds(state, name)]
-            for key, count in parts:
-                total += count
-                tasks += first(state, count, key)
+        own = [pile for pile in piles if column_of(among, pile.state, pile.moved_to) is column]
+        tasks = [task for task in worked_on if column_of(among, task.state, task.column) is column]
+        for state, moved_to, _ in own:
+            key, newest = _key(state, moved_to), state not in UNFINISHED
+            tasks += snapshot.find(Task, role=role, key=key, newest=newest, limit=limit)
         shown = sorted({task.path: task for task in tasks}.values(), key=order)[:limit]
-        return Stack(column.name, column.state, total, [_card(task) for task in shown])
+        return Stack(column.name, column.state, sum(pile.size for pile in own), [_card(task) for task in shown])
 
     return [stack(column) for column in ([named(among, only)] if only else among)]
 
 
-def _moved_to(snapshot: Snapshot) -> Iterator[str]:
-    """Every column name that a task carries, as it is spelled there."""
-    key = _KEY
-    while found := snapshot.first_key(Task, (key + "\1", _KEY + "\U0010ffff")):
-        key = found
-        yield key.removeprefix(_KEY)
+class _Pile(NamedTuple):
+    """The tasks of one state that carry one column's name, as it is spelled there, or none."""
+
+    state: State
+    moved_to: str
+    size: int
+
+
+def _key(state: State, moved_to: str) -> str:
+    return f"column:{state}:{moved_to}"
+
+
+def _piles(snapshot: Snapshot, state: State, role: str | None) -> Iterator[_Pile]:
+    key = start = _key(state, "")
+    unmoved = snapshot.count(Task, state=state, role=role)
+    while found := snapshot.first_key(Task, (key + "\1", start + "\U0010ffff")):
+        key, size = found, snapshot.count(Task, key=found, role=role)
+        unmoved -= size
+        if size:
+            yield _Pile(state, key.removeprefix(start), size)
+    if unmoved:
+        yield _Pile(state, "", unmoved)
 
 
 def _card(task: Task) -> Card:

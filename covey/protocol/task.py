@@ -108,7 +108,8 @@ class Task(Record, frozen=True, kw_only=True):
 
     def facets(self) -> Facets:
         keys = [f"about:{key}" for key in {self.key, self.wait} if key]
-        keys += [f"{name}:{value}" for name in ("parent", "chain", "beat", "column") if (value := getattr(self, name))]
+        keys += [f"{name}:{value}" for name in ("parent", "chain", "beat") if (value := getattr(self, name))]
+        keys.append(f"column:{self.state}:{self.column}")
         if self.state is State.BLOCKED:
             keys.append(f"wait:{self.wait}")
             keys += [f"until:{stamp(self.until)}"] if self.until else []
