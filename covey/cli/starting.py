@@ -53,6 +53,7 @@ def init(
     """Set up a team in a new folder or an existing repository. It commits only its own files, and replaces none.
 
     The roles run on Claude Code or Codex if one is installed, else on the API whose key is set.
+    Run it again with --runtime or --model to move a team's model roles.
 
     Example: `covey init my-book --team book`
     """
@@ -110,8 +111,8 @@ def _show_founded(result: "Founded") -> None:
         table(((engine, ", ".join(names)) for engine, names in result.roles.items()), "  ")
     _section("Good to know", result.notes)
     _section("Missing before these roles can run", result.missing)
-    if result.missing and result.team:
-        show("  To use what you have instead, change `runtime:` and `model:` in roles/.")
+    if result.missing:
+        show("  To use what you have instead, run `covey init` there with --runtime, or with --base-url and --model.")
     here = result.root in (Path.cwd(), *Path.cwd().parents)
     enter = [] if here else [f"cd {shlex.quote(min(str(result.root), os.path.relpath(result.root), key=len))}"]
     _commands("Next", [*enter, *(result.next or ["covey status"])])

@@ -10,16 +10,17 @@ from covey.errors import BadInput
 from covey.protocol import layout
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG, ROLES, TAKEN
 from covey.protocol.settings.config import parse_config
-from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.settings.role import Role, Runtime, role_name
+from covey.protocol.snapshot import Draft
 from covey.protocol.team import Team
-from covey.protocol.text import append
+from covey.protocol.text import append, decode
 from covey.runtimes import driver
 from covey.store import founding
 from covey.store.founding import File, Ground
 from covey.store.site import peek
 from covey.teams import Template, casting, projects
 from covey.teams import files as templates
-from covey.teams.casting import Wish
+from covey.teams.casting import Casting, Wish
 from covey.teams.files import APPENDED, Files
 
 
@@ -56,7 +57,7 @@ def suggested(ground: Ground) -> Template:
 
 
 def init(ground: Ground, team: Template | None = None, wish: Wish | None = None) -> Founded:
-    """Add what is missing and commit it. No file is replaced, and nothing of the author's is committed."""
+    """Add what is missing and commit it, replacing no file. A `wish` also moves a team that exists."""
     root, cast = ground.root, casting.casting(wish or Wish(), os.environ)
     own_config = peek(root / CONFIG)
     shared = bool(own_config and parse_config(own_config).remote) and is_workspace(ground)
@@ -69,8 +70,8 @@ def init(ground: Ground, team: Template | None = None, wish: Wish | None = None)
     if result.team:
         files |= cast.recast(_team_files(result, result.team))
         result.notes += _overlaps(root, files)
-    elif team or wish:
-        result.notes.append(f"The team stays as it is. To change a role's runtime or model, edit its file in {ROLES}/.")
+    elif team and not wish:
+        result.notes.append("The team stays as it is. `--runtime` and `--model` change what its roles run on.")
     if own_config:
         files[CONFIG] = own_config.decode()
     # A commit made only here would stop the checkout from following its remote.
@@ -80,7 +81,10 @@ def init(ground: Ground, team: Template | None = None, wish: Wish | None = None)
     if wanted:
         founding.found(ground, wanted, f"[{AUTHOR}] covey init{f': the {result.team} team' if result.team else ''}\n")
     result.committed = sorted(wanted)
-    _describe(result)
+    if wish and not result.team:
+        _recast(result, cast)
+    else:
+        _describe(result, _on_disk(root))
     if wish and result.team and not result.roles:
         result.notes.append("This team has no roles yet, so name the runtime and model in each role's file.")
     return result
@@ -157,9 +161,37 @@ def _appended(ground: Ground, additions: Files, result: Founded) -> Iterator[tup
             result.notes.append(f"{path} was left alone. Once it is committed as plain text, `covey init` adds to it.")
 
 
-def _describe(result: Founded) -> None:
+def _recast(result: Founded, cast: Casting) -> None:
+    """Move the model roles of a team that exists. Its checkout may lag behind, so this is an ordinary transaction."""
+    from covey.engine.workspace import Workspace
+    from covey.protocol import holds
+
+    def change(draft: Draft) -> tuple[list[str], Team]:
+        models = {role.name for role in draft.team.roles if role.runtime.is_model}
+        files = {
+            path: decode(data, path) for path, (_, data) in draft.files(ROLES).items() if role_name(path) in models
+        }
+        moved = {path: text for path, text in cast.recast(files).items() if text != files[path]}
+        draft.describe(AUTHOR, f"covey init: the roles run on {cast.runtimes[0]} {cast.model}")
+        for path, text in moved.items():
+            draft.write(path, text.encode())
+            holds.lift(draft, role_name(path), holds.Why.REJECTED, holds.Why.LIMITED, fallback=False)
+        return list(moved), draft.team
+
+    with Workspace(result.root, warn=result.notes.append) as workspace:
+        moved, team = workspace.write(change)
+    result.committed = sorted({*result.committed, *moved})
+    if others := [role.name for role in team.roles if role.runtime not in cast.runtimes]:
+        result.notes.append(f"Command and attached roles stay as they are: {', '.join(others)}.")
+    _describe(result, team)
+
+
+def _on_disk(root: Path) -> Team:
+    return Team(peek(root / CONFIG), {f"{ROLES}/{path.name}": peek(path) for path in (root / ROLES).glob("*")})
+
+
+def _describe(result: Founded, team: Team) -> None:
     root = result.root
-    team = Team(peek(root / CONFIG), {f"{ROLES}/{path.name}": peek(path) for path in (root / ROLES).glob("*")})
     for role in team.roles:
         result.roles.setdefault(f"{role.runtime} {role.model}".strip(), []).append(role.name)
     result.missing = [*obstacles(team.roles, os.environ), *map(str, team.broken)]

@@ -1,4 +1,4 @@
-"""Which runtime and model each role of a new team gets."""
+"""Which runtime and model each role of a team gets."""
 
 import shutil
 from collections.abc import Mapping
@@ -40,8 +40,14 @@ class Casting:
     def settings(self, role: Role) -> dict[str, Any]:
         vendor = _CLAUDE if role.runtime in _CLAUDE else _GPT
         runtime = next((each for each in self.runtimes if each in vendor), self.runtimes[0])
-        usual = role.model if runtime is role.runtime else _MODELS.get(runtime)
-        return {"runtime": runtime.value, "model": self.model or usual or None, "base_url": self.base_url or None}
+        if (runtime, self.base_url) == (role.runtime, role.base_url):
+            return {"model": self.model or role.model or None}
+        fields = {
+            "runtime": runtime.value,
+            "model": self.model or _MODELS.get(runtime),
+            "base_url": self.base_url or None,
+        }
+        return fields | {"api_key_env": None, "api": None}  # a key for one server never goes to another
 
     def recast(self, files: Files) -> Files:
         """The same files, with each model role on its runtime."""

@@ -21,7 +21,7 @@ APPENDED = ("AGENTS.md", ".gitattributes")
 """A project may have these already. The first line of covey's part shows that it has been added."""
 _HERE = Path(__file__).parent
 _NEXT = "NEXT.txt"
-_SHARED = {Template.BOOK: (ROLES, CHECKS), Template.SOFTWARE: (PROBES,)}
+_SHARED = {Template.BOOK: (ROLES, CHECKS)}
 
 
 def read_folder(folder: Path, prefix: str = "") -> Files:
@@ -45,7 +45,7 @@ def common() -> Files:
 
 def of_team(team: Template) -> Files:
     files = read_folder(_HERE / team)
-    for folder in _SHARED.get(team, ()):
+    for folder in (PROBES, *_SHARED.get(team, ())):
         files |= shipped_files(folder)
     return files
 

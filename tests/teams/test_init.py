@@ -8,7 +8,7 @@ import pytest
 
 from covey.errors import BadInput, CoveyError
 from covey.operations import init as founding
-from covey.protocol import inbox, keyboard
+from covey.protocol import holds, inbox, keyboard
 from covey.protocol.permissions import may_write, selects
 from covey.protocol.settings.config import parse_config
 from covey.protocol.settings.role import parse_role, role_name
@@ -82,6 +82,7 @@ def test_every_team_is_a_clean_idle_workspace(team, template, monkeypatch):
     assert team.git("status", "--porcelain") == ""
     assert team.git("check-attr", "merge", "SKRZYNKA.md").endswith("union")
     assert all(row.startswith("100755") for row in team.git("ls-files", "-s", "scripts/checks").splitlines())
+    assert [row[:6] for row in team.git("ls-files", "-s", "scripts/probes").splitlines()] == ["100755"] * 3
     team.dispatch()
     assert team.turns() == []
     assert team.subjects() == [f"[autor] covey init: the {template} team"]
@@ -145,7 +146,7 @@ def test_a_second_run_changes_nothing(project):
     project.git("rm", "-q", "roles/sklad.md")
     project.commit("No typesetter")
     before = contents(project.root), project.git("rev-parse", "HEAD")
-    assert init(project.root, Template.SOFTWARE, runtime="codex").committed == []
+    assert init(project.root, Template.SOFTWARE).committed == []
     assert (contents(project.root), project.git("rev-parse", "HEAD")) == before
 
 
@@ -161,6 +162,21 @@ def test_a_workspace_with_a_remote_gets_no_local_commit(make_team):
     team = make_team({"a": "true"}, remote=True)
     assert init(team.root).committed == []
     assert team.head() == team.git("rev-parse", "origin/main")
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_second_run_moves_the_model_roles_and_leaves_their_keys_and_holds_behind(make_team, remote):
+    local = {"runtime": "openai", "model": "qwen", "base_url": "http://localhost:1", "api_key_env": "LOCAL_KEY"}
+    team = make_team({"writer": local | {"max_turns": 7}, "script": "true"}, remote=remote)
+    team.ws.write(lambda draft: holds.impose(draft, "writer", holds.Why.REJECTED, "No such key"))
+    result = init(team.root, runtime="anthropic")
+    assert "roles/writer.md" in result.committed and "roles/script.md" not in result.committed
+    assert result.roles == {"command": ["script"], "anthropic claude-sonnet-5-6": ["writer"]}
+    writer = roles(team.root)["writer"]
+    assert (writer.base_url, writer.api_key_env, writer.max_turns) == ("", "", 7)
+    with team.ws.look() as snapshot:
+        assert snapshot.team.role("writer") == writer and not holds.active(snapshot)
+    assert init(team.root, runtime="anthropic").committed == [] and not team.git("status", "--porcelain")
 
 
 def test_a_hand_written_team_is_committed_as_it_is(team):
