@@ -15,7 +15,7 @@ from benchmarks import corpus, quotes, webhooks
 from benchmarks.corpus import COVEY
 from benchmarks.timing import call_ms, header, row
 
-PAGES = ("/", "/board", "/report")
+PAGES = ("/", "/board", "/night")
 TOOLS = {"status": {}, "say": {"text": "@backlog an entry"}}
 
 

@@ -187,6 +187,7 @@ class Dispatcher:
         if crew.presence.is_closed:
             return
         crew.closed = True
+        self._services.close()
         for job in list(crew.jobs.values()):
             job.join(_JOB_SECONDS)
         crew.presence.close()
