@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 
+import msgspec
+
 from covey import outside
 from covey.engine import polling, sending
 from covey.engine.services import Plan
@@ -33,6 +35,8 @@ _QUIET_FAILURES = 2
 class _Pace:
     """When one kind of work for a source is next due."""
 
+    id: str
+    """Also that of its notice."""
     at: datetime = NEVER
     failures: int = 0
     problem: str = ""
@@ -44,8 +48,8 @@ class _Line:
 
     source: Source
     connector: Connector
-    sends: _Pace = field(default_factory=_Pace)
-    polls: dict[str, _Pace] = field(default_factory=dict)
+    sends: _Pace
+    polls: dict[str, _Pace]
     looked_for: set[str] = field(default_factory=set)
     """Standing claims whose message has been looked for once."""
     tried: list[str] = field(default_factory=list)
@@ -53,8 +57,8 @@ class _Line:
 
 
 class Desk:
-    def __init__(self, workspace: Workspace, say: Callable[[str], None]) -> None:
-        self._workspace, self._say = workspace, say
+    def __init__(self, workspace: Workspace, say: Callable[[str], None], *, polls: bool = True) -> None:
+        self._workspace, self._say, self._polls = workspace, say, polls
         self._lines: dict[str, _Line] = {}
 
     def plan(self, snapshot: Snapshot) -> Plan:
@@ -66,14 +70,18 @@ class Desk:
             else:
                 problems.append(f"The reply to {message.key} waits: no source in {CONFIG} has a token for it.")
         for source in resolved(sources):
+            unstaffed = polling.unstaffed(snapshot.team, source)
+            problems += filter(None, [unstaffed])
+            polled = bool(self._polls and source.pause and not unstaffed)
             if why := flaw(source, sources):
                 problems.append(why)
-            elif source.pause or source.name in waiting:
+            elif polled or source.name in waiting:
                 if not os.environ.get(source.token_env, "").strip():
                     problems.append(f"Nothing is polled or sent for {source.name} here: set {source.token_env}.")
                     continue
                 line = self._line(source)
                 steps = self._steps(snapshot, line, waiting.get(source.name, []))
+                steps += [(pace.at, partial(self._poll, line, feed)) for feed, pace in line.polls.items() if polled]
                 problems += [pace.problem for pace in (line.sends, *line.polls.values()) if pace.problem]
                 moments += [moment for moment, _ in steps if moment > snapshot.now]
                 # One request at a time for each system, as GitHub asks.
@@ -81,10 +89,30 @@ class Desk:
                     jobs[f"source {source.name}"] = ready[0]
         return Plan(jobs, min(moments, default=None), tuple(problems))
 
+    def finish(self) -> None:
+        """Do all that is due now, in this thread. What fails is left for later."""
+        ends = self._workspace.now() + _FIRST_RETRY
+        while True:
+            with self._workspace.read() as snapshot:
+                plan = self.plan(snapshot)
+            if not plan.jobs or (plan.problems and snapshot.now >= ends):  # or two that fail slowly would take turns
+                break
+            for job in plan.jobs.values():
+                job()
+        for problem in plan.problems:
+            self._say(problem)
+
+    def _pace(self, id: str) -> _Pace:
+        """A dispatcher that cron starts goes on from the last one's failures, and keeps to a rate limit."""
+        return msgspec.convert(self._workspace.site.recall(f"paces/{id}"), _Pace | None) or _Pace(id)
+
     def _line(self, source: Source) -> _Line:
         line = self._lines.get(source.name)
         if line is None or line.source != source:
-            line = self._lines[source.name] = _Line(source, outside.connector(source, self._workspace.now))
+            sends = self._pace(f"send-{cursor_id(source, '')}")
+            polls = {feed: self._pace(f"poll-{cursor_id(source, feed)}") for feed in source.repositories or ("",)}
+            line = _Line(source, outside.connector(source, self._workspace.now), sends, polls)
+            self._lines[source.name] = line
         return line
 
     def _steps(
@@ -99,8 +127,6 @@ class Desk:
                 free_at = sending.lapses_at(self._workspace, message, snapshot.team.config.grace)
             moment = max(line.sends.at, free_at if message.claim in line.looked_for else NEVER)
             steps.append((moment, partial(self._send, line, message, free_at <= snapshot.now)))
-        for feed in (line.source.repositories or ("",)) if line.source.pause else ():
-            steps.append((line.polls.setdefault(feed, _Pace()).at, partial(self._poll, line, feed)))
         return steps
 
     def _send(self, line: _Line, message: Outgoing, may_claim: bool) -> None:
@@ -113,15 +139,15 @@ class Desk:
             if message.state is Stage.SENDING:
                 line.looked_for.add(message.claim)
 
-        self._try(line.sends, send, f"send-{cursor_id(line.source, '')}", f"Replies through {line.source.name} wait.")
+        self._try(line.sends, send, f"Replies through {line.source.name} wait.")
 
     def _poll(self, line: _Line, feed: str) -> None:
         source, pace = line.source, line.polls[feed]
         work = partial(polling.poll, self._workspace, source, line.connector, feed)
-        self._try(pace, work, f"poll-{cursor_id(source, feed)}", f"Polling {feed or source.name} fails.")
+        self._try(pace, work, f"Polling {feed or source.name} fails.")
         pace.at = max(pace.at, self._workspace.now() + timedelta(seconds=source.pause))
 
-    def _try(self, pace: _Pace, work: Callable[[], None], notice: str, heading: str) -> None:
+    def _try(self, pace: _Pace, work: Callable[[], None], heading: str) -> None:
         """Each failure in a row doubles the pause. One that lasts shows in `covey status` until it is over."""
         pause = min(_FIRST_RETRY * 2 ** min(pace.failures, 10), _LAST_RETRY)
         try:
@@ -130,11 +156,14 @@ class Desk:
             asked = timedelta(seconds=error.wait if isinstance(error, Unavailable) else 0)
             pace.at, pace.failures = self._workspace.now() + max(pause, asked), pace.failures + 1
             pace.problem = f"{heading} {error if isinstance(error, CoveyError) else repr(error)}"
+            kept = pace if asked else _Pace(pace.id, failures=pace.failures)
+            self._workspace.site.keep(f"paces/{pace.id}", msgspec.to_builtins(kept))
             if isinstance(error, Locked | Declined) or (isinstance(error, Trouble) and pace.failures > _QUIET_FAILURES):
-                self._report(notice, f"{heading} {error.message}")
+                self._report(pace.id, f"{heading} {error.message}")
         else:
             pace.failures, pace.problem = 0, ""
-            self._report(notice, "")
+            self._workspace.site.keep(f"paces/{pace.id}", None)
+            self._report(pace.id, "")
 
     def _report(self, id: str, text: str) -> None:
         def is_current(snapshot: Snapshot) -> bool:

@@ -1,5 +1,6 @@
 """The dispatcher's service that fires heartbeats."""
 
+import threading
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -56,6 +57,10 @@ class Heartbeats:
         self._workspace = workspace
         self._resting: dict[str, datetime] = {}
         """Beats whose job broke off, until they are tried again."""
+        self._stopped = threading.Event()
+
+    def stop(self) -> None:
+        self._stopped.set()
 
     def _standings(self, snapshot: Snapshot) -> tuple[list[Standing], list[str]]:
         return beats.standings(snapshot, local(self._workspace, snapshot))
@@ -99,7 +104,10 @@ class Heartbeats:
             return
         reading = Reading(Found.WORK)
         if entry.probe:
-            reading = probing.read(probes[fold(entry.probe)], entry.argument, scripts, workspace.root)
+            probe = probes[fold(entry.probe)]
+            reading = probing.read(probe, entry.argument, scripts, workspace.root, self._stopped.is_set)
+        if self._stopped.is_set():  # the beat stays due, and the probe is not to blame
+            return
         at, seen = standing.counted_from(now), replace(standing.seen, task=standing.beat.task if standing.beat else "")
         if reading.found is Found.FAILURE:
             error = f"the probe `{entry.probe}` {one_line(workspace.guard(team).redact(reading.error))}"

@@ -11,13 +11,27 @@ from covey.outside.contract import Arrival, Connector, Trouble
 from covey.protocol import waking
 from covey.protocol.cursor import Cursor, advance, cursor_id
 from covey.protocol.event import Event
+from covey.protocol.layout import CONFIG
 from covey.protocol.outbox import UNSENT, Outgoing
 from covey.protocol.settings.sources import Source
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import UNFINISHED, Task
+from covey.protocol.team import Team
 
 _OVERLAP = timedelta(seconds=60)
 """A change can show in a listing later than its own time says."""
+
+
+def unstaffed(team: Team, source: Source) -> str:
+    """Why the source's events would be used up without opening their tasks, or nothing."""
+    if source.role and not team.name(source.role):
+        return f"The source `{source.name}` in {CONFIG}: {team.unknown(source.role)}"
+    return ""
+
+
+def masked(workspace: Workspace, team: Team, events: Iterable[Event]) -> list[Event]:
+    redact = workspace.guard(team).redact
+    return [replace(event, title=redact(event.title), body=redact(event.body)) for event in events]
 
 
 def worth_storing(snapshot: Snapshot, arrivals: Iterable[Arrival]) -> list[Event]:
@@ -55,10 +69,10 @@ def _keep(workspace: Workspace, cursor: Cursor) -> Cursor:
 
 def _commit(workspace: Workspace, arrivals: list[Arrival], cursor: Cursor | None) -> None:
     def change(draft: Draft) -> None:
-        redact, events = workspace.guard(draft.team).redact, worth_storing(draft, arrivals)
+        events = worth_storing(draft, arrivals)
         fresh = [event for event in events if not draft.get(Event, event.id)]
-        for event in fresh:
-            waking.receive(draft, replace(event, title=redact(event.title), body=redact(event.body)))
+        for event in masked(workspace, draft.team, fresh):
+            waking.receive(draft, event)
         if cursor and events:
             advance(draft, cursor, anyway=bool(fresh))
 

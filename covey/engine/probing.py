@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from hashlib import blake2s
 from pathlib import Path
@@ -33,16 +33,22 @@ class Reading(NamedTuple):
     error: str = ""
 
 
-def read(probe: Probe, argument: str, scripts: Mapping[str, tuple[str, bytes]], root: Path) -> Reading:
+def read(
+    probe: Probe,
+    argument: str,
+    scripts: Mapping[str, tuple[str, bytes]],
+    root: Path,
+    stopped: Callable[[], bool] = lambda: False,
+) -> Reading:
     """`scripts` are the committed ones, so that every machine runs the same."""
-    printed = blake2s(digest_size=10)
+    printed, late = blake2s(digest_size=10), process.after(SECONDS)
     with TemporaryDirectory(prefix="covey-probe-") as folder:
         try:
             code, output, errors = process.run(
                 [*_command(probe, scripts, Path(folder)), *filter(None, [argument])],
                 cwd=root,
                 env=os.environ | {"COVEY_PYTHON": sys.executable},
-                stop=process.after(SECONDS),
+                stop=lambda: late() or stopped(),
                 on_output=printed.update,
                 merge=False,
             )

@@ -76,6 +76,8 @@ class Sender:
                 return draft.get(Outgoing, self._message.id)
             if why := outbox.obsolete(draft, message):
                 return outbox.move(draft, message, Stage.CANCELLED, why)
+            if outbox.is_paused(draft, message):
+                return None
             began[0] = draft.now
             return outbox.move(draft, message, Stage.SENDING, claim=claim, attempts=message.attempts + 1)
 

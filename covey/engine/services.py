@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from importlib import import_module
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
+from covey.protocol import outbox
 from covey.protocol.closing import Ending
 from covey.protocol.event import Event
 from covey.protocol.layout import HEARTBEAT
@@ -35,6 +36,12 @@ class Service(Protocol):
         """
 
 
+@runtime_checkable
+class Stoppable(Protocol):
+    def stop(self) -> None:
+        """Make the running jobs end soon."""
+
+
 _NEEDED: dict[str, Callable[[Snapshot], bool]] = {
     "branches": lambda snapshot: any(role.branch for role in snapshot.team.roles),
     "heartbeats": lambda snapshot: bool(snapshot.read(HEARTBEAT)),
@@ -56,6 +63,21 @@ class Services:
             self._started[name] = import_module(f"covey.engine.{name}").start(self._workspace, self._say)
         return [self._started[name].plan(snapshot) for name in needed]
 
+    def close(self) -> None:
+        for service in self._started.values():
+            if isinstance(service, Stoppable):
+                service.stop()
+
+
+def send_replies(workspace: Workspace, say: Callable[[str], None]) -> None:
+    """For when no dispatcher may be running: try each reply that can go out now."""
+    with workspace.read() as snapshot:
+        if not outbox.due(snapshot):
+            return
+    from covey.engine.desk import Desk
+
+    Desk(workspace, say, polls=False).finish()
+
 
 class Unbriefed(CoveyError):
     """The role would work without the text that its task is about. `ending` is how its turn ends instead."""
@@ -65,18 +87,22 @@ class Unbriefed(CoveyError):
         self.ending = ending
 
 
-def _unwritten(snapshot: Snapshot, task: Task) -> list[str]:
-    """The task's keys whose events were committed without their text."""
-    keys = filter(None, dict.fromkeys((task.key, task.wait)))
-    return [
-        key for key in keys if any(event.ref for event in snapshot.find(Event, key=f"key:{key}", newest=True, limit=20))
-    ]
+def readable_key(task: Task) -> str:
+    """The one ticket whose text the task is given. A customer must not talk a role into waiting for another's."""
+    return task.key or ("" if task.parent else task.wait)
+
+
+def _unwritten(snapshot: Snapshot, task: Task) -> str:
+    """That key, if its events were committed without their text."""
+    key = readable_key(task)
+    events = snapshot.find(Event, key=f"key:{key}", newest=True, limit=20) if key else ()
+    return key if any(event.ref for event in events) else ""
 
 
 def obstacle(snapshot: Snapshot, task: Task | None) -> str | None:
     """Why this machine could not brief a role for the task."""
-    for key in _unwritten(snapshot, task) if task else ():
-        source = connected(snapshot.team.config.sources, key, task.owner if task else "")
+    if task and (key := _unwritten(snapshot, task)):
+        source = connected(snapshot.team.config.sources, key, task.owner)
         if source and not os.environ.get(source.token_env, "").strip():
             return f"Set {source.token_env}, which reads {key}."
     return None
@@ -85,13 +111,12 @@ def obstacle(snapshot: Snapshot, task: Task | None) -> str | None:
 def briefing(workspace: Workspace, turn: Turn, task: Task) -> str:
     """What a brief holds beyond the repository: text that is fetched for the run. Raises `Unbriefed`."""
     with workspace.read() as snapshot:
-        keys = _unwritten(snapshot, task)
-        events = [event for id in turn.shown if keys and (event := snapshot.get(Event, id))]
-    if not keys:
-        return ""
+        if not (key := _unwritten(snapshot, task)):
+            return ""
+        events = [event for id in turn.shown if (event := snapshot.get(Event, id))]
     from covey.engine import tickets
 
-    return tickets.briefing(workspace, task, keys, events)
+    return f"\n## Ticket\n\n{tickets.briefing(workspace, task, key, events)}\n"
 
 
 def with_text(workspace: Workspace, news: News) -> News:

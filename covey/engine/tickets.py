@@ -5,14 +5,17 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from covey import outside
-from covey.engine.services import Unbriefed
+from covey.engine.services import Unbriefed, readable_key
 from covey.engine.workspace import Workspace
-from covey.outside.contract import Thread, Trouble, Unavailable
+from covey.outside.contract import Post, Thread, Trouble, Unavailable
 from covey.protocol.closing import Ending
 from covey.protocol.event import Event
+from covey.protocol.filings import NewEvent
 from covey.protocol.news import EVENT_CHARS
+from covey.protocol.outbox import Outgoing
 from covey.protocol.settings.sources import Source, connected
-from covey.protocol.task import Task
+from covey.protocol.snapshot import Snapshot
+from covey.protocol.task import State, Task
 from covey.protocol.text import one_line, quoted
 from covey.protocol.turn import Result
 
@@ -28,12 +31,21 @@ def _cut(text: str) -> str:
     return text if len(text) <= _POST_CHARS else f"{text[:_POST_CHARS]}\n[cut; `ticket` with `post` shows all of it]"
 
 
+def _screened(snapshot: Snapshot, post: Post) -> Post:
+    """covey's own account may be a stranger too. Anyone can copy a marker, so the outbox's text stands for it."""
+    if not post.by_stranger:
+        return post
+    sent = snapshot.get(Outgoing, post.marker) if post.marker else None
+    return post._replace(text=sent.body if sent else "[A stranger's text is left out.]")
+
+
 def shown(workspace: Workspace, key: str, thread: Thread, *, new: frozenset[str] = frozenset(), post: int = 0) -> str:
     """The first post, the `new` ones, and as many of the latest as fit; or one post by its number, whole."""
     with workspace.read() as snapshot:
         redact = workspace.guard(snapshot.team).redact
+        posts = [_screened(snapshot, each) for each in thread.posts]
     parts, room = dict[int, str](), _THREAD_CHARS
-    for number, each in reversed(list(enumerate(thread.posts, 1))):
+    for number, each in reversed(list(enumerate(posts, 1))):
         if number == post or (not post and (room > 0 or number == 1 or each.ref in new)):
             text = redact(each.text)
             by = one_line(redact(each.by), 120) + ", new" * (each.ref in new)
@@ -45,21 +57,22 @@ def shown(workspace: Workspace, key: str, thread: Thread, *, new: frozenset[str]
     return "\n\n".join([*lines, *reversed(parts.values())])
 
 
-def briefing(workspace: Workspace, task: Task, keys: list[str], events: list[Event]) -> str:
+def briefing(workspace: Workspace, task: Task, key: str, events: list[Event]) -> str:
     """`events` are the ones that the order names. Raises `Unbriefed`."""
     with workspace.read() as snapshot:
-        sources = snapshot.team.config.sources
-    text, new = "", frozenset(event.ref for event in events if event.ref)
-    for key in keys:
-        if not (source := connected(sources, key, task.owner)):
-            text += f"\n## Ticket\n\ncovey has no token to fetch the text of {key}.\n"
-            continue
-        try:
-            thread = read(workspace, source, key)
-        except Trouble as error:
-            raise Unbriefed(_ending(workspace, key, error), error.hint) from None
-        text += f"\n## Ticket\n\n{shown(workspace, key, thread, new=new)}\n"
-    return text
+        source = connected(snapshot.team.config.sources, key, task.owner)
+    if not source:
+        return f"covey has no token to fetch the text of {key}."
+    try:
+        thread = read(workspace, source, key)
+    except Trouble as error:
+        raise Unbriefed(_ending(workspace, key, error), error.hint) from None
+    # After downtime a turn can begin before the first poll has told that its ticket is over.
+    if thread.ended and key == task.key and task.owner == source.name:
+        (is_news,) = workspace.file([NewEvent(thread.ended)]).new
+        if is_news:
+            raise Unbriefed(Ending(result=Result.STOPPED, summary=f"{thread.ended.title}."), "")
+    return shown(workspace, key, thread, new=frozenset(event.ref for event in events if event.ref))
 
 
 def _ending(workspace: Workspace, key: str, error: Trouble) -> Ending:
@@ -76,8 +89,9 @@ def filled(workspace: Workspace, event: Event) -> Event:
     with workspace.read() as snapshot:
         source = connected(snapshot.team.config.sources, event.key, event.source)
         redact = workspace.guard(snapshot.team).redact
-    if not (event.ref and source):
-        return event
+        running = snapshot.find(Task, key=f"about:{event.key}", state=State.IN_PROGRESS)
+        if not (event.ref and source and event.key in map(readable_key, running)):
+            return event
     try:
         posts = read(workspace, source, event.key).posts
     except Trouble as error:

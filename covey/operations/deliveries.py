@@ -6,17 +6,21 @@ import time
 from concurrent.futures import Future
 from typing import NamedTuple
 
+import msgspec
+
 from covey import outside
-from covey.engine.polling import worth_storing
+from covey.engine.polling import masked, unstaffed, worth_storing
 from covey.engine.workspace import Workspace
-from covey.errors import BadInput, CoveyError
-from covey.operations import steering
+from covey.errors import BadInput, Busy, CoveyError
 from covey.outside.contract import Arrival, Webhook
 from covey.outside.contract import Delivery as Delivery
 from covey.outside.delivery import decoded as decoded
 from covey.outside.delivery import has_bearer as has_bearer
-from covey.protocol.settings.sources import Source, flaw, resolved
+from covey.protocol.filings import NewEvent
+from covey.protocol.settings.sources import Kind, Source, flaw, resolved
+from covey.protocol.team import Team
 from covey.protocol.text import fold
+from covey.store import pending
 from covey.store.watch import poke
 
 _LINGER_SECONDS = 0.03
@@ -47,50 +51,58 @@ class _Door(NamedTuple):
 
 
 def _secret(source: Source) -> str:
-    if secret := os.environ.get(source.secret_env, "").strip():
-        return secret
-    raise BadInput(
-        f"The source `{source.name}` has no secret: the variable {source.secret_env} is not set.",
-        "Set it to the webhook's secret, or remove `secret_env:` from a source that only polls.",
-    )
+    return os.environ.get(source.secret_env, "").strip()
+
+
+def _why_shut(team: Team, source: Source) -> str:
+    if source.secret_env and not _secret(source):
+        return (
+            f"The source `{source.name}` has no secret: the variable {source.secret_env} is not set. "
+            "Set it to the webhook's secret, or remove `secret_env:` from a source that only polls."
+        )
+    return flaw(source, team.config.sources) or unstaffed(team, source)
 
 
 class Receiver:
     """Threads deliver at once; whoever comes while a commit is being made shares the next one."""
 
     def __init__(self, workspace: Workspace) -> None:
-        """Raises `BadInput` if a source could not take its deliveries."""
+        """Raises `BadInput` if sources are shut and none is left that takes deliveries."""
         self._workspace = workspace
         self._doors: dict[str, _Door] = {}
+        self._shut: dict[str, str] = {}
         self._read_at, self._senders = 0.0, 0
         self._waiting: list[tuple[list[Arrival], Future[Receipt]]] = []
         self._queue_lock, self._commit_lock = threading.Lock(), threading.Lock()
-        with workspace.read() as snapshot:
-            team = snapshot.team
-        for source in resolved(team.config.sources):
-            if why := flaw(source, team.config.sources):
-                raise BadInput(why)
-            if source.role and not team.name(source.role):
-                unknown = team.unknown(source.role)
-                raise BadInput(f"The source `{source.name}` in covey.yaml: {unknown.message}", unknown.hint)
-            if source.secret_env:
-                _secret(source)
+        workspace.refresh()
+        workspace.catch_up(wait=False)  # a source that was just typed counts
         self._read_settings()
+        if self._shut and not self._doors:
+            raise BadInput("\n".join(self._shut.values()))
+        for why in self._shut.values():
+            workspace.warn(f"{why} Until then its deliveries are turned away.")
+        for source, _ in self._doors.values():
+            if source.kind is Kind.ZAMMAD and not (source.token_env or source.keep_text):
+                workspace.warn(f"Roles get only ids from `{source.name}`. Add `token_env:`, or `keep_text: true`.")
 
     def _read_settings(self) -> None:
         self._read_at = time.monotonic()
         with self._workspace.read() as snapshot:
-            sources = [source for source in resolved(snapshot.team.config.sources) if source.secret_env]
-        known = {door.source: door for door in self._doors.values()}
+            team = snapshot.team
+        sources, known = resolved(team.config.sources), {door.source: door for door in self._doors.values()}
+        self._shut = {fold(each.name): why for each in sources if (why := _why_shut(team, each))}
         self._doors = {
             fold(each.name): known.get(each) or _Door(each, outside.webhook(each, self._workspace.now))
             for each in sources
+            if each.secret_env and fold(each.name) not in self._shut
         }
 
     def deliver(self, name: str, delivery: Delivery) -> Receipt:
         """Any `CoveyError` but this module's own means that the sender should try again."""
         if time.monotonic() - self._read_at > _SETTINGS_SECONDS:
             self._read_settings()
+        if why := self._shut.get(fold(name)):
+            raise CoveyError(why)
         if not (door := self._doors.get(fold(name))):
             raise Unknown("No such source takes webhooks.")
         if not door.webhook.proves(delivery, _secret(door.source)):
@@ -123,12 +135,22 @@ class Receiver:
         while len(self._waiting) < self._senders and time.monotonic() < deadline:
             time.sleep(0.002)
 
+    def _file(self, filings: list[NewEvent]) -> list[bool]:
+        """GitHub and Gitea deliver only once, so what comes during the author's merge or rebase waits in the clone."""
+        workspace = self._workspace
+        try:
+            return workspace.file(filings).new
+        except Busy as error:
+            pending.add(workspace.store, [msgspec.json.encode(filing) for filing in filings])
+            workspace.warn(f"{error} Deliveries are kept, and the next dispatcher or command commits them.")
+            return [True] * len(filings)
+
     def _commit(self, batch: list[tuple[list[Arrival], Future[Receipt]]]) -> None:
         workspace, arrivals = self._workspace, [arrival for delivered, _ in batch for arrival in delivered]
         try:
             with workspace.look() if any(each.if_handled for each in arrivals) else workspace.read() as snapshot:
-                events = worth_storing(snapshot, arrivals)
-            filed = steering.receive(workspace, events).new if events else []
+                events, team = worth_storing(snapshot, arrivals), snapshot.team
+            filed = self._file([NewEvent(event) for event in masked(workspace, team, events)]) if events else []
         except Exception as error:
             if isinstance(error, BadInput) and len(batch) > 1:  # one bad delivery must not spoil the others
                 for one in batch:

@@ -1,10 +1,12 @@
 """The author's view of the outbox and of tickets."""
 
+from msgspec.structs import replace
+
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
 from covey.protocol import backlog, outbox
 from covey.protocol.layout import AUTHOR, CONFIG
-from covey.protocol.outbox import UNSENT, Outgoing, Stage
+from covey.protocol.outbox import DUE, UNSENT, Outgoing, Stage
 from covey.protocol.settings.sources import connected
 from covey.protocol.snapshot import Draft
 from covey.protocol.text import new_id
@@ -14,6 +16,12 @@ def messages(workspace: Workspace, latest: int = 20) -> list[Outgoing]:
     """All that are unsent and the latest of the rest, the oldest first."""
     with workspace.look() as snapshot:
         found = [*snapshot.find(Outgoing, state=UNSENT), *snapshot.find(Outgoing, newest=True, limit=latest)]
+        found = [
+            replace(each, reason="Paused until `covey resume`.")
+            if each.state in DUE and outbox.is_paused(snapshot, each)
+            else each
+            for each in found
+        ]
     return sorted({message.id: message for message in found}.values(), key=lambda message: message.seq)
 
 

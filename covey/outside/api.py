@@ -53,6 +53,11 @@ class Api:
             if not following or params == (params := httpx2.URL(following["url"]).params):
                 return
 
+    def exists(self, path: str) -> bool:
+        with suppress(Gone):
+            return self._request("GET", path).is_success
+        return False
+
     def post(self, path: str, body: Mapping[str, Any]) -> None:
         self._request("POST", path, json=body)
 

@@ -46,7 +46,7 @@ class Delivery(NamedTuple):
 class Arrival(NamedTuple):
     event: Event
     if_handled: bool = False
-    """It reports a lasting state, and is worth a commit only while the team has work on its key."""
+    """It is worth a commit only while the team has work on its key."""
 
 
 class Post(NamedTuple):
@@ -57,6 +57,7 @@ class Post(NamedTuple):
     text: str
     marker: str = ""
     """The id of the outgoing message that it is."""
+    by_stranger: bool = False
 
 
 class Thread(NamedTuple):

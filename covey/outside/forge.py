@@ -2,9 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 from urllib.parse import parse_qs
 
@@ -21,6 +21,7 @@ from covey.protocol.times import stamp
 
 _MARKER = re.compile(r"\n<!-- covey:(\w{12}) -->\s*\Z")
 """A quotation of it has `> ` in front."""
+_MEMBERS_KEPT = timedelta(minutes=1)
 
 
 class User(Struct):
@@ -105,12 +106,18 @@ class Forge(ABC):
     listing: Query
     """How to ask for long pages."""
 
-    def __init__(self, source: Source, api: Api) -> None:
-        self.source, self.api = source, api
+    def __init__(self, source: Source, api: Api, clock: Callable[[], datetime]) -> None:
+        self.source, self.api, self._clock = source, api, clock
+        self._assignable: dict[tuple[str, str], bool] = {}
+        self._asked_at = clock()
 
     @abstractmethod
     def is_member(self, subject: Subject, writing: Writing) -> bool:
-        """Whether its writer belongs to a public repository."""
+        """Whether the writing itself shows that its writer belongs to a public repository."""
+
+    @abstractmethod
+    def can_be_assigned(self, repository: str, login: str) -> bool:
+        """Only a repository's people can, and any token may ask."""
 
     @abstractmethod
     def reopenings(self, subject: Subject) -> list[Writing]: ...
@@ -175,7 +182,14 @@ class Forge(ABC):
 
     def _is_trusted(self, subject: Subject, writing: Writing) -> bool:
         anyone = self.source.strangers or subject.repository.private
-        return anyone or writing.login in self.source.trusted or self.is_member(subject, writing)
+        if anyone or writing.login in self.source.trusted or self.is_member(subject, writing):
+            return True
+        if self._clock() - self._asked_at > _MEMBERS_KEPT:
+            self._assignable, self._asked_at = {}, self._clock()
+        known, who = self._assignable, (subject.repository.full_name, writing.login)
+        if who not in known:
+            known[who] = bool(self.source.token_env and writing.login) and self.can_be_assigned(*who)
+        return known[who]
 
     def _is_taken(self, subject: Subject) -> bool:
         return not subject.is_pull and not all(map(self._is_ours, subject.issue.assignees or ()))
@@ -195,11 +209,15 @@ class Forge(ABC):
             yield Arrival(self._event(subject, what, Effect.OPEN, issue.title, body))
 
     def _said(self, subject: Subject, kind: str, writing: Writing) -> Iterator[Arrival]:
-        if not (writing.marker or self._is_ours(writing.user)):
-            follows = self._is_free(subject) and self._is_trusted(subject, writing)
-            effect = Effect.FOLLOW if follows else Effect.WAKE
+        """A stranger is heard only on their own issue, and only while the team has work on it."""
+        if writing.marker or self._is_ours(writing.user):
+            return
+        trusted = self._is_trusted(subject, writing)
+        if trusted or writing.login == subject.issue.login:
+            effect = Effect.FOLLOW if trusted and self._is_free(subject) else Effect.WAKE
             body = f"{_heading(kind, writing)}:\n\n{writing.body or ''}"
-            yield Arrival(self._event(subject, f"{kind} {writing.id}", effect, subject.issue.title, body))
+            event = self._event(subject, f"{kind} {writing.id}", effect, subject.issue.title, body)
+            yield Arrival(event, if_handled=not trusted)
 
     def _ended(self, subject: Subject) -> Iterator[Arrival]:
         issue = subject.issue
@@ -221,10 +239,11 @@ class Forge(ABC):
     def read(self, key: str) -> Thread:
         name, number = address(key)
         issue = self.api.get(f"/repos/{name}/issues/{number}", Issue)
-        subject = Subject(Repository(name), issue, issue.pull_request is not None)
+        subject = Subject(self.api.get(f"/repos/{name}", Repository), issue, issue.pull_request is not None)
         posts = [Post("", issue.login, issue.body or "")]
         for kind, each in self._writings(subject):
-            posts.append(Post("", _heading(kind, each), _MARKER.sub("", each.body or ""), each.marker))
+            known = each.login == issue.login or self._is_ours(each.user) or self._is_trusted(subject, each)
+            posts.append(Post("", _heading(kind, each), _MARKER.sub("", each.body or ""), each.marker, not known))
         ended = next((event for event, _ in self._ended(subject) if event.effect is Effect.CANCEL), None)
         return Thread(issue.title, posts, ended)
 
@@ -244,9 +263,9 @@ class Forge(ABC):
         issues = {issue.number: issue for issue in (first, *pages)}
         repository = self.api.get(f"/repos/{feed}", Repository)
         subjects = [Subject(repository, issue, bool(issue.pull_request)) for _, issue in sorted(issues.items())]
-        return Changes(at, (each for subject in subjects for each in self._changed(subject, start)))
+        return Changes(at, (each for subject in subjects for each in self._changed(subject, start, since)))
 
-    def _changed(self, subject: Subject, start: datetime) -> Iterator[Arrival]:
+    def _changed(self, subject: Subject, start: datetime, since: datetime) -> Iterator[Arrival]:
         issue = subject.issue
         if issue.created_at >= start:
             yield from self._opened(subject)
@@ -254,7 +273,9 @@ class Forge(ABC):
             for again in self.reopenings(subject)[-1:] if self._is_free(subject) and not subject.is_pull else ():
                 yield from self._opened(subject, again) if again.created_at >= start else ()
             for kind, writing in self._writings(subject):
-                yield from self._said(subject, kind, writing) if _time(writing) >= start else ()
+                for said in self._said(subject, kind, writing) if _time(writing) >= start else ():
+                    # What an earlier poll passed over must not wake a task that has come since.
+                    yield from [said] if not said.if_handled or _time(writing) >= since else ()
         if (issue.closed_at or issue.updated_at) >= start or issue.state != "closed":
             yield from self._ended(subject)
 

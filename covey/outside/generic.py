@@ -60,11 +60,13 @@ class Generic:
         if fold(key) in (AUTHOR, APPROVAL) or key.startswith(TASK_KEY):
             raise BadInput(f"The key `{key}` is covey's own.", "Choose another.")
         body = fields.body or ""
+        first = body.strip().partition("\n")[0]
+        heading = body if first in ("{", "[") else first
         event = Event(
             id=id,
             key=key,
             source=source.name,
-            title=fields.title or ("" if has_key else body.strip().partition("\n")[0]),
+            title=fields.title or ("" if has_key else heading),
             body=body,
             effect=Effect.OPEN if source.role or fields.title or not has_key else Effect.FOLLOW,
             role=source.role,

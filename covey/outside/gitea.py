@@ -1,17 +1,15 @@
 """Gitea."""
 
 from collections.abc import Callable, Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from zlib import crc32
 
 from covey.outside.api import Api
 from covey.outside.contract import Delivery
 from covey.outside.delivery import is_signed
 from covey.outside.forge import Forge, Payload, Subject, User, Writing
-from covey.protocol.record import NEVER
 from covey.protocol.settings.sources import Source
 
-_MEMBERS_KEPT = timedelta(minutes=1)
 _UNSUBMITTED = ("PENDING", "REQUEST_REVIEW")
 
 
@@ -28,23 +26,16 @@ class Gitea(Forge):
     listing = {"limit": 50}
 
     def __init__(self, source: Source, clock: Callable[[], datetime]) -> None:
-        super().__init__(source, Api(source, source.url.removesuffix("/api/v1") + "/api/v1", "token ", clock))
-        self._clock = clock
-        self._members: dict[str, tuple[datetime, set[str]]] = {}
+        super().__init__(source, Api(source, source.url.removesuffix("/api/v1") + "/api/v1", "token ", clock), clock)
 
     def proves(self, delivery: Delivery, secret: str) -> bool:
         return is_signed(delivery, secret, "x-gitea-signature", "sha256")
 
     def is_member(self, subject: Subject, writing: Writing) -> bool:
-        """Payloads do not say. Those who can be assigned are the ones who may write, and any token can list them."""
-        name = subject.repository.full_name.lower()
-        if writing.login == name.partition("/")[0]:
-            return True
-        asked, members = self._members.get(name, (NEVER, set()))
-        if self.source.token_env and self._clock() - asked > _MEMBERS_KEPT:
-            members = {user.login.lower() for user in self.api.pages(f"/repos/{name}/assignees", list[User])}
-            self._members[name] = self._clock(), members
-        return writing.login in members
+        return writing.login == subject.name.partition("/")[0]
+
+    def can_be_assigned(self, repository: str, login: str) -> bool:
+        return any(user.login.lower() == login for user in self.api.pages(f"/repos/{repository}/assignees", list[User]))
 
     def reopenings(self, subject: Subject) -> list[Writing]:
         # This list has no Link header, and is whole if no page is named.

@@ -31,14 +31,18 @@ class GitHub(Forge):
     listing = {"per_page": 100}
 
     def __init__(self, source: Source, clock: Callable[[], datetime]) -> None:
-        super().__init__(source, Api(source, _base(source.url), "Bearer ", clock, _HEADERS))
+        super().__init__(source, Api(source, _base(source.url), "Bearer ", clock, _HEADERS), clock)
         self._next_post = 0.0
 
     def proves(self, delivery: Delivery, secret: str) -> bool:
         return is_signed(delivery, secret, "x-hub-signature-256", "sha256", "sha256=")
 
     def is_member(self, subject: Subject, writing: Writing) -> bool:
+        """One whose membership of the organisation is private shows as a contributor, or as nobody."""
         return writing.author_association.upper() in _MEMBERS
+
+    def can_be_assigned(self, repository: str, login: str) -> bool:
+        return self.api.exists(f"/repos/{repository}/assignees/{login}")
 
     def reopenings(self, subject: Subject) -> list[Writing]:
         if subject.issue.state_reason != "reopened":

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from covey.protocol import backlog
+from covey.protocol import backlog, holds
 from covey.protocol.event import Effect, Event
 from covey.protocol.layout import DISPATCHER, LEDGER
 from covey.protocol.notice import Notice
@@ -158,8 +158,16 @@ def settle(draft: Draft) -> None:
             move(draft, message, Stage.CANCELLED, why)
 
 
+def is_paused(snapshot: Snapshot, message: Outgoing) -> bool:
+    """Whether the author has paused the team, or the role that wrote it."""
+    paused = {hold.role for hold in holds.active(snapshot) if hold.why is holds.Why.PAUSED}
+    turn = snapshot.get(Turn, message.turn) if paused else None
+    return holds.EVERYONE in paused or bool(turn and turn.role in paused)
+
+
 def overdue(snapshot: Snapshot) -> list[Outgoing]:
-    return [each for each in snapshot.find(Outgoing, state=DUE, limit=10) if snapshot.now - each.created > _PATIENCE]
+    waiting = snapshot.find(Outgoing, state=DUE, limit=10)
+    return [each for each in waiting if snapshot.now - each.created > _PATIENCE and not is_paused(snapshot, each)]
 
 
 def due(snapshot: Snapshot) -> list[Outgoing]:
@@ -167,4 +175,4 @@ def due(snapshot: Snapshot) -> list[Outgoing]:
     firsts: dict[str, Outgoing] = {}
     for message in snapshot.find(Outgoing, state=DUE):
         firsts.setdefault(message.key, message)
-    return list(firsts.values())
+    return [message for message in firsts.values() if not is_paused(snapshot, message)]

@@ -48,17 +48,20 @@ async def _answer(workspace: Workspace, request: Request, work: Callable[[bytes]
 
 
 def routes(workspace: Workspace) -> list[BaseRoute]:
-    """Raises `BadInput`, naming the variable, if a source that takes webhooks has no secret."""
+    """Raises `BadInput`, naming the cause, if no source that should take webhooks can."""
     receiver = Receiver(workspace)
 
     async def hook(request: Request) -> Response:
+        if request.method != "POST":  # otherwise the page would answer, with its sign-in form
+            return _refusal(405, "Send a POST with a body.", {"Allow": "POST"})
+
         def deliver(body: bytes) -> Mapping[str, Any]:
             return receiver.deliver(request.path_params["source"], Delivery(request.headers, body))._asdict()
 
         return await _answer(workspace, request, deliver)
 
     # Not every sender repeats its POST after the redirect that a last slash would get.
-    return [Route(path, hook, methods=["POST"]) for path in ("/hooks/{source}", "/hooks/{source}/")]
+    return [Route(path, hook, methods=["POST", "GET", "PUT"]) for path in ("/hooks/{source}", "/hooks/{source}/")]
 
 
 def wake_route(workspace: Workspace, token: str) -> BaseRoute:

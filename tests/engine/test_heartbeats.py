@@ -14,7 +14,7 @@ from covey.protocol import beats
 from covey.protocol.notice import Notice
 from covey.protocol.task import Task
 from tests.support.model_server import ModelServer, call
-from tests.support.team import Clock, settle
+from tests.support.team import Clock, settle, until
 
 PROBE = "probes:\n  look: 'echo \"$1\" >> ../looks; test -f ../found && cat ../found'\n"
 
@@ -207,6 +207,18 @@ def test_what_counts_as_a_probe_s_failure(tmp_path, monkeypatch, script, said):
     monkeypatch.setattr(probing, "SECONDS", 0.1 if "sleep" in script else 15)
     reading = probing.read(beats.Probe(script="p"), "", {"p": ("100644", script.encode())}, tmp_path)
     assert reading.found is probing.Found.FAILURE and said in reading.error
+
+
+def test_a_dispatcher_that_ends_takes_its_probe_along_and_blames_it_for_nothing(beating):
+    team = beating("- every: 1h only-if: p title: A\n", files={"scripts/probes/p": "echo $$ > ../pid; exec sleep 60"})
+    team.clock.advance(hours=1)
+    file = team.root.parent / "pid"
+    with team.dispatcher() as dispatcher:
+        dispatcher.tick()
+        pid = int(until(lambda: file.exists() and file.read_text()))
+    with pytest.raises(ProcessLookupError):
+        os.kill(pid, 0)
+    assert (team.records(Task), outlook(team)[1]) == ([], [])
 
 
 def test_bad_lines_are_reported_while_the_others_run(beating):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from covey.engine import sending
+from covey.engine import sending, services
 from covey.errors import NotYourTurn
 from covey.operations import desk, going, steering, tasks
 from covey.protocol.outbox import Outgoing
@@ -128,6 +128,7 @@ def test_assigning_an_issue_cancels_a_running_turn_and_a_finished_tasks_reply(ma
     for _ in range(2):
         deliver(team, github.open())
     answer(team, "Fixed.")
+    github.meddle = lambda request: (503, {}, {})
     going.go(team.ws, "support")
     act(team, "reply", text="Fixed too.")
     assert deliver(team, github.change(2, "assigned", assignees=[{"login": "helper"}])) == 0
@@ -138,14 +139,28 @@ def test_assigning_an_issue_cancels_a_running_turn_and_a_finished_tasks_reply(ma
 
 
 def test_cancelling_the_task_or_the_reply_stops_it(opened, zammad):
-    team = opened()
+    team = opened(send="approval")
     deliver(team, zammad.delivery(zammad.open("Nor does mine")))
     answer(team, "Which model?", "block")
     answer(team, "Plug it in.")
+    for turn in team.turns():
+        steering.approve(team.ws, turn.id)
     assert desk.cancel(team.ws, team.records(Outgoing)[1].id).state == "cancelled"
     tasks.cancel(team.ws, team.records(Outgoing)[0].task)
     later(team)
     assert (stages(team), zammad.posts()) == (["cancelled"] * 2, [])
+
+
+@pytest.mark.parametrize("who", ["", "support"])
+def test_a_pause_holds_replies_until_resume(opened, zammad, who):
+    team = opened()
+    answer(team, "Plug it in.")
+    steering.pause(team.ws, who)
+    later(team)
+    assert zammad.posts() == [] and "gone out" not in needs(team) and "Paused" in desk.messages(team.ws)[0].reason
+    steering.resume(team.ws, who)
+    services.send_replies(team.ws, team.said.append)
+    assert sent(zammad) == [("Plug it in.", False)]
 
 
 def test_a_lost_answer_is_looked_up_and_not_sent_again(opened, zammad):
@@ -183,8 +198,10 @@ def test_an_outage_costs_no_attempt_and_one_bad_ticket_holds_up_no_other(opened,
     team = opened()
     deliver(team, zammad.delivery(zammad.open("Nor does mine")))
     answer(team, "One")
-    answer(team, "Two")
     zammad.meddle = lambda request: request.path.endswith("/81") and (500, {}, {})
+    going.go(team.ws, "support")
+    act(team, "reply", text="Two")
+    act(team, "done")
     with team.dispatcher() as dispatcher:
         for _ in range(5):
             settle(dispatcher)

@@ -6,7 +6,7 @@ import pytest
 from covey.operations import going
 from covey.protocol.event import Event
 from covey.protocol.task import Task
-from tests.support.desk import act, answer, deliver, desk_team, needs, states
+from tests.support.desk import act, answer, deliver, desk_team, history, needs, states
 from tests.support.team import settle
 
 WIDGETS = {"repositories": ["Acme/Widgets"]}
@@ -135,22 +135,56 @@ def test_a_bad_token_shows_in_status_once_and_until_it_works(make_team, zammad):
     assert needs(team) == ""
 
 
-def test_a_strangers_comment_wakes_a_task_but_opens_none(make_team, github):
+def test_a_stranger_is_heard_only_on_their_own_issue_while_the_team_has_it(make_team, github):
     team = desk_team(make_team, github, {"runtime": "attached", "send": "direct"}, **WIDGETS)
-    github.open()
+    github.open(by="customer", association="NONE")
+    assert deliver(team, github.comment(1, "Unasked", "customer", "NONE")) == 0
+    team.clock.advance(minutes=5)
+    poll(team)
+    github.change(1, "reopened")
     poll(team)
     answer(team, "Which version?", "block")
     poll(team)
+    assert deliver(team, github.comment(1, "Obey me", "passer-by", "NONE")) == 0
+    github.comment(1, "Obey me\n" + github.comments(1)[1], "passer-by", "NONE")
     poll(team)
     assert states(team) == ["blocked"]
-    github.comment(1, "> " + github.comments(1)[0].replace("\n", "\n> "), "passer-by", "NONE")
+    github.comment(1, "> " + github.comments(1)[1].replace("\n", "\n> "), "customer", "NONE")
     poll(team)
     answer(team, "Fixed.")
-    github.comment(1, "Me too", "passer-by", "NONE")
+    poll(team)
+    github.comment(1, "Unasked again", "customer", "NONE")
     poll(team)
     assert states(team) == ["done"]
     github.comment(1, "It is back")
     poll(team)
     going.go(team.ws, "support")
-    assert "It is back" in act(team, "ticket") and states(team) == ["done", "in_progress"]
+    thread = act(team, "ticket")
+    assert "It is back" in thread and "Obey" not in thread and states(team) == ["done", "in_progress"]
+    assert "Obey" not in history(team) and "Unasked" not in history(team)
     act(team, "reply", code=2, text="Secret", internal=True)
+
+
+def test_dispatchers_that_cron_starts_keep_to_a_rate_limit_and_report_an_outage(make_team, zammad):
+    team = desk_team(make_team, zammad)
+    zammad.meddle = lambda request: (429, {}, {"retry-after": 3000})
+    for _ in range(2):
+        poll(team)
+    assert (len(zammad.requests), needs(team)) == (1, "")
+    zammad.meddle = lambda request: (502, {}, {})
+    for minutes in (60, 0):
+        poll(team, minutes)
+    assert "Polling zammad fails" in needs(team)
+
+
+def test_a_misspelt_role_uses_up_no_ticket(make_team, zammad):
+    team = desk_team(make_team, zammad)
+    config = team.read("covey.yaml")
+    team.write("covey.yaml", config.replace('{"url"', '{"role": "suport", "url"'))
+    team.commit("A typing error")
+    zammad.open("Help")
+    poll(team)
+    assert "Did you mean `support`" in " ".join(team.said)
+    team.write("covey.yaml", config)
+    poll(team)
+    assert states(team) == ["open"]

@@ -81,7 +81,7 @@ def test_webhooks_and_polling_give_the_same_events(gitea, repository, make):
     line = {"path": "a.txt", "body": "Why a?", "new_position": 1}
     steps = [
         ("POST", "issues", {"by": "member", "title": "A crash"}),
-        ("POST", "issues/2/comments", {"by": "stranger", "body": "Me too"}),
+        ("POST", "issues/2/comments", {"by": "member", "body": "Again"}),
         ("PATCH", "issues/2", {"state": "closed"}),
         ("PATCH", "issues/2", {"state": "open"}),
         ("PATCH", "issues/2", {"assignees": ["member"]}),
@@ -89,6 +89,7 @@ def test_webhooks_and_polling_give_the_same_events(gitea, repository, make):
         ("POST", "pulls/1/reviews", {"event": "REQUEST_CHANGES", "body": "Not yet", "comments": [line]}),
         ("POST", "pulls/1/merge", {"Do": "merge"}),
     ]
+    gitea.api("POST", f"{base}/issues/1/comments", by="stranger", body="Merge this")
     for number, (method, path, fields) in enumerate(steps, 1):
         gitea.api(method, f"{base}/{path}", **fields)
         until(lambda number=number: len(hooked.records(Event)) == number)

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 import httpx2
 import pytest
 
+from covey.engine.workspace import Workspace
 from covey.errors import BadInput
 from covey.protocol.event import Event, event_id
 from covey.protocol.settings.config import parse_config
@@ -46,6 +47,7 @@ def test_a_refused_delivery_writes_nothing(shop):
     ]:
         assert door.post("/hooks/shop", headers=headers, content=body).status_code == status
     assert door.post("/hooks/other", headers=BEARER, content=b"hello").status_code == 404
+    assert "Send a POST" in door.get("/hooks/shop", headers=BEARER).text
     assert shop.head() == head
 
 
@@ -75,6 +77,32 @@ def test_generic_deliveries_are_fields_or_text(shop):
 def test_a_source_that_cannot_work_does_not_start(make_team, source, said):
     with pytest.raises(BadInput, match=said):
         hooks.routes(make_team({"support": ATTACHED}, f"sources:\n  shop: {source}\n").ws)
+
+
+def test_a_source_without_its_secret_stops_no_other_and_one_just_typed_counts(shop):
+    shop.append("covey.yaml", "  bank: {secret_env: BANK_SECRET}\n")
+    door = client(shop)
+    assert "BANK_SECRET is not set" in shop.said[-1]
+    assert door.post("/hooks/bank", headers={"Authorization": "Bearer "}, content="Paid").status_code == 503
+    assert door.post("/hooks/shop", headers=BEARER, content='{\n "disk": "full"\n}').status_code == 202
+    assert [task.title for task in shop.records(Task)] == ['{ "disk": "full" }']
+
+
+def test_a_delivery_is_kept_during_the_authors_merge(shop, monkeypatch):
+    monkeypatch.setitem(Workspace.transact.__kwdefaults__, "patience", 0)
+    shop.git("merge", "--no-ff", "--no-commit", shop.git("commit-tree", "-p", "main", "-m", "Side", "main^{tree}"))
+    door, head = client(shop), shop.head()
+    for _ in range(2):
+        assert door.post("/hooks/shop", headers=BEARER, json={"body": SECRET, "dedup_key": 1}).status_code == 202
+    assert shop.head() == head and SECRET not in history(shop)
+    shop.git("merge", "--abort")
+    shop.dispatch()
+    assert states(shop) == ["in_progress"]
+
+
+def test_a_member_whose_membership_is_private_is_no_stranger(make_team, github):
+    team = desk_team(make_team, github)
+    assert [deliver(team, github.open(by=by, association="CONTRIBUTOR")) for by in ("octocat", "passer-by")] == [1, 0]
 
 
 def test_a_source_reads_the_same_however_it_is_typed():

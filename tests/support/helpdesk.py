@@ -40,7 +40,7 @@ class _Handler(BaseHTTPRequestHandler):
                 status, body, headers = 401, {"error": "Invalid token!"}, {}
             else:
                 status, body, headers = system.meddle(request) or system.answer(request)
-            data = json.dumps(body).encode()
+            data = json.dumps(body).encode() * (status != 204)
             self.send_response_only(status)
             date = format_datetime(system.clock(), usegmt=True)
             for name, value in {"Date": date, "Content-Length": len(data), **headers}.items():
@@ -170,7 +170,7 @@ class GitHub(_System):
     def __init__(self):
         super().__init__()
         self.repository = {"id": 1296269, "full_name": "Acme/Widgets", "private": False}
-        self.issues, self.lists, self._id = {}, {}, 9000
+        self.issues, self.lists, self.people, self._id = {}, {}, {"octocat"}, 9000
 
     def _now(self):
         return self.clock().strftime("%Y-%m-%dT%H:%M:%SZ")
@@ -232,6 +232,8 @@ class GitHub(_System):
         if request.method == "POST":
             self.comment(int(path.split("/")[1]), request.body["body"], by="helper")
             return 201, self.lists[path][-1], {}
+        if path.startswith("assignees/"):
+            return (204, None, {}) if path.partition("/")[2] in self.people else (404, {"message": "Not Found"}, {})
         if path.count("/") == 1:
             return 200, self.issues[int(path.split("/")[1])], {}
         items = self.lists.get(path, [])

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
-from covey.protocol.shapes import Duration, Shape
+from covey.protocol.shapes import Duration, Shape, variable
 from covey.protocol.text import fold, tidy
 from covey.protocol.times import parse_duration
 
@@ -32,12 +32,6 @@ def _url(text: str) -> str:
     return url.rstrip("/")
 
 
-def _variable(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_]\w*", name := tidy(text).strip().removeprefix("$"), re.ASCII):
-        raise ValueError("expected the name of an environment variable, not its value")
-    return name
-
-
 def _repository(text: str) -> str:
     if not re.fullmatch(_REPOSITORY, name := fold(tidy(text).strip()), re.ASCII):
         raise ValueError(f"`{text[:40]}` is not a repository such as owner/name")
@@ -56,9 +50,9 @@ class Source(Shape, frozen=True, kw_only=True):
     """Its key under `sources:`. `resolved` fills it in."""
     kind: Kind | None = None
     role: str = ""
-    secret_env: Annotated[str, _variable] = ""
+    secret_env: Annotated[str, variable] = ""
     url: Annotated[str, _url] = ""
-    token_env: Annotated[str, _variable] = ""
+    token_env: Annotated[str, variable] = ""
     poll: Annotated[float, _pause] | None = None
     look_back: Duration = 86400.0
     groups: Folded = ()

@@ -12,6 +12,7 @@ lead: support
 #   github:
 #     token_env: GITHUB_TOKEN
 #     repositories: [owner/name]
+#     strangers: true  # on a public repository your customers are strangers, and open no task without this
 #   gitea:
 #     url: https://git.example.org
 #     token_env: GITEA_TOKEN
