@@ -239,7 +239,9 @@ class AttachedTurn:
         with suppress(BadFile):
             line = None if skip else keyboard.parse(text := decode(data, STATE)).get(turn.lane)
         with self._workspace.read() as snapshot:
-            typed = line and turn.id in line.mark and (snapshot.team.name(line.holder) or fold(line.holder))
+            shared = keyboard.parse(keyboard.state_text(snapshot)).get(turn.lane)
+            current = line and shared and line.mark == shared.mark
+            typed = line and current and (snapshot.team.name(line.holder) or fold(line.holder))
         if not line or not typed or typed == turn.role:
             yield ""
             return

@@ -10,7 +10,7 @@ from covey.checks.suite import Change, Report
 from covey.engine import signalling
 from covey.engine.inspection import Inspector, failed_checks, findings_text, with_expected
 from covey.engine.workspace import Workspace
-from covey.protocol import backlog, closing, keyboard, returning
+from covey.protocol import backlog, closing, keyboard, returning, strays
 from covey.protocol.closing import Ending
 from covey.protocol.layout import AUTHOR, DISPATCHER, STATE
 from covey.protocol.settings.role import Role
@@ -100,11 +100,13 @@ def close(workspace: Workspace, turn: Turn) -> Turn | None:
         tip, holder, task = snapshot.commit, keyboard.holder(snapshot, turn.lane), snapshot.get(Task, turn.task)
         mover, why = snapshot.last_change(STATE), closing.fence(snapshot, turn.id)
         tag = subject_tag(mover.subject) if mover else ""
+        by_role = bool(mover and snapshot.team.tagged(mover.subject))
+    since = history.by_others(workspace.store.git, turn.base, tip)
     handed = committed(workspace, turn, role, tip) if role else Handed([], [], [])
     ending = Ending(result=Result.STOPPED, summary=f"Revoked: {why}.", needs_author=bool(handed.edits))
     if role and task and handed.summaries:
         ticked = task.state is State.DONE and any(edit.path == task.path for edit in handed.bookkeeping)
-        moved = holder != turn.role and (tag == fold(role.tag) or AUTHOR not in (holder, tag))
+        moved = holder != turn.role and (by_role or AUTHOR not in (holder, tag))
         if ticked or (moved and task.state is State.IN_PROGRESS):
             report = inspect(workspace, inspector, handed, tip)
             if report.findings and (latest := _as_at(workspace, handed.edits, tip)) != handed.edits:
@@ -121,10 +123,13 @@ def close(workspace: Workspace, turn: Turn) -> Turn | None:
         if draft.commit != tip and (draft.foreign() or keyboard.holder(draft, now.lane) != holder):
             return None  # more was pushed meanwhile: the next look takes it in
         if ending.result is Result.STOPPED:
-            return closing.close(draft, now, ending)
-        if (ticked := draft.get(Task, now.task)) and ticked.state is State.DONE:
-            backlog.save(draft, ticked, state=State.IN_PROGRESS)  # only the checks make it done
-        return returning.conclude(draft, now, ending)
+            now = closing.close(draft, now, ending)
+        else:
+            if (ticked := draft.get(Task, now.task)) and ticked.state is State.DONE:
+                backlog.save(draft, ticked, state=State.IN_PROGRESS)  # only the checks make it done
+            now = returning.conclude(draft, now, ending)
+        (strays.adopt if now.ended else strays.report_waiting)(draft, since)
+        return now
 
     after = workspace.transact(change)
     if after and role and after.state is Result.OPEN:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-from covey.engine import branches, supervision
+from covey.engine import branches, replying, supervision
 from covey.engine.attached import AttachedTurn
 from covey.engine.crew import Claim, Options, unready
 from covey.engine.dispatcher import Dispatcher
@@ -50,6 +50,7 @@ def go(
     workspace.store.refresh()
     workspace.screen(order, "the order")
     branches.look_once(workspace, say)
+    replying.triage_first(workspace, role, say=say)
     name, ordered = _prepare(workspace, role, order) if role else ("", "")
     while True:
         with closed(Dispatcher(workspace, Options(claims=False, until_idle=True), say)) as dispatcher:
