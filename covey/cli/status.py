@@ -30,7 +30,10 @@ def _parked(item: Upcoming, found: Status) -> str:
 
 @app.command()
 def status(json: Json = False) -> None:
-    """What waits for you, who has the keyboard and since when, and what is next."""
+    """What waits for you, who has the keyboard and since when, and what is next.
+
+    Example: `covey status --json`
+    """
     found = read_status(terminal.workspace())
     if json:
         return terminal.show_json(msgspec.structs.asdict(found) | {"needs": [need._asdict() for need in found.needs]})
@@ -43,14 +46,7 @@ def status(json: Json = False) -> None:
         show(_keyboard(lane, found), "bold")
     sections: dict[str, list[tuple[str, ...]]] = {
         "Next": [(item.id, item.role, one_line(item.title, 60)) for item in found.next],
-        "Parked": [
-            (
-                item.id,
-                item.role,
-                _parked(item, found),
-            )
-            for item in found.parked
-        ],
+        "Parked": [(item.id, item.role, _parked(item, found)) for item in found.parked],
         "Heartbeats": [(when(item.at, found.now), item.role, item.title) for item in found.heartbeats if item.at],
         "Chains": [(chain,) for chain in found.chains],
     }
@@ -58,6 +54,8 @@ def status(json: Json = False) -> None:
         if rows:
             show(f"\n{title}", "cyan")
             table(rows, "  ")
+        if title == "Next" and rows and all(lane.holder == DISPATCHER for lane in found.keyboards):
+            show("  `covey ja` runs one turn, and `covey dispatch` keeps going.", "dim")
     counts = ", ".join(f"{count} {state.replace('_', ' ')}" for state, count in found.tasks.items() if count)
     spent = f" Today: {found.today.tokens:,} tokens, cost {found.today.cost()}." * bool(found.today.requests)
     return show(f"\nTasks: {counts or 'none yet'}.{spent}", "dim")

@@ -85,7 +85,10 @@ def approve(
         str, typer.Argument(autocompletion=options.complete_task, help="The turn that you read, or its task.")
     ],
 ) -> None:
-    """Land exactly the work that a role proposed. `covey log ID` shows it."""
+    """Land exactly the work that a role proposed. `covey log ID` shows it.
+
+    Example: `covey approve t7k2`
+    """
     task = steering.approve(terminal.workspace(), id)
     said = {
         State.DONE: f"The work of task {task.id} has landed.",
@@ -116,7 +119,10 @@ def save(
 def pause(
     role: RoleName = "", now: Annotated[bool, typer.Option("--now", help="Stop the running turn too.")] = False
 ) -> None:
-    """Hand out no more turns to a role, or to anybody. A running turn finishes, unless `--now`."""
+    """Hand out no more turns to a role, or to anybody. A running turn finishes, unless `--now`.
+
+    Example: `covey pause krytyk --now`
+    """
     stopped = steering.pause(terminal.workspace(), role, now=now)
     also = "".join(f" The turn of {turn.role} is stopped." for turn in stopped)
     terminal.tell(f"{role or 'The team'} is paused until `covey resume`.{also}")
@@ -124,7 +130,10 @@ def pause(
 
 @app.command()
 def resume(role: RoleName = "") -> None:
-    """Lift a pause, a usage limit or a stop, for a role or for everybody."""
+    """Lift a pause, a usage limit or a stop, for a role or for everybody.
+
+    Example: `covey resume krytyk`
+    """
     options.refuse_in_run("resume")
     lifted = steering.resume(terminal.workspace(), role)
     terminal.tell(f"{role or 'The team'} can go on." if lifted else "Nothing was paused or stopped.")
@@ -132,6 +141,9 @@ def resume(role: RoleName = "") -> None:
 
 @app.command()
 def release(role: RoleName = "") -> None:
-    """Take the keyboard back from a role, or from whoever has it. A running task is opened again."""
+    """Take the keyboard back from a role, or from whoever has it. A running task is opened again.
+
+    Example: `covey release krytyk`
+    """
     released = steering.release(terminal.workspace(), role)
     terminal.tell(f"Taken back from {', '.join(released)}." if released else "There was nothing to take back.")

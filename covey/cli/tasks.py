@@ -44,7 +44,9 @@ def add(
     if (as_role := options.speaker(as_role)) or options.in_managed_run():
         from covey.cli.turn import perform
 
-        reply = perform("delegate", as_role, title=title, role=role, body=body, after=links, priority=priority)
+        reply = perform(
+            "delegate", as_role, title=title, role=role, body=body, after=links, priority=priority, approval=approval
+        )
         id, _, news = reply.partition("\n")
         terminal.show(id)
         if news:
@@ -77,7 +79,10 @@ def list_(
 
 @task_app.command()
 def show(id: TaskId, json: Json = False) -> None:
-    """Show a task with its notes and history."""
+    """Show a task with its notes and history.
+
+    Example: `covey task show k3f9`
+    """
     task = tasks.show(terminal.workspace(), id)
     if json:
         return terminal.show_json(_as_json(task))
@@ -92,7 +97,7 @@ def show(id: TaskId, json: Json = False) -> None:
         "waits for": task.wait if task.state == "blocked" else "",
         "reason": task.reason,
         "last turn": task.turn and f"covey log {task.turn}",
-        "kept work": task.kept and f"git show {task.kept}",
+        "kept work": task.kept and f"covey log {task.kept.rpartition('/')[2]}, or git show {task.kept}",
         "file": task.path,
     }
     terminal.table((name, value) for name, value in facts.items() if value)
@@ -105,7 +110,10 @@ def search(
     limit: Annotated[int, typer.Option(min=1, help="The most to show.")] = tasks.SEARCH_RESULTS,
     json: Json = False,
 ) -> None:
-    """Find tasks in any state by the starts of words, whatever the case and diacritics."""
+    """Find tasks in any state by the starts of words, whatever the case and diacritics.
+
+    Example: `covey task search "rozdz 3"`
+    """
     found = tasks.search(terminal.workspace(), text, limit + 1)
     if len(found) > limit:
         terminal.tell(f"These are the best {limit}; `--limit` shows more.")
@@ -145,7 +153,10 @@ def edit(
 
 @task_app.command()
 def cancel(id: TaskId) -> None:
-    """Cancel a task. A run that is working on it is stopped."""
+    """Cancel a task. A run that is working on it is stopped.
+
+    Example: `covey task cancel k3f9`
+    """
     options.refuse_in_run("task cancel")
     terminal.tell(f"Task {tasks.cancel(terminal.workspace(), id).id} is cancelled.")
 
@@ -154,7 +165,10 @@ def cancel(id: TaskId) -> None:
 def retry(
     id: TaskId, fresh: Annotated[bool, typer.Option("--fresh", help="Leave its kept work aside.")] = False
 ) -> None:
-    """Open a failed, cancelled or blocked task again. It resumes from the work that was kept."""
+    """Open a failed, cancelled or blocked task again. It resumes from the work that was kept.
+
+    Example: `covey task retry k3f9 --fresh`
+    """
     options.refuse_in_run("task retry")
     task = tasks.retry(terminal.workspace(), id, fresh=fresh)
-    terminal.tell(f"Task {task.id} is open again" + (f" and resumes from {task.kept}." if task.resume else "."))
+    terminal.tell(f"Task {task.id} is open again" + (" and resumes from its kept work." if task.resume else "."))

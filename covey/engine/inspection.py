@@ -73,7 +73,7 @@ class Inspector:
             stop=stop,
         )
 
-    def apart(self, edits: Sequence[Edit], base: str = "") -> Report:
+    def apart(self, edits: Sequence[Edit], base: str = "", stop: Callable[[], bool] = lambda: False) -> Report:
         """Check work that was made elsewhere, in a private tree, so that no check can touch the author's files."""
         if not edits:
             return Report((), ())
@@ -82,7 +82,7 @@ class Inspector:
         env[WORKSPACE_VARIABLE] = str(self._workspace.root)
         with trees.borrow(self._workspace) as tree, scratch_folder() as scratch:
             tree.reset("", base or self._commit, trees.hidden(self._role), edits)
-            report = self.in_tree(edits, tree.path, scratch, env, lambda: False)
+            report = self.in_tree(edits, tree.path, scratch, env, stop)
             tree.restore(edits)
             tree.release()
         return report

@@ -2,34 +2,38 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from covey.checks.suite import Report
-from covey.engine import landing, services, trees
+from covey.checks.suite import Finding, Report
+from covey.engine import landing, services, transcript, trees
 from covey.engine.inspection import Inspector, failed_checks, findings_text, scratch_folder, with_expected
 from covey.engine.run import ManagedRun, Stop
 from covey.engine.seat import Notes, Seat
+from covey.engine.workbench import Workbench, listed
 from covey.engine.workspace import Workspace
-from covey.errors import BadFile, Busy, Obstructed, RemoteRefused
+from covey.errors import BadFile, Busy, CoveyError, Obstructed, RemoteRefused
 from covey.protocol import brief, budget, chains, shelf
-from covey.protocol.closing import MAX_REPAIRS, Ending, Fenced, Unread
+from covey.protocol.closing import Fenced, Unread
+from covey.protocol.ending import LANDING, MAX_REPAIRS, Ending
 from covey.protocol.layout import is_protocol
-from covey.protocol.permissions import may_write
 from covey.protocol.settings.role import Role, Runtime
-from covey.protocol.snapshot import Draft, Edit, Snapshot
+from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import Task
+from covey.protocol.text import printable
 from covey.protocol.turn import Result, Turn
 from covey.runtimes import channel, driver
 from covey.runtimes.contract import End, Outcome
-from covey.store import kept, worktree
+from covey.store import worktree
 from covey.store.git import Git, GitFailed
+from covey.store.private_tree import PrivateTree
 
 MAX_CONFLICTS = 3
-_LISTED = 10
 _UNFINISHED = {End.MAX_TURNS: Result.CONTINUED, End.LIMITED: Result.LIMITED, End.REJECTED: Result.REJECTED}
+_PASSING = (Busy, GitFailed, OSError)
 
 
 @dataclass(frozen=True)
@@ -46,80 +50,93 @@ class Hooks:
     """Called once that commit stands, before any other thread can see it."""
 
 
-def _listed(paths: list[str]) -> str:
-    return ", ".join(paths[:_LISTED]) + f" and {len(paths) - _LISTED} more" * (len(paths) > _LISTED)
-
-
 class Runner:
     def __init__(self, workspace: Workspace, turn: Turn, role: Role, hooks: Hooks) -> None:
         self._workspace, self._turn, self._role, self._hooks = workspace, turn, role, hooks
-        self._objects = workspace.store.objects
         self._is_command = role.runtime is Runtime.COMMAND
-        self._edits: list[Edit] = []
-        self._ignored: list[str] = []
         self._repairs = self._conflicts = 0
-        self._reminded = False
+        self._reminded = self._gave_up_waiting = False
+        self._ended: Turn | None = None
 
     def take(self) -> Turn:
         """Returns the ended turn. If this raises, the turn is still open and its work is still in its tree."""
-        with ExitStack() as stack:
-            self._tree = stack.enter_context(trees.borrow(self._workspace))
+        with trees.borrow(self._workspace) as tree, scratch_folder() as scratch:
+            self._seat_role(tree, scratch)
             try:
-                prompt = self._prepare(stack)
+                ended = self._work()
             except services.Unbriefed as error:
                 ended = self._end(error.ending)
-                self._tree.release()
-                landing.forget(self._workspace, ended)
-                return ended
-            stack.enter_context(channel.serve(self._run.address, self._run.answer))
-            session = stack.enter_context(closing(driver(self._role.runtime).start(self._run)))
-            while True:
-                self._seat.notes.verdict = None
-                outcome = Outcome(End.HALTED) if self._run.halted() else session.send(prompt)
-                self._edits, self._ignored = self._tree.collect()
-                step = self._judge(outcome)
-                if isinstance(step, Turn):
-                    self._tree.release()
-                    landing.forget(self._workspace, step)
-                    return step
-                self._run.log("notice", step)
-                prompt = f"{self._brief}\n## Attention\n\n{step}\n" if self._is_command else step
+            except Exception as error:
+                ended = self._ended or self._break_off(error)
+            self._bench.release()
+        landing.forget(self._workspace, ended)
+        return ended
 
-    def _prepare(self, stack: ExitStack) -> str:
+    def _seat_role(self, tree: PrivateTree, scratch: Path) -> None:
         workspace, turn, role = self._workspace, self._turn, self._role
         with workspace.read() as snapshot:
             task = snapshot.get(Task, turn.task) or Task(id=turn.task, title=turn.title)
-            self._base, self._inspector = snapshot.commit, Inspector(workspace, snapshot.rules(), role)
+            self._inspector = Inspector(workspace, snapshot.rules(), role)
+            self._bench = Workbench(workspace, turn.id, role, tree, self._inspector, snapshot.commit)
             self._brief, system = brief.brief(snapshot, role, turn, task), brief.standing_orders(snapshot, role)
-            earlier = (task.resume and kept.load(self._objects, task.kept)) or shelf.load(snapshot, task.id)
-        edits, conflicts = kept.rebase(
-            self._objects, (edit for edit in earlier if may_write(role, edit.path)), self._base
+            self._shelved, self._plans = shelf.load(snapshot, task.id), shelf.plans(snapshot, task.id)
+        self._seat = Seat(
+            workspace, turn, role, task, self._inspector.guard, self._check_now, Notes(effects=self._plans)
         )
-        self._tree.reset(turn.id, self._base, trees.hidden(role), edits)
-        if edits:
-            self._brief += (
-                f"\n## Earlier work\n\nIt is in your work tree already: {_listed([e.path for e in edits])}.\n"
-            )
-            self._brief += f"Others changed {_listed(conflicts)} since; resolve the conflicts.\n" * bool(conflicts)
-        self._seat = Seat(workspace, turn, role, task, self._inspector.guard, self._check_now, Notes())
         self._run = ManagedRun(
             self._seat,
-            tree=self._tree.path,
-            scratch=stack.enter_context(scratch_folder()),
+            tree=tree.path,
+            scratch=scratch,
             private=self._inspector.private,
             system=system,
             stop=self._hooks.stop,
             allowances=self._allowances,
             watch=self._hooks.watch,
         )
-        self._brief += services.briefing(workspace, turn, task)
-        if role.runtime.is_model:
-            dirty = [found.path for found in worktree.status(Git.at(workspace.site), untracked="normal")]
-            if unseen := [path for path in dirty if not is_protocol(path)]:
-                self._hooks.say(
-                    f"{role.name} cannot see your uncommitted {_listed(unseen)}. `covey save` commits files."
-                )
-        return self._brief
+
+    def _work(self) -> Turn:
+        run, task = self._run, self._seat.task
+        self._brief += self._bench.lay_out(task.kept * task.resume, self._shelved)
+        self._brief += services.briefing(self._workspace, self._turn, task)
+        if self._role.runtime.is_model:
+            self._name_uncommitted()
+        prompt = self._brief
+        with channel.serve(run.address, run.answer), closing(driver(self._role.runtime).start(run)) as session:
+            while True:
+                self._seat.notes.verdict = self._seat.notes.held_back = None
+                outcome = Outcome(End.HALTED) if run.halted() else session.send(prompt)
+                self._bench.collect()
+                if isinstance(step := self._judge(outcome), Turn):
+                    return step
+                run.log("notice", step)
+                prompt = f"{self._brief}\n## Attention\n\n{step}\n" if self._is_command else step
+
+    def _name_uncommitted(self) -> None:
+        dirty = [found.path for found in worktree.status(Git.at(self._workspace.site), untracked="normal")]
+        if unseen := [path for path in dirty if not is_protocol(path)]:
+            self._hooks.say(
+                f"{self._role.name} cannot see your uncommitted {listed(unseen)}. `covey save` commits files."
+            )
+
+    def _break_off(self, error: Exception) -> Turn:
+        """Fail the task, unless trying again may help and costs nothing."""
+        import traceback
+
+        if self._gave_up_waiting or isinstance(error, RemoteRefused):
+            raise error
+        said = str(error) if isinstance(error, CoveyError | OSError) else f"{error!r}. This is a bug in covey."
+        redact, moved = self._inspector.guard.redact, None
+        transcript.add(self._workspace.site, self._turn.id, redact("".join(traceback.format_exception(error))))
+        try:
+            if self._bench.is_laid_out:
+                self._bench.collect()
+        except (CoveyError, OSError):
+            if moved := self._bench.set_aside():
+                self._hooks.say(f"{self._role.name}: git cannot read its files. They are in {moved}.")
+        if isinstance(error, _PASSING) and not (moved or self._run.usage.requests):
+            raise error
+        summary = f"Its run broke off: {redact(said)} `covey log {self._turn.id} --follow` has the details."
+        return self._end(Ending(result=Result.FAILED, summary=summary))
 
     def _allowances(self) -> list[budget.Allowance]:
         if not self._role.runtime.is_model:
@@ -132,21 +149,18 @@ class Runner:
             ]
         return [budget.per_run(self._inspector.config, self._role), *shared]
 
-    def _check(self, edits: list[Edit]) -> Report:
-        env = {name: value for name, value in self._run.env.items() if name != channel.VARIABLE}
-        report = self._inspector.in_tree(
-            edits, self._tree.path, self._run.scratch, env, lambda: bool(self._run.interrupted())
-        )
-        if edits and self._inspector.runs_programs:
-            self._tree.restore(edits)
-        return report
-
     def _check_now(self) -> str:
-        return findings_text(self._check(self._tree.collect()[0]))
+        return findings_text(self._bench.check_meanwhile(self._run))
+
+    def _verdict(self, outcome: Outcome) -> Ending | None:
+        notes = self._seat.notes
+        # A command that takes no notice of a refusal still means its verdict; the entries become its next task.
+        unheeded = outcome.end is End.FINISHED or not set(notes.offered) <= set(notes.seen)
+        return notes.verdict or (notes.held_back if self._is_command and unheeded else None)
 
     def _judge(self, outcome: Outcome) -> Turn | str:
         """The ended turn, or what to tell the role next."""
-        verdict, text = self._seat.notes.verdict, self._inspector.guard.redact(outcome.text)
+        verdict, text = self._verdict(outcome), self._inspector.guard.redact(outcome.text)
         if outcome.end is End.HALTED and (ending := self._run.interrupted()):
             return self._end(ending)
         if outcome.end is End.FAILED and not (verdict and self._is_command):
@@ -167,28 +181,21 @@ class Runner:
 
     def _suspend(self, ending: Ending) -> Turn:
         """Unfinished work that passes the checks is shelved in the repository, so that any machine can go on."""
-        if self._edits and not self._check(self._edits).findings:
-            ending = replace(ending, work=tuple(self._edits))
+        if self._bench.edits and not self._bench.check(self._run).findings:
+            ending = replace(ending, work=self._bench.work)
         return self._end(ending)
 
     def _deliver(self, verdict: Ending) -> Turn | str:
-        report = self._check(self._edits)
+        bench = self._bench
+        report = bench.check(self._run)
         if ending := self._run.interrupted():
             return self._end(ending)
         if verdict.result is Result.DONE:
-            report = with_expected(report, self._seat.task.expect, [edit.path for edit in self._edits if edit.after])
-        if findings := findings_text(report):
-            self._seat.notes.refusals += failed_checks(report)
-            if self._repairs == MAX_REPAIRS:
-                summary = f"The checks refused the work after {MAX_REPAIRS} repairs."
-                return self._end(Ending(result=Result.FAILED, summary=summary, findings=findings, checks=report.ran))
-            self._repairs += 1
-            self._hooks.say(
-                f"{self._role.name}: the checks refused the work; repair {self._repairs} of {MAX_REPAIRS}\n{findings}"
-            )
-            return f"The checks refused your work. Repair it, then end your turn again.\n\n{findings}"
+            report = with_expected(report, self._seat.task.expect, [edit.path for edit in bench.edits if edit.after])
+        if report.findings:
+            return self._send_back(report)
         try:
-            return self._end(replace(verdict, work=tuple(self._edits), checks=report.ran))
+            return self._end(replace(verdict, work=bench.work, checks=report.ran))
         except Unread:
             return f"{self._run.news()}\n\nThis came before your turn could end. Act on it, then end your turn again."
         except Obstructed as error:
@@ -196,41 +203,47 @@ class Runner:
             return self._end(Ending(result=Result.FAILED, summary=summary))
         except shelf.Conflict as conflict:
             return self._refit(verdict, conflict.paths)
+        except BadFile as problem:
+            if self._gave_up_waiting:
+                raise
+            finding = Finding("format", printable(self._inspector.guard.redact(str(problem))))
+            return self._send_back(Report(report.ran, (finding,)))
+
+    def _send_back(self, report: Report) -> Turn | str:
+        findings = findings_text(report)
+        self._seat.notes.refusals += failed_checks(report)
+        if self._repairs == MAX_REPAIRS:
+            summary = f"The checks refused the work after {MAX_REPAIRS} repairs."
+            return self._end(Ending(result=Result.FAILED, summary=summary, findings=findings, checks=report.ran))
+        self._repairs += 1
+        self._hooks.say(
+            f"{self._role.name}: the checks refused the work; repair {self._repairs} of {MAX_REPAIRS}\n{findings}"
+        )
+        return f"The checks refused your work. Repair it, then end your turn again.\n\n{findings}"
 
     def _refit(self, verdict: Ending, paths: list[str]) -> Turn | str:
         """Move the work to the latest head: by itself if it merges, otherwise through the role."""
+        if self._conflicts == MAX_CONFLICTS:
+            return self._end(Ending(result=Result.FAILED, summary=f"Others kept changing {listed(paths)}."))
         with self._workspace.read() as snapshot:
             tip = snapshot.commit
-        edits, conflicts = kept.rebase(self._objects, self._edits, tip)
-        conflicts = conflicts or (paths if edits == self._edits else [])
-        self._conflicts += bool(conflicts)
-        if self._conflicts > MAX_CONFLICTS:
-            return self._end(Ending(result=Result.FAILED, summary=f"Others kept changing {_listed(conflicts)}."))
-        if conflicts:
-            trees.keep(self._workspace, self._tree, f"{self._turn.id}-conflict", self._base, self._edits, [])
-        # A command cannot resolve markers, so it starts again from the latest files.
-        self._base, self._edits = tip, [] if conflicts and self._is_command else edits
-        self._tree.rebase(self._turn.id, tip, trees.hidden(self._role), self._edits)
-        if not conflicts:
+        if not (conflicts := self._bench.refit(tip, paths)):
             return self._deliver(verdict)
-        self._hooks.say(f"{self._role.name}: {_listed(conflicts)} changed meanwhile; the work goes back")
-        how = (
-            "Your work tree starts again from the latest files."
-            if self._is_command
-            else "Resolve any conflict markers."
-        )
-        return f"Others changed {_listed(conflicts)} while you worked. {how} Then end your turn again."
-
-    def _keep(self, edits: list[Edit]) -> str:
-        return trees.keep(self._workspace, self._tree, self._turn.id, self._base, edits, self._ignored)
+        self._conflicts += 1
+        self._hooks.say(f"{self._role.name}: {listed(conflicts)} changed meanwhile; the work goes back")
+        how = "Resolve any conflict markers."
+        if self._is_command:  # what the discarded run read and asked for goes with it
+            self._seat.notes = Notes(effects=self._plans, refusals=self._seat.notes.refusals)
+            how = "Your work tree starts again from the latest files."
+        return f"Others changed {listed(conflicts)} while you worked. {how} Then end your turn again."
 
     def _end(self, ending: Ending) -> Turn:
         ending = self._seat.ending(
             ending,
             usage=self._run.usage if self._role.runtime.is_model else None,
-            kept=self._keep([] if ending.work else self._edits),
-            remark=self._inspector.guard.redact(f"Git-ignored, so not committed: {_listed(self._ignored)}.")
-            * bool(self._ignored),
+            kept=self._bench.keep(work=not ending.work),
+            remark=self._inspector.guard.redact(f"Git-ignored, so not committed: {listed(self._bench.ignored)}.")
+            * bool(self._bench.ignored),
         )
         try:
             return self._publish(
@@ -238,7 +251,7 @@ class Runner:
             )
         except Fenced as why:
             late = Ending(
-                result=Result.STOPPED, summary=f"Revoked: {why}.", usage=ending.usage, kept=self._keep(self._edits)
+                result=Result.STOPPED, summary=f"Revoked: {why}.", usage=ending.usage, kept=self._bench.keep(work=True)
             )
             late = replace(late, resume=self._role.runtime.is_model)
             return self._publish(late, lambda draft: landing.give_up(draft, self._turn, late))
@@ -254,11 +267,19 @@ class Runner:
             try:
                 with self._workspace.store.writing():
                     self._hooks.published(turn := self._workspace.transact(with_next, patience=0))
+                self._ended = turn
                 return turn
-            except (Busy, BadFile, RemoteRefused, GitFailed, OSError) as error:
+            except (BadFile, RemoteRefused, *_PASSING) as error:
+                if (
+                    isinstance(error, BadFile)
+                    and ending.result in LANDING
+                    and error.path in [e.path for e in ending.work]
+                ):
+                    raise  # the role broke it, and no waiting will mend it
                 if not told:
                     landing.save(self._workspace, self._turn, ending)
                 if isinstance(error, RemoteRefused) or (self._hooks.stop.reason and pause > 1):
+                    self._gave_up_waiting = True
                     raise
                 if told != (told := str(error)):
                     self._hooks.say(f"{self._role.name}: the result waits. {error}")

@@ -34,6 +34,8 @@ class Notes(msgspec.Struct, kw_only=True):
     """Printed for a command that did not ask, and that may never look at its output."""
     effects: Effects = Effects()
     verdict: Ending | None = None
+    held_back: Ending | None = None
+    """The verdict that was last refused because of what is in `offered`."""
     dirty: tuple[str, ...] = ()
     """For an attached role: what was uncommitted in the checkout when it began."""
     refusals: tuple[str, ...] = ()
@@ -72,6 +74,8 @@ class Seat:
                 return Reply(f"Wrong arguments for `{name}`: {error}", BadInput.code)
             except CoveyError as error:
                 return Reply(str(error), error.code)
+            except OSError as error:
+                return Reply(f"`{name}` failed: {error}", CoveyError.code)
 
     def _hold(self, snapshot: Snapshot) -> Task:
         if why := closing.fence(snapshot, self.turn.id):
@@ -129,7 +133,7 @@ class Seat:
         self.notes.seen += self.notes.offered  # trying again shows that the refusal was read
         found = self._unread(events=verdict.result is not Result.BLOCKED)
         if found and verdict.result is not Result.FAILED:
-            self.notes.offered = found.ids
+            self.notes.offered, self.notes.held_back = found.ids, verdict
             raise Refused(
                 f"{self._show(found, asked=False)}\n\nThe turn is not over: act on this first, then end it again."
             )

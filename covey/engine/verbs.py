@@ -89,20 +89,24 @@ class Delegate(Verb, frozen=True):
     body: str = ""
     after: tuple[str, ...] = ()
     priority: int = 5
+    approval: bool = False
 
     def perform(self, seat: "Seat") -> str:
         seat.screened(f"{self.title}\n{self.body}", "the task")
         planned = seat.notes.effects.tasks
         with seat.workspace.read() as snapshot:
-            # A repair runs a command again, and it may ask for the same task again.
-            role = snapshot.team.name(self.role or seat.role.name)
-            if twin := next((t for t in planned if (t.title, t.role, t.body) == (self.title, role, self.body)), None):
-                return twin.id
-            backlog.refuse_overreach(snapshot, seat.task, len(planned))
             ours = tuple(id for id in self.after if any(id == task.id for task in planned))
             others = tuple(id for id in self.after if id not in ours)
             task = Task(id=new_id(), title=self.title, role=self.role or seat.role.name, body=self.body)
-            task = backlog.checked(snapshot, replace(task, after=others, priority=self.priority))
+            task = backlog.checked(
+                snapshot, replace(task, after=others, priority=self.priority, approval=self.approval)
+            )
+            # A repair or a continuation may ask for the same task again.
+            if twin := next(
+                (t for t in planned if (t.title, t.role, t.body) == (task.title, task.role, task.body)), None
+            ):
+                return twin.id
+            backlog.refuse_overreach(snapshot, seat.task, len(planned))
         seat.plan(tasks=(replace(task, after=(*task.after, *ours)),))
         return task.id
 
@@ -115,7 +119,7 @@ class Say(Verb, frozen=True):
     def perform(self, seat: "Seat") -> str:
         with seat.workspace.read() as snapshot:
             text = intake.checked(snapshot, seat.screened(self.text, "the entry"))
-            if not fold(text).startswith(f"@{AUTHOR}"):
+            if text not in seat.notes.effects.entries and not fold(text).startswith(f"@{AUTHOR}"):
                 backlog.refuse_overreach(snapshot, seat.task, len(seat.notes.effects.entries))
         seat.plan(entries=(text,))
         return "It will be sent with your turn."

@@ -15,7 +15,7 @@ from covey.protocol.attention import Kind, Need
 from covey.protocol.chains import Chain, Progress
 from covey.protocol.settings.role import parse_role, role_name
 from covey.protocol.snapshot import Snapshot
-from covey.protocol.task import State, Task
+from covey.protocol.task import APPROVAL, State, Task
 from covey.protocol.text import decode, one_line
 from covey.protocol.turn import open_turns
 from covey.protocol.usage import Usage
@@ -23,6 +23,7 @@ from covey.store import history, pending
 from covey.store.site import peek
 
 _NEXT = 5
+_LOOKED_AT = 25
 
 
 class Lane(Struct, frozen=True):
@@ -59,7 +60,8 @@ def status(workspace: Workspace) -> Status:
         today = budget.shared(snapshot)[0].used
         firsts = [(task, role.name) for role in snapshot.team.roles if (task := backlog.next_for(snapshot, role))]
         firsts.sort(key=lambda pair: backlog.place(pair[0]))
-        parked = snapshot.find(Task, state=State.BLOCKED, limit=_NEXT)
+        blocked = snapshot.find(Task, state=State.BLOCKED, limit=_LOOKED_AT)
+        parked = [task for task in blocked if task.wait not in (layout.AUTHOR, APPROVAL)][:_NEXT]  # those are needs
         beats, beat_problems = _heartbeats(workspace, snapshot)
         found = Status(
             now=snapshot.now,

@@ -98,6 +98,7 @@ def cancel(workspace: Workspace, id: str) -> Task:
 def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Task:
     """Open a failed, cancelled or blocked task again. Its next run starts from its kept work, unless `fresh`."""
     from covey.protocol import shelf
+    from covey.protocol.ending import Effects
 
     def change(draft: Draft) -> Task:
         task = backlog.lookup(draft, id)
@@ -105,9 +106,10 @@ def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Task:
             raise BadInput(f"{task.role} is working on task {task.id}.", "`covey release` takes the turn back.")
         if fresh:
             shelf.store(draft, task.id, ())
+            shelf.store_plans(draft, task.id, Effects())
         draft.describe(AUTHOR, f"retry task {task.id}: {task.title}")
         counts = {"losses": 0, "continuations": 0, "resume": bool(task.kept) and not fresh}
-        if task.state is State.OPEN and task.kept:
+        if task.state is State.OPEN and (task.kept or (fresh and task.turn)):
             return backlog.save(draft, task, "to start afresh" if fresh else "to resume from its kept work", **counts)
         return backlog.move(draft, task, State.OPEN, f"retried by {AUTHOR}", **counts)
 
@@ -115,11 +117,15 @@ def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Task:
 
 
 def note(workspace: Workspace, id: str, text: str, by: str = AUTHOR) -> Task:
+    from covey.protocol import amending
+
     workspace.screen(text, "the note")
+    nonce = new_id()
 
     def change(draft: Draft) -> Task:
         task = backlog.lookup(draft, id)
         draft.describe(AUTHOR, f"note on {task.id}: {text}")
+        amending.tell(draft, task, f"A note on your task: {backlog.clean(text)}", nonce)
         return backlog.note(draft, task, by, text)
 
     return workspace.write(change)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from covey.errors import BadFile
 from covey.protocol import backlog, claiming, holds, inbox, intake, keyboard, outbox
 from covey.protocol.chains import Chain, Progress
-from covey.protocol.closing import kept_hint
 from covey.protocol.delivery import Delivery, Fate
 from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, KEYBOARD, STATE, TAKEN
 from covey.protocol.notice import Notice
@@ -85,7 +84,9 @@ def _failed(snapshot: Snapshot) -> Iterator[Need]:
         turn = snapshot.get(Turn, task.turn)
         if turn and turn.ended and snapshot.now - turn.ended > RECENT:
             continue  # `task list --state failed` still has it
-        action = f"{kept_hint(task.kept) * bool(task.kept)} `covey task retry {task.id}` tries again.".strip()
+        action = (
+            f"`covey log {task.id}` shows its work. " * bool(task.kept) + f"`covey task retry {task.id}` tries again."
+        )
         yield Need(Kind.FAILED, f"Task {task.id} of {task.role} failed: {one_line(task.reason, 300)}", action, task.id)
 
 

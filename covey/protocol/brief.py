@@ -1,14 +1,15 @@
 """What a role is told."""
 
-from covey.protocol import backlog, memory
+from covey.protocol import backlog, memory, shelf
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.task import TASK_KEY, Task
-from covey.protocol.text import quoted
+from covey.protocol.text import one_line, quoted
 from covey.protocol.turn import Turn, last_ended
 
 NOTES_CHARS = 6000
 REPORT_CHARS = 4000
+_PLANS = 30
 
 REMINDER = "You stopped without a verdict. End your turn now with `done`, `block`, `ask` or `fail`."
 
@@ -38,6 +39,13 @@ def _report(turn: Turn | None) -> str:
     return f"{turn.role}, {turn.state}: {turn.title}\n{turn.report[:REPORT_CHARS]}" if turn else ""
 
 
+def _plans(snapshot: Snapshot, task: Task) -> str:
+    plans = shelf.plans(snapshot, task.id)
+    lines = [f"Task {child.id} for {child.role}: {child.title}" for child in plans.tasks]
+    lines += [*(f"Say: {text}" for text in plans.entries), *(f"Remember: {text}" for text in plans.memories)]
+    return "\n".join(f"- {one_line(line, 120)}" for line in lines[:_PLANS])
+
+
 def brief(snapshot: Snapshot, role: Role, turn: Turn, task: Task) -> str:
     """All that is particular to this turn. Its size does not grow with history."""
     previous = last_ended(snapshot, f"chain:{task.chain}") if task.chain else None
@@ -47,7 +55,11 @@ def brief(snapshot: Snapshot, role: Role, turn: Turn, task: Task) -> str:
     context = []
     for other in filter(None, (snapshot.get(Task, id) for id in dict.fromkeys(related) if id)):
         last = last_ended(snapshot, f"task:{other.id}")
-        told = [other.body[:1000], _latest(backlog.notes(other), 1500), _report(last if last != previous else None)]
+        told = [
+            quoted(other.body[:1000]) if other.body else "",
+            _latest(backlog.notes(other), 1500),
+            _report(last if last != previous else None),
+        ]
         context.append("\n".join(filter(None, [f"Task {other.id} ({other.state}): {other.title}", *told])))
     recalled = memory.recall(
         snapshot, role.name, f"{task.title}\n{task.key}\n{turn.order.partition(chr(10))[2].rpartition('Hand in:')[0]}"
@@ -57,6 +69,7 @@ def brief(snapshot: Snapshot, role: Role, turn: Turn, task: Task) -> str:
         "Your answer": "This task came from a conversation, and your summary will be read there: make it the answer "
         "itself, not a note about it." * bool(task.conversation),
         "Notes on the task": _latest(backlog.notes(task), NOTES_CHARS),
+        "Asked for already; it happens when your turn ends": _plans(snapshot, task),
         "This task's last turn": _report(own if own != previous else None),
         "Previous report": _report(previous),
         "Related tasks": "\n\n".join(context),

@@ -11,7 +11,7 @@ from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.times import next_at, stamp
-from covey.protocol.turn import Turn
+from covey.protocol.turn import Result, Turn
 from covey.protocol.usage import Usage
 
 DEFAULT_RUN = Cap(usd=5.0)
@@ -26,15 +26,18 @@ class Allowance(NamedTuple):
     cap: Cap
     used: Usage = Usage()
     turns: int = 0
+    in_steps: bool = False
+    """Within one run, a cap in turns counts the model's steps, as `max_turns` does."""
 
     def reached(self, more: Usage | None = None) -> str:
         """A sentence if the cap is reached: before a new turn, or with `more` in the middle of one."""
         cap, used = self.cap, self.used + (more or Usage())
+        turns = used.requests if self.in_steps else self.turns
         if cap.usd is not None and used.usd >= cap.usd and (used.usd or more is None):
             limit = f"${cap.usd:g}"
         elif cap.tokens is not None and used.tokens >= cap.tokens:
             limit = f"{cap.tokens:,} tokens"
-        elif cap.turns is not None and more is None and self.turns >= cap.turns:
+        elif cap.turns is not None and (self.in_steps or more is None) and turns >= cap.turns:
             limit = f"{cap.turns} turns"
         else:
             return ""
@@ -47,16 +50,21 @@ def _over(cap: Cap, default: Cap) -> Cap:
     )
 
 
+def _turned_away(turn: Turn) -> bool:
+    """Otherwise a night of retries during an outage would use up the next day's turns."""
+    return turn.state in (Result.LIMITED, Result.REJECTED) and not (turn.usage and turn.usage.tokens)
+
+
 def spent(name: str, where: str, cap: Cap, turns: Iterable[Turn]) -> Allowance:
-    counted = list(turns)
+    counted = [turn for turn in turns if not _turned_away(turn)]
     return Allowance(name, where, cap, sum((turn.usage for turn in counted if turn.usage), Usage()), len(counted))
 
 
 def per_run(config: Config, role: Role | None = None) -> Allowance:
     cap = _over(config.budgets.run, DEFAULT_RUN)
     if role and role.budget.run != Cap():
-        return Allowance("a run", f"budget.run in {ROLES}/{role.name}.md", _over(role.budget.run, cap))
-    return Allowance("a run", f"budgets.run in {CONFIG}", cap)
+        return Allowance("a run", f"budget.run in {ROLES}/{role.name}.md", _over(role.budget.run, cap), in_steps=True)
+    return Allowance("a run", f"budgets.run in {CONFIG}", cap, in_steps=True)
 
 
 def day_end(snapshot: Snapshot) -> datetime:

@@ -9,6 +9,7 @@ from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.text import fold, one_line
 
 EVERYONE = ""
+_SHORTEST_RETRY = timedelta(seconds=15)
 _FIRST_RETRY = timedelta(minutes=15)
 _LAST_RETRY = timedelta(hours=1)
 
@@ -51,6 +52,8 @@ def impose(draft: Draft, role: str, why: Why, text: str, until: datetime | None 
     attempts = earlier.attempts + 1 if earlier else 0
     if why is Why.LIMITED and (until is None or until <= draft.now):
         until = draft.now + min(_FIRST_RETRY * 2 ** min(attempts, 4), _LAST_RETRY)
+    elif why is Why.LIMITED and until and attempts:  # the reset that was promised last time did not help
+        until = max(until, draft.now + min(_SHORTEST_RETRY * 2 ** min(attempts, 6), _FIRST_RETRY))
     hold = Hold(
         id=_id(role, why, fallback),
         role=role,

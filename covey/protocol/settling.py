@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from covey.errors import BadFile
-from covey.protocol import backlog, budget, chains, claiming, holds, intake, notice, outbox, waking
+from covey.protocol import amending, backlog, budget, chains, claiming, holds, intake, notice, outbox, waking
 from covey.protocol.layout import AUTHOR
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import State, Task
@@ -30,15 +30,17 @@ def flag_strays(draft: Draft) -> None:
         notice.raise_(draft, text)
 
 
-def _reopen_orphans(draft: Draft) -> None:
-    running = {turn.task for turn in open_turns(draft).values()}
+def _running_tasks(draft: Draft) -> None:
+    running = {turn.task: turn for turn in open_turns(draft).values()}
     for task in list(draft.find(Task, state=State.IN_PROGRESS)):
-        if task.id not in running and task.turn and draft.get(Turn, task.turn) is None:
+        if task.id in running:
+            amending.tell_if_edited(draft, task, running[task.id])
+        elif task.turn and draft.get(Turn, task.turn) is None:
             backlog.reopen(draft, task, "the file of its turn is gone")
 
 
 def settle(draft: Draft) -> None:
-    for rule in (intake.settle, waking.settle, outbox.settle, chains.settle, claiming.settle, _reopen_orphans):
+    for rule in (intake.settle, waking.settle, outbox.settle, chains.settle, claiming.settle, _running_tasks):
         with suppress(BadFile):  # `status` names the file; the other rules go on
             rule(draft)
 

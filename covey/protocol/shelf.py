@@ -1,18 +1,22 @@
-"""Checked work that is committed but has not landed: it awaits approval, or a run that continues it."""
+"""Checked work and plans that are committed but have not landed: they await approval, or a run that continues."""
 
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from covey.errors import BadFile
 from covey.protocol import backlog
+from covey.protocol.ending import Effects
 from covey.protocol.layout import LEDGER
 from covey.protocol.record import kind_of
 from covey.protocol.snapshot import FOLDER, PLAIN, Draft, Edit, Entry, Snapshot
 from covey.protocol.task import APPROVAL, State, Task
+
+T = TypeVar("T")
 
 _SHELF = f"{LEDGER}/shelf"
 _APPROVAL_FIELDS = ("approval", "state", "wait", "turn")
@@ -32,6 +36,8 @@ def land(draft: Draft, edits: tuple[Edit, ...]) -> None:
 
     def fits(edit: Edit) -> bool:
         here = draft.entry(edit.path)
+        if here and here.mode == FOLDER and edit.before and edit.before.mode == FOLDER:
+            return here == edit.before
         if here and here.mode == FOLDER:
             return any(path.startswith(edit.path + "/") for path in removed) or edit.after is None
         parents = (edit.path[:at] for at, char in enumerate(edit.path) if char == "/")
@@ -60,9 +66,21 @@ def _needing_approval(snapshot: Snapshot, edits: tuple[Edit, ...]) -> Iterator[T
 
 
 def load(snapshot: Snapshot, task: str) -> tuple[Edit, ...]:
-    path = f"{_SHELF}/{task}/edits.json"
+    return _read(snapshot, f"{_SHELF}/{task}/edits.json", tuple[Edit, ...]) or ()
+
+
+def plans(snapshot: Snapshot, task: str) -> Effects:
+    """What the task's unfinished runs asked for."""
+    return _read(snapshot, f"{_SHELF}/{task}/plans.json", Effects) or Effects()
+
+
+def store_plans(draft: Draft, task: str, effects: Effects) -> None:
+    draft.write(f"{_SHELF}/{task}/plans.json", None if effects == Effects() else msgspec.json.encode(effects) + b"\n")
+
+
+def _read(snapshot: Snapshot, path: str, shape: type[T]) -> T | None:
     try:
-        return msgspec.convert(json.loads(snapshot.read(path) or b"[]"), tuple[Edit, ...])
+        return msgspec.convert(json.loads(data), shape) if (data := snapshot.read(path)) else None
     except (ValueError, msgspec.ValidationError):
         raise BadFile(path, 1, "covey's list of shelved work is damaged.", "Restore it from git's history.") from None
 

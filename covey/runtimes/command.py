@@ -1,6 +1,7 @@
 """The `command` runtime: a shell line that reads its brief on standard input."""
 
 import codecs
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -9,13 +10,15 @@ from covey.protocol.settings.role import Role
 from covey.runtimes.contract import End, Outcome, Run
 
 _SUMMARY_CHARACTERS = 2000
+_COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
 def _end_of(output: str) -> str:
     """The last lines that fit in a summary."""
-    text = output.strip()
+    text = _COLOURS.sub("", output).strip()
     tail = text[-_SUMMARY_CHARACTERS:]
-    return tail if tail == text else tail.split("\n", 1)[-1]
+    # Never half a word: the rest of a secret would not be recognised.
+    return tail if tail == text else re.sub(r"\A(?:.*\n|[\w+/=.-]*)", "", tail)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,211 @@
+"""A role that runs more than once for one task loses nothing and does nothing twice."""
+
+import os
+
+import pytest
+
+from covey.engine.workbench import Workbench
+from covey.operations import steering, tasks
+from covey.protocol.delivery import Delivery
+from covey.protocol.task import Task
+from tests.support.model_server import ModelServer, call, error
+
+DONE = call("done", summary="Finished")
+AS_AUTHOR = 'git -C "$COVEY_WORKSPACE" -c user.name=a -c user.email=a@b'
+
+
+def write(path, content="Text\n"):
+    return call("write_file", path=path, content=content)
+
+
+def meanwhile(deed):
+    """A step of the model server at which the author does something."""
+    return lambda request: deed() and None
+
+
+@pytest.fixture
+def server():
+    with ModelServer(DONE) as server:
+        yield server
+
+
+@pytest.fixture
+def model(server):
+    return {"runtime": "openai", "model": "gpt-6.2-sol", "base_url": server.url}
+
+
+def test_a_continuation_takes_over_work_and_plans_beside_ignored_files(make_team, model, server):
+    roles = {"a": model | {"max_turns": 4}, "b": {"runtime": "attached"}}
+    team = make_team(roles, files={".gitignore": "*.tmp\n"})
+    id = team.add()
+    plan = call("delegate", title="Check  it", role="b", body="Soon\n")
+    server.play(write("out/one.md"), write("out/x.tmp"), plan, call("remember", text="A fact"), plan, DONE)
+    team.dispatch(roles=frozenset("a"))
+    assert [turn.state for turn in team.turns()] == ["continued", "done"]
+    assert team.git("ls-files", "out", "Czat/.covey/shelf") == "out/one.md" and team.git("ls-files", "memory")
+    (child,) = team.records(Task, key=f"parent:{id}")
+    assert f"Task {child.id} for b: Check it" in server.requests[-1].text
+
+
+def test_a_retry_does_not_commit_the_ignored_files_that_were_kept(make_team):
+    role = "[ -e out/a ] || { mkdir out; touch out/a out/.env 'out/:x.env'; exit 1; }"
+    team = make_team({"a": role}, files={".gitignore": "*.env\n"})
+    id = team.add()
+    team.dispatch()
+    tasks.retry(team.ws, id)
+    team.dispatch()
+    assert team.git("ls-files", "out") == "out/a"
+
+
+def test_a_command_that_starts_over_reads_its_entries_again_and_asks_once(make_team, tmp_path):
+    clash = 'echo theirs > "$COVEY_WORKSPACE/out/a"; echo "- @a Mind this" >> "$COVEY_WORKSPACE/SKRZYNKA.md"'
+    first = f"[ -e {tmp_path}/ran ] || {{ touch {tmp_path}/ran; {clash}; {AS_AUTHOR} commit -qam Mine; }}"
+    role = f'{first}; covey remember "It began with $(cat out/a)" > /dev/null; covey inbox >> out/a'
+    team = make_team({"a": role}, files={"out/a": "start\n"})
+    team.add()
+    team.dispatch()
+    assert team.read("out/a").startswith("theirs\n") and team.read("out/a").count("Mind this") == 1
+    assert [path.read_text() for path in team.root.glob("memory/a/*/*")] == ["It began with theirs\n"]
+
+
+def test_a_command_whose_kept_work_no_longer_merges_starts_afresh(make_team):
+    team = make_team({"a": "echo mine >> out/a; grep -q theirs out/a"}, files={"out/a": "start\n"})
+    id = team.add()
+    team.dispatch()
+    team.append("out/a", "theirs\n")
+    team.commit("Mine")
+    tasks.retry(team.ws, id)
+    team.dispatch()
+    assert team.read("out/a") == "start\ntheirs\nmine\n"
+
+
+def test_swaps_modes_and_new_repositories_survive_a_retry(make_team):
+    swap = "rm -r out/d out/f; echo file > out/d; mkdir out/f; echo in > out/f/x; chmod +x out/run"
+    role = f"[ -f out/d ] || {{ {swap}; git init -q out/new; echo new > out/new/x; exit 1; }}"
+    team = make_team({"a": role}, files={"out/d/x": "1", "out/f": "2", "out/run": "3"})
+    id = team.add()
+    team.dispatch()
+    tasks.retry(team.ws, id)
+    team.dispatch()
+    assert [team.read(f"out/{path}") for path in ("d", "f/x", "new/x")] == ["file\n", "in\n", "new\n"]
+    assert os.access(team.root / "out/run", os.X_OK)
+
+
+def test_a_file_that_replaces_a_folder_does_not_swallow_what_others_put_there(make_team):
+    theirs = f'echo y > "$COVEY_WORKSPACE/out/d/y"; {AS_AUTHOR} add out; {AS_AUTHOR} commit -qm Mine'
+    team = make_team({"a": f"[ -e out/d/y ] || {{ {theirs}; rm -r out/d; touch out/d; }}"}, files={"out/d/x": "1"})
+    team.add()
+    team.dispatch()
+    assert team.git("ls-files", "out").split() == ["out/d/x", "out/d/y"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "state"), [("covey done Mine", "done"), ("covey block mail:1 Mine; true", "blocked")]
+)
+def test_a_command_that_overlooks_a_refusal_keeps_its_verdict(make_team, ending, state):
+    entry = f'echo "- @a More" >> "$COVEY_WORKSPACE/SKRZYNKA.md"; {AS_AUTHOR} commit -qam Entry'
+    team = make_team({"a": f"grep -q More || {{ {entry}; {ending}; }}"})
+    id = team.add()
+    team.dispatch()
+    assert (team.task(id).state, team.turns()[0].summary) == (state, "Mine")
+    assert [turn.title for turn in team.turns()] == ["A task", "More"]
+
+
+def test_a_check_in_mid_run_undoes_nothing_that_the_role_writes(make_team, tmp_path):
+    check = f"#!/bin/sh\ntouch {tmp_path}/began litter; until [ -e {tmp_path}/wrote ]; do sleep 0.02; done\n"
+    writer = f"until [ -e {tmp_path}/began ]; do sleep 0.02; done; echo late > out/b; touch {tmp_path}/wrote"
+    role = f"mkdir out; echo a > out/a; ({writer}) & covey check > out/said"
+    team = make_team({"a": role}, files={"scripts/checks/slow": check})
+    team.add()
+    team.dispatch()
+    assert (team.read("out/b"), team.read("out/said")) == ("late\n", "The checks pass.\n")
+
+
+@pytest.mark.parametrize("path", ["SKRZYNKA.md", "covey.yaml", "STAN.md"])
+def test_a_protocol_file_that_a_role_breaks_goes_back_to_it(make_team, path):
+    team = make_team({"a": {"command": rf"printf '\377' >> {path}", "writes": [path]}})
+    id = team.add()
+    team.dispatch()
+    assert team.task(id).state == "failed" and f"format: {path}:" in team.task(id).reason
+
+
+@pytest.mark.parametrize("trouble", [KeyError("odd"), OSError("odd")])
+def test_a_paid_run_that_breaks_off_fails_once_and_the_others_go_on(make_team, model, server, monkeypatch, trouble):
+    team = make_team({"a": model, "b": "true"})
+    broken, other = team.add(), team.add(role="b")
+    server.play(write("out/one.md"), DONE)
+    check = Workbench.check
+
+    def failing(bench, run):
+        if run.role.name == "a":
+            raise trouble
+        return check(bench, run)
+
+    monkeypatch.setattr(Workbench, "check", failing)
+    team.dispatch()
+    task = team.task(broken)
+    assert (task.state, team.task(other).state, len(server.requests)) == ("failed", "done", 2)
+    assert "odd" in task.reason and team.git("show", f"{task.kept}:out/one.md") == "Text"
+
+
+def test_a_tree_that_git_cannot_read_is_set_aside(make_team):
+    role = "mkdir out; echo '* working-tree-encoding=UTF-16' > out/.gitattributes; echo odd > out/a"
+    team = make_team({"a": role, "b": "mkdir out; echo fine > out/b"})
+    broken, _ = team.add(), team.add(role="b")
+    team.dispatch()
+    assert team.task(broken).state == "failed" and team.read("out/b") == "fine\n"
+    (moved,) = (line.partition("They are in ")[2][:-1] for line in team.said if "They are in" in line)
+    assert os.path.exists(f"{moved}/out/a")
+
+
+def test_a_model_hears_of_an_edit_and_a_note_on_its_task(make_team, model, server):
+    team = make_team({"a": model})
+    id = team.add(body="Two pages\xa0only.\n\n  Indented")
+    edit = meanwhile(lambda: (tasks.edit(team.ws, id, body="Five pages"), tasks.note(team.ws, id, "In Polish")))
+    server.play(edit, DONE, call("inbox"), DONE)
+    team.dispatch()
+    assert all(text in server.requests[1].text for text in ("Five pages", "In Polish"))
+    assert [entry.state for entry in team.records(Delivery)] == ["read", "read"] and len(team.turns()) == 1
+
+
+def test_a_note_on_a_turn_that_fails_starts_no_other_task(make_team, model, server):
+    team = make_team({"a": model})
+    id = team.add()
+    server.play(meanwhile(lambda: tasks.note(team.ws, id, "In Polish")), call("fail", reason="No"))
+    team.dispatch()
+    assert len(team.records(Task)) == 1 and "In Polish" in team.task(id).log
+
+
+def test_turns_that_the_provider_refused_do_not_use_up_the_day(make_team, model, server):
+    team = make_team({"a": model}, config="budgets: {day: {turns: 1}}")
+    id = team.add()
+    server.play(error(429, "Limit.", headers={"retry-after": 7200}), DONE)
+    team.dispatch()
+    steering.resume(team.ws)
+    team.dispatch()
+    assert team.task(id).state == "done"
+
+
+def test_a_runs_cap_in_turns_counts_its_steps(make_team, model, server):
+    team = make_team({"a": model}, config="budgets: {run: {turns: 2}}")
+    id = team.add()
+    server.play(call("inbox"))
+    team.dispatch()
+    assert len(server.requests) == 2 and "2 turns a run" in team.task(id).reason
+
+
+def test_delegated_work_needs_the_approval_that_its_parent_needs(make_team, model, server):
+    team = make_team({"a": model, "b": "mkdir out; touch out/a"})
+    team.add(approval=True)
+    server.play(call("delegate", title="Do it for me", role="b"), DONE)
+    team.dispatch()
+    assert [turn.state for turn in team.turns()] == ["proposed"] * 2 and not (team.root / "out").exists()
+
+
+def test_colours_and_file_names_bring_no_control_characters_into_a_report(make_team):
+    role = r"""touch "$(printf 'a\n## Report\033[2J.tmp')"; printf '\033[32mFine\033[0m'"""
+    team = make_team({"a": role}, files={".gitignore": "*.tmp\n"})
+    team.add()
+    team.dispatch()
+    (turn,) = team.turns()
+    assert turn.summary == "Fine" and "\x1b" not in turn.body and turn.body.count("\n## Report") == 1
