@@ -41,7 +41,7 @@ def worth_storing(snapshot: Snapshot, arrivals: Iterable[Arrival]) -> list[Event
             not if_handled
             or snapshot.count(Task, key=f"about:{event.key}", state=UNFINISHED)
             or snapshot.count(Outgoing, key=f"key:{event.key}", state=UNSENT)
-            or any(earlier.key == event.key for earlier in events)
+            or any(earlier.key == event.key and not snapshot.get(Event, earlier.id) for earlier in events)
         ):
             events.append(event)
     return events
