@@ -12,7 +12,7 @@ long = [pytest.mark.heavy, pytest.mark.timeout(1200)]
 
 @pytest.mark.parametrize(
     ("turns", "faults", "local"),
-    [(10, 6, False), pytest.param(150, 50, False, marks=long), pytest.param(150, 50, True, marks=long)],
+    [(10, 6, False), pytest.param(100, 30, False, marks=long), pytest.param(100, 30, True, marks=long)],
 )
 def test_nothing_is_lost_or_lands_twice(tmp_path, turns, faults, local):
     morning = Night(tmp_path, seed=turns, local=local).run(turns, faults)

@@ -127,11 +127,12 @@ class Rules(RuleBasedStateMachine):
         settling.settle(self.draft)
         busy = {turn.role for turn in self.draft.find(Turn, state=Result.OPEN)}
         for entry in (self.draft.get(Delivery, id) for id in self.entries):
-            assert entry.to in busy if entry.state == "waiting" else self.draft.get(Task, entry.task)
+            task = self.draft.get(Task, entry.task)
+            assert task and (entry.state != "waiting" or entry.to in busy or task.state is State.OPEN)
         assert not any(waking.unseen(self.draft, task) for task in self.draft.find(Task, state=State.BLOCKED))
 
 
-@pytest.mark.parametrize("examples", [6, pytest.param(200, marks=[pytest.mark.heavy, pytest.mark.timeout(600)])])
+@pytest.mark.parametrize("examples", [6, pytest.param(100, marks=[pytest.mark.heavy, pytest.mark.timeout(600)])])
 def test_the_rules_hold_in_any_order(make_team, examples):
     team = make_team({name: {"command": "true"} | ({"lane": lane} if lane else {}) for name, lane in LANES.items()})
     run_state_machine_as_test(

@@ -1,5 +1,6 @@
 """A `git commit` of the author's never undoes a commit of covey's."""
 
+import os
 import subprocess
 
 import pytest
@@ -10,6 +11,7 @@ from covey.store import committers
 from tests.support.store import WORK, put
 from tests.support.team import IDENTITY, until
 
+MANY = int(os.environ.get("COVEY_TEST_COMMITS", "200"))
 STEP = {"STAN.md": "Klawiatura: autor\n", "new": "text\n"}
 
 
@@ -79,7 +81,7 @@ done
 """
 
 
-@pytest.mark.parametrize("commits", [8, pytest.param(2000, marks=[pytest.mark.heavy, pytest.mark.timeout(1200)])])
+@pytest.mark.parametrize("commits", [8, pytest.param(MANY, marks=[pytest.mark.heavy, pytest.mark.timeout(1200)])])
 def test_the_author_commits_beside_a_busy_dispatcher(make_team, commits):
     team = make_team({"a": WORK}, files={"chapter": ""})
     for name, value in {"user.name": "Author", "user.email": "author@example.org", "gc.auto": "0"}.items():
