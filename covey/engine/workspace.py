@@ -108,7 +108,7 @@ class Workspace:
         patience: float = PATIENCE,
     ) -> T:
         """One commit, or none if nothing changed. `change` may be called several times and must only use its draft."""
-        from covey.protocol import settling
+        from covey.protocol import settling, strays
 
         in_the_way: list[str] = []
 
@@ -117,7 +117,7 @@ class Workspace:
             if adopt is None:  # an edit may be what mends a broken covey.yaml
                 _ = draft.team.config
             with suppress(BadInput):
-                settling.flag_strays(draft)
+                strays.flag(draft)
             settling.settle(draft)
             draft.set_aside()
             result = change(draft)

@@ -94,7 +94,9 @@ def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
         body=_order(draft, role, task, unread),
     )
     backlog.move(draft, task, State.IN_PROGRESS, f"turn {turn.id}", turn=turn.id, role=role.name)
-    keyboard.hand(draft, role.lane, role.name, f"turn {turn.id}, task {task.id}")
+    # A role that has the keyboard already may be changing the line with git, and would meet a conflict.
+    if not turn.attached or keyboard.holder(draft, role.lane) != role.name:
+        keyboard.hand(draft, role.lane, role.name, f"turn {turn.id}, task {task.id}")
     draft.describe(DISPATCHER, f"{GO} — {role.name}: {task.title}", claim=turn.id)
     return draft.put(turn)
 

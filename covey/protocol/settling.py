@@ -4,30 +4,10 @@ from contextlib import suppress
 from datetime import datetime
 
 from covey.errors import BadFile
-from covey.protocol import amending, backlog, budget, chains, claiming, holds, intake, notice, outbox, waking
-from covey.protocol.layout import AUTHOR
+from covey.protocol import amending, backlog, budget, chains, claiming, holds, intake, outbox, waking
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import State, Task
-from covey.protocol.text import fold
-from covey.protocol.turn import Result, Turn, open_turns
-
-
-def flag_strays(draft: Draft) -> None:
-    """Report commits that bear a role's tag but belong to no turn of it."""
-    commits = draft.foreign()
-    busy = {turn.role for turn in open_turns(draft).values() if turn.attached} if commits else set()
-    for commit in reversed(commits):
-        role = draft.team.tagged(commit.subject)
-        if role is None or role.name in busy:
-            continue
-        text = f"Commit {commit.oid[:10]} bears the tag of {role.name}, which had no turn: it was made out of turn."
-        last = next(draft.find(Turn, role=fold(role.name), newest=True, limit=1), None)
-        late = last is not None and last.attached and last.state in (Result.ABSENT, Result.STOPPED)
-        task = draft.get(Task, last.task) if last and late else None
-        if task and task.state is State.OPEN:
-            why = f"Commit {commit.oid[:10]} of {role.name} came after its turn was taken back. Is the task done?"
-            backlog.save(draft, task, f"open → blocked: {why}", state=State.BLOCKED, wait=AUTHOR, reason=why)
-        notice.raise_(draft, text)
+from covey.protocol.turn import Turn, open_turns
 
 
 def _running_tasks(draft: Draft) -> None:
