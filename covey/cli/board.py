@@ -6,6 +6,7 @@ import typer
 
 from covey.cli import options, terminal
 from covey.cli.options import As, Json, RoleOption
+from covey.protocol.layout import AUTHOR
 from covey.protocol.text import one_line
 
 if TYPE_CHECKING:
@@ -68,7 +69,8 @@ def _lines(stack: "Stack", width: int) -> list[tuple[str, str]]:
         lines += [(line, "") for line in (*title[: _TITLE_LINES - 1], " ".join(title[_TITLE_LINES - 1 :])) if line]
         lines.append((one_line(f"{card.id} {card.role}"), "cyan"))
         if card.wait or len(stack.states) != 1:
-            lines.append((one_line(f"for {card.wait}" if card.wait else card.state.replace("_", " ")), "yellow"))
+            wait = card.wait and f"for {'you' if card.wait == AUTHOR else card.wait}"
+            lines.append((one_line(wait or card.state.replace("_", " ")), "yellow"))
         lines.append(("", ""))
     if more := stack.count - len(stack.tasks):
         lines += [(f"and {more:,} more", "dim"), ("", "")]

@@ -46,8 +46,7 @@ def move(workspace: Workspace, id: str, column: str) -> Task:
             )
         draft.describe(AUTHOR, f"move task {task.id} to {target.name}: {task.title}")
         if state is State.OPEN and task.state is not state:
-            afresh = {"losses": 0, "continuations": 0, "resume": bool(task.kept)}
-            task = backlog.move(draft, task, state, f"retried by {AUTHOR}", **afresh)
+            task = backlog.retry(draft, task)
         elif state is not task.state:
             task = backlog.move(draft, task, state, f"by {AUTHOR}")
         if column_of(among, task.state, task.column) is target:

@@ -1,7 +1,8 @@
 """Starting, resuming, stopping and listing chains."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,14 +15,16 @@ from covey.protocol.layout import CONFIG
 from covey.protocol.permissions import may_write
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.chains import ChainPlan, Step, parse_cap, split_roles
-from covey.protocol.settings.role import Runtime
+from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
-from covey.protocol.text import fold, new_id, suggest
+from covey.protocol.task import State, Task
+from covey.protocol.text import fold, new_id, one_line, suggest
 from covey.protocol.times import moment_after
 from covey.protocol.turn import Turn
 from covey.protocol.usage import Usage
 
 LISTED = 20
+_NAMED = 3
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -172,10 +175,24 @@ def _faults(workspace: Workspace, snapshot: Snapshot, chain: Chain, here: bool) 
         role = snapshot.team.role(step.role)
         if here and (why := unready(workspace, snapshot, role)):
             yield f"{role.name}: {why}"
-        for path in step.expect:
-            is_one_file = "/" in path and not path.endswith("/") and not set(path) & set("*?[!")
-            if not role.writes or (is_one_file and not may_write(role, path.lstrip("/"))):
-                yield f"{role.name} must hand in {path}, which `writes` in roles/{role.name}.md does not allow."
+        for path in unmet(role, step.expect):
+            yield f"{role.name} must hand in {path}, which `writes` in roles/{role.name}.md does not allow."
+
+
+def unmet(role: Role, expected: Sequence[str]) -> Iterator[str]:
+    """What the role must hand in and may not write."""
+    for path in expected:
+        is_one_file = "/" in path and not path.endswith("/") and not set(path) & set("*?[!")
+        if not role.writes or (is_one_file and not may_write(role, path.lstrip("/"))):
+            yield path
+
+
+def _passed_over(snapshot: Snapshot) -> list[str]:
+    """A fact that was dictated just before the chain is not in the files until its task has run."""
+    others = (task for task in snapshot.find(Task, state=State.OPEN) if not task.chain and not task.urgent)
+    named = [f"“{one_line(task.title, 50)}” ({task.role})" for task in islice(others, _NAMED + 1)]
+    listed = ", ".join(named[:_NAMED]) + " and more" * (len(named) > _NAMED)
+    return [f"The chain goes before what is in the backlog, which `covey dispatch` runs: {listed}."] * bool(named)
 
 
 def _started(snapshot: Snapshot, chain: Chain) -> Started:
@@ -188,6 +205,7 @@ def _started(snapshot: Snapshot, chain: Chain) -> Started:
         if role.runtime is Runtime.ATTACHED
     ]
     notes += [explain(hold) for hold in holds.active(snapshot) if hold.role in (*roles, holds.EVERYONE)]
+    notes += _passed_over(snapshot)
     cap = chain.budget
     limits = [
         f"{chain.rounds} round{'s' * (chain.rounds > 1)}",

@@ -13,6 +13,7 @@ from covey.operations.status import status
 from covey.protocol import backlog, chains, claiming
 from covey.protocol.attention import Kind
 from covey.protocol.chains import Chain, Progress
+from covey.protocol.conversation import spent_since
 from covey.protocol.record import NEVER
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.task import Task
@@ -86,7 +87,10 @@ class Report(Struct, frozen=True, kw_only=True):
     roles: list[Work]
     refused: list[Entry]
     stalls: list[Stall]
+    chat: Usage
+    """Of triage and retellings."""
     usage: Usage
+    """Of the roles and the chat together."""
     timeline: list[Entry]
 
 
@@ -100,7 +104,7 @@ def report(workspace: Workspace, since: str = "") -> Report:
         turns = sorted({turn.id: turn for turn in found}.values(), key=lambda turn: turn.seq)
         timeline = [_entry(turn, now) for turn in turns]
         going = [*chains.ended_since(snapshot, start), *snapshot.find(Chain, state=Progress.RUNNING)]
-        roles = _shares(turns, timeline)
+        roles, chat = _shares(turns, timeline), spent_since(snapshot, start)
         return Report(
             since=start.astimezone(zone),
             now=now.astimezone(zone),
@@ -109,7 +113,8 @@ def report(workspace: Workspace, since: str = "") -> Report:
             roles=roles,
             refused=[entry for entry in timeline if entry.refusals],
             stalls=sorted([*_stalls(snapshot, turns), *_left_waiting(snapshot)], key=lambda stall: stall.at),
-            usage=sum((work.usage for work in roles), Usage()),
+            chat=chat,
+            usage=sum((work.usage for work in roles), chat),
             timeline=timeline,
         )
 

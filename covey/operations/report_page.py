@@ -14,7 +14,9 @@ from covey.protocol.usage import Usage
 
 NEEDS, DELIVERIES, TROUBLES, TIMELINE = 12, 5, 8, 20
 """The most rows that a page shows of each."""
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#!@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= |$)", re.IGNORECASE)
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#!@]|:(?=//)|(?<=www)\.|^[-+=]", re.IGNORECASE)
+_NUMBERED = re.compile(r"^(\d+)([.)](?= |$))")
+_CODE = re.compile(r"(`(?:covey|git) [^`|]*[^`|\s]`(?=[ .,]|$)|`- \w+: …`(?= ))")
 
 Row = tuple[str, ...]
 
@@ -91,6 +93,7 @@ def _sections(report: Report) -> Iterator[Section]:
     yield latest("Refused by the checks", [refusal(entry) for entry in report.refused], TROUBLES)
     yield latest("Stalls", [stall(found) for found in report.stalls], TROUBLES)
     costs = [(work.role, f"{work.turns:,}", show_duration(work.seconds), *_used(work.usage)) for work in report.roles]
+    costs += [("(chat)", "-", "-", *_used(report.chat))] * (report.chat != Usage())
     if len(costs) > 1:
         seconds = sum(work.seconds for work in report.roles)
         costs.append(("Total", f"{len(report.timeline):,}", show_duration(seconds), *_used(report.usage)))
@@ -114,10 +117,9 @@ def left_out(section: Section) -> str:
 
 def _escaped(text: str) -> str:
     """Text that Markdown shows as it is. A command of covey's in backticks stays code, where nothing is markup."""
-    parts = re.split(r"(`(?:covey|git) [^`|]*[^`|\s]`(?=[ .,]|$))", one_line(text, 2000))
-    return "".join(part if at % 2 else _MARKUP.sub(r"\\\g<0>", part) for at, part in enumerate(parts)).replace(
-        "\\``", "\\` `"
-    )
+    parts = _CODE.split(one_line(text, 2000))
+    escaped = "".join(part if at % 2 else _MARKUP.sub(r"\\\g<0>", part) for at, part in enumerate(parts))
+    return _NUMBERED.sub(r"\1\\\2", escaped.replace("\\``", "\\` `"))
 
 
 def markdown(report: Report) -> str:

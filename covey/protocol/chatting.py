@@ -29,6 +29,15 @@ def _mentioned(text: str, team: Team) -> list[str]:
     return [name for name in dict.fromkeys((*opening.to, *anywhere.to)) if team.name(name)]
 
 
+def _asking(snapshot: Snapshot, conversation: str, address: inbox.Address) -> Task | None:
+    """With no triage to tell, what follows a role's question in its own conversation is the answer."""
+    if snapshot.team.config.triage or conversation == GROUP or inbox.is_go(address.text):
+        return None
+    questions = (message for message in latest(snapshot, conversation, 1) if message.kind is Kind.QUESTION)
+    task = next((snapshot.get(Task, question.task) for question in questions), None)
+    return task if task and task.state is State.BLOCKED and task.wait == AUTHOR else None
+
+
 def send(draft: Draft, message: Message) -> Message:
     """Add a person's message and hand it on. With the same id again, nothing happens."""
     if sent := draft.get(Message, message.id):
@@ -40,14 +49,14 @@ def send(draft: Draft, message: Message) -> Message:
     message = replace(message, conversation=conversation, person=person, body=text)
     draft.describe(AUTHOR, f"chat with {conversation}: {text}")
     receipt = Delivery(id=new_id(), body=text, conversation=conversation)
-    if task := answers.addressed_task(draft, inbox.address(text, team)):
+    address = inbox.address(text, team)
+    if task := answers.addressed_task(draft, address) or _asking(draft, conversation, address):
+        message = draft.put(replace(message, entries=(receipt.id,), task=task.id))  # before what it brings about
         receipt = draft.put(answers.by_entry(draft, task, receipt))
-        landed = (after := draft.get(Task, task.id)) and after.state is State.DONE
-        remark = f"Task {task.id} is approved and done." if landed else f"Passed to task {task.id}."
-        return draft.put(replace(message, entries=(receipt.id,), task=task.id, remark=receipt.remark or remark))
+        return draft.put(replace(message, remark=receipt.remark or f"Passed to task {task.id}."))
     roles = _mentioned(text, team) if conversation == GROUP else [team.name(conversation) or conversation]
-    if inbox.is_go(inbox.address(text, team).text):
-        intake.say(draft, " ".join([*(f"@{role}" for role in roles), inbox.address(text, team).text]))
+    if inbox.is_go(address.text):
+        intake.say(draft, " ".join([*(f"@{role}" for role in roles), address.text]))
         return draft.put(replace(message, remark="Taken as `covey ja`."))
     receipts = [intake.hand_to(draft, replace(receipt, id=new_id(), to=role)) for role in roles]
     for each in receipts:

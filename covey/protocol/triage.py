@@ -181,11 +181,12 @@ def _note(draft: Draft, receipt: Delivery, task: Task) -> str:
 
 
 def _open(draft: Draft, receipt: Delivery) -> Delivery:
-    """New work gets a task of its own even while the role is busy, unless it stands in the running turn's order."""
+    """New work gets a task of its own even while the role is busy."""
     running = next((turn for turn in open_turns(draft).values() if turn.role == receipt.to), None)
-    if running is None or receipt.id in running.shown:
+    if running is None:
         return intake.route(draft, receipt)
     task = backlog.order(draft, receipt.to, receipt.body, conversation=receipt.conversation)
-    warning = f"This came during your turn {running.id}, which may have seen it. Do not do it twice."
-    backlog.note(draft, task, DISPATCHER, warning)
+    if running.attached and receipt.entry:  # such a role may read the inbox's file itself
+        warning = f"This came during your turn {running.id}, which may have seen it. Do not do it twice."
+        backlog.note(draft, task, DISPATCHER, warning)
     return draft.put(replace(receipt, state=Fate.TASK, task=task.id))

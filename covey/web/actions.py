@@ -13,7 +13,8 @@ from starlette.routing import Route
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
-from covey.operations import board, chat, heartbeats, steering, tasks
+from covey.operations import board, chains, chat, heartbeats, steering, tasks
+from covey.protocol.delivery import Fate
 from covey.protocol.task import State, Task
 from covey.protocol.text import one_line
 from covey.protocol.turn import Turn
@@ -82,19 +83,24 @@ def approve(workspace: Workspace, form: Form) -> str:
     return _outcome(steering.approve(workspace, _shown_turn(workspace, form).id))
 
 
+def _have_replied(workspace: Workspace, conversation: str) -> None:
+    def reply() -> None:
+        with suppress(CoveyError):  # the message is committed, and the next dispatcher replies
+            chat.reply(workspace, conversation)
+
+    threading.Thread(target=reply, name="reply", daemon=True).start()
+
+
 def say(workspace: Workspace, form: Form) -> str:
     entry = steering.say(workspace, form["text"])
+    if entry and entry.state is Fate.TRIAGE:
+        _have_replied(workspace, entry.to)
+        return f"It is in the inbox. {entry.to} replies in the chat."
     return f"It is in the inbox{f', for {entry.to}' if entry and entry.to else ''}."
 
 
 def send(workspace: Workspace, form: Form) -> str:
-    message = chat.send(workspace, form["id"], form["text"], person=form["person"])
-
-    def reply() -> None:
-        with suppress(CoveyError):  # the message is committed, and the next dispatcher replies
-            chat.reply(workspace, message.conversation)
-
-    threading.Thread(target=reply, name="reply", daemon=True).start()
+    _have_replied(workspace, chat.send(workspace, form["id"], form["text"], person=form["person"]).conversation)
     return ""
 
 
@@ -117,10 +123,21 @@ def release(workspace: Workspace, form: Form) -> str:
     return "The keyboard is free." if released else "There was nothing to take back."
 
 
+def stop_chain(workspace: Workspace, form: Form) -> str:
+    return f"Chain {chains.stop(workspace, form['id']).id} is stopped."
+
+
+def resume_chain(workspace: Workspace, form: Form) -> str:
+    started = chains.resume(workspace, form["id"])
+    return f"Chain {started.chain.id} is queued for a dispatcher. {started.notes[-1]}"
+
+
 _ACTIONS: dict[str, Action] = {
     "/tasks": add,
     **{f"/tasks/{{id}}/{action.__name__}": action for action in (move, cancel, retry, note)},
     **{f"/turns/{{id}}/{action.__name__}": action for action in (answer, approve)},
+    "/chains/{id}/stop": stop_chain,
+    "/chains/{id}/resume": resume_chain,
     "/inbox": say,
     "/chat/{id}": send,
     **{f"/{action.__name__}": action for action in (wake, pause, resume, release)},

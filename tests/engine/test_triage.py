@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from covey.engine.triage import Triager
-from covey.operations import chat, steering
+from covey.operations import chat, going, steering
 from covey.protocol import budget, triage
 from covey.protocol.delivery import Delivery, Fate
 from covey.protocol.task import State, Task
@@ -164,6 +164,30 @@ def test_the_author_is_served_while_a_turn_runs(make_team, server):
     assert team.holder() == "writer"
     assert [entry.state for entry in team.records(Delivery)] == [Fate.ANSWERED, Fate.WAITING, Fate.TASK]
     assert [task.title for task in team.records(Task, state=State.OPEN)] == ["Then write chapter 9"]
+
+
+@pytest.mark.parametrize("action", ["answer", "note", "task"])
+def test_a_message_is_either_read_by_the_running_turn_or_dealt_with_apart(make_team, server, action):
+    writer = {"runtime": "anthropic", "model": "claude-sonnet-4-5", "base_url": server.url}
+    team = make_team({"writer": writer}, triage_on(server))
+    id = team.add()
+
+    def write_meanwhile(request):
+        chat.send(team.ws, "writer", "Call her Anna")
+        return call("done", summary="Written.")
+
+    server.play(write_meanwhile, decide(action, task=id), call("done", summary="She is Anna."))
+    turn = going.go(team.ws).turn
+    read = any("Call her Anna" in request.text for request in server.requests if request.body.get("tools"))
+    assert (turn.state, read, len(team.records(Task))) == ("done", action == "note", 1 + (action == "task"))
+    assert kinds(team)[:2] == ["said", action]
+
+
+def test_a_bare_go_has_a_typed_entry_triaged_and_runs_its_task(make_team, server):
+    team = make_team({"writer": ANSWERS}, triage_on(server))
+    server.play(decide("task"))
+    team.append("SKRZYNKA.md", "- Count chapter 3\n")
+    assert going.go(team.ws).turn.title == "Count chapter 3"
 
 
 def test_an_inbox_entry_is_answered_in_its_roles_conversation(make_team, server):

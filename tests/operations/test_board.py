@@ -4,9 +4,10 @@ import pytest
 from rich.cells import cell_len
 
 from covey.errors import BadFile, BadInput
-from covey.operations import tasks
+from covey.operations import steering, tasks
 from covey.operations.board import board, move
 from covey.protocol.settings.config import parse_config
+from covey.store.index import Index
 
 COLUMNS = """
 board:
@@ -69,6 +70,25 @@ def test_a_role_moves_its_task_at_once_or_when_its_turn_ends(make_team):
     assert standing(team) == {"Review": ["One"], "Published": ["Two"]}
     assert standing(team, role="B") == {"Published": ["Two"]}
     assert "moved to Review by a" in team.task(reviewed).log
+
+
+def test_a_roles_move_holds_through_the_approval_of_its_work(make_team):
+    team = make_team({"a": {"command": "mkdir out; touch out/a; covey move Published", "approval": True}}, COLUMNS)
+    id = team.add("One")
+    team.dispatch()
+    assert standing(team) == {"Waiting": ["One"]}
+    steering.approve(team.ws, id)
+    assert standing(team) == {"Published": ["One"]}
+
+
+def test_the_board_reads_no_task_that_it_does_not_show(make_team, monkeypatch):
+    files = {
+        f"tasks/{n:02}.md": f"---\ntitle: T{n}\nstate: done\ncolumn: {'Published' * bool(n)}\n---\n" for n in range(30)
+    }
+    team, read, records = make_team({"a": "true"}, COLUMNS, files), [], Index._records
+    monkeypatch.setattr(Index, "_records", lambda *given: (read.append(each) or each for each in records(*given)))
+    assert standing(team, limit=2) == {"Done": ["T0"], "Published": ["T28", "T29"]}
+    assert len(read) == 3
 
 
 def test_a_role_is_offered_no_move_without_columns(make_team):

@@ -244,3 +244,10 @@ def test_a_model_that_passes_the_chains_budget_mid_turn_makes_no_further_request
         team.dispatch(chain=id, until_idle=False)
     assert len(server.requests) == 2
     assert chains.show(team.ws, id).cause is Cause.BUDGET
+
+
+def test_the_backlog_that_a_chain_goes_before_is_named(make_team):
+    team = make_team(ROLES)
+    assert len(chains.start(team.ws, "a", "Write chapter 2").notes) == 1
+    team.add("Marta was born in 1951", role="c")
+    assert "“Marta was born in 1951” (c)." in chains.start(team.ws, "a", "Write chapter 3").notes[0]

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from covey.errors import BadInput, NotYourTurn, Refused
-from covey.operations import chat, steering
+from covey.operations import board, chat, steering, tasks
 from covey.protocol.task import State, Task
 from tests.support.chat import ANSWERS, kinds, messages
 
@@ -39,15 +39,43 @@ def test_how_a_task_stops_shows_in_its_conversation(make_team, role, kind, words
     assert last.kind == kind and words in f"{last.body} {last.remark}"
 
 
-def test_a_question_is_answered_in_the_conversation(make_team):
+@pytest.mark.parametrize("answer", ["{}: 1987", "It was 1987"])
+def test_a_question_is_answered_in_the_conversation(make_team, answer):
     team = make_team({"writer": "grep -q 1987 || covey ask 'Which year?'"})
     chat.send(team.ws, "writer", "Date the letter")
     team.dispatch()
     question = messages(team)[-1]
     assert "Which year?" in question.body
-    chat.send(team.ws, "writer", f"{question.task}: 1987")
+    chat.send(team.ws, "writer", answer.format(question.task))
     team.dispatch()
     assert kinds(team) == ["said", "question", "said", "result"] and len(team.records(Task)) == 1
+
+
+@pytest.mark.parametrize(
+    ("act", "words"),
+    [
+        (lambda team, id: steering.approve(team.ws, id), "is done"),
+        (lambda team, id: steering.say(team.ws, f"{id}: yes"), "is done"),
+        (lambda team, id: chat.send(team.ws, "writer", f"{id}: yes"), "is done"),
+        (lambda team, id: tasks.cancel(team.ws, id), "was cancelled"),
+        (lambda team, id: board.move(team.ws, id, "Cancelled"), "was cancelled"),
+    ],
+)
+def test_a_conversation_hears_once_of_an_end_between_turns(make_team, act, words):
+    team = make_team({"writer": {"command": "mkdir out; touch out/a", "approval": True}})
+    chat.send(team.ws, "writer", "Count chapter 3")
+    team.dispatch()
+    act(team, messages(team)[-1].task)
+    *earlier, last = (message.remark for message in messages(team))
+    assert words in last and not any(words in remark for remark in earlier)
+
+
+def test_a_yes_that_names_no_task_approves_nothing(make_team):
+    team = make_team({"writer": {"command": "mkdir out; touch out/a", "approval": True}})
+    chat.send(team.ws, "writer", "Count chapter 3")
+    team.dispatch()
+    chat.send(team.ws, "writer", "yes")
+    assert [task.state for task in team.records(Task)] == [State.BLOCKED, State.OPEN]
 
 
 def test_a_message_that_a_running_turn_reads_gets_that_turns_result(make_team):

@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 from covey.errors import BadInput
 from covey.operations import report_page
 from covey.operations.report import report
+from covey.protocol.conversation import Message
 from covey.protocol.turn import Result
 from covey.protocol.usage import Usage
 from tests.support.night import play
@@ -58,6 +59,15 @@ def test_a_night_on_one_page(team):
         assert len(report(team.ws, since).timeline) == turns, since
 
 
+def test_what_the_chat_cost_is_part_of_the_total(team):
+    team.add(role="pisarz")
+    play(team, usage=Usage(input=900, usd=1.25))
+    reply = Message(id="reply", conversation="pisarz", by="pisarz", usage=Usage(input=100, usd=0.25))
+    team.ws.transact(lambda draft: draft.put(reply))
+    page = report_page.markdown(report(team.ws))
+    assert "cost \\$1.50.\n" in page and "| (chat) | \\- | \\- | 100 | \\$0.25 |" in page
+
+
 def test_a_moment_that_is_none_is_refused(team):
     for since in ("yesterdy", "2030-01-01", "12"):
         with pytest.raises(BadInput, match=since):
@@ -72,6 +82,9 @@ def test_peoples_text_stays_text_in_markdown(team):
     for text in texts:
         team.add()
         play(team, summary=text)
+    team.add(role="pisarz")
+    play(team, Result.BLOCKED, wait="autor", summary="Which year?")
     html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(report_page.markdown(report(team.ws)))
     assert html.count(escape(texts[0])) == 2
     assert not any(tag in html for tag in ("<img", "<a ", "<b>", "<i>", "<u>", "<em>", "<s>"))
+    assert ": …</code> in SKRZYNKA.md" in html

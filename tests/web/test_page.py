@@ -1,10 +1,13 @@
 import re
+import threading
 from datetime import UTC, datetime
 
 import pytest
 
-from covey.operations import chat, steering, tasks
+from covey.operations import chains, chat, steering, tasks
 from covey.protocol.holds import Hold
+from tests.support.chat import decide, triage_on
+from tests.support.model_server import ModelServer
 from tests.support.page import post, visitor
 from tests.support.team import Clock, until
 
@@ -145,7 +148,7 @@ def test_pages_do_not_ask_the_remote_each_time(counted_remote, monkeypatch):
     with visitor(counted_remote) as client:
         for path in ("/", "/board", "/night", "/chat") * 2:
             assert client.get(path).status_code == 200
-    assert (counted_remote.root.parent / "asked").read_text() == "\n"
+    assert (counted_remote.root.parent / "asked").read_text() == "\n" * 2  # as the hooks start, and for the first page
 
 
 def test_another_clone_shows_up_and_an_absent_remote_is_named(counted_remote, monkeypatch):
@@ -158,3 +161,23 @@ def test_another_clone_shows_up_and_an_absent_remote_is_named(counted_remote, mo
         until(lambda: "state last seen" in client.get("/board").text)
         assert "kept here" in post(client, "/tasks", title="Offline")
         assert "Offline" in client.get("/board").text
+
+
+def test_a_chain_is_stopped_and_goes_on_from_the_page(make_team):
+    team = make_team({"a": "true"})
+    id = chains.start(team.ws, "a", "Write chapter 3").chain.id
+    with visitor(team) as client:
+        for action, state in (("stop", "stopped"), ("resume", "running")):
+            assert f'action="/chains/{id}/{action}"' in client.get("/night").text
+            post(client, f"/chains/{id}/{action}")
+            assert chains.show(team.ws, id).state == state
+
+
+def test_an_entry_from_the_page_is_answered_without_a_dispatcher(make_team):
+    with ModelServer(decide("answer", "Yes, yesterday.")) as server:
+        team = make_team({"writer": "true"}, triage_on(server))
+        with visitor(team) as client:
+            assert "writer replies in the chat" in post(client, "/inbox", text="Did that go out?")
+            for thread in [each for each in threading.enumerate() if each.name == "reply"]:
+                thread.join()
+            assert "Yes, yesterday." in client.get("/chat/writer").text

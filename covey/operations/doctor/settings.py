@@ -3,11 +3,12 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from covey.operations.chains import unmet
 from covey.operations.doctor.finding import Finding, error, warning
 from covey.protocol import orgchart
 from covey.protocol.layout import CONFIG, ROLES
@@ -56,14 +57,6 @@ def _names(team: Team) -> Iterator[Finding]:
     for where, typed in named:
         if typed and not team.name(typed):
             yield error(f"{CONFIG}: {where}: {team.unknown(typed)}")
-
-
-def unmet(role: Role, expected: Sequence[str]) -> Iterator[str]:
-    """What the role must hand in and may not write."""
-    for path in expected:
-        is_one_file = "/" in path and not path.endswith("/") and not set(path) & set("*?[!")
-        if not role.writes or (is_one_file and not may_write(role, path.lstrip("/"))):
-            yield path
 
 
 def _tags(team: Team) -> Iterator[Finding]:
