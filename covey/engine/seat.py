@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from covey.checks.guard import Guard
-from covey.engine import board_verbs, desk_verbs, services, verbs
+from covey.engine import board_verbs, desk_verbs, replying, services, verbs
 from covey.engine.verb import as_tool
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError, NotYourTurn, Refused
@@ -82,13 +82,14 @@ class Seat:
             raise NotYourTurn(f"It is no longer the turn of {self.role.name}: {why}.", "Stop working.")
         return snapshot.get(Task, self.task.id) or self.task
 
-    def _unread(self, *, events: bool = True) -> News:
+    def _unread(self, *, events: bool = True, wait: bool = True) -> News:
         workspace = self.workspace
         with suppress(Busy):
             workspace.store.refresh()
             if workspace.pickup.touched([INBOX]) and workspace.pickup.restless(INBOX) < 1:
                 workspace.pickup.take([INBOX])
             workspace.take_in()
+        replying.triage_first(workspace, self.role.name, wait=wait)
         with workspace.read() as snapshot:
             task = self._hold(snapshot)
             found = unread(snapshot, self.role.name, task if events else None, (*self.turn.shown, *self.notes.seen))
@@ -96,7 +97,7 @@ class Seat:
 
     def news(self, *, asked: bool = False) -> str:
         with self._lock:
-            return self._show(self._unread(), asked=asked)
+            return self._show(self._unread(wait=asked), asked=asked)
 
     def _show(self, found: News, *, asked: bool) -> str:
         if asked or self.role.runtime is not Runtime.COMMAND:

@@ -108,10 +108,7 @@ def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Task:
             shelf.store(draft, task.id, ())
             shelf.store_plans(draft, task.id, Effects())
         draft.describe(AUTHOR, f"retry task {task.id}: {task.title}")
-        counts = {"losses": 0, "continuations": 0, "resume": bool(task.kept) and not fresh}
-        if task.state is State.OPEN and (task.kept or (fresh and task.turn)):
-            return backlog.save(draft, task, "to start afresh" if fresh else "to resume from its kept work", **counts)
-        return backlog.move(draft, task, State.OPEN, f"retried by {AUTHOR}", **counts)
+        return backlog.retry(draft, task, fresh=fresh)
 
     return workspace.write(change)
 

@@ -6,8 +6,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from covey.errors import BadInput
+from covey.protocol import following
 from covey.protocol.event import Event
-from covey.protocol.layout import CONFIG
+from covey.protocol.layout import AUTHOR, CONFIG
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Draft, R, Snapshot
 from covey.protocol.task import MOVES, State, Task
@@ -48,7 +49,9 @@ def _logged(draft: Draft, task: Task, line: str) -> Task:
 
 
 def save(draft: Draft, task: Task, history: str = "", **changes: Any) -> Task:
-    task = replace(task, rev=task.rev + 1, **changes)
+    was, task = task.state, replace(task, rev=task.rev + 1, **changes)
+    if task.state is not was:
+        following.announce(draft, was, task)
     return draft.put(_logged(draft, task, f"({one_line(history, 300)})") if history else task)
 
 
@@ -81,6 +84,14 @@ def move(draft: Draft, task: Task, state: State, why: str = "", **changes: Any) 
 
 def reopen(draft: Draft, task: Task, why: str, **changes: Any) -> Task:
     return move(draft, task, State.OPEN, why, **{"urgent": True} | changes)
+
+
+def retry(draft: Draft, task: Task, *, fresh: bool = False) -> Task:
+    """The author's retry. The next run starts from the task's kept work, unless `fresh`."""
+    counts = {"losses": 0, "continuations": 0, "resume": bool(task.kept) and not fresh}
+    if task.state is State.OPEN and (task.kept or (fresh and task.turn)):
+        return save(draft, task, "to start afresh" if fresh else "to resume from its kept work", **counts)
+    return move(draft, task, State.OPEN, f"retried by {AUTHOR}", **counts)
 
 
 def checked(snapshot: Snapshot, task: Task) -> Task:

@@ -118,7 +118,7 @@ def _idle(snapshot: Snapshot, turn: Turn) -> tuple[str, ...]:
 def _receipts(draft: Draft, turn: Turn, seen: tuple[str, ...]) -> tuple[str, ...]:
     read = [found for id in dict.fromkeys(seen) if (found := draft.get(Delivery, id))]
     for receipt in read:
-        if receipt.state in (Fate.WAITING, Fate.TRIAGE):
+        if receipt.state is Fate.WAITING:
             draft.put(replace(receipt, state=Fate.READ, turn=turn.id, task=turn.task))
     return tuple(receipt.id for receipt in read)
 

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from covey.protocol import intake, waking
-from covey.protocol.delivery import Delivery, Fate
+from covey.protocol.delivery import Delivery
 from covey.protocol.event import Event
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.task import Task
-from covey.protocol.text import fold, quoted
+from covey.protocol.text import quoted
 
 EVENT_CHARS = 8000
 
@@ -36,7 +36,6 @@ class News(NamedTuple):
 
 
 def unread(snapshot: Snapshot, role: str, task: Task | None, seen: Collection[str]) -> News:
-    # An entry that triage has not settled yet may be an order, so the running role reads it too.
-    entries = [*intake.waiting(snapshot, role), *snapshot.find(Delivery, state=Fate.TRIAGE, role=fold(role))]
+    entries = intake.waiting(snapshot, role)
     events = waking.unseen(snapshot, task) if task else []
     return News([e for e in entries if e.id not in seen], [e for e in events if e.id not in seen])

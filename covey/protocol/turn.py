@@ -1,5 +1,6 @@
 """A turn's file in `Czat/`: the order, and below it the report."""
 
+import re
 from datetime import datetime
 from enum import StrEnum
 from typing import Self
@@ -99,7 +100,7 @@ class Turn(Record, frozen=True, kw_only=True):
     @classmethod
     def parse(cls, path: str, data: bytes) -> Self | None:
         # People keep their own notes in this folder too.
-        return super().parse(path, data) if b"\nruntime:" in data else None
+        return super().parse(path, data) if re.search(rb"[\r\n]runtime:", data.replace(b"\0", b"")) else None
 
 
 def open_turns(snapshot: Snapshot) -> dict[str, Turn]:
