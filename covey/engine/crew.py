@@ -15,6 +15,7 @@ from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
 from covey.protocol import budget, chains, claiming, settling
 from covey.protocol.claiming import Pick
+from covey.protocol.ending import ACCEPTED
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
@@ -59,7 +60,7 @@ def unready(workspace: Workspace, snapshot: Snapshot, role: Role) -> str | None:
 
 def ending_line(turn: Turn) -> str:
     cost = f" ({turn.usage.tokens:,} tokens, cost {turn.usage.cost()})" if turn.usage else ""
-    kept = f"\nIts work is kept: `git show {turn.kept}`" if turn.kept else ""
+    kept = f"\nIts work is kept: `covey log {turn.id}`" if turn.kept and turn.state not in ACCEPTED else ""
     return f"{turn.role} {turn.state}: {turn.summary}{cost}{kept}"
 
 
@@ -88,6 +89,8 @@ class Crew:
             options.chain and not chains.serves(snapshot, options.chain, pick.task)
         ):
             return False
+        if any(each.stop.reason and each.turn.lane == role.lane for each in list(self.active.values())):
+            return False  # a revoked run is still ending, and its thread will wake the dispatcher
         capped = config.budgets.dispatch != Cap() and self._allowances(snapshot, role)[-1].reached()
         self.closed |= bool(capped and options.chain)
         if why := capped or unready(self._workspace, snapshot, role) or services.obstacle(snapshot, pick.task):

@@ -133,7 +133,7 @@ class Dispatcher:
             self._say(ending_line(crew.last))
         for id in list(crew.crashed):
             if not isinstance(error := crew.crashed.pop(id), CoveyError | OSError):
-                raise error
+                self._say(f"A bug in covey: {error!r}")  # the other roles go on
 
     def _is_over(self, changed: bool) -> bool:
         crew = self.crew
