@@ -1,6 +1,8 @@
 """`covey mcp`."""
 
+import io
 import os
+import sys
 from typing import Annotated
 
 import typer
@@ -10,6 +12,26 @@ from covey.errors import BadInput
 from covey.protocol.layout import CHANNEL_VARIABLE
 
 app = options.group()
+
+
+def _run_here(line: list[str]) -> tuple[bytes, int]:
+    """A command as its own process would run it, kept off the streams that carry the protocol."""
+    from covey.cli.main import main
+
+    said = io.BytesIO()
+    output = io.TextIOWrapper(said, "utf-8", write_through=True)
+    outer = sys.argv, sys.stdin, sys.stdout, sys.stderr
+    sys.argv, sys.stdin, sys.stdout, sys.stderr = ["covey", *line], io.TextIOWrapper(io.BytesIO()), output, output
+    terminal.workspace.cache_clear()
+    try:
+        main()
+    except SystemExit as ended:
+        return said.getvalue(), int(ended.code or 0)
+    finally:
+        sys.argv, sys.stdin, sys.stdout, sys.stderr = outer
+        if terminal.workspace.cache_info().currsize:
+            terminal.workspace().store.close()
+    return said.getvalue(), 0
 
 
 @app.command()
@@ -30,6 +52,8 @@ def mcp(
     if in_run:
         for_role.serve_run(os.environ[CHANNEL_VARIABLE])
     elif desk:
-        for_author.serve(terminal.workspace())
+        workspace = terminal.workspace()
+        os.chdir(workspace.root)
+        for_author.serve(workspace, _run_here)
     else:
         for_role.serve(terminal.workspace(), role)

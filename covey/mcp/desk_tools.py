@@ -11,6 +11,7 @@ class Command(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     words: ClassVar[str]
     positional: ClassVar[tuple[str, ...]] = ()
     """The other fields are options of the same name."""
+    runs_turns: ClassVar[bool] = False
 
     def line(self) -> list[str]:
         options, operands = [], [getattr(self, name) for name in self.positional]
@@ -86,6 +87,7 @@ class Ja(Command, frozen=True):
     order: str = ""
     wait_seconds: int = WAIT_SECONDS
     words = "ja"
+    runs_turns = True
     positional = ("role", "order")
 
 
@@ -99,11 +101,12 @@ class Chain(Command, frozen=True):
     queue: bool = False
     wait_seconds: int = 5
     words = "chain"
+    runs_turns = True
     positional = ("roles", "order")
 
 
 class Wake(Command, frozen=True):
-    """Run a role's heartbeat now."""
+    """Put a role's next task ahead of other work. A dispatcher or `ja` then runs it."""
 
     role: str
     words = "wake"

@@ -9,6 +9,9 @@ from mcp import Client, StdioServerParameters
 
 from covey.cli.main import app
 from covey.mcp.desk_tools import Command
+from covey.protocol.chains import Chain
+from covey.protocol.event import Event
+from covey.protocol.task import Task
 from tests.support.attached import KRYTYK, orders, verb
 from tests.support.runs import VERBS, open_run
 from tests.support.team import until
@@ -82,6 +85,53 @@ def test_the_desk_runs_the_team_and_a_long_turn_outlives_it(make_team, tmp_path)
     talk(team.root, ["--desk"], conversation)
     (tmp_path / "go").touch()
     until(lambda: orders(team)[-1] == ("redaktor", "--help $(me)", "done"))
+
+
+def test_an_author_who_only_dictates_can_use_every_tool(make_team):
+    asks = 'grep -q 1998 || exec covey ask "Which year?"; mkdir -p out; echo 1998 > out/year'
+    team = make_team({"redaktor": {"command": asks, "approval": True}, "krytyk": KRYTYK}, remote=True)
+    team.write("zapisy/Rozmowa 1.md", "Zażółć\n")
+
+    async def conversation(call, tools):
+        async def use(name, /, **arguments):
+            tools.discard(name)
+            return await call(name, **arguments)
+
+        await use("save", files=["zapisy"], message="A transcript")
+        assert team.subjects()[-1] == "[autor] A transcript"
+        id = await use("add_task", title="Sprawdź rok")
+        await use("ja")
+        assert "Which year?" in await use("status")
+        await use("answer", id=id, text="1998")
+        await use("ja", role="redaktor")
+        await use("approve", id=id)
+        assert team.read("out/year") == "1998\n"
+        for name, arguments in [("show_task", {"id": id}), ("list_tasks", {"state": "done"}), ("board", {})]:
+            assert "Sprawdź rok" in await use(name, **arguments)
+        assert "redaktor" in await use("log") and "redaktor" in await use("report", since="1h")
+        assert "empty" in await use("say", text="-", fails=True)
+        await use("say", text="@krytyk Przeczytaj")
+        assert "Przeczytaj" in await use("inbox")
+        id = team.records(Task, state="open")[0].id
+        for name, arguments, state in [
+            ("cancel_task", {"id": id}, "cancelled"),
+            ("retry_task", {"id": id}, "open"),
+            ("move", {"task": id, "column": "cancelled"}, "cancelled"),
+        ]:
+            await use(name, **arguments)
+            assert team.task(id).state == state
+        await use("pause", role="krytyk")
+        assert "paused" in await use("ja", role="krytyk", fails=True)
+        await use("resume", role="krytyk")
+        await use("ja", role="krytyk")
+        await use("release")
+        assert team.holder() == "dyspozytor"
+        await use("event", key="mail:1", text="Hello")
+        assert "goes next" in await use("wake", role="krytyk")
+        await use("chain", roles="krytyk,redaktor", order="Read on", queue=True)
+        assert team.records(Event) and team.records(Chain) and not tools
+
+    talk(team.root / "roles", ["--desk"], conversation)
 
 
 def test_every_desk_tool_is_a_line_that_the_command_accepts():
