@@ -7,6 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from covey.engine.typist import QUIET_SECONDS, Typist
 from covey.errors import BadFile, BadInput, Busy
 from covey.protocol import layout
 from covey.protocol.layout import AUTHOR, CONFIG, INBOX, ROLES, STATE
@@ -15,16 +16,12 @@ from covey.protocol.text import MAX_FILE_BYTES
 from covey.protocol.turn import open_turns
 from covey.store import buffers, worktree
 from covey.store.git import Git
-from covey.store.site import digest, identity, peek
+from covey.store.site import digest, identity
 
 if TYPE_CHECKING:
     from covey.engine.workspace import Workspace
     from covey.protocol.edits import Saved
 
-QUIET_SECONDS = 0.3
-UNFINISHED_LINE_SECONDS = 3.0
-"""An inbox that ends in neither a line break nor a full stop may have been saved in the middle of a word."""
-_FINISHED = re.compile(rb"(?:[\n.!?]|\b[Jj]u(?:z|\xc5\xbc))\Z")
 EVERYTHING = (*layout.FILES, *layout.FOLDERS)
 _LITTER = re.compile(r"(?:^|/)(?:[.#][^/]*|\d+|[^/]*(?:~|\.(?:tmp|swp|bak|orig|rej|pyc)))$")
 
@@ -43,6 +40,7 @@ def _order(path: str) -> tuple[int, str]:
 class Pickup:
     def __init__(self, workspace: "Workspace") -> None:
         self._workspace, self._store = workspace, workspace.store
+        self._typist = Typist(workspace.site)
         self.left_alone: dict[str, str] = {}
         """Saved edits that were not committed, each with its reason."""
         self._looked: dict[str, tuple[int, ...]] = {}
@@ -68,9 +66,9 @@ class Pickup:
         site = self._store.checkout.site()
         if not site or not (found := identity(site.root / path)):
             return 0.0
-        unfinished = path == INBOX and not _FINISHED.search(peek(site.root / path).rstrip(b" \t")[-8:])
+        pause = self._typist.pause(site.root / path) if path == INBOX else QUIET_SECONDS
         age = time.time() - found[1] / 1e9
-        return max(0.0, (UNFINISHED_LINE_SECONDS if unfinished else QUIET_SECONDS) - age) if age > -1 else 0.0
+        return max(0.0, pause - age) if age > -1 else 0.0
 
     def take(self, paths: Collection[str] = EVERYTHING, *, patient: bool = False, forced: bool = False) -> set[str]:
         """Returns the paths to ask about again: if `patient`, those that are still being written."""

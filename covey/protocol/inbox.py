@@ -141,6 +141,20 @@ def without(items: Iterable[Item], others: Iterable[Item]) -> list[Item]:
     return extra
 
 
+def grows_into(old: Item, new: Item) -> bool:
+    """Whether `new` is `old` typed further, perhaps with a slip mended on the way."""
+    begun, whole = old.same, new.same
+    if whole.startswith(begun):
+        return True
+    if len(whole) <= len(begun) or begun.endswith(tuple(".!?")):
+        return False
+    from rapidfuzz.distance import OSA, Prefix
+
+    start = whole[: len(begun)]
+    in_last_word = " " not in begun[Prefix.similarity(begun, whole) :] and begun.rpartition(" ")[2].isalpha()
+    return in_last_word and OSA.distance(begun, start) <= 1
+
+
 def _as_item(entry: str) -> str:
     """The plainest list item that reads back as this one entry."""
     escaped = _ESCAPE.sub(r"\1\\", entry)

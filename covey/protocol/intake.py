@@ -77,11 +77,14 @@ def take_in(draft: Draft, *, by: str = "", origin: str = "", id: str = "") -> No
         return
     now, before = inbox.parse(text_of(draft)), inbox.parse(text_of(draft, TAKEN))
     new, restored, outlived = inbox.without(now, before), [], []
+    half_read: dict[Item, Item] = {}
     remaining = Counter(item.same for item in now)
     for item in inbox.without(before, now):
-        longer = next((other for other in new if other.same.startswith(item.same)), None)
+        longer = next((other for other in new if inbox.grows_into(item, other)), None)
         pending = _pending(draft, item, remaining[item.same], growing=longer is not None)
         ours = [each for each in pending if each.state is Fate.FLAGGED or (origin and each.origin == origin)]
+        if longer and _may_be_read(draft, item, ours):
+            half_read[longer] = item
         for receipt in ours:
             _withdraw(draft, receipt, f"its entry was {'changed' if new else 'deleted'}")
         if longer and not ours:
@@ -91,7 +94,7 @@ def take_in(draft: Draft, *, by: str = "", origin: str = "", id: str = "") -> No
     if restored:
         draft.write(INBOX, data := inbox.with_entries(text_of(draft), restored).encode())
     for item in new:
-        for text in _unsaid(item, outlived, draft.team):
+        for text in _unsaid(item, outlived, half_read.get(item), draft.team):
             sender = by or _committer(draft, text)
             _deliver(draft, text, Delivery(id=id or new_id(), by=sender, origin=origin, entry=fingerprint(item)))
             id = ""
@@ -110,11 +113,28 @@ def _committer(draft: Draft, text: str) -> str:
     return role.name if role and role.name not in addressees else AUTHOR
 
 
-def _unsaid(item: Item, outlived: list[Item], team: Team) -> list[str]:
+def _may_be_read(draft: Draft, item: Item, withdrawn: list[Delivery]) -> bool:
+    """Whether a role may know the words of an entry that is still being typed."""
+    receipts = draft.find(Delivery, key=f"entry:{fingerprint(item)}", newest=True, limit=20)
+    return any(
+        each.state is Fate.WAITING or (each.state in (Fate.READ, Fate.TASK) and each not in withdrawn)
+        for each in receipts
+        if draft.now - each.created < TYPING
+    )
+
+
+def _unsaid(item: Item, outlived: list[Item], half: Item | None, team: Team) -> list[str]:
     """The messages of a new entry. Lines added below one that has been delivered do not repeat it."""
     old = next((old for old in outlived if item.text.startswith(old.text + "\n")), None)
     if old is None:
-        return inbox.messages(item, team)
+        said = inbox.messages(item, team)
+        if half is None:
+            return said
+        *sent, begun = inbox.messages(half, team)
+        first, *rest = said[len(sent) :] or said
+        start = one_line(inbox.address(begun, team).text)
+        whole = f"{first}\n\n(This completes “{start}”, which was saved half typed. It is one order, not two.)"
+        return [*(said[: len(sent)] if half not in outlived else ()), whole, *rest]
     first, *rest = inbox.messages(item._replace(text=item.text[len(old.text) :].strip()), team)
     if not inbox.address(first, team).to:
         earlier = inbox.address(inbox.messages(old, team)[-1], team)

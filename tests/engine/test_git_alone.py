@@ -203,3 +203,49 @@ def test_without_a_remote_the_branch_is_a_local_one(make_team):
     team.git("switch", "-q", "main")
     ja(team)
     assert (results(team), team.read("raporty/1.md")) == (["done"], "Fine\n")
+
+
+@pytest.fixture
+def handed(make_team):
+    """The author has put the critic on the line, and no dispatcher runs."""
+    roles = {"krytyk": KRYTYK, "korektor": KRYTYK | {"tag": "KO"}}
+    team = make_team(roles, files=NO_TODO, remote=True)
+    team.add("Read", role="krytyk")
+    set_line(team, "krytyk")
+    team.commit("Your turn", push=True)
+    return team, team.clone("session")
+
+
+def test_work_from_before_any_claim_is_checked_and_not_ordered_again(handed):
+    team, session = handed
+    hand_over(session, "TODO\n")
+    steering.say(team.ws, "@autor A command that is no dispatcher comes first")
+    team.dispatch()
+    assert (team.holder(), team.turns()[0].refusals) == ("krytyk", ("todo",))
+    hand_over(session)
+    team.dispatch()
+    assert orders(team) == [("krytyk", "Read", "done")] and "out of turn" not in str(notices(team))
+
+
+@pytest.mark.parametrize("pushed", [True, False])
+def test_a_claim_made_while_the_role_works_covers_its_commits_and_merges(handed, pushed):
+    team, session = handed
+    session.write("raporty/0.md", "TODO\n")
+    session.commit("[KR] Half of it", push=pushed)
+    hand_over(session, push=False)
+    team.dispatch()
+    pull(session)
+    session.git("push", "-q")
+    team.dispatch()
+    assert (team.holder(), team.turns()[0].refusals, notices(team)) == ("krytyk", ("todo",), [])
+
+
+def test_roles_that_hand_on_with_no_dispatcher_each_get_their_turn(handed):
+    team, session = handed
+    team.dispatch()
+    hand_over(session, to="korektor")
+    hand_over(session, "Corrected\n", to="autor", subject="[KO] Commas")
+    team.add("Filed later", role="korektor")
+    team.dispatch()
+    assert [(turn.state, turn.summary) for turn in team.turns()] == [("done", "The report"), ("done", "Commas")]
+    assert (team.holder(), notices(team)) == ("autor", []) and ("korektor", "Filed later", "open") in orders(team)

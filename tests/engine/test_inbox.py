@@ -25,11 +25,27 @@ def test_saving_is_enough_for_a_running_dispatcher(make_team):
     assert team.read(INBOX) == "# Skrzynka\n\n- The year is 1998\n"
 
 
-def test_a_line_that_stops_in_the_middle_of_a_word_is_given_time(make_team):
+def test_a_line_waits_long_only_if_it_breaks_off_or_the_editor_autosaves(make_team):
     team = make_team(ROLES)
-    for text, waits in [("- @krytyk read cha", True), ("- @krytyk read.", False), ("już", False), ("- a\n", False)]:
+
+    def waits(text):
         team.write(INBOX, text)
-        assert (team.ws.pickup.restless(INBOX) > 1) == waits
+        return team.ws.pickup.restless(INBOX) > 1
+
+    assert not any(map(waits, ["- @krytyk read chapter 3", "- Tak.", "- @krytyk już", "- a\n", "- Rok to 1998"]))
+    assert all(map(waits, ["- @kryt", "- Dom stał w", "- Read it, ", "- Przeczyt"]))
+    assert not waits("- @krytyk read cha")
+    assert waits("- @krytyk read chapter 3") and waits("- Rok to 1998") and not waits("- Rok to 1998\n")
+
+
+@pytest.mark.parametrize("half", ["read cha", "read cahp"])
+def test_a_role_that_has_a_half_typed_line_is_told_that_the_whole_completes_it(make_team, half):
+    team = make_team(ROLES)
+    save(team, INBOX, f"- @krytyk {half}")
+    ja(team, "krytyk")
+    save(team, INBOX, "- @krytyk read chapter 3")
+    assert f"completes “{half}”" in verb(team, "inbox").text
+    assert verb(team, "done").code == 0 and len(orders(team)) == 1
 
 
 def test_a_half_typed_line_is_one_order_even_if_its_run_has_begun(make_team):
