@@ -64,7 +64,7 @@ def ja(
     if json:
         terminal.show_json({"turn": turn, "brief": brief})
     elif turn is None:
-        terminal.tell("Nobody has anything to do. `covey status` shows what waits.")
+        terminal.tell("Nobody has anything to do that can start now. `covey status` shows what waits.")
     elif turn.state is Result.OPEN:
         terminal.show(
             brief

@@ -7,6 +7,7 @@ from covey.cli.options import Json
 from covey.cli.terminal import show, table, when
 from covey.operations.status import Lane, Status, Upcoming
 from covey.operations.status import status as read_status
+from covey.protocol.attention import Kind
 from covey.protocol.layout import DISPATCHER, KEYBOARD
 from covey.protocol.text import one_line
 from covey.protocol.times import show_duration
@@ -26,6 +27,11 @@ def _keyboard(lane: Lane, found: Status) -> str:
 def _parked(item: Upcoming, found: Status) -> str:
     deadline = f", until {when(item.at, found.now)}" if item.at else ""
     return f"{one_line(item.title, 40)} (for {item.wait}{deadline})"
+
+
+def _only_needs_starting(found: Status) -> bool:
+    held = any(need.kind in (Kind.HOLD, Kind.BUDGET) for need in found.needs)
+    return not held and all(lane.holder == DISPATCHER for lane in found.keyboards)
 
 
 @app.command()
@@ -54,7 +60,7 @@ def status(json: Json = False) -> None:
         if rows:
             show(f"\n{title}", "cyan")
             table(rows, "  ")
-        if title == "Next" and rows and all(lane.holder == DISPATCHER for lane in found.keyboards):
+        if title == "Next" and rows and _only_needs_starting(found):
             show("  `covey ja` runs one turn, and `covey dispatch` keeps going.", "dim")
     counts = ", ".join(f"{count} {state.replace('_', ' ')}" for state, count in found.tasks.items() if count)
     spent = f" Today: {found.today.tokens:,} tokens, cost {found.today.cost()}." * bool(found.today.requests)

@@ -148,7 +148,9 @@ def edit(
     if all(value is None for value in fields.values()):
         path = tasks.show(terminal.workspace(), id).path
         raise BadInput("Nothing to change.", f"Give --title, --role, --body, --after or --priority, or edit {path}.")
-    terminal.tell(f"Task {tasks.edit(terminal.workspace(), id, **fields).id} is changed.")
+    task = tasks.edit(terminal.workspace(), id, **fields)
+    running = f" {task.role} began before this; `covey release` starts the turn again." * (task.state == "in_progress")
+    terminal.tell(f"Task {task.id} is changed.{running}")
 
 
 @task_app.command()

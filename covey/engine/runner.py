@@ -255,8 +255,15 @@ class Runner:
             )
             late = replace(late, resume=self._role.runtime.is_model)
             return self._publish(late, lambda draft: landing.give_up(draft, self._turn, late))
+        except RemoteRefused as error:
+            if not ending.work:
+                raise
+            # If it takes a commit without the work, it objects to the work, such as to a file's size.
+            summary = self._inspector.guard.redact(f"The remote refused the work. {error.message}")
+            failed = Ending(result=Result.FAILED, summary=summary, usage=ending.usage, kept=self._bench.keep(work=True))
+            return self._publish(failed, lambda draft: landing.give_up(draft, self._turn, failed), save=False)
 
-    def _publish(self, ending: Ending, change: Callable[[Draft], Turn]) -> Turn:
+    def _publish(self, ending: Ending, change: Callable[[Draft], Turn], *, save: bool = True) -> Turn:
         def with_next(draft: Draft) -> Turn:
             turn = change(draft)
             self._hooks.then(draft)
@@ -276,7 +283,7 @@ class Runner:
                     and error.path in [e.path for e in ending.work]
                 ):
                     raise  # the role broke it, and no waiting will mend it
-                if not told:
+                if save and not told:
                     landing.save(self._workspace, self._turn, ending)
                 if isinstance(error, RemoteRefused) or (self._hooks.stop.reason and pause > 1):
                     self._gave_up_waiting = True

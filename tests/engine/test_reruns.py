@@ -6,6 +6,7 @@ import pytest
 
 from covey.engine.workbench import Workbench
 from covey.operations import steering, tasks
+from covey.operations.status import status
 from covey.protocol.delivery import Delivery
 from covey.protocol.task import Task
 from tests.support.model_server import ModelServer, call, error
@@ -209,3 +210,23 @@ def test_colours_and_file_names_bring_no_control_characters_into_a_report(make_t
     team.dispatch()
     (turn,) = team.turns()
     assert turn.summary == "Fine" and "\x1b" not in turn.body and turn.body.count("\n## Report") == 1
+
+
+def test_work_that_the_remote_refuses_fails_its_task_and_the_others_go_on(make_team):
+    team = make_team({"a": "mkdir out; echo x > out/huge", "b": "true"}, remote=True)
+    hook = "#!/bin/sh\nread old new ref\n! git cat-file -e $new:out/huge 2>/dev/null || { echo Too large; exit 1; }\n"
+    team.write(team.remote / "hooks/pre-receive", hook)
+    refused, other = team.add(), team.add(role="b")
+    team.dispatch()
+    task = team.task(refused)
+    assert (task.state, team.task(other).state) == ("failed", "done")
+    assert "Too large" in task.reason and team.git("show", f"{task.kept}:out/huge") == "x"
+
+
+def test_status_shows_a_question_once(make_team, model, server):
+    team = make_team({"a": model})
+    asking, waiting = team.add(), team.add()
+    server.play(call("ask", question="Which year?"), call("block", key="mail:1"))
+    team.dispatch()
+    found = status(team.ws)
+    assert ([need.task for need in found.needs], [item.id for item in found.parked]) == ([asking], [waiting])
