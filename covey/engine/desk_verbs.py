@@ -51,8 +51,6 @@ class Ticket(_DeskVerb, frozen=True):
             thread = tickets.read(seat.workspace, source, key)
         except Trouble as error:  # a command's output may be committed, so the system's own words stay out
             raise CoveyError(error.message) from None
-        if not 0 <= self.post <= len(thread.posts):
-            raise BadInput(f"The ticket has {len(thread.posts)} posts.")
         return tickets.shown(seat.workspace, key, thread, post=self.post)
 
 

@@ -10,7 +10,7 @@ from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
 from covey.protocol import outbox
 from covey.protocol.closing import Ending
-from covey.protocol.event import Event
+from covey.protocol.event import Event, readable_key
 from covey.protocol.layout import HEARTBEAT
 from covey.protocol.news import News
 from covey.protocol.settings.sources import connected
@@ -85,11 +85,6 @@ class Unbriefed(CoveyError):
     def __init__(self, ending: Ending, hint: str) -> None:
         super().__init__(ending.summary, hint)
         self.ending = ending
-
-
-def readable_key(task: Task) -> str:
-    """The one ticket whose text the task is given. A customer must not talk a role into waiting for another's."""
-    return task.key or ("" if task.parent else task.wait)
 
 
 def _unwritten(snapshot: Snapshot, task: Task) -> str:

@@ -5,11 +5,12 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from covey import outside
-from covey.engine.services import Unbriefed, readable_key
+from covey.engine.services import Unbriefed
 from covey.engine.workspace import Workspace
+from covey.errors import BadInput
 from covey.outside.contract import Post, Thread, Trouble, Unavailable
 from covey.protocol.closing import Ending
-from covey.protocol.event import Event
+from covey.protocol.event import Event, readable_key
 from covey.protocol.filings import NewEvent
 from covey.protocol.news import EVENT_CHARS
 from covey.protocol.outbox import Outgoing
@@ -41,6 +42,8 @@ def _screened(snapshot: Snapshot, post: Post) -> Post:
 
 def shown(workspace: Workspace, key: str, thread: Thread, *, new: frozenset[str] = frozenset(), post: int = 0) -> str:
     """The first post, the `new` ones, and as many of the latest as fit; or one post by its number, whole."""
+    if not 0 <= post <= len(thread.posts):
+        raise BadInput(f"The ticket has {len(thread.posts)} posts.")
     with workspace.read() as snapshot:
         redact = workspace.guard(snapshot.team).redact
         posts = [_screened(snapshot, each) for each in thread.posts]

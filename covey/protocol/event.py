@@ -5,6 +5,7 @@ from hashlib import blake2s
 
 from covey.protocol.layout import EVENTS
 from covey.protocol.record import Facets, Record
+from covey.protocol.task import Task
 from covey.protocol.text import slug, spell_id
 
 NEW, ROUTED = "new", "routed"
@@ -24,6 +25,11 @@ class Effect(StrEnum):
 
 def event_id(source: str, delivery: str) -> str:
     return spell_id(blake2s(f"{source}\0{delivery}".encode(errors="replace"), digest_size=20).digest())
+
+
+def readable_key(task: Task) -> str:
+    """The one ticket whose text the task is given. A customer must not talk a role into waiting for another's."""
+    return task.key or ("" if task.parent else task.wait)
 
 
 class Event(Record, frozen=True, kw_only=True):

@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from covey.operations import going
+from covey.errors import BadInput
+from covey.operations import desk, going
 from covey.protocol.task import Task
 from tests.support.desk import act, deliver, desk_team, history, needs, states
 
@@ -73,6 +74,8 @@ def test_a_long_ticket_is_cut_and_each_post_can_be_read_whole(team, zammad):
     team.dispatch()
     assert len(brief()) < 40_000 and "My PIN" in brief() and "Post 29 " in brief() and "END" not in brief()
     assert team.covey("ticket", team.records(Task)[0].id, "--post", 7).stdout.endswith("word END\n")
+    with pytest.raises(BadInput, match="has 29 posts"):
+        desk.ticket(team.ws, team.records(Task)[0].id, 30)
 
 
 def test_a_ticket_that_was_closed_unnoticed_costs_no_run(team, zammad):
