@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from covey.errors import BadInput
 from covey.protocol import backlog, notice
-from covey.protocol.event import NEW, ROUTED, Effect, Event
+from covey.protocol.event import NEW, ROUTED, Effect, Event, readable_key
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import APPROVAL, TASK_KEY, UNFINISHED, State, Task
@@ -62,8 +62,14 @@ def _route(draft: Draft, event: Event) -> None:
             backlog.move(draft, task, State.CANCELLED, event.title or f"{event.key} was closed")
         else:
             wake_if_answered(draft, task)
-    if not handlers:
-        follow_up(draft, event, next(draft.find(Task, key=about, newest=True, limit=1), None))
+    if not any(_can_take(task, event) for task in handlers):
+        latest = draft.find(Task, key=about, newest=True, limit=20)
+        follow_up(draft, event, next((task for task in latest if _can_take(task, event)), None))
+
+
+def _can_take(task: Task, event: Event) -> bool:
+    """A task that only waits for another's ticket can neither read nor answer it."""
+    return not event.ref or readable_key(task) == event.key
 
 
 def follow_up(draft: Draft, event: Event, earlier: Task | None) -> None:

@@ -95,3 +95,4 @@ def test_waiting_for_another_customers_ticket_does_not_show_it(make_team, zammad
     deliver(team, zammad.delivery(82))
     seen += act(team, "done", code=4)
     assert "read it to me" in seen and "Ticket 82" in seen and "PIN" not in seen
+    assert [task.key for task in team.records(Task)] == ["zammad:ticket:81", "zammad:ticket:82"]
