@@ -14,7 +14,7 @@ from covey.engine.services import Plan
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Busy, CoveyError
 from covey.protocol import backlog, closing, inbox, keyboard, returning, shelf
-from covey.protocol.closing import Effects, Ending
+from covey.protocol.ending import Effects, Ending
 from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, STATE
 from covey.protocol.record import NEVER
 from covey.protocol.settings.role import Role

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from covey.engine.verb import Verb
 from covey.errors import BadInput, CoveyError
 from covey.protocol import outbox
-from covey.protocol.closing import Send
+from covey.protocol.ending import Send
 from covey.protocol.settings.role import Send as Mode
 from covey.protocol.settings.sources import Source, connected
 

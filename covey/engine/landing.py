@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from covey.engine.workspace import Workspace
 from covey.protocol import backlog, closing
-from covey.protocol.closing import Ending
+from covey.protocol.ending import Ending
 from covey.protocol.layout import DISPATCHER
 from covey.protocol.snapshot import Draft
 from covey.protocol.task import State, Task

@@ -17,7 +17,7 @@ from covey.engine.seat import Seat
 from covey.engine.trees import TURN_VARIABLE
 from covey.errors import CoveyError, NotYourTurn
 from covey.protocol import budget
-from covey.protocol.closing import Ending
+from covey.protocol.ending import Ending
 from covey.protocol.layout import WORKSPACE_VARIABLE
 from covey.protocol.snapshot import Draft
 from covey.protocol.task import Task

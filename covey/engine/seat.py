@@ -14,7 +14,7 @@ from covey.engine.verb import as_tool
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError, NotYourTurn, Refused
 from covey.protocol import backlog, closing
-from covey.protocol.closing import Effects, Ending
+from covey.protocol.ending import Effects, Ending
 from covey.protocol.layout import DISPATCHER, INBOX
 from covey.protocol.news import News, unread
 from covey.protocol.settings.role import Role, Runtime

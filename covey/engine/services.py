@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
 from covey.protocol import outbox
-from covey.protocol.closing import Ending
+from covey.protocol.ending import Ending
 from covey.protocol.event import Event, readable_key
 from covey.protocol.layout import HEARTBEAT
 from covey.protocol.news import News

@@ -8,7 +8,8 @@ from covey.engine.presence import is_ours
 from covey.engine.workspace import Workspace
 from covey.errors import Obstructed
 from covey.protocol import closing
-from covey.protocol.closing import Ending, Fenced, Unread
+from covey.protocol.closing import Fenced, Unread
+from covey.protocol.ending import LANDING, Ending
 from covey.protocol.shelf import Conflict
 from covey.protocol.snapshot import Draft
 from covey.protocol.times import show_duration
@@ -68,6 +69,6 @@ def after_death(workspace: Workspace, turn: Turn, why: str = "Its runner died.")
     lost = Ending(result=Result.LOST, summary=why, usage=usage, kept=kept)
     ended = ended or workspace.transact(lambda draft: landing.give_up(draft, turn, lost))
     landing.forget(workspace, turn)
-    if kept and ended.state in closing.LANDING and not ended.kept:
+    if kept and ended.state in LANDING and not ended.kept:
         workspace.store.objects.set_ref(kept, None)
     return ended

@@ -9,7 +9,7 @@ from covey.engine.services import Unbriefed
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
 from covey.outside.contract import Post, Thread, Trouble, Unavailable
-from covey.protocol.closing import Ending
+from covey.protocol.ending import Ending
 from covey.protocol.event import Event, readable_key
 from covey.protocol.filings import NewEvent
 from covey.protocol.news import EVENT_CHARS

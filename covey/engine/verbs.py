@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from covey.engine.verb import Verb
 from covey.errors import BadInput, Refused
 from covey.protocol import backlog, intake, memory, waking
-from covey.protocol.closing import Ending
+from covey.protocol.ending import Ending
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.task import APPROVAL, TASK_KEY, UNFINISHED, Task
 from covey.protocol.text import fold, new_id, quoted, words

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from covey.engine.workspace import Filed, Workspace
 from covey.errors import BadInput, NotYourTurn
 from covey.protocol import answers, backlog, closing, holds, keyboard, waking
-from covey.protocol.closing import Ending
 from covey.protocol.delivery import Delivery, Fate
+from covey.protocol.ending import Ending
 from covey.protocol.event import Effect, Event, event_id
 from covey.protocol.filings import NewEntry, NewEvent
 from covey.protocol.holds import EVERYONE, Hold, Why

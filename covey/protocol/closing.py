@@ -4,14 +4,12 @@ from msgspec.structs import replace
 
 from covey.protocol import aftermath, amending, backlog, chatting, intake, keyboard, news, outbox, shelf
 from covey.protocol.delivery import Delivery, Fate
-from covey.protocol.ending import ACCEPTED, LANDING, MAX_LOSSES, MAX_REPAIRS, Effects, Ending, Send
+from covey.protocol.ending import ACCEPTED, LANDING, Effects, Ending
 from covey.protocol.layout import CONFIG, DISPATCHER, HISTORY, INBOX, MEMORY, STATE
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import State, Task
 from covey.protocol.text import one_line, quoted
 from covey.protocol.turn import REPORT, Result, Turn, last_ended
-
-__all__ = ["LANDING", "MAX_LOSSES", "MAX_REPAIRS", "Effects", "Ending", "Send"]
 
 _LISTED_FILES = 30
 

@@ -19,7 +19,7 @@ from covey.protocol.text import new_id, quoted
 from covey.protocol.turn import Result, Turn
 
 if TYPE_CHECKING:
-    from covey.protocol.closing import Ending
+    from covey.protocol.ending import Ending
 
 MAX_ATTEMPTS = 3
 _PATIENCE = timedelta(minutes=5)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from covey.protocol import closing, keyboard, news
-from covey.protocol.closing import MAX_REPAIRS, Ending
+from covey.protocol.ending import MAX_REPAIRS, Ending
 from covey.protocol.layout import CHAT, DISPATCHER, INBOX, LEDGER, MEMORY, STATE, inside
 from covey.protocol.record import kind_of
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, Draft, Edit

@@ -10,6 +10,7 @@ from covey.operations.status import status
 from covey.protocol.delivery import Delivery
 from covey.protocol.task import Task
 from tests.support.model_server import ModelServer, call, error
+from tests.support.team import settle, until
 
 DONE = call("done", summary="Finished")
 AS_AUTHOR = 'git -C "$COVEY_WORKSPACE" -c user.name=a -c user.email=a@b'
@@ -97,7 +98,7 @@ def test_a_file_that_replaces_a_folder_does_not_swallow_what_others_put_there(ma
     team = make_team({"a": f"[ -e out/d/y ] || {{ {theirs}; rm -r out/d; touch out/d; }}"}, files={"out/d/x": "1"})
     team.add()
     team.dispatch()
-    assert team.git("ls-files", "out").split() == ["out/d/x", "out/d/y"]
+    assert team.git("ls-files", "out").split() == ["out/d/x", "out/d/y"] and team.turns()[0].state == "done"
 
 
 @pytest.mark.parametrize(
@@ -230,3 +231,17 @@ def test_status_shows_a_question_once(make_team, model, server):
     team.dispatch()
     found = status(team.ws)
     assert ([need.task for need in found.needs], [item.id for item in found.parked]) == ([asking], [waiting])
+
+
+def test_a_released_run_has_ended_before_its_task_is_taken_again(make_team, tmp_path):
+    log = tmp_path / "log"
+    slow = f"trap 'sleep 0.3; echo end >> {log}; exit' TERM; echo first > {log}; sleep 60 & wait"
+    team = make_team({"a": f"if [ -e {log} ]; then echo second >> {log}; else {slow}; fi"})
+    team.add()
+    with team.dispatcher() as dispatcher:
+        dispatcher.tick()
+        until(log.exists)
+        steering.release(team.ws)
+        dispatcher.tick()
+        settle(dispatcher)
+    assert log.read_text().split() == ["first", "end", "second"]

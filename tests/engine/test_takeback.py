@@ -7,7 +7,8 @@ from covey.engine import landing, supervision
 from covey.engine.presence import Presence
 from covey.operations import steering, tasks
 from covey.protocol import claiming
-from covey.protocol.closing import Ending, Fenced, Unread
+from covey.protocol.closing import Fenced, Unread
+from covey.protocol.ending import Ending
 from covey.protocol.snapshot import PLAIN, Edit, Entry
 from covey.protocol.turn import Result
 from tests.support.store import WORK, Gate, set_online

@@ -10,8 +10,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from covey.engine import landing
 from covey.protocol import backlog, claiming, closing, intake, keyboard, settling, waking
-from covey.protocol.closing import Ending, Fenced, Unread
+from covey.protocol.closing import Fenced, Unread
 from covey.protocol.delivery import Delivery
+from covey.protocol.ending import MAX_LOSSES, Ending
 from covey.protocol.event import Effect, Event
 from covey.protocol.snapshot import PLAIN, Edit, Entry
 from covey.protocol.task import State, Task
@@ -95,7 +96,7 @@ class Rules(RuleBasedStateMachine):
                 landing.give_up(self.draft, turn, Ending(result=Result.LOST))
                 self.held.remove(turn.id)
                 self.losses[task] += 1
-                assert (self.draft.get(Task, task).state is State.FAILED) == (self.losses[task] == closing.MAX_LOSSES)
+                assert (self.draft.get(Task, task).state is State.FAILED) == (self.losses[task] == MAX_LOSSES)
                 self.claim_all()
 
     @precondition(lambda self: self.held)

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from uuid import uuid4
 
 from covey.protocol import claiming, closing
-from covey.protocol.closing import Ending
+from covey.protocol.ending import Ending
 from covey.protocol.turn import Result
 
 
