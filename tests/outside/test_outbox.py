@@ -163,6 +163,12 @@ def test_a_pause_holds_replies_until_resume(opened, zammad, who):
     assert sent(zammad) == [("Plug it in.", False)]
 
 
+def test_ja_sends_without_a_dispatcher(opened, zammad):
+    team = opened(runtime="command", command="covey reply 'Plug it in.'", sandbox=False)
+    going.go(team.ws)
+    assert (sent(zammad), stages(team)) == ([("Plug it in.", False)], ["sent"])
+
+
 def test_a_lost_answer_is_looked_up_and_not_sent_again(opened, zammad):
     def lose_the_answer(request):
         if request.method == "POST":
