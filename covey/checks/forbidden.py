@@ -48,6 +48,8 @@ class _Entry(NamedTuple):
 
 def _spellings(word: str) -> set[str]:
     inflected = forms(word)
+    if len(word) >= _DISTINCT:  # the English plural: the Millers, the Joneses
+        inflected.add(word + ("es" if word.endswith(("s", "x", "z", "ch", "sh")) else "s"))
     return inflected | {fold(form) for form in inflected if len(form) >= _DISTINCT or form == word}
 
 

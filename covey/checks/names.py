@@ -22,7 +22,19 @@ _LONG_OPENING = 9
 _NAME_FOLLOWS = re.compile(r"\*\*| [A-ZĆŁŚŹŻ]| *[:(|—–]")
 _SENTENCE_START = re.compile(r"(?:\A|[.!?…:|—–„“\"«]|\n[ \t]*(?:\n|[-+*#>]+|\d+[.)]))[\s*_(\[”»]*\Z")
 _TITLE = re.compile(r"\b(?:ul|al|pl|dr|prof|ks|św|gen|im|mr|mrs|ms|st)\.\s\Z", re.IGNORECASE)
-_SOUNDS = (("rz", "z"), ("ch", "h"), ("ck", "k"), ("th", "t"), ("ph", "f"), ("v", "w"), ("y", "i"), ("j", "i"))
+_SOUNDS = (
+    ("rz", "z"),
+    ("ch", "h"),
+    ("ck", "k"),
+    ("th", "t"),
+    ("eph", "ev"),
+    ("ph", "f"),
+    ("v", "w"),
+    ("ca", "ka"),
+    ("co", "ko"),
+    ("y", "i"),
+    ("j", "i"),
+)
 
 
 @cache
@@ -60,7 +72,7 @@ class Canon:
             ]
             for _, line, (start, end, word, _) in locate(path, text, capitals):
                 sure = not _opens_sentence(text, start) or bool(_NAME_FOLLOWS.match(text, end))
-                names = self._names.setdefault(_sound(word[0]), {})
+                names = self._names.setdefault(_sound(word)[:1], {})
                 known = names.get(lower := word.lower())
                 if lower not in ordinary and (not known or sure > known.sure):
                     names[lower] = Name(word, f"{path}:{line}", sure)
@@ -69,7 +81,7 @@ class Canon:
 
     def near(self, word: str, *, opens_sentence: bool) -> Name | None:
         """The canon's name that a word, given in lower case, seems to misspell."""
-        names = self._names.get(_sound(word[0]), {})
+        names = self._names.get(_sound(word)[:1], {})
         inflected = stems(word) & self._stems and not word.endswith(("sky", "cky"))
         if inflected or word in names or stems(word) & self._allowed or (opens_sentence and len(word) < 5):
             return None
@@ -92,7 +104,7 @@ def _misspells(word: str, name: str, opens_sentence: bool) -> bool:
             return True
         # A difference in the last letter of a stem makes another word: Marcin, Marcie.
         if shortest >= 4 and Prefix.similarity(ours, theirs) < shortest - 1 and OSA.distance(ours, theirs) == 1:
-            swapped = sorted(ours) == sorted(theirs) and word[-1] == name[-1]
+            swapped = sorted(ours) == sorted(theirs) and (word[-1] == name[-1] or shortest > 5)
             if swapped or shortest >= _LONG_STEM:
                 return True
     return False

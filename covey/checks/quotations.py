@@ -19,7 +19,7 @@ _NOT_PROSE = re.compile(
     r"|\[\^[^\]\s]{1,40}\]|\{[.#][^}\n]{0,200}\}",
     re.MULTILINE,
 )
-_SIGN = re.compile(r"[„“”«»\"‟]|,,(?=\w)|\n[ \t>]*(?=\n)|\Z")
+_SIGN = re.compile(r"[„“”«»\"‟]|,,(?=[\w\[(…])|\n[ \t>]*(?=\n)|\Z")
 _CLOSERS = {"„": '”“"', ",,": '”“"', "«": "»", "»": "«", '"': '"”', "“": '”"', "”": "”", "‟": "”"}
 _KINDS = {"„": Mark.LOW, ",,": Mark.LOW, "«": Mark.ANGLE, "»": Mark.ANGLE}
 _BLOCK = re.compile(r"^ {0,3}>.*\w.*(?:\n(?: {0,3}>.*\w.*|[^\W\d].*))*", re.MULTILINE)
@@ -33,6 +33,13 @@ _BREAK = re.compile(
     r"|(?<!\w)\[(?P<insertion>[^\[\]]{1,80})\](?!\w)"
 )
 _MAX_INSERTED_WORDS = 5
+_NARRATOR = re.compile(
+    r"\s[–—]\s(?:(?:\w+ ){0,2}(?:said|says|added|adds|recall|remember|explain|told|asked)|(?:tak )?(?:mówi|powiedzia|"
+    r"opowiada|wspomin|doda[jłw]|tłumacz|wyjaśni|przyzna|zapyta|pyta|odpar|odpowi|ciągn|kontynu|podkreśl|relacjon))"
+    r"[^–—]{0,80}\s[–—]\s"
+)
+"""„Nie mieliśmy nic – mówi Marta – tylko mąkę”."""
+_HESITATION = re.compile(r"y{2,}|e{2,}|h?m{3,}|hmm?|u+m{2,}|u+h+m*|erm|um")
 
 
 class Piece(NamedTuple):
@@ -44,11 +51,13 @@ class Piece(NamedTuple):
 
 
 def words(text: str) -> list[str]:
-    """Words without letter case, punctuation or typography. Accents count: they tell Polish words apart."""
+    """Words without letter case, punctuation, typography or hesitations. Accents count: they tell words apart."""
     bare = text.rstrip(",.?!")
     if bare.isalpha() and "ʼ" not in bare and unicodedata.is_normalized("NFKC", bare):
-        return [bare.lower()]
-    return _WORD.findall(unicodedata.normalize("NFKC", text.translate(_PLAIN)).lower())
+        found = [bare.lower()]
+    else:
+        found = _WORD.findall(unicodedata.normalize("NFKC", text.translate(_PLAIN)).lower())
+    return [word for word in found if not _HESITATION.fullmatch(word)]
 
 
 def is_negation(word: str) -> bool:
@@ -69,6 +78,11 @@ def pieces(quotation: str) -> list[Piece]:
         if gap:
             position, omitted = gap.end(), omitted or bool(gap["omission"])
     return found
+
+
+def uninterrupted(quotation: str) -> str:
+    """Without the narrator's words between dashes."""
+    return _NARRATOR.sub(" ", quotation)
 
 
 def key(quotation: str) -> str:
@@ -106,7 +120,7 @@ def _marked(prose: str) -> Iterator[tuple[int, int, Mark]]:
             mark, start = opened[depth]
             del opened[depth:]
             yield start, found.start(), _KINDS.get(mark, Mark.STRAIGHT)
-        elif may_open and len(opened) < 4 and (sign not in "”»" or after.isalnum()):
+        elif may_open and len(opened) < 4 and (sign not in "”»" or after.isalnum() or after in ("[", "…")):
             opened.append((sign, found.end()))
 
 

@@ -103,8 +103,9 @@ class _Reading:
         while (start := self.string.find(needle, start, end) + 1) > 0:
             yield start - 1
 
-    def holds(self, needles: Sequence[str], pieces: Sequence[Piece]) -> bool:
-        ends = {start + len(needles[0]) for start in self.occurrences(needles[0])}
+    def holds(self, needles: Sequence[str], pieces: Sequence[Piece], whole: bool) -> bool:
+        starts = (at for at in self.occurrences(needles[0]) if not (whole and self._follows_negation(at)))
+        ends = {start + len(needles[0]) for start in starts}
         for previous, needle, piece in zip(needles, needles[1:], pieces[1:], strict=False):
             wide = MAX_OMITTED if min(len(previous), len(needle)) > 2 else MAX_OMITTED_BY_SCRAP
             reach = (wide if piece.after_omission else MAX_REPLACED) + len(needle)
@@ -115,6 +116,9 @@ class _Reading:
                 if self._may_omit(end, start)
             }
         return bool(ends)
+
+    def _follows_negation(self, start: int) -> bool:
+        return self.string[start - 1] in self.alphabet.negations and not self._may_omit(start - 1, start)
 
     def _may_omit(self, start: int, end: int) -> bool:
         """An omission stays in one file, and does not swallow the negation of the words that follow it."""
@@ -157,12 +161,13 @@ class Transcripts:
     def _needle(self, said: Sequence[str]) -> str:
         return "".join(self._alphabet.letters.get(word, _UNKNOWN) for word in said)
 
-    def holds(self, pieces: Sequence[Piece]) -> bool:
-        if self._spoken.holds([self._needle(piece.words) for piece in pieces], pieces):
+    def holds(self, pieces: Sequence[Piece], *, whole: bool = False) -> bool:
+        """A `whole` statement may not begin right after a negation."""
+        if self._spoken.holds([self._needle(piece.words) for piece in pieces], pieces, whole):
             return True
         # What looked like a label or an aside may have been said: "Powiedział: nie", "(chyba)".
         self._written = self._written or _Reading(self._texts, self._alphabet)
-        return self._written.holds([self._needle(piece.words) for piece in pieces], pieces)
+        return self._written.holds([self._needle(piece.words) for piece in pieces], pieces, whole)
 
     def closest(self, pieces: Sequence[Piece]) -> Passage | None:
         """The passage most like the quotation, or like its first piece that stands nowhere."""

@@ -68,6 +68,8 @@ def test_examples_and_stand_ins_are_no_secrets(guard, text):
         ("Marta", "Marty Marcie Martę Martą Marto marta PaniMarta Mar\xadta"),
         ("Agnieszka", "Agnieszki Agnieszce"),
         ("Wanda", "Wandzie"),
+        ("Miller", "Millers Millerowi"),
+        ("Jones", "Joneses"),
         ("Barbara", "Barbarze"),
         ("Kinga", "Kindze"),
         ("Ewa", "Ewie Ewy"),

@@ -37,7 +37,7 @@ def test_inflections_and_ordinary_words_pass(job):
         *(("Wisniewska", "Wiśniewska"), ("Wiśniewsky", "Wiśniewska"), ("Wiśniowskiej", "Wiśniewska")),
         *(("Zielinskiego", "Zieliński"), ("Zieleńskim", "Zieliński"), ("Martha", "Marta"), ("Matra", "Marta")),
         *(("Novakiem", "Nowak"), ("Henrik", "Henryk"), ("Whittaker", "Whitaker"), ("Catharine", "Catherine")),
-        ("Sandomieżu", "Sandomierzu"),
+        *(("Sandomieżu", "Sandomierzu"), ("Katherine", "Catherine"), ("Chenrykiem", "Henryk"), ("Hernykiem", "Henryk")),
     ],
 )
 def test_a_misspelt_name_is_shown_with_the_canons(job, wrong, right):

@@ -39,10 +39,17 @@ FAITHFUL = [
     "Mówili na niego ‚stary lis’ i mieli rację",
     unicodedata.normalize("NFD", "Sąsiad zaj\xadrzał o świcie"),
     "I can’t say we were happy there",
+    "Ojciec nie wrócił na noc – wspomina Marta po latach – a matka siedziała",
+    "We never really wanted the farm — Joan said — you know",
+    "Leżała tam, yyy, w latach",
     "We never really wanted [that place], you know… it was his idea",
 ]
 UNFAITHFUL = [
     "Ojciec wrócił na noc",
+    "Wrócił na noc, a matka siedziała",
+    "[…] really wanted the farm",
+    "Ojciec – mówi Marta – wrócił na noc",
+    "Ojciec nie wrócił na noc – pijany jak zwykle – a matka siedziała",
     "matka nie siedziała przy oknie",
     "matka [nie] siedziała przy oknie",
     "Ojciec […] wrócił na noc",
@@ -165,3 +172,9 @@ def test_missing_and_unreadable_transcripts_are_named(findings):
 
 def test_the_benchmark_refuses_exactly_its_wrong_quotations():
     assert measure(quotations=40, size=200_000).misses == 4
+
+
+def test_the_narrator_may_supply_the_negation_and_leave_out_a_hesitation(findings):
+    assert findings("They never “[…] really wanted the farm”.") == []
+    assert "negation just before it" in findings("Nie kłamie: „[W]rócił na noc, a matka”.")[0]
+    assert findings("„No i wtedy sąsiad zajrzał”", {"zapisy/a.md": "No i wtedy, yyy, sąsiad, hmm, zajrzał."}) == []
