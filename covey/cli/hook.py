@@ -26,7 +26,10 @@ def install() -> None:
 
 @hook_app.command()
 def uninstall() -> None:
-    """Remove the hook, and leave everything as it was before."""
+    """Remove the hook, and leave everything as it was before.
+
+    Example: `covey hook uninstall`
+    """
     from covey.operations import hooking
 
     options.refuse_in_run("hook uninstall")
@@ -40,6 +43,8 @@ def run(
     """Check what is staged. Exits 4 on a finding, and 3 for a role whose turn it is not.
 
     The role is `COVEY_ROLE`, or the one whose tag starts the message. Without one, the commit is the author's.
+
+    Example: `covey hook run .git/COMMIT_EDITMSG`
     """
     from covey.engine.inspection import findings_text
     from covey.operations import hooking

@@ -41,7 +41,10 @@ def inbox(
     every: Annotated[bool, typer.Option("--all", help="Show the fate of every entry.")] = False,
     json: Json = False,
 ) -> None:
-    """In a turn, read your new entries. Outside one, show what became of each entry."""
+    """In a turn, read your new entries. Outside one, show what became of each entry.
+
+    Example: `covey inbox --as krytyk`
+    """
     if not (fates or every) and _has_turn(as_role):
         text = perform("inbox", as_role)
         return terminal.show_json({"text": text}) if json else terminal.show(text)
@@ -81,13 +84,19 @@ def note(
 
 @app.command()
 def remember(text: str, as_role: As = "") -> None:
-    """Keep a lesson or fact in your memory. It is committed with the turn."""
+    """Keep a lesson or fact in your memory. It is committed with the turn.
+
+    Example: `covey remember "The flood was in 1997"`
+    """
     terminal.show(perform("remember", as_role, text=terminal.text_or_stdin(text)))
 
 
 @app.command()
 def recall(query: str, role: options.RoleOption = "", as_role: As = "", json: Json = False) -> None:
-    """Search your memory; outside a turn, that of `--role` or of every role."""
+    """Search your memory; outside a turn, that of `--role` or of every role.
+
+    Example: `covey recall flood`
+    """
     if options.in_managed_run() or (not role and _has_turn(as_role)):
         text = perform("recall", as_role, query=query)
         return terminal.show_json({"text": text}) if json else terminal.show(text)
@@ -111,6 +120,8 @@ def check(
     """Run the checks on your uncommitted changes. Exits 4 on a finding.
 
     With `--role`, that role's permissions are checked too.
+
+    Example: `covey check --role krytyk`
     """
     if options.in_managed_run() or (not (files or role or json) and _has_turn(as_role)):
         return terminal.show(perform("check", as_role))
@@ -173,11 +184,17 @@ def ask(
     until: Until = "",
     as_role: As = "",
 ) -> None:
-    """End your turn and park the task until the author answers."""
+    """End your turn and park the task until the author answers.
+
+    Example: `covey ask "Which year is right?"`
+    """
     terminal.show(perform("ask", as_role, question=terminal.text_or_stdin(question), approval=approval, until=until))
 
 
 @app.command()
 def fail(reason: str, as_role: As = "") -> None:
-    """End your turn: the task cannot be done. Nothing of your work is committed."""
+    """End your turn: the task cannot be done. Nothing of your work is committed.
+
+    Example: `covey fail "Chapter 3 does not exist"`
+    """
     terminal.show(perform("fail", as_role, reason=reason))

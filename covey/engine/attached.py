@@ -1,67 +1,32 @@
 """The turn of a person or session that covey did not start, taken in a checkout with covey's verbs."""
 
-import os
+import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from covey.checks.suite import Report
-from covey.engine import handover, services
+from covey.engine import begun, handover, services
 from covey.engine.inspection import failed_checks, findings_text, scratch_folder, with_expected
 from covey.engine.seat import Notes, Seat
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Busy, NotYourTurn, Obstructed, Refused
 from covey.protocol import brief, closing, keyboard, shelf
-from covey.protocol.closing import Ending, Fenced, Unread
+from covey.protocol.closing import Fenced, Unread
+from covey.protocol.ending import Ending
 from covey.protocol.layout import DISPATCHER, INBOX, STATE, inside, is_protocol
 from covey.protocol.permissions import may_write
 from covey.protocol.snapshot import Draft, Edit, Entry
 from covey.protocol.task import Task
 from covey.protocol.team import subject_tag
 from covey.protocol.text import decode, fold
-from covey.protocol.turn import Result, Turn, open_turns
+from covey.protocol.turn import Result, Turn
 from covey.runtimes.contract import Reply
 from covey.store import history, kept, worktree
 from covey.store.git import Git
-from covey.store.site import digest, peek
-
-
-def _memo(workspace: Workspace, turn: Turn) -> str:
-    return f"attached/{turn.id}-{digest(str(workspace.root))}"
-
-
-def begun_here(workspace: Workspace, role: str = "") -> Turn | None:
-    """The open turn that `covey ja` began in this checkout; `role` chooses among several."""
-    with workspace.read() as snapshot:
-        name = snapshot.team.role(role).name if role else ""
-        turns = [turn for turn in open_turns(snapshot).values() if turn.attached and name in ("", turn.role)]
-    turns = [turn for turn in turns if workspace.site.recall(_memo(workspace, turn)) is not None]
-    if len(turns) > 1:
-        raise NotYourTurn(
-            f"{' and '.join(turn.role for turn in turns)} both have a turn here.", "Say who you are: --as ROLE."
-        )
-    return next(iter(turns), None)
-
-
-class _Memo(msgspec.Struct):
-    head: str
-    """Where the checkout stood at `covey ja`."""
-    notes: Notes
-    terminal: str = ""
-    """Where `covey ja` was typed, if a person typed it."""
-
-
-def _terminal() -> str:
-    return os.ttyname(0) if os.isatty(0) else ""
-
-
-def is_bystander(workspace: Workspace, turn: Turn) -> bool:
-    """Whether this is a person at another terminal than the turn's, who must not read its entries away."""
-    memo = msgspec.convert(workspace.site.recall(_memo(workspace, turn)), _Memo | None)
-    return memo is None or _terminal() not in ("", memo.terminal)
+from covey.store.site import identity, peek
 
 
 class AttachedTurn:
@@ -71,24 +36,24 @@ class AttachedTurn:
             role, self._inspector = handover.inspector_for(workspace, snapshot, turn)
             self._role = role or snapshot.team.role(turn.role)
             task = snapshot.get(Task, turn.task) or Task(id=turn.task, title=turn.title)
-        known = msgspec.convert(workspace.site.recall(_memo(workspace, turn)), _Memo | None)
+        known = begun.recall(workspace, turn)
         self._is_new = known is None
-        self._kept: _Memo = known or _Memo(self._head(), Notes(dirty=tuple(f.path for f in worktree.status(self._git))))
+        self._kept: begun.Memo = known or begun.Memo(
+            self._head(), Notes(dirty=tuple(f.path for f in worktree.status(self._git)))
+        )
         self.seat = Seat(workspace, turn, self._role, task, self._inspector.guard, self._check_now, self._kept.notes)
 
     def _head(self) -> str:
         return self._git.line("rev-parse", "HEAD")
 
     def _remember(self, *, ended: bool = False) -> None:
-        self._workspace.site.keep(
-            _memo(self._workspace, self._turn), None if ended else msgspec.to_builtins(self._kept)
-        )
+        begun.keep(self._workspace, self._turn, None if ended else self._kept)
 
     def begin(self) -> str:
         """The brief. Whoever asks again may be a new session, and gets the turn's entries again too."""
-        self.seat.notes.seen, self._kept.terminal = (), _terminal()
+        self.seat.notes.seen, self._kept.terminal = (), begun.terminal()
         self._remember()
-        warnings = [self._unshelve()] if self._is_new else []
+        warnings = [self._take_over(), self._unshelve()] if self._is_new else []
         self._renew()
         with self._workspace.read() as snapshot:
             text = brief.brief(snapshot, self._role, self._turn, self.seat.task)
@@ -101,6 +66,23 @@ class AttachedTurn:
             )
         self._remember()
         return "\n".join([text, *filter(None, warnings)])
+
+    def _take_over(self) -> str:
+        """What the role left here in a turn on this task that was taken back is its own still."""
+        notes = self.seat.notes
+        with self._workspace.read() as snapshot:
+            turns = list(snapshot.find(Turn, key=f"task:{self._turn.task}", newest=True, limit=10))
+        earlier = [turn for turn in turns if turn.role == self._turn.role and turn.id != self._turn.id]
+        for turn in earlier:
+            if left := begun.recall(self._workspace, turn):
+                own = [path for path in notes.dirty if path not in left.notes.dirty and may_write(self._role, path)]
+                notes.dirty = tuple(path for path in notes.dirty if path not in own)
+                if turn.state in (Result.ABSENT, Result.STOPPED):
+                    notes.effects = left.notes.effects
+                self._remember()
+                begun.keep(self._workspace, turn, None)
+                return f"Left by your earlier turn on this task, and handed in with this: {', '.join(own)}" * bool(own)
+        return ""
 
     def _unshelve(self) -> str:
         """Lay out the task's earlier work that has not landed, so that the role goes on from it."""
@@ -156,9 +138,8 @@ class AttachedTurn:
         """The uncommitted changes that are the role's to hand in, and the paths of the rest."""
         dirty = worktree.status(self._git)
         own = [f for f in dirty if f.path not in self.seat.notes.dirty and may_write(self._role, f.path)]
-        files = worktree.hashed(self._git, (found.path for found in own))
-        edits = [Edit(found.path, found.head, files[found.path]) for found in own if found.head != files[found.path]]
-        return edits, [found.path for found in dirty if found not in own and not is_protocol(found.path)]
+        rest = [found.path for found in dirty if found not in own and not is_protocol(found.path)]
+        return handover.as_edits(self._git, own), rest
 
     def _check(self, edits: list[Edit]) -> Report:
         return self._inspector.apart(handover.net(edits))
@@ -180,6 +161,19 @@ class AttachedTurn:
         earlier, unpushed, _ = self._committed()
         return findings_text(self._check([*earlier, *unpushed, *self._work()[0]]))
 
+    def _remind_of(self, left: list[str]) -> None:
+        """Once, for a turn about to end empty although files that look like its work have changed since the claim."""
+        since = (self._turn.created.timestamp() + 1) * 1e9
+        own = [path for path in left if may_write(self._role, path)]
+        own = [path for path in own if (identity(self._workspace.root / path) or (0, 0))[1] > since]
+        if own and not self._kept.reminded:
+            self._kept.reminded = True
+            options = shlex.join(word for path in own for word in ("--include", path))
+            raise Refused(
+                "Nothing would be handed in: these files were uncommitted before `covey ja`.",
+                f"If they are your work, end the turn with `{options}`. If not, end it again as before.",
+            )
+
     def _end(self, verdict: Ending) -> str:
         workspace, store, turn = self._workspace, self._workspace.store, self._turn
         earlier, unpushed, fork = self._committed()
@@ -194,13 +188,15 @@ class AttachedTurn:
                 )
             report = self._check([*earlier, *unpushed, *fitted])
         if verdict.result is Result.DONE:
+            if not (earlier or unpushed or edits):
+                self._remind_of(rest)
             report = with_expected(
                 report, self.seat.task.expect, [e.path for e in (*earlier, *unpushed, *fitted) if e.after]
             )
         if report.findings:
             self.seat.notes.refusals += failed_checks(report)
             raise Refused(
-                f"The checks refused the work:\n{findings_text(report)}\n", "Repair it, then end the turn again."
+                f"The checks refused the work:\n{findings_text(report)}\n\nRepair it, then end the turn again."
             )
         if unpushed and verdict.result is not Result.FAILED:
             raise Refused(

@@ -11,7 +11,7 @@ from covey.engine import signalling
 from covey.engine.inspection import Inspector, failed_checks, findings_text, with_expected
 from covey.engine.workspace import Workspace
 from covey.protocol import backlog, closing, keyboard, returning, strays
-from covey.protocol.closing import Ending
+from covey.protocol.ending import Ending
 from covey.protocol.layout import AUTHOR, DISPATCHER, STATE
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Draft, Edit
@@ -19,7 +19,8 @@ from covey.protocol.task import State, Task
 from covey.protocol.team import subject_tag
 from covey.protocol.text import fold
 from covey.protocol.turn import Result, Turn
-from covey.store import history
+from covey.store import history, worktree
+from covey.store.git import Git
 from covey.store.view import View
 
 
@@ -37,6 +38,11 @@ def net(edits: Iterable[Edit]) -> list[Edit]:
     for path, before, after in edits:
         found[path] = Edit(path, found[path].before if path in found else before, after)
     return [edit for edit in found.values() if edit.before != edit.after]
+
+
+def as_edits(git: Git, dirty: Sequence[worktree.Dirty]) -> list[Edit]:
+    files = worktree.hashed(git, (found.path for found in dirty))
+    return net(Edit(found.path, found.head, files[found.path]) for found in dirty)
 
 
 def sort_out(workspace: Workspace, role: str, turn: Turn | None, edits: list[Edit], subjects: Iterable[str]) -> Handed:

@@ -32,8 +32,10 @@ class Typist:
         if earlier and text.startswith(earlier) and text[len(earlier) :].partition("\n")[0].strip():
             self._site.keep(_MEMO, time.time())
         last = text.rpartition("\n")[2]
-        if not self._open or any(map(is_go, last.split()[-1:])):
+        if not self._open:
             return QUIET_SECONDS
         autosaves = time.time() - (self._site.recall(_MEMO) or 0) < _REMEMBERED_SECONDS
-        typing = autosaves or len(last.lstrip("-*+ ").split()) < 2 or _BROKEN_OFF.search(last[-40:])
+        words = last.lstrip("-*+ ").split()
+        lone = len(words) < 2 and not is_go("".join(words))
+        typing = autosaves or lone or _BROKEN_OFF.search(last[-40:])
         return TYPING_SECONDS if typing else OPEN_LINE_SECONDS

@@ -12,7 +12,7 @@ from covey.runtimes.contract import Reply
 
 def in_turn(workspace: Workspace) -> bool:
     """Whether `covey ja` began a turn in this checkout that is still open, and is the caller's."""
-    from covey.engine.attached import begun_here, is_bystander
+    from covey.engine.begun import begun_here, is_bystander
 
     workspace.refresh()
     turn = begun_here(workspace, role := os.environ.get("COVEY_ROLE", ""))
@@ -29,7 +29,8 @@ def act(
     """In a managed run the verb goes to the runner, and the workspace is never opened."""
     if channel.VARIABLE in os.environ:
         return channel.call(os.environ[channel.VARIABLE], verb, arguments)
-    from covey.engine.attached import AttachedTurn, begun_here
+    from covey.engine.attached import AttachedTurn
+    from covey.engine.begun import begun_here
     from covey.operations.saving import relative
     from covey.protocol import keyboard
 

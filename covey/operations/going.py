@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-from covey.engine import branches, replying, supervision
+from covey.engine import branches, replying, services, supervision
 from covey.engine.attached import AttachedTurn
 from covey.engine.crew import Claim, Options, unready
 from covey.engine.dispatcher import Dispatcher
@@ -50,6 +50,7 @@ def go(
     workspace.store.refresh()
     workspace.screen(order, "the order")
     branches.look_once(workspace, say)
+    services.send_replies(workspace, say)
     replying.triage_first(workspace, role, say=say)
     name, ordered = _prepare(workspace, role, order) if role else ("", "")
     while True:
@@ -63,6 +64,7 @@ def go(
                     say(f"{name} is in the middle of a turn. The order waits as task {ordered}.")
                 return Went(claim.turn, AttachedTurn(workspace, claim.turn).begin() if name and as_role else "")
             run(dispatcher)
+        services.send_replies(workspace, say)
         with workspace.read() as snapshot:
             turn = snapshot.get(Turn, claim.turn.id) or claim.turn
             task = snapshot.get(Task, turn.task)
@@ -103,7 +105,14 @@ class _Asker:
         self._held: Claim | None = None
 
     def ask(self) -> Claim | None:
-        self._due = supervision.supervise(self._workspace, self._say)
+        workspace, stamp = self._workspace, ""
+        with workspace.read() as snapshot:
+            unseen = bool(snapshot.foreign())
+        if unseen:
+            workspace.transact(lambda draft: None)
+        # Closing one turn may begin the next, which a role has already taken with git alone.
+        while stamp != (stamp := workspace.store.stamp()):
+            self._due = supervision.supervise(workspace, self._say)
         choose = self._named if self._role else self._next
         return self._dispatcher.crew.claim(choose, fresh=False, signal=self._signal) or self._held
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from covey.checks.guard import SECRETS
 from covey.checks.suite import Change, Report
+from covey.engine.handover import as_edits
+from covey.engine.inspection import Inspector
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, CoveyError, Refused
 from covey.protocol import shelf
@@ -25,9 +27,7 @@ def relative(workspace: Workspace, files: Sequence[str]) -> list[str]:
 
 def uncommitted(workspace: Workspace, paths: Sequence[str] = ()) -> list[Edit]:
     git = Git.at(workspace.site)
-    dirty = worktree.status(git, paths)
-    files = worktree.hashed(git, (found.path for found in dirty))
-    return [Edit(found.path, found.head, files[found.path]) for found in dirty if found.head != files[found.path]]
+    return as_edits(git, worktree.status(git, paths))
 
 
 def save(workspace: Workspace, files: Sequence[str], message: str = "") -> list[str]:
@@ -72,8 +72,6 @@ def save(workspace: Workspace, files: Sequence[str], message: str = "") -> list[
 
 def check(workspace: Workspace, files: Sequence[str] = (), role: str = "") -> Report:
     """Run the checks on uncommitted changes, as the author or as a role. A named file with none is checked whole."""
-    from covey.engine.inspection import Inspector
-
     paths = relative(workspace, files)
     edits = uncommitted(workspace, paths)
     whole = worktree.hashed(Git.at(workspace.site), set(paths) - {edit.path for edit in edits})

@@ -128,7 +128,7 @@ def _unsaid(item: Item, outlived: list[Item], half: Item | None, team: Team) -> 
     old = next((old for old in outlived if item.text.startswith(old.text + "\n")), None)
     if old is None:
         said = inbox.messages(item, team)
-        if half is None:
+        if half is None or inbox.is_go(inbox.address(item.text, team).text):
             return said
         *sent, begun = inbox.messages(half, team)
         first, *rest = said[len(sent) :] or said

@@ -7,7 +7,7 @@ from covey.errors import BadFile
 from covey.protocol.text import lines
 
 _FENCE = re.compile(r"\ufeff?\s*(`{3,}(?=[^`]*$)|~{3,})")
-_COMMENT = re.compile(r"<!--.*?(?:-->|$)")
+_COMMENT = re.compile(r"<!--.*?(?:(-->)|$)")
 
 
 def content_lines(text: str, path: str) -> Iterator[tuple[str, bool]]:
@@ -27,10 +27,10 @@ def content_lines(text: str, path: str) -> Iterator[tuple[str, bool]]:
                 end = line.find("-->")
                 in_comment = end < 0
                 line = "" if in_comment else " " * (end + 3) + line[end + 3 :]
-            for comment in _COMMENT.finditer(line):
-                if comment[0].endswith("-->") or not line[: comment.start()].strip("\ufeff \t"):
-                    in_comment, opened = not comment[0].endswith("-->"), number
-                    line = line[: comment.start()] + " " * len(comment[0]) + line[comment.end() :]
+            if "<!--" in line:
+                line = _COMMENT.sub(lambda comment: " " * len(comment[0]) if comment[1] else comment[0], line)
+                if line.lstrip("\ufeff \t").startswith("<!--"):  # elsewhere in a line, an unclosed one is text
+                    line, in_comment, opened = " " * len(line), True, number
             yield line, False
     if fence or in_comment:
         what, closer = ("code fence", fence) if fence else ("comment", "-->")

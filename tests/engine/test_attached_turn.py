@@ -156,3 +156,30 @@ def test_the_signal_comes_after_the_commit_and_may_fail(make_team):
     until(lambda: any("no tmux" in line for line in team.said))
     assert team.read("../heard").count("już — krytyk: Read $(chapter) 3") == 2
     assert (team.holder(), team.turns()[0].state) == ("krytyk", "open")
+
+
+def test_work_that_outlasted_its_turn_is_handed_in_with_the_next(make_team):
+    team = make_team({"krytyk": KRYTYK})
+    team.write("raporty/own.md", "The author's\n")
+    ja(team, "krytyk", "Read")
+    team.write("raporty/1.md", "Slow work\n")
+    verb(team, "remember", text="Chapter 3 is long")
+    team.dispatch()
+    team.clock.advance(hours=1)
+    team.dispatch()
+    assert verb(team, "done").code == 3
+    assert "handed in with this: raporty/1.md" in ja(team, "krytyk").brief
+    assert verb(team, "done").code == 0
+    assert team.git("ls-files", "raporty") == "raporty/1.md" and team.git("grep", "is long", "--", "memory")
+
+
+def test_a_role_that_worked_before_ja_is_not_let_off_with_nothing_handed_in(make_team):
+    team = make_team({"krytyk": KRYTYK})
+    team.add("Read")
+    team.clock.advance(seconds=-10)
+    team.dispatch()
+    team.write("raporty/1.md", "Begun at the signal\n")
+    ja(team, "krytyk")
+    refused = verb(team, "done")
+    assert refused.code == 4 and "--include raporty/1.md" in refused.text
+    assert verb(team, "done").code == 0 and not team.git("ls-files", "raporty")

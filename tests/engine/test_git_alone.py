@@ -249,3 +249,23 @@ def test_roles_that_hand_on_with_no_dispatcher_each_get_their_turn(handed):
     team.dispatch()
     assert [(turn.state, turn.summary) for turn in team.turns()] == [("done", "The report"), ("done", "Commas")]
     assert (team.holder(), notices(team)) == ("autor", []) and ("korektor", "Filed later", "open") in orders(team)
+
+
+def test_ja_alone_catches_up_with_unclaimed_turns(handed):
+    team, session = handed
+    hand_over(session, to="korektor")
+    hand_over(session, "Corrected\n", subject="[KO] Commas")
+    assert ja(team).turn is None
+    assert (results(team), team.holder()) == (["done", "done"], "dyspozytor")
+
+
+def test_work_behind_a_refused_hand_over_is_named_and_checked_after_the_repair(handed):
+    team, session = handed
+    hand_over(session, "TODO\n", to="korektor")
+    session.write("raporty/2.md", "Corrected\n")
+    hand_over(session, "TODO\n", subject="[KO] Commas")
+    team.dispatch()
+    assert team.holder() == "krytyk" and "not checked yet" in notices(team)[-1]
+    hand_over(session)
+    team.dispatch()
+    assert [(turn.role, turn.state) for turn in team.turns()] == [("krytyk", "done"), ("korektor", "done")]

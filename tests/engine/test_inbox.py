@@ -20,7 +20,7 @@ def test_saving_is_enough_for_a_running_dispatcher(make_team):
     team = make_team({"redaktor": "mkdir -p out; cat > out/brief"})
     team.start("dispatch")
     team.append(INBOX, "- The year is 1998\n")
-    until(lambda: (team.root / "out/brief").exists())
+    until(lambda: (team.root / "out/brief").exists() and team.read("out/brief"))
     assert "The year is 1998" in team.read("out/brief")
     assert team.read(INBOX) == "# Skrzynka\n\n- The year is 1998\n"
 
@@ -32,7 +32,7 @@ def test_a_line_waits_long_only_if_it_breaks_off_or_the_editor_autosaves(make_te
         team.write(INBOX, text)
         return team.ws.pickup.restless(INBOX) > 1
 
-    assert not any(map(waits, ["- @krytyk read chapter 3", "- Tak.", "- @krytyk już", "- a\n", "- Rok to 1998"]))
+    assert not any(map(waits, ["- @krytyk read chapter 3", "- Tak.", "już", "- a\n", "- Rok to 1998"]))
     assert all(map(waits, ["- @kryt", "- Dom stał w", "- Read it, ", "- Przeczyt"]))
     assert not waits("- @krytyk read cha")
     assert waits("- @krytyk read chapter 3") and waits("- Rok to 1998") and not waits("- Rok to 1998\n")
