@@ -184,7 +184,7 @@ class AttachedTurn:
             if conflicts:
                 raise Refused(
                     f"Others changed {', '.join(conflicts)} meanwhile.",
-                    "Run `git pull --rebase --autostash` and resolve that.",
+                    "Run `git pull --rebase --autostash` if you have not, resolve that, and `git add` those files.",
                 )
             report = self._check([*earlier, *unpushed, *fitted])
         if verdict.result is Result.DONE:

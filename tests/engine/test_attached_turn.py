@@ -183,3 +183,17 @@ def test_a_role_that_worked_before_ja_is_not_let_off_with_nothing_handed_in(make
     refused = verb(team, "done")
     assert refused.code == 4 and "--include raporty/1.md" in refused.text
     assert verb(team, "done").code == 0 and not team.git("ls-files", "raporty")
+
+
+def test_a_conflict_is_mended_by_doing_what_the_refusal_says(make_team):
+    team = make_team({"krytyk": KRYTYK}, files={"raporty/1.md": "Old\n"}, remote=True)
+    ja(team, "krytyk", "Read")
+    team.write("raporty/1.md", "The role's\n")
+    author = team.clone("author")
+    author.write("raporty/1.md", "The author's\n")
+    author.commit("Mine", push=True)
+    assert "`git add`" in verb(team, "done").text
+    team.git("pull", "--rebase", "--autostash")
+    team.write("raporty/1.md", "Both\n")
+    team.git("add", "raporty")
+    assert verb(team, "done").code == 0 and team.git("show", "origin/main:raporty/1.md") == "Both"

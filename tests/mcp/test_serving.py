@@ -68,28 +68,10 @@ def test_inside_a_managed_run_it_serves_that_runs_verbs(tmp_path):
     assert run.calls == [("note", {"text": "Halfway"})]
 
 
-def test_the_desk_runs_the_team_and_a_long_turn_outlives_it(make_team, tmp_path):
+def test_every_tool_of_the_desk_works_and_a_long_turn_outlives_it(make_team, tmp_path):
     slow = f"for n in $(seq 600); do [ -e {tmp_path}/go ] && break; sleep 0.1; done"
-    team = make_team({"redaktor": slow, "krytyk": KRYTYK})
-
-    async def conversation(use, tools):
-        assert {"say", "add_task", "ja", "status", "chain"} <= tools and "done" not in tools
-        assert "Did you mean `krytyk`" in await use("say", fails=True, text="@krytk read")
-        assert "krytyk has the keyboard" in await use("ja", role="krytyk", order="Read")
-        assert verb(team, "done").code == 3
-        await use("release")
-        id = await use("add_task", title="--help $(me)", priority=1)
-        assert team.task(id).title == "--help $(me)"
-        assert "goes on by itself" in await use("ja", role="redaktor", wait_seconds=0)
-
-    talk(team.root, ["--desk"], conversation)
-    (tmp_path / "go").touch()
-    until(lambda: orders(team)[-1] == ("redaktor", "--help $(me)", "done"))
-
-
-def test_an_author_who_only_dictates_can_use_every_tool(make_team):
     asks = 'grep -q 1998 || exec covey ask "Which year?"; mkdir -p out; echo 1998 > out/year'
-    team = make_team({"redaktor": {"command": asks, "approval": True}, "krytyk": KRYTYK}, remote=True)
+    team = make_team({"redaktor": {"command": asks, "approval": True}, "krytyk": KRYTYK, "sklad": slow})
     team.write("zapisy/Rozmowa 1.md", "Zażółć\n")
 
     async def conversation(call, tools):
@@ -97,6 +79,8 @@ def test_an_author_who_only_dictates_can_use_every_tool(make_team):
             tools.discard(name)
             return await call(name, **arguments)
 
+        assert "done" not in tools
+        assert "Did you mean `krytyk`" in await use("say", fails=True, text="@krytk read")
         await use("save", files=["zapisy"], message="A transcript")
         assert team.subjects()[-1] == "[autor] A transcript"
         id = await use("add_task", title="Sprawdź rok")
@@ -123,15 +107,20 @@ def test_an_author_who_only_dictates_can_use_every_tool(make_team):
         await use("pause", role="krytyk")
         assert "paused" in await use("ja", role="krytyk", fails=True)
         await use("resume", role="krytyk")
-        await use("ja", role="krytyk")
+        assert "krytyk has the keyboard" in await use("ja", role="krytyk", order="Read")
+        assert verb(team, "done").code == 3
         await use("release")
         assert team.holder() == "dyspozytor"
         await use("event", key="mail:1", text="Hello")
         assert "goes next" in await use("wake", role="krytyk")
         await use("chain", roles="krytyk,redaktor", order="Read on", queue=True)
         assert team.records(Event) and team.records(Chain) and not tools
+        await use("add_task", title="--help $(me)", role="sklad", priority=1)
+        assert "goes on by itself" in await use("ja", role="sklad", wait_seconds=0)
 
     talk(team.root / "roles", ["--desk"], conversation)
+    (tmp_path / "go").touch()
+    until(lambda: ("sklad", "--help $(me)", "done") in orders(team))
 
 
 def test_every_desk_tool_is_a_line_that_the_command_accepts():
