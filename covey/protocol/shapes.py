@@ -70,7 +70,10 @@ def choice(kind: type[Enum], text: str) -> Any:
 
 
 def variable(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_]\w*", name := text.strip().removeprefix("$").strip("{}"), re.ASCII):
+    name = text.strip().removeprefix("$").strip("{}")
+    # A pasted token can be a valid name, and would be committed. It has a long run of small letters and digits.
+    is_token = any(len(run) >= 16 and re.search(r"\d", run) and re.search("[a-z]", run) for run in name.split("_"))
+    if is_token or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
         raise ValueError("expected the name of an environment variable, not its value")
     return name
 

@@ -106,8 +106,10 @@ def suggest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     from difflib import get_close_matches
 
     known = {fold(choice): choice for choice in choices}
-    close = get_close_matches(fold(word[:100]), known, n=1, cutoff=cutoff)
-    return f"Did you mean `{known[close[0]]}`?" if close else ""
+    typed = fold(word[:100])
+    begun = [name for name in known if name.startswith(f"{typed}-")][:3]
+    close = begun or get_close_matches(typed, known, n=1, cutoff=cutoff)
+    return f"Did you mean {' or '.join(f'`{known[name]}`' for name in close)}?" if close else ""
 
 
 def words(text: str) -> list[str]:

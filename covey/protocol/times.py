@@ -72,7 +72,7 @@ def duration(text: str) -> float:
 
 def moment_after(now: datetime, text: str, zone: tzinfo | None = None) -> datetime:
     """The moment that a command's option names: a duration from now or, given a zone, the next such time of day."""
-    if zone and ":" in text:
+    if zone and re.fullmatch(r"[\d.]+(?: ?[ap]m)?|.*:.*", text.strip().lower()):
         try:
             return next_at(parse_clock(text), now, zone)
         except ValueError as error:

@@ -28,7 +28,7 @@ _KEY = re.compile(
 
 def _url(text: str) -> str:
     if not re.fullmatch(r"(?i)https?://[^\s/@?#]+(?:/[^\s?#]*)?", url := tidy(text).strip()):
-        raise ValueError("expected an address such as https://help.example.org, without a login in it")
+        raise ValueError("expected an address such as https://help.example.org, with no login, `?` or `#` in it")
     return url.rstrip("/")
 
 
