@@ -52,7 +52,7 @@ def init(
 ) -> None:
     """Set up a team in a new folder or an existing repository. It commits only its own files, and replaces none.
 
-    The roles run on Claude Code or Codex if one is installed, else on the API whose key is set.
+    The roles run on Claude Code or Codex if one is logged in, else on the API whose key is set.
     Run it again with --runtime or --model to move a team's model roles.
 
     Example: `covey init my-book --team book`

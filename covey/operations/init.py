@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from covey.errors import BadInput
@@ -14,7 +15,7 @@ from covey.protocol.settings.role import Role, Runtime, role_name
 from covey.protocol.snapshot import Draft
 from covey.protocol.team import Team
 from covey.protocol.text import append, decode
-from covey.runtimes import driver
+from covey.runtimes import claude_code, driver
 from covey.store import founding
 from covey.store.founding import File, Ground
 from covey.store.site import peek
@@ -45,7 +46,10 @@ def survey(folder: Path | None) -> Ground:
     place = folder.expanduser() if folder else Path.cwd()
     fresh = not place.exists() or (place.is_dir() and not any(place.iterdir()))
     inside = folder is None and any((above / CONFIG).exists() for above in place.parents)
-    return founding.survey(place, own=fresh and not inside)
+    ground = founding.survey(place, own=fresh and not inside)
+    if ground.root == Path.home().resolve() and not is_workspace(ground):
+        raise BadInput("That is your whole home folder.", "Name a folder for the team, as in `covey init my-team`.")
+    return ground
 
 
 def is_workspace(ground: Ground) -> bool:
@@ -205,10 +209,12 @@ def _describe(result: Founded, team: Team) -> None:
 
 def obstacles(roles: Iterable[Role], environ: Mapping[str, str]) -> list[str]:
     """Each reason once, with the roles that it stops."""
-    stopped = defaultdict(list)
+    stopped, logged_in = defaultdict(list), cache(lambda: claude_code.logged_in(environ))
     for role in roles:
-        if role.runtime is not Runtime.ATTACHED and (why := driver(role.runtime).unready(role, environ)):
-            stopped[why.replace(f"roles/{role.name}.md", "its file").replace(f"{role.name} ", "The role ")].append(
-                role.name
-            )
+        why = role.runtime is not Runtime.ATTACHED and driver(role.runtime).unready(role, environ)
+        if not why and role.runtime is Runtime.CLAUDE_CODE and not role.api_key_env and not logged_in():
+            why = "Claude Code is not logged in. Run `claude auth login`, or set `api_key_env:` in the role's file."
+        if why:
+            why = why.replace(f"roles/{role.name}.md", "its file").replace(f"{role.name} ", "The role ")
+            stopped[why].append(role.name)
     return [f"{', '.join(names)}: {why}" for why, names in stopped.items()]

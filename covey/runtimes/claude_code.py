@@ -5,8 +5,10 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import uuid
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from covey import sandbox
 from covey.protocol.settings.role import Role
 from covey.protocol.usage import Usage
 from covey.runtimes.contract import End, Outcome, Run
-from covey.runtimes.environment import picked
+from covey.runtimes.environment import basic, picked
 from covey.runtimes.headless import session
 from covey.runtimes.headless.session import Headless, Json, hook_output
 from covey.runtimes.headless.wiring import VERBS_SERVER, Server
@@ -231,6 +233,17 @@ class ClaudeCode(Headless):
                 for draft in path.parent.glob("*.tmp.*"):
                     if re.fullmatch(rf"{re.escape(path.name)}\.tmp\.\d+\.[0-9a-f]+", draft.name):
                         draft.unlink()
+
+
+def logged_in(environ: Mapping[str, str]) -> bool:
+    """Starts the program, so it is not asked before each claim. Only a clear no counts."""
+    env = basic(environ) | picked(("PATH", *_LOGIN), environ) | dict.fromkeys(_SWITCHED_OFF.split(), "1")
+    with suppress(OSError, ValueError, LookupError, TypeError, subprocess.TimeoutExpired):
+        asked = subprocess.run(
+            ["claude", "auth", "status"], cwd="/", env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=10
+        )
+        return json.loads(asked.stdout)["loggedIn"] is not False
+    return True
 
 
 def unready(role: Role, environ: Mapping[str, str]) -> str | None:

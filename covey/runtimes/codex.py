@@ -136,10 +136,14 @@ class Codex(Headless):
         return Outcome(end, message, reset_time(message, datetime.now(UTC)) if end is End.LIMITED else None)
 
 
+def logged_in(environ: Mapping[str, str]) -> bool:
+    return _login(environ).is_file()
+
+
 def unready(role: Role, environ: Mapping[str, str]) -> str | None:
     if problem := session.unready(role, environ, "codex", "@openai/codex"):
         return problem
-    if not role.api_key_env and not _login(environ).is_file():
+    if not role.api_key_env and not logged_in(environ):
         return (
             f"{role.name} uses Codex's login, and {_login(environ)} is missing. Run `codex login` with "
             f'`cli_auth_credentials_store = "file"`, or set `api_key_env:` in roles/{role.name}.md.'

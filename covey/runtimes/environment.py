@@ -18,6 +18,10 @@ def picked(names: Iterable[str], environ: Mapping[str, str]) -> dict[str, str]:
     return {name: environ[name] for name in names if name in environ}
 
 
+def basic(environ: Mapping[str, str]) -> dict[str, str]:
+    return picked(_BASE, environ)
+
+
 def scrubbed(role: Role, environ: Mapping[str, str]) -> dict[str, str]:
     # A relative entry would find programs in the work tree, which the role writes.
     inherited = filter(os.path.isabs, environ.get("PATH", os.defpath).split(os.pathsep))

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from covey.errors import BadInput
 from covey.protocol.settings.role import Role, Runtime, parse_role, role_name
 from covey.protocol.shapes import choice
+from covey.runtimes import claude_code, codex
 from covey.teams.files import Files, with_settings
 
 _PROGRAMS = {Runtime.CLAUDE_CODE: "claude", Runtime.CODEX: "codex"}
@@ -60,9 +61,10 @@ class Casting:
 
 
 def _at_hand(among: tuple[Runtime, ...], environ: Mapping[str, str]) -> tuple[Runtime, ...]:
-    """Installed programs; keys only if there is none, so that a subscription is not mixed with a bill."""
+    """Programs with a login; keys only if there is none, so that a subscription is not mixed with a bill."""
     programs = tuple(r for r in among if r in _PROGRAMS and shutil.which(_PROGRAMS[r], path=environ.get("PATH")))
-    return programs or tuple(r for r in among if r in _KEYS and environ.get(_KEYS[r], "").strip())
+    ready = tuple(r for r in programs if (codex if r is Runtime.CODEX else claude_code).logged_in(environ))
+    return ready or tuple(r for r in among if r in _KEYS and environ.get(_KEYS[r], "").strip()) or programs
 
 
 def casting(wish: Wish, environ: Mapping[str, str]) -> Casting:

@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import subprocess
@@ -54,7 +55,7 @@ def project(team):
 
 @pytest.fixture
 def has(tmp_path, monkeypatch):
-    """Make programs and keys the only ones at hand."""
+    """Make programs and keys the only ones at hand. `NAME-out` is a program with no login."""
     (folder := tmp_path / "bin").mkdir()
     (folder / "git").symlink_to("/usr/bin/git")
     monkeypatch.setenv("PATH", str(folder))
@@ -63,8 +64,13 @@ def has(tmp_path, monkeypatch):
         for name in names:
             if name.isupper():
                 monkeypatch.setenv(name, "invented-key")
-            else:
-                (folder / name).symlink_to("/bin/true")
+                continue
+            program, _, logged_out = name.partition("-")
+            (folder / program).write_text(f"#!/bin/sh\necho '{json.dumps({'loggedIn': not logged_out})}'\n")
+            (folder / program).chmod(0o755)
+            if name == "codex":
+                (Path.home() / ".codex").mkdir()
+                (Path.home() / ".codex/auth.json").write_text("{}")
 
     return provide
 
@@ -211,6 +217,17 @@ def test_a_home_folder_in_git_is_not_taken_for_the_project():
     assert any("covey save" in note for note in result.notes)
 
 
+def test_the_home_folder_is_not_made_a_workspace():
+    with pytest.raises(BadInput, match="home folder"):
+        init(Path.home())
+    assert not (Path.home() / ".git").exists()
+
+
+def test_a_missing_login_is_named(team, has):
+    has("claude-out")
+    assert "claude auth login" in init(team.root, Template.SUPPORT).missing[0]
+
+
 def test_a_linked_work_tree_gets_the_team_on_its_branch(project):
     project.git("worktree", "add", "-qb", "side", linked := project.root.with_name("linked"))
     assert init(linked).branch == "side"
@@ -224,6 +241,9 @@ def test_a_linked_work_tree_gets_the_team_on_its_branch(project):
         ("claude OPENAI_API_KEY ANTHROPIC_API_KEY", {}, "claude-code", "claude-code"),
         ("claude codex", {}, "claude-code", "codex"),
         ("codex ANTHROPIC_API_KEY", {}, "codex", "codex"),
+        ("claude codex-out", {}, "claude-code", "claude-code"),
+        ("claude-out OPENAI_API_KEY", {}, "openai gpt-6.2-sol", "openai gpt-6.2-sol"),
+        ("claude-out", {}, "claude-code", "claude-code"),
         ("OPENAI_API_KEY", {}, "openai gpt-6.2-sol", "openai gpt-6.2-sol"),
         ("claude", {"runtime": "Anthropic"}, "anthropic claude-sonnet-5-6", "anthropic claude-sonnet-5-6"),
         ("claude", {"model": "claude-haiku-5-5"}, "claude-code claude-haiku-5-5", "claude-code claude-haiku-5-5"),
