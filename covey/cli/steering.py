@@ -108,11 +108,17 @@ def save(
 
     Example: `covey save zapisy/`
     """
+    from covey.checks.unreadable import unreadable
     from covey.operations import saving
 
     options.refuse_in_run("save")
-    saved = saving.save(terminal.workspace(), files, message)
+    workspace = terminal.workspace()
+    saved = saving.save(workspace, files, message)
     terminal.tell(f"Saved: {', '.join(saved[:10])}{' …' * (len(saved) > 10)}" if saved else "Nothing has changed.")
+    with workspace.read() as snapshot:
+        sources = snapshot.team.config.quotes.sources
+    for finding in unreadable(workspace.root, sources, saved):
+        terminal.complain(finding)
 
 
 @app.command()

@@ -59,6 +59,17 @@ def test_outside_a_workspace_it_says_how_to_make_one(make_team, tmp_path):
     expect(team, ("error", "no covey workspace", "covey init"))
 
 
+def test_transcripts_that_cannot_be_read_are_named_when_saved_and_later(make_team):
+    team = make_team({"worker": "true"})
+    (folder := team.root / "zapisy").mkdir()
+    for name in ("a.docx", "b.docx", "a.mp3"):
+        (folder / name).write_bytes(b"PK\0\xff")
+    (folder / "b.txt").write_bytes("Zażółć".encode("cp1250"))
+    said = team.covey("save", "zapisy").stderr
+    assert "a.docx is not plain text" in said and "b.txt:1" in said
+    expect(team, ("warning", "zapisy/a.docx", "a.txt"), ("warning", "zapisy/b.txt:1", "UTF-8"))
+
+
 def test_a_missing_git_is_named(make_team):
     team = make_team({})
     os.environ["PATH"] = "/nonexistent"

@@ -8,17 +8,18 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from covey.checks.guard import SECRETS, Guard
+from covey.checks.unreadable import unreadable
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, CoveyError
 from covey.operations.doctor import files, machine, repository, settings, work
-from covey.operations.doctor.finding import Area, Finding, Level, error
+from covey.operations.doctor.finding import Area, Finding, Level, error, warning
 from covey.protocol import layout
 from covey.protocol.layout import CONFIG, ROLES
 from covey.protocol.settings.config import FORMAT
 from covey.protocol.task import UNFINISHED, Task
 from covey.protocol.team import Team
 from covey.store import worktree
-from covey.store.git import Git
+from covey.store.git import Git, names
 from covey.store.site import Site, find_site
 
 Report = dict[Area, list[Finding]]
@@ -53,7 +54,7 @@ def examine(folder: Path) -> Report:
         if not report[Area.GIT]:
             del report[Area.GIT]  # the remote is unknown
         if CONFIG not in saved:
-            return report
+            return {area: found for area, found in report.items() if found}
         paths = files.under(site.root, layout.TASKS, layout.MEMORY)
     guard = _examine_team(team, saved, site, report)
     report[Area.FILES] += _contents(files.read(site.root, paths) | saved, guard)
@@ -76,6 +77,8 @@ def _examine_team(team: Team, saved: dict[str, bytes], site: Site, report: Repor
     if Area.SETTINGS not in report:
         team = Team(f"format: {FORMAT}".encode(), saved)
     report[Area.FILES] += map(error, team.broken)
+    own = (path for path in names(Git.at(site).attempt("ls-files", "-z").out) if not layout.is_protocol(path))
+    report[Area.FILES] += map(warning, unreadable(site.root, team.config.quotes.sources, own))
     guard = Guard(team.config, team.roles, os.environ, site.root)
     report[Area.MACHINE] = list(machine.examine(team, guard, site.root))
     return guard
