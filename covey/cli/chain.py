@@ -37,7 +37,7 @@ def chain(
 ) -> None:
     """Pass one mandate from role to role, for a number of rounds. Each gets the report of the one before.
 
-    Example: `covey chain piszacy,krytyk "Write chapter 3" --rounds 3 --until 07:00`
+    Example: `covey chain piszacy-claude,krytyk "Write chapter 3" --rounds 3 --until 07:00`
     """
     from covey.operations import chains
     from covey.operations.report_page import chain_line

@@ -72,12 +72,12 @@ def _show_turn(detail: turns.Detail, json: bool) -> None:
         )
     show(f"Turn {turn.id}: {turn.role}, {turn.state}", "bold")
     took = f", {show_duration((turn.ended - turn.created).total_seconds())}" if turn.ended else ""
+    steps = usage and f"{usage.requests} request{'s' * (usage.requests != 1)}"
     facts = {
         "task": turn.task,
         "began": f"{turn.created.astimezone():%Y-%m-%d %H:%M:%S}{took}",
         "runtime": f"{turn.runtime} {turn.model}",
-        "tokens": usage
-        and f"{usage.input:,} in ({usage.cache_read:,} cached), {usage.output:,} out, {usage.requests} requests",
+        "tokens": usage and f"{usage.input:,} in ({usage.cache_read:,} cached), {usage.output:,} out, {steps}",
         "cost": usage and usage.cost(),
         "checks": ", ".join(turn.checks),
         "refused by": ", ".join(turn.refusals),

@@ -1,6 +1,7 @@
 """The `covey` command: its table of commands, and the one place where errors become messages."""
 
 import os
+import re
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -44,6 +45,16 @@ COMMANDS = {
 }
 
 
+_ELSEWHERE = {
+    "version": "--version",
+    **dict.fromkeys(("run", "start"), "dispatch"),
+    **dict.fromkeys(("go", "juz", "już"), "ja"),
+    "stop": "pause",
+    **{word: f"task {word}" for word in ("add", "list", "show", "cancel", "retry")},
+}
+"""Words that people try, and what covey calls them."""
+
+
 def _help(ctx: Any) -> str:
     from shutil import get_terminal_size
 
@@ -72,8 +83,9 @@ class Commands(TyperGroup):
             return None
         from covey.protocol.text import one_line, suggest
 
-        hint = suggest(cmd_name, self.list_commands(ctx)) or "`covey --help` lists them."
-        raise BadInput(f"There is no command `{one_line(cmd_name, 40)}`.", hint)
+        meant = _ELSEWHERE.get(cmd_name)
+        hint = f"Did you mean `covey {meant}`?" if meant else suggest(cmd_name, self.list_commands(ctx))
+        raise BadInput(f"There is no command `{one_line(cmd_name, 40)}`.", hint or "`covey --help` lists them.")
 
 
 app = typer.Typer(cls=Commands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -141,7 +153,9 @@ def _explain_usage(error: TyperException) -> None:
         terminal.tell(message)
     else:
         stop = "" if message.endswith((".", "?")) else "."
-        terminal.complain(f"{message}{stop} See `{ctx.command_path if ctx else 'covey'} --help`.")
+        quoting = " Put a text of several words in quotes." * ("extra argument" in message)
+        message = re.sub(r"(?<=^Missing argument )'(\w+)'", lambda name: name[1].upper(), message)
+        terminal.complain(f"{message}{stop}{quoting} See `{ctx.command_path if ctx else 'covey'} --help`.")
 
 
 def _crash_log() -> str:

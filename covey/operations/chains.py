@@ -89,7 +89,7 @@ def start(
     With `here`, this machine must be able to run every step. The commit that files it proves the right to push.
     """
     if not (mandate := backlog.clean(mandate)):
-        raise BadInput("A chain needs a mandate.", 'For example: covey chain piszacy,krytyk "Write chapter 3"')
+        raise BadInput("A chain needs a mandate.", f'Say what to do: covey chain {one_line(roles, 80)} "…"')
     workspace.catch_up()
     workspace.screen(mandate, "the mandate")
     id = new_id()

@@ -84,9 +84,10 @@ def _failed(snapshot: Snapshot) -> Iterator[Need]:
         turn = snapshot.get(Turn, task.turn)
         if turn and turn.ended and snapshot.now - turn.ended > RECENT:
             continue  # `task list --state failed` still has it
-        action = (
-            f"`covey log {task.id}` shows its work. " * bool(task.kept) + f"`covey task retry {task.id}` tries again."
-        )
+        again = f"`covey task retry {task.id}` tries again."
+        if (chain := snapshot.get(Chain, task.chain)) and chain.task == task.id:
+            again = f"`covey chain --resume {chain.id}` tries again and goes on with its chain."
+        action = f"`covey log {task.id}` shows its work. " * bool(task.kept) + again
         yield Need(Kind.FAILED, f"Task {task.id} of {task.role} failed: {one_line(task.reason, 300)}", action, task.id)
 
 
@@ -127,7 +128,9 @@ def _stalled(snapshot: Snapshot) -> Iterator[Need]:
         yield Need(Kind.STALL, f"The reply to {message.key} has not gone out yet.", action, message.task)
     for chain in snapshot.find(Chain, state=Progress.STOPPED, newest=True, limit=5):
         if chain.ended and snapshot.now - chain.ended < RECENT:
-            yield Need(Kind.CHAIN, f"Chain {chain.id} stopped: {chain.reason}", f"`covey chain --resume {chain.id}`")
+            step = snapshot.get(Task, chain.task)
+            why = f"Task {step.id} failed." if step and step.state is State.FAILED else chain.reason
+            yield Need(Kind.CHAIN, f"Chain {chain.id} stopped: {why}", f"`covey chain --resume {chain.id}`")
 
 
 def _messages(snapshot: Snapshot) -> Iterator[Need]:

@@ -40,7 +40,9 @@ def test_help_is_grouped_and_the_version_is_printed(tmp_path):
     ("words", "hint"),
     [
         ("stauts", "`status`"),
-        ("task add", "`covey task add --help`"),
+        ("run", "`covey dispatch`"),
+        ("task add", "TITLE. See `covey task add --help`"),
+        ("task add Read it", "in quotes"),
         ("status --jsn", "--json"),
         ("-C gone log", "gone"),
     ],
