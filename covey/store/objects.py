@@ -3,17 +3,18 @@
 import os
 import re
 import threading
+import weakref
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from covey.errors import CoveyError
 from covey.protocol.snapshot import FOLDER, Edit, Entry
 from covey.store.git import Git, Pipe, names
+from covey.store.site import overwrite
 
 GITLINK = "160000"
 _CACHED = 64
@@ -50,6 +51,26 @@ def parse_raw(data: bytes) -> list[Edit]:
     return edits
 
 
+class _Slate:
+    """One file, written again and again, through which data reaches `hash-object`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / f"tmp-{os.urandom(6).hex()}"
+        weakref.finalize(self, self._path.unlink, missing_ok=True)
+
+    def holding(self, data: bytes) -> bytes:
+        """The file's name."""
+        try:
+            overwrite(self._path, data)
+        except FileNotFoundError:
+            self._path.parent.mkdir(exist_ok=True)
+            overwrite(self._path, data)
+        return os.fsencode(self._path)
+
+    def close(self) -> None:
+        self._path.unlink(missing_ok=True)
+
+
 class Objects:
     def __init__(self, git: Git, scratch: Path) -> None:
         self.git, self._scratch = git, scratch
@@ -62,18 +83,12 @@ class Objects:
         self._refs = Pipe(git, "update-ref", "--stdin")
         self._trees: dict[str, Tree] = {}
         self._recent: dict[str, bytes] = {}
-        self._file: IO[bytes] | None = None
+        self._slate = _Slate(scratch)
 
     def close(self) -> None:
         for pipe in (self._reader, self._refs, *self._writers.values()):
             pipe.close()
-        self._drop_file()
-
-    def _drop_file(self) -> None:
-        if self._file:
-            with suppress(OSError):
-                self._file.close()
-            self._file = None
+        self._slate.close()
 
     def resolve(self, name: str) -> str | None:
         with self._lock:
@@ -122,16 +137,7 @@ class Objects:
 
     def write(self, kind: str, data: bytes) -> str:
         with self._lock:
-            if self._file is None or not os.path.exists(self._file.name):
-                import tempfile
-
-                self._drop_file()
-                self._scratch.mkdir(exist_ok=True)
-                self._file = tempfile.NamedTemporaryFile(dir=self._scratch, prefix="tmp-", buffering=0)  # noqa: SIM115
-            if os.pwrite(self._file.fileno(), data, 0) != len(data):
-                raise OSError("the disk is full")
-            self._file.truncate(len(data))
-            self._note(oid := self._writers[kind].ask(os.fsencode(self._file.name) + b"\n").decode(), data)
+            self._note(oid := self._writers[kind].ask(self._slate.holding(data) + b"\n").decode(), data)
         return oid
 
     def root(self, commit: str) -> str:

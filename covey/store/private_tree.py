@@ -9,7 +9,7 @@ from typing import IO
 from covey.protocol.snapshot import Edit, Entry
 from covey.store.git import Git, GitFailed, names
 from covey.store.objects import GITLINK, Objects, parse_raw
-from covey.store.site import Site, digest, peek, try_lock
+from covey.store.site import Site, digest, overwrite, peek, try_lock
 from covey.store.worktree import hashed
 
 _FURNITURE = {"HEAD", "config", "index", "objects", "refs"}
@@ -35,13 +35,6 @@ def remove(path: Path) -> None:
 
 def _listing(folder: Path) -> set[str]:
     return set(os.listdir(folder)) if folder.is_dir() and not folder.is_symlink() else set()
-
-
-def _overwrite(path: Path, data: bytes) -> None:
-    """Emptying a file first makes some file systems flush it."""
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600), "wb", buffering=0) as file:
-        file.write(data)
-        file.truncate()
 
 
 class PrivateTree:
@@ -85,13 +78,13 @@ class PrivateTree:
 
     def rebase(self, turn: str, commit: str, hidden: Iterable[str], edits: Iterable[Edit]) -> None:
         """The same for a tree that is in use. Its git-ignored files stay."""
-        _overwrite(self._record, b"busy")
+        overwrite(self._record, b"busy")
         self._start = self._objects.edit(self._objects.root(commit), dict.fromkeys(hidden))
         self._show(self._start)
         self._furnish(commit)
         if changes := {edit.path: edit.after for edit in edits}:
             self._show(self._objects.edit(self._start, changes))
-        _overwrite(self._record, f"{turn} {self._start} {commit}".encode())
+        overwrite(self._record, f"{turn} {self._start} {commit}".encode())
         self._littered = True
 
     def _show(self, tree: str) -> None:
@@ -109,11 +102,11 @@ class PrivateTree:
         head = self._objects.write(
             "commit", f"tree {self._start}\nparent {commit}\n{_NOBODY}\nThe work tree\n".encode()
         )
-        _overwrite(own / "HEAD", f"{head}\n".encode())
+        overwrite(own / "HEAD", f"{head}\n".encode())
         (own / "index").unlink(missing_ok=True)
         shutil.copy2(self._index, own / "index")
         if shallow := peek(common / "shallow"):
-            _overwrite(own / "shallow", shallow)
+            overwrite(own / "shallow", shallow)
 
     def _add(self) -> None:
         """A file that git cannot take is passed over; a store that cannot be written is an error."""
@@ -143,7 +136,7 @@ class PrivateTree:
         """The turn's work is safe elsewhere."""
         if self._littered:
             self._littered = self._git.attempt(*self._options, "clean", "-ffdxq").code != 0
-        _overwrite(self._record, b"busy" if self._littered else b"clean")
+        overwrite(self._record, b"busy" if self._littered else b"clean")
 
     def abandoned(self) -> tuple[str, str] | None:
         """The turn and its starting commit, if a dead runner left its work here."""

@@ -20,6 +20,13 @@ def peek(path: Path | str) -> bytes:
         return b""
 
 
+def overwrite(path: Path, data: bytes) -> None:
+    """Write over a file in place: emptying or replacing it makes some file systems wait for the disk."""
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600), "wb") as file:
+        file.write(data)
+        file.truncate()
+
+
 def identity(path: Path | str) -> tuple[int, ...]:
     """Changes whenever the file is written or replaced."""
     try:
