@@ -14,8 +14,6 @@ from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
 from covey.protocol.text import printable
 
-__all__ = ["Change", "Finding", "Report", "run_checks"]
-
 CONFLICTS = "conflicts"
 MAX_FINDINGS = 20
 """For each check."""

@@ -9,6 +9,7 @@ import typer
 from msgspec.structs import replace
 
 from covey.cli import options, terminal
+from covey.engine.replying import dispatcher_is_here
 from covey.errors import BadInput, CoveyError
 from covey.operations import chat as operations
 from covey.protocol.conversation import GROUP, Kind, Message, Step
@@ -39,7 +40,7 @@ def _show(message: Message) -> None:
 
 def _standing(tasks: list[operations.Underway]) -> list[str]:
     lines = [task.text for task in tasks]
-    if any(task.needs_dispatcher for task in tasks) and not operations.dispatcher_is_here(terminal.workspace()):
+    if any(task.needs_dispatcher for task in tasks) and not dispatcher_is_here(terminal.workspace()):
         lines.append("A task needs a dispatcher, and none runs in this clone. Start one with `covey dispatch`.")
     return lines
 

@@ -9,6 +9,8 @@ import typer
 from covey.cli import options, terminal
 from covey.cli.options import Json
 from covey.cli.terminal import show
+from covey.protocol.layout import WORKSPACE_VARIABLE
+from covey.protocol.text import counted
 
 app = options.group()
 
@@ -35,7 +37,7 @@ def doctor(json: Json = False) -> None:
     from covey.operations.doctor.finding import Area, Level
 
     options.refuse_in_run("doctor")
-    report = examine(Path(os.environ.get(terminal.WORKSPACE_VARIABLE, ".")))
+    report = examine(Path(os.environ.get(WORKSPACE_VARIABLE, ".")))
     listed = [{"area": area, **msgspec.structs.asdict(one)} for area, findings in report.items() for one in findings]
     errors = sum(finding["level"] is Level.ERROR for finding in listed)
     if json:
@@ -54,7 +56,7 @@ def doctor(json: Json = False) -> None:
         if len(findings) > _LISTED:
             show(f"  and {len(findings) - _LISTED} more: `covey doctor --json`")
     warnings = len(listed) - errors
-    show(f"\n{errors} error{'s' * (errors != 1)}, {warnings} warning{'s' * (warnings != 1)}.")
+    show(f"\n{counted(errors, 'error')}, {counted(warnings, 'warning')}.")
     raise typer.Exit(1 if errors else 0)
 
 

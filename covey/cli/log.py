@@ -10,7 +10,7 @@ from covey.cli import options, terminal
 from covey.cli.options import Json, RoleOption
 from covey.cli.terminal import show, table, when
 from covey.operations import log as turns
-from covey.protocol.text import one_line
+from covey.protocol.text import counted, one_line
 from covey.protocol.times import show_duration
 
 app = options.group()
@@ -72,7 +72,7 @@ def _show_turn(detail: turns.Detail, json: bool) -> None:
         )
     show(f"Turn {turn.id}: {turn.role}, {turn.state}", "bold")
     took = f", {show_duration((turn.ended - turn.created).total_seconds())}" if turn.ended else ""
-    steps = usage and f"{usage.requests} request{'s' * (usage.requests != 1)}"
+    steps = usage and counted(usage.requests, "request")
     facts = {
         "task": turn.task,
         "began": f"{turn.created.astimezone():%Y-%m-%d %H:%M:%S}{took}",

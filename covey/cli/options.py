@@ -8,7 +8,7 @@ import typer
 
 from covey.cli import terminal
 from covey.errors import BadInput, CoveyError
-from covey.protocol.layout import CHANNEL_VARIABLE
+from covey.protocol.layout import CHANNEL_VARIABLE, WORKSPACE_VARIABLE
 
 
 def complete_role(incomplete: str) -> list[str]:
@@ -33,7 +33,7 @@ def in_managed_run() -> bool:
 
 def in_own_tree() -> bool:
     """Whether this is a managed role that has not named a workspace with -C."""
-    return in_managed_run() and terminal.WORKSPACE_VARIABLE in os.environ
+    return in_managed_run() and WORKSPACE_VARIABLE in os.environ
 
 
 def speaker(as_role: str) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
-from covey.protocol.layout import WORKSPACE_VARIABLE as WORKSPACE_VARIABLE
+from covey.protocol.layout import WORKSPACE_VARIABLE
 from covey.protocol.text import printable
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from covey.checks.suite import Finding, Report
+from covey.checks.changes import Finding
+from covey.checks.suite import Report
 from covey.engine import handover
 from covey.engine.crew import ending_line
 from covey.engine.services import Plan

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from covey.checks.suite import Change, Report
+from covey.checks.changes import Change
+from covey.checks.suite import Report
 from covey.engine import signalling
 from covey.engine.inspection import Inspector, failed_checks, findings_text, with_expected
 from covey.engine.workspace import Workspace

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from covey.checks.suite import Change, Finding, Report, run_checks
+from covey.checks.changes import Change, Finding
+from covey.checks.suite import Report, run_checks
 from covey.engine import trees
 from covey.engine.workspace import Workspace
 from covey.protocol.layout import WORKSPACE_VARIABLE

@@ -131,8 +131,8 @@ class Pickup:
                 buffers.remember(self._store, git, path, entry.oid)
 
     def _take_all(self, draft: Draft, saves: "list[Saved]", adopt: dict[str, Entry | None], git: Git) -> None:
+        from covey.checks.changes import Change
         from covey.checks.guard import SECRETS, Guard
-        from covey.checks.suite import Change
         from covey.protocol import edits
         from covey.protocol.settings.config import FORMAT, Config
 

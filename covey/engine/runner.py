@@ -8,7 +8,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from covey.checks.suite import Finding, Report
+from covey.checks.changes import Finding
+from covey.checks.suite import Report
 from covey.engine import landing, services, transcript, trees
 from covey.engine.inspection import Inspector, failed_checks, findings_text, scratch_folder, with_expected
 from covey.engine.run import ManagedRun, Stop

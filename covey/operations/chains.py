@@ -18,7 +18,7 @@ from covey.protocol.settings.chains import ChainPlan, Step, parse_cap, split_rol
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import State, Task
-from covey.protocol.text import fold, new_id, one_line, suggest
+from covey.protocol.text import counted, fold, new_id, one_line, suggest
 from covey.protocol.times import moment_after
 from covey.protocol.turn import Turn
 from covey.protocol.usage import Usage
@@ -208,7 +208,7 @@ def _started(snapshot: Snapshot, chain: Chain) -> Started:
     notes += _passed_over(snapshot)
     cap = chain.budget
     limits = [
-        f"{chain.rounds} round{'s' * (chain.rounds > 1)}",
+        counted(chain.rounds, "round"),
         *([f"${cap.usd:g}"] if cap.usd is not None else []),
         *([f"{cap.tokens:,} tokens"] if cap.tokens is not None else []),
         *([f"{cap.turns} turns"] if cap.turns is not None else []),

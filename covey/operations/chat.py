@@ -4,14 +4,11 @@ import os
 
 from msgspec import Struct
 
-from covey.engine.replying import dispatcher_is_here as dispatcher_is_here
 from covey.engine.replying import take_steps
 from covey.engine.workspace import Workspace
 from covey.errors import NotYourTurn
 from covey.protocol import claiming, keyboard
-from covey.protocol.conversation import GROUP as GROUP
-from covey.protocol.conversation import Message as Message
-from covey.protocol.conversation import latest, named
+from covey.protocol.conversation import GROUP, Message, latest, named
 from covey.protocol.delivery import Delivery, Fate
 from covey.protocol.filings import NewMessage
 from covey.protocol.layout import AUTHOR

@@ -12,10 +12,7 @@ from covey import outside
 from covey.engine.polling import masked, unstaffed, worth_storing
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
-from covey.outside.contract import Arrival, Webhook
-from covey.outside.contract import Delivery as Delivery
-from covey.outside.delivery import decoded as decoded
-from covey.outside.delivery import has_bearer as has_bearer
+from covey.outside.contract import Arrival, Delivery, Webhook
 from covey.protocol.filings import NewEvent
 from covey.protocol.settings.sources import Kind, Source, flaw, resolved
 from covey.protocol.team import Team

@@ -12,6 +12,7 @@ from covey.engine.dispatcher import Dispatcher
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, CoveyError
 from covey.operations import dispatching, init, log, steering
+from covey.operations.obstacles import obstacles
 from covey.protocol.filings import NewTask
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG
 from covey.protocol.settings.role import Runtime, parse_role, role_name
@@ -61,7 +62,7 @@ def _story(wish: Wish) -> Files:
         raise BadInput("The demo cannot wait for attached roles.", "Name a model's runtime, or none.")
     files = cast.recast(files)
     roles = [parse_role(path, text.encode()) for path, text in files.items() if role_name(path)]
-    if problems := init.obstacles(roles, os.environ):
+    if problems := obstacles(roles, os.environ):
         raise CoveyError(problems[0].partition(": ")[2])
     return files
 

@@ -1,21 +1,19 @@
 """Setting up a workspace, in a new folder or in a repository that has work of its own."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 from covey.errors import BadInput
+from covey.operations.obstacles import obstacles
 from covey.protocol import layout
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG, ROLES, TAKEN
 from covey.protocol.settings.config import parse_config
-from covey.protocol.settings.role import Role, Runtime, role_name
+from covey.protocol.settings.role import role_name
 from covey.protocol.snapshot import Draft
 from covey.protocol.team import Team
 from covey.protocol.text import append, decode
-from covey.runtimes import claude_code, driver
 from covey.store import founding
 from covey.store.founding import File, Ground
 from covey.store.site import peek
@@ -205,16 +203,3 @@ def _describe(result: Founded, team: Team) -> None:
             result.notes.append(
                 "Your own files are not committed, so no role sees them yet. `covey save FILES` does it."
             )
-
-
-def obstacles(roles: Iterable[Role], environ: Mapping[str, str]) -> list[str]:
-    """Each reason once, with the roles that it stops."""
-    stopped, logged_in = defaultdict(list), cache(lambda: claude_code.logged_in(environ))
-    for role in roles:
-        why = role.runtime is not Runtime.ATTACHED and driver(role.runtime).unready(role, environ)
-        if not why and role.runtime is Runtime.CLAUDE_CODE and not role.api_key_env and not logged_in():
-            why = "Claude Code is not logged in. Run `claude auth login`, or set `api_key_env:` in the role's file."
-        if why:
-            why = why.replace(f"roles/{role.name}.md", "its file").replace(f"{role.name} ", "The role ")
-            stopped[why].append(role.name)
-    return [f"{', '.join(names)}: {why}" for why, names in stopped.items()]

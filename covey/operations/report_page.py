@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from covey.operations.chains import Summary
 from covey.operations.report import Entry, Report, Stall
-from covey.protocol.text import one_line
+from covey.protocol.text import counted, one_line
 from covey.protocol.times import show_duration
 from covey.protocol.turn import Result
 from covey.protocol.usage import Usage
@@ -27,10 +27,6 @@ class Section(NamedTuple):
     header: Row = ()
     """Without one the rows are a list: each is an item and the lines below it."""
     left_out: int = 0
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def headline(report: Report) -> str:

@@ -4,8 +4,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from covey.checks.changes import Change
 from covey.checks.guard import SECRETS
-from covey.checks.suite import Change, Report
+from covey.checks.suite import Report
 from covey.engine.handover import as_edits
 from covey.engine.inspection import Inspector
 from covey.engine.workspace import Workspace

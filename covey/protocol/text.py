@@ -101,6 +101,10 @@ def new_id(length: int = 8) -> str:
     return spell_id(os.urandom(length))
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def suggest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     """A 'Did you mean' sentence, or nothing."""
     from difflib import get_close_matches

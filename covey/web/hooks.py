@@ -12,7 +12,9 @@ from starlette.routing import BaseRoute, Route
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, CoveyError
 from covey.operations import heartbeats
-from covey.operations.deliveries import Delivery, Malformed, Receiver, Unknown, Unproven, decoded, has_bearer
+from covey.operations.deliveries import Malformed, Receiver, Unknown, Unproven
+from covey.outside.contract import Delivery
+from covey.outside.delivery import decoded, has_bearer
 
 MAX_BODY = 1024 * 1024
 _RETRY_SECONDS = "30"

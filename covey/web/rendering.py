@@ -10,7 +10,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
-from covey.protocol.text import fold, one_line, printable
+from covey.protocol.text import counted, fold, one_line, printable
 from covey.protocol.times import show_duration
 
 _HUES = 8
@@ -45,10 +45,6 @@ def _duration(seconds: float) -> str:
     return show_duration(seconds if seconds < 60 else round(seconds / 60) * 60)
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("covey.web"),
     autoescape=True,
@@ -62,7 +58,7 @@ _TEMPLATES.filters |= {
     "when": _when,
     "hue": _hue,
     "commands": _with_commands,
-    "counted": _counted,
+    "counted": counted,
     "line": one_line,
     "thousands": "{:,}".format,
     "duration": _duration,

@@ -7,11 +7,13 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
+from covey.engine.replying import dispatcher_is_here
 from covey.errors import BadFile, BadInput, CoveyError
 from covey.operations import board, chat, log, report, status, steering, tasks
 from covey.operations.report_page import chain_line
 from covey.protocol import answers, backlog, holds
 from covey.protocol.board import column_of, columns
+from covey.protocol.conversation import GROUP
 from covey.protocol.task import State, Task
 from covey.protocol.turn import Turn
 from covey.store import pending
@@ -29,7 +31,7 @@ _LATEST_TURNS, _LISTED_TURNS, _DRAWN_TURNS = 6, 100, 500
 
 def _is_unattended(workspace: Watched) -> bool:
     """With a remote, a dispatcher may be running anywhere."""
-    return not (workspace.store.remote or chat.dispatcher_is_here(workspace))
+    return not (workspace.store.remote or dispatcher_is_here(workspace))
 
 
 def today(workspace: Watched, request: Request) -> Values:
@@ -99,7 +101,7 @@ def inbox(workspace: Watched, request: Request) -> Values:
 def the_chat(workspace: Watched, request: Request) -> Values:
     with workspace.read() as snapshot:
         team = snapshot.team
-        id = request.path_params.get("id") or team.name(team.lead) or chat.GROUP
+        id = request.path_params.get("id") or team.name(team.lead) or GROUP
     talk = chat.read(workspace, id)
     return {
         "talk": talk,

@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
+from covey.checks.changes import Change
 from covey.checks.guard import Guard
-from covey.checks.suite import Change, run_checks
+from covey.checks.suite import run_checks
 from covey.protocol.settings.config import parse_config
 from covey.protocol.settings.role import Role, Runtime
 from covey.shipped import shipped

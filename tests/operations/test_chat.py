@@ -4,6 +4,7 @@ import pytest
 
 from covey.errors import BadInput, NotYourTurn, Refused
 from covey.operations import board, chat, steering, tasks
+from covey.protocol.conversation import GROUP
 from covey.protocol.task import State, Task
 from tests.support.chat import ANSWERS, kinds, messages
 
@@ -90,12 +91,12 @@ def test_a_message_that_a_running_turn_reads_gets_that_turns_result(make_team):
 
 def test_in_the_group_only_people_make_roles_talk(make_team):
     team = make_team({"writer": "echo '@critic over to you'", "critic": "echo '@writer no, you'", "editor": "true"})
-    assert "No role is mentioned" in chat.send(team.ws, chat.GROUP, "Good morning").remark
+    assert "No role is mentioned" in chat.send(team.ws, GROUP, "Good morning").remark
     with pytest.raises(BadInput, match="Did you mean `critic`"):
-        chat.send(team.ws, chat.GROUP, "@critc hello")
-    chat.send(team.ws, chat.GROUP, "@writer count it, and so should @critic")
+        chat.send(team.ws, GROUP, "@critc hello")
+    chat.send(team.ws, GROUP, "@writer count it, and so should @critic")
     team.dispatch()
-    assert [message.by for message in messages(team, chat.GROUP)] == ["autor", "autor", "writer", "critic"]
+    assert [message.by for message in messages(team, GROUP)] == ["autor", "autor", "writer", "critic"]
     assert len(team.turns()) == 2 and not messages(team)
 
 

@@ -10,7 +10,7 @@ from covey import sandbox
 from covey.checks.guard import Guard
 from covey.errors import CoveyError
 from covey.operations.doctor.finding import Finding, error, warning
-from covey.operations.init import obstacles
+from covey.operations.obstacles import obstacles
 from covey.protocol import budget
 from covey.protocol.layout import CHECKS, CONFIG, ROLES
 from covey.protocol.settings.config import Config
