@@ -7,7 +7,7 @@ import typer
 
 from covey.cli import options, terminal
 from covey.cli.options import As, Json
-from covey.errors import CoveyError, Refused
+from covey.errors import CoveyError, NotYourTurn, Refused
 from covey.operations import acting
 
 app = options.group()
@@ -17,6 +17,14 @@ Until = Annotated[
 ]
 
 
+_FOR_THE_AUTHOR = {
+    "note": "Outside a turn, name the task with `--task ID`.",
+    "move": "Outside a turn, name the task with `--task ID`.",
+    "ticket": "Outside a turn, run `covey ticket TASK`.",
+    "remember": "Outside a turn, save a Markdown file in memory/ROLE/.",
+}
+
+
 def perform(verb: str, role: str, /, include: tuple[str, ...] = (), **arguments: Any) -> str:
     """The verb's answer. A refusal that the role must read is a result; any other failure is an error."""
     text, code = acting.act(terminal.workspace, verb, arguments, role, include)
@@ -24,7 +32,7 @@ def perform(verb: str, role: str, /, include: tuple[str, ...] = (), **arguments:
         terminal.show(text)
         raise typer.Exit(code)
     if code:
-        error = CoveyError(text)
+        error = CoveyError(text, _FOR_THE_AUTHOR.get(verb, "") if code == NotYourTurn.code and not role else "")
         error.code = code
         raise error
     return text

@@ -144,10 +144,11 @@ class Desk:
     def _poll(self, line: _Line, feed: str) -> None:
         source, pace = line.source, line.polls[feed]
         work = partial(polling.poll, self._workspace, source, line.connector, feed)
-        self._try(pace, work, f"Polling {feed or source.name} fails.")
+        remedy = f"Check `sources.{source.name}` in {CONFIG}, and the token's rights."
+        self._try(pace, work, f"Polling {feed or source.name} fails.", remedy)
         pace.at = max(pace.at, self._workspace.now() + timedelta(seconds=source.pause))
 
-    def _try(self, pace: _Pace, work: Callable[[], None], heading: str) -> None:
+    def _try(self, pace: _Pace, work: Callable[[], None], heading: str, remedy: str = "") -> None:
         """Each failure in a row doubles the pause. One that lasts shows in `covey status` until it is over."""
         pause = min(_FIRST_RETRY * 2 ** min(pace.failures, 10), _LAST_RETRY)
         try:
@@ -159,7 +160,7 @@ class Desk:
             kept = pace if asked else _Pace(pace.id, failures=pace.failures)
             self._workspace.site.keep(f"paces/{pace.id}", msgspec.to_builtins(kept))
             if isinstance(error, Locked | Declined) or (isinstance(error, Trouble) and pace.failures > _QUIET_FAILURES):
-                self._report(pace.id, f"{heading} {error.message}")
+                self._report(pace.id, f"{heading} {error.message} {remedy * isinstance(error, Declined)}".strip())
         else:
             pace.failures, pace.problem = 0, ""
             self._workspace.site.keep(f"paces/{pace.id}", None)

@@ -124,12 +124,17 @@ def _local(workspace: Workspace, snapshot: Snapshot) -> Iterator[Need]:
     if store.checkout.site() != workspace.site or (store.remote and store.checkout.tip() != snapshot.commit):
         return
     roles = os.listdir(workspace.root / layout.ROLES) if (workspace.root / layout.ROLES).is_dir() else []
-    for path in (layout.STATE, layout.INBOX, *filter(role_name, (f"{layout.ROLES}/{name}" for name in sorted(roles)))):
+    role_files = filter(role_name, (f"{layout.ROLES}/{name}" for name in sorted(roles)))
+    for path in (layout.STATE, layout.INBOX, layout.HEARTBEAT, *role_files):
         data = peek(workspace.root / path)
         if data.replace(b"\r\n", b"\n") != (snapshot.read(path) or b"").replace(b"\r\n", b"\n"):
             try:
                 if role_name(path):
                     parse_role(path, data)
+                elif path == layout.HEARTBEAT:
+                    from covey.protocol import heartbeat
+
+                    yield from (Need(Kind.FILE, text) for text in heartbeat.parse(data).problems)
                 else:
                     (keyboard.parse if path == layout.STATE else inbox.parse)(decode(data, path))
                 yield Need(

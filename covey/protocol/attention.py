@@ -42,7 +42,8 @@ class Need(NamedTuple):
     task: str = ""
 
     def __str__(self) -> str:
-        return f"{self.text} {self.action}".strip()
+        stop = "." * bool(self.action and self.text[-1:].isalnum())
+        return f"{self.text}{stop} {self.action}".strip()
 
 
 def needs(snapshot: Snapshot) -> list[Need]:

@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from covey.engine.workspace import Workspace
-from covey.operations import tasks
+from covey.operations import chains, tasks
+from covey.operations.status import status
 from covey.protocol import backlog
 
 
@@ -113,3 +114,21 @@ def test_a_read_from_the_index_imports_neither_gitpython_nor_an_sdk(make_team):
         lines = subprocess.run(argv, cwd=team.root, capture_output=True, text=True, check=True).stderr.splitlines()
         imported = {line.split("|")[-1].strip() for line in lines}
         assert "sqlite3" in imported and not imported & {"git", "anthropic", "openai", "mcp", "rich"}
+
+
+def test_status_names_a_saved_heartbeat_that_cannot_be_used(make_team):
+    team = make_team({"worker": "true"})
+    team.write("HEARTBEAT.md", "- every: 5 title: Mail\n")
+    assert "HEARTBEAT.md:1" in str(status(team.ws).needs)
+
+
+def test_a_note_outside_a_turn_points_at_its_option(make_team):
+    assert "--task ID" in make_team({"worker": "true"}).covey("note", "Hello", code=3).stderr
+
+
+def test_a_failed_step_is_told_once_and_points_at_its_chain(make_team):
+    team = make_team({"worker": "echo Out of ink; exit 1"})
+    chains.start(team.ws, "worker", "Print it")
+    team.dispatch()
+    said = str(status(team.ws).needs)
+    assert said.count("Out of ink") == 1 and "chain --resume" in said and "task retry" not in said
