@@ -18,7 +18,7 @@ from covey.protocol.filings import NewTask
 from covey.protocol.task import Task
 from covey.protocol.text import new_id
 
-TURNS = 40
+TURNS = 30
 
 _PLAIN = """
 for n in $(seq {first} {last}); do
@@ -89,14 +89,14 @@ def whole_turns(scratch: Path, peer: str) -> None:
             if remote:
                 git(scratch, "clone", "-q", f"{plain}.git", str(other))
             before = _packed_bytes(ours)
-            a, b = map(statistics.median, zip(*((_ours(ours), _plain(plain, other, n)) for n in range(5)), strict=True))
+            a, b = map(statistics.median, zip(*((_ours(ours), _plain(plain, other, n)) for n in range(3)), strict=True))
             row(
                 f"{tasks:,}",
                 "yes" if remote else "no",
                 a,
                 b,
                 b / a,
-                (_packed_bytes(ours) - before) // (5 * (TURNS + 1)),
+                (_packed_bytes(ours) - before) // (3 * (TURNS + 1)),
             )
 
 

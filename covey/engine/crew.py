@@ -133,9 +133,11 @@ class Crew:
         self._say(f"{role.name} takes turn {turn.id}: {turn.title}")
         if not turn.attached:
             self.active[turn.id] = Active(turn)
-        elif role.signal and signal:
+            return True
+        self._workspace.store.follow()  # it may read its order in this checkout
+        if role.signal and signal:
             self.start_job(f"signal {turn.id}", lambda: signalling.send(self._workspace, turn, role, self._say))
-        return not turn.attached
+        return False
 
     def _work(self, claim: Claim | None) -> None:
         while claim:

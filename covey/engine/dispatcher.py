@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from covey.engine import supervision, takeback, transcript
@@ -16,6 +17,7 @@ from covey.protocol.layout import CONFIG
 from covey.protocol.record import NEVER
 from covey.protocol.turn import open_turns
 from covey.store.git import GitFailed
+from covey.store.store import FOLLOW_SECONDS
 
 _RETRY = timedelta(seconds=1)
 _TIDY = timedelta(hours=1)
@@ -30,6 +32,7 @@ class Dispatcher:
         self.workspace, self.options, self._say = workspace, options, say
         self.senses = Senses(workspace)
         self.crew = Crew(workspace, options, say, self._look_again)
+        workspace.store.is_hurried = lambda: bool(self.crew.active)
         self._services = Services(workspace, say)
         self._stamp = ""
         self._due: datetime | None = NEVER
@@ -92,7 +95,10 @@ class Dispatcher:
         while crew.claim(crew.choose):
             pass
         due += [supervision.free_unclaimed(workspace), crew.standby_until, None if crew.closed else self.options.until]
-        lag = workspace.store.follow()
+        if workspace.store.may_follow():
+            self._tell("lag", filter(None, [workspace.store.follow()]))
+        elif workspace.store.remote:
+            due.append(workspace.now() + timedelta(seconds=FOLLOW_SECONDS))
         with workspace.read() as snapshot:
             self._is_open = bool(open_turns(snapshot))
             plans = self._services.plans(snapshot) if self.options.claims else []
@@ -103,9 +109,7 @@ class Dispatcher:
             self._tell("chain", filter(None, [chains.waiting(snapshot, chain)] if chain else []))
             until = self.options.until
             crew.closed |= bool(chain and chain.state is not Progress.RUNNING) or bool(until and snapshot.now >= until)
-        self._tell(
-            "stalls", filter(None, [lag, *crew.obstacles.values(), *(text for plan in plans for text in plan.problems)])
-        )
+        self._tell("stalls", [*crew.obstacles.values(), *(text for plan in plans for text in plan.problems)])
         for name, job in ((name, job) for plan in plans for name, job in plan.jobs.items()):
             crew.start_job(name, job)
         return min(filter(None, due), default=None)
@@ -192,4 +196,6 @@ class Dispatcher:
             job.join(_JOB_SECONDS)
         crew.presence.close()
         if crew.last:
+            with suppress(CoveyError, OSError):
+                self.workspace.store.follow()
             self._tidy_up()

@@ -5,7 +5,6 @@ import re
 import select
 import signal
 import subprocess
-import threading
 import weakref
 from collections.abc import Mapping
 from contextlib import suppress
@@ -82,23 +81,17 @@ class Git:
 
     def attempt(self, *args: str, stdin: bytes = b"", timeout: float = TIMEOUT) -> Done:
         child = self.start(*args)
-        # With a timeout of its own, `communicate` would poll for the exit and oversleep it by a millisecond.
-        expired = threading.Event()
-
-        def give_up() -> None:
-            expired.set()
+        # Once the pipes have closed, `communicate` would poll for the exit and oversleep it by a millisecond.
+        child.wait = lambda timeout=None: subprocess.Popen.wait(child)  # type: ignore[method-assign]
+        try:
+            out, errors = child.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired:
             with suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGTERM)
-
-        timer = threading.Timer(timeout, give_up)
-        timer.daemon = True
-        timer.start()
-        try:
-            out, errors = child.communicate(stdin)
-        finally:
-            timer.cancel()
-        if child.returncode and expired.is_set():
+            child.communicate()
             return Done(-1, b"", f"no answer in {timeout:g} s")
+        finally:
+            del child.wait
         return Done(child.returncode, out, errors.decode(errors="replace"))
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:

@@ -29,6 +29,7 @@ from covey.store.worktree import Entries
 T = TypeVar("T")
 Clock = Callable[[], datetime]
 
+FOLLOW_SECONDS = 0.5
 _RACE_SECONDS = 60.0
 _LITTER_SECONDS = 3600
 
@@ -55,6 +56,9 @@ class Store:
         self._mirror = Mirror(site.state, self.objects, progress)
         self._lock = threading.RLock()
         self._depth = 0
+        self._followed = 0.0
+        self.is_hurried: Callable[[], bool] = lambda: False
+        """While it says so, the checkout follows the remote only now and then. Whoever sets it calls `follow` later."""
 
     def close(self) -> None:
         with self._lock:
@@ -125,7 +129,8 @@ class Store:
         with self.writing():
             if moved:
                 self.remote.fetch()
-            self.follow()
+            if self.may_follow():
+                self.follow()
         return moved
 
     def transact(self, change: Callable[[View], T], *, adopt: Entries | None = None, fresh: bool = False) -> T:
@@ -175,7 +180,8 @@ class Store:
             stamp = self.stamp()
             index.set_head(commit, stamp if self.objects.resolve(self.ref) == commit else "")
             index.db.execute("COMMIT")
-            if self._follower:
+            if self._follower and (adopt or self.may_follow()):
+                self._followed = time.monotonic()
                 self._follower.follow(step)
         return True
 
@@ -213,11 +219,15 @@ class Store:
         """Edits that are on the remote already, while the checkout has not followed yet."""
         return self._follower.adopted() if self._follower else {}
 
+    def may_follow(self) -> bool:
+        return not self.is_hurried() or time.monotonic() - self._followed >= FOLLOW_SECONDS
+
     def follow(self) -> str:
         """Fast-forward the author's branch to the remote's. Returns why it cannot, and what to run."""
         if self._follower is None:
             return ""
         with self.writing():
+            self._followed = time.monotonic()
             return self._mend_with(self._follower) or self._follower.follow(None)
 
     def tidy_up(self) -> None:
