@@ -2,12 +2,14 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from covey.engine import services, signalling, takeback
+from covey.engine.handover import Publish
 from covey.engine.presence import Presence
 from covey.engine.run import Stop
 from covey.engine.runner import Hooks, Runner
@@ -123,9 +125,35 @@ class Crew:
         """Commit a claim, and only then start or signal its role."""
         with self._workspace.store.writing():
             claim = self._workspace.transact(choose, fresh=fresh, patience=0 if fresh else 10)
-            if claim and self._enter(claim, signal):
-                threading.Thread(target=self._work, args=(claim,), daemon=True).start()
+            if claim:
+                self._start(claim, signal)
         return claim
+
+    @contextmanager
+    def following_on(self) -> Iterator[Publish]:
+        """Yields a way to commit another's ended turn together with the next claim. Those turns start at the end."""
+        claims: list[Claim] = []
+
+        def publish(change: Callable[[Draft], Turn | None]) -> Turn | None:
+            def both(draft: Draft) -> tuple[Turn | None, Claim | None]:
+                turn = change(draft)
+                # Edits that waited for this turn to end must be in before the next one begins.
+                is_next = turn and turn.ended and not claims and not self._workspace.pickup.has_deferred
+                return turn, self.choose(draft) if is_next else None
+
+            turn, claim = self._workspace.transact(both)
+            claims.extend(filter(None, [claim]))
+            return turn
+
+        try:
+            yield publish
+        finally:
+            for claim in claims:
+                self._start(claim)
+
+    def _start(self, claim: Claim, signal: bool = True) -> None:
+        if self._enter(claim, signal):
+            threading.Thread(target=self._work, args=(claim,), daemon=True).start()
 
     def _enter(self, claim: Claim, signal: bool = True) -> bool:
         """Whether the turn is one to run here."""

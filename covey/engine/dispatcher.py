@@ -91,7 +91,8 @@ class Dispatcher:
         workspace, crew = self.workspace, self.crew
         self._watch_own_turns()
         workspace.replay()
-        due = [supervision.supervise(workspace, self._say, [crew.presence.id])]
+        with crew.following_on() as publish:
+            due = [supervision.supervise(workspace, self._say, [crew.presence.id], publish)]
         while crew.claim(crew.choose):
             pass
         due += [supervision.free_unclaimed(workspace), crew.standby_until, None if crew.closed else self.options.until]

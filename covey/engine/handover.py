@@ -1,7 +1,7 @@
 """Closing the turn of an attached role that used nothing but git."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -100,7 +100,10 @@ def _as_at(workspace: Workspace, edits: Sequence[Edit], tip: str) -> list[Edit]:
     return net(Edit(path, before, objects.entry(objects.root(tip), path)) for path, before, _ in edits)
 
 
-def close(workspace: Workspace, turn: Turn) -> Turn | None:
+Publish = Callable[[Callable[[Draft], Turn | None]], Turn | None]
+
+
+def close(workspace: Workspace, turn: Turn, publish: Publish | None = None) -> Turn | None:
     """For a turn whose line or task was changed. Returns it if it ended, and nothing if the keyboard went back."""
     with workspace.read() as snapshot:
         role, inspector = inspector_for(workspace, snapshot, turn)
@@ -138,7 +141,7 @@ def close(workspace: Workspace, turn: Turn) -> Turn | None:
         (strays.adopt if now.ended else strays.report_waiting)(draft, since)
         return now
 
-    after = workspace.transact(change)
+    after = (publish or workspace.transact)(change)
     if after and role and after.state is Result.OPEN:
         call_back(workspace, after, role)
         return None

@@ -84,8 +84,9 @@ class Inspector:
         with trees.borrow(self._workspace) as tree, scratch_folder() as scratch:
             tree.reset("", base or self._commit, trees.hidden(self._role), edits)
             report = self.in_tree(edits, tree.path, scratch, env, stop)
-            tree.restore(edits)
-            tree.release()
+            if self.runs_programs:
+                tree.restore(edits)
+            tree.release(untouched=not self.runs_programs)
         return report
 
 

@@ -55,6 +55,10 @@ class Pickup:
         due = {path for path, stamp in list(self._deferred.items()) if stamp != self._store.stamp()}
         return due | {p for p in paths if identity(f"{site.root}/{p}") not in (seen.get(p) for seen in known)}
 
+    @property
+    def has_deferred(self) -> bool:
+        return bool(self._deferred)
+
     def take_deferred(self) -> None:
         """When an attached turn has ended, and before the next one begins."""
         if self._deferred:

@@ -15,8 +15,13 @@ _LIVENESS = timedelta(seconds=1)
 """How often the lock of another runner in this clone is tried. Its death changes no file."""
 
 
-def supervise(workspace: Workspace, say: Callable[[str], None], own: Collection[str] = ()) -> datetime | None:
-    """Close the turns that are over, except those of the runners in `own`. Returns when to look again."""
+def supervise(
+    workspace: Workspace, say: Callable[[str], None], own: Collection[str] = (), publish: handover.Publish | None = None
+) -> datetime | None:
+    """Close the turns that are over, except those of the runners in `own`. Returns when to look again.
+
+    `publish` commits the end of a turn that was handed over, and may add the next claim.
+    """
     with workspace.read() as snapshot:
         grace = snapshot.team.config.grace
         turns = [(turn, closing.fence(snapshot, turn.id)) for turn in open_turns(snapshot).values()]
@@ -24,7 +29,7 @@ def supervise(workspace: Workspace, say: Callable[[str], None], own: Collection[
     for turn, fenced in turns:
         ended = None
         if turn.attached and fenced:
-            ended = handover.close(workspace, turn)
+            ended = handover.close(workspace, turn, publish)
         elif turn.runner in own and not turn.attached:
             continue
         elif has_died(workspace, turn):

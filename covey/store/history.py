@@ -16,6 +16,7 @@ def commits(git: Git, *selection: str) -> list[Commit]:
     return [Commit(*line.partition(" ")[::2]) for line in listed]
 
 
+@lru_cache(maxsize=4)
 def by_others(git: Git, since: str, tip: str) -> list[Commit]:
     """What was committed between the two without covey, merges aside; the newest first."""
     others = ("--no-merges", "--topo-order", "--invert-grep", f"--grep=^{TRAILER}")

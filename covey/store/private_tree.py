@@ -82,8 +82,9 @@ class PrivateTree:
         self._start = self._objects.edit(self._objects.root(commit), dict.fromkeys(hidden))
         self._show(self._start)
         self._furnish(commit)
-        if changes := {edit.path: edit.after for edit in edits}:
-            self._show(self._objects.edit(self._start, changes))
+        changes = {edit.path: edit.after for edit in edits}
+        if changes and (worked := self._objects.edit(self._start, changes)) != self._start:
+            self._show(worked)
         overwrite(self._record, f"{turn} {self._start} {commit}".encode())
         self._littered = True
 
@@ -132,8 +133,9 @@ class PrivateTree:
         self._add()
         self._show(self._objects.edit(self._start, {edit.path: edit.after for edit in edits}))
 
-    def release(self) -> None:
-        """The turn's work is safe elsewhere."""
+    def release(self, *, untouched: bool = False) -> None:
+        """The turn's work is safe elsewhere. `untouched` says that nothing has run in the tree."""
+        self._littered &= not untouched
         if self._littered:
             self._littered = self._git.attempt(*self._options, "clean", "-ffdxq").code != 0
         overwrite(self._record, b"busy" if self._littered else b"clean")
