@@ -1,5 +1,6 @@
 """Results go to standard output and messages to standard error. No text can change the terminal's state."""
 
+import atexit
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -81,4 +82,6 @@ def workspace() -> "Workspace":
             told.add(text)
             tell(text)
 
-    return Workspace(Path(os.environ.get(WORKSPACE_VARIABLE, ".")), warn=warn)
+    opened = Workspace(Path(os.environ.get(WORKSPACE_VARIABLE, ".")), warn=warn)
+    atexit.register(opened.store.close_unless_busy)
+    return opened

@@ -12,6 +12,7 @@ from covey.errors import BadFile, BadInput, Busy
 from covey.protocol import layout
 from covey.protocol.layout import AUTHOR, CONFIG, INBOX, ROLES, STATE
 from covey.protocol.snapshot import PLAIN, Draft, Entry
+from covey.protocol.task import Task
 from covey.protocol.text import MAX_FILE_BYTES
 from covey.protocol.turn import open_turns
 from covey.store import buffers, worktree
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from covey.engine.workspace import Workspace
     from covey.protocol.edits import Saved
 
+MANY_TASKS = 20_000
 EVERYTHING = (*layout.FILES, *layout.FOLDERS)
 _LITTER = re.compile(r"(?:^|/)(?:[.#][^/]*|\d+|[^/]*(?:~|\.(?:tmp|swp|bak|orig|rej|pyc)))$")
 
@@ -54,6 +56,12 @@ class Pickup:
         known = (self._looked, self._store.checkout.written)
         due = {path for path, stamp in list(self._deferred.items()) if stamp != self._store.stamp()}
         return due | {p for p in paths if identity(f"{site.root}/{p}") not in (seen.get(p) for seen in known)}
+
+    def affordable(self) -> Collection[str]:
+        """Where a quick command looks for edits. Only what starts turns goes through a very long history."""
+        with self._store.read() as snapshot:
+            is_long = snapshot.last_seq(Task) > MANY_TASKS
+        return [path for path in EVERYTHING if not (is_long and path in layout.HISTORY)]
 
     @property
     def has_deferred(self) -> bool:

@@ -165,11 +165,13 @@ class Workspace:
             if found := [finding.text for finding in guard.findings(text, label) if finding.text != str(guard.problem)]:
                 raise Refused("\n".join(found))
 
-    def catch_up(self, *, wait: bool = True) -> None:
+    def catch_up(self, *, wait: bool = True, thorough: bool = False) -> None:
         """What every command that writes does first: commit the author's saved edits and whatever was waiting."""
+        from covey.engine.pickup import EVERYTHING
+
         with suppress(Offline if wait else Busy):
             self.replay()
-            self.pickup.take()
+            self.pickup.take(EVERYTHING if thorough else self.pickup.affordable())
         for problem in self.pickup.left_alone.values() if wait else ():
             self.warn(problem)
 

@@ -46,7 +46,7 @@ def go(
 
     `run` drives the dispatcher that takes a managed turn.
     """
-    workspace.catch_up()
+    workspace.catch_up(thorough=True)
     workspace.store.refresh()
     workspace.screen(order, "the order")
     branches.look_once(workspace, say)

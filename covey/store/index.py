@@ -33,6 +33,10 @@ CREATE TABLE IF NOT EXISTS contents(n INTEGER PRIMARY KEY, data BLOB);
 CREATE INDEX IF NOT EXISTS by_id ON records(kind, id, seq, path);
 CREATE INDEX IF NOT EXISTS by_state ON records(kind, state, role, rank, seq, path);
 CREATE INDEX IF NOT EXISTS by_seq ON records(kind, seq, path);
+CREATE TABLE IF NOT EXISTS twins(id TEXT PRIMARY KEY);
+CREATE TRIGGER IF NOT EXISTS note_twin BEFORE INSERT ON records
+    WHEN new.kind = 'Task' AND EXISTS (SELECT 1 FROM records WHERE kind = new.kind AND id = new.id)
+    BEGIN INSERT OR IGNORE INTO twins VALUES (new.id); END;
 CREATE TABLE IF NOT EXISTS keys(kind TEXT, key TEXT, seq INT, n INT, PRIMARY KEY(kind, key, seq, n)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(title, text, content='');
 INSERT INTO words(words, rank) VALUES ('hashsize', 16000000);
@@ -59,7 +63,9 @@ class Index:
         self.path = folder / NAME
         folder.mkdir(exist_ok=True)
         self.db = sqlite3.connect(self.path, timeout=120, isolation_level=None, check_same_thread=False)
-        self.db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")
+        self.db.executescript(
+            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 8000000"
+        )
 
     def create(self) -> None:
         self.db.executescript(_SCHEMA)
@@ -216,7 +222,8 @@ class Index:
     def problems(self) -> list[str]:
         broken = [message for (message,) in self.db.execute("SELECT message FROM problems ORDER BY path")]
         twins = self.db.execute(
-            "SELECT id, min(path), max(path) FROM records WHERE kind = 'Task' GROUP BY id HAVING count(*) > 1"
+            "SELECT id, min(path), max(path) FROM records WHERE kind = 'Task' AND id IN twins "
+            "GROUP BY id HAVING count(*) > 1"
         )
         return broken + [f"{a} and {b} have the same id, {id}. Remove the `id:` line of one." for id, a, b in twins]
 

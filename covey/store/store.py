@@ -66,6 +66,14 @@ class Store:
             self.checkout.close()
             self._mirror.close()
 
+    def close_unless_busy(self) -> None:
+        """For the end of the process. An index that is left open makes every later command read its log again."""
+        if self._lock.acquire(blocking=False):
+            try:
+                self._mirror.close()
+            finally:
+                self._lock.release()
+
     def stamp(self) -> str:
         """Changes whenever the shared state, as this clone knows it, does. Costs no process."""
         return self.site.ref_stamp(self.ref)

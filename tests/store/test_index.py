@@ -2,8 +2,9 @@
 
 import shutil
 
-from covey.operations import tasks
+from covey.operations import going, tasks
 from covey.protocol.task import Task
+from covey.store.index import NAME
 from tests.support.team import git
 
 
@@ -53,3 +54,28 @@ def test_after_pulls_resets_switches_and_its_own_deletion(make_team):
     shutil.rmtree(team.root / ".git/covey")
     team.add("gamma again")
     assert agree(team) == 2
+
+
+def test_a_command_leaves_no_log_for_the_next_one_to_replay(make_team):
+    team = make_team({"a": "true"})
+    team.covey("task", "add", "One")
+    assert [path.name for path in (team.root / ".git/covey").glob("index-*.sqlite*")] == [NAME]
+
+
+def test_two_files_with_one_id_are_named_until_one_goes(make_team):
+    twin = "---\nid: t1\ntitle: Twin\n---\n"
+    team = make_team({"a": "true"}, files={"tasks/a.md": twin, "tasks/b.md": twin})
+    with team.ws.read() as snapshot:
+        assert "tasks/a.md and tasks/b.md have the same id" in snapshot.problems()[0]
+    team.git("rm", "-q", "tasks/a.md")
+    team.commit("One is enough")
+    with team.ws.read() as snapshot:
+        assert snapshot.problems() == []
+
+
+def test_in_a_very_long_history_an_edit_waits_for_what_starts_turns(make_team):
+    team = make_team({"a": "true"}, files={"tasks/old.md": "---\ntitle: Old\nstate: done\nseq: 20001\n---\n"})
+    team.write("tasks/new.md", "# By hand\n")
+    team.add("Quick", priority=9)
+    assert [row.title for row in tasks.listed(team.ws)] == ["Quick"]
+    assert going.go(team.ws).turn.title == "By hand"
