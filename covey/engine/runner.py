@@ -29,7 +29,7 @@ from covey.protocol.turn import Result, Turn
 from covey.runtimes import channel, driver
 from covey.runtimes.contract import End, Outcome
 from covey.store import worktree
-from covey.store.git import Git, GitFailed
+from covey.store.git import Git, GitFailed, is_disk_full
 from covey.store.private_tree import PrivateTree
 
 MAX_CONFLICTS = 3
@@ -106,11 +106,24 @@ class Runner:
             while True:
                 self._seat.notes.verdict = self._seat.notes.held_back = None
                 outcome = Outcome(End.HALTED) if run.halted() else session.send(prompt)
-                self._bench.collect()
+                self._collect()
                 if isinstance(step := self._judge(outcome), Turn):
                     return step
                 run.log("notice", step)
                 prompt = f"{self._brief}\n## Attention\n\n{step}\n" if self._is_command else step
+
+    def _collect(self) -> None:
+        """Finished work waits out a full disk: running the role again would be paid for again."""
+        pause = 0.1
+        while True:
+            try:
+                return self._bench.collect()
+            except (GitFailed, OSError) as error:
+                if not is_disk_full(error) or self._hooks.stop.reason:
+                    raise
+                if pause == 0.1:
+                    self._hooks.say(f"{self._role.name}: the work waits for room on the disk. {error}")
+                self._hooks.stop.event.wait(pause := min(pause * 1.5, 15.0))
 
     def _name_uncommitted(self) -> None:
         dirty = [found.path for found in worktree.status(Git.at(self._workspace.site), untracked="normal")]
@@ -123,7 +136,7 @@ class Runner:
         """Fail the task, unless trying again may help and costs nothing."""
         import traceback
 
-        if self._gave_up_waiting or isinstance(error, RemoteRefused):
+        if self._gave_up_waiting or isinstance(error, RemoteRefused) or is_disk_full(error):
             raise error
         said = str(error) if isinstance(error, CoveyError | OSError) else f"{error!r}. This is a bug in covey."
         redact, moved = self._inspector.guard.redact, None
@@ -131,7 +144,9 @@ class Runner:
         try:
             if self._bench.is_laid_out:
                 self._bench.collect()
-        except (CoveyError, OSError):
+        except (CoveyError, OSError) as unreadable:
+            if is_disk_full(unreadable):
+                raise
             if moved := self._bench.set_aside():
                 self._hooks.say(f"{self._role.name}: git cannot read its files. They are in {moved}.")
         if isinstance(error, _PASSING) and not (moved or self._run.usage.requests):

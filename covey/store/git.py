@@ -32,6 +32,12 @@ class GitFailed(CoveyError):
         super().__init__(f"git {command} failed: {' '.join(errors.split()) or 'it gave no reason'}")
 
 
+def is_disk_full(error: Exception) -> bool:
+    """Whether git, or covey itself, could not write for lack of room."""
+    causes = ("No space left", "File too large", "quota exceeded", "Out of diskspace", "unable to write")
+    return isinstance(error, GitFailed | OSError) and any(cause.lower() in str(error).lower() for cause in causes)
+
+
 class Done(NamedTuple):
     code: int
     out: bytes

@@ -1,5 +1,6 @@
 """A role that runs more than once for one task loses nothing and does nothing twice."""
 
+import errno
 import os
 
 import pytest
@@ -148,6 +149,22 @@ def test_a_paid_run_that_breaks_off_fails_once_and_the_others_go_on(make_team, m
     task = team.task(broken)
     assert (task.state, team.task(other).state, len(server.requests)) == ("failed", "done", 2)
     assert "odd" in task.reason and team.git("show", f"{task.kept}:out/one.md") == "Text"
+
+
+def test_finished_work_waits_out_a_full_disk(make_team, model, server, monkeypatch):
+    team = make_team({"a": model})
+    id = team.add()
+    server.play(write("out/one.md"), DONE)
+    collect, troubles = Workbench.collect, [OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))] * 2
+
+    def crowded(bench):
+        if troubles:
+            raise troubles.pop()
+        return collect(bench)
+
+    monkeypatch.setattr(Workbench, "collect", crowded)
+    team.dispatch()
+    assert (team.task(id).state, team.read("out/one.md"), len(server.requests)) == ("done", "Text\n", 2)
 
 
 def test_a_tree_that_git_cannot_read_is_set_aside(make_team):
