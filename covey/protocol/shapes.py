@@ -43,6 +43,7 @@ def _money(text: str) -> float:
     return float(number.replace(",", "."))
 
 
+@lru_cache(maxsize=1024)
 def _whole(text: str) -> int:
     found = re.fullmatch(WHOLE, text.strip())
     if not found:
@@ -61,6 +62,7 @@ def _moment(text: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+@lru_cache(maxsize=256)
 def choice(kind: type[Enum], text: str) -> Any:
     """The member that `text` names, in any letter case and with any separator."""
     for member in kind:

@@ -34,9 +34,6 @@ CREATE INDEX IF NOT EXISTS by_id ON records(kind, id, seq, path);
 CREATE INDEX IF NOT EXISTS by_state ON records(kind, state, role, rank, seq, path);
 CREATE INDEX IF NOT EXISTS by_seq ON records(kind, seq, path);
 CREATE TABLE IF NOT EXISTS twins(id TEXT PRIMARY KEY);
-CREATE TRIGGER IF NOT EXISTS note_twin BEFORE INSERT ON records
-    WHEN new.kind = 'Task' AND EXISTS (SELECT 1 FROM records WHERE kind = new.kind AND id = new.id)
-    BEGIN INSERT OR IGNORE INTO twins VALUES (new.id); END;
 CREATE TABLE IF NOT EXISTS keys(kind TEXT, key TEXT, seq INT, n INT, PRIMARY KEY(kind, key, seq, n)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(title, text, content='');
 INSERT INTO words(words, rank) VALUES ('hashsize', 16000000);
@@ -109,6 +106,9 @@ class Index:
     def _add(self, record: Record) -> None:
         name, facets, run = type(record).__name__, record.facets(), self.db.execute
         row = (record.path, name, record.id, str(facets.state), facets.role, facets.rank, record.seq, facets.title)
+        # Not a trigger: its savepoint would make FTS5 flush with every row.
+        if name == "Task" and self.value("SELECT 1 FROM records WHERE kind = ? AND id = ?", name, record.id):
+            run("INSERT OR IGNORE INTO twins VALUES (?)", (record.id,))
         n = run(
             "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, getattr(record, "role", ""))
         ).lastrowid
