@@ -74,7 +74,7 @@ class Crew:
         self.presence, self.began = Presence(workspace), workspace.now()
         self.active: dict[str, Active] = {}
         """By turn. A claim is here before its commit can be seen, so an open turn of ours that is not has no thread."""
-        self.last: Turn | None = None
+        self.has_ended_a_turn = False
         self.crashed: dict[str, BaseException] = {}
         self.obstacles: dict[str, str] = {}
         """Why roles with work to do are not taken here."""
@@ -180,7 +180,7 @@ class Crew:
             following[0] = self.choose(draft, leaving=1)
 
         def published(turn: Turn) -> None:
-            self.last = turn
+            self.has_ended_a_turn = True
             self._say(ending_line(turn))
             if following[0] and not self._enter(following[0]):
                 following[0] = None

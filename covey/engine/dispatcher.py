@@ -134,8 +134,8 @@ class Dispatcher:
             if isinstance(error, RemoteRefused):
                 raise error
             why = f"Its run broke off: {error!s}" if error else "Its claim was not confirmed in time."
-            crew.last = takeback.after_death(self.workspace, turn, why)
-            self._say(ending_line(crew.last))
+            self._say(ending_line(takeback.after_death(self.workspace, turn, why)))
+            crew.has_ended_a_turn = True
         for id in list(crew.crashed):
             if not isinstance(error := crew.crashed.pop(id), CoveyError | OSError):
                 self._say(f"A bug in covey: {error!r}")  # the other roles go on
@@ -196,7 +196,7 @@ class Dispatcher:
         for job in list(crew.jobs.values()):
             job.join(_JOB_SECONDS)
         crew.presence.close()
-        if crew.last:
+        if crew.has_ended_a_turn:
             with suppress(CoveyError, OSError):
                 self.workspace.store.follow()
             self._tidy_up()
