@@ -1,4 +1,4 @@
-"""Every test runs with a scratch HOME and a scrubbed environment."""
+"""Every test runs with a scratch HOME and a scrubbed environment. Only heavy tests can use bubblewrap."""
 
 import os
 import sys
@@ -17,13 +17,25 @@ settings.load_profile("covey")
 TOOLS = Path(os.environ.get("COVEY_TEST_TOOLS", Path(__file__).parents[1] / ".cache" / "tools"))
 
 
+@pytest.fixture(scope="session")
+def no_sandbox(tmp_path_factory):
+    """A folder for PATH that hides bubblewrap behind one that cannot start."""
+    folder = tmp_path_factory.mktemp("no-sandbox")
+    (folder / "bwrap").write_text("#!/bin/sh\necho 'only tests marked heavy have it' >&2\nexit 1\n")
+    (folder / "bwrap").chmod(0o755)
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def scrubbed(tmp_path_factory):
+def scrubbed(request, tmp_path_factory, no_sandbox):
+    path = [str(Path(sys.executable).parent), "/usr/bin", "/bin"]
+    if not request.node.get_closest_marker("heavy"):
+        path.insert(1, str(no_sandbox))
     saved = dict(os.environ)
     os.environ.clear()
     os.environ.update(
         HOME=str(tmp_path_factory.mktemp("home")),
-        PATH=f"{Path(sys.executable).parent}:/usr/bin:/bin",
+        PATH=os.pathsep.join(path),
         LANG="C.UTF-8",
         GIT_CONFIG_NOSYSTEM="1",
         DBUS_SYSTEM_BUS_ADDRESS="unix:path=/nonexistent",  # a chain asks the system not to sleep
