@@ -12,6 +12,7 @@ from covey.checks.paths import PERMISSIONS, check_paths
 from covey.checks.programs import Bench, programs
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
+from covey.protocol.snapshot import Edit
 from covey.protocol.text import printable
 
 CONFLICTS = "conflicts"
@@ -27,6 +28,10 @@ class Report:
     ran: tuple[str, ...]
     findings: tuple[Finding, ...]
     """Redacted, printable and bounded: fit to be committed."""
+    work: tuple[Edit, ...] | None = None
+    """All the edits as a formatter rewrote them, already checked again. `None` if nothing was rewritten."""
+    needs_approval: str = ""
+    """Why the author has to approve the work, if it changes what defines its own checks. Fit to be committed."""
 
 
 def run_checks(

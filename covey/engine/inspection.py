@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -95,4 +96,4 @@ def with_expected(report: Report, expect: Sequence[str], paths: Sequence[str]) -
     findings = (
         Finding("expected files", f"This step must hand in {pattern}, and has not written it.") for pattern in missing
     )
-    return Report(report.ran, (*report.findings, *findings))
+    return replace(report, findings=(*report.findings, *findings))

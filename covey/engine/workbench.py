@@ -117,6 +117,16 @@ class Workbench:
         self.edits = [e._replace(before=None) if e.before and e.before.mode == FOLDER else e for e in edits]
         return conflicts
 
+    def start_over(self, repair: int) -> str:
+        """Put the tree back to how the turn began. Returns the ref with the refused version, if there was any work."""
+        with self._lock:
+            name = f"{self._turn}-refused-{repair}"
+            ref = trees.keep(self._workspace, self._tree, name, self._base, self.edits, self.ignored)
+            edits, stale = kept.rebase(self._objects, self._earlier, self._base)
+            self._tree.reset(self._turn, self._base, trees.hidden(self._role), [] if stale else edits)
+            self.edits, self.ignored = self._tree.collect()
+        return ref
+
     def keep(self, *, work: bool) -> str:
         """The ref with the git-ignored files, and with the work if that does not land."""
         return trees.keep(self._workspace, self._tree, self._turn, self._base, self.edits * work, self.ignored)
