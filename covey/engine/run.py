@@ -3,9 +3,8 @@
 import json
 import os
 import threading
-import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from msgspec.structs import replace
 
 from covey.engine import transcript
 from covey.engine.seat import Seat
+from covey.engine.stopwatch import Stopwatch
 from covey.engine.trees import TURN_VARIABLE
 from covey.errors import CoveyError, NotYourTurn
 from covey.protocol import budget
@@ -69,12 +69,19 @@ class ManagedRun:
         self.usage = Usage()
         self._seat, self._stop, self._watch, self._count = seat, stop, watch, allowances
         self._allowances = allowances()
-        self._deadline = time.monotonic() + seat.role.timeout  # this clock stands still while the machine sleeps
+        self._stopwatch = Stopwatch()
         self._touched: set[str] = set()
         self._lock = threading.Lock()
 
+    def waiting(self) -> AbstractContextManager[None]:
+        """Stops the role's clock while covey itself waits: for a disk, a remote or a lock."""
+        return self._stopwatch.waiting()
+
     def call(self, verb: str, arguments: Mapping[str, Any]) -> Reply:
-        return self._seat.call(verb, arguments)
+        if verb == "check":  # checks run on the role's time
+            return self._seat.call(verb, arguments)
+        with self.waiting():
+            return self._seat.call(verb, arguments)
 
     def answer(self, verb: str, arguments: Mapping[str, Any]) -> Reply:
         """What the channel serves."""
@@ -84,8 +91,9 @@ class ManagedRun:
 
     def news(self) -> str:
         try:
-            text = self._seat.news()
-            self._allowances = self._count()
+            with self.waiting():
+                text = self._seat.news()
+                self._allowances = self._count()
         except CoveyError as error:
             if isinstance(error, NotYourTurn):
                 self._stop(error.message)
@@ -104,7 +112,7 @@ class ManagedRun:
         """How the turn ends if its time is up or it was told to stop."""
         if self._stop.reason:
             return Ending(result=Result.STOPPED, summary=self._stop.reason, resume=self.role.runtime.is_model)
-        if time.monotonic() >= self._deadline:
+        if self._stopwatch.elapsed() >= self.role.timeout:
             return Ending(result=Result.FAILED, summary=f"It timed out after {show_duration(self.role.timeout)}.")
         return None
 
@@ -123,7 +131,8 @@ class ManagedRun:
                 draft.put(replace(turn, outside=(*turn.outside, server)))
 
         if server not in self._touched and not self.role.mcp[server].repeatable:
-            self._seat.commit(record, f"uses {server}")
+            with self.waiting():
+                self._seat.commit(record, f"uses {server}")
             self._touched.add(server)
 
     def log(self, kind: str, text: str) -> None:
