@@ -1,5 +1,6 @@
 """`covey.yaml`."""
 
+import re
 from datetime import UTC, datetime, tzinfo
 from typing import Annotated
 
@@ -38,6 +39,15 @@ def _git_name(text: str) -> str:
     return text
 
 
+def _file_size(text: str) -> int:
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?(?:([kmg])(i?)b?|b|bytes)", text.strip().lower())
+    if not found or float(found[1]) == 0:
+        raise ValueError(f"`{text[:40]}` is not a size with its unit, such as 200 MB")
+    number, prefix, binary = found.groups()
+    power = "kmg".index(prefix) + 1 if prefix else 0
+    return int(float(number) * (1024 if binary else 1000) ** power)
+
+
 class Config(Shape, frozen=True, kw_only=True):
     format: int
     lead: Addressee = ""
@@ -49,6 +59,7 @@ class Config(Shape, frozen=True, kw_only=True):
     standby: Duration = 120.0
     checks: tuple[str, ...] = ()
     check_timeout: Duration = 300.0
+    max_file_size: Annotated[int, _file_size] = 50 * 1024 * 1024
     secrets: Variables = ()
     names: Names = Names()
     quotes: Quotes = Quotes()
