@@ -21,6 +21,7 @@ COMMANDS = {
         "init": "starting",
         "demo": "starting",
         "doctor": "doctor",
+        "upgrade": "upgrade",
         "schema": "doctor",
         "hook": "hook",
         "deploy": "deploy",

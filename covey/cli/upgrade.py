@@ -1,0 +1,73 @@
+"""`covey upgrade`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from covey.cli import options, terminal
+from covey.cli.options import Json
+from covey.operations import upgrade as upgrading
+from covey.operations.saving import relative
+from covey.operations.upgrade import FileState, Upgrade
+from covey.protocol.text import counted
+
+app = options.group()
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@app.command()
+def upgrade(
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Commit without asking.")] = False,
+    take: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Where you changed the same lines, take the shipped ones; repeatable."),
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Leave this file as it is, and do not offer that again; repeatable."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Merge the roles and scripts that covey ships now with your edits. It shows the changes, and commits on a yes.
+
+    Example: `covey upgrade --yes`
+    """
+    options.refuse_in_run("upgrade")
+    workspace = terminal.workspace()
+    plan = upgrading.plan(workspace, relative(workspace, take or []), relative(workspace, keep or []))
+    if not json:
+        _show(plan)
+    asks = not (yes or json) and sys.stdin.isatty()
+    agreed = plan.commits and (yes or (asks and typer.confirm("Commit this?", err=True)))
+    changed = upgrading.commit(workspace, plan) if agreed else []
+    if json:
+        files = [{"path": f.path, "state": f.state, "diff": f.diff(), "problem": f.problem} for f in plan.files]
+        terminal.show_json({"files": files, "mends": plan.mends, "committed": agreed})
+    elif agreed:
+        terminal.show(f"Committed: {counted(len(changed), 'file')} upgraded.")
+    elif plan.commits:
+        terminal.show("Nothing was changed. Add --yes to commit this.")
+    elif not plan.files:
+        terminal.show("The roles and scripts are up to date.")
+
+
+def _show(plan: Upgrade) -> None:
+    for file in plan.files:
+        if file.state is FileState.UNREADABLE:
+            terminal.show(f"{file.path} is left as it is. {file.problem}\n", "yellow")
+            continue
+        for line in file.diff().splitlines():
+            terminal.show(line, _COLOURS.get(line[:1], ""))
+        if file.state is FileState.CONFLICT:
+            terminal.show(
+                f"{file.path} is left as it is, because you changed the same part. "
+                f"`--take {file.path}` makes the changes above; `--keep {file.path}` turns them down.",
+                "yellow",
+            )
+        terminal.show()
+    for path in plan.kept:
+        terminal.show(f"{path} stays as it is.")
+    for fault in plan.mends:
+        terminal.show(f"The fault that this is for: {fault}")

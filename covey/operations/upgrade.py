@@ -1,0 +1,132 @@
+"""Merging the roles and scripts that covey ships now with a workspace's own copies."""
+
+from collections.abc import Collection
+from difflib import unified_diff
+from enum import StrEnum
+
+from msgspec import Struct
+
+from covey.engine.workspace import Workspace
+from covey.errors import BadFile, BadInput
+from covey.protocol.layout import AUTHOR
+from covey.protocol.snapshot import EXECUTABLE, PLAIN, Draft, Entry, Snapshot
+from covey.protocol.text import decode, tidy
+from covey.store.objects import Objects
+from covey.teams import mends, originals
+from covey.teams.merge import merge
+from covey.teams.originals import RECORD, Originals
+
+
+class FileState(StrEnum):
+    ADDED = "added"
+    MERGED = "merged"
+    CONFLICT = "conflict"
+    """The author changed the same part. The file stays as it is."""
+    UNREADABLE = "unreadable"
+
+
+class FileUpgrade(Struct, frozen=True):
+    path: str
+    state: FileState
+    before: str = ""
+    after: str = ""
+    """For a conflict, what taking the shipped side would give."""
+    problem: str = ""
+
+    @property
+    def is_written(self) -> bool:
+        return self.state in (FileState.ADDED, FileState.MERGED)
+
+    def diff(self) -> str:
+        before, after = tidy(self.before).splitlines(), tidy(self.after).splitlines()
+        return "\n".join(unified_diff(before, after, f"yours/{self.path}", f"upgraded/{self.path}", lineterm=""))
+
+
+class Upgrade(Struct, frozen=True):
+    files: list[FileUpgrade]
+    kept: list[str]
+    """Files whose shipped changes the author has turned down."""
+    mends: list[str]
+    """The faults that it would end."""
+    record: Originals
+    """What the next upgrade merges from."""
+
+    @property
+    def commits(self) -> bool:
+        return bool(self.kept) or any(file.is_written for file in self.files)
+
+
+def plan(workspace: Workspace, take: Collection[str] = (), keep: Collection[str] = ()) -> Upgrade:
+    """In the files of `take` the shipped side of a conflict wins. Those of `keep` stay as they are."""
+    if both := set(take) & set(keep):
+        raise BadInput(f"{min(both)} is named by both --take and --keep.", "Choose one.")
+    workspace.catch_up()
+    objects = workspace.store.objects
+    with workspace.look() as snapshot:
+        earlier = originals.of_workspace(snapshot)
+        shipped = originals.current(earlier.team, workspace.root)
+        found = {
+            path: _file(snapshot, path, earlier.files.get(path), text, objects) for path, text in shipped.files.items()
+        }
+        files = {path: file for path, file in found.items() if file}
+        if unknown := {*take, *keep} - files.keys():
+            choices = f"It would change: {', '.join(files)}." if files else "Everything is up to date."
+            raise BadInput(f"The upgrade has nothing for {min(unknown)}.", choices)
+        record = earlier.files | shipped.files
+        for path, file in list(files.items()):
+            if path in keep:
+                del files[path]
+            elif path in take and file.state is FileState.CONFLICT:
+                files[path] = FileUpgrade(path, FileState.MERGED, file.before, file.after)
+            elif not file.is_written:  # it is offered again next time
+                record[path] = earlier.files.get(path, "")
+        _add_settings(snapshot, files)
+        mended = [mend.fault for mend in mends.due(snapshot) if mend.path in files]
+    return Upgrade(list(files.values()), sorted(keep), mended, Originals(earlier.team, record))
+
+
+def _file(snapshot: Snapshot, path: str, original: str | None, shipped: str, objects: Objects) -> FileUpgrade | None:
+    entry = snapshot.entry(path)
+    if entry is None:  # one that was shipped before has been deleted on purpose
+        return FileUpgrade(path, FileState.ADDED, after=shipped) if original is None else None
+    if original == shipped or entry.mode not in (PLAIN, EXECUTABLE):
+        return None
+    try:
+        own = decode(snapshot.read(path) or b"", path)
+        merged = merge(path, original or "", own, shipped, objects)
+    except BadFile as problem:
+        return FileUpgrade(path, FileState.UNREADABLE, problem=str(problem))
+    if merged.text == own:
+        return None
+    return FileUpgrade(path, FileState.MERGED if merged.clean else FileState.CONFLICT, own, merged.text)
+
+
+def _add_settings(snapshot: Snapshot, files: dict[str, FileUpgrade]) -> None:
+    """The settings that the author's roles need under today's defaults, shipped or not."""
+    for mend in mends.due(snapshot):
+        if mend.rewrite is None:
+            continue
+        own, file = decode(snapshot.read(mend.path) or b"", mend.path), files.get(mend.path)
+        if file is None or file.is_written:
+            files[mend.path] = FileUpgrade(mend.path, FileState.MERGED, own, mend.rewrite(file.after if file else own))
+
+
+def commit(workspace: Workspace, upgrade: Upgrade) -> list[str]:
+    """Commit exactly what the plan showed. Returns the paths of the changed files."""
+    written = [file for file in upgrade.files if file.is_written]
+
+    def change(draft: Draft) -> None:
+        for file in written:
+            entry = draft.entry(file.path)
+            if (draft.read(file.path) or b"") != file.before.encode():
+                raise BadInput(f"{file.path} has changed meanwhile.", "Run `covey upgrade` again.")
+            draft.write(file.path, file.after.encode())
+            is_script = entry.mode == EXECUTABLE if entry else file.after.startswith("#!")
+            if is_script and (stored := draft.entry(file.path)):
+                draft.place(file.path, Entry(EXECUTABLE, stored.oid))
+        _ = draft.team.config  # one that cannot be read would stop the whole team
+        draft.write(RECORD, upgrade.record.text().encode())
+        draft.describe(AUTHOR, f"covey upgrade: {', '.join(file.path for file in written) or 'nothing is taken'}")
+
+    workspace.write(change)
+    return [file.path for file in written]

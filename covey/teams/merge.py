@@ -1,0 +1,67 @@
+"""Bringing the changes between two shipped versions of a file into the author's edited copy."""
+
+from typing import Any, NamedTuple
+
+from covey.protocol import frontmatter
+from covey.protocol.settings.role import Engine, role_name
+from covey.protocol.text import BOM, newline
+from covey.protocol.yamltext import key_name
+from covey.store.objects import Objects
+
+
+class Merged(NamedTuple):
+    text: str
+    """Wherever both sides changed the same part, it has the shipped one."""
+    clean: bool
+
+
+def merge(path: str, original: str, own: str, shipped: str, objects: Objects) -> Merged:
+    """The result has the line endings of the author's copy, and its BOM if it has one."""
+    plain = own.removeprefix(BOM).replace("\r\n", "\n")
+    if role_name(path):
+        merged = _role(path, original, plain, shipped, objects)
+    else:
+        merged = _lines(original, plain, shipped, objects)
+    start = BOM if own.startswith(BOM) else ""
+    return Merged(start + merged.text.replace("\n", newline(own)), merged.clean)
+
+
+def _lines(original: str, own: str, shipped: str, objects: Objects) -> Merged:
+    if shipped in (original, own):
+        return Merged(own, True)
+    if not own.endswith("\n"):
+        own += "\n"
+    versions = original.encode(), own.encode(), shipped.encode()
+    text, clean = objects.merge(*versions)
+    if not clean:
+        text, _ = objects.merge(*versions, "--theirs")
+    return Merged(text.decode(), clean)
+
+
+def _role(path: str, original: str, own: str, shipped: str, objects: Objects) -> Merged:
+    """Settings are merged by key, since neighbouring lines have nothing to do with each other."""
+    was, mine, new = (frontmatter.split(text, path) for text in (original, own, shipped))
+    was_set, mine_set, new_set = (_settings(document, path) for document in (was, mine, new))
+    body, clean = _lines(was.body, mine.body, new.body, objects)
+    changed: dict[str, Any] = {}
+    for key in {**was_set, **new_set}:
+        before, here, after = was_set.get(key), mine_set.get(key), new_set.get(key)
+        if key in Engine.__struct_fields__ or after in (before, here):
+            continue  # what a role runs on is the author's choice
+        if key == "reads":  # it differs from machine to machine, so it only grows
+            if added := [place for place in _listed(after) if place not in (*_listed(here), *_listed(before))]:
+                changed[key] = [*_listed(here), *added]
+            continue
+        changed[key] = after
+        clean = clean and here == before
+    return Merged(mine.with_fields(path, changed)._replace(body=body).text(), clean)
+
+
+def _settings(document: frontmatter.Document, path: str) -> dict[str, Any]:
+    return {key_name(key): value for key, value in document.parse(path).data.items()}
+
+
+def _listed(value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    return [value] if value else []

@@ -1,0 +1,83 @@
+"""The shipped files that a workspace's own copies started from, and those that covey ships now."""
+
+from difflib import SequenceMatcher
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from covey.errors import BadFile
+from covey.protocol.layout import INBOX, LEDGER, STATE, TAKEN, inside
+from covey.protocol.snapshot import Snapshot
+from covey.protocol.text import tidy
+from covey.teams import Template, projects
+from covey.teams import files as templates
+from covey.teams.files import Files
+
+RECORD = f"{LEDGER}/shipped.json"
+_ALIKE = 0.5
+"""From this share of common lines on, a file counts as an edited copy of a shipped one."""
+
+
+class Originals(msgspec.Struct, frozen=True):
+    """A team's files as shipped, before any runtime was chosen or any edit made."""
+
+    team: Template
+    files: Files
+
+    def text(self) -> str:
+        return msgspec.json.format(msgspec.json.encode(self, order="sorted")).decode() + "\n"
+
+
+class _Release(msgspec.Struct, frozen=True):
+    common: Files
+    teams: dict[Template, Files]
+    test_endings: list[str]
+    """Each way in which `init` could fit the test check to a project."""
+
+
+def current(team: Template, root: Path) -> Originals:
+    """What `init` would write in `root` today, without the files that become the author's own text."""
+    files = templates.common() | templates.of_team(team)
+    if team is Template.SOFTWARE:
+        files = projects.with_tests(files, projects.detect(root))
+    authors = [path for path in files if path in (STATE, INBOX, TAKEN) or inside(path, "kanon")]
+    return Originals(team, {path: text for path, text in files.items() if path not in authors})
+
+
+def of_workspace(snapshot: Snapshot) -> Originals:
+    data = snapshot.read(RECORD)
+    if data is None:
+        return _of_first_release(snapshot)
+    try:
+        return msgspec.json.decode(data, type=Originals)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        remedy = "Restore it with git, or delete it and commit that."
+        raise BadFile(RECORD, 1, f"the record of the shipped files is damaged ({error}).", remedy) from None
+
+
+@cache
+def _first_release() -> _Release:
+    return msgspec.yaml.decode((Path(__file__).parent / "released-0.1.0.yaml").read_bytes(), type=_Release)
+
+
+def _likeness(snapshot: Snapshot, path: str, shipped: str) -> float:
+    own = tidy((snapshot.read(path) or b"").decode(errors="replace"))
+    return SequenceMatcher(None, own.splitlines(), shipped.splitlines()).ratio()
+
+
+def _of_first_release(snapshot: Snapshot) -> Originals:
+    """A workspace with no record has the team whose files it holds the most copies of."""
+    release = _first_release()
+
+    def copies(team: Template) -> int:
+        return sum(_likeness(snapshot, path, text) >= _ALIKE for path, text in release.teams[team].items())
+
+    team = max([Template.BLANK, *release.teams], key=copies)
+    files = release.common | release.teams[team]
+    if projects.SCRIPT in files:
+        start = files.pop(projects.SCRIPT)
+        if snapshot.read(projects.SCRIPT) is not None:
+            scripts = [start + ending for ending in release.test_endings]
+            files[projects.SCRIPT] = max(scripts, key=lambda script: _likeness(snapshot, projects.SCRIPT, script))
+    return Originals(team, files)

@@ -1,0 +1,163 @@
+"""`covey upgrade`, on workspaces made from files that differ from today's."""
+
+import json
+import os
+import pty
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from covey.errors import BadInput
+from covey.operations import init as founding
+from covey.operations import upgrade
+from covey.operations.upgrade import FileState
+from covey.teams import Template, files, originals
+from covey.teams.casting import Wish
+from tests.support.team import COVEY, Team
+
+ROLE, SCRIPT = "roles/krytyk.md", "scripts/checks/quotes"
+
+
+@pytest.fixture
+def team(tmp_path):
+    with ExitStack() as opened:
+        yield Team(tmp_path / "work", opened)
+
+
+@pytest.fixture
+def book(team):
+    founding.init(founding.survey(team.root), Template.BOOK, Wish(runtime="openai", model="gpt-6-luna"))
+    return team
+
+
+@pytest.fixture
+def ship(monkeypatch):
+    """Make covey ship another version of a file."""
+
+    def change(path, edit):
+        of_team = files.of_team
+        monkeypatch.setattr(files, "of_team", lambda team: (found := of_team(team)) | {path: edit(found.get(path))})
+
+    return change
+
+
+def run(team, **choices):
+    plan = upgrade.plan(team.ws, **choices)
+    if plan.commits:
+        upgrade.commit(team.ws, plan)
+    return {file.path: file.state for file in plan.files}
+
+
+def with_setting(line):
+    return lambda text: text.replace("---\n", f"---\n{line}\n", 1)
+
+
+@pytest.mark.parametrize("template", Template)
+def test_a_new_workspace_is_up_to_date(team, template):
+    team.write("Makefile", "test:\n\ttrue\n")
+    founding.init(founding.survey(team.root), template, Wish(runtime="codex"))
+    assert run(team) == {}
+
+
+@pytest.mark.parametrize(("start", "ending"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_shipped_changes_join_the_authors_edits(book, ship, start, ending):
+    own = with_setting("max_tokens: 900  # mine")(book.read(ROLE)).replace("\n---\n", "\n---\nBe kind.\n", 1)
+    book.write(ROLE, start + own.replace("\n", ending))
+    ship(ROLE, lambda text: with_setting("effort: high")(text) + "Name the page.\n")
+    assert run(book) == {ROLE: FileState.MERGED}
+    wanted = own.replace("\n---\n", "\neffort: high\n---\n", 1) + "Name the page.\n"
+    assert book.read(ROLE) == start + wanted.replace("\n", ending)
+    assert book.git("status", "--porcelain") == "" and run(book) == {}
+
+
+def test_what_a_role_runs_on_is_never_changed(book, ship):
+    ship(ROLE, with_setting("base_url: https://elsewhere.example"))
+    assert run(book) == {}
+
+
+def test_a_new_script_is_added_and_a_deleted_role_stays_deleted(book, ship):
+    book.git("rm", "-q", "roles/sklad.md")
+    book.commit("No typesetter")
+    ship("roles/sklad.md", lambda text: text + "More.\n")
+    ship("scripts/checks/new", lambda _: "#!/bin/sh\n")
+    ship(SCRIPT, lambda text: text + "# More.\n")
+    assert run(book) == {"scripts/checks/new": FileState.ADDED, SCRIPT: FileState.MERGED}
+    assert {line.split()[0] for line in book.git("ls-tree", "main", "scripts/checks/").splitlines()} == {"100755"}
+
+
+@pytest.mark.parametrize("choice", ["take", "keep"])
+def test_a_conflict_changes_nothing_until_the_author_chooses(book, ship, choice):
+    book.write(ROLE, own := with_setting("effort: low")(book.read(ROLE)) + "Mine.\n")
+    ship(ROLE, lambda text: with_setting("effort: high")(text) + "Shipped.\n")
+    ship(SCRIPT, lambda text: text + "# More.\n")
+    assert run(book) == {ROLE: FileState.CONFLICT, SCRIPT: FileState.MERGED}
+    assert book.read(ROLE) == own and run(book) == {ROLE: FileState.CONFLICT}
+    run(book, **{choice: [ROLE]})
+    taken = own.replace("effort: low", "effort: high").replace("Mine.", "Shipped.")
+    assert book.read(ROLE) == {"take": taken, "keep": own}[choice] and run(book) == {}
+
+
+def test_an_edit_made_after_the_changes_were_shown_is_not_lost(book, ship):
+    ship(ROLE, lambda text: text + "Shipped.\n")
+    plan = upgrade.plan(book.ws)
+    book.append(ROLE, "Mine.\n")
+    with pytest.raises(BadInput, match="changed meanwhile"):
+        upgrade.commit(book.ws, plan)
+    assert book.read(ROLE).endswith("Mine.\n")
+
+
+def test_an_unreadable_file_holds_up_no_other(book, ship):
+    book.write(ROLE, book.read(ROLE).encode("utf-16"))
+    book.commit("Saved in Notepad")
+    ship(ROLE, lambda text: text + "More.\n")
+    ship(SCRIPT, lambda text: text + "# More.\n")
+    assert run(book) == {ROLE: FileState.UNREADABLE, SCRIPT: FileState.MERGED}
+
+
+def as_first_released(team, template, ending=""):
+    release = originals._first_release()
+    for path, text in (files.common() | release.common | release.teams[template]).items():
+        team.write(path, text + ending if path == "scripts/checks/tests" else text)
+    team.git("init", "-qb", "main", "--template=")
+    team.commit("Start")
+
+
+@pytest.mark.parametrize("template", Template)
+def test_a_workspace_of_the_first_release_gets_todays_files(team, template):
+    team.write("package.json", '{"scripts": {"test": "node --test"}}')
+    as_first_released(team, template, next(e for e in originals._first_release().test_endings if "npm test" in e))
+    assert FileState.CONFLICT not in run(team).values()
+    today = originals.current(template, team.root).files
+    assert {path: team.read(path) for path in today} == today
+
+
+def test_a_team_of_the_authors_own_gets_no_shipped_role(make_team, ship):
+    ship("roles/extra.md", lambda _: "---\nruntime: attached\n---\n")
+    with make_team({"reviewer": "true", "krytyk": "true"}).ws.read() as snapshot:
+        assert originals.of_workspace(snapshot).team is Template.BLANK
+
+
+@pytest.fixture
+def outdated(book):
+    """Its critic came from a version without today's last line."""
+    record = json.loads(book.read(originals.RECORD))
+    last = book.read(ROLE).splitlines(keepends=True)[-1]
+    record["files"][ROLE] = record["files"][ROLE].removesuffix(last)
+    book.write(originals.RECORD, json.dumps(record))
+    book.write(ROLE, book.read(ROLE).removesuffix(last))
+    book.commit("An earlier version")
+    return book, last
+
+
+def test_the_command_shows_the_changes_and_commits_only_on_a_yes(outdated):
+    book, last = outdated
+    head = book.head()
+    assert f"+{last}" in book.covey("upgrade").stdout and book.head() == head
+    assert "nothing for roles/sklad.md" in book.covey("upgrade", "--keep", "roles/sklad.md", code=2).stderr
+    keys, terminal = pty.openpty()
+    os.write(keys, b"y\n")
+    subprocess.run([*COVEY, "upgrade"], cwd=book.root, stdin=terminal, capture_output=True, check=True)
+    os.close(keys), os.close(terminal)
+    assert book.read(ROLE).endswith(last)
+    assert "up to date" in book.covey("upgrade", "--yes").stdout
