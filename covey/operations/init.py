@@ -17,7 +17,7 @@ from covey.protocol.text import append, decode
 from covey.store import founding
 from covey.store.founding import File, Ground
 from covey.store.site import peek
-from covey.teams import Template, casting, projects
+from covey.teams import Template, casting, originals, projects
 from covey.teams import files as templates
 from covey.teams.casting import Casting, Wish
 from covey.teams.files import APPENDED, Files
@@ -71,6 +71,7 @@ def init(ground: Ground, team: Template | None = None, wish: Wish | None = None)
         del files[TAKEN]
     if result.team:
         files |= cast.recast(_team_files(result, result.team))
+        files[originals.RECORD] = originals.current(result.team, root).text()
         result.notes += _overlaps(root, files)
     elif team and not wish:
         result.notes.append("The team stays as it is. `--runtime` and `--model` change what its roles run on.")
