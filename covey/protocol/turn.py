@@ -73,6 +73,10 @@ class Turn(Record, frozen=True, kw_only=True):
     """Receipts: the entries that it read."""
     usage: Usage | None = None
     kept: str = ""
+    refused: tuple[str, ...] = ()
+    """Files that its role pushed with git, that failed the checks, and that are still on the branch."""
+    unsettled: bool = False
+    """It has ended, and what its role pushed with git has yet to be checked or taken off the branch."""
 
     folder = CHAT
 
@@ -92,6 +96,7 @@ class Turn(Record, frozen=True, kw_only=True):
         keys = [f"task:{self.task}", f"lane:{self.lane}", f"at:{stamp(self.ended or self.created)}"]
         keys += [f"chain:{self.chain}"] if self.chain else []
         keys += [f"model:{stamp(self.created)}"] if self.runtime.is_model else []
+        keys += ["unsettled"] if self.unsettled else []
         return Facets(self.state, fold(self.role), title=self.summary or self.title, keys=tuple(keys))
 
     def new_path(self) -> str:
