@@ -45,6 +45,16 @@ class Offline(Busy):
     """The remote cannot be reached."""
 
 
+class Pruned(CoveyError):
+    """An object is not in the repository. If covey has just written it, writing it again helps."""
+
+    def __init__(self, oid: str) -> None:
+        super().__init__(
+            f"The git object {oid} is missing; a `git gc` or `git prune` may have removed it.",
+            "Try again. If it stays missing, run `git fsck`.",
+        )
+
+
 class RemoteRefused(CoveyError):
     """The remote needs a person: a rejected login, a protected branch or rewritten history."""
 

@@ -58,8 +58,11 @@ def names(data: bytes) -> list[str]:
 
 
 class Git:
-    def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, folder: Path, env: Mapping[str, str] | None = None, settings: Mapping[str, str] | None = None
+    ) -> None:
         self.folder, self.env = folder, _QUIET | dict(env or {})
+        self._settings = dict(settings or {})
 
     @classmethod
     def at(cls, site: Site) -> "Git":
@@ -68,16 +71,25 @@ class Git:
         return cls(site.root, {name: str(path) for name, path in places.items()})
 
     def using(self, **env: str) -> "Git":
-        return Git(self.folder, self.env | env)
+        return Git(self.folder, self.env | env, self._settings)
+
+    def configured(self, settings: Mapping[str, str]) -> "Git":
+        """With these settings in place of the user's. They do not reach a remote, even one on this disk."""
+        return Git(self.folder, self.env, self._settings | dict(settings))
 
     def start(self, *args: str) -> "subprocess.Popen[bytes]":
         """In a session of its own, so that a signal meant for covey never stops git halfway."""
         wrapper = _wrapper()
         from git.exc import GitCommandNotFound
 
+        settings = [word for name, value in self._settings.items() for word in ("-c", f"{name}={value}")]
         try:
             handle = wrapper(self.folder).execute(
-                ["git", *args], istream=subprocess.PIPE, as_process=True, env=self.env, start_new_session=True
+                ["git", *settings, *args],
+                istream=subprocess.PIPE,
+                as_process=True,
+                env=self.env,
+                start_new_session=True,
             )
         except GitCommandNotFound:
             raise BadInput("git is not installed.", f"Install git {OLDEST[0]}.{OLDEST[1]} or newer.") from None

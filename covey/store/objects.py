@@ -3,23 +3,33 @@
 import os
 import re
 import threading
+import time
 import weakref
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from covey.errors import CoveyError
+from covey.errors import Pruned
 from covey.protocol.snapshot import FOLDER, Edit, Entry
-from covey.store.git import Git, Pipe, names
-from covey.store.site import overwrite
+from covey.store.git import Git, GitFailed, Pipe, names
+from covey.store.site import identity, overwrite
 
 GITLINK = "160000"
 _CACHED = 64
 _SMALL_BYTES = 16 * 1024
 _BULK = 64
+_LOCK_SECONDS = 60
+
+
+def parse_row(row: bytes) -> tuple[bytes, Entry]:
+    """The name and the entry in one row of a tree."""
+    head, _, oid = row.partition(b"\0")
+    mode, _, name = head.partition(b" ")
+    return name, Entry(mode.decode().lstrip("0"), oid.hex())
 
 
 class Tree(NamedTuple):
@@ -37,8 +47,7 @@ class Tree(NamedTuple):
     def entry(self, name: bytes) -> Entry | None:
         if (index := self.at(name)) is None:
             return None
-        head, _, oid = self.rows[index].partition(b"\0")
-        return Entry(head.partition(b" ")[0].decode().lstrip("0"), oid.hex())
+        return parse_row(self.rows[index])[1]
 
 
 def parse_raw(data: bytes) -> list[Edit]:
@@ -73,14 +82,17 @@ class _Slate:
 
 class Objects:
     def __init__(self, git: Git, scratch: Path) -> None:
+        """`scratch` is covey's folder in the repository's git directory."""
         self.git, self._scratch = git, scratch
+        self.folder = scratch.parent / "objects"
+        self._packs: set[str] = set()
         self._lock = threading.RLock()
         self._reader = Pipe(git, "cat-file", "--batch-command")
         self._writers = {
             kind: Pipe(git, "hash-object", "-w", "-t", kind, "--no-filters", "--stdin-paths")
             for kind in ("blob", "tree", "commit")
         }
-        self._refs = Pipe(git, "update-ref", "--stdin")
+        self._refs = Pipe(git.configured({"core.filesRefLockTimeout": "2000"}), "update-ref", "--stdin")
         self._trees: dict[str, Tree] = {}
         self._recent: dict[str, bytes] = {}
         self._slate = _Slate(scratch)
@@ -90,16 +102,39 @@ class Objects:
             pipe.close()
         self._slate.close()
 
+    def _notice_repack(self) -> None:
+        """A git that has a deleted pack open still finds its objects, and so would not write them again."""
+        packs: set[str] = set()
+        with suppress(FileNotFoundError):
+            packs = {name for name in os.listdir(self.folder / "pack") if name.endswith(".pack")}
+        if self._packs - packs:
+            for pipe in (self._reader, self._refs, *self._writers.values()):
+                pipe.close()
+        self._packs = packs
+
+    def has(self, oid: str) -> bool:
+        """Whether the object is on the disk now, whatever is cached."""
+        return os.path.exists(f"{self.folder}/{oid[:2]}/{oid[2:]}") or self.resolve(oid) is not None
+
     def resolve(self, name: str) -> str | None:
         with self._lock:
+            self._notice_repack()
             found = self._reader.ask(os.fsencode(f"info {name}\n")).split()
         return found[0].decode() if found[-1].isdigit() else None
 
     def set_ref(self, ref: str, oid: str | None) -> None:
         """Move or delete one of covey's private refs."""
         with self._lock:
+            self.clear_leftover(ref)
             self._refs.ask(b"start\n")
             self._refs.ask(os.fsencode(f"update {ref} {oid}\ncommit\n" if oid else f"delete {ref}\ncommit\n"))
+
+    def clear_leftover(self, ref: str) -> None:
+        """A private ref is moved in an instant: an old lock on one is from a git that was killed."""
+        lock = self.folder.parent / f"{ref}.lock"
+        found = identity(lock)
+        if found and time.time() - found[1] / 1e9 > _LOCK_SECONDS:
+            lock.unlink(missing_ok=True)
 
     def read(self, oid: str) -> bytes | None:
         with self._lock:
@@ -137,7 +172,13 @@ class Objects:
 
     def write(self, kind: str, data: bytes) -> str:
         with self._lock:
-            self._note(oid := self._writers[kind].ask(self._slate.holding(data) + b"\n").decode(), data)
+            self._notice_repack()
+            request = self._slate.holding(data) + b"\n"
+            try:
+                oid = self._writers[kind].ask(request).decode()
+            except GitFailed:  # `git prune` also deletes the file that git is writing, and its empty folder
+                oid = self._writers[kind].ask(request).decode()
+            self._note(oid, data)
         return oid
 
     def root(self, commit: str) -> str:
@@ -154,7 +195,7 @@ class Objects:
         if tree := self._trees.get(oid):
             return self._remember(oid, tree)
         if (data := self.read(oid)) is None:
-            raise CoveyError(f"The git object {oid} is missing.", "Run `git fsck`.")
+            raise Pruned(oid)
         found = re.findall(rb"(?s)((\d+) ([^\0]+)\0.{%d})" % (len(oid) // 2), data)
         keys = [name + b"/" if mode.lstrip(b"0") == b"40000" else name for _, mode, name in found]
         return self._remember(oid, Tree(keys, [row for row, _, _ in found]))
