@@ -29,9 +29,9 @@ def git(folder, *args, check=True):
 
 
 def role_file(settings):
-    """A string stands for a command role that may write `out/`."""
+    """A string stands for a command role that may write `out/`, and needs no sandbox beside a model."""
     if isinstance(settings, str):
-        settings = {"command": settings}
+        settings = {"command": settings, "sandbox": False}
     settings = {"runtime": "command", "writes": ["out/**"]} | settings
     return "---\n" + "".join(f"{key}: {json.dumps(value)}\n" for key, value in settings.items()) + "---\nDo the work.\n"
 
