@@ -40,9 +40,10 @@ def move_task(draft: Draft, turn: Turn, task: Task, ending: Ending, seen: tuple[
     result, why = ending.result, turn.summary
     events = [event.id for event in waking.unseen(draft, task) if event.id in seen]
     task = replace(task, seen=(*task.seen, *events), losses=task.losses + 1 if result is Result.LOST else 0)
-    if result in ACCEPTED or ending.work:  # the work has landed or is shelved; the ref has only git-ignored files
-        task = replace(task, kept="", resume=False)
-    elif ending.kept:
+    if ending.work or (result in ACCEPTED and not ending.resume):
+        task = replace(task, kept="", resume=False)  # it has landed or is shelved; the ref has only git-ignored files
+    elif ending.kept and (ending.resume or result is Result.FAILED or not task.resume):
+        # After a run that was only cut short, the next starts from the same kept work as that one did.
         task = replace(task, kept=ending.kept, resume=ending.resume)
     if result is Result.CONTINUED:
         task = backlog.note(

@@ -79,6 +79,8 @@ class Task(Record, frozen=True, kw_only=True):
     """Why it failed or is parked."""
     parent: str = ""
     depth: int = 0
+    started_by: str = ""
+    """For work that roles passed on: the task, from a person or an event, that it goes back to."""
     follows: str = ""
     """An ended task about the same thing."""
     key: str = ""
@@ -108,7 +110,9 @@ class Task(Record, frozen=True, kw_only=True):
 
     def facets(self) -> Facets:
         keys = [f"about:{key}" for key in {self.key, self.wait} if key]
-        keys += [f"{name}:{value}" for name in ("parent", "chain", "beat") if (value := getattr(self, name))]
+        keys += [
+            f"{name}:{value}" for name in ("parent", "chain", "beat", "started_by") if (value := getattr(self, name))
+        ]
         keys.append(f"column:{self.state}:{self.column}")
         if self.state is State.BLOCKED:
             keys.append(f"wait:{self.wait}")
