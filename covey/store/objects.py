@@ -241,7 +241,7 @@ class Objects:
     def diff(self, old: str, new: str, *paths: str) -> list[Edit]:
         return parse_raw(self.git.run("diff-tree", "-r", "-z", "--raw", "--no-renames", old, new, "--", *paths))
 
-    def merge(self, base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
+    def merge(self, base: bytes, ours: bytes, theirs: bytes, *options: str) -> tuple[bytes, bool]:
         """A three-way merge of one file, and whether it is free of conflicts."""
         import tempfile
 
@@ -250,7 +250,7 @@ class Objects:
             for file, data in zip(files, (ours, base, theirs), strict=True):
                 file.write_bytes(data)
             labels = ("-L", "your change", "-L", "before", "-L", "changed meanwhile")
-            done = self.git.attempt("merge-file", "-p", *labels, *map(str, files))
+            done = self.git.attempt("merge-file", "-p", *options, *labels, *map(str, files))
         return (done.out if 0 <= done.code < 128 else theirs), done.code == 0
 
     @cached_property
