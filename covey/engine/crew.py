@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from covey.engine import services, signalling, takeback
+from covey.engine import services, signalling, spending, takeback
 from covey.engine.handover import Publish
 from covey.engine.presence import Presence
 from covey.engine.run import Stop
@@ -85,6 +85,12 @@ class Crew:
     def _allowances(self, snapshot: Snapshot, role: Role) -> list[budget.Allowance]:
         return budget.shared(snapshot, role, self.presence.id, self.began)
 
+    def _spent_by_running_turns(self, snapshot: Snapshot, role: Role) -> str:
+        """A sentence if this clone's runs have reached a cap with cost that is not committed yet."""
+        running = spending.running(self._workspace.site)
+        allowances = self._allowances(snapshot, role) if running else []
+        return budget.first_reached(allowance.with_running(running) for allowance in allowances)
+
     def _able(self, snapshot: Snapshot, pick: Pick) -> bool:
         options, role, config = self._options, pick.role, snapshot.team.config
         if (options.roles and role.name not in options.roles) or (
@@ -97,6 +103,9 @@ class Crew:
         self.closed |= bool(capped and options.chain)
         if why := capped or unready(self._workspace, snapshot, role) or services.obstacle(snapshot, pick.task):
             self.obstacles[role.name] = why if capped else f"{role.name} cannot run here. {why}"
+            return False
+        if role.runtime.is_model and (spent := self._spent_by_running_turns(snapshot, role)):
+            self.obstacles[role.name] = spent
             return False
         if options.standby:
             waiting = f"{pick.task.id} {pick.task.rev}" if pick.task else f"{role.name} {snapshot.commit}"

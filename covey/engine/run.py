@@ -8,15 +8,14 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
-from covey.engine import transcript
+from covey.engine import spending, transcript
 from covey.engine.seat import Seat
 from covey.engine.stopwatch import Stopwatch
 from covey.engine.trees import TURN_VARIABLE
 from covey.errors import CoveyError, NotYourTurn
-from covey.protocol import budget
+from covey.protocol import budget, reserving
 from covey.protocol.ending import Ending
 from covey.protocol.layout import WORKSPACE_VARIABLE
 from covey.protocol.snapshot import Draft
@@ -68,10 +67,19 @@ class ManagedRun:
         }
         self.usage = Usage()
         self._seat, self._stop, self._watch, self._count = seat, stop, watch, allowances
-        self._allowances = allowances()
+        self._allowances = self._look_at_caps()
+        self._reserved, self._unreserved = seat.turn.reserved, ""
         self._stopwatch = Stopwatch()
         self._touched: set[str] = set()
         self._lock = threading.Lock()
+
+    def _look_at_caps(self) -> list[budget.Allowance]:
+        """The caps with what everyone else has used of them."""
+        if not self.role.runtime.is_model:
+            return []
+        own, others = self._seat.turn.id, spending.running(self._seat.workspace.site)
+        others.pop(own, None)
+        return [allowance.without(own).with_running(others) for allowance in self._count()]
 
     def waiting(self) -> AbstractContextManager[None]:
         """Stops the role's clock while covey itself waits: for a disk, a remote or a lock."""
@@ -93,7 +101,7 @@ class ManagedRun:
         try:
             with self.waiting():
                 text = self._seat.news()
-                self._allowances = self._count()
+                self._allowances = self._look_at_caps()
         except CoveyError as error:
             if isinstance(error, NotYourTurn):
                 self._stop(error.message)
@@ -104,9 +112,27 @@ class ManagedRun:
         return self._seat.notes.verdict is not None
 
     def spend(self, usage: Usage) -> None:
-        with self._lock, suppress(OSError):
+        """The caps are looked at between requests only: breaking one off would waste what it costs."""
+        with self._lock, self.waiting():
             self.usage += usage
-            self._seat.workspace.site.keep(f"runs/{self._seat.turn.id}-usage", msgspec.to_builtins(self.usage))
+            spending.record(self._seat.workspace.site, self._seat.turn.id, self.usage)
+            with suppress(CoveyError, OSError):  # the last look still holds
+                self._allowances = self._look_at_caps()
+            if reserving.is_used_up(self._reserved, self.usage) and not self.capped():
+                self._reserve_more()
+
+    def _reserve_more(self) -> None:
+        def extend(draft: Draft, task: Task) -> None:
+            self._reserved = reserving.share(draft, self.role, self.usage)
+            if turn := draft.get(Turn, task.turn):
+                draft.put(replace(turn, usage=self.usage, reserved=self._reserved))
+
+        try:
+            self._seat.commit(extend, "reserves more of the day's budget")
+        except (CoveyError, OSError) as error:
+            self._unreserved = f"It has used its share of the day's budget cap, and could not reserve more. {error}"
+        else:
+            self._unreserved = reserving.ALL_RESERVED if reserving.is_used_up(self._reserved, self.usage) else ""
 
     def interrupted(self) -> Ending | None:
         """How the turn ends if its time is up or it was told to stop."""
@@ -120,6 +146,8 @@ class ManagedRun:
         for number, allowance in enumerate(self._allowances):
             if reached := allowance.reached(self.usage):
                 return Ending(result=Result.CAPPED, summary=reached, needs_author=number == 0, resume=True)
+        if self._unreserved:
+            return Ending(result=Result.CAPPED, summary=self._unreserved, resume=True)
         return None
 
     def halted(self) -> bool:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from covey.checks.guard import Guard
-from covey.engine import takeback
+from covey.engine import spending, takeback
 from covey.engine.services import Plan
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
-from covey.protocol import chat_prompts, triage
+from covey.protocol import budget, chat_prompts, triage
 from covey.protocol.conversation import Kind, Message
 from covey.protocol.settings.role import Engine
 from covey.protocol.snapshot import Draft, Snapshot
@@ -65,6 +65,7 @@ class Triager:
     def __init__(self, workspace: Workspace, say: Callable[[str], None]) -> None:
         self._workspace, self._say = workspace, say
         self._failed: dict[str, datetime] = {}
+        self._began = workspace.now()
 
     def _lock(self, step: Message) -> Path:
         """Held by whoever works on the step in this clone, and freed by the system if they die."""
@@ -95,12 +96,18 @@ class Triager:
                 path.unlink(missing_ok=True)
         self._failed.pop(step.id, None)
 
+    def _capped(self, snapshot: Snapshot, step: Message) -> str:
+        """The caps that only this clone can judge: with its running turns' cost, and that of this dispatch."""
+        running = spending.running(self._workspace.site)
+        caps = budget.shared(snapshot, snapshot.team.find(step.by), self._workspace.clone, self._began)
+        return triage.capped(cap.with_running(running) for cap in caps)
+
     def _run(self, seen: Message) -> None:
         workspace, runner = self._workspace, f"{self._workspace.clone}-{new_id(6)}"
 
         def claim(draft: Draft) -> Question | Message | None:
             team, before = draft.team, draft.get(Message, seen.id)
-            step = triage.claim(draft, seen, runner, unready(workspace, team))
+            step = triage.claim(draft, seen, runner, unready(workspace, team) or self._capped(draft, seen))
             if step and team.config.triage:
                 prompt = chat_prompts.prompt(draft, step)
                 return Question(step, team.config.triage.engine, prompt, workspace.guard(team))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from covey.protocol import backlog, budget, holds, keyboard, news
+from covey.protocol import backlog, budget, holds, keyboard, news, reserving
 from covey.protocol.holds import Why
 from covey.protocol.layout import DISPATCHER, GO, KEYBOARD, STATE
 from covey.protocol.settings.role import Role, Runtime
@@ -12,6 +12,7 @@ from covey.protocol.task import State, Task
 from covey.protocol.text import fold, new_id, quoted
 from covey.protocol.times import stamp
 from covey.protocol.turn import Result, Turn, last_ended, open_turns
+from covey.protocol.usage import Usage
 
 
 class Pick(NamedTuple):
@@ -31,11 +32,15 @@ def standing(snapshot: Snapshot, role: Role) -> Role | str:
         role = role.on_fallback()
     elif own:
         return explain(own)
-    return (role.runtime.is_model and budget.first_reached(budget.shared(snapshot, role))) or role
+    if not role.runtime.is_model:
+        return role
+    if reached := budget.first_reached(budget.shared(snapshot, role)):
+        return reached
+    return reserving.ALL_RESERVED if reserving.must_wait(snapshot, role) else role
 
 
 def explain(hold: holds.Hold) -> str:
-    name = (hold.role or "The team") + "'s fallback" * hold.fallback
+    name = f"{hold.role}'s fallback" if hold.fallback else hold.role or "The team"
     until = hold.until and stamp(hold.until)
     return {
         Why.PAUSED: f"{name} is paused. `covey resume` lifts that.",
@@ -91,6 +96,7 @@ def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
         timeout=role.timeout,
         chain=task.chain,
         shown=unread.ids,
+        reserved=reserving.share(draft, role, Usage()),
         body=_order(draft, role, task, unread),
     )
     backlog.move(draft, task, State.IN_PROGRESS, f"turn {turn.id}", turn=turn.id, role=role.name)

@@ -4,6 +4,7 @@ A step is the `Message` that it will fill. Its id follows from its cause, so the
 """
 
 import re
+from collections.abc import Iterable
 from enum import StrEnum
 
 import msgspec
@@ -86,6 +87,11 @@ def receipt_of(snapshot: Snapshot, step: Message) -> Delivery | None:
     return receipt if receipt and receipt.state is Fate.TRIAGE else None
 
 
+def capped(allowances: Iterable[budget.Allowance]) -> str:
+    """A step is no turn, so only caps on money and tokens stop it."""
+    return budget.first_reached(each._replace(cap=replace(each.cap, turns=None)) for each in allowances)
+
+
 def _obstacle(snapshot: Snapshot, step: Message) -> str:
     """Why no model may be asked."""
     role, receipt = snapshot.team.find(step.by), receipt_of(snapshot, step)
@@ -98,7 +104,7 @@ def _obstacle(snapshot: Snapshot, step: Message) -> str:
         return f"{role.name} is paused."
     if receipt and len(receipt.body) > MAX_MESSAGE_CHARS:
         return f"The message is longer than {MAX_MESSAGE_CHARS:,} characters."
-    return budget.first_reached(allowance._replace(turns=0) for allowance in budget.shared(snapshot, role))
+    return capped(budget.shared(snapshot, role))
 
 
 def claim(draft: Draft, seen: Message, runner: str, unready: str = "") -> Message | None:

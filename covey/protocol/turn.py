@@ -7,6 +7,7 @@ from typing import Self
 
 from covey.protocol.layout import CHAT
 from covey.protocol.record import Facets, Record
+from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.role import Runtime
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.text import fold, slug
@@ -64,6 +65,8 @@ class Turn(Record, frozen=True, kw_only=True):
     ended: datetime | None = None
     summary: str = ""
     next: str = ""
+    handed: tuple[str, ...] = ()
+    """The roles that it put on a keyboard line by editing the file."""
     end_chain: bool = False
     changed: int = 0
     checks: tuple[str, ...] = ()
@@ -72,6 +75,10 @@ class Turn(Record, frozen=True, kw_only=True):
     inbox: tuple[str, ...] = ()
     """Receipts: the entries that it read."""
     usage: Usage | None = None
+    reserved: Cap | None = None
+    """Its share of the day's cap, which other machines leave to it while it is open."""
+    cause: str = ""
+    """If it failed its task: a digest of why, the same for failures that are alike."""
     kept: str = ""
     refused: tuple[str, ...] = ()
     """Files that its role pushed with git, that failed the checks, and that are still on the branch."""
@@ -95,8 +102,9 @@ class Turn(Record, frozen=True, kw_only=True):
     def facets(self) -> Facets:
         keys = [f"task:{self.task}", f"lane:{self.lane}", f"at:{stamp(self.ended or self.created)}"]
         keys += [f"chain:{self.chain}"] if self.chain else []
-        keys += [f"model:{stamp(self.created)}"] if self.runtime.is_model else []
         keys += ["unsettled"] if self.unsettled else []
+        keys += [f"model:{stamp(self.ended or self.created)}"] if self.runtime.is_model else []
+        keys += [f"next:{role}" for role in {self.next, *self.handed} if role]
         return Facets(self.state, fold(self.role), title=self.summary or self.title, keys=tuple(keys))
 
     def new_path(self) -> str:

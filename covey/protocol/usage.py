@@ -13,6 +13,8 @@ class Usage(Shape, frozen=True, kw_only=True):
     cache_write: int = 0
     usd: float = 0.0
     unpriced: bool = False
+    estimated: bool = False
+    """Some of `usd` rests on an assumed price, or on tokens that nobody counted."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -23,6 +25,7 @@ class Usage(Shape, frozen=True, kw_only=True):
             cache_write=self.cache_write + other.cache_write,
             usd=round(self.usd + other.usd, 6),
             unpriced=self.unpriced or other.unpriced,
+            estimated=self.estimated or other.estimated,
         )
 
     @property
@@ -31,6 +34,8 @@ class Usage(Shape, frozen=True, kw_only=True):
 
     def cost(self) -> str:
         money = f"${self.usd:.4f}" if 0 < self.usd < 0.01 else f"${self.usd:.2f}"
+        if self.estimated and self.usd:
+            money += " estimated"
         if self.unpriced:
             return f"{money} + unknown" if self.usd else "unknown"
         return money

@@ -10,7 +10,10 @@ import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from itertools import takewhile
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from covey import sandbox
 from covey.protocol.settings.role import Role
@@ -32,6 +35,8 @@ _OPTIONS = """
     --print --output-format stream-json --verbose --include-partial-messages --disable-slash-commands
     --restricted --strict-mcp-config --permission-mode acceptEdits --permission-prompts none
 """
+_ACCOUNT = r"out of extra usage|usage limits?\b|spend(ing)? (limit|cap)"
+"""A 400 about the account has no code of its own."""
 _SHELL_NOTE = "Every Bash command starts afresh in the work tree."
 
 
@@ -50,7 +55,6 @@ def _usage(tokens: Json) -> Usage:
 
 class ClaudeCode(Headless):
     program = "claude"
-    provider = "anthropic"
     keys = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
     after_tools = "PostToolBatch"
     litter = (".claude",)
@@ -64,7 +68,9 @@ class ClaudeCode(Headless):
         self._counted = Usage()
         self._retry_at: datetime | None = None
         self._tools: dict[str, str] = {}
-        self._succeeded: set[str] = set()
+        self._offered: set[str] = set()
+        self._results: dict[str, bool] = {}
+        """Whether each call since the last prompt worked, in order."""
 
         env |= dict.fromkeys(_SWITCHED_OFF.split(), "1") | {"CLAUDE_CODE_MAX_RETRIES": "2"}
         env |= picked(["NODE_EXTRA_CA_CERTS"], os.environ)
@@ -93,7 +99,7 @@ class ClaudeCode(Headless):
 
     def arguments(self) -> list[str]:
         role = self.run.role
-        self._error, self._retry_at = "", None
+        self._error, self._retry_at, self._results = "", None, {}
         chosen = {
             "--settings": str(self.folder / "hooks.json"),
             "--mcp-config": str(self.folder / "servers.json"),
@@ -134,14 +140,15 @@ class ClaudeCode(Headless):
                 self.on_reply()
             case {"type": "stream_event", "event": {"type": "message_delta", "usage": tokens}}:
                 self._count(tokens)
-                self._settle()
+                self._settle(whole=True)
             case {"type": "assistant", "error": str(error)}:
                 self._error = error
             case {"type": "assistant", "message": {"content": blocks}}:
                 for block in blocks:
                     self._on_block(block)
-            case {"type": "user", "message": {"content": [{"type": "tool_result"} as block, *_]}}:
-                self._on_block(block)
+            case {"type": "user", "message": {"content": [{"type": "tool_result"}, *_] as blocks}}:
+                for block in blocks:
+                    self._on_block(block)
             case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": int(seconds)}}:
                 self._retry_at = datetime.fromtimestamp(seconds, UTC)
             case {"type": "system", "subtype": "api_retry", "retry_delay_ms": delay} if delay > 30_000:
@@ -159,12 +166,11 @@ class ClaudeCode(Headless):
             case {"type": "tool_use", "id": str(call), "name": str(name)}:
                 self._tools[call] = name
             case {"type": "tool_result", "tool_use_id": str(call)}:
-                self.run.log("result", session.text_of(block.get("content", "")))
-                if not block.get("is_error"):
-                    self._succeeded.add(self._tools.get(call, ""))
+                self.on_tool_result(block.get("content", ""))
+                self._results[call] = not block.get("is_error")
 
     def _on_start(self, event: Json) -> None:
-        self._begun = True
+        self._begun, self._offered = True, set(event.get("tools", ()))
         # A Console login is a key too, and costs money.
         self.billed = self.billed or event.get("apiKeySource", "none") != "none"
         for server in event.get("mcp_servers", []):
@@ -177,11 +183,11 @@ class ClaudeCode(Headless):
         if self._tokens is not None:
             self._tokens |= {name: count for name, count in tokens.items() if isinstance(count, int)}
 
-    def _settle(self) -> None:
+    def _settle(self, *, whole: bool = False) -> None:
         if self._tokens is not None:
             usage, self._tokens = _usage(self._tokens), None
             self._counted += usage
-            self.spend(usage, self._model)
+            self.spend(replace(usage, estimated=not whole), self._model)
 
     def _spend_the_rest(self, by_model: Json) -> None:
         """Requests that are not streamed, such as compaction, show only in the session's totals."""
@@ -200,6 +206,21 @@ class ClaudeCode(Headless):
             self._counted += rest
             self.spend(rest, self._model)
 
+    def _denied(self, result: Json) -> dict[str, str]:
+        """The tool of each denied call. Claude Code does not list calls of a tool that is switched off."""
+        denied = {each.get("tool_use_id", ""): each["tool_name"] for each in result.get("permission_denials") or []}
+        for call, worked in self._results.items():
+            name = self._tools.get(call, "")
+            is_offered = name in self._offered or f"mcp__{VERBS_SERVER}__{name}" in self._offered
+            if not worked and not is_offered:
+                denied[call] = name
+        return denied
+
+    def _only_done_after(self, denied: Mapping[str, str]) -> bool:
+        """`done` is not believed from a role that was denied a tool and then got nothing else to work."""
+        later = takewhile(lambda call: call not in denied, reversed(self._results))
+        return {self._tools.get(call) for call in later if self._results[call]} == {f"mcp__{VERBS_SERVER}__done"}
+
     def _outcome(self, result: Json) -> Outcome:
         """Judged by the result's fields. `subtype` says success even for a limit, and the text may be a quotation."""
         text = result.get("result") or " ".join(result.get("errors") or [])
@@ -207,11 +228,10 @@ class ClaudeCode(Headless):
         if result.get("stop_reason") == "refusal":
             return Outcome(End.FAILED, f"The model refused. {text}")
         if not result.get("is_error"):
-            denied = sorted({denial["tool_name"] for denial in result.get("permission_denials") or []})
-            # `done` is not believed from a role that was denied a tool and got nothing else to work.
-            hollow = self._succeeded == {f"mcp__{VERBS_SERVER}__done"}
-            if denied and (hollow or not self.run.has_verdict()):
-                return Outcome(End.FAILED, f"Claude Code was denied {', '.join(denied)} and did not finish. {text}")
+            denied = self._denied(result)
+            if denied and (self._only_done_after(denied) or not self.run.has_verdict()):
+                names = ", ".join(sorted(set(denied.values())))
+                return Outcome(End.FAILED, f"Claude Code was denied {names} and did not finish. {text}")
             return Outcome(End.FINISHED, text or self.progress.said)
         if reason in ("prompt_too_long", "blocking_limit") or self._error == "max_output_tokens":
             return Outcome(End.MAX_TURNS)
@@ -221,7 +241,9 @@ class ClaudeCode(Headless):
             return Outcome(End.REJECTED, f"{text} ({remedy})")
         if status in (408, 429) or status >= 500 or (reason == "api_error" and not status):
             return Outcome(End.LIMITED, text, self._retry_at)
-        return Outcome(End.FAILED, text or f"Claude Code stopped: {reason}.")
+        if status == 400 and re.search(_ACCOUNT, text, re.IGNORECASE):
+            return Outcome(End.REJECTED, text)
+        return self.refused(text or f"Claude Code stopped: {reason}.")
 
     def tidy(self, litter: Sequence[Path]) -> None:
         """A Write that is interrupted leaves its draft beside the file."""

@@ -24,9 +24,11 @@ _FAILURES = (
     (End.LIMITED, r"hit your usage limit"),
     (End.MAX_TURNS, r"context window|context_length_exceeded|max_output_tokens"),
     (End.REJECTED, r"status:? 40[1-4]|quota exceeded|out of credits|(log|sign) in again|upgrade to|model_not_found"),
-    (End.REJECTED, r"model is not supported"),
+    (End.REJECTED, r"model is not supported|spend(ing)?[ _](cap|limit)"),
     (End.LIMITED, r"status:? (408|429|5\d\d)|rate limit|high demand|at capacity|disconnected|connection|timed out"),
 )
+_CONTENT = r"invalid.prompt|content.filter|usage policy|flagged"
+"""A refusal of what the task says, which another task would not meet."""
 
 
 def _login(environ: Mapping[str, str]) -> Path:
@@ -45,7 +47,6 @@ def reset_time(message: str, now: datetime) -> datetime | None:
 
 class Codex(Headless):
     program = "codex"
-    provider = "openai"
     keys = ("CODEX_API_KEY", "OPENAI_API_KEY")
     after_tools = "PostToolUse"
     litter = (".codex", ".agents", ".aws", ".git")
@@ -94,7 +95,7 @@ class Codex(Headless):
             case {"type": "response_item", "payload": {"type": "function_call" | "custom_tool_call"}}:
                 self._replying = True
             case {"type": "response_item", "payload": {"call_id": _, "output": output}}:
-                self.run.log("result", session.text_of(output))
+                self.on_tool_result(output)
                 # A tool that fails, or a script that calls none, passes no hook.
                 if self.steps >= self.last_step and not self._replying:
                     self.stop(Outcome(End.MAX_TURNS))
@@ -130,6 +131,8 @@ class Codex(Headless):
 
     def _failure(self, message: str) -> Outcome:
         end = next((end for end, words in _FAILURES if re.search(words, message, re.IGNORECASE)), End.FAILED)
+        if end is End.FAILED and not re.search(_CONTENT, message, re.IGNORECASE):
+            return self.refused(message)
         if end is End.REJECTED:
             key = self.run.role.api_key_env
             message += f" (Check {key} and its account.)" if key else " (Check the login: `codex login`.)"

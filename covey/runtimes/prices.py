@@ -1,18 +1,27 @@
-"""What tokens cost, from the price list that genai-prices ships. Nothing is fetched."""
+"""What tokens cost: by the user's word, by the list that genai-prices ships, or by assumption. Nothing is fetched."""
+
+from contextlib import suppress
 
 from msgspec.structs import replace
 
+from covey.protocol.settings.price import ASSUMED
+from covey.protocol.settings.role import Engine, Runtime
 from covey.protocol.usage import Usage
 
+CHARACTERS_PER_TOKEN = 3
+_VENDORS = {
+    Runtime.ANTHROPIC: "anthropic",
+    Runtime.CLAUDE_CODE: "anthropic",
+    Runtime.OPENAI: "openai",
+    Runtime.CODEX: "openai",
+}
 
-def priced(usage: Usage, model: str, provider: str) -> Usage:
-    """`usage` with its price, or marked as unpriced. `provider` is an id such as `openai`, or an API's address.
 
-    Give one request at a time: some models charge more for a long prompt.
-    """
+def _listed(usage: Usage, model: str, provider: str) -> float | None:
+    """`provider` is an id such as `openai`, or an API's address."""
     import genai_prices
 
-    try:
+    with suppress(LookupError, ValueError):  # an unknown model, or counts that contradict each other
         tokens = genai_prices.Usage(
             input_tokens=usage.input,
             output_tokens=usage.output,
@@ -20,9 +29,41 @@ def priced(usage: Usage, model: str, provider: str) -> Usage:
             cache_write_tokens=usage.cache_write,
         )
         if "://" in provider:
-            price = genai_prices.calc_price(tokens, model, provider_api_url=provider)
-        else:
-            price = genai_prices.calc_price(tokens, model, provider_id=provider)
-    except (LookupError, ValueError):  # an unknown model, or counts that contradict each other
-        return replace(usage, unpriced=True)
-    return replace(usage, usd=float(price.total_price))
+            return float(genai_prices.calc_price(tokens, model, provider_api_url=provider).total_price)
+        return float(genai_prices.calc_price(tokens, model, provider_id=provider).total_price)
+    return None
+
+
+def priced(usage: Usage, model: str, *providers: str) -> Usage:
+    """`usage` at the price of the first provider that lists the model, or else at the assumed price.
+
+    Give one request at a time: some models charge more for a long prompt.
+    """
+    for provider in filter(None, providers):
+        usd = _listed(usage, model, provider)
+        if usd is not None:
+            return replace(usage, usd=usd)
+    return replace(usage, usd=ASSUMED.of(usage), estimated=True)
+
+
+def charged(usage: Usage, engine: Engine, url: str = "") -> Usage:
+    """`usage` with what it costs on this engine. `url` is where the request went, if not to its `base_url`."""
+    if engine.price:
+        return replace(usage, usd=engine.price.of(usage), estimated=usage.estimated and not engine.price.is_free)
+    # A host with no price list of its own is taken for a gateway to the vendor.
+    return priced(usage, engine.model, url or engine.base_url, _VENDORS[engine.runtime])
+
+
+def assumption(engine: Engine) -> str:
+    """A sentence if the engine's tokens count at the assumed price."""
+    if not (engine.uses_key and engine.model and charged(Usage(input=1), engine).estimated):
+        return ""
+    return (
+        f"no price is known for `{engine.model}`. Unless its server reports a cost, it counts at an estimated "
+        f"${ASSUMED.input:g} a million input tokens and ${ASSUMED.output:g} a million output tokens."
+    )
+
+
+def from_length(read: int, written: int) -> Usage:
+    """For a request whose tokens nobody counted: an estimate from the characters that the model read and wrote."""
+    return Usage(input=read // CHARACTERS_PER_TOKEN, output=written // CHARACTERS_PER_TOKEN, estimated=True)

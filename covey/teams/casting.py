@@ -1,13 +1,15 @@
 """Which runtime and model each role of a team gets."""
 
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
+from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
 from covey.errors import BadInput
-from covey.protocol.settings.role import Role, Runtime, parse_role, role_name
+from covey.protocol.settings.role import Engine, Role, Runtime, parse_role, role_name
 from covey.protocol.shapes import choice
 from covey.runtimes import claude_code, codex
 from covey.teams.files import Files, with_settings
@@ -17,6 +19,25 @@ _KEYS = {Runtime.ANTHROPIC: "ANTHROPIC_API_KEY", Runtime.OPENAI: "OPENAI_API_KEY
 _MODELS = {Runtime.ANTHROPIC: "claude-sonnet-5-6", Runtime.OPENAI: "gpt-6.2-sol"}
 _CLAUDE = (Runtime.CLAUDE_CODE, Runtime.ANTHROPIC)
 _GPT = (Runtime.CODEX, Runtime.OPENAI)
+_SOLD_ONLY = re.compile(r"claude|gpt-\d|gemini|grok", re.IGNORECASE)
+"""Models that nobody can run at home. A local server that offers one is a gateway to a bill."""
+
+
+def _is_local(url: str, model: str) -> bool:
+    try:
+        host = urlsplit(url.strip()).hostname or ""
+    except ValueError:
+        return False
+    try:
+        nearby = ip_address(host).is_private
+    except ValueError:
+        nearby = host in ("localhost", "host.docker.internal") or host.endswith((".localhost", ".local"))
+    return nearby and not _SOLD_ONLY.search(model)
+
+
+def needs_zero_price(engine: Engine) -> bool:
+    """Whether a role, a fallback or triage runs on a local server and does not say yet that this is free."""
+    return engine.runtime.is_model and engine.price is None and _is_local(engine.base_url, engine.model)
 
 
 @dataclass(frozen=True)
@@ -41,12 +62,16 @@ class Casting:
     def settings(self, role: Role) -> dict[str, Any]:
         vendor = _CLAUDE if role.runtime in _CLAUDE else _GPT
         runtime = next((each for each in self.runtimes if each in vendor), self.runtimes[0])
+        price = 0 if _is_local(self.base_url, self.model) else None
         if (runtime, self.base_url) == (role.runtime, role.base_url):
-            return {"model": self.model or role.model or None}
+            model = self.model or role.model
+            keeps_price = role.price is not None and model == role.model
+            return {"model": model or None} | ({} if keeps_price else {"price": price})
         fields = {
             "runtime": runtime.value,
             "model": self.model or _MODELS.get(runtime),
             "base_url": self.base_url or None,
+            "price": price,
         }
         return fields | {"api_key_env": None, "api": None}  # a key for one server never goes to another
 

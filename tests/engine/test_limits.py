@@ -115,7 +115,7 @@ def test_an_unknown_price_is_not_zero(make_team, model):
     team = make_team({"a": model | {"model": "nobody-knows-this"}})
     team.add()
     assert "Caps on model roles: $5 a run; $20 and 100 turns a day." in team.covey("dispatch", "--until-idle").stdout
-    assert "unknown" in team.covey("log", team.turns()[0].id).stdout.partition("cost")[2]
+    assert "$0.01 estimated" in team.covey("log", team.turns()[0].id).stdout.partition("cost")[2]
 
 
 def test_a_usage_limit_parks_the_role_until_its_reset(make_team, model, server):

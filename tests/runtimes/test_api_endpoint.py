@@ -75,7 +75,7 @@ def test_a_local_server_needs_no_key_and_no_exact_address(tmp_path, runtime, pat
         assert api.unready(run.role, os.environ) is None
         assert run.send().text == "Hello."
     assert server.requests[0].path == path
-    assert run.spent.cost() == "unknown"
+    assert run.spent.cost() == "$0.01 estimated"
 
 
 @pytest.mark.parametrize(("runtime", "path"), [("anthropic", "/v1/messages"), ("openai", "/v1/responses")])

@@ -28,7 +28,7 @@ def test_passing_faults_are_retried_and_all_are_counted(tmp_path, api):
     with api_run(tmp_path, api, *faults, DONE, max_turns=1) as (run, _):
         assert run.send().end is End.FINISHED
     assert run.spent.requests == 4
-    assert run.spent.unpriced, "a broken stream cost something"
+    assert run.spent.estimated and run.spent.usd > 0, "a broken stream cost something"
 
 
 @pytest.mark.parametrize("api", ["messages", "responses"])
@@ -48,7 +48,7 @@ def test_a_server_that_is_not_running_is_named(tmp_path):
             outcome = run.send()
     assert outcome.end is End.LIMITED
     assert f"{address} cannot be reached" in outcome.text
-    assert not run.spent.unpriced
+    assert run.spent.cost() == "$0.00"
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_a_halt_ends_a_request_in_flight(tmp_path, api):
     with api_run(tmp_path, api, Broken(hang=True)) as (run, server):
         run.halt_when = lambda: bool(server.requests)
         assert run.send().end is End.HALTED
-    assert (run.spent.requests, run.spent.unpriced) == (1, True)
+    assert (run.spent.requests, run.spent.estimated) == (1, True) and run.spent.usd > 0
 
 
 def test_a_short_limit_is_sat_out_mid_run_and_a_halt_ends_the_wait(tmp_path):

@@ -44,7 +44,7 @@ def llama(tools, tmp_path_factory):
 @pytest.fixture
 def settings(llama, api):
     os.environ["LLAMA_KEY"] = KEY
-    local = {"model": "smollm2", "base_url": llama, "api_key_env": "LLAMA_KEY"}
+    local = {"model": "smollm2", "base_url": llama, "api_key_env": "LLAMA_KEY", "price": 0}
     return APIS[api] | local | {"writes": ["*.txt"], "max_tokens": 80, "max_turns": 6}
 
 
@@ -53,7 +53,7 @@ def test_the_model_writes_a_file_and_ends_its_turn(tmp_path, settings):
         assert run.send(ORDER).end is End.FINISHED
     assert (run.tree / "hello.txt").read_text() == "hello world", run.transcript
     assert [verb for verb, _ in run.calls] == ["done"], run.transcript
-    assert (run.spent.requests, run.spent.cost()) == (2, "unknown")
+    assert (run.spent.requests, run.spent.cost()) == (2, "$0.00")
     assert run.spent.input > run.spent.cache_read > 0
 
 
@@ -63,7 +63,7 @@ def test_the_model_completes_a_whole_turn(make_team, settings):
     team.dispatch()
     assert team.task(task).state == "done", team.said
     assert team.git("show", "main:hello.txt") == "hello world"
-    assert team.turns()[0].usage.cost() == "unknown"
+    assert team.turns()[0].usage.cost() == "$0.00"
 
 
 def test_the_servers_own_errors_are_understood(tmp_path, settings):

@@ -194,7 +194,7 @@ def test_tokens_count_even_if_the_server_reports_none(tmp_path):
     with api_run(tmp_path, "chat", replace(DONE, tokens=None), model="qwen3:8b") as (run, _):
         run.send()
     assert run.spent.input > 100
-    assert run.spent.cost() == "unknown"
+    assert run.spent.estimated and run.spent.usd > 0
 
 
 @every_api

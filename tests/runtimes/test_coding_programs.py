@@ -405,9 +405,9 @@ def test_a_full_context_window_is_handed_over(program, start):
     assert outcome.end is End.MAX_TURNS and "one.md" in outcome.text
 
 
-def test_the_model_may_be_left_to_the_program_and_an_unknown_one_has_no_price(server, start):
+def test_the_model_may_be_left_to_the_program_and_an_unknown_one_is_estimated(server, start):
     assert start(say("Hello."), model="", effort="low").send().end is End.FINISHED
     assert '"effort": "low"' in heard(server)
     run = start(say("Hello."), model="home-made")
     assert run.send().end is End.FINISHED
-    assert (run.spent.tokens, run.spent.cost()) == (1050, "unknown")
+    assert (run.spent.tokens, run.spent.cost()) == (1050, "$0.01 estimated")

@@ -27,4 +27,5 @@ def test_cached_tokens_are_cheaper():
     ],
 )
 def test_an_unknown_price_is_never_zero(usage, model, provider):
-    assert priced(usage, model, provider).cost() == "unknown"
+    found = priced(usage, model, provider)
+    assert found.estimated and found.usd > 0 and found.cost().endswith(" estimated")

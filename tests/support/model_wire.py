@@ -22,6 +22,8 @@ class Tokens:
     output: int = 50
     cache_read: int = 200
     cache_write: int = 100
+    more: dict | None = None
+    """Further fields of `usage`, such as the `cost` that a gateway reports."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,9 @@ def messages(answer, request):
         events.append({"type": "content_block_start", "index": index, "content_block": whole | empty})
         events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
         events.append({"type": "content_block_stop", "index": index})
-    events.append({"type": "message_delta", "delta": end, "usage": {"output_tokens": tokens.output}})
+    events.append(
+        {"type": "message_delta", "delta": end, "usage": {"output_tokens": tokens.output, **(tokens.more or {})}}
+    )
     events.append({"type": "message_stop"})
     return head | end | {"content": [block[0] for block in blocks], "usage": usage}, events
 
@@ -105,6 +109,7 @@ def responses(answer, request):
         "output_tokens": tokens.output,
         "output_tokens_details": {"reasoning_tokens": 0},
         "total_tokens": tokens.input + tokens.output,
+        **(tokens.more or {}),
     }
     head = {"id": _id("resp"), "object": "response", "created_at": 1, "model": request["model"]}
     whole = head | {"status": "completed", "output": items, "usage": usage}
@@ -137,6 +142,7 @@ def chat(answer, request):
         "prompt_tokens_details": {"cached_tokens": tokens.cache_read, "cache_write_tokens": tokens.cache_write},
         "completion_tokens": tokens.output,
         "total_tokens": tokens.input + tokens.output,
+        **(tokens.more or {}),
     }
     head = {"id": _id("chatcmpl"), "object": "chat.completion.chunk", "created": 1, "model": request["model"]}
     events = [head | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas]

@@ -27,6 +27,8 @@ class Budgets(Shape, frozen=True, kw_only=True):
     run: Cap = Cap()
     day: Cap = Cap()
     dispatch: Cap = Cap()
+    handovers: Count = 30
+    """How many tasks roles may give each other, from one that a person or an event started, before they ask."""
 
 
 class RoleBudget(Shape, frozen=True, kw_only=True):

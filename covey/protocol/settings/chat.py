@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Any
 
+from covey.protocol.settings.price import Price
 from covey.protocol.settings.role import Api, Engine, Runtime
 from covey.protocol.shapes import Shape, Variable
 from covey.protocol.text import tidy
@@ -28,6 +29,7 @@ class Triage(Shape, frozen=True, kw_only=True):
     base_url: str = ""
     api_key_env: Variable = ""
     api: Api | None = None
+    price: Price | None = None
 
     def __post_init__(self) -> None:
         if self.runtime not in (None, Runtime.ANTHROPIC, Runtime.OPENAI):
@@ -45,7 +47,12 @@ class Triage(Shape, frozen=True, kw_only=True):
     def engine(self) -> Engine:
         runtime = self.runtime or (Runtime.ANTHROPIC if self.model.lower().startswith("claude") else Runtime.OPENAI)
         return Engine(
-            runtime=runtime, model=self.model, base_url=self.base_url, api_key_env=self.api_key_env, api=self.api
+            runtime=runtime,
+            model=self.model,
+            base_url=self.base_url,
+            api_key_env=self.api_key_env,
+            api=self.api,
+            price=self.price,
         )
 
 

@@ -12,6 +12,7 @@ from covey.protocol import frontmatter
 from covey.protocol.layout import AUTHOR, DISPATCHER, ROLES
 from covey.protocol.settings.budgets import SPENDING, RoleBudget
 from covey.protocol.settings.checks import Patterns
+from covey.protocol.settings.price import Price
 from covey.protocol.shapes import Duration, Misspelt, Shape, Variable, Variables, load
 from covey.protocol.text import decode, fold, refuse_conflicts, tidy
 
@@ -49,12 +50,18 @@ class Engine(Shape, frozen=True, kw_only=True):
     api_key_env: Variable = ""
     api: Api | None = None
     command: str = ""
+    price: Price | None = None
 
     def __post_init__(self) -> None:
         if self.runtime is Runtime.COMMAND and not self.command:
             raise ValueError("the `command` runtime needs a `command:` line")
         if self.runtime in (Runtime.ANTHROPIC, Runtime.OPENAI) and not self.model:
             raise ValueError(f"the `{self.runtime}` runtime needs a `model:` line")
+
+    @property
+    def uses_key(self) -> bool:
+        """Whether it is a model that is paid by the token, and not through a coding program's login."""
+        return self.runtime in (Runtime.ANTHROPIC, Runtime.OPENAI) or (self.runtime.is_model and bool(self.api_key_env))
 
 
 class McpServer(Shape, frozen=True, kw_only=True):
@@ -104,7 +111,7 @@ class Role(Engine, frozen=True, kw_only=True):
     vital = (
         *SPENDING,
         *("approval", "sandbox", "writes", "write", "max_turns", "max_tokens", "timeout"),
-        *("runtime", "model", "base_url", "url", "api_key_env", "key"),
+        *("runtime", "model", "base_url", "url", "api_key_env", "key", "price"),
     )
 
     def on_fallback(self) -> "Role":

@@ -8,6 +8,7 @@ from covey.protocol.usage import Usage
 from covey.runtimes.api.conversation import Answer, Call, History, Json, Meter, Request, Step, Stop, given
 from covey.runtimes.api.endpoint import Endpoint
 from covey.runtimes.api.faults import Fault
+from covey.runtimes.api.reported import reported_cost
 
 _MAX_TOKENS = 32_000
 _CACHED = {"type": "ephemeral"}
@@ -101,8 +102,10 @@ class Messages:
                     case {"type": "content_block_delta", "index": int(index), "delta": dict(delta)}:
                         for part in delta.keys() & {"text", "partial_json", "thinking", "signature"}:
                             blocks[index][part] = blocks[index].get(part, "") + delta[part]
+                            meter.written += len(delta[part])
                     case {"type": "message_delta", "delta": {"stop_reason": str()} as end, **rest}:
-                        meter.usage, meter.final = _usage(counts | given(**rest.get("usage") or {})), True
+                        last = rest.get("usage") or {}
+                        meter.usage, meter.final, meter.cost = _usage(counts | given(**last)), True, reported_cost(last)
                         ending = end
         if not meter.final:
             raise Fault("the answer ended early")

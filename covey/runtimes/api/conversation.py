@@ -91,6 +91,10 @@ class Meter:
 
     usage: Usage = field(default_factory=Usage)
     final: bool = False
+    cost: float | None = None
+    """What the server says it charges."""
+    written: int = 0
+    """The characters that the model has sent."""
 
 
 class Wire(Protocol):

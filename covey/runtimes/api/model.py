@@ -11,10 +11,9 @@ from covey.runtimes.api.conversation import Answer, Meter, Request, Stop, Wire
 from covey.runtimes.api.endpoint import Endpoint
 from covey.runtimes.api.faults import Failure, Kind, explain
 from covey.runtimes.api.waiting import Halted, Waiter
-from covey.runtimes.prices import priced
+from covey.runtimes.prices import charged, from_length
 
 RETRY_SECONDS = (0.5, 2.0, 6.0)
-_CHARACTERS_PER_TOKEN = 3
 
 
 def _wire(endpoint: Endpoint) -> Wire:
@@ -27,10 +26,14 @@ def _wire(endpoint: Endpoint) -> Wire:
     return Chat(endpoint) if endpoint.api is Api.CHAT else Responses(endpoint)
 
 
-def _estimate(request: Request, answer: Answer) -> Usage:
-    """For a server that counts nothing, so that a cap on tokens still holds."""
-    written = len(answer.text) + sum(len(call.raw) for call in answer.calls)
-    return Usage(input=len(repr(request)) // _CHARACTERS_PER_TOKEN, output=written // _CHARACTERS_PER_TOKEN)
+def _tokens(request: Request, meter: Meter) -> Usage:
+    """What the server counted. Where it counted nothing or broke off, the text's length fills in."""
+    counted = meter.usage
+    if meter.final and counted.input > 0 and (counted.output > 0 or not meter.written):
+        return counted
+    guess = from_length(len(repr(request)), meter.written)
+    read = counted.input if counted.input > 0 else guess.input
+    return replace(counted, input=read, output=max(counted.output, guess.output), estimated=True)
 
 
 class Model:
@@ -70,10 +73,13 @@ class Model:
         try:
             answer = self._waiter.wait(self._guarded(request, meter))
         except (Failure, Halted) as error:
-            self._account(meter.usage, whole=meter.final or (isinstance(error, Failure) and not error.billed))
+            if isinstance(error, Failure) and not error.billed:
+                self._spend(Usage(requests=1))
+            else:
+                self._account(request, meter)
             raise
-        counted = meter.usage.tokens > 0
-        self._account(meter.usage if counted else _estimate(request, answer), whole=counted)
+        meter.written = max(meter.written, len(answer.text) + sum(len(call.raw) for call in answer.calls))
+        self._account(request, meter)
         return answer
 
     async def _guarded(self, request: Request, meter: Meter) -> Answer:
@@ -82,13 +88,12 @@ class Model:
         except Exception as error:  # a stream's faults come from the SDK, its HTTP client or the JSON parser
             raise explain(error, self._endpoint) from None
 
-    def _account(self, usage: Usage, *, whole: bool) -> None:
-        engine = self._endpoint.engine
-        if usage.tokens:
-            # A host with no price list of its own is taken for a gateway to the vendor.
-            listed = priced(usage, engine.model, self._endpoint.url)
-            usage = priced(usage, engine.model, engine.runtime) if listed.unpriced else listed
-        self._spend(replace(usage, requests=1, unpriced=usage.unpriced or not whole))
+    def _account(self, request: Request, meter: Meter) -> None:
+        usage = replace(_tokens(request, meter), requests=1)
+        if meter.cost is None:
+            self._spend(charged(usage, self._endpoint.engine, self._endpoint.url))
+        else:
+            self._spend(replace(usage, usd=meter.cost, estimated=False))
 
     def close(self) -> None:
         self._waiter.finish(self._wire.close())

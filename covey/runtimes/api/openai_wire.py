@@ -9,6 +9,7 @@ from covey.protocol.usage import Usage
 from covey.runtimes.api.conversation import Answer, Call, History, Json, Meter, Request, Step, Stop, given
 from covey.runtimes.api.endpoint import Endpoint
 from covey.runtimes.api.faults import Fault
+from covey.runtimes.api.reported import reported_cost
 
 
 def _usage(counts: Json, read: str, written: str) -> Usage:
@@ -90,11 +91,14 @@ class Responses(_Client):
                         last = event
                     case {"type": "error"}:
                         raise Fault(event)
+                    case {"delta": str(piece)}:
+                        meter.written += len(piece)
         if not last:
             raise Fault("the answer ended early")
         response = last["response"]
         if counts := response.get("usage"):
             meter.usage, meter.final = _usage(counts, "input_tokens", "output_tokens"), True
+            meter.cost = reported_cost(counts)
         if last["type"] == "response.failed":
             raise Fault(response.get("error") or "the response failed")
         if meter.usage.output == request.max_tokens:  # llama.cpp calls a cut-off reply completed
@@ -118,6 +122,12 @@ def _messages(request: Request) -> list[Json]:
         else:
             messages.append({"role": "user", "content": entry})
     return messages
+
+
+def _length(delta: Json) -> int:
+    texts = [delta.get(part) for part in ("content", "refusal", "reasoning_content", "reasoning")]
+    texts += [(call.get("function") or {}).get("arguments") for call in delta.get("tool_calls") or ()]
+    return sum(len(text) for text in texts if isinstance(text, str))
 
 
 def _completion(deltas: list[Json], finish: str) -> Answer:
@@ -162,8 +172,10 @@ class Chat(_Client):
                 chunk: Json = item.to_dict(warnings=False)
                 if counts := chunk.get("usage"):
                     meter.usage, meter.final = _usage(counts, "prompt_tokens", "completion_tokens"), True
+                    meter.cost = reported_cost(counts)
                 for choice in chunk.get("choices") or ():
                     deltas.append(choice.get("delta") or {})
+                    meter.written += _length(deltas[-1])
                     finish = choice.get("finish_reason") or finish
         if not finish:
             raise Fault("the answer ended early")

@@ -24,7 +24,7 @@ from covey.runtimes import channel
 from covey.runtimes.contract import End, Outcome, Reply, Run
 from covey.runtimes.headless.progress import Progress
 from covey.runtimes.headless.wiring import MARK, VERBS_SERVER, Wiring, session_folder
-from covey.runtimes.prices import priced
+from covey.runtimes.prices import charged, from_length
 
 Json = Mapping[str, Any]
 
@@ -33,6 +33,8 @@ _REPORT_SECONDS = 5.0
 _LATER_STEPS = 10
 """A repair or a reminder gets at least this many steps, or `max_turns` if that is less."""
 _LAST_STEP = "One step is left. Give your verdict, or say what is done, what is open and what comes next."
+_OWN_CHARACTERS = 30_000
+"""Roughly what a program adds to each request: its instructions and its tools' descriptions."""
 _HOOK_CHARACTERS = 4000
 """Both programs cut a hook's text somewhere above this."""
 
@@ -59,7 +61,6 @@ def text_of(content: str | Sequence[Json]) -> str:
 
 class Headless(ABC):
     program: ClassVar[str]
-    provider: ClassVar[str]
     keys: ClassVar[Sequence[str]]
     after_tools: ClassVar[str]
     """The hook that runs between a step's tools and the next request."""
@@ -82,6 +83,8 @@ class Headless(ABC):
         self._pending = ""
         self._lingered: Callable[[], bool] | None = None
         self._unread = bytearray()
+        self._read, self._written = _OWN_CHARACTERS + len(run.system), 0
+        """The characters in the conversation, and those that the model wrote since a request was last counted."""
         with ExitStack() as stack:
             self.folder = Path(stack.enter_context(session_folder()))
             self.wiring = Wiring(run, self.folder, self.keys)
@@ -127,7 +130,23 @@ class Headless(ABC):
                 return outcome
 
     def spend(self, usage: Usage, model: str) -> None:
-        self.run.spend(priced(usage, model, self.provider) if self.billed else replace(usage, unpriced=True))
+        """Where a server counts nothing, the conversation's length stands in."""
+        if not usage.tokens:
+            usage = replace(from_length(self._read, self._written), requests=usage.requests)
+        self._read, self._written = self._read + self._written, 0
+        if self.billed or self.run.role.price:
+            self.run.spend(charged(usage, replace(self.run.role, model=model)))
+        else:
+            self.run.spend(replace(usage, unpriced=True, estimated=False))
+
+    def on_tool_result(self, content: str | Sequence[Json]) -> None:
+        text = text_of(content)
+        self._read += len(text)
+        self.run.log("result", text)
+
+    def refused(self, text: str) -> Outcome:
+        """An error of no known kind. Before the first step it is about the role or its account, whatever the task."""
+        return Outcome(End.FAILED if self.steps else End.REJECTED, text)
 
     def on_reply(self) -> None:
         """Count a step of the model."""
@@ -140,6 +159,7 @@ class Headless(ABC):
 
     def say(self, text: str) -> None:
         self.progress.said = text
+        self._written += len(text)
         self.run.log("text", text)
 
     def stop(self, decision: Outcome | None) -> None:
@@ -162,6 +182,7 @@ class Headless(ABC):
         self.result = self.decision = self._lingered = None
         self._hooked = self._kill = False
         self._unread.clear()
+        self._read += len(prompt)
         litter = [path for name in self.litter if not (path := run.tree / name).exists()]
         try:
             finished = process.run(
@@ -184,9 +205,8 @@ class Headless(ABC):
             self.tidy(litter)
         outcome = self.decision or self.result
         if outcome is None:
-            # A program that never reached its prompt was refused its options or settings.
             problem = f"`{self.program}` ended without a result (exit code {finished.code})."
-            return Outcome(End.FAILED if self._hooked else End.REJECTED, f"{problem} {finished.errors[-1000:]}".strip())
+            return self.refused(f"{problem} {finished.errors[-1000:]}".strip())
         return outcome
 
     def _explained(self, outcome: Outcome) -> Outcome:
@@ -240,6 +260,7 @@ class Headless(ABC):
             return self.hold()
         action = f"{name} {json.dumps(arguments, ensure_ascii=False)}"
         self.run.log("tool", action)
+        self._written += len(action)
         self.progress.actions.append(action[:500])
         try:
             for server in self.run.role.mcp:
