@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from covey.protocol import backlog, budget, holds, keyboard, news, reserving
+from covey.protocol import backlog, budget, handovers, holds, keyboard, news, reserving
 from covey.protocol.holds import Why
 from covey.protocol.layout import DISPATCHER, GO, KEYBOARD, STATE
 from covey.protocol.settings.role import Role, Runtime
@@ -76,7 +76,22 @@ def carry_on(draft: Draft, role: Role) -> Task:
     """The task of a role that is handed the keyboard and has none."""
     last = last_ended(draft, f"lane:{role.lane}")
     title = f"Carry on from the last report ({last.role}: {last.summary})" if last else "Carry on with your work"
-    return backlog.order(draft, role.name, title, owner=DISPATCHER, urgent=True)
+    giver = handovers.handed_by(draft, role.name)
+    id, first = (handovers.task_id(giver), handovers.started_by(draft, giver.task)) if giver else (new_id(), "")
+    return backlog.order(draft, role.name, title, id=id, owner=DISPATCHER, urgent=True, started_by=first)
+
+
+def _ask_before_carrying_on(draft: Draft, lane: str, role: Role) -> bool:
+    """Whether another role handed over once too often, so that the task to carry on with waits for the author."""
+    giver = handovers.handed_by(draft, role.name)
+    if giver is None or backlog.next_for(draft, role):
+        return False
+    question = handovers.question(draft, handovers.started_by(draft, giver.task))
+    if question:
+        task = draft.put(handovers.asking(carry_on(draft, role), question))
+        keyboard.hand(draft, lane, DISPATCHER)
+        draft.describe(DISPATCHER, f"task {task.id} needs the author. {question}")
+    return bool(question)
 
 
 def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
@@ -130,7 +145,7 @@ def settle(draft: Draft) -> None:
     running = open_turns(draft)
     for lane, holder in keyboard.holders(draft).items():
         role = draft.team.find(holder)
-        if role is None or lane in running:
+        if role is None or lane in running or _ask_before_carrying_on(draft, lane, role):
             continue
         if role.lane != lane or isinstance(standing(draft, role), str):
             give_back(draft, lane, role)
