@@ -1,7 +1,10 @@
 """Running other programs so that they can always be stopped, children included."""
 
+import errno
 import os
+import re
 import selectors
+import shutil
 import signal
 import subprocess
 import time
@@ -9,6 +12,9 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from covey import stragglers
+from covey.protocol.layout import TURN_VARIABLE
 
 TAIL_BYTES = 64 * 1024
 _POLL_SECONDS = 0.05
@@ -38,6 +44,18 @@ def _end_group(child: "subprocess.Popen[bytes]") -> None:
     child.wait()
 
 
+def require_startable(program: str, env: Mapping[str, str]) -> None:
+    """Raise the `OSError` that starting it would. A marked program is started by another, which only exits."""
+    found = shutil.which(program, path=os.pathsep.join(os.get_exec_path(env)))
+    if found and os.access(found, os.R_OK):
+        with open(found, "rb") as file:
+            interpreter = re.match(rb"#![ \t]*(\S+)", file.read(256))
+        if interpreter and not os.path.exists(interpreter[1]):
+            found = None
+    if not found:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), program)
+
+
 def run(
     argv: Sequence[str],
     *,
@@ -48,12 +66,18 @@ def run(
     on_output: Callable[[bytes], None] | None = None,
     on_errors: Callable[[bytes], None] | None = None,
     merge: bool = True,
+    spare_daemons: bool = False,
 ) -> Finished:
-    """Run a program in a process group of its own until it exits or `stop()`, then end the group.
+    """Run a program in a process group of its own until it exits or `stop()`, then end all that it started.
 
     Only the end of each stream is returned; `on_output` and `on_errors` see all of it. With `merge`, standard
-    error is part of the output. Raises `OSError` if the program cannot start.
+    error is part of the output. Raises `OSError` if the program cannot start. With `spare_daemons`, what has
+    left the group lives on.
     """
+    require_startable(argv[0], env)
+    mark = stragglers.Mark(env)
+    if not spare_daemons:
+        argv, env = mark.held(argv), mark.env
     pipe = subprocess.PIPE
     errors = subprocess.STDOUT if merge else pipe
     with (
@@ -92,6 +116,8 @@ def run(
 
         nap = 0.00005
         try:
+            if not spare_daemons:
+                mark.release(child.pid, feed)
             while (code := child.poll()) is None and not stop():
                 if selector.get_map():
                     pump(_POLL_SECONDS)
@@ -100,6 +126,8 @@ def run(
                     nap = min(nap * 2, _POLL_SECONDS)
         finally:
             _end_group(child)
+            if not spare_daemons:
+                mark.end_all()
         drained = after(_GRACE_SECONDS)  # a child that left the group may hold the pipe for ever
         while selector.get_map() and pump(0) and not drained():
             pass
@@ -109,13 +137,7 @@ def run(
 
 def end_marked(variable: str, value: str) -> None:
     """End every other process whose environment has `variable=value`, wherever it has moved since."""
-    import psutil
-
-    marked = [
-        process
-        for process in psutil.process_iter(["environ"])
-        if (process.info["environ"] or {}).get(variable) == value and process.pid != os.getpid()
-    ]
-    for process in marked:
-        with suppress(psutil.Error):
-            process.kill()
+    if variable == TURN_VARIABLE:
+        stragglers.end_turn(value)
+    else:
+        stragglers.end_with_variable(variable, value)

@@ -21,6 +21,7 @@ from covey.protocol.permissions import is_plain
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
 from covey.protocol.text import BOM
+from covey.sandbox import harmless
 
 _BATCH_BYTES = 96 * 1024
 _BATCH_FILES = 4000
@@ -55,6 +56,8 @@ class Bench:
     env: Mapping[str, str]
     private: Sequence[Path]
     stop: Callable[[], bool]
+    stand_in: Role | None = None
+    """Whose sandbox the author's checks get."""
 
     def run(self, todo: Sequence[Program], scripts: Mapping[str, bytes], changes: Sequence[Change]) -> list[Finding]:
         changes = [change for change in changes if is_plain(change.path)]
@@ -92,10 +95,9 @@ class Bench:
                 return
             try:
                 argv = [*_command(program, folder), *batch]
-                if self.role:
-                    argv = sandbox.confine(
-                        argv, role=self.role, tree=self.tree, scratch=self.scratch, private=self.private
-                    )
+                if role := self.role or self.stand_in:
+                    role = sandbox.for_check(role, only_reads=_only_reads(program, folder))
+                    argv = sandbox.confine(argv, role=role, tree=self.tree, scratch=self.scratch, private=self.private)
                 code, output, _ = process.run(argv, cwd=self.tree, env=env, stop=lambda: self.stop() or late())
             except (OSError, CoveyError) as error:
                 cause = f"{error.strerror}. Is its `#!` line right?" if isinstance(error, OSError) else error
@@ -115,6 +117,13 @@ class Bench:
         if code < 0:
             return f"It was ended by signal {-code}."
         return "" if code == 1 and said else f"It exited with code {code}."
+
+
+def _only_reads(program: Program, folder: Path) -> bool:
+    """A model may have written the script, so only covey's own are trusted."""
+    if program.script:
+        return harmless.is_shipped((folder / program.script).read_bytes())
+    return harmless.only_reads(program.line)
 
 
 def _command(program: Program, folder: Path) -> list[str]:

@@ -105,7 +105,8 @@ class Heartbeats:
         reading = Reading(Found.WORK)
         if entry.probe:
             probe = probes[fold(entry.probe)]
-            reading = probing.read(probe, entry.argument, scripts, workspace.root, self._stopped.is_set)
+            stopped, writers = self._stopped.is_set, team.confined_writers
+            reading = probing.read(probe, entry.argument, scripts, workspace.root, stopped, writers)
         if self._stopped.is_set():  # the beat stays due, and the probe is not to blame
             return
         at, seen = standing.counted_from(now), replace(standing.seen, task=standing.beat.task if standing.beat else "")

@@ -1,9 +1,8 @@
 """Running a heartbeat's probe."""
 
-import os
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
 from hashlib import blake2s
 from pathlib import Path
@@ -13,8 +12,11 @@ from typing import NamedTuple
 from covey import process
 from covey.checks.changes import is_binary
 from covey.protocol.beats import Probe
-from covey.protocol.permissions import is_plain
+from covey.protocol.layout import PROBES
+from covey.protocol.permissions import is_plain, may_write
+from covey.protocol.settings.role import Role
 from covey.protocol.text import BOM
+from covey.sandbox import harmless, outside
 
 SECONDS = 15.0
 _PYTHON_CRASH = re.compile(r'^Traceback \(most recent call last\)|^  File ".*", line \d|No module named', re.MULTILINE)
@@ -39,29 +41,47 @@ def read(
     scripts: Mapping[str, tuple[str, bytes]],
     root: Path,
     stopped: Callable[[], bool] = lambda: False,
+    writers: Sequence[Role] = (),
 ) -> Reading:
-    """`scripts` are the committed ones, so that every machine runs the same."""
+    """`scripts` are the committed ones, so that every machine runs the same. No file of `writers` is executed."""
+    script = scripts[probe.script][1] if probe.script else b""
+    reads_only = harmless.is_shipped(script)
+    if not reads_only:
+        for role in writers:
+            if probe.script and _may_write_probes(role, scripts):
+                return Reading(Found.FAILURE, error=f"was not run, because {role.name} may write in {PROBES}/.")
+        reads_only = outside.only_reads(probe.line or harmless.shell_code(script))
     printed, late = blake2s(digest_size=10), process.after(SECONDS)
-    with TemporaryDirectory(prefix="covey-probe-") as folder:
+    with (
+        TemporaryDirectory(prefix="covey-probe-") as folder,
+        outside.place(root, writers, reads_only=reads_only) as place,
+    ):
         try:
             code, output, errors = process.run(
                 [*_command(probe, scripts, Path(folder)), *filter(None, [argument])],
-                cwd=root,
-                env=os.environ | {"COVEY_PYTHON": sys.executable},
+                cwd=place.folder,
+                env={**place.env, "COVEY_PYTHON": sys.executable},
                 stop=lambda: late() or stopped(),
                 on_output=printed.update,
                 merge=False,
+                spare_daemons=True,  # such as a shared ssh connection
             )
         except OSError as error:
             return Reading(Found.FAILURE, error=f"could not start: {error.strerror}. Is its `#!` line right?")
     if code == 0:
         return Reading(Found.WORK, printed.hexdigest() if output.strip() else "")
-    if code == 1 and not _PYTHON_CRASH.search(errors):
+    missed_a_file = any(name in errors for name in place.hidden)
+    if code == 1 and not missed_a_file and not _PYTHON_CRASH.search(errors):
         return Reading(Found.NOTHING)
     if code is None:
         return Reading(Found.FAILURE, error=f"took more than {SECONDS:g} s.")
     last = errors.strip().rpartition("\n")[2].replace(f"{folder}/", "")
-    return Reading(Found.FAILURE, error=f"ended with code {code}. {last}".strip())
+    return Reading(Found.FAILURE, error=f"ended with code {code}. {last} {place.hint()}".strip())
+
+
+def _may_write_probes(role: Role, scripts: Mapping[str, tuple[str, bytes]]) -> bool:
+    """Any file there counts, since a probe may load its neighbours."""
+    return any(may_write(role, path) for path in scripts)
 
 
 def _command(probe: Probe, scripts: Mapping[str, tuple[str, bytes]], folder: Path) -> list[str]:

@@ -65,3 +65,16 @@ def may_write(role: "Role", path: str) -> bool:
             if pattern.startswith("!") or f"{pattern.removeprefix('**').lstrip('/')}/".startswith(f"{name}/")
         )
     return selects(patterns, path)
+
+
+def may_write_within(role: "Role", name: str) -> bool:
+    """Whether the role may write this entry of the root, or perhaps something below it."""
+    return any(_reaches(pattern, name) for pattern in role.writes if not pattern.startswith("!"))
+
+
+def _reaches(pattern: str, name: str) -> bool:
+    first = disk_name(pattern.removeprefix("**").lstrip("/").partition("/")[0])
+    if guarded(name):
+        return first == disk_name(name)
+    holds_at_any_depth = pattern.startswith("**") or "/" not in pattern.rstrip("/")
+    return holds_at_any_depth or selects([f"/{first}"], disk_name(name))

@@ -4,13 +4,40 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
+from msgspec.structs import asdict, replace
+
 from covey.errors import BadFile, BadInput
 from covey.protocol.layout import CONFIG, ROLES
 from covey.protocol.settings.config import Config, parse_config
-from covey.protocol.settings.role import Role, parse_role, role_name
+from covey.protocol.settings.role import Engine, Role, Runtime, parse_role, role_name
 from covey.protocol.text import fold, one_line, suggest
 
 _SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+_NAMES_MODEL = re.compile(rf"runtime\W+({'|'.join(each for each in Runtime if each.is_model)})".encode(), re.IGNORECASE)
+
+
+class _Fallback(Engine, frozen=True, kw_only=True):
+    """`Role.on_fallback` takes over every field, so a fallback gets a `sandbox` that suits its own runtime."""
+
+    sandbox: bool | None
+
+
+def _is_writing_model(role: Role) -> bool:
+    return bool(role.writes) and (role.runtime.is_model or role.on_fallback().runtime.is_model)
+
+
+def _beside_models(role: Role, *, some_are_confined: bool) -> Role:
+    """The role in a team where a model may write files, which its command or its checks could execute."""
+    if role.sandbox is not None:
+        return role
+
+    def sandbox(runtime: Runtime) -> bool | None:
+        if runtime is Runtime.COMMAND or (runtime is Runtime.ATTACHED and some_are_confined):
+            return True
+        return None
+
+    fallback = role.fallback and _Fallback(**asdict(role.fallback), sandbox=sandbox(role.fallback.runtime))
+    return replace(role, sandbox=sandbox(role.runtime), fallback=fallback)
 
 
 def subject_tag(subject: str) -> str:
@@ -31,7 +58,7 @@ class Team:
         return parse_config(self._config)
 
     @cached_property
-    def _read(self) -> dict[str, Role | BadFile]:
+    def _parsed(self) -> dict[str, Role | BadFile]:
         found: dict[str, Role | BadFile] = {}
         for path, data in self._files.items():
             name = fold(role_name(path) or "")
@@ -42,6 +69,39 @@ class Team:
             except BadFile as error:
                 found[name] = error
         return found
+
+    @cached_property
+    def _writing_models(self) -> list[Role]:
+        """A model whose file is broken counts, with the widest `writes`: what it wrote is still there."""
+        found = []
+        for path, data in self._files.items():
+            name = role_name(path) or ""
+            role = self._parsed[fold(name)]
+            if isinstance(role, BadFile):
+                if _NAMES_MODEL.search(data):
+                    found.append(Role(name=name, runtime=Runtime.CLAUDE_CODE, writes=("**",)))
+            elif _is_writing_model(role):
+                found.append(role)
+        return found
+
+    @cached_property
+    def _read(self) -> dict[str, Role | BadFile]:
+        if not self._writing_models:
+            return self._parsed
+        confined = any(role.sandbox is not False for role in self._writing_models)
+        return {
+            name: _beside_models(role, some_are_confined=confined) if isinstance(role, Role) else role
+            for name, role in self._parsed.items()
+        }
+
+    @cached_property
+    def confined_writers(self) -> list[Role]:
+        """Whose files must never run with the user's rights: models, and the commands that may run their code."""
+        models = [role for role in self._writing_models if role.sandbox is not False]
+        if not models:
+            return []
+        commands = [role for role in self.roles if role.runtime is Runtime.COMMAND and role.sandbox and role.writes]
+        return [*models, *commands]
 
     @cached_property
     def roles(self) -> list[Role]:

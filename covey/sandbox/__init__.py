@@ -4,15 +4,25 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from covey.errors import CoveyError
+from covey.protocol.layout import AUTHOR, CHECKS
 from covey.protocol.settings.role import Role, Runtime
-from covey.sandbox import installation, mounts
+from covey.protocol.snapshot import EXECUTABLE
+from covey.protocol.team import Team
+from covey.sandbox import harmless, installation, mounts, servers
 
 _ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+
+
+def _bubblewrap() -> str | None:
+    """A relative entry of PATH could find a model's file."""
+    return shutil.which("bwrap", path=os.pathsep.join(filter(os.path.isabs, os.get_exec_path())))
 
 
 @cache
@@ -41,13 +51,72 @@ def _required(role: Role) -> bool:
 
 def confines(role: Role) -> bool:
     """Whether the role's processes are confined. A model with no shell runs only checks: confined where possible."""
-    return _required(role) or (role.sandbox is None and role.runtime.is_model and not _fault(shutil.which("bwrap")))
+    return _required(role) or (role.sandbox is None and role.runtime.is_model and not _fault(_bubblewrap()))
 
 
 def unready(role: Role) -> str | None:
-    if _required(role) and (fault := _fault(shutil.which("bwrap"))):
-        return f"{role.name} needs a sandbox, and {fault}, or put `sandbox: false` in roles/{role.name}.md."
-    return None
+    if not _required(role):
+        return None
+    return _refusal(role, "" if role.runtime.is_model else " to run what a model may have written")
+
+
+def _refusal(role: Role, reason: str) -> str | None:
+    fault = _fault(_bubblewrap())
+    if not fault:
+        return None
+    where = "the file of each model that writes" if role.name == AUTHOR else f"roles/{role.name}.md"
+    return f"{role.name} needs a sandbox{reason}, and {fault}, or put `sandbox: false` in {where}."
+
+
+def team_unready(role: Role, team: Team, scripts: Mapping[str, tuple[str, bytes]], checkout: Path) -> str | None:
+    """Why the role's checks or MCP servers cannot run safely here. `scripts` are the files of `scripts/checks/`."""
+    if role.sandbox is False:
+        return None
+    for name, server in role.mcp.items():
+        if server.command and not server.url and role.runtime.is_model:
+            try:
+                servers.command_line(server.command, checkout, team.confined_writers)
+            except ValueError as error:
+                return f"The MCP server `{name}` cannot be used: {error}."
+    if not role.writes or not (role.runtime.is_model or role.sandbox):
+        return None
+    executing = [
+        path
+        for path, (mode, data) in sorted(scripts.items())
+        if mode == EXECUTABLE and os.path.dirname(path) == CHECKS and not harmless.is_shipped(data)
+    ]
+    executing += [line for line in team.config.checks if not harmless.only_reads(line)]
+    if not executing:
+        return None
+    return _refusal(role, f" because the check `{executing[0]}` can execute what a model wrote")
+
+
+def author_stand_in(team: Team) -> Role | None:
+    """Whose rights the author's checks get where the files hold models' work: all that those roles are granted."""
+    writers = team.confined_writers
+    if not writers:
+        return None
+    return Role(
+        name=AUTHOR,
+        runtime=Runtime.ATTACHED,
+        sandbox=True,
+        reads=tuple(path for role in writers for path in role.reads),
+        env=tuple(name for role in writers for name in role.env),
+        network=any(role.network for role in writers),
+    )
+
+
+def for_check(role: Role, *, only_reads: bool) -> Role:
+    """The role with `sandbox` settled for one of its checks."""
+    if role.sandbox is False:
+        return role
+    if only_reads:
+        confined = role.runtime is not Runtime.ATTACHED and confines(role) and not _fault(_bubblewrap())
+    elif role.runtime is Runtime.ATTACHED and role.sandbox is None:  # it may be a model, or a person
+        confined = not _fault(_bubblewrap())
+    else:
+        confined = role.runtime.is_model or bool(role.sandbox)
+    return replace(role, sandbox=confined)
 
 
 def readable_paths(role: Role, private: Sequence[Path]) -> list[Path]:
@@ -81,4 +150,4 @@ def confine(
     )
     network = ["--share-net"] if role.network else []
     start = ["--setenv", "TMPDIR", "/tmp", "--chdir", str(tree)]
-    return [str(shutil.which("bwrap")), *_ISOLATION, *network, *mounts.arguments(view), *start, "--", *argv]
+    return [str(_bubblewrap()), *_ISOLATION, *network, *mounts.arguments(view), *start, "--", *argv]

@@ -4,15 +4,13 @@ import asyncio
 import json
 import os
 import re
-import shlex
 import tempfile
 from contextlib import AsyncExitStack, ExitStack
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
+from covey import process, stragglers
 from covey.errors import CoveyError
-from covey.protocol.permissions import may_write
 from covey.protocol.settings.role import McpServer
 from covey.protocol.text import fold, one_line
 from covey.runtimes import channel
@@ -21,6 +19,7 @@ from covey.runtimes.api.toolbox import Toolbox
 from covey.runtimes.api.waiting import Halted, Waiter
 from covey.runtimes.contract import End, Run, Tool
 from covey.runtimes.environment import picked
+from covey.sandbox.servers import command_line
 
 if TYPE_CHECKING:
     import mcp
@@ -34,21 +33,6 @@ class Unavailable(CoveyError):
     def __init__(self, server: str, problem: str, end: End = End.REJECTED) -> None:
         super().__init__(f"The MCP server `{server}` cannot be used: {problem}")
         self.end = end
-
-
-def command_line(command: str, run: Run) -> list[str]:
-    """A workspace file means the author's copy. The role must not be able to write it, or a module beside it."""
-    checkout, words = run.private[0].resolve(), [os.path.expanduser(word) for word in shlex.split(command)]
-    for place, word in enumerate(words):
-        file = Path(os.path.realpath(checkout / word))
-        if (place or "/" in word) and os.path.isfile(file) and file.is_relative_to(checkout):
-            name = file.relative_to(checkout)
-            if any(may_write(run.role, path.as_posix()) for path in (name, name.with_name(f"any{name.suffix}"))):
-                raise ValueError(f"the role may write {name} or files beside it. Move the server to scripts/")
-            words[place] = str(checkout / word)
-    if not words:
-        raise ValueError("give it a `command:` or a `url:`")
-    return words
 
 
 def _cause(error: BaseException) -> BaseException:
@@ -104,13 +88,17 @@ class Grants:
         if server.url:
             token = os.environ.get(server.token_env, "").strip()
             return mcp.Client(server.url, auth=BearerAuth(token) if token else None, keep_open_on_network_error=True)
-        program, *arguments = command_line(server.command, self._run)
+        argv = command_line(server.command, self._run.private[0], [self._run.role])
         withheld = (channel.VARIABLE, *self._run.role.env)
         env = {name: value for name, value in self._run.env.items() if name not in withheld}
         env |= picked([*server.env, server.token_env], os.environ)
         # Interpreters and package runners load code from their working directory, so it is an empty one.
         folder = self._files.enter_context(tempfile.TemporaryDirectory(prefix="covey-mcp-"))
-        parameters = mcp.StdioServerParameters(command=program, args=arguments, env=env, cwd=folder)
+        process.require_startable(argv[0], env)
+        mark = stragglers.Mark(env)
+        self._files.callback(mark.end_all)
+        program, *arguments = mark.self_marking(argv)
+        parameters = mcp.StdioServerParameters(command=program, args=arguments, env=mark.env, cwd=folder)
         return mcp.Client(mcp.stdio_client(parameters, errlog=errors))
 
     async def _open(self, server: McpServer, errors: TextIO) -> tuple["mcp.Client", list["mcp.types.Tool"]]:

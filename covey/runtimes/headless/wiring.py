@@ -18,6 +18,7 @@ from covey.runtimes import channel
 from covey.runtimes.contract import Run
 from covey.runtimes.environment import picked
 from covey.sandbox.installation import PYTHON
+from covey.sandbox.servers import command_line
 
 VERBS_SERVER = "covey"
 MARK = "COVEY_SESSION"
@@ -80,12 +81,10 @@ class Wiring:
         grant = run.role.mcp[name]
         if grant.url:
             return Server(url=grant.url, token_variable=grant.token_env and self._variable(os.environ[grant.token_env]))
-        from covey.runtimes.api.grants import command_line
-
         withheld = (channel.VARIABLE, *run.role.env)
         env = {variable: value for variable, value in run.env.items() if variable not in withheld}
         try:
-            argv = command_line(grant.command, run)
+            argv = command_line(grant.command, run.private[0], [run.role])
         except ValueError as error:
             self.problem = f"The MCP server `{name}` cannot be used: {error}"
             return Server(["false"])

@@ -1,0 +1,45 @@
+"""A role that may write the team's settings still may not use them to get out of the sandbox."""
+
+from covey.checks.changes import SYMLINK, Change
+from covey.errors import BadFile
+from covey.protocol.layout import CONFIG
+from covey.protocol.settings.config import parse_config
+from covey.protocol.settings.role import Role, Runtime, parse_role, role_name
+
+_TEAM_RIGHTS = ("checks", "probes", "remote", "branch", "secrets", "sources", "notify_env", "triage")
+_ROLE_RIGHTS = ("sandbox", "signal", "mcp", "reads", "network", "env", "base_url", "api_key_env", "fallback")
+_ROLE_KIND = ("runtime", "writes")
+"""These decide who else is confined."""
+
+
+def refusal(change: Change, role: Role) -> str:
+    """Why the role may not make this change, although its `writes` covers the file."""
+    if role.sandbox is False or not (role.runtime.is_model or role.sandbox):
+        return ""
+    if change.path != CONFIG and not role_name(change.path):
+        return ""
+    if change.after is None or change.mode == SYMLINK:
+        return "only the author may remove this file. Undo the change."
+    try:
+        changed = _changed_rights(change.path, change.before, change.after)
+    except BadFile as error:
+        return f"the file must be valid before and after a role changes it. {error}"
+    if changed:
+        return f"only the author may change {', '.join(changed)}. Undo that, and ask for it in your report."
+    return ""
+
+
+def _changed_rights(path: str, before: bytes | None, after: bytes) -> list[str]:
+    if path == CONFIG:
+        return _differing(parse_config(before or b""), parse_config(after), _TEAM_RIGHTS)
+    new = parse_role(path, after)
+    if before is None:
+        return _differing(Role(name=new.name, runtime=Runtime.ATTACHED), new, _ROLE_RIGHTS)
+    old = parse_role(path, before)
+    if old.sandbox is False:
+        return ["a role that has `sandbox: false`"]
+    return _differing(old, new, (*_ROLE_RIGHTS, *_ROLE_KIND))
+
+
+def _differing(old: object, new: object, keys: tuple[str, ...]) -> list[str]:
+    return [f"`{key}`" for key in keys if getattr(old, key) != getattr(new, key)]

@@ -1,0 +1,65 @@
+"""Where a probe or a signal starts. They need the user's rights, so they are kept from models' files instead."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from covey.protocol.layout import WORKSPACE_VARIABLE
+from covey.protocol.permissions import may_write_within
+from covey.protocol.settings.role import Role
+from covey.sandbox import harmless
+
+_GIT_READERS = {f"git {verb}" for verb in ("log", "show", "ls-files", "ls-remote", "rev-list", "rev-parse")}
+_SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "PERL5LIB", "RUBYLIB")
+
+
+class Place(NamedTuple):
+    folder: Path
+    env: Mapping[str, str]
+    hidden: Sequence[str] = ()
+
+    def hint(self) -> str:
+        """To go with a failure."""
+        if not self.hidden:
+            return ""
+        return f"It does not see what models may write: {', '.join(self.hidden[:5])}."
+
+
+def only_reads(code: str | None) -> bool:
+    return code is not None and harmless.only_reads(code, harmless.READERS | _GIT_READERS)
+
+
+@contextmanager
+def place(checkout: Path, writers: Sequence[Role], *, reads_only: bool) -> Iterator[Place]:
+    """The checkout, or else a folder of links to those of its entries that none of `writers` can change."""
+    if not writers:
+        yield Place(checkout, dict(os.environ))
+        return
+    env = dict(os.environ)
+    for variable in env.keys() & _SEARCH_PATHS:
+        folders = [entry for entry in env.pop(variable).split(os.pathsep) if _is_users(entry, checkout, writers)]
+        if folders:
+            env[variable] = os.pathsep.join(folders)
+    if reads_only:
+        yield Place(checkout, env)
+        return
+    names = sorted(set(os.listdir(checkout)) - {".git"})  # git would take the hidden files for deleted
+    hidden = [name for name in names if any(may_write_within(role, name) for role in writers)]
+    with TemporaryDirectory(prefix="covey-view-") as folder:
+        for name in set(names) - set(hidden):
+            os.symlink(checkout / name, Path(folder, name))
+        yield Place(Path(folder), env | {WORKSPACE_VARIABLE: str(checkout)}, hidden)
+
+
+def _is_users(entry: str, checkout: Path, writers: Sequence[Role]) -> bool:
+    """Whether no model can put a program into this folder of a search path."""
+    if not os.path.isabs(entry):
+        return False
+    folder, checkout = Path(os.path.realpath(entry)), checkout.resolve()
+    if not folder.is_relative_to(checkout):
+        return True
+    parts = folder.relative_to(checkout).parts
+    return bool(parts) and not any(may_write_within(role, parts[0]) for role in writers)
