@@ -111,6 +111,9 @@ class Snapshot(Protocol):
     def foreign(self) -> list[Commit]:
         """The commits that others have made since covey's last one, the newest first."""
 
+    def by_others(self, since: str) -> list[Commit]:
+        """The same since any earlier commit."""
+
     def last_change(self, path: str) -> Commit | None: ...
 
 

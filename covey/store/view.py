@@ -94,6 +94,9 @@ class View:
     def foreign(self) -> list[Commit]:
         return history.foreign(self._objects, self.commit)
 
+    def by_others(self, since: str) -> list[Commit]:
+        return history.by_others(self._objects.git, since, self.commit)
+
     def last_change(self, path: str) -> Commit | None:
         return next(iter(history.commits(self._objects.git, "-1", self.commit, "--", path)), None)
 
