@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +37,11 @@ def listed_names(settings: Names, root: Path) -> list[tuple[str, str]]:
             hint = f"Put it on this machine, or correct names.forbidden_file in {CONFIG}."
             raise BadFile(path, 1, f"the list of forbidden names cannot be read ({error.strerror}).", hint) from None
         names += [(line.partition("#")[0], f"line {n} of the list") for n, line in enumerate(text.splitlines(), 1)]
-    return [(name, where) for line, where in names for name in re.split("[,;]", line) if WORD.search(name)]
+    return [(name, where) for line, where in names for name in split_names(line)]
+
+
+def split_names(line: str) -> list[str]:
+    return [name for name in re.split("[,;]", line) if WORD.search(name)]
 
 
 class _Entry(NamedTuple):
@@ -46,6 +51,7 @@ class _Entry(NamedTuple):
     """The forms of the other words of a name of several."""
 
 
+@lru_cache(maxsize=4096)
 def _spellings(word: str) -> set[str]:
     inflected = forms(word)
     if len(word) >= _DISTINCT:  # the English plural: the Millers, the Joneses
@@ -73,9 +79,20 @@ class Forbidden:
             found += self._entries.get(lower) or (self._entries.get(fold(lower), []) if len(lower) > _DISTINCT else [])
         return found
 
+    def _cut_short(self, text: str) -> Iterator[Hit]:
+        """Most of a name, where the text was shortened in the middle of it."""
+        for cut in re.finditer("…", text):
+            begun = re.search(r"[^\W\d_]{6,}$", text[max(0, cut.start() - 40) : cut.start()])
+            if not begun or not begun[0].istitle() or begun[0] in self._allow or self._candidates(begun[0]):
+                continue
+            start = begun[0].lower()
+            if wheres := [entries[0].where for form, entries in self._entries.items() if form.startswith(start)]:
+                yield Hit(cut.start() - len(begun[0]), cut.start(), start, f"a forbidden name ({wheres[0]})")
+
     def scan(self, text: str, *, any_case: bool = False) -> Iterator[Hit]:
         if not self._entries:
             return
+        yield from self._cut_short(text)
         suspects = {word: entries for word in set(WORD.findall(text)) if (entries := self._candidates(word))}
         words = list(WORD.finditer(text)) if suspects else []
         for n, found in enumerate(words):

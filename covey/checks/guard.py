@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from covey.checks.changes import Change, Finding, Hit, introduced, is_binary, locate
-from covey.checks.forbidden import Forbidden, listed_names
-from covey.checks.secrets import Secrets, key_variables
+from covey.checks.forbidden import WORD, Forbidden, listed_names, split_names
+from covey.checks.secrets import Secrets, key_variables, passed_variables
 from covey.errors import BadFile
 from covey.protocol.layout import CONFIG
 from covey.protocol.permissions import selects
@@ -20,16 +20,27 @@ NAMES = "names"
 class Guard:
     """`root` is the author's checkout, against which the path of the list of forbidden names is resolved."""
 
-    def __init__(self, config: Config, roles: Iterable[Role], environ: Mapping[str, str], root: Path) -> None:
+    def __init__(
+        self,
+        config: Config,
+        roles: Iterable[Role],
+        environ: Mapping[str, str],
+        root: Path,
+        *,
+        allow: Iterable[str] = (),
+    ) -> None:
+        """The words in `allow` are no forbidden names, like those of `names.allow`."""
         self._settings = config.names
-        self._secrets = Secrets([*config.secrets, *key_variables((config, *roles))], environ)
+        roles = tuple(roles)
+        self._secrets = Secrets([*config.secrets, *key_variables((config, *roles))], environ, passed_variables(roles))
         self.problem: BadFile | None = None
         """Why the list of names could not be read. While it is set, nothing passes."""
         try:
             names = listed_names(config.names, root)
         except BadFile as problem:
             self.problem, names = problem, []
-        self._forbidden = Forbidden(names, config.names.allow)
+        allowed = [*config.names.allow, *WORD.findall(" ".join(allow))] if names else []
+        self._forbidden = Forbidden(names, allowed)
         self._has_names = bool(names)
 
     def findings(self, text: str, label: str) -> list[Finding]:
@@ -44,31 +55,52 @@ class Guard:
     def in_changes(self, changes: Sequence[Change]) -> Iterator[Finding]:
         """What the changes introduced, in files and in their names. Not yet redacted."""
         yield from self._unreadable()
-        public = [change for change in changes if not self._may_name(change.path)] if self._has_names else []
+        yield from self._in_paths(changes)
+        yield from (finding for _, finding in self.in_lines(changes))
+
+    def leaks(self, changes: Sequence[Change]) -> list[str]:
+        """The same, redacted. A list of names that cannot be read does not stop the author."""
+        found = [*self._in_paths(changes), *(finding for _, finding in self.in_lines(changes))]
+        return [self.redact(finding.text, any_case=True) for finding in found]
+
+    def _in_paths(self, changes: Sequence[Change]) -> Iterator[Finding]:
         for path in (change.path for change in changes if change.before is None):
             for hit in self._secrets.scan(path):
                 yield Finding(SECRETS, f"{path}: the file's name {_remove(hit)}")
-        for path in (change.path for change in public if change.before is None):
+        for path in (change.path for change in self._public(changes) if change.before is None):
             for hit in self._forbidden.scan(path, any_case=True):
                 yield Finding(NAMES, f"{path}: the file's name {_remove(hit)}")
-        for place in introduced(changes, self._secrets.scan):
-            yield Finding(SECRETS, f"{place.path}:{place.line}: {_remove(place.hit)}")
-        for place in introduced(
-            [item for item in public if not is_binary(item.after or b"", item.path)], self._forbidden.scan
-        ):
-            yield Finding(NAMES, f"{place.path}:{place.line}: {_remove(place.hit)}")
+
+    def in_lines(self, changes: Sequence[Change]) -> Iterator[tuple[range, Finding]]:
+        """What the changes introduced in files, each with the numbers of its lines."""
+        texts = [change for change in self._public(changes) if not is_binary(change.after or b"", change.path)]
+        for check, scanned, scan in ((SECRETS, changes, self._secrets.scan), (NAMES, texts, self._forbidden.scan)):
+            for place in introduced(scanned, scan):
+                if not (check == NAMES and place.path == CONFIG and self._is_listed_openly(place.hit)):
+                    numbers = range(place.line, place.line + place.hit.key.count("\n") + 1)
+                    yield numbers, Finding(check, f"{place.path}:{place.line}: {_remove(place.hit)}")
+
+    def _public(self, changes: Sequence[Change]) -> list[Change]:
+        return [change for change in changes if not self.may_name(change.path)] if self._has_names else []
+
+    def _is_listed_openly(self, hit: Hit) -> bool:
+        """covey.yaml may hold the names that it lists itself, but not those of the private list."""
+        listed = Forbidden((name, "") for line in self._settings.forbidden for name in split_names(line))
+        return any(listed.scan(hit.key, any_case=True))
 
     def redact(self, text: str, *, any_case: bool = False) -> str:
         """The text with every secret and forbidden name replaced. Redact before shortening, never after.
 
         `any_case` also hides a short name in lower case, which in prose is more likely an ordinary word.
         """
-        text = _replace(text, self._secrets.scan(text), "[secret]")
+        text = self.without_secrets(text)
         return _replace(text, self._forbidden.scan(text, any_case=any_case), "[name]")
 
-    def _may_name(self, path: str) -> bool:
-        lists = (CONFIG, os.path.normpath(self._settings.forbidden_file))
-        return path in lists or selects(self._settings.forbidden_except, path)
+    def without_secrets(self, text: str) -> str:
+        return _replace(text, self._secrets.scan(text), "[secret]")
+
+    def may_name(self, path: str) -> bool:
+        return path == os.path.normpath(self._settings.forbidden_file) or selects(self._settings.forbidden_except, path)
 
     def _unreadable(self) -> list[Finding]:
         return [Finding(NAMES, str(self.problem))] if self.problem else []

@@ -1,7 +1,8 @@
 """Keys: the values of configured variables, and the shapes that well-known keys have."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from urllib.parse import unquote
 
 from msgspec import Struct
 
@@ -37,30 +38,57 @@ _SHAPES = (
 )
 _PLACEHOLDER = re.compile(r"(?i)(?:x{8}|0{8}|example(?:key)?|[-_]here)$")
 _STAND_INS = ("not-needed", "not_needed", "lm-studio", "no-key-required", "sk-no-key-required", "placeholder")
+_CREDENTIAL_NAME = re.compile(
+    r"(?i)(?:KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)?|CREDENTIAL|AUTH(?:ORIZATION)?|COOKIE|(?:^|_)(?:PAT|PW|DSN)|_PWD|WEBHOOK)S?"
+    r"(?:_|$|\d)"
+)
+_ABOUT_A_CREDENTIAL = re.compile(r"(?i)_(?:FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|HOST|TYPE|MODE|METHOD|SHA|COMMIT)$")
+_RANDOM = re.compile(r"(?=[A-Za-z0-9]*\d)(?=[A-Za-z0-9]*[A-Za-z])[A-Za-z0-9]{20,}")
+_URL_LOGIN = re.compile(r"://(?P<user>[^\s/:@]*)(?::(?P<password>\S*))?@")
+_NAMED_PASSWORD = re.compile(r"""(?i)(?:password|passwd|pwd|token|secret|key)["']?\s*[=:]\s*["']?([^\s;&,"']+)""")
+_USUAL_PASSWORDS = ("password", "postgres", "changeme")
+"""Those of a development database. They are words of any program's text."""
+_CUT = "…"
 
 
 def key_variables(settings: object) -> Iterator[str]:
     """The variables that any `*_env` setting names, at any depth."""
+    return _variables(settings, lambda field: field.endswith("_env"))
+
+
+def passed_variables(settings: object) -> Iterator[str]:
+    """The variables that roles and their MCP servers get through `env:`."""
+    return _variables(settings, lambda field: field == "env")
+
+
+def _variables(settings: object, is_wanted: Callable[[str], bool]) -> Iterator[str]:
     if isinstance(settings, Struct):
         for field in settings.__struct_fields__:
             value = getattr(settings, field)
-            if field.endswith("_env") and isinstance(value, str | tuple):
+            if is_wanted(field) and isinstance(value, str | tuple):
                 yield from [value] if isinstance(value, str) else value
             else:
-                yield from key_variables(value)
+                yield from _variables(value, is_wanted)
     elif isinstance(settings, dict | tuple):
         for item in settings.values() if isinstance(settings, dict) else settings:
-            yield from key_variables(item)
+            yield from _variables(item, is_wanted)
 
 
 class Secrets:
-    def __init__(self, variables: Iterable[str], environ: Mapping[str, str]) -> None:
+    def __init__(self, variables: Iterable[str], environ: Mapping[str, str], passed: Iterable[str] = ()) -> None:
+        """Of the `passed` variables, only what looks like a credential counts."""
+        secret = [*DEFAULT_VARIABLES, *variables]
+        passed = [name for name in passed if name in environ]
+        secret += [name for name in passed if _is_credential(name, environ[name].strip())]
         self._values = {
             value: name
-            for name in (*DEFAULT_VARIABLES, *variables)
+            for name in secret
             for value in _parts(environ.get(name, ""))
             if len(value) >= MIN_LENGTH and value.lower() not in _STAND_INS
         }
+        for name in (*secret, *passed):
+            for password in _passwords(environ.get(name, "")):
+                self._values.setdefault(password, name)
 
     def scan(self, text: str) -> list[Hit]:
         hits: dict[int, Hit] = {}
@@ -73,7 +101,42 @@ class Secrets:
             for found in re.finditer(re.escape(value), text) if value in text else ():
                 end = max(found.end(), hits[found.start()].end if found.start() in hits else 0)
                 hits[found.start()] = Hit(found.start(), end, value, f"the value of {name}")
+            if _CUT in text and (start := _cut_short(value, text)):
+                for found in re.finditer(re.escape(start + _CUT), text):
+                    hits.setdefault(found.start(), Hit(*found.span(), value, f"the value of {name}"))
         return list(hits.values())
+
+
+def _cut_short(value: str, text: str) -> str:
+    """The beginning of the value, if the text was shortened in the middle of it."""
+    if value[:MIN_LENGTH] not in text:
+        return ""
+    return next((value[:end] for end in range(len(value), MIN_LENGTH - 1, -1) if value[:end] + _CUT in text), "")
+
+
+def _is_credential(name: str, value: str) -> bool:
+    if _ABOUT_A_CREDENTIAL.search(name) or re.fullmatch(r"[~.]?/[\w./-]*/[\w.-]*", value):
+        return False
+    if value.lower() in _USUAL_PASSWORDS:
+        return False
+    return bool(_CREDENTIAL_NAME.search(name) or _RANDOM.search(value))
+
+
+def _passwords(value: str) -> Iterator[str]:
+    """Those inside an address or a connection string, as they are written there and as a program would print them."""
+    found = _NAMED_PASSWORD.findall(value)
+    for login in _URL_LOGIN.finditer(value):
+        if login["password"] and login["password"] != login["user"]:
+            found.append(login["password"])
+        elif _RANDOM.search(login["user"]):
+            found.append(login["user"])
+    for password in found:
+        if password.lower() in (*_USUAL_PASSWORDS, *_STAND_INS):
+            continue
+        if len(password) >= MIN_LENGTH or (len(password) > 5 and not password.isalpha()):
+            yield from (password, unquote(password))
+        else:  # alone, it would match ordinary text
+            yield from (text for text in (f":{password}@", f"={password}") if text in value and len(text) > 4)
 
 
 def _parts(value: str) -> list[str]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from covey.engine import takeback
 from covey.engine.presence import has_died, is_ours
+from covey.engine.screen import for_sending
 from covey.engine.services import Plan
 from covey.engine.workspace import Workspace
 from covey.protocol import notified
@@ -93,13 +94,13 @@ class Notifier:
             raise
 
     def _send(self, message: Notified, addresses: "dict[str, Apprise]") -> None:
-        title = f"covey, {self._workspace.root.name}: {', '.join(message.topics)}"
+        title = for_sending(self._workspace, f"covey, {self._workspace.root.name}: {', '.join(message.topics)}")
+        body = for_sending(self._workspace, message.body)
         kind = _TYPES[next(iter(message.topics), Topic.AUTHOR)]
         missed = [
             name
             for name, address in addresses.items()
-            if name not in message.reached
-            and not address.notify(message.body, title, notify_type=kind, body_format="text")
+            if name not in message.reached and not address.notify(body, title, notify_type=kind, body_format="text")
         ]
         if missed:
             fate = "It will be tried again." if message.attempts < len(notified.PAUSES) else "That was the last try."

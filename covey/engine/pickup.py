@@ -1,29 +1,41 @@
 """Committing the author's saved edits of the protocol's files."""
 
-import os
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
-from covey.engine.typist import QUIET_SECONDS, Typist
-from covey.errors import BadFile, BadInput, Busy
+from covey.errors import BadFile, BadInput, Busy, Pruned
 from covey.protocol import layout
 from covey.protocol.layout import AUTHOR, CONFIG, INBOX, ROLES, STATE
-from covey.protocol.snapshot import PLAIN, Draft, Entry
+from covey.protocol.record import kind_of
+from covey.protocol.snapshot import PLAIN, Entry
 from covey.protocol.task import Task
 from covey.protocol.text import MAX_FILE_BYTES
 from covey.protocol.turn import open_turns
 from covey.store import buffers, worktree
 from covey.store.git import Git
-from covey.store.site import digest, identity
+from covey.store.site import digest, identity, peek
+from covey.store.view import View
 
 if TYPE_CHECKING:
+    from covey.engine.held_lines import Parted
     from covey.engine.workspace import Workspace
     from covey.protocol.edits import Saved
 
+QUIET_SECONDS = 0.3
+"""How long a saved file must rest before a dispatcher takes it in."""
+UNFINISHED_SECONDS = 5.0
+"""The same for a last line of the inbox that has no line break, by whichever route it would be taken in."""
 MANY_TASKS = 20_000
+_INBOX_BYTES = 8 * MAX_FILE_BYTES
+"""More than other files, so that one overlong entry does not hold up the rest."""
+_OLD_VERSIONS = 100
+_MOST_PROBLEMS = 10
+_MEMO = "left-alone"
 EVERYTHING = (*layout.FILES, *layout.FOLDERS)
 _LITTER = re.compile(r"(?:^|/)(?:[.#][^/]*|\d+|[^/]*(?:~|\.(?:tmp|swp|bak|orig|rej|pyc)))$")
 
@@ -39,12 +51,27 @@ def _order(path: str) -> tuple[int, str]:
     return {CONFIG: 0, ROLES: 1, STATE: 3, INBOX: 4}.get(path.partition("/")[0], 2), path
 
 
+def _most_bytes(path: str) -> int:
+    return _INBOX_BYTES if path == INBOX else MAX_FILE_BYTES
+
+
+def _rest(seen: tuple[int, ...], quiet: float) -> float:
+    """Seconds until the file with that identity has been quiet for so long."""
+    age = time.time() - seen[1] / 1e9 if seen else quiet
+    return max(0.0, quiet - age) if age > -1 else 0.0
+
+
 class Pickup:
     def __init__(self, workspace: "Workspace") -> None:
         self._workspace, self._store = workspace, workspace.store
-        self._typist = Typist(workspace.site)
         self.left_alone: dict[str, str] = {}
         """Saved edits that were not committed, each with its reason."""
+        self.held: dict[str, bytes | None] = {}
+        """Files with lines that cannot be committed, and that a commit may go past. Each has its shared version."""
+        self._refused: set[str] = set()
+        """Those that are left alone for what they hold."""
+        self._unfinished: tuple[int, ...] = ()
+        """The inbox's identity, if all of it is committed but its unfinished last line."""
         self._looked: dict[str, tuple[int, ...]] = {}
         self._deferred: dict[str, str] = {}
         """Edits that wait for the shared state to change, each with its stamp when they were put off."""
@@ -55,6 +82,11 @@ class Pickup:
             return set()
         known = (self._looked, self._store.checkout.written)
         due = {path for path, stamp in list(self._deferred.items()) if stamp != self._store.stamp()}
+        if self._unfinished:
+            due.add(INBOX)
+        if self.held:
+            with self._store.read() as snapshot:
+                due |= {path for path, shared in list(self.held.items()) if snapshot.read(path) != shared}
         return due | {p for p in paths if identity(f"{site.root}/{p}") not in (seen.get(p) for seen in known)}
 
     def affordable(self) -> Collection[str]:
@@ -78,12 +110,26 @@ class Pickup:
         site = self._store.checkout.site()
         if not site or not (found := identity(site.root / path)):
             return 0.0
-        pause = self._typist.pause(site.root / path) if path == INBOX else QUIET_SECONDS
-        age = time.time() - found[1] / 1e9
-        return max(0.0, pause - age) if age > -1 else 0.0
+        return _rest(found, UNFINISHED_SECONDS if path == INBOX and found == self._unfinished else QUIET_SECONDS)
 
-    def take(self, paths: Collection[str] = EVERYTHING, *, patient: bool = False, forced: bool = False) -> set[str]:
-        """Returns the paths to ask about again: if `patient`, those that are still being written."""
+    def flagged(self) -> dict[str, str]:
+        """Why saved files are not committed, as any process of this clone last found it. Costs no process."""
+        site = self._store.checkout.site()
+        noted = self._workspace.site.recall(_MEMO) or {}
+        return {path: why for path, (seen, why) in noted.items() if site and tuple(seen) == identity(site.root / path)}
+
+    def take(
+        self,
+        paths: Collection[str] = EVERYTHING,
+        *,
+        patient: bool = False,
+        forced: bool = False,
+        at_once: bool = False,
+    ) -> set[str]:
+        """Returns the paths to ask about again: if `patient`, those that are still being written.
+
+        Only `at_once` takes an unfinished last line of the inbox before its quiet time is over.
+        """
         with self._store.writing():
             site = self._store.checkout.site()
             if site is None or self._store.checkout.unfinished():
@@ -92,17 +138,37 @@ class Pickup:
             self._store.mend()
             looked = {path: identity(site.root / path) for path in (*layout.FILES, *paths) if path in paths}
             dirty = [found for found in worktree.status(Git.at(site), paths) if _is_candidate(found.path)]
-            for path in list(self.left_alone):
-                if path in paths or any(layout.inside(path, folder) for folder in paths):
-                    del self.left_alone[path]
-                    self._deferred.pop(path, None)
             later = {found.path for found in dirty if patient and self.restless(found.path)}
+
+            def is_settled(path: str) -> bool:
+                return path not in later and (path in paths or any(layout.inside(path, folder) for folder in paths))
+
+            for path in filter(is_settled, {*self.left_alone, *self.held}):
+                self.left_alone.pop(path, None)
+                self.held.pop(path, None)
+                self._refused.discard(path)
+                self._deferred.pop(path, None)
+            if is_settled(INBOX):
+                self._unfinished = ()
             if ready := [found for found in dirty if found.path not in later]:
-                self._commit(Git.at(site), ready, forced)
+                self._commit(Git.at(site), ready, forced, at_once)
+            self._note(site.root, is_settled)
+            if self._unfinished:
+                later.add(INBOX)
             self._looked |= {path: seen for path, seen in looked.items() if path in layout.FILES and path not in later}
             return later
 
-    def _commit(self, git: Git, dirty: list[worktree.Dirty], forced: bool) -> None:
+    def _note(self, root: Path, is_settled: Callable[[str], bool]) -> None:
+        """Leave the reasons where `status` and `doctor` find them."""
+        before = self._workspace.site.recall(_MEMO) or {}
+        noted = {path: note for path, note in before.items() if not is_settled(path)}
+        for path in filter(is_settled, self._refused):
+            noted[path] = [list(identity(root / path)), self.left_alone[path]]
+        if noted != before:
+            with suppress(OSError):
+                self._workspace.site.keep(_MEMO, noted or None)
+
+    def _commit(self, git: Git, dirty: list[worktree.Dirty], forced: bool, at_once: bool) -> None:
         from covey.protocol.edits import Saved
 
         with self._store.read() as snapshot:
@@ -120,8 +186,8 @@ class Pickup:
                 why = "an attached role has its turn" if wait else "your branch has commits that the remote lacks"
                 self.left_alone[found.path] = f"{found.path} is not picked up while {why}."
                 self._deferred[found.path] = self._store.stamp()
-            elif (identity(git.folder / found.path) or (0, 0, 0))[2] > MAX_FILE_BYTES:
-                self.left_alone[found.path] = f"{found.path} is larger than {MAX_FILE_BYTES >> 20} MiB. Shorten it."
+            elif (identity(git.folder / found.path) or (0, 0, 0))[2] > (most := _most_bytes(found.path)):
+                self._leave(found.path, f"{found.path} is larger than {most >> 20} MiB. Shorten it.")
             else:
                 usable.append(found)
         read, adopted = self._store.objects.read, self._store.adopted()
@@ -134,42 +200,113 @@ class Pickup:
                     entry = Entry(found.mode or PLAIN, entry.oid)
                 held = {INBOX: buffers.replaced, STATE: buffers.last_saved}.get(found.path)
                 earlier = held(self._store, git, found.path) if held else []
-                saves.append(Saved(found.path, entry, read(entry.oid) or b"", base and read(base.oid), earlier))
+                if (data := read(entry.oid)) is None:
+                    raise Pruned(entry.oid)
+                saves.append(Saved(found.path, entry, data, base and read(base.oid), earlier))
+        if not saves:
+            return
+        # Looked at after the file was read: a save in between only makes the line wait longer.
+        seen = identity(git.folder / INBOX)
+        typing = not at_once and _rest(seen, UNFINISHED_SECONDS) > 0
         adopt: dict[str, Entry | None] = {}
-        if saves:
-            self._workspace.transact(lambda draft: self._take_all(draft, saves, adopt, git), adopt=adopt, patience=2)
+        parts = self._workspace.transact(
+            lambda draft: self._take_all(cast(View, draft), saves, adopt, git, typing), adopt=adopt, patience=2
+        )
         for path in (INBOX, STATE):
             if entry := adopt.get(path):
-                buffers.remember(self._store, git, path, entry.oid)
+                buffers.remember(self._store, git, path, read(entry.oid) or b"")
+        self.carry({path: part.data for path, part in parts.items()})
+        if INBOX in parts and parts[INBOX].unfinished:
+            self._unfinished = identity(git.folder / INBOX)
 
-    def _take_all(self, draft: Draft, saves: "list[Saved]", adopt: dict[str, Entry | None], git: Git) -> None:
+    def _leave(self, path: str, why: str) -> None:
+        self.left_alone[path] = why
+        self._refused.add(path)
+
+    def _take_all(
+        self, draft: View, saves: "list[Saved]", adopt: dict[str, Entry | None], git: Git, typing: bool
+    ) -> "dict[str, Parted]":
+        """Returns the files of which only a part was taken."""
         from covey.checks.changes import Change
-        from covey.checks.guard import SECRETS, Guard
+        from covey.engine import held_lines
+        from covey.engine.screen import guard_for, identifiers
         from covey.protocol import edits
-        from covey.protocol.settings.config import FORMAT, Config
 
         def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
             merged, clean = self._store.objects.merge(base, ours, theirs)
             return merged if clean else None
 
-        try:
-            guard = self._workspace.guard(draft.team)
-        except BadInput:
-            guard = Guard(Config(format=FORMAT), (), os.environ, git.folder)
         adopt.clear()
+        parts = {}
         origin = f"{self._workspace.clone}{digest(str(git.folder))[:4]}"
         for saved in saves:
+            path, part = saved.path, None
+            guard = guard_for(draft.team, self._workspace.root, allow=identifiers(draft.team) if path == STATE else ())
             try:
-                for finding in guard.in_changes([Change(saved.path, saved.entry.mode, saved.base, saved.data)]):
-                    if finding.check == SECRETS:
-                        raise BadInput(finding.text)
-                edits.take(draft, saved, origin, merge)
-                adopt[saved.path] = saved.entry
+                if path in held_lines.BY_LINE:
+                    is_open = typing and held_lines.ends_unfinished(saved.data)
+                    part = held_lines.part(guard, path, saved.base, saved.data, typing=is_open)
+                    if part.data != saved.data:
+                        entry = Entry(saved.entry.mode, self._store.objects.write("blob", part.data))
+                        saved = saved._replace(entry=entry, data=part.data, partial=True)
+                with draft.attempt():
+                    edits.take(
+                        draft,
+                        saved._replace(history=partial(draft.earlier_versions, path, _OLD_VERSIONS)),
+                        origin,
+                        merge,
+                    )
+                    # By the settings as they now are: a saved covey.yaml may itself name the list or the variable.
+                    guard = guard_for(draft.team, self._workspace.root) if path == CONFIG else guard
+                    if found := guard.leaks([Change(path, saved.entry.mode, saved.base, saved.data)]):
+                        raise BadInput(found[0])
             except BadInput as error:
-                named = (
-                    str(error) if isinstance(error, BadFile) or saved.path in str(error) else f"{saved.path}: {error}"
-                )
-                self.left_alone[saved.path] = f"Not committed: {guard.redact(named)}"
+                is_named = isinstance(error, BadFile) or str(error).startswith(guard.redact(path, any_case=True))
+                why = str(error) if is_named else f"{path}: {error}"
+                self._leave(path, f"Not committed: {guard.redact(why, any_case=True)}")
+                if path == INBOX or (kind_of(path) is Task and saved.base):  # these two may be outdated without harm
+                    self.held[path] = draft.read(path)
+                    if self.held[path] != saved.base:
+                        draft.beside.add(path)
+                continue
+            adopt[path] = saved.entry
+            if part and saved.partial:
+                parts[path] = part
+                draft.beside.add(path)
+                if part.problems:
+                    self._leave(path, " ".join(part.problems[:_MOST_PROBLEMS]))
         draft.set_aside()
         if adopt:
             draft.describe(AUTHOR, ", ".join(adopt))
+        return parts
+
+    def carry(self, bases: Mapping[str, bytes | None]) -> None:
+        """After a commit that went past these files: bring what it changed since `bases` into them, if that can be."""
+        if not bases:
+            return
+        from covey.engine import held_lines
+
+        site = self._store.checkout.site()
+        for path, base in bases.items():
+            with self._store.read() as snapshot:
+                shared = self.held[path] = snapshot.read(path)
+            if site is None or shared == base or path not in held_lines.BY_LINE:
+                continue
+            seen, saved = identity(site.root / path), peek(site.root / path)
+            with suppress(BadFile, OSError):  # then the file is like an editor's outdated buffer, which does no harm
+                data = held_lines.carried(path, base or b"", saved, shared or b"", self._store.objects.merge)
+                if data != saved:
+                    _replace(site.root / path, data, seen)
+            self._note(site.root, {path}.__contains__)
+
+
+def _replace(file: Path, data: bytes, seen: tuple[int, ...]) -> None:
+    """In one step, and not if the author has saved it again meanwhile."""
+    new = file.with_name(f".{file.name}.tmp")
+    try:
+        new.write_bytes(data)
+        new.chmod(file.stat().st_mode)
+        if identity(file) == seen:
+            new.replace(file)
+    finally:
+        new.unlink(missing_ok=True)

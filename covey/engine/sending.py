@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from covey.engine.screen import for_sending
 from covey.engine.takeback import first_seen
 from covey.engine.workspace import Workspace
 from covey.outside.api import TIMEOUT
@@ -44,6 +45,8 @@ class Sender:
             return self._move(Stage.CANCELLED, f"{thread.ended.title}.", thread.ended)
         if message.attempts >= MAX_ATTEMPTS:
             return self._move(Stage.FAILED, f"It did not arrive in {MAX_ATTEMPTS} attempts.")
+        if for_sending(self._workspace, message.body) != message.body:  # a reply with gaps is none to send
+            return self._move(Stage.FAILED, "It holds a secret or a forbidden name.")
         claimed_at = self._claim()
         if claimed_at and self._workspace.now() - claimed_at <= _START_WITHIN:
             self._attempt()

@@ -1,6 +1,6 @@
 """How the author's saved edit of a protocol file joins the shared state."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,13 +9,25 @@ from msgspec.structs import replace
 from covey.errors import BadFile, BadInput
 from covey.protocol import backlog, inbox, intake, keyboard, notice
 from covey.protocol.event import Event
-from covey.protocol.layout import AUTHOR, CHAT, CHECKS, CONFIG, DISPATCHER, EVENTS, INBOX, KEYBOARD, STATE, inside
+from covey.protocol.layout import (
+    AUTHOR,
+    CHAT,
+    CHECKS,
+    CONFIG,
+    DISPATCHER,
+    EVENTS,
+    HEARTBEAT,
+    INBOX,
+    KEYBOARD,
+    STATE,
+    inside,
+)
 from covey.protocol.record import kind_of
 from covey.protocol.settings.config import parse_config
 from covey.protocol.settings.role import parse_role, role_name
 from covey.protocol.snapshot import Draft, Entry
 from covey.protocol.task import AUTHORED, State, Task
-from covey.protocol.text import decode, fold, new_id, one_line, refuse_conflicts
+from covey.protocol.text import decode, decode_leniently, encode_leniently, fold, new_id, one_line, refuse_conflicts
 
 Merge = Callable[[bytes, bytes, bytes], bytes | None]
 """A three-way merge of base, ours and theirs; `None` on a conflict."""
@@ -29,6 +41,10 @@ class Saved(NamedTuple):
     """The version that this checkout had before the edit."""
     earlier: Sequence[bytes] = ()
     """Versions from before `base`, which the editor may still hold."""
+    history: Callable[[], Iterable[bytes]] = list
+    """Gives older versions too, and those that the author replaced in this checkout. It is slow."""
+    partial: bool = False
+    """Whether the file has more lines than `data`, which wait."""
 
 
 def take(draft: Draft, saved: Saved, origin: str, merge: Merge) -> None:
@@ -36,7 +52,7 @@ def take(draft: Draft, saved: Saved, origin: str, merge: Merge) -> None:
     path, shared = saved.path, draft.read(saved.path)
     kind = kind_of(path)
     if not inside(path, CHECKS) and (kind or path.lower().endswith((".md", ".yaml"))):
-        refuse_conflicts(decode(saved.data, path), path)
+        refuse_conflicts((decode_leniently if path in (INBOX, STATE, HEARTBEAT) else decode)(saved.data, path), path)
     if path == INBOX:
         return _inbox(draft, saved, origin)
     if path == STATE:
@@ -70,25 +86,43 @@ def _tell_once(draft: Draft, text: str) -> None:
         notice.raise_(draft, text)
 
 
-def _revived(saved: Saved, items: Sequence[inbox.Item], base: Sequence[inbox.Item]) -> list[inbox.Item]:
-    """Entries that others cleared from the file, if the buffer has several of them or all of their version."""
-    cleared: list[inbox.Item] = []
-    for data in saved.earlier:
+def _versions(files: Iterable[bytes]) -> Iterator[Sequence[inbox.Item]]:
+    for data in files:
         with suppress(BadFile):
-            version = inbox.parse(decode(data, INBOX))
-            gone = inbox.without(version, base)
-            back = inbox.without(gone, inbox.without(gone, inbox.without(items, base)))
-            if len(back) > 1 or not inbox.without(version, items):
+            yield inbox.parse(decode_leniently(data, INBOX))
+
+
+def _common(items: Sequence[inbox.Item], others: Sequence[inbox.Item]) -> list[inbox.Item]:
+    return inbox.without(items, inbox.without(items, others))
+
+
+def _revived(draft: Draft, saved: Saved, items: Sequence[inbox.Item], base: Sequence[inbox.Item]) -> list[inbox.Item]:
+    """Entries that were cleared from the file and come back with an old buffer.
+
+    Of those that others cleared, the buffer must have several, or all of their version. The author may well repeat an
+    order that they cleared themselves, so there it takes more: all of a version and something else, or three entries.
+    """
+    new = inbox.without(items, base)
+    cleared: list[inbox.Item] = []
+    for version in _versions(saved.earlier):
+        back = _common(inbox.without(version, base), new)
+        if len(back) > 1 or not inbox.without(version, items):
+            cleared = max(cleared, back, key=len)
+    delivered = [item for item in new if intake.was_delivered(draft, item)]
+    if len(delivered) > len(cleared) and (len(new) > 1 or saved.partial):
+        for version in _versions(saved.history()):
+            back = _common(inbox.without(version, base), delivered)
+            if len(back) > 2 or not inbox.without(version, items):
                 cleared = max(cleared, back, key=len)
     return sorted(set(items) - set(inbox.without(items, cleared)), key=lambda item: item.first)
 
 
 def _inbox(draft: Draft, saved: Saved, origin: str) -> None:
-    text = decode(saved.data, INBOX)
+    text = decode_leniently(saved.data, INBOX)
     items = inbox.parse(text)
     try:
-        base = decode(saved.base or b"", INBOX)
-        revived = _revived(saved, items, inbox.parse(base))
+        base = decode_leniently(saved.base or b"", INBOX)
+        revived = _revived(draft, saved, items, inbox.parse(base))
         intake.take_in(draft)
     except BadFile:  # the edit mends a broken file
         if draft.read(INBOX) != saved.base:
@@ -101,26 +135,28 @@ def _inbox(draft: Draft, saved: Saved, origin: str) -> None:
                 f"{INBOX} was saved with entries that had been cleared, such as “{one_line(revived[-1].text, 60)}”. "
                 "They were not taken again; `covey say` repeats one.",
             )
-    draft.write(INBOX, text.encode())
+    draft.write(INBOX, encode_leniently(text))
     intake.take_in(draft, by=AUTHOR, origin=origin)
 
 
 def _state(draft: Draft, saved: Saved, merge: Merge) -> None:
-    text, base, shared = decode(saved.data, STATE), decode(saved.base or b"", STATE), keyboard.state_text(draft)
+    text = decode_leniently(saved.data, STATE)
     typed = keyboard.parse(text)
     try:
+        base, shared = decode_leniently(saved.base or b"", STATE), keyboard.state_text(draft)
         current, before = keyboard.parse(shared), keyboard.parse(base)
     except BadFile:
         return draft.place(STATE, saved.entry)  # the edit mends a broken file
     for lane, line in current.items():
         text, base = (keyboard.with_holder(each, lane, line.holder, line.mark) for each in (text, base))
-    text = _merged(saved, base.encode(), text.encode(), shared.encode(), merge).decode()
+    merged = _merged(saved, encode_leniently(base), encode_leniently(text), encode_leniently(shared), merge)
+    text = decode_leniently(merged, STATE)
     for lane in current.keys() & typed.keys():
         new, now = typed[lane], current[lane]
         if new.holder == now.holder or (lane in before and new[::3] == before[lane][::3]):
             continue
         # With no mark it is a line written anew, or a buffer from before covey's first move.
-        earlier = (keyboard.parse(decode(data, STATE)).get(lane) for data in saved.earlier)
+        earlier = (keyboard.parse(decode_leniently(data, STATE)).get(lane) for data in saved.earlier)
         old = fold(new.holder) == DISPATCHER or any(line and line[::3] == new[::3] for line in earlier)
         if new.mark == now.mark or not (new.mark or old):
             text = keyboard.with_holder(text, lane, new.holder, now.mark)
@@ -129,7 +165,7 @@ def _state(draft: Draft, saved: Saved, merge: Merge) -> None:
                 draft,
                 f"{STATE} was saved from an outdated version, so its {KEYBOARD} line ({new.holder}) was not followed.",
             )
-    return draft.write(STATE, text.encode())
+    return draft.write(STATE, encode_leniently(text))
 
 
 def _task(draft: Draft, saved: Saved, shared: bytes | None) -> None:

@@ -9,7 +9,7 @@ from covey.errors import BadFile
 from covey.protocol.layout import HEARTBEAT
 from covey.protocol.markdown import content_lines
 from covey.protocol.schedule import Daily, Every, Window
-from covey.protocol.text import decode, fold, one_line, refuse_conflicts, suggest, tidy
+from covey.protocol.text import decode_leniently, fold, is_utf8, one_line, refuse_conflicts, suggest, tidy
 
 MAX_LINE = 10_000
 MAX_ENTRIES = 200
@@ -70,7 +70,7 @@ def parse(data: bytes) -> Parsed:
     """A line that cannot be read becomes a problem, and the others still count."""
     entries, problems = list[Heartbeat](), list[str]()
     try:
-        text = tidy(decode(data, HEARTBEAT)).replace("\r", "\n").replace("\u200b", "")
+        text = tidy(decode_leniently(data, HEARTBEAT)).replace("\r", "\n").replace("\u200b", "")
         refuse_conflicts(text, HEARTBEAT)
         for number, (line, fenced) in enumerate(content_lines(text, HEARTBEAT), 1):
             if len(entries) + len(problems) > MAX_ENTRIES:
@@ -96,6 +96,8 @@ def _line(number: int, line: str) -> Heartbeat | None:
         return None
     if len(line) > MAX_LINE:
         raise ValueError(f"the line is longer than {MAX_LINE:,} characters")
+    if not is_utf8(line):
+        raise ValueError("the line is not UTF-8; save the file again with the UTF-8 encoding")
     errors = []
     for word in dict.fromkeys(word for word in words if _ANY.get(word) in _SCHEDULES):
         language = next(language for language in _LANGUAGES if word in language)

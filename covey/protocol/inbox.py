@@ -13,7 +13,7 @@ from covey.errors import BadFile
 from covey.protocol.layout import AUTHOR, DISPATCHER, GO, INBOX
 from covey.protocol.markdown import content_lines
 from covey.protocol.team import Team
-from covey.protocol.text import append, fold, refuse_conflicts, tidy
+from covey.protocol.text import MAX_TEXT_CHARS, append, fold, is_utf8, refuse_conflicts, tidy
 
 _ITEM = re.compile(r"(\s*)(?:[-*+•–—]|\d{1,9}[.)])(?:\s+|$|(?=@))(?:\[[ xX]?\](?:\s+|$))?")
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s|$)")
@@ -83,6 +83,18 @@ def parse(text: str) -> Sequence[Item]:
         blanks = 0
     texts = (_UNESCAPE.sub(r"\1", "\n".join(block.lines).strip()) for block in blocks)
     return [Item(said, each.first, each.last, each.loose) for said, each in zip(texts, blocks, strict=True) if said]
+
+
+def fault(item: Item) -> str:
+    """Why nobody can be given the entry, with its place and the remedy; or nothing."""
+    if len(item.text) > MAX_TEXT_CHARS:
+        problem = f"the entry is longer than {MAX_TEXT_CHARS:,} characters."
+        return str(BadFile(INBOX, item.first, problem, "Put the text in a file and name the file."))
+    if not is_utf8(item.text):
+        return str(
+            BadFile(INBOX, item.first, "the entry is not UTF-8.", "Save the file again with the UTF-8 encoding.")
+        )
+    return ""
 
 
 def is_go(text: str) -> bool:

@@ -1,11 +1,13 @@
 """Taking inbox entries in, and getting each to whoever it is for."""
 
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 
 from msgspec.structs import replace
 
-from covey.errors import BadInput
+from covey.errors import BadFile, BadInput
 from covey.protocol import answers, backlog, holds, inbox, keyboard
 from covey.protocol.delivery import Delivery, Fate, fingerprint
 from covey.protocol.inbox import Item
@@ -13,7 +15,7 @@ from covey.protocol.layout import AUTHOR, CONFIG, DISPATCHER, INBOX, TAKEN
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import State, Task
 from covey.protocol.team import Team
-from covey.protocol.text import decode, fold, new_id, one_line, suggest
+from covey.protocol.text import decode_leniently, encode_leniently, fold, new_id, one_line, suggest
 from covey.protocol.turn import Turn, open_turns
 
 UNDELIVERED = (Fate.WAITING, Fate.TRIAGE, Fate.FLAGGED)
@@ -22,17 +24,23 @@ TYPING = timedelta(minutes=2)
 
 
 def text_of(snapshot: Snapshot, path: str = INBOX) -> str:
-    return decode(snapshot.read(path) or b"", path)
+    return decode_leniently(snapshot.read(path) or b"", path)
 
 
 def say(draft: Draft, text: str, by: str = AUTHOR, id: str = "") -> None:
     """Add an entry. With the same `id` again, nothing happens."""
     if id and draft.get(Delivery, id):
-        return
-    take_in(draft)
-    draft.write(INBOX, inbox.with_entries(text_of(draft), [checked(draft, text)]).encode())
+        return None
+    text = checked(draft, draft.masked(text))
+    try:
+        take_in(draft)
+        inbox.parse(text_of(draft))
+    except BadFile:  # `status` names the broken file; the entry needs no place in it to be delivered
+        draft.describe(AUTHOR if by == AUTHOR else DISPATCHER, f"inbox: {text}")
+        return _deliver(draft, text, Delivery(id=id or new_id(), by=by))
+    draft.write(INBOX, encode_leniently(inbox.with_entries(text_of(draft), [text])))
     draft.describe(AUTHOR if by == AUTHOR else DISPATCHER, f"inbox: {text}")
-    take_in(draft, by=by, id=id)
+    return take_in(draft, by=by, id=id)
 
 
 def checked(snapshot: Snapshot, text: str) -> str:
@@ -66,8 +74,23 @@ def is_taken(snapshot: Snapshot) -> bool:
     """Whether no entry has come or gone since the inbox was last taken in. Raises `BadFile`."""
     if snapshot.read(INBOX) in (snapshot.read(TAKEN), None):
         return True
-    now, before = (Counter(item.same for item in inbox.parse(text_of(snapshot, path))) for path in (INBOX, TAKEN))
-    return now == before
+    now, before = inbox.parse(text_of(snapshot)), _taken(snapshot)
+    return Counter(item.same for item in now) == Counter(item.same for item in before)
+
+
+def _taken(snapshot: Snapshot) -> Sequence[Item]:
+    """The entries that have receipts. If covey's copy is damaged, the receipts themselves say which."""
+    try:
+        return inbox.parse(text_of(snapshot, TAKEN))
+    except BadFile:
+        items = inbox.parse(text_of(snapshot))
+        return [item for item in items if snapshot.count(Delivery, key=f"entry:{fingerprint(item)}")]
+
+
+def was_delivered(snapshot: Snapshot, item: Item) -> bool:
+    """Whether the last entry with these words went to somebody."""
+    last = snapshot.find(Delivery, key=f"entry:{fingerprint(item)}", newest=True, limit=1)
+    return any(receipt.state not in (Fate.WITHDRAWN, Fate.FLAGGED) for receipt in last)
 
 
 def take_in(draft: Draft, *, by: str = "", origin: str = "", id: str = "") -> None:
@@ -75,7 +98,7 @@ def take_in(draft: Draft, *, by: str = "", origin: str = "", id: str = "") -> No
     data = draft.read(INBOX)
     if is_taken(draft):
         return
-    now, before = inbox.parse(text_of(draft)), inbox.parse(text_of(draft, TAKEN))
+    now, before = inbox.parse(text_of(draft)), _taken(draft)
     new, restored, outlived = inbox.without(now, before), [], []
     half_read: dict[Item, Item] = {}
     remaining = Counter(item.same for item in now)
@@ -92,11 +115,16 @@ def take_in(draft: Draft, *, by: str = "", origin: str = "", id: str = "") -> No
         elif origin and len(ours) < len(pending):
             restored.append(item.text)  # dropped by a buffer that never had it
     if restored:
-        draft.write(INBOX, data := inbox.with_entries(text_of(draft), restored).encode())
+        draft.write(INBOX, data := encode_leniently(inbox.with_entries(text_of(draft), restored)))
     for item in new:
-        for text in _unsaid(item, outlived, half_read.get(item), draft.team):
+        fault = inbox.fault(item)
+        for text in [item.text] if fault else _unsaid(item, outlived, half_read.get(item), draft.team):
             sender = by or _committer(draft, text)
-            _deliver(draft, text, Delivery(id=id or new_id(), by=sender, origin=origin, entry=fingerprint(item)))
+            receipt = Delivery(id=id or new_id(), by=sender, origin=origin, entry=fingerprint(item))
+            if fault:
+                _flag(draft, replace(receipt, body=text), fault)
+            else:
+                _deliver_or_flag(draft, text, receipt, item.first)
             id = ""
     draft.write(TAKEN, data)
     draft.describe(DISPATCHER, f"inbox: {new[0].text}" if new else "inbox: take in an edit")
@@ -162,17 +190,32 @@ def _withdraw(draft: Draft, receipt: Delivery, why: str) -> None:
         backlog.move(draft, task, State.CANCELLED, why)
 
 
-def _deliver(draft: Draft, text: str, receipt: Delivery) -> None:
+def _flag(draft: Draft, receipt: Delivery, why: str) -> None:
+    draft.put(replace(receipt, body=one_line(draft.masked(receipt.body)), state=Fate.FLAGGED, remark=why))
+
+
+def _deliver_or_flag(draft: Draft, text: str, receipt: Delivery, line: int) -> None:
+    try:
+        with draft.attempt():
+            _deliver(draft, draft.masked(text), receipt, f"{INBOX}:{line}: ")
+    except BadInput as error:
+        hint = error.hint or "Reword the entry or delete it."
+        _flag(draft, replace(receipt, body=text), f"{INBOX}:{line}: {error.message} {hint}")
+
+
+def _deliver(draft: Draft, text: str, receipt: Delivery, place: str = "") -> None:
     address = inbox.address(text, draft.team)
     receipt = replace(receipt, body=address.text or text)
     if problem := _misaddressed(draft, address):
-        draft.put(replace(receipt, body=text, state=Fate.FLAGGED, remark=str(problem)))
+        draft.put(replace(receipt, body=text, state=Fate.FLAGGED, remark=f"{place}{problem}"))
         if not address.to:
             return
         receipt = replace(receipt, id=new_id())
     elif task := answers.addressed_task(draft, address):
         draft.put(answers.by_entry(draft, task, receipt))
         return
+    if address.text and not fold(address.text).strip():
+        raise BadInput("The entry holds only invisible characters.")
     if inbox.is_go(address.text) or not address.text:
         remark = _go(draft, address) if address.text and receipt.by == AUTHOR else "it asks for nothing"
         draft.put(replace(receipt, state=Fate.NOTED, remark=remark))
@@ -239,7 +282,8 @@ def waiting(snapshot: Snapshot, role: str) -> list[Delivery]:
 
 def settle(draft: Draft) -> None:
     """Take in what was committed by others, and find a home for entries whose turn ended without reading them."""
-    take_in(draft)
+    with suppress(BadFile):  # `status` names the file; entries with receipts go on
+        take_in(draft)
     busy = {turn.role for turn in open_turns(draft).values()}
     stranded = [receipt for receipt in draft.find(Delivery, state=Fate.WAITING) if receipt.to not in busy]
     if not draft.team.config.triage:
@@ -251,5 +295,9 @@ def settle(draft: Draft) -> None:
         elif task and task.state is State.OPEN and task.role == receipt.to:
             continue  # the interrupted task's next brief has it
         else:
-            route(draft, receipt)
+            try:
+                with draft.attempt():
+                    route(draft, receipt)
+            except BadInput as error:
+                _flag(draft, receipt, str(error))
         draft.describe(DISPATCHER, f"inbox: pass on {one_line(receipt.body, 60)}")

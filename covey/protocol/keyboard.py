@@ -9,7 +9,18 @@ from covey.errors import BadFile
 from covey.protocol.layout import DISPATCHER, KEYBOARD, STATE
 from covey.protocol.markdown import content_lines
 from covey.protocol.snapshot import Draft, Snapshot
-from covey.protocol.text import append, decode, fold, lines, new_id, newline, refuse_bare_returns, refuse_conflicts
+from covey.protocol.text import (
+    append,
+    decode_leniently,
+    encode_leniently,
+    fold,
+    is_utf8,
+    lines,
+    new_id,
+    newline,
+    refuse_bare_returns,
+    refuse_conflicts,
+)
 from covey.protocol.times import stamp
 
 _LINE = re.compile(
@@ -40,6 +51,8 @@ def parse(text: str) -> dict[str, Line]:
         if fenced or not (match := _LINE.match(line)):
             near = near or number * bool(not fenced and _NEAR_LINE.search(line[:200]))
             continue
+        if not is_utf8(line[: match.end() + 1]):
+            raise BadFile(STATE, number, "the line is not UTF-8.", "Save the file again with the UTF-8 encoding.")
         lane = fold(match["lane"] or "")
         if lane in found:
             problem = f"a second {KEYBOARD} line for one lane; the first is line {found[lane].number}."
@@ -74,7 +87,7 @@ def new_mark(now: datetime, about: str = "") -> str:
 
 
 def state_text(snapshot: Snapshot) -> str:
-    return decode(snapshot.read(STATE) or b"", STATE)
+    return decode_leniently(snapshot.read(STATE) or b"", STATE)
 
 
 def holders(snapshot: Snapshot) -> dict[str, str]:
@@ -88,4 +101,4 @@ def holder(snapshot: Snapshot, lane: str) -> str:
 
 
 def hand(draft: Draft, lane: str, to: str, about: str = "") -> None:
-    draft.write(STATE, with_holder(state_text(draft), lane, to, new_mark(draft.now, about)).encode())
+    draft.write(STATE, encode_leniently(with_holder(state_text(draft), lane, to, new_mark(draft.now, about))))

@@ -1,6 +1,7 @@
 """What the rules see and write. The store implements both."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -122,6 +123,12 @@ class Draft(Snapshot, Protocol):
 
     in_the_way: list[str]
     """The author's uncommitted files that stopped an earlier attempt at this commit."""
+
+    def masked(self, text: str) -> str:
+        """The text without secrets and forbidden names. `put` and `describe` see to that themselves."""
+
+    def attempt(self) -> AbstractContextManager[None]:
+        """If an error leaves the block, what was written and described in it is dropped."""
 
     def write(self, path: str, data: bytes | None) -> None:
         """`None` deletes."""

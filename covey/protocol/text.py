@@ -22,12 +22,31 @@ def decode(data: bytes, path: str) -> str:
     """The file's text. A BOM and the line endings stay, so that an edit can keep them."""
     if len(data) > MAX_FILE_BYTES:
         raise BadFile(path, 1, f"the file is larger than {MAX_FILE_BYTES >> 20} MiB.", "Split it or shorten it.")
-    if data[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0" in data[:2]:
-        raise BadFile(path, 1, "the file is not UTF-8; it looks like UTF-16.", _SAVE_AGAIN)
+    _refuse_utf16(data, path)
     try:
         return data.decode("utf-8")
     except UnicodeDecodeError as error:
         raise BadFile(path, data.count(b"\n", 0, error.start) + 1, "the file is not UTF-8.", _SAVE_AGAIN) from None
+
+
+def decode_leniently(data: bytes, path: str) -> str:
+    """For a file of many items, where a bad byte spoils only its own. `encode_leniently` gives the same bytes back."""
+    _refuse_utf16(data, path)
+    return data.decode(errors="surrogateescape")
+
+
+def encode_leniently(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def is_utf8(text: str) -> bool:
+    """Whether `decode_leniently` met no bad byte in this text."""
+    return text.isascii() or not re.search("[\ud800-\udfff]", text)
+
+
+def _refuse_utf16(data: bytes, path: str) -> None:
+    if data[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0" in data[:2]:
+        raise BadFile(path, 1, "the file is not UTF-8; it looks like UTF-16.", _SAVE_AGAIN)
 
 
 def refuse_bare_returns(text: str, path: str) -> None:

@@ -1,5 +1,6 @@
 """The versions of a file that the author's editor may still hold, though the checkout has moved on."""
 
+from covey.protocol.text import decode_leniently, encode_leniently
 from covey.store import history
 from covey.store.git import Git
 from covey.store.site import digest
@@ -9,17 +10,17 @@ _VERSIONS = 10
 
 
 def _memo(git: Git, path: str) -> str:
-    return f"buffer-{digest(str(git.folder), path)}"
+    return f"last-saved-{digest(str(git.folder), path)}"
 
 
-def remember(store: Store, git: Git, path: str, blob: str) -> None:
-    """Note what the author saved here, once it is committed."""
-    store.site.keep(_memo(git, path), [blob, store.objects.resolve(store.ref)])
+def remember(store: Store, git: Git, path: str, data: bytes) -> None:
+    """Note what the author saved here, once it is committed. No commit need hold it so, and git may prune its blob."""
+    store.site.keep(_memo(git, path), [decode_leniently(data, path), store.objects.resolve(store.ref)])
 
 
 def last_saved(store: Store, git: Git, path: str) -> list[bytes]:
-    blob, _ = store.site.recall(_memo(git, path)) or ("", "")
-    return [data] if blob and (data := store.objects.read(blob)) else []
+    text, _ = store.site.recall(_memo(git, path)) or ("", "")
+    return [encode_leniently(text)] if text else []
 
 
 def replaced(store: Store, git: Git, path: str) -> list[bytes]:

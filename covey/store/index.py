@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -70,6 +70,19 @@ class Index:
     def value(self, query: str, *values: Any) -> Any:
         rows = self.db.execute(query, values).fetchall()
         return rows[0][0] if rows else None
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        self.db.execute("SAVEPOINT item")
+        try:
+            yield
+        except Exception:
+            if self.db.in_transaction:  # a full disk ends the whole transaction
+                self.db.execute("ROLLBACK TO item")
+            raise
+        finally:
+            if self.db.in_transaction:
+                self.db.execute("RELEASE item")
 
     def head(self) -> tuple[str, str]:
         """The indexed commit, and the stamp of the ref when it pointed there."""

@@ -1,15 +1,17 @@
 """The store's snapshot and draft. A draft's changes go straight into the index, inside a transaction of SQLite's."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
 from covey.errors import BadFile
 from covey.protocol.layout import CHECKS, CONFIG, DISPATCHER, ROLES, inside
 from covey.protocol.record import NEVER, Record
-from covey.protocol.snapshot import FOLDER, PLAIN, Commit, Entry, R
+from covey.protocol.snapshot import FOLDER, PLAIN, Commit, Edit, Entry, R
 from covey.protocol.team import Team
 from covey.protocol.text import new_id, one_line
 from covey.store import history
@@ -32,6 +34,16 @@ class Rules(NamedTuple):
     scripts: dict[str, tuple[str, bytes]]
 
 
+class Screen(Protocol):
+    """Masks secrets and forbidden names."""
+
+    def text(self, text: str) -> str: ...
+
+    def word(self, word: str) -> str: ...
+
+    def record(self, record: R) -> R: ...
+
+
 class View:
     """Implements `Snapshot` and `Draft`. Only a transaction publishes what is written."""
 
@@ -46,6 +58,10 @@ class View:
         self._aside: list[tuple[str, str]] = []
         self._trailers: list[str] = []
         self.in_the_way: list[str] = []
+        self.screen: Screen | None = None
+        self.beside: set[str] = set()
+        """Files of the checkout that hold lines which cannot be committed. The commit leaves them as they are."""
+        self._placed: set[str] = set()
         self._team: Team | None = None
 
     @property
@@ -100,6 +116,26 @@ class View:
     def last_change(self, path: str) -> Commit | None:
         return next(iter(history.commits(self._objects.git, "-1", self.commit, "--", path)), None)
 
+    def earlier_versions(self, path: str, most: int) -> Iterator[bytes]:
+        """What the file held before each of its latest changes, the newest first."""
+        for commit in history.commits(self._objects.git, f"-{most}", self.commit, "--", path):
+            if blob := self._objects.resolve(f"{commit.oid}^:{path}"):
+                yield self.blob(blob) or b""
+
+    def masked(self, text: str) -> str:
+        return self.screen.text(text) if self.screen else text
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        kept = dict(self._written), set(self._placed), list(self._said), list(self._aside), list(self._trailers)
+        try:
+            with self._index.savepoint():
+                yield
+        except Exception:
+            self._written, self._placed, self._said, self._aside, self._trailers = kept
+            self._team = None
+            raise
+
     def _record(self, path: str, value: bytes | Entry | None) -> Record | BadFile | None:
         self._written[path] = value
         if path == CONFIG or inside(path, ROLES):
@@ -111,12 +147,21 @@ class View:
         return self._index.apply(path, PLAIN, value)
 
     def write(self, path: str, data: bytes | None) -> None:
+        self._placed.add(path)
         self._record(path, data)
 
     def place(self, path: str, entry: Entry | None) -> None:
+        self._placed.add(path)
         self._record(path, entry)
 
+    def placed(self) -> list[Edit]:
+        """The changes of the files that came whole, and not as records."""
+        edits = (Edit(path, self._objects.entry(self.root, path), self.entry(path)) for path in sorted(self._placed))
+        return [edit for edit in edits if edit.before != edit.after]
+
     def put(self, record: R) -> R:
+        if self.screen:
+            record = self.screen.record(record)
         earlier = self.read(record.path) if record.path else None
         if not record.path:
             created = self.now.replace(microsecond=0) if record.created == NEVER else record.created
@@ -129,7 +174,9 @@ class View:
         return stored
 
     def describe(self, tag: str, text: str, **trailers: str) -> None:
-        self._said.append((tag, one_line(text, 160)))
+        self._said.append((tag, one_line(self.masked(text), 160)))
+        if self.screen:
+            trailers = {name: self.screen.word(value) for name, value in trailers.items()}
         self._trailers += [f"Covey-{name.replace('_', '-').title()}: {value}" for name, value in trailers.items()]
 
     def set_aside(self) -> None:

@@ -25,19 +25,6 @@ def test_saving_is_enough_for_a_running_dispatcher(make_team):
     assert team.read(INBOX) == "# Skrzynka\n\n- The year is 1998\n"
 
 
-def test_a_line_waits_long_only_if_it_breaks_off_or_the_editor_autosaves(make_team):
-    team = make_team(ROLES)
-
-    def waits(text):
-        team.write(INBOX, text)
-        return team.ws.pickup.restless(INBOX) > 1
-
-    assert not any(map(waits, ["- @krytyk read chapter 3", "- Tak.", "już", "- a\n", "- Rok to 1998"]))
-    assert all(map(waits, ["- @kryt", "- Dom stał w", "- Read it, ", "- Przeczyt"]))
-    assert not waits("- @krytyk read cha")
-    assert waits("- @krytyk read chapter 3") and waits("- Rok to 1998") and not waits("- Rok to 1998\n")
-
-
 @pytest.mark.parametrize("half", ["read cha", "read cahp"])
 def test_a_role_that_has_a_half_typed_line_is_told_that_the_whole_completes_it(make_team, half):
     team = make_team(ROLES)

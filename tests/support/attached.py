@@ -38,7 +38,7 @@ def hand_over(team, text="A report.\n", to="dyspozytor", subject="[KR] The repor
 def save(team, path, text):
     """The author's editor writes a file, and covey picks it up."""
     team.write(path, text)
-    team.ws.catch_up()
+    team.ws.catch_up(thorough=True)
 
 
 def orders(team):

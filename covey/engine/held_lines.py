@@ -1,0 +1,141 @@
+"""Lines of a saved file that stay behind in the checkout while the rest of the save is committed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from io import StringIO
+from typing import NamedTuple
+
+from covey.checks.changes import Change
+from covey.checks.guard import Guard
+from covey.errors import BadFile, BadInput
+from covey.protocol import inbox, keyboard
+from covey.protocol.layout import HEARTBEAT, INBOX, STATE
+from covey.protocol.text import decode_leniently, encode_leniently, is_utf8
+
+BY_LINE = (INBOX, STATE, HEARTBEAT)
+"""The files in which one line can wait while the others go on."""
+
+_SIMILAR = 60
+
+
+class Parted(NamedTuple):
+    data: bytes
+    """What can be committed."""
+    problems: list[str]
+    unfinished: bool = False
+    """The last line waits because it may still be typed further."""
+
+
+def _lines(text: str) -> list[str]:
+    return list(StringIO(text, newline=""))
+
+
+def ends_unfinished(data: bytes) -> bool:
+    return bool(data.replace(b"\r", b"\n").rpartition(b"\n")[2].strip())
+
+
+def part(guard: Guard, path: str, base: bytes | None, data: bytes, *, typing: bool = False) -> Parted:
+    """With `typing`, the inbox's last line is not whole yet. Raises `BadInput` if all of the file has to wait."""
+    text = decode_leniently(data, path)
+    lines = _lines(text)
+    before = _committed_text(base, path)
+    problems = dict(_unfit_lines(guard, path, before, text))
+    if path == INBOX:
+        kept, unfinished = _without_entries(before, text, problems, typing=typing)
+    else:
+        kept, unfinished = "".join(line for number, line in enumerate(lines, 1) if number not in problems), False
+    said = dict.fromkeys(problem for _, problem in sorted(problems.items()))
+    return Parted(encode_leniently(kept), [f"Not committed: {problem}" for problem in said], unfinished)
+
+
+def _committed_text(base: bytes | None, path: str) -> str:
+    """Nothing if the save mends a broken file."""
+    try:
+        text = decode_leniently(base or b"", path)
+        if path == INBOX:
+            inbox.parse(text)
+    except BadFile:
+        return ""
+    return text
+
+
+def _unfit_lines(guard: Guard, path: str, before: str, text: str) -> Iterator[tuple[int, str]]:
+    change = Change(path, "", encode_leniently(before), encode_leniently(text))
+    for numbers, finding in guard.in_lines([change]):
+        yield from ((number, finding.text) for number in numbers)
+    if not is_utf8(text):
+        old = set(_lines(before))
+        for number, line in enumerate(_lines(text), 1):
+            if not is_utf8(line) and line not in old:
+                yield number, f"{path}:{number}: the line is not UTF-8. Save the file again with the UTF-8 encoding."
+
+
+def _without_entries(before: str, text: str, problems: dict[int, str], *, typing: bool) -> tuple[str, bool]:
+    """An entry waits as a whole. If it is an edit of a committed entry, that one stands meanwhile."""
+    lines, old_lines = _lines(text), _lines(before)
+    items, old = inbox.parse(text), inbox.parse(before)
+    new, gone = inbox.without(items, old), inbox.without(old, items)
+    for item in new:
+        if fault := inbox.fault(item):
+            problems.setdefault(item.first, fault)
+    kept = ["" if number in problems else line for number, line in enumerate(lines, 1)]
+    unfinished = False
+    for item in items:
+        is_open = typing and item.last == len(lines) and item in new
+        unfinished |= is_open
+        if is_open or any(number in problems for number in range(item.first, item.last + 1)):
+            kept[item.first - 1 : item.last] = [""] * (item.last - item.first + 1)
+            if original := _original(item, gone):
+                gone.remove(original)
+                kept[item.first - 1] = "".join(old_lines[original.first - 1 : original.last])
+                if item.last < len(lines) and not kept[item.first - 1].endswith(("\n", "\r")):
+                    kept[item.first - 1] += "\n"
+    result = "".join(kept)
+    if problems and not _has_only(result, [*items, *old]):
+        raise BadInput(problems[min(problems)])
+    return result, unfinished
+
+
+def _has_only(text: str, items: Sequence[inbox.Item]) -> bool:
+    """Leaving out a line of a comment or a fence can turn the lines around it into entries."""
+    try:
+        return not inbox.without(inbox.parse(text), items)
+    except BadFile:
+        return False
+
+
+def _original(item: inbox.Item, gone: Sequence[inbox.Item]) -> inbox.Item | None:
+    if not gone:
+        return None
+    from rapidfuzz.fuzz import ratio
+
+    def likeness(old: inbox.Item) -> float:
+        return 100 if item.same.startswith(old.same) else ratio(old.same[:1000], item.same[:1000])
+
+    best = max(gone, key=likeness)
+    return best if likeness(best) >= _SIMILAR else None
+
+
+def carried(
+    path: str, base: bytes, saved: bytes, shared: bytes, merge: Callable[[bytes, bytes, bytes], tuple[bytes, bool]]
+) -> bytes:
+    """The saved file with what covey has changed from `base` to `shared`. Raises `BadFile`."""
+    if path != INBOX:
+        data, is_clean = merge(base, saved, shared)
+        if is_clean or path != STATE:
+            return data if is_clean else saved
+    old, ours, theirs = (decode_leniently(data, path) for data in (base, saved, shared))
+    if path == STATE:
+        before = keyboard.parse(old)
+        for lane, line in keyboard.parse(theirs).items():
+            if lane not in before or (line.holder, line.mark) != (before[lane].holder, before[lane].mark):
+                ours = keyboard.with_holder(ours, lane, line.holder, line.mark)
+        return encode_leniently(ours)
+    lines, items = _lines(ours), inbox.parse(ours)
+    is_open = items and items[-1].last == len(lines) and ends_unfinished(saved)
+    if not is_open or items[-1] not in inbox.without(items, inbox.parse(old)):
+        return encode_leniently(inbox.merge(old, ours, theirs))
+    above, typed = "".join(lines[: items[-1].first - 1]), "".join(lines[items[-1].first - 1 :])
+    merged = inbox.merge(old, above, theirs)
+    if inbox.parse(merged + typed)[-1].same != items[-1].same:  # a paragraph would run on from the entry above
+        merged += "\n"
+    return encode_leniently(merged + typed)
