@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from covey import sandbox
 from covey.engine import services, signalling, spending, takeback
 from covey.engine.handover import Publish
 from covey.engine.presence import Presence
@@ -18,6 +19,7 @@ from covey.errors import CoveyError
 from covey.protocol import budget, chains, claiming, settling
 from covey.protocol.claiming import Pick
 from covey.protocol.ending import ACCEPTED
+from covey.protocol.layout import CHECKS
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
@@ -54,6 +56,8 @@ class Active:
 
 def unready(workspace: Workspace, snapshot: Snapshot, role: Role) -> str | None:
     """Why this machine cannot take the role's turn."""
+    if unsafe := sandbox.team_unready(role, snapshot.team, snapshot.files(CHECKS), workspace.root):
+        return unsafe
     if role.runtime is Runtime.ATTACHED:
         return None
     problem = snapshot.team.config.names.forbidden_file and workspace.guard(snapshot.team).problem

@@ -13,11 +13,10 @@ from msgspec.structs import replace
 from covey.engine import spending, transcript
 from covey.engine.seat import Seat
 from covey.engine.stopwatch import Stopwatch
-from covey.engine.trees import TURN_VARIABLE
 from covey.errors import CoveyError, NotYourTurn
 from covey.protocol import budget, reserving
 from covey.protocol.ending import Ending
-from covey.protocol.layout import WORKSPACE_VARIABLE
+from covey.protocol.layout import TURN_VARIABLE, WORKSPACE_VARIABLE
 from covey.protocol.snapshot import Draft
 from covey.protocol.task import Task
 from covey.protocol.times import show_duration

@@ -40,9 +40,9 @@ def stop_if_repeated(draft: Draft, turn: Turn, *, fallback: bool) -> None:
     if task is None or task.state is not State.FAILED or task.turn != turn.id:
         return
     cause = _cause(task)
-    tasks = _failed_alike(draft, turn.role, cause) | {task.id}
+    draft.put(replace(turn, cause=cause))
+    tasks = _failed_alike(draft, turn.role, cause)
     if len(tasks) < IN_A_ROW:
-        draft.put(replace(turn, cause=cause))
         return
     # A cause of its own, so that the count starts again when the author resumes the role.
     draft.put(replace(turn, cause=f"{cause}-stopped"))

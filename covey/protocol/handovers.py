@@ -39,7 +39,7 @@ def asking(task: Task, text: str) -> Task:
     return replace(task, state=State.BLOCKED, wait=AUTHOR, reason=text, started_by="", depth=0)
 
 
-def traced(snapshot: Snapshot, task: Task, max_depth: int) -> Task:
+def traced(snapshot: Snapshot, task: Task) -> Task:
     """A new task as it is filed. If a role delegated it or sent it as an entry, it counts towards the bound."""
     cause = task.parent
     if not cause and not task.key and snapshot.team.name(task.owner):
@@ -47,8 +47,6 @@ def traced(snapshot: Snapshot, task: Task, max_depth: int) -> Task:
         cause = sent_in.task if sent_in else ""
     if not cause:
         return task
-    if task.depth > max_depth:
-        return asking(task, f"Roles have passed work to each other {max_depth} times in a row. Should they go on?")
     first = started_by(snapshot, cause)
     text = question(snapshot, first)
     return asking(task, text) if text else replace(task, started_by=first)

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -27,6 +27,7 @@ _FAILURES = (
     (End.REJECTED, r"model is not supported|spend(ing)?[ _](cap|limit)"),
     (End.LIMITED, r"status:? (408|429|5\d\d)|rate limit|high demand|at capacity|disconnected|connection|timed out"),
 )
+_BROKEN_OFF = "stream disconnected before completion"
 _CONTENT = r"invalid.prompt|content.filter|usage policy|flagged"
 """A refusal of what the task says, which another task would not meet."""
 
@@ -57,6 +58,10 @@ class Codex(Headless):
         self._rollout: Path | None = None
         self._offset = 0
         self._replying = False
+        self._asking = False
+        """Whether a request may be under way."""
+        self._answered = False
+        """Whether the model has said anything since a request was last counted."""
         env |= picked(["CODEX_CA_CERTIFICATE"], os.environ) | {"CODEX_HOME": str(self.folder)}
         if role.api_key_env:
             env[KEY_VARIABLE] = os.environ[role.api_key_env].strip()
@@ -68,6 +73,7 @@ class Codex(Headless):
         (self.folder / "config.toml").write_text(settings(self.run, self.wiring), "utf-8")
 
     def arguments(self) -> list[str]:
+        self._asking = True
         return [*_OPTIONS.split(), *(["resume", self._thread] if self._thread else []), "-"]
 
     def end_here(self) -> Json:
@@ -93,16 +99,21 @@ class Codex(Headless):
     def _on_record(self, record: Json) -> None:
         match record:
             case {"type": "response_item", "payload": {"type": "function_call" | "custom_tool_call"}}:
-                self._replying = True
+                self._replying = self._answered = True
+            case {"type": "response_item", "payload": {"type": "message", "role": "assistant"}}:
+                self._answered = True
             case {"type": "response_item", "payload": {"call_id": _, "output": output}}:
                 self.on_tool_result(output)
+                self._asking = not self.run.halted()
                 # A tool that fails, or a script that calls none, passes no hook.
                 if self.steps >= self.last_step and not self._replying:
                     self.stop(Outcome(End.MAX_TURNS))
             case {"type": "event_msg", "payload": {"type": "token_count", "info": dict()}} if not self.steps:
                 self.stop(Outcome(End.REJECTED, "This Codex does not report each request's usage. Update it."))
+            case {"type": "event_msg", "payload": {"type": "token_count"}} if self._answered:
+                self._count(Usage(requests=1))  # the server reported no usage
             case {"type": "token_usage_record", "payload": {"usage": tokens} as payload}:
-                self._replying = False
+                self._asking = False
                 usage = Usage(
                     requests=1,
                     input=tokens["input_tokens"],
@@ -110,8 +121,18 @@ class Codex(Headless):
                     cache_read=tokens.get("cached_input_tokens", 0),
                     cache_write=tokens.get("cache_write_input_tokens", 0),
                 )
-                self.spend(usage, payload.get("model") or self.run.role.model)
-                self.on_reply()
+                self._count(usage, payload.get("model"))
+
+    def _count(self, usage: Usage, model: str | None = None) -> None:
+        self._replying = self._answered = False
+        self.spend(usage, model or self.run.role.model)
+        self.on_reply()
+
+    def tidy(self, litter: Sequence[Path]) -> None:
+        """A request that covey broke off is billed too."""
+        super().tidy(litter)
+        if self._asking and self.decision == Outcome(End.HALTED):
+            self.spend(Usage(requests=1), self.run.role.model)
 
     def on_event(self, event: Json) -> None:
         match event:
@@ -123,6 +144,8 @@ class Codex(Headless):
                 self.progress.written += [self.run.tree / change["path"] for change in changes]
             case {"type": "error", "message": str(message)}:
                 self.run.log("notice", message)
+                if _BROKEN_OFF in message:
+                    self.spend(Usage(requests=1), self.run.role.model)
             case {"type": "turn.completed"}:
                 self.reported()
                 self.result = Outcome(End.FINISHED, self.progress.said)

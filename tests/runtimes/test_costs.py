@@ -9,7 +9,9 @@ from covey.protocol.settings.config import parse_config
 from covey.protocol.usage import Usage
 from covey.runtimes import prices
 from covey.runtimes.api.reported import reported_cost
-from tests.support import programs
+from covey.runtimes.contract import End
+from covey.runtimes.headless import session
+from tests.support import model_wire, programs
 from tests.support.api_roles import APIS, api_run
 from tests.support.model_server import Broken, ModelServer, call, say, using
 from tests.support.runs import make_role, open_run
@@ -90,3 +92,22 @@ def test_a_coding_programs_request_that_nobody_counted_is_not_free(tmp_path, too
             run.halt_when = lambda: bool(server.requests)
         run.send()
     assert run.spent.usd > 0 and run.spent.estimated
+
+
+@pytest.mark.heavy
+def test_codex_keeps_to_its_limits_on_a_server_that_leaves_usage_out(tmp_path, tools, monkeypatch):
+    def without_usage(answer, request):
+        whole, events = model_wire.responses(answer, request)
+        del whole["usage"]
+        return whole, events
+
+    programs.install(tools)
+    codex = programs.PROGRAMS["codex"]
+    monkeypatch.setitem(model_wire.WIRES, "/v1/responses", without_usage)
+    monkeypatch.setattr(session, "_REPORT_SECONDS", 0.3)
+    with (
+        ModelServer(codex.write("one.md", "text\n")) as server,
+        open_run(tmp_path, **programs.settings(codex, server), max_turns=2) as run,
+    ):
+        assert run.send().end is End.MAX_TURNS
+    assert run.spent.requests == 2 and run.spent.usd > 0 and run.spent.estimated

@@ -16,7 +16,7 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from covey import process, sandbox
+from covey import process, sandbox, stragglers
 from covey.errors import CoveyError
 from covey.protocol.settings.role import Role
 from covey.protocol.usage import Usage
@@ -197,7 +197,8 @@ class Headless(ABC):
         except OSError as error:
             return Outcome(End.REJECTED, f"`{self.program}` could not start: {error}")
         finally:
-            process.end_marked(MARK, self.wiring.mark)
+            if not stragglers.marks_by_limit():  # its children get an environment without `process.run`'s mark
+                stragglers.end_with_variable(MARK, self.wiring.mark)
             with self.state:
                 self.reported()
                 self._kill = False
