@@ -10,6 +10,8 @@ from covey.protocol.settings.role import Role
 from covey.runtimes.contract import End, Outcome, Run
 
 _SUMMARY_CHARACTERS = 2000
+_NOT_RUN = (126, 127)
+"""The shell's exit codes for a program that cannot be executed or is not found. Its message names the program."""
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
@@ -42,11 +44,13 @@ class CommandSession:
                 merge=False,
             )
         except OSError as error:
-            return Outcome(End.FAILED, f"The command could not start: {error}")
+            return Outcome(End.REJECTED, f"The command could not start: {error}")
         if code is None:
             return Outcome(End.HALTED)
         if code == 0:
             return Outcome(End.FINISHED, _end_of(output) or _end_of(errors))
+        if code in _NOT_RUN and f": {run.role.command.strip().partition(' ')[0]}: " in errors:
+            return Outcome(End.REJECTED, f"The command could not start: {_end_of(errors)}")
         ending = f"The command exited with code {code}." if code > 0 else f"The command was ended by signal {-code}."
         return Outcome(End.FAILED, "\n".join(filter(None, [ending, _end_of(output), _end_of(errors)])))
 
