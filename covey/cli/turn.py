@@ -138,11 +138,17 @@ def check(
 
     report = saving.check(terminal.workspace(), files or (), role)
     if json:
-        terminal.show_json(report)
+        rewritten = report.work is not None
+        fields = {"ran": report.ran, "findings": report.findings, "needs_approval": report.needs_approval}
+        terminal.show_json(fields | {"rewritten": rewritten})
     elif report.findings:
         terminal.show(findings_text(report))
     else:
         terminal.tell(f"The checks pass: {', '.join(report.ran)}." if report.ran else "There are no changes to check.")
+        if report.work is not None:
+            terminal.tell("A check reformats the files, and a turn would land its version. Yours are unchanged.")
+        if report.needs_approval:
+            terminal.tell(f"A turn with these changes would wait for your approval. {report.needs_approval}")
     raise typer.Exit(Refused.code if report.findings else 0)
 
 
@@ -176,7 +182,7 @@ def block(
     until: Until = "",
     as_role: As = "",
 ) -> None:
-    """End your turn, commit your work and park the task until an event with KEY comes.
+    """End your turn, commit your work if it passes the checks, and park the task until an event with KEY comes.
 
     Example: `covey block zammad:ticket:4711 --until 3d`
     """

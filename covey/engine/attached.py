@@ -3,13 +3,16 @@
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from covey.checks.suite import Report
-from covey.engine import begun, handover, services
-from covey.engine.inspection import failed_checks, findings_text, scratch_folder, with_expected
+from covey.checks.changes import Finding
+from covey.checks.suite import CONFLICTS
+from covey.engine import begun, services, withdrawal
+from covey.engine.inspection import scratch_folder
+from covey.engine.judging import Judge, Outdated, Work, inspector_for
+from covey.engine.pushed import as_edits, committed, held, net
 from covey.engine.seat import Notes, Seat
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Busy, NotYourTurn, Obstructed, Refused
@@ -18,24 +21,36 @@ from covey.protocol.closing import Fenced, Unread
 from covey.protocol.ending import Ending
 from covey.protocol.layout import DISPATCHER, INBOX, STATE, inside, is_protocol
 from covey.protocol.permissions import may_write
-from covey.protocol.snapshot import Draft, Edit, Entry
+from covey.protocol.snapshot import Draft, Edit
 from covey.protocol.task import Task
 from covey.protocol.team import subject_tag
 from covey.protocol.text import decode, fold
 from covey.protocol.turn import Result, Turn
 from covey.runtimes.contract import Reply
-from covey.store import history, kept, worktree
+from covey.store import anchors, history, kept, worktree
 from covey.store.git import Git
 from covey.store.site import identity, peek
+
+
+class _Collected(NamedTuple):
+    work: Work
+    uncommitted: list[Edit]
+    """The role's files as they stand in the checkout."""
+    rest: list[str]
+    """Changed files that are not the role's."""
+    obstacle: str
+    """What the role has to do with git before its work can land."""
 
 
 class AttachedTurn:
     def __init__(self, workspace: Workspace, turn: Turn) -> None:
         self._workspace, self._turn, self._git = workspace, turn, Git.at(workspace.site)
         with workspace.read() as snapshot:
-            role, self._inspector = handover.inspector_for(workspace, snapshot, turn)
+            role, self._inspector = inspector_for(workspace, snapshot, turn)
             self._role = role or snapshot.team.role(turn.role)
             task = snapshot.get(Task, turn.task) or Task(id=turn.task, title=turn.title)
+        self._judge = Judge(workspace, turn, task, self._role, self._inspector)
+        self._hold = f"{anchors.HELD}/attached-{turn.id}"
         known = begun.recall(workspace, turn)
         self._is_new = known is None
         self._kept: begun.Memo = known or begun.Memo(
@@ -81,16 +96,20 @@ class AttachedTurn:
                     notes.effects = left.notes.effects
                 self._remember()
                 begun.keep(self._workspace, turn, None)
-                return f"Left by your earlier turn on this task, and handed in with this: {', '.join(own)}" * bool(own)
+                told = f"Left by your earlier turn on this task, and handed in with this: {', '.join(own)}"
+                return told if own else ""
         return ""
 
     def _unshelve(self) -> str:
         """Lay out the task's earlier work that has not landed, so that the role goes on from it."""
         with self._workspace.read() as snapshot:
             shelved = shelf.load(snapshot, self._turn.task)
-        if not shelved:
+        objects, task = self._workspace.store.objects, self.seat.task
+        resumed = kept.load(objects, task.kept) if task.resume else []
+        earlier = [edit for edit in resumed if may_write(self._role, edit.path)] or shelved
+        if not earlier:
             return ""
-        fitted, _ = kept.rebase(self._workspace.store.objects, shelved, self._kept.head)
+        fitted, _ = kept.rebase(objects, earlier, self._kept.head)
         present = worktree.hashed(self._git, (edit.path for edit in fitted))
         free = {path: after for path, before, after in fitted if present[path] in (before, after)}
         with scratch_folder() as scratch:
@@ -99,8 +118,8 @@ class AttachedTurn:
             worktree.write_out(git, free)
         self.seat.notes.dirty = tuple(path for path in self.seat.notes.dirty if path not in free)
         said = f"Your earlier work on this task is back in the checkout: {', '.join(free) or 'nothing'}."
-        blocked = [f"{path} (`git show {after.oid}`)" for path, _, after in shelved if after and path not in free]
-        return said + f" Other changes are in the way of: {', '.join(blocked)}." * bool(blocked)
+        blocked = [f"{path} (`git show {after.oid}`)" for path, _, after in earlier if after and path not in free]
+        return f"{said} Other changes are in the way of: {', '.join(blocked)}." if blocked else said
 
     def _renew(self) -> None:
         last, now = self._turn.renewed, self._workspace.now()
@@ -133,21 +152,18 @@ class AttachedTurn:
         finally:
             notes.verdict = None
             self._remember(ended=ended)
+            anchors.release(self._workspace.store.objects, self._hold)
 
-    def _work(self) -> tuple[list[Edit], list[str]]:
+    def _uncommitted(self) -> tuple[list[Edit], list[str]]:
         """The uncommitted changes that are the role's to hand in, and the paths of the rest."""
         dirty = worktree.status(self._git)
         own = [f for f in dirty if f.path not in self.seat.notes.dirty and may_write(self._role, f.path)]
         rest = [found.path for found in dirty if found not in own and not is_protocol(found.path)]
-        return handover.as_edits(self._git, own), rest
+        return held(self._workspace, self._hold, lambda: as_edits(self._git, own)), rest
 
-    def _check(self, edits: list[Edit]) -> Report:
-        return self._inspector.apart(handover.net(edits))
-
-    def _committed(self) -> tuple[list[Edit], list[Edit], str]:
-        """What the role's own commits did on the shared branch, what they did only here, and where those began."""
+    def _unpushed(self, shared: str) -> tuple[list[Edit], str]:
+        """What the role's own commits did only in this checkout, and where those began."""
         store, head = self._workspace.store, self._head()
-        shared = store.objects.resolve(store.ref) or ""
         unpushed, fork = list[Edit](), head
         for commit in history.by_others(store.git, shared, head):
             edits = history.edits_of(store.git, commit.oid)
@@ -155,11 +171,31 @@ class AttachedTurn:
             looks_own = not subject_tag(commit.subject) and any(may_write(self._role, edit.path) for edit in edits)
             if tagged or (looks_own and not store.git.is_ancestor(commit.oid, self._kept.head)):
                 unpushed, fork = [*edits, *unpushed], store.objects.resolve(f"{commit.oid}^") or head
-        return handover.committed(self._workspace, self._turn, self._role, shared).edits, unpushed, fork
+        return unpushed, fork
 
-    def _check_now(self) -> str:
-        earlier, unpushed, _ = self._committed()
-        return findings_text(self._check([*earlier, *unpushed, *self._work()[0]]))
+    def _collect(self) -> _Collected:
+        workspace, store = self._workspace, self._workspace.store
+        shared = store.objects.resolve(store.ref) or ""
+        unpushed, fork = self._unpushed(shared)
+        edits, rest = self._uncommitted()
+        fitted, conflicts = kept.rebase(store.objects, edits, shared)
+        problems, obstacle = [], ""
+        if conflicts:
+            hint = "Run `git pull --rebase --autostash` if you have not, resolve that, and `git add` those files."
+            paths = ", ".join(self._judge.safe(conflicts))
+            problems.append(Finding(CONFLICTS, f"Others changed {paths} meanwhile. {hint}"))
+        if unpushed:
+            paths = ", ".join(self._judge.safe([edit.path for edit in unpushed[:5]]))
+            obstacle = (
+                f"Your own commits are not on the team's branch: {paths}. "
+                f"Run `git reset --soft {fork[:12]}` to hand them in as uncommitted work, or start their subjects "
+                f"with [{self._role.tag}] and bring them there with git."
+            )
+        pushed = committed(workspace, self._turn, self._role, shared)
+        return _Collected(Work(shared, net([*unpushed, *fitted]), pushed, problems), edits, rest, obstacle)
+
+    def _check_now(self) -> Ending:
+        return self._judge.decide(Ending(result=Result.DONE), self._collect().work)
 
     def _remind_of(self, left: list[str]) -> None:
         """Once, for a turn about to end empty although files that look like its work have changed since the claim."""
@@ -174,48 +210,67 @@ class AttachedTurn:
                 f"If they are your work, end the turn with `{options}`. If not, end it again as before.",
             )
 
+    def _note_refusal(self, refused: Ending) -> None:
+        """Refused work that the role has pushed is named in `covey status`."""
+
+        def record(draft: Draft, task: Task) -> None:
+            if turn := draft.get(Turn, task.turn):
+                draft.put(replace(turn, refused=refused.refused))
+
+        self.seat.notes.refusals += refused.refusals
+        if refused.refused != self._turn.refused:
+            with suppress(Busy):
+                self.seat.commit(record, "has pushed work that the checks refuse")
+
     def _end(self, verdict: Ending) -> str:
-        workspace, store, turn = self._workspace, self._workspace.store, self._turn
-        earlier, unpushed, fork = self._committed()
-        edits, rest = self._work()
-        report, fitted = Report((), ()), list[Edit]()
-        if verdict.result is not Result.FAILED:
-            fitted, conflicts = kept.rebase(store.objects, edits, store.objects.resolve(store.ref) or "")
-            if conflicts:
-                raise Refused(
-                    f"Others changed {', '.join(conflicts)} meanwhile.",
-                    "Run `git pull --rebase --autostash` if you have not, resolve that, and `git add` those files.",
-                )
-            report = self._check([*earlier, *unpushed, *fitted])
-        if verdict.result is Result.DONE:
-            if not (earlier or unpushed or edits):
-                self._remind_of(rest)
-            report = with_expected(
-                report, self.seat.task.expect, [e.path for e in (*earlier, *unpushed, *fitted) if e.after]
-            )
-        if report.findings:
-            self.seat.notes.refusals += failed_checks(report)
-            raise Refused(
-                f"The checks refused the work:\n{findings_text(report)}\n\nRepair it, then end the turn again."
-            )
-        if unpushed and verdict.result is not Result.FAILED:
-            raise Refused(
-                f"Your own commits are not on the team's branch: {', '.join(edit.path for edit in unpushed[:5])}.",
-                f"Run `git reset --soft {fork[:12]}` to hand them in as uncommitted work, or start their subjects "
-                f"with [{self._role.tag}] and bring them there with git. Then end the turn again.",
-            )
-        ending = self.seat.ending(
-            verdict, work=tuple(fitted), checks=report.ran, committed=tuple(e.path for e in earlier)
-        )
+        while True:
+            with suppress(Outdated):
+                return self._try_to_end(verdict)
+
+    def _try_to_end(self, verdict: Ending) -> str:
+        work, edits, rest, obstacle = self._collect()
+        if verdict.result is Result.DONE and not (work.pushed.edits or work.pending or edits):
+            self._remind_of(rest)
+        ending = self._judge.decide(verdict, work)
+        if ending.is_refused:
+            self._note_refusal(ending)
+            raise Refused(f"The checks refused the work:\n{ending.findings}\n\nRepair it, then end the turn again.")
+        if obstacle and ending.result is not Result.FAILED and not ending.findings:
+            raise Refused(obstacle, "Then end the turn again.")
+        try:
+            ended = self._publish(ending, work, edits)
+        except BadFile as problem:
+            if ending.result is Result.DONE or all(edit.path != problem.path for edit in ending.work):
+                raise
+            ending = ending.given_up(self._inspector.guard.redact(str(problem)))
+            ended = self._publish(ending, work, edits)
+        told = [f"Turn {ended.id} is {ended.state}. Next: {ended.next or DISPATCHER}.", ending.needs_approval]
+        if ending.findings:
+            told.append(f"The work did not land. It is kept for the task's next turn:\n{ending.findings}")
+        if ended.unsettled:
+            withdrawal.settle(self._workspace, told.append)
+        if rest:
+            why = "because they are outside `writes` or were changed before your turn"
+            told.append(f"Not committed, {why}: {', '.join(rest)}")
+        return "\n".join(filter(None, told))
+
+    def _publish(self, judged: Ending, work: Work, edits: list[Edit]) -> Turn:
+        workspace, turn = self._workspace, self._turn
+        ending = self.seat.ending(self._judge.keep(judged, work))
         # The role's files are in this checkout already, and the commit takes them in.
-        here = store.checkout.site() == workspace.site and verdict.result is not Result.FAILED
-        adopt: dict[str, Entry | None] = {edit.path: edit.after for edit in edits if here}
+        here = workspace.store.checkout.site() == workspace.site and ending.result is not Result.FAILED
+        adopt = {edit.path: edit.after for edit in edits} if here and not ending.findings else {}
+
+        def finish(draft: Draft) -> Turn:
+            self._judge.require_current(draft, ending)
+            return closing.finish(draft, turn.id, ending)
+
         try:
             with self._line_put_back(skip=not here or STATE in adopt) as typed:
                 ending = replace(ending, next=typed or ending.next)
                 if here and (in_the_way := {STATE, INBOX, turn.path, self.seat.task.path} - adopt.keys() - {""}):
                     workspace.pickup.take(in_the_way, forced=True)
-                ended = workspace.transact(lambda draft: closing.finish(draft, turn.id, ending), adopt=adopt or None)
+                return workspace.transact(finish, adopt=adopt or None)
         except Fenced as why:
             raise NotYourTurn(f"It is no longer the turn of {turn.role}: {why}.", "Your files are untouched.") from None
         except Unread:
@@ -224,8 +279,6 @@ class AttachedTurn:
             ) from None
         except (shelf.Conflict, Obstructed) as error:
             raise Refused(f"Files changed while the turn was ending: {error}", "End the turn again.") from None
-        left = f"\nNot committed, because they are outside `writes` or were changed before your turn: {', '.join(rest)}"
-        return f"Turn {ended.id} is {ended.state}. Next: {ended.next or DISPATCHER}." + left * bool(rest)
 
     @contextmanager
     def _line_put_back(self, *, skip: bool) -> Iterator[str]:

@@ -8,14 +8,17 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from covey.checks.changes import Finding
-from covey.checks.suite import Report
+from covey.checks.guard import Guard
+from covey.checks.suite import CONFLICTS
 from covey.engine import handover
 from covey.engine.crew import ending_line
+from covey.engine.judging import Judge, Outdated, Work, inspector_for, screen
+from covey.engine.pushed import committed, sort_out
 from covey.engine.services import Plan
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Busy, CoveyError
 from covey.protocol import backlog, closing, inbox, keyboard, returning, shelf
-from covey.protocol.ending import Effects, Ending
+from covey.protocol.ending import MAX_REPAIRS, Effects, Ending
 from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, STATE
 from covey.protocol.record import NEVER
 from covey.protocol.settings.role import Role
@@ -116,44 +119,37 @@ class Branches:
 
         self._workspace.transact(change)
 
-    def _judge(self, turn: Turn, found: Found) -> tuple[Role, Ending] | None:
-        workspace = self._workspace
+    def _decide(self, judge: Judge, guard: Guard, turn: Turn, role: Role, task: Task, found: Found) -> Ending:
+        workspace, objects = self._workspace, self._store.objects
         with workspace.read() as snapshot:
-            role, inspector = handover.inspector_for(workspace, snapshot, turn)
-            shared, task = snapshot.commit, snapshot.get(Task, turn.task)
-        if role is None or task is None:
-            return None
+            shared = snapshot.commit
         subjects = [commit.subject for commit in branches.own_commits(self._store, found.tip, turn.base, found.fork)]
-        handed = handover.sort_out(
-            workspace, turn.role, turn, self._store.objects.diff(found.fork, found.tip), subjects
-        )
-        filed = [edit for edit in handed.bookkeeping if edit.path not in (STATE, INBOX, turn.path, task.path)]
-        work, conflicts = kept.rebase(self._store.objects, [*handed.edits, *filed], shared)
-        paths = {edit.path for edit in handed.edits}
-        report = handover.inspect(
-            workspace, inspector, handed._replace(edits=[e for e in work if e.path in paths]), shared
-        )
-        problems = [f"Others changed {inspector.guard.redact(path)} meanwhile." for path in conflicts]
+        handed = sort_out(workspace, turn.role, turn, objects.diff(found.fork, found.tip), subjects)
+        written = [edit for edit in handed.bookkeeping if edit.path in (STATE, turn.path, task.path)]
+        filed = [edit for edit in handed.bookkeeping if edit not in written and edit.path != INBOX]
+        fitted, conflicts = kept.rebase(objects, [*handed.edits, *filed], shared)
+        problems = [f"Others changed {path} meanwhile." for path in judge.safe(conflicts)]
         try:
             old, new = (inbox.parse(decode(self._read(each, INBOX), INBOX)) for each in (found.fork, found.tip))
         except BadFile as problem:
             old, new, problems = (), (), [*problems, str(problem)]
-        report = Report(report.ran, (*report.findings, *(Finding("conflicts", text) for text in problems)))
+        work = Work(
+            shared,
+            [edit for edit in fitted if edit.path in handed.paths],
+            committed(workspace, turn, role, shared),
+            [*screen(workspace, guard, handed.bookkeeping), *(Finding(CONFLICTS, text) for text in problems)],
+        )
         known = Turn.parse(turn.path, self._read(found.fork, turn.path)) or turn
-        written = [edit for edit in handed.bookkeeping if edit.path in (STATE, turn.path, task.path)]
-        return role, replace(
-            handover.verdict(
-                inspector,
-                handed._replace(summaries=handed.summaries + self._added(written)),
-                report,
-                task,
-                found.holder,
-            ),
-            work=tuple(work),
+        verdict = replace(
+            handover.verdict(guard, [*handed.summaries, *self._added(written)], task, found.holder),
             seen=known.shown,
             effects=Effects(entries=tuple(item.text for item in inbox.without(new, old))),
-            remark=f"Handed over in {inspector.guard.redact(found.label)}.",
+            remark=f"Handed over in {guard.redact(found.label)}.",
         )
+        ending = judge.decide(verdict, work)
+        if ending.is_refused:
+            return judge.keep(ending, work) if turn.repairs >= MAX_REPAIRS else ending
+        return replace(ending, work=(*ending.work, *(edit for edit in fitted if edit.path not in handed.paths)))
 
     def _added(self, edits: list[Edit]) -> list[str]:
         """What the role wrote into files that covey keeps goes into its report."""
@@ -166,21 +162,33 @@ class Branches:
         return found
 
     def _land(self, turn: Turn, found: Found) -> None:
-        if found.tip[:12] in turn.body or not (judged := self._judge(turn, found)):
+        workspace, shared = self._workspace, self._store.binding.branch
+        if found.tip[:12] in turn.body:
             return
-        (role, ending), shared = judged, self._store.binding.branch
+        with workspace.read() as snapshot:
+            role, inspector = inspector_for(workspace, snapshot, turn)
+            task = snapshot.get(Task, turn.task)
+        if role is None or task is None:
+            return
+        judge = Judge(workspace, turn, task, role, inspector)
         again = f"This answers commit {found.tip[:12]}. Merge {shared} into your branch, see to the above, and push."
 
-        def change(draft: Draft) -> Turn | None:
+        def change(ending: Ending, draft: Draft) -> Turn | None:
             now = draft.get(Turn, turn.id)
             if now is None or closing.fence(draft, now.id) or again in now.body:
                 return None  # another dispatcher came first
+            judge.require_current(draft, ending)
             return returning.conclude(draft, now, ending, again)
 
-        try:
-            after = self._workspace.transact(change)
-        except shelf.Conflict as conflict:
-            raise Busy(f"Others changed {conflict} while it was checked.") from None
+        while True:
+            ending = self._decide(judge, inspector.guard, turn, role, task, found)
+            try:
+                after = workspace.transact(partial(change, ending))
+                break
+            except Outdated:
+                continue
+            except shelf.Conflict as conflict:
+                raise Busy(f"Others changed {conflict} while it was checked.") from None
         if after and after.state is Result.OPEN:
             handover.call_back(self._workspace, after, role)
         elif after:

@@ -16,7 +16,7 @@ from covey.errors import BadInput, Busy, CoveyError, NotYourTurn, Refused
 from covey.protocol import backlog, closing
 from covey.protocol.ending import Effects, Ending
 from covey.protocol.layout import DISPATCHER, INBOX
-from covey.protocol.news import News, unread
+from covey.protocol.news import News
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import Task
@@ -49,10 +49,10 @@ class Seat:
         role: Role,
         task: Task,
         guard: Guard,
-        check: Callable[[], str],
+        check: Callable[[], Ending],
         notes: Notes,
     ) -> None:
-        """`check` runs the checks and returns their findings."""
+        """`check` says how `done` would be judged now."""
         self.workspace, self.turn, self.role, self.task = workspace, turn, role, task
         self.guard, self.check, self.notes = guard, check, notes
         self._lock = threading.RLock()
@@ -82,7 +82,7 @@ class Seat:
             raise NotYourTurn(f"It is no longer the turn of {self.role.name}: {why}.", "Stop working.")
         return snapshot.get(Task, self.task.id) or self.task
 
-    def _unread(self, *, events: bool = True, wait: bool = True) -> News:
+    def _unread(self, result: Result = Result.DONE, *, wait: bool = True) -> News:
         workspace = self.workspace
         with suppress(Busy):
             workspace.store.refresh()
@@ -91,8 +91,8 @@ class Seat:
             workspace.take_in()
         replying.triage_first(workspace, self.role.name, wait=wait)
         with workspace.read() as snapshot:
-            task = self._hold(snapshot)
-            found = unread(snapshot, self.role.name, task if events else None, (*self.turn.shown, *self.notes.seen))
+            self._hold(snapshot)
+            found = closing.unread(snapshot, self.turn, result, (*self.turn.shown, *self.notes.seen))
         return services.with_text(workspace, found)
 
     def news(self, *, asked: bool = False) -> str:
@@ -132,8 +132,7 @@ class Seat:
 
     def end(self, verdict: Ending) -> str:
         self.notes.seen += self.notes.offered  # trying again shows that the refusal was read
-        found = self._unread(events=verdict.result is not Result.BLOCKED)
-        if found and verdict.result is not Result.FAILED:
+        if found := self._unread(verdict.result):
             self.notes.offered, self.notes.held_back = found.ids, verdict
             raise Refused(
                 f"{self._show(found, asked=False)}\n\nThe turn is not over: act on this first, then end it again."
@@ -141,6 +140,7 @@ class Seat:
         self.notes.verdict = verdict
         return f"Your verdict is taken: {verdict.result}."
 
-    def ending(self, verdict: Ending, **more: Any) -> Ending:
+    def ending(self, judged: Ending, **more: Any) -> Ending:
         notes = self.notes
-        return replace(verdict, seen=notes.seen, effects=notes.effects, refusals=notes.refusals, **more)
+        refusals = (*notes.refusals, *judged.refusals)
+        return replace(judged, seen=notes.seen, effects=notes.effects, refusals=refusals, **more)

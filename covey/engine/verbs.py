@@ -76,8 +76,11 @@ class Check(Verb, frozen=True):
     """Run the checks on your changes now."""
 
     def perform(self, seat: "Seat") -> str:
-        if findings := seat.check():
-            raise Refused(findings)
+        judged = seat.check()
+        if judged.findings:
+            raise Refused(judged.findings)
+        if judged.needs_approval:
+            return f"The checks pass, and the work will wait for the author's approval. {judged.needs_approval}"
         return "The checks pass."
 
 

@@ -55,7 +55,7 @@ def detail(workspace: Workspace, id: str) -> Detail:
     commits = history.of_turn(store.git, turn.id, turn.base, tip) if turn.ended else []
     edits = [edit for commit in commits for edit in history.edits_of(store.git, commit.oid)]
     if turn.attached and role and commits:
-        from covey.engine.handover import committed
+        from covey.engine.pushed import committed
 
         edits += committed(workspace, turn, role, commits[0].oid).edits
     edits = [edit for edit in edits if edit.path != STATE and not any(inside(edit.path, folder) for folder in HISTORY)]

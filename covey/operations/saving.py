@@ -1,21 +1,26 @@
 """Committing the author's files, and checking them on demand."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from covey.checks.changes import Change
 from covey.checks.guard import SECRETS
 from covey.checks.suite import Report
-from covey.engine.handover import as_edits
 from covey.engine.inspection import Inspector
+from covey.engine.pushed import as_edits, held, net
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, CoveyError, Refused
 from covey.protocol import shelf
-from covey.protocol.layout import AUTHOR, is_protocol
+from covey.protocol.layout import AUTHOR, CHECKS, CONFIG, ROLES, is_protocol
+from covey.protocol.permissions import may_write
 from covey.protocol.snapshot import Draft, Edit
-from covey.store import kept, worktree
+from covey.protocol.text import new_id
+from covey.store import anchors, branches, kept, worktree
 from covey.store.git import Git
+
+_RULES = (CONFIG, ROLES, CHECKS)
 
 
 def relative(workspace: Workspace, files: Sequence[str]) -> list[str]:
@@ -73,12 +78,45 @@ def save(workspace: Workspace, files: Sequence[str], message: str = "") -> list[
 
 def check(workspace: Workspace, files: Sequence[str] = (), role: str = "") -> Report:
     """Run the checks on uncommitted changes, as the author or as a role. A named file with none is checked whole."""
-    paths = relative(workspace, files)
+    paths, store = relative(workspace, files), workspace.store
+    with workspace.look() as snapshot:
+        tip = snapshot.commit
+    saved = _saved_rules(workspace, tip)
+    with _holding(workspace) as ref:
+        edits = held(workspace, ref, lambda: _to_check(workspace, paths))
+        base = tip
+        if saved:
+            base = anchors.hold(store.objects, f"{ref}-rules", tip, {edit.path: edit.after for edit in saved})
+        with workspace.read() as snapshot:
+            rules = snapshot.rules(base)
+        who = rules.team.role(role) if role else None
+        if who and not files:  # covey commits the rest of the protocol's files as the author's
+            edits = [edit for edit in edits if may_write(who, edit.path) or not is_protocol(edit.path)]
+        return Inspector(workspace, rules, who).apart(edits, base)
+
+
+def _to_check(workspace: Workspace, paths: Sequence[str]) -> list[Edit]:
     edits = uncommitted(workspace, paths)
     whole = worktree.hashed(Git.at(workspace.site), set(paths) - {edit.path for edit in edits})
     if missing := [path for path, entry in whole.items() if entry is None and not (workspace.root / path).is_dir()]:
         raise BadInput(f"There is no file {missing[0]}.")
-    edits += [Edit(path, None, entry) for path, entry in sorted(whole.items()) if entry]
-    with workspace.look() as snapshot:
-        inspector = Inspector(workspace, snapshot.rules(), snapshot.team.role(role) if role else None)
-    return inspector.apart(edits)
+    return edits + [Edit(path, None, entry) for path, entry in sorted(whole.items()) if entry]
+
+
+def _saved_rules(workspace: Workspace, tip: str) -> list[Edit]:
+    """The settings, roles and checks that the author has saved or committed here, and that are not on `tip` yet."""
+    store, head = workspace.store, Git.at(workspace.site).line("rev-parse", "HEAD")
+    fork = head if head == tip else branches.fork(store, head, tip)
+    unpushed = store.objects.diff(fork, head, *_RULES) if fork not in ("", head) else []
+    return net([*unpushed, *uncommitted(workspace, _RULES)])
+
+
+@contextmanager
+def _holding(workspace: Workspace) -> Iterator[str]:
+    """A ref for the files that one command works with. The same name with `-rules` goes with it."""
+    ref = f"{anchors.HELD}/author-{new_id()}"
+    try:
+        yield ref
+    finally:
+        for name in (ref, f"{ref}-rules"):
+            anchors.release(workspace.store.objects, name)

@@ -1,14 +1,29 @@
 """The commit that ends a turn: its work, its report, its task's new state and the moved keyboard."""
 
+from collections.abc import Collection
+
 from msgspec.structs import replace
 
-from covey.protocol import aftermath, amending, backlog, chatting, intake, keyboard, news, outbox, shelf
+from covey.protocol import (
+    aftermath,
+    amending,
+    backlog,
+    chatting,
+    handovers,
+    intake,
+    keyboard,
+    news,
+    outbox,
+    reserving,
+    shelf,
+)
 from covey.protocol.delivery import Delivery, Fate
 from covey.protocol.ending import ACCEPTED, LANDING, Effects, Ending
 from covey.protocol.layout import CONFIG, DISPATCHER, HISTORY, INBOX, MEMORY, STATE
-from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.snapshot import Draft, Edit, Entry, Snapshot
 from covey.protocol.task import State, Task
-from covey.protocol.text import one_line, quoted
+from covey.protocol.team import subject_tag
+from covey.protocol.text import decode, fold, is_utf8, one_line, quoted
 from covey.protocol.turn import REPORT, Result, Turn, last_ended
 
 _LISTED_FILES = 30
@@ -35,26 +50,35 @@ def fence(snapshot: Snapshot, turn_id: str) -> str:
     return ""
 
 
+def unread(snapshot: Snapshot, turn: Turn, result: Result, seen: Collection[str]) -> news.News:
+    """What the role has to read before its turn can end with `result`."""
+    if result not in ACCEPTED:
+        return news.News([], [])
+    # Events do not hold up a block: they wake the task again at once.
+    task = None if result is Result.BLOCKED else snapshot.get(Task, turn.task)
+    return news.unread(snapshot, turn.role, task, seen)
+
+
 def finish(draft: Draft, turn_id: str, ending: Ending, *, gated: bool = True) -> Turn:
     """End a turn with its holder's own result. Raises `Fenced`, `Unread` or `shelf.Conflict`."""
     turn = draft.get(Turn, turn_id)
     if (why := fence(draft, turn_id)) or turn is None:
         raise Fenced(why)
-    if gated and ending.result in ACCEPTED:
-        # Events do not gate a block: they wake the task again at once.
-        task = None if ending.result is Result.BLOCKED else draft.get(Task, turn.task)
-        if news.unread(draft, turn.role, task, (*turn.shown, *ending.seen)):
-            raise Unread
+    if gated and unread(draft, turn, ending.result, (*turn.shown, *ending.seen)):
+        raise Unread
     return close(draft, turn, ending)
 
 
 def close(draft: Draft, turn: Turn, ending: Ending) -> Turn:
     role, task = draft.team.find(turn.role), draft.get(Task, turn.task)
-    guarded = bool((role and role.approval) or (task and task.approval))
+    guarded = bool((role and role.approval) or (task and task.approval) or ending.needs_approval)
     if guarded and ending.result is Result.DONE:
         ending = replace(ending, result=Result.PROPOSED)
     ending = outbox.gated(draft, turn, task, ending, guarded)
     accepted, lands = ending.result in ACCEPTED, ending.result in LANDING and not guarded
+    withheld = accepted and ending.resume
+    if withheld and ending.needs_approval and task:
+        task = backlog.save(draft, task, approval=True)
     summary = one_line(ending.summary.strip().partition("\n")[0] if accepted else ending.summary, 300) or turn.title
     said = summary if ending.result in LANDING else f"{turn.role} {ending.result}: {summary}"
     draft.describe(
@@ -64,13 +88,11 @@ def close(draft: Draft, turn: Turn, ending: Ending) -> Turn:
         turn=turn.id,
         task=turn.task,
     )
+    shelf.land(draft, ending.taken_off)
     if lands:
-        shelf.land(draft, ending.work)
-        if any(edit.path == CONFIG for edit in ending.work):
-            _ = draft.team.config  # one that cannot be read would stop the whole team
-        if any(edit.path == INBOX for edit in ending.work):
-            intake.take_in(draft, by=turn.role)
-    if accepted or ending.work:
+        _land(draft, turn, ending.work)
+    # Work that was shelved earlier outlasts a refused version, but is not passed off as this turn's proposal.
+    if ending.work or (accepted and not withheld) or ending.result is Result.PROPOSED:
         shelf.store(draft, turn.task, () if lands else ending.work)
     seen = (*turn.shown, *ending.seen) if accepted else ()
     paths = [*ending.committed, *(edit.path for edit in ending.work if accepted)]
@@ -81,14 +103,18 @@ def close(draft: Draft, turn: Turn, ending: Ending) -> Turn:
         ended=draft.now,
         summary=summary,
         next=ending.next,
+        handed=handovers.on_lines(draft, turn) if STATE in paths else (),
         end_chain=ending.end_chain,
         changed=len(progress),
         idle=_idle(draft, turn) if ending.next and not progress else (),
         checks=ending.checks,
         refusals=tuple(dict.fromkeys((*turn.refusals, *ending.refusals))),
         inbox=_receipts(draft, turn, seen),
-        usage=ending.usage or turn.usage,
+        usage=ending.usage or reserving.presumed(turn),
+        reserved=None,
         kept=ending.kept,
+        refused=ending.refused,
+        unsettled=(withheld or not accepted) and _has_pushed(draft, turn),
         body=turn.body + REPORT + _report(ending, paths),
     )
     closed = draft.put(closed)
@@ -108,6 +134,29 @@ def close(draft: Draft, turn: Turn, ending: Ending) -> Turn:
     return closed
 
 
+def _land(draft: Draft, turn: Turn, work: tuple[Edit, ...]) -> None:
+    """Raises `BadFile` if the work breaks one of the files that the whole team depends on."""
+    shelf.land(draft, work)
+    for path, before, after in work:
+        if path == CONFIG:
+            _ = draft.team.config
+        if path in (STATE, INBOX) and after and _is_text(draft, before):
+            decode(draft.blob(after.oid) or b"", path)
+        if path == INBOX:
+            intake.take_in(draft, by=turn.role)
+
+
+def _is_text(snapshot: Snapshot, entry: Entry | None) -> bool:
+    return entry is None or is_utf8((snapshot.blob(entry.oid) or b"").decode(errors="surrogateescape"))
+
+
+def _has_pushed(snapshot: Snapshot, turn: Turn) -> bool:
+    role = snapshot.team.find(turn.role)
+    if role is None or not turn.attached:
+        return False
+    return any(subject_tag(commit.subject) == fold(role.tag) for commit in snapshot.by_others(turn.base))
+
+
 def _idle(snapshot: Snapshot, turn: Turn) -> tuple[str, ...]:
     last = last_ended(snapshot, f"lane:{turn.lane}")
     return (*(last.idle if last and last.next == turn.role else ()), turn.role)
@@ -124,13 +173,16 @@ def _receipts(draft: Draft, turn: Turn, seen: tuple[str, ...]) -> tuple[str, ...
 def _report(ending: Ending, paths: list[str]) -> str:
     accepted = ending.result in ACCEPTED
     listed = [f"- {one_line(path, 300)}" for path in paths[:_LISTED_FILES]]
-    listed += [f"- and {len(paths) - _LISTED_FILES} more"] * (len(paths) > _LISTED_FILES)
+    if len(paths) > _LISTED_FILES:
+        listed.append(f"- and {len(paths) - _LISTED_FILES} more")
     parts = [
         quoted(backlog.clean(ending.summary)) if ending.summary.strip() else "",
         "Files:\n" + "\n".join(listed) if paths else "",
         f"Findings:\n{quoted(ending.findings)}" if ending.findings else "",
         ending.remark,
-        "What it wrote for the outside system was not sent." * bool(ending.effects.sends and not accepted),
+        ending.needs_approval,
+        "The role committed these files itself." if ending.committed else "",
+        "What it wrote for the outside system was not sent." if ending.effects.sends and not accepted else "",
         kept_hint(ending.kept) if ending.kept else "",
     ]
     return "\n\n".join(filter(None, parts)) + "\n"

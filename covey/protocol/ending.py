@@ -5,6 +5,7 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.structs import replace
 
+from covey.protocol.layout import AUTHOR
 from covey.protocol.snapshot import Edit
 from covey.protocol.task import Task
 from covey.protocol.turn import Result
@@ -57,8 +58,16 @@ class Ending(Struct, frozen=True, kw_only=True):
     """A blocked task's deadline, or when a limit ends."""
     work: tuple[Edit, ...] = ()
     """Checked work. It lands if the result is done or blocked, and is shelved otherwise."""
+    checked_on: str = ""
+    """The commit on top of which programs checked the work."""
+    needs_approval: str = ""
+    """Why the work is shelved for the author's yes, although its role and its task need none."""
     committed: tuple[str, ...] = ()
     """Paths that an attached role committed itself."""
+    refused: tuple[str, ...] = ()
+    """The same, if the checks have refused them."""
+    taken_off: tuple[Edit, ...] = ()
+    """What takes the role's own commits off the branch, while `work` waits on the shelf."""
     seen: tuple[str, ...] = ()
     effects: Effects = Effects()
     usage: Usage | None = None
@@ -68,5 +77,32 @@ class Ending(Struct, frozen=True, kw_only=True):
     remark: str = ""
     kept: str = ""
     resume: bool = False
+    """The task's next run starts from `kept`."""
     needs_author: bool = False
     """The task is parked for the author instead of being opened again."""
+
+    @property
+    def is_refused(self) -> bool:
+        """Whether the work goes back to its role, and the turn stays open."""
+        return self.result is Result.DONE and bool(self.findings)
+
+    def remarking(self, text: str) -> "Ending":
+        return replace(self, remark="\n\n".join(filter(None, [self.remark, text])))
+
+    def without_work(self, findings: str) -> "Ending":
+        """For work that cannot land. A question or a wait still takes effect, and the next run gets the work."""
+        ending = replace(self, work=(), checked_on="", needs_approval="", taken_off=(), findings=findings)
+        if self.result is Result.PROPOSED:  # there is nothing to approve yet, so the request arrives as a question
+            ending = replace(ending, result=Result.BLOCKED, wait=AUTHOR, needs_approval="The role asked for approval.")
+        if ending.result is Result.BLOCKED:
+            ending = replace(ending, resume=True).remarking("The work did not land. The next run starts from it.")
+        return ending
+
+    def given_up(self, why: str) -> "Ending":
+        """For work that cannot land and gets no further try."""
+        if self.result in (Result.BLOCKED, Result.PROPOSED):
+            return self.without_work(why)
+        return replace(self.without_work(self.findings), result=Result.FAILED, summary=why, next="", end_chain=False)
+
+    def out_of_repairs(self) -> "Ending":
+        return self.given_up(f"The checks refused the work after {MAX_REPAIRS} repairs.")

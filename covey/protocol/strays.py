@@ -74,6 +74,8 @@ def flag(draft: Draft) -> None:
         last = _last_turn(draft, role)
         late = last is not None and last.attached and last.state in (Result.ABSENT, Result.STOPPED)
         task = draft.get(Task, last.task) if last and late else None
+        if last and late:
+            draft.put(replace(last, unsettled=True, refused=()))
         if task and task.state is State.OPEN:
             why = f"Commit {commit.oid[:10]} of {role.name} came after its turn was taken back. Is the task done?"
             backlog.save(draft, task, f"open → blocked: {why}", state=State.BLOCKED, wait=AUTHOR, reason=why)

@@ -51,7 +51,7 @@ def test_findings_send_the_keyboard_back_twice_and_then_the_task_fails(begun):
         hand_over(session, f"TODO {attempt}\n", to="redaktor")
         team.dispatch()
     assert (team.holder(), orders(team)) == ("dyspozytor", [("krytyk", "Read", "failed")])
-    assert "they are on the branch" in team.turns()[0].report
+    assert "The role committed these files itself" in team.turns()[0].report
     until(lambda: team.read("../signals") == "\n" * 3)
 
 

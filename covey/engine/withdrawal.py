@@ -1,0 +1,86 @@
+"""Taking what a role pushed with git off the shared branch, when its turn is over and the work fails the checks."""
+
+import shlex
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
+
+from covey.engine.inspection import findings_text
+from covey.engine.judging import Judge, Work, inspector_for, screen
+from covey.engine.pushed import committed, net, undoing
+from covey.engine.workspace import Workspace
+from covey.errors import BadFile, Obstructed
+from covey.protocol import returning, shelf
+from covey.protocol.layout import INBOX, STATE
+from covey.protocol.returning import Withdrawal
+from covey.protocol.snapshot import Edit, Snapshot
+from covey.protocol.task import Task
+from covey.protocol.text import fold
+from covey.protocol.turn import Turn
+from covey.store import kept
+
+_NAMED_FILES = 30
+_LATER_TURNS = 50
+
+
+def settle(workspace: Workspace, say: Callable[[str], None]) -> None:
+    """Deal with each ended turn that left pushed work behind. One that cannot be settled now is tried again later."""
+    with workspace.read() as snapshot:
+        turns = list(snapshot.find(Turn, key="unsettled"))
+    for turn in turns:
+        try:
+            withdrawal = _plan(workspace, turn)
+            settled = workspace.transact(partial(returning.settle, turn=turn, withdrawal=withdrawal))
+        except shelf.Conflict:
+            continue  # the branch has moved, which brings the next look
+        except (Obstructed, BadFile) as error:
+            say(f"What {turn.role} pushed in turn {turn.id} cannot be taken off the branch yet. {error}")
+        else:
+            if settled and withdrawal:
+                say(withdrawal.told)
+
+
+def _end_of(snapshot: Snapshot, turn: Turn) -> str:
+    """The role's commits are the turn's until its next turn begins."""
+    turns = snapshot.find(Turn, role=fold(turn.role), newest=True, limit=_LATER_TURNS)
+    later = [other.base for other in turns if other.seq > turn.seq]
+    return later[-1] if later else snapshot.commit
+
+
+def _plan(workspace: Workspace, turn: Turn) -> Withdrawal | None:
+    """Nothing, if the work may stay."""
+    with workspace.read() as snapshot:
+        role, inspector = inspector_for(workspace, snapshot, turn)
+        tip, end = snapshot.commit, _end_of(snapshot, turn)
+        task = snapshot.get(Task, turn.task) or Task(id=turn.task, title=turn.title)
+    if role is None:
+        return None
+    judge, pushed = Judge(workspace, turn, task, role, inspector), committed(workspace, turn, role, end)
+    findings = ""
+    if not turn.refused:
+        report = judge.check(Work(tip, pushed=pushed))
+        findings = findings_text(report) or report.needs_approval
+        if not findings:
+            return None
+    filed = [edit for edit in pushed.bookkeeping if edit.path not in (STATE, INBOX, turn.path, task.path)]
+    off = judge.reverted(pushed, tip, [edit for edit in filed if screen(workspace, inspector.guard, [edit])])
+    if not (off.edits or off.entangled):
+        return None
+    paths = judge.safe([edit.path for edit in off.edits])
+    named = shlex.join(paths[:_NAMED_FILES]) + (" …" if len(paths) > _NAMED_FILES else "")
+    told = f"What {role.name} pushed in turn {turn.id} did not pass the checks."
+    if paths:
+        told += f" It is taken off the branch. To go on from it: `git restore --source={tip[:12]} -- {named}`."
+    withdrawal = Withdrawal(edits=tuple(off.edits), told=told, findings=findings, entangled=judge.safe(off.entangled))
+    return replace(withdrawal, kept=_keep(workspace, turn, tip, off.edits))
+
+
+def _keep(workspace: Workspace, turn: Turn, tip: str, off: list[Edit]) -> str:
+    """The turn's ref gets what is taken off, under whatever the role had not pushed."""
+    objects, now = workspace.store.objects, workspace.now()
+    unpushed, _ = kept.rebase(objects, kept.load(objects, turn.kept), tip)
+    tree = objects.edit(objects.root(tip), {edit.path: edit.after for edit in off})
+    base = objects.commit(tree, tip, f"The branch without turn {turn.id}\n", now, signed=False)
+    files = {edit.path: edit.after for edit in net([*undoing(off), *unpushed])}
+    return kept.keep(objects, turn.id, base, files, now)
