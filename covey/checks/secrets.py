@@ -36,16 +36,18 @@ _SHAPES = (
         r"(?=[A-Za-z0-9+/=]{16}|[A-Za-z0-9+/=]{1,15}(?:\s|\\[rn]){0,9}-----END))*+",
     ),
 )
+_CUT_KEY = r"\b(?:sk-|gh[pousr]_|github_pat_|glpat-|AKIA|ASIA|AIza|xox[a-z]-|[sr]k_live_|hf_|npm_|pypi-)[\w-]{12,}…"
 _PLACEHOLDER = re.compile(r"(?i)(?:x{8}|0{8}|example(?:key)?|[-_]here)$")
 _STAND_INS = ("not-needed", "not_needed", "lm-studio", "no-key-required", "sk-no-key-required", "placeholder")
-_CREDENTIAL_NAME = re.compile(
+_CREDENTIAL_NAME = (
     r"(?i)(?:KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)?|CREDENTIAL|AUTH(?:ORIZATION)?|COOKIE|(?:^|_)(?:PAT|PW|DSN)|_PWD|WEBHOOK)S?"
     r"(?:_|$|\d)"
 )
-_ABOUT_A_CREDENTIAL = re.compile(r"(?i)_(?:FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|HOST|TYPE|MODE|METHOD|SHA|COMMIT)$")
-_RANDOM = re.compile(r"(?=[A-Za-z0-9]*\d)(?=[A-Za-z0-9]*[A-Za-z])[A-Za-z0-9]{20,}")
-_URL_LOGIN = re.compile(r"://(?P<user>[^\s/:@]*)(?::(?P<password>\S*))?@")
-_NAMED_PASSWORD = re.compile(r"""(?i)(?:password|passwd|pwd|token|secret|key)["']?\s*[=:]\s*["']?([^\s;&,"']+)""")
+_ABOUT_A_CREDENTIAL = r"(?i)_(?:FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|HOST|TYPE|MODE|METHOD|SHA|COMMIT)$"
+_RANDOM = r"(?=[A-Za-z0-9]*\d)(?=[A-Za-z0-9]*[A-Za-z])[A-Za-z0-9]{20,}"
+_RANDOM_PART = r"(?=[A-Za-z]*\d)[A-Za-z0-9]{12,}"
+_URL_LOGIN = r"://(?P<user>[^\s/:@]*)(?::(?P<password>\S*))?@"
+_NAMED_PASSWORD = r"""(?i)(?:password|passwd|pwd|token|secret|key)["']?\s*[=:]\s*["']?([^\s;&,"']+)"""
 _USUAL_PASSWORDS = ("password", "postgres", "changeme")
 """Those of a development database. They are words of any program's text."""
 _CUT = "…"
@@ -97,6 +99,9 @@ class Secrets:
                 inside_word = text[found.start() - 1 : found.start()].isalnum() and not _escaped(text, found.start())
                 if not inside_word and not _PLACEHOLDER.search(found[0][-12:]):
                     hits[found.start()] = Hit(*found.span(), found[0], what)
+        for found in re.finditer(_CUT_KEY, text) if _CUT in text else ():
+            if re.search(_RANDOM_PART, found[0]):
+                hits.setdefault(found.start(), Hit(*found.span(), found[0], "the beginning of a key"))
         for value, name in sorted(self._values.items(), key=lambda item: len(item[0])):
             for found in re.finditer(re.escape(value), text) if value in text else ():
                 end = max(found.end(), hits[found.start()].end if found.start() in hits else 0)
@@ -115,20 +120,20 @@ def _cut_short(value: str, text: str) -> str:
 
 
 def _is_credential(name: str, value: str) -> bool:
-    if _ABOUT_A_CREDENTIAL.search(name) or re.fullmatch(r"[~.]?/[\w./-]*/[\w.-]*", value):
+    if re.search(_ABOUT_A_CREDENTIAL, name) or re.fullmatch(r"[~.]?/[\w./-]*/[\w.-]*", value):
         return False
     if value.lower() in _USUAL_PASSWORDS:
         return False
-    return bool(_CREDENTIAL_NAME.search(name) or _RANDOM.search(value))
+    return bool(re.search(_CREDENTIAL_NAME, name) or re.search(_RANDOM, value))
 
 
 def _passwords(value: str) -> Iterator[str]:
     """Those inside an address or a connection string, as they are written there and as a program would print them."""
-    found = _NAMED_PASSWORD.findall(value)
-    for login in _URL_LOGIN.finditer(value):
+    found = re.findall(_NAMED_PASSWORD, value)
+    for login in re.finditer(_URL_LOGIN, value):
         if login["password"] and login["password"] != login["user"]:
             found.append(login["password"])
-        elif _RANDOM.search(login["user"]):
+        elif re.search(_RANDOM, login["user"]):
             found.append(login["user"])
     for password in found:
         if password.lower() in (*_USUAL_PASSWORDS, *_STAND_INS):

@@ -1,6 +1,7 @@
 """Lines of a saved file that stay behind in the checkout while the rest of the save is committed."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from io import StringIO
 from typing import NamedTuple
 
@@ -38,13 +39,21 @@ def part(guard: Guard, path: str, base: bytes | None, data: bytes, *, typing: bo
     text = decode_leniently(data, path)
     lines = _lines(text)
     before = _committed_text(base, path)
-    problems = dict(_unfit_lines(guard, path, before, text))
+    unfit = dict(_unfit_lines(guard, path, before, text))
     if path == INBOX:
-        kept, unfinished = _without_entries(before, text, problems, typing=typing)
+        kept, unfinished = _without_entries(before, text, unfit, typing=typing)
     else:
-        kept, unfinished = "".join(line for number, line in enumerate(lines, 1) if number not in problems), False
-    said = dict.fromkeys(problem for _, problem in sorted(problems.items()))
+        kept, unfinished = "".join(line for number, line in enumerate(lines, 1) if number not in unfit), False
+    said = dict.fromkeys(problem for _, problem in sorted(unfit.items()))
     return Parted(encode_leniently(kept), [f"Not committed: {problem}" for problem in said], unfinished)
+
+
+def problems(guard: Guard, path: str, base: bytes | None, data: bytes) -> list[str]:
+    """What would keep a saved file, or some of its lines, from being committed. Faults of its form are not listed."""
+    if path in BY_LINE:
+        with suppress(BadInput):
+            return part(guard, path, base, data).problems
+    return [f"Not committed: {found}" for found in guard.leaks([Change(path, "", base, data)])]
 
 
 def _committed_text(base: bytes | None, path: str) -> str:
@@ -69,20 +78,20 @@ def _unfit_lines(guard: Guard, path: str, before: str, text: str) -> Iterator[tu
                 yield number, f"{path}:{number}: the line is not UTF-8. Save the file again with the UTF-8 encoding."
 
 
-def _without_entries(before: str, text: str, problems: dict[int, str], *, typing: bool) -> tuple[str, bool]:
+def _without_entries(before: str, text: str, unfit: dict[int, str], *, typing: bool) -> tuple[str, bool]:
     """An entry waits as a whole. If it is an edit of a committed entry, that one stands meanwhile."""
     lines, old_lines = _lines(text), _lines(before)
     items, old = inbox.parse(text), inbox.parse(before)
     new, gone = inbox.without(items, old), inbox.without(old, items)
     for item in new:
         if fault := inbox.fault(item):
-            problems.setdefault(item.first, fault)
-    kept = ["" if number in problems else line for number, line in enumerate(lines, 1)]
+            unfit.setdefault(item.first, fault)
+    kept = ["" if number in unfit else line for number, line in enumerate(lines, 1)]
     unfinished = False
     for item in items:
         is_open = typing and item.last == len(lines) and item in new
         unfinished |= is_open
-        if is_open or any(number in problems for number in range(item.first, item.last + 1)):
+        if is_open or any(number in unfit for number in range(item.first, item.last + 1)):
             kept[item.first - 1 : item.last] = [""] * (item.last - item.first + 1)
             if original := _original(item, gone):
                 gone.remove(original)
@@ -90,8 +99,8 @@ def _without_entries(before: str, text: str, problems: dict[int, str], *, typing
                 if item.last < len(lines) and not kept[item.first - 1].endswith(("\n", "\r")):
                     kept[item.first - 1] += "\n"
     result = "".join(kept)
-    if problems and not _has_only(result, [*items, *old]):
-        raise BadInput(problems[min(problems)])
+    if unfit and not _has_only(result, [*items, *old]):
+        raise BadInput(unfit[min(unfit)])
     return result, unfinished
 
 

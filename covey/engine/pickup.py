@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from covey.errors import BadFile, BadInput, Busy, Pruned
 from covey.protocol import layout
 from covey.protocol.layout import AUTHOR, CONFIG, INBOX, ROLES, STATE
 from covey.protocol.record import kind_of
-from covey.protocol.snapshot import PLAIN, Entry
+from covey.protocol.snapshot import PLAIN, Entry, Snapshot
 from covey.protocol.task import Task
 from covey.protocol.text import MAX_FILE_BYTES
 from covey.protocol.turn import open_turns
@@ -112,11 +112,21 @@ class Pickup:
             return 0.0
         return _rest(found, UNFINISHED_SECONDS if path == INBOX and found == self._unfinished else QUIET_SECONDS)
 
-    def flagged(self) -> dict[str, str]:
-        """Why saved files are not committed, as any process of this clone last found it. Costs no process."""
-        site = self._store.checkout.site()
+    def flagged(self, snapshot: Snapshot, paths: Iterable[str] = layout.FILES) -> dict[str, str]:
+        """Why saved files are not committed: what any process of this clone found, and what `paths` hold right now."""
+        if (site := self._store.checkout.site()) is None:
+            return {}
         noted = self._workspace.site.recall(_MEMO) or {}
-        return {path: why for path, (seen, why) in noted.items() if site and tuple(seen) == identity(site.root / path)}
+        found = {path: why for path, (seen, why) in noted.items() if tuple(seen) == identity(site.root / path)}
+        for path in filter(_is_candidate, set(paths) - found.keys()):
+            base, data = snapshot.read(path), peek(site.root / path)
+            if data and data != base:
+                from covey.engine import held_lines
+                from covey.engine.screen import guard_for
+
+                if problems := held_lines.problems(guard_for(snapshot.team, site.root), path, base, data):
+                    found[path] = " ".join(problems[:_MOST_PROBLEMS])
+        return found
 
     def take(
         self,

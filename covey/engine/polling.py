@@ -29,11 +29,6 @@ def unstaffed(team: Team, source: Source) -> str:
     return ""
 
 
-def masked(workspace: Workspace, team: Team, events: Iterable[Event]) -> list[Event]:
-    redact = workspace.guard(team).redact
-    return [replace(event, title=redact(event.title), body=redact(event.body)) for event in events]
-
-
 def worth_storing(snapshot: Snapshot, arrivals: Iterable[Arrival]) -> list[Event]:
     events: list[Event] = []
     for event, if_handled in arrivals:
@@ -71,7 +66,7 @@ def _commit(workspace: Workspace, arrivals: list[Arrival], cursor: Cursor | None
     def change(draft: Draft) -> None:
         events = worth_storing(draft, arrivals)
         fresh = [event for event in events if not draft.get(Event, event.id)]
-        for event in masked(workspace, draft.team, fresh):
+        for event in fresh:
             waking.receive(draft, event)
         if cursor and events:
             advance(draft, cursor, anyway=bool(fresh))

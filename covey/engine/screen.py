@@ -4,13 +4,14 @@ In what covey writes itself, they are masked. A file that somebody else wrote is
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 from functools import cached_property
 from hashlib import blake2s
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -23,11 +24,13 @@ from covey.protocol.settings.config import FORMAT, Config
 from covey.protocol.snapshot import FOLDER, Edit, Entry, R, Snapshot
 from covey.protocol.task import Task
 from covey.protocol.team import Team
+from covey.store import pending
 from covey.store.objects import GITLINK
 from covey.store.view import View
 
 if TYPE_CHECKING:
     from covey.engine.workspace import Workspace
+    from covey.protocol.filings import Filing
 
 T = TypeVar("T")
 
@@ -48,6 +51,13 @@ def for_sending(workspace: "Workspace", text: str) -> str:
     """The text as it may leave this machine. It is screened anew, since a name may have been forbidden meanwhile."""
     with workspace.read() as snapshot:
         return guard_for(snapshot.team, workspace.root).redact(text)
+
+
+def queue(workspace: "Workspace", filings: "Sequence[Filing]") -> None:
+    """Keep filings in this clone until they can be published. The queue is a commit too."""
+    with workspace.read() as snapshot:
+        masked = CommitScreen(snapshot, workspace.root).value(tuple(filings))
+    pending.add(workspace.store, [msgspec.json.encode(filing) for filing in masked])
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -6,10 +6,9 @@ import time
 from concurrent.futures import Future
 from typing import NamedTuple
 
-import msgspec
-
 from covey import outside
-from covey.engine.polling import masked, unstaffed, worth_storing
+from covey.engine import screen
+from covey.engine.polling import unstaffed, worth_storing
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
 from covey.outside.contract import Arrival, Delivery, Webhook
@@ -17,7 +16,6 @@ from covey.protocol.filings import NewEvent
 from covey.protocol.settings.sources import Kind, Source, flaw, resolved
 from covey.protocol.team import Team
 from covey.protocol.text import fold
-from covey.store import pending
 from covey.store.watch import poke
 
 _LINGER_SECONDS = 0.03
@@ -138,7 +136,7 @@ class Receiver:
         try:
             return workspace.file(filings).new
         except Busy as error:
-            pending.add(workspace.store, [msgspec.json.encode(filing) for filing in filings])
+            screen.queue(workspace, filings)
             workspace.warn(f"{error} Deliveries are kept, and the next dispatcher or command commits them.")
             return [True] * len(filings)
 
@@ -146,8 +144,8 @@ class Receiver:
         workspace, arrivals = self._workspace, [arrival for delivered, _ in batch for arrival in delivered]
         try:
             with workspace.look() if any(each.if_handled for each in arrivals) else workspace.read() as snapshot:
-                events, team = worth_storing(snapshot, arrivals), snapshot.team
-            filed = self._file([NewEvent(event) for event in masked(workspace, team, events)]) if events else []
+                events = worth_storing(snapshot, arrivals)
+            filed = self._file([NewEvent(event) for event in events]) if events else []
         except Exception as error:
             if isinstance(error, BadInput) and len(batch) > 1:  # one bad delivery must not spoil the others
                 for one in batch:

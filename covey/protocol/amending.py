@@ -25,7 +25,10 @@ def tell(draft: Draft, task: Task, text: str, nonce: str = "") -> None:
 
 def tell_if_edited(draft: Draft, task: Task, turn: Turn) -> None:
     if turn.runtime.is_model:
-        ordered = task.title == turn.title and (not task.body or tidy(f"\n\n{quoted(task.body)}\n\n") in turn.body)
+        order = draft.masked(tidy(f"\n\n{quoted(task.body)}\n\n"))
+        ordered = draft.masked(task.title) == draft.masked(turn.title) and (
+            not task.body or order in draft.masked(turn.body)
+        )
         if not ordered:
             tell(draft, task, f"Your task was edited. It now reads: {task.title}\n\n{task.body}".strip())
 

@@ -80,12 +80,6 @@ def _merged(saved: Saved, base: bytes | None, ours: bytes, shared: bytes | None,
     return merged
 
 
-def _tell_once(draft: Draft, text: str) -> None:
-    """An autosaving editor saves the same buffer again and again."""
-    if all(last.body != one_line(text, 600) for last in draft.find(notice.Notice, newest=True, limit=1)):
-        notice.raise_(draft, text)
-
-
 def _versions(files: Iterable[bytes]) -> Iterator[Sequence[inbox.Item]]:
     for data in files:
         with suppress(BadFile):
@@ -130,7 +124,7 @@ def _inbox(draft: Draft, saved: Saved, origin: str) -> None:
     else:
         text = inbox.merge(base, inbox.dropping(text, revived), intake.text_of(draft))
         if revived:
-            _tell_once(
+            notice.raise_once(
                 draft,
                 f"{INBOX} was saved with entries that had been cleared, such as “{one_line(revived[-1].text, 60)}”. "
                 "They were not taken again; `covey say` repeats one.",
@@ -161,7 +155,7 @@ def _state(draft: Draft, saved: Saved, merge: Merge) -> None:
         if new.mark == now.mark or not (new.mark or old):
             text = keyboard.with_holder(text, lane, new.holder, now.mark)
         elif fold(new.holder) != DISPATCHER or fold(now.holder) == AUTHOR:
-            _tell_once(
+            notice.raise_once(
                 draft,
                 f"{STATE} was saved from an outdated version, so its {KEYBOARD} line ({new.holder}) was not followed.",
             )
@@ -197,7 +191,9 @@ def _task(draft: Draft, saved: Saved, shared: bytes | None) -> None:
         added = [line for line in backlog.notes(typed) if line not in current.log]
         task = replace(task, log=task.log + "".join(f"{line}\n" for line in added))
         if typed.state in (State.DONE, State.CANCELLED) and typed.state is not current.state:
-            _tell_once(draft, f"{saved.path} was saved from an outdated version, so it was not made {typed.state}.")
+            notice.raise_once(
+                draft, f"{saved.path} was saved from an outdated version, so it was not made {typed.state}."
+            )
     else:
         task = replace(task, log=typed.log)
     moved = typed.rev == current.rev and typed.state not in (current.state, base.state)

@@ -1,10 +1,9 @@
 """The rules that follow from the files alone. Every transaction applies them."""
 
-from contextlib import suppress
 from datetime import datetime
 
-from covey.errors import BadFile
-from covey.protocol import amending, backlog, budget, chains, claiming, holds, intake, outbox, waking
+from covey.errors import BadFile, BadInput
+from covey.protocol import amending, backlog, budget, chains, claiming, holds, intake, notice, outbox, waking
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import State, Task
 from covey.protocol.turn import Turn, open_turns
@@ -21,8 +20,12 @@ def _running_tasks(draft: Draft) -> None:
 
 def settle(draft: Draft) -> None:
     for rule in (intake.settle, waking.settle, outbox.settle, chains.settle, claiming.settle, _running_tasks):
-        with suppress(BadFile):  # `status` names the file; the other rules go on
+        try:
             rule(draft)
+        except BadFile:
+            continue  # `status` names the file; the other rules go on
+        except BadInput as error:
+            notice.raise_once(draft, str(error))
 
 
 def moments(snapshot: Snapshot) -> list[datetime]:

@@ -16,7 +16,7 @@ from covey.protocol.snapshot import Key, R, Row
 from covey.protocol.text import fold
 
 # The name changes with the schema and with what the records hold, so that versions never share a file.
-NAME = "index-1.sqlite"
+NAME = "index-2.sqlite"
 SMALL_FOLDERS = (layout.ROLES, layout.CHECKS, layout.PROBES)
 PATHS = (*layout.FILES, *layout.FOLDERS, layout.PROBES)
 
