@@ -45,6 +45,16 @@ class Offline(Busy):
     """The remote cannot be reached."""
 
 
+class Stalled(Offline):
+    """A transfer, or the wait for another writer, took longer than the caller could wait."""
+
+
+class NoBranch(Busy, BadInput):
+    """The shared branch is not there. Commands fail at once; finished work waits until it is back."""
+
+    code = 2
+
+
 class Pruned(CoveyError):
     """An object is not in the repository. If covey has just written it, writing it again helps."""
 

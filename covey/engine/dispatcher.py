@@ -10,13 +10,15 @@ from covey.engine.crew import Crew, Options, ending_line
 from covey.engine.senses import POLL_SECONDS, Senses
 from covey.engine.services import Services
 from covey.engine.workspace import PATIENCE, Workspace
-from covey.errors import BadInput, Busy, CoveyError, Offline, RemoteRefused
+from covey.errors import BadInput, Busy, CoveyError, Offline, Pruned, RemoteRefused
 from covey.protocol import attention, chains, closing, settling
 from covey.protocol.chains import Chain, Progress
 from covey.protocol.layout import CONFIG
 from covey.protocol.record import NEVER
 from covey.protocol.turn import open_turns
+from covey.store import pending
 from covey.store.git import GitFailed
+from covey.store.pace import Pace
 from covey.store.store import FOLLOW_SECONDS
 
 _RETRY = timedelta(seconds=1)
@@ -33,6 +35,7 @@ class Dispatcher:
         self.senses = Senses(workspace)
         self.crew = Crew(workspace, options, say, self._look_again)
         workspace.store.is_hurried = lambda: bool(self.crew.active)
+        workspace.store.writer.pace = Pace()
         self._services = Services(workspace, say)
         self._stamp = ""
         self._due: datetime | None = NEVER
@@ -51,6 +54,7 @@ class Dispatcher:
     def stop(self, reason: str = "The dispatcher was stopped.") -> None:
         """Safe to call from a signal handler or another thread. Running tasks are reopened."""
         self._stopping = reason
+        self.workspace.store.patience.begin_parting()
 
     def _tell(self, topic: str, texts: Iterable[str]) -> None:
         """Say each thing once for as long as it lasts."""
@@ -66,6 +70,7 @@ class Dispatcher:
         try:
             asked = self.senses.poll_remote(busy=self._is_open)
             if offline and not asked:
+                self._due = workspace.now() + _RETRY
                 return False
             if asked:
                 workspace.replay()
@@ -73,7 +78,7 @@ class Dispatcher:
             self._again |= self._ticked < earlier  # the clock was set back
             self.senses.pick_up(patient=self._stamp != "" or not self.options.until_idle)
             self._tell("edits", workspace.pickup.left_alone.values())
-            stamp = workspace.store.stamp()
+            stamp = workspace.store.stamp() + workspace.site.ref_stamp(pending.REF)
             if stamp == self._stamp and not self._again and not (self._due and workspace.now() >= self._due):
                 self._trouble = None if asked and offline else self._trouble
                 return False
@@ -81,7 +86,7 @@ class Dispatcher:
             self._due = self._step()
             self._trouble = None
             self._tell("trouble", ())
-        except (Busy, BadInput, GitFailed, OSError) as error:
+        except (Busy, BadInput, GitFailed, Pruned, OSError) as error:
             self._trouble = error, self._trouble[1] if self._trouble else time.monotonic()
             self._due = workspace.now() + _RETRY
             self._tell("trouble", [str(error)])
@@ -146,7 +151,7 @@ class Dispatcher:
             return False
         if self._trouble and (self.options.until_idle or crew.closed):
             error, since = self._trouble
-            if type(error) is not Busy or time.monotonic() - since > PATIENCE:
+            if type(error) not in (Busy, Pruned) or time.monotonic() - since > PATIENCE:
                 raise error
             return False
         idle = self.options.until_idle and not crew.standby_until and not self.senses.has_saves
@@ -185,6 +190,15 @@ class Dispatcher:
         self.workspace.store.tidy_up()
 
     def close(self) -> None:
+        store = self.workspace.store
+        store.patience.begin_parting()
+        try:
+            self._close()
+        finally:
+            store.patience.end_parting()
+            store.writer.pace = None
+
+    def _close(self) -> None:
         crew = self.crew
         while crew.active:
             crew.stop(self._stopping or "The dispatcher ended.")

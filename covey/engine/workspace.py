@@ -5,19 +5,20 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import msgspec
 
-from covey.errors import BadFile, BadInput, Busy, CoveyError, Obstructed, Offline, Refused
+from covey.errors import BadFile, BadInput, Busy, CoveyError, NoBranch, Obstructed, Offline, Refused, Stalled
 from covey.protocol.layout import is_protocol
 from covey.protocol.snapshot import Draft
 from covey.protocol.team import Team
-from covey.protocol.text import new_id
-from covey.store import pending
-from covey.store.site import digest, find_site
+from covey.store import anchors, pending
+from covey.store.clone import clone_id
+from covey.store.patience import FILING, PATIENT, Limits
+from covey.store.site import find_site
 from covey.store.store import Clock, Store, system_clock
 from covey.store.view import View
 from covey.store.worktree import Entries
@@ -36,7 +37,11 @@ PATIENCE = 10.0
 class Filed(NamedTuple):
     new: list[bool]
     queued: bool
-    """The remote was away: they wait in this clone."""
+    """They could not be published, and wait in this clone."""
+
+
+class _EditInTheWay(Busy):
+    """Only the author can end this wait. A queue that stood behind it would hold up every other commit."""
 
 
 class Workspace:
@@ -59,10 +64,7 @@ class Workspace:
     @cached_property
     def clone(self) -> str:
         """Tells this clone from every other, and says nothing about the machine."""
-        with self.store.writing():
-            if not (secret := self.site.recall("clone")):
-                self.site.keep("clone", secret := new_id(16))
-        return "c" + digest(secret, str(self.site.common))[:7]
+        return clone_id(self.site)
 
     @cached_property
     def pickup(self) -> "Pickup":
@@ -76,13 +78,21 @@ class Workspace:
         return Guard(team.config, team.roles, os.environ, self.root)
 
     def refresh(self) -> bool:
-        """Ask the remote, if there is one. Returns whether the view is current."""
+        """Ask the remote, if there is one, and wait only a moment. Returns whether the view is current."""
         try:
-            self.store.refresh()
-        except Offline as error:
+            self.store.glance()
+        except Busy as error:
+            self._go_on_in_background(error)
             self.warn(f"{error} This is the state last seen.")
             return False
         return True
+
+    def _go_on_in_background(self, error: Busy) -> None:
+        """Otherwise a remote that is only slow would never be reached."""
+        if isinstance(error, Stalled) and not self.store.patience.is_parting:
+            from covey.engine import background
+
+            background.start(self.site)
 
     def read(self) -> AbstractContextManager[View]:
         return self.store.read()
@@ -91,12 +101,13 @@ class Workspace:
     def look(self) -> Iterator[View]:
         """The state for a person to see: the remote's latest, with what waits in this clone to be pushed."""
         self.refresh()
-        if not pending.waiting(self.store):
+        lines = pending.waiting(self.store)
+        if not lines:
             with self.store.read() as snapshot:
                 yield snapshot
             return
         with self.store.draft() as draft:
-            self._apply_waiting(draft)
+            self._apply_waiting(draft, lines)
             yield draft
 
     def transact(
@@ -139,9 +150,11 @@ class Workspace:
                     picked |= paths
                     self.pickup.take(paths, forced=True)
                     continue
-                raise Busy(" ".join(self.pickup.left_alone.get(path, str(error)) for path in sorted(paths))) from None
+                raise _EditInTheWay(
+                    " ".join(self.pickup.left_alone.get(path, str(error)) for path in sorted(paths))
+                ) from None
             except Busy as error:
-                if isinstance(error, Offline) or time.monotonic() >= deadline:
+                if isinstance(error, Offline | NoBranch) or time.monotonic() >= deadline:
                     raise
                 if not told:
                     self.warn(str(error))
@@ -165,45 +178,58 @@ class Workspace:
             if found := [finding.text for finding in guard.findings(text, label) if finding.text != str(guard.problem)]:
                 raise Refused("\n".join(found))
 
-    def catch_up(self, *, wait: bool = True, thorough: bool = False) -> None:
-        """What every command that writes does first: commit the author's saved edits and whatever was waiting."""
+    def catch_up(self, *, wait: bool = True, thorough: bool = False, patient: bool = False) -> None:
+        """What every command that writes does first: commit the author's saved edits and whatever was waiting.
+
+        Unless `patient` or `thorough`, a remote that hangs is soon given up, so that the command can queue its order.
+        """
         from covey.engine.pickup import EVERYTHING
 
-        with suppress(Offline if wait else Busy):
-            self.replay()
-            self.pickup.take(EVERYTHING if thorough else self.pickup.affordable())
+        patient = patient or thorough
+        with suppress(Offline if patient else Busy), self._waiting_as(PATIENT if patient else FILING):
+            self.replay(patience=PATIENCE if patient else 0)
+            anchors.persist(lambda: self.pickup.take(EVERYTHING if thorough else self.pickup.affordable()))
         for problem in self.pickup.left_alone.values() if wait else ():
             self.warn(problem)
 
+    def _waiting_as(self, limits: Limits) -> AbstractContextManager[None]:
+        """With no remote, another writer is never long."""
+        return self.store.patience.limited(limits if self.store.remote else PATIENT)
+
     def write(self, change: Callable[[Draft], T]) -> T:
         """A transaction for one of the author's commands."""
-        self.catch_up()
+        self.catch_up(patient=True)
         return self.transact(change)
 
     def file(self, filings: "Sequence[Filing]") -> Filed:
-        """Commit new tasks, entries and events together; while the remote is away they wait on a private ref."""
+        """Commit new tasks, entries and events together. If that cannot be done now, they wait on a private ref."""
         try:
-            self.replay()
-            return Filed(self.transact(lambda draft: [filing.apply(draft) for filing in filings]), False)
-        except Offline as error:
+            with self._waiting_as(FILING):
+                self.replay()
+                return Filed(self.transact(lambda draft: [filing.apply(draft) for filing in filings]), False)
+        except (NoBranch, _EditInTheWay):
+            raise
+        except Busy as error:
             with self.store.draft() as draft:
-                self._apply_waiting(draft)
+                self._apply_waiting(draft, pending.waiting(self.store))
                 new = [filing.apply(draft) for filing in filings]
                 pending.add(self.store, [msgspec.json.encode(filing) for filing in filings])
-            self.warn(f"{error} It is kept here, and goes out with the next command that reaches the remote.")
+            self._go_on_in_background(error)
+            self.warn(f"{error} It is kept here, and goes out with the next command or dispatcher that gets through.")
             return Filed(new, True)
 
-    def replay(self) -> None:
-        if pending.waiting(self.store):
+    def replay(self, patience: float = PATIENCE) -> None:
+        while pending.waiting(self.store):
             with self.store.writing():
-                self.transact(self._apply_waiting)
-                pending.clear(self.store)
+                lines = pending.waiting(self.store)
+                self.transact(partial(self._apply_waiting, lines=lines), patience=patience)
+                pending.remove(self.store, lines)
 
-    def _apply_waiting(self, draft: Draft) -> None:
+    def _apply_waiting(self, draft: Draft, lines: list[bytes]) -> None:
         from covey.protocol import notice
         from covey.protocol.filings import Filing
 
-        for line in pending.waiting(self.store):
+        for line in lines:
             try:
                 msgspec.json.decode(line, type=Filing).apply(draft)
             except CoveyError as error:

@@ -4,15 +4,18 @@ A ref alone is not enough: a gc that is running may have listed the refs already
 than that list. So the ref is set first, then the objects are packed if a gc is running, and then they are counted.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from covey.errors import Pruned
 from covey.protocol.snapshot import FOLDER, Entry
 from covey.store import running
 from covey.store.git import GitFailed
 from covey.store.objects import GITLINK, Objects, Tree, parse_row
+
+T = TypeVar("T")
 
 HELD = "refs/covey/held"
 """Below it is what covey is working with. These refs can be deleted while covey is not running."""
@@ -100,10 +103,15 @@ def hold(
         anchor(objects, ref, commit, parent)
         return commit
 
+    return persist(attempt)
+
+
+def persist(write: Callable[[], T]) -> T:
+    """Call `write` again if a gc took what it wrote."""
     for _ in range(ATTEMPTS - 1):
         with suppress(Pruned):
-            return attempt()
-    return attempt()
+            return write()
+    return write()
 
 
 def release(objects: Objects, ref: str) -> None:

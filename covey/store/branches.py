@@ -8,7 +8,7 @@ from covey.store.store import Store
 
 def _host(store: Store) -> Remote:
     """Without a remote, such branches are in the workspace's own repository."""
-    return store.remote or Remote(store.site, store.objects, ".", store.binding.branch)
+    return store.remote or Remote(store.site, store.objects, store.network, ".", store.binding.branch)
 
 
 def tips(store: Store, pattern: str) -> dict[str, str]:

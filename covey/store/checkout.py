@@ -10,7 +10,7 @@ from pathlib import Path
 
 from covey.errors import Busy, Obstructed
 from covey.protocol.snapshot import FOLDER
-from covey.store import locks, stale, worktree
+from covey.store import locks, stale, switching, worktree
 from covey.store.git import Git, GitFailed
 from covey.store.interrupted import Remains
 from covey.store.journal import Journal, Step
@@ -19,6 +19,7 @@ from covey.store.objects import Objects
 from covey.store.site import Site, identity, peek, site_at
 from covey.store.worktree import Entries
 
+_SWITCH_SECONDS = 60
 _UNFINISHED = {
     "MERGE_HEAD": "A merge",
     "CHERRY_PICK_HEAD": "A cherry-pick",
@@ -82,12 +83,32 @@ class Checkout:
         """Raises `Moved`, `Busy` or `Obstructed` with nothing changed."""
         if site := self.site():
             return self._advance_in(site, step)
+        return self._advance_ref(step)
+
+    def _advance_ref(self, step: Step) -> None:
+        """No work tree has the branch checked out, but one may be about to."""
+        switching.outwait(switching.arriving(self._site, self.branch))
         with self._lock.moving(step.old, step.new):
-            return self._refuse_unfinished(site)
+            switching.refuse(switching.arriving(self._site, self.branch))
+            switching.refuse_unseen(self._site)
+            self._refuse_unfinished(None)
+        # A switch that began in that instant may have read either commit.
+        switching.outwait(switching.arriving(self._site, self.branch), _SWITCH_SECONDS)
+        if site := self.site():
+            with suppress(Busy, Obstructed, GitFailed, OSError):  # the commit stands
+                self._bring_files_to(site, step)
+
+    def _bring_files_to(self, site: Site, step: Step) -> None:
+        """Changes nothing in a checkout that shows the new commit already."""
+        with locks.index_lock(site, self._objects.root(step.new)) as git:
+            self._update_files(git, step._replace(adopted={}))
+            locks.install(site, git)
 
     def _advance_in(self, site: Site, step: Step) -> None:
+        switching.outwait(switching.rewriting(site))
         self._refuse_unfinished(site)
         with locks.index_lock(site, self._objects.root(step.new)) as git:
+            switching.refuse(switching.rewriting(site))
             journal = Journal.load(site)
             if journal.step or stale.in_commit(site, self._objects, journal, step.old).keys() - step.adopted.keys():
                 raise Moved  # `mend` comes first
@@ -111,6 +132,8 @@ class Checkout:
             journal = journal.after(step, site)
             with suppress(OSError):  # the commit stands
                 journal.save(site)
+            # One that began meanwhile has read the old commit. It gives up when it finds the index locked.
+            switching.outwait(switching.rewriting(site))
         earlier = {path: self.written.get(path, ()) for changes in journal.recent for path in changes}
         self.written = earlier | {path: identity(f"{site.root}/{path}") for path in earlier.keys() & step.changes}
 

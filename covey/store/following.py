@@ -1,7 +1,8 @@
 """Bringing the author's branch up to the remote's, by fast-forward only."""
 
 from covey.errors import Busy, Obstructed
-from covey.store import journal, worktree
+from covey.store import journal, lfs, worktree
+from covey.store.binding import new_name
 from covey.store.checkout import Checkout
 from covey.store.git import Git, GitFailed
 from covey.store.journal import Step
@@ -26,6 +27,8 @@ class Follower:
         """Whether the step is on the remote. The edits that it takes in are noted first, in case the reply is lost."""
         if step.adopted:
             self._site.keep("adopting", [step.new, step.adopted])
+        if lfs.has_files_to_send(self._objects, (new for _, new in step.changes.values())):
+            self._remote.send_lfs_files(step.old, step.new)
         pushed = step.old == step.new or self._remote.push(step.old, step.new)
         if step.adopted:
             self._conclude(step.adopted if pushed else {})
@@ -46,12 +49,17 @@ class Follower:
         """Returns why it cannot, and what to run."""
         name, branch, objects = self._remote.name, self._remote.branch, self._objects
         local, tip, adopted = self._checkout.tip(), objects.resolve(self._remote.ref), self.adopted()
+        if not local and (renamed := new_name(objects.git, branch)):
+            return (
+                f"Your {branch} was renamed to {renamed}, so it no longer follows {name}/{branch}. "
+                f"Run `git branch -m {renamed} {branch}`."
+            )
         if not local or not tip or (local == tip and not adopted):
             return ""
         try:
             if last and (last.old, last.new) == (local, tip):
                 changes = last.changes
-            elif objects.git.is_ancestor(local, tip):
+            elif self._remote.continues(local, tip):
                 changes = {path: (old, new) for path, old, new in objects.diff(local, tip)}
             else:
                 return (

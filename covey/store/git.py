@@ -6,7 +6,7 @@ import select
 import signal
 import subprocess
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -17,7 +17,10 @@ from covey.store.site import Site
 
 OLDEST = (2, 38)
 TIMEOUT = 300.0
+WATCH_SECONDS = 0.25
 _PARTING_SECONDS = 5
+_NO_HOOKS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
+"""A hook may run the project's tests, and so what a role wrote, with the user's rights."""
 _QUIET = {
     "GIT_TERMINAL_PROMPT": "0",
     "GCM_INTERACTIVE": "never",
@@ -44,12 +47,46 @@ class Done(NamedTuple):
     errors: str
 
 
+Watch = Callable[[int, bytes], str]
+"""Gets git's process id and its standard error so far, every `WATCH_SECONDS`. Returns why to end it, or nothing."""
+
+
 @cache
 def _wrapper() -> Any:
     os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
     from git.cmd import Git as Wrapper
 
     return Wrapper
+
+
+def _absolute_path() -> str:
+    """git runs in a work tree, where a relative entry would find a `git` or an `ssh` that a role wrote."""
+    return os.pathsep.join(folder for folder in os.get_exec_path() if os.path.isabs(folder))
+
+
+def _end(child: "subprocess.Popen[bytes]") -> None:
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, number)
+        with suppress(subprocess.TimeoutExpired):
+            child.communicate(timeout=1)
+            return
+
+
+def _watched(child: "subprocess.Popen[bytes]", stdin: bytes, watch: Watch) -> Done:
+    unsent: bytes | None = stdin
+    try:
+        while True:
+            try:
+                out, errors = child.communicate(unsent, WATCH_SECONDS)
+                return Done(child.returncode, out, errors.decode(errors="replace"))
+            except subprocess.TimeoutExpired as waiting:
+                unsent = None
+                if why := watch(child.pid, waiting.stderr or b""):
+                    return Done(-1, b"", why)
+    finally:
+        if child.returncode is None:
+            _end(child)
 
 
 def names(data: bytes) -> list[str]:
@@ -82,13 +119,16 @@ class Git:
         wrapper = _wrapper()
         from git.exc import GitCommandNotFound
 
-        settings = [word for name, value in self._settings.items() for word in ("-c", f"{name}={value}")]
+        # `git config` runs nothing, and is there to show the user's own settings.
+        chosen = {} if args[0] == "config" else _NO_HOOKS | self._settings
+        settings = [word for name, value in chosen.items() for word in ("-c", f"{name}={value}")]
+        env = {"PATH": _absolute_path()} | self.env
         try:
             handle = wrapper(self.folder).execute(
                 ["git", *settings, *args],
                 istream=subprocess.PIPE,
                 as_process=True,
-                env=self.env,
+                env=env,
                 start_new_session=True,
             )
         except GitCommandNotFound:
@@ -97,16 +137,17 @@ class Git:
         handle.proc = None  # the handle would end the process when it is collected
         return child
 
-    def attempt(self, *args: str, stdin: bytes = b"", timeout: float = TIMEOUT) -> Done:
+    def attempt(self, *args: str, stdin: bytes = b"", timeout: float = TIMEOUT, watch: Watch | None = None) -> Done:
+        """A `watch` takes the place of the timeout."""
         child = self.start(*args)
         # Once the pipes have closed, `communicate` would poll for the exit and oversleep it by a millisecond.
         child.wait = lambda timeout=None: subprocess.Popen.wait(child)  # type: ignore[method-assign]
         try:
+            if watch:
+                return _watched(child, stdin, watch)
             out, errors = child.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
-            with suppress(ProcessLookupError):
-                os.killpg(child.pid, signal.SIGTERM)
-            child.communicate()
+            _end(child)
             return Done(-1, b"", f"no answer in {timeout:g} s")
         finally:
             del child.wait

@@ -116,6 +116,11 @@ class Objects:
         """Whether the object is on the disk now, whatever is cached."""
         return os.path.exists(f"{self.folder}/{oid[:2]}/{oid[2:]}") or self.resolve(oid) is not None
 
+    def size(self, oid: str) -> int:
+        with self._lock:
+            last = self._reader.ask(f"info {oid}\n".encode()).split()[-1]
+        return int(last) if last.isdigit() else 0
+
     def resolve(self, name: str) -> str | None:
         with self._lock:
             self._notice_repack()

@@ -70,6 +70,10 @@ class _Table:
 _TABLE = _Table()
 
 
+def is_alive(command: Command) -> bool:
+    return bool(_words_of_git(command.pid))
+
+
 def commands(*names: str) -> list[Command]:
     """In any repository."""
-    return [command for command in _TABLE.commands() if command.name in names and _words_of_git(command.pid)]
+    return [command for command in _TABLE.commands() if command.name in names and is_alive(command)]

@@ -74,6 +74,15 @@ class Site(NamedTuple):
         linked = self.common / "worktrees"
         return [self.common, *(sorted(linked.iterdir()) if linked.is_dir() else ())]
 
+    def roots(self) -> list[Path]:
+        """Of all work trees."""
+        links = (peek(gitdir / "gitdir").strip() for gitdir in self.gitdirs())
+        return [self.root, self.common.parent, *(Path(os.fsdecode(link)).parent for link in links if link)]
+
+    def has_ref_on_file(self, ref: str) -> bool:
+        """Costs no process. Refs in a reftable are not found."""
+        return bool(identity(self.common / ref)) or os.fsencode(f" {ref}\n") in peek(self.common / "packed-refs")
+
     def heads_stamp(self) -> str:
         """Changes whenever a work tree switches its branch."""
         return digest([(peek(f"{gitdir}/HEAD"), peek(f"{gitdir}/reftable/tables.list")) for gitdir in self.gitdirs()])
@@ -97,10 +106,10 @@ class Site(NamedTuple):
             raise
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """One writer per clone. The system frees the lock when its holder dies."""
+    def locked(self, name: str = "lock") -> Iterator[None]:
+        """One holder per clone; with no name, the writer. The system frees the lock when its holder dies."""
         self.state.mkdir(exist_ok=True)
-        with open(self.state / "lock", "ab") as file:
+        with open(self.state / name, "ab") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             yield
 

@@ -2,17 +2,16 @@
 
 import random
 import sqlite3
-import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from covey.errors import BadInput, Busy, CoveyError, NotYourTurn, Offline
+from covey.errors import BadInput, Busy, CoveyError, NoBranch, NotYourTurn, Offline, Pruned, Stalled
 from covey.protocol.layout import DISPATCHER
-from covey.store import history
-from covey.store.binding import bind
+from covey.store import anchors, history, worktree
+from covey.store.binding import bind, missing_branch
 from covey.store.checkout import Checkout
 from covey.store.following import Follower
 from covey.store.git import Git, GitFailed
@@ -20,17 +19,22 @@ from covey.store.index import Index
 from covey.store.journal import Step
 from covey.store.locks import Moved
 from covey.store.mirror import Mirror, transaction
+from covey.store.network import Network
 from covey.store.objects import Objects
+from covey.store.patience import GLANCE, TELL_SECONDS, Patience
 from covey.store.remote import Remote
 from covey.store.site import Site
 from covey.store.view import View
 from covey.store.worktree import Entries
+from covey.store.writer import WriterLock
 
 T = TypeVar("T")
 Clock = Callable[[], datetime]
 
 FOLLOW_SECONDS = 0.5
-_RACE_SECONDS = 60.0
+_INDEX_LOCK = "indexing"
+_HELD_COMMIT = f"{anchors.HELD}/commit"
+_HELD_EDITS = f"{anchors.HELD}/edits"
 _LITTER_SECONDS = 3600
 
 
@@ -49,13 +53,15 @@ class Store:
         self.git = Git.at(site)
         self.objects = Objects(self.git, site.state)
         self.checkout = Checkout(site, self.objects, self.binding.branch)
+        self.patience = Patience(progress)
+        self.writer = WriterLock(site, self.patience)
+        self.network = Network(self.writer, self.patience)
         branch, remote = self.binding
-        self.remote = Remote(site, self.objects, remote, branch) if remote else None
+        self.remote = Remote(site, self.objects, self.network, remote, branch) if remote else None
         self.ref = self.remote.ref if self.remote else self.checkout.ref
         self._follower = Follower(site, self.objects, self.checkout, self.remote) if self.remote else None
         self._mirror = Mirror(site.state, self.objects, progress)
-        self._lock = threading.RLock()
-        self._depth = 0
+        self._lock = self.writer.reading
         self._followed = 0.0
         self.is_hurried: Callable[[], bool] = lambda: False
         """While it says so, the checkout follows the remote only now and then. Whoever sets it calls `follow` later."""
@@ -78,50 +84,56 @@ class Store:
         """Changes whenever the shared state, as this clone knows it, does. Costs no process."""
         return self.site.ref_stamp(self.ref)
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self) -> AbstractContextManager[None]:
         """Hold the clone's writer lock. It nests."""
-        with self._lock, nullcontext() if self._depth else self.site.locked():
-            self._depth += 1
-            try:
-                yield
-            finally:
-                self._depth -= 1
+        return self.writer.held()
 
-    def _tip(self) -> str:
+    def tip(self) -> str:
+        """Of the shared branch, as this clone last saw it."""
         if tip := self.objects.resolve(self.ref):
             return tip
-        if self.remote is None:
-            raise BadInput(
-                f"The branch {self.binding.branch} has no commits.",
-                "Commit the workspace's files, or run `covey init`.",
-            )
+        raise missing_branch(self.git, self.binding.branch)
+
+    def _meet_remote(self) -> None:
+        """The first look in a clone. What git fetched when it cloned will do, if the remote is away or slow."""
+        if self.remote is None or self.site.has_ref_on_file(self.ref) or self.objects.resolve(self.ref):
+            return
+        cloned = self.objects.resolve(f"refs/remotes/{self.remote.name}/{self.binding.branch}")
         try:
-            return self.remote.fetch()
+            with self.patience.limited(GLANCE if cloned else self.patience.limits), self.writer.held(paced=False):
+                self.remote.fetch()
         except Offline:
-            if not (tip := self.objects.resolve(f"refs/remotes/{self.remote.name}/{self.binding.branch}")):
+            if not cloned:
                 raise
-            self.remote.note(tip)
-            return tip
+            if not self.objects.resolve(self.ref):
+                self.remote.note(cloned)
+
+    def _bring_index_to_tip(self) -> Index:
+        """Called with the index's lock held."""
+        stamp = self.stamp()  # before the tip is read: if the ref moves in between, the next call notices
+        return self._mirror.at(stamp) or self._mirror.bring_to(self.tip(), stamp)
 
     def _index(self) -> Index:
         """At the tip."""
         if index := self._mirror.at(self.stamp()):
             return index
-        with self.writing():
-            stamp = self.stamp()  # before the tip is read: if the ref moves in between, the next call notices
-            return self._mirror.bring_to(self._tip(), stamp)
+        with self.site.locked(_INDEX_LOCK):
+            return self._bring_index_to_tip()
 
     @contextmanager
     def read(self) -> Iterator[View]:
         """The shared state as this clone last saw it. Do nothing slow inside: other threads wait."""
+        self._meet_remote()
         with self._lock, self._mirror.guarded(), transaction(index := self._index(), "BEGIN"):
             yield View(index, self.objects, index.head()[0], self.clock())
 
     @contextmanager
     def _drafting(self) -> Iterator[tuple[Index, View]]:
-        with self.writing(), self._mirror.guarded(), transaction(index := self._index(), "BEGIN IMMEDIATE"):
-            yield index, View(index, self.objects, index.head()[0], self.clock())
+        self._meet_remote()
+        with self._lock, self.site.locked(_INDEX_LOCK), self._mirror.guarded():
+            index = self._bring_index_to_tip()
+            with transaction(index, "BEGIN IMMEDIATE"):
+                yield index, View(index, self.objects, index.head()[0], self.clock())
 
     @contextmanager
     def draft(self) -> Iterator[View]:
@@ -134,12 +146,22 @@ class Store:
         if self.remote is None:
             return False
         moved = self.remote.has_moved()
-        with self.writing():
-            if moved:
+        if moved:
+            with self.writer.held(paced=False):
                 self.remote.fetch()
-            if self.may_follow():
-                self.follow()
+        if self.may_follow():
+            self.follow()
         return moved
+
+    def glance(self) -> None:
+        """`refresh` for a reader, who waits only a moment. Raises `Stalled` if that was not enough."""
+        if self.remote is None:
+            return
+        with self.patience.limited(GLANCE):
+            if self.writer.transfer()[1] > TELL_SECONDS:
+                with self.writer.held(paced=False):  # raises at once, unless that writer has died
+                    pass
+            self.refresh()
 
     def transact(self, change: Callable[[View], T], *, adopt: Entries | None = None, fresh: bool = False) -> T:
         """Call `change` on the tip and publish what it wrote as one commit; after a lost race, call it again.
@@ -148,50 +170,76 @@ class Store:
         is asked, unless the caller says that its view is `fresh`. `adopt` names the files of the author's checkout
         whose content the change takes in.
         """
-        deadline, losses = time.monotonic() + _RACE_SECONDS, 0
-        while time.monotonic() < deadline:
+        losses, prunes, lost_at = 0, 0, None
+        while lost_at is None or time.monotonic() - lost_at < self.patience.limits.races:
             with self.writing():
                 self.mend()
                 try:
-                    with self._drafting() as (index, draft):
-                        result = change(draft)
-                        if self._publish(index, draft, adopt or {}):
-                            return result
+                    result, is_published = self._attempt(change, adopt)
                 except Moved:
-                    losses, fresh = losses + 1, True
+                    losses, fresh, lost_at = losses + 1, True, lost_at or time.monotonic()
+                except Pruned:
+                    prunes += 1
+                    if prunes == anchors.ATTEMPTS:
+                        raise
+                    self._store_again(adopt or {})
+                except NoBranch:
+                    raise
                 except (BadInput, NotYourTurn):
                     if fresh or not self.refresh():
                         raise
                     fresh = True
                 else:
-                    if fresh or not self.refresh():
+                    if is_published or fresh or not self.refresh():
                         return result
                     fresh = True
             time.sleep(random.uniform(0, min(0.2, 0.004 * losses**2)) if losses > 1 else 0)
         raise Busy(f"The branch {self.binding.branch} keeps moving.", "Try again.")
 
-    def _publish(self, index: Index, draft: View, adopt: Entries) -> bool:
+    def _store_again(self, adopt: Entries) -> None:
+        worktree.hashed(Git.at(self.checkout.site() or self.site), adopt)
+
+    def _attempt(self, change: Callable[[View], T], adopt: Entries | None) -> tuple[T, bool]:
+        """The result, and whether there was anything to publish."""
+        with ExitStack() as drafting:
+            index, draft = drafting.enter_context(self._drafting())
+            result = change(draft)
+            step = self._step(draft, adopt or {})
+            if step is None:
+                return result, False
+            if self._follower:
+                drafting.close()  # others use the index during the push
+            self._publish(index, step)
+        return result, True
+
+    def _step(self, draft: View, adopt: Entries) -> Step | None:
+        """The draft as a commit that is whole, and that no gc can harm."""
         changes = draft.changes() if draft.is_written else {}
         if not changes and not adopt:
-            return False
+            return None
+        if adopt:  # as the author saved them, which the commit may not have
+            anchors.hold(self.objects, _HELD_EDITS, draft.commit, {**self.adopted(), **adopt})
         commit = draft.commit
         if changes:
             tree = self.objects.edit(draft.root, {path: new for path, (_, new) in changes.items()})
             commit = self.objects.commit(tree, draft.commit, draft.message(), draft.now)
-        step = Step(draft.commit, commit, changes, adopt)
+            anchors.anchor(self.objects, _HELD_COMMIT, commit, draft.commit)
+        return Step(draft.commit, commit, changes, adopt)
+
+    def _publish(self, index: Index, step: Step) -> None:
         if self._follower is None:
             self.checkout.advance(step)
         elif not self._follower.push(step):
             raise Moved
         # The commit stands, whatever happens from here on.
         with suppress(sqlite3.Error, OSError, CoveyError):
-            stamp = self.stamp()
-            index.set_head(commit, stamp if self.objects.resolve(self.ref) == commit else "")
-            index.db.execute("COMMIT")
-            if self._follower and (adopt or self.may_follow()):
+            if self._follower is None:
+                stamp = self.stamp()
+                index.set_head(step.new, stamp if self.objects.resolve(self.ref) == step.new else "")
+                index.db.execute("COMMIT")
+            elif step.adopted or self.may_follow():
                 self._followed = time.monotonic()
                 self._follower.follow(step)
-        return True
 
     def mend(self) -> None:
         """Finish what a crash interrupted, and restore what a commit from a stale index undid."""
@@ -212,7 +260,7 @@ class Store:
         return ""
 
     def _mend_checkout(self) -> None:
-        with suppress(Moved):
+        with suppress(Moved, Pruned):
             if undone := self.checkout.mend():
                 self._restore(undone)
 
@@ -220,6 +268,7 @@ class Store:
         root = self.objects.root(tip := self.checkout.tip())
         message = f"[{DISPATCHER}] restore what a commit from a stale index undid\n\n{history.TRAILER} {tip[:16]}\n"
         commit = self.objects.commit(self.objects.edit(root, undone), tip, message, self.clock())
+        anchors.anchor(self.objects, _HELD_COMMIT, commit, tip)
         changes = {path: (self.objects.entry(root, path), entry) for path, entry in undone.items()}
         self.checkout.advance(Step(tip, commit, changes, undone))
 
@@ -231,10 +280,18 @@ class Store:
         return not self.is_hurried() or time.monotonic() - self._followed >= FOLLOW_SECONDS
 
     def follow(self) -> str:
-        """Fast-forward the author's branch to the remote's. Returns why it cannot, and what to run."""
+        """Fast-forward the author's branch to the remote's. Returns why it cannot, and what to run.
+
+        It does not wait long for another writer, since that one will do it.
+        """
         if self._follower is None:
             return ""
-        with self.writing():
+        with ExitStack() as stack:
+            try:
+                with self.patience.limited(GLANCE):
+                    stack.enter_context(self.writer.held(paced=False))
+            except Stalled:
+                return ""
             self._followed = time.monotonic()
             return self._mend_with(self._follower) or self._follower.follow(None)
 

@@ -1,0 +1,46 @@
+"""Finishing, in a process of its own, the transfer that a command would not wait for."""
+
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from covey.errors import CoveyError
+from covey.store.site import Site, try_lock
+
+
+def _lock(site: Site) -> IO[bytes] | None:
+    site.state.mkdir(exist_ok=True)
+    return try_lock(site.state / "background")
+
+
+def start(site: Site) -> None:
+    """Unless one is at work. It ends once the remote has answered or has been given up."""
+    with suppress(OSError):
+        lock = _lock(site)
+        if lock is None:
+            return
+        with lock:
+            child = subprocess.Popen(
+                [sys.executable, "-m", __name__, site.root],
+                cwd="/",  # Python imports from its current folder, and roles write to the workspace
+                stdin=lock,  # which passes the lock on
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        threading.Thread(target=child.wait, daemon=True).start()
+
+
+def _main(root: Path) -> None:
+    from covey.engine.workspace import Workspace
+
+    with suppress(CoveyError), Workspace(root) as workspace:
+        workspace.store.refresh()
+        workspace.replay()
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]))

@@ -1,0 +1,98 @@
+"""One writer at a time in a clone, and reads that do not wait for its transfers."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO
+
+from covey.errors import Stalled
+from covey.store.pace import Pace
+from covey.store.patience import Patience
+from covey.store.site import Site, identity, peek, try_lock
+
+
+class WriterLock:
+    """The system frees it when its holder dies. During a transfer, its file says what the holder is doing."""
+
+    def __init__(self, site: Site, patience: Patience) -> None:
+        self._path, self._patience = site.state / "lock", patience
+        self.reading = threading.RLock()
+        """Held by the thread that uses the index. A writer holds it too, except during a transfer."""
+        self.pace: Pace | None = None
+        """Set by a dispatcher."""
+        self._file: IO[bytes] | None = None
+        self._owner: int | None = None
+
+    @contextmanager
+    def held(self, *, paced: bool = True) -> Iterator[None]:
+        """It nests. A writer that will not push need not be `paced`."""
+        if self._owner == threading.get_ident():
+            yield
+            return
+        file = self._acquire(paced)
+        self._file, self._owner = file, threading.get_ident()
+        try:
+            yield
+        finally:
+            self._file = self._owner = None
+            file.close()
+            self.reading.release()
+
+    def _is_in_gap(self) -> bool:
+        return self.pace is not None and time.monotonic() < self.pace.gap_ends and not self._patience.is_parting
+
+    def _try(self) -> IO[bytes] | None:
+        self._path.parent.mkdir(exist_ok=True)
+        file = try_lock(self._path)
+        if file and file.tell():  # its last holder died in a transfer
+            file.truncate(0)
+        return file
+
+    def _acquire(self, paced: bool) -> IO[bytes]:
+        began = time.monotonic()
+        while True:
+            self.reading.acquire()
+            file = None
+            try:
+                is_in_gap = paced and self._is_in_gap()
+                file = None if is_in_gap else self._try()
+            finally:
+                if file is None:
+                    self.reading.release()
+            if file:
+                return file
+            waited = time.monotonic() - began
+            if not is_in_gap:
+                self._go_on_waiting(waited)
+            time.sleep(0.002 if waited < 1 else 0.02)
+
+    def transfer(self) -> tuple[str, float]:
+        """What the holder is doing on the network, if anything, and for how many seconds."""
+        doing, found = peek(self._path).decode(errors="replace"), identity(self._path)
+        return doing, time.time() - found[1] / 1e9 if doing and found else 0.0
+
+    def _go_on_waiting(self, waited: float) -> None:
+        limits = self._patience.limits
+        doing, age = self.transfer()
+        other = f"another covey in this clone, which is {doing or 'writing'}"
+        if waited > limits.writer or age > limits.other_transfer or (self._patience.has_run_out and waited > 0.2):
+            raise Stalled(f"covey did not wait for {other}.")
+        self._patience.tell(f"Waiting for {other}.", waited)
+
+    @contextmanager
+    def transferring(self, doing: str) -> Iterator[None]:
+        """Lets other threads read meanwhile. The caller has no transaction open on the index."""
+        file = self._file
+        if file is None or self._owner != threading.get_ident():
+            yield
+            return
+        with suppress(OSError):  # the disk is full
+            os.write(file.fileno(), doing.encode(errors="replace"))
+        self.reading.release()
+        try:
+            yield
+        finally:
+            self.reading.acquire()
+            file.truncate(0)
