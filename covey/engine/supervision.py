@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from datetime import datetime, timedelta
 
-from covey.engine import handover, takeback
+from covey.engine import handover, takeback, withdrawal
 from covey.engine.crew import ending_line
 from covey.engine.presence import has_died
 from covey.engine.workspace import Workspace
@@ -44,6 +44,7 @@ def supervise(
             due.append(deadline or workspace.now() + _LIVENESS)
         if isinstance(ended, Turn):
             say(ending_line(ended))
+    withdrawal.settle(workspace, say)
     return min(due, default=None)
 
 
