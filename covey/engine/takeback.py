@@ -14,6 +14,7 @@ from covey.protocol.shelf import Conflict
 from covey.protocol.snapshot import Draft
 from covey.protocol.times import show_duration
 from covey.protocol.turn import Result, Turn
+from covey.protocol.usage import Usage
 
 _REMEMBERED = 200
 
@@ -66,6 +67,8 @@ def after_death(workspace: Workspace, turn: Turn, why: str = "Its runner died.")
     if finished:
         with suppress(Fenced, Unread, Conflict, Obstructed):
             ended = workspace.transact(lambda draft: landing.land(draft, turn, finished, gated=turn.runtime.is_model))
+    if usage is None and turn.runtime.is_model:
+        usage = Usage()  # no request of its run had ended, so its share of the day's cap is not charged
     lost = Ending(result=Result.LOST, summary=why, usage=usage, kept=kept)
     ended = ended or workspace.transact(lambda draft: landing.give_up(draft, turn, lost))
     landing.forget(workspace, turn)
