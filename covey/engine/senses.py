@@ -78,7 +78,7 @@ class Senses:
             paths = pickup.touched({*heard, *layout.FILES})
             if not self._scanned <= now < self._scan_at or len(paths) > _MOST_PATHS:
                 started = time.monotonic()
-                heard = pickup.take(EVERYTHING, patient=patient)
+                heard = pickup.take(EVERYTHING, patient=patient, at_once=not patient)
                 pause = max(_SCAN_SECONDS, min(time.monotonic() - started, 0.15) * _SCAN_SHARE)
                 self._scanned, self._scan_at = now, now + timedelta(seconds=pause)
             else:

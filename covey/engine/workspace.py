@@ -119,12 +119,16 @@ class Workspace:
         patience: float = PATIENCE,
     ) -> T:
         """One commit, or none if nothing changed. `change` may be called several times and must only use its draft."""
+        from covey.engine.screen import CommitScreen
         from covey.protocol import settling, strays
 
         in_the_way: list[str] = []
+        passed: dict[str, bytes | None] = {}  # files with lines that wait, as they were before this commit
 
         def whole(draft: View) -> T:
-            draft.in_the_way = in_the_way
+            draft.in_the_way, draft.beside = in_the_way, set(passed)
+            draft.screen = screen = CommitScreen(draft, self.root)
+            passed.update({path: draft.read(path) for path in passed})
             if adopt is None:  # an edit may be what mends a broken covey.yaml
                 _ = draft.team.config
             with suppress(BadInput):
@@ -133,12 +137,16 @@ class Workspace:
             draft.set_aside()
             result = change(draft)
             settling.settle(draft)
+            screen.refuse_files(draft)
             return result
 
         deadline, told, picked = time.monotonic() + patience, False, set[str]()
         while True:
             try:
-                return self.store.transact(whole, adopt=adopt, fresh=fresh)
+                result = self.store.transact(whole, adopt=adopt, fresh=fresh)
+                if passed:
+                    self.pickup.carry(passed)
+                return result
             except Obstructed as error:
                 paths = {path for path in error.paths if is_protocol(path)}
                 if paths != set(error.paths):
@@ -149,6 +157,9 @@ class Workspace:
                 if adopt is None and paths - picked:
                     picked |= paths
                     self.pickup.take(paths, forced=True)
+                    continue
+                if held := (paths & self.pickup.held.keys()) - passed.keys():
+                    passed |= dict.fromkeys(held)
                     continue
                 raise _EditInTheWay(
                     " ".join(self.pickup.left_alone.get(path, str(error)) for path in sorted(paths))
@@ -188,7 +199,8 @@ class Workspace:
         patient = patient or thorough
         with suppress(Offline if patient else Busy), self._waiting_as(PATIENT if patient else FILING):
             self.replay(patience=PATIENCE if patient else 0)
-            anchors.persist(lambda: self.pickup.take(EVERYTHING if thorough else self.pickup.affordable()))
+            paths = EVERYTHING if thorough else self.pickup.affordable()
+            anchors.persist(lambda: self.pickup.take(paths, at_once=thorough))
         for problem in self.pickup.left_alone.values() if wait else ():
             self.warn(problem)
 
@@ -210,10 +222,12 @@ class Workspace:
         except (NoBranch, _EditInTheWay):
             raise
         except Busy as error:
+            from covey.engine import screen
+
             with self.store.draft() as draft:
                 self._apply_waiting(draft, pending.waiting(self.store))
                 new = [filing.apply(draft) for filing in filings]
-                pending.add(self.store, [msgspec.json.encode(filing) for filing in filings])
+            screen.queue(self, filings)
             self._go_on_in_background(error)
             self.warn(f"{error} It is kept here, and goes out with the next command or dispatcher that gets through.")
             return Filed(new, True)

@@ -66,7 +66,7 @@ class Follower:
                     f"Your {branch} has commits that {name} lacks, and covey never pushes yours. "
                     f"Run `git pull --rebase --autostash {name} {branch} && git push {name} {branch}`."
                 )
-            self._checkout.advance(Step(local, tip, changes, self._unchanged(adopted)))
+            self._checkout.advance(Step(local, tip, changes, self._unchanged(adopted, tip)))
         except Moved:
             return ""
         except (Obstructed, Busy, GitFailed, OSError) as error:
@@ -78,7 +78,12 @@ class Follower:
     def behind(self, why: Exception) -> str:
         return f"Your checkout is behind {self._remote.name}/{self._remote.branch}. {why}"
 
-    def _unchanged(self, adopted: Entries) -> Entries:
-        site = self._checkout.site()
+    def _unchanged(self, adopted: Entries, tip: str) -> Entries:
+        """Those whose files are still as they were taken in, or that the step need not write."""
+        site, root = self._checkout.site(), self._objects.root(tip)
         files = worktree.hashed(Git.at(site), adopted) if site and adopted else {}
-        return {path: adopted[path] for path, file in files.items() if worktree.same(file, adopted[path])}
+        same = {path for path, file in files.items() if worktree.same(file, adopted[path])}
+        current = [path for path in files.keys() - same if adopted[path] == self._objects.entry(root, path)]
+        if site and current:
+            same |= {found.path for found in worktree.status(Git.at(site), current) if not found.staged}
+        return {path: adopted[path] for path in same}

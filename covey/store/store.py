@@ -215,6 +215,7 @@ class Store:
     def _step(self, draft: View, adopt: Entries) -> Step | None:
         """The draft as a commit that is whole, and that no gc can harm."""
         changes = draft.changes() if draft.is_written else {}
+        adopt = {**adopt, **{path: draft.entry(path) for path in draft.beside}}
         if not changes and not adopt:
             return None
         if adopt:  # as the author saved them, which the commit may not have

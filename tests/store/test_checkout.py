@@ -7,7 +7,7 @@ import pytest
 from covey.errors import Busy, Obstructed
 from covey.operations import status
 from covey.store.git import GitFailed
-from tests.support.store import WORK, Gate, age, hook, put
+from tests.support.store import WORK, Gate, age, put
 from tests.support.team import git, settle, until
 
 
@@ -122,7 +122,8 @@ def test_a_foreign_lock_is_waited_for_and_never_deleted(make_team, name):
 def test_the_author_cannot_commit_while_the_files_change(make_team):
     team = make_team({})
     attempt = "unset GIT_INDEX_FILE; git -c user.name=A -c user.email=a@b commit --allow-empty -m Between 2> ../said"
-    hook(team.root / ".git", "post-index-change", f'rm "$0"; {attempt}')
+    team.write(".git/info/attributes", "file filter=meddling\n")
+    team.git("config", "filter.meddling.smudge", f"({attempt}) < /dev/null >&2; cat")
     put(team, {"file": "text\n"})
     assert "index.lock" in team.read("../said") and team.subjects() == ["Start", "[T] file"]
 

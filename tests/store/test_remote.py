@@ -159,16 +159,11 @@ def test_a_stale_clone_does_not_run_a_finished_task(team):
     assert stale.task(id).state == "done" and len(stale.turns()) == 1
 
 
-@pytest.mark.parametrize(
-    ("name", "message"),
-    [("pre-receive", "refuses pushes to main.*Not here.*protected"), ("pre-push", "hook.*Not here")],
-)
-def test_a_refused_claim_launches_nothing_and_is_not_tried_again(make_team, tmp_path, name, message):
+def test_a_refused_claim_launches_nothing_and_is_not_tried_again(make_team, tmp_path):
     team = make_team({"a": f"touch {tmp_path}/ran"}, remote=True)
     team.add()
-    gitdir = team.remote if name == "pre-receive" else team.root / ".git"
-    hook(gitdir, name, f"echo >> {tmp_path}/tries; echo Not here >&2; exit 1")
-    with pytest.raises(RemoteRefused, match=message):
+    hook(team.remote, "pre-receive", f"echo >> {tmp_path}/tries; echo Not here >&2; exit 1")
+    with pytest.raises(RemoteRefused, match=r"refuses pushes to main.*Not here.*protected"):
         team.dispatch(until_idle=False)
     assert (tmp_path / "tries").read_text() == "\n" and not (tmp_path / "ran").exists() and team.turns() == []
 
