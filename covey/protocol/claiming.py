@@ -10,7 +10,6 @@ from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import State, Task
 from covey.protocol.text import fold, new_id, quoted
-from covey.protocol.times import stamp
 from covey.protocol.turn import Result, Turn, last_ended, open_turns
 from covey.protocol.usage import Usage
 
@@ -40,14 +39,7 @@ def standing(snapshot: Snapshot, role: Role) -> Role | str:
 
 
 def explain(hold: holds.Hold) -> str:
-    name = f"{hold.role}'s fallback" if hold.fallback else hold.role or "The team"
-    until = hold.until and stamp(hold.until)
-    return {
-        Why.PAUSED: f"{name} is paused. `covey resume` lifts that.",
-        Why.LIMITED: f"{name} has to wait and goes on by itself at {until}. {hold.body}",
-        Why.REJECTED: f"{name} is stopped: {hold.body} Mend that, then run `covey resume {hold.role}`.",
-        Why.ABSENT: f"{name} did not finish in time. Its tasks wait for its next `covey ja {hold.role}`.",
-    }[hold.why].strip()
+    return f"{holds.cause(hold)} {holds.remedy(hold)}".strip()
 
 
 def picks(snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True) -> Iterator[Pick]:

@@ -7,6 +7,7 @@ from covey.protocol.layout import LEDGER
 from covey.protocol.record import Facets, Record
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.text import fold, one_line
+from covey.protocol.times import stamp
 
 EVERYONE = ""
 _SHORTEST_RETRY = timedelta(seconds=15)
@@ -42,8 +43,28 @@ def active(snapshot: Snapshot) -> list[Hold]:
     return [hold for hold in snapshot.find(Hold) if hold.until is None or hold.until > snapshot.now]
 
 
+def cause(hold: Hold) -> str:
+    name = f"{hold.role}'s fallback" if hold.fallback else hold.role or "The team"
+    until = hold.until and stamp(hold.until)
+    return {
+        Why.PAUSED: f"{name} is paused.",
+        Why.LIMITED: f"{name} has to wait and goes on by itself at {until}. {hold.body}",
+        Why.REJECTED: f"{name} is stopped: {hold.body}",
+        Why.ABSENT: f"{name} did not finish in time.",
+    }[hold.why].strip()
+
+
+def remedy(hold: Hold) -> str:
+    return {
+        Why.PAUSED: "`covey resume` lifts that.",
+        Why.LIMITED: "",
+        Why.REJECTED: f"Correct that, then run `covey resume {hold.role}`.",
+        Why.ABSENT: f"Its tasks wait for its next `covey ja {hold.role}`.",
+    }[hold.why]
+
+
 def _id(role: str, why: Why, fallback: bool) -> str:
-    return "-".join(filter(None, (why, "fallback_of" * fallback, fold(role))))
+    return "-".join(filter(None, (why, "fallback_of" if fallback else "", fold(role))))
 
 
 def impose(draft: Draft, role: str, why: Why, text: str, until: datetime | None = None, fallback: bool = False) -> Hold:

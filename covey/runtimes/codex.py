@@ -60,6 +60,7 @@ class Codex(Headless):
         self._replying = False
         self._asking = False
         """Whether a request may be under way."""
+        self._server_counts = True
         self._answered = False
         """Whether the model has said anything since a request was last counted."""
         env |= picked(["CODEX_CA_CERTIFICATE"], os.environ) | {"CODEX_HOME": str(self.folder)}
@@ -111,7 +112,8 @@ class Codex(Headless):
             case {"type": "event_msg", "payload": {"type": "token_count", "info": dict()}} if not self.steps:
                 self.stop(Outcome(End.REJECTED, "This Codex does not report each request's usage. Update it."))
             case {"type": "event_msg", "payload": {"type": "token_count"}} if self._answered:
-                self._count(Usage(requests=1))  # the server reported no usage
+                self._server_counts = False
+                self._count(Usage(requests=1))
             case {"type": "token_usage_record", "payload": {"usage": tokens} as payload}:
                 self._asking = False
                 usage = Usage(
@@ -122,6 +124,12 @@ class Codex(Headless):
                     cache_write=tokens.get("cache_write_input_tokens", 0),
                 )
                 self._count(usage, payload.get("model"))
+
+    def on_tools_done(self) -> None:
+        """That a reply came with no usage shows only once the next request is sent. So it is expected from then on."""
+        self.reported()
+        if self._answered and not self._server_counts:
+            self._count(Usage(requests=1))
 
     def _count(self, usage: Usage, model: str | None = None) -> None:
         self._replying = self._answered = False

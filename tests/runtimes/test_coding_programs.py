@@ -133,7 +133,7 @@ def test_a_usage_limit_gives_its_reset_time(program, start):
 
 @pytest.mark.parametrize(
     ("status", "end"),
-    [(401, End.REJECTED), (404, End.REJECTED), (429, End.LIMITED), (500, End.LIMITED), (400, End.FAILED)],
+    [(401, End.REJECTED), (404, End.REJECTED), (429, End.LIMITED), (500, End.LIMITED), (400, End.REJECTED)],
 )
 def test_the_providers_errors_are_told_apart(start, status, end):
     assert start(error(status)).send().end is end

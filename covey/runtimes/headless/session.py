@@ -113,6 +113,10 @@ class Headless(ABC):
     def before_tool(self, name: str, arguments: Json) -> Json:
         return {}
 
+    def on_tools_done(self) -> None:
+        """Called in the `after_tools` hook, before the step's usage is waited for."""
+        return
+
     def send(self, prompt: str) -> Outcome:
         if self.wiring.problem:
             return Outcome(End.REJECTED, self.wiring.problem)
@@ -273,6 +277,7 @@ class Headless(ABC):
         return self.before_tool(name, arguments)
 
     def _after_tools(self) -> Json:
+        self.on_tools_done()
         overdue = process.after(_REPORT_SECONDS)
         while not self.reported() and not overdue():
             self.state.wait(0.005)
