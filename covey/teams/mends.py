@@ -1,13 +1,21 @@
 """Faults in a workspace's own files that `covey upgrade` mends. Cheap enough to ask at every start."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
+from covey.protocol import frontmatter, yamltext
+from covey.protocol.layout import CONFIG, ROLES
+from covey.protocol.settings.role import role_name
 from covey.protocol.snapshot import Snapshot
+from covey.protocol.text import BOM
+from covey.teams.casting import needs_zero_price
+from covey.teams.files import with_settings
 
 REMEDY = "`covey upgrade` mends that."
+_UNPRICED = "runs on a local server and has no `price:`, so it counts against the caps at the assumed price."
 
-_FAULTY_LINES: tuple[tuple[str, bytes, str], ...] = ()
+_FAULTY_PIECES: tuple[tuple[str, bytes, str], ...] = ()
 """A shipped file, a piece that an earlier version of it had, and what goes wrong because of it."""
 
 
@@ -19,6 +27,31 @@ class Mend(NamedTuple):
 
 
 def due(snapshot: Snapshot) -> Iterator[Mend]:
-    for path, piece, fault in _FAULTY_LINES:
+    for path, piece, fault in _FAULTY_PIECES:
         if piece in (snapshot.read(path) or b""):
             yield Mend(path, f"{path} {fault}")
+    team = snapshot.team
+    paths = {role_name(path): path for path in snapshot.files(ROLES)}
+    for role in team.roles:
+        path = paths[role.name]
+        if needs_zero_price(role):
+            yield Mend(path, f"{role.name} {_UNPRICED}", partial(with_settings, path=path, fields={"price": 0}))
+        if role.fallback and needs_zero_price(role.fallback):
+            yield Mend(path, f"The fallback of {role.name} {_UNPRICED}", partial(_free_fallback, path))
+    if team.config.triage and needs_zero_price(team.config.triage.engine):
+        yield Mend(CONFIG, f"Triage {_UNPRICED}", _free_triage)
+
+
+def _free_fallback(path: str, text: str) -> str:
+    document = frontmatter.split(text, path)
+    return document._replace(head=_with_zero_price(document.head, path, "fallback")).text()
+
+
+def _free_triage(text: str) -> str:
+    start = BOM if text.startswith(BOM) else ""
+    return start + _with_zero_price(text.removeprefix(BOM), CONFIG, "triage")
+
+
+def _with_zero_price(text: str, path: str, section: str) -> str:
+    settings = {yamltext.key_name(key): value for key, value in yamltext.parse(text, path).data.items()}
+    return yamltext.update(text, path, {section: settings[section] | {"price": 0}})

@@ -12,7 +12,7 @@ from covey.errors import BadInput
 from covey.operations import init as founding
 from covey.operations import upgrade
 from covey.operations.upgrade import FileState
-from covey.teams import Template, files, originals
+from covey.teams import Template, files, mends, originals
 from covey.teams.casting import Wish
 from tests.support.team import COVEY, Team
 
@@ -161,3 +161,18 @@ def test_the_command_shows_the_changes_and_commits_only_on_a_yes(outdated):
     os.close(keys), os.close(terminal)
     assert book.read(ROLE).endswith(last)
     assert "up to date" in book.covey("upgrade", "--yes").stdout
+
+
+def test_local_servers_are_made_free_and_dispatch_and_doctor_say_so(make_team):
+    local = {"runtime": "openai", "model": "qwen3", "base_url": "http://127.0.0.1:1/v1"}
+    hosted = local | {"base_url": "https://models.example/v1"}
+    config = "triage:\n  model: qwen3\n  base_url: http://localhost:1/v1\n"
+    team = make_team({"near": local, "far": hosted | {"fallback": local}}, config)
+    for said in (team.covey("dispatch", "--until-idle"), team.covey("doctor", code=None)):
+        assert "near runs on a local server" in said.stdout + said.stderr
+        assert "`covey upgrade`" in said.stdout + said.stderr
+    assert run(team) == dict.fromkeys(("roles/near.md", "roles/far.md", "covey.yaml"), FileState.MERGED)
+    with team.ws.read() as snapshot:
+        near, far, triage = snapshot.team.role("near"), snapshot.team.role("far"), snapshot.team.config.triage
+        assert far.price is None and near.price == far.fallback.price == triage.price and near.price.input == 0
+        assert list(mends.due(snapshot)) == []
