@@ -12,9 +12,14 @@ _ROLE_KIND = ("runtime", "writes")
 """These decide who else is confined."""
 
 
+def is_restricted(role: Role) -> bool:
+    """Whether the role's files must never run with the user's rights."""
+    return role.sandbox is not False and (role.runtime.is_model or bool(role.sandbox))
+
+
 def refusal(change: Change, role: Role) -> str:
     """Why the role may not make this change, although its `writes` covers the file."""
-    if role.sandbox is False or not (role.runtime.is_model or role.sandbox):
+    if not is_restricted(role):
         return ""
     if change.path != CONFIG and not role_name(change.path):
         return ""
