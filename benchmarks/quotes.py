@@ -16,7 +16,10 @@ from covey.shipped import shipped
 _COMMON = "nie to się w i na że z a jak do tak ja było był była no ale o co tam już po my on ona bo mnie tylko potem"
 _SYLLABLES = "ba bie cho czy da dzie go ja ka kró le ła ma mię na nie o pa po prze ra rzą sta szy ści ta wa wie za żo"
 _ENDINGS = ("", "ł", "ła", "li", "my", "ch", "mi", "ć", "go", "j", "m", "ną")
+_SPEAKERS = ("Marta", "Zofia")
 _MARKS = ("„{}”", "«{}»", '"{}"')
+_SENTENCE_ENDS = (2, 11, 24, 33)
+"""Quotations are cut after these words of an utterance, so that no cut drops a negation from its clause."""
 
 
 class Result(NamedTuple):
@@ -39,6 +42,7 @@ def _speech(chance: random.Random, size: int) -> list[list[str]]:
     while written < size:
         said = chance.choices(vocabulary, cum_weights=weights, k=chance.randint(8, 90))
         said = [word + chance.choice(",,,..?") if chance.random() < 0.15 else word for word in said]
+        said = [word.rstrip(",.?") + "." if n in _SENTENCE_ENDS else word for n, word in enumerate(said)]
         utterances.append(
             [
                 word.capitalize() if before[-1] in ".?" else word
@@ -52,7 +56,7 @@ def _speech(chance: random.Random, size: int) -> list[list[str]]:
 def _transcript(utterances: list[list[str]], suffix: str) -> str:
     parts, cue = ["WEBVTT\n\n" if suffix == "vtt" else ""], 0
     for n, said in enumerate(utterances):
-        speaker = ("Marta", "Redaktor")[n % 2]
+        speaker = _SPEAKERS[n % 2]
         lines = [" ".join(said[start : start + 12]) for start in range(0, len(said), 12)]
         if suffix in ("md", "txt"):
             label = f"**{speaker}:**" if suffix == "md" else f"[00:{n // 60 % 60:02}:{n % 60:02}] {speaker.upper()}:"
@@ -78,15 +82,15 @@ def generate(root: Path, quotations: int, size: int) -> set[int]:
         batch, suffix = utterances[len(used) : len(used) + 200], ("md", "txt", "srt", "vtt")[len(used) // 200 % 4]
         written += (root / f"zapisy/{len(used):05}.{suffix}").write_bytes(_transcript(batch, suffix).encode())
         used += batch
+    long_enough = [(_SPEAKERS[n % 2], said) for n, said in enumerate(used) if len(said) >= 40]
     lines, wrong = [], set()
-    for n, said in enumerate(
-        chance.sample([said for said in used if len(said) >= 40 and said[24].lower() != "nie"], quotations)
-    ):
-        quoted = [*said[3:12], "[…]", *said[25:34]] if n % 4 == 0 else said[5 : chance.randint(13, 40)]
+    for n, (speaker, said) in enumerate(chance.sample(long_enough, quotations)):
+        quoted = [*said[3:12], "[…]", *said[25:34]] if n % 4 == 0 else said[3 : chance.choice((12, 25, 34))]
         if n % 10 == 0:
             quoted[4] = "przeciwnie"
             wrong.add(2 * n + 1)
-        lines.append(f"Po latach wspominała to tak: {_MARKS[n % 3].format(' '.join(quoted))}. Potem zamilkła.\n\n")
+        marked = _MARKS[n % 3].format(" ".join(quoted))
+        lines.append(f"Po latach {speaker} wspominała to tak: {marked}. Potem zamilkła.\n\n")
     (root / "rozdzialy/01.md").write_text("".join(lines), encoding="utf-8")
     return wrong
 

@@ -22,6 +22,12 @@ _LONG_OPENING = 9
 _NAME_FOLLOWS = re.compile(r"\*\*| [A-ZĆŁŚŹŻ]| *[:(|—–]")
 _SENTENCE_START = re.compile(r"(?:\A|[.!?…:|—–„“\"«]|\n[ \t]*(?:\n|[-+*#>]+|\d+[.)]))[\s*_(\[”»]*\Z")
 _TITLE = re.compile(r"\b(?:ul|al|pl|dr|prof|ks|św|gen|im|mr|mrs|ms|st)\.\s\Z", re.IGNORECASE)
+_TRANSLATED = (
+    *("africa", "afrika", "america", "american", "amerika", "argentine", "california", "kalifornien", "canada"),
+    *("caucasus", "kaukasus", "colombia", "congo", "corsica", "jamaica", "kazakhstan", "kasachstan", "korea"),
+    *("lithuania", "mexico", "siberia", "sibirien", "syria", "tokyo", "ukraine", "vatican", "vatikan", "vietnam"),
+)
+"""English and German names of places that are a near miss of the Polish ones."""
 _SOUNDS = (
     ("rz", "z"),
     ("ch", "h"),
@@ -116,7 +122,7 @@ def near_misses(job: Job) -> Iterator[str]:
         return
     texts, unreadable = readable(job.evidence(settings.canon))
     yield from unreadable
-    canon = Canon(texts, settings.allow)
+    canon = Canon(texts, (*settings.allow, *_TRANSLATED))
     near = cache(canon.near)
 
     def scan(text: str) -> Iterable[Hit]:

@@ -1,16 +1,14 @@
 """Finding the quotations in a chapter, and splitting each at its omissions."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from covey.checks.changes import Hit
+from covey.checks.attribution import Attribution, attribution, carries_over, is_dialogue_tag, named
+from covey.checks.languages import SPEECH_VERB, languages_of, qualifier
+from covey.checks.sense import words
+from covey.checks.single_marks import single_marked
 from covey.protocol.settings.checks import Mark
-
-_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
-_PLAIN = str.maketrans({**dict.fromkeys("’‘ʼ`´", "'"), **dict.fromkeys("\xad\u200b\u200c\u200d\u2060\ufeff")})
-_NEGATIONS = frozenset(("nie", "nigdy", "ani", "bez", "not", "never", "cannot", "nor", "without", "nicht", "kein"))
 
 _NOT_PROSE = re.compile(
     r"\A---\n(?=\w[\w-]*:)(?s:.*?)\n(?:---|\.\.\.)$|^ {0,3}(```|~~~)(?s:.*?)^ {0,3}\1|<!--(?s:(?!<!--).)*?-->"
@@ -21,6 +19,7 @@ _NOT_PROSE = re.compile(
 )
 _SIGN = re.compile(r"[„“”«»\"‟]|,,(?=[\w\[(…])|\n[ \t>]*(?=\n)|\Z")
 _CLOSERS = {"„": '”“"', ",,": '”“"', "«": "»", "»": "«", '"': '"”', "“": '”"', "”": "”", "‟": "”"}
+_OPENERS, _CLOSING = "„“”«»\"‟'‘‚‛›‹", "“”«»\"'‘’›‹"
 _KINDS = {"„": Mark.LOW, ",,": Mark.LOW, "«": Mark.ANGLE, "»": Mark.ANGLE}
 _BLOCK = re.compile(r"^ {0,3}>.*\w.*(?:\n(?: {0,3}>.*\w.*|[^\W\d].*))*", re.MULTILINE)
 _ATTRIBUTION = re.compile(
@@ -33,13 +32,11 @@ _BREAK = re.compile(
     r"|(?<!\w)\[(?P<insertion>[^\[\]]{1,80})\](?!\w)"
 )
 _MAX_INSERTED_WORDS = 5
-_NARRATOR = re.compile(
-    r"\s[–—]\s(?:(?:\w+ ){0,2}(?:said|says|added|adds|recall|remember|explain|told|asked)|(?:tak )?(?:mówi|powiedzia|"
-    r"opowiada|wspomin|doda[jłw]|tłumacz|wyjaśni|przyzna|zapyta|pyta|odpar|odpowi|ciągn|kontynu|podkreśl|relacjon))"
-    r"[^–—]{0,80}\s[–—]\s"
-)
+_NARRATOR = re.compile(rf"\s[–—]\s((?:\w+ ){{0,2}}(?:{SPEECH_VERB.pattern})\b[^–—]{{0,80}})\s[–—]\s")
 """„Nie mieliśmy nic – mówi Marta – tylko mąkę”."""
-_HESITATION = re.compile(r"y{2,}|e{2,}|h?m{3,}|hmm?|u+m{2,}|u+h+m*|erm|um")
+_EDITED = re.compile(r"\[[^\[\]]+\]|\((?:…|\.\.\.)\)")
+_CONTEXT = 200
+"""How many characters of the narrator's are read on each side."""
 
 
 class Piece(NamedTuple):
@@ -48,41 +45,43 @@ class Piece(NamedTuple):
     words: tuple[str, ...]
     after_omission: bool = False
     """Otherwise only an editor's insertion, which may stand for a few words, lies before it."""
+    inserted_before: tuple[str, ...] = ()
+    inserted_after: tuple[str, ...] = ()
 
 
-def words(text: str) -> list[str]:
-    """Words without letter case, punctuation, typography or hesitations. Accents count: they tell words apart."""
-    bare = text.rstrip(",.?!")
-    if bare.isalpha() and "ʼ" not in bare and unicodedata.is_normalized("NFKC", bare):
-        found = [bare.lower()]
-    else:
-        found = _WORD.findall(unicodedata.normalize("NFKC", text.translate(_PLAIN)).lower())
-    return [word for word in found if not _HESITATION.fullmatch(word)]
-
-
-def is_negation(word: str) -> bool:
-    return word in _NEGATIONS or word.endswith("n't")
+class Quotation(NamedTuple):
+    start: int
+    end: int
+    text: str
+    """Fragments that a dialogue tag splits are joined with an omission."""
+    before: str
+    after: str
+    """The narrator's words on each side."""
+    speaker: Attribution | None
 
 
 def pieces(quotation: str) -> list[Piece]:
+    """Bracketed words that would reverse or limit the sense are not the editor's: they must have been said."""
     found: list[Piece] = []
     position, omitted = 0, False
+    earlier: tuple[str, ...] = ()
     text = re.sub(r"\\(?=[\[\]])", "", quotation)
     for gap in [*_BREAK.finditer(text), None]:
-        inserted = words(gap["insertion"] or "") if gap else []
-        if len(inserted) > _MAX_INSERTED_WORDS or any(map(is_negation, inserted)):
+        inserted = tuple(words(gap["insertion"] or "")) if gap else ()
+        languages = languages_of(words(text)) if inserted else []
+        if len(inserted) > _MAX_INSERTED_WORDS or any(qualifier(word, languages) for word in inserted):
             continue
         if said := words(re.sub(r"[\[\]]", "", text[position : gap.start() if gap else None])):
-            found.append(Piece(tuple(said), omitted))
-            omitted = False
+            found.append(Piece(tuple(said), omitted, earlier, inserted))
+            omitted, earlier = False, ()
         if gap:
-            position, omitted = gap.end(), omitted or bool(gap["omission"])
+            position, omitted, earlier = gap.end(), omitted or bool(gap["omission"]), earlier + inserted
     return found
 
 
 def uninterrupted(quotation: str) -> str:
     """Without the narrator's words between dashes."""
-    return _NARRATOR.sub(" ", quotation)
+    return _NARRATOR.sub(" ", quotation) if "–" in quotation or "—" in quotation else quotation
 
 
 def key(quotation: str) -> str:
@@ -90,16 +89,64 @@ def key(quotation: str) -> str:
     return " … ".join(" ".join(piece.words) for piece in pieces(quotation))
 
 
-def quotations(text: str, marks: Collection[Mark], min_words: int) -> Iterator[Hit]:
-    """Each quotation, with its text in `what`."""
+def quotations(text: str, marks: Collection[Mark], min_words: int) -> Iterator[Quotation]:
+    """Each quotation that is long enough, or that brackets show to be no scare quote."""
     prose = _NOT_PROSE.sub(lambda found: re.sub(".", " ", found[0]), text)
     spans = [(start, end) for start, end, kind in _marked(prose) if kind in marks]
+    if Mark.SINGLE in marks:
+        spans += single_marked(prose)
     if Mark.BLOCK in marks:
         spans = _with_blocks(prose, spans)
+    groups = _joined(prose, _outermost(spans))
+    speaker = None
+    for n, fragments in enumerate(groups):
+        start, end = fragments[0][0], fragments[-1][1]
+        previous_end = groups[n - 1][-1][1] + 1 if n else 0
+        next_start = groups[n + 1][0][0] if n + 1 < len(groups) else len(prose)
+        before = prose[max(previous_end, start - _CONTEXT) : start].rstrip(_OPENERS)
+        after = prose[end : min(next_start, end + _CONTEXT)].lstrip(_CLOSING).rstrip(_OPENERS)
+        texts = [" ".join(re.sub(r"(?m)^[ >]+", "", prose[first:last]).split()) for first, last in fragments]
+        said = " […] ".join(texts)
+        tag = prose[fragments[0][1] + 1 : fragments[1][0] - 1] if len(fragments) > 1 else after
+        carried = speaker if n and carries_over(before) else None
+        speaker = _speaker(before, texts[0], tag) or carried
+        length = sum(len(piece.words) for piece in pieces(said))
+        if length >= min_words or (length and any(map(_EDITED.search, texts))):
+            yield Quotation(start, end, said, before, after, speaker)
+
+
+def _speaker(before: str, said: str, after: str) -> Attribution | None:
+    narrator = _NARRATOR.search(said) if uninterrupted(said) != said else None
+    if narrator:
+        return attribution(before, "", f", {narrator[1]}")
+    credit = named(after.lstrip(" \n>")) if re.match(r"[\s>]*\n[ >*_]*(?:[—–―]|--?\s)", after) else None
+    in_block = re.search(r"(?m)^ {0,3}>[^\n]*\Z", before) or not before.rpartition("\n")[2]
+    return attribution(before, said, after) or (credit if in_block else None)
+
+
+def _outermost(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """A quotation inside another is checked as part of it."""
+    found: list[tuple[int, int]] = []
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if not found or end > found[-1][1]:
+            found.append((start, end))
+    return found
+
+
+def _joined(prose: str, spans: list[tuple[int, int]]) -> list[list[tuple[int, int]]]:
+    """The fragments of each quotation: “I was,” she said, “happy there.”"""
+    groups: list[list[tuple[int, int]]] = []
     for start, end in spans:
-        said = " ".join(re.sub(r"(?m)^[ >]+", "", prose[start:end]).split())
-        if sum(len(piece.words) for piece in pieces(said)) >= min_words:
-            yield Hit(start, end, key(said), said)
+        between = prose[groups[-1][-1][1] + 1 : start].rstrip(_OPENERS) if groups else ""
+        if prose[start : start + 1].islower():  # the sentence goes on, however the tag ends
+            between = re.sub(r"[.:](?=[\s–—]*\Z)", ",", between[:_CONTEXT])
+        elif groups and prose[groups[-1][-1][1] - 1] == ".":
+            between = ""
+        if 0 < len(between) < _CONTEXT and is_dialogue_tag(between):
+            groups[-1].append((start, end))
+        else:
+            groups.append([(start, end)])
+    return groups
 
 
 def _marked(prose: str) -> Iterator[tuple[int, int, Mark]]:
@@ -134,7 +181,7 @@ def _with_blocks(prose: str, spans: list[tuple[int, int]]) -> list[tuple[int, in
     """Add each paragraph of a block quote, without the line that names the speaker."""
     blocks = []
     for found in _BLOCK.finditer(prose):
-        marked = found[0].lstrip(" >*_").startswith(tuple(_CLOSERS))
+        marked = found[0].lstrip(" >*_").startswith((*_CLOSERS, *_OPENERS))
         first = found.start() + len(found[0]) - len(found[0].lstrip(" >*_")) + 1
         if not (marked and any(start == first for start, _ in spans)) and not _DASHED.match(found[0]):
             credit = _ATTRIBUTION.search(found[0], max(0, len(found[0]) - 120))

@@ -1,19 +1,22 @@
-"""The quotes check: each new quotation must stand in the transcripts."""
+"""The quotes check: each new quotation must stand in the transcripts, fairly cut and given to the one who said it."""
 
-import re
 import sys
 from collections.abc import Iterator
+from functools import cache
 
 from covey.checks.changes import Hit, as_text, introduced
-from covey.checks.quotations import is_negation, key, pieces, quotations, uninterrupted, words
+from covey.checks.fidelity import NOT_SAID, Sources
+from covey.checks.quotations import Quotation, key, pieces, quotations
 from covey.checks.script import Job, main, readable
-from covey.checks.transcripts import Transcripts
 from covey.protocol.layout import CONFIG
+from covey.protocol.permissions import selects
+from covey.protocol.settings.checks import CHAPTERS, PARATEXT
 
 _SHOWN_WORDS = 40
 _MAX_EXPLAINED = 60
 _REMEDY = (
-    "Copy the words exactly, and mark an omission as […]. Set a title in italics and dialogue with dashes. "
+    "Copy the words exactly, keep those that negate or limit them, and mark an omission as […]. "
+    "Set a title in italics and dialogue with dashes. "
     f"The author decides what counts as a quotation, under `quotes:` in {CONFIG}."
 )
 
@@ -22,54 +25,54 @@ def check(job: Job) -> Iterator[str]:
     settings = job.settings.quotes
     allowed = {key(text) for text in settings.allow}
 
-    def scan(text: str) -> list[Hit]:
-        return [hit for hit in quotations(text, settings.marks, settings.min_words) if hit.key not in allowed]
+    @cache
+    def quoted(text: str) -> dict[int, Quotation]:
+        found = quotations(text, settings.marks, settings.min_words)
+        return {quotation.start: quotation for quotation in found if not allowed or key(quotation.text) not in allowed}
+
+    def in_context(text: str) -> Iterator[Hit]:
+        """The narrator's words are part of the key: a change to them can make an old quotation false."""
+        for start, end, said, before, after, speaker in quoted(text).values():
+            yield Hit(start, end, repr((said, before[-60:], after[:60], speaker)), said)
 
     changes = job.changes(settings.files)
     _, unreadable = readable({change.path: change.after or b"" for change in changes})
     yield from unreadable
-    if not (new := introduced(changes, scan)):
+    if not introduced(changes, in_context):
         return
     checked = {change.path: as_text(change.after) for change in changes}
     texts, unreadable = readable(
         {path: data for path, data in job.evidence(settings.sources).items() if path not in checked}
     )
-    transcripts = Transcripts(texts)
-    misses = [(place, why) for place in new if (why := _fault(place.hit, checked[place.path], transcripts))]
-    for n, (place, why) in enumerate(misses):
-        yield f"{place.path}:{place.line}: {why}: „{_short(place.hit.what)}”"
-        if n < _MAX_EXPLAINED and (passage := transcripts.closest(pieces(place.hit.what))):
+    sources = Sources(texts, lambda: map(as_text, job.evidence(job.settings.names.canon).values()))
+
+    @cache
+    def chapters() -> Sources:
+        return Sources(readable(job.evidence([CHAPTERS]))[0], list)
+
+    def faulty(text: str) -> Iterator[Hit]:
+        for quotation in quoted(text).values():
+            why = sources.fault(quotation)
+            if why:
+                yield Hit(quotation.start, quotation.end, f"{why}: {key(quotation.text)}", why)
+
+    misses = []
+    for path, line, hit in introduced(changes, faulty):
+        quotation = quoted(checked[path])[hit.start]
+        # A blurb may quote the book itself, but not pass its words off as a speaker's.
+        may_quote_book = selects([PARATEXT], path) and hit.what == NOT_SAID and not sources.names_speaker(quotation)
+        if not may_quote_book or chapters().fault(quotation):
+            misses.append((f"{path}:{line}: {hit.what}", quotation.text))
+    for n, (finding, said) in enumerate(misses):
+        yield f"{finding}: „{_short(said)}”"
+        if n < _MAX_EXPLAINED and (passage := sources.transcripts.closest(pieces(said))):
             yield f"  closest, {passage.path}:{passage.line}: {passage.text}"
     if misses:
         yield from unreadable
         if not texts:
-            sources = ", ".join(pattern.lstrip("/") for pattern in settings.sources if not pattern.startswith("!"))
-            yield f"There are no committed transcripts in {sources or 'quotes.sources'}."
+            folders = ", ".join(pattern.lstrip("/") for pattern in settings.sources if not pattern.startswith("!"))
+            yield f"There are no committed transcripts in {folders or 'quotes.sources'}."
         yield _REMEDY
-
-
-def _fault(hit: Hit, text: str, transcripts: Transcripts) -> str:
-    clause = re.split(r"[.:!?]|\n\n", text[max(0, hit.start - 60) : hit.start])[-1]
-    # A fragment is part of the narrator's sentence; anything else claims to be a statement of its own.
-    whole = not hit.what.lstrip("*_")[:1].islower() and not any(map(is_negation, words(clause)))
-    faults = (_mismatch(said, transcripts, whole) for said in dict.fromkeys((hit.what, uninterrupted(hit.what))))
-    return min(faults, key=bool)
-
-
-def _mismatch(quotation: str, transcripts: Transcripts, whole: bool) -> str:
-    if not (parts := pieces(quotation)):
-        return "not in the transcripts"
-    said = tuple(word for piece in parts for word in piece.words)
-    scraps = len(parts) > 2 and len(said) < 2 * len(parts)
-    if transcripts.holds([parts[0]._replace(words=said)] if scraps else parts, whole=whole):
-        return ""
-    if scraps:
-        return "too little is left between the omissions"
-    if transcripts.holds(parts):
-        return "the negation just before it in the transcripts is left out"
-    if len(parts) > 1 and all(transcripts.holds([piece]) for piece in parts):
-        return "its parts are out of order or far apart in the transcripts, or a negation is left out"
-    return "not in the transcripts"
 
 
 def _short(text: str) -> str:

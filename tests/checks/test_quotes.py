@@ -73,7 +73,7 @@ MARKS = [
     '„{}"',
     "»{}«",
     ",,{}”",
-    "> {}\n> — Marta, 3 maja",
+    "> {}\n> — Z rozmowy, 3 maja",
 ]
 
 

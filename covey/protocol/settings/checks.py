@@ -8,8 +8,10 @@ from msgspec import Meta
 from covey.protocol.shapes import Shape
 from covey.protocol.text import tidy
 
-CHAPTERS = ("/rozdzialy/", "!en/", "!*.en.*", "!*[-_]en.*", "!README.md")
-"""The book's own text: not its English translation, whose quotations and names differ by design."""
+CHAPTERS, PARATEXT = "/rozdzialy/", "/paratekst/"
+EVERY_EDITION = (CHAPTERS, PARATEXT, "!README.md")
+ORIGINAL_EDITION = (*EVERY_EDITION, "!en/", "!*.en.*", "!*[-_]en.*")
+"""Not the English translation, whose quotations differ from the transcripts by design."""
 
 
 class Mark(Enum):
@@ -18,14 +20,15 @@ class Mark(Enum):
     LOW = "„"
     ANGLE = "«"
     STRAIGHT = '"'
+    SINGLE = "‘"
     BLOCK = ">"
 
 
 def _mark(text: str) -> Mark:
     try:
-        return Mark(text.strip()[:1].replace("»", "«").replace("“", '"'))
+        return Mark(text.strip()[:1].translate(str.maketrans("»“'‚›‹", '«"‘‘‘‘')))
     except ValueError:
-        raise ValueError(f"""`{text[:40]}` is not one of „”, «», '""' and '>'""") from None
+        raise ValueError(f"""`{text[:40]}` is not one of „”, «», '""', "‘’" and '>'""") from None
 
 
 def _pattern(text: str) -> str:
@@ -46,13 +49,13 @@ class Names(Shape, frozen=True, kw_only=True):
     forbidden_file: str = ""
     forbidden_except: Patterns = ()
     canon: Patterns = ("/kanon/",)
-    files: Patterns = CHAPTERS
+    files: Patterns = EVERY_EDITION
     allow: tuple[str, ...] = ()
 
 
 class Quotes(Shape, frozen=True, kw_only=True):
     sources: Patterns = ("/zapisy/", "!README.md")
-    files: Patterns = CHAPTERS
+    files: Patterns = ORIGINAL_EDITION
     marks: tuple[Annotated[Mark, _mark], ...] = tuple(Mark)
     min_words: Annotated[int, Meta(ge=1)] = 4
     allow: tuple[str, ...] = ()

@@ -1,0 +1,109 @@
+"""Words given to a named person are that person's."""
+
+import pytest
+
+from covey.checks.quotes import check
+
+SOURCES = {
+    "kanon/osoby.md": "- Marta Wrona, córka przewoźnika.\n- Jan Wrona, jej brat.\n- Henryk Zieliński, sąsiad.\n",
+    "zapisy/a.md": """\
+**Autor:** To był bardzo trudny rok.
+
+**Marta:** Prom chodził do samej zimy.
+Powiedział: zostańcie tutaj do wiosny. Rzeka stanęła dopiero w styczniu.
+
+**Jan Wrona:** Most otwarto w samo południe. Marta zawsze mówiła, że rzeka na nas poczeka.
+""",
+    "zapisy/b.vtt": "WEBVTT\n\n00:01.000 --> 00:03.000\n<v Zofia>Dzwon wisiał na drugim brzegu.\n",
+    "zapisy/c.txt": "Krowa kosztowała tyle co zegar.\n",
+    "zapisy/d.txt": "Speaker 1: Wstawaliśmy wszyscy o czwartej.\n",
+}
+HERS, INTERVIEWERS, BROTHERS = "Prom chodził do samej zimy", "To był bardzo trudny rok", "Most otwarto w samo południe"
+
+
+@pytest.fixture
+def findings(job):
+    return lambda text, **options: list(check(job(SOURCES, text, **options)))
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "Marta przyznała: „{}”.",
+        "Potem powiedziała Marta: „{}”.",
+        "Pani Marta Wrona powiedziała Janowi, że „{}”.",
+        "Marta usiadła przy oknie i dodała cicho: „{}”.",
+        "Marta, córka przewoźnika, wspomina: „{}”.",
+        "„{}” – wspomina po latach Marta.",
+        "„{} – mówi Marta – […]”.",
+        "Według Marty „{}”.",
+        "Zapamiętałem słowa Marty Wrony: „{}”.",
+        "Marta: „{}”",
+        "„{}” (Marta, 3 maja).",
+        "Marta wspominała:\n\n> {}",
+        "> {}\n> — Marta Wrona, 3 maja",
+        "> „{}”\n>\n> — Marta",
+        "> **Marta:** {}",
+        "“{},” Marta said.",
+        "‘{},’ said Marta, and left.",
+        "“Well,” Marta said. “{}.”",
+        "As Marta later put it, “{}”.",
+        "In Marta’s words, “{}”.",
+        "„{}“, sagte Marta.",
+        "„{}“, so Marta Wrona.",
+        "Dann gab Marta zu: „{}“.",
+    ],
+)
+def test_the_named_speaker_must_have_said_it(findings, frame):
+    assert findings(frame.format(HERS)) == []
+    assert "said by Autor in zapisy/a.md, not by Marta" in findings(frame.format(INTERVIEWERS))[0]
+    assert "said by Jan Wrona" in findings(frame.format(BROTHERS))[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Wrona przyznała: „{INTERVIEWERS}”.",
+        f"Henryk Zieliński przyznał: „{HERS}”.",
+        f"Marta przyznała: „{INTERVIEWERS} […] {HERS}”.",
+        "Marta mówi: „Dzwon wisiał na drugim brzegu”.",
+        "„To był” – mówi Marta – „trudny rok”.",
+    ],
+)
+def test_a_surname_a_name_from_the_canon_and_each_part_count(findings, text):
+    assert "said by" in findings(text)[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Powiedziałem Marcie: „{INTERVIEWERS}”.",
+        f"Rozmawiając z Martą powiedziałem: „{INTERVIEWERS}”.",
+        f"Brat Marty powiedział: „{BROTHERS}”.",
+        f"Marta pamięta, że brat powiedział: „{BROTHERS}”.",
+        f"Marta powtórzyła słowa Jana: „{BROTHERS}”.",
+        f"Marta odpowiedziała na pytanie „{INTERVIEWERS}?”.",
+        f"„{INTERVIEWERS}”. Marta przyznała mi rację.",
+        f"„{INTERVIEWERS}?” Marta odpowiedziała: „{HERS}”.",
+        f"„{BROTHERS}” – mówi Jan. „{HERS}” – dodaje Marta.",
+        f"I told Marta, “{INTERVIEWERS}.”",
+        f"“{INTERVIEWERS},” I said to Marta.",
+        f"Marta was asked: “{INTERVIEWERS}?”",
+        f"Marta’s brother said, “{BROTHERS}.”",
+        f"Marta looked up and I said, “{INTERVIEWERS}.”",
+        f"“{INTERVIEWERS}.” Marta said nothing.",
+        f"Ich fragte Marta: „{INTERVIEWERS}?“",
+        f"Wrona powiedział: „{BROTHERS}”.",
+        "Marta mówi: „Rzeka stanęła dopiero w styczniu”.",
+        "Marta mawiała: „rzeka na nas poczeka”.",
+        "Henryk Zieliński radził: „zostańcie tutaj do wiosny”.",
+        "Marta mówi: „Krowa kosztowała tyle co zegar”.",
+        "Marta mówi: „Wstawaliśmy wszyscy o czwartej”.",
+    ],
+)
+def test_listeners_reported_speech_and_nameless_transcripts_raise_no_alarm(findings, text):
+    assert findings(text) == []
+
+
+def test_an_old_quotation_is_refused_when_it_is_given_to_another(findings):
+    assert findings(f"Jan mówi: „{HERS}”.", before=f"Marta mówi: „{HERS}”.")
