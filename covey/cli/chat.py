@@ -174,7 +174,7 @@ def chat(
 
     Example: `covey chat krytyk "Did the report on chapter 3 go out?"`
     """
-    options.refuse_in_run("chat")
+    options.require_author("chat")
     if not role and not group:
         _list(as_json)
         return

@@ -65,7 +65,7 @@ def outbox(
     from covey.operations import desk
     from covey.protocol.text import one_line
 
-    options.refuse_in_run("outbox")
+    options.require_author("outbox")
     if (retry and cancel) or ((retry or cancel) and not id):
         raise BadInput("Give one reply's id, and either --retry or --cancel.", "`covey outbox` shows the ids.")
     workspace = terminal.workspace()

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -44,6 +45,38 @@ def speaker(as_role: str) -> str:
 def refuse_in_run(command: str) -> None:
     if in_own_tree():
         raise BadInput(f"`covey {command}` is the author's command and cannot be used inside a turn.")
+
+
+def require_author(command: str) -> None:
+    """For what is committed in the author's name. An attached role is known by its variable."""
+    refuse_in_run(command)
+    role = speaker("")
+    if role:
+        raise BadInput(f"`covey {command}` is the author's command, and COVEY_ROLE says that this is {role}.")
+
+
+def follow_folder() -> None:
+    """After `-C`. A role in a run stays that role in its own workspace, and has no turn in any other."""
+    own = os.environ.get(WORKSPACE_VARIABLE)
+    if not (own and in_managed_run()):
+        os.environ.pop(WORKSPACE_VARIABLE, None)
+    elif not _belongs_to(Path.cwd(), Path(own)):
+        for name in (WORKSPACE_VARIABLE, CHANNEL_VARIABLE, "COVEY_ROLE", "COVEY_TASK", "COVEY_TURN"):
+            os.environ.pop(name, None)
+
+
+def _belongs_to(folder: Path, workspace: Path) -> bool:
+    """Whether the folder is in one of the workspace's checkouts, or in a role's work tree."""
+    from covey.store.private_tree import trees_home
+    from covey.store.site import find_site, site_at
+
+    try:
+        site = find_site(folder)
+    except BadInput:
+        return False
+    own = site_at(workspace)  # a sandbox hides it
+    is_work_tree = site.root.parent.parent == trees_home().resolve()
+    return is_work_tree or (own is not None and own.common.resolve() == site.common.resolve())
 
 
 def group() -> typer.Typer:

@@ -8,6 +8,7 @@ from covey.cli import live, options, terminal
 from covey.cli.options import Json, RoleName
 from covey.errors import CoveyError, Refused
 from covey.operations import dispatching, going
+from covey.protocol.text import fold
 from covey.protocol.times import duration
 from covey.protocol.turn import Result
 
@@ -16,7 +17,10 @@ app = options.group()
 
 @app.command()
 def dispatch(
-    until_idle: Annotated[bool, typer.Option("--until-idle", help="Exit when nothing can be run now.")] = False,
+    until_idle: Annotated[
+        bool,
+        typer.Option("--until-idle", help="Exit when nothing can be run now; with 1 if this machine lacks something."),
+    ] = False,
     until: Annotated[
         str, typer.Option(metavar="HH:MM", show_default=False, help="Start no turn after this time.")
     ] = "",
@@ -30,12 +34,14 @@ def dispatch(
     Example: `covey dispatch --until 07:00`
     """
     options.refuse_in_run("dispatch")
-    screen = live.Screen()
-    screen.run(
-        dispatching.dispatcher(
-            terminal.workspace(), screen.say, roles=role or (), until=until, until_idle=until_idle, standby=standby
-        )
+    workspace, screen = terminal.workspace(), live.Screen()
+    dispatcher = dispatching.dispatcher(
+        workspace, screen.say, roles=role or (), until=until, until_idle=until_idle, standby=standby
     )
+    screen.run(dispatcher)
+    left = dispatching.left_undone(workspace, dispatcher.options) if until_idle else []
+    if left:
+        raise CoveyError("\n  ".join(["Work is left that this machine cannot run.", *map(str, left)]))
 
 
 @app.command()
@@ -55,6 +61,8 @@ def ja(
     Example: `covey ja krytyk "Read chapter 3"`
     """
     options.refuse_in_run("ja")
+    if fold(role) != fold(options.speaker("")):  # an attached role may come for its own turn only
+        options.require_author("ja")
     workspace, screen = terminal.workspace(), live.Screen(aside=True)
     seconds = duration(timeout + "s" * timeout.replace(".", "", 1).isdigit()) if timeout else None
     order = terminal.text_or_stdin(order)

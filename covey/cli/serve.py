@@ -37,7 +37,7 @@ def serve(
 
     Example: `covey serve --dispatch`
     """
-    options.refuse_in_run("serve")
+    options.require_author("serve")
     from secrets import token_urlsafe
     from urllib.parse import quote
 

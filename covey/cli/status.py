@@ -7,14 +7,15 @@ from covey.cli.options import Json
 from covey.cli.terminal import show, table, when
 from covey.operations.status import Lane, Status, Upcoming
 from covey.operations.status import status as read_status
-from covey.protocol.attention import Kind
 from covey.protocol.layout import DISPATCHER, KEYBOARD
+from covey.protocol.stalls import StallCause
 from covey.protocol.text import one_line
 from covey.protocol.times import show_duration
 
 app = options.group()
 
 _NEEDS = 12
+_QUEUED = 5
 
 
 def _keyboard(lane: Lane, found: Status) -> str:
@@ -29,9 +30,18 @@ def _parked(item: Upcoming, found: Status) -> str:
     return f"{one_line(item.title, 40)} (for {item.wait}{deadline})"
 
 
-def _only_needs_starting(found: Status) -> bool:
-    held = any(need.kind in (Kind.HOLD, Kind.BUDGET) for need in found.needs)
-    return not held and all(lane.holder == DISPATCHER for lane in found.keyboards)
+def _queued(found: Status) -> list[tuple[str, ...]]:
+    """Open tasks that come after others."""
+    parked = {item.id for item in found.parked}
+    waiting = [each for each in found.stalls if each.cause is StallCause.DEPENDENCY and each.task not in parked]
+    return [(each.text,) for each in waiting[:_QUEUED]]
+
+
+def _why_not_yet(found: Status) -> list[str]:
+    """What keeps the next tasks, unless it stands above already."""
+    ids, told = {item.id for item in found.next}, {need.text for need in found.needs}
+    stalls = [each for each in found.stalls if each.task in ids and each.cause is not StallCause.NEXT]
+    return list(dict.fromkeys(f"{each.text} {each.remedy}".strip() for each in stalls if each.text not in told))
 
 
 @app.command()
@@ -52,6 +62,7 @@ def status(json: Json = False) -> None:
         show(_keyboard(lane, found), "bold")
     sections: dict[str, list[tuple[str, ...]]] = {
         "Next": [(item.id, item.role, one_line(item.title, 60)) for item in found.next],
+        "After others": _queued(found),
         "Parked": [(item.id, item.role, _parked(item, found)) for item in found.parked],
         "Heartbeats": [(when(item.at, found.now), item.role, item.title) for item in found.heartbeats if item.at],
         "Chains": [(chain,) for chain in found.chains],
@@ -60,8 +71,9 @@ def status(json: Json = False) -> None:
         if rows:
             show(f"\n{title}", "cyan")
             table(rows, "  ")
-        if title == "Next" and rows and _only_needs_starting(found):
-            show("  `covey ja` runs one turn, and `covey dispatch` keeps going.", "dim")
+        if title == "Next":
+            for line in _why_not_yet(found):
+                show(f"  {line}", "dim")
     counts = ", ".join(f"{count} {state.replace('_', ' ')}" for state, count in found.tasks.items() if count)
     spent = f" Today: {found.today.tokens:,} tokens, cost {found.today.cost()}." * bool(found.today.requests)
     return show(f"\nTasks: {counts or 'none yet'}.{spent}", "dim")

@@ -8,7 +8,7 @@ from covey.cli import options, terminal
 from covey.cli.options import As, RoleName, TaskId
 from covey.operations import steering
 from covey.protocol.delivery import Delivery, Fate
-from covey.protocol.task import State
+from covey.protocol.task import State, Task
 
 app = options.group()
 
@@ -65,18 +65,35 @@ def event(
 
     Example: `covey event invoice:42 "It is paid" --id bank-7731`
     """
+    options.require_author("event")
     new, tasks = steering.event(terminal.workspace(), key, terminal.text_or_stdin(text), delivery=id, role=role)
     went = f"It goes to task {', '.join(task.id for task in tasks)}." if tasks else "No task waits for it yet."
     terminal.tell(f"The event is stored. {went}" if new else "That delivery is stored already.")
 
 
 @app.command()
-def answer(id: TaskId, text: str) -> None:
-    """Answer a role's question, or send back work that awaits your approval.
+def answer(
+    id: TaskId,
+    text: str,
+    send_back: Annotated[bool, typer.Option("--send-back", help="Never approve, whatever the words.")] = False,
+) -> None:
+    """Answer a role's question, or work that awaits your approval: a plain yes lands it, other words send it back.
 
     Example: `covey answer k3f9 "Use the 1998 date"`
     """
-    terminal.tell(f"Task {steering.answer(terminal.workspace(), id, terminal.text_or_stdin(text)).id} has your answer.")
+    task = steering.answer(terminal.workspace(), id, terminal.text_or_stdin(text), may_approve=not send_back)
+    if task.state is State.OPEN:
+        terminal.tell(f"Task {task.id} has your answer.")
+    else:
+        terminal.tell(_after_approval(task))
+
+
+def _after_approval(task: Task) -> str:
+    said = {
+        State.DONE: f"Approved. The work of task {task.id} has landed.",
+        State.BLOCKED: f"Approved. Task {task.id} waits for {task.wait}.",
+    }
+    return said.get(task.state, f"Task {task.id} goes back to {task.role}: its files or events have changed since.")
 
 
 @app.command()
@@ -89,14 +106,7 @@ def approve(
 
     Example: `covey approve t7k2`
     """
-    task = steering.approve(terminal.workspace(), id)
-    said = {
-        State.DONE: f"The work of task {task.id} has landed.",
-        State.BLOCKED: f"Approved. Task {task.id} waits for {task.wait}.",
-    }
-    terminal.tell(
-        said.get(task.state, f"Task {task.id} goes back to {task.role}: its files or events have changed since.")
-    )
+    terminal.tell(_after_approval(steering.approve(terminal.workspace(), id)))
 
 
 @app.command()
@@ -111,7 +121,7 @@ def save(
     from covey.checks.unreadable import unreadable
     from covey.operations import saving
 
-    options.refuse_in_run("save")
+    options.require_author("save")
     workspace = terminal.workspace()
     saved = saving.save(workspace, files, message)
     terminal.tell(f"Saved: {', '.join(saved[:10])}{' …' * (len(saved) > 10)}" if saved else "Nothing has changed.")
@@ -129,6 +139,7 @@ def pause(
 
     Example: `covey pause krytyk --now`
     """
+    options.require_author("pause")
     stopped = steering.pause(terminal.workspace(), role, now=now)
     also = "".join(f" The turn of {turn.role} is stopped." for turn in stopped)
     terminal.tell(f"{role or 'The team'} is paused until `covey resume`.{also}")
@@ -140,16 +151,16 @@ def resume(role: RoleName = "") -> None:
 
     Example: `covey resume krytyk`
     """
-    options.refuse_in_run("resume")
+    options.require_author("resume")
     lifted = steering.resume(terminal.workspace(), role)
     terminal.tell(f"{role or 'The team'} can go on." if lifted else "Nothing was paused or stopped.")
 
 
 @app.command()
 def release(role: RoleName = "") -> None:
-    """Take the keyboard back from a role, or from whoever has it. A running task is opened again.
+    """Take the keyboard back from a role, or from whoever has it. A running task then waits for you.
 
     Example: `covey release krytyk`
     """
-    released = steering.release(terminal.workspace(), role)
-    terminal.tell(f"Taken back from {', '.join(released)}." if released else "There was nothing to take back.")
+    options.require_author("release")
+    terminal.tell(str(steering.release(terminal.workspace(), role)))

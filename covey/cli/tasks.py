@@ -79,13 +79,15 @@ def list_(
 
 @task_app.command()
 def show(id: TaskId, json: Json = False) -> None:
-    """Show a task with its notes and history.
+    """Show a task with its notes and history, and why it is not running.
 
     Example: `covey task show k3f9`
     """
-    task = tasks.show(terminal.workspace(), id)
+    from covey.operations import stalls
+
+    task, stall = stalls.of_task(terminal.workspace(), id)
     if json:
-        return terminal.show_json(_as_json(task))
+        return terminal.show_json(_as_json(task) | {"stall": stall})
     terminal.show(f"{task.id}  {task.title}", "bold")
     facts = {
         "role": task.role,
@@ -96,6 +98,8 @@ def show(id: TaskId, json: Json = False) -> None:
         "about": task.key,
         "waits for": task.wait if task.state == "blocked" else "",
         "reason": task.reason,
+        "not running": stall.text if stall else "",
+        "remedy": stall.remedy if stall else "",
         "last turn": task.turn and f"covey log {task.turn}",
         "kept work": task.kept and f"covey log {task.kept.rpartition('/')[2]}, or git show {task.kept}",
         "file": task.path,
@@ -136,7 +140,7 @@ def edit(
 
     Example: `covey task edit k3f9 --priority 1`
     """
-    options.refuse_in_run("task edit")
+    options.require_author("task edit")
     links = None if not after else tuple(link for link in after if link != "none")
     fields = {
         "title": title,
@@ -149,28 +153,33 @@ def edit(
         path = tasks.show(terminal.workspace(), id).path
         raise BadInput("Nothing to change.", f"Give --title, --role, --body, --after or --priority, or edit {path}.")
     task = tasks.edit(terminal.workspace(), id, **fields)
-    running = f" {task.role} began before this; `covey release` starts the turn again." * (task.state == "in_progress")
-    terminal.tell(f"Task {task.id} is changed.{running}")
+    terminal.tell(f"Task {task.id} is changed.")
+    if task.state == "in_progress":
+        terminal.tell(
+            f"{task.role} began before this. To start again: `covey release`, then `covey task retry {task.id}`."
+        )
 
 
 @task_app.command()
 def cancel(id: TaskId) -> None:
-    """Cancel a task. A run that is working on it is stopped.
+    """Cancel a task and what it delegated, or dismiss a failed one. Runs that work on them are stopped.
 
     Example: `covey task cancel k3f9`
     """
-    options.refuse_in_run("task cancel")
-    terminal.tell(f"Task {tasks.cancel(terminal.workspace(), id).id} is cancelled.")
+    options.require_author("task cancel")
+    terminal.tell(str(tasks.cancel(terminal.workspace(), id)))
 
 
 @task_app.command()
 def retry(
     id: TaskId, fresh: Annotated[bool, typer.Option("--fresh", help="Leave its kept work aside.")] = False
 ) -> None:
-    """Open a failed, cancelled or blocked task again. It resumes from the work that was kept.
+    """Open a failed, cancelled or blocked task again. It resumes from its kept work, and its chain goes on.
 
     Example: `covey task retry k3f9 --fresh`
     """
-    options.refuse_in_run("task retry")
+    options.require_author("task retry")
     task = tasks.retry(terminal.workspace(), id, fresh=fresh)
     terminal.tell(f"Task {task.id} is open again" + (" and resumes from its kept work." if task.resume else "."))
+    if task.chain:
+        terminal.tell(f"Chain {task.chain} goes on with it.")

@@ -23,7 +23,7 @@ def wake(
     """
     from covey.operations import heartbeats, tasks
 
-    options.refuse_in_run("wake")
+    options.require_author("wake")
     id = heartbeats.wake(terminal.workspace(), role, " ".join(heartbeat or ()))
     task = tasks.show(terminal.workspace(), id)
     terminal.show(id)

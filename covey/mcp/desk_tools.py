@@ -64,7 +64,7 @@ class ShowTask(Command, frozen=True):
 
 
 class CancelTask(Command, frozen=True):
-    """Cancel a task, and stop a run that works on it."""
+    """Cancel a task and what it delegated, and stop the runs that work on them."""
 
     id: str
     words = "task cancel"
@@ -169,11 +169,11 @@ class Save(Command, frozen=True):
 
 
 class Answer(Command, frozen=True):
-    """Give the author's answer to a task's question, or send back work that awaits approval."""
+    """Give the author's answer to a task's question, or send back work that awaits approval. It never approves."""
 
     id: str
     text: str
-    words = "answer"
+    words = "answer --send-back"
     positional = ("id", "text")
 
 
@@ -203,7 +203,7 @@ class Resume(Command, frozen=True):
 
 
 class Release(Command, frozen=True):
-    """Take the keyboard back from a role, or from whoever has it."""
+    """Take the keyboard back from a role, or from whoever has it. A running task then waits for `retry_task`."""
 
     role: str = ""
     words = "release"

@@ -2,7 +2,7 @@
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
-from covey.protocol import backlog
+from covey.protocol import backlog, retrying
 from covey.protocol.board import Stack, column_of, columns, named, stacks
 from covey.protocol.layout import AUTHOR
 from covey.protocol.settings.board import Column
@@ -46,7 +46,7 @@ def move(workspace: Workspace, id: str, column: str) -> Task:
             )
         draft.describe(AUTHOR, f"move task {task.id} to {target.name}: {task.title}")
         if state is State.OPEN and task.state is not state:
-            task = backlog.retry(draft, task)
+            task = retrying.retry(draft, task)
         elif state is not task.state:
             task = backlog.move(draft, task, state, f"by {AUTHOR}")
         if column_of(among, task.state, task.column) is target:

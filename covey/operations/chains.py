@@ -169,7 +169,7 @@ def _prepared(
 
 
 def _faults(workspace: Workspace, snapshot: Snapshot, chain: Chain, here: bool) -> Iterator[str]:
-    from covey.engine.crew import unready
+    from covey.engine.readiness import unready
 
     for step in chain.steps:
         role = snapshot.team.role(step.role)

@@ -7,13 +7,11 @@ from msgspec import Struct
 from covey.engine.replying import take_steps
 from covey.engine.workspace import Workspace
 from covey.errors import NotYourTurn
-from covey.protocol import claiming, keyboard
+from covey.operations import stalls
 from covey.protocol.conversation import GROUP, Message, latest, named
 from covey.protocol.delivery import Delivery, Fate
 from covey.protocol.filings import NewMessage
-from covey.protocol.layout import AUTHOR
-from covey.protocol.settings.role import Runtime
-from covey.protocol.snapshot import Snapshot
+from covey.protocol.stalls import Stall, StallCause
 from covey.protocol.task import UNFINISHED, State, Task
 from covey.protocol.text import fold, new_id
 
@@ -69,32 +67,25 @@ def read(workspace: Workspace, conversation: str, limit: int = 50, *, fresh: boo
         receipts = [receipt for receipt in entries if receipt]
         followed = dict.fromkeys([*(receipt.task for receipt in receipts), *(message.task for message in messages)])
         tasks = [task for each in followed if (task := snapshot.get(Task, each)) and task.state in UNFINISHED]
+        reasons = stalls.here(workspace, snapshot)
         return Conversation(
             id,
             snapshot.team.name(id) or GROUP_TITLE,
             messages,
             list(dict.fromkeys(receipt.to for receipt in receipts if receipt.state is Fate.TRIAGE)),
-            [_underway(snapshot, task) for task in tasks],
+            [_underway(task, reasons.why(task)) for task in tasks],
         )
 
 
-def _underway(snapshot: Snapshot, task: Task) -> Underway:
-    role, ready = snapshot.team.find(task.role or snapshot.team.lead), False
-    if task.state is State.IN_PROGRESS:
+def _underway(task: Task, stall: Stall | None) -> Underway:
+    is_ready = stall is not None and stall.cause in (StallCause.NEXT, StallCause.BEHIND, StallCause.NO_DISPATCHER)
+    if stall is None:
         text = f"{task.role} is working on task {task.id}."
-    elif task.state is State.BLOCKED:
-        text = f"Task {task.id} waits for {'you' if task.wait == AUTHOR else task.wait}."
-    elif role is None:
-        text = f"Task {task.id} cannot run. `covey status` says why."
-    elif isinstance(why := claiming.standing(snapshot, role), str):
-        text = f"Task {task.id} waits. {why}"
-    elif keyboard.holder(snapshot, role.lane) == AUTHOR:
-        text = f"Task {task.id} waits while you hold the keyboard. `covey ja` goes on."
-    elif role.runtime is Runtime.ATTACHED:
-        text = f"Task {task.id} waits for {role.name} to take it with `covey ja {role.name}`."
+    elif is_ready:
+        text = f"Task {task.id} is queued for {task.role}."
     else:
-        text, ready = f"Task {task.id} is queued for {role.name}.", True
-    return Underway(task.id, task.title, task.role, task.state, text, ready)
+        text = f"Task {task.id} waits. {stall}"
+    return Underway(task.id, task.title, task.role, task.state, text, is_ready)
 
 
 def send(workspace: Workspace, conversation: str, text: str, *, person: str = "") -> Message:

@@ -1,12 +1,21 @@
-"""Setting up a dispatcher."""
+"""Setting up a dispatcher, and judging what it left."""
 
 from collections.abc import Callable, Sequence
+from datetime import timedelta
+from functools import partial
 
+from covey.engine import readiness, takeback
 from covey.engine.crew import Options
 from covey.engine.dispatcher import Dispatcher
 from covey.engine.workspace import Workspace
 from covey.protocol import budget
+from covey.protocol.snapshot import Snapshot
+from covey.protocol.stalls import Machine, Stall, StallCause, Stalls
+from covey.protocol.task import Task
 from covey.protocol.times import moment_after
+from covey.teams import mends
+
+_CANNOT_RUN = (StallCause.MACHINE, StallCause.REJECTED, StallCause.NO_ROLE, StallCause.BROKEN_ROLE)
 
 
 def dispatcher(
@@ -28,4 +37,25 @@ def dispatcher(
         end = moment_after(snapshot.now, until, team.config.local_zone) if until else None
         if any(role.on_fallback().runtime.is_model or role.runtime.is_model for role in team.roles):
             say(budget.describe(team.config))
+        for mend in mends.due(snapshot):
+            say(f"{mend.fault} {mends.REMEDY}")
     return Dispatcher(workspace, Options(names, until_idle, end, standby, chain), say)
+
+
+def left_undone(workspace: Workspace, options: Options) -> list[Stall]:
+    """What stops the work that a dispatcher with these options should have run."""
+    with workspace.read() as snapshot:
+        team = snapshot.team
+        stalls = Stalls(snapshot, Machine(obstacle=partial(readiness.obstacle, workspace, snapshot)))
+        found = []
+        for task, stall in stalls.survey():
+            is_ours = not options.roles or team.name(task.role or team.lead) in options.roles
+            if is_ours and stall.cause in _CANNOT_RUN and not (options.standby and _is_new(workspace, snapshot, task)):
+                found.append(stall)
+    return list(dict.fromkeys(found))
+
+
+def _is_new(workspace: Workspace, snapshot: Snapshot, task: Task) -> bool:
+    """Whether a standby still leaves the task to other machines."""
+    seen = takeback.first_seen(workspace, f"{task.id} {task.rev}")
+    return snapshot.now < seen + timedelta(seconds=snapshot.team.config.standby)

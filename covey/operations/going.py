@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from covey.engine import branches, replying, services, supervision
 from covey.engine.attached import AttachedTurn
-from covey.engine.crew import Claim, Options, unready
+from covey.engine.crew import Claim, Options
 from covey.engine.dispatcher import Dispatcher
+from covey.engine.readiness import unready
 from covey.engine.workspace import Workspace
 from covey.errors import Busy, CoveyError, NotYourTurn
 from covey.protocol import backlog, claiming, closing, holds, intake, keyboard

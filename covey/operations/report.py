@@ -8,14 +8,16 @@ from msgspec import Struct
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
+from covey.operations import stalls
 from covey.operations.chains import Summary, summary
 from covey.operations.status import status
-from covey.protocol import backlog, chains, claiming
+from covey.protocol import backlog, chains
 from covey.protocol.attention import Kind
 from covey.protocol.chains import Chain, Progress
 from covey.protocol.conversation import spent_since
 from covey.protocol.record import NEVER
 from covey.protocol.snapshot import Snapshot
+from covey.protocol.stalls import Stalls
 from covey.protocol.task import Task
 from covey.protocol.text import fold, one_line
 from covey.protocol.times import parse_clock, parse_duration, stamp
@@ -67,7 +69,7 @@ class Work(Struct, frozen=True, kw_only=True):
     usage: Usage
 
 
-class Stall(Struct, frozen=True, kw_only=True):
+class Delay(Struct, frozen=True, kw_only=True):
     at: datetime
     seconds: float | None
     """`None` if the task has had no turn since."""
@@ -86,7 +88,7 @@ class Report(Struct, frozen=True, kw_only=True):
     chains: list[Summary]
     roles: list[Work]
     refused: list[Entry]
-    stalls: list[Stall]
+    stalls: list[Delay]
     chat: Usage
     """Of triage and retellings."""
     usage: Usage
@@ -105,6 +107,7 @@ def report(workspace: Workspace, since: str = "") -> Report:
         timeline = [_entry(turn, now) for turn in turns]
         going = [*chains.ended_since(snapshot, start), *snapshot.find(Chain, state=Progress.RUNNING)]
         roles, chat = _shares(turns, timeline), spent_since(snapshot, start)
+        left = _left_waiting(snapshot, stalls.here(workspace, snapshot))
         return Report(
             since=start.astimezone(zone),
             now=now.astimezone(zone),
@@ -112,7 +115,7 @@ def report(workspace: Workspace, since: str = "") -> Report:
             chains=[summary(snapshot, chain) for chain in going],
             roles=roles,
             refused=[entry for entry in timeline if entry.refusals],
-            stalls=sorted([*_stalls(snapshot, turns), *_left_waiting(snapshot)], key=lambda stall: stall.at),
+            stalls=sorted([*_stalls(snapshot, turns), *left], key=lambda stall: stall.at),
             chat=chat,
             usage=sum((work.usage for work in roles), chat),
             timeline=timeline,
@@ -174,7 +177,7 @@ def _shares(turns: list[Turn], entries: list[Entry]) -> list[Work]:
     ]
 
 
-def _stalls(snapshot: Snapshot, turns: list[Turn]) -> Iterator[Stall]:
+def _stalls(snapshot: Snapshot, turns: list[Turn]) -> Iterator[Delay]:
     """Turns that broke off, long waits for an answer, and long gaps in a lane that had a task waiting."""
     resumed: dict[str, datetime] = {}
     for turn in reversed(turns):
@@ -182,7 +185,7 @@ def _stalls(snapshot: Snapshot, turns: list[Turn]) -> Iterator[Stall]:
         waited = turn.state is Result.BLOCKED and resumed.get(turn.task, snapshot.now) - end > LONG_WAIT
         if cause := _CAUSES.get(turn.state, "blocked" * waited):
             seconds = _seconds(end, resumed[turn.task]) if turn.task in resumed else None
-            yield Stall(at=end, seconds=seconds, role=turn.role, task=turn.task, cause=f"{cause}: {turn.summary}")
+            yield Delay(at=end, seconds=seconds, role=turn.role, task=turn.task, cause=f"{cause}: {turn.summary}")
         resumed[turn.task] = turn.created
     free: dict[str, datetime] = {}
     for turn in turns:
@@ -192,11 +195,11 @@ def _stalls(snapshot: Snapshot, turns: list[Turn]) -> Iterator[Stall]:
             start = max(start, task.created)
             if is_first and not task.after and turn.created - start > LONG_WAIT:
                 cause = "nobody took the task: no dispatcher was running, or the team was held"
-                yield Stall(at=start, seconds=_seconds(start, turn.created), role=turn.role, task=task.id, cause=cause)
+                yield Delay(at=start, seconds=_seconds(start, turn.created), role=turn.role, task=task.id, cause=cause)
         free[turn.lane] = turn.ended or snapshot.now
 
 
-def _left_waiting(snapshot: Snapshot) -> Iterator[Stall]:
+def _left_waiting(snapshot: Snapshot, reasons: Stalls) -> Iterator[Delay]:
     """Work that has stood for long with nobody at its keyboard, and still does."""
     running = open_turns(snapshot)
     for role in snapshot.team.roles:
@@ -206,6 +209,5 @@ def _left_waiting(snapshot: Snapshot) -> Iterator[Stall]:
         last = last_ended(snapshot, f"lane:{role.lane}")
         start = max(task.created, (last and last.ended) or NEVER)
         if start > NEVER and snapshot.now - start > LONG_WAIT:
-            why = claiming.standing(snapshot, role)
-            cause = why if isinstance(why, str) else "nobody has taken the task. Is `covey dispatch` running?"
-            yield Stall(at=start, seconds=None, role=role.name, task=task.id, cause=cause)
+            cause = str(reasons.why(task))
+            yield Delay(at=start, seconds=None, role=role.name, task=task.id, cause=cause)

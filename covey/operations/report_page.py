@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from covey.operations.chains import Summary
-from covey.operations.report import Entry, Report, Stall
+from covey.operations.report import Delay, Entry, Report
 from covey.protocol.text import counted, one_line
 from covey.protocol.times import show_duration
 from covey.protocol.turn import Result
@@ -72,7 +72,7 @@ def _sections(report: Report) -> Iterator[Section]:
         fate = "repaired" if entry.result in (Result.DONE, Result.PROPOSED, Result.BLOCKED) else entry.result
         return (f"{when(entry.at)} {entry.role}: {', '.join(entry.refusals)}; {fate} (turn {entry.turn})",)
 
-    def stall(found: Stall) -> Row:
+    def stall(found: Delay) -> Row:
         lasted = "with no turn since" if found.seconds is None else f"for {show_duration(found.seconds)}"
         return (f"{when(found.at)} {found.role}, task {found.task}, {lasted}: {found.cause}",)
 

@@ -7,14 +7,15 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from covey.engine.presence import has_died
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile
+from covey.operations import stalls
 from covey.protocol import attention, backlog, budget, inbox, keyboard, layout
 from covey.protocol.attention import Kind, Need
 from covey.protocol.chains import Chain, Progress
 from covey.protocol.settings.role import parse_role, role_name
 from covey.protocol.snapshot import Snapshot
+from covey.protocol.stalls import StallCause
 from covey.protocol.task import APPROVAL, State, Task
 from covey.protocol.text import decode, one_line
 from covey.protocol.turn import open_turns
@@ -23,7 +24,6 @@ from covey.store import history, pending
 from covey.store.site import peek
 
 _NEXT = 5
-_LOOKED_AT = 25
 
 
 class Lane(Struct, frozen=True):
@@ -43,9 +43,20 @@ class Upcoming(Struct, frozen=True):
     wait: str = ""
 
 
+class Stalled(Struct, frozen=True):
+    """Why one task is not running."""
+
+    task: str
+    cause: StallCause
+    text: str
+    remedy: str
+
+
 class Status(Struct, frozen=True, kw_only=True):
     now: datetime
     needs: list[Need]
+    stalls: list[Stalled]
+    """For the first tasks of each role and state, and all of `next` and `parked`."""
     keyboards: list[Lane]
     next: list[Upcoming]
     parked: list[Upcoming]
@@ -57,15 +68,17 @@ class Status(Struct, frozen=True, kw_only=True):
 
 def status(workspace: Workspace) -> Status:
     with workspace.look() as snapshot:
+        survey = stalls.here(workspace, snapshot).survey()
         today = budget.shared(snapshot)[0].used
         firsts = [(task, role.name) for role in snapshot.team.roles if (task := backlog.next_for(snapshot, role))]
         firsts.sort(key=lambda pair: backlog.place(pair[0]))
-        blocked = snapshot.find(Task, state=State.BLOCKED, limit=_LOOKED_AT)
+        blocked = sorted((task for task, _ in survey if task.state is State.BLOCKED), key=backlog.place)
         parked = [task for task in blocked if task.wait not in (layout.AUTHOR, APPROVAL)][:_NEXT]  # those are needs
         beats, beat_problems = _heartbeats(workspace, snapshot)
         found = Status(
             now=snapshot.now,
-            needs=[*attention.needs(snapshot), *beat_problems, *_local(workspace, snapshot)],
+            needs=[*attention.needs(snapshot, survey), *beat_problems, *_local(workspace, snapshot)],
+            stalls=[Stalled(task.id, stall.cause, stall.text, stall.remedy) for task, stall in survey],
             keyboards=_lanes(workspace, snapshot),
             next=[Upcoming(name, task.title, task.id) for task, name in firsts[:_NEXT]],
             parked=[Upcoming(task.role, task.title, task.id, task.until, task.wait) for task in parked],
@@ -111,21 +124,20 @@ def _lanes(workspace: Workspace, snapshot: Snapshot) -> list[Lane]:
 
 def _local(workspace: Workspace, snapshot: Snapshot) -> Iterator[Need]:
     """What only this clone knows."""
-    for turn in open_turns(snapshot).values():
-        if has_died(workspace, turn):
-            yield Need(
-                Kind.STALL, f"The runner of {turn.role}'s turn has died.", "`covey dispatch` takes it back.", turn.task
-            )
     if reason := workspace.store.checkout.unfinished():
         yield Need(Kind.STALL, reason)
     if waiting := pending.waiting(workspace.store):
         yield Need(Kind.STALL, f"{len(waiting)} new tasks, entries or events wait here for the remote.")
+    flagged = workspace.pickup.flagged(snapshot)
+    yield from (Need(Kind.FILE, text) for text in flagged.values())
     store = workspace.store
     if store.checkout.site() != workspace.site or (store.remote and store.checkout.tip() != snapshot.commit):
         return
     roles = os.listdir(workspace.root / layout.ROLES) if (workspace.root / layout.ROLES).is_dir() else []
     role_files = filter(role_name, (f"{layout.ROLES}/{name}" for name in sorted(roles)))
     for path in (layout.STATE, layout.INBOX, layout.HEARTBEAT, *role_files):
+        if path in flagged:
+            continue
         data = peek(workspace.root / path)
         if data.replace(b"\r\n", b"\n") != (snapshot.read(path) or b"").replace(b"\r\n", b"\n"):
             try:

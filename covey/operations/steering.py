@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Sequence
-
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from covey.engine.workspace import Filed, Workspace
 from covey.errors import BadInput, NotYourTurn
@@ -57,12 +56,7 @@ def event(
 
 def receive(workspace: Workspace, events: Sequence[Event]) -> Filed:
     """Commit outside events in one commit, with secrets and forbidden names masked."""
-
-    with workspace.read() as snapshot:
-        redact = workspace.guard(snapshot.team).redact
-    return workspace.file(
-        [NewEvent(replace(each, title=redact(each.title), body=redact(each.body))) for each in events]
-    )
+    return workspace.file([NewEvent(each) for each in events])
 
 
 def _require_author() -> None:
@@ -70,8 +64,8 @@ def _require_author() -> None:
         raise NotYourTurn(f"Only the author can do that, and this is {role}.")
 
 
-def answer(workspace: Workspace, id: str, text: str, *, turn: str = "") -> Task:
-    """`turn` pins the answer to the question or proposal that the author saw."""
+def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_approve: bool = True) -> Task:
+    """`turn` pins the answer to the question or proposal that the author saw. A plain yes `may_approve` a proposal."""
     _require_author()
     workspace.screen(text, "the answer")
 
@@ -81,7 +75,7 @@ def answer(workspace: Workspace, id: str, text: str, *, turn: str = "") -> Task:
             raise BadInput(f"Task {task.id} has moved on since.", "Read its latest turn first.")
         if task.state is not State.BLOCKED:
             raise BadInput(f"Task {task.id} is {task.state} and waits for no answer.", "`covey say` reaches its role.")
-        return answers.answer(draft, task, text)
+        return answers.answer(draft, task, text, may_approve=may_approve)
 
     return workspace.write(change)
 
@@ -97,23 +91,40 @@ def approve(workspace: Workspace, id: str) -> Task:
     return workspace.write(change)
 
 
-def _take_back(draft: Draft, role: str, why: str) -> list[Turn]:
+def _take_back(draft: Draft, role: str, ending: Ending) -> list[Turn]:
     turns = [turn for turn in open_turns(draft).values() if role in (EVERYONE, turn.role)]
-    return [closing.close(draft, turn, Ending(result=Result.STOPPED, summary=why)) for turn in turns]
+    return [closing.close(draft, turn, ending) for turn in turns]
 
 
-def release(workspace: Workspace, role: str = "") -> list[str]:
-    """Take back the running turns and free the keyboards, or only those of one role. Returns who held them."""
+class Released(NamedTuple):
+    holders: list[str]
+    tasks: list[str]
+    """They wait for the author."""
 
-    def change(draft: Draft) -> list[str]:
-        name = AUTHOR if fold(role) == AUTHOR else draft.team.role(role).name if role else EVERYONE
+    def __str__(self) -> str:
+        if not self.holders:
+            return "There was nothing to take back."
+        waiting = [f"Task {id} waits for you: `covey task retry {id}` runs it again." for id in self.tasks]
+        return " ".join([f"Taken back from {', '.join(self.holders)}.", *waiting])
+
+
+def release(workspace: Workspace, role: str = "") -> Released:
+    """Take back the running turns and free the keyboards, or only those of one holder."""
+
+    def change(draft: Draft) -> Released:
+        name = draft.team.name(role) or fold(role)
+        if name not in (EVERYONE, AUTHOR, *keyboard.holders(draft).values()):
+            name = draft.team.role(role).name
         draft.describe(AUTHOR, f"release {name or 'the keyboard'}")
-        released = [turn.role for turn in _take_back(draft, name, "Released by the author.")]
+        ending = Ending(result=Result.STOPPED, summary="Released by the author.", needs_author=True)
+        turns = _take_back(draft, name, ending)
+        holders = [turn.role for turn in turns]
         for lane, holder in keyboard.holders(draft).items():
             if holder != DISPATCHER and name in (EVERYONE, holder):
                 keyboard.hand(draft, lane, DISPATCHER)
-                released.append(holder)
-        return released
+                holders.append(holder)
+        tasks = (draft.get(Task, turn.task) for turn in turns)
+        return Released(holders, [task.id for task in tasks if task and task.state is State.BLOCKED])
 
     return workspace.write(change)
 
@@ -125,7 +136,7 @@ def pause(workspace: Workspace, role: str = "", *, now: bool = False) -> list[Tu
         name = draft.team.role(role).name if role else EVERYONE
         draft.describe(AUTHOR, f"pause {name or 'the team'}")
         holds.impose(draft, name, Why.PAUSED, "")
-        return _take_back(draft, name, "Paused by the author.") if now else []
+        return _take_back(draft, name, Ending(result=Result.STOPPED, summary="Paused by the author.")) if now else []
 
     return workspace.write(change)
 

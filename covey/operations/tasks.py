@@ -1,7 +1,7 @@
 """The backlog."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,6 +15,16 @@ from covey.protocol.task import UNFINISHED, State, Task
 from covey.protocol.text import fold, new_id, words
 
 SEARCH_RESULTS = 50
+
+
+class Cancelled(NamedTuple):
+    task: Task
+    """It stays as it is if it was done."""
+    delegated: list[str]
+
+    def __str__(self) -> str:
+        said = f"Task {self.task.id} is {self.task.state}."
+        return f"{said} What it delegated is cancelled: {', '.join(self.delegated)}." if self.delegated else said
 
 
 def add(
@@ -84,31 +94,29 @@ def edit(workspace: Workspace, id: str, **fields: Any) -> Task:
     return workspace.write(change)
 
 
-def cancel(workspace: Workspace, id: str) -> Task:
-    """A run that is working on it is stopped."""
+def cancel(workspace: Workspace, id: str) -> Cancelled:
+    """What it delegated is cancelled too, and the runs that work on any of them are stopped."""
 
-    def change(draft: Draft) -> Task:
+    def change(draft: Draft) -> Cancelled:
         task = backlog.lookup(draft, id)
+        delegated = [child.id for child in backlog.delegated(draft, task)]
         draft.describe(AUTHOR, f"cancel task {task.id}: {task.title}")
-        return backlog.move(draft, task, State.CANCELLED, f"by {AUTHOR}")
+        if delegated and not backlog.may_move(task, State.CANCELLED):
+            backlog.cancel_delegated(draft, task)
+            return Cancelled(task, delegated)
+        return Cancelled(backlog.move(draft, task, State.CANCELLED, f"by {AUTHOR}"), delegated)
 
     return workspace.write(change)
 
 
 def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Task:
-    """Open a failed, cancelled or blocked task again. Its next run starts from its kept work, unless `fresh`."""
-    from covey.protocol import shelf
-    from covey.protocol.ending import Effects
+    """Open a task again that is not running or done. Its next run starts from its kept work, unless `fresh`."""
+    from covey.protocol import retrying
 
     def change(draft: Draft) -> Task:
         task = backlog.lookup(draft, id)
-        if task.state is State.IN_PROGRESS:
-            raise BadInput(f"{task.role} is working on task {task.id}.", "`covey release` takes the turn back.")
-        if fresh:
-            shelf.store(draft, task.id, ())
-            shelf.store_plans(draft, task.id, Effects())
         draft.describe(AUTHOR, f"retry task {task.id}: {task.title}")
-        return backlog.retry(draft, task, fresh=fresh)
+        return retrying.retry(draft, task, fresh=fresh)
 
     return workspace.write(change)
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from covey.errors import BadInput
-from covey.protocol import backlog, holds, intake, keyboard, memory, notice, waking
+from covey.protocol import backlog, failures, holds, intake, keyboard, memory, notice, waking
 from covey.protocol.ending import ACCEPTED, LANDING, MAX_CONTINUATIONS, MAX_LOSSES, Effects, Ending
 from covey.protocol.holds import Why
 from covey.protocol.layout import AUTHOR, DISPATCHER
@@ -86,6 +86,7 @@ def hold_role(draft: Draft, turn: Turn, ending: Ending) -> None:
         holds.impose(draft, turn.role, why, ending.summary, ending.until, fallback)
     elif ending.result in ACCEPTED:
         holds.lift(draft, turn.role, Why.LIMITED, fallback=fallback)
+    failures.stop_if_repeated(draft, turn, fallback=fallback)
 
 
 def pass_keyboard(draft: Draft, turn: Turn) -> None:

@@ -12,7 +12,7 @@ from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import APPROVAL, UNFINISHED, State, Task
 from covey.protocol.text import fold
-from covey.protocol.turn import Turn, open_turns
+from covey.protocol.turn import Result, Turn, open_turns
 
 _YES = frozenset({"approve", "approved", "yes", "ok", "tak", "zatwierdzam", "akceptuje", "ja", "freigegeben"})
 _SHORTEST_PREFIX = 4
@@ -57,7 +57,7 @@ def by_entry(draft: Draft, task: Task, receipt: Delivery) -> Delivery:
         notice.raise_(draft, why)
         return replace(receipt, state=Fate.NOTED, remark=why)
     if receipt.by == AUTHOR:
-        answer(draft, task, text)
+        answer(draft, task, text, may_approve=True)
     else:
         backlog.note(draft, task, receipt.by, text)
     return replace(receipt, state=Fate.ANSWERED)
@@ -67,15 +67,21 @@ def awaits_approval(task: Task) -> bool:
     return task.state is State.BLOCKED and task.wait == APPROVAL
 
 
+def is_released(snapshot: Snapshot, task: Task) -> bool:
+    """Whether its turn was taken back, and it waits for the author to say how it goes on."""
+    turn = snapshot.get(Turn, task.turn) if task.state is State.BLOCKED and task.wait == AUTHOR else None
+    return turn is not None and turn.state is Result.STOPPED
+
+
 def _approves(task: Task, text: str) -> bool:
     return awaits_approval(task) and fold(text).strip(" .!\n") in _YES
 
 
-def answer(draft: Draft, task: Task, text: str) -> Task:
-    """Note the author's words and wake the task. A plain yes approves; anything else sends proposed work back."""
+def answer(draft: Draft, task: Task, text: str, *, may_approve: bool = False) -> Task:
+    """Note the author's words and wake the task. Proposed work goes back, unless a plain yes `may_approve` it."""
     if not text.strip():
         raise BadInput("The answer is empty.")
-    if _approves(task, text):
+    if may_approve and _approves(task, text):
         return approve(draft, task)
     said = f"Not approved: {text}" if awaits_approval(task) else text
     task = backlog.note(draft, task, AUTHOR, said)
@@ -85,11 +91,13 @@ def answer(draft: Draft, task: Task, text: str) -> Task:
     return backlog.reopen(draft, task, "the author answered") if task.state is State.BLOCKED else task
 
 
-def _send_back(draft: Draft, task: Task, why: str) -> Task:
+def still_needs_approval(snapshot: Snapshot, task: Task) -> bool:
     """Work that was once put up for approval never lands without it."""
-    return backlog.reopen(
-        draft, task, why, approval=task.approval or bool(shelf.load(draft, task.id)) or outbox.holds_reply(draft, task)
-    )
+    return task.approval or bool(shelf.load(snapshot, task.id)) or outbox.holds_reply(snapshot, task)
+
+
+def _send_back(draft: Draft, task: Task, why: str) -> Task:
+    return backlog.reopen(draft, task, why, approval=still_needs_approval(draft, task))
 
 
 def approve(draft: Draft, task: Task, proposal: str = "") -> Task:

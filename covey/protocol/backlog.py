@@ -6,9 +6,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from covey.errors import BadInput
-from covey.protocol import following
+from covey.protocol import dependencies, following, handovers
 from covey.protocol.event import Event
-from covey.protocol.layout import AUTHOR, CONFIG
+from covey.protocol.layout import CONFIG
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Draft, R, Snapshot
 from covey.protocol.task import MOVES, State, Task
@@ -79,19 +79,31 @@ def move(draft: Draft, task: Task, state: State, why: str = "", **changes: Any) 
         raise BadInput(f"Task {task.id} ({task.path}) is {task.state} and cannot become {state}.", allowed)
     reason = one_line(why, 500) if state in (State.BLOCKED, State.FAILED) else ""
     changes = {"state": state, "reason": reason, "until": None, "urgent": False, "column": ""} | changes
-    return save(draft, task, f"{task.state} → {state}" + (f": {why}" if why else ""), **changes)
+    moved = save(draft, task, f"{task.state} → {state}" + (f": {why}" if why else ""), **changes)
+    if state is State.CANCELLED:
+        cancel_delegated(draft, moved)
+    return moved
+
+
+def delegated(snapshot: Snapshot, task: Task) -> list[Task]:
+    """What the task delegated, at any depth, that is neither done nor cancelled."""
+    family, parents = {task.id: task}, [task]
+    while parents:
+        children = [child for child in snapshot.find(Task, key=f"parent:{parents.pop().id}") if child.id not in family]
+        family.update((child.id, child) for child in children)
+        parents += children
+    return [other for other in family.values() if other is not task and may_move(other, State.CANCELLED)]
+
+
+def cancel_delegated(draft: Draft, task: Task) -> None:
+    for child in delegated(draft, task):
+        current = draft.get(Task, child.id)
+        if current and may_move(current, State.CANCELLED):  # it may have gone with its own parent
+            move(draft, current, State.CANCELLED, f"it was part of task {task.id}")
 
 
 def reopen(draft: Draft, task: Task, why: str, **changes: Any) -> Task:
     return move(draft, task, State.OPEN, why, **{"urgent": True} | changes)
-
-
-def retry(draft: Draft, task: Task, *, fresh: bool = False) -> Task:
-    """The author's retry. The next run starts from the task's kept work, unless `fresh`."""
-    counts = {"losses": 0, "continuations": 0, "resume": bool(task.kept) and not fresh}
-    if task.state is State.OPEN and (task.kept or (fresh and task.turn)):
-        return save(draft, task, "to start afresh" if fresh else "to resume from its kept work", **counts)
-    return move(draft, task, State.OPEN, f"retried by {AUTHOR}", **counts)
 
 
 def checked(snapshot: Snapshot, task: Task) -> Task:
@@ -107,25 +119,33 @@ def checked(snapshot: Snapshot, task: Task) -> Task:
     role = snapshot.team.name(typed)
     if role is None:
         raise snapshot.team.unknown(typed)
-    after = tuple(dict.fromkeys(lookup(snapshot, other).id for other in task.after))
-    pending, visited = list(after) if task.path else [], set[str]()
-    while pending:
-        if (other := pending.pop()) == task.id:
-            raise BadInput(f"Task {task.id} would wait for itself.", "Remove one of the `after` links.")
-        if other not in visited and (earlier := snapshot.get(Task, other)):
-            visited.add(other)
-            pending += earlier.after
+    after = _checked_links(snapshot, task)
     body = clean(task.body)
     if len(title) > MAX_TITLE:
         body = f"{clean(task.title)}\n\n{body}".strip()
     return replace(task, title=one_line(title, MAX_TITLE), body=body, role=role, after=after)
 
 
+def _checked_links(snapshot: Snapshot, task: Task) -> tuple[str, ...]:
+    """Links that the task has already stay as they are, so that a bad one never stands in the way of an edit."""
+    stored = snapshot.get(Task, task.id) if task.path else None
+    links = []
+    for link in task.after:
+        if stored and link in stored.after:
+            links.append(link)
+            continue
+        other = lookup(snapshot, link)
+        if stored and dependencies.leads_to(snapshot, other, task.id):
+            raise BadInput(f"Task {task.id} would wait for itself.", "Remove one of the `after` links.")
+        links.append(other.id)
+    return tuple(dict.fromkeys(links))
+
+
 def add(draft: Draft, task: Task) -> Task:
     """File a task. Filing the same id again changes nothing, so a retry is safe."""
     if filed := draft.get(Task, task.id):
         return filed
-    task = checked(draft, task)
+    task = handovers.traced(draft, checked(draft, task))
     since = task.since if task.key else draft.last_seq(Event)
     return save(draft, task, f"filed by {task.owner}", since=since)
 
@@ -145,19 +165,6 @@ def refuse_overreach(snapshot: Snapshot, parent: Task, planned: int) -> None:
         raise BadInput(f"One task can split off {MAX_CHILDREN} others, and this one has.", "Make fewer, larger ones.")
 
 
-def waits_for(snapshot: Snapshot, task: Task) -> list[str]:
-    """The ids in `after` that are not done."""
-    return [
-        other
-        for other in task.after
-        if not (
-            (found := snapshot.starting(Task, other))
-            and found[0].state is State.DONE
-            and (len(found) == 1 or found[0].id == other)
-        )
-    ]
-
-
 def next_for(snapshot: Snapshot, role: Role) -> Task | None:
     """The role's first task that can run. One with no role is the lead's."""
     names = [fold(role.name), *([""] if role.name == snapshot.team.lead else [])]
@@ -170,7 +177,7 @@ def next_for(snapshot: Snapshot, role: Role) -> Task | None:
 
 def _ready(snapshot: Snapshot, task: Task) -> bool:
     # Of files that share an id, only the one that the id leads to can run.
-    return not waits_for(snapshot, task) and snapshot.get(Task, task.id) == task
+    return not dependencies.unmet(snapshot, task) and snapshot.get(Task, task.id) == task
 
 
 def place(task: Task) -> tuple[int, int]:

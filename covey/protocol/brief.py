@@ -1,17 +1,26 @@
 """What a role is told."""
 
-from covey.protocol import backlog, memory, shelf
+from collections.abc import Iterator
+
+from covey.protocol import backlog, dependencies, memory, shelf
+from covey.protocol.delivery import Delivery
+from covey.protocol.event import Event
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.task import TASK_KEY, Task
-from covey.protocol.text import one_line, quoted
+from covey.protocol.text import one_line, quoted, words
 from covey.protocol.turn import Turn, last_ended
 
 NOTES_CHARS = 6000
 REPORT_CHARS = 4000
 _PLANS = 30
+_TOPIC_CHARS = 4000
 
 REMINDER = "You stopped without a verdict. End your turn now with `done`, `block`, `ask` or `fail`."
+_IN_CONVERSATION = (
+    "This task came from a conversation, and your summary will be read there: make it the answer "
+    "itself, not a note about it."
+)
 
 
 def standing_orders(snapshot: Snapshot, role: Role) -> str:
@@ -46,33 +55,58 @@ def _plans(snapshot: Snapshot, task: Task) -> str:
     return "\n".join(f"- {one_line(line, 120)}" for line in lines[:_PLANS])
 
 
-def brief(snapshot: Snapshot, role: Role, turn: Turn, task: Task) -> str:
-    """All that is particular to this turn. Its size does not grow with history."""
-    previous = last_ended(snapshot, f"chain:{task.chain}") if task.chain else None
-    previous = previous or last_ended(snapshot, f"lane:{turn.lane}")
-    own = last_ended(snapshot, f"task:{task.id}")
-    related = (task.follows, task.parent, task.wait.removeprefix(TASK_KEY), *task.after[:3])
-    context = []
-    for other in filter(None, (snapshot.get(Task, id) for id in dict.fromkeys(related) if id)):
+def previous_turn(snapshot: Snapshot, task: Task) -> Turn | None:
+    """The turn that the task goes on from: the last in its chain, or of the task that it follows. Never any other."""
+    if task.chain:
+        return last_ended(snapshot, f"chain:{task.chain}")
+    earlier = snapshot.get(Task, task.follows)
+    if earlier is None or dependencies.are_separate_matters(snapshot, task, earlier):
+        return None
+    return last_ended(snapshot, f"task:{earlier.id}")
+
+
+def _related(snapshot: Snapshot, task: Task, previous: Turn | None) -> Iterator[str]:
+    """Of another ticket's task there is only the state, unless the author linked the two."""
+    ids = (task.follows, task.parent, task.wait.removeprefix(TASK_KEY), *task.after[:3])
+    for other in filter(None, (snapshot.get(Task, id) for id in dict.fromkeys(ids) if id)):
+        heading = f"Task {other.id} ({other.state})"
+        is_linked_by_author = other.id in task.after and not task.parent
+        if not is_linked_by_author and dependencies.are_separate_matters(snapshot, task, other):
+            yield heading
+            continue
         last = last_ended(snapshot, f"task:{other.id}")
         told = [
             quoted(other.body[:1000]) if other.body else "",
             _latest(backlog.notes(other), 1500),
             _report(last if last != previous else None),
         ]
-        context.append("\n".join(filter(None, [f"Task {other.id} ({other.state}): {other.title}", *told])))
-    recalled = memory.recall(
-        snapshot, role.name, f"{task.title}\n{task.key}\n{turn.order.partition(chr(10))[2].rpartition('Hand in:')[0]}"
-    )
+        yield "\n".join(filter(None, [f"{heading}: {other.title}", *told]))
+
+
+def _topic(snapshot: Snapshot, turn: Turn, task: Task) -> str:
+    """The words to recall by. Those that every ticket shares, such as its source's name, would fit any memory."""
+    texts = [task.title, task.body, task.key]
+    for id in turn.shown:
+        event, entry = snapshot.get(Event, id), snapshot.get(Delivery, id)
+        texts += [event.title, event.body] if event else []
+        texts += [entry.body] if entry else []
+    shared = set(words(task.key.rpartition(":")[0]))
+    return " ".join(word for word in words("\n".join(texts)[:_TOPIC_CHARS]) if word not in shared)
+
+
+def brief(snapshot: Snapshot, role: Role, turn: Turn, task: Task) -> str:
+    """All that is particular to this turn, and nothing of unrelated work. Its size does not grow with history."""
+    previous = previous_turn(snapshot, task)
+    own = last_ended(snapshot, f"task:{task.id}")
+    recalled = memory.recall(snapshot, role.name, _topic(snapshot, turn, task))
     sections = {
         f"Order (task {task.id})": turn.order,
-        "Your answer": "This task came from a conversation, and your summary will be read there: make it the answer "
-        "itself, not a note about it." * bool(task.conversation),
+        "Your answer": _IN_CONVERSATION if task.conversation else "",
         "Notes on the task": _latest(backlog.notes(task), NOTES_CHARS),
         "Asked for already; it happens when your turn ends": _plans(snapshot, task),
         "This task's last turn": _report(own if own != previous else None),
         "Previous report": _report(previous),
-        "Related tasks": "\n\n".join(context),
+        "Related tasks": "\n\n".join(_related(snapshot, task, previous)),
         "From your memory": "\n\n".join(map(quoted, recalled)),
     }
     text = "\n\n".join(f"## {title}\n\n{body}" for title, body in sections.items() if body) + "\n"

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from covey.errors import BadInput
 from covey.protocol import backlog, budget, claiming, holds
 from covey.protocol.holds import Why
+from covey.protocol.isolation import alone
 from covey.protocol.layout import AUTHOR, DISPATCHER, LEDGER
 from covey.protocol.record import Facets, Record
 from covey.protocol.settings.budgets import Cap
@@ -18,6 +19,9 @@ from covey.protocol.task import TASK_KEY, UNFINISHED, State, Task
 from covey.protocol.text import fold, new_id, one_line
 from covey.protocol.times import stamp
 from covey.protocol.turn import Turn
+
+_WATCHED = 10
+"""So many of the latest stopped chains go on when the file of their step is edited."""
 
 
 class Progress(StrEnum):
@@ -90,7 +94,7 @@ def ended_since(snapshot: Snapshot, moment: datetime) -> list[Chain]:
 
 
 def allowance(snapshot: Snapshot, chain: Chain) -> budget.Allowance:
-    """A step that the author retries after its chain has ended is an ordinary task, outside the chain's cap."""
+    """A step that is woken after its chain has ended is an ordinary task, outside the chain's cap."""
     cap = chain.budget if chain.state is Progress.RUNNING else Cap()
     turns = snapshot.find(Turn, key=f"chain:{chain.id}") if cap != Cap() else ()
     return budget.spent("for the chain", "--budget", cap, turns)
@@ -111,17 +115,20 @@ def resume(draft: Draft, chain: Chain) -> Chain:
         last = draft.get(Turn, task.turn)
         kept = last.kept if last and last.kept and last.runtime.is_model else task.kept
         backlog.reopen(draft, task, "its chain was resumed", losses=0, continuations=0, kept=kept, resume=bool(kept))
-    going = replace(
+    return _set_going(draft, _running_again(draft, chain))
+
+
+def _running_again(snapshot: Snapshot, chain: Chain) -> Chain:
+    return replace(
         chain,
         state=Progress.RUNNING,
         rounds=max(chain.rounds, chain.round),
-        until=chain.until if chain.until and chain.until > draft.now else None,
+        until=chain.until if chain.until and chain.until > snapshot.now else None,
         cause=None,
         reason="",
         ended=None,
         resumed=chain.resumed + (chain.state is not Progress.RUNNING),
     )
-    return _set_going(draft, going)
 
 
 def _set_going(draft: Draft, chain: Chain) -> Chain:
@@ -177,7 +184,7 @@ def _obstacle(snapshot: Snapshot, chain: Chain, task: Task | None) -> tuple[Caus
         return Cause.FAILED, str(snapshot.team.unknown(chain.role))
     for hold in snapshot.find(holds.Hold, state=Why.REJECTED, role=fold(chain.role)):
         if not hold.fallback:
-            return Cause.FAILED, f"The provider rejected {chain.role}: {hold.body}"
+            return Cause.FAILED, f"{chain.role} is stopped: {hold.body}"
     role = snapshot.team.find(chain.role)
     daily = budget.shared(snapshot, role) if role and role.runtime.is_model else []
     reached = budget.first_reached([allowance(snapshot, chain), *daily])
@@ -226,8 +233,16 @@ def _file_step(draft: Draft, chain: Chain) -> Task:
 
 
 def settle(draft: Draft) -> None:
+    for chain in list(draft.find(Chain, state=Progress.STOPPED, newest=True, limit=_WATCHED)):
+        step = draft.get(Task, chain.task)
+        # A step that was only woken is urgent. Any other was opened by an edit of its file, which is a retry.
+        if step and step.state is State.OPEN and not step.urgent:
+            draft.describe(DISPATCHER, f"chain {chain.id} goes on: its step was opened again")
+            backlog.save(draft, step, urgent=True)
+            draft.put(_running_again(draft, chain))
     for chain in list(draft.find(Chain, state=Progress.RUNNING)):
-        _advance(draft, chain)
+        with alone(draft, chain):
+            _advance(draft, chain)
 
 
 def serves(snapshot: Snapshot, chain_id: str, task: Task | None) -> bool:

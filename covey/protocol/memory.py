@@ -31,6 +31,7 @@ class Memory(Record, frozen=True, kw_only=True):
 
 
 def remember(draft: Draft, role: str, text: str) -> None:
+    text = draft.masked(text)
     if not any(known.body == text for known in draft.search(Memory, words(text)[:8], role=fold(role), limit=20)):
         name = f"{slug(text) or 'note'}-{new_id(4)}.md"
         draft.write(f"{MEMORY}/{role}/{draft.now:%Y-%m}/{name}", f"{text}\n".encode())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from covey.protocol import attention, budget, chains, claiming, holds, keyboard
+from covey.protocol import attention, backlog, budget, chains, claiming, holds, keyboard
 from covey.protocol.attention import Kind
 from covey.protocol.chains import Progress
 from covey.protocol.delivery import Delivery, Fate
@@ -18,6 +18,7 @@ from covey.protocol.notice import Notice
 from covey.protocol.record import Facets, Record
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.stalls import ANY_MACHINE, Machine, StallCause, Stalls
 from covey.protocol.task import State, Task
 from covey.protocol.text import one_line
 from covey.protocol.times import stamp
@@ -54,6 +55,8 @@ class Occasion(NamedTuple):
     text: str
     turn: Turn | None = None
     """The turn that led to it."""
+    holds_up_work: bool = False
+    """It is worth a message even if it began before notifications were turned on."""
 
     @property
     def key(self) -> str:
@@ -78,8 +81,8 @@ class Notified(Record, frozen=True, kw_only=True):
         return Facets(self.state, keys=self.about)
 
 
-def occasions(snapshot: Snapshot) -> list[Occasion]:
-    found = [*_from_needs(snapshot), *_from_turns(snapshot), *_from_words(snapshot)]
+def occasions(snapshot: Snapshot, machine: Machine = ANY_MACHINE) -> list[Occasion]:
+    found = [*_from_needs(snapshot), *_from_machine(snapshot, machine), *_from_turns(snapshot), *_from_words(snapshot)]
     for hold in holds.active(snapshot):
         if hold.why in (Why.REJECTED, Why.ABSENT):
             topic = Topic.FAILURE if hold.why is Why.REJECTED else Topic.AUTHOR
@@ -97,13 +100,24 @@ def _from_needs(snapshot: Snapshot) -> Iterator[Occasion]:
     for need in attention.needs(snapshot):
         if need.kind in (Kind.QUESTION, Kind.APPROVAL, Kind.FAILED) and (task := snapshot.get(Task, need.task)):
             turn = snapshot.get(Turn, task.turn)
+            if need.kind is Kind.FAILED and turn and turn.ended and snapshot.now - turn.ended > attention.RECENT:
+                continue
             capped = turn is not None and turn.state is Result.CAPPED
             topic = Topic.FAILURE if need.kind is Kind.FAILED else Topic.BUDGET if capped else Topic.AUTHOR
             yield Occasion(topic, f"{need.kind} {task.id} {task.turn}", str(need), turn)
         elif need.kind is Kind.BUDGET:
-            yield Occasion(Topic.BUDGET, f"{need.text} {budget.day_end(snapshot)}", str(need))
-        elif need.kind is Kind.STALL:
+            yield Occasion(Topic.BUDGET, f"{need.text} {budget.day_end(snapshot)}", str(need), holds_up_work=True)
+        elif need.kind in (Kind.STALL, Kind.FILE):
             yield Occasion(Topic.AUTHOR, need.text, str(need))
+
+
+def _from_machine(snapshot: Snapshot, machine: Machine) -> Iterator[Occasion]:
+    """A missing key, program or sandbox is told once a day."""
+    stalls = Stalls(snapshot, machine)
+    for task in filter(None, (backlog.next_for(snapshot, role) for role in snapshot.team.roles)):
+        stall = stalls.why(task)
+        if stall and stall.cause is StallCause.MACHINE:
+            yield Occasion(Topic.AUTHOR, f"{stall.text} {budget.day_end(snapshot)}", str(stall), holds_up_work=True)
 
 
 def _from_words(snapshot: Snapshot) -> Iterator[Occasion]:
@@ -129,8 +143,8 @@ def _from_turns(snapshot: Snapshot) -> Iterator[Occasion]:
                 yield Occasion(Topic.BUDGET, f"dispatch {turn.runner}", reached, turn)
 
 
-def untold(snapshot: Snapshot) -> list[Occasion]:
-    return [occasion for occasion in occasions(snapshot) if not snapshot.count(Notified, key=occasion.key)]
+def untold(snapshot: Snapshot, machine: Machine = ANY_MACHINE) -> list[Occasion]:
+    return [occasion for occasion in occasions(snapshot, machine) if not snapshot.count(Notified, key=occasion.key)]
 
 
 def turn_on(draft: Draft, old: list[Occasion]) -> None:
@@ -138,10 +152,12 @@ def turn_on(draft: Draft, old: list[Occasion]) -> None:
     draft.put(Notified(id=BASELINE, state=Post.SKIPPED, about=tuple(occasion.key for occasion in old)))
 
 
-def compose(draft: Draft, id: str) -> None:
+def compose(draft: Draft, id: str, machine: Machine = ANY_MACHINE) -> None:
     """Claim everything untold as one message. Of several dispatchers, only one's commit stands."""
     order = list(Topic)
-    if not draft.get(Notified, id) and (new := sorted(untold(draft), key=lambda each: order.index(each.topic))):
+    if not draft.get(Notified, id) and (
+        new := sorted(untold(draft, machine), key=lambda each: order.index(each.topic))
+    ):
         lines = [one_line(occasion.text, 500) for occasion in new[:_LINES]]
         lines += [f"And {len(new) - _LINES} more: `covey report` has them."] * (len(new) > _LINES)
         topics = tuple(dict.fromkeys(occasion.topic for occasion in new))

@@ -43,7 +43,7 @@ MOVES = {
     State.OPEN: (State.IN_PROGRESS, State.CANCELLED),
     State.IN_PROGRESS: (State.BLOCKED, State.DONE, State.FAILED, State.OPEN, State.CANCELLED),
     State.BLOCKED: (State.OPEN, State.CANCELLED),
-    State.FAILED: (State.OPEN,),
+    State.FAILED: (State.OPEN, State.CANCELLED),
     State.CANCELLED: (State.OPEN,),
     State.DONE: (),
 }
@@ -82,7 +82,7 @@ class Task(Record, frozen=True, kw_only=True):
     started_by: str = ""
     """For work that roles passed on: the task, from a person or an event, that it goes back to."""
     follows: str = ""
-    """An ended task about the same thing."""
+    """An earlier task about the same thing, or the one whose last report it carries on from."""
     key: str = ""
     """What it is about in an outside system."""
     wait: str = ""

@@ -6,9 +6,10 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from covey.errors import BadInput
-from covey.protocol import backlog, notice
+from covey.errors import BadFile, BadInput
+from covey.protocol import backlog, dependencies, notice
 from covey.protocol.event import NEW, ROUTED, Effect, Event, readable_key
+from covey.protocol.isolation import alone
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import APPROVAL, TASK_KEY, UNFINISHED, State, Task
@@ -56,15 +57,24 @@ def _route(draft: Draft, event: Event) -> None:
     if event.key in _AUTHORS_OWN:
         return
     about = f"about:{event.key}"
+    if event.effect is Effect.CANCEL:
+        _cancel_about(draft, event)
     handlers = list(draft.find(Task, key=about, state=UNFINISHED))
     for task in handlers:
-        if event.effect is Effect.CANCEL and task.key == event.key:
-            backlog.move(draft, task, State.CANCELLED, event.title or f"{event.key} was closed")
-        else:
-            wake_if_answered(draft, task)
+        wake_if_answered(draft, task)
     if not any(_can_take(task, event) for task in handlers):
         latest = draft.find(Task, key=about, newest=True, limit=20)
         follow_up(draft, event, next((task for task in latest if _can_take(task, event)), None))
+
+
+def _cancel_about(draft: Draft, event: Event) -> None:
+    """A task that has ended may have left delegated work behind."""
+    for id in [task.id for task in draft.find(Task, key=f"about:{event.key}") if task.key == event.key]:
+        task = draft.get(Task, id)
+        if task and backlog.may_move(task, State.CANCELLED):
+            backlog.move(draft, task, State.CANCELLED, event.title or f"{event.key} was closed")
+        elif task:
+            backlog.cancel_delegated(draft, task)
 
 
 def _can_take(task: Task, event: Event) -> bool:
@@ -108,23 +118,9 @@ def wake_if_answered(draft: Draft, task: Task) -> Task:
         return backlog.reopen(draft, task, f"woken by {events[-1].key}")
     if not task.wait.startswith(TASK_KEY):
         return task
-    if _waits_for_itself(draft, task):
+    if dependencies.Cycles(draft).through(task):
         return _ask_author(draft, task, f"It waits for {task.wait}, which in turn waits for it.")
     return _wake_if_ended(draft, task)
-
-
-def _waits_for_itself(snapshot: Snapshot, task: Task) -> bool:
-    pending, visited = [task.wait.removeprefix(TASK_KEY)], set[str]()
-    while pending:
-        if (id := pending.pop()) == task.id:
-            return True
-        other = None if id in visited else snapshot.get(Task, id)
-        visited.add(id)
-        if other and other.state is State.OPEN:
-            pending += other.after
-        elif other and other.state is State.BLOCKED and other.wait.startswith(TASK_KEY):
-            pending.append(other.wait.removeprefix(TASK_KEY))
-    return False
 
 
 def _wake_if_ended(draft: Draft, task: Task) -> Task:
@@ -135,8 +131,11 @@ def _wake_if_ended(draft: Draft, task: Task) -> Task:
     state = other.state.value if other else "gone"
     ending = "/".join(filter(None, (task.wait, state, other.turn if other else "")))
     if ending not in task.seen:
-        said = f"The task that you waited for, {task.wait}, is {state}" + (f": {other.title}" if other else "")
-        task = backlog.note(draft, task, DISPATCHER, f"{said}. {other.reason if other else ''}")
+        said = f"The task that you waited for, {task.wait}, is {state}"
+        if other and not dependencies.are_separate_matters(draft, task, other):
+            task = backlog.note(draft, task, DISPATCHER, f"{said}: {other.title}. {other.reason}")
+        else:
+            task = backlog.note(draft, task, DISPATCHER, f"{said}.")
         draft.describe(DISPATCHER, f"wake {task.id}: {task.wait} is {state}")
         return backlog.reopen(draft, task, f"woken by {task.wait}", seen=(*task.seen, ending))
     if other and other.state is State.FAILED:
@@ -154,15 +153,35 @@ def next_deadline(snapshot: Snapshot) -> datetime | None:
     return datetime.fromisoformat(key.removeprefix("until:")) if key else None
 
 
+def _follow_cancellations(draft: Draft) -> None:
+    """Cancel the delegated work of tasks that were marked as cancelled with git alone."""
+    commits = draft.foreign()
+    if not commits:
+        return
+    children = list(draft.find(Task, key=("parent:", "parent:~"), state=(*UNFINISHED, State.FAILED)))
+    above = {task.id: task for child in children for task in dependencies.ancestors(draft, child)}
+    for task in above.values():
+        if task.state is State.CANCELLED and task.path.isprintable():
+            with suppress(BadFile):
+                before = Task.parse(task.path, draft.blob(f"{commits[-1].oid}^:{task.path}") or b"")
+                if before.state is not State.CANCELLED:
+                    draft.describe(DISPATCHER, f"cancel what task {task.id} delegated")
+                    backlog.cancel_delegated(draft, task)
+
+
 def settle(draft: Draft) -> None:
+    _follow_cancellations(draft)
     for event in list(draft.find(Event, state=NEW)):  # committed by hand
-        draft.describe(DISPATCHER, f"event {event.key}")
-        with suppress(BadInput):
-            event = replace(event, key=valid_key(event.key))
-        _route(draft, draft.put(replace(event, state=ROUTED, seq=draft.last_seq(Event) + 1)))
+        with alone(draft, event):
+            draft.describe(DISPATCHER, f"event {event.key}")
+            with suppress(BadInput):
+                event = replace(event, key=valid_key(event.key))
+            _route(draft, draft.put(replace(event, state=ROUTED, seq=draft.last_seq(Event) + 1)))
     for task in list(draft.find(Task, key=(f"wait:{TASK_KEY}", f"wait:{TASK_KEY}~"))):
-        _wake_if_ended(draft, task)
+        with alone(draft, task):
+            _wake_if_ended(draft, task)
     for task in list(draft.find(Task, key=("until:", f"until:{stamp(draft.now)}"))):
-        task = backlog.note(draft, task, DISPATCHER, f"The deadline passed and nothing came for {task.wait}.")
-        backlog.reopen(draft, task, "woken by its deadline")
-        draft.describe(DISPATCHER, f"wake {task.id}: its deadline passed")
+        with alone(draft, task):
+            task = backlog.note(draft, task, DISPATCHER, f"The deadline passed and nothing came for {task.wait}.")
+            backlog.reopen(draft, task, "woken by its deadline")
+            draft.describe(DISPATCHER, f"wake {task.id}: its deadline passed")

@@ -48,11 +48,12 @@ def move(workspace: Workspace, form: Form) -> str:
 
 
 def cancel(workspace: Workspace, form: Form) -> str:
-    return f"Task {tasks.cancel(workspace, form['id']).id} is cancelled."
+    return str(tasks.cancel(workspace, form["id"]))
 
 
 def retry(workspace: Workspace, form: Form) -> str:
-    return f"Task {tasks.retry(workspace, form['id']).id} is open again."
+    task = tasks.retry(workspace, form["id"])
+    return f"Task {task.id} is open again, and its chain goes on." if task.chain else f"Task {task.id} is open again."
 
 
 def note(workspace: Workspace, form: Form) -> str:
@@ -76,7 +77,7 @@ def _outcome(task: Task) -> str:
 
 def answer(workspace: Workspace, form: Form) -> str:
     turn = _shown_turn(workspace, form)
-    return _outcome(steering.answer(workspace, turn.task, form["text"], turn=turn.id))
+    return _outcome(steering.answer(workspace, turn.task, form["text"], turn=turn.id, may_approve=False))
 
 
 def approve(workspace: Workspace, form: Form) -> str:
@@ -120,7 +121,8 @@ def resume(workspace: Workspace, form: Form) -> str:
 
 def release(workspace: Workspace, form: Form) -> str:
     released = steering.release(workspace, form["role"])
-    return "The keyboard is free." if released else "There was nothing to take back."
+    waiting = [f"Task {id} waits for you to retry or cancel it." for id in released.tasks]
+    return " ".join(["The keyboard is free.", *waiting]) if released.holders else str(released)
 
 
 def stop_chain(workspace: Workspace, form: Form) -> str:

@@ -9,11 +9,12 @@ from starlette.routing import Route
 
 from covey.engine.replying import dispatcher_is_here
 from covey.errors import BadFile, BadInput, CoveyError
-from covey.operations import board, chat, log, report, status, steering, tasks
+from covey.operations import board, chat, log, report, stalls, status, steering, tasks
 from covey.operations.report_page import chain_line
 from covey.protocol import answers, backlog, holds
 from covey.protocol.board import column_of, columns
 from covey.protocol.conversation import GROUP
+from covey.protocol.stalls import StallCause
 from covey.protocol.task import State, Task
 from covey.protocol.turn import Turn
 from covey.store import pending
@@ -40,7 +41,8 @@ def today(workspace: Watched, request: Request) -> Values:
         about = {need.task: snapshot.get(Task, need.task) for need in found.needs if need.task}
         held = {hold.role: hold for hold in holds.active(snapshot)}
     turns = log.turns(workspace, limit=_LATEST_TURNS)
-    return {"status": found, "about": about, "held": held, "turns": turns, "unattended": _is_unattended(workspace)}
+    reasons = {stall.task: stall for stall in found.stalls}
+    return {"status": found, "about": about, "held": held, "turns": turns, "stalls": reasons}
 
 
 def the_board(workspace: Watched, request: Request) -> Values:
@@ -55,17 +57,19 @@ def search(workspace: Watched, request: Request) -> Values:
 
 
 def task(workspace: Watched, request: Request) -> Values:
-    found = tasks.show(workspace, request.path_params["id"])
+    found, stall = stalls.of_task(workspace, request.path_params["id"])
     with workspace.look() as snapshot:
         among = columns(snapshot.team.config.board)
+    is_idle = found.state is not State.IN_PROGRESS or (stall is not None and stall.cause is StallCause.NO_TURN)
     return {
         "task": found,
+        "stall": stall,
         "history": reading.history(found),
         "turns": log.turns(workspace, task=found.id),
         "column": column_of(among, found.state, found.column),
         "targets": [column for column in among if board.state_in(column, found)],
         "may_cancel": backlog.may_move(found, State.CANCELLED),
-        "may_retry": found.state is not State.IN_PROGRESS and backlog.may_move(found, State.OPEN),
+        "may_retry": is_idle and backlog.may_move(found, State.OPEN),
     }
 
 

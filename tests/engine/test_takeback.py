@@ -54,7 +54,7 @@ def change_the_line(team, _):
     [
         (change_the_line, Fenced),
         (lambda team, id: tasks.cancel(team.ws, id), Fenced),
-        (lambda team, id: (steering.release(team.ws), claim(team)), Fenced),
+        (lambda team, id: (steering.release(team.ws), tasks.retry(team.ws, id), claim(team)), Fenced),
         (lambda team, id: steering.say(team.ws, "@a One more thing"), Unread),
     ],
     ids=["line changed", "task cancelled", "same role in a new turn", "entry unread"],

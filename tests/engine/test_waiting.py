@@ -71,7 +71,8 @@ def test_an_event_about_a_running_task_reaches_the_model_before_it_can_finish(ma
 
 
 def test_an_event_that_a_command_never_asked_for_opens_a_linked_task(make_team):
-    team = make_team({"a": "test -f out/x || covey event k Late; mkdir -p out; touch out/x"})
+    outsider = "env -u COVEY_CHANNEL -u COVEY_ROLE covey"
+    team = make_team({"a": f"test -f out/x || {outsider} event k Late; mkdir -p out; touch out/x"})
     event(team, "k", "Help", role="a")
     team.dispatch()
     first, second = team.records(Task)

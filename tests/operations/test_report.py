@@ -42,7 +42,7 @@ def test_a_night_on_one_page(team):
         (3600, "runner lost"),
         (7200, "nobody took"),
         (None, "blocked: Wh"),
-        (None, "nobody has "),
+        (None, "No dispatch"),
     ]
     page = report_page.markdown(found)
     assert "5 turns, 2 delivered, 1 failed, cost \\$1.25 + unknown" in page

@@ -1,7 +1,7 @@
 """`covey doctor`: what stops the team or is going badly. It calls no model, and changes no file and no branch."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from covey.checks.guard import SECRETS, Guard
 from covey.checks.unreadable import unreadable
 from covey.engine.workspace import Workspace
-from covey.errors import BadInput, CoveyError
+from covey.errors import BadFile, BadInput, CoveyError
 from covey.operations.doctor import files, machine, repository, settings, work
 from covey.operations.doctor.finding import Area, Finding, Level, error, warning
-from covey.protocol import layout
+from covey.protocol import intake, layout
 from covey.protocol.layout import CONFIG, ROLES
 from covey.protocol.settings.config import FORMAT
 from covey.protocol.task import UNFINISHED, Task
@@ -37,7 +37,7 @@ def examine(folder: Path) -> Report:
         return {Area.GIT: [error(problem)]}
     saved = files.read(site.root, [*layout.FILES, *files.under(site.root, ROLES)])
     report: Report = {Area.GIT: [], Area.FILES: [*files.names(site.root), *files.checks(site.root)]}
-    team = Team(saved.get(CONFIG), saved)
+    team, flagged = Team(saved.get(CONFIG), saved), dict[str, str]()
     try:
         with Workspace(site.root) as workspace:
             dirty = worktree.status(Git.at(site), untracked="all")
@@ -47,6 +47,8 @@ def examine(folder: Path) -> Report:
                 paths = [task.path for task in snapshot.find(Task, state=UNFINISHED, limit=_TASKS)]
                 changed = tuple(f"{file.path}:" for file in dirty)
                 report[Area.FILES] += [error(text) for text in snapshot.problems() if not text.startswith(changed)]
+                flagged = workspace.pickup.flagged(snapshot, [file.path for file in dirty])
+                report[Area.FILES] += map(error, flagged.values())
             report[Area.GIT] += repository.examine(workspace, dirty)
             report[Area.WORK] = _work(workspace, {file.path: saved[file.path] for file in dirty if file.path in saved})
     except CoveyError as problem:
@@ -57,7 +59,7 @@ def examine(folder: Path) -> Report:
             return {area: found for area, found in report.items() if found}
         paths = files.under(site.root, layout.TASKS, layout.MEMORY)
     guard = _examine_team(team, saved, site, report)
-    report[Area.FILES] += _contents(files.read(site.root, paths) | saved, guard)
+    report[Area.FILES] += _contents(files.read(site.root, paths) | saved, guard, flagged)
     return _presentable(report, guard)
 
 
@@ -67,6 +69,8 @@ def _work(workspace: Workspace, edits: dict[str, bytes]) -> list[Finding]:
         for path, data in edits.items():
             if all(finding.level is not Level.ERROR for finding in files.contents(path, data)):
                 draft.write(path, data)
+        with suppress(BadFile):  # it is named among the files
+            intake.take_in(draft)
         return list(work.examine(workspace, draft))
 
 
@@ -84,9 +88,11 @@ def _examine_team(team: Team, saved: dict[str, bytes], site: Site, report: Repor
     return guard
 
 
-def _contents(saved: dict[str, bytes], guard: Guard) -> Iterator[Finding]:
+def _contents(saved: dict[str, bytes], guard: Guard, flagged: Collection[str]) -> Iterator[Finding]:
     for path, data in sorted(saved.items()):
         yield from files.contents(path, data)
+        if path in flagged:
+            continue  # its secrets are named already
         yield from (
             error(hit.text) for hit in guard.findings(data.decode(errors="replace"), path) if hit.check == SECRETS
         )
@@ -100,6 +106,7 @@ def _presentable(report: Report, guard: Guard) -> Report:
         for finding in sorted(findings, key=lambda finding: finding.level is not Level.ERROR):
             if finding.text not in seen:
                 seen.add(finding.text)
-                yield replace(finding, text=guard.redact(finding.text), remedy=guard.redact(finding.remedy))
+                text, remedy = (guard.redact(part, any_case=True) for part in (finding.text, finding.remedy))
+                yield replace(finding, text=text, remedy=remedy)
 
     return {area: list(fresh(report[area])) for area in Area if area in report}

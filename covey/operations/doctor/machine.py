@@ -9,15 +9,15 @@ from pathlib import Path
 from covey import sandbox
 from covey.checks.guard import Guard
 from covey.errors import CoveyError
+from covey.operations.doctor import files
 from covey.operations.doctor.finding import Finding, error, warning
 from covey.operations.obstacles import obstacles
-from covey.protocol import budget
 from covey.protocol.layout import CHECKS, CONFIG, ROLES
 from covey.protocol.settings.config import Config
-from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.settings.role import Engine, Role, Runtime
 from covey.protocol.settings.sources import resolved
+from covey.protocol.snapshot import EXECUTABLE, PLAIN
 from covey.protocol.team import Team
-from covey.protocol.usage import Usage
 from covey.runtimes import environment, prices
 from covey.runtimes.api.endpoint import locate
 
@@ -28,13 +28,15 @@ def examine(team: Team, guard: Guard, root: Path) -> Iterator[Finding]:
     managed = [role for role in team.roles if role.runtime is not Runtime.ATTACHED]
     yield from map(error, obstacles(managed, os.environ))
     for role in managed:
-        yield from _role(role, team.config, root)
-    loose = [
-        role.name for role in managed if role.runtime.is_model and not sandbox.confines(role) and role.sandbox is None
-    ]
-    if loose and (team.config.checks or any((root / CHECKS).glob("*"))):
-        text = f"bubblewrap cannot be used here, so checks run unconfined on what {', '.join(loose)} wrote."
-        yield warning(text, "On Linux, install it (`sudo apt install bubblewrap`) and allow it user namespaces.")
+        yield from _role(role, root)
+    scripts = {
+        path: (EXECUTABLE if os.access(root / path, os.X_OK) else PLAIN, data)
+        for path, data in files.read(root, files.under(root, CHECKS)).items()
+    }
+    for role in team.roles:
+        unsafe = sandbox.team_unready(role, team, scripts, root)
+        if unsafe:
+            yield error(unsafe)
     yield from _services(team.config)
 
 
@@ -42,7 +44,7 @@ def _is_unset(variable: str) -> bool:
     return bool(variable) and not os.environ.get(variable, "").strip()
 
 
-def _role(role: Role, config: Config, root: Path) -> Iterator[Finding]:
+def _role(role: Role, root: Path) -> Iterator[Finding]:
     path = f"{ROLES}/{role.name}.md"
     for why in obstacles([role.on_fallback()] if role.fallback else [], os.environ):
         yield warning(f"The fallback of {why}")
@@ -56,11 +58,15 @@ def _role(role: Role, config: Config, root: Path) -> Iterator[Finding]:
         env = environment.scrubbed(role, os.environ)
         if subprocess.run(lookup, cwd=root, env=env, stdin=subprocess.DEVNULL, capture_output=True).returncode:
             yield error(f"{path}: the command `{word[0]}` is not found.", "Install it, or correct `command:`.")
-    by_api = role.runtime in (Runtime.ANTHROPIC, Runtime.OPENAI) and not role.base_url
-    uncapped = by_api and budget.per_run(config, role).cap.tokens is None
-    if uncapped and prices.priced(Usage(input=1), role.model, role.runtime).unpriced:
-        text = f"{path}: no price is known for `{role.model}`, so caps in dollars do not stop it."
-        yield warning(text, "Check the model's name, or add `budget: {run: {tokens: 2m}}`.")
+    yield from _price(role, path)
+    if role.fallback:
+        yield from _price(role.fallback, f"{path}: fallback")
+
+
+def _price(engine: Engine, where: str) -> Iterator[Finding]:
+    if text := prices.assumption(engine):
+        hint = "Check the model's name, or give `price: {input: 2, output: 10}` (dollars a million), or `price: 0`."
+        yield warning(f"{where}: {text}", hint)
 
 
 def _services(config: Config) -> Iterator[Finding]:
@@ -70,6 +76,7 @@ def _services(config: Config) -> Iterator[Finding]:
                 text = f"{CONFIG}: sources.{source.name}: {variable} is not set, so this machine cannot {use}."
                 yield warning(text, "Export it, unless another machine does that.")
     if config.triage:
+        yield from _price(config.triage.engine, f"{CONFIG}: triage")
         try:
             locate(config.triage.engine, os.environ)
         except CoveyError as problem:

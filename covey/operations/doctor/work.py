@@ -2,19 +2,24 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import partial
 
 from covey.engine import heartbeats
+from covey.engine.presence import has_died
 from covey.engine.workspace import Workspace
+from covey.errors import BadFile
 from covey.operations.doctor.finding import Finding, error, warning
-from covey.protocol import attention, beats, layout
+from covey.protocol import attention, beats, keyboard, layout
 from covey.protocol.attention import Kind
 from covey.protocol.event import Event
-from covey.protocol.layout import AUTHOR, CONFIG, ROLES, STATE
+from covey.protocol.layout import AUTHOR, CONFIG, ROLES
 from covey.protocol.settings import sources
 from covey.protocol.snapshot import Snapshot
+from covey.protocol.stalls import Machine, StallCause, Stalls, of_keyboard
 from covey.protocol.task import APPROVAL, TASK_KEY, State, Task
 from covey.protocol.text import fold
 from covey.protocol.turn import Result, Turn
+from covey.teams import mends
 
 _TURNS = 20
 _OFTEN = 3
@@ -30,15 +35,27 @@ _TROUBLES = {
 
 
 def examine(workspace: Workspace, snapshot: Snapshot) -> Iterator[Finding]:
-    for need in attention.needs(snapshot):
-        if need.kind in (Kind.STALL, Kind.HOLD, Kind.BUDGET):
-            yield (error if need.text.startswith(STATE) else warning)(need.text, need.action)
+    stopping = [stall for lane in _lanes(snapshot) if (stall := of_keyboard(snapshot, lane))]
+    yield from (error(stall.text, stall.remedy) for stall in stopping if stall.cause is StallCause.UNKNOWN_HOLDER)
+    # Every task is looked at. What this machine lacks is an area of its own.
+    stalls = Stalls(snapshot, Machine(has_died=partial(has_died, workspace)))
+    for need in attention.needs(snapshot, stalls.survey(most=-1)):
+        if need.kind in (Kind.STALL, Kind.HOLD, Kind.BUDGET, Kind.RELEASED):
+            yield warning(need.text, need.action)
+    yield from (warning(mend.fault, mends.REMEDY) for mend in mends.due(snapshot))
     if snapshot.read(layout.HEARTBEAT):
         local = heartbeats.local(workspace, snapshot)
         yield from map(error, beats.standings(snapshot, local)[1])
         yield from map(warning, beats.advice(snapshot, local))
     yield from _troubles(snapshot)
     yield from _waits(snapshot)
+
+
+def _lanes(snapshot: Snapshot) -> list[str]:
+    try:
+        return list(keyboard.holders(snapshot))
+    except BadFile:  # it is named among the files
+        return []
 
 
 def _troubles(snapshot: Snapshot) -> Iterator[Finding]:
@@ -62,8 +79,6 @@ def _waits(snapshot: Snapshot) -> Iterator[Finding]:
     takes_any = any(source.kind is sources.Kind.GENERIC for source in live)
     for task in snapshot.find(Task, state=State.BLOCKED, limit=_PARKED):
         key, end = task.wait, f"`covey task retry {task.id}` ends the wait."
-        if not key:
-            yield warning(f"Task {task.id} is blocked, and waits for nothing that could wake it.", end)
         if not key or key in (AUTHOR, APPROVAL) or key.startswith(TASK_KEY) or task.until:
             continue
         text = f"Task {task.id} waits for `{key}`, which no source in {CONFIG} delivers."
