@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from covey.checks import dependencies
 from covey.protocol.layout import CHECKS, ROLES
 from covey.store.site import peek
 from covey.teams.files import Files, with_settings
@@ -16,6 +17,7 @@ SCRIPT = f"{CHECKS}/tests"
 BUILDER = f"{ROLES}/implementer.md"
 _SYSTEM = ("/usr", "/bin", "/opt", "/nix/store")
 _PYTHON_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "requirements.txt")
+_DEPENDENCIES = '"$COVEY_PYTHON" -P -m covey.checks.dependencies'
 _OWN_CODE_FIRST = "# The work tree's code must win over an editable install of your checkout.\n" + (
     'export PYTHONPATH="$PWD/src:$PWD" PYTHONDONTWRITEBYTECODE=1\n'
 )
@@ -56,30 +58,34 @@ def _python(root: Path) -> Tests | None:
     plain = b"unittest" in code and not re.search(rb"pytest|\ndef test_|\Adef test_", code)
     folder = sources[0].relative_to(root).parts[0] if sources and sources[0].parent != root else "."
     runner = f"unittest discover -s {folder}" if plain else "pytest -q -p no:cacheprovider"
-    python, reads = "python3", _installed("python3")
+    prepare, python, reads = "", "exec python3", _installed("python3")
     for venv in (".venv", "venv"):
         if settings := peek(root / venv / "pyvenv.cfg"):
             homes = re.findall(r"(?m)^home\s*=\s*(.*\S)", settings.decode(errors="replace"))
             bases = [*(Path(home).parent for home in homes), (root / venv / "bin/python").resolve().parent.parent]
-            python = f'"$COVEY_WORKSPACE/{venv}/bin/python"'
+            prepare = (
+                "venv=$(mktemp -d) || exit\ntrap 'rm -rf \"$venv\"' EXIT\n"
+                f'{_DEPENDENCIES} python {venv} "$venv" || exit\n'
+                'export PATH="$venv/bin:$PATH"\n'
+            )
+            python = '"$venv/bin/python"'
             reads = (venv, *_outside_system(base for base in bases if base != root / venv))
             break
     marker = (*markers, *(str(path.relative_to(root)) for path in sources))[0]
-    return Tests(runner.split()[0], marker, f"{_OWN_CODE_FIRST}exec {python} -m {runner}\n", reads)
+    return Tests(runner.split()[0], marker, f"{_OWN_CODE_FIRST}{prepare}{python} -m {runner}\n", reads)
 
 
 def _node(root: Path) -> Tests | None:
     with suppress(ValueError, LookupError, TypeError):
         if "no test specified" not in json.loads(peek(root / "package.json"))["scripts"]["test"]:
             script = (
-                'if [ ! -e node_modules ] && [ -d "$COVEY_WORKSPACE/node_modules" ]; then\n'
-                "  mkdir node_modules\n"
-                "  trap 'rm -rf node_modules' EXIT\n"
-                '  find "$COVEY_WORKSPACE/node_modules/" -mindepth 1 -maxdepth 1 -exec ln -s {} node_modules/ \\;\n'
-                "fi\n"
+                "# Your installed packages, with the project's own taken from the work tree.\n"
+                f"{_DEPENDENCIES} node || exit\n"
                 "CI=1 npm test\n"
             )
-            return Tests("npm test", "package.json", script, ("node_modules", *_installed("node")))
+            installed = [(folder / "node_modules").as_posix() for folder in dependencies.node_projects(root, root)]
+            reads = dict.fromkeys(["node_modules", *installed, *_installed("node")])
+            return Tests("npm test", "package.json", script, tuple(reads))
     return None
 
 
