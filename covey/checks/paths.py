@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from covey.checks import rights
 from covey.checks.changes import SUBMODULE, SYMLINK, Change, Finding
 from covey.protocol.permissions import disk_name, guarded, is_plain, may_write, selects
 from covey.protocol.settings.role import Role
@@ -49,7 +50,7 @@ def _refusal(change: Change, role: Role, tree: Path) -> str:
         return "a role may not add or move a submodule. Remove the `.git` in that folder, or the folder."
     if leaves_tree(change, tree):
         return "the symbolic link leads out of the work tree. Remove it."
-    return ""
+    return rights.refusal(change, role)
 
 
 def _bad_name(change: Change) -> str:

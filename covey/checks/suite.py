@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from covey.checks import definitions
 from covey.checks.changes import Change, Finding, Hit, introduced, is_binary
 from covey.checks.guard import SECRETS, Guard
 from covey.checks.paths import PERMISSIONS, check_paths
@@ -47,25 +48,52 @@ def run_checks(
     env: Mapping[str, str],
     private: Sequence[Path],
     stop: Callable[[], bool],
+    stand_in: Role | None = None,
+    refused: Sequence[Finding] = (),
+    between: Callable[[], None] = lambda: None,
 ) -> Report:
     """Check the changes of `role`, or of the author if that is `None`.
 
     `scripts` are the files of `scripts/checks/` by their path in the repository, as the turn's first commit has
     them, and `executable` says which of those paths have mode 100755. `tree` holds the files after the change.
+    `refused` is about files that are not among the changes because they cannot be committed. `between` is called
+    after each program but the last.
     """
-    if not changes:
+    if not changes and not refused:
         return Report((), ())
     ran = [*([PERMISSIONS] if role else []), SECRETS, CONFLICTS]
-    findings = [*check_paths(changes, role, tree), *guard.in_changes(changes), *_conflicts(changes)]
-    if todo := programs(scripts, executable, config.checks):
-        ran += [program.name for program in todo]
-        findings += Bench(role, config, tree, scratch, env, private, stop).run(todo, scripts, changes)
-    ran += [finding.check for finding in findings]
+    forbidden = [*refused, *check_paths(changes, role, tree)]
+    findings = [*forbidden, *guard.in_changes(changes), *_conflicts(changes)]
+    todo = programs(scripts, executable, config.checks)
+    needs_approval = ""
+    # A program may execute the work, so it never sees a file that the role had no right to write.
+    if todo and not forbidden:
+        if role:
+            needs_approval = definitions.changed(changes, tree, todo, scripts)
+        bench = Bench(role, config, tree, scratch, env, private, stop, stand_in)
+        for number, program in enumerate(todo):
+            if number:
+                between()
+            ran.append(program.name)
+            findings += bench.run([program], scripts, changes)
+    # The role knows its files by their paths, not by those of the tree that they were checked in.
+    findings = [Finding(finding.check, finding.text.replace(f"{tree}/", "")) for finding in findings]
+    return with_findings(Report(tuple(ran), (), needs_approval=needs_approval), findings, guard)
+
+
+def with_findings(report: Report, findings: Sequence[Finding], guard: Guard) -> Report:
+    """The report with more findings, and fit to be committed."""
 
     def safe(text: str) -> str:
         return printable(guard.redact(text, any_case=True))
 
-    return Report(tuple(dict.fromkeys(map(safe, ran))), tuple(_presentable(findings, safe)))
+    ran = [*report.ran, *(finding.check for finding in findings)]
+    return replace(
+        report,
+        ran=tuple(dict.fromkeys(map(safe, ran))),
+        findings=(*report.findings, *_presentable(findings, safe)),
+        needs_approval=safe(report.needs_approval),
+    )
 
 
 def _conflicts(changes: Sequence[Change]) -> Iterator[Finding]:

@@ -4,23 +4,34 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
+from covey import sandbox
 from covey.checks.changes import Change, Finding
-from covey.checks.suite import Report, run_checks
+from covey.checks.guard import SECRETS
+from covey.checks.paths import PERMISSIONS
+from covey.checks.suite import CONFLICTS, Report, run_checks, with_findings
 from covey.engine import trees
 from covey.engine.workspace import Workspace
 from covey.protocol.layout import WORKSPACE_VARIABLE
-from covey.protocol.permissions import selects
 from covey.protocol.settings.role import Role
-from covey.protocol.snapshot import EXECUTABLE, Edit, Entry
+from covey.protocol.snapshot import EXECUTABLE, PLAIN, Edit, Entry
 from covey.runtimes.environment import scrubbed
-from covey.store.objects import GITLINK
+from covey.store import kept, worktree
+from covey.store.collecting import Collected, is_too_large
 from covey.store.private_tree import trees_home
 from covey.store.view import Rules
 
+SIZE = "size"
+REWRITES = "rewrites"
+IGNORED = "ignored files"
+MAX_REWRITES = 3
+_NAMED = 10
 _SOCKET_FOLDER_CHARS = 60
+
+Stop = Callable[[], bool]
 
 
 @contextmanager
@@ -45,55 +56,141 @@ class Inspector:
         self._workspace, self._role, self._commit = workspace, role, rules.commit
         self.config, self.guard = rules.team.config, workspace.guard(rules.team)
         self._scripts = rules.scripts
+        self._stand_in = None if role else sandbox.author_stand_in(rules.team)
         self.private = (workspace.root, workspace.site.common, trees_home())
+        self.tree_rules = trees.rules_for(role, rules.team)
 
     @property
     def runs_programs(self) -> bool:
         return bool(self._scripts or self.config.checks)
 
-    def _content(self, entry: Entry | None) -> bytes | None:
-        return entry and (b"" if entry.mode == GITLINK else self._workspace.store.objects.read(entry.oid))
+    def of_turn(self, collected: Collected, base: str, tree: Path, env: Mapping[str, str], stop: Stop) -> Report:
+        """Check what a managed role made in `tree`. Programs run on a copy that holds only what would be committed."""
+        refused = [Finding(PERMISSIONS, f"{path}: {why}") for path, why in collected.refused.items()]
+        sizes = {path: size for path, size in collected.too_large.items() if path not in collected.ignored}
+        refused += self._too_large(sizes)
+        if refused or not collected.edits or not self.runs_programs:
+            return self._in_tree(collected.edits, tree, env, stop, refused=refused)
+        report = self._in_copy(collected.edits, base, env, stop, rewrite=True)
+        programs_failed = set(failed_checks(report)) - {PERMISSIONS, SECRETS, CONFLICTS, REWRITES}
+        if programs_failed and collected.ignored:
+            return with_findings(report, [_about_ignored(collected.ignored, findings_text(report))], self.guard)
+        return report
 
-    def in_tree(
-        self, edits: Sequence[Edit], tree: Path, scratch: Path, env: Mapping[str, str], stop: Callable[[], bool]
+    def apart(
+        self, edits: Sequence[Edit], base: str = "", stop: Stop = lambda: False, *, rewrite: bool = True
+    ) -> Report:
+        """Check work that was made elsewhere, in a private tree, so that no check can touch the author's files.
+
+        Without `rewrite`, a file that a formatter would change is a finding.
+        """
+        if not edits:
+            return Report((), ())
+        if findings := self._too_large(self._sizes_over_limit(edits)):
+            return with_findings(Report((), ()), findings, self.guard)
+        env = scrubbed(self._role, os.environ) | {"COVEY_ROLE": self._role.name} if self._role else dict(os.environ)
+        if self._stand_in:
+            env = scrubbed(self._stand_in, os.environ)
+        env = {name: value for name, value in env.items() if not name.startswith("GIT_")}
+        env[WORKSPACE_VARIABLE] = str(self._workspace.root)
+        return self._in_copy(edits, base or self._commit, env, stop, rewrite=rewrite)
+
+    def _sizes_over_limit(self, edits: Sequence[Edit]) -> dict[str, int]:
+        git, limit = self._workspace.store.objects.git, self.tree_rules.size_limit
+        after = worktree.sizes(git, [edit.after for edit in edits])
+        if max(after) <= limit:
+            return {}
+        before = worktree.sizes(git, [edit.before for edit in edits])
+        sizes = zip(edits, after, before, strict=True)
+        return {edit.path: size for edit, size, was in sizes if is_too_large(size, was, limit)}
+
+    def _too_large(self, sizes: Mapping[str, int]) -> list[Finding]:
+        return [
+            Finding(
+                SIZE,
+                f"{path}: it has {_size(size)}, and `max_file_size` is {_size(self.config.max_file_size)}. "
+                "Delete it or make it smaller, or ask the author to raise that setting in covey.yaml.",
+            )
+            for path, size in sizes.items()
+        ]
+
+    def _in_copy(
+        self, edits: Sequence[Edit], base: str, env: Mapping[str, str], stop: Stop, *, rewrite: bool
+    ) -> Report:
+        """Run the checks until they leave the changed files alone. Whatever else they write is dropped."""
+        work = list(edits)
+        with trees.borrow(self._workspace) as tree:
+            try:
+                for rewrites_left in reversed(range(MAX_REWRITES + 1 if rewrite else 1)):
+                    tree.reset("", base, self.tree_rules, work)
+                    own = {edit.path for edit in work if edit.after and edit.after.mode in (PLAIN, EXECUTABLE)}
+                    report = self._in_tree(work, tree.path, env, stop, between=partial(tree.restore, own))
+                    rewritten = tree.rewritten(own) if self.runs_programs and not stop() else {}
+                    if not rewritten:
+                        return report if work == list(edits) else replace(report, work=tuple(work))
+                    if rewrites_left:
+                        work = [edit._replace(after=rewritten.get(edit.path, edit.after)) for edit in work]
+                        work = [edit for edit in work if edit.after != edit.before]
+            finally:
+                tree.release()
+        if rewrite:
+            problem = f"the checks still rewrite it after {MAX_REWRITES} rounds, so no version of it has passed them."
+        else:
+            problem = "a check rewrites it. Run that formatter yourself, and try again."
+        return with_findings(report, [Finding(REWRITES, f"{path}: {problem}") for path in rewritten], self.guard)
+
+    def _content(self, entry: Entry | None) -> bytes | None:
+        return entry and kept.content(self._workspace.store.objects, entry)
+
+    def _in_tree(
+        self,
+        edits: Sequence[Edit],
+        tree: Path,
+        env: Mapping[str, str],
+        stop: Stop,
+        *,
+        refused: Sequence[Finding] = (),
+        between: Callable[[], None] = lambda: None,
     ) -> Report:
         changes = [
             Change(path, after.mode if after else "000000", self._content(before), self._content(after))
             for path, before, after in edits
         ]
-        return run_checks(
-            changes,
-            role=self._role,
-            config=self.config,
-            guard=self.guard,
-            scripts={path: data for path, (_, data) in self._scripts.items()},
-            executable={path for path, (mode, _) in self._scripts.items() if mode == EXECUTABLE},
-            tree=tree,
-            scratch=scratch,
-            env=env,
-            private=self.private,
-            stop=stop,
-        )
-
-    def apart(self, edits: Sequence[Edit], base: str = "", stop: Callable[[], bool] = lambda: False) -> Report:
-        """Check work that was made elsewhere, in a private tree, so that no check can touch the author's files."""
-        if not edits:
-            return Report((), ())
-        env = scrubbed(self._role, os.environ) | {"COVEY_ROLE": self._role.name} if self._role else dict(os.environ)
-        env = {name: value for name, value in env.items() if not name.startswith("GIT_")}
-        env[WORKSPACE_VARIABLE] = str(self._workspace.root)
-        with trees.borrow(self._workspace) as tree, scratch_folder() as scratch:
-            tree.reset("", base or self._commit, trees.hidden(self._role), edits)
-            report = self.in_tree(edits, tree.path, scratch, env, stop)
-            if self.runs_programs:
-                tree.restore(edits)
-            tree.release(untouched=not self.runs_programs)
-        return report
+        with scratch_folder() as scratch:
+            return run_checks(
+                changes,
+                role=self._role,
+                config=self.config,
+                guard=self.guard,
+                scripts={path: data for path, (_, data) in self._scripts.items()},
+                executable={path for path, (mode, _) in self._scripts.items() if mode == EXECUTABLE},
+                tree=tree,
+                scratch=scratch,
+                env=env,
+                private=self.private,
+                stop=stop,
+                stand_in=self._stand_in,
+                refused=refused,
+                between=between,
+            )
 
 
-def with_expected(report: Report, expect: Sequence[str], paths: Sequence[str]) -> Report:
-    missing = [pattern for pattern in expect if not any(selects([pattern], path) for path in paths)]
-    findings = (
-        Finding("expected files", f"This step must hand in {pattern}, and has not written it.") for pattern in missing
+def _size(size: int) -> str:
+    return f"{size / 2**20:.1f} MiB" if size >= 2**20 else f"{size} bytes"
+
+
+def _about_ignored(paths: Sequence[str], complaints: str) -> Finding:
+    """Those that the checks seem to miss come first, and what tools leave behind comes last."""
+
+    def rank(path: str) -> tuple[bool, bool, int]:
+        is_cache = any(part.startswith(".") or part in ("__pycache__", "node_modules") for part in path.split("/"))
+        return is_cache, PurePosixPath(path).stem not in complaints, path.count("/")
+
+    shown = ", ".join(sorted(paths, key=rank)[:_NAMED])
+    if len(paths) > _NAMED:
+        shown += f" and {len(paths) - _NAMED} more"
+    return Finding(
+        IGNORED,
+        f"git ignores {shown}. Such files are not committed, so the checks ran without them. "
+        "If the work needs one, move it to a path that is not ignored, or ask the author to change `.gitignore`.",
     )
-    return replace(report, findings=(*report.findings, *findings))

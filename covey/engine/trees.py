@@ -1,23 +1,29 @@
 """Lending out private work trees, and rescuing what a dead runner left in one."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import count, takewhile
 
-from covey import process
+from covey import stragglers
 from covey.engine.workspace import Workspace
+from covey.errors import Pruned
 from covey.protocol.layout import HISTORY
+from covey.protocol.permissions import may_write
 from covey.protocol.settings.role import Role
-from covey.protocol.snapshot import Edit
-from covey.store import kept
-from covey.store.private_tree import PrivateTree
+from covey.protocol.team import Team
+from covey.store import anchors, kept
+from covey.store.collecting import Collected
+from covey.store.private_tree import PrivateTree, TreeRules
 
-TURN_VARIABLE = "COVEY_TURN"
 
-
-def hidden(role: Role | None) -> list[str]:
+def rules_for(role: Role | None, team: Team) -> TreeRules:
     named = {pattern.lstrip("/").partition("/")[0] for pattern in (role.writes if role else ())}
-    return [folder for folder in HISTORY if folder not in named]
+    return TreeRules(
+        hidden=[folder for folder in HISTORY if folder not in named],
+        size_limit=team.config.max_file_size if role else sys.maxsize,
+        writable=lambda path: any(may_write(member, path) for member in team.roles),
+    )
 
 
 def _all(workspace: Workspace) -> Iterator[PrivateTree]:
@@ -34,23 +40,43 @@ def borrow(workspace: Workspace) -> Iterator[PrivateTree]:
             return
 
 
-def keep(
-    workspace: Workspace, tree: PrivateTree, turn: str, base: str, edits: Sequence[Edit], ignored: list[str]
-) -> str:
-    files = {edit.path: edit.after for edit in edits} | {path: e for path, e in tree.stored(ignored).items() if e}
-    return kept.keep(workspace.store.objects, turn, base, files, workspace.now())
+def keep(workspace: Workspace, tree: PrivateTree, name: str, base: str, collected: Collected) -> str:
+    """The ref with the edits, and with the files that cannot be committed but that git can keep."""
+    left = sorted({*collected.ignored, *collected.refused} - collected.unfit_for_git)
+
+    def attempt() -> str:
+        files = {edit.path: edit.after for edit in collected.edits}
+        files |= {path: entry for path, entry in tree.stored(left).items() if entry}
+        return kept.keep(workspace.store.objects, name, base, files, workspace.now())
+
+    for _ in range(anchors.ATTEMPTS - 1):
+        with suppress(Pruned):
+            return attempt()
+    return attempt()
+
+
+def release(workspace: Workspace, tree: PrivateTree, turn: str, collected: Collected) -> None:
+    """Hand the tree back. The files that no ref can keep are moved to a folder."""
+    if collected.unfit_for_git:
+        folder = tree.move_aside(turn, collected.unfit_for_git)
+        workspace.warn(
+            f"Some files of turn {turn} are too large for git, or cannot be converted. They are in {folder}."
+        )
+    tree.release()
 
 
 def _rescue(workspace: Workspace, tree: PrivateTree) -> None:
     if left := tree.abandoned():
-        process.end_marked(TURN_VARIABLE, left[0])
-        keep(workspace, tree, *left, *tree.collect())
-        tree.release()
+        turn, base = left
+        stragglers.end_turn(turn)
+        collected = tree.collect()
+        keep(workspace, tree, turn, base, collected)
+        release(workspace, tree, turn, collected)
 
 
 def rescue(workspace: Workspace, turn: str) -> str:
     """End what is left of a dead runner's turn, and return the ref with its work, if it made any."""
-    process.end_marked(TURN_VARIABLE, turn)
+    stragglers.end_turn(turn)
     for tree in takewhile(PrivateTree.exists, _all(workspace)):
         if lock := tree.lock():
             with lock:

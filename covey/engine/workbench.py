@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from covey.checks.suite import Report
@@ -9,20 +11,24 @@ from covey.engine import trees
 from covey.engine.inspection import Inspector
 from covey.engine.run import ManagedRun
 from covey.engine.workspace import Workspace
+from covey.errors import Pruned
+from covey.protocol.layout import inside
 from covey.protocol.permissions import may_write
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import FOLDER, Edit
 from covey.protocol.text import one_line
 from covey.runtimes import channel
-from covey.store import ignoring, kept
-from covey.store.private_tree import PrivateTree, remove
+from covey.store import anchors, ignoring, kept
+from covey.store.collecting import Collected
+from covey.store.objects import GITLINK
+from covey.store.private_tree import PrivateTree
 
 _LISTED = 10
 
 
 def listed(paths: Sequence[str]) -> str:
     shown = ", ".join(one_line(path, 300) for path in paths[:_LISTED])
-    return shown + f" and {len(paths) - _LISTED} more" * (len(paths) > _LISTED)
+    return f"{shown} and {len(paths) - _LISTED} more" if len(paths) > _LISTED else shown
 
 
 class Workbench:
@@ -30,32 +36,57 @@ class Workbench:
         self, workspace: Workspace, turn: str, role: Role, tree: PrivateTree, inspector: Inspector, base: str
     ) -> None:
         self._workspace, self._turn, self._role, self._tree = workspace, turn, role, tree
-        self._inspector, self._base, self._objects = inspector, base, workspace.store.objects
+        self._inspector, self._objects = inspector, workspace.store.objects
         self._starts_over = role.runtime is Runtime.COMMAND  # it cannot resolve conflict markers
         self._earlier: list[Edit] = []
+        self._collected = Collected()
         self._lock = threading.Lock()
+        self.base = base
+        """The commit that the work is on top of."""
         self.is_laid_out = False
-        self.edits: list[Edit] = []
-        self.ignored: list[str] = []
+
+    @property
+    def edits(self) -> list[Edit]:
+        return self._collected.edits
+
+    @property
+    def ignored(self) -> list[str]:
+        return self._collected.ignored
 
     def lay_out(self, ref: str, shelved: Sequence[Edit]) -> str:
         """Show the base with the work kept on `ref`, or else the shelved work. Returns what the role should know."""
         found = kept.load(self._objects, ref)
-        earlier = self._with_folders(found, self._objects.resolve(f"{ref}^") or "") if found else shelved
-        edits, conflicts = kept.rebase(self._objects, (e for e in earlier if may_write(self._role, e.path)), self._base)
+        earlier = self._with_folders(self._outside_submodules(found), self._objects.resolve(f"{ref}^") or "")
+        allowed = [edit for edit in (earlier if found else shelved) if may_write(self._role, edit.path)]
+        edits, conflicts = kept.rebase(self._objects, allowed, self.base)
         if conflicts and self._starts_over:
             edits, conflicts = [], []
-        self._tree.reset(self._turn, self._base, trees.hidden(self._role), edits)
+        self._tree.reset(self._turn, self.base, self._inspector.tree_rules, edits)
         if found and (litter := self._ignores(edit.path for edit in edits if not edit.before)):
             # The ref keeps git-ignored files too. Laid out as work, they would be committed.
-            self._show(edits := [edit for edit in edits if edit.path not in litter])
+            edits = [edit for edit in edits if edit.path not in litter]
+            self._show(edits)
         self._earlier, self.is_laid_out = edits, True
-        told = f"It is in your work tree already: {listed([edit.path for edit in edits])}.\n" * bool(edits)
-        told += f"Others changed {listed(conflicts)} since; resolve the conflicts.\n" * bool(conflicts)
-        return told and f"\n## Earlier work\n\n{told}"
+        told = ""
+        if edits or conflicts:
+            told = "\n## Earlier work\n\n"
+        if edits:
+            told += f"It is in your work tree already: {listed([edit.path for edit in edits])}.\n"
+        if conflicts:
+            told += f"Others changed {listed(conflicts)} since; resolve the conflicts.\n"
+        if missing := self._tree.missing_submodules:
+            told += f"\n## Submodules\n\nThese are empty, because the author has not fetched them: {listed(missing)}.\n"
+        return told
 
     def _show(self, edits: Sequence[Edit]) -> None:
-        self._tree.rebase(self._turn, self._base, trees.hidden(self._role), edits)
+        """The files that the role made and git ignores stay."""
+        self._tree.rebase(self._turn, self.base, self._inspector.tree_rules, edits, sparing=self.ignored)
+
+    def _outside_submodules(self, edits: Sequence[Edit]) -> list[Edit]:
+        """On a ref, a refused write into a submodule looks like a folder in the submodule's place."""
+        folders = {edit.path for edit in edits if edit.before and edit.before.mode == GITLINK}
+        written = {folder for folder in folders if any(inside(edit.path, folder) for edit in edits)}
+        return [edit for edit in edits if not any(inside(f"{edit.path}/", folder) for folder in written)]
 
     def _ignores(self, paths: Iterable[str]) -> set[str]:
         return ignoring.ignored(self._objects.git, self._tree.path, list(paths))
@@ -70,37 +101,35 @@ class Workbench:
 
     @property
     def work(self) -> tuple[Edit, ...]:
-        return tuple(self._with_folders(self.edits, self._base))
+        return tuple(self._with_folders(self.edits, self.base))
 
     def collect(self) -> None:
         with self._lock:
-            self.edits, self.ignored = self._tree.collect()
-            # git passes over a folder in which `git init` has run and nothing is committed.
-            nested = [path for path in self.ignored if path.endswith("/")]
-            if hollow := set(nested) - self._ignores(nested):
-                for path in hollow:
-                    remove(self._tree.path / path / ".git")
-                self.edits, self.ignored = self._tree.collect()
+            self._collected = self._tree.collect()
 
-    def _in_place(self, edits: Sequence[Edit], run: ManagedRun) -> Report:
+    def _check(self, collected: Collected, run: ManagedRun) -> Report:
         env = {name: value for name, value in run.env.items() if name != channel.VARIABLE}
-        return self._inspector.in_tree(edits, self._tree.path, run.scratch, env, lambda: bool(run.interrupted()))
+        return self._inspector.of_turn(collected, self.base, self._tree.path, env, lambda: bool(run.interrupted()))
 
     def check(self, run: ManagedRun) -> Report:
-        """Check the collected work, and undo whatever the checks wrote."""
+        """Check the collected work. What a formatter made of it becomes the work, in the role's tree too."""
         with self._lock:
-            report = self._in_place(self.edits, run)
-            if self.edits and self._inspector.runs_programs:
-                self._tree.restore(self.edits)
+            for _ in range(anchors.ATTEMPTS - 1):
+                with suppress(Pruned):
+                    return self._check_and_rewrite(run)
+            return self._check_and_rewrite(run)
+
+    def _check_and_rewrite(self, run: ManagedRun) -> Report:
+        report = self._check(self._collected, run)
+        if report.work is not None:
+            self._show(report.work)
+            self._collected.edits = list(report.work)
         return report
 
     def check_meanwhile(self, run: ManagedRun) -> Report:
-        """The role's processes may be writing, so nothing in its tree is undone."""
+        """The role's processes may be writing, so nothing in its tree is changed."""
         with self._lock:
-            edits, ignored = self._tree.collect()
-            if ignored or not self._inspector.runs_programs:  # the checks may need what it has built or installed
-                return self._in_place(edits, run)
-            return self._inspector.apart(edits, self._base, lambda: bool(run.interrupted()))
+            return self._check(self._tree.collect(), run)
 
     def refit(self, tip: str, clashes: list[str]) -> list[str]:
         """Move the work on top of `tip`. Returns the paths that do not merge."""
@@ -108,34 +137,35 @@ class Workbench:
         edits, conflicts = kept.rebase(self._objects, work, tip)
         conflicts = conflicts or (clashes if edits == work else [])
         if conflicts:
-            trees.keep(self._workspace, self._tree, f"{self._turn}-conflict", self._base, self.edits, [])
+            trees.keep(self._workspace, self._tree, f"{self._turn}-conflict", self.base, Collected(self.edits))
         if conflicts and self._starts_over:
             edits, stale = kept.rebase(self._objects, self._earlier, tip)
             edits = [] if stale else edits
-        self._base = tip
+        self.base = tip
         self._show(edits)
-        self.edits = [e._replace(before=None) if e.before and e.before.mode == FOLDER else e for e in edits]
+        self._collected.edits = [e._replace(before=None) if e.before and e.before.mode == FOLDER else e for e in edits]
         return conflicts
 
     def start_over(self, repair: int) -> str:
         """Put the tree back to how the turn began. Returns the ref with the refused version, if there was any work."""
         with self._lock:
             name = f"{self._turn}-refused-{repair}"
-            ref = trees.keep(self._workspace, self._tree, name, self._base, self.edits, self.ignored)
-            edits, stale = kept.rebase(self._objects, self._earlier, self._base)
-            self._tree.reset(self._turn, self._base, trees.hidden(self._role), [] if stale else edits)
-            self.edits, self.ignored = self._tree.collect()
+            ref = trees.keep(self._workspace, self._tree, name, self.base, self._collected)
+            edits, stale = kept.rebase(self._objects, self._earlier, self.base)
+            self._tree.reset(self._turn, self.base, self._inspector.tree_rules, [] if stale else edits)
+            self._collected = self._tree.collect()
         return ref
 
     def keep(self, *, work: bool) -> str:
-        """The ref with the git-ignored files, and with the work if that does not land."""
-        return trees.keep(self._workspace, self._tree, self._turn, self._base, self.edits * work, self.ignored)
+        """The ref with the files that cannot be committed, and with the work if that does not land."""
+        collected = self._collected if work else replace(self._collected, edits=[])
+        return trees.keep(self._workspace, self._tree, self._turn, self.base, collected)
 
     def set_aside(self) -> Path | None:
         """Move a tree that git cannot read out of the next turn's way."""
-        self.is_laid_out, self.ignored, path = False, [], self._tree.path
+        self.is_laid_out, self._collected, path = False, Collected(self.edits), self._tree.path
         return path.rename(f"{path}-{self._turn}") if path.is_dir() else None
 
     def release(self) -> None:
         if self.is_laid_out:
-            self._tree.release()
+            trees.release(self._workspace, self._tree, self._turn, self._collected)

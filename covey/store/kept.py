@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
+from covey.errors import Pruned
 from covey.protocol.snapshot import EXECUTABLE, FOLDER, PLAIN, Edit, Entry
-from covey.store import history
-from covey.store.objects import Objects
+from covey.store import anchors, history
+from covey.store.objects import GITLINK, Objects
 
 KEPT = "refs/covey/kept"
 
@@ -14,11 +15,8 @@ def keep(objects: Objects, turn: str, base: str, files: Mapping[str, Entry | Non
     """Returns the ref, or nothing if there is no work."""
     if not files:
         return ""
-    tree = objects.edit(objects.root(base), files)
-    objects.set_ref(
-        ref := f"{KEPT}/{turn}",
-        objects.commit(tree, base, f"Work of turn {turn} that did not land\n", now, signed=False),
-    )
+    ref = f"{KEPT}/{turn}"
+    anchors.hold(objects, ref, base, files, f"Work of turn {turn} that did not land\n", now)
     return ref
 
 
@@ -26,6 +24,16 @@ def load(objects: Objects, ref: str) -> list[Edit]:
     """Nothing, if the ref is on another machine."""
     commit = objects.resolve(ref) if ref.startswith(KEPT) and "\n" not in ref else None
     return history.edits_of(objects.git, commit) if commit else []
+
+
+def content(objects: Objects, entry: Entry | None) -> bytes:
+    """Nothing for a folder, a submodule or no file. A blob that is gone is an error, never an empty file."""
+    if entry is None or entry.mode in (FOLDER, GITLINK):
+        return b""
+    data = objects.read(entry.oid)
+    if data is None:
+        raise Pruned(entry.oid)
+    return data
 
 
 def rebase(objects: Objects, edits: Iterable[Edit], commit: str) -> tuple[list[Edit], list[str]]:
@@ -40,7 +48,7 @@ def rebase(objects: Objects, edits: Iterable[Edit], commit: str) -> tuple[list[E
             continue
         clean = False
         if here and after and {here.mode, after.mode} <= {PLAIN, EXECUTABLE}:
-            base, ours, theirs = ((entry and objects.read(entry.oid)) or b"" for entry in (before, after, here))
+            base, ours, theirs = (content(objects, entry) for entry in (before, after, here))
             merged, clean = objects.merge(base, ours, theirs)
             mode = here.mode if before and before.mode == after.mode else after.mode
             fitted.append(Edit(path, here, Entry(mode, objects.write("blob", merged))))

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -70,7 +70,7 @@ def staged(git: Git, paths: Collection[str]) -> dict[str, Entry | None]:
     return found
 
 
-def hashed(git: Git, paths: Iterable[str]) -> dict[str, Entry | None]:
+def hashed(git: Git, paths: Iterable[str], *options: str) -> dict[str, Entry | None]:
     """The files as git would commit them now. Their content is stored; the index is not touched."""
     found: dict[str, Entry | None] = dict.fromkeys(paths)
     modes = {}
@@ -85,10 +85,17 @@ def hashed(git: Git, paths: Iterable[str]) -> dict[str, Entry | None]:
     listed = list(modes)
     for start in range(0, len(listed), _MOST_ARGUMENTS):
         batch = listed[start : start + _MOST_ARGUMENTS]
-        oids = git.line("-c", "core.safecrlf=false", "hash-object", "-w", "--", *batch).split()
+        oids = git.line("-c", "core.safecrlf=false", "hash-object", "-w", *options, "--", *batch).split()
         for path, oid in zip(batch, oids, strict=True):
             found[path] = Entry(modes[path], oid)
     return found
+
+
+def sizes(git: Git, entries: Sequence[Entry | None]) -> list[int]:
+    """In bytes, without reading the files. 0 for what git does not have."""
+    asked = "".join(f"{entry.oid if entry else 'none'}\n" for entry in entries)
+    answers = git.line("cat-file", "--batch-check=%(objectsize)", stdin=asked.encode()).split("\n")
+    return [int(answer) if entry and answer.isdigit() else 0 for entry, answer in zip(entries, answers, strict=True)]
 
 
 def _listed(paths: Iterable[str]) -> bytes:
