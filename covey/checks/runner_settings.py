@@ -15,7 +15,10 @@ _PYTHON = {"sitecustomize.py": WHOLE, "usercustomize.py": WHOLE}
 _COVERAGE = {".coveragerc": WHOLE, "pyproject.toml": "tool/coverage", "setup.cfg": "coverage:", "tox.ini": "coverage:"}
 _PYTEST = {
     **dict.fromkeys(("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"), WHOLE),
-    "pyproject.toml": "tool/pytest", "setup.cfg": "tool:pytest", "tox.ini": "pytest", "conftest.py": CODE,
+    "pyproject.toml": "tool/pytest",
+    "setup.cfg": "tool:pytest",
+    "tox.ini": "pytest",
+    "conftest.py": CODE,
 }
 _TOX = {"tox.ini": WHOLE, "tox.toml": WHOLE, "toxfile.py": WHOLE, "pyproject.toml": "tool/tox", "setup.cfg": "tox:"}
 _NPM = {".npmrc": WHOLE, "package.json": "workspaces"}
