@@ -11,9 +11,8 @@ import typer
 from typer.core import TyperGroup
 from typer.exceptions import TyperException
 
-from covey.cli import terminal
+from covey.cli import options, terminal
 from covey.errors import BadInput, CoveyError
-from covey.protocol.layout import WORKSPACE_VARIABLE
 
 # A command's module is imported only when it is run. Each module has an `app` with its commands.
 COMMANDS = {
@@ -107,7 +106,8 @@ def _enter(folders: list[Path] | None) -> None:
             os.chdir(os.path.expanduser(folder))  # the shell leaves `~` alone while it completes
         except OSError as error:
             raise BadInput(f"Cannot change to {folder}: {error.strerror}.") from None
-        os.environ.pop(WORKSPACE_VARIABLE, None)
+    if folders:
+        options.follow_folder()
 
 
 @app.callback(context_settings={"help_option_names": ["-h", "--help"]})
