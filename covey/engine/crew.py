@@ -1,6 +1,5 @@
 """The turns that one dispatcher claims and runs, each in a thread."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,10 +7,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from covey import sandbox
 from covey.engine import services, signalling, spending, takeback
 from covey.engine.handover import Publish
 from covey.engine.presence import Presence
+from covey.engine.readiness import unready
 from covey.engine.run import Stop
 from covey.engine.runner import Hooks, Runner
 from covey.engine.workspace import Workspace
@@ -19,13 +18,11 @@ from covey.errors import CoveyError
 from covey.protocol import budget, chains, claiming, settling
 from covey.protocol.claiming import Pick
 from covey.protocol.ending import ACCEPTED
-from covey.protocol.layout import CHECKS
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.text import one_line
 from covey.protocol.turn import Turn
-from covey.runtimes import driver
 
 
 @dataclass(frozen=True)
@@ -52,16 +49,6 @@ class Active:
     turn: Turn
     stop: Stop = field(default_factory=Stop)
     doing: str = ""
-
-
-def unready(workspace: Workspace, snapshot: Snapshot, role: Role) -> str | None:
-    """Why this machine cannot take the role's turn."""
-    if unsafe := sandbox.team_unready(role, snapshot.team, snapshot.files(CHECKS), workspace.root):
-        return unsafe
-    if role.runtime is Runtime.ATTACHED:
-        return None
-    problem = snapshot.team.config.names.forbidden_file and workspace.guard(snapshot.team).problem
-    return str(problem) if problem else driver(role.runtime).unready(role, os.environ)
 
 
 def ending_line(turn: Turn) -> str:

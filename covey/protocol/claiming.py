@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from covey.protocol import backlog, budget, handovers, holds, keyboard, news, reserving
+from covey.protocol import backlog, brief, budget, handovers, holds, keyboard, news, reserving
 from covey.protocol.holds import Why
 from covey.protocol.layout import DISPATCHER, GO, KEYBOARD, STATE
 from covey.protocol.settings.role import Role, Runtime
@@ -70,7 +70,8 @@ def carry_on(draft: Draft, role: Role) -> Task:
     title = f"Carry on from the last report ({last.role}: {last.summary})" if last else "Carry on with your work"
     giver = handovers.handed_by(draft, role.name)
     id, first = (handovers.task_id(giver), handovers.started_by(draft, giver.task)) if giver else (new_id(), "")
-    return backlog.order(draft, role.name, title, id=id, owner=DISPATCHER, urgent=True, started_by=first)
+    links = {"started_by": first, "follows": last.task if last else ""}
+    return backlog.order(draft, role.name, title, id=id, owner=DISPATCHER, urgent=True, **links)
 
 
 def _ask_before_carrying_on(draft: Draft, lane: str, role: Role) -> bool:
@@ -115,8 +116,8 @@ def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
 
 
 def _order(snapshot: Snapshot, role: Role, task: Task, unread: news.News) -> str:
-    last = last_ended(snapshot, f"lane:{role.lane}")
-    reading = [f"roles/{role.name}.md", task.path, *([last.path] if last else [])]
+    earlier = (last_ended(snapshot, f"task:{task.id}"), brief.previous_turn(snapshot, task))
+    reading = dict.fromkeys([f"roles/{role.name}.md", task.path, *(turn.path for turn in earlier if turn)])
     parts = [f"{GO} — {role.name}: {task.title}", quoted(task.body) if task.body else "", unread.text()]
     if role.runtime is Runtime.ATTACHED:
         parts.append(f"Read: {', '.join(reading)}")
