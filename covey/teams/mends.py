@@ -9,13 +9,19 @@ from covey.protocol.layout import CONFIG, ROLES
 from covey.protocol.settings.role import role_name
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.text import BOM
+from covey.teams import projects
 from covey.teams.casting import needs_zero_price
 from covey.teams.files import with_settings
 
 REMEDY = "`covey upgrade` mends that."
 _UNPRICED = "runs on a local server and has no `price:`, so it counts against the caps at the assumed price."
 
-_FAULTY_PIECES: tuple[tuple[str, bytes, str], ...] = ()
+_TESTS_CHECKOUT = "can test your checkout instead of the role's code."
+_FAULTY_PIECES = (
+    (projects.SCRIPT, b"-exec ln -s {} node_modules/", _TESTS_CHECKOUT),
+    (projects.SCRIPT, b'exec "$COVEY_WORKSPACE/.venv/bin/python"', _TESTS_CHECKOUT),
+    (projects.SCRIPT, b'exec "$COVEY_WORKSPACE/venv/bin/python"', _TESTS_CHECKOUT),
+)
 """A shipped file, a piece that an earlier version of it had, and what goes wrong because of it."""
 
 

@@ -127,7 +127,8 @@ def as_first_released(team, template, ending=""):
 def test_a_workspace_of_the_first_release_gets_todays_files(team, template):
     team.write("package.json", '{"scripts": {"test": "node --test"}}')
     as_first_released(team, template, next(e for e in originals._first_release().test_endings if "npm test" in e))
-    assert FileState.CONFLICT not in run(team).values()
+    assert bool(upgrade.plan(team.ws).mends) == (template is Template.SOFTWARE)
+    assert FileState.CONFLICT not in run(team).values() and upgrade.plan(team.ws).mends == []
     today = originals.current(template, team.root).files
     assert {path: team.read(path) for path in today} == today
 
