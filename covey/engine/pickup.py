@@ -46,6 +46,15 @@ def _is_candidate(path: str) -> bool:
     return path == CONFIG or path.lower().endswith(".md") or layout.inside(path, layout.CHECKS)
 
 
+def _is_bookkeeping(path: str) -> bool:
+    return layout.inside(path, layout.LEDGER) and not _LITTER.search(path)
+
+
+def _may_be_outdated(path: str) -> bool:
+    """Whether saving an old version of the file undoes nothing that covey did since."""
+    return path == INBOX or (kind_of(path) is not None and not layout.inside(path, layout.MEMORY))
+
+
 def _order(path: str) -> tuple[int, str]:
     """Settings first, since the others are read by them; the inbox last."""
     return {CONFIG: 0, ROLES: 1, STATE: 3, INBOX: 4}.get(path.partition("/")[0], 2), path
@@ -144,10 +153,13 @@ class Pickup:
             site = self._store.checkout.site()
             if site is None or self._store.checkout.unfinished():
                 self._deferred.clear()  # the next scan finds them again
+                self.held.clear()
+                self._unfinished = ()
                 return set()
             self._store.mend()
             looked = {path: identity(site.root / path) for path in (*layout.FILES, *paths) if path in paths}
-            dirty = [found for found in worktree.status(Git.at(site), paths) if _is_candidate(found.path)]
+            changed = worktree.status(Git.at(site), paths)
+            dirty = [found for found in changed if _is_candidate(found.path)]
             later = {found.path for found in dirty if patient and self.restless(found.path)}
 
             def is_settled(path: str) -> bool:
@@ -160,6 +172,10 @@ class Pickup:
                 self._deferred.pop(path, None)
             if is_settled(INBOX):
                 self._unfinished = ()
+            for found in changed:
+                if _is_bookkeeping(found.path) and not (found.staged or found.deleted):
+                    self._leave(found.path, f"{found.path} is covey's own record. Undo your edit with `git restore`.")
+                    self._hold(found.path)
             if ready := [found for found in dirty if found.path not in later]:
                 self._commit(Git.at(site), ready, forced, at_once)
             self._note(site.root, is_settled)
@@ -198,6 +214,8 @@ class Pickup:
                 self._deferred[found.path] = self._store.stamp()
             elif (identity(git.folder / found.path) or (0, 0, 0))[2] > (most := _most_bytes(found.path)):
                 self._leave(found.path, f"{found.path} is larger than {most >> 20} MiB. Shorten it.")
+                if found.head and _may_be_outdated(found.path):
+                    self._hold(found.path)
             else:
                 usable.append(found)
         read, adopted = self._store.objects.read, self._store.adopted()
@@ -232,6 +250,10 @@ class Pickup:
     def _leave(self, path: str, why: str) -> None:
         self.left_alone[path] = why
         self._refused.add(path)
+
+    def _hold(self, path: str) -> None:
+        with self._store.read() as snapshot:
+            self.held[path] = snapshot.read(path)
 
     def _take_all(
         self, draft: View, saves: "list[Saved]", adopt: dict[str, Entry | None], git: Git, typing: bool
@@ -274,9 +296,9 @@ class Pickup:
                 is_named = isinstance(error, BadFile) or str(error).startswith(guard.redact(path, any_case=True))
                 why = str(error) if is_named else f"{path}: {error}"
                 self._leave(path, f"Not committed: {guard.redact(why, any_case=True)}")
-                if path == INBOX or (kind_of(path) is Task and saved.base):  # these two may be outdated without harm
+                if saved.base is not None and _may_be_outdated(path):
                     self.held[path] = draft.read(path)
-                    if self.held[path] != saved.base:
+                    if self.held[path] != saved.base and kind_of(path) in (None, Task):
                         draft.beside.add(path)
                 continue
             adopt[path] = saved.entry

@@ -27,7 +27,17 @@ from covey.protocol.settings.config import parse_config
 from covey.protocol.settings.role import parse_role, role_name
 from covey.protocol.snapshot import Draft, Entry
 from covey.protocol.task import AUTHORED, State, Task
-from covey.protocol.text import decode, decode_leniently, encode_leniently, fold, new_id, one_line, refuse_conflicts
+from covey.protocol.text import (
+    decode,
+    decode_leniently,
+    encode_leniently,
+    fold,
+    is_utf8,
+    misnamed,
+    new_id,
+    one_line,
+    refuse_conflicts,
+)
 
 Merge = Callable[[bytes, bytes, bytes], bytes | None]
 """A three-way merge of base, ours and theirs; `None` on a conflict."""
@@ -49,6 +59,8 @@ class Saved(NamedTuple):
 
 def take(draft: Draft, saved: Saved, origin: str, merge: Merge) -> None:
     """Raises `BadInput`, with nothing written, if the edit must be left alone."""
+    if not is_utf8(saved.path):
+        raise misnamed(saved.path)
     path, shared = saved.path, draft.read(saved.path)
     kind = kind_of(path)
     if not inside(path, CHECKS) and (kind or path.lower().endswith((".md", ".yaml"))):

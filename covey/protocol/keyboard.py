@@ -30,6 +30,7 @@ _LINE = re.compile(
 )
 _NEAR_LINE = re.compile(rf"{KEYBOARD}[\s*_`]*+[:=|→–—-][\W_]*+[\w.-]++[\W_]*+$", re.IGNORECASE)
 _MARK = "<!-- covey:"
+_WHOLE_MARK = re.compile(f"{_MARK}(?:(?!-->).)*-->")
 
 
 class Line(NamedTuple):
@@ -60,7 +61,7 @@ def parse(text: str) -> dict[str, Line]:
         if not match["holder"]:
             raise BadFile(STATE, number, f"the {KEYBOARD} line names nobody.", f"Write `{DISPATCHER}` if it is free.")
         below = raw[number].strip()
-        found[lane] = Line(match["holder"], number, match.span("holder"), below if below.startswith(_MARK) else "")
+        found[lane] = Line(match["holder"], number, match.span("holder"), below if _WHOLE_MARK.fullmatch(below) else "")
     if near and "" not in found:  # or the keyboard would pass for free
         raise BadFile(
             STATE, near, f"this is not quite a {KEYBOARD} line.", f"Write `{KEYBOARD}: NAME` on its own line."

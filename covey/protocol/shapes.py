@@ -48,7 +48,10 @@ def _whole(text: str) -> int:
     found = re.fullmatch(WHOLE, text.strip())
     if not found:
         raise ValueError(f"`{text[:40]}` is not a whole number")
-    return int(re.sub("[ _,]", "", found[1])) * {"": 1, "k": 1000, "m": 1_000_000}[found[2].lower()]
+    number = int(re.sub("[ _,]", "", found[1])) * {"": 1, "k": 1000, "m": 1_000_000}[found[2].lower()]
+    if abs(number) >= 10**15:
+        raise ValueError(f"`{text[:40]}` is too large")
+    return number
 
 
 def _flag(text: str) -> bool:
@@ -59,6 +62,8 @@ def _flag(text: str) -> bool:
 
 def _moment(text: str) -> datetime:
     moment = datetime.fromisoformat(text)
+    if not 1900 < moment.year < 9000:  # sums and time zones overflow at the calendar's ends
+        raise ValueError(f"`{text[:40]}` is too far from today")
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 

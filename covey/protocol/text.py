@@ -44,6 +44,10 @@ def is_utf8(text: str) -> bool:
     return text.isascii() or not re.search("[\ud800-\udfff]", text)
 
 
+def misnamed(path: str) -> BadFile:
+    return BadFile(printable(path), 1, "the file's name is not UTF-8.", "Rename it.")
+
+
 def _refuse_utf16(data: bytes, path: str) -> None:
     if data[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0" in data[:2]:
         raise BadFile(path, 1, "the file is not UTF-8; it looks like UTF-16.", _SAVE_AGAIN)

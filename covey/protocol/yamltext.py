@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -158,9 +159,19 @@ def update(text: str, path: str, fields: Mapping[str, Any], ending: str = "") ->
     """Set top-level keys; `None` removes one. Comments and every other line stay as they are."""
     ending = ending or newline(text)
     parsed = parse(text, path)
+    others = {key: value for key, value in parsed.data.items() if key_name(key) not in fields}
+    with suppress(BadFile):
+        updated = _in_place(text, parsed, fields, ending)
+        data = parse(updated, path).data
+        if data.items() >= others.items() and len(data) - len(others) == sum(v is not None for v in fields.values()):
+            return updated
+    # Braces around the whole, a `? key` or an anchor on a changed value leave no lines to keep.
+    kept = "".join(f"{spell(key)}: {spell(value)}\n" for key, value in others.items())
+    return (kept + dump(fields)).replace("\n", ending)
+
+
+def _in_place(text: str, parsed: Parsed, fields: Mapping[str, Any], ending: str) -> str:
     first = min(parsed.spans.values(), default=(0,))[0]
-    if "{" in re.sub("#.*", "", text[:first]):  # one mapping in braces has no lines to keep
-        return update(dump(parsed.data).replace("\n", ending), path, fields, ending)
     indent = text[text.rfind("\n", 0, first) + 1 : first]
     spans = {key_name(key): span for key, span in parsed.spans.items()}
     for key in sorted(spans.keys() & fields.keys(), key=spans.__getitem__, reverse=True):

@@ -13,7 +13,7 @@ from covey.errors import BadFile
 from covey.protocol import layout
 from covey.protocol.record import Record, kind_of
 from covey.protocol.snapshot import Key, R, Row
-from covey.protocol.text import fold
+from covey.protocol.text import encode_leniently, fold, is_utf8, misnamed
 
 # The name changes with the schema and with what the records hold, so that versions never share a file.
 NAME = "index-2.sqlite"
@@ -43,11 +43,12 @@ COMMIT;
 
 def is_small(path: str) -> bool:
     """Whether the index holds the file itself."""
-    return path in layout.FILES or path == layout.TAKEN or any(layout.inside(path, folder) for folder in SMALL_FOLDERS)
+    in_folder = any(layout.inside(path, folder) for folder in SMALL_FOLDERS)
+    return path in layout.FILES or path == layout.TAKEN or (in_folder and is_utf8(path))
 
 
 def is_indexed(path: str) -> bool:
-    return (is_small(path) or kind_of(path) is not None) and path == path.encode(errors="replace").decode()
+    return is_small(path) or kind_of(path) is not None or (not is_utf8(path) and layout.is_protocol(path))
 
 
 @cache
@@ -99,6 +100,8 @@ class Index:
 
     def apply(self, path: str, mode: str, data: bytes | None, *, new: bool = False) -> Record | BadFile | None:
         """Make the index agree with one file, and return what the file holds."""
+        if not is_utf8(path):
+            return self._misnamed(path, is_there=data is not None)
         kind = kind_of(path)
         if kind is None:
             self.db.execute("DELETE FROM files WHERE path = ?", (path,))
@@ -115,6 +118,14 @@ class Index:
         if record:
             self._add(record)
         return record
+
+    def _misnamed(self, path: str, *, is_there: bool) -> BadFile | None:
+        self.db.execute("DELETE FROM problems WHERE path = ?", (encode_leniently(path),))
+        if not is_there:
+            return None
+        problem = misnamed(path)
+        self.db.execute("INSERT INTO problems VALUES (?, ?)", (encode_leniently(path), str(problem)))
+        return problem
 
     def _add(self, record: Record) -> None:
         name, facets, run = type(record).__name__, record.facets(), self.db.execute
