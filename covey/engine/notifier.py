@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
-from covey.engine import takeback
+from covey.engine import readiness, takeback
 from covey.engine.presence import has_died, is_ours
 from covey.engine.screen import for_sending
 from covey.engine.services import Plan
@@ -60,7 +60,8 @@ class Notifier:
         unsent = snapshot.find(Notified, state=(Post.SENDING, Post.RETRY))
         waiting = [(self._due(message), message) for message in unsent]
         due = [message for moment, message in waiting if moment <= snapshot.now]
-        if due or self._receipts or not snapshot.get(Notified, BASELINE) or notified.untold(snapshot):
+        machine = readiness.machine(self._workspace, snapshot)
+        if due or self._receipts or not snapshot.get(Notified, BASELINE) or notified.untold(snapshot, machine):
             return Plan({"notify": partial(self._work, usable, due)}, problems=problems)
         return Plan(wake_at=min((moment for moment, _ in waiting), default=None), problems=problems)
 
@@ -68,9 +69,9 @@ class Notifier:
         return message.retry or takeback.first_seen(self._workspace, f"{message.id} {message.sender}") + LEASE
 
     def _is_history(self, occasion: Occasion) -> bool:
-        """All is, but for a cap that holds work up now and what a running dispatcher of this clone has just done."""
+        """All is, but for what holds work up now and what a running dispatcher of this clone has just done."""
         if (turn := occasion.turn) is None:
-            return occasion.topic is not Topic.BUDGET
+            return not occasion.holds_up_work
         return turn.attached or not is_ours(self._workspace, turn) or has_died(self._workspace, turn)
 
     def _work(self, addresses: "dict[str, Apprise]", due: list[Notified]) -> None:
@@ -81,7 +82,7 @@ class Notifier:
                 notified.turn_on(draft, list(filter(self._is_history, notified.occasions(draft))))
             for message in due:
                 notified.take_over(draft, message, sender)
-            notified.compose(draft, sender)
+            notified.compose(draft, sender, readiness.machine(self._workspace, draft))
             return [message for message in draft.find(Notified, state=Post.SENDING) if message.sender == sender]
 
         try:

@@ -263,7 +263,9 @@ def _go(draft: Draft, address: inbox.Address) -> str:
         if keyboard.holder(draft, role.lane) in (AUTHOR, DISPATCHER):
             keyboard.hand(draft, role.lane, role.name)
         elif keyboard.holder(draft, role.lane) != role.name and not backlog.next_for(draft, role):
-            backlog.order(draft, role.name, "Carry on from the last report", urgent=True)
+            running = open_turns(draft).get(role.lane)
+            follows = running.task if running else ""
+            backlog.order(draft, role.name, "Carry on from the last report", urgent=True, follows=follows)
     if not address.to:
         free_from_author(draft)
     return "go"
@@ -292,7 +294,7 @@ def settle(draft: Draft) -> None:
         task = draft.get(Task, receipt.task)
         if receipt.copy:
             draft.put(replace(receipt, state=Fate.NOTED, remark="the turn ended first; the lead has it"))
-        elif task and task.state is State.OPEN and task.role == receipt.to:
+        elif task and task.role == receipt.to and (task.state is State.OPEN or answers.is_released(draft, task)):
             continue  # the interrupted task's next brief has it
         else:
             try:
