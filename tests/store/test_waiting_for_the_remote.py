@@ -1,0 +1,196 @@
+"""A slow or dead remote holds up only what needs it, and covey says so."""
+
+import os
+import signal
+import threading
+from contextlib import suppress
+
+import pytest
+
+from covey.engine.senses import POLL_SECONDS
+from covey.errors import Offline, Stalled
+from covey.operations import steering, tasks
+from covey.protocol.filings import NewTask
+from covey.protocol.holds import Hold
+from covey.protocol.task import Task
+from covey.store import network, patience, pending
+from covey.store.pace import Pace
+from covey.store.site import try_lock
+from tests.support.link import Link
+from tests.support.store import WORK, Gate, age, put, set_online, titles
+from tests.support.team import Team, git, settle, until
+
+
+@pytest.fixture
+def link():
+    with Link() as link:
+        yield link
+
+
+@pytest.fixture
+def team(make_team, link):
+    team = make_team({"a": WORK}, remote=True)
+    link.connect(team)
+    team.add("Before")
+    yield team
+    link.recover()
+    until(lambda: try_lock(team.ws.site.state / "background")).close()
+
+
+def on_remote(team):
+    return git(team.remote, "log", "--format=%s", "main")
+
+
+def hang_a_push(team, link):
+    def push():
+        with suppress(Offline):
+            put(team, {"file": "text\n"})
+
+    link.hangs = "receive-pack"
+    pushing = threading.Thread(target=push)
+    pushing.start()
+    assert link.hanging.wait(30)
+    age(team.ws.site.state / "lock")
+    return pushing
+
+
+@pytest.mark.parametrize("own_process", [False, True])
+def test_behind_a_push_that_hangs_reads_answer_and_orders_are_queued(team, link, own_process, monkeypatch):
+    monkeypatch.setattr("covey.engine.background.start", lambda site: None)
+    pushing = hang_a_push(team, link)
+    other = Team(team.root, team._opened) if own_process else team
+    assert titles(other) == ["Before"] and "pushing to origin. This is the state last seen" in other.said[-1]
+    other.add("Meanwhile")
+    assert "pushing to origin. It is kept here" in other.said[-1]
+    assert titles(other) == ["Before", "Meanwhile"] and pushing.is_alive()
+    link.recover()
+    pushing.join()
+    team.dispatch()
+    assert len(team.read("out/done.md").split()) == 2
+
+
+def test_a_write_that_cannot_be_queued_says_what_it_waits_for(team, link, monkeypatch):
+    monkeypatch.setattr(patience, "TELL_SECONDS", 0)
+    hang_a_push(team, link)
+    pausing = threading.Thread(target=steering.pause, args=(team.ws,))
+    pausing.start()
+    until(lambda: "Waiting for another covey in this clone, which is pushing to origin." in team.said)
+    link.recover()
+    pausing.join()
+    assert "pause" in on_remote(team)
+
+
+@pytest.mark.heavy
+def test_with_a_dead_remote_commands_end_and_the_order_is_kept(team, link):
+    link.hangs = ""
+    assert "state last seen" in team.covey("status", code=None).stderr
+    said = team.covey("task", "add", "Meanwhile").stderr
+    assert "Waiting for the remote: covey is pushing to origin." in said and "It is kept here" in said
+    link.recover()
+    team.ws.catch_up()
+    assert on_remote(team).count("Meanwhile") == 1
+
+
+@pytest.mark.heavy
+def test_a_remote_too_slow_for_a_command_is_reached_in_the_background(team, link):
+    team.clone("other").add("Theirs")
+    link.latency = 2.2
+    assert "Theirs" not in team.covey("task", "list").stdout
+    team.covey("task", "add", "Ours")
+    until(lambda: not pending.waiting(team.ws.store), 120)
+    assert "Ours" in on_remote(team) and "Theirs" in team.covey("task", "list").stdout
+
+
+@pytest.mark.heavy
+def test_a_push_that_moves_is_left_alone(team, link):
+    """The system's buffers take most of it at once, so git reports nothing for far longer than the limit."""
+    link.rate = 50_000
+    with team.ws.store.patience.limited(patience.PATIENT._replace(silence=3)):
+        put(team, {"big": os.urandom(500_000).hex()})
+    assert "big" in on_remote(team)
+
+
+@pytest.mark.heavy
+def test_a_push_that_hangs_is_given_up_and_the_next_gets_longer(team, link, monkeypatch):
+    brief = patience.PATIENT._replace(silence=1)
+    monkeypatch.setattr(network, "PATIENT", brief)
+    link.latency = 1
+    with team.ws.store.patience.limited(brief):
+        with pytest.raises(Stalled, match="no answer in time while pushing to origin"):
+            put(team, {"file": "text\n"})
+        for _ in range(3):
+            with suppress(Stalled):
+                put(team, {"file": "text\n"})
+    assert on_remote(team).count("file") == 1
+
+
+@pytest.mark.heavy
+def test_sigterm_ends_a_dispatcher_in_a_transfer_and_its_result_lands_later(make_team, link, tmp_path):
+    gate = Gate(tmp_path)
+    team = make_team({"a": f"{gate.wait}; {WORK}"}, remote=True)
+    link.connect(team)
+    id, dispatcher = team.add(), team.start("dispatch")
+    until(gate.arrivals)
+    link.hangs = "receive-pack"
+    gate.open()
+    assert link.hanging.wait(30)
+    dispatcher.send_signal(signal.SIGTERM)
+    assert "Traceback" not in dispatcher.communicate(timeout=30)[0]
+    link.recover()
+    team.dispatch()
+    assert team.read("out/done.md") == f"{id}\n" and len(gate.arrivals()) == 1
+
+
+@pytest.mark.heavy
+def test_a_busy_dispatcher_lets_another_clone_in(team, link):
+    team.ws.file([NewTask(Task(id=f"t{number}", title="More")) for number in range(60)])
+    other = team.clone("other")
+    link.connect(other)
+    other.ws.refresh()
+    link.latency = 0.3
+    team.start("dispatch")
+    until(lambda: "done" in on_remote(team) or (team.root / "out").exists())
+    assert "kept here" not in other.covey("say", "@a Hello").stderr
+    other.covey("pause")
+    with other.ws.read() as snapshot:
+        assert list(snapshot.find(Hold)) and snapshot.count(Task, state="open") > 30
+
+
+def test_pushes_without_a_break_are_followed_by_a_gap_and_others_are_not():
+    busy, calm = Pace(), Pace()
+    for second in (0, 1):
+        busy.pushed(second, second + 1)
+        calm.pushed(second * 10, second * 10 + 1)
+    assert busy.gap_ends == 5 and calm.gap_ends < 0
+    busy.pushed(5, 6)
+    assert busy.gap_ends == 5
+
+
+def test_an_order_waits_out_the_authors_merge(make_team):
+    team = make_team({"a": WORK})
+    team.write(".git/MERGE_HEAD", team.head())
+    with team.dispatcher() as dispatcher, pytest.MonkeyPatch.context() as patch:
+        settle(dispatcher)
+        patch.setitem(type(team.ws).transact.__kwdefaults__, "patience", 0)
+        id = tasks.add(team.ws, "Meanwhile")
+        assert "A merge is in progress" in team.said[-1] and "It is kept here" in team.said[-1]
+        (team.root / ".git/MERGE_HEAD").unlink()
+        settle(dispatcher)
+    assert team.read("out/done.md") == f"{id}\n"
+
+
+def test_an_idle_dispatcher_sleeps_while_its_remote_is_away(make_team):
+    team, naps = make_team({"a": WORK}, remote=True), []
+    team.clock.start = team.clock()
+
+    def nap(seconds):
+        naps.append(seconds)
+        set_online(team, False)
+        team.clock.advance(seconds=POLL_SECONDS)
+        if len(naps) == 40:
+            dispatcher.stop()
+
+    with team.dispatcher() as dispatcher:
+        dispatcher.senses.sleep = nap
+        dispatcher.run(events=False)
+    assert "cannot be reached" in " ".join(team.said) and min(naps) >= POLL_SECONDS
