@@ -54,6 +54,7 @@ Watch = Callable[[int, bytes], str]
 @cache
 def _wrapper() -> Any:
     os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
+    os.environ["PATH"] = _absolute_path()  # importing GitPython runs `git version` in the current folder
     from git.cmd import Git as Wrapper
 
     return Wrapper
