@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from covey.engine import supervision, takeback, transcript
+from covey.engine import readiness, supervision, takeback, transcript
 from covey.engine.crew import Crew, Options, ending_line
 from covey.engine.senses import POLL_SECONDS, Senses
 from covey.engine.services import Services
@@ -107,6 +107,8 @@ class Dispatcher:
             due.append(workspace.now() + timedelta(seconds=FOLLOW_SECONDS))
         with workspace.read() as snapshot:
             self._is_open = bool(open_turns(snapshot))
+            if self.options.claims and not self.options.chain:
+                readiness.announce(workspace, snapshot, crew.presence.id, self.options.roles, crew.obstacles)
             plans = self._services.plans(snapshot) if self.options.claims else []
             due += [*settling.moments(snapshot), *(plan.wake_at for plan in plans)]
             if not crew.active and self.options.claims:
