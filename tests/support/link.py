@@ -12,7 +12,8 @@ from contextlib import suppress
 class _Connection(socketserver.BaseRequestHandler):
     def handle(self):
         link = self.server
-        request = self.request.recv(4096)
+        length = self.request.recv(4, socket.MSG_WAITALL)
+        request = length + self.request.recv(int(length, 16) - 4, socket.MSG_WAITALL)
         if link.hangs is not None and link.hangs.encode() in request:
             link.hanging.set()
             link.freed.wait()
