@@ -66,9 +66,9 @@ def first(snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True) 
 
 def carry_on(draft: Draft, role: Role) -> Task:
     """The task of a role that is handed the keyboard and has none."""
-    last = last_ended(draft, f"lane:{role.lane}")
-    title = f"Carry on from the last report ({last.role}: {last.summary})" if last else "Carry on with your work"
     giver = handovers.handed_by(draft, role.name)
+    last = giver or last_ended(draft, f"lane:{role.lane}")
+    title = f"Carry on from the last report ({last.role}: {last.summary})" if last else "Carry on with your work"
     id, first = (handovers.task_id(giver), handovers.started_by(draft, giver.task)) if giver else (new_id(), "")
     links = {"started_by": first, "follows": last.task if last else ""}
     return backlog.order(draft, role.name, title, id=id, owner=DISPATCHER, urgent=True, **links)
