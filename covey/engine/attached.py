@@ -11,7 +11,7 @@ from covey.checks.changes import Finding
 from covey.checks.suite import CONFLICTS
 from covey.engine import begun, services, withdrawal
 from covey.engine.inspection import scratch_folder
-from covey.engine.judging import Judge, Outdated, Work, inspector_for
+from covey.engine.judging import Judge, Outdated, Work, inspector_for, unfit
 from covey.engine.pushed import as_edits, committed, held, net
 from covey.engine.seat import Notes, Seat
 from covey.engine.workspace import Workspace
@@ -242,7 +242,7 @@ class AttachedTurn:
         except BadFile as problem:
             if ending.result is Result.DONE or all(edit.path != problem.path for edit in ending.work):
                 raise
-            ending = ending.given_up(self._inspector.guard.redact(str(problem)))
+            ending = unfit(ending, problem, self._inspector.guard)
             ended = self._publish(ending, work, edits)
         told = [f"Turn {ended.id} is {ended.state}. Next: {ended.next or DISPATCHER}.", ending.needs_approval]
         if ending.findings:

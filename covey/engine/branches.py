@@ -12,11 +12,11 @@ from covey.checks.guard import Guard
 from covey.checks.suite import CONFLICTS
 from covey.engine import handover
 from covey.engine.crew import ending_line
-from covey.engine.judging import Judge, Outdated, Work, inspector_for, screen
+from covey.engine.judging import Judge, Outdated, Work, inspector_for, screen, unfit
 from covey.engine.pushed import committed, sort_out
 from covey.engine.services import Plan
 from covey.engine.workspace import Workspace
-from covey.errors import BadFile, Busy, CoveyError
+from covey.errors import BadFile, Busy, CoveyError, Refused
 from covey.protocol import backlog, closing, inbox, keyboard, returning, shelf
 from covey.protocol.ending import MAX_REPAIRS, Effects, Ending
 from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, STATE
@@ -144,7 +144,7 @@ class Branches:
             handover.verdict(guard, [*handed.summaries, *self._added(written)], task, found.holder),
             seen=known.shown,
             effects=Effects(entries=tuple(item.text for item in inbox.without(new, old))),
-            remark=f"Handed over in {guard.redact(found.label)}.",
+            remark=f"Handed over in {found.label}.",
         )
         ending = judge.decide(verdict, work)
         if ending.is_refused:
@@ -187,6 +187,9 @@ class Branches:
                 break
             except Outdated:
                 continue
+            except (BadFile, Refused) as error:
+                after = workspace.transact(partial(change, unfit(ending, error, inspector.guard)))
+                break
             except shelf.Conflict as conflict:
                 raise Busy(f"Others changed {conflict} while it was checked.") from None
         if after and after.state is Result.OPEN:

@@ -17,7 +17,7 @@ from covey.engine.pushed import Handed as Handed
 from covey.engine.pushed import committed as committed
 from covey.engine.pushed import sort_out as sort_out
 from covey.engine.workspace import Workspace
-from covey.errors import Obstructed
+from covey.errors import Obstructed, Refused
 from covey.protocol import backlog, closing, keyboard, returning, shelf, strays
 from covey.protocol.ending import Ending
 from covey.protocol.layout import AUTHOR, DISPATCHER, STATE
@@ -92,8 +92,8 @@ def close(workspace: Workspace, turn: Turn, publish: Publish | None = None) -> T
         after = transact(partial(change, ending))
     except shelf.Conflict:
         return None  # the branch has moved, which brings the next look
-    except Obstructed as error:
-        summary = inspector.guard.redact(f"{error.message} Commit them (`covey save`), then retry the task.")
+    except (Obstructed, Refused) as error:
+        summary = inspector.guard.redact(f"Its turn could not end. {error} Then retry the task.")
         stopped = Ending(result=Result.STOPPED, summary=summary, needs_author=True, committed=handed.paths)
         after = workspace.transact(partial(change, stopped))
     if after and role and after.state is Result.OPEN:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from covey.checks.changes import Change, Finding
-from covey.checks.guard import Guard
+from covey.checks.guard import SECRETS, Guard
 from covey.checks.suite import Report
 from covey.engine.inspection import Inspector, failed_checks, findings_text
 from covey.engine.pushed import Handed, committed, net, undoing
 from covey.engine.workspace import Workspace
+from covey.errors import BadFile, Refused
 from covey.protocol import closing
 from covey.protocol.ending import LANDING, Ending
 from covey.protocol.layout import is_protocol
@@ -20,6 +21,7 @@ from covey.protocol.permissions import may_write, selects
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Draft, Edit
 from covey.protocol.task import Task
+from covey.protocol.text import printable
 from covey.protocol.turn import Result, Turn
 from covey.store import history, kept, reverting
 from covey.store.view import View
@@ -55,6 +57,12 @@ def screen(workspace: Workspace, guard: Guard, bookkeeping: Sequence[Edit]) -> l
     read = workspace.store.objects.read
     changes = [Change(path, "", old and read(old.oid), new and read(new.oid)) for path, old, new in bookkeeping]
     return [Finding(found.check, guard.redact(found.text, any_case=True)) for found in guard.in_changes(changes)]
+
+
+def unfit(ending: Ending, error: BadFile | Refused, guard: Guard) -> Ending:
+    """For work that passed the checks and that the commit itself would not take."""
+    check = "format" if isinstance(error, BadFile) else SECRETS
+    return replace(ending, refusals=(check,)).without_work(f"{check}: {printable(guard.redact(str(error)))}")
 
 
 def _adding(report: Report, findings: Sequence[Finding]) -> Report:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from covey.engine.judging import Judge, Outdated, Work, inspector_for, is_outdated
 from covey.engine.run import Stop
 from covey.engine.workspace import Workspace
-from covey.errors import BadFile, Busy, Obstructed, Pruned, RemoteRefused
+from covey.errors import BadFile, Busy, Obstructed, Pruned, Refused, RemoteRefused
 from covey.protocol import backlog, closing
 from covey.protocol.closing import Unread
 from covey.protocol.ending import LANDING, Ending
@@ -116,14 +116,14 @@ class Publisher:
         self.ended: Turn | None = None
         self.gave_up = False
 
-    def land(self, ending: Ending, judge: Judge) -> Turn:
+    def land(self, ending: Ending, judge: Judge, *, gated: bool) -> Turn:
         def change(draft: Draft) -> Turn:
             judge.require_current(draft, ending)
-            return land(draft, self._turn, ending, gated=self._turn.runtime.is_model)
+            return land(draft, self._turn, ending, gated=gated)
 
         try:
             return self._publish(ending, change, keep=True)
-        except (Unread, Outdated, Conflict, Obstructed):
+        except (Unread, Outdated, Conflict, Obstructed, Refused):
             # The turn goes on, so a crash must not publish this version.
             self._workspace.site.keep(f"runs/{self._turn.id}-ending", None)
             raise

@@ -10,7 +10,7 @@ from covey.engine.inspection import findings_text
 from covey.engine.judging import Judge, Work, inspector_for, screen
 from covey.engine.pushed import committed, net, undoing
 from covey.engine.workspace import Workspace
-from covey.errors import BadFile, Obstructed
+from covey.errors import BadFile, Obstructed, Refused
 from covey.protocol import returning, shelf
 from covey.protocol.layout import INBOX, STATE
 from covey.protocol.returning import Withdrawal
@@ -34,7 +34,7 @@ def settle(workspace: Workspace, say: Callable[[str], None]) -> None:
             settled = workspace.transact(partial(returning.settle, turn=turn, withdrawal=withdrawal))
         except shelf.Conflict:
             continue  # the branch has moved, which brings the next look
-        except (Obstructed, BadFile) as error:
+        except (Obstructed, BadFile, Refused) as error:
             say(f"What {turn.role} pushed in turn {turn.id} cannot be taken off the branch yet. {error}")
         else:
             if settled and withdrawal:

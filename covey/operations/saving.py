@@ -5,13 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from covey.checks.changes import Change
-from covey.checks.guard import SECRETS
 from covey.checks.suite import Report
 from covey.engine.inspection import Inspector
 from covey.engine.pushed import as_edits, held, net
 from covey.engine.workspace import Workspace
-from covey.errors import BadInput, CoveyError, Refused
+from covey.errors import BadInput, CoveyError
 from covey.protocol import shelf
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG, ROLES, is_protocol
 from covey.protocol.permissions import may_write
@@ -49,7 +47,7 @@ def save(workspace: Workspace, files: Sequence[str], message: str = "") -> list[
             if store.git.using(GIT_LITERAL_PATHSPECS="0").attempt("check-ignore", "-q", "--", path).code == 0:
                 raise BadInput(f"git ignores {path}.", "Take it out of .gitignore first.")
     workspace.catch_up()
-    workspace.pickup.take(paths, forced=True)
+    workspace.pickup.take(paths, forced=True, at_once=True)
     edits = uncommitted(workspace, paths)
     if broken := [edit.path for edit in edits if edit.after and edit.path in workspace.pickup.left_alone]:
         raise BadInput(f"{broken[0]} cannot be saved as it is.", workspace.pickup.left_alone[broken[0]])
@@ -57,12 +55,6 @@ def save(workspace: Workspace, files: Sequence[str], message: str = "") -> list[
     workspace.screen(message, "the message")
 
     def change(draft: Draft) -> None:
-        changes = [
-            Change(path, "", old and draft.blob(old.oid), new and draft.blob(new.oid)) for path, old, new in edits
-        ]
-        guard = workspace.guard(draft.team)
-        if found := [finding.text for finding in guard.in_changes(changes) if finding.check == SECRETS]:
-            raise Refused(guard.redact("\n".join(found)))
         fitted, conflicts = kept.rebase(store.objects, edits, draft.commit)
         if conflicts:
             raise CoveyError(

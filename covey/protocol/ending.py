@@ -16,6 +16,8 @@ MAX_LOSSES = 5
 MAX_CONTINUATIONS = 3
 LANDING = (Result.DONE, Result.BLOCKED)
 ACCEPTED = (*LANDING, Result.PROPOSED)
+WAITING = (Result.BLOCKED, Result.PROPOSED)
+"""A question or a wait. These take effect whatever becomes of the work."""
 
 
 class Send(Struct, frozen=True):
@@ -100,7 +102,7 @@ class Ending(Struct, frozen=True, kw_only=True):
 
     def given_up(self, why: str) -> "Ending":
         """For work that cannot land and gets no further try."""
-        if self.result in (Result.BLOCKED, Result.PROPOSED):
+        if self.result in WAITING:
             return self.without_work(why)
         return replace(self.without_work(self.findings), result=Result.FAILED, summary=why, next="", end_chain=False)
 

@@ -1,0 +1,200 @@
+"""What follows a managed role's run: its work is judged, and lands, goes back to it or is kept."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from covey.checks.suite import Report
+from covey.engine.judging import Judge, Outdated, Work, unfit
+from covey.engine.landing import LONGEST_PAUSE, Publisher
+from covey.engine.run import ManagedRun, Stop
+from covey.engine.seat import Notes, Seat
+from covey.engine.workbench import Workbench, listed
+from covey.errors import BadFile, Obstructed, Refused, RemoteRefused
+from covey.protocol.closing import Fenced, Unread
+from covey.protocol.ending import MAX_REPAIRS, WAITING, Ending
+from covey.protocol.settings.role import Runtime
+from covey.protocol.shelf import Conflict
+from covey.protocol.snapshot import EXECUTABLE, PLAIN
+from covey.protocol.turn import Result, Turn
+from covey.store.git import GitFailed, is_disk_full
+
+T = TypeVar("T")
+
+MAX_CONFLICTS = 3
+
+
+@dataclasses.dataclass(kw_only=True)
+class Finisher:
+    """A method that returns text has not ended the turn: the text is what the role is told next."""
+
+    seat: Seat
+    run: ManagedRun
+    bench: Workbench
+    judge: Judge
+    publisher: Publisher
+    base: str
+    """The commit that the work tree shows."""
+    stop: Stop
+    say: Callable[[str], None]
+
+    def __post_init__(self) -> None:
+        self._name, self._is_command = self.seat.role.name, self.seat.role.runtime is Runtime.COMMAND
+        self._plans = self.seat.notes.effects
+        self._repairs = self._conflicts = 0
+
+    def _patiently(self, step: Callable[[], T]) -> T:
+        """Finished work waits out a full disk: running the role again would be paid for again."""
+        pause = 0.1
+        while True:
+            try:
+                return step()
+            except (GitFailed, OSError) as error:
+                if not is_disk_full(error) or self.stop.reason:
+                    raise
+                if pause == 0.1:
+                    self.say(f"{self._name}: the work waits for room on the disk. {error}")
+                pause = min(pause * 1.5, LONGEST_PAUSE)
+                self.stop.event.wait(pause)
+
+    def collect(self) -> None:
+        self._patiently(self.bench.collect)
+
+    def check_now(self) -> Ending:
+        """How `done` would be judged, while the role is still at work."""
+
+        def check() -> Report:
+            report = self.bench.check_meanwhile(self.run)
+            if self.seat.task.expect:
+                self.bench.collect()
+            return dataclasses.replace(report, work=self.bench.work)
+
+        return self.judge.decide(Ending(result=Result.DONE), Work(self.base), check)
+
+    def _decide(self, verdict: Ending) -> Ending:
+        def check() -> Report:
+            report = self._patiently(partial(self.bench.check, self.run))
+            return dataclasses.replace(report, work=self.bench.work)
+
+        return self.judge.decide(verdict, Work(self.base), check)
+
+    def suspend(self, ending: Ending) -> Turn:
+        """Unfinished work that passes the checks is shelved in the repository, so that any machine can go on."""
+        try:
+            return self.end(self._decide(ending) if self.bench.edits else ending)
+        except Refused as error:
+            return self.end(unfit(ending, error, self.seat.guard))
+
+    def cut_short(self, verdict: Ending | None, interruption: Ending) -> Turn:
+        """A question that the role has asked still arrives when its time runs out or its run breaks off."""
+        if verdict and verdict.result in WAITING and interruption.result is Result.FAILED:
+            # The role can read no more, so no unread entry may hold this up.
+            return self.end(verdict.given_up(interruption.summary), gated=False)
+        return self.end(interruption)
+
+    def deliver(self, verdict: Ending) -> Turn | str:
+        ending = self._decide(verdict)
+        interruption = self.run.interrupted()
+        if interruption and verdict.result is not Result.FAILED:
+            return self.cut_short(verdict, interruption)
+        try:
+            return self._land(verdict, ending)
+        except Unread:
+            return f"{self.run.news()}\n\nThis came before your turn could end. Act on it, then end your turn again."
+
+    def _land(self, verdict: Ending, ending: Ending) -> Turn | str:
+        if ending.is_refused:
+            return self._send_back(ending)
+        try:
+            return self.end(ending)
+        except Obstructed as error:
+            why = f"{error.message} Commit them (`covey save`), then retry the task to fit this work to them."
+            return self.end(ending.given_up(why))
+        except Outdated:
+            return self._refit(verdict, [])
+        except Conflict as conflict:
+            return self._refit(verdict, conflict.paths)
+        except (BadFile, Refused) as error:
+            if self.publisher.gave_up or not ending.work:
+                raise
+            return self._land(verdict, unfit(ending, error, self.seat.guard))
+
+    def _send_back(self, refused: Ending) -> Turn | str:
+        if self._repairs == MAX_REPAIRS:
+            return self.end(refused.out_of_repairs())
+        told = f"The checks refused your work. Repair it, then end your turn again.\n\n{refused.findings}"
+        if self._is_command:
+            told += f"\n\n{self._start_over()}"
+        self.seat.notes.refusals += refused.refusals
+        self._repairs += 1
+        count = f"repair {self._repairs} of {MAX_REPAIRS}"
+        self.say(f"{self._name}: the checks refused the work; {count}\n{refused.findings}")
+        return told
+
+    def _start_over(self) -> str:
+        """A command does all of its work again, so none of the refused run may be left. Returns what to tell it."""
+        folder = self._patiently(self._copy_work)
+        ref = self._patiently(partial(self.bench.start_over, self._repairs + 1))
+        self._forget_run()
+        told = "Your work tree is as it was when the turn began."
+        return f"{told} The refused version is kept as {ref}, and its files are in {folder}" if ref else told
+
+    def _copy_work(self) -> Path:
+        """The role's own git does not have covey's refs."""
+        folder = Path(mkdtemp(prefix="refused-", dir=self.run.scratch))
+        for path, _, after in self.bench.edits:
+            if after and after.mode in (PLAIN, EXECUTABLE):
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                (folder / path).write_bytes(self.seat.workspace.store.objects.read(after.oid) or b"")
+        return folder
+
+    def _forget_run(self) -> None:
+        """What a discarded run read and asked for goes with it."""
+        self.seat.notes = Notes(effects=self._plans, refusals=self.seat.notes.refusals)
+
+    def _refit(self, verdict: Ending, clashes: list[str]) -> Turn | str:
+        """Move the work to the latest head: by itself if it merges, otherwise through the role."""
+        if clashes and self._conflicts >= MAX_CONFLICTS:
+            return self.end(verdict.given_up(f"Others kept changing {listed(clashes)}."))
+        with self.seat.workspace.read() as snapshot:
+            self.base = snapshot.commit
+        conflicts = self._patiently(partial(self.bench.refit, self.base, clashes))
+        if not conflicts:
+            return self.deliver(verdict)
+        self._conflicts += 1
+        self.say(f"{self._name}: {listed(conflicts)} changed meanwhile; the work goes back")
+        how = "Resolve any conflict markers."
+        if self._is_command:
+            self._forget_run()
+            how = "Your work tree starts again from the latest files."
+        return f"Others changed {listed(conflicts)} while you worked. {how} Then end your turn again."
+
+    def _keep(self, *, work: bool) -> str:
+        return self._patiently(partial(self.bench.keep, work=work))
+
+    def _complete(self, ending: Ending) -> Ending:
+        """With the run's cost, what the role asked for, and a ref for all that does not land."""
+        usage = self.run.usage if self.seat.role.runtime.is_model else None
+        ending = self.seat.ending(ending, usage=usage, kept=self._keep(work=not ending.work))
+        if not self.bench.ignored:
+            return ending
+        return ending.remarking(self.seat.guard.redact(f"Git-ignored, so not committed: {listed(self.bench.ignored)}."))
+
+    def end(self, ending: Ending, *, gated: bool = True) -> Turn:
+        ending = self._complete(ending)
+        try:
+            return self.publisher.land(ending, self.judge, gated=gated and not self._is_command)
+        except Fenced as why:
+            late = Ending(result=Result.STOPPED, summary=f"Revoked: {why}.", resume=not self._is_command)
+            return self.publisher.give_up(replace(late, usage=ending.usage, kept=self._keep(work=True)))
+        except RemoteRefused as error:
+            if not ending.work:
+                raise
+            # If it takes a commit without the work, it objects to the work, such as to a file's size.
+            ending = ending.given_up(self.seat.guard.redact(f"The remote refused the work. {error.message}"))
+            return self.publisher.give_up(replace(ending, kept=self._keep(work=True)), save=False)
