@@ -104,14 +104,18 @@ class Judge:
 
     def check(self, work: Work) -> Report:
         """All checks on work that was made outside covey's trees. The report has the edits that are still to land."""
-        pushed = work.pushed.edits
-        report = self._check(pushed, work)
-        if report.findings:
-            root = self._objects.root(work.base)
-            latest = net(Edit(path, before, self._objects.entry(root, path)) for path, before, _ in pushed)
-            if latest != list(pushed):  # a merge or an untagged commit may have mended it
-                report = self._check(latest, work)
+        report = self._check(work.pushed.edits, work)
+        if report.findings and self.has_changed_since(work):  # a merge or an untagged commit may have mended it
+            report = self._check(self._latest(work), work)
         return _adding(report, screen(self._workspace, self._inspector.guard, work.pushed.bookkeeping))
+
+    def _latest(self, work: Work) -> list[Edit]:
+        root = self._objects.root(work.base)
+        return net(Edit(path, before, self._objects.entry(root, path)) for path, before, _ in work.pushed.edits)
+
+    def has_changed_since(self, work: Work) -> bool:
+        """Whether the pushed files are no longer as the role left them."""
+        return self._latest(work) != list(work.pushed.edits)
 
     def _check(self, pushed: Sequence[Edit], work: Work) -> Report:
         edits = net([*pushed, *work.pending])

@@ -4,8 +4,6 @@ import shlex
 from collections.abc import Callable
 from functools import partial
 
-from msgspec.structs import replace
-
 from covey.engine.inspection import findings_text
 from covey.engine.judging import Judge, Work, inspector_for, screen
 from covey.engine.pushed import committed, net, undoing
@@ -18,7 +16,7 @@ from covey.protocol.snapshot import Edit, Snapshot
 from covey.protocol.task import Task
 from covey.protocol.text import fold
 from covey.protocol.turn import Turn
-from covey.store import kept
+from covey.store import anchors, kept
 
 _NAMED_FILES = 30
 _LATER_TURNS = 50
@@ -29,13 +27,14 @@ def settle(workspace: Workspace, say: Callable[[str], None]) -> None:
     with workspace.read() as snapshot:
         turns = list(snapshot.find(Turn, key="unsettled"))
     for turn in turns:
+        withdrawal = _plan(workspace, turn)
         try:
-            withdrawal = _plan(workspace, turn)
             settled = workspace.transact(partial(returning.settle, turn=turn, withdrawal=withdrawal))
         except shelf.Conflict:
             continue  # the branch has moved, which brings the next look
         except (Obstructed, BadFile, Refused) as error:
-            say(f"What {turn.role} pushed in turn {turn.id} cannot be taken off the branch yet. {error}")
+            if withdrawal and workspace.transact(partial(returning.postpone, turn=turn, withdrawal=withdrawal)):
+                say(f"What {turn.role} pushed in turn {turn.id} cannot be taken off the branch yet. {error}")
         else:
             if settled and withdrawal:
                 say(withdrawal.told)
@@ -57,9 +56,9 @@ def _plan(workspace: Workspace, turn: Turn) -> Withdrawal | None:
     if role is None:
         return None
     judge, pushed = Judge(workspace, turn, task, role, inspector), committed(workspace, turn, role, end)
-    findings = ""
-    if not turn.refused:
-        report = judge.check(Work(tip, pushed=pushed))
+    work, findings = Work(tip, pushed=pushed), ""
+    if not turn.refused or judge.has_changed_since(work):
+        report = judge.check(work)
         findings = findings_text(report) or report.needs_approval
         if not findings:
             return None
@@ -72,15 +71,22 @@ def _plan(workspace: Workspace, turn: Turn) -> Withdrawal | None:
     told = f"What {role.name} pushed in turn {turn.id} did not pass the checks."
     if paths:
         told += f" It is taken off the branch. To go on from it: `git restore --source={tip[:12]} -- {named}`."
-    withdrawal = Withdrawal(edits=tuple(off.edits), told=told, findings=findings, entangled=judge.safe(off.entangled))
-    return replace(withdrawal, kept=_keep(workspace, turn, tip, off.edits))
+    return Withdrawal(
+        edits=tuple(off.edits),
+        told=told,
+        findings=findings,
+        entangled=judge.safe(off.entangled),
+        kept=_keep(workspace, turn, tip, off.edits),
+    )
 
 
 def _keep(workspace: Workspace, turn: Turn, tip: str, off: list[Edit]) -> str:
-    """The turn's ref gets what is taken off, under whatever the role had not pushed."""
+    """A ref with what is taken off, and on top of that whatever the role had not pushed."""
     objects, now = workspace.store.objects, workspace.now()
     unpushed, _ = kept.rebase(objects, kept.load(objects, turn.kept), tip)
-    tree = objects.edit(objects.root(tip), {edit.path: edit.after for edit in off})
-    base = objects.commit(tree, tip, f"The branch without turn {turn.id}\n", now, signed=False)
-    files = {edit.path: edit.after for edit in net([*undoing(off), *unpushed])}
-    return kept.keep(objects, turn.id, base, files, now)
+    name, files = f"{turn.id}-pushed", {edit.path: edit.after for edit in off}
+    without = anchors.hold(objects, f"{anchors.HELD}/{name}", tip, files, f"The branch without turn {turn.id}\n")
+    work = {edit.path: edit.after for edit in net([*undoing(off), *unpushed])}
+    ref = kept.keep(objects, name, without, work, now)
+    anchors.release(objects, f"{anchors.HELD}/{name}")
+    return ref

@@ -89,6 +89,16 @@ def settle(draft: Draft, turn: Turn, withdrawal: Withdrawal | None) -> bool:
     return True
 
 
+def postpone(draft: Draft, turn: Turn, withdrawal: Withdrawal) -> bool:
+    """Record that the work has failed, while it cannot be taken off. False if that is known already."""
+    if turn.refused or not withdrawal.edits or draft.get(Turn, turn.id) != turn:
+        return False
+    draft.describe(DISPATCHER, f"what {turn.role} pushed in turn {turn.id} did not pass the checks")
+    body = f"{turn.body}\nFindings:\n{quoted(withdrawal.findings)}\n"
+    draft.put(replace(turn, refused=tuple(edit.path for edit in withdrawal.edits), body=body))
+    return True
+
+
 class OnBranch(NamedTuple):
     text: str
     action: str
