@@ -38,8 +38,6 @@ class Finisher:
     bench: Workbench
     judge: Judge
     publisher: Publisher
-    base: str
-    """The commit that the work tree shows."""
     stop: Stop
     say: Callable[[str], None]
 
@@ -74,14 +72,14 @@ class Finisher:
                 self.bench.collect()
             return dataclasses.replace(report, work=self.bench.work)
 
-        return self.judge.decide(Ending(result=Result.DONE), Work(self.base), check)
+        return self.judge.decide(Ending(result=Result.DONE), Work(self.bench.base), check)
 
     def _decide(self, verdict: Ending) -> Ending:
         def check() -> Report:
             report = self._patiently(partial(self.bench.check, self.run))
             return dataclasses.replace(report, work=self.bench.work)
 
-        return self.judge.decide(verdict, Work(self.base), check)
+        return self.judge.decide(verdict, Work(self.bench.base), check)
 
     def suspend(self, ending: Ending) -> Turn:
         """Unfinished work that passes the checks is shelved in the repository, so that any machine can go on."""
@@ -162,8 +160,8 @@ class Finisher:
         if clashes and self._conflicts >= MAX_CONFLICTS:
             return self.end(verdict.given_up(f"Others kept changing {listed(clashes)}."))
         with self.seat.workspace.read() as snapshot:
-            self.base = snapshot.commit
-        conflicts = self._patiently(partial(self.bench.refit, self.base, clashes))
+            tip = snapshot.commit
+        conflicts = self._patiently(partial(self.bench.refit, tip, clashes))
         if not conflicts:
             return self.deliver(verdict)
         self._conflicts += 1

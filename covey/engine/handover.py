@@ -32,7 +32,8 @@ Publish = Callable[[Callable[[Draft], Turn | None]], Turn | None]
 
 
 def inspect(workspace: Workspace, inspector: Inspector, handed: Handed, base: str) -> Report:
-    report = inspector.apart(handed.edits, base)
+    """For the git hook. The commit is the user's own, so a formatter's rewrite cannot land and is a finding."""
+    report = inspector.apart(handed.edits, base, rewrite=False)
     found = judging.screen(workspace, inspector.guard, handed.bookkeeping)
     return dataclasses.replace(report, findings=(*report.findings, *found))
 

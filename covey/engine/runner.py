@@ -71,8 +71,7 @@ class Runner:
         with workspace.read() as snapshot:
             task = snapshot.get(Task, turn.task) or Task(id=turn.task, title=turn.title)
             self._inspector = Inspector(workspace, snapshot.rules(), role)
-            base = snapshot.commit
-            self._bench = Workbench(workspace, turn.id, role, tree, self._inspector, base)
+            self._bench = Workbench(workspace, turn.id, role, tree, self._inspector, snapshot.commit)
             self._brief, system = brief.brief(snapshot, role, turn, task), brief.standing_orders(snapshot, role)
             self._shelved, notes = shelf.load(snapshot, task.id), Notes(effects=shelf.plans(snapshot, task.id))
         self._seat = Seat(workspace, turn, role, task, self._inspector.guard, self._check_now, notes)
@@ -92,7 +91,6 @@ class Runner:
             bench=self._bench,
             judge=Judge(workspace, turn, task, role, self._inspector),
             publisher=self._publisher,
-            base=base,
             stop=self._hooks.stop,
             say=self._hooks.say,
         )

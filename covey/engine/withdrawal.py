@@ -84,9 +84,9 @@ def _keep(workspace: Workspace, turn: Turn, tip: str, off: list[Edit]) -> str:
     """A ref with what is taken off, and on top of that whatever the role had not pushed."""
     objects, now = workspace.store.objects, workspace.now()
     unpushed, _ = kept.rebase(objects, kept.load(objects, turn.kept), tip)
-    name, files = f"{turn.id}-pushed", {edit.path: edit.after for edit in off}
-    without = anchors.hold(objects, f"{anchors.HELD}/{name}", tip, files, f"The branch without turn {turn.id}\n")
+    held, files = f"{anchors.HELD}/without-{turn.id}", {edit.path: edit.after for edit in off}
+    without = anchors.hold(objects, held, tip, files, f"The branch without turn {turn.id}\n")
     work = {edit.path: edit.after for edit in net([*undoing(off), *unpushed])}
-    ref = kept.keep(objects, name, without, work, now)
-    anchors.release(objects, f"{anchors.HELD}/{name}")
+    ref = kept.keep(objects, turn.id, without, work, now)
+    anchors.release(objects, held)
     return ref

@@ -46,6 +46,10 @@ def _lookup(snapshot: Snapshot, id: str) -> Turn:
     return backlog.by_prefix(snapshot, Turn, id, "covey log")
 
 
+def _without_bookkeeping(edits: list[Edit]) -> list[Edit]:
+    return [edit for edit in edits if edit.path != STATE and not any(inside(edit.path, folder) for folder in HISTORY)]
+
+
 def detail(workspace: Workspace, id: str) -> Detail:
     store = workspace.store
     with workspace.look() as snapshot:
@@ -53,12 +57,15 @@ def detail(workspace: Workspace, id: str) -> Detail:
         task, role = snapshot.get(Task, turn.task), snapshot.team.find(turn.role)
         aside: list[Edit] = list(shelf.load(snapshot, turn.task)) if task and task.turn == turn.id else []
     commits = history.of_turn(store.git, turn.id, turn.base, tip) if turn.ended else []
-    edits = [edit for commit in commits for edit in history.edits_of(store.git, commit.oid)]
-    if turn.attached and role and commits:
-        from covey.engine.pushed import committed
+    edits = [edit for commit in reversed(commits) for edit in history.edits_of(store.git, commit.oid)]
+    taken_off = bool(turn.kept and not turn.changed)
+    if turn.attached and role and commits and not taken_off:
+        from covey.engine.pushed import committed, net
 
-        edits += committed(workspace, turn, role, commits[0].oid).edits
-    edits = [edit for edit in edits if edit.path != STATE and not any(inside(edit.path, folder) for folder in HISTORY)]
+        edits = net([*committed(workspace, turn, role, commits[-1].oid).edits, *edits])
+        if aside:  # what awaits approval includes the role's own commits
+            edits, aside = [], net([*_without_bookkeeping(edits), *aside])
+    edits = _without_bookkeeping(edits)
     aside = [] if edits else aside or kept.load(store.objects, turn.kept)
     diff = history.patch(store.objects, edits or aside) if edits or aside else ""
     return Detail(turn, commits[0].oid if commits else "", diff, not aside)
