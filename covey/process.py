@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from covey import stragglers
-from covey.protocol.layout import TURN_VARIABLE
 
 TAIL_BYTES = 64 * 1024
 _POLL_SECONDS = 0.05
@@ -133,11 +132,3 @@ def run(
             pass
     texts = [tail.decode("utf-8", "replace") for tail in tails.values()]
     return Finished(code, texts[0], "".join(texts[1:]))
-
-
-def end_marked(variable: str, value: str) -> None:
-    """End every other process whose environment has `variable=value`, wherever it has moved since."""
-    if variable == TURN_VARIABLE:
-        stragglers.end_turn(value)
-    else:
-        stragglers.end_with_variable(variable, value)
