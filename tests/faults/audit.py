@@ -2,10 +2,16 @@
 
 from collections import Counter
 
+from covey.operations.status import status
+from covey.protocol.chains import Chain
 from covey.protocol.delivery import Delivery
 from covey.protocol.event import Event
 from covey.protocol.task import Task
-from tests.faults.author import CHAPTER, UNCOMMITTED
+from tests.faults import oddities
+from tests.faults.author import CHAPTER, QUESTION, UNCOMMITTED
+from tests.faults.mistakes import STUCK
+
+_PASSING = ("next", "behind", "dependency", "no_dispatcher")
 
 
 def _once_each(what, expected, found):
@@ -19,8 +25,35 @@ def _work(team, author, tasks, turns):
     yield from (f"task {task.id} is {task.state}: {task.reason}" for task in tasks.values() if task.state != "done")
     landed = [line.split() for file in team.root.glob("out/*") for line in file.read_text().splitlines()]
     yield from _once_each("the work of task", tasks, (task for task, _ in landed))
-    done = [turn.id for turn in turns.values() if turn.state == "done"]
+    done = [turn.id for turn in turns.values() if turn.state in ("done", "proposed")]
     yield from _once_each("the work of turn", done, (turn for _, turn in landed))
+
+
+def _waits(team, author, turns):
+    asked = [turn.task for turn in turns.values() if turn.state == "blocked" and turn.summary == QUESTION]
+    yield from _once_each("the question of task", author.questions, asked)
+    approved = team.git("log", "--grep=^Covey-Approved-By:", "--format=%(trailers:key=Covey-Task,valueonly)").split()
+    yield from _once_each("the approval of task", author.approvals, approved)
+    finished = [chain.body for chain in team.records(Chain) if chain.state == "finished"]
+    yield from _once_each("the finished chain", author.mandates, finished)
+
+
+def silent_stalls(team):
+    """Each task that is not running needs a reason, and one that can never run needs a remedy too."""
+    shown = status(team.ws)
+    waiting = sum(shown.tasks[state] for state in ("open", "blocked", "failed"))
+    if len(shown.stalls) < waiting:
+        yield f"{waiting} tasks are not moving, and status gives a reason for {len(shown.stalls)}"
+    for stall in shown.stalls:
+        if stall.task.startswith(STUCK) and (stall.cause in _PASSING or not stall.remedy):
+            yield f"task {stall.task} can never run, and status says: {stall.text}"
+
+
+def _mistakes(team, author):
+    found = status(team.ws)
+    shown = "\n".join([*map(str, found.needs), *(stall.text for stall in found.stalls)])
+    yield from (f"status does not name {signs[0]}" for signs in author.mistakes if not any(s in shown for s in signs))
+    yield from (f"task {turn.task} ran" for turn in team.turns() if turn.task.startswith(STUCK))
 
 
 def _lanes(team, turns, launches):
@@ -41,11 +74,15 @@ def _lanes(team, turns, launches):
 
 
 def _messages(team, author, tasks):
-    receipts, events = team.records(Delivery), team.records(Event)
+    receipts, events = (
+        [each for each in team.records(Delivery) if each.task or "ends here" in each.body],
+        team.records(Event),
+    )
     yield from _once_each("inbox entry", author.entries, (receipt.body for receipt in receipts))
     yield from (f"{receipt.body} reached no task" for receipt in receipts if receipt.task not in tasks)
     inbox = team.read("SKRZYNKA.md")
-    yield from (f"the inbox has lost or doubled {entry}" for entry in author.entries if inbox.count(entry) != 1)
+    yield from (f"the inbox has doubled {entry}" for entry in author.entries if inbox.count(entry) > 1)
+    yield from (f"the inbox has lost {entry}" for entry in author.entries[author.cleared :] if entry not in inbox)
     yield from _once_each("event", author.events, (event.key for event in events))
     yield from _once_each("the task for event", author.events, (task.key for task in tasks.values() if task.key))
 
@@ -55,22 +92,25 @@ def _author(team, author):
         yield "the author's chapter has changed"
     theirs = [subject for subject in team.subjects() if subject.startswith("Write ")]
     yield from _once_each("the author's commit", author.commits, theirs)
-    if (touched := set(team.git("log", "--grep=^Write ", "--format=", "--name-only").split())) - {CHAPTER}:
+    written = team.git("log", "--grep=^Write ", "--format=", "--name-only").split()
+    if touched := {path for path in written if path != CHAPTER and STUCK not in path}:
         yield f"the author's commits touched {touched}"
     desk = author.desk
     yield from (f"{path} has changed" for path, text in UNCOMMITTED.items() if desk.read(path) != text)
-    status = desk.git("status", "--porcelain").splitlines()
-    if status != ["MM book/half.md", "M  book/staged.md", "?? book/untracked.md"]:
-        yield f"the author's checkout shows {status}"
+    shown = desk.git("status", "--porcelain").splitlines()
+    if shown != ["MM book/half.md", "M  book/staged.md", "?? book/untracked.md"]:
+        yield f"the author's checkout shows {shown}"
 
 
 def audit(team, author, clones, launches):
     """Everything that is wrong."""
-    tasks, turns = {task.id: task for task in team.records(Task)}, {turn.id: turn for turn in team.turns()}
-    found = [*_work(team, author, tasks, turns), *_lanes(team, turns, launches)]
+    tasks = {task.id: task for task in team.records(Task) if not task.id.startswith(STUCK)}
+    turns = {turn.id: turn for turn in team.turns()}
+    found = [*_work(team, author, tasks, turns), *_waits(team, author, turns), *_lanes(team, turns, launches)]
+    found += [*_mistakes(team, author), *silent_stalls(team), *oddities.changed(team)]
     found += [*_messages(team, author, tasks), *_author(team, author)]
     for clone in (team, *clones):
         clone.git("fsck", "--full", "--strict", "--no-dangling")
-        if clone is not author.desk and (status := clone.git("status", "--porcelain")):
-            found.append(f"{clone.root.name} shows {status}")
+        if clone is not author.desk and (shown := clone.git("status", "--porcelain")):
+            found.append(f"{clone.root.name} shows {shown}")
     return found

@@ -21,7 +21,12 @@ CAN_FILL_DISK = hasattr(resource, "prlimit")
 class Machine:
     def __init__(self, team, log, url, broken):
         self.team, self._log, self._url, self._broken = team, log, url, broken
-        self.skew, self.suffered = 0, Counter()
+        self.skew, self.suffered, self._frozen = 0, Counter(), []
+        self._line = log.with_suffix(".line")
+        for program in ("upload", "receive"):
+            wait = f'while [ -e "{self._line}.hang" ]; do sleep 0.05; done; [ ! -e "{self._line}.slow" ] || sleep 0.3'
+            if team.remote.exists():
+                team.git("config", f"remote.origin.{program}pack", f"{wait}; git {program}-pack")
         self.start()
 
     def start(self):
@@ -76,6 +81,28 @@ class Machine:
     def set_online(self, online):
         self.team.git("config", "remote.origin.url", self._url if online else self.team.root.parent / "nowhere")
 
+    def set_line(self, trouble, troubled):
+        """`slow` delays each request to the remote, and `hang` holds it without an answer."""
+        mark = Path(f"{self._line}.{trouble}")
+        if troubled:
+            mark.touch()
+        else:
+            mark.unlink(missing_ok=True)
+
+    def freeze(self):
+        """As when a laptop sleeps: the dispatcher stops, with all that it has started."""
+        with suppress(psutil.Error):
+            (parent := psutil.Process(self._child.pid)).suspend()
+            self._frozen += [parent, *parent.children(recursive=True)]
+        for process in self._frozen:
+            with suppress(psutil.Error):
+                process.suspend()
+
+    def thaw(self):
+        while self._frozen:
+            with suppress(psutil.Error):
+                self._frozen.pop().resume()
+
     def set_disk_full(self, full):
         """No file can grow, for the dispatcher and everything that it has started."""
         limit = (0 if full else resource.RLIM_INFINITY, resource.RLIM_INFINITY)
@@ -90,6 +117,8 @@ class Machine:
                 family = [child for child in parent.children(recursive=True) if child not in limited]
 
     def stop(self):
+        self.thaw()
+        self.set_line("hang", False)
         if self._child:
             self._child.terminate()
             with suppress(subprocess.TimeoutExpired):
