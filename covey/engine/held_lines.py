@@ -30,12 +30,15 @@ def _lines(text: str) -> list[str]:
     return list(StringIO(text, newline=""))
 
 
-def ends_unfinished(data: bytes) -> bool:
+def _ends_unfinished(data: bytes) -> bool:
     return bool(data.replace(b"\r", b"\n").rpartition(b"\n")[2].strip())
 
 
 def part(guard: Guard, path: str, base: bytes | None, data: bytes, *, typing: bool = False) -> Parted:
-    """With `typing`, the inbox's last line is not whole yet. Raises `BadInput` if all of the file has to wait."""
+    """With `typing`, an inbox's unfinished last line waits too. Raises `BadInput` if all of the file has to."""
+    if path not in BY_LINE:
+        return Parted(data, [])
+    typing = typing and _ends_unfinished(data)
     text = decode_leniently(data, path)
     lines = _lines(text)
     before = _committed_text(base, path)
@@ -140,7 +143,7 @@ def carried(
                 ours = keyboard.with_holder(ours, lane, line.holder, line.mark)
         return encode_leniently(ours)
     lines, items = _lines(ours), inbox.parse(ours)
-    is_open = items and items[-1].last == len(lines) and ends_unfinished(saved)
+    is_open = items and items[-1].last == len(lines) and _ends_unfinished(saved)
     if not is_open or items[-1] not in inbox.without(items, inbox.parse(old)):
         return encode_leniently(inbox.merge(old, ours, theirs))
     above, typed = "".join(lines[: items[-1].first - 1]), "".join(lines[items[-1].first - 1 :])

@@ -4,15 +4,14 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from covey.errors import BadFile, BadInput, Busy, Pruned
+from covey.errors import BadFile, Busy, Pruned
 from covey.protocol import layout
-from covey.protocol.layout import AUTHOR, CONFIG, INBOX, ROLES, STATE
+from covey.protocol.layout import CONFIG, INBOX, ROLES, STATE
 from covey.protocol.record import kind_of
-from covey.protocol.snapshot import PLAIN, Entry, Snapshot
+from covey.protocol.snapshot import PLAIN, Draft, Entry, Snapshot
 from covey.protocol.task import Task
 from covey.protocol.text import MAX_FILE_BYTES
 from covey.protocol.turn import open_turns
@@ -22,7 +21,6 @@ from covey.store.site import digest, identity, peek
 from covey.store.view import View
 
 if TYPE_CHECKING:
-    from covey.engine.held_lines import Parted
     from covey.engine.workspace import Workspace
     from covey.protocol.edits import Saved
 
@@ -33,7 +31,6 @@ UNFINISHED_SECONDS = 5.0
 MANY_TASKS = 20_000
 _INBOX_BYTES = 8 * MAX_FILE_BYTES
 """More than other files, so that one overlong entry does not hold up the rest."""
-_OLD_VERSIONS = 100
 _MOST_PROBLEMS = 10
 _MEMO = "left-alone"
 EVERYTHING = (*layout.FILES, *layout.FOLDERS)
@@ -226,25 +223,41 @@ class Pickup:
             if entry and entry != base and entry.mode != worktree.LINK:
                 if not layout.inside(found.path, layout.CHECKS):
                     entry = Entry(found.mode or PLAIN, entry.oid)
-                held = {INBOX: buffers.replaced, STATE: buffers.last_saved}.get(found.path)
-                earlier = held(self._store, git, found.path) if held else []
+                versions = {INBOX: buffers.replaced, STATE: buffers.last_saved}.get(found.path)
+                earlier = versions(self._store, git, found.path) if versions else []
                 if (data := read(entry.oid)) is None:
                     raise Pruned(entry.oid)
                 saves.append(Saved(found.path, entry, data, base and read(base.oid), earlier))
-        if not saves:
-            return
-        # Looked at after the file was read: a save in between only makes the line wait longer.
-        seen = identity(git.folder / INBOX)
-        typing = not at_once and _rest(seen, UNFINISHED_SECONDS) > 0
+        if saves:
+            # Looked at after the file was read: a save in between only makes the line wait longer.
+            typing = not at_once and _rest(identity(git.folder / INBOX), UNFINISHED_SECONDS) > 0
+            self._publish(git, saves, typing=typing)
+
+    def _publish(self, git: Git, saves: "list[Saved]", *, typing: bool) -> None:
+        from covey.engine import saved_files
+
+        origin = f"{self._workspace.clone}{digest(str(git.folder))[:4]}"
+        tracked = {saved.path for saved in saves if saved.base is not None}
         adopt: dict[str, Entry | None] = {}
-        parts = self._workspace.transact(
-            lambda draft: self._take_all(cast(View, draft), saves, adopt, git, typing), adopt=adopt, patience=2
-        )
-        for path in (INBOX, STATE):
-            if entry := adopt.get(path):
-                buffers.remember(self._store, git, path, read(entry.oid) or b"")
-        self.carry({path: part.data for path, part in parts.items()})
-        if INBOX in parts and parts[INBOX].unfinished:
+
+        def change(draft: Draft) -> saved_files.Taken:
+            taken = saved_files.take_all(self._workspace, cast(View, draft), saves, origin, typing=typing)
+            adopt.clear()
+            adopt.update(taken.entries)
+            for path in filter(_may_be_outdated, tracked & taken.refused.keys()):
+                self.held[path] = draft.read(path)
+            return taken
+
+        taken = self._workspace.transact(change, adopt=adopt, patience=2)
+        for path in taken.entries.keys() & {INBOX, STATE}:
+            buffers.remember(self._store, git, path, self._store.objects.read(taken.entries[path].oid) or b"")
+        for path, reason in taken.refused.items():
+            self._leave(path, reason)
+        for path, part in taken.parts.items():
+            if part.problems:
+                self._leave(path, " ".join(part.problems[:_MOST_PROBLEMS]))
+        self.carry({path: part.data for path, part in taken.parts.items()})
+        if INBOX in taken.parts and taken.parts[INBOX].unfinished:
             self._unfinished = identity(git.folder / INBOX)
 
     def _leave(self, path: str, why: str) -> None:
@@ -254,63 +267,6 @@ class Pickup:
     def _hold(self, path: str) -> None:
         with self._store.read() as snapshot:
             self.held[path] = snapshot.read(path)
-
-    def _take_all(
-        self, draft: View, saves: "list[Saved]", adopt: dict[str, Entry | None], git: Git, typing: bool
-    ) -> "dict[str, Parted]":
-        """Returns the files of which only a part was taken."""
-        from covey.checks.changes import Change
-        from covey.engine import held_lines
-        from covey.engine.screen import guard_for, identifiers
-        from covey.protocol import edits
-
-        def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-            merged, clean = self._store.objects.merge(base, ours, theirs)
-            return merged if clean else None
-
-        adopt.clear()
-        parts = {}
-        origin = f"{self._workspace.clone}{digest(str(git.folder))[:4]}"
-        for saved in saves:
-            path, part = saved.path, None
-            guard = guard_for(draft.team, self._workspace.root, allow=identifiers(draft.team) if path == STATE else ())
-            try:
-                if path in held_lines.BY_LINE:
-                    is_open = typing and held_lines.ends_unfinished(saved.data)
-                    part = held_lines.part(guard, path, saved.base, saved.data, typing=is_open)
-                    if part.data != saved.data:
-                        entry = Entry(saved.entry.mode, self._store.objects.write("blob", part.data))
-                        saved = saved._replace(entry=entry, data=part.data, partial=True)
-                with draft.attempt():
-                    edits.take(
-                        draft,
-                        saved._replace(history=partial(draft.earlier_versions, path, _OLD_VERSIONS)),
-                        origin,
-                        merge,
-                    )
-                    # By the settings as they now are: a saved covey.yaml may itself name the list or the variable.
-                    guard = guard_for(draft.team, self._workspace.root) if path == CONFIG else guard
-                    if found := guard.leaks([Change(path, saved.entry.mode, saved.base, saved.data)]):
-                        raise BadInput(found[0])
-            except BadInput as error:
-                is_named = isinstance(error, BadFile) or str(error).startswith(guard.redact(path, any_case=True))
-                why = str(error) if is_named else f"{path}: {error}"
-                self._leave(path, f"Not committed: {guard.redact(why, any_case=True)}")
-                if saved.base is not None and _may_be_outdated(path):
-                    self.held[path] = draft.read(path)
-                    if self.held[path] != saved.base and kind_of(path) in (None, Task):
-                        draft.beside.add(path)
-                continue
-            adopt[path] = saved.entry
-            if part and saved.partial:
-                parts[path] = part
-                draft.beside.add(path)
-                if part.problems:
-                    self._leave(path, " ".join(part.problems[:_MOST_PROBLEMS]))
-        draft.set_aside()
-        if adopt:
-            draft.describe(AUTHOR, ", ".join(adopt))
-        return parts
 
     def carry(self, bases: Mapping[str, bytes | None]) -> None:
         """After a commit that went past these files: bring what it changed since `bases` into them, if that can be."""
@@ -329,7 +285,8 @@ class Pickup:
                 data = held_lines.carried(path, base or b"", saved, shared or b"", self._store.objects.merge)
                 if data != saved:
                     _replace(site.root / path, data, seen)
-            self._note(site.root, {path}.__contains__)
+        if site:
+            self._note(site.root, lambda path: path in bases)
 
 
 def _replace(file: Path, data: bytes, seen: tuple[int, ...]) -> None:

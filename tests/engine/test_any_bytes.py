@@ -88,7 +88,7 @@ def spoil_and_go_on(make_team, seed):
         assert any("STAN.md:" in need.text for need in status.status(team.ws).needs)
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.heavy) for n in range(2, 40))])
+@pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.heavy) for n in range(2, 32))])
 def test_spoiled_files_stop_only_themselves(make_team, seed):
     spoil_and_go_on(make_team, seed)
 

@@ -221,7 +221,7 @@ def test_through_webhooks_and_the_page(make_team, phone, seed, offline):
     assert_clean(team, phone)
 
 
-@seeds
+@slow_seeds
 def test_through_a_forge(make_team, phone, seed):
     with GitHub() as github:
         team = desk_team(make_team, github, ATTACHED, more=NAMES, repositories=["Acme/Widgets"])

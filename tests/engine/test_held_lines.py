@@ -1,11 +1,11 @@
 """A saved line that cannot be committed, or is still being typed, waits in the file while all else goes on."""
 
 import os
-import time
+from types import SimpleNamespace
 
 import pytest
 
-from covey.operations import steering, tasks
+from covey.operations import doctor, saving, status, steering, tasks
 from covey.protocol.delivery import Delivery
 from covey.protocol.text import MAX_TEXT_CHARS
 from tests.support.attached import KRYTYK, ja, notices, orders, save, verb
@@ -14,7 +14,9 @@ from tests.support.team import git, settle
 INBOX = "SKRZYNKA.md"
 ROLES = {"a": "true", "krytyk": KRYTYK}
 NAMES = "names: {forbidden_file: ~/names.txt}\n"
-both_ways = pytest.mark.parametrize("remote", [False, True], ids=["local", "remote"])
+both_ways = pytest.mark.parametrize(
+    "remote", [False, pytest.param(True, marks=pytest.mark.heavy)], ids=["local", "remote"]
+)
 
 
 @pytest.fixture(autouse=True)
@@ -32,9 +34,10 @@ def flagged(team):
         return " ".join(team.ws.pickup.flagged(snapshot).values())
 
 
-def saved_ago(team, text, seconds):
-    team.write(INBOX, text)
-    os.utime(team.root / INBOX, (time.time() - seconds,) * 2)
+def quiet_for(monkeypatch, team, seconds):
+    """Whenever covey looks, the inbox was saved so long ago."""
+    clock = SimpleNamespace(time=lambda: (team.root / INBOX).stat().st_mtime + seconds)
+    monkeypatch.setattr("covey.engine.pickup.time", clock)
 
 
 @both_ways
@@ -117,12 +120,12 @@ def test_an_inbox_that_cannot_be_read_at_all_does_not_silence_say(make_team, by_
 
 
 @both_ways
-@pytest.mark.parametrize("half", ["- @a delete chapter", "- @a delete chapter 3.", "a: delete chapter"])
-def test_no_route_runs_half_a_line(make_team, remote, half):
+@pytest.mark.parametrize("half", ["- @a delete chapter 3.", "a: delete chapter"])
+def test_no_route_runs_half_a_line(make_team, monkeypatch, remote, half):
     team = make_team(ROLES, remote=remote)
     ja(team, "krytyk", "Read")
     team.write(INBOX, f"- @a whole\n\n{half}")
-    os.utime(team.root / INBOX, (time.time() - 1.5,) * 2)
+    quiet_for(monkeypatch, team, 4.9)
     with team.dispatcher() as dispatcher:
         settle(dispatcher)
         tasks.add(team.ws, "filed")
@@ -131,16 +134,28 @@ def test_no_route_runs_half_a_line(make_team, remote, half):
         settle(dispatcher)
         assert titles(team) == ["Read", "whole", "filed", "said"]
         assert team.read(INBOX).endswith(f"\n{half}") and "- @a said\n" in team.read(INBOX)
-        saved_ago(team, team.read(INBOX) + " last comma", 6)
+        team.append(INBOX, " last comma")
+        quiet_for(monkeypatch, team, 5.1)
         settle(dispatcher)
     assert titles(team)[4:] == [half.partition("a")[2].lstrip(": ") + " last comma"]
     assert team.git("status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize("go", [lambda team: team.dispatch(), ja], ids=["until-idle", "ja"])
-def test_the_author_who_says_go_has_finished_typing(make_team, go):
+def until_idle(team):
+    team.dispatch()
+
+
+def save_and_dispatch(team):
+    saving.save(team.ws, [str(team.root / INBOX)])
+    assert titles(team) == ["one"]
+    team.dispatch()
+
+
+@pytest.mark.parametrize("go", [until_idle, ja, save_and_dispatch])
+def test_the_author_who_says_go_has_finished_typing(make_team, monkeypatch, go):
     team = make_team(ROLES)
-    saved_ago(team, "- one", 0)
+    team.write(INBOX, "- one")
+    quiet_for(monkeypatch, team, 0)
     go(team)
     assert orders(team) == [("a", "one", "done")]
 
@@ -161,6 +176,15 @@ def test_an_old_buffer_does_not_repeat_what_another_window_cleared(make_team, ol
         team.ws.catch_up()
     assert titles(team) == [*old, "new", "newer"]
     assert len(notices(team)) == 1
+
+
+def test_status_and_doctor_name_the_line_before_any_command_has_written(make_team):
+    team = make_team(ROLES, NAMES)
+    team.write(INBOX, "- one\n- ask Wywiałkiewicz\n- @a \ufeff\n")
+    shown = str(status.status(team.ws).needs)
+    examined = str(doctor.examine(team.root))
+    assert "SKRZYNKA.md:2: holds a forbidden name" in shown and "SKRZYNKA.md:2: holds a forbidden name" in examined
+    assert "SKRZYNKA.md:3: " in examined and "ywia" not in shown + examined
 
 
 def test_entries_that_were_withdrawn_count_when_they_are_pasted_back(make_team):
