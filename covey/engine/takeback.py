@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from covey.engine import landing, trees
 from covey.engine.presence import is_ours
 from covey.engine.workspace import Workspace
-from covey.errors import Obstructed
+from covey.errors import Obstructed, Pruned, Refused
 from covey.protocol import closing
 from covey.protocol.closing import Fenced, Unread
 from covey.protocol.ending import LANDING, Ending
@@ -65,7 +65,7 @@ def after_death(workspace: Workspace, turn: Turn, why: str = "Its runner died.")
     finished, usage = landing.left_behind(workspace, turn)
     ended = None
     if finished:
-        with suppress(Fenced, Unread, Conflict, Obstructed):
+        with suppress(Fenced, Unread, Conflict, Obstructed, Refused, Pruned):
             ended = workspace.transact(lambda draft: landing.land(draft, turn, finished, gated=turn.runtime.is_model))
     if usage is None and turn.runtime.is_model:
         usage = Usage()  # no request of its run had ended, so its share of the day's cap is not charged
