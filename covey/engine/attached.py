@@ -182,10 +182,9 @@ class AttachedTurn:
         problems, obstacle = [], ""
         if conflicts:
             hint = "Run `git pull --rebase --autostash` if you have not, resolve that, and `git add` those files."
-            paths = ", ".join(self._judge.safe(conflicts))
-            problems.append(Finding(CONFLICTS, f"Others changed {paths} meanwhile. {hint}"))
+            problems.append(Finding(CONFLICTS, f"Others changed {', '.join(conflicts)} meanwhile. {hint}"))
         if unpushed:
-            paths = ", ".join(self._judge.safe([edit.path for edit in unpushed[:5]]))
+            paths = ", ".join(edit.path for edit in unpushed[:5])
             obstacle = (
                 f"Your own commits are not on the team's branch: {paths}. "
                 f"Run `git reset --soft {fork[:12]}` to hand them in as uncommitted work, or start their subjects "

@@ -128,7 +128,7 @@ class Branches:
         written = [edit for edit in handed.bookkeeping if edit.path in (STATE, turn.path, task.path)]
         filed = [edit for edit in handed.bookkeeping if edit not in written and edit.path != INBOX]
         fitted, conflicts = kept.rebase(objects, [*handed.edits, *filed], shared)
-        problems = [f"Others changed {path} meanwhile." for path in judge.safe(conflicts)]
+        problems = [f"Others changed {path} meanwhile." for path in conflicts]
         try:
             old, new = (inbox.parse(decode(self._read(each, INBOX), INBOX)) for each in (found.fork, found.tip))
         except BadFile as problem:

@@ -1,6 +1,5 @@
 """Closing the turn of an attached role that used nothing but git."""
 
-import dataclasses
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,7 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from covey.checks.guard import Guard
-from covey.checks.suite import Report
+from covey.checks.suite import Report, with_findings
 from covey.engine import judging, signalling
 from covey.engine.inspection import Inspector
 from covey.engine.judging import Judge, Work
@@ -34,8 +33,7 @@ Publish = Callable[[Callable[[Draft], Turn | None]], Turn | None]
 def inspect(workspace: Workspace, inspector: Inspector, handed: Handed, base: str) -> Report:
     """For the git hook. The commit is the user's own, so a formatter's rewrite cannot land and is a finding."""
     report = inspector.apart(handed.edits, base, rewrite=False)
-    found = judging.screen(workspace, inspector.guard, handed.bookkeeping)
-    return dataclasses.replace(report, findings=(*report.findings, *found))
+    return with_findings(report, judging.screen(workspace, inspector.guard, handed.bookkeeping), inspector.guard)
 
 
 def verdict(guard: Guard, summaries: Sequence[str], task: Task, holder: str) -> Ending:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from covey.checks.changes import Change, Finding
 from covey.checks.guard import SECRETS, Guard
-from covey.checks.suite import Report
+from covey.checks.suite import Report, with_findings
 from covey.engine.inspection import Inspector, failed_checks, findings_text
 from covey.engine.pushed import Handed, committed, net, undoing
 from covey.engine.workspace import Workspace
@@ -53,10 +53,10 @@ def inspector_for(workspace: Workspace, snapshot: View, turn: Turn) -> tuple[Rol
 
 
 def screen(workspace: Workspace, guard: Guard, bookkeeping: Sequence[Edit]) -> list[Finding]:
-    """Bookkeeping is only looked through for secrets and forbidden names."""
+    """Bookkeeping is only looked through for secrets and forbidden names. The findings are not yet redacted."""
     read = workspace.store.objects.read
     changes = [Change(path, "", old and read(old.oid), new and read(new.oid)) for path, old, new in bookkeeping]
-    return [Finding(found.check, guard.redact(found.text, any_case=True)) for found in guard.in_changes(changes)]
+    return list(guard.in_changes(changes))
 
 
 def unfit(ending: Ending, error: BadFile | Refused, guard: Guard) -> Ending:
@@ -65,15 +65,11 @@ def unfit(ending: Ending, error: BadFile | Refused, guard: Guard) -> Ending:
     return replace(ending, refusals=(check,)).without_work(f"{check}: {printable(guard.redact(str(error)))}")
 
 
-def _adding(report: Report, findings: Sequence[Finding]) -> Report:
-    return dataclasses.replace(report, findings=tuple(dict.fromkeys((*report.findings, *findings))))
-
-
 class Judge:
     def __init__(self, workspace: Workspace, turn: Turn, task: Task, role: Role, inspector: Inspector) -> None:
         self._workspace, self._objects = workspace, workspace.store.objects
         self._turn, self._task, self._role, self._inspector = turn, task, role, inspector
-        self._rechecks = 0
+        self._guard, self._rechecks = inspector.guard, 0
 
     def decide(self, verdict: Ending, work: Work, check: Callable[[], Report] | None = None) -> Ending:
         """The verdict with the work that may land or be shelved, or with the findings that keep it back.
@@ -83,10 +79,10 @@ class Judge:
         verdict = replace(verdict, committed=work.pushed.paths)
         if verdict.result is Result.FAILED:
             return verdict
-        report = _adding(check() if check else self.check(work), work.problems)
+        report = with_findings(check() if check else self.check(work), work.problems, self._guard)
         edits = report.work or ()
         if verdict.result is Result.DONE:
-            report = _adding(report, list(self._missing([*work.pushed.edits, *edits], work.base)))
+            report = with_findings(report, list(self._missing([*work.pushed.edits, *edits], work.base)), self._guard)
         verdict = replace(verdict, checks=report.ran)
         if report.findings:
             verdict = replace(verdict, refusals=failed_checks(report), refused=self.safe(work.pushed.paths))
@@ -107,7 +103,7 @@ class Judge:
         report = self._check(work.pushed.edits, work)
         if report.findings and self.has_changed_since(work):  # a merge or an untagged commit may have mended it
             report = self._check(self._latest(work), work)
-        return _adding(report, screen(self._workspace, self._inspector.guard, work.pushed.bookkeeping))
+        return with_findings(report, screen(self._workspace, self._guard, work.pushed.bookkeeping), self._guard)
 
     def _latest(self, work: Work) -> list[Edit]:
         root = self._objects.root(work.base)
@@ -158,7 +154,7 @@ class Judge:
         return reverting.revert(self._objects, [step for step in pushed.steps if step.path in paths], tip)
 
     def safe(self, paths: Sequence[str]) -> tuple[str, ...]:
-        return tuple(self._inspector.guard.redact(path, any_case=True) for path in paths)
+        return tuple(self._guard.redact(path, any_case=True) for path in paths)
 
     def keep(self, ending: Ending, work: Work) -> Ending:
         """Put work that has no tree of its own on the turn's ref, if the turn ends without it."""
