@@ -105,6 +105,9 @@ class Author:
         """In another window. The next entry is typed into the old one, whose save brings all the old entries back."""
         if self._buffer is not None or not self.has_saved_all:
             return False
+        done = {task.title for task in self.desk.records(Task, state=State.DONE, newest=True, limit=100)}
+        if not done.issuperset(self.entries[self.cleared :][-10:]):
+            return False  # deleting an entry withdraws it, if its task has not started
         self._buffer, self.cleared = self.desk.read(INBOX), len(self.entries)
         self.desk.write(INBOX, "# Skrzynka\n\n")
         return True
