@@ -77,3 +77,13 @@ def test_the_size_limit_holds_for_a_roles_work_in_a_checkout_and_not_for_the_aut
     team.write("out/big", "x" * 1001)
     assert [finding.check for finding in saving.check(team.ws, role="a").findings] == ["size"]
     assert not saving.check(team.ws).findings
+
+
+@pytest.mark.parametrize(
+    ("deed", "state"), [("sed -i 's/^\\t/\\t-/' Makefile", "blocked"), ("echo docs: >> Makefile", "done")]
+)
+def test_only_a_change_to_the_check_itself_waits_for_the_author(make_team, deed, state):
+    files = {"Makefile": "test:\n\ttest -e Makefile\n"}
+    team = make_team({"a": {"command": deed, "writes": ["Makefile"]}}, "checks: ['make test #']", files=files)
+    assert run(team).state == state
+    assert (team.read("Makefile") == files["Makefile"]) == (state == "blocked")
