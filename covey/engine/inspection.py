@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from covey import sandbox
+from covey.checks import git_programs, rights
 from covey.checks.changes import Change, Finding
 from covey.checks.guard import SECRETS
 from covey.checks.paths import PERMISSIONS
@@ -156,6 +157,9 @@ class Inspector:
             Change(path, after.mode if after else "000000", self._content(before), self._content(after))
             for path, before, after in edits
         ]
+        if changes and self._role and rights.is_restricted(self._role):
+            commands = git_programs.configured(self._workspace.store.git)
+            refused = [*refused, *git_programs.check(changes, commands, self._workspace.root)]
         with scratch_folder() as scratch:
             return run_checks(
                 changes,
