@@ -61,8 +61,6 @@ def find(brief: str) -> str:
 
 
 def write(brief: str) -> str:
-    if refused := re.findall("not in the transcripts: .(.+).\n", brief.partition("## Attention")[2]):
-        return _repair(refused)
     facts = re.findall(r"(?m)^- (.+)", _read(CANON))
     first, *_, last = _said()
     paragraphs = [
@@ -73,6 +71,8 @@ def write(brief: str) -> str:
     inbox = subprocess.run(["covey", "inbox"], capture_output=True, encoding="utf-8", check=True).stdout
     title = (*_quoted(inbox), "Chapter 1")[0]
     _write(CHAPTER, "\n\n".join([f"# {title}", *paragraphs]) + "\n")
+    if refused := re.findall("not in the transcripts: .(.+).\n", brief.partition("## Attention")[2]):
+        return _repair(refused)
     return f"Wrote “{title}”"
 
 
