@@ -80,6 +80,8 @@ def team_unready(role: Role, team: Team, scripts: Mapping[str, tuple[str, bytes]
                 return f"The MCP server `{name}` cannot be used: {error}."
     if not role.writes or not (role.runtime.is_model or role.sandbox):
         return None
+    if role.runtime is not Runtime.ATTACHED and _required(role):  # `unready` speaks for it
+        return None
     executing = [
         path
         for path, (mode, data) in sorted(scripts.items())
