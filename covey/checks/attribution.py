@@ -23,6 +23,12 @@ _AND = word_set("and i und")
 _OTHERS_WORDS = re.compile(r"pytani\w+|questions?|fragen?|słow\w+|words|worte|nothing|nic|nichts")
 _ADDRESSING = re.compile(r"told|tells?|ask(?:s|ed)?|answer(?:s|ed)?|fragte?|remember(?:s|ed)?|recall(?:s|ed)?")
 """In English and German, a name after these may be their object."""
+_RECEIVING = re.compile(r"hear|listen|read|learn|słysz|słuch|czyta|dowie|hört|\bl(?:as|iest)\b|erfuhr|erfährt")
+_BARE_TAG = re.compile(
+    rf"[ ,–—]*(?:(?P<first>{_NAME}) [a-z]+ed|(?P<verb>[^\W\dA-Z]+)(?: si(?:ę|ch))? (?P<second>{_NAME})"
+    r"|(?:[Ss]?[Hh]e|I) [a-z]+ed|[a-zäöüß]+te (?:er|sie|ich)|\w+ła?(?: się)?)[ ,–—]*"
+)
+"""A tag known by its shape, whatever the verb: "Marta laughed", "– śmieje się Marta", "lächelte sie"."""
 _ASKING = re.compile(r"ask|frag|pyta")
 
 
@@ -40,6 +46,8 @@ def is_dialogue_tag(between: str) -> bool:
     tokens = [token.lower() for token in _TOKEN.findall(between)]
     said = [token for token in tokens if token not in _PUNCTUATION]
     verbs = speech_verbs(said)
+    if not verbs and _bare_tag(between):
+        verbs = [0]
     if _SENTENCE_END.search(between) or len(said) > 12 or len(verbs) != 1 or verbs[0] > 3:
         return False
     if verbs[0] and said[0] in ("and", "but", "a", "ale", "und", "aber", "or", "then", "potem", "dann"):
@@ -76,7 +84,7 @@ def _introduced(before: str) -> Attribution | None:
         if len(rest) <= 6 and not speech_verbs(rest):
             return _source(sources[-1])
     if not verbs:
-        return named(sentence) if lower[-1:] == [":"] and len(lower) <= 4 else None
+        return _before_colon(sentence, tokens)
     rest = lower[verbs[-1] + 1 :]
     if len(rest) > 8 or any(_OTHERS_WORDS.fullmatch(word) for word in rest):
         return None
@@ -102,6 +110,9 @@ def _tagged(quotation: str, after: str) -> Attribution | None:
     if lower[0] == "so" and _run(tokens, 1):
         return Attribution(_run(tokens, 1))
     verbs = speech_verbs(lower[:8])
+    bare = _bare_tag(sentence) if set_off or quotation.endswith(",") else None
+    if bare and not verbs and (bare["first"] or bare["second"]):
+        return Attribution(tuple((bare["first"] or bare["second"]).lower().split()))
     if not verbs or lower[0] in ("and", "but", "a", "ale", "und", "aber", "when", "gdy", "kiedy", "na"):
         return None
     if _PUNCTUATION.intersection(lower[: verbs[0]]) or _OTHERS_WORDS.fullmatch("".join(lower[verbs[0] + 1 :][:1])):
@@ -111,6 +122,24 @@ def _tagged(quotation: str, after: str) -> Attribution | None:
     if is_finished and tokens[0][0].isupper() and not set_off and lower[0] != "so":  # a new sentence
         return None
     return _subject(tokens, verbs[0])
+
+
+def _bare_tag(text: str) -> re.Match[str] | None:
+    found = _BARE_TAG.fullmatch(text)
+    if not found or _RECEIVING.search(text) or (found["verb"] and len(found["verb"]) < 5):
+        return None
+    return found
+
+
+def _before_colon(sentence: str, tokens: Sequence[str]) -> Attribution | None:
+    """A colon does for a verb of speaking in a short sentence about one person: "Marta nie kryła:"."""
+    name = _run(tokens, 0)
+    rest = tokens[len(name) : -1]
+    if not name or tokens[-1] != ":" or len(rest) > 4 or _RECEIVING.search(sentence):
+        return None
+    if name[0] in _PREPOSITIONS or any(_OTHERS_WORDS.fullmatch(word) or word in _PUNCTUATION for word in rest):
+        return None
+    return Attribution(name)
 
 
 def _source(found: re.Match[str]) -> Attribution:

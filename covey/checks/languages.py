@@ -42,8 +42,8 @@ POLISH = Language(
             żadnego żadnej żadnemu żadną żadnym żadnych żadnymi żadni bynajmniej niezbyt niekoniecznie nieprawda
             nieprawdą niemożliwe niepodobna brak brakowało zabrakło wątpię wątpi zaprzeczam zaprzeczył zaprzeczyła
             udawał udawała udawałam udawałem udawali udawaliśmy""",
-        limit="""prawie niemal niemalże omal nieomal tylko jedynie wyłącznie ledwo ledwie zaledwie rzadko mało niewiele
-            niewielu nieliczni niektórzy niektóre czasem czasami niekiedy częściowo najwyżej oprócz prócz""",
+        limit="""prawie niemal niemalże omal nieomal tylko jedynie wyłącznie ledwo ledwie zaledwie rzadko mało mniej
+            niewiele niewielu nieliczni niektórzy niektóre czasem czasami niekiedy częściowo najwyżej oprócz prócz""",
         doubt="chyba może podobno ponoć rzekomo niby jakoby prawdopodobnie przypuszczalnie pewnie zapewne raczej",
         condition="""jeśli jeżeli jeśliby jeżeliby gdyby gdybym gdybyś gdybyśmy gdybyście jakby jakbym jakbyś jakbyśmy
             warunkiem""",
@@ -58,7 +58,8 @@ ENGLISH = Language(
         negation="""no not never nobody noone none nothing nowhere neither nor cannot dont didnt doesnt isnt wasnt
             werent arent hasnt havent hadnt couldnt wouldnt shouldnt cant wont aint ne'er unable unlikely untrue
             impossible deny denies denied doubt doubted refuse refused pretend pretended""",
-        limit="almost nearly only hardly barely scarcely rarely seldom sometimes occasionally partly few except",
+        limit="""almost nearly only hardly barely scarcely rarely seldom sometimes occasionally partly
+            few less except""",
         doubt="maybe perhaps probably possibly allegedly supposedly apparently reportedly presumably might",
         condition="if unless whether",
         absence="without non instead",
@@ -107,8 +108,8 @@ SPEECH_VERB = re.compile(
     r"|przyzna|wyzna|zapyta|spyta|pyta|ciągnę|ciągną|kontynuowa|podkreśla|podkreśli|relacjonowa|twierdzi|stwierdzi"
     r"|stwierdza|oświadczy|oznajmi|zauważy|zauważa|szepnę|szepną|krzyknę|krzykną|zawoła|powtarza|powtórzy|zapewnia"
     r"|zapewni|zwierzy|zwierza|wtrąci|wtrąca|mawia|zezna|ują|uję|podsumowa|opisa|opisywa|westchnę|westchną|przypomina"
-    r"|odpar|rzek|odrzek|zaznaczy|zaznacza|skarży|żali|rzuci)(?:ł|ła|li|ły|łam|łem)?"
-    r"|powie|dodaje|przyznaje|wyznaje|ciągnie|kontynuuje|relacjonuje|opisuje|podsumowuje"
+    r"|odpar|rzek|odrzek|zaznaczy|zaznacza|skarży|żali|rzuci|napisa|pisa|zakończy|kończy|nazwa|nazywa)(?:ł|ła|li|ły|łam|łem)?"
+    r"|powie|pisze|dodaje|przyznaje|wyznaje|ciągnie|kontynuuje|relacjonuje|opisuje|podsumowuje"
     r"|said|says?|told|tells?|repl(?:y|ies|ied)|cried|wrote|writes|puts?|went|goes|admit(?:s|ted)?|confess(?:es|ed)?"
     r"|(?:add|ask|answer|recall|remember|explain|insist|claim|whisper|shout|remark|repeat|recount|maintain|exclaim"
     r"|comment|respond|report|complain|sigh|assert|reflect|murmur)(?:s|ed)?|mutter(?:s|ed)"

@@ -13,6 +13,7 @@ from covey.protocol.permissions import selects
 from covey.protocol.settings.checks import CHAPTERS, PARATEXT
 
 _SHOWN_WORDS = 40
+_SHOWN_AROUND = 6
 _MAX_EXPLAINED = 60
 _REMEDY = (
     "Copy the words exactly, keep those that negate or limit them, and mark an omission as […]. "
@@ -62,10 +63,11 @@ def check(job: Job) -> Iterator[str]:
         # A blurb may quote the book itself, but not pass its words off as a speaker's.
         may_quote_book = selects([PARATEXT], path) and hit.what == NOT_SAID and not sources.names_speaker(quotation)
         if not may_quote_book or chapters().fault(quotation):
-            misses.append((f"{path}:{line}: {hit.what}", quotation.text))
-    for n, (finding, said) in enumerate(misses):
-        yield f"{finding}: „{_short(said)}”"
-        if n < _MAX_EXPLAINED and (passage := sources.transcripts.closest(pieces(said))):
+            misses.append((f"{path}:{line}", hit.what, quotation.text))
+    for n, (place, why, said) in enumerate(misses):
+        yield f"{place}: {why}: „{_short(said)}”"
+        margin = 0 if why == NOT_SAID else _SHOWN_AROUND
+        if n < _MAX_EXPLAINED and (passage := sources.transcripts.closest(pieces(said), margin)):
             yield f"  closest, {passage.path}:{passage.line}: {passage.text}"
     if misses:
         yield from unreadable

@@ -25,6 +25,7 @@ _NAMELESS = word_set(
     żona mąż mutter vater oma opa"""
 )
 """Labels that do not say who speaks."""
+_THIRD_PERSON = word_set("he she ona er sie")
 
 
 class Person(NamedTuple):
@@ -95,10 +96,8 @@ class Speakers:
         own_labels = {person.label for person in meant if person.label}
         if own_labels.isdisjoint(self._in_file[passage.path]) and not self._is_somebody_else(speaker, own_labels):
             return ""
-        if speaker[0] not in _INTERVIEWERS and speech_verbs(earlier_words):  # the speaker reports what another said
-            names = [name for person in meant for name in person.name]
-            if not own_labels or any(_is_form(word, name, inflected=True) for word in earlier_words for name in names):
-                return ""
+        if speaker[0] not in _INTERVIEWERS and _reports(earlier_words, meant):
+            return ""
         return f"said by {label} in {passage.path}, not by {min(own_labels, default=' '.join(meant[0].name).title())}"
 
     def _is_somebody_else(self, speaker: tuple[str, ...], own_labels: set[str]) -> bool:
@@ -107,6 +106,18 @@ class Speakers:
             is_named = any(_name(label)[0] not in _NAMELESS | _INTERVIEWERS for label in own_labels)
             return is_named and speaker[0] not in _NAMELESS
         return any(_is_label_of(speaker, name) for name in self._full_names)
+
+
+def _reports(earlier_words: Sequence[str], meant: Sequence[Person]) -> bool:
+    """Whether the speaker may be passing on what one of those people said: "Marta always said", "he would say"."""
+    if not speech_verbs(earlier_words):
+        return False
+    if not any(person.label for person in meant):
+        return True
+    if speech_verbs(earlier_words[-3:]) and not _THIRD_PERSON.isdisjoint(earlier_words[-5:]):
+        return True
+    names = [name for person in meant for name in person.name]
+    return any(_is_form(word, name, inflected=True) for word in earlier_words for name in names)
 
 
 def _fit(name: Sequence[str], person: Person, inflected: bool) -> int:

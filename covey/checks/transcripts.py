@@ -98,6 +98,8 @@ def _speech(text: str) -> tuple[str, list[re.Match[str]]]:
         nonlocal speaker
         if not found[1] or found[1].lower() == speaker:
             return "\n"
+        if SPEECH_VERB.fullmatch(found[1].lower()):  # a wrapped line: "Powiedział: idźcie stąd"
+            return found[0]
         speaker = found[1].lower()
         labels.append(found)
         return f"\n{_NEW_SPEAKER} "
@@ -106,18 +108,17 @@ def _speech(text: str) -> tuple[str, list[re.Match[str]]]:
 
 
 def _speakers(text: str, labels: Sequence[re.Match[str]]) -> list[tuple[int, str]]:
-    """The line and name of each speaker's label. A wrapped line such as "Powiedział: idźcie stąd" has none."""
+    """The line and name of each speaker's label. A wrapped line such as "Myślę: trzeba iść" has none."""
     uses = Counter(found[1] for found in labels)
     found: list[tuple[int, str]] = []
     line, position = 0, 0
     for label in labels:
         line += text.count("\n", position, label.start() + 1)
         position = label.start() + 1
-        if uses[label[1]] < 3 and label[0].strip() == f"{label[1]}:":
-            goes_on = text[label.end() : label.end() + 3].strip()[:1].islower() and text[label.start() - 1] != "\n"
-            if SPEECH_VERB.fullmatch(label[1].lower()) or (found and goes_on and uses[label[1]] == 1):
-                continue
-        found.append((line, label[1]))
+        is_plain = label[0].strip() == f"{label[1]}:" and text[label.start() - 1] != "\n"
+        goes_on = text[label.end() : label.end() + 3].strip()[:1].islower()
+        if not (found and is_plain and goes_on and uses[label[1]] == 1):
+            found.append((line, label[1]))
     return found
 
 
@@ -174,7 +175,7 @@ class Reading:
         tokens = [
             token for at, token in self._tokens(start, end) if start < at + len(self._alphabet[token.text]) and at < end
         ]
-        return tokens[0]._replace(text=" ".join(token.text for token in tokens).replace(_NEW_SPEAKER, "/"))
+        return tokens[0]._replace(text=" ".join(token.text for token in tokens).replace(_NEW_SPEAKER, "/").strip("/ "))
 
     def around(self, start: int, end: int, reach: int) -> Surroundings:
         """With up to `reach` words on each side, as far as the same person speaks."""
@@ -227,14 +228,14 @@ class Transcripts:
         # What looked like a label or an aside may have been said: "Powiedział: nie", "(chyba)".
         return self._written, self._written.places(pieces)
 
-    def closest(self, pieces: Sequence[Piece]) -> Passage | None:
-        """The passage most like the quotation, or like its first piece that stands nowhere."""
+    def closest(self, pieces: Sequence[Piece], margin: int = 0) -> Passage | None:
+        """The passage most like the quotation, or like its first piece that stands nowhere, and `margin` more words."""
         from rapidfuzz.distance import LCSseq
 
         string = self._spoken.string
         needles = [self._alphabet.needle(piece.words) for piece in pieces]
         needle = next((needle for needle in needles if needle not in string), "".join(needles))[:80]
-        slack = 3 + len(needle) // 4
+        slack = 3 + len(needle) // 4 + margin
         windows = [(max(0, start - slack), start + len(needle) + slack) for start in self._likely_starts(needle)]
         if not windows:
             return None
@@ -246,8 +247,8 @@ class Transcripts:
         if not shared:
             return None
         head, tail = shared[0], shared[-1]
-        first = max(0, head.b - head.a)
-        last = min(len(parts[best]), tail.b + len(needle) - tail.a)
+        first = max(0, head.b - head.a - margin)
+        last = min(len(parts[best]), tail.b + len(needle) - tail.a + margin)
         return self._spoken.passage(start + first, start + last)
 
     def _likely_starts(self, needle: str) -> list[int]:

@@ -32,6 +32,7 @@ def findings(job):
         ("I was, never once, happy there.", "“I was […] happy there”", "never"),
         ("He paid us for the work only once.", "“He paid us for the work.” Only she knew.", "only"),
         ("I was never happy in that house.", "# Never\n\n“happy in that house”", "never"),
+        ("I was never happy there.", "“I was,” she smiled, “happy there.”", "never"),
         ("Nobody ever saw.", "“[Everybody] saw”", "nobody"),
         ("Nobody ever saw the boat go down.", "“[Everybody] saw the boat go down”", "nobody"),
         ("I didn’t want to sell the farm.", "“I [did] want to sell the farm”", "didn't"),
@@ -99,6 +100,11 @@ def test_brackets_add_no_such_word(findings, added):
 )
 def test_a_fair_cut_passes(findings, said, text):
     assert findings(said, text) == []
+
+
+def test_the_passage_is_shown_with_the_dropped_word(findings):
+    said = "Nigdy nie byłam szczęśliwa w tym domu."
+    assert findings(said, "„byłam szczęśliwa w tym domu”")[1] == f"  closest, zapisy/a.md:1: {said}"
 
 
 def test_an_old_quotation_is_refused_when_the_narrator_drops_its_negation(findings):

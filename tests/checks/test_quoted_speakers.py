@@ -15,6 +15,7 @@ Powiedział: zostańcie tutaj do wiosny. Rzeka stanęła dopiero w styczniu.
 **Jan Wrona:** Most otwarto w samo południe. Marta zawsze mówiła, że rzeka na nas poczeka.
 """,
     "zapisy/b.vtt": "WEBVTT\n\n00:01.000 --> 00:03.000\n<v Zofia>Dzwon wisiał na drugim brzegu.\n",
+    "zapisy/e.txt": "Jan Wrona: She would say, the river keeps no promises.\n",
     "zapisy/c.txt": "Krowa kosztowała tyle co zegar.\n",
     "zapisy/d.txt": "Speaker 1: Wstawaliśmy wszyscy o czwartej.\n",
 }
@@ -39,6 +40,9 @@ def findings(job):
         "Według Marty „{}”.",
         "Zapamiętałem słowa Marty Wrony: „{}”.",
         "Marta: „{}”",
+        "Marta uśmiechnęła się: „{}”.",
+        "„{}” – śmieje się Marta.",
+        "“{},” Marta laughed.",
         "„{}” (Marta, 3 maja).",
         "Marta wspominała:\n\n> {}",
         "> {}\n> — Marta Wrona, 3 maja",
@@ -79,6 +83,8 @@ def test_a_surname_a_name_from_the_canon_and_each_part_count(findings, text):
     [
         f"Powiedziałem Marcie: „{INTERVIEWERS}”.",
         f"Rozmawiając z Martą powiedziałem: „{INTERVIEWERS}”.",
+        f"Marta usłyszała: „{INTERVIEWERS}”.",
+        f"Marta czytała napis: „{BROTHERS}”.",
         f"Brat Marty powiedział: „{BROTHERS}”.",
         f"Marta pamięta, że brat powiedział: „{BROTHERS}”.",
         f"Marta powtórzyła słowa Jana: „{BROTHERS}”.",
@@ -95,6 +101,7 @@ def test_a_surname_a_name_from_the_canon_and_each_part_count(findings, text):
         f"Ich fragte Marta: „{INTERVIEWERS}?“",
         f"Wrona powiedział: „{BROTHERS}”.",
         "Marta mówi: „Rzeka stanęła dopiero w styczniu”.",
+        "Marta would say, “The river keeps no promises.”",
         "Marta mawiała: „rzeka na nas poczeka”.",
         "Henryk Zieliński radził: „zostańcie tutaj do wiosny”.",
         "Marta mówi: „Krowa kosztowała tyle co zegar”.",
