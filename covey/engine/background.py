@@ -1,6 +1,5 @@
 """Finishing, in a process of its own, the transfer that a command would not wait for."""
 
-import subprocess
 import sys
 import threading
 from contextlib import suppress
@@ -16,8 +15,19 @@ def _lock(site: Site) -> IO[bytes] | None:
     return try_lock(site.state / "background")
 
 
+def is_at_work(site: Site) -> bool:
+    if not (site.state / "background").exists():
+        return False
+    lock = _lock(site)
+    if lock:
+        lock.close()
+    return lock is None
+
+
 def start(site: Site) -> None:
     """Unless one is at work. It ends once the remote has answered or has been given up."""
+    import subprocess  # a read from the index starts no process, and does not pay for this
+
     with suppress(OSError):
         lock = _lock(site)
         if lock is None:
@@ -35,7 +45,7 @@ def start(site: Site) -> None:
 
 
 def _main(root: Path) -> None:
-    from covey.engine.workspace import Workspace
+    from covey.engine.workspace import Workspace  # which imports this module
 
     with suppress(CoveyError), Workspace(root) as workspace:
         workspace.store.refresh()

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import msgspec
 
+from covey.engine import background
 from covey.errors import BadFile, BadInput, Busy, CoveyError, NoBranch, Obstructed, Offline, Refused, Stalled
 from covey.protocol.layout import is_protocol
 from covey.protocol.snapshot import Draft
 from covey.protocol.team import Team
 from covey.store import anchors, pending
 from covey.store.clone import clone_id
-from covey.store.patience import FILING, PATIENT, Limits
+from covey.store.patience import FILING, GLANCE, PATIENT, SECOND_GLANCE
 from covey.store.site import find_site
 from covey.store.store import Clock, Store, system_clock
 from covey.store.view import View
@@ -32,6 +33,7 @@ T = TypeVar("T")
 
 PATIENCE = 10.0
 """Seconds that a command waits for a lock, a merge or a rebase."""
+_SAME_COMMAND_SECONDS = 2.0
 
 
 class Filed(NamedTuple):
@@ -51,6 +53,7 @@ class Workspace:
         """`warn` gets what the user should know beside a command's result."""
         self.store = Store(find_site(folder), clock, warn)
         self.site, self.root, self.warn = self.store.site, self.store.site.root, warn
+        self._last_stall: tuple[float, Stalled] | None = None
 
     def __enter__(self) -> "Workspace":
         return self
@@ -80,7 +83,7 @@ class Workspace:
     def refresh(self) -> bool:
         """Ask the remote, if there is one, and wait only a moment. Returns whether the view is current."""
         try:
-            self.store.glance()
+            self.store.glance(SECOND_GLANCE if background.is_at_work(self.site) else GLANCE)
         except Busy as error:
             self._go_on_in_background(error)
             self.warn(f"{error} This is the state last seen.")
@@ -90,8 +93,6 @@ class Workspace:
     def _go_on_in_background(self, error: Busy) -> None:
         """Otherwise a remote that is only slow would never be reached."""
         if isinstance(error, Stalled) and not self.store.patience.is_parting:
-            from covey.engine import background
-
             background.start(self.site)
 
     def read(self) -> AbstractContextManager[View]:
@@ -197,16 +198,26 @@ class Workspace:
         from covey.engine.pickup import EVERYTHING
 
         patient = patient or thorough
-        with suppress(Offline if patient else Busy), self._waiting_as(PATIENT if patient else FILING):
+        with suppress(Offline if patient else Busy), nullcontext() if patient else self._filing():
             self.replay(patience=PATIENCE if patient else 0)
             paths = EVERYTHING if thorough else self.pickup.affordable()
             anchors.persist(lambda: self.pickup.take(paths, at_once=thorough))
         for problem in self.pickup.left_alone.values() if wait else ():
             self.warn(problem)
 
-    def _waiting_as(self, limits: Limits) -> AbstractContextManager[None]:
-        """With no remote, another writer is never long."""
-        return self.store.patience.limited(limits if self.store.remote else PATIENT)
+    @contextmanager
+    def _filing(self) -> Iterator[None]:
+        """Give a remote that hangs a few seconds, and only once in a command."""
+        if self._last_stall:
+            when, stall = self._last_stall
+            if time.monotonic() - when < _SAME_COMMAND_SECONDS:
+                raise stall
+        try:
+            with self.store.patience.limited(FILING if self.store.remote else PATIENT):
+                yield
+        except Stalled as error:
+            self._last_stall = time.monotonic(), error
+            raise
 
     def write(self, change: Callable[[Draft], T]) -> T:
         """A transaction for one of the author's commands."""
@@ -216,7 +227,7 @@ class Workspace:
     def file(self, filings: "Sequence[Filing]") -> Filed:
         """Commit new tasks, entries and events together. If that cannot be done now, they wait on a private ref."""
         try:
-            with self._waiting_as(FILING):
+            with self._filing():
                 self.replay()
                 return Filed(self.transact(lambda draft: [filing.apply(draft) for filing in filings]), False)
         except (NoBranch, _EditInTheWay):

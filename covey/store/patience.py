@@ -35,6 +35,8 @@ FILING = Limits(silence=5, transfer=inf, writer=10, other_transfer=5, races=15)
 """For what can be queued."""
 GLANCE = Limits(silence=1.5, transfer=1.5, writer=3, other_transfer=0.5, races=0, is_told=False)
 """For a read, which can show the state last seen."""
+SECOND_GLANCE = GLANCE._replace(silence=0.5, transfer=0.5)
+"""For a read while the remote is known to be slow."""
 
 
 class Patience:

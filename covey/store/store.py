@@ -21,7 +21,7 @@ from covey.store.locks import Moved
 from covey.store.mirror import Mirror, transaction
 from covey.store.network import Network
 from covey.store.objects import Objects
-from covey.store.patience import GLANCE, TELL_SECONDS, Patience
+from covey.store.patience import GLANCE, TELL_SECONDS, Limits, Patience
 from covey.store.remote import Remote
 from covey.store.site import Site
 from covey.store.view import View
@@ -153,11 +153,11 @@ class Store:
             self.follow()
         return moved
 
-    def glance(self) -> None:
+    def glance(self, limits: Limits) -> None:
         """`refresh` for a reader, who waits only a moment. Raises `Stalled` if that was not enough."""
         if self.remote is None:
             return
-        with self.patience.limited(GLANCE):
+        with self.patience.limited(limits):
             if self.writer.transfer()[1] > TELL_SECONDS:
                 with self.writer.held(paced=False):  # raises at once, unless that writer has died
                     pass

@@ -13,10 +13,11 @@ _NOISE_BYTES = 1024
 def _family(process: psutil.Process) -> list[psutil.Process]:
     """With ssh or git's helper for https. The hooks of a remote on this disk move nothing, however busy they are."""
     found = [process]
-    with suppress(psutil.Error):
-        if process.name() != "git-receive-pack":
-            for child in process.children():
-                found += _family(child)
+    with suppress(psutil.Error):  # one has ended
+        found += process.children(recursive=True)
+        for receiver in [each for each in found if each.name() == "git-receive-pack"]:
+            hooks = receiver.children(recursive=True)
+            found = [each for each in found if each not in hooks]
     return found
 
 

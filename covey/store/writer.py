@@ -76,10 +76,10 @@ class WriterLock:
     def _go_on_waiting(self, waited: float) -> None:
         limits = self._patience.limits
         doing, age = self.transfer()
-        other = f"another covey in this clone, which is {doing or 'writing'}"
         if waited > limits.writer or age > limits.other_transfer or (self._patience.has_run_out and waited > 0.2):
-            raise Stalled(f"covey did not wait for {other}.")
-        self._patience.tell(f"Waiting for {other}.", waited)
+            raise Stalled(f"Another covey in this clone is still {doing or 'writing'}.")
+        if self._owner is None:  # a thread of this process says for itself what it waits for
+            self._patience.tell(f"Waiting for another covey in this clone, which is {doing or 'writing'}.", waited)
 
     @contextmanager
     def transferring(self, doing: str) -> Iterator[None]:

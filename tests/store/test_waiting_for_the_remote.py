@@ -72,9 +72,10 @@ def test_behind_a_push_that_hangs_reads_answer_and_orders_are_queued(team, link,
 def test_a_write_that_cannot_be_queued_says_what_it_waits_for(team, link, monkeypatch):
     monkeypatch.setattr(patience, "TELL_SECONDS", 0)
     hang_a_push(team, link)
-    pausing = threading.Thread(target=steering.pause, args=(team.ws,))
+    other = Team(team.root, team._opened)
+    pausing = threading.Thread(target=steering.pause, args=(other.ws,))
     pausing.start()
-    until(lambda: "Waiting for another covey in this clone, which is pushing to origin." in team.said)
+    until(lambda: "Waiting for another covey in this clone, which is pushing to origin." in other.said)
     link.recover()
     pausing.join()
     assert "pause" in on_remote(team)
