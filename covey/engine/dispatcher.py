@@ -10,7 +10,7 @@ from covey.engine.crew import Crew, Options, ending_line
 from covey.engine.senses import POLL_SECONDS, Senses
 from covey.engine.services import Services
 from covey.engine.workspace import PATIENCE, Workspace
-from covey.errors import BadInput, Busy, CoveyError, Offline, Pruned, RemoteRefused
+from covey.errors import BadFile, BadInput, Busy, CoveyError, Offline, Pruned, RemoteRefused
 from covey.protocol import attention, chains, closing, settling
 from covey.protocol.chains import Chain, Progress
 from covey.protocol.layout import CONFIG
@@ -96,11 +96,12 @@ class Dispatcher:
         workspace, crew = self.workspace, self.crew
         self._watch_own_turns()
         workspace.replay()
-        with crew.following_on() as publish:
-            due = [supervision.supervise(workspace, self._say, [crew.presence.id], publish)]
-        while crew.claim(crew.choose):
-            pass
-        due += [supervision.free_unclaimed(workspace), crew.standby_until, None if crew.closed else self.options.until]
+        due: list[datetime | None] = []
+        unreadable = None
+        try:
+            due = self._move_turns()
+        except BadFile as problem:  # no turn can start, but notifications, polls and heartbeats go on
+            unreadable = problem
         if workspace.store.may_follow():
             self._tell("lag", filter(None, [workspace.store.follow()]))
         elif workspace.store.remote:
@@ -120,7 +121,19 @@ class Dispatcher:
         self._tell("stalls", [*crew.obstacles.values(), *(text for plan in plans for text in plan.problems)])
         for name, job in ((name, job) for plan in plans for name, job in plan.jobs.items()):
             crew.start_job(name, job)
+        if unreadable:
+            raise unreadable
         return min(filter(None, due), default=None)
+
+    def _move_turns(self) -> list[datetime | None]:
+        """Close the turns that are over and claim new ones. Returns when to look again."""
+        workspace, crew = self.workspace, self.crew
+        with crew.following_on() as publish:
+            due = [supervision.supervise(workspace, self._say, [crew.presence.id], publish)]
+        while crew.claim(crew.choose):
+            pass
+        due += [supervision.free_unclaimed(workspace), crew.standby_until, None if crew.closed else self.options.until]
+        return due
 
     def _watch_own_turns(self) -> None:
         """Stop the runs that were revoked, and take back those whose thread is gone."""
