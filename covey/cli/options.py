@@ -32,18 +32,13 @@ def in_managed_run() -> bool:
     return CHANNEL_VARIABLE in os.environ
 
 
-def in_own_tree() -> bool:
-    """Whether this is a managed role that has not named a workspace with -C."""
-    return in_managed_run() and WORKSPACE_VARIABLE in os.environ
-
-
 def speaker(as_role: str) -> str:
     """The attached role that gives a command, if it says so by option or variable."""
     return as_role or ("" if in_managed_run() else os.environ.get("COVEY_ROLE", ""))
 
 
 def refuse_in_run(command: str) -> None:
-    if in_own_tree():
+    if in_managed_run():
         raise BadInput(f"`covey {command}` is the author's command and cannot be used inside a turn.")
 
 

@@ -61,7 +61,7 @@ def ja(
     Example: `covey ja krytyk "Read chapter 3"`
     """
     options.refuse_in_run("ja")
-    if fold(role) != fold(options.speaker("")):  # an attached role may come for its own turn only
+    if order or fold(role) != fold(options.speaker("")):  # an attached role may only come for its own turn
         options.require_author("ja")
     workspace, screen = terminal.workspace(), live.Screen(aside=True)
     seconds = duration(timeout + "s" * timeout.replace(".", "", 1).isdigit()) if timeout else None

@@ -39,7 +39,7 @@ def _queued(found: Status) -> list[tuple[str, ...]]:
 
 def _why_not_yet(found: Status) -> list[str]:
     """What keeps the next tasks, unless it stands above already."""
-    ids, told = {item.id for item in found.next}, {need.text for need in found.needs}
+    ids, told = {item.id for item in found.next}, {need.text for need in found.needs[:_NEEDS]}
     stalls = [each for each in found.stalls if each.task in ids and each.cause is not StallCause.NEXT]
     return list(dict.fromkeys(f"{each.text} {each.remedy}".strip() for each in stalls if each.text not in told))
 

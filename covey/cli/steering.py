@@ -32,7 +32,7 @@ def say(text: Annotated[list[str], typer.Argument(help="`-` reads standard input
     Example: `covey say "@krytyk read chapter 3"`
     """
     said = terminal.text_or_stdin(" ".join(text))
-    if (as_role := options.speaker(as_role)) or options.in_own_tree():
+    if (as_role := options.speaker(as_role)) or options.in_managed_run():
         from covey.cli.turn import perform
 
         terminal.show(perform("say", as_role, text=said))

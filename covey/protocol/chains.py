@@ -6,15 +6,15 @@ from enum import StrEnum
 from msgspec.structs import replace
 
 from covey.errors import BadInput
-from covey.protocol import backlog, budget, claiming, holds
+from covey.protocol import backlog, budget, holds
 from covey.protocol.holds import Why
 from covey.protocol.isolation import alone
 from covey.protocol.layout import AUTHOR, DISPATCHER, LEDGER
 from covey.protocol.record import Facets, Record
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.chains import Step
-from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.stalls import StallCause, Stalls
 from covey.protocol.task import TASK_KEY, UNFINISHED, State, Task
 from covey.protocol.text import fold, new_id, one_line
 from covey.protocol.times import stamp
@@ -260,14 +260,7 @@ def serves(snapshot: Snapshot, chain_id: str, task: Task | None) -> bool:
 def waiting(snapshot: Snapshot, chain: Chain) -> str:
     """What a running chain waits for, if that is not a managed role's turn."""
     task = snapshot.get(Task, chain.task) if chain.state is Progress.RUNNING else None
-    role = snapshot.team.find(task.role) if task else None
-    if task is None or role is None:
+    stall = Stalls(snapshot).why(task) if task else None
+    if stall is None or stall.cause in (StallCause.NEXT, StallCause.BEHIND):
         return ""
-    if task.state is State.BLOCKED:
-        until = f" until {stamp(task.until)}" if task.until else ""
-        return f"The chain waits: the step of {role.name} is blocked on {task.wait}{until}."
-    if task.state is State.OPEN and not isinstance(why := claiming.standing(snapshot, role), Role):
-        return f"The chain waits: {why}"
-    if role.runtime is Runtime.ATTACHED:
-        return f"The chain waits for {role.name}, which is attached: it goes with `covey ja {role.name}`."
-    return ""
+    return f"The chain waits: {stall}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from covey.errors import BadFile
 from covey.protocol import attention, backlog, budget, chains, claiming, holds, keyboard
 from covey.protocol.attention import Kind
 from covey.protocol.chains import Progress
@@ -132,7 +133,11 @@ def _from_words(snapshot: Snapshot) -> Iterator[Occasion]:
 
 def _from_turns(snapshot: Snapshot) -> Iterator[Occasion]:
     """A keyboard that a role handed to the author, and a dispatcher that has spent its own budget."""
-    for lane, holder in keyboard.holders(snapshot).items():
+    try:
+        holders = keyboard.holders(snapshot)
+    except BadFile:  # it is among the needs
+        holders = {}
+    for lane, holder in holders.items():
         if holder == AUTHOR and (turn := last_ended(snapshot, f"lane:{lane}")) and turn.next == AUTHOR:
             text = f"{turn.role} handed you the keyboard: {turn.summary} `covey ja` goes on."
             yield Occasion(Topic.AUTHOR, f"keyboard {turn.id}", text, turn)

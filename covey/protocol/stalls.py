@@ -105,7 +105,10 @@ class Stalls:
             return self._in_progress(task)
         if task.state is State.BLOCKED:
             return self._blocked(task)
-        return _without_role(self._snapshot, task) or self._after(task) or self._ready(task)
+        try:
+            return _without_role(self._snapshot, task) or self._after(task) or self._ready(task)
+        except BadFile as problem:
+            return Stall(StallCause.BROKEN_FILE, problem.message, problem.hint)
 
     def survey(self, most: int = SURVEYED) -> list[tuple[Task, Stall]]:
         """The first tasks of each role and state that are not running; all of them if `most` is negative."""
@@ -162,7 +165,9 @@ class Stalls:
         if awaited := dependencies.awaited(task):
             return self._cycle(task) or self._waiting_for(task, awaited)
         deadline = f", until {stamp(task.until)}" if task.until else ""
-        return Stall(StallCause.EVENT, f"Task {task.id} waits for {task.wait}{deadline}.", f"{retry} ends the wait.")
+        return Stall(
+            StallCause.EVENT, f"Task {task.id} is blocked on {task.wait}{deadline}.", f"{retry} ends the wait."
+        )
 
     def _after(self, task: Task) -> Stall | None:
         waits = [self._waiting_for(task, link) for link in dependencies.unmet(self._snapshot, task)]
@@ -217,10 +222,7 @@ class Stalls:
     def _standing(self, role: Role) -> Role | Stall:
         """The role as it would run now, or what stops all its tasks."""
         snapshot = self._snapshot
-        try:
-            held = of_keyboard(snapshot, role.lane)
-        except BadFile as problem:
-            return Stall(StallCause.BROKEN_FILE, problem.message, problem.hint)
+        held = of_keyboard(snapshot, role.lane)
         ready = claiming.standing(snapshot, role)
         if isinstance(ready, Role):
             return held or self._obstacle(ready) or ready
@@ -267,7 +269,7 @@ def _failed(task: Task) -> Stall:
     remedy = f"{again}; `covey task cancel {task.id}` dismisses it."
     if task.kept:
         remedy = f"`covey log {task.id}` shows its work. {remedy}"
-    text = _sentence(f"Task {task.id} of {task.role} failed: {one_line(task.reason, 300)}")
+    text = _sentence(f"Task {task.id} of {task.role} failed: {one_line(task.reason, 300) or 'no reason is given'}")
     return Stall(StallCause.FAILED, text, remedy)
 
 
@@ -301,7 +303,7 @@ def _unlinking(task: Task, link: str) -> str:
 
 
 def _attached(role: str) -> Stall:
-    text = f"{role} is attached, and has to come for its turn."
+    text = f"The turn waits for {role}, which is attached."
     return Stall(StallCause.ATTACHED, text, f"It begins with `covey ja {role}`.")
 
 

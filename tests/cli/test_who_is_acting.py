@@ -6,7 +6,18 @@ from covey.operations import tasks
 from tests.support.remedies import run
 
 AUTHORS = (
-    *("pause", "resume", "release", "wake a", "event k:1", "save covey.yaml", "chain a Go --queue", "ja b Go", "ja"),
+    *(
+        "pause",
+        "resume",
+        "release",
+        "wake a",
+        "event k:1",
+        "save covey.yaml",
+        "chain a Go --queue",
+        "ja a Go",
+        "ja b",
+        "ja",
+    ),
     *("task cancel ID", "task retry ID", "task edit ID --priority 1", "move Cancelled --task ID", "chat a Hello"),
     *("answer ID yes", "approve ID", "outbox --cancel x", "serve"),
 )

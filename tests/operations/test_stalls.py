@@ -5,10 +5,12 @@ import os
 
 import pytest
 
+from covey.engine import readiness
 from covey.operations import doctor, report, steering, tasks
 from covey.operations.status import status
-from covey.protocol import holds, notified
+from covey.protocol import claiming, holds, notified
 from covey.protocol.stalls import SURVEYED, Stalls
+from covey.protocol.text import MAX_TEXT_CHARS
 from tests.support.page import visitor
 from tests.support.remedies import follow, run, stall, task_file
 from tests.support.team import settle
@@ -132,6 +134,18 @@ def test_a_cap_and_a_broken_role_are_named(make_team):
     assert run(team, "dispatch", "--until-idle")[0] == 1
 
 
+@pytest.mark.parametrize(
+    "broken", [{"STAN.md": "Klawiatura: a\nKlawiatura: a\n"}, {"covey.yaml": "format: 1\nlead: [a\n"}]
+)
+def test_a_file_that_stops_the_team_is_named_on_its_tasks(make_team, broken):
+    team = make_team({"a": "true"}, files=task_file("t000", role="a"))
+    assert stall(team, "t000").cause == "no_dispatcher"
+    ((path, text),) = broken.items()
+    team.write(path, text)
+    team.commit("Break it")
+    assert stall(team, "t000").cause == "broken_file" and stall(team, "t000").text.startswith(f"{path}:2")
+
+
 def test_a_missing_key_is_named_at_every_door(make_team):
     team = make_team({"a": "true", "m": MODEL})
     id, key = team.add(role="m"), "ANTHROPIC_API_KEY is not set"
@@ -171,8 +185,6 @@ def test_status_asks_the_running_dispatcher_what_it_lacks(make_team):
 
 
 def test_stalls_are_occasions_for_a_notification(make_team):
-    from covey.engine import readiness
-
     team = make_team({"m": MODEL}, files=ring(3) | task_file("x1"))
     with team.ws.read() as snapshot:
         told = [occasion.text for occasion in notified.occasions(snapshot, readiness.machine(team.ws, snapshot))]
@@ -213,3 +225,28 @@ def test_a_failed_task_stays_in_view_until_it_is_dismissed(make_team):
     follow(team, stall(team, first).remedy, -1)
     tasks.cancel(team.ws, second)
     assert status(team.ws).needs == [] and team.task(first).state == "cancelled"
+
+
+def test_old_failures_do_not_crowd_out_what_stops_the_team(make_team):
+    failed = {path: text for n in range(60) for path, text in task_file(f"f{n:03}", state="failed").items()}
+    team = make_team({"m": MODEL}, files=failed | ring(3) | task_file("x1"))
+    said = run(team, "status")[1]
+    assert "cycle" in said and "ANTHROPIC_API_KEY" in said
+    assert "60 tasks have failed" in str(status(team.ws).needs)
+
+
+def test_a_dead_runner_is_named_and_its_remedy_works(make_team):
+    team = make_team({"a": "true"})
+    id, runner = team.add(), f"{team.ws.clone}-dead"
+    team.ws.transact(lambda draft: claiming.claim(draft, claiming.first(draft), runner))
+    assert stall(team, id).cause == "runner_died"
+    follow(team, stall(team, id).remedy.replace("covey dispatch", "covey dispatch --until-idle"))
+    assert team.task(id).state == "done"
+
+
+def test_a_task_that_cannot_be_woken_stops_only_itself(make_team):
+    overdue = {"state": "blocked", "until": "2020-01-01T00:00:00Z"}
+    files = task_file("t000", wait="x" * (MAX_TEXT_CHARS + 1), **overdue) | task_file("t001", wait="mail:1", **overdue)
+    team = make_team({"a": "true"}, files=files)
+    team.dispatch()
+    assert team.task("t001").state == "done" and "tasks/t000.md" in str(status(team.ws).needs)
