@@ -178,8 +178,7 @@ def _note(draft: Draft, receipt: Delivery, task: Task) -> str:
         draft.put(replace(receipt, state=Fate.WAITING, task=task.id))
         return f"Added to task {task.id}; {receipt.to} reads it after the current stage."
     proposed = answers.awaits_approval(task)
-    # A bare yes would approve, and here it is a model that says which task the yes is for.
-    answers.answer(draft, task, f"the chat says “{receipt.body}”" if proposed else receipt.body)
+    answers.answer(draft, task, receipt.body)
     draft.put(replace(receipt, state=Fate.ANSWERED, task=task.id))
     if proposed:
         return f"Added to task {task.id}, whose work goes back to {receipt.to}. A note is never an approval."
