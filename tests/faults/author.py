@@ -6,7 +6,7 @@ from covey.errors import BadInput, Busy
 from covey.operations import chains, steering
 from covey.protocol.chains import Chain
 from covey.protocol.filings import NewTask
-from covey.protocol.task import APPROVAL, State, Task
+from covey.protocol.task import APPROVAL, UNFINISHED, State, Task
 from tests.faults import mistakes
 from tests.support.team import until
 
@@ -105,8 +105,7 @@ class Author:
         """In another window. The next entry is typed into the old one, whose save brings all the old entries back."""
         if self._buffer is not None or not self.has_saved_all:
             return False
-        done = {task.title for task in self.desk.records(Task, state=State.DONE, newest=True, limit=100)}
-        if not done.issuperset(self.entries[self.cleared :][-10:]):
+        if any(task.title in self.entries for task in self.desk.records(Task, state=UNFINISHED)):
             return False  # deleting an entry withdraws it, if its task has not started
         self._buffer, self.cleared = self.desk.read(INBOX), len(self.entries)
         self.desk.write(INBOX, "# Skrzynka\n\n")
