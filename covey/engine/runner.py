@@ -24,11 +24,12 @@ from covey.protocol.task import Task
 from covey.protocol.turn import Result, Turn
 from covey.runtimes import channel, driver
 from covey.runtimes.contract import End, Outcome
-from covey.store import anchors, worktree
+from covey.store import anchors, kept, worktree
 from covey.store.git import Git, is_disk_full
 from covey.store.private_tree import PrivateTree
 
 _UNFINISHED = {End.MAX_TURNS: Result.CONTINUED, End.LIMITED: Result.LIMITED, End.REJECTED: Result.REJECTED}
+_KEPT_ELSEWHERE = "\nThe work that an earlier turn left is kept on another machine, and is not in your work tree.\n"
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,10 @@ class Runner:
     def _work(self) -> Turn:
         run, task = self._run, self._seat.task
         with run.waiting():
-            self._brief += self._bench.lay_out(task.kept if task.resume else "", self._shelved)
+            resumed = task.kept if task.resume else ""
+            self._brief += self._bench.lay_out(resumed, self._shelved)
+            if resumed and not kept.load(self._workspace.store.objects, resumed):
+                self._brief += _KEPT_ELSEWHERE
             self._brief += services.briefing(self._workspace, self._turn, task)
             if self._role.runtime.is_model:
                 self._name_uncommitted()

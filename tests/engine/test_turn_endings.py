@@ -48,6 +48,18 @@ def test_a_models_question_arrives_after_its_last_repair_and_the_next_run_has_th
     assert (team.task(id).state, team.read("out/a.md")) == ("done", "Fine\n")
 
 
+def test_a_run_on_another_machine_is_told_that_the_kept_work_is_not_there(make_team, tmp_path):
+    brief = tmp_path / "brief"
+    role = f"mkdir out; [ -e {brief} ] || {{ echo TODO > out/a; covey ask Why; }}; cat > {brief}"
+    team = make_team({"a": role}, files=NO_TODO, remote=True)
+    id = team.add()
+    team.dispatch()
+    other = team.clone("other")
+    steering.answer(other.ws, id, "Because")
+    other.dispatch()
+    assert "on another machine" in brief.read_text() and "out/a:TODO" in brief.read_text()
+
+
 @pytest.mark.parametrize("step", ["collect", "check", "keep"])
 def test_a_full_disk_that_outlasts_the_timeout_does_not_fail_finished_work(make_team, monkeypatch, step):
     team = make_team({"a": {"command": "mkdir out; echo a > out/a", "timeout": "5s"}}, files=NO_TODO)
