@@ -254,11 +254,12 @@ def test_a_released_run_has_ended_before_its_task_is_taken_again(make_team, tmp_
     log = tmp_path / "log"
     slow = f"trap 'sleep 0.3; echo end >> {log}; exit' TERM; echo first > {log}; sleep 60 & wait"
     team = make_team({"a": f"if [ -e {log} ]; then echo second >> {log}; else {slow}; fi"})
-    team.add()
+    id = team.add()
     with team.dispatcher() as dispatcher:
         dispatcher.tick()
         until(log.exists)
         steering.release(team.ws)
+        tasks.retry(team.ws, id)
         dispatcher.tick()
         settle(dispatcher)
     assert log.read_text().split() == ["first", "end", "second"]

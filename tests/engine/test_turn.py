@@ -112,13 +112,12 @@ def test_findings_go_back_for_a_repair(make_team):
     assert team.turns()[0].refusals == ("todo",)
 
 
-def test_what_a_check_writes_does_not_land(make_team):
-    team = make_team(
-        {"a": WRITE}, files={"scripts/checks/messy": "#!/bin/sh\necho x >> out/log.txt; touch out/litter\n"}
-    )
+def test_what_a_check_writes_outside_the_changed_files_does_not_land(make_team):
+    team = make_team({"a": WRITE}, files={"scripts/checks/messy": "#!/bin/sh\necho x >> STAN.md; touch out/litter\n"})
     ids = [team.add(), team.add()]
     team.dispatch()
     assert (team.git("ls-files", "out"), team.read("out/log.txt").split()) == ("out/log.txt", ids)
+    assert team.read("STAN.md").endswith("The author's prose.\n")
 
 
 def test_failed_work_is_kept_and_a_retry_resumes_from_it(make_team):
@@ -243,7 +242,8 @@ def test_a_running_turn_can_be_revoked_and_its_work_is_kept(make_team, tmp_path,
         dispatcher.tick()
         settle(dispatcher)
     (turn,) = team.turns()
-    assert (turn.state, team.task(id).state) == ("stopped", "cancelled" if how == "cancel" else "open")
+    state = {"cancel": "cancelled", "release": "blocked"}.get(how, "open")
+    assert (turn.state, team.task(id).state) == ("stopped", state)
     assert team.git("show", f"{turn.kept}:out/a") == "half" and not (team.root / "out").exists()
     assert team.holder() == ("autor" if how == "line" else "dyspozytor")
 
