@@ -163,7 +163,8 @@ def update(text: str, path: str, fields: Mapping[str, Any], ending: str = "") ->
     with suppress(BadFile):
         updated = _in_place(text, parsed, fields, ending)
         data = parse(updated, path).data
-        if data.items() >= others.items() and len(data) - len(others) == sum(v is not None for v in fields.values()):
+        written = {key_name(key) for key in data.keys() - others.keys()}
+        if data.items() >= others.items() and written == {key for key, value in fields.items() if value is not None}:
             return updated
     # Braces around the whole, a `? key` or an anchor on a changed value leave no lines to keep.
     kept = "".join(f"{spell(key)}: {spell(value)}\n" for key, value in others.items())

@@ -106,7 +106,7 @@ def test_spoiled_settings_are_an_error_with_their_line_and_never_a_crash(make_te
             assert re.match(r"covey\.yaml:\d+: ", problem.message)
 
 
-@pytest.mark.parametrize("head", ["? note", "state: &s open\nx-was: *s", "{role: a}", "<<: {priority: 2}"])
+@pytest.mark.parametrize("head", ["? note", "?", "state: &s open\nx-was: *s", "{role: a}", "<<: {priority: 2}"])
 def test_a_task_that_can_be_read_can_be_run(make_team, head):
     team = make_team({"a": "true"}, files={"tasks/odd.md": f"---\n{head}\n---\n# Odd\n"})
     team.dispatch()
