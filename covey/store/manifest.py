@@ -18,7 +18,7 @@ from covey.protocol.snapshot import Entry
 from covey.store.site import overwrite, peek
 
 
-class Status(NamedTuple):
+class Status(msgspec.Struct, array_like=True, gc=False):
     mode: int
     size: int
     inode: int
@@ -36,8 +36,32 @@ class Scan(NamedTuple):
 
 def scan(root: Path) -> Scan:
     """Everything but the tree's own `.git`. Folders that a role has locked are opened."""
-    found, top = Scan({}, {}), os.fsencode(root) + b"/"
-    waiting = [b""]
+    found = Scan({}, {})
+    _walk(os.fsencode(root) + b"/", [b""], found)
+    return found
+
+
+def rescan(root: Path, earlier: Scan, since: int) -> Scan:
+    """The same, for a tree in which only git has written. It replaces a file, which changes the folder's ctime."""
+    top, remaining = os.fsencode(root) + b"/", {}
+    waiting = []
+    for folder, mode in earlier.folders.items():
+        with suppress(FileNotFoundError, NotADirectoryError):
+            seen = os.lstat(top + folder)
+            is_still_inside = not folder or folder.rpartition(b"/")[0] in remaining
+            if stat.S_ISDIR(seen.st_mode) and is_still_inside:
+                remaining[folder] = mode
+                if seen.st_ctime_ns >= since:
+                    waiting.append(folder)
+    stale = (earlier.folders.keys() - remaining.keys()).union(waiting)
+    files = {path: status for path, status in earlier.files.items() if path.rpartition(b"/")[0] not in stale}
+    found = Scan(files, remaining)
+    _walk(top, waiting, found)
+    return found
+
+
+def _walk(top: bytes, waiting: list[bytes], found: Scan) -> None:
+    """Add what is in the `waiting` folders, and in the folders below that `found` lacks."""
     while waiting:
         folder = waiting.pop()
         # A role's processes may be deleting files meanwhile.
@@ -45,9 +69,10 @@ def scan(root: Path) -> Scan:
             mode = found.folders[folder] = os.lstat(top + folder).st_mode
             if mode & stat.S_IRWXU != stat.S_IRWXU:
                 os.chmod(top + folder, mode | stat.S_IRWXU)
+            prefix = folder + b"/" if folder else b""
             for entry in list(os.scandir(top + folder)):
-                path = entry.path[len(top) :]
-                if path == b".git":
+                path = prefix + entry.name
+                if path == b".git" or path in found.folders:
                     continue
                 try:
                     seen = entry.stat(follow_symlinks=False)
@@ -57,7 +82,6 @@ def scan(root: Path) -> Scan:
                     waiting.append(path)
                 else:
                     found.files[path] = Status(seen.st_mode, seen.st_size, seen.st_ino, seen.st_ctime_ns)
-    return found
 
 
 def _digest(file: bytes, status: Status) -> bytes:
@@ -97,52 +121,66 @@ class Manifest(msgspec.Struct):
     def save(self, file: Path) -> None:
         overwrite(file, msgspec.msgpack.encode(self))
 
+    def _doubtful(self, files: dict[bytes, Status]) -> dict[bytes, Status]:
+        """The files whose status does not prove them to be as recorded."""
+        known, taken = self.files, self.taken
+        return {
+            path: status
+            for path, status in files.items()
+            if path not in known or known[path][0] != status or status.changed >= taken
+        }
+
     def record(self, root: Path, files: dict[bytes, Status], now: int) -> None:
         """Only files that are new since the last time are read."""
-        top, recorded = os.fsencode(root) + b"/", {}
-        for path, status in files.items():
-            known = self.files.get(path)
-            is_current = known is not None and known[0] == status and status.changed < self.taken
-            recorded[path] = known if known and is_current else (status, _digest(top + path, status))
-        self.files, self.taken = recorded, now
+        for path, status in self._doubtful(files).items():
+            self.files[path] = status, _digest(os.fsencode(root) + b"/" + path, status)
+        for path in self.files.keys() - files.keys():
+            del self.files[path]
+        self.taken = now
 
-    def is_untouched(self, root: Path, path: bytes, status: Status, mode_bits: int) -> bool:
-        """Whether a file has the recorded bytes, kind and `mode_bits`."""
+    def _has_recorded_content(self, root: Path, path: bytes, status: Status) -> bool:
+        """The bytes, the kind of file and the executable bit."""
         if path not in self.files:
             return False
         recorded, digest = self.files[path]
-        if status == recorded and status.changed < self.taken:
-            return True
         differing = status.mode ^ recorded.mode
-        if status.size != recorded.size or stat.S_IFMT(differing) or differing & mode_bits:
+        if status.size != recorded.size or stat.S_IFMT(differing) or differing & stat.S_IXUSR:
             return False
         try:
             return _digest(os.fsencode(root) + b"/" + path, status) == digest
         except FileNotFoundError:
             return False
 
+    def is_untouched(self, root: Path, path: bytes) -> bool:
+        """For one file, with no scan."""
+        try:
+            seen = os.lstat(os.fsencode(root) + b"/" + path)
+        except OSError:
+            return False
+        status = Status(seen.st_mode, seen.st_size, seen.st_ino, seen.st_ctime_ns)
+        return not self._doubtful({path: status}) or self._has_recorded_content(root, path, status)
+
     def changes(self, root: Path, found: Scan) -> list[bytes]:
         """The paths that were added, deleted or changed in a way that git can record."""
-        written = [
-            path for path, status in found.files.items() if not self.is_untouched(root, path, status, stat.S_IXUSR)
-        ]
+        doubtful = self._doubtful(found.files)
+        written = [path for path, status in doubtful.items() if not self._has_recorded_content(root, path, status)]
         return sorted([*written, *(self.files.keys() - found.files.keys())])
 
-    def sweep(self, root: Path, sparing: Collection[bytes]) -> set[bytes]:
-        """Delete whatever is not as recorded. Returns the paths of the files that are deleted or missing."""
+    def sweep(self, root: Path, sparing: Collection[bytes]) -> Scan:
+        """Delete whatever is not as recorded, and empty folders. Returns what is left."""
         found, top = scan(root), os.fsencode(root) + b"/"
-        gone = self.files.keys() - found.files.keys()
-        for path, status in found.files.items():
-            is_same_file = path in self.files and self.files[path][0] == status
-            if path not in sparing and not (is_same_file and self.is_untouched(root, path, status, 0)):
+        for path, status in self._doubtful(found.files).items():
+            has_recorded_status = path in self.files and self.files[path][0] == status
+            if path not in sparing and not (has_recorded_status and self._has_recorded_content(root, path, status)):
                 os.unlink(top + path)
-                gone.add(path)
-        in_use = {b"", *(path.rpartition(b"/")[0] for path in found.files.keys() - gone)}
-        for folder, mode in reversed(found.folders.items()):
+                del found.files[path]
+        in_use = {b""} | {path.rpartition(b"/")[0] for path in found.files}
+        for folder, mode in reversed(list(found.folders.items())):
             if folder not in in_use:
                 os.rmdir(top + folder)
+                del found.folders[folder]
                 continue
             in_use.add(folder.rpartition(b"/")[0])
             if mode != self.folder_mode:
                 os.chmod(top + folder, stat.S_IMODE(self.folder_mode))
-        return gone
+        return found

@@ -15,7 +15,7 @@ from covey.protocol.snapshot import EXECUTABLE, FOLDER, PLAIN, Edit, Entry
 from covey.store import anchors, collecting, filters, role_git, submodules, worktree
 from covey.store.collecting import Collected
 from covey.store.git import Git, GitFailed, is_disk_full, names
-from covey.store.manifest import Manifest, Status, scan
+from covey.store.manifest import Manifest, Scan, Status, rescan, scan
 from covey.store.objects import GITLINK, Objects
 from covey.store.site import Site, digest, overwrite, peek, try_lock
 
@@ -80,7 +80,7 @@ class PrivateTree:
         )
         self._ref = f"{anchors.HELD}/tree-{name}"
         self._commit = self._head = ""
-        self._littered = True
+        self._littered = False
 
     def reset(self, turn: str, commit: str, rules: TreeRules, edits: Iterable[Edit] = ()) -> None:
         """Show `commit` with earlier work on top, and nothing else."""
@@ -101,7 +101,7 @@ class PrivateTree:
         work = {edit.path: edit.after for edit in edits}
         start, worked = self._hold(commit, rules.hidden, work)
         overwrite(self._record, b"busy")
-        self._commit, self._littered = commit, True
+        self._commit = commit
         conversions = self._prepare_filters(rules.writable)
         spared = {os.fsencode(path) for path in sparing if not self._objects.entry(worked, path)}
         was_empty, attributes = not self._manifest.files, self._attributes()
@@ -135,7 +135,8 @@ class PrivateTree:
         found = filters.read(
             objects.git, self._filter_folder, self._site.root, lambda path: objects.entry(root, path), writable
         )
-        remove(self._filter_folder)
+        if self._filter_folder.is_dir() and os.listdir(self._filter_folder):
+            remove(self._filter_folder)
         filters.furnish(self._filter_folder, found, objects)
         self._switched_off = found.switched_off
         self._git = self._git.using(**filters.variables(_OVERRIDES | found.settings, objects.git))
@@ -145,13 +146,25 @@ class PrivateTree:
         return {path: file[1] for path, file in self._manifest.files.items() if path.endswith(b".gitattributes")}
 
     def _show(self, start: str, worked: str, spared: Collection[bytes]) -> None:
-        gone = self._manifest.sweep(self.path, spared)
-        self._drop_submodules(start, worked, gone)
+        began = self._now()
+        left = self._manifest.sweep(self.path, spared)
+        self._drop_submodules(start, worked, self._manifest.files.keys() - left.files.keys())
         self._git.run("read-tree", "--reset", "-u", start)
         self._furnish()
         if worked != start:
             self._git.run("read-tree", "--reset", "-u", worked)
-        self._take_stock(worked, spared)
+        now = self._now()
+        found = rescan(self.path, left, began)
+        if self._fill_submodules(worked, found):
+            found = rescan(self.path, found, began)
+        for path in spared:
+            found.files.pop(path, None)
+        self._manifest.record(self.path, found.files, now)
+
+    def _now(self) -> int:
+        """By the file system's clock."""
+        overwrite(self._record, b"busy")
+        return self._record.stat().st_ctime_ns
 
     def _drop_submodules(self, start: str, worked: str, gone: Collection[bytes]) -> None:
         """Those that were written into, were missing, or are wanted at another commit."""
@@ -163,9 +176,8 @@ class PrivateTree:
                 del self._manifest.submodules[path]
         self._manifest.missing.clear()
 
-    def _take_stock(self, shown: str, spared: Collection[bytes]) -> None:
-        overwrite(self._record, b"busy")
-        now, found = self._record.stat().st_ctime_ns, scan(self.path)
+    def _fill_submodules(self, shown: str, found: Scan) -> bool:
+        """Returns whether there was any to fill."""
         # git leaves an empty folder for each submodule, and for nothing else.
         empty = found.folders.keys() - {path.rpartition(b"/")[0] for path in (*found.files, *found.folders)} - {b""}
         for folder in map(os.fsdecode, empty):
@@ -175,13 +187,14 @@ class PrivateTree:
                 self._manifest.submodules[os.fsencode(folder)] = entry.oid
                 if not submodules.lay_out(self._site, self.path, submodule, _OVERRIDES, self._filter_folder):
                     self._manifest.missing[os.fsencode(folder)] = entry.oid
-        files = scan(self.path).files if empty else found.files
-        self._manifest.record(self.path, {path: files[path] for path in files.keys() - spared}, now)
+        return bool(empty)
 
     def _furnish(self) -> None:
         own = self.path / ".git"
-        remove(own)
+        if not role_git.can_be_reused(own):
+            remove(own)
         role_git.make(own, self._site.common, self._head)
+        (own / "index").unlink(missing_ok=True)
         shutil.copy2(self._index, own / "index")
 
     @property
@@ -218,6 +231,8 @@ class PrivateTree:
 
     def rewritten(self, paths: Collection[str]) -> dict[str, Entry]:
         """Those of the laid-out work's `paths` that are still ordinary files, but have changed."""
+        if all(self._manifest.is_untouched(self.path, os.fsencode(path)) for path in paths):
+            return {}
         entries, _ = self._changed(paths)
         return {
             path: entry
