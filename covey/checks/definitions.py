@@ -30,6 +30,7 @@ _SETTINGS_OPTIONS = ("-c", "--config", "--config-file", "--rcfile", "--require",
 _SHARED_FILES = ("pyproject.toml", "setup.cfg", "package.json")
 _TEST_FILE = re.compile(r"test_.*|.*[._-](test|spec)\.\w+")
 _HELPER = re.compile(r"(^|/)(scripts?|tools?|ci)/|(run|check|lint|verify)[^/]*$")
+_STARTS_PROGRAM = re.compile(r"\b(?:run|call|check_call|check_output|Popen|system|exec\w*|spawn\w*)\(([^)]*)")
 _MOST_BYTES = 1024 * 1024
 _NAMED = 5
 
@@ -117,6 +118,9 @@ class _Definition:
             self._follow(as_text(data), folder, is_direct=is_direct, beside=os.path.dirname(path))
         else:
             self._tools(re.findall(r"[\w.-]+", as_text(data)), folder)
+            for arguments in _STARTS_PROGRAM.findall(as_text(data)):
+                strings = [text for _, text in re.findall(r"""(["'`])(.*?)\1""", arguments)]
+                self._follow(" ".join(strings), folder)
 
     def _follow(self, text: str, folder: str, *, is_direct: bool = False, beside: str = "") -> None:
         """Shell text that starts in `folder`. `is_direct` says that the author's own check holds it."""
@@ -187,6 +191,8 @@ class _Definition:
             if tool in ("tox", "nox", "hatch", "pdm", "poe", "just"):  # their settings start further tools
                 for name in ("tox.ini", "tox.toml", "noxfile.py", "hatch.toml", "justfile", "pyproject.toml"):
                     self._tools(re.findall(r"[\w.-]+", as_text(self._read(_join(folder, name)))), folder)
+            if tool == "tox":
+                self._follow(re.sub(r"(?m)^commands\w*\s*=", "", as_text(self._read(_join(folder, "tox.ini")))), folder)
 
     def _make(self, arguments: Sequence[str], folder: str) -> None:
         names, goals = list(makefiles.NAMES), []

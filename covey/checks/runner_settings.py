@@ -21,7 +21,7 @@ _PYTEST = {
     "conftest.py": CODE,
 }
 _TOX = {"tox.ini": WHOLE, "tox.toml": WHOLE, "toxfile.py": WHOLE, "pyproject.toml": "tool/tox", "setup.cfg": "tox:"}
-_NPM = {".npmrc": WHOLE, "package.json": "workspaces"}
+_NPM = {".npmrc": WHOLE, "package.json": "workspaces", "node_modules/.bin/*": WHOLE}
 
 SETTINGS: Mapping[str, Mapping[str, str]] = {
     "pytest": _PYTEST | _PYTHON,

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from covey import sandbox
-from covey.checks import git_programs, rights
+from covey.checks import git_programs, ignored, rights
 from covey.checks.changes import Change, Finding
 from covey.checks.guard import SECRETS
 from covey.checks.paths import PERMISSIONS
@@ -17,19 +17,19 @@ from covey.checks.suite import CONFLICTS, Report, run_checks, with_findings
 from covey.engine import trees
 from covey.engine.workspace import Workspace
 from covey.protocol.layout import WORKSPACE_VARIABLE
+from covey.protocol.permissions import may_write
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, Edit, Entry
 from covey.runtimes.environment import scrubbed
-from covey.store import kept, worktree
+from covey.store import anchors, ignoring, kept, worktree
 from covey.store.collecting import Collected, is_too_large
+from covey.store.git import Git
 from covey.store.private_tree import trees_home
 from covey.store.view import Rules
 
 SIZE = "size"
 REWRITES = "rewrites"
-IGNORED = "ignored files"
 MAX_REWRITES = 3
-_NAMED = 10
 _SOCKET_FOLDER_CHARS = 60
 
 Stop = Callable[[], bool]
@@ -73,10 +73,13 @@ class Inspector:
         if refused or not collected.edits or not self.runs_programs:
             return self._in_tree(collected.edits, tree, env, stop, refused=refused)
         report = self._in_copy(collected.edits, base, env, stop, rewrite=True)
-        programs_failed = set(failed_checks(report)) - {PERMISSIONS, SECRETS, CONFLICTS, REWRITES}
-        if programs_failed and collected.ignored:
-            return with_findings(report, [_about_ignored(collected.ignored, findings_text(report))], self.guard)
-        return report
+        return self._naming_ignored(report, collected.ignored) if self._has_failed_program(report) else report
+
+    def _has_failed_program(self, report: Report) -> bool:
+        return self.runs_programs and bool(set(failed_checks(report)) - {PERMISSIONS, SECRETS, CONFLICTS, REWRITES})
+
+    def _naming_ignored(self, report: Report, paths: Sequence[str]) -> Report:
+        return with_findings(report, [ignored.finding(paths, findings_text(report))], self.guard) if paths else report
 
     def apart(
         self, edits: Sequence[Edit], base: str = "", stop: Stop = lambda: False, *, rewrite: bool = True
@@ -94,7 +97,13 @@ class Inspector:
             env = scrubbed(self._stand_in, os.environ)
         env = {name: value for name, value in env.items() if not name.startswith("GIT_")}
         env[WORKSPACE_VARIABLE] = str(self._workspace.root)
-        return self._in_copy(edits, base or self._commit, env, stop, rewrite=rewrite)
+        report = anchors.persist(lambda: self._in_copy(edits, base or self._commit, env, stop, rewrite=rewrite))
+        role = self._role
+        if not role or not self._has_failed_program(report):
+            return report
+        # Nobody knows which of a checkout's ignored files are the role's, so only those that seem to be missed count.
+        missed = ignored.missed(ignoring.in_checkout(Git.at(self._workspace.site)), findings_text(report))
+        return self._naming_ignored(report, [path for path in missed if may_write(role, path)])
 
     def _sizes_over_limit(self, edits: Sequence[Edit]) -> dict[str, int]:
         git, limit = self._workspace.store.objects.git, self.tree_rules.size_limit
@@ -181,20 +190,3 @@ class Inspector:
 
 def _size(size: int) -> str:
     return f"{size / 2**20:.1f} MiB" if size >= 2**20 else f"{size} bytes"
-
-
-def _about_ignored(paths: Sequence[str], complaints: str) -> Finding:
-    """Those that the checks seem to miss come first, and what tools leave behind comes last."""
-
-    def rank(path: str) -> tuple[bool, bool, int]:
-        is_cache = any(part.startswith(".") or part in ("__pycache__", "node_modules") for part in path.split("/"))
-        return is_cache, PurePosixPath(path).stem not in complaints, path.count("/")
-
-    shown = ", ".join(sorted(paths, key=rank)[:_NAMED])
-    if len(paths) > _NAMED:
-        shown += f" and {len(paths) - _NAMED} more"
-    return Finding(
-        IGNORED,
-        f"git ignores {shown}. Such files are not committed, so the checks ran without them. "
-        "If the work needs one, move it to a path that is not ignored, or ask the author to change `.gitignore`.",
-    )

@@ -2,12 +2,11 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count, takewhile
 
 from covey import stragglers
 from covey.engine.workspace import Workspace
-from covey.errors import Pruned
 from covey.protocol.layout import HISTORY
 from covey.protocol.permissions import may_write
 from covey.protocol.settings.role import Role
@@ -49,10 +48,7 @@ def keep(workspace: Workspace, tree: PrivateTree, name: str, base: str, collecte
         files |= {path: entry for path, entry in tree.stored(left).items() if entry}
         return kept.keep(workspace.store.objects, name, base, files, workspace.now())
 
-    for _ in range(anchors.ATTEMPTS - 1):
-        with suppress(Pruned):
-            return attempt()
-    return attempt()
+    return anchors.persist(attempt)
 
 
 def release(workspace: Workspace, tree: PrivateTree, turn: str, collected: Collected) -> None:

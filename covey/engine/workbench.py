@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from covey.engine import trees
 from covey.engine.inspection import Inspector
 from covey.engine.run import ManagedRun
 from covey.engine.workspace import Workspace
-from covey.errors import Pruned
 from covey.protocol.layout import inside
 from covey.protocol.permissions import may_write
 from covey.protocol.settings.role import Role, Runtime
@@ -114,10 +112,7 @@ class Workbench:
     def check(self, run: ManagedRun) -> Report:
         """Check the collected work. What a formatter made of it becomes the work, in the role's tree too."""
         with self._lock:
-            for _ in range(anchors.ATTEMPTS - 1):
-                with suppress(Pruned):
-                    return self._check_and_rewrite(run)
-            return self._check_and_rewrite(run)
+            return anchors.persist(lambda: self._check_and_rewrite(run))
 
     def _check_and_rewrite(self, run: ManagedRun) -> Report:
         report = self._check(self._collected, run)

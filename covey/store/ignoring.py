@@ -1,4 +1,4 @@
-"""Asking git which paths of a private work tree it ignores."""
+"""Asking git which paths of a work tree it ignores."""
 
 import os
 from collections.abc import Sequence
@@ -17,3 +17,7 @@ def ignored(git: Git, tree: Path, paths: Sequence[str]) -> set[str]:
     if done.code not in (0, 1):
         raise GitFailed("check-ignore", done.errors)
     return {path.removeprefix("./") for path in names(done.out)}
+
+
+def in_checkout(git: Git) -> list[str]:
+    return names(git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard"))

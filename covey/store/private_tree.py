@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from covey.errors import Pruned
 from covey.protocol.layout import HISTORY
 from covey.protocol.permissions import is_plain
 from covey.protocol.snapshot import EXECUTABLE, FOLDER, PLAIN, Edit, Entry
@@ -204,10 +203,7 @@ class PrivateTree:
 
     def collect(self) -> Collected:
         """What differs from the commit: the work that was laid out, and what has been changed since."""
-        for _ in range(anchors.ATTEMPTS - 1):
-            with suppress(Pruned):
-                return self._collect()
-        return self._collect()
+        return anchors.persist(self._collect)
 
     def _collect(self) -> Collected:
         entries, collected = self._changed()
@@ -248,10 +244,11 @@ class PrivateTree:
         return None if entry and entry.mode == FOLDER else entry
 
     def restore(self, sparing: Collection[str]) -> None:
-        """Put back the laid-out files that have changed, other than those in `sparing`. New files stay."""
-        manifest = self._manifest
-        changed = [path for path in manifest.changes(self.path, scan(self.path)) if path in manifest.files]
-        if paths := [path for path in changed if os.fsdecode(path) not in sparing]:
+        """Put back the laid-out files that have changed, other than rewrites of those in `sparing`. New files stay."""
+        manifest, found = self._manifest, scan(self.path)
+        spared = {os.fsencode(path) for path in sparing} & found.files.keys()
+        paths = [path for path in manifest.changes(self.path, found) if path in manifest.files and path not in spared]
+        if paths:
             # It fails for a submodule's files, which are not in the index, and writes the others.
             self._git.attempt("checkout-index", "-f", "-z", "--stdin", stdin=b"\0".join(paths) + b"\0")
 

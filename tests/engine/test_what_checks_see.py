@@ -56,7 +56,8 @@ def test_checks_that_never_stop_rewriting_refuse_the_work(make_team):
 
 def test_a_rewrite_of_other_files_neither_lands_nor_reaches_the_next_check(make_team):
     files = {"out/old": "old\n", "canon": "old\n"} | checks(
-        format="echo new | tee out/old canon out/litter", later="[ $(cat out/old canon | uniq) = old ]"
+        format="echo new | tee out/old canon out/litter; rm out/a",
+        later="[ $(cat out/old canon | uniq) = old -a -e out/a ]",
     )
     team = make_team({"a": WRITE}, files=files)
     assert run(team).state == "done"
@@ -87,3 +88,11 @@ def test_only_a_change_to_the_check_itself_waits_for_the_author(make_team, deed,
     team = make_team({"a": {"command": deed, "writes": ["Makefile"]}}, "checks: ['make test #']", files=files)
     assert run(team).state == state
     assert (team.read("Makefile") == files["Makefile"]) == (state == "blocked")
+
+
+def test_work_in_a_checkout_that_needs_an_ignored_file_is_refused_naming_it(make_team):
+    files = {".gitignore": "lib/\n*.log\n"} | checks(tests='python3 -c "import shop"')
+    team = make_team({"a": {"runtime": "attached", "writes": ["**"]}}, files=files)
+    for path, text in {"shop.py": "import lib.money\n", "lib/money.py": "", "other.log": ""}.items():
+        team.write(path, text)
+    assert saving.check(team.ws, role="a").findings[-1].text.startswith("git ignores lib/money.py. ")
