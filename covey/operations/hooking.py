@@ -5,9 +5,10 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
-from covey.checks.suite import Report
-from covey.engine import handover
+from covey.checks.suite import Report, with_findings
 from covey.engine.inspection import Inspector
+from covey.engine.judging import inspector_for, screen
+from covey.engine.pushed import Handed, sort_out
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, NotYourTurn
 from covey.protocol import keyboard
@@ -50,7 +51,7 @@ def run(workspace: Workspace, index: str, message_file: Path | None = None) -> R
         turn = next((turn for turn in open_turns(snapshot).values() if role and turn.role == role.name), None)
         inspector = Inspector(workspace, snapshot.rules(), role)
         if turn:
-            inspector = handover.inspector_for(workspace, snapshot, turn)[1]
+            inspector = inspector_for(workspace, snapshot, turn)[1]
         elif role and (holder := keyboard.holder(snapshot, role.lane)) != role.name and not hooks.merging(site):
             raise NotYourTurn(
                 f"It is not the turn of {role.name}: the keyboard is with {holder}.",
@@ -58,6 +59,7 @@ def run(workspace: Workspace, index: str, message_file: Path | None = None) -> R
             )
     if role and message and subject_tag(message) != fold(role.tag) and not hooks.merging(site):
         workspace.warn(f"The subject does not start with [{role.tag}], so this commit will count as the author's.")
-    handed = handover.sort_out(workspace, role.name, turn, edits, ()) if role else handover.Handed(edits, [], [])
-    report = handover.inspect(workspace, inspector, handed, head)
+    handed = sort_out(workspace, role.name, turn, edits, ()) if role else Handed(edits)
+    report = inspector.apart(handed.edits, head, rewrite=False)  # the commit is the user's, so no rewrite can land
+    report = with_findings(report, screen(workspace, inspector.guard, handed.bookkeeping), inspector.guard)
     return Report(report.ran, (*report.findings, *inspector.guard.findings(message, "the commit's message")))
