@@ -79,3 +79,18 @@ def test_each_turn_sees_its_commit_and_is_credited_with_the_difference(make_team
             assert on_disk(tree.path) == after and tree.collect().edits == edits
             turn_into(tree.path, random_files(chance))
             tree.release()
+
+
+def test_work_is_rescued_from_a_tree_that_has_no_manifest(make_team):
+    """As a killed covey 0.1.0 leaves it."""
+    team = make_team({}, files={"changed": "old\n", "deleted": "old\n", "same": "old\n"})
+    with trees.borrow(team.ws) as tree:
+        tree.reset("dead", team.head(), RULES)
+        (tree.path / "changed").write_text("new\n")
+        (tree.path / "deleted").rename(tree.path / "moved")
+        os.unlink(f"{tree.path}.manifest")
+    ref = trees.rescue(team.ws, "dead")
+    assert team.git("diff", "--name-only", "--no-renames", "main", ref).split() == ["changed", "deleted", "moved"]
+    with trees.borrow(team.ws) as tree:
+        tree.reset("next", team.head(), RULES)
+        assert (tree.path / "changed").read_text() == "old\n" and not (tree.path / "moved").exists()
