@@ -143,7 +143,8 @@ class Receiver:
     def _commit(self, batch: list[tuple[list[Arrival], Future[Receipt]]]) -> None:
         workspace, arrivals = self._workspace, [arrival for delivered, _ in batch for arrival in delivered]
         try:
-            with workspace.look() if any(each.if_handled for each in arrivals) else workspace.read() as snapshot:
+            needs_latest = any(each.if_handled for each in arrivals)
+            with workspace.look(patient=True) if needs_latest else workspace.read() as snapshot:
                 events = worth_storing(snapshot, arrivals)
             filed = self._file([NewEvent(event) for event in events]) if events else []
         except Exception as error:
