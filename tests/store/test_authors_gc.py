@@ -16,6 +16,10 @@ from tests.support.store import WORK, Gate, put, set_online, titles
 from tests.support.team import git, until
 
 
+SETTLED = f"{WORK}; touch -t 200001010000 out/done.md"
+"""git hashes a file again only if it looks new."""
+
+
 def gc(team):
     team.git("gc", "-q", "--prune=now")
 
@@ -121,7 +125,7 @@ def test_a_prune_is_seen_without_a_gc(make_team):
 @pytest.mark.parametrize("moment", ["work", "checks"])
 def test_a_turn_lands(make_team, tmp_path, moment, elsewhere):
     gate = Gate(tmp_path)
-    role = {"command": f"{WORK}; {gate.wait}" if moment == "work" else WORK, "sandbox": False}
+    role = {"command": f"{SETTLED}; {gate.wait}" if moment == "work" else SETTLED, "sandbox": False}
     files = {"scripts/checks/slow": f"#!/bin/sh\n{gate.wait}\n"} if moment == "checks" else {}
     team = make_team({"a": role}, files=files)
     id = team.add()
