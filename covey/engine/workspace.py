@@ -99,9 +99,16 @@ class Workspace:
         return self.store.read()
 
     @contextmanager
-    def look(self) -> Iterator[View]:
-        """The state for a person to see: the remote's latest, with what waits in this clone to be pushed."""
-        self.refresh()
+    def look(self, *, patient: bool = False) -> Iterator[View]:
+        """The state for a person to see: the remote's latest, with what waits in this clone to be pushed.
+
+        A caller that decides by it is `patient`, and waits for a slow remote.
+        """
+        if patient:
+            with suppress(Offline):
+                self.store.refresh()
+        else:
+            self.refresh()
         lines = pending.waiting(self.store)
         if not lines:
             with self.store.read() as snapshot:
