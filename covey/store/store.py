@@ -150,7 +150,7 @@ class Store:
             with self.writer.held(paced=False):
                 self.remote.fetch()
         if self.may_follow():
-            self.follow()
+            self.follow(self.patience.limits)
         return moved
 
     def glance(self, limits: Limits) -> None:
@@ -280,10 +280,10 @@ class Store:
     def may_follow(self) -> bool:
         return not self.is_hurried() or time.monotonic() - self._followed >= FOLLOW_SECONDS
 
-    def follow(self) -> str:
+    def follow(self, limits: Limits = GLANCE) -> str:
         """Fast-forward the author's branch to the remote's. Returns why it cannot, and what to run.
 
-        It does not wait long for another writer, since that one will do it.
+        It does not wait long for another writer, since that one will do it. `limits` are for what it must fetch.
         """
         if self._follower is None:
             return ""
@@ -293,6 +293,7 @@ class Store:
                     stack.enter_context(self.writer.held(paced=False))
             except Stalled:
                 return ""
+            stack.enter_context(self.patience.limited(limits))
             self._followed = time.monotonic()
             return self._mend_with(self._follower) or self._follower.follow(None)
 

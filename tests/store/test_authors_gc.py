@@ -13,8 +13,7 @@ from covey.protocol.task import Task
 from covey.store import anchors, running
 from covey.store.git import Pipe
 from tests.support.store import WORK, Gate, put, set_online, titles
-from tests.support.team import git, until
-
+from tests.support.team import until
 
 SETTLED = f"{WORK}; touch -t 200001010000 out/done.md"
 """git hashes a file again only if it looks new."""
@@ -138,27 +137,6 @@ def test_a_turn_lands(make_team, tmp_path, moment, elsewhere):
         gate.open()
         until(lambda: not dispatcher.crew.active)
     assert [turn.state for turn in team.turns()] == ["done"] and team.git("show", "main:out/done.md") == id
-    assert_whole(team)
-
-
-@pytest.mark.parametrize("stopped", [False, pytest.param(True, marks=pytest.mark.heavy)])
-def test_a_result_that_waits_offline_lands(make_team, tmp_path, stopped):
-    gate = Gate(tmp_path)
-    team = make_team({"a": f"{gate.wait}; {WORK}"}, remote=True)
-    id = team.add()
-    with team.dispatcher() as dispatcher:
-        dispatcher.tick()
-        until(gate.arrivals)
-        set_online(team, False)
-        gate.open()
-        until(lambda: "the result waits" in " ".join(team.said))
-        if stopped:
-            dispatcher.close()
-        gc(team)
-        set_online(team, True)
-        until(lambda: not dispatcher.crew.active)
-    team.dispatch()
-    assert git(team.remote, "show", "main:out/done.md") == id and len(gate.arrivals()) == 1
     assert_whole(team)
 
 

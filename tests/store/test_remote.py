@@ -107,7 +107,7 @@ def test_a_dispatcher_sends_what_was_filed_in_an_outage_that_it_never_saw(team):
 
 
 @pytest.mark.parametrize("stopped", [False, True])
-def test_a_result_waits_out_a_network_loss(make_team, tmp_path, stopped):
+def test_a_result_waits_out_a_network_loss_and_a_gc(make_team, tmp_path, stopped):
     gate = Gate(tmp_path)
     team = make_team({"a": f"{gate.wait}; {WORK}"}, remote=True)
     id = team.add()
@@ -119,6 +119,7 @@ def test_a_result_waits_out_a_network_loss(make_team, tmp_path, stopped):
         until(lambda: "the result waits" in " ".join(team.said))
         if stopped:
             dispatcher.close()
+        team.git("gc", "-q", "--prune=now")
         set_online(team, True)
         until(lambda: not dispatcher.crew.active)
     team.dispatch()

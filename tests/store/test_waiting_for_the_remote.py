@@ -88,8 +88,19 @@ def test_with_a_dead_remote_commands_end_and_the_order_is_kept(team, link):
     said = team.covey("task", "add", "Meanwhile").stderr
     assert "Waiting for the remote: covey is pushing to origin." in said and "It is kept here" in said
     link.recover()
-    team.ws.catch_up()
+    team.ws.catch_up(patient=True)
     assert on_remote(team).count("Meanwhile") == 1
+
+
+@pytest.mark.heavy
+def test_a_read_does_not_wait_to_learn_whether_a_saved_edit_got_through(team, link):
+    team.append("SKRZYNKA.md", "- @a Typed\n")
+    link.hangs = ""
+    team.ws.catch_up()
+    assert "state last seen" in team.start("status").communicate(timeout=30)[0]
+    link.recover()
+    team.ws.catch_up(patient=True)
+    assert titles(team) == ["Before", "Typed"]
 
 
 @pytest.mark.heavy
