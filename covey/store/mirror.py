@@ -72,7 +72,7 @@ class Mirror:
         return self._index if (head := self._head()) and head[1] == stamp else None
 
     def bring_to(self, tip: str, stamp: str) -> Index:
-        """Called with the clone's writer lock held."""
+        """Called with the index's lock held."""
         try:
             return self._update(tip, stamp)
         except sqlite3.DatabaseError as error:
