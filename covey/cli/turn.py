@@ -86,7 +86,7 @@ def note(
         return terminal.show(perform("note", as_role, text=text))
     from covey.operations import tasks
 
-    options.refuse_in_run("note --task")
+    options.require_author("note --task")
     return terminal.tell(f"Noted on task {tasks.note(terminal.workspace(), task, text).id}.")
 
 

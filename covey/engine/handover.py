@@ -7,14 +7,9 @@ from functools import partial
 from msgspec.structs import replace
 
 from covey.checks.guard import Guard
-from covey.checks.suite import Report, with_findings
-from covey.engine import judging, signalling
-from covey.engine.inspection import Inspector
-from covey.engine.judging import Judge, Work
-from covey.engine.judging import inspector_for as inspector_for
-from covey.engine.pushed import Handed as Handed
-from covey.engine.pushed import committed as committed
-from covey.engine.pushed import sort_out as sort_out
+from covey.engine import signalling
+from covey.engine.judging import Judge, Work, inspector_for
+from covey.engine.pushed import Handed, committed
 from covey.engine.workspace import Workspace
 from covey.errors import Obstructed, Refused
 from covey.protocol import backlog, closing, keyboard, returning, shelf, strays
@@ -28,12 +23,6 @@ from covey.protocol.turn import Result, Turn
 from covey.store import history
 
 Publish = Callable[[Callable[[Draft], Turn | None]], Turn | None]
-
-
-def inspect(workspace: Workspace, inspector: Inspector, handed: Handed, base: str) -> Report:
-    """For the git hook. The commit is the user's own, so a formatter's rewrite cannot land and is a finding."""
-    report = inspector.apart(handed.edits, base, rewrite=False)
-    return with_findings(report, judging.screen(workspace, inspector.guard, handed.bookkeeping), inspector.guard)
 
 
 def verdict(guard: Guard, summaries: Sequence[str], task: Task, holder: str) -> Ending:

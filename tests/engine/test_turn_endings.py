@@ -10,6 +10,7 @@ import pytest
 from covey.engine import landing
 from covey.engine.stopwatch import Stopwatch
 from covey.engine.workbench import Workbench
+from covey.errors import Refused
 from covey.operations import saving, steering
 from covey.protocol.task import Task
 from tests.support.attached import KRYTYK, NO_TODO, ja, verb
@@ -46,6 +47,20 @@ def test_a_models_question_arrives_after_its_last_repair_and_the_next_run_has_th
         team.dispatch()
     assert "out/a.md:TODO" in server.requests[-3].text and "in your work tree already" in server.requests[-3].text
     assert (team.task(id).state, team.read("out/a.md")) == ("done", "Fine\n")
+
+
+def test_a_change_to_the_check_needs_approval_after_a_continuation_too(make_team):
+    weaken = call("write_file", path="Makefile", content="test:\n\t-true\n")
+    with ModelServer(weaken, call("done", summary="Finished")) as server:
+        model = {"runtime": "openai", "model": "gpt-6.2-sol", "base_url": server.url, "sandbox": False}
+        model |= {"max_turns": 1, "writes": ["Makefile"]}
+        team = make_team({"a": model}, config="checks: ['make test #']", files={"Makefile": "test:\n\ttrue\n"})
+        team.add()
+        team.dispatch()
+    assert ([turn.state for turn in team.turns()], team.read("Makefile")) == (
+        ["continued", "proposed"],
+        "test:\n\ttrue\n",
+    )
 
 
 def test_a_run_on_another_machine_is_told_that_the_kept_work_is_not_there(make_team, tmp_path):
@@ -119,6 +134,15 @@ def test_check_uses_a_script_that_the_author_has_committed_and_not_pushed(make_t
     team.commit("Stricter")
     team.write("out/a.md", "Fine\n")
     assert [finding.text for finding in saving.check(team.ws).findings] == ["no"]
+
+
+def test_save_uses_the_settings_that_the_author_has_saved(make_team, monkeypatch):
+    monkeypatch.setenv("SHOP_LOGIN", "invented-4711-value")
+    team = make_team({"a": "true"})
+    team.append("covey.yaml", "secrets: [SHOP_LOGIN]\n")
+    team.write("notes.md", "invented-4711-value\n")
+    with pytest.raises(Refused, match=r"notes\.md"):
+        saving.save(team.ws, [str(team.root / "notes.md")])
 
 
 def test_check_in_a_turn_says_what_done_would_say(make_team):
