@@ -9,14 +9,25 @@ from covey.checks.languages import PRONOUNS, TITLES, Qualifier, qualifier, speec
 _TOKEN = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*|[,:;–—()]")
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|dr|ks))(?<!\bMrs)(?<!\b[Pp]rof)[.!?…;]|\n[ \t>]*\n")
 _NAME = r"[^\W\d_a-ząćęłńóśźżäöü][\w-]*(?: [^\W\d_a-ząćęłńóśźżäöü][\w-]*){0,2}"
+_TITLE = rf"(?:(?i:{'|'.join(sorted(TITLES))})\.? )?"
 _SOURCE = re.compile(
     r"\b(?i:według|wedle|zdaniem|słow(?:a|ami|ach)|słów|relacj[aięą]|wspomnieni(?:e|a|ach|u)|opowieści|wypowied(?:ź|zi)"
     r"|according to|words of|to quote|laut|worten? von)"
-    rf" (?:(?i:{'|'.join(sorted(TITLES))})\.? )?({_NAME})(?![\w'’])"
+    rf" {_TITLE}({_NAME})(?![\w'’])"
     rf"|({_NAME})(?:['’]s?)? (?:own |eigenen )?(?:words|Worten?|zufolge)\b"
 )
+_HEARD = r"(?:u?słysz\w+|heard|hört?e|erfuhr)(?: ich| wir)?"
+_LINK = r"(?: (?:był[ao]?|jest|brzmi\w*|was|is|war|ist|lautete?)(?: \w+){0,2})?"
+_HEARD_FROM = re.compile(
+    rf"\b(?:(?i:{_HEARD} (?:od|from|von)|told by) {_TITLE}({_NAME})|(?i:od|von) {_TITLE}({_NAME}) {_HEARD}"
+    rf"|(?i:odpowiedź) {_TITLE}({_NAME}){_LINK}|({_NAME})(?:['’]s?)? (?:answer|reply|Antwort){_LINK})[\s:,]*\Z"
+)
+"""A speaker who is not the subject, with nothing more said: "Od Marty usłyszałem:", "Marta's answer was short:"."""
+_THEN = re.compile(r"(?:,? (?:a potem|i potem|po czym|a w końcu|and then)|, then) \Z")
+_FIRST_PERSON = ("łem", "łam")
 _PUNCTUATION = frozenset(",:;–—()")
-_PREPOSITIONS = word_set("of to with for about from by at von zu mit für über an bei do od o z u dla przez panią")
+_POLISH_PREPOSITIONS = word_set("do od o z u dla przez")
+_PREPOSITIONS = _POLISH_PREPOSITIONS | word_set("of to with for about from by at von zu mit für über an bei panią")
 _BETWEEN = word_set("was is been being wurde wird została został że that dass who which który która me him her them")
 """Between a name and a verb, these show that the name is not who speaks."""
 _AND = word_set("and i und")
@@ -25,7 +36,7 @@ _ADDRESSING = re.compile(r"told|tells?|ask(?:s|ed)?|answer(?:s|ed)?|fragte?|reme
 """In English and German, a name after these may be their object."""
 _RECEIVING = re.compile(r"hear|listen|read|learn|słysz|słuch|czyta|dowie|hört|\bl(?:as|iest)\b|erfuhr|erfährt")
 _BARE_TAG = re.compile(
-    rf"[ ,–—]*(?:(?P<first>{_NAME}) [a-z]+ed|(?P<verb>[^\W\dA-Z]+)(?: si(?:ę|ch))? (?P<second>{_NAME})"
+    rf"[ ,–—]*(?:{_TITLE}(?P<first>{_NAME}) [a-z]+ed|(?P<verb>[^\W\dA-Z]+)(?: si(?:ę|ch))? (?P<second>{_NAME})"
     r"|(?:[Ss]?[Hh]e|I) [a-z]+ed|[a-zäöüß]+te (?:er|sie|ich)|\w+ła?(?: się)?)[ ,–—]*"
 )
 """A tag known by its shape, whatever the verb: "Marta laughed", "– śmieje się Marta", "lächelte sie"."""
@@ -78,6 +89,9 @@ def _introduced(before: str) -> Attribution | None:
     tokens = _TOKEN.findall(sentence)
     lower = [token.lower() for token in tokens]
     verbs = speech_verbs(lower)
+    heard = _heard_from(sentence)
+    if heard:
+        return heard
     sources = list(_SOURCE.finditer(sentence))
     if sources:
         rest = [token.lower() for token in _TOKEN.findall(sentence[sources[-1].end() :])]
@@ -106,6 +120,9 @@ def _tagged(quotation: str, after: str) -> Attribution | None:
     source = _SOURCE.match(sentence.lstrip(" ,–—(").removeprefix("in ").removeprefix("to "))
     if source:
         return _source(source)
+    heard = _heard_from(sentence) if len(tokens) <= 5 and set_off else None
+    if heard:
+        return heard
     lower = [token.lower() for token in tokens]
     if lower[0] == "so" and _run(tokens, 1):
         return Attribution(_run(tokens, 1))
@@ -143,7 +160,15 @@ def _before_colon(sentence: str, tokens: Sequence[str]) -> Attribution | None:
 
 
 def _source(found: re.Match[str]) -> Attribution:
-    return Attribution(tuple((found[1] or found[2]).lower().split()), inflected=True)
+    name = next(group for group in found.groups() if group)
+    return Attribution(tuple(name.lower().split()), inflected=True)
+
+
+def _heard_from(sentence: str) -> Attribution | None:
+    found = _HEARD_FROM.search(sentence)
+    if not found or any(qualifier(word) is Qualifier.NEGATION for word in _TOKEN.findall(sentence.lower())):
+        return None
+    return _source(found)
 
 
 def _run(tokens: Sequence[str], start: int) -> tuple[str, ...]:
@@ -173,7 +198,17 @@ def _subject(tokens: Sequence[str], verb: int) -> Attribution | None:
     has_subject = verb > 0 and (lower[verb - 1] in PRONOUNS or _ADDRESSING.fullmatch(lower[verb]))
     if second and not has_subject:
         return Attribution(first, other_name=second)
-    return Attribution(first) if first else None
+    apposition = _apposition(tokens, verb)
+    return Attribution(first, other_name=apposition) if first or apposition else None
+
+
+def _apposition(tokens: Sequence[str], verb: int) -> tuple[str, ...]:
+    """A name between commas just before the verb: "His sister, Marta, said"."""
+    commas = [n for n in range(verb) if tokens[n] == ","]
+    if len(commas) < 2 or commas[-1] != verb - 1:
+        return ()
+    between = tokens[commas[-2] + 1 : verb - 1]
+    return _run(between, 0) if all(token[0].isupper() for token in between) else ()
 
 
 def _is_adverb(token: str) -> bool:
@@ -186,6 +221,11 @@ def _is_adverb(token: str) -> bool:
 def _name_before(tokens: Sequence[str], verb: int) -> tuple[str, ...]:
     lower = [token.lower() for token in tokens]
     end = verb
+    is_narrator = lower[verb].endswith(_FIRST_PERSON)
+    then = _THEN.search(" ".join(lower[:verb]).replace(" ,", ",") + " ")
+    if then and not is_narrator and not _run(tokens, verb + 1):  # "Marta sat down, then said"
+        one_clause = (_PUNCTUATION | _AND | _BETWEEN - {"was"}).isdisjoint(_TOKEN.findall(then.string[: then.start()]))
+        return _run(tokens, 0) if one_clause else ()
     if verb and tokens[verb - 1] in _AND:  # "Marta sat down and said"
         one_clause = _PUNCTUATION.isdisjoint(lower[: verb - 2]) and {"że", "that", "when"}.isdisjoint(lower[:verb])
         return _run(tokens, 0) if one_clause else ()
@@ -197,6 +237,9 @@ def _name_before(tokens: Sequence[str], verb: int) -> tuple[str, ...]:
     start = end
     while start and tokens[start - 1][0].isupper():
         start -= 1
+    governed = next((n for n in (start - 1, start) if n >= 0 and lower[n] in _POLISH_PREPOSITIONS), None)
+    if governed is not None and end - governed > 2 and not is_narrator:  # "W rozmowie z Janem Marta wyznała"
+        return _run(tokens[:end], governed + 1)
     if start == end or _PREPOSITIONS.intersection(lower[max(0, start - 1) : start + 1]):
         return ()
     return _run(tokens[:end], start)

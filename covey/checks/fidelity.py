@@ -29,6 +29,8 @@ class Sources:
 
     def fault(self, quotation: Quotation) -> str:
         """What is wrong with the quotation, or nothing."""
+        if quotation.is_short and not self.names_speaker(quotation):
+            return ""
         faults = [
             self._fault(said, quotation) for said in dict.fromkeys((uninterrupted(quotation.text), quotation.text))
         ]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from covey.checks.changes import Hit, as_text, introduced, locate
 from covey.checks.forbidden import WORD, spelling
+from covey.checks.languages import word_set
 from covey.checks.polish import stems
 from covey.checks.script import Job, main, readable, workspace_config
 from covey.protocol.layout import CONFIG
@@ -22,12 +23,20 @@ _LONG_OPENING = 9
 _NAME_FOLLOWS = re.compile(r"\*\*| [A-ZĆŁŚŹŻ]| *[:(|—–]")
 _SENTENCE_START = re.compile(r"(?:\A|[.!?…:|—–„“\"«]|\n[ \t]*(?:\n|[-+*#>]+|\d+[.)]))[\s*_(\[”»]*\Z")
 _TITLE = re.compile(r"\b(?:ul|al|pl|dr|prof|ks|św|gen|im|mr|mrs|ms|st)\.\s\Z", re.IGNORECASE)
-_TRANSLATED = (
-    *("africa", "afrika", "america", "american", "amerika", "argentine", "california", "kalifornien", "canada"),
-    *("caucasus", "kaukasus", "colombia", "congo", "corsica", "jamaica", "kazakhstan", "kasachstan", "korea"),
-    *("lithuania", "mexico", "siberia", "sibirien", "syria", "tokyo", "ukraine", "vatican", "vatikan", "vietnam"),
+_TRANSLATED = word_set(
+    """afghanistan africa afrika algeria america american amerika andorra argentine athen bahrain bolivia bosnia
+    botsuana brazil bulgaria caledonia california canada caucasus cayman colombia congo corsica dominica dominican
+    egypt eritrea ethiopia finnland geneva greece greenland grönland guatemala guiana guyana herzegowina holland
+    jamaica jamaika jugoslawien kalifornien kasachstan kaukasus kazakhstan kenya korea kosovo libya lithuania
+    macao macau madagascar marokko mauritania mayotte mexico monaco mosambik nicaragua niederlande palestine
+    paraguay réunion salvador siberia sibirien singapore slovenia solomon syria taiwan tansania thailand tokyo
+    trinidad ukraine usbekistan vatican vatikan venezuela vietnam wales wolgograd yemen yugoslavia zürich
+
+    academy admiral cardinal commissar committee congress consul director doctor general institute kommissar
+    kommission komitee kongress major marshal museum police professor sergeant territorium territory theater
+    theatre"""
 )
-"""English and German names of places that are a near miss of the Polish ones."""
+"""English and German places, then titles and institutions, that are a near miss of the Polish ones."""
 _SOUNDS = (
     ("rz", "z"),
     ("ch", "h"),

@@ -35,6 +35,9 @@ _MAX_INSERTED_WORDS = 5
 _NARRATOR = re.compile(rf"\s[–—]\s((?:\w+ ){{0,2}}(?:{SPEECH_VERB.pattern})\b[^–—]{{0,80}})\s[–—]\s")
 """„Nie mieliśmy nic – mówi Marta – tylko mąkę”."""
 _EDITED = re.compile(r"\[[^\[\]]+\]|\((?:…|\.\.\.)\)")
+_SPEECH_MAY_START = re.compile(r"(?:\A|[:,.!?\n])\s*\Z")
+_SHORTER_IF_ATTRIBUTED = 2
+"""Direct speech with a name beside it needs this many words fewer to be no scare quote."""
 _CONTEXT = 200
 """How many characters of the narrator's are read on each side."""
 
@@ -58,6 +61,8 @@ class Quotation(NamedTuple):
     after: str
     """The narrator's words on each side."""
     speaker: Attribution | None
+    is_short: bool = False
+    """It counts only if its speaker is a known person."""
 
 
 def pieces(quotation: str) -> list[Piece]:
@@ -90,7 +95,7 @@ def key(quotation: str) -> str:
 
 
 def quotations(text: str, marks: Collection[Mark], min_words: int) -> Iterator[Quotation]:
-    """Each quotation that is long enough, or that brackets show to be no scare quote."""
+    """Each quotation that is long enough, or that brackets or a speaker show to be no scare quote."""
     prose = _NOT_PROSE.sub(lambda found: re.sub(".", " ", found[0]), text)
     spans = [(start, end) for start, end, kind in _marked(prose) if kind in marks]
     if Mark.SINGLE in marks:
@@ -113,6 +118,12 @@ def quotations(text: str, marks: Collection[Mark], min_words: int) -> Iterator[Q
         length = sum(len(piece.words) for piece in pieces(said))
         if length >= min_words or (length and any(map(_EDITED.search, texts))):
             yield Quotation(start, end, said, before, after, speaker)
+        elif speaker and length >= max(1, min_words - _SHORTER_IF_ATTRIBUTED) and _is_direct_speech(before, said):
+            yield Quotation(start, end, said, before, after, speaker, is_short=True)
+
+
+def _is_direct_speech(before: str, said: str) -> bool:
+    return said[0].isupper() and bool(_SPEECH_MAY_START.search(before))
 
 
 def _speaker(before: str, said: str, after: str) -> Attribution | None:

@@ -33,7 +33,7 @@ def check(job: Job) -> Iterator[str]:
 
     def in_context(text: str) -> Iterator[Hit]:
         """The narrator's words are part of the key: a change to them can make an old quotation false."""
-        for start, end, said, before, after, speaker in quoted(text).values():
+        for start, end, said, before, after, speaker, _ in quoted(text).values():
             yield Hit(start, end, repr((said, before[-60:], after[:60], speaker)), said)
 
     changes = job.changes(settings.files)

@@ -41,6 +41,8 @@ _TWO_WORDS = {
     **dict.fromkeys(("o ile", "chyba że", "sei denn", "provided that", "long as"), Qualifier.CONDITION),
     **dict.fromkeys(("failed to", "far from", "anything but", "alles andere", "daleko od"), Qualifier.NEGATION),
     **dict.fromkeys(("all but", "nothing but", "o mało", "o włos"), Qualifier.LIMIT),
+    **dict.fromkeys(("very little", "too little", "so little", "sehr wenig", "zu wenig"), Qualifier.LIMIT),
+    "as though": Qualifier.DOUBT,
 }
 _TIME_CLAUSE = word_set("when while until since gdy kiedy")
 _EMPHATIC = word_set("nigdy przenigdy nigdzie ani bynajmniej żaden żadna żadne żadnego żadnej żadnych żadnym żadną")
@@ -135,6 +137,7 @@ class Grammar:
     def before(self, left_out: Sequence[str], kept: Sequence[str]) -> list[Dropped]:
         """The qualifiers that govern `kept` from before it."""
         *earlier, clause = _clauses(_last_sentence(left_out))
+        is_question = clause[:1] == ["czy"]  # elsewhere in a clause it means "or"
         while earlier and self._goes_on(earlier, [*clause, *kept]):
             if not self._subordinators.intersection([*clause, *kept][:1]) and [*clause, *kept][:1] != ["ever"]:
                 earlier.pop()
@@ -154,6 +157,8 @@ class Grammar:
             if n >= start or (dropped.kind is Qualifier.CONDITION and n == 0):
                 embeds = not self._subordinators.isdisjoint([*clause[n:], *kept[:1]])
                 found.append(dropped._replace(embeds=embeds))
+        if is_question and not opened:
+            found.append(Dropped("czy", Qualifier.DOUBT))
         if earlier and not opened:
             found += self._from_next_door(earlier[-1], opening=3)
         return _unless_still_negated(found, _clauses(_first_sentence(kept))[0])

@@ -14,6 +14,8 @@ from covey.protocol.text import fold
 
 _CAPITALISED = r"[^\W\d_a-ząćęłńóśźżäöü][^\W\d_]+(?:-[^\W\d_]+)?"
 _FULL_NAME = re.compile(rf"(?<![.!?] )(?<![\w-]){_CAPITALISED}(?: {_CAPITALISED}){{1,2}}")
+_OPENING_NAME = re.compile(rf"(?<=[.!?] ){_CAPITALISED}(?: {_CAPITALISED}){{1,2}}")
+"""At the start of a sentence, it is a full name only if its first word is known to be a name."""
 _INTERVIEWERS = word_set(
     """interviewer author q question host autor autorka pytanie prowadzący prowadząca redaktor frage interviewerin
     autorin"""
@@ -65,10 +67,14 @@ class Speakers:
         self._labels = labels
         self.meant = cache(self._meant)
         self._in_file = {path: {label for _, label in found} for path, found in labels.items()}
-        names = {_name(found) for text in canon for found in _FULL_NAME.findall(text)}
+        every_label = sorted({label for found in self._in_file.values() for label in found})
+        known = {_name(label)[:1] for label in every_label}
+        text = "\n".join(canon)
+        names = set(map(_name, _FULL_NAME.findall(text)))
+        names |= {name for name in map(_name, _OPENING_NAME.findall(text)) if name[:1] in known}
         self._full_names = sorted(name for name in names if len(name) > 1 and _NAMELESS.isdisjoint(name))
         self._people = [Person(name) for name in self._full_names]
-        for label in sorted({label for found in self._in_file.values() for label in found}):
+        for label in every_label:
             own = _name(label)
             if own and not own[-1].isdigit() and len("".join(own)) > 1:
                 longer = [name for name in self._full_names if _is_label_of(own, name)]

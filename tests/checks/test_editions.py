@@ -19,6 +19,13 @@ def test_a_misspelt_name_is_refused_in_the_paratext_and_in_every_edition(job, pa
     assert finding.startswith(f"{path}:1: `Wisniewska` looks like `Wiśniewska`")
 
 
+def test_a_translation_keeps_its_own_titles_and_countries(job):
+    canon = {"kanon/a.md": "Byli tam Generał Lis i Profesor Nowak. Ich Teatr widziały Egipt, Bułgaria i Brazylia."}
+    text = "Then General Lis and Professor Novak took the Theatre to Egypt, Bulgaria and Brazil."
+    finding, _ = names.check(job(canon, text, path="rozdzialy/en/01.md"))
+    assert "`Novak`" in finding
+
+
 def test_a_translation_keeps_its_own_possessives_and_names_of_places(job):
     text = "In Cracow, Marta's and the Wiśniewskis' talk was of America, Canada and Siberia. Das ist Martas Amerika."
     assert list(names.check(job(BOOK, text, path="rozdzialy/en/01.md"))) == []

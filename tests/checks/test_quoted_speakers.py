@@ -56,6 +56,21 @@ def findings(job):
         "„{}“, sagte Marta.",
         "„{}“, so Marta Wrona.",
         "Dann gab Marta zu: „{}“.",
+        "Od Marty usłyszałem: „{}”.",
+        "„{}” – usłyszałem od Marty.",
+        "Jan usłyszał od Marty: „{}”.",
+        "I heard from Marta: “{}.”",
+        "Jan was told by Marta: “{}.”",
+        "Von Marta hörte ich: „{}.“",
+        "Odpowiedź Marty była krótka: „{}”.",
+        "Marta’s answer was short: “{}.”",
+        "Martas Antwort: »{}.«",
+        "Marta długo milczała, a potem powiedziała: „{}”.",
+        "Marta looked out of the window, then said, “{}.”",
+        "Siostra Jana, Marta, mówi: „{}”.",
+        "Jan’s sister, Marta, said: “{}.”",
+        "W rozmowie z Janem Marta wyznała: „{}”.",
+        "“{},” Mrs. Marta Wrona laughed.",
     ],
 )
 def test_the_named_speaker_must_have_said_it(findings, frame):
@@ -84,6 +99,16 @@ def test_a_surname_a_name_from_the_canon_and_each_part_count(findings, text):
         f"Powiedziałem Marcie: „{INTERVIEWERS}”.",
         f"Rozmawiając z Martą powiedziałem: „{INTERVIEWERS}”.",
         f"Marta usłyszała: „{INTERVIEWERS}”.",
+        f"Od Marty wracałem, gdy usłyszałem: „{BROTHERS}”.",
+        f"Nie usłyszałem od Marty: „{BROTHERS}”.",
+        f"I never heard from Marta, only from her brother: “{BROTHERS}.”",
+        f"Marta’s answer led to my next remark: “{INTERVIEWERS}.”",
+        f"Marta milczała, a potem powiedziałem: „{INTERVIEWERS}”.",
+        f"Marta milczała, a potem brat powiedział: „{BROTHERS}”.",
+        f"Marta milczała, a potem powiedział Jan: „{BROTHERS}”.",
+        f"Marta wyszła, brat westchnął, a potem powiedział: „{BROTHERS}”.",
+        f"Marta left and her brother sat down, then said, “{BROTHERS}.”",
+        f"W rozmowie z Martą Wrona powiedziałem: „{INTERVIEWERS}”.",
         f"Marta czytała napis: „{BROTHERS}”.",
         f"Brat Marty powiedział: „{BROTHERS}”.",
         f"Marta pamięta, że brat powiedział: „{BROTHERS}”.",
@@ -110,6 +135,31 @@ def test_a_surname_a_name_from_the_canon_and_each_part_count(findings, text):
 )
 def test_listeners_reported_speech_and_nameless_transcripts_raise_no_alarm(findings, text):
     assert findings(text) == []
+
+
+@pytest.mark.parametrize("text", ["Marta przyznała: „Zabiłam go”.", "“I hated him,” said Marta."])
+def test_a_short_sentence_given_to_a_known_person_is_checked(findings, text):
+    assert "not in the transcripts" in findings(text)[0]
+    assert findings(text, settings="quotes: {min_words: 8}") == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Marta mówi: „Prom chodził”.",
+        "Marta nazywała go „starym niedźwiedziem”.",
+        "Marta wspomina „Pana Tadeusza”.",
+        "Tytuł: „Stary prom”",
+    ],
+)
+def test_short_titles_and_nicknames_are_still_no_quotations(findings, text):
+    assert findings(text) == []
+
+
+def test_a_full_name_may_open_a_sentence_of_the_canon(job):
+    sources = SOURCES | {"kanon/osoby.md": "Prom zatonął. Marta Lis to widziała."}
+    assert list(check(job(sources, f"Pani Lis mówi: „{HERS}”."))) == []
+    assert "said by Autor" in next(check(job(sources, f"Pani Lis mówi: „{INTERVIEWERS}”.")))
 
 
 def test_an_old_quotation_is_refused_when_it_is_given_to_another(findings):
