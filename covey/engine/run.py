@@ -110,6 +110,10 @@ class ManagedRun:
     def has_verdict(self) -> bool:
         return self._seat.notes.verdict is not None
 
+    def expect(self, usage: Usage | None) -> None:
+        with self._lock, self.waiting():
+            spending.record(self._seat.workspace.site, self._seat.turn.id, self.usage, under_way=usage)
+
     def spend(self, usage: Usage) -> None:
         """The caps are looked at between requests only: breaking one off would waste what it costs."""
         with self._lock, self.waiting():

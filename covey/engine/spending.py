@@ -3,14 +3,23 @@
 from contextlib import suppress
 
 import msgspec
+from msgspec.structs import asdict
 
 from covey.protocol.usage import Usage
 from covey.store.site import Site
 
 
-def record(site: Site, turn_id: str, usage: Usage) -> None:
+class _Record(Usage, frozen=True, kw_only=True):
+    """What the turn is charged if its runner dies now."""
+
+    ended: Usage | None = None
+    """While a request is under way: the part that is for the requests before it."""
+
+
+def record(site: Site, turn_id: str, usage: Usage, under_way: Usage | None = None) -> None:
+    entry = _Record(**asdict(usage + under_way), ended=usage) if under_way else usage
     with suppress(OSError):
-        site.keep(f"runs/{turn_id}-usage", msgspec.to_builtins(usage))
+        site.keep(f"runs/{turn_id}-usage", msgspec.to_builtins(entry))
 
 
 def running(site: Site) -> dict[str, Usage]:
@@ -18,5 +27,6 @@ def running(site: Site) -> dict[str, Usage]:
     found = {}
     for path in (site.state / "runs").glob("*-usage.json"):
         with suppress(msgspec.ValidationError):  # it was removed just now
-            found[path.stem.removesuffix("-usage")] = msgspec.convert(site.recall(f"runs/{path.stem}"), Usage)
+            entry = msgspec.convert(site.recall(f"runs/{path.stem}"), _Record)
+            found[path.stem.removesuffix("-usage")] = entry.ended or entry
     return found

@@ -71,6 +71,9 @@ class Run(Protocol):
     def has_verdict(self) -> bool:
         """Whether the role has ended its turn, so that no further request is needed."""
 
+    def expect(self, usage: Usage | None) -> None:
+        """What the next request may use, or that none follows. It is charged only if covey dies before `spend`."""
+
     def spend(self, usage: Usage) -> None:
         """Add what one request used, as soon as it is known."""
 

@@ -9,6 +9,7 @@ from covey.protocol.settings.role import Engine, Runtime
 from covey.protocol.usage import Usage
 
 CHARACTERS_PER_TOKEN = 3
+_LONG_REPLY = 32_000
 _VENDORS = {
     Runtime.ANTHROPIC: "anthropic",
     Runtime.CLAUDE_CODE: "anthropic",
@@ -67,3 +68,8 @@ def assumption(engine: Engine) -> str:
 def from_length(read: int, written: int) -> Usage:
     """For a request whose tokens nobody counted: an estimate from the characters that the model read and wrote."""
     return Usage(input=read // CHARACTERS_PER_TOKEN, output=written // CHARACTERS_PER_TOKEN, estimated=True)
+
+
+def at_most(read: int, max_tokens: int | None) -> Usage:
+    """For a request that is about to leave with `read` characters: nothing is cached, and the reply is the longest."""
+    return replace(from_length(read, 0), requests=1, output=max_tokens or _LONG_REPLY)

@@ -63,6 +63,9 @@ class MemoryRun:
     def has_verdict(self):
         return any(verb in ("done", "fail") for verb, _ in self.calls)
 
+    def expect(self, usage):
+        self.expected = usage
+
     def spend(self, usage):
         self.spent += usage
 

@@ -11,7 +11,7 @@ from covey.runtimes.api.conversation import Answer, Meter, Request, Stop, Wire
 from covey.runtimes.api.endpoint import Endpoint
 from covey.runtimes.api.faults import Failure, Kind, explain
 from covey.runtimes.api.waiting import Halted, Waiter
-from covey.runtimes.prices import charged, from_length
+from covey.runtimes.prices import at_most, charged, from_length
 
 RETRY_SECONDS = (0.5, 2.0, 6.0)
 
@@ -43,9 +43,10 @@ class Model:
         waiter: Waiter,
         spend: Callable[[Usage], None],
         notice: Callable[[str], None] = lambda text: None,
+        expect: Callable[[Usage], None] = lambda usage: None,
     ) -> None:
         self._endpoint, self._waiter, self._spend, self._notice = endpoint, waiter, spend, notice
-        self._wire = _wire(endpoint)
+        self._expect, self._wire = expect, _wire(endpoint)
 
     def answer(self, request: Request, patience: float) -> Answer:
         """Waits at most `patience` seconds in all between attempts. Raises `Failure` or `Halted`."""
@@ -69,6 +70,7 @@ class Model:
 
     def _attempt(self, request: Request) -> Answer:
         self._waiter.check()
+        self._expect(self._charged(at_most(len(repr(request)), request.max_tokens)))
         meter = Meter()
         try:
             answer = self._waiter.wait(self._guarded(request, meter))
@@ -91,9 +93,12 @@ class Model:
     def _account(self, request: Request, meter: Meter) -> None:
         usage = replace(_tokens(request, meter), requests=1)
         if meter.cost is None:
-            self._spend(charged(usage, self._endpoint.engine, self._endpoint.url))
+            self._spend(self._charged(usage))
         else:
             self._spend(replace(usage, usd=meter.cost, estimated=False))
+
+    def _charged(self, usage: Usage) -> Usage:
+        return charged(usage, self._endpoint.engine, self._endpoint.url)
 
     def close(self) -> None:
         self._waiter.finish(self._wire.close())

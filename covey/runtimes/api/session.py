@@ -45,7 +45,8 @@ class ApiSession:
         self._waiter = self._resources.enter_context(closing(Waiter(run.halted)))
         self._toolbox = Toolbox(run, self._waiter)
         self._grants = self._resources.enter_context(closing(Grants(run, self._waiter, self._toolbox)))
-        self._model = self._resources.enter_context(closing(Model(endpoint, self._waiter, run.spend, self._notice)))
+        model = Model(endpoint, self._waiter, run.spend, self._notice, run.expect)
+        self._model = self._resources.enter_context(closing(model))
 
     def send(self, prompt: str) -> Outcome:
         limit = self._run.role.max_turns

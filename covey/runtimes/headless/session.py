@@ -24,7 +24,7 @@ from covey.runtimes import channel
 from covey.runtimes.contract import End, Outcome, Reply, Run
 from covey.runtimes.headless.progress import Progress
 from covey.runtimes.headless.wiring import MARK, VERBS_SERVER, Wiring, session_folder
-from covey.runtimes.prices import charged, from_length
+from covey.runtimes.prices import at_most, charged, from_length
 
 Json = Mapping[str, Any]
 
@@ -138,10 +138,17 @@ class Headless(ABC):
         if not usage.tokens:
             usage = replace(from_length(self._read, self._written), requests=usage.requests)
         self._read, self._written = self._read + self._written, 0
+        self.run.spend(self._charged(usage, model))
+        self._expect_request(model)
+
+    def _expect_request(self, model: str) -> None:
+        """The program does not say when a request leaves, so one counts as under way for as long as it runs."""
+        self.run.expect(self._charged(at_most(self._read, self.run.role.max_tokens), model))
+
+    def _charged(self, usage: Usage, model: str) -> Usage:
         if self.billed or self.run.role.price:
-            self.run.spend(charged(usage, replace(self.run.role, model=model)))
-        else:
-            self.run.spend(replace(usage, unpriced=True, estimated=False))
+            return charged(usage, replace(self.run.role, model=model))
+        return replace(usage, unpriced=True, estimated=False)
 
     def on_tool_result(self, content: str | Sequence[Json]) -> None:
         text = text_of(content)
@@ -187,6 +194,7 @@ class Headless(ABC):
         self._hooked = self._kill = False
         self._unread.clear()
         self._read += len(prompt)
+        self._expect_request(run.role.model)
         litter = [path for name in self.litter if not (path := run.tree / name).exists()]
         try:
             finished = process.run(
@@ -205,6 +213,7 @@ class Headless(ABC):
                 stragglers.end_with_variable(MARK, self.wiring.mark)
             with self.state:
                 self.reported()
+                run.expect(None)
                 self._kill = False
                 self.state.notify_all()
             self.tidy(litter)
