@@ -19,7 +19,7 @@ _KEYS = {Runtime.ANTHROPIC: "ANTHROPIC_API_KEY", Runtime.OPENAI: "OPENAI_API_KEY
 _MODELS = {Runtime.ANTHROPIC: "claude-sonnet-5-6", Runtime.OPENAI: "gpt-6.2-sol"}
 _CLAUDE = (Runtime.CLAUDE_CODE, Runtime.ANTHROPIC)
 _GPT = (Runtime.CODEX, Runtime.OPENAI)
-_SOLD_ONLY = re.compile(r"claude|gpt-\d|gemini|grok", re.IGNORECASE)
+_SOLD_ONLY = re.compile(r"claude|sonnet|opus|haiku|fable|mythos|gpt-\d|\bo\d\b|codex|gemini|grok", re.IGNORECASE)
 """Models that nobody can run at home. A local server that offers one is a gateway to a bill."""
 
 
@@ -32,11 +32,13 @@ def _is_local(url: str, model: str) -> bool:
         nearby = ip_address(host).is_private
     except ValueError:
         nearby = host in ("localhost", "host.docker.internal") or host.endswith((".localhost", ".local"))
-    return nearby and not _SOLD_ONLY.search(model)
+    return nearby and bool(model) and not _SOLD_ONLY.search(model)  # a coding program's default model is sold too
 
 
 def needs_zero_price(engine: Engine) -> bool:
     """Whether a role, a fallback or triage runs on a local server and does not say yet that this is free."""
+    if engine.api_key_env:  # a server that wants a key may well send a bill
+        return False
     return engine.runtime.is_model and engine.price is None and _is_local(engine.base_url, engine.model)
 
 
