@@ -34,7 +34,7 @@ def upgrade(
 
     Example: `covey upgrade --yes`
     """
-    options.refuse_in_run("upgrade")
+    options.require_author("upgrade")
     workspace = terminal.workspace()
     plan = upgrading.plan(workspace, relative(workspace, take or []), relative(workspace, keep or []))
     if not json:
@@ -44,12 +44,12 @@ def upgrade(
     changed = upgrading.commit(workspace, plan) if agreed else []
     if json:
         files = [{"path": f.path, "state": f.state, "diff": f.diff(), "problem": f.problem} for f in plan.files]
-        terminal.show_json({"files": files, "mends": plan.mends, "committed": agreed})
+        terminal.show_json({"files": files, "mends": plan.mends, "unmended": plan.unmended, "committed": agreed})
     elif agreed:
         terminal.show(f"Committed: {counted(len(changed), 'file')} upgraded.")
     elif plan.commits:
         terminal.show("Nothing was changed. Add --yes to commit this.")
-    elif not plan.files:
+    elif not (plan.files or plan.unmended):
         terminal.show("The roles and scripts are up to date.")
 
 
@@ -62,7 +62,7 @@ def _show(plan: Upgrade) -> None:
             terminal.show(line, _COLOURS.get(line[:1], ""))
         if file.state is FileState.CONFLICT:
             terminal.show(
-                f"{file.path} is left as it is, because you changed the same part. "
+                f"{file.path} is left as it is. {file.problem} "
                 f"`--take {file.path}` makes the changes above; `--keep {file.path}` turns them down.",
                 "yellow",
             )
@@ -70,4 +70,6 @@ def _show(plan: Upgrade) -> None:
     for path in plan.kept:
         terminal.show(f"{path} stays as it is.")
     for fault in plan.mends:
-        terminal.show(f"The fault that this is for: {fault}")
+        terminal.show(f"This mends: {fault}")
+    for fault in plan.unmended:
+        terminal.show(f"Not mended: {fault}", "yellow")

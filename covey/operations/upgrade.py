@@ -5,6 +5,7 @@ from difflib import unified_diff
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, BadInput
@@ -12,7 +13,7 @@ from covey.protocol.layout import AUTHOR
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, Draft, Entry, Snapshot
 from covey.protocol.text import decode, tidy
 from covey.store.objects import Objects
-from covey.teams import mends, originals
+from covey.teams import mends, originals, projects
 from covey.teams.merge import merge
 from covey.teams.originals import RECORD, Originals
 
@@ -21,7 +22,7 @@ class FileState(StrEnum):
     ADDED = "added"
     MERGED = "merged"
     CONFLICT = "conflict"
-    """The author changed the same part. The file stays as it is."""
+    """The author has to choose, for the reason in `problem`. The file stays as it is."""
     UNREADABLE = "unreadable"
 
 
@@ -48,6 +49,8 @@ class Upgrade(Struct, frozen=True):
     """Files whose shipped changes the author has turned down."""
     mends: list[str]
     """The faults that it would end."""
+    unmended: list[str]
+    """Those that it would leave, each with what to do by hand."""
     record: Originals
     """What the next upgrade merges from."""
 
@@ -69,20 +72,30 @@ def plan(workspace: Workspace, take: Collection[str] = (), keep: Collection[str]
             path: _file(snapshot, path, earlier.files.get(path), text, objects) for path, text in shipped.files.items()
         }
         files = {path: file for path, file in found.items() if file}
+        _hold_back_other_tests(files, earlier, shipped)
+        due = list(mends.due(snapshot))
+        _add_settings(snapshot, files, due)
         if unknown := {*take, *keep} - files.keys():
             choices = f"It would change: {', '.join(files)}." if files else "Everything is up to date."
             raise BadInput(f"The upgrade has nothing for {min(unknown)}.", choices)
-        record = earlier.files | shipped.files
-        for path, file in list(files.items()):
-            if path in keep:
-                del files[path]
-            elif path in take and file.state is FileState.CONFLICT:
-                files[path] = FileUpgrade(path, FileState.MERGED, file.before, file.after)
-            elif not file.is_written:  # it is offered again next time
-                record[path] = earlier.files.get(path, "")
-        _add_settings(snapshot, files)
-        mended = [mend.fault for mend in mends.due(snapshot) if mend.path in files]
-    return Upgrade(list(files.values()), sorted(keep), mended, Originals(earlier.team, record))
+    record, tests = earlier.files | shipped.files, shipped.tests or earlier.tests
+    for path, file in list(files.items()):
+        if path in keep:
+            del files[path]
+        elif path in take and file.state is FileState.CONFLICT:
+            files[path] = FileUpgrade(path, FileState.MERGED, file.before, file.after)
+        elif not file.is_written:  # it is offered again next time
+            record[path] = earlier.files.get(path, "")
+            if path == projects.SCRIPT:
+                tests = earlier.tests
+    written = {path for path, file in files.items() if file.is_written}
+    return Upgrade(
+        files=list(files.values()),
+        kept=sorted(keep),
+        mends=[mend.fault for mend in due if mend.path in written],
+        unmended=[f"{mend.fault} {mend.by_hand}" for mend in due if mend.path not in written],
+        record=Originals(earlier.team, record, tests),
+    )
 
 
 def _file(snapshot: Snapshot, path: str, original: str | None, shipped: str, objects: Objects) -> FileUpgrade | None:
@@ -98,17 +111,28 @@ def _file(snapshot: Snapshot, path: str, original: str | None, shipped: str, obj
         return FileUpgrade(path, FileState.UNREADABLE, problem=str(problem))
     if merged.text == own:
         return None
-    return FileUpgrade(path, FileState.MERGED if merged.clean else FileState.CONFLICT, own, merged.text)
+    if merged.clean:
+        return FileUpgrade(path, FileState.MERGED, own, merged.text)
+    return FileUpgrade(path, FileState.CONFLICT, own, merged.text, "You changed the same part.")
 
 
-def _add_settings(snapshot: Snapshot, files: dict[str, FileUpgrade]) -> None:
+def _hold_back_other_tests(files: dict[str, FileUpgrade], earlier: Originals, shipped: Originals) -> None:
+    """This clone may lack the virtual environment, or the project may have gained a second language."""
+    file = files.get(projects.SCRIPT)
+    if file and file.state is not FileState.UNREADABLE and earlier.tests not in ("", shipped.tests):
+        problem = f"It was written for {earlier.tests}, and in this clone covey would write it for {shipped.tests}."
+        files[file.path] = replace(file, state=FileState.CONFLICT, problem=problem)
+
+
+def _add_settings(snapshot: Snapshot, files: dict[str, FileUpgrade], due: list[mends.Mend]) -> None:
     """The settings that the author's roles need under today's defaults, shipped or not."""
-    for mend in mends.due(snapshot):
+    for mend in due:
         if mend.rewrite is None:
             continue
-        own, file = decode(snapshot.read(mend.path) or b"", mend.path), files.get(mend.path)
-        if file is None or file.is_written:
-            files[mend.path] = FileUpgrade(mend.path, FileState.MERGED, own, mend.rewrite(file.after if file else own))
+        own = decode(snapshot.read(mend.path) or b"", mend.path)
+        file = files.get(mend.path) or FileUpgrade(mend.path, FileState.MERGED, own, own)
+        if file.state is not FileState.UNREADABLE:
+            files[mend.path] = replace(file, after=mend.rewrite(file.after))
 
 
 def commit(workspace: Workspace, upgrade: Upgrade) -> list[str]:

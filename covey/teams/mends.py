@@ -1,5 +1,6 @@
 """Faults in a workspace's own files that `covey upgrade` mends. Cheap enough to ask at every start."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -8,13 +9,16 @@ from covey.protocol import frontmatter, yamltext
 from covey.protocol.layout import CONFIG, ROLES
 from covey.protocol.settings.role import role_name
 from covey.protocol.snapshot import Snapshot
-from covey.protocol.text import BOM
+from covey.protocol.text import BOM, newline
 from covey.teams import projects
 from covey.teams.casting import needs_zero_price
 from covey.teams.files import with_settings
 
 REMEDY = "`covey upgrade` mends that."
 _UNPRICED = "runs on a local server and has no `price:`, so it counts against the caps at the assumed price."
+
+_SET_PRICE = "Write `price: 0` there if the model is free, or else its real price."
+_SET_LINES = 'The lines that replace the faulty ones are in "Upgrading", in the manual.'
 
 _TESTS_CHECKOUT = "can test your checkout instead of the role's code."
 _FAULTY_PIECES = (
@@ -25,9 +29,15 @@ _FAULTY_PIECES = (
 """A shipped file, a piece that an earlier version of it had, and what goes wrong because of it."""
 
 
+_BLOCK_START = re.compile(r" *:(?:[ \t]*(?:#.*)?\r?\n)+(?P<indent> +)(?=\w)")
+"""From the end of a section's name, past any comments, to its first key."""
+
+
 class Mend(NamedTuple):
     path: str
     fault: str
+    by_hand: str
+    """What to do if the upgrade does not write the file."""
     rewrite: Callable[[str], str] | None = None
     """For a fault that merging the shipped version does not end."""
 
@@ -35,17 +45,18 @@ class Mend(NamedTuple):
 def due(snapshot: Snapshot) -> Iterator[Mend]:
     for path, piece, fault in _FAULTY_PIECES:
         if piece in (snapshot.read(path) or b""):
-            yield Mend(path, f"{path} {fault}")
+            yield Mend(path, f"{path} {fault}", _SET_LINES)
     team = snapshot.team
     paths = {role_name(path): path for path in snapshot.files(ROLES)}
     for role in team.roles:
         path = paths[role.name]
         if needs_zero_price(role):
-            yield Mend(path, f"{role.name} {_UNPRICED}", partial(with_settings, path=path, fields={"price": 0}))
+            make_free = partial(with_settings, path=path, fields={"price": 0})
+            yield Mend(path, f"{role.name} {_UNPRICED}", _SET_PRICE, make_free)
         if role.fallback and needs_zero_price(role.fallback):
-            yield Mend(path, f"The fallback of {role.name} {_UNPRICED}", partial(_free_fallback, path))
+            yield Mend(path, f"The fallback of {role.name} {_UNPRICED}", _SET_PRICE, partial(_free_fallback, path))
     if team.config.triage and needs_zero_price(team.config.triage.engine):
-        yield Mend(CONFIG, f"Triage {_UNPRICED}", _free_triage)
+        yield Mend(CONFIG, f"Triage {_UNPRICED}", _SET_PRICE, _free_triage)
 
 
 def _free_fallback(path: str, text: str) -> str:
@@ -59,5 +70,11 @@ def _free_triage(text: str) -> str:
 
 
 def _with_zero_price(text: str, path: str, section: str) -> str:
-    settings = {yamltext.key_name(key): value for key, value in yamltext.parse(text, path).data.items()}
-    return yamltext.update(text, path, {section: settings[section] | {"price": 0}})
+    """A section that is written over several lines gains one, so that its comments stay."""
+    parsed = yamltext.parse(text, path)
+    key = next(key for key in parsed.data if yamltext.key_name(key) == section)
+    _, key_end, _ = parsed.spans[key]
+    block = _BLOCK_START.match(text, key_end)
+    if block is None or "price" in map(yamltext.key_name, parsed.data[key]):
+        return yamltext.update(text, path, {section: parsed.data[key] | {"price": 0}})
+    return f"{text[: block.end()]}price: 0{newline(text)}{block['indent']}{text[block.end() :]}"

@@ -1,5 +1,6 @@
 """The shipped files that a workspace's own copies started from, and those that covey ships now."""
 
+import re
 from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
@@ -24,6 +25,8 @@ class Originals(msgspec.Struct, frozen=True):
 
     team: Template
     files: Files
+    tests: str = ""
+    """What the test check was fitted to, such as `pytest in .venv`."""
 
     def text(self) -> str:
         return msgspec.json.format(msgspec.json.encode(self, order="sorted")).decode() + "\n"
@@ -39,10 +42,18 @@ class _Release(msgspec.Struct, frozen=True):
 def current(team: Template, root: Path) -> Originals:
     """What `init` would write in `root` today, without the files that become the author's own text."""
     files = templates.common() | templates.of_team(team)
+    tests = None
     if team is Template.SOFTWARE:
-        files = projects.with_tests(files, projects.detect(root))
+        tests = projects.detect(root)
+        files = projects.with_tests(files, tests)
     authors = [path for path in files if path in (STATE, INBOX, TAKEN) or inside(path, "kanon")]
-    return Originals(team, {path: text for path, text in files.items() if path not in authors})
+    return Originals(team, {path: text for path, text in files.items() if path not in authors}, _name(tests))
+
+
+def _name(tests: projects.Tests | None) -> str:
+    if tests is None:
+        return ""
+    return " in ".join([tests.name, *(place for place in tests.reads if place in (".venv", "venv"))])
 
 
 def of_workspace(snapshot: Snapshot) -> Originals:
@@ -61,9 +72,12 @@ def _first_release() -> _Release:
     return msgspec.yaml.decode((Path(__file__).parent / "released-0.1.0.yaml").read_bytes(), type=_Release)
 
 
+def _own(snapshot: Snapshot, path: str) -> str:
+    return tidy((snapshot.read(path) or b"").decode(errors="replace"))
+
+
 def _likeness(snapshot: Snapshot, path: str, shipped: str) -> float:
-    own = tidy((snapshot.read(path) or b"").decode(errors="replace"))
-    return SequenceMatcher(None, own.splitlines(), shipped.splitlines()).ratio()
+    return SequenceMatcher(None, _own(snapshot, path).splitlines(), shipped.splitlines()).ratio()
 
 
 def _of_first_release(snapshot: Snapshot) -> Originals:
@@ -75,9 +89,17 @@ def _of_first_release(snapshot: Snapshot) -> Originals:
 
     team = max([Template.BLANK, *release.teams], key=copies)
     files = release.common | release.teams[team]
-    if projects.SCRIPT in files:
-        start = files.pop(projects.SCRIPT)
-        if snapshot.read(projects.SCRIPT) is not None:
-            scripts = [start + ending for ending in release.test_endings]
-            files[projects.SCRIPT] = max(scripts, key=lambda script: _likeness(snapshot, projects.SCRIPT, script))
-    return Originals(team, files)
+    start, own = files.pop(projects.SCRIPT, None), _own(snapshot, projects.SCRIPT)
+    if start is None or not own:
+        return Originals(team, files)
+    own_ending = own.removeprefix(start)
+    endings = release.test_endings
+    # By characters, because the line that tells two endings apart is the one that authors edit.
+    nearest = max(endings, key=lambda ending: SequenceMatcher(None, own_ending, ending, autojunk=False).ratio())
+    return Originals(team, files | {projects.SCRIPT: start + nearest}, _first_name(nearest))
+
+
+def _first_name(ending: str) -> str:
+    """What `_name` gives for the project that an ending of the first release was written for."""
+    runner = re.findall(r"pytest|unittest|(?:npm|cargo|go|make) (?:test|check)", ending)
+    return " in ".join([*runner, *re.findall(r"/(\.?venv)/", ending)])

@@ -16,6 +16,8 @@ from covey.teams import Template, files, mends, originals
 from covey.teams.casting import Wish
 from tests.support.team import COVEY, Team
 
+TESTS = "scripts/checks/tests"
+LOCAL = {"runtime": "openai", "model": "qwen3", "base_url": "http://127.0.0.1:1/v1"}
 ROLE, SCRIPT = "roles/krytyk.md", "scripts/checks/quotes"
 
 
@@ -115,6 +117,10 @@ def test_an_unreadable_file_holds_up_no_other(book, ship):
     assert run(book) == {ROLE: FileState.UNREADABLE, SCRIPT: FileState.MERGED}
 
 
+def first_ending(tests):
+    return next(each for each in originals._first_release().test_endings if originals._first_name(each) == tests)
+
+
 def as_first_released(team, template, ending=""):
     release = originals._first_release()
     for path, text in (files.common() | release.common | release.teams[template]).items():
@@ -126,7 +132,7 @@ def as_first_released(team, template, ending=""):
 @pytest.mark.parametrize("template", Template)
 def test_a_workspace_of_the_first_release_gets_todays_files(team, template):
     team.write("package.json", '{"scripts": {"test": "node --test"}}')
-    as_first_released(team, template, next(e for e in originals._first_release().test_endings if "npm test" in e))
+    as_first_released(team, template, first_ending("npm test"))
     assert bool(upgrade.plan(team.ws).mends) == (template is Template.SOFTWARE)
     assert FileState.CONFLICT not in run(team).values() and upgrade.plan(team.ws).mends == []
     today = originals.current(template, team.root).files
@@ -165,10 +171,9 @@ def test_the_command_shows_the_changes_and_commits_only_on_a_yes(outdated):
 
 
 def test_local_servers_are_made_free_and_dispatch_and_doctor_say_so(make_team):
-    local = {"runtime": "openai", "model": "qwen3", "base_url": "http://127.0.0.1:1/v1"}
-    hosted = local | {"base_url": "https://models.example/v1"}
+    hosted = LOCAL | {"base_url": "https://models.example/v1"}
     config = "triage:\n  model: qwen3\n  base_url: http://localhost:1/v1\n"
-    team = make_team({"near": local, "far": hosted | {"fallback": local}}, config)
+    team = make_team({"near": LOCAL, "far": hosted | {"fallback": LOCAL}}, config)
     for said in (team.covey("dispatch", "--until-idle"), team.covey("doctor", code=None)):
         assert "near runs on a local server" in said.stdout + said.stderr
         assert "`covey upgrade`" in said.stdout + said.stderr
@@ -177,3 +182,46 @@ def test_local_servers_are_made_free_and_dispatch_and_doctor_say_so(make_team):
         near, far, triage = snapshot.team.role("near"), snapshot.team.role("far"), snapshot.team.config.triage
         assert far.price is None and near.price == far.fallback.price == triage.price and near.price.input == 0
         assert list(mends.due(snapshot)) == []
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_section_that_gains_a_price_keeps_its_comments(make_team, ending):
+    team = make_team({"a": "true"})
+    section = "triage:  # chat\n  # the cheap one\n  model: qwen3  # mine\n  base_url: http://localhost:1/v1\n"
+    own = team.read("covey.yaml") + section
+    team.write("covey.yaml", own.replace("\n", ending))
+    run(team)
+    assert team.read("covey.yaml") == own.replace("  model:", "  price: 0\n  model:").replace("\n", ending)
+
+
+def test_a_kept_file_gets_no_price_either(make_team):
+    team = make_team({"near": LOCAL})
+    own = team.read("roles/near.md")
+    run(team, keep=["roles/near.md"])
+    assert team.read("roles/near.md") == own
+
+
+def test_a_clone_without_the_virtual_environment_does_not_swap_the_interpreter(team):
+    team.write("pytest.ini", "[pytest]\n")
+    as_first_released(team, Template.SOFTWARE, first_ending("pytest in .venv"))
+    own = team.read(TESTS)
+    assert run(team)[TESTS] is FileState.CONFLICT and run(team) == {TESTS: FileState.CONFLICT}
+    assert team.read(TESTS) == own
+    team.write(".venv/pyvenv.cfg", "home = /usr/bin\n")
+    assert run(team)[TESTS] is FileState.MERGED and "python .venv" in team.read(TESTS)
+
+
+def test_an_edited_test_command_is_no_conflict_if_the_shipped_one_is_as_it_was(team):
+    team.write("Makefile", "check:\n\ttrue\n")
+    as_first_released(team, Template.SOFTWARE, "exec make check lint\n")
+    assert FileState.CONFLICT not in run(team).values() and team.read(TESTS).endswith("make check lint\n")
+
+
+def test_a_fault_that_stays_is_never_called_mended_or_up_to_date(team):
+    team.write("package.json", '{"scripts": {"test": "node --test"}}')
+    as_first_released(team, Template.SOFTWARE, first_ending("npm test").replace("npm test", "npm test -- --bail"))
+    plan = upgrade.plan(team.ws)
+    assert plan.mends == [] and len(plan.unmended) == 1
+    run(team, keep=[TESTS])
+    said = team.covey("upgrade").stdout
+    assert f"Not mended: {TESTS}" in said and "up to date" not in said
