@@ -23,7 +23,9 @@ class _Fallback(Engine, frozen=True, kw_only=True):
 
 
 def _is_writing_model(role: Role) -> bool:
-    return bool(role.writes) and (role.runtime.is_model or role.on_fallback().runtime.is_model)
+    """An attached role with a branch of its own is a hosted session, which has none of the user's rights."""
+    is_hosted = role.runtime is Runtime.ATTACHED and bool(role.branch)
+    return bool(role.writes) and (is_hosted or role.runtime.is_model or role.on_fallback().runtime.is_model)
 
 
 def _beside_models(role: Role, *, some_are_confined: bool) -> Role:

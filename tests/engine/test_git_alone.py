@@ -129,7 +129,7 @@ def test_a_late_commit_parks_the_task_and_one_out_of_turn_is_flagged_once(begun)
 
 
 def test_a_hand_over_on_the_roles_branch_lands_once(begun):
-    team, session = begun(branch="cloud/*")
+    team, session = begun(branch="cloud/*", sandbox=False)
     cloud = team.clone("cloud")
     session.write("raporty/1.md", "Half\n")
     session.commit("Half of it")
@@ -156,7 +156,7 @@ def test_a_hand_over_on_the_roles_branch_lands_once(begun):
 
 
 def test_a_branch_lands_only_when_it_passes_and_has_read_the_inbox(begun):
-    team, session = begun(branch="cloud/*")
+    team, session = begun(branch="cloud/*", sandbox=False)
     hand_over(session, "TODO\n", push=False)
     push_branch(session)
     steering.say(team.ws, "@krytyk And chapter 4")
@@ -174,7 +174,7 @@ def test_a_branch_lands_only_when_it_passes_and_has_read_the_inbox(begun):
 
 
 def test_a_branch_pushed_while_no_dispatcher_ran_is_not_late(begun):
-    team, session = begun(branch="cloud/*")
+    team, session = begun(branch="cloud/*", sandbox=False)
     hand_over(session, push=False)
     push_branch(session)
     team.clock.advance(hours=1)
@@ -183,7 +183,7 @@ def test_a_branch_pushed_while_no_dispatcher_ran_is_not_late(begun):
 
 
 def test_a_late_branch_parks_the_task(begun):
-    team, session = begun(branch="cloud/*")
+    team, session = begun(branch="cloud/*", sandbox=False)
     team.clock.advance(hours=1)
     team.dispatch()
     hand_over(session, push=False)

@@ -23,6 +23,7 @@ def team_of(**roles):
         (COMMAND | {"fallback": MODEL}, True),
         (MODEL | {"writes": []}, None),
         ({"runtime": "attached"}, None),
+        ({"runtime": "attached", "branch": "cloud/*"}, True),
         (COMMAND, None),
     ],
     ids=str,
