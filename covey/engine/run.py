@@ -17,6 +17,7 @@ from covey.errors import CoveyError, NotYourTurn
 from covey.protocol import budget, reserving
 from covey.protocol.ending import Ending
 from covey.protocol.layout import TURN_VARIABLE, WORKSPACE_VARIABLE
+from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Draft
 from covey.protocol.task import Task
 from covey.protocol.times import show_duration
@@ -48,6 +49,7 @@ class ManagedRun:
         tree: Path,
         scratch: Path,
         private: Sequence[Path],
+        writers: Sequence[Role],
         system: str,
         stop: Stop,
         allowances: Callable[[], list[budget.Allowance]],
@@ -56,6 +58,7 @@ class ManagedRun:
         """`allowances` gives the caps with what is used of them, the run's own first. `watch` gets each step."""
         self.role, self.tree, self.scratch, self.private, self.system = seat.role, tree, scratch, private, system
         self.verbs: Sequence[Tool] = seat.tools
+        self.writers = writers
         self.address = scratch / "channel"
         self.env = scrubbed(seat.role, os.environ) | {
             "COVEY_ROLE": seat.role.name,

@@ -75,12 +75,14 @@ class Runner:
             self._bench = Workbench(workspace, turn.id, role, tree, self._inspector, snapshot.commit)
             self._brief, system = brief.brief(snapshot, role, turn, task), brief.standing_orders(snapshot, role)
             self._shelved, notes = shelf.load(snapshot, task.id), Notes(effects=shelf.plans(snapshot, task.id))
+            writers = [] if role.sandbox is False else snapshot.team.confined_writers
         self._seat = Seat(workspace, turn, role, task, self._inspector.guard, self._check_now, notes)
         self._run = ManagedRun(
             self._seat,
             tree=tree.path,
             scratch=scratch,
             private=self._inspector.private,
+            writers=writers,
             system=system,
             stop=self._hooks.stop,
             allowances=self._allowances,

@@ -58,6 +58,8 @@ class Run(Protocol):
     """The whole environment for the role's processes: scrubbed, with the COVEY_ variables and `covey` on PATH."""
     private: Sequence[Path]
     """What the role must not reach: the author's checkout, its git folder, and the folder of all work trees."""
+    writers: Sequence[Role]
+    """The roles whose files its MCP servers must not execute."""
     system: str
     """The role's instructions and covey's rules. The same from turn to turn, so that providers can cache it."""
     verbs: Sequence[Tool]

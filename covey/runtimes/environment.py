@@ -4,7 +4,10 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 
-from covey.protocol.settings.role import Role
+from covey.protocol.settings.role import McpServer, Role
+from covey.runtimes import channel
+from covey.runtimes.contract import Run
+from covey.sandbox import imports
 from covey.sandbox.installation import launcher_folder
 
 _BASE = (
@@ -27,3 +30,10 @@ def scrubbed(role: Role, environ: Mapping[str, str]) -> dict[str, str]:
     inherited = filter(os.path.isabs, environ.get("PATH", os.defpath).split(os.pathsep))
     path = dict.fromkeys([str(launcher_folder()), *inherited, os.path.dirname(sys.executable)])
     return picked((*_BASE, *role.env), environ) | {"PATH": os.pathsep.join(path), "COVEY_PYTHON": sys.executable}
+
+
+def for_server(run: Run, server: McpServer) -> dict[str, str]:
+    """An MCP server gets what its own grant names, and neither the role's variables nor its channel."""
+    withheld = (channel.VARIABLE, *run.role.env)
+    env = {name: value for name, value in run.env.items() if name not in withheld}
+    return imports.guarded(env | picked([*server.env, server.token_env], os.environ), run.private[0], run.writers)

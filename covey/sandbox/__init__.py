@@ -64,8 +64,10 @@ def _refusal(role: Role, reason: str) -> str | None:
     fault = _fault(_bubblewrap())
     if not fault:
         return None
-    where = "the file of each model that writes" if role.name == AUTHOR else f"roles/{role.name}.md"
-    return f"{role.name} needs a sandbox{reason}, and {fault}, or put `sandbox: false` in {where}."
+    who, where = role.name, f"roles/{role.name}.md"
+    if role.name == AUTHOR:
+        who, where = "This check", "the file of each model that writes"
+    return f"{who} needs a sandbox{reason}, and {fault}, or put `sandbox: false` in {where}."
 
 
 def team_unready(role: Role, team: Team, scripts: Mapping[str, tuple[str, bytes]], checkout: Path) -> str | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from covey.protocol.layout import WORKSPACE_VARIABLE
 from covey.protocol.permissions import may_write_within
 from covey.protocol.settings.role import Role
-from covey.sandbox import harmless
+from covey.sandbox import harmless, imports
 
 _GIT_READERS = {f"git {verb}" for verb in ("log", "show", "ls-files", "ls-remote", "rev-list", "rev-parse")}
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "PERL5LIB", "RUBYLIB")
@@ -25,7 +25,8 @@ class Place(NamedTuple):
         """To go with a failure."""
         if not self.hidden:
             return ""
-        return f"It does not see what models may write: {', '.join(self.hidden[:5])}."
+        names = ", ".join(self.hidden[:5])
+        return f"It does not see what models may write: {names}. It can read them as data under ${WORKSPACE_VARIABLE}."
 
 
 def only_reads(code: str | None) -> bool:
@@ -46,6 +47,7 @@ def place(checkout: Path, writers: Sequence[Role], *, reads_only: bool) -> Itera
     if reads_only:
         yield Place(checkout, env)
         return
+    env = imports.guarded(env, checkout, writers)
     names = sorted(set(os.listdir(checkout)) - {".git"})  # git would take the hidden files for deleted
     hidden = [name for name in names if any(may_write_within(role, name) for role in writers)]
     with TemporaryDirectory(prefix="covey-view-") as folder:

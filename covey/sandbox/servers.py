@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,6 +20,8 @@ def command_line(command: str, checkout: Path, writers: Sequence[Role]) -> list[
     checkout, words = checkout.resolve(), [os.path.expanduser(word) for word in shlex.split(command)]
     if not words:
         raise ValueError("give it a `command:` or a `url:`")
+    if "/" not in words[0] and (program := shutil.which(words[0])):
+        _refuse_writable(Path(program), checkout, writers)
     for place, word in enumerate(words):
         value = word.partition("=")[2]
         if os.path.isabs(value):

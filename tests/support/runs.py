@@ -42,6 +42,7 @@ class MemoryRun:
     private: list
     system: str = "You are the writer."
     verbs: tuple = VERBS
+    writers: tuple = ()
     inbox: list = field(default_factory=list)
     """Entries that the role has not seen."""
     halt_when: Callable[[], bool] = lambda: False

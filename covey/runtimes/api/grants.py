@@ -13,12 +13,11 @@ from covey import process, stragglers
 from covey.errors import CoveyError
 from covey.protocol.settings.role import McpServer
 from covey.protocol.text import fold, one_line
-from covey.runtimes import channel
 from covey.runtimes.api.conversation import Json, Result
 from covey.runtimes.api.toolbox import Toolbox
 from covey.runtimes.api.waiting import Halted, Waiter
 from covey.runtimes.contract import End, Run, Tool
-from covey.runtimes.environment import picked
+from covey.runtimes.environment import for_server
 from covey.sandbox.servers import command_line
 
 if TYPE_CHECKING:
@@ -89,9 +88,7 @@ class Grants:
             token = os.environ.get(server.token_env, "").strip()
             return mcp.Client(server.url, auth=BearerAuth(token) if token else None, keep_open_on_network_error=True)
         argv = command_line(server.command, self._run.private[0], [self._run.role])
-        withheld = (channel.VARIABLE, *self._run.role.env)
-        env = {name: value for name, value in self._run.env.items() if name not in withheld}
-        env |= picked([*server.env, server.token_env], os.environ)
+        env = for_server(self._run, server)
         # Interpreters and package runners load code from their working directory, so it is an empty one.
         folder = self._files.enter_context(tempfile.TemporaryDirectory(prefix="covey-mcp-"))
         process.require_startable(argv[0], env)

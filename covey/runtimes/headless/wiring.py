@@ -14,9 +14,8 @@ from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
-from covey.runtimes import channel
 from covey.runtimes.contract import Run
-from covey.runtimes.environment import picked
+from covey.runtimes.environment import for_server, picked
 from covey.sandbox.installation import PYTHON
 from covey.sandbox.servers import command_line
 
@@ -81,11 +80,9 @@ class Wiring:
         grant = run.role.mcp[name]
         if grant.url:
             return Server(url=grant.url, token_variable=grant.token_env and self._variable(os.environ[grant.token_env]))
-        withheld = (channel.VARIABLE, *run.role.env)
-        env = {variable: value for variable, value in run.env.items() if variable not in withheld}
         try:
             argv = command_line(grant.command, run.private[0], [run.role])
         except ValueError as error:
             self.problem = f"The MCP server `{name}` cannot be used: {error}"
             return Server(["false"])
-        return Server(self.launcher(argv, self._empty, env | picked([*grant.env, grant.token_env], os.environ)))
+        return Server(self.launcher(argv, self._empty, for_server(run, grant)))
