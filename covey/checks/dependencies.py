@@ -13,13 +13,16 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
+from glob import glob
 from pathlib import Path
+from typing import Any
 
 from covey.protocol.layout import WORKSPACE_VARIABLE
 
 _NODE_MODULES = "node_modules"
 _CACHES = (".cache", ".vite", ".vite-temp", ".vitest", "__pycache__")
 """Tools write to these, and what they hold was made from the author's code."""
+_PACKAGE_NAME = re.compile(r"(?:@[\w.-]+/)?\w[\w.-]*")
 _SMALL_BYTES = 256 * 1024
 
 
@@ -50,6 +53,34 @@ def lend_node(tree: Path, checkout: Path) -> None:
                 shutil.copytree(path, link, symlinks=True)
             else:
                 link.symlink_to(path)
+    for name, folder in _workspaces(tree):
+        link = tree / _NODE_MODULES / name
+        if not os.path.lexists(link):  # a package that the role has added or renamed
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(folder)
+
+
+def _manifest(package: Path) -> dict[str, Any]:
+    try:
+        found = json.loads((package / "package.json").read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def _workspaces(tree: Path) -> Iterator[tuple[str, Path]]:
+    """The packages that `npm install` would link, by name."""
+    patterns = _manifest(tree).get("workspaces")
+    if isinstance(patterns, dict):
+        patterns = patterns.get("packages")
+    folders: set[str] = set()
+    for pattern in map(str, patterns) if isinstance(patterns, list) else ():
+        found = {os.path.normpath(path) for path in glob(pattern.lstrip("!"), root_dir=tree)}
+        folders = folders - found if pattern.startswith("!") else folders | found
+    for folder in sorted(folders):
+        name = _manifest(tree / folder).get("name")
+        if isinstance(name, str) and _PACKAGE_NAME.fullmatch(name):
+            yield name, tree / folder
 
 
 def _packages(folder: Path) -> Iterator[tuple[str, Path]]:
@@ -81,12 +112,9 @@ def _depending_on(own: set[str], packages: dict[str, Path]) -> set[str]:
 
 
 def _needs(package: Path) -> set[str]:
-    try:
-        manifest = json.loads((package / "package.json").read_bytes())
-        kinds = ("dependencies", "peerDependencies", "optionalDependencies")
-        return {name for kind in kinds for name in manifest.get(kind) or ()}
-    except (OSError, ValueError, AttributeError, TypeError):
-        return set()
+    manifest = _manifest(package)
+    listed = (manifest.get(kind) for kind in ("dependencies", "peerDependencies", "optionalDependencies"))
+    return {name for names in listed if isinstance(names, dict) for name in names}
 
 
 def lend_python(tree: Path, checkout: Path, venv: Path, target: Path) -> None:

@@ -8,7 +8,7 @@ from covey.cli import options, terminal
 from covey.cli.options import As, RoleName, TaskId
 from covey.operations import steering
 from covey.protocol.delivery import Delivery, Fate
-from covey.protocol.task import State, Task
+from covey.protocol.task import APPROVAL, State, Task
 
 app = options.group()
 
@@ -89,11 +89,15 @@ def answer(
 
 
 def _after_approval(task: Task) -> str:
+    if task.wait == APPROVAL:
+        return f"Approved. This machine cannot run the checks of task {task.id}; a dispatcher that can will land it."
     said = {
         State.DONE: f"Approved. The work of task {task.id} has landed.",
         State.BLOCKED: f"Approved. Task {task.id} waits for {task.wait}.",
     }
-    return said.get(task.state, f"Task {task.id} goes back to {task.role}: its files or events have changed since.")
+    return said.get(
+        task.state, f"Task {task.id} goes back to {task.role}: the branch or its events have changed since."
+    )
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
@@ -10,7 +11,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from covey.checks.suite import Report
-from covey.engine.judging import Judge, Outdated, Work, unfit
+from covey.engine.judging import Judge, Outdated, Work, one_at_a_time, unfit
 from covey.engine.landing import LONGEST_PAUSE, Publisher
 from covey.engine.run import ManagedRun, Stop
 from covey.engine.seat import Notes, Seat
@@ -27,6 +28,7 @@ from covey.store.git import GitFailed, is_disk_full
 T = TypeVar("T")
 
 MAX_CONFLICTS = 3
+_QUIET_RECHECKS = 3
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -96,6 +98,25 @@ class Finisher:
         return self.end(interruption)
 
     def deliver(self, verdict: Ending) -> Turn | str:
+        """However often the branch moves, the work lands only on files that it was checked with."""
+        with ExitStack() as place:
+            rechecks = 0
+            while True:
+                try:
+                    return self._deliver(verdict)
+                except Outdated:
+                    clashes = []
+                except Conflict as conflict:
+                    clashes = conflict.paths
+                rechecks += 1
+                if rechecks == 1:
+                    place.enter_context(one_at_a_time(self.seat.workspace, lambda: bool(self.stop.reason)))
+                if rechecks == _QUIET_RECHECKS:
+                    self.say(f"{self._name}: the branch keeps moving; the work lands once the checks catch up with it")
+                if step := self._refit(verdict, clashes):
+                    return step
+
+    def _deliver(self, verdict: Ending) -> Turn | str:
         ending = self._decide(verdict)
         interruption = self.run.interrupted()
         if interruption and verdict.result is not Result.FAILED:
@@ -113,10 +134,6 @@ class Finisher:
         except Obstructed as error:
             why = f"{error.message} Commit them (`covey save`), then retry the task to fit this work to them."
             return self.end(ending.given_up(why))
-        except Outdated:
-            return self._refit(verdict, [])
-        except Conflict as conflict:
-            return self._refit(verdict, conflict.paths)
         except (BadFile, Refused) as error:
             if self.publisher.gave_up or not ending.work:
                 raise
@@ -155,15 +172,15 @@ class Finisher:
         """What a discarded run read and asked for goes with it."""
         self.seat.notes = Notes(effects=self._plans, refusals=self.seat.notes.refusals)
 
-    def _refit(self, verdict: Ending, clashes: list[str]) -> Turn | str:
-        """Move the work to the latest head: by itself if it merges, otherwise through the role."""
+    def _refit(self, verdict: Ending, clashes: list[str]) -> Turn | str | None:
+        """Move the work to the latest head: by itself if it merges, which returns `None`, or through the role."""
         if clashes and self._conflicts >= MAX_CONFLICTS:
-            return self.end(verdict.given_up(f"Others kept changing {listed(clashes)}."))
+            return self.end(verdict.given_up(f"Others kept changing {listed(clashes)}."), gated=False)
         with self.seat.workspace.read() as snapshot:
             tip = snapshot.commit
         conflicts = self._patiently(partial(self.bench.refit, tip, clashes))
         if not conflicts:
-            return self.deliver(verdict)
+            return None
         self._conflicts += 1
         self.say(f"{self._name}: {listed(conflicts)} changed meanwhile; the work goes back")
         how = "Resolve any conflict markers."

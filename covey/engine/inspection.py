@@ -22,7 +22,7 @@ from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, Edit, Entry
 from covey.runtimes.environment import scrubbed
 from covey.store import anchors, ignoring, kept, worktree
-from covey.store.collecting import Collected, is_too_large
+from covey.store.collecting import FILES_PER_TURN, Collected, oversized
 from covey.store.git import Git
 from covey.store.private_tree import trees_home
 from covey.store.view import Rules
@@ -108,21 +108,25 @@ class Inspector:
     def _sizes_over_limit(self, edits: Sequence[Edit]) -> dict[str, int]:
         git, limit = self._workspace.store.objects.git, self.tree_rules.size_limit
         after = worktree.sizes(git, [edit.after for edit in edits])
-        if max(after) <= limit:
+        if sum(after) <= limit:
             return {}
         before = worktree.sizes(git, [edit.before for edit in edits])
-        sizes = zip(edits, after, before, strict=True)
-        return {edit.path: size for edit, size, was in sizes if is_too_large(size, was, limit)}
+        return oversized({edit.path: (was, now) for edit, was, now in zip(edits, before, after, strict=True)}, limit)
 
     def _too_large(self, sizes: Mapping[str, int]) -> list[Finding]:
-        return [
-            Finding(
-                SIZE,
-                f"{path}: it has {_size(size)}, and `max_file_size` is {_size(self.config.max_file_size)}. "
-                "Delete it or make it smaller, or ask the author to raise that setting in covey.yaml.",
-            )
+        limit, ask = self.config.max_file_size, "or ask the author to raise that setting in covey.yaml."
+        texts = [
+            f"{path}: it has {_size(size)}, and `max_file_size` is {_size(limit)}. Delete it or make it smaller, {ask}"
             for path, size in sizes.items()
+            if size > limit
         ]
+        if surplus := {path: size for path, size in sizes.items() if size <= limit}:
+            texts.append(
+                f"The files add more than {_size(FILES_PER_TURN * limit)} together, which is {FILES_PER_TURN} times "
+                f"`max_file_size`. The largest is {next(iter(surplus))}. "
+                f"Leave out {_size(sum(surplus.values()))}, {ask}"
+            )
+        return [Finding(SIZE, text) for text in texts]
 
     def _in_copy(
         self, edits: Sequence[Edit], base: str, env: Mapping[str, str], stop: Stop, *, rewrite: bool

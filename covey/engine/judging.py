@@ -1,7 +1,9 @@
 """From a role's verdict and its work to the way its turn ends, however the turn was taken."""
 
 import dataclasses
+import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,23 +12,22 @@ from msgspec.structs import replace
 from covey.checks.changes import Change, Finding
 from covey.checks.guard import SECRETS, Guard
 from covey.checks.suite import Report, with_findings
-from covey.engine.inspection import Inspector, failed_checks, findings_text
+from covey.engine.inspection import Inspector, Stop, failed_checks, findings_text
 from covey.engine.pushed import Handed, committed, net, undoing
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Refused
 from covey.protocol import closing
 from covey.protocol.ending import LANDING, Ending
-from covey.protocol.layout import is_protocol
 from covey.protocol.permissions import may_write, selects
 from covey.protocol.settings.role import Role
-from covey.protocol.snapshot import Draft, Edit
+from covey.protocol.snapshot import Draft, Edit, Snapshot
 from covey.protocol.task import Task
 from covey.protocol.text import printable
 from covey.protocol.turn import Result, Turn
 from covey.store import history, kept, reverting
+from covey.store.site import try_lock
 from covey.store.view import View
 
-MAX_RECHECKS = 5
 _EARLIER_TURNS = 50
 
 
@@ -69,7 +70,7 @@ class Judge:
     def __init__(self, workspace: Workspace, turn: Turn, task: Task, role: Role, inspector: Inspector) -> None:
         self._workspace, self._objects = workspace, workspace.store.objects
         self._turn, self._task, self._role, self._inspector = turn, task, role, inspector
-        self._guard, self._rechecks = inspector.guard, 0
+        self._guard = inspector.guard
 
     def decide(self, verdict: Ending, work: Work, check: Callable[[], Report] | None = None) -> Ending:
         """The verdict with the work that may land or be shelved, or with the findings that keep it back.
@@ -94,9 +95,7 @@ class Judge:
             return replace(verdict, taken_off=tuple(off), work=tuple(net([*undoing(off), *edits])), committed=())
         if not (edits and verdict.result in LANDING and self._inspector.runs_programs):
             return verdict
-        if self._rechecks < MAX_RECHECKS:
-            return replace(verdict, checked_on=work.base)
-        return verdict.remarking(f"The branch kept moving. The checks last ran on top of commit {work.base[:12]}.")
+        return replace(verdict, checked_on=work.base)
 
     def check(self, work: Work) -> Report:
         """All checks on work that was made outside covey's trees. The report has the edits that are still to land."""
@@ -165,12 +164,19 @@ class Judge:
 
     def require_current(self, draft: Draft, ending: Ending) -> None:
         """Raises `Outdated` if the draft holds files that the checks have not seen beside the work."""
-        if is_outdated(self._workspace, ending, draft.commit) and not closing.fence(draft, self._turn.id):
-            self._rechecks += 1
+        if is_outdated(draft, ending) and not closing.fence(draft, self._turn.id):
             raise Outdated
 
 
-def is_outdated(workspace: Workspace, ending: Ending, tip: str) -> bool:
-    if ending.checked_on in ("", tip):
-        return False
-    return not all(is_protocol(edit.path) for edit in workspace.store.objects.diff(ending.checked_on, tip))
+def is_outdated(snapshot: Snapshot, ending: Ending) -> bool:
+    return bool(ending.checked_on) and snapshot.has_moved_since(ending.checked_on)
+
+
+@contextmanager
+def one_at_a_time(workspace: Workspace, stop: Stop) -> Iterator[None]:
+    """For work that is checked again. Side by side, whichever landed first would outdate all the others' checks."""
+    workspace.site.state.mkdir(exist_ok=True)
+    while not (lock := try_lock(workspace.site.state / "rechecks")) and not stop():
+        time.sleep(0.02)
+    with lock or nullcontext():
+        yield

@@ -80,7 +80,7 @@ def left_behind(workspace: Workspace, turn: Turn) -> tuple[Ending | None, Usage 
 
 def _brought_up_to_date(workspace: Workspace, turn: Turn, finished: Ending) -> Ending | None:
     with workspace.read() as snapshot:
-        if closing.fence(snapshot, turn.id) or not is_outdated(workspace, finished, snapshot.commit):
+        if closing.fence(snapshot, turn.id) or not is_outdated(snapshot, finished):
             return finished
         role, inspector = inspector_for(workspace, snapshot, turn)
         tip, task = snapshot.commit, snapshot.get(Task, turn.task)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
-from covey.protocol import outbox
+from covey.protocol import outbox, shelf
 from covey.protocol.ending import Ending
 from covey.protocol.event import Event, readable_key
 from covey.protocol.layout import HEARTBEAT
@@ -43,6 +43,7 @@ class Stoppable(Protocol):
 
 
 _NEEDED: dict[str, Callable[[Snapshot], bool]] = {
+    "approvals": lambda snapshot: bool(shelf.approved(snapshot)),
     "branches": lambda snapshot: any(role.branch for role in snapshot.team.roles),
     "heartbeats": lambda snapshot: bool(snapshot.read(HEARTBEAT)),
     "desk": lambda snapshot: bool(snapshot.team.config.sources),

@@ -77,7 +77,7 @@ def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_appr
             raise BadInput(f"Task {task.id} is {task.state} and waits for no answer.", "`covey say` reaches its role.")
         return answers.answer(draft, task, text, may_approve=may_approve)
 
-    return workspace.write(change)
+    return _rechecked(workspace, workspace.write(change))
 
 
 def approve(workspace: Workspace, id: str) -> Task:
@@ -88,7 +88,20 @@ def approve(workspace: Workspace, id: str) -> Task:
         turn = next(iter(draft.starting(Turn, fold(id))), None) if id and not draft.starting(Task, fold(id)) else None
         return answers.approve(draft, backlog.lookup(draft, turn.task if turn else id), turn.id if turn else "")
 
-    return workspace.write(change)
+    return _rechecked(workspace, workspace.write(change))
+
+
+def _rechecked(workspace: Workspace, task: Task) -> Task:
+    """The task after its checks, if it has been approved on a branch that has moved."""
+    if not answers.awaits_approval(task):
+        return task
+    from covey.engine import approvals
+
+    workspace.warn("The branch has moved since this work was checked, so the checks run again.")
+    task = approvals.recheck(workspace, task.id)
+    if task.state is State.OPEN:
+        workspace.warn(f"The work has not landed. `covey task show {task.id}` says why.")
+    return task
 
 
 def _take_back(draft: Draft, role: str, ending: Ending) -> list[Turn]:

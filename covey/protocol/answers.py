@@ -8,8 +8,8 @@ from covey.errors import BadInput, Obstructed
 from covey.protocol import backlog, inbox, keyboard, notice, outbox, shelf, waking
 from covey.protocol.delivery import Delivery, Fate
 from covey.protocol.inbox import Address
-from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX
-from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.layout import AUTHOR, CHECKS, DISPATCHER, INBOX
+from covey.protocol.snapshot import Draft, Edit, Snapshot
 from covey.protocol.task import APPROVAL, UNFINISHED, State, Task
 from covey.protocol.text import fold
 from covey.protocol.turn import Result, Turn, open_turns
@@ -97,13 +97,15 @@ def still_needs_approval(snapshot: Snapshot, task: Task) -> bool:
 
 
 def _send_back(draft: Draft, task: Task, why: str) -> Task:
+    shelf.forget_approval(draft, task.id)
     return backlog.reopen(draft, task, why, approval=still_needs_approval(draft, task))
 
 
 def approve(draft: Draft, task: Task, proposal: str = "") -> Task:
-    """Land exactly the diff that the task's last turn proposed. `proposal` is that turn's id as the author saw it."""
-    from covey.protocol import intake
+    """Land the diff that the task's last turn proposed. `proposal` is that turn's id as the author saw it.
 
+    If the branch has moved since the checks ran, the diff is only marked as approved, and they run again first.
+    """
     turn = draft.get(Turn, task.turn)
     if not awaits_approval(task) or turn is None:
         raise BadInput(f"Task {task.id} is {task.state} and awaits no approval.", "`covey status` shows what does.")
@@ -114,6 +116,26 @@ def approve(draft: Draft, task: Task, proposal: str = "") -> Task:
         outbox.release(draft, task)  # it asked before it acted
         draft.describe(AUTHOR, f"approve {task.id}: {turn.summary}")
         return backlog.reopen(draft, backlog.note(draft, task, AUTHOR, f"Approved: {turn.summary}"), "approved")
+    has_programs = draft.team.config.checks or draft.files(CHECKS)
+    if edits and has_programs and draft.has_moved_since(turn.base) and not shelf.clashes(draft, edits):
+        shelf.mark_approved(draft, task)
+        draft.describe(AUTHOR, f"approve {task.id}: {turn.summary}")
+        return backlog.save(draft, task, "approved by the author: it lands once the checks have run again")
+    return land_approved(draft, task, turn, edits)
+
+
+def refuse_approved(draft: Draft, task: Task, findings: str) -> Task:
+    said = f"Approved, but the checks fail with what has changed meanwhile. Fit your work to that.\n{findings}"
+    draft.describe(DISPATCHER, f"the approved work of {task.id} fails the checks and goes back")
+    return _send_back(
+        draft, backlog.note(draft, task, DISPATCHER, said), "the approved diff no longer passes the checks"
+    )
+
+
+def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...]) -> Task:
+    from covey.protocol import intake
+
+    role = draft.team.find(turn.role)
     try:
         shelf.land(draft, edits)
     except shelf.Conflict as conflict:

@@ -30,22 +30,27 @@ class Conflict(Exception):
         self.paths = paths
 
 
-def land(draft: Draft, edits: tuple[Edit, ...]) -> None:
-    """Apply work on the latest head, or raise `Conflict` before anything is written."""
+def clashes(snapshot: Snapshot, edits: tuple[Edit, ...]) -> list[str]:
+    """The paths of the work that somebody else has changed meanwhile."""
     removed = {edit.path for edit in edits if edit.after is None}
 
     def fits(edit: Edit) -> bool:
-        here = draft.entry(edit.path)
+        here = snapshot.entry(edit.path)
         if here and here.mode == FOLDER and edit.before and edit.before.mode == FOLDER:
             return here == edit.before
         if here and here.mode == FOLDER:
             return any(path.startswith(edit.path + "/") for path in removed) or edit.after is None
         parents = (edit.path[:at] for at, char in enumerate(edit.path) if char == "/")
-        blocked = any(p not in removed and (e := draft.entry(p)) and e.mode != FOLDER for p in parents)
+        blocked = any(p not in removed and (e := snapshot.entry(p)) and e.mode != FOLDER for p in parents)
         return here in (edit.before, edit.after) and not blocked
 
-    if clashes := [edit.path for edit in edits if not fits(edit)]:
-        raise Conflict(clashes)
+    return [edit.path for edit in edits if not fits(edit)]
+
+
+def land(draft: Draft, edits: tuple[Edit, ...]) -> None:
+    """Apply work on the latest head, or raise `Conflict` before anything is written."""
+    if paths := clashes(draft, edits):
+        raise Conflict(paths)
     guarded = list(_needing_approval(draft, edits))
     for edit in edits:
         draft.place(edit.path, edit.after)
@@ -69,6 +74,25 @@ def load(snapshot: Snapshot, task: str) -> tuple[Edit, ...]:
     return _read(snapshot, f"{_SHELF}/{task}/edits.json", tuple[Edit, ...]) or ()
 
 
+def is_approved(snapshot: Snapshot, task: Task) -> bool:
+    """Whether the author has approved the task's latest proposal, and only its checks have yet to run again."""
+    is_waiting = task.state is State.BLOCKED and task.wait == APPROVAL
+    return is_waiting and snapshot.read(f"{_SHELF}/{task.id}/approved") == f"{task.turn}\n".encode()
+
+
+def approved(snapshot: Snapshot) -> list[Task]:
+    return [task for task in snapshot.find(Task, key=f"wait:{APPROVAL}") if is_approved(snapshot, task)]
+
+
+def mark_approved(draft: Draft, task: Task) -> None:
+    draft.write(f"{_SHELF}/{task.id}/approved", f"{task.turn}\n".encode())
+
+
+def forget_approval(draft: Draft, task: str) -> None:
+    if draft.entry(f"{_SHELF}/{task}/approved"):
+        draft.write(f"{_SHELF}/{task}/approved", None)
+
+
 def plans(snapshot: Snapshot, task: str) -> Effects:
     """What the task's unfinished runs asked for."""
     return _read(snapshot, f"{_SHELF}/{task}/plans.json", Effects) or Effects()
@@ -87,6 +111,7 @@ def _read(snapshot: Snapshot, path: str, shape: type[T]) -> T | None:
 
 def store(draft: Draft, task: str, edits: tuple[Edit, ...]) -> None:
     """Replace the task's shelved work. Its files are stored by object id, so that every clone has them."""
+    forget_approval(draft, task)
     for old in load(draft, task):
         if old.after:
             draft.place(f"{_SHELF}/{task}/{old.after.oid}", None)

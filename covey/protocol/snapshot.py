@@ -115,6 +115,9 @@ class Snapshot(Protocol):
     def by_others(self, since: str) -> list[Commit]:
         """The same since any earlier commit."""
 
+    def has_moved_since(self, commit: str) -> bool:
+        """Whether any file but covey's own differs from that commit's, so that checks which ran there may now fail."""
+
     def last_change(self, path: str) -> Commit | None: ...
 
 

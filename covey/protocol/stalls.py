@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from covey.errors import BadFile
-from covey.protocol import answers, backlog, claiming, dependencies, holds, keyboard, reserving
+from covey.protocol import answers, backlog, claiming, dependencies, holds, keyboard, reserving, shelf
 from covey.protocol.holds import Hold, Why
 from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, KEYBOARD, ROLES, STATE
 from covey.protocol.settings.role import Role, Runtime
@@ -27,6 +27,8 @@ _NAMED = 6
 class StallCause(StrEnum):
     QUESTION = "question"
     APPROVAL = "approval"
+    RECHECK = "recheck"
+    """It is approved, and the branch has moved since its checks ran."""
     RELEASED = "released"
     FAILED = "failed"
     NO_TURN = "no_turn"
@@ -155,6 +157,11 @@ class Stalls:
         if task.wait == AUTHOR:
             remedy = f'Answer with `covey answer {task.id} "…"`, or write `- {task.id}: …` in {INBOX}.'
             return Stall(StallCause.QUESTION, _sentence(f"{task.role}, on “{task.title}”: {task.reason}"), remedy)
+        if shelf.is_approved(self._snapshot, task):
+            text = (
+                f"Task {task.id} is approved. The branch has moved, so its work lands once the checks have run again."
+            )
+            return Stall(StallCause.RECHECK, text, f"A dispatcher runs them, and so does `covey approve {task.id}`.")
         if task.wait == APPROVAL and turn:
             send_back = f'`covey answer {task.id} "…" --send-back`'
             remedy = f"Read `covey log {turn.id}`, then `covey approve {turn.id}` or {send_back}."

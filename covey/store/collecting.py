@@ -13,6 +13,9 @@ from covey.store.git import Git, GitFailed, is_disk_full
 from covey.store.manifest import Manifest, Scan, scan
 from covey.store.submodules import Submodule, as_recorded
 
+FILES_PER_TURN = 2
+"""All that a turn adds may hold as much as so many files at the size limit. The checks have it all in memory."""
+
 
 @dataclass
 class Collected:
@@ -22,7 +25,7 @@ class Collected:
     refused: dict[str, str] = field(default_factory=dict)
     """Changed paths that cannot be committed, each with the reason and what to do."""
     too_large: dict[str, int] = field(default_factory=dict)
-    """Files over the limit, with their sizes. They have not been read, and may be among the ignored."""
+    """Files over the limit, alone or together, with their sizes. They are unread, and may be among the ignored."""
     unconverted: list[str] = field(default_factory=list)
     """Refused files that git could not convert as their attributes say."""
 
@@ -49,15 +52,13 @@ def collect(
     new = [path for path in changed if os.fsencode(path) not in manifest.files]
     ignored = ignoring.ignored(git, root, [*new, *repositories])
     left.ignored = [path for path in new if path in ignored]
+    sizes = {path: _sizes(manifest, found, os.fsencode(path)) for path in changed}
+    left.too_large = oversized(sizes, manifest.size_limit, uncounted=ignored)
     wanted = []
     for path in changed:
-        status = found.files.get(os.fsencode(path))
-        recorded = manifest.files.get(os.fsencode(path))
-        if status and is_too_large(status.size, recorded[0].size if recorded else 0, manifest.size_limit):
-            left.too_large[path] = status.size
-        elif path in ignored:
+        if path in ignored or path in left.too_large:
             continue
-        elif submodule := _within(path, submodules):
+        if submodule := _within(path, submodules):
             left.refused[path] = f"it is in the submodule `{submodule}`, which a role may only read. Undo the change."
         elif not is_plain(path):
             left.refused[path] = "git does not take a file of this name. Rename it."
@@ -93,9 +94,26 @@ def _within(path: str, folders: Sequence[str]) -> str:
     return next((folder for folder in folders if path.startswith(f"{folder}/")), "")
 
 
-def is_too_large(size: int, before: int, limit: int) -> bool:
-    """A file that was over the limit already may be edited, and grow by as much as a new one may hold."""
-    return size > limit + (before if before > limit else 0)
+def _sizes(manifest: Manifest, found: Scan, path: bytes) -> tuple[int, int]:
+    recorded, status = manifest.files.get(path), found.files.get(path)
+    return recorded[0].size if recorded else 0, status.size if status else 0
+
+
+def oversized(sizes: Mapping[str, tuple[int, int]], limit: int, uncounted: Collection[str] = ()) -> dict[str, int]:
+    """The files that may not be committed, with their sizes. `sizes` has each changed file's before and after.
+
+    A file that was over the limit already may be edited, and grow by as much as a new one may hold. If the others add
+    too much together, those that grew most are left out.
+    """
+    over = {path: now for path, (was, now) in sizes.items() if now > limit + (was if was > limit else 0)}
+    growth = {path: now - was for path, (was, now) in sizes.items() if path not in over and path not in uncounted}
+    excess = sum(growth.values()) - FILES_PER_TURN * limit
+    for path in sorted(growth, key=growth.__getitem__, reverse=True):
+        if excess <= 0:
+            break
+        over[path] = sizes[path][1]
+        excess -= growth[path]
+    return over
 
 
 def _store(git: Git, found: Scan, paths: Sequence[str], refused: dict[str, str]) -> dict[str, Entry | None]:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from msgspec.structs import replace
 
 from covey.errors import BadFile
-from covey.protocol.layout import CHECKS, CONFIG, DISPATCHER, ROLES, inside
+from covey.protocol.layout import CHECKS, CONFIG, DISPATCHER, ROLES, inside, is_protocol
 from covey.protocol.record import NEVER, Record
 from covey.protocol.snapshot import FOLDER, PLAIN, Commit, Edit, Entry, R
 from covey.protocol.team import Team
@@ -112,6 +112,14 @@ class View:
 
     def by_others(self, since: str) -> list[Commit]:
         return history.by_others(self._objects.git, since, self.commit)
+
+    def has_moved_since(self, commit: str) -> bool:
+        paths = list(self._written)
+        if commit != self.commit:
+            if not self._objects.resolve(commit):
+                return True
+            paths += [edit.path for edit in self._objects.diff(commit, self.commit)]
+        return not all(map(is_protocol, paths))
 
     def last_change(self, path: str) -> Commit | None:
         return next(iter(history.commits(self._objects.git, "-1", self.commit, "--", path)), None)
