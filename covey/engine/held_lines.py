@@ -40,19 +40,27 @@ def part(guard: Guard, path: str, base: bytes | None, data: bytes, *, typing: bo
         return Parted(data, [])
     typing = typing and _ends_unfinished(data)
     text = decode_leniently(data, path)
-    lines = _lines(text)
     before = _committed_text(base, path)
+    broken = []
+    if path == INBOX:
+        try:
+            inbox.parse(text)
+        except BadFile as problem:
+            if base and not before:  # the committed file is broken too, so its entries are not known
+                raise
+            text, broken = inbox.readable(text, inbox.parse(before)), [guard.redact(str(problem))]
+    lines = _lines(text)
     unfit = dict(_unfit_lines(guard, path, before, text))
     if path == INBOX:
         kept, unfinished = _without_entries(before, text, unfit, typing=typing)
     else:
         kept, unfinished = "".join(line for number, line in enumerate(lines, 1) if number not in unfit), False
-    said = dict.fromkeys(problem for _, problem in sorted(unfit.items()))
+    said = [*dict.fromkeys(problem for _, problem in sorted(unfit.items())), *broken]
     return Parted(encode_leniently(kept), [f"Not committed: {problem}" for problem in said], unfinished)
 
 
 def problems(guard: Guard, path: str, base: bytes | None, data: bytes) -> list[str]:
-    """What would keep a saved file, or some of its lines, from being committed. Faults of its form are not listed."""
+    """What would keep a saved file, or some of its lines, from being committed. Most faults of form are not listed."""
     if path in BY_LINE:
         with suppress(BadInput):
             return part(guard, path, base, data).problems

@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 from covey.errors import BadFile
 from covey.protocol.layout import AUTHOR, DISPATCHER, GO, INBOX
-from covey.protocol.markdown import content_lines
+from covey.protocol.markdown import Unclosed, content_lines
 from covey.protocol.team import Team
-from covey.protocol.text import MAX_TEXT_CHARS, append, fold, is_utf8, refuse_conflicts, tidy
+from covey.protocol.text import MAX_TEXT_CHARS, append, fold, is_utf8, refuse_conflicts, tidy, words
 
 _ITEM = re.compile(r"(\s*)(?:[-*+•–—]|\d{1,9}[.)])(?:\s+|$|(?=@))(?:\[[ xX]?\](?:\s+|$))?")
 _HEADING = re.compile(r" {0,3}#{1,6}(?:\s|$)")
 _RULE = re.compile(r" {0,3}([-*_=])(?:\s*\1){2,}\s*$")
+_MARKER = re.compile(r"\ufeff?([<|=>])\1{6}(?: |\s*$)")
 _TIME = re.compile(
     r"[\[(*]*(?:(?:\d{4}-\d\d-\d\d|\d\d?\.\d\d?\.\d{2,4})[ T,]*)?\d\d?[:.]\d\d(?::\d\d)?Z?[\])*]*[\s:,–—-]*"
 )
@@ -53,6 +54,17 @@ class _Block:
     indent: int
     """Of its bullet; -1 for a paragraph."""
     loose: bool = False
+    ends_in_code: bool = False
+    """Whether its last line is of a code fence that is not indented under it."""
+
+    def holds(self, margin: str) -> bool:
+        return 0 <= self.indent <= len(margin) - 2
+
+    def goes_on_in_code(self, margin: str, blanks: int) -> bool:
+        """Code that is pasted right below an entry, or that a colon announces, is part of the order."""
+        if self.ends_in_code:
+            return True
+        return not (self.holds(margin) or is_go(self.lines[0])) and (not blanks or self.lines[-1].endswith(":"))
 
 
 @lru_cache(maxsize=8)
@@ -67,9 +79,12 @@ def parse(text: str) -> Sequence[Item]:
         margin = line[: len(line) - len(line.lstrip())].expandtabs(4)
         line = margin + bare
         bullet = None if fenced else _ITEM.match(line)
-        if block and 0 <= block.indent <= len(margin) - 2 and not (bullet and line.startswith("@", bullet.end())):
+        if block and fenced and block.goes_on_in_code(margin, blanks):
+            block.lines += [*[""] * blanks, line]
+            block.last, block.ends_in_code = number, True
+        elif block and block.holds(margin) and not (bullet and line.startswith("@", bullet.end())):
             block.lines += [*[""] * blanks, line[block.indent + 2 :]]
-            block.last = number
+            block.last, block.ends_in_code = number, False
         elif fenced or _HEADING.match(line) or _RULE.match(line):
             if line.startswith("=") and block and block.indent < 0 and not (blanks or fenced):
                 blocks.pop()  # an underlined heading
@@ -79,10 +94,56 @@ def parse(text: str) -> Sequence[Item]:
             blocks.append(block)
         else:
             block.lines.append(bare)
-            block.last, block.loose = number, True
+            block.last, block.loose, block.ends_in_code = number, True, False
         blanks = 0
     texts = (_UNESCAPE.sub(r"\1", "\n".join(block.lines).strip()) for block in blocks)
     return [Item(said, each.first, each.last, each.loose) for said, each in zip(texts, blocks, strict=True) if said]
+
+
+def readable(text: str, known: Sequence[Item]) -> str:
+    """The text without its conflicts, a fence or comment that never ends, and the entries that reach into those.
+
+    Their lines are left empty. The `known` entries among them stay, or they would be new once the file is mended.
+    """
+    with suppress(BadFile):
+        parse(text)
+        return text
+    lines = list(StringIO(text, newline=""))
+    broken, markers = _conflicts(lines)
+    whole = "".join("\n" if number in markers else line for number, line in enumerate(lines, 1))
+    try:
+        items = parse(whole)
+    except Unclosed as unclosed:
+        broken.update(range(unclosed.line, len(lines) + 1))
+        items = parse(f"{whole}\n{unclosed.closer}")
+    for item in items:
+        if not broken.isdisjoint(numbers := range(item.first, item.last + 1)):
+            broken.update(numbers)
+    hidden = " ".join(words("".join(line for number, line in enumerate(lines, 1) if number in broken)))
+    rest = ["\n" if number in broken else line for number, line in enumerate(lines, 1)]
+    missing = without(known, parse("".join(rest)))
+    standing = [item.text for item in missing if " ".join(words(item.text.partition("\n")[0])) in hidden]
+    rest[min(broken) - 1] = with_entries("", standing) or "\n"
+    return "".join(rest)
+
+
+def _conflicts(lines: Sequence[str]) -> tuple[set[int], set[int]]:
+    """The numbers of the lines in git's conflicts, and of their markers. A conflict that lacks an end runs on there."""
+    inside: set[int] = set()
+    markers: set[int] = set()
+    is_open, start = False, 1
+    for number, line in enumerate(lines, 1):
+        sign = found[1] if (found := _MARKER.match(line)) else ""
+        if sign == "<" and not is_open:
+            is_open, start = True, number
+        if sign == ">" or (sign and is_open):
+            markers.add(number)
+        if sign == ">":
+            inside.update(range(start, number + 1))
+            is_open, start = False, number + 1
+    if is_open:
+        inside.update(range(start, len(lines) + 1))
+    return inside, markers
 
 
 def fault(item: Item) -> str:
@@ -135,8 +196,10 @@ def address(text: str, team: Team) -> Address:
 def messages(item: Item, team: Team) -> list[str]:
     """In a paragraph, each line that starts with a role's name and a colon is a message of its own."""
     parts: list[list[str]] = []
+    in_code = False
     for line in item.text.split("\n"):
-        if not parts or (item.loose and (said := address(line, team)).to and said.text != line):
+        in_code ^= line.lstrip().startswith(("```", "~~~"))
+        if not parts or (item.loose and not in_code and (said := address(line, team)).to and said.text != line):
             parts.append([])
         parts[-1].append(line)
     return ["\n".join(part) for part in parts]

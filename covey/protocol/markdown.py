@@ -10,6 +10,14 @@ _FENCE = re.compile(r"\ufeff?\s*(`{3,}(?=[^`]*$)|~{3,})")
 _COMMENT = re.compile(r"<!--.*?(?:(-->)|$)")
 
 
+class Unclosed(BadFile):
+    """A code fence or a comment that opens in `line` and never ends."""
+
+    def __init__(self, path: str, line: int, what: str, closer: str) -> None:
+        super().__init__(path, line, f"this {what} never ends and would hide all below it.", f"Close it with {closer}.")
+        self.line, self.closer = line, closer
+
+
 def content_lines(text: str, path: str) -> Iterator[tuple[str, bool]]:
     """Each line with its comments blanked out in place, and whether it belongs to a code fence."""
     fence, in_comment, opened = "", False, 0
@@ -34,4 +42,4 @@ def content_lines(text: str, path: str) -> Iterator[tuple[str, bool]]:
             yield line, False
     if fence or in_comment:
         what, closer = ("code fence", fence) if fence else ("comment", "-->")
-        raise BadFile(path, opened, f"this {what} never ends and would hide all below it.", f"Close it with {closer}.")
+        raise Unclosed(path, opened, what, closer)

@@ -50,6 +50,17 @@ def test_headings_comments_and_fences_are_no_entries():
     assert said("Title\n=====\n## Now\n<!--\n- a\n-->\n```\n- b\n```\n---\n- \n- c <!-- d -->\n") == ["c"]
 
 
+@pytest.mark.parametrize("order", ["fix this\n", "fix this:\n\n"])
+def test_code_pasted_below_an_entry_is_part_of_it(order):
+    code = "```py\nif x:\n    y()\n\n- z\n```"
+    assert said(f"- {order}{code}\n- next\n\n```\napart\n```\n") == [order + code, "next"]
+
+
+def test_a_line_of_pasted_code_is_no_message():
+    (item,) = inbox.parse("krytyk: read this\nslowly\n```\npiszący: write 4\n```\n")
+    assert inbox.messages(item, TEAM) == [item.text]
+
+
 def test_each_addressed_line_of_a_paragraph_is_a_message():
     (item,) = inbox.parse("krytyk: read 3\nUwaga: slowly\npiszący: write 4\n")
     assert inbox.messages(item, TEAM) == ["krytyk: read 3\nUwaga: slowly", "piszący: write 4"]
