@@ -59,7 +59,7 @@ class Guard:
         yield from (finding for _, finding in self.in_lines(changes))
 
     def leaks(self, changes: Sequence[Change]) -> list[str]:
-        """The same, redacted. A list of names that cannot be read does not stop the author."""
+        """The same, redacted, by the names that are known. Whoever brings new words checks `problem` first."""
         found = [*self._in_paths(changes), *(finding for _, finding in self.in_lines(changes))]
         return [self.redact(finding.text, any_case=True) for finding in found]
 
@@ -101,6 +101,10 @@ class Guard:
 
     def may_name(self, path: str) -> bool:
         return path == os.path.normpath(self._settings.forbidden_file) or selects(self._settings.forbidden_except, path)
+
+    def cannot_screen(self, path: str) -> bool:
+        """Whether the file must wait for the list of names. covey.yaml does not, since it says where that is."""
+        return self.problem is not None and path != CONFIG and not self.may_name(path)
 
     def _unreadable(self) -> list[Finding]:
         return [Finding(NAMES, str(self.problem))] if self.problem else []

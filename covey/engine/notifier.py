@@ -97,6 +97,11 @@ class Notifier:
     def _send(self, message: Notified, addresses: "dict[str, Apprise]") -> None:
         title = for_sending(self._workspace, f"covey, {self._workspace.root.name}: {', '.join(message.topics)}")
         body = for_sending(self._workspace, message.body)
+        with self._workspace.read() as snapshot:
+            problem = self._workspace.guard(snapshot.team).problem
+        if problem:
+            title = f"covey: {', '.join(message.topics)}"
+            body = f"`covey status` has the text. It is not sent, because it cannot be screened: {problem}"
         kind = _TYPES[next(iter(message.topics), Topic.AUTHOR)]
         missed = [
             name

@@ -42,6 +42,8 @@ def take_all(workspace: "Workspace", draft: View, saves: Sequence[Saved], origin
         path = saved.path
         guard = guard_for(draft.team, workspace.root, allow=identifiers(draft.team) if path == STATE else ())
         try:
+            if guard.cannot_screen(path):
+                raise BadInput(str(guard.problem))
             part = held_lines.part(guard, path, saved.base, saved.data, typing=typing)
             if part.data != saved.data:
                 entry = Entry(saved.entry.mode, workspace.store.objects.write("blob", part.data))

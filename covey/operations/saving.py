@@ -9,7 +9,7 @@ from covey.checks.suite import Report
 from covey.engine.inspection import Inspector
 from covey.engine.pushed import as_edits, held, net
 from covey.engine.workspace import Workspace
-from covey.errors import BadInput, CoveyError
+from covey.errors import BadInput, CoveyError, Refused
 from covey.protocol import shelf
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG, ROLES, is_protocol
 from covey.protocol.permissions import may_write
@@ -55,6 +55,9 @@ def save(workspace: Workspace, files: Sequence[str], message: str = "") -> list[
     workspace.screen(message, "the message")
 
     def change(draft: Draft) -> None:
+        guard = workspace.guard(draft.team)
+        if any(guard.cannot_screen(edit.path) for edit in edits):
+            raise Refused(str(guard.problem))
         fitted, conflicts = kept.rebase(store.objects, edits, draft.commit)
         if conflicts:
             raise CoveyError(
