@@ -6,7 +6,6 @@ from contextlib import suppress
 
 import msgspec
 
-from covey import sandbox
 from covey.engine import presence
 from covey.engine.workspace import Workspace
 from covey.protocol import backlog, claiming
@@ -15,7 +14,6 @@ from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.stalls import Machine, Stall, StallCause
 from covey.protocol.task import Task
-from covey.runtimes import driver
 from covey.store.site import try_lock
 
 _NOTES = "dispatchers"
@@ -32,6 +30,9 @@ class DispatcherNote(msgspec.Struct, frozen=True):
 
 def unready(workspace: Workspace, snapshot: Snapshot, role: Role) -> str | None:
     """Why this machine cannot take the role's turn."""
+    from covey import sandbox
+    from covey.runtimes import driver
+
     unsafe = sandbox.team_unready(role, snapshot.team, snapshot.files(CHECKS), workspace.root)
     if unsafe:
         return unsafe

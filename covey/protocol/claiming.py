@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from covey.protocol import backlog, brief, budget, handovers, holds, keyboard, news, reserving
+from covey.protocol import backlog, budget, handovers, holds, keyboard, reserving
 from covey.protocol.holds import Why
 from covey.protocol.layout import DISPATCHER, GO, KEYBOARD, STATE
 from covey.protocol.settings.role import Role, Runtime
@@ -24,8 +24,8 @@ class Pick(NamedTuple):
 def standing(snapshot: Snapshot, role: Role) -> Role | str:
     """The role as it would run now, or why it gets no turn."""
     held = [hold for hold in holds.active(snapshot) if fold(hold.role) in (fold(role.name), holds.EVERYONE)]
-    if any(hold.why is Why.PAUSED for hold in held):
-        return f"{role.name} is paused. `covey resume` lifts that."
+    if pause := next((hold for hold in held if hold.why is Why.PAUSED), None):
+        return f"{role.name} is paused. {holds.remedy(pause)}"
     own = next((hold for hold in held if not hold.fallback), None)
     if own and role.fallback and own.why is not Why.REJECTED and not any(hold.fallback for hold in held):
         role = role.on_fallback()
@@ -88,6 +88,8 @@ def _ask_before_carrying_on(draft: Draft, lane: str, role: Role) -> bool:
 
 
 def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
+    from covey.protocol import news  # like `brief` below, it is kept out of the commands that only read
+
     role, task = pick.role, pick.task or carry_on(draft, pick.role)
     unread = news.unread(draft, role.name, task, ())
     turn = Turn(
@@ -105,7 +107,7 @@ def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
         chain=task.chain,
         shown=unread.ids,
         reserved=reserving.share(draft, role, Usage()),
-        body=_order(draft, role, task, unread),
+        body=_order(draft, role, task, unread.text()),
     )
     backlog.move(draft, task, State.IN_PROGRESS, f"turn {turn.id}", turn=turn.id, role=role.name)
     # A role that has the keyboard already may be changing the line with git, and would meet a conflict.
@@ -115,10 +117,12 @@ def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
     return draft.put(turn)
 
 
-def _order(snapshot: Snapshot, role: Role, task: Task, unread: news.News) -> str:
+def _order(snapshot: Snapshot, role: Role, task: Task, unread: str) -> str:
+    from covey.protocol import brief
+
     earlier = (last_ended(snapshot, f"task:{task.id}"), brief.previous_turn(snapshot, task))
     reading = dict.fromkeys([f"roles/{role.name}.md", task.path, *(turn.path for turn in earlier if turn)])
-    parts = [f"{GO} — {role.name}: {task.title}", quoted(task.body) if task.body else "", unread.text()]
+    parts = [f"{GO} — {role.name}: {task.title}", quoted(task.body) if task.body else "", unread]
     if role.runtime is Runtime.ATTACHED:
         parts.append(f"Read: {', '.join(reading)}")
     wanted = f"changes to {', '.join(task.expect or role.writes)} and a summary" if role.writes else "a summary"

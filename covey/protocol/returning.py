@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from covey.protocol import backlog, closing, keyboard, notice, shelf
+from covey.protocol import backlog, keyboard, notice, shelf
 from covey.protocol.ending import MAX_REPAIRS, Ending
 from covey.protocol.layout import CHAT, DISPATCHER, INBOX, LEDGER, MEMORY, STATE, inside
 from covey.protocol.record import kind_of
@@ -27,6 +27,8 @@ def is_bookkeeping(edit: Edit, role: str, own: Collection[str] = ()) -> bool:
 
 def conclude(draft: Draft, turn: Turn, ending: Ending, again: str = "Then hand over again.") -> Turn:
     """The ended turn; or the open one, if `ending` is refused or has not seen all that is there to read."""
+    from covey.protocol import closing  # `status` reads this module, and has no use for that one
+
     if ending.is_refused and turn.repairs >= MAX_REPAIRS:
         keyboard.hand(draft, turn.lane, turn.role)
         return closing.close(draft, turn, ending.out_of_repairs())

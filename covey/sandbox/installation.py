@@ -6,9 +6,6 @@ import site
 import sys
 import zlib
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-
-from platformdirs import user_cache_path
 
 from covey.shipped import PACKAGE
 
@@ -20,6 +17,10 @@ _MAIN = "import sys; sys.argv[0] = 'covey'; from covey.cli.main import main; sys
 
 def launcher_folder() -> Path:
     """A folder that holds `covey` and nothing else, so that it can lead a PATH without hiding the user's `python`."""
+    from tempfile import NamedTemporaryFile
+
+    from platformdirs import user_cache_path
+
     script = f'#!/bin/sh\nexec {shlex.join([*PYTHON, "-c", _MAIN])} "$@"\n'.encode()
     folder = user_cache_path("covey") / "bin" / f"{zlib.crc32(script):08x}"
     if not (folder / "covey").exists():

@@ -34,7 +34,7 @@ def _mark(text: str) -> Mark:
 def _pattern(text: str) -> str:
     if ", " in text:
         raise ValueError(f"`{text[:40]}` looks like several patterns; write them as [one, two]")
-    if set(text) & set("\\[!"):  # nothing else can be malformed, and pathspec is slow to import
+    if set(text) & set("\\[") or text.strip() == "!":  # nothing else can be malformed, and pathspec is slow to import
         from pathspec import GitIgnoreSpec
 
         GitIgnoreSpec.from_lines([text])
