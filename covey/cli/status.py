@@ -7,6 +7,7 @@ from covey.cli.options import Json
 from covey.cli.terminal import show, table, when
 from covey.operations.status import Lane, Status, Upcoming
 from covey.operations.status import status as read_status
+from covey.protocol.attention import foremost
 from covey.protocol.layout import DISPATCHER, KEYBOARD
 from covey.protocol.stalls import StallCause
 from covey.protocol.text import one_line
@@ -26,8 +27,10 @@ def _keyboard(lane: Lane, found: Status) -> str:
 
 
 def _parked(item: Upcoming, found: Status) -> str:
-    deadline = f", until {when(item.at, found.now)}" if item.at else ""
-    return f"{one_line(item.title, 40)} (for {item.wait}{deadline})"
+    terms = [f"for {item.wait}"] if item.wait else []
+    if item.at:
+        terms.append(f"until {when(item.at, found.now)}")
+    return f"{one_line(item.title, 40)} ({', '.join(terms) or 'for nothing'})"
 
 
 def _queued(found: Status) -> list[tuple[str, ...]]:
@@ -39,7 +42,7 @@ def _queued(found: Status) -> list[tuple[str, ...]]:
 
 def _why_not_yet(found: Status) -> list[str]:
     """What keeps the next tasks, unless it stands above already."""
-    ids, told = {item.id for item in found.next}, {need.text for need in found.needs[:_NEEDS]}
+    ids, told = {item.id for item in found.next}, {need.text for need in foremost(found.needs, _NEEDS)}
     stalls = [each for each in found.stalls if each.task in ids and each.cause is not StallCause.NEXT]
     return list(dict.fromkeys(f"{each.text} {each.remedy}".strip() for each in stalls if each.text not in told))
 
@@ -55,7 +58,7 @@ def status(json: Json = False) -> None:
         return terminal.show_json(msgspec.structs.asdict(found) | {"needs": [need._asdict() for need in found.needs]})
     if found.needs:
         show("Waiting for you", "yellow")
-        for need in found.needs[:_NEEDS]:
+        for need in foremost(found.needs, _NEEDS):
             show(f"  - {need.text}" + f"\n    {need.action}" * bool(need.action))
         show(f"  and {len(found.needs) - _NEEDS} more: `covey status --json`\n" * (len(found.needs) > _NEEDS))
     for lane in found.keyboards:

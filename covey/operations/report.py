@@ -29,7 +29,7 @@ LONG_WAIT = timedelta(minutes=10)
 _DELIVERED = (Result.DONE, Result.PROPOSED, Result.BLOCKED)
 _CAUSES = {
     Result.LIMITED: "usage limit",
-    Result.REJECTED: "rejected by the provider",
+    Result.REJECTED: "the role was stopped",
     Result.CAPPED: "budget",
     Result.STOPPED: "stopped",
     Result.LOST: "runner lost",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from covey.operations.chains import Summary
 from covey.operations.report import Delay, Entry, Report
+from covey.protocol.attention import foremost
 from covey.protocol.text import counted, one_line
 from covey.protocol.times import show_duration
 from covey.protocol.turn import Result
@@ -76,8 +77,8 @@ def _sections(report: Report) -> Iterator[Section]:
         lasted = "with no turn since" if found.seconds is None else f"for {show_duration(found.seconds)}"
         return (f"{when(found.at)} {found.role}, task {found.task}, {lasted}: {found.cause}",)
 
-    needs = [(need.text, need.action) if need.action else (need.text,) for need in report.needs]
-    yield Section("Needs you", needs[:NEEDS] or [("Nothing.",)], left_out=max(0, len(needs) - NEEDS))
+    needs = [(need.text, need.action) if need.action else (need.text,) for need in foremost(report.needs, NEEDS)]
+    yield Section("Needs you", needs or [("Nothing.",)], left_out=len(report.needs) - len(needs))
     chains = [(f"{' → '.join(c.roles)}: {one_line(c.mandate, 80)}", chain_line(c)) for c in report.chains]
     yield latest("Chains", chains, TROUBLES)
     delivered = []

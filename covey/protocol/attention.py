@@ -1,5 +1,6 @@
 """What waits for the author."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from enum import StrEnum
@@ -82,6 +83,17 @@ def needs(snapshot: Snapshot, survey: Sequence[tuple[Task, Stall]] | None = None
     found += [Need(Kind.FILE, text) for text in snapshot.problems()[:_MOST]]
     order = list(Kind)
     return sorted(dict.fromkeys(found), key=lambda need: order.index(need.kind))
+
+
+def foremost(found: Sequence[Need], most: int) -> list[Need]:
+    """Those that a short list shows, in their order. The kinds take turns, so that many of one do not hide another."""
+    before: Counter[Kind] = Counter()
+    places = []
+    for place, need in enumerate(found):
+        places.append((before[need.kind], place))
+        before[need.kind] += 1
+    shown = sorted(place for _, place in sorted(places)[:most])
+    return [found[place] for place in shown]
 
 
 def _need(stall: Stall, task: str = "") -> Need:

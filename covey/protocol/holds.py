@@ -46,17 +46,18 @@ def active(snapshot: Snapshot) -> list[Hold]:
 def cause(hold: Hold) -> str:
     name = f"{hold.role}'s fallback" if hold.fallback else hold.role or "The team"
     until = hold.until and stamp(hold.until)
-    return {
+    text = {
         Why.PAUSED: f"{name} is paused.",
         Why.LIMITED: f"{name} has to wait and goes on by itself at {until}. {hold.body}",
         Why.REJECTED: f"{name} is stopped: {hold.body}",
         Why.ABSENT: f"{name} did not finish in time.",
     }[hold.why].strip()
+    return f"{text}." if text[-1].isalnum() else text
 
 
 def remedy(hold: Hold) -> str:
     return {
-        Why.PAUSED: "`covey resume` lifts that.",
+        Why.PAUSED: f"`covey resume {hold.role}` lifts that." if hold.role else "`covey resume` lifts that.",
         Why.LIMITED: "",
         Why.REJECTED: f"Correct that, then run `covey resume {hold.role}`.",
         Why.ABSENT: f"Its tasks wait for its next `covey ja {hold.role}`.",

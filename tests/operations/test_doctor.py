@@ -184,6 +184,7 @@ def test_history_shows_what_is_going_badly(make_team):
         ("warning", "3 of the last 3 turns of writer ran out of steps", "max_turns"),
         ("warning", "a1 waits for `zammad:ticket:1`", "sources:"),
         ("warning", "b2 waits for `invoice:7`", "covey event"),
+        ("warning", "covey answer c3"),
         ("warning", "calls a model every 1m"),
         ("error", "HEARTBEAT.md:2", "`ghost`"),
         ("warning", "nobody takes"),

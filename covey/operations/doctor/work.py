@@ -40,7 +40,7 @@ def examine(workspace: Workspace, snapshot: Snapshot) -> Iterator[Finding]:
     # Every task is looked at. What this machine lacks is an area of its own.
     stalls = Stalls(snapshot, Machine(has_died=partial(has_died, workspace)))
     for need in attention.needs(snapshot, stalls.survey(most=-1)):
-        if need.kind in (Kind.STALL, Kind.HOLD, Kind.BUDGET, Kind.RELEASED):
+        if need.kind not in (Kind.FILE, Kind.CHAIN, Kind.MESSAGE, Kind.NOTICE):
             yield warning(need.text, need.action)
     yield from (warning(mend.fault, mends.REMEDY) for mend in mends.due(snapshot))
     if snapshot.read(layout.HEARTBEAT):
