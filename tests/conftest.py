@@ -59,3 +59,28 @@ def make_team(tmp_path, scrubbed):
 
     with ExitStack() as opened:
         yield lambda *args, **kwargs: Team.create(Path(mkdtemp(dir=tmp_path)) / "work", opened, *args, **kwargs)
+
+
+@pytest.fixture(scope="session")
+def releases(tmp_path_factory):
+    """The installed commands of the first release and of this checkout."""
+    from tests.support.installs import CHECKOUT, install, install_first_release
+
+    return install_first_release(tmp_path_factory.mktemp("first")), install(CHECKOUT, tmp_path_factory.mktemp("now"))
+
+
+@pytest.fixture(
+    params=[
+        "checkout",
+        pytest.param("installed", marks=pytest.mark.heavy),
+        pytest.param("founded by the first release", marks=pytest.mark.heavy),
+    ]
+)
+def each_covey(request, tmp_path_factory, scrubbed):
+    """Runs a test once for each way in which a user comes to have `covey` and a workspace."""
+    from tests.support.installs import founded_by
+
+    if request.param != "checkout":
+        first, current = request.getfixturevalue("releases")
+        founder = current if request.param == "installed" else first
+        os.environ["PATH"] = founded_by(founder, current, tmp_path_factory.mktemp("path"))

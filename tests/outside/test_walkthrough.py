@@ -6,7 +6,7 @@ from tests.support.walkthrough import follow
 
 
 @pytest.mark.heavy
-def test_the_support_desk_page(tmp_path, zammad):
+def test_the_support_desk_page(tmp_path, zammad, each_covey):
     def customer(request):
         if request.method == "POST" and "Which model" in request.body["body"]:
             stored = zammad.answer(request)

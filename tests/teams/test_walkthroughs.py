@@ -20,7 +20,7 @@ def walk(page, folder, *steps):
     assert len(server.requests) == len(steps), said
 
 
-def test_the_book_page(tmp_path):
+def test_the_book_page(tmp_path, each_covey):
     walk(
         "book-team.md",
         tmp_path,
@@ -39,7 +39,7 @@ def test_the_book_page(tmp_path):
 
 
 @pytest.mark.heavy
-def test_the_software_page(tmp_path):
+def test_the_software_page(tmp_path, each_covey):
     walk(
         "software-team.md",
         tmp_path,
