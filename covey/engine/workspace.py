@@ -194,7 +194,7 @@ class Workspace:
         if text.strip():
             with self.read() as snapshot:
                 guard = self.guard(snapshot.team)
-            if found := [finding.text for finding in guard.findings(text, label) if finding.text != str(guard.problem)]:
+            if found := [finding.text for finding in guard.findings(text, label)]:
                 raise Refused("\n".join(found))
 
     def catch_up(self, *, wait: bool = True, thorough: bool = False, patient: bool = False) -> None:
@@ -233,6 +233,9 @@ class Workspace:
 
     def file(self, filings: "Sequence[Filing]") -> Filed:
         """Commit new tasks, entries and events together. If that cannot be done now, they wait on a private ref."""
+        with self.read() as snapshot:
+            if snapshot.team.config.names.forbidden_file and (problem := self.guard(snapshot.team).problem):
+                raise Refused(problem.message, problem.hint)
         try:
             with self._filing():
                 self.replay()

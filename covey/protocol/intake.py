@@ -74,7 +74,8 @@ def is_taken(snapshot: Snapshot) -> bool:
     """Whether no entry has come or gone since the inbox was last taken in. Raises `BadFile`."""
     if snapshot.read(INBOX) in (snapshot.read(TAKEN), None):
         return True
-    now, before = inbox.parse(text_of(snapshot)), _taken(snapshot)
+    before = _taken(snapshot)
+    now = inbox.parse(inbox.readable(text_of(snapshot), before))
     return Counter(item.same for item in now) == Counter(item.same for item in before)
 
 
@@ -95,10 +96,11 @@ def was_delivered(snapshot: Snapshot, item: Item) -> bool:
 
 def take_in(draft: Draft, *, by: str = "", origin: str = "", id: str = "") -> None:
     """Give every entry that is new since the last time its receipt. `origin` is the checkout where it was saved."""
-    data = draft.read(INBOX)
     if is_taken(draft):
         return
-    now, before = inbox.parse(text_of(draft)), _taken(draft)
+    before = _taken(draft)
+    readable = inbox.readable(text_of(draft), before)
+    now, data = inbox.parse(readable), encode_leniently(readable)
     new, restored, outlived = inbox.without(now, before), [], []
     half_read: dict[Item, Item] = {}
     remaining = Counter(item.same for item in now)
