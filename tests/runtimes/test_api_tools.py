@@ -170,6 +170,7 @@ def test_following_the_pages_reads_every_character_once(tmp_path, text, page):
     assert read == text
 
 
+@pytest.mark.heavy
 def test_the_shell_is_confined_and_sees_no_key(tmp_path):
     with tool_user(tmp_path, shell=True) as (run, use):
         (run.private[0] / "canary").write_text("canary-text")
