@@ -1,7 +1,5 @@
 """`covey status`."""
 
-import msgspec
-
 from covey.cli import options, terminal
 from covey.cli.options import Json
 from covey.cli.terminal import show, table, when
@@ -55,7 +53,7 @@ def status(json: Json = False) -> None:
     """
     found = read_status(terminal.workspace())
     if json:
-        return terminal.show_json(msgspec.structs.asdict(found) | {"needs": [need._asdict() for need in found.needs]})
+        return terminal.show_json(found)
     if found.needs:
         show("Waiting for you", "yellow")
         for need in foremost(found.needs, _NEEDS):

@@ -12,7 +12,7 @@ from covey.operations import stalls
 from covey.operations.chains import Summary, summary
 from covey.operations.status import status
 from covey.protocol import backlog, chains
-from covey.protocol.attention import Kind
+from covey.protocol.attention import Need
 from covey.protocol.chains import Chain, Progress
 from covey.protocol.conversation import spent_since
 from covey.protocol.record import NEVER
@@ -35,13 +35,6 @@ _CAUSES = {
     Result.LOST: "runner lost",
     Result.ABSENT: "absent",
 }
-
-
-class Need(Struct, frozen=True):
-    kind: Kind
-    text: str
-    action: str
-    task: str
 
 
 class Entry(Struct, frozen=True, kw_only=True):
@@ -98,7 +91,7 @@ class Report(Struct, frozen=True, kw_only=True):
 
 def report(workspace: Workspace, since: str = "") -> Report:
     """`since` is a duration, a time of day or a date; the last 24 hours if empty."""
-    needs = [Need(*need) for need in status(workspace).needs]
+    needs = status(workspace).needs
     with workspace.read() as snapshot:
         now, zone = snapshot.now, snapshot.team.config.local_zone
         start = _moment_before(now, since, zone) if since.strip() else now - DEFAULT_SPAN

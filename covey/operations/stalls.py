@@ -1,18 +1,26 @@
 """Why tasks are not running, as this machine sees it."""
 
-from covey.engine import readiness
+from typing import TYPE_CHECKING
+
 from covey.engine.workspace import Workspace
 from covey.protocol import backlog
 from covey.protocol.snapshot import Snapshot
-from covey.protocol.stalls import Stall, Stalls
-from covey.protocol.task import Task
+from covey.protocol.task import State, Task
+
+if TYPE_CHECKING:
+    from covey.protocol.stalls import Stall, Stalls
 
 
-def here(workspace: Workspace, snapshot: Snapshot) -> Stalls:
+def here(workspace: Workspace, snapshot: Snapshot) -> "Stalls":
+    from covey.engine import readiness
+    from covey.protocol.stalls import Stalls
+
     return Stalls(snapshot, readiness.machine(workspace, snapshot))
 
 
-def of_task(workspace: Workspace, id: str) -> tuple[Task, Stall | None]:
+def of_task(workspace: Workspace, id: str) -> "tuple[Task, Stall | None]":
     with workspace.look() as snapshot:
         task = backlog.lookup(snapshot, id)
+        if task.state in (State.DONE, State.CANCELLED):  # it has no stall, and looking for one loads many modules
+            return task, None
         return task, here(workspace, snapshot).why(task)

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from enum import StrEnum
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from covey.errors import BadFile
 from covey.protocol import holds, inbox, intake, keyboard, outbox, returning, stalls
@@ -39,7 +40,7 @@ class Kind(StrEnum):
     NOTICE = "notice"
 
 
-class Need(NamedTuple):
+class Need(Struct, frozen=True):
     kind: Kind
     text: str
     action: str = ""
