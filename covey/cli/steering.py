@@ -89,7 +89,7 @@ def answer(
 
 
 def _after_approval(task: Task) -> str:
-    if task.wait == APPROVAL:
+    if task.state is State.BLOCKED and task.wait == APPROVAL:
         return f"Approved. This machine cannot run the checks of task {task.id}; a dispatcher that can will land it."
     said = {
         State.DONE: f"Approved. The work of task {task.id} has landed.",
