@@ -7,7 +7,7 @@ nested `.git`.
 import hashlib
 import os
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -70,18 +70,27 @@ def _walk(top: bytes, waiting: list[bytes], found: Scan) -> None:
             if mode & stat.S_IRWXU != stat.S_IRWXU:
                 os.chmod(top + folder, mode | stat.S_IRWXU)
             prefix = folder + b"/" if folder else b""
-            for entry in list(os.scandir(top + folder)):
-                path = prefix + entry.name
+            for name, seen in _listing(top + folder):
+                path = prefix + name
                 if path == b".git" or path in found.folders:
-                    continue
-                try:
-                    seen = entry.stat(follow_symlinks=False)
-                except FileNotFoundError:
                     continue
                 if stat.S_ISDIR(seen.st_mode):
                     waiting.append(path)
                 else:
                     found.files[path] = Status(seen.st_mode, seen.st_size, seen.st_ino, seen.st_ctime_ns)
+
+
+def _listing(folder: bytes) -> Iterator[tuple[bytes, os.stat_result]]:
+    """The folder is held open, so that the system need not look up its whole path for each file."""
+    opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        for name in os.listdir(folder):
+            try:
+                yield name, os.lstat(name, dir_fd=opened)
+            except FileNotFoundError:
+                continue
+    finally:
+        os.close(opened)
 
 
 def _digest(file: bytes, status: Status) -> bytes:

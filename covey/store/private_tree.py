@@ -147,11 +147,13 @@ class PrivateTree:
     def _show(self, start: str, worked: str, spared: Collection[bytes]) -> None:
         began = self._now()
         left = self._manifest.sweep(self.path, spared)
-        self._drop_submodules(start, worked, self._manifest.files.keys() - left.files.keys())
-        self._git.run("read-tree", "--reset", "-u", start)
+        gone = self._manifest.files.keys() - left.files.keys()
+        is_all_known = bool(self._manifest.files) and not (spared or self._manifest.submodules)
+        self._drop_submodules(start, worked, gone)
+        self._check_out(start, gone if is_all_known else None)
         self._furnish()
         if worked != start:
-            self._git.run("read-tree", "--reset", "-u", worked)
+            self._check_out(worked, () if is_all_known else None)
         now = self._now()
         found = rescan(self.path, left, began)
         if self._fill_submodules(worked, found):
@@ -159,6 +161,14 @@ class PrivateTree:
         for path in spared:
             found.files.pop(path, None)
         self._manifest.record(self.path, found.files, now)
+
+    def _check_out(self, tree: str, gone: Collection[bytes] | None) -> None:
+        """`gone` has all the files of the index that are missing, if that is known. git need not look at each then."""
+        if gone is not None and not self._git.attempt("read-tree", "-m", "-u", tree).code:
+            missing = (path for path in map(os.fsdecode, gone) if not os.path.lexists(self.path / path))
+            if not any(self._objects.entry(tree, path) for path in missing):
+                return
+        self._git.run("read-tree", "--reset", "-u", tree)
 
     def _now(self) -> int:
         """By the file system's clock."""

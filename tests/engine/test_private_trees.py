@@ -122,6 +122,15 @@ def test_nothing_of_a_turn_stays_for_the_next(make_team, tmp_path):
     assert (tmp_path / first.id).read_text() == (tmp_path / second.id).read_text()
 
 
+@pytest.mark.parametrize("deed", ["echo more >> out/a", "rm -r out", "rm out/a; mkdir out/a; touch out/a/b"])
+def test_what_a_failed_turn_did_to_committed_files_is_undone_for_the_next(make_team, deed):
+    team = make_team({"a": f"{deed}; exit 1", "b": "cat out/a > out/seen"}, files={"out/a": "A\n"})
+    team.add(role="a")
+    team.add(role="b")
+    team.dispatch()
+    assert [turn.state for turn in team.turns()] == ["failed", "done"] and team.read("out/seen") == "A\n"
+
+
 def test_files_in_a_repository_without_commits_land(make_team):
     team = make_team({"a": "git init -q out/new; echo x > out/new/a"})
     assert (run(team).state, landed(team)) == ("done", ["out/new/a"])
