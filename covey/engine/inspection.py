@@ -69,7 +69,8 @@ class Inspector:
         """Check what a managed role made in `tree`. Programs run on a copy that holds only what would be committed."""
         refused = [Finding(PERMISSIONS, f"{path}: {why}") for path, why in collected.refused.items()]
         sizes = {path: size for path, size in collected.too_large.items() if path not in collected.ignored}
-        refused += self._too_large(sizes)
+        if sizes:
+            return with_findings(Report((), ()), [*refused, *self._too_large(sizes)], self.guard)
         if refused or not collected.edits or not self.runs_programs:
             return self._in_tree(collected.edits, tree, env, stop, refused=refused)
         report = self._in_copy(collected.edits, base, env, stop, rewrite=True)

@@ -36,7 +36,7 @@ def test_approved_work_that_fails_beside_later_changes_goes_back(make_team):
     team = make_team({"a": PROPOSER}, files=WORDS)
     id = proposed(team)
     ban(team, id)
-    assert "goes back to a" in team.covey("approve", id).stdout
+    assert "goes back to a" in team.covey("approve", id).stderr
     task = team.task(id)
     assert (task.state, task.approval, team.git("ls-files", "out")) == ("open", True, "")
     assert f"words: out/{id}:{id}" in task.log
