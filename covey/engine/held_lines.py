@@ -60,9 +60,11 @@ def part(guard: Guard, path: str, base: bytes | None, data: bytes, *, typing: bo
 
 
 def problems(guard: Guard, path: str, base: bytes | None, data: bytes) -> list[str]:
-    """What would keep a saved file, or some of its lines, from being committed. Most faults of form are not listed."""
+    """What would keep a saved file, or some of its lines, from being committed. Faults of its form are not listed."""
     if path in BY_LINE:
         with suppress(BadInput):
+            if path == INBOX:
+                inbox.parse(decode_leniently(data, path))
             return part(guard, path, base, data).problems
     return [f"Not committed: {found}" for found in guard.leaks([Change(path, "", base, data)])]
 

@@ -264,6 +264,34 @@ def test_what_history_holds_already_stops_nothing_and_spreads_no_further(make_te
     assert_clean(team, phone, since=before)
 
 
+def test_a_machine_without_the_list_takes_no_words_until_it_has_it(make_team, phone):
+    team = make_team({"a": WORKER}, NAMES)
+    team.dispatch()
+    before = team.head()
+    os.remove(os.path.expanduser("~/names.txt"))
+    team.write("SKRZYNKA.md", f"- ask {NAME}\n- fine\n")
+    team.write("notes.md", NAME)
+    for door in (steering.say, steering.event, tasks.add, lambda ws, _: saving.save(ws, [str(ws.root / "notes.md")])):
+        with pytest.raises(Refused, match="list of forbidden names cannot be read"):
+            door(team.ws, NAME)
+    assert team.head() == before
+    steering.pause(team.ws)
+    steering.resume(team.ws)
+    forbid(NAME)
+    team.dispatch()
+    assert orders(team) == [("a", "fine", "done")]
+    assert_clean(team, phone)
+
+
+def test_a_machine_without_the_list_notifies_without_the_text(make_team, phone):
+    team = make_team({"a": WORKER}, NAMES)
+    team.dispatch()
+    os.remove(os.path.expanduser("~/names.txt"))
+    team.ws.transact(lambda draft: notice.raise_(draft, f"{NAME} rang."))
+    team.dispatch()
+    assert "cannot be screened" in str(phone.got) and NAME not in str(phone.got)
+
+
 def test_the_offline_queue_is_screened(make_team, phone):
     team = make_team({"a": WORKER}, NAMES, remote=True)
     team.dispatch()

@@ -107,6 +107,39 @@ def test_a_bad_entry_stops_only_itself(make_team, bad, by_git):
     assert bad in (team.root / INBOX).read_bytes()
 
 
+@both_ways
+@pytest.mark.parametrize("by_git", [False, True], ids=["saved", "committed"])
+@pytest.mark.parametrize(
+    ("broken", "mended"),
+    [
+        ("- one\n<<<<<<< HEAD\n- old\n- held\n=======\n- other\n>>>>>>> b\n- two\n", "- one\n- old\n- held\n- two\n"),
+        ("- one\n- two\n- held\n```\ncode\n- old\n", "- one\n- two\n- held\n```\ncode\n```\n- old\n"),
+        ("- one\n- two\n<!--\n- old\n- held\n", "- one\n- two\n<!-- -->\n- old\n- held\n"),
+    ],
+    ids=["conflict", "fence", "comment"],
+)
+def test_a_broken_stretch_holds_only_its_own_entries(make_team, broken, mended, by_git, remote):
+    team = make_team(ROLES, remote=remote)
+
+    def write(text):
+        team.write(INBOX, text)
+        if by_git:
+            team.commit("Orders")
+            if remote:
+                team.git("push", "origin", "main")
+        team.dispatch()
+
+    write("- old\n")
+    write(broken)
+    steering.say(team.ws, "said")
+    team.dispatch()
+    assert (titles(team), team.read(INBOX)) == (["old", "one", "two", "said"], broken)
+    assert "SKRZYNKA.md:" in str(status.status(team.ws).needs)
+    write(mended)
+    assert orders(team) == [("a", title, "done") for title in ("old", "one", "two", "said", "held")]
+    assert "SKRZYNKA.md" not in str(status.status(team.ws).needs)
+
+
 @pytest.mark.parametrize("by_git", [False, True], ids=["saved", "committed"])
 def test_an_inbox_that_cannot_be_read_at_all_does_not_silence_say(make_team, by_git):
     team = make_team(ROLES)
