@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from covey.errors import BadFile
-from covey.protocol import answers, backlog, claiming, dependencies, holds, keyboard, reserving, shelf
+from covey.protocol import backlog, claiming, dependencies, holds, keyboard, reserving
 from covey.protocol.holds import Hold, Why
 from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, KEYBOARD, ROLES, STATE
 from covey.protocol.settings.role import Role, Runtime
@@ -147,6 +147,8 @@ class Stalls:
         return None
 
     def _blocked(self, task: Task) -> Stall:
+        from covey.protocol import answers, shelf  # slow to import, and `task show` needs them only here
+
         turn = self._snapshot.get(Turn, task.turn)
         retry = f"`covey task retry {task.id}`"
         if answers.is_released(self._snapshot, task):
@@ -155,8 +157,9 @@ class Stalls:
                 StallCause.RELEASED, text, f"{retry} runs it again, and `covey task cancel {task.id}` ends it."
             )
         if task.wait == AUTHOR:
+            text = f"{task.role or 'A question'}, on “{task.title}”: {task.reason or 'it waits for you'}"
             remedy = f'Answer with `covey answer {task.id} "…"`, or write `- {task.id}: …` in {INBOX}.'
-            return Stall(StallCause.QUESTION, _sentence(f"{task.role}, on “{task.title}”: {task.reason}"), remedy)
+            return Stall(StallCause.QUESTION, _sentence(text), remedy)
         if shelf.is_approved(self._snapshot, task):
             text = (
                 f"Task {task.id} is approved. The branch has moved, so its work lands once the checks have run again."
@@ -276,7 +279,8 @@ def _failed(task: Task) -> Stall:
     remedy = f"{again}; `covey task cancel {task.id}` dismisses it."
     if task.kept:
         remedy = f"`covey log {task.id}` shows its work. {remedy}"
-    text = _sentence(f"Task {task.id} of {task.role} failed: {one_line(task.reason, 300) or 'no reason is given'}")
+    name = f"Task {task.id} of {task.role}" if task.role else f"Task {task.id}"
+    text = _sentence(f"{name} failed: {one_line(task.reason, 300) or 'no reason is given'}")
     return Stall(StallCause.FAILED, text, remedy)
 
 
