@@ -59,12 +59,13 @@ class _Table:
         self._read_at = 0.0
 
     def commands(self) -> list[Command]:
-        known = self._known
+        """A process that is newer than the table is read each time: it may be a shell's child that is not git yet."""
         if time.monotonic() - self._read_at > _REMEMBERED_SECONDS:
-            known, self._read_at = {}, time.monotonic()
-        found = {pid: known[pid] if pid in known else _command(pid) for pid in _pids()}
-        self._known = found
-        return [command for command in found.values() if command]
+            self._known, self._read_at = {pid: _command(pid) for pid in _pids()}, time.monotonic()
+            return [command for command in self._known.values() if command]
+        known = self._known
+        found = (known[pid] if pid in known else _command(pid) for pid in _pids())
+        return [command for command in found if command]
 
 
 _TABLE = _Table()
