@@ -18,7 +18,7 @@ from covey.protocol.snapshot import Draft
 from covey.protocol.team import Team
 from covey.store import anchors, pending
 from covey.store.clone import clone_id
-from covey.store.patience import FILING, GLANCE, PATIENT, SECOND_GLANCE
+from covey.store.patience import FILING, GLANCE, PATIENT, SECOND_FILING, SECOND_GLANCE
 from covey.store.site import find_site
 from covey.store.store import Clock, Store, system_clock
 from covey.store.view import View
@@ -202,14 +202,21 @@ class Workspace:
 
         Unless `patient` or `thorough`, a remote that hangs is soon given up, so that the command can queue its order.
         """
-        from covey.engine.pickup import EVERYTHING
-
         patient = patient or thorough
         with suppress(Offline if patient else Busy), nullcontext() if patient else self._filing():
-            self.replay(patience=PATIENCE if patient else 0)
-            paths = EVERYTHING if thorough else self.pickup.affordable()
-            anchors.persist(lambda: self.pickup.take(paths, at_once=thorough))
-        for problem in self.pickup.left_alone.values() if wait else ():
+            self._commit_what_waits(PATIENCE if patient else 0, thorough=thorough)
+        if wait:
+            self._name_edits_left_alone()
+
+    def _commit_what_waits(self, patience: float, *, thorough: bool = False) -> None:
+        from covey.engine.pickup import EVERYTHING
+
+        self.replay(patience)
+        paths = EVERYTHING if thorough else self.pickup.affordable()
+        anchors.persist(lambda: self.pickup.take(paths, at_once=thorough))
+
+    def _name_edits_left_alone(self) -> None:
+        for problem in self.pickup.left_alone.values():
             self.warn(problem)
 
     @contextmanager
@@ -219,8 +226,11 @@ class Workspace:
             when, stall = self._last_stall
             if time.monotonic() - when < _SAME_COMMAND_SECONDS:
                 raise stall
+        limits = PATIENT
+        if self.store.remote:
+            limits = SECOND_FILING if background.is_at_work(self.site) else FILING
         try:
-            with self.store.patience.limited(FILING if self.store.remote else PATIENT):
+            with self.store.patience.limited(limits):
                 yield
         except Stalled as error:
             self._last_stall = time.monotonic(), error
@@ -228,8 +238,13 @@ class Workspace:
 
     def write(self, change: Callable[[Draft], T]) -> T:
         """A transaction for one of the author's commands."""
-        self.catch_up(patient=True)
-        return self.transact(change)
+        try:
+            self._commit_what_waits(PATIENCE)
+            self._name_edits_left_alone()
+            return self.transact(change)
+        except Offline as error:
+            error.hint = "This change is not kept for later: when the remote is back, repeat it if it is missing."
+            raise
 
     def file(self, filings: "Sequence[Filing]") -> Filed:
         """Commit new tasks, entries and events together. If that cannot be done now, they wait on a private ref."""

@@ -21,6 +21,7 @@ from covey.protocol.text import decode, one_line
 from covey.protocol.turn import open_turns
 from covey.protocol.usage import Usage
 from covey.store import history, pending
+from covey.store.objects import Objects
 from covey.store.site import peek
 
 _NEXT = 5
@@ -122,15 +123,23 @@ def _lanes(workspace: Workspace, snapshot: Snapshot) -> list[Lane]:
     return lanes
 
 
+def _committed(objects: Objects, commit: str, path: str) -> bytes | None:
+    """The file without what waits in this clone, which a snapshot for people includes."""
+    entry = objects.entry(objects.root(commit), path)
+    return objects.read(entry.oid) if entry else None
+
+
 def _local(workspace: Workspace, snapshot: Snapshot) -> Iterator[Need]:
     """What only this clone knows."""
-    if reason := workspace.store.checkout.unfinished():
+    store = workspace.store
+    if reason := store.checkout.unfinished():
         yield Need(Kind.STALL, reason)
-    if waiting := pending.waiting(workspace.store):
-        yield Need(Kind.STALL, f"{len(waiting)} new tasks, entries or events wait here for the remote.")
+    if waiting := pending.waiting(store):
+        what = "task, entry or event waits" if len(waiting) == 1 else "tasks, entries or events wait"
+        why = "for the remote" if store.remote else "to be committed"
+        yield Need(Kind.STALL, f"{len(waiting)} new {what} here {why}.")
     flagged = workspace.pickup.flagged(snapshot)
     yield from (Need(Kind.FILE, text) for text in flagged.values())
-    store = workspace.store
     if store.checkout.site() != workspace.site or (store.remote and store.checkout.tip() != snapshot.commit):
         return
     roles = os.listdir(workspace.root / layout.ROLES) if (workspace.root / layout.ROLES).is_dir() else []
@@ -139,7 +148,8 @@ def _local(workspace: Workspace, snapshot: Snapshot) -> Iterator[Need]:
         if path in flagged:
             continue
         data = peek(workspace.root / path)
-        if data.replace(b"\r\n", b"\n") != (snapshot.read(path) or b"").replace(b"\r\n", b"\n"):
+        committed = _committed(store.objects, snapshot.commit, path) if waiting else snapshot.read(path)
+        if data.replace(b"\r\n", b"\n") != (committed or b"").replace(b"\r\n", b"\n"):
             try:
                 if role_name(path):
                     parse_role(path, data)

@@ -5,7 +5,6 @@ for the author, and the count starts again from it.
 """
 
 from contextlib import suppress
-from hashlib import blake2s
 
 from msgspec.structs import replace
 
@@ -14,7 +13,7 @@ from covey.protocol import keyboard
 from covey.protocol.layout import AUTHOR, CONFIG
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.task import State, Task
-from covey.protocol.text import fold, spell_id
+from covey.protocol.text import derived_id, fold
 from covey.protocol.turn import Turn, open_turns
 
 
@@ -54,7 +53,7 @@ def traced(snapshot: Snapshot, task: Task) -> Task:
 
 def task_id(turn: Turn) -> str:
     """The id of the task with which the next role carries on from a turn."""
-    return spell_id(blake2s(turn.id.encode(), digest_size=8).digest())
+    return derived_id(turn.id)
 
 
 def handed_by(snapshot: Snapshot, role: str) -> Turn | None:

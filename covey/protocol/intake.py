@@ -15,7 +15,7 @@ from covey.protocol.layout import AUTHOR, CONFIG, DISPATCHER, INBOX, TAKEN
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.task import State, Task
 from covey.protocol.team import Team
-from covey.protocol.text import decode_leniently, encode_leniently, fold, new_id, one_line, suggest
+from covey.protocol.text import decode_leniently, derived_id, encode_leniently, fold, new_id, one_line, suggest
 from covey.protocol.turn import Turn, open_turns
 
 UNDELIVERED = (Fate.WAITING, Fate.TRIAGE, Fate.FLAGGED)
@@ -225,7 +225,7 @@ def _deliver(draft: Draft, text: str, receipt: Delivery, place: str = "") -> Non
     addressees = address.to or (draft.team.lead,)
     for name in addressees:
         hand_to(draft, replace(receipt, to=name))
-        receipt = replace(receipt, id=new_id())
+        receipt = replace(receipt, id=derived_id(f"{receipt.id} {name}"))
     for turn in () if address.to else open_turns(draft).values():
         if turn.role not in (*addressees, receipt.by):
             draft.put(replace(receipt, id=new_id(), to=turn.role, copy=True, task=turn.task))
@@ -252,10 +252,17 @@ def route(draft: Draft, receipt: Delivery) -> Delivery:
     if (depth := parent.depth + 1 if parent else 0) > backlog.MAX_DEPTH:
         why = f"Roles have passed work to each other {backlog.MAX_DEPTH} times in a row. Say it yourself to go on."
         return draft.put(replace(receipt, state=Fate.FLAGGED, remark=why))
-    task = backlog.order(
-        draft, receipt.to, receipt.body, owner=receipt.by, depth=depth, conversation=receipt.conversation
+    id = _task_id(draft, receipt)
+    backlog.order(
+        draft, receipt.to, receipt.body, id=id, owner=receipt.by, depth=depth, conversation=receipt.conversation
     )
-    return draft.put(replace(receipt, state=Fate.TASK, task=task.id))
+    return draft.put(replace(receipt, state=Fate.TASK, task=id))
+
+
+def _task_id(draft: Draft, receipt: Delivery) -> str:
+    """An entry that waits for the remote is listed with the id that its task will have."""
+    id = derived_id(receipt.id)
+    return new_id() if draft.get(Task, id) else id
 
 
 def _go(draft: Draft, address: inbox.Address) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable
+from hashlib import blake2s
 
 from covey.errors import BadFile
 
@@ -122,6 +123,11 @@ def spell_id(data: bytes) -> str:
 
 def new_id(length: int = 8) -> str:
     return spell_id(os.urandom(length))
+
+
+def derived_id(source: str) -> str:
+    """The same in every clone, and each time."""
+    return spell_id(blake2s(source.encode(), digest_size=8).digest())
 
 
 def counted(number: int, noun: str) -> str:

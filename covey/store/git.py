@@ -5,9 +5,10 @@ import re
 import select
 import signal
 import subprocess
+import threading
 import weakref
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -72,6 +73,27 @@ def _end(child: "subprocess.Popen[bytes]") -> None:
         with suppress(subprocess.TimeoutExpired):
             child.communicate(timeout=1)
             return
+
+
+@contextmanager
+def _ending_with_covey(child: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """A transfer that outlived covey could hang for ever, or publish a change long after its command was ended."""
+
+    def end(number: int, _: object) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGTERM)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    numbers = (signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
+    fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, end)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _watched(child: "subprocess.Popen[bytes]", stdin: bytes, watch: Watch) -> Done:
@@ -145,7 +167,8 @@ class Git:
         child.wait = lambda timeout=None: subprocess.Popen.wait(child)  # type: ignore[method-assign]
         try:
             if watch:
-                return _watched(child, stdin, watch)
+                with _ending_with_covey(child):
+                    return _watched(child, stdin, watch)
             out, errors = child.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
             _end(child)

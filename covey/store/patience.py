@@ -33,6 +33,8 @@ class Limits(NamedTuple):
 PATIENT = Limits(silence=60, transfer=inf, writer=inf, other_transfer=inf, races=60)
 FILING = Limits(silence=5, transfer=inf, writer=10, other_transfer=5, races=15)
 """For what can be queued."""
+SECOND_FILING = FILING._replace(silence=1.5, other_transfer=1.5)
+"""For the same while the remote is known to be slow."""
 GLANCE = Limits(silence=1.5, transfer=1.5, writer=3, other_transfer=0.5, races=0, is_told=False)
 """For a read, which can show the state last seen."""
 SECOND_GLANCE = GLANCE._replace(silence=0.5, transfer=0.5)

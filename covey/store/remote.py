@@ -53,7 +53,7 @@ class Remote:
             return RemoteRefused(
                 f"{self.name} has no branch {self.branch}.", f"Run `git push -u {self.name} {self.branch}`."
             )
-        return Offline(f"{self.name} cannot be reached: {said}")
+        return Offline(f"{self.name} cannot be reached: {said.rstrip('.')}.")
 
     def heads(self, *patterns: str) -> dict[str, str]:
         """Branches and their tips, without fetching anything."""

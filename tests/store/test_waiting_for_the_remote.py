@@ -5,15 +5,17 @@ import signal
 import threading
 from contextlib import suppress
 
+import psutil
 import pytest
 
+from covey.engine import workspace
 from covey.engine.senses import POLL_SECONDS
 from covey.errors import Offline, Stalled
-from covey.operations import steering, tasks
+from covey.operations import status, steering, tasks
 from covey.protocol.filings import NewTask
 from covey.protocol.holds import Hold
 from covey.protocol.task import Task
-from covey.store import network, patience, pending
+from covey.store import network, patience, pending, running
 from covey.store.pace import Pace
 from covey.store.site import try_lock
 from tests.support.link import Link
@@ -84,9 +86,9 @@ def test_a_write_that_cannot_be_queued_says_what_it_waits_for(team, link, monkey
 @pytest.mark.heavy
 def test_with_a_dead_remote_commands_end_and_the_order_is_kept(team, link):
     link.hangs = ""
-    assert "state last seen" in team.covey("status", code=None).stderr
     said = team.covey("task", "add", "Meanwhile").stderr
     assert "Waiting for the remote: covey is pushing to origin." in said and "It is kept here" in said
+    assert "state last seen" in team.covey("status", code=None).stderr
     link.recover()
     team.ws.catch_up(patient=True)
     assert on_remote(team).count("Meanwhile") == 1
@@ -166,6 +168,56 @@ def test_a_busy_dispatcher_lets_another_clone_in(team, link):
     other.covey("pause")
     with other.ws.read() as snapshot:
         assert list(snapshot.find(Hold)) and snapshot.count(Task, state="open") > 30
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_command_that_is_ended_leaves_no_transfer_behind(team, link, number):
+    link.hangs = "receive-pack"
+    pausing = team.start("pause")
+    assert link.hanging.wait(30)
+    (push,) = [child for child in psutil.Process(pausing.pid).children() if "push" in child.cmdline()]
+    pausing.send_signal(number)
+    assert pausing.wait(30) == -number
+    until(lambda: not running.is_alive(running.Command(push.pid, "push", [])), 10)
+
+
+def test_a_write_that_cannot_be_queued_tries_a_dead_remote_once(team, monkeypatch):
+    tried = []
+
+    def hang(*_, doing, **__):
+        tried.append(doing)
+        raise Stalled("No answer.")
+
+    monkeypatch.setattr("covey.engine.background.start", lambda site: None)
+    monkeypatch.setattr(team.ws.store.network, "run", hang)
+    team.add("Meanwhile")
+    tried.clear()
+    with pytest.raises(Stalled, match="not kept for later"):
+        steering.pause(team.ws)
+    assert tried == ["pushing to origin"]
+
+
+@pytest.mark.heavy
+def test_a_remote_that_is_known_to_hang_is_given_up_sooner(team, link, monkeypatch):
+    monkeypatch.setattr(workspace, "FILING", patience.FILING._replace(silence=3600))
+    link.hangs = ""
+    with try_lock(team.ws.site.state / "background"):
+        team.add("Meanwhile")
+    assert pending.waiting(team.ws.store)
+
+
+def test_an_entry_that_waits_is_shown_as_it_will_land(make_team):
+    team = make_team({"a": WORK, "b": WORK}, remote=True)
+    set_online(team, False)
+    steering.say(team.ws, "@a @b Hello")
+    shown = [task.id for task in team.records(Task)]
+    needs = str(status.status(team.ws))
+    assert "1 new task, entry or event waits here for the remote." in needs and "Your edit" not in needs
+    set_online(team, True)
+    team.ws.catch_up(patient=True)
+    assert not pending.waiting(team.ws.store)
+    assert len(shown) == 2 and [task.id for task in team.records(Task)] == shown
 
 
 def test_pushes_without_a_break_are_followed_by_a_gap_and_others_are_not():
