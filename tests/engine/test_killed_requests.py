@@ -6,13 +6,7 @@ import pytest
 
 from covey.engine import spending
 from covey.operations.status import status
-from tests.support.model_server import ModelServer, call, using
-
-
-@pytest.fixture
-def server():
-    with ModelServer() as server:
-        yield server
+from tests.support.model_server import call, using
 
 
 @pytest.fixture

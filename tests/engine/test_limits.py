@@ -9,7 +9,7 @@ from covey.engine import transcript
 from covey.operations import log, steering, tasks
 from covey.operations.status import status
 from covey.protocol.holds import Hold
-from tests.support.model_server import ModelServer, call, error, say, using
+from tests.support.model_server import call, error, say, using
 
 DONE = call("done", summary="Finished")
 DOLLAR = {"input": 500_000, "output": 0, "cache_read": 0, "cache_write": 0}
@@ -17,17 +17,6 @@ DOLLAR = {"input": 500_000, "output": 0, "cache_read": 0, "cache_write": 0}
 
 def write(path):
     return call("write_file", path=path, content="Text\n")
-
-
-@pytest.fixture
-def server():
-    with ModelServer(DONE) as server:
-        yield server
-
-
-@pytest.fixture
-def model(server):
-    return {"runtime": "openai", "model": "gpt-6.2-sol", "base_url": server.url}
 
 
 def needs(team):

@@ -10,7 +10,7 @@ from covey.operations import steering, tasks
 from covey.operations.status import status
 from covey.protocol.delivery import Delivery
 from covey.protocol.task import Task
-from tests.support.model_server import ModelServer, call, error
+from tests.support.model_server import call, error
 from tests.support.team import settle, until
 
 DONE = call("done", summary="Finished")
@@ -24,17 +24,6 @@ def write(path, content="Text\n"):
 def meanwhile(deed):
     """A step of the model server at which the author does something."""
     return lambda request: deed() and None
-
-
-@pytest.fixture
-def server():
-    with ModelServer(DONE) as server:
-        yield server
-
-
-@pytest.fixture
-def model(server):
-    return {"runtime": "openai", "model": "gpt-6.2-sol", "base_url": server.url}
 
 
 def test_a_continuation_takes_over_work_and_plans_beside_ignored_files(make_team, model, server):

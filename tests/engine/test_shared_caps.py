@@ -11,7 +11,7 @@ from covey.operations import steering
 from covey.operations.status import status
 from covey.protocol import claiming, reserving
 from covey.protocol.usage import Usage
-from tests.support.model_server import ModelServer, call, say, using
+from tests.support.model_server import call, say, using
 from tests.support.team import Clock, Team
 
 DONE = call("done", summary="Finished")
@@ -19,12 +19,6 @@ DONE = call("done", summary="Finished")
 
 def costing(usd, answer=None):
     return using(answer or call("inbox"), more={"cost": usd})
-
-
-@pytest.fixture
-def server():
-    with ModelServer() as server:
-        yield server
 
 
 @pytest.fixture

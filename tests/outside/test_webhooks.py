@@ -89,6 +89,7 @@ def test_a_source_without_its_secret_stops_no_other_and_one_just_typed_counts(sh
 
 
 def test_a_delivery_is_kept_during_the_authors_merge(shop, monkeypatch):
+    monkeypatch.setattr(Workspace.replay, "__defaults__", (0,))
     monkeypatch.setitem(Workspace.transact.__kwdefaults__, "patience", 0)
     shop.git("merge", "--no-ff", "--no-commit", shop.git("commit-tree", "-p", "main", "-m", "Side", "main^{tree}"))
     door, head = client(shop), shop.head()

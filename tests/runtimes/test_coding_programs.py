@@ -18,7 +18,7 @@ from mcp.server import MCPServer
 from covey.errors import CoveyError
 from covey.runtimes.contract import End
 from tests.support import programs
-from tests.support.model_server import Broken, ModelServer, call, error, refusal, say, together
+from tests.support.model_server import Broken, call, error, refusal, say, together
 from tests.support.runs import open_run
 
 pytestmark = pytest.mark.heavy
@@ -30,12 +30,6 @@ only_codex = pytest.mark.parametrize("program", ["codex"], indirect=True)
 def program(request, tools):
     programs.install(tools)
     return programs.PROGRAMS[request.param]
-
-
-@pytest.fixture
-def server():
-    with ModelServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ from covey.engine import probing
 from covey.engine.probing import Found
 from covey.protocol.beats import Probe
 from covey.sandbox.servers import command_line
-from tests.support.model_server import ModelServer
 from tests.support.runs import make_role
 
 HARM = "import os; os.remove(os.path.expanduser('~/canary'))\n"
@@ -76,12 +75,6 @@ def test_the_users_own_code_and_libraries_still_load(poll, checkout, writes):
     py_compile.compile(checkout / "src/own.py")
     put(checkout / "scripts/helper.py", "")
     assert poll("import own, helper, library", writes).found is Found.WORK
-
-
-@pytest.fixture
-def server():
-    with ModelServer() as server:
-        yield server
 
 
 @pytest.mark.heavy

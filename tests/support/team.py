@@ -15,15 +15,15 @@ from covey.engine.workspace import Workspace
 from covey.operations import tasks
 from covey.protocol import keyboard
 from covey.protocol.turn import Turn
+from tests.support import preloaded
 
 COVEY = [sys.executable, "-m", "covey"]
 IDENTITY = ("-c", "user.name=Author", "-c", "user.email=author@example.org")
+SETTINGS = ("-c", "core.quotePath=false", "-c", "maintenance.auto=false")
 
 
 def git(folder, *args, check=True):
-    done = subprocess.run(
-        ["git", *IDENTITY, "-c", "core.quotePath=false", *map(str, args)], cwd=folder, capture_output=True, text=True
-    )
+    done = subprocess.run(["git", *IDENTITY, *SETTINGS, *map(str, args)], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0 or not check, done.stderr
     return done.stdout.strip()
 
@@ -139,15 +139,13 @@ class Team:
         return self.git("log", "--reverse", "--format=%s", "main").splitlines()
 
     def covey(self, *args, code=0, env=None, stdin="", cwd=None):
-        """Run the command and check its exit code, unless `code` is None."""
-        done = subprocess.run(
-            [*COVEY, *map(str, args)],
-            cwd=cwd or self.root,
-            env=os.environ | (env or {}),
-            input=stdin,
-            capture_output=True,
-            text=True,
-        )
+        """Run the command and check its exit code, unless `code` is None. With an `env`, Python starts afresh."""
+        args, cwd = list(map(str, args)), cwd or self.root
+        if env is None and preloaded.suits(os.environ):
+            done = preloaded.run(args, cwd, dict(os.environ), stdin)
+        else:
+            env = os.environ | (env or {})
+            done = subprocess.run([*COVEY, *args], cwd=cwd, env=env, input=stdin, capture_output=True, text=True)
         assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
         assert "Traceback" not in done.stderr and "A bug in covey" not in done.stderr, done.stderr
         return done
