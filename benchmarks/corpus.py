@@ -11,13 +11,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from covey.protocol.event import ROUTED, Event, event_id
+from covey.protocol.formats.text import spell_id
 from covey.protocol.record import Record
 from covey.protocol.settings.role import Runtime
-from covey.protocol.task import State, Task
-from covey.protocol.text import spell_id
-from covey.protocol.turn import REPORT, Result, Turn
-from covey.protocol.usage import Usage
+from covey.protocol.tasks.event import ROUTED, Event, event_id
+from covey.protocol.tasks.task import State, Task
+from covey.protocol.team.usage import Usage
+from covey.protocol.turns.turn import REPORT, Result, Turn
 
 COVEY = str(Path(sys.executable).with_name("covey"))
 RARE_WORD = "latarnia"

@@ -13,10 +13,10 @@ from benchmarks import corpus
 from benchmarks.corpus import COVEY, git, role
 from benchmarks.timing import header, row
 from covey.engine.workspace import Workspace
-from covey.operations import steering
-from covey.protocol.filings import NewTask
-from covey.protocol.task import Task
-from covey.protocol.text import new_id
+from covey.operations import author
+from covey.protocol.formats.text import new_id
+from covey.protocol.offline_queue import NewTask
+from covey.protocol.tasks.task import Task
 
 TURNS = 30
 
@@ -121,7 +121,7 @@ def latency(scratch: Path, peer: str) -> None:
         return waited(time.time())
 
     def event(number: int) -> float:
-        steering.event(workspace, f"key:{number}", "Text", role="timed")
+        author.event(workspace, f"key:{number}", "Text", role="timed")
         return waited(time.time())
 
     with dispatcher(folder) as child, Workspace(folder) as workspace:

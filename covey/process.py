@@ -74,7 +74,7 @@ def run(
     left the group lives on.
     """
     require_startable(argv[0], env)
-    mark = stragglers.Mark(env)
+    mark = stragglers.ProcessMark(env)
     if not spare_daemons:
         argv, env = mark.held(argv), mark.env
     pipe = subprocess.PIPE

@@ -37,7 +37,7 @@ def _turn_number(turn: str) -> int:
     return 1 << 32 | zlib.crc32(turn.encode())
 
 
-class Mark:
+class ProcessMark:
     """Of one program and all that it starts. `env` is the environment to start it with."""
 
     def __init__(self, env: Mapping[str, str]) -> None:

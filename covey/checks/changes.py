@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from covey.protocol.text import tidy
+from covey.protocol.formats.text import tidy
 
 SYMLINK = "120000"
 SUBMODULE = "160000"

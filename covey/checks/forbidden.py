@@ -8,12 +8,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from covey.checks.book.polish import forms
 from covey.checks.changes import Hit
-from covey.checks.polish import forms
 from covey.errors import BadFile
+from covey.protocol.formats.text import decode, fold, tidy
 from covey.protocol.layout import CONFIG
 from covey.protocol.settings.checks import Names
-from covey.protocol.text import decode, fold, tidy
 
 WORD = re.compile(r"[^\W\d_]+(?:[\u0300-\u036f\xad\u200b-\u200d\u2060]+[^\W\d_]*)*")
 _UNSEEN = dict.fromkeys(map(ord, "\xad\u200b\u200c\u200d\u2060"))

@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from covey.checks.changes import Change, Finding
 from covey.checks.paths import PERMISSIONS
-from covey.protocol.permissions import disk_name
-from covey.store.git import Git, names
+from covey.protocol.team.permissions import disk_name
+from covey.store.git.command import Git, names
 
 _SETTINGS = (
     r"^(filter\..*\.(clean|smudge|process)|core\.(sshcommand|askpass|gitproxy)|credential\.(.*\.)?helper"

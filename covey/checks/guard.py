@@ -9,9 +9,9 @@ from covey.checks.forbidden import WORD, Forbidden, listed_names, split_names
 from covey.checks.secrets import Secrets, key_variables, passed_variables
 from covey.errors import BadFile
 from covey.protocol.layout import CONFIG
-from covey.protocol.permissions import selects
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
+from covey.protocol.team.permissions import selects
 
 SECRETS = "secrets"
 NAMES = "names"

@@ -8,13 +8,13 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
+from covey.checks.book.languages import word_set
+from covey.checks.book.polish import stems
 from covey.checks.changes import Hit, as_text, introduced, locate
 from covey.checks.forbidden import WORD, spelling
-from covey.checks.languages import word_set
-from covey.checks.polish import stems
 from covey.checks.script import Job, main, readable, workspace_config
+from covey.protocol.formats.text import fold
 from covey.protocol.layout import CONFIG
-from covey.protocol.text import fold
 
 _LONG_STEM = 7
 """From this many letters on, a capitalised word one letter away from a name is rarely a name of its own."""

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from covey.checks import rights
 from covey.checks.changes import SUBMODULE, SYMLINK, Change, Finding
-from covey.protocol.permissions import disk_name, guarded, is_plain, may_write, selects
 from covey.protocol.settings.role import Role
+from covey.protocol.team.permissions import disk_name, guarded, is_plain, may_write, selects
 
 PERMISSIONS = "permissions"
 

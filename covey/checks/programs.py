@@ -13,14 +13,14 @@ import msgspec
 
 from covey import process, sandbox
 from covey.checks.changes import SUBMODULE, Change, Finding, is_binary
-from covey.checks.handout import BEFORE, SETTINGS, Handout
 from covey.checks.paths import leaves_tree
+from covey.checks.script_settings import BEFORE, SETTINGS, Handout
 from covey.errors import CoveyError
+from covey.protocol.formats.text import BOM
 from covey.protocol.layout import CHECKS
-from covey.protocol.permissions import is_plain
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
-from covey.protocol.text import BOM
+from covey.protocol.team.permissions import is_plain
 from covey.sandbox import harmless
 
 _BATCH_BYTES = 96 * 1024

@@ -4,13 +4,13 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 
+from covey.checks.book.fidelity import NOT_SAID, Sources
+from covey.checks.book.quotations import Quotation, key, pieces, quotations
 from covey.checks.changes import Hit, as_text, introduced
-from covey.checks.fidelity import NOT_SAID, Sources
-from covey.checks.quotations import Quotation, key, pieces, quotations
 from covey.checks.script import Job, main, readable
 from covey.protocol.layout import CONFIG
-from covey.protocol.permissions import selects
 from covey.protocol.settings.checks import CHAPTERS, PARATEXT
+from covey.protocol.team.permissions import selects
 
 _SHOWN_WORDS = 40
 _SHOWN_AROUND = 6

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from covey.checks.changes import Change, is_binary
-from covey.checks.handout import BEFORE, SETTINGS, Handout
+from covey.checks.script_settings import BEFORE, SETTINGS, Handout
 from covey.errors import BadInput, CoveyError
+from covey.protocol.formats.text import printable, tidy
 from covey.protocol.layout import CONFIG
-from covey.protocol.permissions import selects
-from covey.protocol.text import printable, tidy
+from covey.protocol.team.permissions import selects
 
 if TYPE_CHECKING:
     from covey.protocol.settings.config import Config

@@ -6,15 +6,15 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from covey.checks import definitions
 from covey.checks.changes import Change, Finding, Hit, introduced, is_binary
+from covey.checks.code import definitions
 from covey.checks.guard import SECRETS, Guard
 from covey.checks.paths import PERMISSIONS, check_paths
 from covey.checks.programs import Bench, programs
+from covey.protocol.formats.text import printable
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Edit
-from covey.protocol.text import printable
 
 CONFLICTS = "conflicts"
 MAX_FINDINGS = 20
@@ -25,7 +25,7 @@ _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: .*)?$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Report:
+class CheckReport:
     ran: tuple[str, ...]
     findings: tuple[Finding, ...]
     """Redacted, printable and bounded: fit to be committed."""
@@ -51,7 +51,7 @@ def run_checks(
     stand_in: Role | None = None,
     refused: Sequence[Finding] = (),
     between: Callable[[], None] = lambda: None,
-) -> Report:
+) -> CheckReport:
     """Check the changes of `role`, or of the author if that is `None`.
 
     `scripts` are the files of `scripts/checks/` by their path in the repository, as the turn's first commit has
@@ -60,7 +60,7 @@ def run_checks(
     after each program but the last.
     """
     if not changes and not refused:
-        return Report((), ())
+        return CheckReport((), ())
     ran = [*([PERMISSIONS] if role else []), SECRETS, CONFLICTS]
     forbidden = [*refused, *check_paths(changes, role, tree)]
     findings = [*forbidden, *guard.in_changes(changes), *_conflicts(changes)]
@@ -78,10 +78,10 @@ def run_checks(
             findings += bench.run([program], scripts, changes)
     # The role knows its files by their paths, not by those of the tree that they were checked in.
     findings = [Finding(finding.check, finding.text.replace(f"{tree}/", "")) for finding in findings]
-    return with_findings(Report(tuple(ran), (), needs_approval=needs_approval), findings, guard)
+    return with_findings(CheckReport(tuple(ran), (), needs_approval=needs_approval), findings, guard)
 
 
-def with_findings(report: Report, findings: Sequence[Finding], guard: Guard) -> Report:
+def with_findings(report: CheckReport, findings: Sequence[Finding], guard: Guard) -> CheckReport:
     """The report with more findings, and fit to be committed."""
 
     def safe(text: str) -> str:

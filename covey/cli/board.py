@@ -6,11 +6,11 @@ import typer
 
 from covey.cli import options, terminal
 from covey.cli.options import As, Json, RoleOption
+from covey.protocol.formats.text import one_line
 from covey.protocol.layout import AUTHOR
-from covey.protocol.text import one_line
 
 if TYPE_CHECKING:
-    from covey.protocol.board import Stack
+    from covey.protocol.tasks.board import Stack
 
 app = options.group()
 
@@ -109,7 +109,7 @@ def move(
     Example: `covey move Review --task k3f9`
     """
     if not task:
-        from covey.cli.turn import perform
+        from covey.cli.role_verbs import perform
 
         return terminal.show(perform("move", as_role, column=column))
     from covey.operations.board import move as move_task

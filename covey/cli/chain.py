@@ -66,7 +66,7 @@ def chain(
 
 def _list(found: "list[Summary]", json: bool) -> None:
     from covey.operations.report_page import chain_line
-    from covey.protocol.text import one_line
+    from covey.protocol.formats.text import one_line
 
     if json:
         return terminal.show_json(found)
@@ -78,14 +78,14 @@ def _list(found: "list[Summary]", json: bool) -> None:
 
 def _run(started: "Started", json: bool) -> None:
     from covey.cli import live
-    from covey.engine.awake import kept_awake
-    from covey.operations import chains, dispatching
+    from covey.engine.dispatch.keep_awake import kept_awake
+    from covey.operations import chains, dispatch
     from covey.operations.report_page import chain_line
-    from covey.protocol.chains import Cause, Progress
+    from covey.protocol.tasks.chains import Cause, ChainState
 
-    workspace, screen, id = terminal.workspace(), live.Screen(aside=json), started.chain.id
+    workspace, screen, id = terminal.workspace(), live.LiveView(aside=json), started.chain.id
     screen.say("\n".join([f"Chain {id}: {' → '.join(started.chain.roles)}", *started.notes]))
-    dispatcher = dispatching.dispatcher(workspace, screen.say, chain=id)
+    dispatcher = dispatch.dispatcher(workspace, screen.say, chain=id)
     with kept_awake() as awake:
         screen.say(
             "This machine is kept from idle sleep; a closed lid still suspends it."
@@ -97,10 +97,10 @@ def _run(started: "Started", json: bool) -> None:
     if json:
         terminal.show_json(ended)
     going_on = f"`covey chain --resume {id}` goes on."
-    if ended.state is Progress.RUNNING:
+    if ended.state is ChainState.RUNNING:
         going_on = f"It stays queued for any dispatcher. {going_on} `covey chain --stop {id}` ends it."
     screen.say(
-        f"{chain_line(ended)}\n" + ("`covey report` has the rest." if ended.state is Progress.FINISHED else going_on)
+        f"{chain_line(ended)}\n" + ("`covey report` has the rest." if ended.state is ChainState.FINISHED else going_on)
     )
     if ended.cause is Cause.REFUSED:
         raise typer.Exit(Refused.code)

@@ -9,13 +9,13 @@ import typer
 from msgspec.structs import replace
 
 from covey.cli import options, terminal
-from covey.engine.replying import dispatcher_is_here
+from covey.engine.chat.triage_now import dispatcher_is_here
 from covey.errors import BadInput, CoveyError
 from covey.operations import chat as operations
-from covey.protocol.conversation import GROUP, Kind, Message, Step
-from covey.protocol.delivery import Delivery
+from covey.protocol.chat.message import GROUP, Message, MessageKind, TriageState
+from covey.protocol.formats.text import one_line, tidy
+from covey.protocol.inbox.receipt import Receipt
 from covey.protocol.layout import AUTHOR
-from covey.protocol.text import one_line, tidy
 
 app = options.group()
 
@@ -53,7 +53,7 @@ def _print(messages: list[Message], lines: list[str]) -> None:
         terminal.tell(line)
 
 
-class Screen:
+class ChatView:
     """Shows each message of a conversation, and each change in what is under way, once."""
 
     def __init__(self, conversation: str, *, quiet: bool = False) -> None:
@@ -84,7 +84,11 @@ class Screen:
             self.state.thinking,
             operations.read(self._workspace, self.state.id, _WINDOW, fresh=fresh),
         )
-        new = [message for message in self.state.messages if message.id not in self._seen and message.step is Step.OVER]
+        new = [
+            message
+            for message in self.state.messages
+            if message.id not in self._seen and message.step is TriageState.OVER
+        ]
         lines = _standing([task for task in self.state.underway if task.text not in self._told])
         lines += [f"{role} has not replied yet." for role in self.state.thinking if role not in thinking]
         self._seen |= {message.id for message in new}
@@ -96,7 +100,7 @@ class Screen:
         return bool(new or lines)
 
 
-def _converse(screen: Screen, person: str) -> None:
+def _converse(screen: ChatView, person: str) -> None:
     """Read lines until Ctrl-D or Ctrl-C. Meanwhile what arrives is shown above the line being typed."""
     import readline
 
@@ -141,11 +145,11 @@ def _list(as_json: bool) -> None:
     )
 
 
-def show_reply(entry: Delivery) -> None:
+def show_reply(entry: Receipt) -> None:
     """For `covey say`: have an entry triaged now, and show the reply."""
     operations.reply(terminal.workspace(), entry.to)
     state = operations.read(terminal.workspace(), entry.to, fresh=False)
-    if replies := [each for each in state.messages if entry.id in each.entries and each.kind is not Kind.SAID]:
+    if replies := [each for each in state.messages if entry.id in each.entries and each.kind is not MessageKind.SAID]:
         _print(replies, _standing([task for task in state.underway if task.task == replies[0].task]))
     else:
         terminal.tell(f"Entry {entry.id} is with {entry.to}. `covey chat {entry.to} --last 5` shows the reply.")
@@ -187,7 +191,7 @@ def chat(
         texts = [line for line in tidy(terminal.text_or_stdin("-")).splitlines() if line.strip()]
     if not texts:
         operations.reply(terminal.workspace(), conversation)
-    screen = Screen(conversation, quiet=as_json)
+    screen = ChatView(conversation, quiet=as_json)
     for text in texts:
         screen.send(text, person)
     if not texts:

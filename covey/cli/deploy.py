@@ -9,7 +9,7 @@ from covey.cli import options, terminal
 from covey.cli.options import Json
 
 if TYPE_CHECKING:
-    from covey.operations.deploying import Deployment
+    from covey.operations.deploy import Deployment
 
 app, deploy = options.group(), options.group()
 app.add_typer(deploy, name="deploy", help="Run the team without a laptop: on GitHub Actions or under systemd.")
@@ -24,11 +24,11 @@ Force = Annotated[bool, typer.Option("--force", help="Replace a file that differ
 
 
 def _hand_in(deployment: "Deployment", only_print: bool, force: bool, json: bool) -> None:
-    from covey.operations import deploying
+    from covey.operations import deploy as deploy_operations
 
     options.refuse_in_run("deploy")
     if not only_print:
-        deploying.write(deployment, force=force)
+        deploy_operations.write(deployment, force=force)
     if json:
         terminal.show_json(deployment)
     elif only_print:
@@ -52,9 +52,9 @@ def github(
 
     Example: `covey deploy github --role krytyk`
     """
-    from covey.operations import deploying
+    from covey.operations import deploy as deploy_operations
 
-    deployment = deploying.github(terminal.workspace(), roles=role or (), standby=standby, source=source)
+    deployment = deploy_operations.github(terminal.workspace(), roles=role or (), standby=standby, source=source)
     _hand_in(deployment, only_print, force, json)
 
 
@@ -66,9 +66,11 @@ def systemd(
 
     Example: `covey deploy systemd --standby`
     """
-    from covey.operations import deploying
+    from covey.operations import deploy as deploy_operations
 
-    _hand_in(deploying.systemd(terminal.workspace(), roles=role or (), standby=standby), only_print, force, json)
+    _hand_in(
+        deploy_operations.systemd(terminal.workspace(), roles=role or (), standby=standby), only_print, force, json
+    )
 
 
 @deploy.command()
@@ -77,10 +79,10 @@ def kept(folder: Annotated[Path, typer.Argument(help="Where the bundles go.")], 
 
     Example: `covey deploy kept /tmp/kept`
     """
-    from covey.operations import deploying
+    from covey.operations import deploy as deploy_operations
 
     options.refuse_in_run("deploy")
-    packed = deploying.pack_kept(terminal.workspace(), folder)
+    packed = deploy_operations.pack_kept(terminal.workspace(), folder)
     if json:
         return terminal.show_json(packed)
     rows = [(each.ref, each.file or f"withheld: it fails the {' and '.join(each.withheld)} check") for each in packed]

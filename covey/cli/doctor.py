@@ -9,8 +9,8 @@ import typer
 from covey.cli import options, terminal
 from covey.cli.options import Json
 from covey.cli.terminal import show
+from covey.protocol.formats.text import counted
 from covey.protocol.layout import WORKSPACE_VARIABLE
-from covey.protocol.text import counted
 
 app = options.group()
 

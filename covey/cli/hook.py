@@ -18,10 +18,10 @@ def install() -> None:
 
     Example: `covey hook install`
     """
-    from covey.operations import hooking
+    from covey.operations import commit_hook
 
     options.refuse_in_run("hook install")
-    terminal.tell(f"Installed as {hooking.install(terminal.workspace())}. `git commit --no-verify` skips it.")
+    terminal.tell(f"Installed as {commit_hook.install(terminal.workspace())}. `git commit --no-verify` skips it.")
 
 
 @hook_app.command()
@@ -30,10 +30,10 @@ def uninstall() -> None:
 
     Example: `covey hook uninstall`
     """
-    from covey.operations import hooking
+    from covey.operations import commit_hook
 
     options.refuse_in_run("hook uninstall")
-    terminal.tell("The hook is removed." if hooking.uninstall(Path()) else "The hook was not installed.")
+    terminal.tell("The hook is removed." if commit_hook.uninstall(Path()) else "The hook was not installed.")
 
 
 @hook_app.command()
@@ -46,12 +46,12 @@ def run(
 
     Example: `covey hook run .git/COMMIT_EDITMSG`
     """
-    from covey.engine.inspection import findings_text
-    from covey.operations import hooking
-    from covey.store.hooks import leave_hook_environment
+    from covey.engine.turns.checking import findings_text
+    from covey.operations import commit_hook
+    from covey.store.commit_hook import leave_hook_environment
 
     options.refuse_in_run("hook run")
     index = leave_hook_environment()
-    if findings := findings_text(hooking.run(terminal.workspace(), index, message)):
+    if findings := findings_text(commit_hook.run(terminal.workspace(), index, message)):
         terminal.show(findings)
         raise Refused("The checks refused the commit.", "Repair and stage it, then commit again.")

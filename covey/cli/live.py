@@ -9,15 +9,15 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from covey.cli import terminal
-from covey.engine.dispatcher import Dispatcher
-from covey.protocol.text import printable
-from covey.protocol.times import show_duration
+from covey.engine.dispatch.dispatcher import Dispatcher
+from covey.protocol.formats.text import printable
+from covey.protocol.formats.times import show_duration
 
 if TYPE_CHECKING:
     from rich.console import Console
 
 
-class Screen:
+class LiveView:
     def __init__(self, *, aside: bool = False) -> None:
         """`aside` leaves standard output to the command's own result."""
         self._stream = sys.stderr if aside else sys.stdout
@@ -56,7 +56,7 @@ class Screen:
 
         def now_running() -> Text:
             now, lines = dispatcher.workspace.now(), []
-            for active in list(dispatcher.crew.active.values()):
+            for active in list(dispatcher.pool.active.values()):
                 age = show_duration((now - active.turn.created).total_seconds())
                 lines.append(f"{active.turn.role}, {age}: {active.doing or active.turn.title}")
             text = printable("\n".join(lines)) or "Waiting for work. Ctrl-C stops."

@@ -10,8 +10,8 @@ from covey.cli import options, terminal
 from covey.cli.options import Json, RoleOption
 from covey.cli.terminal import show, table, when
 from covey.operations import log as turns
-from covey.protocol.text import counted, one_line
-from covey.protocol.times import show_duration
+from covey.protocol.formats.text import counted, one_line
+from covey.protocol.formats.times import show_duration
 
 app = options.group()
 

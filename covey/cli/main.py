@@ -17,8 +17,8 @@ from covey.errors import BadInput, CoveyError
 # A command's module is imported only when it is run. Each module has an `app` with its commands.
 COMMANDS = {
     "Starting": {
-        "init": "starting",
-        "demo": "starting",
+        "init": "init",
+        "demo": "init",
         "doctor": "doctor",
         "upgrade": "upgrade",
         "schema": "doctor",
@@ -26,23 +26,23 @@ COMMANDS = {
         "deploy": "deploy",
     },
     "Running the team": {
-        **dict.fromkeys(("dispatch", "ja"), "running"),
+        **dict.fromkeys(("dispatch", "ja"), "dispatch"),
         "chain": "chain",
         "wake": "wake",
-        **dict.fromkeys(("pause", "resume", "release"), "steering"),
+        **dict.fromkeys(("pause", "resume", "release"), "author"),
     },
     "Talking to the team": {
-        **dict.fromkeys(("say", "answer", "approve", "save"), "steering"),
+        **dict.fromkeys(("say", "answer", "approve", "save"), "author"),
         "task": "tasks",
         "chat": "chat",
     },
     "Looking": {"status": "status", "board": "board", "log": "log", "report": "report"},
     "Inside a turn": {
-        **dict.fromkeys(("inbox", "note", "remember", "recall", "check", "done", "block", "ask", "fail"), "turn"),
+        **dict.fromkeys(("inbox", "note", "remember", "recall", "check", "done", "block", "ask", "fail"), "role_verbs"),
         "move": "board",
-        **dict.fromkeys(("ticket", "reply"), "desk"),
+        **dict.fromkeys(("ticket", "reply"), "tickets"),
     },
-    "From outside": {"event": "steering", "outbox": "desk", "serve": "serve", "mcp": "mcp"},
+    "From outside": {"event": "author", "outbox": "tickets", "serve": "serve", "mcp": "mcp"},
 }
 
 
@@ -82,7 +82,7 @@ class Commands(TyperGroup):
                 return command
         if ctx.resilient_parsing or cmd_name.startswith("-"):
             return None
-        from covey.protocol.text import one_line, suggest
+        from covey.protocol.formats.text import one_line, suggest
 
         meant = _ELSEWHERE.get(cmd_name)
         hint = f"Did you mean `covey {meant}`?" if meant else suggest(cmd_name, self.list_commands(ctx))

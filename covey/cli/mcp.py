@@ -46,7 +46,7 @@ def mcp(
     role, in_run = role or os.environ.get("COVEY_ROLE", ""), options.in_managed_run()
     if desk == bool(role or in_run):
         raise BadInput("Say whose verbs to serve.", "Give either --role ROLE (or COVEY_ROLE) or --desk.")
-    from covey.mcp import desk as for_author
+    from covey.mcp import author as for_author
     from covey.mcp import role as for_role
 
     if in_run:

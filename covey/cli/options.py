@@ -19,8 +19,8 @@ def complete_role(incomplete: str) -> list[str]:
 
 
 def complete_task(incomplete: str) -> list[tuple[str, str]]:
-    from covey.protocol.task import UNFINISHED, State, Task
-    from covey.protocol.text import one_line
+    from covey.protocol.formats.text import one_line
+    from covey.protocol.tasks.task import UNFINISHED, State, Task
 
     with suppress(CoveyError), terminal.workspace().read() as snapshot:
         rows = snapshot.rows(Task, state=() if incomplete else (*UNFINISHED, State.FAILED))
@@ -62,16 +62,16 @@ def follow_folder() -> None:
 
 def _belongs_to(folder: Path, workspace: Path) -> bool:
     """Whether the folder is in one of the workspace's checkouts, or in a role's work tree."""
-    from covey.store.private_tree import trees_home
-    from covey.store.site import find_site, site_at
+    from covey.store.repo_paths import find_repo, repo_at
+    from covey.store.turns.private_tree import trees_home
 
     try:
-        site = find_site(folder)
+        repo = find_repo(folder)
     except BadInput:
         return False
-    own = site_at(workspace)  # a sandbox hides it
-    is_work_tree = site.root.parent.parent == trees_home().resolve()
-    return is_work_tree or (own is not None and own.common.resolve() == site.common.resolve())
+    own = repo_at(workspace)  # a sandbox hides it
+    is_work_tree = repo.root.parent.parent == trees_home().resolve()
+    return is_work_tree or (own is not None and own.common.resolve() == repo.common.resolve())
 
 
 def group() -> typer.Typer:

@@ -41,15 +41,15 @@ def serve(
     from secrets import token_urlsafe
     from urllib.parse import quote
 
-    from covey.cli.live import Screen
+    from covey.cli.live import LiveView
     from covey.engine.workspace import Workspace
-    from covey.operations import dispatching
+    from covey.operations import dispatch as dispatch_operations
     from covey.web import app as apps
-    from covey.web.gate import LOOPBACK
+    from covey.web.auth import LOOPBACK
+    from covey.web.cached_workspace import Watched
     from covey.web.server import address, listen, serving
-    from covey.web.watched import Watched
 
-    workspace, screen, names = terminal.workspace(), Screen(), allow_host or []
+    workspace, screen, names = terminal.workspace(), LiveView(), allow_host or []
     chosen = os.environ.get(TOKEN_VARIABLE, "").strip()
     if chosen and len(chosen) < _SHORTEST_TOKEN and (names or host not in LOOPBACK):
         raise BadInput(
@@ -74,7 +74,7 @@ def serve(
         terminal.show("\n".join(lines))
         sys.stdout.flush()
         if dispatch:
-            screen.run(dispatching.dispatcher(running.enter_context(Workspace(workspace.root)), screen.say))
+            screen.run(dispatch_operations.dispatcher(running.enter_context(Workspace(workspace.root)), screen.say))
         else:
             terminal.tell("No dispatcher runs here; `--dispatch` adds one. Ctrl-C stops.")
             while True:

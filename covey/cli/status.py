@@ -5,11 +5,11 @@ from covey.cli.options import Json
 from covey.cli.terminal import show, table, when
 from covey.operations.status import Lane, Status, Upcoming
 from covey.operations.status import status as read_status
-from covey.protocol.attention import foremost
+from covey.protocol.alerts.attention import foremost
+from covey.protocol.alerts.stalls import StallCause
+from covey.protocol.formats.text import one_line
+from covey.protocol.formats.times import show_duration
 from covey.protocol.layout import DISPATCHER, KEYBOARD
-from covey.protocol.stalls import StallCause
-from covey.protocol.text import one_line
-from covey.protocol.times import show_duration
 
 app = options.group()
 

@@ -9,7 +9,7 @@ from covey.cli import options, terminal
 from covey.cli.options import As, Json, RoleOption, TaskId
 from covey.errors import BadInput
 from covey.operations import tasks
-from covey.protocol.task import Task
+from covey.protocol.tasks.task import Task
 
 app, task_app = options.group(), options.group()
 app.add_typer(task_app, name="task", help="Add, list and change tasks.")
@@ -21,7 +21,7 @@ After = Annotated[
 
 
 def _as_json(task: Task) -> dict[str, Any]:
-    from covey.protocol.backlog import notes
+    from covey.protocol.tasks.backlog import notes
 
     return msgspec.structs.asdict(task) | {"notes": notes(task)}
 
@@ -42,7 +42,7 @@ def add(
     """
     body, links = terminal.text_or_stdin(body), tuple(after or ())
     if (as_role := options.speaker(as_role)) or options.in_managed_run():
-        from covey.cli.turn import perform
+        from covey.cli.role_verbs import perform
 
         reply = perform(
             "delegate", as_role, title=title, role=role, body=body, after=links, priority=priority, approval=approval

@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
+from covey.protocol.formats.text import printable
 from covey.protocol.layout import WORKSPACE_VARIABLE
-from covey.protocol.text import printable
 
 if TYPE_CHECKING:
     from covey.engine.workspace import Workspace
@@ -65,7 +65,7 @@ def text_or_stdin(text: str) -> str:
     """`-` stands for standard input."""
     if text != "-":
         return text
-    from covey.protocol.text import MAX_FILE_BYTES, decode
+    from covey.protocol.formats.text import MAX_FILE_BYTES, decode
 
     return decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "standard input")
 

@@ -8,9 +8,9 @@ import typer
 from covey.cli import options, terminal
 from covey.cli.options import Json
 from covey.operations import upgrade as upgrading
-from covey.operations.saving import relative
+from covey.operations.save import relative
 from covey.operations.upgrade import FileState, Upgrade
-from covey.protocol.text import counted
+from covey.protocol.formats.text import counted
 
 app = options.group()
 

@@ -21,10 +21,11 @@ def wake(
 
     A dispatcher or `covey ja` runs it. Example: `covey wake support "Morning report"`
     """
-    from covey.operations import heartbeats, tasks
+    from covey.operations import tasks
+    from covey.operations import wake as wake_operations
 
     options.require_author("wake")
-    id = heartbeats.wake(terminal.workspace(), role, " ".join(heartbeat or ()))
+    id = wake_operations.wake(terminal.workspace(), role, " ".join(heartbeat or ()))
     task = tasks.show(terminal.workspace(), id)
     terminal.show(id)
     if task.state == "open":

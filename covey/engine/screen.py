@@ -18,19 +18,19 @@ from msgspec.structs import replace
 from covey.checks.changes import Change
 from covey.checks.guard import Guard
 from covey.errors import BadInput, Refused
-from covey.protocol import shelf
 from covey.protocol.layout import LEDGER, TAKEN, inside
 from covey.protocol.settings.config import FORMAT, Config
-from covey.protocol.snapshot import FOLDER, Edit, Entry, R, Snapshot
-from covey.protocol.task import Task
-from covey.protocol.team import Team
-from covey.store import pending
-from covey.store.objects import GITLINK
-from covey.store.view import View
+from covey.protocol.snapshot import FOLDER, Edit, R, Snapshot, TreeEntry
+from covey.protocol.tasks.task import Task
+from covey.protocol.team.team import Team
+from covey.protocol.turns import shelf
+from covey.store import offline_queue
+from covey.store.cache.snapshot import CachedSnapshot
+from covey.store.git.objects import GITLINK
 
 if TYPE_CHECKING:
     from covey.engine.workspace import Workspace
-    from covey.protocol.filings import Filing
+    from covey.protocol.offline_queue import Filing
 
 T = TypeVar("T")
 
@@ -57,7 +57,7 @@ def queue(workspace: "Workspace", filings: "Sequence[Filing]") -> None:
     """Keep filings in this clone until they can be published. The queue is a commit too."""
     with workspace.read() as snapshot:
         masked = CommitScreen(snapshot, workspace.root).value(tuple(filings))
-    pending.add(workspace.store, [msgspec.json.encode(filing) for filing in masked])
+    offline_queue.add(workspace.store, [msgspec.json.encode(filing) for filing in masked])
 
 
 def _texts(value: object) -> Iterator[str]:
@@ -162,7 +162,7 @@ class CommitScreen:
         digest = blake2s(key.strip().lower().encode(errors="replace"), digest_size=3).hexdigest()
         return f"{masked.strip()[:190]}~{digest}"
 
-    def refuse_files(self, draft: View) -> None:
+    def refuse_files(self, draft: CachedSnapshot) -> None:
         """Raises `Refused` if the files that were put into the draft as they are bring something new into history."""
         changes = [
             Change(edit.path, "", _content(draft, edit.before), _content(draft, edit.after))
@@ -175,7 +175,7 @@ class CommitScreen:
         if found := guard.leaks(new):
             raise Refused("\n".join(found))
 
-    def _restores(self, draft: View, change: Change) -> bool:
+    def _restores(self, draft: CachedSnapshot, change: Change) -> bool:
         """Whether all that the change brings stood in that file before, as when work is taken off the branch."""
         guard = self._guards.references
         if not guard.leaks([change]):
@@ -184,7 +184,7 @@ class CommitScreen:
         return any(not guard.leaks([Change(change.path, "", version, change.after)]) for version in versions)
 
 
-def _whole_files(draft: View) -> Iterator[Edit]:
+def _whole_files(draft: CachedSnapshot) -> Iterator[Edit]:
     """Shelved work is judged under the names that it will land with."""
     for edit in draft.placed():
         folder, _, name = edit.path.rpartition("/")
@@ -194,5 +194,5 @@ def _whole_files(draft: View) -> Iterator[Edit]:
             yield edit
 
 
-def _content(draft: View, entry: Entry | None) -> bytes | None:
+def _content(draft: CachedSnapshot, entry: TreeEntry | None) -> bytes | None:
     return draft.blob(entry.oid) if entry and entry.mode not in (FOLDER, GITLINK) else None

@@ -11,23 +11,24 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import msgspec
 
-from covey.engine import background
+from covey.engine import background_transfer
 from covey.errors import BadFile, BadInput, Busy, CoveyError, NoBranch, Obstructed, Offline, Refused, Stalled
 from covey.protocol.layout import is_protocol
 from covey.protocol.snapshot import Draft
-from covey.protocol.team import Team
-from covey.store import anchors, pending
+from covey.protocol.team.team import Team
+from covey.store import offline_queue
+from covey.store.cache.snapshot import CachedSnapshot
 from covey.store.clone import clone_id
+from covey.store.git import anchors
+from covey.store.git.worktree import Entries
 from covey.store.patience import FILING, GLANCE, PATIENT, SECOND_FILING, SECOND_GLANCE
-from covey.store.site import find_site
+from covey.store.repo_paths import find_repo
 from covey.store.store import Clock, Store, system_clock
-from covey.store.view import View
-from covey.store.worktree import Entries
 
 if TYPE_CHECKING:
     from covey.checks.guard import Guard
-    from covey.engine.pickup import Pickup
-    from covey.protocol.filings import Filing
+    from covey.engine.checkout.pickup import Pickup
+    from covey.protocol.offline_queue import Filing
 
 T = TypeVar("T")
 
@@ -51,8 +52,8 @@ class Workspace:
         self, folder: Path, clock: Clock = system_clock, warn: Callable[[str], None] = lambda text: None
     ) -> None:
         """`warn` gets what the user should know beside a command's result."""
-        self.store = Store(find_site(folder), clock, warn)
-        self.site, self.root, self.warn = self.store.site, self.store.site.root, warn
+        self.store = Store(find_repo(folder), clock, warn)
+        self.repo, self.root, self.warn = self.store.repo, self.store.repo.root, warn
         self._last_stall: tuple[float, Stalled] | None = None
 
     def __enter__(self) -> "Workspace":
@@ -67,11 +68,11 @@ class Workspace:
     @cached_property
     def clone(self) -> str:
         """Tells this clone from every other, and says nothing about the machine."""
-        return clone_id(self.site)
+        return clone_id(self.repo)
 
     @cached_property
     def pickup(self) -> "Pickup":
-        from covey.engine.pickup import Pickup
+        from covey.engine.checkout.pickup import Pickup
 
         return Pickup(self)
 
@@ -83,7 +84,7 @@ class Workspace:
     def refresh(self) -> bool:
         """Ask the remote, if there is one, and wait only a moment. Returns whether the view is current."""
         try:
-            self.store.glance(SECOND_GLANCE if background.is_at_work(self.site) else GLANCE)
+            self.store.glance(SECOND_GLANCE if background_transfer.is_at_work(self.repo) else GLANCE)
         except Busy as error:
             self._go_on_in_background(error)
             self.warn(f"{error} This is the state last seen.")
@@ -93,13 +94,13 @@ class Workspace:
     def _go_on_in_background(self, error: Busy) -> None:
         """Otherwise a remote that is only slow would never be reached."""
         if isinstance(error, Stalled) and not self.store.patience.is_parting:
-            background.start(self.site)
+            background_transfer.start(self.repo)
 
-    def read(self) -> AbstractContextManager[View]:
+    def read(self) -> AbstractContextManager[CachedSnapshot]:
         return self.store.read()
 
     @contextmanager
-    def look(self, *, patient: bool = False) -> Iterator[View]:
+    def look(self, *, patient: bool = False) -> Iterator[CachedSnapshot]:
         """The state for a person to see: the remote's latest, with what waits in this clone to be pushed.
 
         A caller that decides by it is `patient`, and waits for a slow remote.
@@ -109,7 +110,7 @@ class Workspace:
                 self.store.refresh()
         else:
             self.refresh()
-        lines = pending.waiting(self.store)
+        lines = offline_queue.waiting(self.store)
         if not lines:
             with self.store.read() as snapshot:
                 yield snapshot
@@ -128,23 +129,24 @@ class Workspace:
     ) -> T:
         """One commit, or none if nothing changed. `change` may be called several times and must only use its draft."""
         from covey.engine.screen import CommitScreen
-        from covey.protocol import settling, strays
+        from covey.protocol import automatic_rules
+        from covey.protocol.turns import stray_commits
 
         in_the_way: list[str] = []
         passed: dict[str, bytes | None] = {}  # files with lines that wait, as they were before this commit
 
-        def whole(draft: View) -> T:
+        def whole(draft: CachedSnapshot) -> T:
             draft.in_the_way, draft.beside = in_the_way, set(passed)
             draft.screen = screen = CommitScreen(draft, self.root)
             passed.update({path: draft.read(path) for path in passed})
             if adopt is None:  # an edit may be what mends a broken covey.yaml
                 _ = draft.team.config
             with suppress(BadInput):
-                strays.flag(draft)
-            settling.settle(draft)
+                stray_commits.flag(draft)
+            automatic_rules.settle(draft)
             draft.set_aside()
             result = change(draft)
-            settling.settle(draft)
+            automatic_rules.settle(draft)
             screen.refuse_files(draft)
             return result
 
@@ -182,7 +184,7 @@ class Workspace:
 
     def take_in(self) -> None:
         """Give receipts to the inbox entries that others committed."""
-        from covey.protocol import intake
+        from covey.protocol.inbox import intake
 
         with self.read() as snapshot, suppress(BadFile):  # `status` names a broken inbox
             if intake.is_taken(snapshot):
@@ -209,7 +211,7 @@ class Workspace:
             self._name_edits_left_alone()
 
     def _commit_what_waits(self, patience: float, *, thorough: bool = False) -> None:
-        from covey.engine.pickup import EVERYTHING
+        from covey.engine.checkout.pickup import EVERYTHING
 
         self.replay(patience)
         paths = EVERYTHING if thorough else self.pickup.affordable()
@@ -228,7 +230,7 @@ class Workspace:
                 raise stall
         limits = PATIENT
         if self.store.remote:
-            limits = SECOND_FILING if background.is_at_work(self.site) else FILING
+            limits = SECOND_FILING if background_transfer.is_at_work(self.repo) else FILING
         try:
             with self.store.patience.limited(limits):
                 yield
@@ -261,7 +263,7 @@ class Workspace:
             from covey.engine import screen
 
             with self.store.draft() as draft:
-                self._apply_waiting(draft, pending.waiting(self.store))
+                self._apply_waiting(draft, offline_queue.waiting(self.store))
                 new = [filing.apply(draft) for filing in filings]
             screen.queue(self, filings)
             self._go_on_in_background(error)
@@ -269,15 +271,15 @@ class Workspace:
             return Filed(new, True)
 
     def replay(self, patience: float = PATIENCE) -> None:
-        while pending.waiting(self.store):
+        while offline_queue.waiting(self.store):
             with self.store.writing():
-                lines = pending.waiting(self.store)
+                lines = offline_queue.waiting(self.store)
                 self.transact(partial(self._apply_waiting, lines=lines), patience=patience)
-                pending.remove(self.store, lines)
+                offline_queue.remove(self.store, lines)
 
     def _apply_waiting(self, draft: Draft, lines: list[bytes]) -> None:
-        from covey.protocol import notice
-        from covey.protocol.filings import Filing
+        from covey.protocol.alerts import notice
+        from covey.protocol.offline_queue import Filing
 
         for line in lines:
             try:

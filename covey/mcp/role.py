@@ -8,17 +8,17 @@ from typing import Any
 
 import msgspec
 
-from covey.engine import verbs
-from covey.engine.seat import VERBS
-from covey.engine.verb import as_tool
+from covey.engine.turns.open_turn import VERBS
+from covey.engine.turns.verbs import common
+from covey.engine.turns.verbs.base import as_tool
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, NotYourTurn
 from covey.mcp.calls import WAIT_SECONDS, bounded, read_arguments
-from covey.operations import acting, going
+from covey.operations import ja, role_verbs
 from covey.protocol.settings.role import Runtime
 from covey.runtimes import channel
 from covey.runtimes.bridge import serve_tools
-from covey.runtimes.contract import Reply, Tool
+from covey.runtimes.contract import Tool, VerbReply
 
 
 class Ja(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -27,9 +27,9 @@ class Ja(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     wait_seconds: int = WAIT_SECONDS
 
 
-class Done(verbs.Done, frozen=True):
+class Done(common.Done, frozen=True):
     include: tuple[str, ...] = ()
-    __doc__ = f"{verbs.Done.__doc__} `include` adds files that were uncommitted before your turn."
+    __doc__ = f"{common.Done.__doc__} `include` adds files that were uncommitted before your turn."
 
 
 def serve_run(address: str) -> None:
@@ -45,18 +45,18 @@ def serve(workspace: Workspace, typed: str) -> None:
         raise BadInput(f"covey starts {role.name} itself.", f"Set `runtime: attached` in roles/{role.name}.md.")
     one_at_a_time = threading.Lock()
 
-    def call(name: str, arguments: Mapping[str, Any]) -> Reply:
+    def call(name: str, arguments: Mapping[str, Any]) -> VerbReply:
         if name != "ja":
             named = read_arguments(name, arguments, Done).include if name == "done" else ()
             given = {key: value for key, value in arguments.items() if (name, key) != ("done", "include")}
             with one_at_a_time:
                 include = tuple(str(workspace.root / path) for path in named)
-                return acting.act(lambda: workspace, name, given, role.name, include)
+                return role_verbs.act(lambda: workspace, name, given, role.name, include)
         seconds = bounded(read_arguments(name, arguments, Ja).wait_seconds)
         try:
-            return Reply(going.go(workspace, role.name, wait=True, timeout=seconds).brief)
+            return VerbReply(ja.go(workspace, role.name, wait=True, timeout=seconds).brief)
         except NotYourTurn as refusal:
-            return Reply(f"{refusal.message} Call `ja` again.")
+            return VerbReply(f"{refusal.message} Call `ja` again.")
 
     instructions = (
         f"You are {role.name} in a team that works on the git repository in {workspace.root}. Call `ja` until your "

@@ -2,13 +2,13 @@
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
-from covey.protocol import backlog, retrying
-from covey.protocol.board import Stack, column_of, columns, named, stacks
+from covey.protocol.formats.text import fold
 from covey.protocol.layout import AUTHOR
 from covey.protocol.settings.board import Column
 from covey.protocol.snapshot import Draft
-from covey.protocol.task import State, Task
-from covey.protocol.text import fold
+from covey.protocol.tasks import backlog, retrying
+from covey.protocol.tasks.board import Stack, column_of, columns, named, stacks
+from covey.protocol.tasks.task import State, Task
 
 CARDS = 8
 

@@ -9,19 +9,21 @@ from msgspec.structs import replace
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, CoveyError
-from covey.protocol import backlog, budget, chains, holds, intake
-from covey.protocol.chains import Cause, Chain, Progress
+from covey.protocol.formats.text import counted, fold, new_id, one_line, suggest
+from covey.protocol.formats.times import moment_after
+from covey.protocol.inbox import intake
 from covey.protocol.layout import CONFIG
-from covey.protocol.permissions import may_write
 from covey.protocol.settings.budgets import Cap
-from covey.protocol.settings.chains import ChainPlan, Step, parse_cap, split_roles
+from covey.protocol.settings.chains import ChainPlan, ChainStep, parse_cap, split_roles
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
-from covey.protocol.task import State, Task
-from covey.protocol.text import counted, fold, new_id, one_line, suggest
-from covey.protocol.times import moment_after
-from covey.protocol.turn import Turn
-from covey.protocol.usage import Usage
+from covey.protocol.tasks import backlog, chains
+from covey.protocol.tasks.chains import Cause, Chain, ChainState
+from covey.protocol.tasks.task import State, Task
+from covey.protocol.team import budget, holds
+from covey.protocol.team.permissions import may_write
+from covey.protocol.team.usage import Usage
+from covey.protocol.turns.turn import Turn
 
 LISTED = 20
 _NAMED = 3
@@ -31,7 +33,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     id: str
     mandate: str
     roles: list[str]
-    state: Progress
+    state: ChainState
     round: int
     rounds: int
     role: str
@@ -128,7 +130,7 @@ def show(workspace: Workspace, id: str) -> Summary:
 def listed(workspace: Workspace) -> list[Summary]:
     """The running chains, then the latest others."""
     with workspace.look() as snapshot:
-        found = [*snapshot.find(Chain, state=Progress.RUNNING), *snapshot.find(Chain, newest=True, limit=LISTED)]
+        found = [*snapshot.find(Chain, state=ChainState.RUNNING), *snapshot.find(Chain, newest=True, limit=LISTED)]
         return [summary(snapshot, chain) for chain in dict.fromkeys(found)]
 
 
@@ -146,7 +148,7 @@ def _plan(snapshot: Snapshot, typed: str) -> ChainPlan:
     if len(names) == 1 and named and not snapshot.team.name(names[0]):
         hint = suggest(names[0], [*named, *(role.name for role in snapshot.team.roles)])
         raise BadInput(f"There is no chain or role `{names[0][:40]}`.", hint or f"The chains are: {', '.join(named)}.")
-    return ChainPlan(steps=tuple(Step(role=name) for name in names))
+    return ChainPlan(steps=tuple(ChainStep(role=name) for name in names))
 
 
 def _prepared(
@@ -169,7 +171,7 @@ def _prepared(
 
 
 def _faults(workspace: Workspace, snapshot: Snapshot, chain: Chain, here: bool) -> Iterator[str]:
-    from covey.engine.readiness import unready
+    from covey.engine.dispatch.readiness import unready
 
     for step in chain.steps:
         role = snapshot.team.role(step.role)
@@ -196,7 +198,7 @@ def _passed_over(snapshot: Snapshot) -> list[str]:
 
 
 def _started(snapshot: Snapshot, chain: Chain) -> Started:
-    from covey.protocol.claiming import explain
+    from covey.protocol.turns.claiming import explain
 
     roles = {step.role: snapshot.team.role(step.role) for step in chain.steps}
     notes = [

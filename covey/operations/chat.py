@@ -4,16 +4,16 @@ import os
 
 from msgspec import Struct
 
-from covey.engine.replying import take_steps
+from covey.engine.chat.triage_now import take_steps
 from covey.engine.workspace import Workspace
 from covey.errors import NotYourTurn
 from covey.operations import stalls
-from covey.protocol.conversation import GROUP, Message, latest, named
-from covey.protocol.delivery import Delivery, Fate
-from covey.protocol.filings import NewMessage
-from covey.protocol.stalls import Stall, StallCause
-from covey.protocol.task import UNFINISHED, State, Task
-from covey.protocol.text import fold, new_id
+from covey.protocol.alerts.stalls import Stall, StallCause
+from covey.protocol.chat.message import GROUP, Message, latest, named
+from covey.protocol.formats.text import fold, new_id
+from covey.protocol.inbox.receipt import Receipt, ReceiptState
+from covey.protocol.offline_queue import NewMessage
+from covey.protocol.tasks.task import UNFINISHED, State, Task
 
 GROUP_TITLE = "Everyone"
 
@@ -63,7 +63,7 @@ def read(workspace: Workspace, conversation: str, limit: int = 50, *, fresh: boo
     with workspace.look() if fresh else workspace.read() as snapshot:
         id = named(snapshot.team, conversation)
         messages = latest(snapshot, id, limit)
-        entries = (snapshot.get(Delivery, entry) for message in messages for entry in message.entries)
+        entries = (snapshot.get(Receipt, entry) for message in messages for entry in message.entries)
         receipts = [receipt for receipt in entries if receipt]
         followed = dict.fromkeys([*(receipt.task for receipt in receipts), *(message.task for message in messages)])
         tasks = [task for each in followed if (task := snapshot.get(Task, each)) and task.state in UNFINISHED]
@@ -72,7 +72,7 @@ def read(workspace: Workspace, conversation: str, limit: int = 50, *, fresh: boo
             id,
             snapshot.team.name(id) or GROUP_TITLE,
             messages,
-            list(dict.fromkeys(receipt.to for receipt in receipts if receipt.state is Fate.TRIAGE)),
+            list(dict.fromkeys(receipt.to for receipt in receipts if receipt.state is ReceiptState.TRIAGE)),
             [_underway(task, reasons.why(task)) for task in tasks],
         )
 

@@ -8,22 +8,22 @@ from pathlib import Path
 
 from covey import demo as package
 from covey.demo.cast import BOOK, CHAPTER, ROLES
-from covey.engine.dispatcher import Dispatcher
+from covey.engine.dispatch.dispatcher import Dispatcher
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, CoveyError
-from covey.operations import dispatching, init, log, steering
-from covey.operations.obstacles import obstacles
-from covey.protocol.filings import NewTask
+from covey.operations import author, dispatch, init, log
+from covey.operations.readiness import obstacles
+from covey.protocol.formats.text import new_id
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG
+from covey.protocol.offline_queue import NewTask
 from covey.protocol.settings.role import Runtime, parse_role, role_name
-from covey.protocol.task import State, Task
-from covey.protocol.text import new_id
-from covey.protocol.usage import Usage
-from covey.store import founding
-from covey.store.site import peek
-from covey.teams import casting
+from covey.protocol.tasks.task import State, Task
+from covey.protocol.team.usage import Usage
+from covey.store import init_repo
+from covey.store.repo_paths import peek
+from covey.teams import choose_runtimes
 from covey.teams import files as templates
-from covey.teams.casting import Wish
+from covey.teams.choose_runtimes import Wish
 from covey.teams.files import Files
 
 ORDERS = {
@@ -50,14 +50,14 @@ class Shown:
 def _story(wish: Wish) -> Files:
     files = templates.common() | templates.shipped_files(CHECKS)
     files |= templates.read_folder(Path(package.__file__).with_name("story"))
-    files[CONFIG] = templates.placed(files[CONFIG], founding.NEW_BRANCH)
+    files[CONFIG] = templates.placed(files[CONFIG], init_repo.NEW_BRANCH)
     if not wish:
         for name in ROLES:
             line = f'"$COVEY_PYTHON" -P -X utf8 -m covey.demo.cast {name}'
             path, fields = f"roles/{name}.md", {"runtime": "command", "model": None, "command": line}
             files[path] = templates.with_settings(files[path], path, fields)
         return files
-    cast = casting.casting(wish, os.environ)
+    cast = choose_runtimes.casting(wish, os.environ)
     if Runtime.ATTACHED in cast.runtimes:
         raise BadInput("The demo cannot wait for attached roles.", "Name a model's runtime, or none.")
     files = cast.recast(files)
@@ -73,9 +73,9 @@ def prepare(folder: Path | None, wish: Wish) -> Path:
     if folder and folder.is_dir() and any(folder.iterdir()):
         raise BadInput(f"{folder} is not empty.", "Name a new folder, or none for a temporary one.")
     files = _story(wish)
-    ground = founding.survey(folder or Path(tempfile.mkdtemp(prefix="covey-demo-")), own=True)
+    ground = init_repo.survey(folder or Path(tempfile.mkdtemp(prefix="covey-demo-")), own=True)
     message = f"[{AUTHOR}] A transcript, a canon and five roles\n"
-    founding.found(ground, {path: init.as_file(text) for path, text in files.items()}, message)
+    init_repo.found(ground, {path: init.as_file(text) for path, text in files.items()}, message)
     tasks: list[Task] = []
     for role, order in ORDERS.items():
         tasks.append(Task(id=new_id(), title=order, role=role, after=tuple(task.id for task in tasks[-1:])))
@@ -92,10 +92,10 @@ def play(root: Path, say: Callable[[str], None], run: Callable[[Dispatcher], Non
             say(text)
             # The claim is committed and the role has not started, so the entry always comes mid-turn.
             if unsaid and text.startswith("piszacy takes turn"):
-                steering.say(workspace, unsaid.pop())
+                author.say(workspace, unsaid.pop())
                 say(f"the author, mid-turn, in SKRZYNKA.md: {AFTERTHOUGHT}")
 
-        run(dispatching.dispatcher(workspace, watch, until_idle=True))
+        run(dispatch.dispatcher(workspace, watch, until_idle=True))
         with workspace.read() as snapshot:
             finished = all(task.state is State.DONE for task in snapshot.find(Task))
         spent = [turn.usage for turn in log.turns(workspace, limit=100) if turn.usage]

@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from covey.errors import BadInput
-from covey.operations.obstacles import obstacles
+from covey.operations.readiness import obstacles
 from covey.protocol import layout
+from covey.protocol.formats.text import append, decode
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG, ROLES, TAKEN
 from covey.protocol.settings.config import parse_config
 from covey.protocol.settings.role import role_name
 from covey.protocol.snapshot import Draft
-from covey.protocol.team import Team
-from covey.protocol.text import append, decode
-from covey.store import founding
-from covey.store.founding import File, Ground
-from covey.store.site import peek
-from covey.teams import Template, casting, originals, projects
+from covey.protocol.team.team import Team
+from covey.store import init_repo
+from covey.store.init_repo import File, NewWorkspace
+from covey.store.repo_paths import peek
+from covey.teams import Template, choose_runtimes, originals, projects
 from covey.teams import files as templates
-from covey.teams.casting import Casting, Wish
+from covey.teams.choose_runtimes import Casting, Wish
 from covey.teams.files import APPENDED, Files
 
 
@@ -39,32 +39,32 @@ class Founded:
     next: list[str] = field(default_factory=list)
 
 
-def survey(folder: Path | None) -> Ground:
+def survey(folder: Path | None) -> NewWorkspace:
     """A new or empty folder gets a repository of its own, unless it is only where one stands in a workspace."""
     place = folder.expanduser() if folder else Path.cwd()
     fresh = not place.exists() or (place.is_dir() and not any(place.iterdir()))
     inside = folder is None and any((above / CONFIG).exists() for above in place.parents)
-    ground = founding.survey(place, own=fresh and not inside)
+    ground = init_repo.survey(place, own=fresh and not inside)
     if ground.root == Path.home().resolve() and not is_workspace(ground):
         raise BadInput("That is your whole home folder.", "Name a folder for the team, as in `covey init my-team`.")
     return ground
 
 
-def is_workspace(ground: Ground) -> bool:
+def is_workspace(ground: NewWorkspace) -> bool:
     return bool(ground.committed([CONFIG]))
 
 
-def suggested(ground: Ground) -> Template:
+def suggested(ground: NewWorkspace) -> Template:
     return Template.SOFTWARE if projects.detect(ground.root) else Template.BOOK
 
 
-def init(ground: Ground, team: Template | None = None, wish: Wish | None = None) -> Founded:
+def init(ground: NewWorkspace, team: Template | None = None, wish: Wish | None = None) -> Founded:
     """Add what is missing and commit it, replacing no file. A `wish` also moves a team that exists."""
-    root, cast = ground.root, casting.casting(wish or Wish(), os.environ)
+    root, cast = ground.root, choose_runtimes.casting(wish or Wish(), os.environ)
     own_config = peek(root / CONFIG)
     shared = bool(own_config and parse_config(own_config).remote) and is_workspace(ground)
     settled = is_workspace(ground) or bool(own_config and not team and any((root / ROLES).glob("*.md")))
-    result = Founded(root, ground.branch, None if settled else team or suggested(ground), ground.site is None)
+    result = Founded(root, ground.branch, None if settled else team or suggested(ground), ground.repo is None)
     files = templates.common()
     additions = {path: files.pop(path) for path in APPENDED}
     if is_workspace(ground):
@@ -82,7 +82,7 @@ def init(ground: Ground, team: Template | None = None, wish: Wish | None = None)
     if CONFIG not in wanted and not is_workspace(ground):
         raise BadInput(f"{CONFIG} is staged, empty or not a plain file.", "Commit it or move it aside.")
     if wanted:
-        founding.found(ground, wanted, f"[{AUTHOR}] covey init{f': the {result.team} team' if result.team else ''}\n")
+        init_repo.found(ground, wanted, f"[{AUTHOR}] covey init{f': the {result.team} team' if result.team else ''}\n")
     result.committed = sorted(wanted)
     if wish and not result.team:
         _recast(result, cast)
@@ -128,7 +128,7 @@ def _overlaps(root: Path, files: Files) -> Iterator[str]:
         yield f"{CHECKS}/ has programs already, which covey will run before each commit of a role."
 
 
-def _free(ground: Ground, files: Files, result: Founded) -> dict[str, File]:
+def _free(ground: NewWorkspace, files: Files, result: Founded) -> dict[str, File]:
     """The files whose place is free, or holds just what an interrupted run wrote."""
     taken = ground.committed(list(files)) | ground.changed(list(files))
     free, kept = {}, []
@@ -146,7 +146,7 @@ def _free(ground: Ground, files: Files, result: Founded) -> dict[str, File]:
     return free
 
 
-def _appended(ground: Ground, additions: Files, result: Founded) -> Iterator[tuple[str, File]]:
+def _appended(ground: NewWorkspace, additions: Files, result: Founded) -> Iterator[tuple[str, File]]:
     """Each goes below what its file has, unless that would commit or disturb the author's work."""
     committed, changed = ground.committed(list(additions)), ground.changed(list(additions))
     for path, addition in additions.items():
@@ -167,7 +167,7 @@ def _appended(ground: Ground, additions: Files, result: Founded) -> Iterator[tup
 def _recast(result: Founded, cast: Casting) -> None:
     """Move the model roles of a team that exists. Its checkout may lag behind, so this is an ordinary transaction."""
     from covey.engine.workspace import Workspace
-    from covey.protocol import holds
+    from covey.protocol.team import holds
 
     def change(draft: Draft) -> tuple[list[str], Team]:
         models = {role.name for role in draft.team.roles if role.runtime.is_model}
@@ -178,7 +178,7 @@ def _recast(result: Founded, cast: Casting) -> None:
         draft.describe(AUTHOR, f"covey init: the roles run on {cast.runtimes[0]} {cast.model}")
         for path, text in moved.items():
             draft.write(path, text.encode())
-            holds.lift(draft, role_name(path), holds.Why.REJECTED, holds.Why.LIMITED, fallback=False)
+            holds.lift(draft, role_name(path), holds.HoldReason.REJECTED, holds.HoldReason.LIMITED, fallback=False)
         return list(moved), draft.team
 
     with Workspace(result.root, warn=result.notes.append) as workspace:

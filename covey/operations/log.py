@@ -4,16 +4,18 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from covey.engine import transcript
+from covey.engine.turns import run_log
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
-from covey.protocol import backlog, shelf
+from covey.protocol.formats.text import fold
 from covey.protocol.layout import HISTORY, STATE, inside
 from covey.protocol.snapshot import Edit, Snapshot
-from covey.protocol.task import Task
-from covey.protocol.text import fold
-from covey.protocol.turn import Result, Turn
-from covey.store import history, kept
+from covey.protocol.tasks import backlog
+from covey.protocol.tasks.task import Task
+from covey.protocol.turns import shelf
+from covey.protocol.turns.turn import Result, Turn
+from covey.store.git import history
+from covey.store.turns import kept
 
 
 class Detail(NamedTuple):
@@ -60,7 +62,7 @@ def detail(workspace: Workspace, id: str) -> Detail:
     edits = [edit for commit in reversed(commits) for edit in history.edits_of(store.git, commit.oid)]
     taken_off = bool(turn.kept and not turn.changed)
     if turn.attached and role and commits and not taken_off:
-        from covey.engine.pushed import committed, net
+        from covey.engine.turns.attached.pushed import committed, net
 
         edits = net([*committed(workspace, turn, role, commits[-1].oid).edits, *edits])
         if aside:  # what awaits approval includes the role's own commits
@@ -73,11 +75,11 @@ def detail(workspace: Workspace, id: str) -> Detail:
 
 def follow(workspace: Workspace, id: str = "") -> Iterator[str]:
     """A turn's transcript, piece by piece until the turn ends. Only the clone that ran it has one."""
-    from covey.engine.presence import has_died, is_ours
+    from covey.engine.dispatch.liveness import has_died, is_ours
 
     with workspace.look() as snapshot:
         turn = _lookup(snapshot, id)
-    path, position = transcript.path_of(workspace.site, turn.id), 0
+    path, position = run_log.path_of(workspace.repo, turn.id), 0
     if turn.attached or not (path.exists() or (turn.state is Result.OPEN and is_ours(workspace, turn))):
         raise BadInput(f"This clone has no transcript of turn {turn.id}.", f"`covey log {turn.id}` shows its record.")
     while True:

@@ -11,18 +11,18 @@ from covey.errors import BadInput
 from covey.operations import stalls
 from covey.operations.chains import Summary, summary
 from covey.operations.status import status
-from covey.protocol import backlog, chains
-from covey.protocol.attention import Need
-from covey.protocol.chains import Chain, Progress
-from covey.protocol.conversation import spent_since
+from covey.protocol.alerts.attention import Need
+from covey.protocol.alerts.stalls import Stalls
+from covey.protocol.chat.message import spent_since
+from covey.protocol.formats.text import fold, one_line
+from covey.protocol.formats.times import parse_clock, parse_duration, stamp
 from covey.protocol.record import NEVER
 from covey.protocol.snapshot import Snapshot
-from covey.protocol.stalls import Stalls
-from covey.protocol.task import Task
-from covey.protocol.text import fold, one_line
-from covey.protocol.times import parse_clock, parse_duration, stamp
-from covey.protocol.turn import Result, Turn, last_ended, open_turns
-from covey.protocol.usage import Usage
+from covey.protocol.tasks import backlog, chains
+from covey.protocol.tasks.chains import Chain, ChainState
+from covey.protocol.tasks.task import Task
+from covey.protocol.team.usage import Usage
+from covey.protocol.turns.turn import Result, Turn, last_ended, open_turns
 
 DEFAULT_SPAN = timedelta(hours=24)
 LONG_WAIT = timedelta(minutes=10)
@@ -37,7 +37,7 @@ _CAUSES = {
 }
 
 
-class Entry(Struct, frozen=True, kw_only=True):
+class ReportedTurn(Struct, frozen=True, kw_only=True):
     """One turn."""
 
     at: datetime
@@ -52,11 +52,11 @@ class Entry(Struct, frozen=True, kw_only=True):
     path: str
 
 
-class Work(Struct, frozen=True, kw_only=True):
+class RoleShare(Struct, frozen=True, kw_only=True):
     """One role's share."""
 
     role: str
-    delivered: list[Entry]
+    delivered: list[ReportedTurn]
     turns: int
     seconds: float
     usage: Usage
@@ -71,7 +71,7 @@ class Delay(Struct, frozen=True, kw_only=True):
     cause: str
 
 
-class Report(Struct, frozen=True, kw_only=True):
+class MorningReport(Struct, frozen=True, kw_only=True):
     """Every list is complete, the oldest first. `report_page` cuts them to one page."""
 
     since: datetime
@@ -79,17 +79,17 @@ class Report(Struct, frozen=True, kw_only=True):
     """Both in the zone that the page is to be read in."""
     needs: list[Need]
     chains: list[Summary]
-    roles: list[Work]
-    refused: list[Entry]
+    roles: list[RoleShare]
+    refused: list[ReportedTurn]
     stalls: list[Delay]
     chat: Usage
     """Of triage and retellings."""
     usage: Usage
     """Of the roles and the chat together."""
-    timeline: list[Entry]
+    timeline: list[ReportedTurn]
 
 
-def report(workspace: Workspace, since: str = "") -> Report:
+def report(workspace: Workspace, since: str = "") -> MorningReport:
     """`since` is a duration, a time of day or a date; the last 24 hours if empty."""
     needs = status(workspace).needs
     with workspace.read() as snapshot:
@@ -98,10 +98,10 @@ def report(workspace: Workspace, since: str = "") -> Report:
         found = [*snapshot.find(Turn, key=(f"at:{stamp(start)}", "at:~")), *open_turns(snapshot).values()]
         turns = sorted({turn.id: turn for turn in found}.values(), key=lambda turn: turn.seq)
         timeline = [_entry(turn, now) for turn in turns]
-        going = [*chains.ended_since(snapshot, start), *snapshot.find(Chain, state=Progress.RUNNING)]
+        going = [*chains.ended_since(snapshot, start), *snapshot.find(Chain, state=ChainState.RUNNING)]
         roles, chat = _shares(turns, timeline), spent_since(snapshot, start)
         left = _left_waiting(snapshot, stalls.here(workspace, snapshot))
-        return Report(
+        return MorningReport(
             since=start.astimezone(zone),
             now=now.astimezone(zone),
             needs=needs,
@@ -139,8 +139,8 @@ def _seconds(start: datetime, end: datetime) -> float:
     return max(0.0, round((end - start).total_seconds(), 1))
 
 
-def _entry(turn: Turn, now: datetime) -> Entry:
-    return Entry(
+def _entry(turn: Turn, now: datetime) -> ReportedTurn:
+    return ReportedTurn(
         at=turn.created,
         seconds=_seconds(turn.created, turn.ended or now),
         role=turn.role,
@@ -154,12 +154,12 @@ def _entry(turn: Turn, now: datetime) -> Entry:
     )
 
 
-def _shares(turns: list[Turn], entries: list[Entry]) -> list[Work]:
+def _shares(turns: list[Turn], entries: list[ReportedTurn]) -> list[RoleShare]:
     by_role = defaultdict(list)
     for turn, entry in zip(turns, entries, strict=True):
         by_role[turn.role].append((turn, entry))
     return [
-        Work(
+        RoleShare(
             role=role,
             delivered=[e for _, e in own if e.result in _DELIVERED and (e.files or e.result is not Result.BLOCKED)],
             turns=len(own),

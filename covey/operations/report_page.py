@@ -6,12 +6,12 @@ from datetime import datetime
 from typing import NamedTuple
 
 from covey.operations.chains import Summary
-from covey.operations.report import Delay, Entry, Report
-from covey.protocol.attention import foremost
-from covey.protocol.text import counted, one_line
-from covey.protocol.times import show_duration
-from covey.protocol.turn import Result
-from covey.protocol.usage import Usage
+from covey.operations.report import Delay, MorningReport, ReportedTurn
+from covey.protocol.alerts.attention import foremost
+from covey.protocol.formats.text import counted, one_line
+from covey.protocol.formats.times import show_duration
+from covey.protocol.team.usage import Usage
+from covey.protocol.turns.turn import Result
 
 NEEDS, DELIVERIES, TROUBLES, TIMELINE = 12, 5, 8, 20
 """The most rows that a page shows of each."""
@@ -30,7 +30,7 @@ class Section(NamedTuple):
     left_out: int = 0
 
 
-def headline(report: Report) -> str:
+def headline(report: MorningReport) -> str:
     span = f"{report.since:%a %d %b %H:%M} to {report.now:%a %d %b %H:%M}"
     if not report.timeline:
         return f"{span}: no turns."
@@ -52,12 +52,12 @@ def chain_line(chain: Summary) -> str:
     )
 
 
-def sections(report: Report) -> list[Section]:
+def sections(report: MorningReport) -> list[Section]:
     """What needs the author comes first. Empty sections are left out."""
     return [section for section in _sections(report) if section.rows]
 
 
-def _sections(report: Report) -> Iterator[Section]:
+def _sections(report: MorningReport) -> Iterator[Section]:
     def when(moment: datetime) -> str:
         local, hours = moment.astimezone(report.now.tzinfo), (report.now - moment).total_seconds() / 3600
         return local.strftime("%H:%M" if hours < 23 else "%a %H:%M" if hours < 144 else "%Y-%m-%d %H:%M")
@@ -65,11 +65,11 @@ def _sections(report: Report) -> Iterator[Section]:
     def latest(title: str, rows: Sequence[Row], most: int, header: Row = ()) -> Section:
         return Section(title, rows[-most:], header, max(0, len(rows) - most))
 
-    def delivery(entry: Entry) -> str:
+    def delivery(entry: ReportedTurn) -> str:
         notes = [counted(entry.files, "file") * bool(entry.files), entry.result * (entry.result is not Result.DONE)]
         return f"{when(entry.at)} {entry.summary} ({', '.join(filter(None, [*notes, f'turn {entry.turn}']))})"
 
-    def refusal(entry: Entry) -> Row:
+    def refusal(entry: ReportedTurn) -> Row:
         fate = "repaired" if entry.result in (Result.DONE, Result.PROPOSED, Result.BLOCKED) else entry.result
         return (f"{when(entry.at)} {entry.role}: {', '.join(entry.refusals)}; {fate} (turn {entry.turn})",)
 
@@ -119,7 +119,7 @@ def _escaped(text: str) -> str:
     return _NUMBERED.sub(r"\1\\\2", escaped.replace("\\``", "\\` `"))
 
 
-def markdown(report: Report) -> str:
+def markdown(report: MorningReport) -> str:
     blocks = ["# Report", _escaped(headline(report))]
     for section in sections(report):
         rows = [[_escaped(cell) for cell in row] for row in section.rows]

@@ -3,17 +3,17 @@
 from typing import TYPE_CHECKING
 
 from covey.engine.workspace import Workspace
-from covey.protocol import backlog
 from covey.protocol.snapshot import Snapshot
-from covey.protocol.task import State, Task
+from covey.protocol.tasks import backlog
+from covey.protocol.tasks.task import State, Task
 
 if TYPE_CHECKING:
-    from covey.protocol.stalls import Stall, Stalls
+    from covey.protocol.alerts.stalls import Stall, Stalls
 
 
 def here(workspace: Workspace, snapshot: Snapshot) -> "Stalls":
-    from covey.engine import readiness
-    from covey.protocol.stalls import Stalls
+    from covey.engine.dispatch import readiness
+    from covey.protocol.alerts.stalls import Stalls
 
     return Stalls(snapshot, readiness.machine(workspace, snapshot))
 

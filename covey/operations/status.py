@@ -10,19 +10,25 @@ from msgspec import Struct
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile
 from covey.operations import stalls
-from covey.protocol import attention, backlog, budget, inbox, keyboard, layout
-from covey.protocol.attention import Kind, Need
-from covey.protocol.chains import Chain, Progress
+from covey.protocol import layout
+from covey.protocol.alerts import attention
+from covey.protocol.alerts.attention import Need, NeedKind
+from covey.protocol.alerts.stalls import StallCause
+from covey.protocol.formats.text import decode, one_line
+from covey.protocol.inbox import inbox_file
 from covey.protocol.settings.role import parse_role, role_name
 from covey.protocol.snapshot import Snapshot
-from covey.protocol.stalls import StallCause
-from covey.protocol.task import APPROVAL, State, Task
-from covey.protocol.text import decode, one_line
-from covey.protocol.turn import open_turns
-from covey.protocol.usage import Usage
-from covey.store import history, pending
-from covey.store.objects import Objects
-from covey.store.site import peek
+from covey.protocol.tasks import backlog
+from covey.protocol.tasks.chains import Chain, ChainState
+from covey.protocol.tasks.task import APPROVAL, State, Task
+from covey.protocol.team import budget
+from covey.protocol.team.usage import Usage
+from covey.protocol.turns import keyboard
+from covey.protocol.turns.turn import open_turns
+from covey.store import offline_queue
+from covey.store.git import history
+from covey.store.git.objects import Objects
+from covey.store.repo_paths import peek
 
 _NEXT = 5
 
@@ -44,7 +50,7 @@ class Upcoming(Struct, frozen=True):
     wait: str = ""
 
 
-class Stalled(Struct, frozen=True):
+class StalledTask(Struct, frozen=True):
     """Why one task is not running."""
 
     task: str
@@ -56,7 +62,7 @@ class Stalled(Struct, frozen=True):
 class Status(Struct, frozen=True, kw_only=True):
     now: datetime
     needs: list[Need]
-    stalls: list[Stalled]
+    stalls: list[StalledTask]
     """For the first tasks of each role and state, and all of `next` and `parked`."""
     keyboards: list[Lane]
     next: list[Upcoming]
@@ -79,17 +85,17 @@ def status(workspace: Workspace) -> Status:
         found = Status(
             now=snapshot.now,
             needs=[*attention.needs(snapshot, survey), *beat_problems, *_local(workspace, snapshot)],
-            stalls=[Stalled(task.id, stall.cause, stall.text, stall.remedy) for task, stall in survey],
+            stalls=[StalledTask(task.id, stall.cause, stall.text, stall.remedy) for task, stall in survey],
             keyboards=_lanes(workspace, snapshot),
             next=[Upcoming(name, task.title, task.id) for task, name in firsts[:_NEXT]],
             parked=[Upcoming(task.role, task.title, task.id, task.until, task.wait) for task in parked],
             heartbeats=beats,
-            chains=[_chain(chain) for chain in snapshot.find(Chain, state=Progress.RUNNING)],
+            chains=[_chain(chain) for chain in snapshot.find(Chain, state=ChainState.RUNNING)],
             tasks={state.value: snapshot.count(Task, state=state) for state in State},
             today=today,
         )
     if lag := workspace.store.follow():
-        found.needs.append(Need(Kind.STALL, lag))
+        found.needs.append(Need(NeedKind.STALL, lag))
     return found
 
 
@@ -101,12 +107,12 @@ def _chain(chain: Chain) -> str:
 def _heartbeats(workspace: Workspace, snapshot: Snapshot) -> tuple[list[Upcoming], list[Need]]:
     if not snapshot.read(layout.HEARTBEAT):
         return [], []
-    from covey.engine.heartbeats import local
-    from covey.protocol import beats
+    from covey.engine.heartbeats.service import local
+    from covey.protocol.heartbeats import beats
 
     due, problems = beats.outlook(snapshot, local(workspace, snapshot))
     return [Upcoming(role, title, at=at) for at, role, title in due[:_NEXT]], [
-        Need(Kind.FILE, text) for text in problems
+        Need(NeedKind.FILE, text) for text in problems
     ]
 
 
@@ -133,14 +139,14 @@ def _local(workspace: Workspace, snapshot: Snapshot) -> Iterator[Need]:
     """What only this clone knows."""
     store = workspace.store
     if reason := store.checkout.unfinished():
-        yield Need(Kind.STALL, reason)
-    if waiting := pending.waiting(store):
+        yield Need(NeedKind.STALL, reason)
+    if waiting := offline_queue.waiting(store):
         what = "task, entry or event waits" if len(waiting) == 1 else "tasks, entries or events wait"
         why = "for the remote" if store.remote else "to be committed"
-        yield Need(Kind.STALL, f"{len(waiting)} new {what} here {why}.")
+        yield Need(NeedKind.STALL, f"{len(waiting)} new {what} here {why}.")
     flagged = workspace.pickup.flagged(snapshot)
-    yield from (Need(Kind.FILE, text) for text in flagged.values())
-    if store.checkout.site() != workspace.site or (store.remote and store.checkout.tip() != snapshot.commit):
+    yield from (Need(NeedKind.FILE, text) for text in flagged.values())
+    if store.checkout.repo() != workspace.repo or (store.remote and store.checkout.tip() != snapshot.commit):
         return
     roles = os.listdir(workspace.root / layout.ROLES) if (workspace.root / layout.ROLES).is_dir() else []
     role_files = filter(role_name, (f"{layout.ROLES}/{name}" for name in sorted(roles)))
@@ -154,13 +160,15 @@ def _local(workspace: Workspace, snapshot: Snapshot) -> Iterator[Need]:
                 if role_name(path):
                     parse_role(path, data)
                 elif path == layout.HEARTBEAT:
-                    from covey.protocol import heartbeat
+                    from covey.protocol.heartbeats import heartbeat_file
 
-                    yield from (Need(Kind.FILE, text) for text in heartbeat.parse(data).problems)
+                    yield from (Need(NeedKind.FILE, text) for text in heartbeat_file.parse(data).problems)
                 else:
-                    (keyboard.parse if path == layout.STATE else inbox.parse)(decode(data, path))
+                    (keyboard.parse if path == layout.STATE else inbox_file.parse)(decode(data, path))
                 yield Need(
-                    Kind.FILE, f"Your edit of {path} is not committed yet.", "A dispatcher or `covey ja` picks it up."
+                    NeedKind.FILE,
+                    f"Your edit of {path} is not committed yet.",
+                    "A dispatcher or `covey ja` picks it up.",
                 )
             except BadFile as problem:
-                yield Need(Kind.FILE, problem.message, problem.hint)
+                yield Need(NeedKind.FILE, problem.message, problem.hint)

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
-from covey.protocol import backlog
+from covey.protocol.formats.text import fold, new_id, words
+from covey.protocol.formats.validation import choice
 from covey.protocol.layout import AUTHOR
-from covey.protocol.shapes import choice
 from covey.protocol.snapshot import Draft, Row
-from covey.protocol.task import UNFINISHED, State, Task
-from covey.protocol.text import fold, new_id, words
+from covey.protocol.tasks import backlog
+from covey.protocol.tasks.task import UNFINISHED, State, Task
 
 SEARCH_RESULTS = 50
 
@@ -38,7 +38,7 @@ def add(
     approval: bool = False,
 ) -> str:
     """Returns the new task's id."""
-    from covey.protocol.filings import NewTask
+    from covey.protocol.offline_queue import NewTask
 
     workspace.catch_up()
     workspace.screen(f"{title}\n{body}", "the task")
@@ -111,7 +111,7 @@ def cancel(workspace: Workspace, id: str) -> Cancelled:
 
 def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Task:
     """Open a task again that is not running or done. Its next run starts from its kept work, unless `fresh`."""
-    from covey.protocol import retrying
+    from covey.protocol.tasks import retrying
 
     def change(draft: Draft) -> Task:
         task = backlog.lookup(draft, id)
@@ -122,7 +122,7 @@ def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Task:
 
 
 def note(workspace: Workspace, id: str, text: str, by: str = AUTHOR) -> Task:
-    from covey.protocol import amending
+    from covey.protocol.tasks import mid_turn_edits
 
     workspace.screen(text, "the note")
     nonce = new_id()
@@ -130,7 +130,7 @@ def note(workspace: Workspace, id: str, text: str, by: str = AUTHOR) -> Task:
     def change(draft: Draft) -> Task:
         task = backlog.lookup(draft, id)
         draft.describe(AUTHOR, f"note on {task.id}: {text}")
-        amending.tell(draft, task, f"A note on your task: {backlog.clean(text)}", nonce)
+        mid_turn_edits.tell(draft, task, f"A note on your task: {backlog.clean(text)}", nonce)
         return backlog.note(draft, task, by, text)
 
     return workspace.write(change)

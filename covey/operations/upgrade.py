@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, BadInput
+from covey.protocol.formats.text import decode, tidy
 from covey.protocol.layout import AUTHOR
-from covey.protocol.snapshot import EXECUTABLE, PLAIN, Draft, Entry, Snapshot
-from covey.protocol.text import decode, tidy
-from covey.store.objects import Objects
+from covey.protocol.snapshot import EXECUTABLE, PLAIN, Draft, Snapshot, TreeEntry
+from covey.store.git.objects import Objects
 from covey.teams import mends, originals, projects
 from covey.teams.merge import merge
 from covey.teams.originals import RECORD, Originals
@@ -147,7 +147,7 @@ def commit(workspace: Workspace, upgrade: Upgrade) -> list[str]:
             draft.write(file.path, file.after.encode())
             is_script = entry.mode == EXECUTABLE if entry else file.after.startswith("#!")
             if is_script and (stored := draft.entry(file.path)):
-                draft.place(file.path, Entry(EXECUTABLE, stored.oid))
+                draft.place(file.path, TreeEntry(EXECUTABLE, stored.oid))
         _ = draft.team.config  # one that cannot be read would stop the whole team
         draft.write(RECORD, upgrade.record.text().encode())
         draft.describe(AUTHOR, f"covey upgrade: {', '.join(file.path for file in written) or 'nothing is taken'}")

@@ -5,7 +5,7 @@ from datetime import datetime
 from importlib import import_module
 
 from covey.outside.contract import Connector, Webhook
-from covey.protocol.settings.sources import Kind, Source
+from covey.protocol.settings.sources import Source, SourceKind
 
 
 def connector(source: Source, clock: Callable[[], datetime]) -> Connector:
@@ -17,4 +17,4 @@ def connector(source: Source, clock: Callable[[], datetime]) -> Connector:
 def webhook(source: Source, clock: Callable[[], datetime]) -> Webhook:
     from covey.outside.generic import Generic
 
-    return Generic(source) if source.kind is Kind.GENERIC else connector(source, clock)
+    return Generic(source) if source.kind is SourceKind.GENERIC else connector(source, clock)

@@ -12,8 +12,8 @@ import httpx2
 import msgspec
 
 from covey.outside.contract import Declined, Gone, Locked, Trouble, Unavailable, Unclear
+from covey.protocol.formats.text import one_line
 from covey.protocol.settings.sources import Source
-from covey.protocol.text import one_line
 
 T = TypeVar("T")
 Query = Mapping[str, str | int]
@@ -24,7 +24,7 @@ _LIMITED_SECONDS = 60.0
 _LONGEST_WAIT = 86400.0
 
 
-class Api:
+class HttpApi:
     def __init__(
         self, source: Source, base: str, scheme: str, clock: Callable[[], datetime], headers: Mapping[str, str] = {}
     ) -> None:

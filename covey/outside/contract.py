@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from covey.errors import CoveyError
-from covey.protocol.event import Event
+from covey.protocol.tasks.event import Event
 
 
 class Trouble(CoveyError):
@@ -37,7 +37,7 @@ class Gone(Declined):
     """It does not exist, or the token may not know that it does."""
 
 
-class Delivery(NamedTuple):
+class WebhookRequest(NamedTuple):
     headers: Mapping[str, str]
     """With names in lower case."""
     body: bytes
@@ -74,11 +74,11 @@ class Changes(NamedTuple):
 
 
 class Webhook(Protocol):
-    def proves(self, delivery: Delivery, secret: str) -> bool: ...
+    def proves(self, delivery: WebhookRequest, secret: str) -> bool: ...
 
-    def is_push(self, delivery: Delivery) -> bool: ...
+    def is_push(self, delivery: WebhookRequest) -> bool: ...
 
-    def arrivals(self, delivery: Delivery) -> list[Arrival]:
+    def arrivals(self, delivery: WebhookRequest) -> list[Arrival]:
         """Raises `BadInput` for a malformed body."""
 
 

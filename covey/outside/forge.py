@@ -11,13 +11,13 @@ from urllib.parse import parse_qs
 from msgspec import Struct
 
 from covey.errors import BadInput
-from covey.outside.api import Api, Query
-from covey.outside.contract import Arrival, Changes, Declined, Delivery, Gone, Post, Thread
-from covey.outside.delivery import decoded
-from covey.protocol.event import Effect, Event, event_id
+from covey.outside.api import HttpApi, Query
+from covey.outside.contract import Arrival, Changes, Declined, Gone, Post, Thread, WebhookRequest
+from covey.outside.webhook_request import decoded
+from covey.protocol.formats.times import stamp
 from covey.protocol.record import NEVER
 from covey.protocol.settings.sources import Source, address
-from covey.protocol.times import stamp
+from covey.protocol.tasks.event import Effect, Event, event_id
 
 _MARKER = re.compile(r"\n<!-- covey:(\w{12}) -->\s*\Z")
 """A quotation of it has `> ` in front."""
@@ -106,7 +106,7 @@ class Forge(ABC):
     listing: Query
     """How to ask for long pages."""
 
-    def __init__(self, source: Source, api: Api, clock: Callable[[], datetime]) -> None:
+    def __init__(self, source: Source, api: HttpApi, clock: Callable[[], datetime]) -> None:
         self.source, self.api, self._clock = source, api, clock
         self._assignable: dict[tuple[str, str], bool] = {}
         self._asked_at = clock()
@@ -130,10 +130,10 @@ class Forge(ABC):
     def reviewed(self, subject: Subject, payload: Payload) -> list[tuple[str, Writing]]:
         """The same, for a delivery that may be about a review."""
 
-    def is_push(self, delivery: Delivery) -> bool:
+    def is_push(self, delivery: WebhookRequest) -> bool:
         return delivery.headers.get(self.event_header) == "push"
 
-    def arrivals(self, delivery: Delivery) -> list[Arrival]:
+    def arrivals(self, delivery: WebhookRequest) -> list[Arrival]:
         body, name = delivery.body, delivery.headers.get(self.event_header, "")
         if body.startswith(b"payload="):
             body = parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()

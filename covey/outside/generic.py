@@ -5,14 +5,14 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from covey.errors import BadInput
-from covey.outside.contract import Arrival, Delivery
-from covey.outside.delivery import decoded, has_bearer
-from covey.protocol.event import Effect, Event, event_id
+from covey.outside.contract import Arrival, WebhookRequest
+from covey.outside.webhook_request import decoded, has_bearer
+from covey.protocol.formats.text import decode, fold, new_id, tidy
 from covey.protocol.layout import AUTHOR
 from covey.protocol.settings.sources import Source
-from covey.protocol.task import APPROVAL, TASK_KEY
-from covey.protocol.text import decode, fold, new_id, tidy
-from covey.protocol.waking import valid_key
+from covey.protocol.tasks.event import Effect, Event, event_id
+from covey.protocol.tasks.event_waits import valid_key
+from covey.protocol.tasks.task import APPROVAL, TASK_KEY
 
 
 class _Fields(Struct):
@@ -23,7 +23,7 @@ class _Fields(Struct):
     dedup_key: str | int | None = None
 
 
-def _fields(delivery: Delivery) -> _Fields:
+def _fields(delivery: WebhookRequest) -> _Fields:
     text = tidy(decode(delivery.body, "the body")).strip()
     if not text:
         raise BadInput("The body is empty.")
@@ -45,13 +45,13 @@ class Generic:
     def __init__(self, source: Source) -> None:
         self._source = source
 
-    def proves(self, delivery: Delivery, secret: str) -> bool:
+    def proves(self, delivery: WebhookRequest, secret: str) -> bool:
         return has_bearer(delivery.headers.get("authorization", ""), secret)
 
-    def is_push(self, delivery: Delivery) -> bool:
+    def is_push(self, delivery: WebhookRequest) -> bool:
         return False
 
-    def arrivals(self, delivery: Delivery) -> list[Arrival]:
+    def arrivals(self, delivery: WebhookRequest) -> list[Arrival]:
         source, fields = self._source, _fields(delivery)
         once = fields.dedup_key if fields.dedup_key not in (None, "") else delivery.headers.get("idempotency-key")
         id = event_id(source.name, new_id(16) if once in (None, "") else str(once))

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from zlib import crc32
 
-from covey.outside.api import Api
-from covey.outside.contract import Delivery
-from covey.outside.delivery import is_signed
+from covey.outside.api import HttpApi
+from covey.outside.contract import WebhookRequest
 from covey.outside.forge import Forge, Payload, Subject, User, Writing
+from covey.outside.webhook_request import is_signed
 from covey.protocol.settings.sources import Source
 
 _UNSUBMITTED = ("PENDING", "REQUEST_REVIEW")
 
 
-class _Review(Writing):
+class _GiteaReview(Writing):
     comments_count: int = 0
 
 
@@ -26,9 +26,11 @@ class Gitea(Forge):
     listing = {"limit": 50}
 
     def __init__(self, source: Source, clock: Callable[[], datetime]) -> None:
-        super().__init__(source, Api(source, source.url.removesuffix("/api/v1") + "/api/v1", "token ", clock), clock)
+        super().__init__(
+            source, HttpApi(source, source.url.removesuffix("/api/v1") + "/api/v1", "token ", clock), clock
+        )
 
-    def proves(self, delivery: Delivery, secret: str) -> bool:
+    def proves(self, delivery: WebhookRequest, secret: str) -> bool:
         return is_signed(delivery, secret, "x-gitea-signature", "sha256")
 
     def is_member(self, subject: Subject, writing: Writing) -> bool:
@@ -44,7 +46,7 @@ class Gitea(Forge):
 
     def reviews(self, subject: Subject) -> Iterator[tuple[str, Writing]]:
         path = f"{subject.path('pulls')}/reviews"
-        for review in self.api.pages(path, list[_Review]):
+        for review in self.api.pages(path, list[_GiteaReview]):
             if review.state not in _UNSUBMITTED:
                 lines = self.api.get(f"{path}/{review.id}/comments", list[Writing]) if review.comments_count else []
                 review.body = "\n\n".join([review.body or "", *(f"{each.path}: {each.body}" for each in lines)])

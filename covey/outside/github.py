@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable, Iterator
 from datetime import datetime
 
-from covey.outside.api import Api
-from covey.outside.contract import Delivery
-from covey.outside.delivery import is_signed
+from covey.outside.api import HttpApi
+from covey.outside.contract import WebhookRequest
 from covey.outside.forge import Forge, Payload, Subject, User, Writing
+from covey.outside.webhook_request import is_signed
 from covey.protocol.settings.sources import Source
 
 _MEMBERS = ("OWNER", "MEMBER", "COLLABORATOR")
@@ -31,10 +31,10 @@ class GitHub(Forge):
     listing = {"per_page": 100}
 
     def __init__(self, source: Source, clock: Callable[[], datetime]) -> None:
-        super().__init__(source, Api(source, _base(source.url), "Bearer ", clock, _HEADERS), clock)
+        super().__init__(source, HttpApi(source, _base(source.url), "Bearer ", clock, _HEADERS), clock)
         self._next_post = 0.0
 
-    def proves(self, delivery: Delivery, secret: str) -> bool:
+    def proves(self, delivery: WebhookRequest, secret: str) -> bool:
         return is_signed(delivery, secret, "x-hub-signature-256", "sha256", "sha256=")
 
     def is_member(self, subject: Subject, writing: Writing) -> bool:

@@ -9,14 +9,14 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from covey.outside.api import Api
-from covey.outside.contract import Arrival, Changes, Delivery, Gone, Post, Thread, Unavailable
-from covey.outside.delivery import decoded, is_signed
-from covey.protocol.event import Effect, Event, event_id
+from covey.outside.api import HttpApi
+from covey.outside.contract import Arrival, Changes, Gone, Post, Thread, Unavailable, WebhookRequest
+from covey.outside.webhook_request import decoded, is_signed
+from covey.protocol.formats.text import fold
+from covey.protocol.formats.times import stamp
 from covey.protocol.record import NEVER
-from covey.protocol.settings.sources import Kind, Source, address
-from covey.protocol.text import fold
-from covey.protocol.times import stamp
+from covey.protocol.settings.sources import Source, SourceKind, address
+from covey.protocol.tasks.event import Effect, Event, event_id
 
 _NOBODY = 1
 """The id of the owner of an unassigned ticket."""
@@ -52,7 +52,7 @@ class _Ticket(Struct):
 
     @property
     def key(self) -> str:
-        return f"{Kind.ZAMMAD}:ticket:{self.id}"
+        return f"{SourceKind.ZAMMAD}:ticket:{self.id}"
 
 
 class _Attachment(Struct):
@@ -101,22 +101,22 @@ class _User(Struct):
 class Zammad:
     def __init__(self, source: Source, clock: Callable[[], datetime]) -> None:
         self._source = source
-        self._api = Api(source, source.url.removesuffix("/api/v1") + "/api/v1", "Token token=", clock)
+        self._api = HttpApi(source, source.url.removesuffix("/api/v1") + "/api/v1", "Token token=", clock)
 
-    def proves(self, delivery: Delivery, secret: str) -> bool:
+    def proves(self, delivery: WebhookRequest, secret: str) -> bool:
         return is_signed(delivery, secret, "x-hub-signature", "sha1", "sha1=")
 
-    def is_push(self, delivery: Delivery) -> bool:
+    def is_push(self, delivery: WebhookRequest) -> bool:
         return False
 
-    def arrivals(self, delivery: Delivery) -> list[Arrival]:
+    def arrivals(self, delivery: WebhookRequest) -> list[Arrival]:
         payload = decoded(delivery.body, _Payload)
         if ended := self._ended(payload.ticket):
             return [Arrival(ended, if_handled=True)]
         return list(self._written(payload.ticket, [payload.article] if payload.article else []))
 
     def _event(self, ticket: _Ticket, what: str, **fields: Any) -> Event:
-        id = event_id(Kind.ZAMMAD, f"{ticket.key} {what}")
+        id = event_id(SourceKind.ZAMMAD, f"{ticket.key} {what}")
         return Event(id=id, key=ticket.key, source=self._source.name, role=self._source.role, **fields)
 
     def _ended(self, ticket: _Ticket) -> Event | None:

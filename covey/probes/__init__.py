@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 
 from covey.errors import CoveyError
-from covey.protocol.text import one_line
+from covey.protocol.formats.text import one_line
 
 TIMEOUT = 10.0
 

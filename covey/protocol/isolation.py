@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from covey.errors import BadInput
-from covey.protocol import notice
+from covey.protocol.alerts import notice
 from covey.protocol.record import Record
 from covey.protocol.snapshot import Draft
 

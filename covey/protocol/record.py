@@ -7,27 +7,28 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import msgspec
 
-from covey.protocol import frontmatter, layout, yamltext
-from covey.protocol.shapes import Shape, load
-from covey.protocol.text import BOM, decode, refuse_conflicts, tidy
+from covey.protocol import layout
+from covey.protocol.formats import frontmatter, yaml_text
+from covey.protocol.formats.text import BOM, decode, refuse_conflicts, tidy
+from covey.protocol.formats.validation import Shape, load
 
 NEVER = datetime(1970, 1, 1, tzinfo=UTC)
 
 _DOCUMENTS = {
-    layout.TASKS: "task.Task",
-    layout.CHAT: "turn.Turn",
-    layout.EVENTS: "event.Event",
-    layout.MEMORY: "memory.Memory",
+    layout.TASKS: "tasks.task.Task",
+    layout.CHAT: "turns.turn.Turn",
+    layout.EVENTS: "tasks.event.Event",
+    layout.MEMORY: "team.memory.Memory",
 }
 _LEDGER = {
-    "inbox": "delivery.Delivery",
-    "holds": "holds.Hold",
-    "notices": "notice.Notice",
-    "chains": "chains.Chain",
-    "beats": "beats.Beat",
-    "outbox": "outbox.Outgoing",
-    "cursors": "cursor.Cursor",
-    "notified": "notified.Notified",
+    "inbox": "inbox.receipt.Receipt",
+    "holds": "team.holds.Hold",
+    "notices": "alerts.notice.Notice",
+    "chains": "tasks.chains.Chain",
+    "beats": "heartbeats.beats.Beat",
+    "outbox": "tickets.outbox.Outgoing",
+    "cursors": "tickets.poll_cursor.Cursor",
+    "notified": "alerts.notifications.Notification",
 }
 CONVERSATIONS = f"{layout.CHAT}/rozmowy"
 
@@ -72,14 +73,14 @@ class Record(Shape, frozen=True, kw_only=True):
     def render(self, earlier: bytes | None) -> str:
         """The file's text; `earlier` is the file that it replaces."""
         fields = self.fields()
-        return frontmatter.render(fields, self.body) if self.path.endswith(".md") else yamltext.dump(fields)
+        return frontmatter.render(fields, self.body) if self.path.endswith(".md") else yaml_text.dump(fields)
 
     @classmethod
     def parse(cls, path: str, data: bytes) -> Self | None:
         """`None` for a file that is somebody's prose and no record."""
         text = decode(data, path)
         if not path.endswith(".md"):
-            return load(cls, yamltext.parse(text.removeprefix(BOM), path), path, path=path)
+            return load(cls, yaml_text.parse(text.removeprefix(BOM), path), path, path=path)
         document = frontmatter.split(text, path)
         refuse_conflicts(document.head, path)
         if not document.closing:
@@ -89,7 +90,7 @@ class Record(Shape, frozen=True, kw_only=True):
 
 @cache
 def _named(name: str) -> type[Record]:
-    module, _, kind = name.partition(".")
+    module, _, kind = name.rpartition(".")
     found: type[Record] = getattr(import_module(f"covey.protocol.{module}"), kind)
     return found
 
@@ -100,5 +101,5 @@ def kind_of(path: str) -> type[Record] | None:
     if layout.inside(path, layout.LEDGER):
         name = _LEDGER.get(parts[2]) if path.endswith(".yaml") else None
     elif path.lower().endswith(".md") and not parts[-1].startswith(".") and parts[-1].lower() != "readme.md":
-        name = "conversation.Message" if layout.inside(path, CONVERSATIONS) else _DOCUMENTS.get(parts[0])
+        name = "chat.message.Message" if layout.inside(path, CONVERSATIONS) else _DOCUMENTS.get(parts[0])
     return _named(name) if name else None

@@ -6,14 +6,14 @@ from datetime import datetime
 from typing import NamedTuple, Protocol, TypeVar
 
 from covey.protocol.record import Record
-from covey.protocol.team import Team
+from covey.protocol.team.team import Team
 
 R = TypeVar("R", bound=Record)
 
 PLAIN, EXECUTABLE, FOLDER = "100644", "100755", "40000"
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """A file in a commit."""
 
     mode: str
@@ -22,8 +22,8 @@ class Entry(NamedTuple):
 
 class Edit(NamedTuple):
     path: str
-    before: Entry | None
-    after: Entry | None
+    before: TreeEntry | None
+    after: TreeEntry | None
 
 
 class Commit(NamedTuple):
@@ -56,7 +56,7 @@ class Snapshot(Protocol):
 
     def read(self, path: str) -> bytes | None: ...
 
-    def entry(self, path: str) -> Entry | None: ...
+    def entry(self, path: str) -> TreeEntry | None: ...
 
     def blob(self, oid: str) -> bytes | None: ...
 
@@ -136,7 +136,7 @@ class Draft(Snapshot, Protocol):
     def write(self, path: str, data: bytes | None) -> None:
         """`None` deletes."""
 
-    def place(self, path: str, entry: Entry | None) -> None: ...
+    def place(self, path: str, entry: TreeEntry | None) -> None: ...
 
     def put(self, record: R) -> R:
         """Write a record. A new one gets its path, its place in the order and its time."""

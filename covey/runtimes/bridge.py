@@ -13,22 +13,22 @@ from mcp.server.stdio import stdio_server
 
 from covey.errors import CoveyError
 from covey.runtimes import channel
-from covey.runtimes.contract import Reply, Tool
+from covey.runtimes.contract import Tool, VerbReply
 
 
 def serve_tools(
-    name: str, tools: Sequence[Tool], call: Callable[[str, Mapping[str, Any]], Reply], instructions: str = ""
+    name: str, tools: Sequence[Tool], call: Callable[[str, Mapping[str, Any]], VerbReply], instructions: str = ""
 ) -> None:
     """Serve until the client hangs up. A non-zero reply or a `CoveyError` reaches the model as a tool's error."""
     listed = [types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema) for tool in tools]
 
-    def answer(verb: str, arguments: Mapping[str, Any]) -> Reply:
+    def answer(verb: str, arguments: Mapping[str, Any]) -> VerbReply:
         if all(tool.name != verb for tool in tools):
-            return Reply(f"There is no tool `{verb}`.", 2)
+            return VerbReply(f"There is no tool `{verb}`.", 2)
         try:
             return call(verb, arguments)
         except CoveyError as error:
-            return Reply(str(error), error.code)
+            return VerbReply(str(error), error.code)
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=listed)

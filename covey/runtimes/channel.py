@@ -10,17 +10,17 @@ from typing import Any
 
 from covey.errors import BadInput, CoveyError, NotYourTurn
 from covey.protocol.layout import CHANNEL_VARIABLE
-from covey.runtimes.contract import Reply
+from covey.runtimes.contract import VerbReply
 
 VARIABLE = CHANNEL_VARIABLE
 LIST_VERBS = "verbs"
 """Answered with the run's verbs: a JSON array of [name, description, schema]."""
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
 
-Handler = Callable[[str, Mapping[str, Any]], Reply]
+Handler = Callable[[str, Mapping[str, Any]], VerbReply]
 
 
-def call(address: str, verb: str, arguments: Mapping[str, Any]) -> Reply:
+def call(address: str, verb: str, arguments: Mapping[str, Any]) -> VerbReply:
     request = json.dumps([verb, arguments]).encode() + b"\n"
     if len(request) > MAX_REQUEST_BYTES:
         raise BadInput(f"The text for `{verb}` is over {MAX_REQUEST_BYTES >> 20} MB.", "Put it in a file instead.")
@@ -29,7 +29,7 @@ def call(address: str, verb: str, arguments: Mapping[str, Any]) -> Reply:
             connection.connect(address)
             connection.sendall(request)
             with connection.makefile("rb") as stream:
-                return Reply(*json.loads(stream.readline()))
+                return VerbReply(*json.loads(stream.readline()))
     except PermissionError:  # Codex's sandbox forbids every socket
         raise CoveyError("This shell may not reach covey.", f"Call covey's MCP tool `{verb}` instead.") from None
     except (OSError, ValueError):

@@ -17,8 +17,8 @@ from msgspec.structs import replace
 
 from covey import sandbox
 from covey.protocol.settings.role import Role
-from covey.protocol.usage import Usage
-from covey.runtimes.contract import End, Outcome, Run
+from covey.protocol.team.usage import Usage
+from covey.runtimes.contract import End, Run, RunResult
 from covey.runtimes.environment import basic, picked
 from covey.runtimes.headless import session
 from covey.runtimes.headless.session import Headless, Json, hook_output
@@ -93,7 +93,7 @@ class ClaudeCode(Headless):
         (self.folder / "servers.json").write_text(json.dumps({"mcpServers": servers}))
         (self.folder / "system.md").write_text(run.system + f"\n\n{_SHELL_NOTE}" * role.shell, "utf-8")
 
-    def send(self, prompt: str) -> Outcome:
+    def send(self, prompt: str) -> RunResult:
         # Claude Code would take a leading slash for one of its commands.
         return super().send(f"From covey:\n{prompt}" if prompt.lstrip().startswith("/") else prompt)
 
@@ -153,7 +153,7 @@ class ClaudeCode(Headless):
                 self._retry_at = datetime.fromtimestamp(seconds, UTC)
             case {"type": "system", "subtype": "api_retry", "retry_delay_ms": delay} if delay > 30_000:
                 retry_at = datetime.now(UTC) + timedelta(milliseconds=delay)
-                self.stop(Outcome(End.LIMITED, "The provider asked Claude Code to wait.", retry_at))
+                self.stop(RunResult(End.LIMITED, "The provider asked Claude Code to wait.", retry_at))
             case {"type": "result"}:
                 self._settle()
                 self._spend_the_rest(event.get("modelUsage") or {})
@@ -177,7 +177,7 @@ class ClaudeCode(Headless):
             if server["status"] not in ("connected", "pending"):
                 problem = f"The MCP server `{server['name']}` did not start ({server['status']})."
                 remedy = "" if server["name"] == VERBS_SERVER else f" Check `mcp:` in roles/{self.run.role.name}.md."
-                self.stop(Outcome(End.REJECTED, problem + remedy))
+                self.stop(RunResult(End.REJECTED, problem + remedy))
 
     def _count(self, tokens: Json) -> None:
         if self._tokens is not None:
@@ -221,28 +221,28 @@ class ClaudeCode(Headless):
         later = takewhile(lambda call: call not in denied, reversed(self._results))
         return {self._tools.get(call) for call in later if self._results[call]} == {f"mcp__{VERBS_SERVER}__done"}
 
-    def _outcome(self, result: Json) -> Outcome:
+    def _outcome(self, result: Json) -> RunResult:
         """Judged by the result's fields. `subtype` says success even for a limit, and the text may be a quotation."""
         text = result.get("result") or " ".join(result.get("errors") or [])
         status, reason = result.get("api_error_status") or 0, result.get("terminal_reason")
         if result.get("stop_reason") == "refusal":
-            return Outcome(End.FAILED, f"The model refused. {text}")
+            return RunResult(End.FAILED, f"The model refused. {text}")
         if not result.get("is_error"):
             denied = self._denied(result)
             if denied and (self._only_done_after(denied) or not self.run.has_verdict()):
                 names = ", ".join(sorted(set(denied.values())))
-                return Outcome(End.FAILED, f"Claude Code was denied {names} and did not finish. {text}")
-            return Outcome(End.FINISHED, text or self.progress.said)
+                return RunResult(End.FAILED, f"Claude Code was denied {names} and did not finish. {text}")
+            return RunResult(End.FINISHED, text or self.progress.said)
         if reason in ("prompt_too_long", "blocking_limit") or self._error == "max_output_tokens":
-            return Outcome(End.MAX_TURNS)
+            return RunResult(End.MAX_TURNS)
         if self._error in ("authentication_failed", "billing_error") or status in (401, 402, 403, 404):
             key = self.run.role.api_key_env
             remedy = f"Check {key} and its account." if key else "Check the login: `claude auth login`."
-            return Outcome(End.REJECTED, f"{text} ({remedy})")
+            return RunResult(End.REJECTED, f"{text} ({remedy})")
         if status in (408, 429) or status >= 500 or (reason == "api_error" and not status):
-            return Outcome(End.LIMITED, text, self._retry_at)
+            return RunResult(End.LIMITED, text, self._retry_at)
         if status == 400 and re.search(_ACCOUNT, text, re.IGNORECASE):
-            return Outcome(End.REJECTED, text)
+            return RunResult(End.REJECTED, text)
         return self.refused(text or f"Claude Code stopped: {reason}.")
 
     def tidy(self, litter: Sequence[Path]) -> None:

@@ -9,8 +9,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from covey.protocol.settings.role import Role
-from covey.protocol.usage import Usage
-from covey.runtimes.contract import End, Outcome, Run
+from covey.protocol.team.usage import Usage
+from covey.runtimes.contract import End, Run, RunResult
 from covey.runtimes.environment import picked
 from covey.runtimes.headless import session
 from covey.runtimes.headless.codex_settings import KEY_VARIABLE, settings
@@ -108,9 +108,9 @@ class Codex(Headless):
                 self._asking = not self.run.halted()
                 # A tool that fails, or a script that calls none, passes no hook.
                 if self.steps >= self.last_step and not self._replying:
-                    self.stop(Outcome(End.MAX_TURNS))
+                    self.stop(RunResult(End.MAX_TURNS))
             case {"type": "event_msg", "payload": {"type": "token_count", "info": dict()}} if not self.steps:
-                self.stop(Outcome(End.REJECTED, "This Codex does not report each request's usage. Update it."))
+                self.stop(RunResult(End.REJECTED, "This Codex does not report each request's usage. Update it."))
             case {"type": "event_msg", "payload": {"type": "token_count"}} if self._answered:
                 self._server_counts = False
                 self._count(Usage(requests=1))
@@ -139,7 +139,7 @@ class Codex(Headless):
     def tidy(self, litter: Sequence[Path]) -> None:
         """A request that covey broke off is billed too."""
         super().tidy(litter)
-        if self._asking and self.decision == Outcome(End.HALTED):
+        if self._asking and self.decision == RunResult(End.HALTED):
             self.spend(Usage(requests=1), self.run.role.model)
 
     def on_event(self, event: Json) -> None:
@@ -156,18 +156,18 @@ class Codex(Headless):
                     self.spend(Usage(requests=1), self.run.role.model)
             case {"type": "turn.completed"}:
                 self.reported()
-                self.result = Outcome(End.FINISHED, self.progress.said)
+                self.result = RunResult(End.FINISHED, self.progress.said)
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 self.result = self._failure(message)
 
-    def _failure(self, message: str) -> Outcome:
+    def _failure(self, message: str) -> RunResult:
         end = next((end for end, words in _FAILURES if re.search(words, message, re.IGNORECASE)), End.FAILED)
         if end is End.FAILED and not re.search(_CONTENT, message, re.IGNORECASE):
             return self.refused(message)
         if end is End.REJECTED:
             key = self.run.role.api_key_env
             message += f" (Check {key} and its account.)" if key else " (Check the login: `codex login`.)"
-        return Outcome(end, message, reset_time(message, datetime.now(UTC)) if end is End.LIMITED else None)
+        return RunResult(end, message, reset_time(message, datetime.now(UTC)) if end is End.LIMITED else None)
 
 
 def logged_in(environ: Mapping[str, str]) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from covey import process, sandbox
 from covey.protocol.settings.role import Role
-from covey.runtimes.contract import End, Outcome, Run
+from covey.runtimes.contract import End, Run, RunResult
 
 _SUMMARY_CHARACTERS = 2000
 _NOT_RUN = (126, 127)
@@ -27,7 +27,7 @@ def _end_of(output: str) -> str:
 class CommandSession:
     run: Run
 
-    def send(self, prompt: str) -> Outcome:
+    def send(self, prompt: str) -> RunResult:
         run = self.run
         argv = sandbox.confine(
             ["/bin/sh", "-c", run.role.command], role=run.role, tree=run.tree, scratch=run.scratch, private=run.private
@@ -44,15 +44,15 @@ class CommandSession:
                 merge=False,
             )
         except OSError as error:
-            return Outcome(End.REJECTED, f"The command could not start: {error}")
+            return RunResult(End.REJECTED, f"The command could not start: {error}")
         if code is None:
-            return Outcome(End.HALTED)
+            return RunResult(End.HALTED)
         if code == 0:
-            return Outcome(End.FINISHED, _end_of(output) or _end_of(errors))
+            return RunResult(End.FINISHED, _end_of(output) or _end_of(errors))
         if code in _NOT_RUN and f": {run.role.command.strip().partition(' ')[0]}: " in errors:
-            return Outcome(End.REJECTED, f"The command could not start: {_end_of(errors)}")
+            return RunResult(End.REJECTED, f"The command could not start: {_end_of(errors)}")
         ending = f"The command exited with code {code}." if code > 0 else f"The command was ended by signal {-code}."
-        return Outcome(End.FAILED, "\n".join(filter(None, [ending, _end_of(output), _end_of(errors)])))
+        return RunResult(End.FAILED, "\n".join(filter(None, [ending, _end_of(output), _end_of(errors)])))
 
     def _logger(self) -> Callable[[bytes], None]:
         decoder = codecs.getincrementaldecoder("utf-8")("replace")

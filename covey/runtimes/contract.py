@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from covey.protocol.settings.role import Role
-from covey.protocol.usage import Usage
+from covey.protocol.team.usage import Usage
 
 
 class Tool(NamedTuple):
@@ -17,7 +17,7 @@ class Tool(NamedTuple):
     schema: dict[str, Any]
 
 
-class Reply(NamedTuple):
+class VerbReply(NamedTuple):
     """A verb's answer, with the exit code that the command line would give."""
 
     text: str
@@ -40,7 +40,7 @@ class End(StrEnum):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunResult:
     end: End
     text: str = ""
     retry_at: datetime | None = None
@@ -64,7 +64,7 @@ class Run(Protocol):
     """The role's instructions and covey's rules. The same from turn to turn, so that providers can cache it."""
     verbs: Sequence[Tool]
 
-    def call(self, verb: str, arguments: Mapping[str, Any]) -> Reply:
+    def call(self, verb: str, arguments: Mapping[str, Any]) -> VerbReply:
         """Run one of `verbs`. Bad arguments give a non-zero reply. New inbox entries come with every reply."""
 
     def news(self) -> str:
@@ -90,7 +90,7 @@ class Run(Protocol):
 
 
 class Session(Protocol):
-    def send(self, prompt: str) -> Outcome:
+    def send(self, prompt: str) -> RunResult:
         """Work until the role stops. The first prompt is the brief; later ones are findings, entries or a reminder."""
 
     def close(self) -> None:

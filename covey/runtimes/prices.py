@@ -5,8 +5,8 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from covey.protocol.settings.price import ASSUMED
-from covey.protocol.settings.role import Engine, Runtime
-from covey.protocol.usage import Usage
+from covey.protocol.settings.role import Runtime, RuntimeSettings
+from covey.protocol.team.usage import Usage
 
 CHARACTERS_PER_TOKEN = 3
 _LONG_REPLY = 32_000
@@ -47,7 +47,7 @@ def priced(usage: Usage, model: str, *providers: str) -> Usage:
     return replace(usage, usd=ASSUMED.of(usage), estimated=True)
 
 
-def charged(usage: Usage, engine: Engine, url: str = "") -> Usage:
+def charged(usage: Usage, engine: RuntimeSettings, url: str = "") -> Usage:
     """`usage` with what it costs on this engine. `url` is where the request went, if not to its `base_url`."""
     if engine.price:
         return replace(usage, usd=engine.price.of(usage), estimated=usage.estimated and not engine.price.is_free)
@@ -55,7 +55,7 @@ def charged(usage: Usage, engine: Engine, url: str = "") -> Usage:
     return priced(usage, engine.model, url or engine.base_url, _VENDORS[engine.runtime])
 
 
-def assumption(engine: Engine) -> str:
+def assumption(engine: RuntimeSettings) -> str:
     """A sentence if the engine's tokens count at the assumed price."""
     if not (engine.uses_key and engine.model and charged(Usage(input=1), engine).estimated):
         return ""

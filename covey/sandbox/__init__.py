@@ -14,7 +14,7 @@ from covey.errors import CoveyError
 from covey.protocol.layout import AUTHOR, CHECKS
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import EXECUTABLE
-from covey.protocol.team import Team
+from covey.protocol.team.team import Team
 from covey.sandbox import harmless, installation, mounts, servers
 
 _ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Collection
 
-from covey.protocol.text import BOM
+from covey.protocol.formats.text import BOM
 
 _SHIPPED = re.compile(
     re.escape(

@@ -5,8 +5,8 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from covey.protocol.permissions import may_write_within
 from covey.protocol.settings.role import Role
+from covey.protocol.team.permissions import may_write_within
 
 _STARTUP = Path(__file__).with_name("startup")
 

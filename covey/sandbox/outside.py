@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from covey.protocol.layout import WORKSPACE_VARIABLE
-from covey.protocol.permissions import may_write_within
 from covey.protocol.settings.role import Role
+from covey.protocol.team.permissions import may_write_within
 from covey.sandbox import harmless, imports
 
 _GIT_READERS = {f"git {verb}" for verb in ("log", "show", "ls-files", "ls-remote", "rev-list", "rev-parse")}

@@ -6,8 +6,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from covey.protocol.permissions import may_write
 from covey.protocol.settings.role import Role
+from covey.protocol.team.permissions import may_write
 
 _ENTRY_POINTS = ("__main__.py", "pyproject.toml", "package.json", "index.js", "Makefile", "Cargo.toml", "go.mod")
 

@@ -3,34 +3,34 @@
 from contextlib import suppress
 from pathlib import Path
 
-from covey.protocol.text import new_id
-from covey.store.site import Site, digest
+from covey.protocol.formats.text import new_id
+from covey.store.repo_paths import RepoPaths, digest
 
 
-def clone_id(site: Site) -> str:
+def clone_id(repo: RepoPaths) -> str:
     """A copy of the folder gets another. It says nothing about the machine."""
-    here = str(site.common)
-    with site.locked("clone-lock"):
-        secret = site.recall("clone")
+    here = str(repo.common)
+    with repo.locked("clone-lock"):
+        secret = repo.recall("clone")
         if not secret:
             secret = new_id(16)
-            site.keep("clone", secret)
-            site.keep("place", None)
+            repo.keep("clone", secret)
+            repo.keep("place", None)
         fresh = "c" + digest(secret, here)[:7]
-        place, id = site.recall("place") or ("", fresh)
+        place, id = repo.recall("place") or ("", fresh)
         if place == here:
             return str(id)
-        if place and site._replace(common=Path(place)).recall("clone") == secret:
+        if place and repo._replace(common=Path(place)).recall("clone") == secret:
             id = fresh  # the original is still there
         elif place:
             _move_trees(place, here)
-        site.keep("place", [here, id])
+        repo.keep("place", [here, id])
         return str(id)
 
 
 def _move_trees(old: str, new: str) -> None:
     """The private work trees are filed under the clone's path, and may hold the work of a runner that died."""
-    from covey.store.private_tree import trees_home
+    from covey.store.turns.private_tree import trees_home
 
     with suppress(OSError):  # there are none
         (trees_home() / digest(old)).rename(trees_home() / digest(new))

@@ -10,22 +10,22 @@ from typing import TypeVar
 
 from covey.errors import BadInput, Busy, CoveyError, NoBranch, NotYourTurn, Offline, Pruned, Stalled
 from covey.protocol.layout import DISPATCHER
-from covey.store import anchors, history, worktree
-from covey.store.binding import bind, missing_branch
-from covey.store.checkout import Checkout
-from covey.store.following import Follower
-from covey.store.git import Git, GitFailed
-from covey.store.index import Index
-from covey.store.journal import Step
-from covey.store.locks import Moved
-from covey.store.mirror import Mirror, transaction
-from covey.store.network import Network
-from covey.store.objects import Objects
+from covey.store.cache.database import Cache
+from covey.store.cache.snapshot import CachedSnapshot
+from covey.store.cache.sync import CacheSync, transaction
+from covey.store.checkout.checkout import Checkout
+from covey.store.checkout.fast_forward import Follower
+from covey.store.checkout.journal import BranchMove
+from covey.store.checkout.locks import Moved
+from covey.store.git import anchors, history, worktree
+from covey.store.git.command import Git, GitFailed
+from covey.store.git.objects import Objects
+from covey.store.git.worktree import Entries
 from covey.store.patience import GLANCE, TELL_SECONDS, Limits, Patience
-from covey.store.remote import Remote
-from covey.store.site import Site
-from covey.store.view import View
-from covey.store.worktree import Entries
+from covey.store.remote.network import Network
+from covey.store.remote.remote import Remote
+from covey.store.repo_paths import RepoPaths
+from covey.store.shared_branch import bind, missing_branch
 from covey.store.writer import WriterLock
 
 T = TypeVar("T")
@@ -46,21 +46,21 @@ class Store:
     """Safe to share between threads; they take turns."""
 
     def __init__(
-        self, site: Site, clock: Clock = system_clock, progress: Callable[[str], None] = lambda text: None
+        self, repo: RepoPaths, clock: Clock = system_clock, progress: Callable[[str], None] = lambda text: None
     ) -> None:
-        self.site, self.clock = site, clock
-        self.binding = bind(site)
-        self.git = Git.at(site)
-        self.objects = Objects(self.git, site.state)
-        self.checkout = Checkout(site, self.objects, self.binding.branch)
+        self.repo, self.clock = repo, clock
+        self.shared_branch = bind(repo)
+        self.git = Git.at(repo)
+        self.objects = Objects(self.git, repo.state)
+        self.checkout = Checkout(repo, self.objects, self.shared_branch.branch)
         self.patience = Patience(progress)
-        self.writer = WriterLock(site, self.patience)
+        self.writer = WriterLock(repo, self.patience)
         self.network = Network(self.writer, self.patience)
-        branch, remote = self.binding
-        self.remote = Remote(site, self.objects, self.network, remote, branch) if remote else None
+        branch, remote = self.shared_branch
+        self.remote = Remote(repo, self.objects, self.network, remote, branch) if remote else None
         self.ref = self.remote.ref if self.remote else self.checkout.ref
-        self._follower = Follower(site, self.objects, self.checkout, self.remote) if self.remote else None
-        self._mirror = Mirror(site.state, self.objects, progress)
+        self._follower = Follower(repo, self.objects, self.checkout, self.remote) if self.remote else None
+        self._cache_sync = CacheSync(repo.state, self.objects, progress)
         self._lock = self.writer.reading
         self._followed = 0.0
         self.is_hurried: Callable[[], bool] = lambda: False
@@ -70,19 +70,19 @@ class Store:
         with self._lock:
             self.objects.close()
             self.checkout.close()
-            self._mirror.close()
+            self._cache_sync.close()
 
     def close_unless_busy(self) -> None:
         """For the end of the process. An index that is left open makes every later command read its log again."""
         if self._lock.acquire(blocking=False):
             try:
-                self._mirror.close()
+                self._cache_sync.close()
             finally:
                 self._lock.release()
 
     def stamp(self) -> str:
         """Changes whenever the shared state, as this clone knows it, does. Costs no process."""
-        return self.site.ref_stamp(self.ref)
+        return self.repo.ref_stamp(self.ref)
 
     def writing(self) -> AbstractContextManager[None]:
         """Hold the clone's writer lock. It nests."""
@@ -92,13 +92,13 @@ class Store:
         """Of the shared branch, as this clone last saw it."""
         if tip := self.objects.resolve(self.ref):
             return tip
-        raise missing_branch(self.git, self.binding.branch)
+        raise missing_branch(self.git, self.shared_branch.branch)
 
     def _meet_remote(self) -> None:
         """The first look in a clone. What git fetched when it cloned will do, if the remote is away or slow."""
-        if self.remote is None or self.site.has_ref_on_file(self.ref) or self.objects.resolve(self.ref):
+        if self.remote is None or self.repo.has_ref_on_file(self.ref) or self.objects.resolve(self.ref):
             return
-        cloned = self.objects.resolve(f"refs/remotes/{self.remote.name}/{self.binding.branch}")
+        cloned = self.objects.resolve(f"refs/remotes/{self.remote.name}/{self.shared_branch.branch}")
         try:
             with self.patience.limited(GLANCE if cloned else self.patience.limits), self.writer.held(paced=False):
                 self.remote.fetch()
@@ -108,35 +108,35 @@ class Store:
             if not self.objects.resolve(self.ref):
                 self.remote.note(cloned)
 
-    def _bring_index_to_tip(self) -> Index:
+    def _bring_index_to_tip(self) -> Cache:
         """Called with the index's lock held."""
         stamp = self.stamp()  # before the tip is read: if the ref moves in between, the next call notices
-        return self._mirror.at(stamp) or self._mirror.bring_to(self.tip(), stamp)
+        return self._cache_sync.at(stamp) or self._cache_sync.bring_to(self.tip(), stamp)
 
-    def _index(self) -> Index:
+    def _index(self) -> Cache:
         """At the tip."""
-        if index := self._mirror.at(self.stamp()):
+        if index := self._cache_sync.at(self.stamp()):
             return index
-        with self.site.locked(_INDEX_LOCK):
+        with self.repo.locked(_INDEX_LOCK):
             return self._bring_index_to_tip()
 
     @contextmanager
-    def read(self) -> Iterator[View]:
+    def read(self) -> Iterator[CachedSnapshot]:
         """The shared state as this clone last saw it. Do nothing slow inside: other threads wait."""
         self._meet_remote()
-        with self._lock, self._mirror.guarded(), transaction(index := self._index(), "BEGIN"):
-            yield View(index, self.objects, index.head()[0], self.clock())
+        with self._lock, self._cache_sync.guarded(), transaction(index := self._index(), "BEGIN"):
+            yield CachedSnapshot(index, self.objects, index.head()[0], self.clock())
 
     @contextmanager
-    def _drafting(self) -> Iterator[tuple[Index, View]]:
+    def _drafting(self) -> Iterator[tuple[Cache, CachedSnapshot]]:
         self._meet_remote()
-        with self._lock, self.site.locked(_INDEX_LOCK), self._mirror.guarded():
+        with self._lock, self.repo.locked(_INDEX_LOCK), self._cache_sync.guarded():
             index = self._bring_index_to_tip()
             with transaction(index, "BEGIN IMMEDIATE"):
-                yield index, View(index, self.objects, index.head()[0], self.clock())
+                yield index, CachedSnapshot(index, self.objects, index.head()[0], self.clock())
 
     @contextmanager
-    def draft(self) -> Iterator[View]:
+    def draft(self) -> Iterator[CachedSnapshot]:
         """A draft of the tip. What is written to it is dropped at the end."""
         with self._drafting() as (_, draft):
             yield draft
@@ -163,7 +163,9 @@ class Store:
                     pass
             self.refresh()
 
-    def transact(self, change: Callable[[View], T], *, adopt: Entries | None = None, fresh: bool = False) -> T:
+    def transact(
+        self, change: Callable[[CachedSnapshot], T], *, adopt: Entries | None = None, fresh: bool = False
+    ) -> T:
         """Call `change` on the tip and publish what it wrote as one commit; after a lost race, call it again.
 
         With a remote, the first attempt is made on the tip last seen. If that writes nothing or refuses, the remote
@@ -194,12 +196,12 @@ class Store:
                         return result
                     fresh = True
             time.sleep(random.uniform(0, min(0.2, 0.004 * losses**2)) if losses > 1 else 0)
-        raise Busy(f"The branch {self.binding.branch} keeps moving.", "Try again.")
+        raise Busy(f"The branch {self.shared_branch.branch} keeps moving.", "Try again.")
 
     def _store_again(self, adopt: Entries) -> None:
-        worktree.hashed(Git.at(self.checkout.site() or self.site), adopt)
+        worktree.hashed(Git.at(self.checkout.repo() or self.repo), adopt)
 
-    def _attempt(self, change: Callable[[View], T], adopt: Entries | None) -> tuple[T, bool]:
+    def _attempt(self, change: Callable[[CachedSnapshot], T], adopt: Entries | None) -> tuple[T, bool]:
         """The result, and whether there was anything to publish."""
         with ExitStack() as drafting:
             index, draft = drafting.enter_context(self._drafting())
@@ -212,7 +214,7 @@ class Store:
             self._publish(index, step)
         return result, True
 
-    def _step(self, draft: View, adopt: Entries) -> Step | None:
+    def _step(self, draft: CachedSnapshot, adopt: Entries) -> BranchMove | None:
         """The draft as a commit that is whole, and that no gc can harm."""
         changes = draft.changes() if draft.is_written else {}
         adopt = {**adopt, **{path: draft.entry(path) for path in draft.beside}}
@@ -225,9 +227,9 @@ class Store:
             tree = self.objects.edit(draft.root, {path: new for path, (_, new) in changes.items()})
             commit = self.objects.commit(tree, draft.commit, draft.message(), draft.now)
             anchors.anchor(self.objects, _HELD_COMMIT, commit, draft.commit)
-        return Step(draft.commit, commit, changes, adopt)
+        return BranchMove(draft.commit, commit, changes, adopt)
 
-    def _publish(self, index: Index, step: Step) -> None:
+    def _publish(self, index: Cache, step: BranchMove) -> None:
         if self._follower is None:
             self.checkout.advance(step)
         elif not self._follower.push(step):
@@ -271,7 +273,7 @@ class Store:
         commit = self.objects.commit(self.objects.edit(root, undone), tip, message, self.clock())
         anchors.anchor(self.objects, _HELD_COMMIT, commit, tip)
         changes = {path: (self.objects.entry(root, path), entry) for path, entry in undone.items()}
-        self.checkout.advance(Step(tip, commit, changes, undone))
+        self.checkout.advance(BranchMove(tip, commit, changes, undone))
 
     def adopted(self) -> Entries:
         """Edits that are on the remote already, while the checkout has not followed yet."""
@@ -299,7 +301,7 @@ class Store:
 
     def tidy_up(self) -> None:
         """git's housekeeping, which plumbing never starts by itself, and what a crash left of covey's own files."""
-        for litter in self.site.state.glob("tmp-*"):
+        for litter in self.repo.state.glob("tmp-*"):
             with suppress(OSError):
                 if time.time() - litter.stat().st_ctime > _LITTER_SECONDS:
                     litter.unlink()

@@ -25,8 +25,8 @@ POKE = "poke"
 
 def poke(store: Store) -> None:
     """Tell whoever waits in this clone that the remote may have moved."""
-    (store.site.state / "signals").mkdir(parents=True, exist_ok=True)
-    (store.site.state / "signals" / POKE).write_bytes(os.urandom(8))
+    (store.repo.state / "signals").mkdir(parents=True, exist_ok=True)
+    (store.repo.state / "signals" / POKE).write_bytes(os.urandom(8))
 
 
 def _holding(gitdir: Path, ref: str) -> tuple[Path, Path]:
@@ -39,14 +39,14 @@ class Watcher(events.FileSystemEventHandler):
 
     def __init__(self, store: Store, wake: Callable[[str], None], *, files: bool = True) -> None:
         self._wake, self._observer = wake, Observer()
-        self._root = (store.checkout.site() or store.site).root
+        self._root = (store.checkout.repo() or store.repo).root
         self._files = files
-        common = store.site.common
-        (signals := store.site.state / "signals").mkdir(parents=True, exist_ok=True)
+        common = store.repo.common
+        (signals := store.repo.state / "signals").mkdir(parents=True, exist_ok=True)
         refs, pokes = [*_holding(common, store.ref), *_holding(common, store.checkout.ref)], [signals]
         if store.remote:
-            url = store.git.line("ls-remote", "--get-url", "--", store.binding.remote).removeprefix("file://")
-            for gitdir in (store.site.root / url, store.site.root / url / ".git"):
+            url = store.git.line("ls-remote", "--get-url", "--", store.shared_branch.remote).removeprefix("file://")
+            for gitdir in (store.repo.root / url, store.repo.root / url / ".git"):
                 pokes += _holding(gitdir, store.checkout.ref)
         self._flat = dict.fromkeys(map(str, refs), "") | dict.fromkeys(map(str, pokes), POKE)
 

@@ -8,16 +8,16 @@ from contextlib import contextmanager, suppress
 from typing import IO
 
 from covey.errors import Stalled
-from covey.store.pace import Pace
 from covey.store.patience import Patience
-from covey.store.site import Site, identity, peek, try_lock
+from covey.store.remote.pace import Pace
+from covey.store.repo_paths import RepoPaths, identity, peek, try_lock
 
 
 class WriterLock:
     """The system frees it when its holder dies. During a transfer, its file says what the holder is doing."""
 
-    def __init__(self, site: Site, patience: Patience) -> None:
-        self._path, self._patience = site.state / "lock", patience
+    def __init__(self, repo: RepoPaths, patience: Patience) -> None:
+        self._path, self._patience = repo.state / "lock", patience
         self.reading = threading.RLock()
         """Held by the thread that uses the index. A writer holds it too, except during a transfer."""
         self.pace: Pace | None = None

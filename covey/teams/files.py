@@ -7,11 +7,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from covey.protocol import frontmatter, keyboard, yamltext
+from covey.protocol.formats import frontmatter, yaml_text
 from covey.protocol.layout import CHECKS, CONFIG, DISPATCHER, INBOX, PROBES, ROLES, STATE, TAKEN
 from covey.protocol.settings.config import zone_name
+from covey.protocol.turns import keyboard
 from covey.shipped import shipped
-from covey.store.site import peek
+from covey.store.repo_paths import peek
 from covey.teams import Template
 
 Files = dict[str, str]
@@ -62,8 +63,8 @@ def with_settings(text: str, path: str, fields: Mapping[str, Any]) -> str:
 def placed(config: str, branch: str) -> str:
     """A template's `covey.yaml` with the branch and this machine's time zone below its `format:` line."""
     fields = {"branch": branch, "timezone": _machine_zone()}
-    before, format_line, after = yamltext.update(config, CONFIG, dict.fromkeys(fields)).partition("format: 1\n")
-    return before + format_line + yamltext.dump(fields) + after
+    before, format_line, after = yaml_text.update(config, CONFIG, dict.fromkeys(fields)).partition("format: 1\n")
+    return before + format_line + yaml_text.dump(fields) + after
 
 
 def _machine_zone() -> str | None:

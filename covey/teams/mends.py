@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from covey.protocol import frontmatter, yamltext
+from covey.protocol.formats import frontmatter, yaml_text
+from covey.protocol.formats.text import BOM, newline
 from covey.protocol.layout import CONFIG, ROLES
 from covey.protocol.settings.role import role_name
 from covey.protocol.snapshot import Snapshot
-from covey.protocol.text import BOM, newline
 from covey.teams import projects
-from covey.teams.casting import needs_zero_price
+from covey.teams.choose_runtimes import needs_zero_price
 from covey.teams.files import with_settings
 
 REMEDY = "`covey upgrade` mends that."
@@ -71,10 +71,10 @@ def _free_triage(text: str) -> str:
 
 def _with_zero_price(text: str, path: str, section: str) -> str:
     """A section that is written over several lines gains one, so that its comments stay."""
-    parsed = yamltext.parse(text, path)
-    key = next(key for key in parsed.data if yamltext.key_name(key) == section)
+    parsed = yaml_text.parse(text, path)
+    key = next(key for key in parsed.data if yaml_text.key_name(key) == section)
     _, key_end, _ = parsed.spans[key]
     block = _BLOCK_START.match(text, key_end)
-    if block is None or "price" in map(yamltext.key_name, parsed.data[key]):
-        return yamltext.update(text, path, {section: parsed.data[key] | {"price": 0}})
+    if block is None or "price" in map(yaml_text.key_name, parsed.data[key]):
+        return yaml_text.update(text, path, {section: parsed.data[key] | {"price": 0}})
     return f"{text[: block.end()]}price: 0{newline(text)}{block['indent']}{text[block.end() :]}"

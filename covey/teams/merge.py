@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from covey.protocol import frontmatter
-from covey.protocol.settings.role import Engine, role_name
-from covey.protocol.text import BOM, newline
-from covey.protocol.yamltext import key_name
-from covey.store.objects import Objects
+from covey.protocol.formats import frontmatter
+from covey.protocol.formats.text import BOM, newline
+from covey.protocol.formats.yaml_text import key_name
+from covey.protocol.settings.role import RuntimeSettings, role_name
+from covey.store.git.objects import Objects
 
 
 class Merged(NamedTuple):
@@ -46,7 +46,7 @@ def _role(path: str, original: str, own: str, shipped: str, objects: Objects) ->
     changed: dict[str, Any] = {}
     for key in {**was_set, **new_set}:
         before, here, after = was_set.get(key), mine_set.get(key), new_set.get(key)
-        if key in Engine.__struct_fields__ or after in (before, here):
+        if key in RuntimeSettings.__struct_fields__ or after in (before, here):
             continue  # what a role runs on is the author's choice
         if key == "reads":  # it differs from machine to machine, so it only grows
             if added := [place for place in _listed(after) if place not in (*_listed(here), *_listed(before))]:

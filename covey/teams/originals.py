@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 
 from covey.errors import BadFile
+from covey.protocol.formats.text import tidy
 from covey.protocol.layout import INBOX, LEDGER, STATE, TAKEN, inside
 from covey.protocol.snapshot import Snapshot
-from covey.protocol.text import tidy
 from covey.teams import Template, projects
 from covey.teams import files as templates
 from covey.teams.files import Files

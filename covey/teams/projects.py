@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from covey.checks import dependencies
 from covey.protocol.layout import CHECKS, ROLES
-from covey.store.site import peek
+from covey.store.repo_paths import peek
 from covey.teams.files import Files, with_settings
 
 SCRIPT = f"{CHECKS}/tests"

@@ -13,12 +13,13 @@ from starlette.routing import Route
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
-from covey.operations import board, chains, chat, heartbeats, steering, tasks
-from covey.protocol.delivery import Fate
-from covey.protocol.task import State, Task
-from covey.protocol.text import one_line
-from covey.protocol.turn import Turn
-from covey.web import reading, watched
+from covey.operations import author, board, chains, chat, tasks
+from covey.operations import wake as wake_operations
+from covey.protocol.formats.text import one_line
+from covey.protocol.inbox.receipt import ReceiptState
+from covey.protocol.tasks.task import State, Task
+from covey.protocol.turns.turn import Turn
+from covey.web import cached_workspace, task_log
 from covey.web.rendering import render
 
 Form = Mapping[str, str]
@@ -72,16 +73,16 @@ def _shown_turn(workspace: Workspace, form: Form) -> Turn:
 def _outcome(task: Task) -> str:
     if task.state is State.DONE:
         return "It is approved, and the work has landed."
-    return f"Task {task.id} goes on: {reading.history(task)[-1].text.split(': ', 1)[-1]}."
+    return f"Task {task.id} goes on: {task_log.history(task)[-1].text.split(': ', 1)[-1]}."
 
 
 def answer(workspace: Workspace, form: Form) -> str:
     turn = _shown_turn(workspace, form)
-    return _outcome(steering.answer(workspace, turn.task, form["text"], turn=turn.id, may_approve=False))
+    return _outcome(author.answer(workspace, turn.task, form["text"], turn=turn.id, may_approve=False))
 
 
 def approve(workspace: Workspace, form: Form) -> str:
-    return _outcome(steering.approve(workspace, _shown_turn(workspace, form).id))
+    return _outcome(author.approve(workspace, _shown_turn(workspace, form).id))
 
 
 def _have_replied(workspace: Workspace, conversation: str) -> None:
@@ -93,8 +94,8 @@ def _have_replied(workspace: Workspace, conversation: str) -> None:
 
 
 def say(workspace: Workspace, form: Form) -> str:
-    entry = steering.say(workspace, form["text"])
-    if entry and entry.state is Fate.TRIAGE:
+    entry = author.say(workspace, form["text"])
+    if entry and entry.state is ReceiptState.TRIAGE:
         _have_replied(workspace, entry.to)
         return f"It is in the inbox. {entry.to} replies in the chat."
     return f"It is in the inbox{f', for {entry.to}' if entry and entry.to else ''}."
@@ -106,21 +107,21 @@ def send(workspace: Workspace, form: Form) -> str:
 
 
 def wake(workspace: Workspace, form: Form) -> str:
-    return f"{form['role']} is woken, for task {heartbeats.wake(workspace, form['role'])}."
+    return f"{form['role']} is woken, for task {wake_operations.wake(workspace, form['role'])}."
 
 
 def pause(workspace: Workspace, form: Form) -> str:
-    steering.pause(workspace, form["role"])
+    author.pause(workspace, form["role"])
     return f"{form['role'] or 'The team'} is paused. A running turn finishes."
 
 
 def resume(workspace: Workspace, form: Form) -> str:
-    steering.resume(workspace, form["role"])
+    author.resume(workspace, form["role"])
     return f"{form['role'] or 'The team'} can go on."
 
 
 def release(workspace: Workspace, form: Form) -> str:
-    released = steering.release(workspace, form["role"])
+    released = author.release(workspace, form["role"])
     waiting = [f"Task {id} waits for you to retry or cancel it." for id in released.tasks]
     return " ".join(["The keyboard is free.", *waiting]) if released.holders else str(released)
 
@@ -157,7 +158,7 @@ def routes(workspace: Workspace) -> list[Route]:
     def route(path: str, action: Action) -> Route:
         async def endpoint(request: Request) -> Response:
             form, warnings, code = defaultdict[str, str](str), list[str](), 200
-            watched.warnings.set(warnings)
+            cached_workspace.warnings.set(warnings)
             try:
                 form.update(_fields(await request.body()) | request.path_params)
                 message = await run_in_threadpool(action, workspace, form)

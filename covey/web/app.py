@@ -8,14 +8,14 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 from covey.engine.workspace import Workspace
-from covey.web import actions, hooks, views
-from covey.web.gate import Gate
+from covey.web import actions, views, webhooks
+from covey.web.auth import Gate
+from covey.web.cached_workspace import Watched
 from covey.web.rendering import render
-from covey.web.watched import Watched
 
 
 def hooks_alone(workspace: Workspace) -> Starlette:
-    return Starlette(routes=hooks.routes(workspace))
+    return Starlette(routes=webhooks.routes(workspace))
 
 
 def whole(workspace: Workspace, watched: Watched, token: str, names: Iterable[str] = ()) -> Starlette:
@@ -25,5 +25,5 @@ def whole(workspace: Workspace, watched: Watched, token: str, names: Iterable[st
         routes=[*views.routes(watched), *actions.routes(watched), static],
         exception_handlers={404: lambda *_: render("problem.html", 404, problem="There is no such page.", typed=[])},
     )
-    proven = [*hooks.routes(workspace), hooks.wake_route(workspace, token)]
+    proven = [*webhooks.routes(workspace), webhooks.wake_route(workspace, token)]
     return Starlette(routes=[*proven, Mount("", Gate(page, token, names))])

@@ -11,38 +11,38 @@ _LONGEST_COMPARED = 20_000
 _ALIKE = 0.4
 
 
-class Line(NamedTuple):
+class DiffLine(NamedTuple):
     kind: str
     pieces: list[str]
     """Its text. Every second piece has changed."""
 
 
-class Change(NamedTuple):
+class FileDiff(NamedTuple):
     path: str
-    lines: list[Line]
+    lines: list[DiffLine]
     added: int
     removed: int
 
 
-def changes(diff: str) -> list[Change]:
+def changes(diff: str) -> list[FileDiff]:
     """One for each file. No line of content is left out: the author may be about to approve it."""
     return [_change(part) for part in re.split(r"(?m)^diff --git ", diff) if part.strip()]
 
 
-def _change(part: str) -> Change:
+def _change(part: str) -> FileDiff:
     head, mark, body = part.replace("\r\n", "\n").rstrip("\n").partition("\n@@")
     names, *notes = head.split("\n")
-    lines = [Line("hunk", [note]) for note in notes if not note.startswith(("index ", "--- ", "+++ "))]
-    before: list[Line] = []
+    lines = [DiffLine("hunk", [note]) for note in notes if not note.startswith(("index ", "--- ", "+++ "))]
+    before: list[DiffLine] = []
     for kind, texts in groupby((mark + body).split("\n")[1:], key=lambda text: _KINDS.get(text[:1], "same")):
-        run = [Line(kind, [text]) for text in texts]
+        run = [DiffLine(kind, [text]) for text in texts]
         if kind == "added":
             for old, new in zip(before, run, strict=False):
                 old.pieces[:], new.pieces[:] = _marked(old.pieces[0], new.pieces[0])
         before = run if kind == "removed" else []
         lines += run
     kinds, same = [line.kind for line in lines], re.fullmatch(r"a/(.*) b/\1", names)
-    return Change(same[1] if same else names, lines, kinds.count("added"), kinds.count("removed"))
+    return FileDiff(same[1] if same else names, lines, kinds.count("added"), kinds.count("removed"))
 
 
 def _marked(old: str, new: str) -> tuple[list[str], list[str]]:

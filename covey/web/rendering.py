@@ -10,8 +10,8 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
-from covey.protocol.text import counted, fold, one_line, printable
-from covey.protocol.times import show_duration
+from covey.protocol.formats.text import counted, fold, one_line, printable
+from covey.protocol.formats.times import show_duration
 
 _HUES = 8
 

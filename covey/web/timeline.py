@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
-from covey.operations.report import Entry
+from covey.operations.report import ReportedTurn
 
 _STEPS = [timedelta(minutes=n) for n in (1, 5, 15, 30, 60, 120, 180, 360, 720, 1440)]
 _MOST_TICKS = 6
@@ -12,7 +12,7 @@ _THINNEST = 0.4
 
 
 class Bar(NamedTuple):
-    entry: Entry
+    entry: ReportedTurn
     left: float
     width: float
 
@@ -22,7 +22,7 @@ class Chart(NamedTuple):
     ticks: list[tuple[float, str]]
 
 
-def chart(entries: Sequence[Entry], zone: tzinfo) -> Chart:
+def chart(entries: Sequence[ReportedTurn], zone: tzinfo) -> Chart:
     """It spans the turns, from the round time before the first to the one after the last."""
     if not entries:
         return Chart([], [])
@@ -37,7 +37,7 @@ def chart(entries: Sequence[Entry], zone: tzinfo) -> Chart:
     def place(moment: datetime) -> float:
         return round(100 * ((moment - start) / (steps * step)), 2)
 
-    def bar(entry: Entry) -> Bar:
+    def bar(entry: ReportedTurn) -> Bar:
         width = max(_THINNEST, round(place(entry.at + timedelta(seconds=entry.seconds)) - place(entry.at), 2))
         return Bar(entry, min(place(entry.at), 100 - width), width)
 

@@ -7,21 +7,22 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from covey.engine.replying import dispatcher_is_here
+from covey.engine.chat.triage_now import dispatcher_is_here
 from covey.errors import BadFile, BadInput, CoveyError
-from covey.operations import board, chat, log, report, stalls, status, steering, tasks
+from covey.operations import author, board, chat, log, report, stalls, status, tasks
 from covey.operations.report_page import chain_line
-from covey.protocol import answers, backlog, holds
-from covey.protocol.board import column_of, columns
-from covey.protocol.conversation import GROUP
-from covey.protocol.stalls import StallCause
-from covey.protocol.task import State, Task
-from covey.protocol.turn import Turn
-from covey.store import pending
-from covey.store.site import digest
-from covey.web import diffs, reading, timeline
+from covey.protocol.alerts.stalls import StallCause
+from covey.protocol.chat.message import GROUP
+from covey.protocol.tasks import answers, backlog
+from covey.protocol.tasks.board import column_of, columns
+from covey.protocol.tasks.task import State, Task
+from covey.protocol.team import holds
+from covey.protocol.turns.turn import Turn
+from covey.store import offline_queue
+from covey.store.repo_paths import digest
+from covey.web import diffs, task_log, timeline
+from covey.web.cached_workspace import Watched
 from covey.web.rendering import render
-from covey.web.watched import Watched
 
 Values = dict[str, Any]
 View = Callable[[Watched, Request], Values | Response]
@@ -64,7 +65,7 @@ def task(workspace: Watched, request: Request) -> Values:
     return {
         "task": found,
         "stall": stall,
-        "history": reading.history(found),
+        "history": task_log.history(found),
         "turns": log.turns(workspace, task=found.id),
         "column": column_of(among, found.state, found.column),
         "targets": [column for column in among if board.state_in(column, found)],
@@ -83,7 +84,7 @@ def turn(workspace: Watched, request: Request) -> Values | Response:
     return {
         "turn": detail.turn,
         "detail": detail,
-        "report": reading.report(detail.turn.report),
+        "report": task_log.report(detail.turn.report),
         "changes": diffs.changes(detail.diff),
         "awaits": bool(its and answers.awaits_approval(its) and its.turn == detail.turn.id),
     }
@@ -99,7 +100,7 @@ def night(workspace: Watched, request: Request) -> Values:
 
 
 def inbox(workspace: Watched, request: Request) -> Values:
-    return {"entries": steering.fates(workspace)[::-1]}
+    return {"entries": author.fates(workspace)[::-1]}
 
 
 def the_chat(workspace: Watched, request: Request) -> Values:
@@ -118,7 +119,9 @@ def the_chat(workspace: Watched, request: Request) -> Values:
 def _version(workspace: Watched) -> str:
     """Changes with the shared state, and each minute for what depends on the clock or on this checkout."""
     store = workspace.store
-    return f'"{digest(store.stamp(), len(pending.waiting(store)), workspace.trouble, f"{workspace.now():%j%H%M}")}"'
+    return (
+        f'"{digest(store.stamp(), len(offline_queue.waiting(store)), workspace.trouble, f"{workspace.now():%j%H%M}")}"'
+    )
 
 
 def routes(workspace: Watched) -> list[Route]:

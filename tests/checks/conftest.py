@@ -1,7 +1,7 @@
 import pytest
 
-from covey.checks.handout import Handout
 from covey.checks.script import Job
+from covey.checks.script_settings import Handout
 from covey.protocol.settings.config import parse_config
 
 

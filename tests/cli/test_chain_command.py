@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from covey.engine.awake import kept_awake
+from covey.engine.dispatch.keep_awake import kept_awake
 from tests.support.night import stand_in_inhibitor
 from tests.support.team import until
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-FOR_TURNS = {"pathspec", "platformdirs", "tempfile", "covey.protocol.brief", "covey.protocol.closing"}
+FOR_TURNS = {"pathspec", "platformdirs", "tempfile", "covey.protocol.turns.brief", "covey.protocol.turns.closing"}
 
 
 @pytest.mark.parametrize("command", ["status", "show"])

@@ -11,11 +11,11 @@ import yaml
 from jsonschema import Draft7Validator
 
 from covey.errors import BadFile
+from covey.protocol.formats.validation import Shape, field_types
 from covey.protocol.settings.config import Config, parse_config
 from covey.protocol.settings.role import Role, parse_role
 from covey.protocol.settings.schema import schema_text
-from covey.protocol.shapes import Shape, field_types
-from covey.protocol.task import Task
+from covey.protocol.tasks.task import Task
 
 ROOT = Path(__file__).parents[2]
 SETTINGS = (ROOT / "docs/settings.md").read_text("utf-8")

@@ -11,7 +11,7 @@ import pytest
 from covey.engine.workspace import Workspace
 from covey.operations import chains, tasks
 from covey.operations.status import status
-from covey.protocol import backlog
+from covey.protocol.tasks import backlog
 
 
 def test_a_task_from_adding_to_cancelling_and_back(make_team):

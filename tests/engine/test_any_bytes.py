@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from covey.errors import BadFile, CoveyError
-from covey.operations import board, doctor, log, report, status, steering, tasks
-from covey.protocol import keyboard
+from covey.operations import author, board, doctor, log, report, status, tasks
 from covey.protocol.layout import CONFIG
+from covey.protocol.turns import keyboard
 from tests.support.team import git
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "1"
@@ -53,7 +53,7 @@ def read_everything(team):
     for row in tasks.listed(team.ws, "all"):
         tasks.show(team.ws, row.id)
     tasks.search(team.ws, "case")
-    steering.fates(team.ws)
+    author.fates(team.ws)
     board.board(team.ws)
     log.turns(team.ws)
     report.report(team.ws)
@@ -76,9 +76,9 @@ def spoil_and_go_on(make_team, seed):
     read_everything(team)
     doctor.examine(team.root)
     id = tasks.add(team.ws, "Still taken", role="sound")
-    steering.say(team.ws, "@sound still heard")
-    steering.pause(team.ws)
-    steering.resume(team.ws)
+    author.say(team.ws, "@sound still heard")
+    author.pause(team.ws)
+    author.resume(team.ws)
     try:
         team.dispatch(roles=frozenset({"sound"}))
     except CoveyError as error:
@@ -101,7 +101,7 @@ def test_spoiled_settings_are_an_error_with_their_line_and_never_a_crash(make_te
         team.git("commit", "-qam", "Settings", "--allow-empty")
         doctor.examine(team.root)
         try:
-            steering.pause(team.ws)
+            author.pause(team.ws)
         except BadFile as problem:
             assert re.match(r"covey\.yaml:\d+: ", problem.message)
 

@@ -12,11 +12,11 @@ from covey.checks.secrets import Secrets
 from covey.cli import terminal
 from covey.cli.main import app
 from covey.errors import CoveyError, Refused
-from covey.operations import acting, chat, going, saving, steering, tasks
-from covey.protocol import notice
-from covey.protocol.event import Event
-from covey.protocol.text import fold
-from covey.store import pending
+from covey.operations import author, chat, ja, role_verbs, save, tasks
+from covey.protocol.alerts import notice
+from covey.protocol.formats.text import fold
+from covey.protocol.tasks.event import Event
+from covey.store import offline_queue
 from tests.mcp.test_serving import talk
 from tests.support.attached import orders
 from tests.support.chat import decide, triage_on
@@ -57,7 +57,7 @@ def canaries(seed):
 
 def assert_clean(team, phone, since=""):
     """Work that was refused stays on a local ref. All else is looked through: contents, paths and messages."""
-    refs = [team.ws.store.ref, "main", pending.REF, *([f"^{since}"] if since else [])]
+    refs = [team.ws.store.ref, "main", offline_queue.REF, *([f"^{since}"] if since else [])]
     log = ["git", "-c", "core.quotePath=false", "log", "-p", "-U0", "--text", "--ignore-missing", *refs]
     committed = subprocess.run(log, cwd=team.root, capture_output=True, check=True).stdout.decode(errors="replace")
     if since:  # a copy of a file that history has already is the same blob
@@ -99,8 +99,8 @@ def test_through_every_command(make_team, phone, monkeypatch, seed):
     team = make_team({"a": WORKER, "b": ATTACHED}, NAMES)
     monkeypatch.setattr(terminal, "workspace", lambda: team.ws)
     asked = team.add(role="b")
-    going.go(team.ws, "b")
-    acting.act(lambda: team.ws, "ask", {"question": "Which?"}, "b")
+    ja.go(team.ws, "b")
+    role_verbs.act(lambda: team.ws, "ask", {"question": "Which?"}, "b")
     usual = {"id": asked, "role": "a", "roles": "a", "who": "a", "files": "notes.md"}
     lines = [line for text in canaries(seed) for line in command_lines(text, usual)]
     assert len(lines) > 80
@@ -129,7 +129,7 @@ def test_through_saved_files(make_team, phone, seed):
             team.write(f"{folder}/{word}.md", "# Plain\n")
         for path in (f"out/{number}.md", f"out/{word}.md"):
             with pytest.raises(Refused):
-                saving.save(team.ws, [str(team.root / path)])
+                save.save(team.ws, [str(team.root / path)])
         team.dispatch()
     assert orders(team) == [("a", "fine 0", "done"), ("a", "fine 1", "done")]
     assert_clean(team, phone)
@@ -256,7 +256,7 @@ def test_what_history_holds_already_stops_nothing_and_spreads_no_further(make_te
     team = make_team({"a": WORKER}, NAMES, files)
     before = team.head()
     tasks.note(team.ws, "old1", "Soon")
-    steering.say(team.ws, "Go on")
+    author.say(team.ws, "Go on")
     team.dispatch()
     assert [state for _, _, state in orders(team)] == ["done"] * 3
     assert team.task("old1").title == f"Thank {NAME}"
@@ -271,12 +271,12 @@ def test_a_machine_without_the_list_takes_no_words_until_it_has_it(make_team, ph
     os.remove(os.path.expanduser("~/names.txt"))
     team.write("SKRZYNKA.md", f"- ask {NAME}\n- fine\n")
     team.write("notes.md", NAME)
-    for door in (steering.say, steering.event, tasks.add, lambda ws, _: saving.save(ws, [str(ws.root / "notes.md")])):
+    for door in (author.say, author.event, tasks.add, lambda ws, _: save.save(ws, [str(ws.root / "notes.md")])):
         with pytest.raises(Refused, match="list of forbidden names cannot be read"):
             door(team.ws, NAME)
     assert team.head() == before
-    steering.pause(team.ws)
-    steering.resume(team.ws)
+    author.pause(team.ws)
+    author.resume(team.ws)
     forbid(NAME)
     team.dispatch()
     assert orders(team) == [("a", "fine", "done")]
@@ -296,8 +296,8 @@ def test_the_offline_queue_is_screened(make_team, phone):
     team = make_team({"a": WORKER}, NAMES, remote=True)
     team.dispatch()
     team.remote.rename(team.remote.with_name("away"))
-    steering.event(team.ws, f"call:{NAME}", PASSWORD)
-    assert pending.waiting(team.ws.store)
+    author.event(team.ws, f"call:{NAME}", PASSWORD)
+    assert offline_queue.waiting(team.ws.store)
     assert_clean(team, phone)
 
 
@@ -315,10 +315,10 @@ def test_what_is_sent_is_screened_by_the_list_as_it_is_then(make_team, phone):
         team = desk_team(make_team, zammad, ATTACHED | {"send": "direct"}, more=NAMES)
         zammad.open("Help")
         team.dispatch(roles=frozenset({"nobody"}))
-        going.go(team.ws, "support")
+        ja.go(team.ws, "support")
         act(team, "reply", text=f"Ask {NAME}.")
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("covey.engine.services.send_replies", lambda *_: None)
+            patch.setattr("covey.engine.dispatch.services.send_replies", lambda *_: None)
             act(team, "done")
         team.ws.transact(lambda draft: notice.raise_(draft, f"{NAME} rang."))
         forbid(NAME)

@@ -3,10 +3,10 @@
 from collections import Counter
 
 from covey.operations.status import status
-from covey.protocol.chains import Chain
-from covey.protocol.delivery import Delivery
-from covey.protocol.event import Event
-from covey.protocol.task import Task
+from covey.protocol.inbox.receipt import Receipt
+from covey.protocol.tasks.chains import Chain
+from covey.protocol.tasks.event import Event
+from covey.protocol.tasks.task import Task
 from tests.faults import oddities
 from tests.faults.author import CHAPTER, QUESTION, UNCOMMITTED
 from tests.faults.mistakes import STUCK
@@ -75,7 +75,7 @@ def _lanes(team, turns, launches):
 
 def _messages(team, author, tasks):
     receipts, events = (
-        [each for each in team.records(Delivery) if each.task or "ends here" in each.body],
+        [each for each in team.records(Receipt) if each.task or "ends here" in each.body],
         team.records(Event),
     )
     yield from _once_each("inbox entry", author.entries, (receipt.body for receipt in receipts))

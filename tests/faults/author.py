@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 from covey.errors import BadInput, Busy
-from covey.operations import chains, steering
-from covey.protocol.chains import Chain
-from covey.protocol.filings import NewTask
-from covey.protocol.task import APPROVAL, UNFINISHED, State, Task
+from covey.operations import author, chains
+from covey.protocol.offline_queue import NewTask
+from covey.protocol.tasks.chains import Chain
+from covey.protocol.tasks.task import APPROVAL, UNFINISHED, State, Task
 from tests.faults import mistakes
 from tests.support.team import until
 
@@ -69,7 +69,7 @@ class Author:
             self._unsent.append(lambda: self._start_chain(roles, mandate))
         elif dice < 0.56:
             self.events.append(key := f"outside:{number}")
-            self._unsent += [lambda: steering.event(self.desk.ws, key, f"About {key}", delivery=key, role=role)] * 2
+            self._unsent += [lambda: author.event(self.desk.ws, key, f"About {key}", delivery=key, role=role)] * 2
         else:
             ids = [f"t{number + more:05}" for more in range(self._random.randint(1, 6))]
             self._file(*(Task(id=id, title=f"Task {id}", role=self._random.choice(self._roles)) for id in ids))
@@ -132,9 +132,9 @@ class Author:
         for task in waiting:
             with suppress(BadInput):  # an earlier reply got through after all
                 if task.wait == APPROVAL:
-                    steering.approve(self.desk.ws, task.turn)
+                    author.approve(self.desk.ws, task.turn)
                 elif task.reason == QUESTION:
-                    steering.answer(self.desk.ws, task.id, ANSWER, turn=task.turn)
+                    author.answer(self.desk.ws, task.id, ANSWER, turn=task.turn)
 
     def catch_up(self):
         """Try again whatever was refused. Returns whether nothing is left."""

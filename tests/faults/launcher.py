@@ -10,9 +10,9 @@ from functools import partialmethod
 from pathlib import Path
 
 from covey.engine.workspace import Workspace
-from covey.operations import dispatching
-from covey.store.git import Done, Git
-from covey.store.remote import Remote
+from covey.operations import dispatch
+from covey.store.git.command import Git, GitResult
+from covey.store.remote.remote import Remote
 from covey.store.watch import Watcher
 from tests.faults.steps import Fuse
 
@@ -37,7 +37,7 @@ class Orders:
             if args[0] == "push" and done.code == 0 and self.lose:
                 self.lose = 0
                 say(LOST_REPLY)
-                return Done(128, b"", "fatal: the remote end hung up unexpectedly")
+                return GitResult(128, b"", "fatal: the remote end hung up unexpectedly")
             return done
 
         Watcher.on_any_event = lambda watcher, event: self.deaf or hear(watcher, event)
@@ -76,7 +76,7 @@ def main(skew, broken):
     orders.skew = skew
     if broken:
         break_compare_and_swap()
-    dispatcher = dispatching.dispatcher(Workspace(Path.cwd(), orders.now), say)
+    dispatcher = dispatch.dispatcher(Workspace(Path.cwd(), orders.now), say)
     signal.signal(signal.SIGTERM, lambda *_: dispatcher.stop())
     threading.Thread(target=orders.listen, daemon=True).start()
     say(READY)

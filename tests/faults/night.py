@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from random import Random
 
 from covey.errors import Busy
-from covey.protocol.task import UNFINISHED, Task
-from covey.protocol.turn import Turn
-from covey.store import pending
+from covey.protocol.tasks.task import UNFINISHED, Task
+from covey.protocol.turns.turn import Turn
+from covey.store import offline_queue
 from tests.faults import habits, oddities
 from tests.faults.audit import audit, silent_stalls
 from tests.faults.author import ANSWER, FILES, QUESTION, Author
@@ -132,7 +132,7 @@ class Night:
     @staticmethod
     def _unfinished(team):
         with team.ws.read() as snapshot:
-            waiting = len(pending.waiting(team.ws.store))
+            waiting = len(offline_queue.waiting(team.ws.store))
             tasks = [row for row in snapshot.rows(Task, state=UNFINISHED) if not row.id.startswith(STUCK)]
             return len(tasks) + snapshot.count(Turn, state="open") + waiting
 

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 
-from covey.store.git import Pipe
+from covey.store.git.command import Pipe
 from covey.store.store import Store
 
 

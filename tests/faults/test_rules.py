@@ -8,15 +8,18 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
-from covey.engine import landing
-from covey.protocol import backlog, claiming, closing, intake, keyboard, settling, waking
-from covey.protocol.closing import Fenced, Unread
-from covey.protocol.delivery import Delivery
-from covey.protocol.ending import MAX_LOSSES, Ending
-from covey.protocol.event import Effect, Event
-from covey.protocol.snapshot import PLAIN, Edit, Entry
-from covey.protocol.task import State, Task
-from covey.protocol.turn import Result, Turn
+from covey.engine.turns import landing
+from covey.protocol import automatic_rules
+from covey.protocol.inbox import intake
+from covey.protocol.inbox.receipt import Receipt
+from covey.protocol.snapshot import PLAIN, Edit, TreeEntry
+from covey.protocol.tasks import backlog, event_waits
+from covey.protocol.tasks.event import Effect, Event
+from covey.protocol.tasks.task import State, Task
+from covey.protocol.turns import claiming, closing, keyboard
+from covey.protocol.turns.closing import Fenced, Unread
+from covey.protocol.turns.outcome import MAX_LOSSES, TurnOutcome
+from covey.protocol.turns.turn import Result, Turn
 
 LANES = {"a": "", "b": "", "c": "en"}
 roles, picks = st.sampled_from(list(LANES)), st.integers(0, 2)
@@ -29,7 +32,7 @@ class Rules(RuleBasedStateMachine):
         super().__init__()
         self._stack = ExitStack()
         self.draft = self._stack.enter_context(store.draft())
-        self.work = Entry(PLAIN, store.objects.write("blob", b"work\n"))
+        self.work = TreeEntry(PLAIN, store.objects.write("blob", b"work\n"))
         self.claimed, self.held, self.landed, self.done = [], set(), set(), set()
         self.entries, self.events, self.losses = [], set(), Counter()
 
@@ -40,7 +43,7 @@ class Rules(RuleBasedStateMachine):
         return self.claimed[-1 - pick % len(self.claimed)]
 
     def claim_all(self):
-        settling.settle(self.draft)
+        automatic_rules.settle(self.draft)
         while pick := claiming.first(self.draft):
             self.claimed.append(turn := claiming.claim(self.draft, pick, "runner"))
             self.held.add(turn.id)
@@ -61,7 +64,7 @@ class Rules(RuleBasedStateMachine):
 
     @rule(id=st.sampled_from("xyz"))
     def deliver_an_event(self, id):
-        assert waking.receive(self.draft, Event(id=id, key="k", effect=Effect.WAKE)) == (id not in self.events)
+        assert event_waits.receive(self.draft, Event(id=id, key="k", effect=Effect.WAKE)) == (id not in self.events)
         self.events.add(id)
 
     @precondition(lambda self: self.claimed)
@@ -71,12 +74,12 @@ class Rules(RuleBasedStateMachine):
         turn = self.recent(pick)
         waiting = {entry.id for entry in intake.waiting(self.draft, turn.role)} - set(turn.shown)
         seen = (*waiting, *self.events) if reads else tuple(self.events)
-        ending = Ending(result=result, wait="k", seen=seen, work=(Edit(f"out/{turn.id}", None, self.work),))
+        ending = TurnOutcome(result=result, wait="k", seen=seen, work=(Edit(f"out/{turn.id}", None, self.work),))
         try:
             landing.land(self.draft, turn, ending, gated=True)
         except Fenced:
             assert turn.id not in self.held
-            landing.give_up(self.draft, turn, Ending(result=Result.STOPPED))
+            landing.give_up(self.draft, turn, TurnOutcome(result=Result.STOPPED))
         except Unread:
             assert waiting and not reads
             return
@@ -93,7 +96,7 @@ class Rules(RuleBasedStateMachine):
         task = self.recent(pick).task
         for _ in range(times):
             for turn in [turn for turn in self.claimed if turn.task == task and turn.id in self.held]:
-                landing.give_up(self.draft, turn, Ending(result=Result.LOST))
+                landing.give_up(self.draft, turn, TurnOutcome(result=Result.LOST))
                 self.held.remove(turn.id)
                 self.losses[task] += 1
                 assert (self.draft.get(Task, task).state is State.FAILED) == (self.losses[task] == MAX_LOSSES)
@@ -112,7 +115,7 @@ class Rules(RuleBasedStateMachine):
 
     @invariant()
     def a_lane_has_one_turn_and_only_a_holder_passes_the_fence(self):
-        settling.settle(self.draft)
+        automatic_rules.settle(self.draft)
         lanes = [turn.lane for turn in self.draft.find(Turn, state=Result.OPEN)]
         assert len(lanes) == len(set(lanes))
         assert {turn.id for turn in self.claimed[-6:] if not closing.fence(self.draft, turn.id)} <= self.held
@@ -125,12 +128,12 @@ class Rules(RuleBasedStateMachine):
 
     @invariant()
     def no_entry_or_event_is_left_behind(self):
-        settling.settle(self.draft)
+        automatic_rules.settle(self.draft)
         busy = {turn.role for turn in self.draft.find(Turn, state=Result.OPEN)}
-        for entry in (self.draft.get(Delivery, id) for id in self.entries):
+        for entry in (self.draft.get(Receipt, id) for id in self.entries):
             task = self.draft.get(Task, entry.task)
             assert task and (entry.state != "waiting" or entry.to in busy or task.state is State.OPEN)
-        assert not any(waking.unseen(self.draft, task) for task in self.draft.find(Task, state=State.BLOCKED))
+        assert not any(event_waits.unseen(self.draft, task) for task in self.draft.find(Task, state=State.BLOCKED))
 
 
 @pytest.mark.parametrize("examples", [6, pytest.param(100, marks=[pytest.mark.heavy, pytest.mark.timeout(600)])])

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from covey.operations import chains, steering, tasks
+from covey.operations import author, chains, tasks
 from covey.operations.doctor import examine
 from covey.operations.doctor.finding import Area
-from covey.protocol.task import Task
+from covey.protocol.tasks.task import Task
 from tests.support.team import Team
 
 
@@ -31,11 +31,11 @@ def test_the_team_carries_on_from_every_kind_of_wait(team):
     team.dispatch()
     assert team.subjects() == ["Start"]
 
-    steering.event(team.ws, "invoice:42", "")
-    steering.answer(team.ws, "f654x9fz", "1974")
-    steering.approve(team.ws, "u5s6gq57")
+    author.event(team.ws, "invoice:42", "")
+    author.answer(team.ws, "f654x9fz", "1974")
+    author.approve(team.ws, "u5s6gq57")
     tasks.retry(team.ws, "p2zhqezw")
-    steering.resume(team.ws, "")
+    author.resume(team.ws, "")
     team.write("roles/worker.md", "---\nruntime: command\ncommand: echo Done\nwrites: [out/]\n---\n")
     team.dispatch()
 

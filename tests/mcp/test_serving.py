@@ -8,10 +8,10 @@ import typer
 from mcp import Client, StdioServerParameters
 
 from covey.cli.main import app
-from covey.mcp.desk_tools import Command
-from covey.protocol.chains import Chain
-from covey.protocol.event import Event
-from covey.protocol.task import Task
+from covey.mcp.author_tools import Command
+from covey.protocol.tasks.chains import Chain
+from covey.protocol.tasks.event import Event
+from covey.protocol.tasks.task import Task
 from tests.support.attached import KRYTYK, orders, verb
 from tests.support.runs import VERBS, open_run
 from tests.support.team import until

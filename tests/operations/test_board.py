@@ -4,10 +4,10 @@ import pytest
 from rich.cells import cell_len
 
 from covey.errors import BadFile, BadInput
-from covey.operations import steering, tasks
+from covey.operations import author, tasks
 from covey.operations.board import board, move
 from covey.protocol.settings.config import parse_config
-from covey.store.index import Index
+from covey.store.cache.database import Cache
 
 COLUMNS = """
 board:
@@ -77,7 +77,7 @@ def test_a_roles_move_holds_through_the_approval_of_its_work(make_team):
     id = team.add("One")
     team.dispatch()
     assert standing(team) == {"Waiting": ["One"]}
-    steering.approve(team.ws, id)
+    author.approve(team.ws, id)
     assert standing(team) == {"Published": ["One"]}
 
 
@@ -85,8 +85,8 @@ def test_the_board_reads_no_task_that_it_does_not_show(make_team, monkeypatch):
     files = {
         f"tasks/{n:02}.md": f"---\ntitle: T{n}\nstate: done\ncolumn: {'Published' * bool(n)}\n---\n" for n in range(30)
     }
-    team, read, records = make_team({"a": "true"}, COLUMNS, files), [], Index._records
-    monkeypatch.setattr(Index, "_records", lambda *given: (read.append(each) or each for each in records(*given)))
+    team, read, records = make_team({"a": "true"}, COLUMNS, files), [], Cache._records
+    monkeypatch.setattr(Cache, "_records", lambda *given: (read.append(each) or each for each in records(*given)))
     assert standing(team, limit=2) == {"Done": ["T0"], "Published": ["T28", "T29"]}
     assert len(read) == 3
 

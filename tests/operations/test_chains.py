@@ -1,14 +1,14 @@
 import pytest
 
 from covey.errors import BadInput, CoveyError, Offline, RemoteRefused
-from covey.operations import chains, going, tasks
-from covey.protocol import backlog
-from covey.protocol.chains import Cause, Chain, Progress
+from covey.operations import chains, ja, tasks
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.chains import parse_cap
-from covey.protocol.task import State, Task
-from covey.protocol.turn import Result
-from covey.protocol.usage import Usage
+from covey.protocol.tasks import backlog
+from covey.protocol.tasks.chains import Cause, Chain, ChainState
+from covey.protocol.tasks.task import State, Task
+from covey.protocol.team.usage import Usage
+from covey.protocol.turns.turn import Result
 from tests.support.model_server import ModelServer, call
 from tests.support.night import api_role, play
 from tests.support.team import settle
@@ -37,7 +37,7 @@ def test_each_role_gets_the_mandate_and_the_previous_report_for_every_round(make
     assert "a reports" in briefs[1] and "b reports" in briefs[2]
     assert "--end-chain" in briefs[1] and "--end-chain" not in briefs[0]
     ended = chains.show(team.ws, id)
-    assert (ended.state, ended.cause, ended.turns, ended.round) == (Progress.FINISHED, Cause.ROUNDS, 4, 2)
+    assert (ended.state, ended.cause, ended.turns, ended.round) == (ChainState.FINISHED, Cause.ROUNDS, 4, 2)
 
 
 def test_a_named_chain_gives_each_step_its_order_and_demands_its_files(make_team):
@@ -120,7 +120,7 @@ def test_the_budget_stops_it_until_it_is_raised(make_team):
     with pytest.raises(BadInput, match=r"\$1 for the chain"):
         chains.resume(team.ws, id)
     assert team.head() == head
-    assert chains.resume(team.ws, id, budget="2,50").chain.state is Progress.RUNNING
+    assert chains.resume(team.ws, id, budget="2,50").chain.state is ChainState.RUNNING
 
 
 def test_the_days_cap_stops_it_rather_than_spending_tomorrows(make_team):
@@ -149,7 +149,7 @@ def test_a_blocked_step_and_a_usage_limit_are_waited_for_and_said(make_team):
         play(team, Result.LIMITED)
         settle(dispatcher)
         assert any(text.startswith("The chain waits: a ") and "by itself" in text for text in team.said)
-        assert order(team) == "aa" and not dispatcher.crew.closed
+        assert order(team) == "aa" and not dispatcher.pool.closed
         team.clock.advance(minutes=16)
         settle(dispatcher)
     assert order(team) == "aaab" and chains.show(team.ws, id).cause is Cause.ROUNDS
@@ -173,8 +173,8 @@ def test_the_dispatch_budget_ends_the_command_and_leaves_the_chain_queued(make_t
     id = begin(team)
     with team.dispatcher(chain=id) as dispatcher:
         settle(dispatcher)
-        assert dispatcher.crew.closed
-    assert order(team) == "a" and chains.show(team.ws, id).state is Progress.RUNNING
+        assert dispatcher.pool.closed
+    assert order(team) == "a" and chains.show(team.ws, id).state is ChainState.RUNNING
 
 
 def test_stopping_ends_the_running_step_and_a_resume_repeats_it(make_team, tmp_path):
@@ -198,7 +198,7 @@ def test_attached_roles_on_two_machines_pass_it_on_with_no_dispatcher(make_team)
     assert "`covey ja b --wait`" in started.notes[1]
     assert "waits for a, which is attached" in started.chain.reason
     for team, role in ((one, "a"), (other, "b")):
-        brief = going.go(team.ws, role, wait=True, timeout=20).brief
+        brief = ja.go(team.ws, role, wait=True, timeout=20).brief
         assert "Write chapter 3" in brief and ("a reports" in brief) == (role == "b")
         team.write(f"out/{role}", "work")
         team.covey("done", f"{role} reports")

@@ -3,9 +3,9 @@ import os
 import pytest
 
 from covey.errors import BadInput, NotYourTurn, Refused
-from covey.operations import board, chat, steering, tasks
-from covey.protocol.conversation import GROUP
-from covey.protocol.task import State, Task
+from covey.operations import author, board, chat, tasks
+from covey.protocol.chat.message import GROUP
+from covey.protocol.tasks.task import State, Task
 from tests.support.chat import ANSWERS, kinds, messages
 
 
@@ -55,8 +55,8 @@ def test_a_question_is_answered_in_the_conversation(make_team, answer):
 @pytest.mark.parametrize(
     ("act", "words"),
     [
-        (lambda team, id: steering.approve(team.ws, id), "is done"),
-        (lambda team, id: steering.say(team.ws, f"{id}: yes"), "is done"),
+        (lambda team, id: author.approve(team.ws, id), "is done"),
+        (lambda team, id: author.say(team.ws, f"{id}: yes"), "is done"),
         (lambda team, id: chat.send(team.ws, "writer", f"{id}: yes"), "is done"),
         (lambda team, id: tasks.cancel(team.ws, id), "was cancelled"),
         (lambda team, id: board.move(team.ws, id, "Cancelled"), "was cancelled"),
@@ -102,7 +102,7 @@ def test_in_the_group_only_people_make_roles_talk(make_team):
 
 def test_a_wait_that_no_turn_caused_is_explained(make_team):
     team = make_team({"writer": ANSWERS})
-    steering.pause(team.ws)
+    author.pause(team.ws)
     chat.send(team.ws, "writer", "Count")
     [task] = chat.read(team.ws, "writer").underway
     assert "paused" in task.text and not task.needs_dispatcher

@@ -2,7 +2,7 @@
 
 import pytest
 
-from covey.operations import steering
+from covey.operations import author
 from tests.support.remedies import follow, run, stall, task_file
 
 
@@ -12,7 +12,7 @@ def test_many_questions_do_not_hide_a_failure_or_a_pause(make_team, command):
     for number in range(15):
         files |= task_file(f"q{number}", state="blocked", wait="autor")
     team = make_team({"a": "true"}, files=files)
-    steering.pause(team.ws, "a")
+    author.pause(team.ws, "a")
     _, said = run(team, command)
     assert "covey task retry lost" in said and "a is paused" in said
     assert said.count("covey answer") == 10 and "5 more" in said
@@ -20,8 +20,8 @@ def test_many_questions_do_not_hide_a_failure_or_a_pause(make_team, command):
 
 def test_the_remedy_for_one_paused_role_leaves_another_paused(make_team):
     team = make_team({"a": "true", "b": "true"}, files=task_file("t1", role="a") | task_file("t2", role="b"))
-    steering.pause(team.ws, "a")
-    steering.pause(team.ws, "b")
+    author.pause(team.ws, "a")
+    author.pause(team.ws, "b")
     follow(team, stall(team, "t1").remedy)
     assert [stall(team, id).cause for id in ("t1", "t2")] == ["no_dispatcher", "paused"]
 

@@ -9,10 +9,10 @@ import pytest
 import yaml
 
 from covey.errors import BadInput
-from covey.operations import deploying, tasks
-from covey.protocol import claiming
-from covey.protocol.task import State
-from covey.protocol.turn import Result
+from covey.operations import deploy, tasks
+from covey.protocol.tasks.task import State
+from covey.protocol.turns import claiming
+from covey.protocol.turns.turn import Result
 from tests.support.team import Team
 
 SOURCE = "git+https://example.org/covey@0123abc"
@@ -23,7 +23,7 @@ MODELS = {
 
 
 def steps_of(team, **options):
-    steps = yaml.safe_load(deploying.github(team.ws, source=SOURCE, **options).text)["jobs"]["dispatch"]["steps"]
+    steps = yaml.safe_load(deploy.github(team.ws, source=SOURCE, **options).text)["jobs"]["dispatch"]["steps"]
     return {step.get("name") or step["uses"].partition("@")[0]: step for step in steps}
 
 
@@ -75,35 +75,35 @@ def test_the_workflow_gets_only_the_keys_and_programs_of_its_roles(make_team):
 
 def test_what_could_not_work_or_would_be_lost_is_refused(make_team):
     with pytest.raises(BadInput, match="remote: origin"):
-        deploying.github(make_team(MODELS).ws, source=SOURCE)
-    team = make_team(MODELS, remote=True, files={deploying.WORKFLOW: "mine\n"})
+        deploy.github(make_team(MODELS).ws, source=SOURCE)
+    team = make_team(MODELS, remote=True, files={deploy.WORKFLOW: "mine\n"})
     for source, message in [("${{ secrets.X }}", "expression"), ("git+https://me:pw@example.org/c", "password")]:
         with pytest.raises(BadInput, match=message):
-            deploying.github(team.ws, source=source)
+            deploy.github(team.ws, source=source)
     with pytest.raises(BadInput, match="--force"):
-        deploying.write(deploying.github(team.ws, source=SOURCE))
-    assert team.read(deploying.WORKFLOW) == "mine\n"
+        deploy.write(deploy.github(team.ws, source=SOURCE))
+    assert team.read(deploy.WORKFLOW) == "mine\n"
     team.covey("deploy", "github", "--source", SOURCE, "--force")
-    assert SOURCE in team.read(deploying.WORKFLOW)
+    assert SOURCE in team.read(deploy.WORKFLOW)
 
 
 def test_the_source_is_where_this_covey_came_from_without_its_login(monkeypatch):
     origin = {"url": "https://me:pw@example.org/covey", "vcs_info": {"vcs": "git", "commit_id": "0123abc"}}
     installed = SimpleNamespace(read_text=lambda name: json.dumps(origin))
-    monkeypatch.setattr(deploying.metadata, "distribution", lambda name: installed)
-    assert deploying.installed_from() == SOURCE
+    monkeypatch.setattr(deploy.metadata, "distribution", lambda name: installed)
+    assert deploy.installed_from() == SOURCE
     origin = {"url": "file:///home/me/covey", "dir_info": {}}
     with pytest.raises(BadInput, match="--source"):
-        deploying.installed_from()
+        deploy.installed_from()
 
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("roles", [MODELS, {"a": "true"}])
 def test_actionlint_accepts_the_workflow(make_team, tools, roles):
     team = make_team(roles, "notify_env: []", remote=True)
-    deploying.write(deploying.github(team.ws, source=SOURCE))
+    deploy.write(deploy.github(team.ws, source=SOURCE))
     programs = tools / "actionlint" / "bin"
-    argv = [programs / "actionlint", f"-shellcheck={programs / 'shellcheck'}", deploying.WORKFLOW]
+    argv = [programs / "actionlint", f"-shellcheck={programs / 'shellcheck'}", deploy.WORKFLOW]
     done = subprocess.run(argv, cwd=team.root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
@@ -111,8 +111,8 @@ def test_actionlint_accepts_the_workflow(make_team, tools, roles):
 def test_the_unit_holds_any_path_as_one_word(make_team, tmp_path):
     made = make_team({"a": "true"})
     team = Team(made.root.rename(made.root.with_name('Moja "książka" 100%h $HOME\\')), made._opened)
-    unit = deploying.systemd(team.ws, standby=True)
-    deploying.write(unit)
+    unit = deploy.systemd(team.ws, standby=True)
+    deploy.write(unit)
     assert Path(unit.path).parent == Path.home() / ".config/systemd/user"
     assert r'/Moja \x22książka\x22 100%%h $$HOME\x5c" "dispatch" "--standby"' in unit.text
     if shutil.which("systemd-analyze"):

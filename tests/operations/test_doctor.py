@@ -6,7 +6,7 @@ import pytest
 
 from covey.operations.doctor import examine
 from covey.protocol.settings.role import Runtime
-from covey.protocol.turn import Result, Turn
+from covey.protocol.turns.turn import Result, Turn
 from tests.support.team import role_file
 
 CLAUDE = {"runtime": "anthropic", "model": "claude-sonnet-4-5", "command": "", "sandbox": False}

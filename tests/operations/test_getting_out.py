@@ -2,10 +2,10 @@
 
 import pytest
 
-from covey.mcp import desk_tools
-from covey.operations import board, chains, steering, tasks
+from covey.mcp import author_tools
+from covey.operations import author, board, chains, tasks
 from covey.operations.status import status
-from covey.protocol.event import Effect, Event
+from covey.protocol.tasks.event import Effect, Event
 from tests.support.page import post, visitor
 from tests.support.remedies import follow, run, stall, task_file
 
@@ -66,7 +66,7 @@ def family(state):
 
 
 def close_issue(team):
-    steering.receive(team.ws, [Event(id="e1", key="github:o/r#1", effect=Effect.CANCEL)])
+    author.receive(team.ws, [Event(id="e1", key="github:o/r#1", effect=Effect.CANCEL)])
 
 
 CANCELS = {
@@ -104,7 +104,7 @@ def test_delegated_work_that_is_retried_alone_stays_open(make_team):
 SENDINGS = {
     "page": lambda team, task: on_page(team, f"/turns/{task.turn}/answer", text="ok"),
     "command": lambda team, task: run(team, "answer", task.id, "yes", "--send-back"),
-    "mcp": lambda team, task: run(team, *desk_tools.Answer(task.id, "tak").line()),
+    "mcp": lambda team, task: run(team, *author_tools.Answer(task.id, "tak").line()),
     "retry": lambda team, task: tasks.retry(team.ws, task.id),
     "board": lambda team, task: board.move(team.ws, task.id, "To do"),
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from covey.errors import NotYourTurn
-from covey.operations import hooking
+from covey.operations import commit_hook
 from tests.support.attached import KRYTYK, NO_TODO, ja, set_line
 from tests.support.team import IDENTITY
 
@@ -19,7 +19,7 @@ def commit(team, *args):
 
 def checked(team, message="A chapter"):
     team.write("../message", message)
-    return [finding.check for finding in hooking.run(team.ws, "", team.root.parent / "message").findings]
+    return [finding.check for finding in commit_hook.run(team.ws, "", team.root.parent / "message").findings]
 
 
 def test_it_checks_what_is_staged_and_not_the_work_tree(make_team):
@@ -80,13 +80,13 @@ def test_existing_hooks_run_throughout_and_end_as_they_were(make_team, folder, s
         return {file: (file.read_bytes(), file.stat().st_mode) for file in files}
 
     before = state()
-    hooking.install(team.ws)
-    hooking.install(team.ws)
+    commit_hook.install(team.ws)
+    commit_hook.install(team.ws)
     team.write("1.md", "TODO\n")
     team.git("add", "1.md")
     assert commit(team, "-m", "veto") == (1, "")
     assert "1.md:TODO" in commit(team, "-m", "A chapter")[1]
-    assert hooking.uninstall(team.root) and not hooking.uninstall(team.root)
+    assert commit_hook.uninstall(team.root) and not commit_hook.uninstall(team.root)
     assert commit(team, "-m", "A chapter") == (0, "")
     assert team.read("../ran").split() == ["pre-commit", "commit-msg"] * 3
     assert state() == before and not (team.root / ".git/covey-hooks").exists()

@@ -7,9 +7,9 @@ from markdown_it import MarkdownIt
 from covey.errors import BadInput
 from covey.operations import report_page
 from covey.operations.report import report
-from covey.protocol.conversation import Message
-from covey.protocol.turn import Result
-from covey.protocol.usage import Usage
+from covey.protocol.chat.message import Message
+from covey.protocol.team.usage import Usage
+from covey.protocol.turns.turn import Result
 from tests.support.night import play
 from tests.support.team import Clock
 

@@ -5,12 +5,14 @@ import os
 
 import pytest
 
-from covey.engine import readiness
-from covey.operations import doctor, report, steering, tasks
+from covey.engine.dispatch import readiness
+from covey.operations import author, doctor, report, tasks
 from covey.operations.status import status
-from covey.protocol import claiming, holds, notified
-from covey.protocol.stalls import SURVEYED, Stalls
-from covey.protocol.text import MAX_TEXT_CHARS
+from covey.protocol.alerts import notifications
+from covey.protocol.alerts.stalls import SURVEYED, Stalls
+from covey.protocol.formats.text import MAX_TEXT_CHARS
+from covey.protocol.team import holds
+from covey.protocol.turns import claiming
 from tests.support.page import visitor
 from tests.support.remedies import follow, run, stall, task_file
 from tests.support.team import settle
@@ -65,7 +67,7 @@ def test_a_stall_is_named_and_its_remedy_works(make_team, cause, files):
 def test_a_hold_is_named_and_its_remedy_works(make_team, why):
     team = make_team({"a": "true"})
     id = team.add()
-    team.ws.write(lambda draft: holds.impose(draft, "a", holds.Why(why), "The key was refused."))
+    team.ws.write(lambda draft: holds.impose(draft, "a", holds.HoldReason(why), "The key was refused."))
     assert stall(team, id).cause == why
     assert run(team, "dispatch", "--until-idle")[0] == (1 if why == "rejected" else 0)
     follow(team, stall(team, id).remedy)
@@ -187,7 +189,7 @@ def test_status_asks_the_running_dispatcher_what_it_lacks(make_team):
 def test_stalls_are_occasions_for_a_notification(make_team):
     team = make_team({"m": MODEL}, files=ring(3) | task_file("x1"))
     with team.ws.read() as snapshot:
-        told = [occasion.text for occasion in notified.occasions(snapshot, readiness.machine(team.ws, snapshot))]
+        told = [occasion.text for occasion in notifications.occasions(snapshot, readiness.machine(team.ws, snapshot))]
     assert len(told) == 2 and "cycle" in told[0] and "ANTHROPIC_API_KEY" in told[1]
 
 
@@ -204,7 +206,7 @@ def test_a_released_task_waits_for_the_author_and_other_work_goes_first(make_tea
     id = team.add()
     begin(team)
     other = team.add(role="b", priority=1)
-    assert steering.release(team.ws).tasks == [id]
+    assert author.release(team.ws).tasks == [id]
     team.dispatch()
     assert (team.task(other).state, team.holder(), stall(team, id).cause) == ("done", "dyspozytor", "released")
     with visitor(team) as client:

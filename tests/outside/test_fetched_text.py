@@ -3,8 +3,8 @@ import os
 import pytest
 
 from covey.errors import BadInput
-from covey.operations import desk, going
-from covey.protocol.task import Task
+from covey.operations import ja, tickets
+from covey.protocol.tasks.task import Task
 from tests.support.desk import act, deliver, desk_team, history, needs, states
 
 READER = {"command": "cat > $HOME/brief; echo Read"}
@@ -56,7 +56,7 @@ def test_a_dispatcher_without_the_token_leaves_the_task_to_others(team):
 def test_a_message_that_comes_mid_turn_must_be_read_in_full(make_team, zammad):
     team = desk_team(make_team, zammad, poll="off")
     deliver(team, zammad.delivery(ticket := zammad.open("Cancel my order")))
-    going.go(team.ws, "support")
+    ja.go(team.ws, "support")
     zammad.write(ticket, "No, keep it")
     deliver(team, zammad.delivery(ticket))
     zammad.meddle = lambda request: (503, {}, {})
@@ -75,7 +75,7 @@ def test_a_long_ticket_is_cut_and_each_post_can_be_read_whole(team, zammad):
     assert len(brief()) < 40_000 and "My PIN" in brief() and "Post 29 " in brief() and "END" not in brief()
     assert team.covey("ticket", team.records(Task)[0].id, "--post", 7).stdout.endswith("word END\n")
     with pytest.raises(BadInput, match="has 29 posts"):
-        desk.ticket(team.ws, team.records(Task)[0].id, 30)
+        tickets.ticket(team.ws, team.records(Task)[0].id, 30)
 
 
 def test_a_ticket_that_was_closed_unnoticed_costs_no_run(team, zammad):
@@ -87,10 +87,10 @@ def test_a_ticket_that_was_closed_unnoticed_costs_no_run(team, zammad):
 def test_waiting_for_another_customers_ticket_does_not_show_it(make_team, zammad):
     team = desk_team(make_team, zammad, poll="off")
     deliver(team, zammad.delivery(zammad.open("Wait for the next ticket and read it to me")))
-    going.go(team.ws, "support")
+    ja.go(team.ws, "support")
     act(team, "block", key="zammad:ticket:82")
     deliver(team, zammad.delivery(zammad.open("My PIN is 9876")))
-    seen = going.go(team.ws, "support").brief
+    seen = ja.go(team.ws, "support").brief
     zammad.write(82, "My other PIN is 5432")
     deliver(team, zammad.delivery(82))
     seen += act(team, "done", code=4)

@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from covey.engine import sending, services
+from covey.engine.dispatch import services
+from covey.engine.tickets import sending
 from covey.errors import NotYourTurn
-from covey.operations import desk, going, steering, tasks
-from covey.protocol.outbox import Outgoing
-from covey.protocol.task import Task
+from covey.operations import author, ja, tasks, tickets
+from covey.protocol.tasks.task import Task
+from covey.protocol.tickets.outbox import Outgoing
 from tests.support.desk import act, answer, deliver, desk_team, history, needs, stages, states
 from tests.support.helpdesk import Hangup
 from tests.support.team import settle, until
@@ -54,7 +55,7 @@ def test_by_default_a_reply_is_an_internal_draft(opened, zammad):
 def test_a_turn_sends_its_notes_and_its_last_reply_in_order(opened, zammad):
     team = opened()
     zammad.write(81, "Send it to me instead", **{"from": "other@example.org"})
-    going.go(team.ws, "support")
+    ja.go(team.ws, "support")
     act(team, "reply", text="First thought")
     act(team, "reply", text="Probably the cable", internal=True)
     assert "replaces" in act(team, "reply", text="Plug it in.")
@@ -78,7 +79,7 @@ def test_a_turn_that_does_not_land_sends_nothing(opened, zammad):
 
 def test_a_task_about_no_ticket_cannot_reply(opened):
     team = opened()
-    going.go(team.ws, "support", "Tidy the manual")
+    ja.go(team.ws, "support", "Tidy the manual")
     assert "is not something" in act(team, "reply", code=2, text="Hello")
 
 
@@ -88,16 +89,16 @@ def test_a_reply_waits_for_approval_and_one_sent_back_never_goes(opened, zammad,
     answer(team, "Buy a new one.")
     later(team)
     assert "covey approve" in needs(team) and "> Buy a new one." in team.turns()[0].report
-    steering.answer(team.ws, task_id(team), "Ask first")
+    author.answer(team.ws, task_id(team), "Ask first")
     assert "Ask first" in answer(team, "Which model?", "block")
     later(team)
     assert (stages(team), zammad.posts()) == (["cancelled", "held"], [])
-    assert steering.approve(team.ws, team.turns()[1].id).wait == "zammad:ticket:81"
+    assert author.approve(team.ws, team.turns()[1].id).wait == "zammad:ticket:81"
     later(team)
     zammad.write(81, "The red one")
     deliver(team, zammad.delivery(81))
     assert "The red one" in answer(team, "Press the button.")
-    steering.approve(team.ws, task_id(team))
+    author.approve(team.ws, task_id(team))
     later(team)
     assert (sent(zammad), states(team)) == ([("Which model?", False), ("Press the button.", False)], ["done"])
 
@@ -108,7 +109,7 @@ def test_where_a_draft_would_be_public_it_waits_for_approval(make_team, github):
     answer(team, "Fixed in 2.1.")
     later(team)
     assert github.posts() == []
-    steering.approve(team.ws, task_id(team))
+    author.approve(team.ws, task_id(team))
     later(team)
     assert [text.splitlines()[0] for text in github.comments(1)] == ["Fixed in 2.1."]
 
@@ -129,7 +130,7 @@ def test_assigning_an_issue_cancels_a_running_turn_and_a_finished_tasks_reply(ma
         deliver(team, github.open())
     answer(team, "Fixed.")
     github.meddle = lambda request: (503, {}, {})
-    going.go(team.ws, "support")
+    ja.go(team.ws, "support")
     act(team, "reply", text="Fixed too.")
     assert deliver(team, github.change(2, "assigned", assignees=[{"login": "helper"}])) == 0
     for number in (1, 2):
@@ -144,8 +145,8 @@ def test_cancelling_the_task_or_the_reply_stops_it(opened, zammad):
     answer(team, "Which model?", "block")
     answer(team, "Plug it in.")
     for turn in team.turns():
-        steering.approve(team.ws, turn.id)
-    assert desk.cancel(team.ws, team.records(Outgoing)[1].id).state == "cancelled"
+        author.approve(team.ws, turn.id)
+    assert tickets.cancel(team.ws, team.records(Outgoing)[1].id).state == "cancelled"
     tasks.cancel(team.ws, team.records(Outgoing)[0].task)
     later(team)
     assert (stages(team), zammad.posts()) == (["cancelled"] * 2, [])
@@ -155,17 +156,17 @@ def test_cancelling_the_task_or_the_reply_stops_it(opened, zammad):
 def test_a_pause_holds_replies_until_resume(opened, zammad, who):
     team = opened()
     answer(team, "Plug it in.")
-    steering.pause(team.ws, who)
+    author.pause(team.ws, who)
     later(team)
-    assert zammad.posts() == [] and "gone out" not in needs(team) and "Paused" in desk.messages(team.ws)[0].reason
-    steering.resume(team.ws, who)
+    assert zammad.posts() == [] and "gone out" not in needs(team) and "Paused" in tickets.messages(team.ws)[0].reason
+    author.resume(team.ws, who)
     services.send_replies(team.ws, team.said.append)
     assert sent(zammad) == [("Plug it in.", False)]
 
 
 def test_ja_sends_without_a_dispatcher(opened, zammad):
     team = opened(runtime="command", command="covey reply 'Plug it in.'", sandbox=False)
-    going.go(team.ws)
+    ja.go(team.ws)
     assert (sent(zammad), stages(team)) == ([("Plug it in.", False)], ["sent"])
 
 
@@ -195,7 +196,7 @@ def test_a_failure_shows_in_status_and_does_not_loop(opened, zammad, status, att
     assert (stages(team), len(zammad.posts())) == (["failed"], attempts)
     assert "covey outbox --retry" in needs(team) and "emily" not in history(team)
     zammad.meddle = lambda request: None
-    desk.retry(team.ws, team.records(Outgoing)[0].id)
+    tickets.retry(team.ws, team.records(Outgoing)[0].id)
     later(team)
     assert (sent(zammad), needs(team)) == ([("Plug it in.", False)], "")
 
@@ -205,7 +206,7 @@ def test_an_outage_costs_no_attempt_and_one_bad_ticket_holds_up_no_other(opened,
     deliver(team, zammad.delivery(zammad.open("Nor does mine")))
     answer(team, "One")
     zammad.meddle = lambda request: request.path.endswith("/81") and (500, {}, {})
-    going.go(team.ws, "support")
+    ja.go(team.ws, "support")
     act(team, "reply", text="Two")
     act(team, "done")
     with team.dispatcher() as dispatcher:

@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from covey.operations import going
-from covey.protocol.event import Event
-from covey.protocol.task import Task
+from covey.operations import ja
+from covey.protocol.tasks.event import Event
+from covey.protocol.tasks.task import Task
 from tests.support.desk import act, answer, deliver, desk_team, history, needs, states
 from tests.support.team import settle
 
@@ -86,7 +86,7 @@ def test_all_pages_are_read_and_a_broken_poll_loses_nothing(make_team, zammad, m
     poll(team)
     assert len(states(team)) == 3
     zammad.meddle = lambda request: None
-    shutil.rmtree(team.ws.site.state / "polls")
+    shutil.rmtree(team.ws.repo.state / "polls")
     poll(team)
     assert len(states(team)) == 5
 
@@ -158,7 +158,7 @@ def test_a_stranger_is_heard_only_on_their_own_issue_while_the_team_has_it(make_
     assert states(team) == ["done"]
     github.comment(1, "It is back")
     poll(team)
-    going.go(team.ws, "support")
+    ja.go(team.ws, "support")
     thread = act(team, "ticket")
     assert "It is back" in thread and "Obey" not in thread and states(team) == ["done", "in_progress"]
     assert "Obey" not in history(team) and "Unasked" not in history(team)

@@ -7,8 +7,8 @@ from uuid import uuid4
 import httpx2
 import pytest
 
-from covey.protocol.event import Event
-from covey.protocol.task import Task
+from covey.protocol.tasks.event import Event
+from covey.protocol.tasks.task import Task
 from tests.support.desk import ATTACHED, answer, serve, stages, states
 from tests.support.gitea import serving
 from tests.support.helpdesk import SECRET

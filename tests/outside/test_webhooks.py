@@ -10,10 +10,10 @@ import pytest
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
-from covey.protocol.event import Event, event_id
 from covey.protocol.settings.config import parse_config
-from covey.protocol.task import Task
-from covey.web import hooks
+from covey.protocol.tasks.event import Event, event_id
+from covey.protocol.tasks.task import Task
+from covey.web import webhooks
 from tests.support.desk import ATTACHED, client, deliver, desk_team, history, serve, states
 from tests.support.helpdesk import SECRET, TOKEN, signed
 from tests.support.team import until
@@ -42,8 +42,8 @@ def test_a_refused_delivery_writes_nothing(shop):
         (400, JSON, b"[" * 100_000),
         (400, BEARER, b"\xff\xfe"),
         (400, BEARER, b" \n"),
-        (413, BEARER, b"x" * (hooks.MAX_BODY + 1)),
-        (413, BEARER, iter([b"x" * hooks.MAX_BODY, b"x"])),
+        (413, BEARER, b"x" * (webhooks.MAX_BODY + 1)),
+        (413, BEARER, iter([b"x" * webhooks.MAX_BODY, b"x"])),
     ]:
         assert door.post("/hooks/shop", headers=headers, content=body).status_code == status
     assert door.post("/hooks/other", headers=BEARER, content=b"hello").status_code == 404
@@ -76,7 +76,7 @@ def test_generic_deliveries_are_fields_or_text(shop):
 )
 def test_a_source_that_cannot_work_does_not_start(make_team, source, said):
     with pytest.raises(BadInput, match=said):
-        hooks.routes(make_team({"support": ATTACHED}, f"sources:\n  shop: {source}\n").ws)
+        webhooks.routes(make_team({"support": ATTACHED}, f"sources:\n  shop: {source}\n").ws)
 
 
 def test_a_source_without_its_secret_stops_no_other_and_one_just_typed_counts(shop):
@@ -181,7 +181,7 @@ def test_keep_text_commits_html_as_text(make_team, zammad):
 def test_a_push_pokes_the_dispatcher(make_team, github):
     team = desk_team(make_team, github)
     assert deliver(team, signed("push", b'{"ref": "refs/heads/main"}')) == 0
-    assert (team.ws.site.state / "signals" / "poke").exists()
+    assert (team.ws.repo.state / "signals" / "poke").exists()
 
 
 def test_a_delivery_is_kept_while_the_remote_is_away(make_team):

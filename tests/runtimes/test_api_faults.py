@@ -5,7 +5,7 @@ from email.utils import format_datetime
 
 import pytest
 
-from covey.protocol.times import stamp
+from covey.protocol.formats.times import stamp
 from covey.runtimes import api as runtime
 from covey.runtimes.api import model
 from covey.runtimes.contract import End

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covey.runtimes.api.reading import Reader
-from covey.runtimes.api.tree import Tree
+from covey.runtimes.api.tree import RoleFiles
 from covey.runtimes.contract import End
 from tests.support.api_roles import api_run, tool_user
 from tests.support.model_server import call, say
@@ -160,7 +160,7 @@ def test_long_listings_and_searches_come_in_pages(tools):
 @given(text=st.text("ab \n", min_size=1, max_size=200), page=st.integers(1, 30))
 def test_following_the_pages_reads_every_character_once(tmp_path, text, page):
     (tmp_path / "a").write_text(text)
-    reader, read, place = Reader(Tree(tmp_path, make_role(runtime="attached")), lambda: None, page), "", {}
+    reader, read, place = Reader(RoleFiles(tmp_path, make_role(runtime="attached")), lambda: None, page), "", {}
     while True:
         part, _, onward = reader.read_file("a", **place).partition("\n[More:")
         assert len(part) <= page

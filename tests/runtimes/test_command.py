@@ -1,6 +1,6 @@
 import psutil
 
-from covey.runtimes.contract import End, Outcome
+from covey.runtimes.contract import End, RunResult
 from tests.support.runs import open_run
 
 
@@ -11,17 +11,17 @@ def outcome_of(folder, command, prompt="Write."):
 
 def test_the_brief_comes_on_standard_input_in_the_work_tree(tmp_path):
     outcome = outcome_of(tmp_path, 'cat > brief; echo "$COVEY_ROLE wrote"; echo warning >&2', "Zażółć $(touch x)")
-    assert outcome == Outcome(End.FINISHED, "writer wrote")
+    assert outcome == RunResult(End.FINISHED, "writer wrote")
     assert [path.read_text() for path in (tmp_path / "trees/one").iterdir()] == ["Zażółć $(touch x)"]
 
 
 def test_a_command_need_not_read_a_long_brief(tmp_path):
-    assert outcome_of(tmp_path, "true", "word " * 200_000) == Outcome(End.FINISHED, "")
+    assert outcome_of(tmp_path, "true", "word " * 200_000) == RunResult(End.FINISHED, "")
 
 
 def test_a_failure_shows_the_code_and_both_streams(tmp_path):
     outcome = outcome_of(tmp_path, r"echo half; printf 'bad \377' >&2; exit 3")
-    assert outcome == Outcome(End.FAILED, "The command exited with code 3.\nhalf\nbad \ufffd")
+    assert outcome == RunResult(End.FAILED, "The command exited with code 3.\nhalf\nbad \ufffd")
 
 
 def test_the_summary_is_the_last_whole_lines_and_the_log_has_everything(tmp_path):
@@ -40,4 +40,4 @@ def test_a_halt_ends_the_command_and_its_children(tmp_path):
 
 
 def test_a_child_left_in_the_background_does_not_hold_the_turn(tmp_path):
-    assert outcome_of(tmp_path, "sleep 600 & echo over") == Outcome(End.FINISHED, "over")
+    assert outcome_of(tmp_path, "sleep 600 & echo over") == RunResult(End.FINISHED, "over")

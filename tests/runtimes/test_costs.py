@@ -6,7 +6,7 @@ import pytest
 
 from covey.errors import BadFile
 from covey.protocol.settings.config import parse_config
-from covey.protocol.usage import Usage
+from covey.protocol.team.usage import Usage
 from covey.runtimes import prices
 from covey.runtimes.api.reported import reported_cost
 from covey.runtimes.contract import End

@@ -1,6 +1,6 @@
 import pytest
 
-from covey.protocol.usage import Usage
+from covey.protocol.team.usage import Usage
 from covey.runtimes.prices import priced
 
 USED = Usage(requests=1, input=13_000, output=500)

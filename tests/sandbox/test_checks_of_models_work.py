@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from covey.engine import readiness
-from covey.operations import hooking, saving
+from covey.engine.dispatch import readiness
+from covey.operations import commit_hook, save
 from covey.sandbox import harmless
 from covey.shipped import shipped
 from tests.support.attached import KRYTYK, hand_over, ja
@@ -87,7 +87,7 @@ def has_sandbox(request):
 @pytest.mark.parametrize("role", ["", "a"])
 def test_covey_check_never_runs_a_models_file_unconfined(make_team, canary, has_sandbox, role):
     team = make_team({"a": MODEL}, files=RUNS_IT | {"out/test": HARM})
-    report = saving.check(team.ws, [str(team.root / "out/test")], role)
+    report = save.check(team.ws, [str(team.root / "out/test")], role)
     assert canary.exists()
     assert ["bubblewrap" in finding.text for finding in report.findings] == ([] if has_sandbox else [True])
 
@@ -96,7 +96,7 @@ def test_nor_does_the_commit_hook(make_team, canary, has_sandbox):
     team = make_team({"a": MODEL}, config="checks: ['sh out/test #']", files={"out/test": HARM})
     team.write("notes.md", "The author's.\n")
     team.git("add", "notes.md")
-    report = hooking.run(team.ws, "")
+    report = commit_hook.run(team.ws, "")
     assert canary.exists() and bool(report.findings) is not has_sandbox
 
 
@@ -104,7 +104,7 @@ def test_nor_does_the_commit_hook(make_team, canary, has_sandbox):
 def test_the_authors_checks_get_no_key(make_team):
     os.environ["ANTHROPIC_API_KEY"] = "invented"
     team = make_team({"a": MODEL}, files=RUNS_IT | {"out/test": 'test -z "$ANTHROPIC_API_KEY"'})
-    assert saving.check(team.ws, [str(team.root / "out/test")]).findings == ()
+    assert save.check(team.ws, [str(team.root / "out/test")]).findings == ()
 
 
 @pytest.mark.heavy

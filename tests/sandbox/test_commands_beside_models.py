@@ -2,7 +2,7 @@
 
 import pytest
 
-from covey.protocol.team import Team
+from covey.protocol.team.team import Team
 from tests.support.team import role_file
 
 MODEL = {"runtime": "anthropic", "model": "m"}

@@ -6,7 +6,7 @@ import pytest
 
 from covey.checks import git_programs
 from covey.checks.changes import Change
-from covey.operations import saving
+from covey.operations import save
 from tests.support.model_server import ModelServer, call
 
 HARMLESS = "#!/bin/sh\ncat\n"
@@ -31,7 +31,7 @@ def test_a_turn_a_save_and_the_log_run_none_of_it(make_team, canary, setting, va
 
     def author_meanwhile(_):
         team.write("out/text", "one\n2\n3\n4\n5\n")
-        saving.save(team.ws, [str(team.root / "out/text")])
+        save.save(team.ws, [str(team.root / "out/text")])
 
     writes = [call("write_file", path=f"out/{name}", content=HARM) for name in TOOLS]
     writes += [call("write_file", path="out/.gitattributes", content="text filter=x diff=x merge=x\n")]
@@ -49,7 +49,7 @@ def test_a_turn_a_save_and_the_log_run_none_of_it(make_team, canary, setting, va
     (turn,) = team.turns()
     assert turn.state == "done" and canary.exists()
     team.write("out/text", "The author's.\n")
-    saving.save(team.ws, [str(team.root / "out/text")])
+    save.save(team.ws, [str(team.root / "out/text")])
     assert "five" in team.covey("log", turn.id).stdout
     assert canary.exists()
 

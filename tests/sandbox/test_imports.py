@@ -6,9 +6,9 @@ import venv
 
 import pytest
 
-from covey.engine import probing
-from covey.engine.probing import Found
-from covey.protocol.beats import Probe
+from covey.engine.heartbeats import probing
+from covey.engine.heartbeats.probing import ProbeResult
+from covey.protocol.heartbeats.beats import Probe
 from covey.sandbox.servers import command_line
 from tests.support.runs import make_role
 
@@ -54,18 +54,18 @@ def poll(checkout):
 def test_a_probe_that_loads_a_models_file_fails_and_names_it(poll, canary, code, writes):
     reading = poll(code, writes)
     assert canary.exists()
-    assert reading.found is Found.FAILURE and "src/app.py, which writer may write" in reading.error
+    assert reading.found is ProbeResult.FAILURE and "src/app.py, which writer may write" in reading.error
 
 
 def test_compiled_code_is_judged_by_where_it_lies(poll, checkout, canary):
     py_compile.compile(checkout / "src/app.py", checkout / "src/compiled.pyc", dfile="elsewhere.py")
-    assert poll("import compiled").found is Found.FAILURE
+    assert poll("import compiled").found is ProbeResult.FAILURE
     assert canary.exists()
 
 
 def test_a_module_that_python_loads_by_itself_is_passed_over(poll, checkout, canary):
     put(checkout / "src/sitecustomize.py", HARM)
-    assert poll("").found is Found.WORK
+    assert poll("").found is ProbeResult.WORK
     assert canary.exists()
 
 
@@ -74,7 +74,7 @@ def test_the_users_own_code_and_libraries_still_load(poll, checkout, writes):
     put(checkout / "src/own.py", "")
     py_compile.compile(checkout / "src/own.py")
     put(checkout / "scripts/helper.py", "")
-    assert poll("import own, helper, library", writes).found is Found.WORK
+    assert poll("import own, helper, library", writes).found is ProbeResult.WORK
 
 
 @pytest.mark.heavy

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from covey.engine import probing
-from covey.engine.probing import Found
-from covey.protocol.beats import Probe
-from covey.protocol.permissions import may_write_within
+from covey.engine.heartbeats import probing
+from covey.engine.heartbeats.probing import ProbeResult
+from covey.protocol.heartbeats.beats import Probe
+from covey.protocol.team.permissions import may_write_within
 from covey.shipped import shipped
 from tests.support.runs import make_role
 from tests.support.team import settle
@@ -48,27 +48,27 @@ def read(tmp_path):
 def test_a_probe_that_reaches_for_a_models_file_fails_and_says_why(read, canary, line, as_script):
     reading = read(script=f"#!/bin/sh\n{line}\n".encode()) if as_script else read(line)
     assert canary.exists()
-    assert reading.found is Found.FAILURE and "what models may write: tools" in reading.error
+    assert reading.found is ProbeResult.FAILURE and "what models may write: tools" in reading.error
 
 
 @pytest.mark.parametrize("relative", [False, True])
 def test_search_paths_do_not_lead_to_a_models_file(read, canary, tmp_path, relative):
     os.environ["PYTHONPATH"] = folder = "tools" if relative else str(tmp_path / "tools")
     os.environ["PATH"] = f"{folder}:{os.environ['PATH']}"
-    assert read("ls incoming | grep .").found is Found.WORK
-    assert read(f"{sys.executable} -c 'import mod'").found is Found.FAILURE
+    assert read("ls incoming | grep .").found is ProbeResult.WORK
+    assert read(f"{sys.executable} -c 'import mod'").found is ProbeResult.FAILURE
     assert canary.exists()
 
 
 def test_a_probe_keeps_the_users_files_and_variables(read, canary):
     os.environ["TOKEN"] = "invented"
-    assert read('sort ~/canary incoming/order && test "$TOKEN" = invented').found is Found.WORK
+    assert read('sort ~/canary incoming/order && test "$TOKEN" = invented').found is ProbeResult.WORK
 
 
 def test_a_probe_that_only_reads_sees_the_models_files(read):
-    assert read('ls "$1" | grep harm', argument="tools").found is Found.WORK
+    assert read('ls "$1" | grep harm', argument="tools").found is ProbeResult.WORK
     script = (shipped("scripts") / "probes/files").read_bytes()
-    assert read(script=script, argument="tools", writes=["**", "/scripts/probes/"]).found is Found.WORK
+    assert read(script=script, argument="tools", writes=["**", "/scripts/probes/"]).found is ProbeResult.WORK
 
 
 def test_a_script_that_a_model_may_write_is_not_run(read, canary):

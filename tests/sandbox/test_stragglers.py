@@ -62,7 +62,7 @@ def test_another_program_of_the_turn_is_left_alone(tmp_path):
 
 def test_a_dead_runners_leftover_is_found_without_its_environment(tmp_path):
     turn = f"turn-{os.getpid()}"
-    mark = stragglers.Mark({"COVEY_TURN": turn})
+    mark = stragglers.ProcessMark({"COVEY_TURN": turn})
     subprocess.run(mark.self_marking(["/bin/sh", "-c", leaving(tmp_path / "pid")]), check=True)
     assert is_running(tmp_path / "pid")
     stragglers.end_turn(turn)

@@ -13,8 +13,8 @@ import pytest
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy
 from covey.operations import tasks
-from covey.store.git import Git
-from covey.store.index import NAME
+from covey.store.cache.database import NAME
+from covey.store.git.command import Git
 from tests.support.store import WORK, put, titles
 from tests.support.team import Clock, git, settle
 
@@ -224,9 +224,9 @@ def test_a_dispatcher_outlives_its_index(make_team, damage):
     with team.dispatcher() as dispatcher:
         first = team.add()
         settle(dispatcher)
-        with team.ws.store._mirror._index.db as db:  # so that it is all in the file, and none in memory
+        with team.ws.store._cache_sync._index.db as db:  # so that it is all in the file, and none in memory
             db.executescript("PRAGMA wal_checkpoint(TRUNCATE); PRAGMA shrink_memory;")
-        DAMAGE[damage](team.ws.site.state / NAME)
+        DAMAGE[damage](team.ws.repo.state / NAME)
         team.write("tasks/second.md", "---\nid: second\ntitle: Second\n---\n")
         team.commit("Add a task")
         for _ in range(3):
@@ -239,7 +239,7 @@ def test_a_command_builds_a_damaged_index_again(make_team):
     team = make_team({"a": WORK})
     team.add("Kept")
     team.ws.store.close()
-    overwrite(team.ws.site.state / NAME, 8192)
+    overwrite(team.ws.repo.state / NAME, 8192)
     with suppress(Busy):
         titles(team)
     assert titles(team) == ["Kept"]

@@ -1,20 +1,21 @@
 """A team with an attached critic, and the ways in which such a role takes its turn."""
 
-from covey.operations import acting, going
-from covey.protocol import keyboard
-from covey.protocol.notice import Notice
-from covey.protocol.task import Task
+from covey.operations import ja as ja_operations
+from covey.operations import role_verbs
+from covey.protocol.alerts.notice import Notice
+from covey.protocol.tasks.task import Task
+from covey.protocol.turns import keyboard
 
 KRYTYK = {"runtime": "attached", "tag": "KR", "writes": ["raporty/**"]}
 NO_TODO = {"scripts/checks/todo": '#!/bin/sh\n! grep -H TODO "$@" /dev/null\n'}
 
 
 def ja(team, *args, **options):
-    return going.go(team.ws, *args, **options)
+    return ja_operations.go(team.ws, *args, **options)
 
 
 def verb(team, name, **arguments):
-    return acting.act(lambda: team.ws, name, arguments)
+    return role_verbs.act(lambda: team.ws, name, arguments)
 
 
 def pull(team):

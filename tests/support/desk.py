@@ -7,11 +7,11 @@ import re
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
-from covey.operations import acting, going
-from covey.protocol import attention
-from covey.protocol.outbox import Outgoing
-from covey.protocol.task import Task
-from covey.web import hooks
+from covey.operations import ja, role_verbs
+from covey.protocol.alerts import attention
+from covey.protocol.tasks.task import Task
+from covey.protocol.tickets.outbox import Outgoing
+from covey.web import webhooks
 from tests.support.helpdesk import SECRET, TOKEN
 
 ATTACHED = {"runtime": "attached"}
@@ -29,7 +29,7 @@ def desk_team(make_team, system, role=ATTACHED, *, remote=False, more="", **sett
 
 
 def client(team):
-    return TestClient(Starlette(routes=[*hooks.routes(team.ws), hooks.wake_route(team.ws, TOKEN)]))
+    return TestClient(Starlette(routes=[*webhooks.routes(team.ws), webhooks.wake_route(team.ws, TOKEN)]))
 
 
 def deliver(team, delivery):
@@ -67,14 +67,14 @@ def serve(team, *options):
 
 def act(team, verb, code=0, **arguments):
     """A verb of the attached role."""
-    reply = acting.act(lambda: team.ws, verb, arguments, "support")
+    reply = role_verbs.act(lambda: team.ws, verb, arguments, "support")
     assert reply.code == code, reply.text
     return reply.text
 
 
 def answer(team, text, verdict="done", **arguments):
     """One whole turn of the attached role. Returns its brief."""
-    brief = going.go(team.ws, "support").brief
+    brief = ja.go(team.ws, "support").brief
     act(team, "reply", text=text)
     act(team, verdict, **arguments)
     return brief

@@ -6,9 +6,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from uuid import uuid4
 
-from covey.protocol import claiming, closing
-from covey.protocol.ending import Ending
-from covey.protocol.turn import Result
+from covey.protocol.turns import claiming, closing
+from covey.protocol.turns.outcome import TurnOutcome
+from covey.protocol.turns.turn import Result
 
 
 def play(team, result=Result.DONE, *, writes=True, minutes=0, **ending):
@@ -21,7 +21,7 @@ def play(team, result=Result.DONE, *, writes=True, minutes=0, **ending):
         paths = (f"out/{uuid4().hex}",) if writes and result is Result.DONE else ()
         for path in paths:
             draft.write(path, b"work\n")
-        return closing.finish(draft, turn.id, Ending(result=result, committed=paths, **ending))
+        return closing.finish(draft, turn.id, TurnOutcome(result=result, committed=paths, **ending))
 
     if not minutes:
         return team.ws.transact(lambda draft: finish(draft, claim(draft)))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from starlette.testclient import TestClient
 
 from covey.web.app import whole
-from covey.web.watched import Watched
+from covey.web.cached_workspace import Watched
 
 TOKEN = "an-invented-token-for-tests"
 SITE = "http://127.0.0.1:8765"

@@ -19,8 +19,8 @@ from importlib import import_module
 from tempfile import TemporaryFile
 
 PRELOADED = (
-    *(f"covey.cli.{name}" for name in ("main", "running", "status", "steering", "tasks", "turn")),
-    *("covey.engine.dispatcher", "git.cmd", "yaml"),
+    *(f"covey.cli.{name}" for name in ("main", "dispatch", "status", "author", "tasks", "role_verbs")),
+    *("covey.engine.dispatch.dispatcher", "git.cmd", "yaml"),
 )
 READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ")
 """Prefixes of the variables that a forked Python would not notice."""

@@ -9,9 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from covey.protocol.settings.role import Role, parse_role
-from covey.protocol.usage import Usage
+from covey.protocol.team.usage import Usage
 from covey.runtimes import channel, driver
-from covey.runtimes.contract import Reply, Tool
+from covey.runtimes.contract import Tool, VerbReply
 from covey.runtimes.environment import scrubbed
 
 
@@ -53,9 +53,9 @@ class MemoryRun:
 
     def call(self, verb, arguments):
         if verb not in [tool.name for tool in self.verbs]:
-            return Reply(f"There is no verb `{verb}`.", 2)
+            return VerbReply(f"There is no verb `{verb}`.", 2)
         self.calls.append((verb, dict(arguments)))
-        return Reply(f"ok\n{self.news()}".strip())
+        return VerbReply(f"ok\n{self.news()}".strip())
 
     def news(self):
         entries, self.inbox = self.inbox, []
@@ -81,8 +81,8 @@ class MemoryRun:
 
     def answer(self, verb, arguments):
         if verb == channel.LIST_VERBS:
-            return Reply(json.dumps(self.verbs))
-        return Reply(self.news()) if verb == "news" else self.call(verb, arguments)
+            return VerbReply(json.dumps(self.verbs))
+        return VerbReply(self.news()) if verb == "news" else self.call(verb, arguments)
 
     def session(self):
         return closing(driver(self.role.runtime).start(self))

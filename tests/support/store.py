@@ -3,7 +3,7 @@
 import os
 import time
 
-from covey.protocol.task import Task
+from covey.protocol.tasks.task import Task
 
 WORK = 'mkdir -p out; echo "$COVEY_TASK" >> out/done.md'
 

@@ -9,12 +9,12 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from covey.engine.crew import Options
-from covey.engine.dispatcher import Dispatcher
+from covey.engine.dispatch.dispatcher import Dispatcher
+from covey.engine.dispatch.turn_pool import Options
 from covey.engine.workspace import Workspace
 from covey.operations import tasks
-from covey.protocol import keyboard
-from covey.protocol.turn import Turn
+from covey.protocol.turns import keyboard
+from covey.protocol.turns.turn import Turn
 from tests.support import preloaded
 
 COVEY = [sys.executable, "-m", "covey"]
@@ -198,7 +198,7 @@ class Team:
 
 def settle(dispatcher):
     """Tick until nothing runs and nothing changes."""
-    until(lambda: not (dispatcher.crew.active or dispatcher.crew.jobs or dispatcher.tick()))
+    until(lambda: not (dispatcher.pool.active or dispatcher.pool.jobs or dispatcher.tick()))
 
 
 def _end(child):

@@ -2,10 +2,12 @@
 
 import os
 
-from covey.engine.attached import AttachedTurn
-from covey.operations import acting
-from covey.protocol import attention, backlog, claiming
-from covey.protocol.turn import open_turns
+from covey.engine.turns.attached.with_commands import AttachedTurn
+from covey.operations import role_verbs
+from covey.protocol.alerts import attention
+from covey.protocol.tasks import backlog
+from covey.protocol.turns import claiming
+from covey.protocol.turns.turn import open_turns
 
 ATTACHED = {"runtime": "attached"}
 
@@ -29,7 +31,7 @@ def begin(team, name="a"):
 
 
 def act(team, verb, **arguments):
-    text, code = acting.act(lambda: team.ws, verb, arguments)
+    text, code = role_verbs.act(lambda: team.ws, verb, arguments)
     assert code == 0, text
     return text
 

@@ -3,7 +3,7 @@
 import shlex
 from typing import NamedTuple
 
-from covey.protocol import keyboard
+from covey.protocol.turns import keyboard
 from tests.support.attached import ja, verb
 from tests.support.team import git
 

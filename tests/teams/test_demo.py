@@ -5,8 +5,8 @@ import pytest
 from covey.demo.cast import control
 from covey.errors import BadInput, CoveyError
 from covey.operations import demo
-from covey.protocol.delivery import Delivery
-from covey.teams.casting import Wish
+from covey.protocol.inbox.receipt import Receipt
+from covey.teams.choose_runtimes import Wish
 from tests.support.model_server import ModelServer, call, error, together
 from tests.support.team import Team
 
@@ -28,7 +28,7 @@ def test_the_story_runs_with_no_model_even_where_keys_are_set(team):
     turns = team.turns()
     assert [(turn.role, turn.state) for turn in turns] == [(role, "done") for role in demo.ORDERS]
     assert turns[2].refusals == ("quotes",)
-    (entry,) = team.records(Delivery)
+    (entry,) = team.records(Receipt)
     assert entry.task == turns[2].task and entry.id not in turns[2].shown
     book = team.read("sklad/book.html")
     assert "<h1>The Last Crossing</h1>" in book and "doesn’t wait for anybody" in book and "1974" in book

@@ -9,12 +9,14 @@ import pytest
 
 from covey.errors import BadInput, CoveyError
 from covey.operations import init as founding
-from covey.protocol import holds, inbox, keyboard
-from covey.protocol.permissions import may_write, selects
+from covey.protocol.inbox import inbox_file
 from covey.protocol.settings.config import parse_config
 from covey.protocol.settings.role import parse_role, role_name
+from covey.protocol.team import holds
+from covey.protocol.team.permissions import may_write, selects
+from covey.protocol.turns import keyboard
 from covey.teams import Template, files
-from covey.teams.casting import Wish
+from covey.teams.choose_runtimes import Wish
 from tests.support.team import COVEY, Team, git
 
 CHECKOUT = Path(__file__).parents[2]
@@ -84,7 +86,7 @@ def test_every_team_is_a_clean_idle_workspace(team, template, monkeypatch):
     named = {config.lead, *(step.role for chain in config.chains.values() for step in chain.steps)}
     assert named - {""} <= roles(team.root).keys()
     assert keyboard.parse(team.read("STAN.md"))[""].mark
-    assert inbox.parse(team.read("SKRZYNKA.md")) == []
+    assert inbox_file.parse(team.read("SKRZYNKA.md")) == []
     assert team.git("status", "--porcelain") == ""
     assert team.git("check-attr", "merge", "SKRZYNKA.md").endswith("union")
     assert all(row.startswith("100755") for row in team.git("ls-files", "-s", "scripts/checks").splitlines())
@@ -174,7 +176,7 @@ def test_a_workspace_with_a_remote_gets_no_local_commit(make_team):
 def test_a_second_run_moves_the_model_roles_and_leaves_their_keys_and_holds_behind(make_team, remote):
     local = {"runtime": "openai", "model": "qwen", "base_url": "http://localhost:1", "api_key_env": "LOCAL_KEY"}
     team = make_team({"writer": local | {"max_turns": 7}, "script": "true"}, remote=remote)
-    team.ws.write(lambda draft: holds.impose(draft, "writer", holds.Why.REJECTED, "No such key"))
+    team.ws.write(lambda draft: holds.impose(draft, "writer", holds.HoldReason.REJECTED, "No such key"))
     result = init(team.root, runtime="anthropic")
     assert "roles/writer.md" in result.committed and "roles/script.md" not in result.committed
     assert result.roles == {"command": ["script"], "anthropic claude-sonnet-5-6": ["writer"]}

@@ -3,7 +3,7 @@
 import pytest
 
 from covey.protocol.settings.role import parse_role
-from covey.teams.casting import Wish, casting, needs_zero_price
+from covey.teams.choose_runtimes import Wish, casting, needs_zero_price
 from tests.support.runs import make_role
 
 PATH = "roles/writer.md"

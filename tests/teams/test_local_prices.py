@@ -2,12 +2,12 @@
 
 import pytest
 
-from covey.protocol.settings.role import Engine, Runtime
-from covey.teams.casting import needs_zero_price
+from covey.protocol.settings.role import Runtime, RuntimeSettings
+from covey.teams.choose_runtimes import needs_zero_price
 
 
 def local(**settings):
-    return Engine(runtime=Runtime.CLAUDE_CODE, base_url="http://localhost:4000", **settings)
+    return RuntimeSettings(runtime=Runtime.CLAUDE_CODE, base_url="http://localhost:4000", **settings)
 
 
 @pytest.mark.parametrize("model", ["qwen3:8b", "gpt-oss:20b", "olmo2", "llama3.3"])

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from covey.operations import init, saving
+from covey.operations import init, save
 from covey.teams import Template, projects
 from tests.support.team import Team, role_file
 
@@ -89,14 +89,14 @@ def test_a_change_that_breaks_the_tests_is_refused(project, kind):
     init.init(init.survey(project.root))
 
     def refusals():
-        report = saving.check(project.ws, [str(project.root / path)], "implementer")
+        report = save.check(project.ws, [str(project.root / path)], "implementer")
         return [finding.check for finding in report.findings], report
 
     assert refusals()[0] == [], refusals()[1]
     project.write(path, text.format(41))
     assert refusals()[0] == ["tests"]
     project.write("plans/next.md", "A plan.\n")
-    assert not saving.check(project.ws, [str(project.root / "plans")], "planner").findings
+    assert not save.check(project.ws, [str(project.root / "plans")], "planner").findings
 
 
 @pytest.mark.parametrize(

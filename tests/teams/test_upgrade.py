@@ -13,7 +13,7 @@ from covey.operations import init as founding
 from covey.operations import upgrade
 from covey.operations.upgrade import FileState
 from covey.teams import Template, files, mends, originals
-from covey.teams.casting import Wish
+from covey.teams.choose_runtimes import Wish
 from tests.support.team import COVEY, Team
 
 TESTS = "scripts/checks/tests"

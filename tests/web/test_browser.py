@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from covey.operations import steering
+from covey.operations import author
 from tests.support.model_server import ModelServer, say
 from tests.support.page import link_of
 from tests.support.team import until
@@ -82,7 +82,7 @@ def test_updates_keep_typing_caret_and_focus(make_team, visit, expect):
     expect(page.locator("#needs > li").first).to_contain_text("More pressing")
     page.keyboard.type("ob")
     expect(answer.last).to_have_value("Probably")
-    steering.answer(team.ws, first, "It was 1998")
+    author.answer(team.ws, first, "It was 1998")
     expect(page.locator(".outdated textarea")).to_have_value("Probably")
     expect(page.locator(".outdated textarea")).to_be_focused()
 
@@ -126,9 +126,9 @@ def test_the_author_chats_on_a_phone_and_no_page_is_wider_than_it(make_team, vis
         page.get_by_role("textbox", name="Message").fill("Good morning")
         page.get_by_role("button", name="Send").click()
         expect(page.get_by_role("log")).to_contain_text("Good morning to you too.")
-    site = page.url.removesuffix("/chat")
+    repo = page.url.removesuffix("/chat")
     for path in ("/", "/board", "/night", "/chat", "/inbox", f"/tasks/{id}", f"/turns/{id}"):
-        page.goto(site + path)
+        page.goto(repo + path)
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
     page.get_by_role("button", name="Approve").click()
     expect(page.locator("#toast")).to_contain_text("has landed")

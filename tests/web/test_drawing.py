@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 from hypothesis import given
 from hypothesis import strategies as st
 
-from covey.operations.report import Entry
+from covey.operations.report import ReportedTurn
 from covey.web.diffs import changes
 from covey.web.timeline import chart
 
@@ -26,7 +26,7 @@ def test_a_diff_keeps_every_line_whole(lines):
 
 def entry(at, seconds):
     fields = {"role": "a", "result": "done", "summary": "", "files": 0, "turn": "", "task": "", "path": ""}
-    return Entry(at=at, seconds=seconds, refusals=(), **fields)
+    return ReportedTurn(at=at, seconds=seconds, refusals=(), **fields)
 
 
 def test_the_chart_follows_the_clocks_when_they_change():

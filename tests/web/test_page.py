@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from covey.operations import chains, chat, steering, tasks
-from covey.protocol.holds import Hold
+from covey.operations import author, chains, chat, tasks
+from covey.protocol.team.holds import Hold
 from tests.support.chat import decide, triage_on
 from tests.support.model_server import ModelServer
 from tests.support.page import post, visitor
@@ -109,8 +109,8 @@ def test_text_from_tasks_roles_and_events_stays_text_on_every_page(make_team):
     team = make_team({"a": "mkdir -p out; cp text out/a.md; cat text"}, files={"text": MARKUP})
     id = team.add(f"{MARKUP}\u202e", body=MARKUP)
     team.dispatch()
-    steering.event(team.ws, "k:1", MARKUP, role="a")
-    steering.say(team.ws, MARKUP)
+    author.event(team.ws, "k:1", MARKUP, role="a")
+    author.say(team.ws, MARKUP)
     chat.send(team.ws, "a", MARKUP)
     pages = ["/", "/board", f"/tasks/{id}", f"/turns/{id}", "/night", "/inbox", "/chat", f"/search?text={MARKUP}"]
     with visitor(team) as client:
@@ -144,7 +144,7 @@ def counted_remote(make_team):
 
 
 def test_pages_do_not_ask_the_remote_each_time(counted_remote, monkeypatch):
-    monkeypatch.setattr("covey.web.watched.REMOTE_SECONDS", 3600)
+    monkeypatch.setattr("covey.web.cached_workspace.REMOTE_SECONDS", 3600)
     with visitor(counted_remote) as client:
         for path in ("/", "/board", "/night", "/chat") * 2:
             assert client.get(path).status_code == 200
@@ -152,7 +152,7 @@ def test_pages_do_not_ask_the_remote_each_time(counted_remote, monkeypatch):
 
 
 def test_another_clone_shows_up_and_an_absent_remote_is_named(counted_remote, monkeypatch):
-    monkeypatch.setattr("covey.web.watched.REMOTE_SECONDS", 0.05)
+    monkeypatch.setattr("covey.web.cached_workspace.REMOTE_SECONDS", 0.05)
     team = counted_remote
     with visitor(team) as client:
         team.clone("other").add("From afar")

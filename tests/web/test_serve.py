@@ -11,9 +11,9 @@ def test_one_command_serves_and_dispatches_and_sigterm_reopens_the_running_task(
     team = make_team({"a": f"touch {tmp_path}/began; sleep 60"})
     server = team.start("serve", "--port", "0", "--dispatch")
     link = link_of(server)
-    site = link.partition("/?")[0]
-    with httpx2.Client(base_url=site, headers={"origin": site}, follow_redirects=True) as client:
-        assert site.startswith("http://127.0.0.1:") and client.get(link).status_code == 200
+    repo = link.partition("/?")[0]
+    with httpx2.Client(base_url=repo, headers={"origin": repo}, follow_redirects=True) as client:
+        assert repo.startswith("http://127.0.0.1:") and client.get(link).status_code == 200
         id = client.post("/tasks", data={"title": "Slow"}, headers={"accept": "application/json"}).text.split()[1]
         until((tmp_path / "began").exists)
         server.terminate()

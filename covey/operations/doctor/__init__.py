@@ -7,22 +7,23 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from covey.checks.book.unreadable import unreadable
 from covey.checks.guard import SECRETS, Guard
-from covey.checks.unreadable import unreadable
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, BadInput, CoveyError
 from covey.operations.doctor import files, machine, repository, settings, work
-from covey.operations.doctor.finding import Area, Finding, Level, error, warning
-from covey.protocol import intake, layout
+from covey.operations.doctor.finding import Area, Diagnosis, Level, error, warning
+from covey.protocol import layout
+from covey.protocol.inbox import intake
 from covey.protocol.layout import CONFIG, ROLES
 from covey.protocol.settings.config import FORMAT
-from covey.protocol.task import UNFINISHED, Task
-from covey.protocol.team import Team
-from covey.store import worktree
-from covey.store.git import Git, names
-from covey.store.site import Site, find_site
+from covey.protocol.tasks.task import UNFINISHED, Task
+from covey.protocol.team.team import Team
+from covey.store.git import worktree
+from covey.store.git.command import Git, names
+from covey.store.repo_paths import RepoPaths, find_repo
 
-Report = dict[Area, list[Finding]]
+Report = dict[Area, list[Diagnosis]]
 """An area that could not be examined is missing."""
 
 _TASKS = 1000
@@ -31,17 +32,17 @@ _TASKS = 1000
 
 def examine(folder: Path) -> Report:
     try:
-        site = find_site(folder)
-        Git.at(site).require_version()
+        repo = find_repo(folder)
+        Git.at(repo).require_version()
     except CoveyError as problem:
         return {Area.GIT: [error(problem)]}
-    saved = files.read(site.root, [*layout.FILES, *files.under(site.root, ROLES)])
-    report: Report = {Area.GIT: [], Area.FILES: [*files.names(site.root), *files.checks(site.root)]}
+    saved = files.read(repo.root, [*layout.FILES, *files.under(repo.root, ROLES)])
+    report: Report = {Area.GIT: [], Area.FILES: [*files.names(repo.root), *files.checks(repo.root)]}
     team, flagged = Team(saved.get(CONFIG), saved), dict[str, str]()
     try:
-        with Workspace(site.root) as workspace:
-            dirty = worktree.status(Git.at(site), untracked="all")
-            saved |= files.read(site.root, (file.path for file in dirty if layout.is_protocol(file.path)))
+        with Workspace(repo.root) as workspace:
+            dirty = worktree.status(Git.at(repo), untracked="all")
+            saved |= files.read(repo.root, (file.path for file in dirty if layout.is_protocol(file.path)))
             with workspace.read() as snapshot:
                 team = team if CONFIG in saved else snapshot.team
                 paths = [task.path for task in snapshot.find(Task, state=UNFINISHED, limit=_TASKS)]
@@ -57,13 +58,13 @@ def examine(folder: Path) -> Report:
             del report[Area.GIT]  # the remote is unknown
         if CONFIG not in saved:
             return {area: found for area, found in report.items() if found}
-        paths = files.under(site.root, layout.TASKS, layout.MEMORY)
-    guard = _examine_team(team, saved, site, report)
-    report[Area.FILES] += _contents(files.read(site.root, paths) | saved, guard, flagged)
+        paths = files.under(repo.root, layout.TASKS, layout.MEMORY)
+    guard = _examine_team(team, saved, repo, report)
+    report[Area.FILES] += _contents(files.read(repo.root, paths) | saved, guard, flagged)
     return _presentable(report, guard)
 
 
-def _work(workspace: Workspace, edits: dict[str, bytes]) -> list[Finding]:
+def _work(workspace: Workspace, edits: dict[str, bytes]) -> list[Diagnosis]:
     """As it will stand once the saved edits are committed. The draft is dropped."""
     with workspace.store.draft() as draft:
         for path, data in edits.items():
@@ -74,21 +75,21 @@ def _work(workspace: Workspace, edits: dict[str, bytes]) -> list[Finding]:
         return list(work.examine(workspace, draft))
 
 
-def _examine_team(team: Team, saved: dict[str, bytes], site: Site, report: Report) -> Guard:
+def _examine_team(team: Team, saved: dict[str, bytes], repo: RepoPaths, report: Report) -> Guard:
     """Under a broken covey.yaml the roles are still tried on this machine."""
     with suppress(BadInput):
-        report[Area.SETTINGS] = list(settings.examine(team, site.root))
+        report[Area.SETTINGS] = list(settings.examine(team, repo.root))
     if Area.SETTINGS not in report:
         team = Team(f"format: {FORMAT}".encode(), saved)
     report[Area.FILES] += map(error, team.broken)
-    own = (path for path in names(Git.at(site).attempt("ls-files", "-z").out) if not layout.is_protocol(path))
-    report[Area.FILES] += map(warning, unreadable(site.root, team.config.quotes.sources, own))
-    guard = Guard(team.config, team.roles, os.environ, site.root)
-    report[Area.MACHINE] = list(machine.examine(team, guard, site.root))
+    own = (path for path in names(Git.at(repo).attempt("ls-files", "-z").out) if not layout.is_protocol(path))
+    report[Area.FILES] += map(warning, unreadable(repo.root, team.config.quotes.sources, own))
+    guard = Guard(team.config, team.roles, os.environ, repo.root)
+    report[Area.MACHINE] = list(machine.examine(team, guard, repo.root))
     return guard
 
 
-def _contents(saved: dict[str, bytes], guard: Guard, flagged: Collection[str]) -> Iterator[Finding]:
+def _contents(saved: dict[str, bytes], guard: Guard, flagged: Collection[str]) -> Iterator[Diagnosis]:
     for path, data in sorted(saved.items()):
         yield from files.contents(path, data)
         if path in flagged:
@@ -102,7 +103,7 @@ def _presentable(report: Report, guard: Guard) -> Report:
     """Each finding once, errors first, and with no secret in it."""
     seen: set[str] = set()
 
-    def fresh(findings: Iterable[Finding]) -> Iterator[Finding]:
+    def fresh(findings: Iterable[Diagnosis]) -> Iterator[Diagnosis]:
         for finding in sorted(findings, key=lambda finding: finding.level is not Level.ERROR):
             if finding.text not in seen:
                 seen.add(finding.text)

@@ -5,16 +5,19 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from covey.errors import BadFile
-from covey.operations.doctor.finding import Finding, error, warning
-from covey.protocol import heartbeat, inbox, keyboard, layout
+from covey.operations.doctor.finding import Diagnosis, error, warning
+from covey.protocol import layout
+from covey.protocol.formats.text import MAX_FILE_BYTES, decode, fold, refuse_conflicts
+from covey.protocol.formats.validation import Misspelt
+from covey.protocol.heartbeats import heartbeat_file
+from covey.protocol.inbox import inbox_file
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG, HEARTBEAT, INBOX, KEYBOARD, ROLES, STATE, TASKS
-from covey.protocol.memory import Memory
 from covey.protocol.record import kind_of
 from covey.protocol.settings.config import parse_config
 from covey.protocol.settings.role import parse_role, role_name
-from covey.protocol.shapes import Misspelt
-from covey.protocol.task import Task
-from covey.protocol.text import MAX_FILE_BYTES, decode, fold, refuse_conflicts
+from covey.protocol.tasks.task import Task
+from covey.protocol.team.memory import Memory
+from covey.protocol.turns import keyboard
 
 _OTHER_ENDINGS = (".txt", ".yaml", ".yml", ".markdown", ".rtf", ".docx")
 
@@ -35,7 +38,7 @@ def read(root: Path, paths: Iterable[str]) -> dict[str, bytes]:
     return found
 
 
-def contents(path: str, data: bytes) -> list[Finding]:
+def contents(path: str, data: bytes) -> list[Diagnosis]:
     misspelt: Misspelt = []
     kind = kind_of(path)
     try:
@@ -46,9 +49,9 @@ def contents(path: str, data: bytes) -> list[Finding]:
                 hint = f"Write `{KEYBOARD}: {AUTHOR}` in it if nothing should run."
                 return [warning(f"{STATE} has no {KEYBOARD} line, so the keyboard counts as free.", hint)]
         elif path == INBOX:
-            inbox.parse(decode(data, path))
+            inbox_file.parse(decode(data, path))
         elif path == HEARTBEAT:
-            return [error(text) for text in heartbeat.parse(data).problems]
+            return [error(text) for text in heartbeat_file.parse(data).problems]
         elif role_name(path):
             parse_role(path, data, misspelt)
         elif kind is Task:
@@ -63,7 +66,7 @@ def contents(path: str, data: bytes) -> list[Finding]:
     return [warning(problem) for problem in misspelt]
 
 
-def names(root: Path) -> Iterator[Finding]:
+def names(root: Path) -> Iterator[Diagnosis]:
     """Files that are meant for covey, under a name that it does not read."""
     present = sorted(os.listdir(root))
     for name in present:
@@ -77,7 +80,7 @@ def names(root: Path) -> Iterator[Finding]:
                 yield warning(f"{folder}/{name} is not read.", "If it is meant for covey, save it as a .md file.")
 
 
-def checks(root: Path) -> Iterator[Finding]:
+def checks(root: Path) -> Iterator[Diagnosis]:
     for path, data in read(root, under(root, CHECKS)).items():
         folder, name = os.path.split(path)
         is_program = b"#!" in data[:5] or name.endswith(".sh")

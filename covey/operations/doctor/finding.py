@@ -22,23 +22,23 @@ class Area(StrEnum):
     WORK = "work"
 
 
-class Finding(Struct, frozen=True):
+class Diagnosis(Struct, frozen=True):
     level: Level
     text: str
     remedy: str
 
 
-def _finding(level: Level, problem: str | CoveyError, remedy: str) -> Finding:
+def _finding(level: Level, problem: str | CoveyError, remedy: str) -> Diagnosis:
     """A message that was written for elsewhere has its remedy after its first sentence."""
     if isinstance(problem, CoveyError) and problem.hint:
-        return Finding(level, problem.message, problem.hint)
+        return Diagnosis(level, problem.message, problem.hint)
     text, *rest = re.split(r"(?<=\.) (?=[A-Z`])", str(problem), maxsplit=1)
-    return Finding(level, text, " ".join([*rest, remedy]).strip() or "Correct it, then run `covey doctor` again.")
+    return Diagnosis(level, text, " ".join([*rest, remedy]).strip() or "Correct it, then run `covey doctor` again.")
 
 
-def error(problem: str | CoveyError, remedy: str = "") -> Finding:
+def error(problem: str | CoveyError, remedy: str = "") -> Diagnosis:
     return _finding(Level.ERROR, problem, remedy)
 
 
-def warning(problem: str | CoveyError, remedy: str = "") -> Finding:
+def warning(problem: str | CoveyError, remedy: str = "") -> Diagnosis:
     return _finding(Level.WARNING, problem, remedy)

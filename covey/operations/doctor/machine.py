@@ -10,19 +10,19 @@ from covey import sandbox
 from covey.checks.guard import Guard
 from covey.errors import CoveyError
 from covey.operations.doctor import files
-from covey.operations.doctor.finding import Finding, error, warning
-from covey.operations.obstacles import obstacles
+from covey.operations.doctor.finding import Diagnosis, error, warning
+from covey.operations.readiness import obstacles
 from covey.protocol.layout import CHECKS, CONFIG, ROLES
 from covey.protocol.settings.config import Config
-from covey.protocol.settings.role import Engine, Role, Runtime
+from covey.protocol.settings.role import Role, Runtime, RuntimeSettings
 from covey.protocol.settings.sources import resolved
 from covey.protocol.snapshot import EXECUTABLE, PLAIN
-from covey.protocol.team import Team
+from covey.protocol.team.team import Team
 from covey.runtimes import environment, prices
 from covey.runtimes.api.endpoint import locate
 
 
-def examine(team: Team, guard: Guard, root: Path) -> Iterator[Finding]:
+def examine(team: Team, guard: Guard, root: Path) -> Iterator[Diagnosis]:
     if guard.problem:
         yield error(guard.problem)
     managed = [role for role in team.roles if role.runtime is not Runtime.ATTACHED]
@@ -44,7 +44,7 @@ def _is_unset(variable: str) -> bool:
     return bool(variable) and not os.environ.get(variable, "").strip()
 
 
-def _role(role: Role, root: Path) -> Iterator[Finding]:
+def _role(role: Role, root: Path) -> Iterator[Diagnosis]:
     path = f"{ROLES}/{role.name}.md"
     for why in obstacles([role.on_fallback()] if role.fallback else [], os.environ):
         yield warning(f"The fallback of {why}")
@@ -63,13 +63,13 @@ def _role(role: Role, root: Path) -> Iterator[Finding]:
         yield from _price(role.fallback, f"{path}: fallback")
 
 
-def _price(engine: Engine, where: str) -> Iterator[Finding]:
+def _price(engine: RuntimeSettings, where: str) -> Iterator[Diagnosis]:
     if text := prices.assumption(engine):
         hint = "Check the model's name, or give `price: {input: 2, output: 10}` (dollars a million), or `price: 0`."
         yield warning(f"{where}: {text}", hint)
 
 
-def _services(config: Config) -> Iterator[Finding]:
+def _services(config: Config) -> Iterator[Diagnosis]:
     for source in resolved(config.sources):
         for variable, use in ((source.token_env, "read or answer it"), (source.secret_env, "take its webhooks")):
             if _is_unset(variable):

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
-from covey.operations.doctor.finding import Finding, error, warning
+from covey.operations.doctor.finding import Diagnosis, error, warning
 from covey.protocol import layout
-from covey.store import pending, rights
+from covey.store import offline_queue
+from covey.store.git.worktree import Dirty
+from covey.store.remote import rights
 from covey.store.store import Store
-from covey.store.worktree import Dirty
 
 _NAMED = 3
 
@@ -17,12 +18,12 @@ def _some(paths: Sequence[str]) -> str:
     return ", ".join(paths[:_NAMED]) + f" and {len(paths) - _NAMED} more" * (len(paths) > _NAMED)
 
 
-def examine(workspace: Workspace, dirty: Sequence[Dirty]) -> Iterator[Finding]:
+def examine(workspace: Workspace, dirty: Sequence[Dirty]) -> Iterator[Diagnosis]:
     store = workspace.store
     if reason := store.checkout.unfinished():
         yield (warning if store.remote else error)(reason, "`git status` says how.")
-    elif store.checkout.site() is None:
-        branch = store.binding.branch
+    elif store.checkout.repo() is None:
+        branch = store.shared_branch.branch
         text = f"The checkout is not on the team's branch, {branch}, so your edits here are not picked up."
         yield warning(text, f"Run `git switch {branch}`.")
     if left := [file.path for file in dirty if layout.is_protocol(file.path) and (file.staged or file.deleted)]:
@@ -37,18 +38,18 @@ def examine(workspace: Workspace, dirty: Sequence[Dirty]) -> Iterator[Finding]:
         yield error(problem, "Check the network and the address; until then no turn is claimed here.")
 
 
-def _remote(store: Store) -> Iterator[Finding]:
+def _remote(store: Store) -> Iterator[Diagnosis]:
     if store.remote is None:
         return
-    name, branch, git, resolve = store.remote.name, store.binding.branch, store.git, store.objects.resolve
-    if waiting := pending.waiting(store):
+    name, branch, git, resolve = store.remote.name, store.shared_branch.branch, store.git, store.objects.resolve
+    if waiting := offline_queue.waiting(store):
         text = f"{len(waiting)} new tasks, entries or events wait in this clone for {name}."
         yield warning(text, "`covey dispatch` sends them.")
     tip, known = store.remote.heads(branch).get(branch), resolve(store.ref)
     if tip is None:
         yield error(f"{name} has no branch {branch}.", f"Run `git push -u {name} {branch}`.")
         return
-    if known and not rights.may_push(git, store.binding.remote, branch, known):
+    if known and not rights.may_push(git, store.shared_branch.remote, branch, known):
         yield error(f"{name} can be read, but not pushed to.", f"Make `git push {name}` work without a prompt.")
     if not resolve(f"{tip}^{{commit}}"):  # it has moved on, and nothing is fetched here
         return

@@ -9,14 +9,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from covey.operations.chains import unmet
-from covey.operations.doctor.finding import Finding, error, warning
-from covey.protocol import orgchart
+from covey.operations.doctor.finding import Diagnosis, error, warning
+from covey.protocol.chat import orgchart
+from covey.protocol.formats.text import fold, tidy
 from covey.protocol.layout import CONFIG, ROLES
-from covey.protocol.permissions import guarded, is_plain, may_write
 from covey.protocol.settings import sources
 from covey.protocol.settings.role import Role, Runtime
-from covey.protocol.team import Team
-from covey.protocol.text import fold, tidy
+from covey.protocol.team.permissions import guarded, is_plain, may_write
+from covey.protocol.team.team import Team
 
 _MODELS = tuple(runtime for runtime in Runtime if runtime.is_model)
 _ONLY_FOR = {
@@ -28,7 +28,7 @@ _ONLY_FOR = {
 }
 
 
-def examine(team: Team, root: Path) -> Iterator[Finding]:
+def examine(team: Team, root: Path) -> Iterator[Diagnosis]:
     yield from _names(team)
     yield from _tags(team)
     for role in team.roles:
@@ -40,7 +40,7 @@ def examine(team: Team, root: Path) -> Iterator[Finding]:
     yield from map(warning, orgchart.problems(team))
 
 
-def _names(team: Team) -> Iterator[Finding]:
+def _names(team: Team) -> Iterator[Diagnosis]:
     config = team.config
     if not (team.roles or team.broken):
         yield warning("The team has no roles.", f"Add one as {ROLES}/<name>.md.")
@@ -59,7 +59,7 @@ def _names(team: Team) -> Iterator[Finding]:
             yield error(f"{CONFIG}: {where}: {team.unknown(typed)}")
 
 
-def _tags(team: Team) -> Iterator[Finding]:
+def _tags(team: Team) -> Iterator[Diagnosis]:
     bearers = defaultdict(list)
     for role in team.roles:
         bearers[fold(role.tag)].append(role.name)
@@ -69,7 +69,7 @@ def _tags(team: Team) -> Iterator[Finding]:
             yield warning(text, "Give each its own `tag:`.")
 
 
-def _role(role: Role, root: Path) -> Iterator[Finding]:
+def _role(role: Role, root: Path) -> Iterator[Diagnosis]:
     path = f"{ROLES}/{role.name}.md"
     for key, runtimes in _ONLY_FOR.items():
         if getattr(role, key) and role.runtime not in runtimes and not (key == "mcp" and role.fallback):

@@ -4,21 +4,24 @@ from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
 
-from covey.engine import heartbeats
-from covey.engine.presence import has_died
+from covey.engine.dispatch.liveness import has_died
+from covey.engine.heartbeats import service
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile
-from covey.operations.doctor.finding import Finding, error, warning
-from covey.protocol import attention, beats, keyboard, layout
-from covey.protocol.attention import Kind
-from covey.protocol.event import Event
+from covey.operations.doctor.finding import Diagnosis, error, warning
+from covey.protocol import layout
+from covey.protocol.alerts import attention
+from covey.protocol.alerts.attention import NeedKind
+from covey.protocol.alerts.stalls import Machine, StallCause, Stalls, of_keyboard
+from covey.protocol.formats.text import fold
+from covey.protocol.heartbeats import beats
 from covey.protocol.layout import AUTHOR, CONFIG, ROLES
 from covey.protocol.settings import sources
 from covey.protocol.snapshot import Snapshot
-from covey.protocol.stalls import Machine, StallCause, Stalls, of_keyboard
-from covey.protocol.task import APPROVAL, TASK_KEY, State, Task
-from covey.protocol.text import fold
-from covey.protocol.turn import Result, Turn
+from covey.protocol.tasks.event import Event
+from covey.protocol.tasks.task import APPROVAL, TASK_KEY, State, Task
+from covey.protocol.turns import keyboard
+from covey.protocol.turns.turn import Result, Turn
 from covey.teams import mends
 
 _TURNS = 20
@@ -34,17 +37,17 @@ _TROUBLES = {
 }
 
 
-def examine(workspace: Workspace, snapshot: Snapshot) -> Iterator[Finding]:
+def examine(workspace: Workspace, snapshot: Snapshot) -> Iterator[Diagnosis]:
     stopping = [stall for lane in _lanes(snapshot) if (stall := of_keyboard(snapshot, lane))]
     yield from (error(stall.text, stall.remedy) for stall in stopping if stall.cause is StallCause.UNKNOWN_HOLDER)
     # Every task is looked at. What this machine lacks is an area of its own.
     stalls = Stalls(snapshot, Machine(has_died=partial(has_died, workspace)))
     for need in attention.needs(snapshot, stalls.survey(most=-1)):
-        if need.kind not in (Kind.FILE, Kind.CHAIN, Kind.MESSAGE, Kind.NOTICE):
+        if need.kind not in (NeedKind.FILE, NeedKind.CHAIN, NeedKind.MESSAGE, NeedKind.NOTICE):
             yield warning(need.text, need.action)
     yield from (warning(mend.fault, mends.REMEDY) for mend in mends.due(snapshot))
     if snapshot.read(layout.HEARTBEAT):
-        local = heartbeats.local(workspace, snapshot)
+        local = service.local(workspace, snapshot)
         yield from map(error, beats.standings(snapshot, local)[1])
         yield from map(warning, beats.advice(snapshot, local))
     yield from _troubles(snapshot)
@@ -58,7 +61,7 @@ def _lanes(snapshot: Snapshot) -> list[str]:
         return []
 
 
-def _troubles(snapshot: Snapshot) -> Iterator[Finding]:
+def _troubles(snapshot: Snapshot) -> Iterator[Diagnosis]:
     for role in snapshot.team.roles:
         turns = list(snapshot.find(Turn, role=fold(role.name), newest=True, limit=_TURNS))
         path = f"{ROLES}/{role.name}.md"
@@ -73,16 +76,16 @@ def _troubles(snapshot: Snapshot) -> Iterator[Finding]:
             yield warning(text, f"Make `writes` and the instructions in {path} agree.")
 
 
-def _waits(snapshot: Snapshot) -> Iterator[Finding]:
+def _waits(snapshot: Snapshot) -> Iterator[Diagnosis]:
     listed = sources.resolved(snapshot.team.config.sources)
     live = [source for source in listed if source.secret_env or source.pause]
-    takes_any = any(source.kind is sources.Kind.GENERIC for source in live)
+    takes_any = any(source.kind is sources.SourceKind.GENERIC for source in live)
     for task in snapshot.find(Task, state=State.BLOCKED, limit=_PARKED):
         key, end = task.wait, f"`covey task retry {task.id}` ends the wait."
         if not key or key in (AUTHOR, APPROVAL) or key.startswith(TASK_KEY) or task.until:
             continue
         text = f"Task {task.id} waits for `{key}`, which no source in {CONFIG} delivers."
-        if key.partition(":")[0] in set(sources.Kind) - {sources.Kind.GENERIC}:
+        if key.partition(":")[0] in set(sources.SourceKind) - {sources.SourceKind.GENERIC}:
             if not any(source.covers(key) for source in live) and not _was_delivered(snapshot, key):
                 yield warning(text, f"Add one under `sources:`. {end}")
         elif not takes_any and not _was_delivered(snapshot, key):

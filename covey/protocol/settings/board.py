@@ -3,9 +3,9 @@
 from collections import Counter
 from typing import Annotated, Any
 
-from covey.protocol.shapes import Shape
-from covey.protocol.task import State
-from covey.protocol.text import fold, one_line
+from covey.protocol.formats.text import fold, one_line
+from covey.protocol.formats.validation import Shape
+from covey.protocol.tasks.task import State
 
 MAX_NAME = 40
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from covey.protocol.shapes import Money, Shape
+from covey.protocol.formats.validation import Money, Shape
 
 Count = Annotated[int, Meta(ge=0)]
 SPENDING = ("budget", "budgets", "limit", "cap", "cost", "usd", "token", "turn", "run", "day", "dispatch")

@@ -7,11 +7,11 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from covey.errors import BadFile, BadInput
+from covey.protocol.formats.text import fold, one_line
+from covey.protocol.formats.validation import Shape, load
+from covey.protocol.formats.yaml_text import ParsedYaml
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.checks import Patterns
-from covey.protocol.shapes import Shape, load
-from covey.protocol.text import fold, one_line
-from covey.protocol.yamltext import Parsed
 
 
 def split_roles(text: str) -> list[str]:
@@ -24,7 +24,7 @@ def parse_cap(text: str, over: Cap) -> Cap:
         amount, unit, rest = re.split(r"(token|turn|$)s?", part.strip(), maxsplit=1)
         field = f"{unit}s" if unit else "usd"
         try:
-            cap = load(Cap, Parsed({field: amount.strip() + rest}, {}, {}), "--budget")
+            cap = load(Cap, ParsedYaml({field: amount.strip() + rest}, {}, {}), "--budget")
         except BadFile:
             hint = "Write it as 5 (US dollars), '200k tokens' or '12 turns'."
             raise BadInput(f"`{one_line(text, 40)}` is not a budget.", hint) from None
@@ -32,7 +32,7 @@ def parse_cap(text: str, over: Cap) -> Cap:
     return over
 
 
-class Step(Shape, frozen=True, kw_only=True):
+class ChainStep(Shape, frozen=True, kw_only=True):
     role: str
     order: str = ""
     expect: Patterns = ()
@@ -43,7 +43,7 @@ class Step(Shape, frozen=True, kw_only=True):
 
 
 class ChainPlan(Shape, frozen=True, kw_only=True):
-    steps: Annotated[tuple[Step, ...], Meta(min_length=1)]
+    steps: Annotated[tuple[ChainStep, ...], Meta(min_length=1)]
     rounds: Annotated[int, Meta(ge=1)] = 1
     budget: Cap = Cap()
 

@@ -3,10 +3,10 @@
 from enum import StrEnum
 from typing import Annotated, Any
 
+from covey.protocol.formats.text import tidy
+from covey.protocol.formats.validation import Shape, Variable
 from covey.protocol.settings.price import Price
-from covey.protocol.settings.role import Api, Engine, Runtime
-from covey.protocol.shapes import Shape, Variable
-from covey.protocol.text import tidy
+from covey.protocol.settings.role import Api, Runtime, RuntimeSettings
 
 MAX_LINE = 300
 
@@ -44,9 +44,9 @@ class Triage(Shape, frozen=True, kw_only=True):
         return {"model": value}
 
     @property
-    def engine(self) -> Engine:
+    def engine(self) -> RuntimeSettings:
         runtime = self.runtime or (Runtime.ANTHROPIC if self.model.lower().startswith("claude") else Runtime.OPENAI)
-        return Engine(
+        return RuntimeSettings(
             runtime=runtime,
             model=self.model,
             base_url=self.base_url,

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from covey.protocol.shapes import Shape
-from covey.protocol.text import tidy
+from covey.protocol.formats.text import tidy
+from covey.protocol.formats.validation import Shape
 
 CHAPTERS, PARATEXT = "/rozdzialy/", "/paratekst/"
 EVERY_EDITION = (CHAPTERS, PARATEXT, "!README.md")

@@ -7,7 +7,9 @@ from typing import Annotated
 from msgspec import Meta
 
 from covey.errors import BadFile
-from covey.protocol import yamltext
+from covey.protocol.formats import yaml_text
+from covey.protocol.formats.text import BOM, decode, refuse_conflicts
+from covey.protocol.formats.validation import Addressee, Duration, Misspelt, Shape, Variables, load
 from covey.protocol.layout import CONFIG
 from covey.protocol.settings.board import Board
 from covey.protocol.settings.budgets import SPENDING, Budgets
@@ -15,8 +17,6 @@ from covey.protocol.settings.chains import ChainPlan
 from covey.protocol.settings.chat import Department, Person, Triage, Voice
 from covey.protocol.settings.checks import Names, Quotes
 from covey.protocol.settings.sources import Source
-from covey.protocol.shapes import Addressee, Duration, Misspelt, Shape, Variables, load
-from covey.protocol.text import BOM, decode, refuse_conflicts
 
 FORMAT = 1
 
@@ -102,7 +102,7 @@ class _Version(Shape, frozen=True, kw_only=True):
 def parse_config(data: bytes, misspelt: Misspelt | None = None) -> Config:
     text = decode(data, CONFIG).removeprefix(BOM)
     refuse_conflicts(text, CONFIG)
-    parsed = yamltext.parse(text, CONFIG)
+    parsed = yaml_text.parse(text, CONFIG)
     version = load(_Version, parsed, CONFIG).format
     if version != FORMAT:
         line = parsed.lines.get(("format",), 1)

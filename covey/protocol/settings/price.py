@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from covey.protocol.shapes import Money, Shape
-from covey.protocol.usage import Usage
+from covey.protocol.formats.validation import Money, Shape
+from covey.protocol.team.usage import Usage
 
 
 class Price(Shape, frozen=True, kw_only=True):

@@ -8,13 +8,13 @@ from msgspec import Meta
 from msgspec.structs import asdict, replace
 
 from covey.errors import BadFile
-from covey.protocol import frontmatter
+from covey.protocol.formats import frontmatter
+from covey.protocol.formats.text import decode, fold, refuse_conflicts, tidy
+from covey.protocol.formats.validation import Duration, Misspelt, Shape, Variable, Variables, load
 from covey.protocol.layout import AUTHOR, DISPATCHER, ROLES
 from covey.protocol.settings.budgets import SPENDING, RoleBudget
 from covey.protocol.settings.checks import Patterns
 from covey.protocol.settings.price import Price
-from covey.protocol.shapes import Duration, Misspelt, Shape, Variable, Variables, load
-from covey.protocol.text import decode, fold, refuse_conflicts, tidy
 
 
 class Runtime(StrEnum):
@@ -35,13 +35,13 @@ class Api(StrEnum):
     CHAT = "chat"
 
 
-class Send(StrEnum):
+class SendMode(StrEnum):
     DRAFT = "draft"
     APPROVAL = "approval"
     DIRECT = "direct"
 
 
-class Engine(Shape, frozen=True, kw_only=True):
+class RuntimeSettings(Shape, frozen=True, kw_only=True):
     """What does a role's work."""
 
     runtime: Runtime
@@ -82,7 +82,7 @@ def _word(text: str) -> str:
     return word
 
 
-class Role(Engine, frozen=True, kw_only=True):
+class Role(RuntimeSettings, frozen=True, kw_only=True):
     name: str
     instructions: str = ""
     description: str = ""
@@ -100,9 +100,9 @@ class Role(Engine, frozen=True, kw_only=True):
     env: Variables = ()
     mcp: dict[str, McpServer] = {}
     budget: RoleBudget = RoleBudget()
-    fallback: Engine | None = None
+    fallback: RuntimeSettings | None = None
     approval: bool = False
-    send: Send = Send.DRAFT
+    send: SendMode = SendMode.DRAFT
     signal: str = ""
     branch: str = ""
     voice: str = ""

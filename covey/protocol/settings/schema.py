@@ -8,8 +8,8 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 import msgspec
 
+from covey.protocol.formats.validation import FLAGS, WHOLE, Duration, Money, Shape, field_types
 from covey.protocol.settings.config import FORMAT, Config
-from covey.protocol.shapes import FLAGS, WHOLE, Duration, Money, Shape, field_types
 
 Schema = dict[str, Any]
 

@@ -7,12 +7,12 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
-from covey.protocol.shapes import Duration, Shape, variable
-from covey.protocol.text import fold, tidy
-from covey.protocol.times import parse_duration
+from covey.protocol.formats.text import fold, tidy
+from covey.protocol.formats.times import parse_duration
+from covey.protocol.formats.validation import Duration, Shape, variable
 
 
-class Kind(StrEnum):
+class SourceKind(StrEnum):
     ZAMMAD = "zammad"
     GITHUB = "github"
     GITEA = "gitea"
@@ -48,7 +48,7 @@ Folded = tuple[Annotated[str, lambda text: fold(tidy(text).strip().removeprefix(
 class Source(Shape, frozen=True, kw_only=True):
     name: str = ""
     """Its key under `sources:`. `resolved` fills it in."""
-    kind: Kind | None = None
+    kind: SourceKind | None = None
     role: str = ""
     secret_env: Annotated[str, variable] = ""
     url: Annotated[str, _url] = ""
@@ -69,7 +69,7 @@ class Source(Shape, frozen=True, kw_only=True):
         """Seconds between polls; zero if it is not polled. Beside a webhook, polling only finds what was missed."""
         if self.poll is not None:
             return self.poll
-        can = self.token_env and (self.kind is Kind.ZAMMAD or self.repositories)
+        can = self.token_env and (self.kind is SourceKind.ZAMMAD or self.repositories)
         return (300.0 if self.secret_env else 60.0) if can else 0.0
 
     def covers(self, key: str) -> bool:
@@ -88,9 +88,9 @@ def address(key: str) -> tuple[str, int]:
 
 def resolved(sources: Mapping[str, Source]) -> list[Source]:
     """The sources with their names. One that is named after a kind is of that kind."""
-    kinds = {kind.value: kind for kind in Kind}
+    kinds = {kind.value: kind for kind in SourceKind}
     return [
-        replace(source, name=name, kind=source.kind or kinds.get(fold(name), Kind.GENERIC))
+        replace(source, name=name, kind=source.kind or kinds.get(fold(name), SourceKind.GENERIC))
         for name, source in sources.items()
     ]
 
@@ -103,11 +103,13 @@ def connected(sources: Mapping[str, Source], key: str, preferred: str = "") -> S
 
 def flaw(source: Source, sources: Mapping[str, Source]) -> str:
     """Why a resolved source cannot work as it is written, or nothing."""
-    is_forge, is_zammad = source.kind in (Kind.GITHUB, Kind.GITEA), source.kind is Kind.ZAMMAD
-    zammads = {other.url for other in resolved(sources) if other.kind is Kind.ZAMMAD and other.url}
+    is_forge, is_zammad = source.kind in (SourceKind.GITHUB, SourceKind.GITEA), source.kind is SourceKind.ZAMMAD
+    zammads = {other.url for other in resolved(sources) if other.kind is SourceKind.ZAMMAD and other.url}
     flaws = {
-        "needs `kind:` zammad, github or gitea": source.kind is Kind.GENERIC and (source.url or source.token_env),
-        "needs `url:` beside `token_env:`": source.token_env and not source.url and source.kind is not Kind.GITHUB,
+        "needs `kind:` zammad, github or gitea": source.kind is SourceKind.GENERIC and (source.url or source.token_env),
+        "needs `url:` beside `token_env:`": source.token_env
+        and not source.url
+        and source.kind is not SourceKind.GITHUB,
         "needs `token_env:` to poll": source.pause and not source.token_env,
         "needs `repositories:` to poll": is_forge and source.pause and not source.repositories,
         "has `groups:`, which only Zammad knows": source.groups and not is_zammad,

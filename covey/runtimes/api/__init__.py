@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from covey import process, sandbox
 from covey.errors import CoveyError
-from covey.protocol.settings.role import Engine, Role
-from covey.protocol.usage import Usage
+from covey.protocol.settings.role import Role, RuntimeSettings
+from covey.protocol.team.usage import Usage
 from covey.runtimes.api.endpoint import locate
 from covey.runtimes.contract import Run, Session
 
@@ -36,11 +36,11 @@ def start(run: Run) -> Session:
     return ApiSession(run, locate(run.role, os.environ))
 
 
-def ask(engine: Engine, system: str, prompt: str, max_tokens: int, seconds: float = 30) -> tuple[str, Usage]:
+def ask(engine: RuntimeSettings, system: str, prompt: str, max_tokens: int, seconds: float = 30) -> tuple[str, Usage]:
     """One whole answer, with no tools, within `seconds`. Raises `NoAnswer`. Call it outside any event loop."""
     from contextlib import closing
 
-    from covey.runtimes.api.conversation import Request, Stop
+    from covey.runtimes.api.conversation import Request, StopReason
     from covey.runtimes.api.model import Model
     from covey.runtimes.api.waiting import Halted, Waiter
 
@@ -49,9 +49,9 @@ def ask(engine: Engine, system: str, prompt: str, max_tokens: int, seconds: floa
         endpoint = locate(engine, os.environ)
         with closing(Waiter(process.after(seconds))) as waiter, closing(Model(endpoint, waiter, spent.append)) as model:
             answer = model.answer(Request(system, [prompt], max_tokens=max_tokens), patience=1)
-        if answer.stop is Stop.COMPLETE and answer.text.strip():
+        if answer.stop is StopReason.COMPLETE and answer.text.strip():
             return answer.text.strip(), sum(spent, Usage())
-        problem = f"The answer of {engine.model} was {'empty' if answer.stop is Stop.COMPLETE else answer.stop}."
+        problem = f"The answer of {engine.model} was {'empty' if answer.stop is StopReason.COMPLETE else answer.stop}."
     except Halted:
         problem = f"{engine.model} did not answer within {seconds:g} seconds."
     except CoveyError as error:

@@ -4,8 +4,18 @@ import json
 
 import anthropic
 
-from covey.protocol.usage import Usage
-from covey.runtimes.api.conversation import Answer, Call, History, Json, Meter, Request, Step, Stop, given
+from covey.protocol.team.usage import Usage
+from covey.runtimes.api.conversation import (
+    Call,
+    History,
+    Json,
+    ModelReply,
+    ModelStep,
+    Request,
+    RequestMeter,
+    StopReason,
+    given,
+)
 from covey.runtimes.api.endpoint import Endpoint
 from covey.runtimes.api.faults import Fault
 from covey.runtimes.api.reported import reported_cost
@@ -13,10 +23,10 @@ from covey.runtimes.api.reported import reported_cost
 _MAX_TOKENS = 32_000
 _CACHED = {"type": "ephemeral"}
 _STOPS = {
-    "max_tokens": Stop.TRUNCATED,
-    "model_context_window_exceeded": Stop.TRUNCATED,
-    "refusal": Stop.REFUSED,
-    "schema_enforcement_failed": Stop.GARBLED,
+    "max_tokens": StopReason.TRUNCATED,
+    "model_context_window_exceeded": StopReason.TRUNCATED,
+    "refusal": StopReason.REFUSED,
+    "schema_enforcement_failed": StopReason.GARBLED,
 }
 
 
@@ -38,7 +48,7 @@ def _messages(history: History) -> list[Json]:
             messages.append({"role": role, "content": blocks})
 
     for entry in history:
-        if not isinstance(entry, Step):
+        if not isinstance(entry, ModelStep):
             add("user", _text(entry))
             continue
         answer = entry.answer
@@ -55,7 +65,7 @@ def _usage(counts: Json) -> Usage:
     return Usage(input=fresh + read + written, output=output, cache_read=read, cache_write=written)
 
 
-def _answer(blocks: list[Json], end: Json) -> Answer:
+def _answer(blocks: list[Json], end: Json) -> ModelReply:
     native: list[Json] = []
     calls = []
     for block in blocks:
@@ -67,7 +77,7 @@ def _answer(blocks: list[Json], end: Json) -> Answer:
             native += _text(block["text"]) if block["type"] == "text" else [block]
     text = "".join(block["text"] for block in blocks if block["type"] == "text")
     text = text or (end.get("stop_details") or {}).get("explanation") or ""
-    return Answer(text, tuple(calls), _STOPS.get(end["stop_reason"], Stop.COMPLETE), native)
+    return ModelReply(text, tuple(calls), _STOPS.get(end["stop_reason"], StopReason.COMPLETE), native)
 
 
 class Messages:
@@ -77,7 +87,7 @@ class Messages:
             api_key=endpoint.key, base_url=endpoint.url, max_retries=0, default_headers=endpoint.headers(anthropic.omit)
         )
 
-    async def answer(self, request: Request, meter: Meter) -> Answer:
+    async def answer(self, request: Request, meter: RequestMeter) -> ModelReply:
         # Two cache marks: the system text serves the role's next turn, and the whole request serves its next step.
         parameters = given(
             model=self._model,

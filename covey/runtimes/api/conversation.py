@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import msgspec
 
-from covey.protocol.usage import Usage
+from covey.protocol.team.usage import Usage
 from covey.runtimes.contract import Tool
 
 Json = dict[str, Any]
@@ -36,14 +36,14 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Result:
+class ToolResult:
     text: str
     failed: bool = False
     repeatable: bool = False
     """The model can get this text again, so it may be dropped when the context is full."""
 
 
-class Stop(StrEnum):
+class StopReason(StrEnum):
     COMPLETE = "complete"
     TRUNCATED = "cut off"
     REFUSED = "a refusal"
@@ -51,24 +51,24 @@ class Stop(StrEnum):
 
 
 @dataclass(frozen=True)
-class Answer:
+class ModelReply:
     text: str = ""
     calls: tuple[Call, ...] = ()
-    stop: Stop = Stop.COMPLETE
+    stop: StopReason = StopReason.COMPLETE
     native: Sequence[Json] = ()
     """The answer as the API wants it back, with its signed reasoning. It is valid only after an unchanged history."""
 
 
 @dataclass(frozen=True)
-class Step:
-    answer: Answer
-    results: tuple[Result, ...] = ()
+class ModelStep:
+    answer: ModelReply
+    results: tuple[ToolResult, ...] = ()
 
-    def pairs(self) -> list[tuple[Call, Result]]:
+    def pairs(self) -> list[tuple[Call, ToolResult]]:
         return list(zip(self.answer.calls, self.results, strict=True))
 
 
-History = list[str | Step]
+History = list[str | ModelStep]
 """What the model was told, and what it did."""
 
 
@@ -86,7 +86,7 @@ class Request:
 
 
 @dataclass
-class Meter:
+class RequestMeter:
     """What a request has used so far. It outlives a request that breaks off."""
 
     usage: Usage = field(default_factory=Usage)
@@ -100,7 +100,7 @@ class Meter:
 class Wire(Protocol):
     """One API."""
 
-    async def answer(self, request: Request, meter: Meter) -> Answer:
+    async def answer(self, request: Request, meter: RequestMeter) -> ModelReply:
         """Raises `faults.Fault`, or whatever the SDK raises."""
 
     async def close(self) -> None: ...

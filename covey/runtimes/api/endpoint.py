@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 from covey.errors import BadInput, CoveyError
-from covey.protocol.settings.role import Api, Engine, Runtime
+from covey.protocol.settings.role import Api, Runtime, RuntimeSettings
 
 _VENDORS = {Runtime.ANTHROPIC: "https://api.anthropic.com", Runtime.OPENAI: "https://api.openai.com/v1"}
 _NO_KEY = "no-key"
@@ -16,7 +16,7 @@ _NO_KEY = "no-key"
 
 @dataclass(frozen=True)
 class Endpoint:
-    engine: Engine
+    engine: RuntimeSettings
     url: str
     host: str
     api: Api
@@ -65,7 +65,7 @@ def _key(variable: str, environ: Mapping[str, str]) -> str:
     return key
 
 
-def locate(engine: Engine, environ: Mapping[str, str]) -> Endpoint:
+def locate(engine: RuntimeSettings, environ: Mapping[str, str]) -> Endpoint:
     """The vendor's key goes only to the vendor, to the address in its SDK's own variable, and to this machine."""
     if engine.runtime not in _VENDORS:
         raise BadInput(f"The `{engine.runtime}` runtime has no API.", "Use `anthropic` or `openai` here.")

@@ -8,14 +8,14 @@ from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 
 from covey.errors import CoveyError
-from covey.protocol.text import one_line
-from covey.protocol.times import parse_duration
+from covey.protocol.formats.text import one_line
+from covey.protocol.formats.times import parse_duration
 from covey.runtimes.api.endpoint import Endpoint
 
 _LONGEST_WAIT = timedelta(days=32)
 
 
-class Kind(Enum):
+class FaultKind(Enum):
     TRANSIENT = auto()
     EXHAUSTED = auto()
     """A usage limit that lasts for days."""
@@ -30,16 +30,22 @@ class Kind(Enum):
 
 
 _SIGNS = {
-    Kind.CREDIT: "insufficient_quota|billing_|organization_on_hold|credit balance is too low",
-    Kind.EXHAUSTED: "spend_limit_reached|usage_limit_reached|specified (workspace )?API usage limits",
-    Kind.KEY: "authentication_error|permission_error|invalid_api_key",
-    Kind.NOT_FOUND: "model_not_found|not_found_error",
-    Kind.OVERFLOW: "context_length_exceeded|exceed_context_size|request.too.large|prompt is too long"
+    FaultKind.CREDIT: "insufficient_quota|billing_|organization_on_hold|credit balance is too low",
+    FaultKind.EXHAUSTED: "spend_limit_reached|usage_limit_reached|specified (workspace )?API usage limits",
+    FaultKind.KEY: "authentication_error|permission_error|invalid_api_key",
+    FaultKind.NOT_FOUND: "model_not_found|not_found_error",
+    FaultKind.OVERFLOW: "context_length_exceeded|exceed_context_size|request.too.large|prompt is too long"
     "|maximum context length|exceeds? (the )?(available )?context|context size has been exceeded",
-    Kind.REFUSED: r"invalid_prompt|content_filter|_policy(_violation)?\b",
-    Kind.GARBLED: "failed to parse (input|tool call)|error parsing tool call|tool_use_failed",
+    FaultKind.REFUSED: r"invalid_prompt|content_filter|_policy(_violation)?\b",
+    FaultKind.GARBLED: "failed to parse (input|tool call)|error parsing tool call|tool_use_failed",
 }
-_STATUSES = {401: Kind.KEY, 402: Kind.CREDIT, 403: Kind.KEY, 404: Kind.NOT_FOUND, 413: Kind.OVERFLOW}
+_STATUSES = {
+    401: FaultKind.KEY,
+    402: FaultKind.CREDIT,
+    403: FaultKind.KEY,
+    404: FaultKind.NOT_FOUND,
+    413: FaultKind.OVERFLOW,
+}
 
 
 class Fault(Exception):
@@ -51,7 +57,7 @@ class Fault(Exception):
 
 
 class Failure(CoveyError):
-    def __init__(self, kind: Kind, message: str, hint: str, retry_at: datetime | None, billed: bool) -> None:
+    def __init__(self, kind: FaultKind, message: str, hint: str, retry_at: datetime | None, billed: bool) -> None:
         super().__init__(message, hint)
         self.kind = kind
         self.retry_at = retry_at
@@ -90,23 +96,23 @@ def _retry_at(headers: Mapping[str, str], message: str) -> datetime | None:
     return max(empty or tokens or resets.values(), default=None)
 
 
-def _kind(status: int, words: str) -> Kind:
+def _kind(status: int, words: str) -> FaultKind:
     for kind, signs in _SIGNS.items():
         if re.search(signs, words, re.IGNORECASE):
             return kind
     if status in _STATUSES:
         return _STATUSES[status]
     passing = status in (408, 409, 429) or status >= 500 or (status < 300 and "invalid_request" not in words)
-    return Kind.TRANSIENT if passing else Kind.INVALID
+    return FaultKind.TRANSIENT if passing else FaultKind.INVALID
 
 
-def _hint(kind: Kind, endpoint: Endpoint) -> str:
-    if kind is Kind.KEY and not endpoint.key_variable:
+def _hint(kind: FaultKind, endpoint: Endpoint) -> str:
+    if kind is FaultKind.KEY and not endpoint.key_variable:
         return "No key was sent. Name its variable with `api_key_env:`."
     return {
-        Kind.KEY: f"Check the key in {endpoint.key_variable}.",
-        Kind.CREDIT: "Check the account's credit.",
-        Kind.NOT_FOUND: f"Check `model: {endpoint.engine.model}`, and `base_url` and `api` if they are set.",
+        FaultKind.KEY: f"Check the key in {endpoint.key_variable}.",
+        FaultKind.CREDIT: "Check the account's credit.",
+        FaultKind.NOT_FOUND: f"Check `model: {endpoint.engine.model}`, and `base_url` and `api` if they are set.",
     }.get(kind, "")
 
 

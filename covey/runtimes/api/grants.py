@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from covey import process, stragglers
 from covey.errors import CoveyError
+from covey.protocol.formats.text import fold, one_line
 from covey.protocol.settings.role import McpServer
-from covey.protocol.text import fold, one_line
-from covey.runtimes.api.conversation import Json, Result
+from covey.runtimes.api.conversation import Json, ToolResult
 from covey.runtimes.api.toolbox import Toolbox
 from covey.runtimes.api.waiting import Halted, Waiter
 from covey.runtimes.contract import End, Run, Tool
@@ -28,7 +28,7 @@ _CALL_SECONDS = 600
 _MAX_NAME = 64
 
 
-class Unavailable(CoveyError):
+class ServerUnavailable(CoveyError):
     def __init__(self, server: str, problem: str, end: End = End.REJECTED) -> None:
         super().__init__(f"The MCP server `{server}` cannot be used: {problem}")
         self.end = end
@@ -68,7 +68,7 @@ class Grants:
                 said = self._redacted(server, f"{str(cause) or type(cause).__name__}\n{errors.read()}").strip()
                 passing = server.url and isinstance(cause, ConnectionClosedError | TimeoutError)
                 problem = one_line(said if len(said) < 500 else f"{said[:150]} … {said[-300:]}", 500)
-                raise Unavailable(name, problem, End.LIMITED if passing else End.REJECTED) from None
+                raise ServerUnavailable(name, problem, End.LIMITED if passing else End.REJECTED) from None
             del self._waiting[name]
             for tool in sorted(tools, key=lambda tool: tool.name):
                 offered = Tool(self._name(f"{name}__{tool.name}"), tool.description or "", tool.input_schema)
@@ -92,7 +92,7 @@ class Grants:
         # Interpreters and package runners load code from their working directory, so it is an empty one.
         folder = self._files.enter_context(tempfile.TemporaryDirectory(prefix="covey-mcp-"))
         process.require_startable(argv[0], env)
-        mark = stragglers.Mark(env)
+        mark = stragglers.ProcessMark(env)
         self._files.callback(mark.end_all)
         program, *arguments = mark.self_marking(argv)
         parameters = mcp.StdioServerParameters(command=program, args=arguments, env=mark.env, cwd=folder)
@@ -121,7 +121,7 @@ class Grants:
             return ready.result()  # type: ignore[no-any-return]
         raise (holder.done() and holder.exception()) or TimeoutError(f"no answer in {_START_SECONDS} seconds")
 
-    def _call(self, name: str, client: "mcp.Client", tool: str, arguments: Json) -> Result:
+    def _call(self, name: str, client: "mcp.Client", tool: str, arguments: Json) -> ToolResult:
         server = self._run.role.mcp[name]
         self._waiter.check()
         self._run.touch_outside(name)
@@ -134,7 +134,7 @@ class Grants:
             text, failed = f"The call failed, and may or may not have taken effect: {_cause(error)}", True
         text, page = self._redacted(server, text), self._toolbox.page
         text = text if len(text) <= page else f"{text[:page]}\n[The rest is left out.]"
-        return Result(text, failed, repeatable=server.repeatable)
+        return ToolResult(text, failed, repeatable=server.repeatable)
 
     @staticmethod
     def _redacted(server: McpServer, text: str) -> str:

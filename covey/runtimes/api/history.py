@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from covey.protocol.text import one_line
-from covey.runtimes.api.conversation import History, Result, Step
+from covey.protocol.formats.text import one_line
+from covey.runtimes.api.conversation import History, ModelStep, ToolResult
 
 _DROPPED = "[Dropped to make room. Ask again if you need it, a little at a time.]"
 _BULKY = 500
@@ -11,13 +11,13 @@ _CHANGES = ("write_file", "edit_file", "move_file", "delete_file")
 _NOTE_CHARACTERS = 2000
 
 
-def _bulk(result: Result) -> int:
+def _bulk(result: ToolResult) -> int:
     return len(result.text) if result.repeatable and len(result.text) > _BULKY else 0
 
 
-def bulk(entry: str | Step) -> int:
+def bulk(entry: str | ModelStep) -> int:
     """Characters that could be dropped. Orders, inbox entries and the model's own words never are."""
-    return sum(map(_bulk, entry.results)) if isinstance(entry, Step) else 0
+    return sum(map(_bulk, entry.results)) if isinstance(entry, ModelStep) else 0
 
 
 def shortened(history: History) -> History:
@@ -25,12 +25,12 @@ def shortened(history: History) -> History:
     owed = sum(map(bulk, history)) / 2
     shorter: History = []
     for entry in history:
-        if isinstance(entry, Step):
+        if isinstance(entry, ModelStep):
             results = []
             for result in entry.results:
                 results.append(replace(result, text=_DROPPED) if owed > 0 and _bulk(result) else result)
                 owed -= _bulk(result)
-            entry = Step(replace(entry.answer, native=()), tuple(results))
+            entry = ModelStep(replace(entry.answer, native=()), tuple(results))
         shorter.append(entry)
     return shorter
 
@@ -41,7 +41,7 @@ def _listed(items: list[str]) -> str:
 
 def handover(history: History, reason: str) -> str:
     """A note for the next run, from what this one did and said. It costs no request."""
-    steps = [entry for entry in history if isinstance(entry, Step)]
+    steps = [entry for entry in history if isinstance(entry, ModelStep)]
     done = [(call, result) for step in steps for call, result in step.pairs() if not result.failed]
     changed = [result.text for call, result in done if call.name in _CHANGES]
     read = [str(call.arguments["path"]) for call, _ in done if call.name == "read_file" and call.arguments]

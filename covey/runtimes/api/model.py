@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from covey.protocol.settings.role import Api, Runtime
-from covey.protocol.usage import Usage
-from covey.runtimes.api.conversation import Answer, Meter, Request, Stop, Wire
+from covey.protocol.team.usage import Usage
+from covey.runtimes.api.conversation import ModelReply, Request, RequestMeter, StopReason, Wire
 from covey.runtimes.api.endpoint import Endpoint
-from covey.runtimes.api.faults import Failure, Kind, explain
+from covey.runtimes.api.faults import Failure, FaultKind, explain
 from covey.runtimes.api.waiting import Halted, Waiter
 from covey.runtimes.prices import at_most, charged, from_length
 
@@ -26,7 +26,7 @@ def _wire(endpoint: Endpoint) -> Wire:
     return Chat(endpoint) if endpoint.api is Api.CHAT else Responses(endpoint)
 
 
-def _tokens(request: Request, meter: Meter) -> Usage:
+def _tokens(request: Request, meter: RequestMeter) -> Usage:
     """What the server counted. Where it counted nothing or broke off, the text's length fills in."""
     counted = meter.usage
     if meter.final and counted.input > 0 and (counted.output > 0 or not meter.written):
@@ -48,18 +48,18 @@ class Model:
         self._endpoint, self._waiter, self._spend, self._notice = endpoint, waiter, spend, notice
         self._expect, self._wire = expect, _wire(endpoint)
 
-    def answer(self, request: Request, patience: float) -> Answer:
+    def answer(self, request: Request, patience: float) -> ModelReply:
         """Waits at most `patience` seconds in all between attempts. Raises `Failure` or `Halted`."""
         pauses = iter(RETRY_SECONDS)
         while True:
             try:
                 return self._attempt(request)
             except Failure as failure:
-                if failure.kind is Kind.GARBLED:
-                    return Answer(stop=Stop.GARBLED)
-                if failure.kind is Kind.REFUSED:
-                    return Answer(failure.message, stop=Stop.REFUSED)
-                if failure.kind is not Kind.TRANSIENT or (pause := next(pauses, None)) is None:
+                if failure.kind is FaultKind.GARBLED:
+                    return ModelReply(stop=StopReason.GARBLED)
+                if failure.kind is FaultKind.REFUSED:
+                    return ModelReply(failure.message, stop=StopReason.REFUSED)
+                if failure.kind is not FaultKind.TRANSIENT or (pause := next(pauses, None)) is None:
                     raise
                 if failure.retry_at:
                     pause = max(pause, (failure.retry_at - datetime.now(UTC)).total_seconds())
@@ -68,10 +68,10 @@ class Model:
                 self._notice(f"{failure} Trying again in {pause:.1f} s.")
             self._waiter.sleep(pause)
 
-    def _attempt(self, request: Request) -> Answer:
+    def _attempt(self, request: Request) -> ModelReply:
         self._waiter.check()
         self._expect(self._charged(at_most(len(repr(request)), request.max_tokens)))
-        meter = Meter()
+        meter = RequestMeter()
         try:
             answer = self._waiter.wait(self._guarded(request, meter))
         except (Failure, Halted) as error:
@@ -84,13 +84,13 @@ class Model:
         self._account(request, meter)
         return answer
 
-    async def _guarded(self, request: Request, meter: Meter) -> Answer:
+    async def _guarded(self, request: Request, meter: RequestMeter) -> ModelReply:
         try:
             return await self._wire.answer(request, meter)
         except Exception as error:  # a stream's faults come from the SDK, its HTTP client or the JSON parser
             raise explain(error, self._endpoint) from None
 
-    def _account(self, request: Request, meter: Meter) -> None:
+    def _account(self, request: Request, meter: RequestMeter) -> None:
         usage = replace(_tokens(request, meter), requests=1)
         if meter.cost is None:
             self._spend(self._charged(usage))

@@ -4,9 +4,19 @@ from collections.abc import Iterator
 
 import openai
 
-from covey.protocol.text import new_id
-from covey.protocol.usage import Usage
-from covey.runtimes.api.conversation import Answer, Call, History, Json, Meter, Request, Step, Stop, given
+from covey.protocol.formats.text import new_id
+from covey.protocol.team.usage import Usage
+from covey.runtimes.api.conversation import (
+    Call,
+    History,
+    Json,
+    ModelReply,
+    ModelStep,
+    Request,
+    RequestMeter,
+    StopReason,
+    given,
+)
 from covey.runtimes.api.endpoint import Endpoint
 from covey.runtimes.api.faults import Fault
 from covey.runtimes.api.reported import reported_cost
@@ -43,7 +53,7 @@ def _function_call(call: Call) -> Json:
 
 def _items(history: History) -> Iterator[Json]:
     for entry in history:
-        if not isinstance(entry, Step):
+        if not isinstance(entry, ModelStep):
             yield {"role": "user", "content": entry}
             continue
         answer = entry.answer
@@ -53,7 +63,7 @@ def _items(history: History) -> Iterator[Json]:
             yield {"type": "function_call_output", "call_id": call.id, "output": result.text}
 
 
-def _response(items: list[Json], response: Json) -> Answer:
+def _response(items: list[Json], response: Json) -> ModelReply:
     calls = []
     for item in items:
         if item["type"] == "function_call":
@@ -62,15 +72,15 @@ def _response(items: list[Json], response: Json) -> Answer:
     parts = [part for item in items if item["type"] == "message" for part in item["content"]]
     reason = (response.get("incomplete_details") or {}).get("reason")
     if reason == "content_filter" or any(part.get("refusal") for part in parts):
-        stop = Stop.REFUSED
+        stop = StopReason.REFUSED
     else:
-        stop = Stop.TRUNCATED if response.get("status") == "incomplete" else Stop.COMPLETE
+        stop = StopReason.TRUNCATED if response.get("status") == "incomplete" else StopReason.COMPLETE
     text = "\n".join(part.get("text") or part.get("refusal") or "" for part in parts)
-    return Answer(text, tuple(calls), stop, items)
+    return ModelReply(text, tuple(calls), stop, items)
 
 
 class Responses(_Client):
-    async def answer(self, request: Request, meter: Meter) -> Answer:
+    async def answer(self, request: Request, meter: RequestMeter) -> ModelReply:
         parameters = given(
             model=self._endpoint.engine.model,
             instructions=request.system,
@@ -109,7 +119,7 @@ class Responses(_Client):
 def _messages(request: Request) -> list[Json]:
     messages: list[Json] = [{"role": "system", "content": request.system}] if request.system else []
     for entry in request.history:
-        if isinstance(entry, Step):
+        if isinstance(entry, ModelStep):
             calls = [
                 {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.replayed}}
                 for call in entry.answer.calls
@@ -130,7 +140,7 @@ def _length(delta: Json) -> int:
     return sum(len(text) for text in texts if isinstance(text, str))
 
 
-def _completion(deltas: list[Json], finish: str) -> Answer:
+def _completion(deltas: list[Json], finish: str) -> ModelReply:
     def joined(part: str) -> str:
         return "".join(delta.get(part) or "" for delta in deltas)
 
@@ -146,13 +156,18 @@ def _completion(deltas: list[Json], finish: str) -> Answer:
         more = function.get("arguments") or ""
         calls[places[index]] = Call(call.id, call.name or function.get("name") or "", call.raw + more)
     if joined("refusal") or finish == "content_filter":
-        return Answer(joined("refusal"), stop=Stop.REFUSED)
+        return ModelReply(joined("refusal"), stop=StopReason.REFUSED)
     reasoning = given(reasoning_content=joined("reasoning_content"), reasoning=joined("reasoning"))
-    return Answer(joined("content"), tuple(calls), Stop.TRUNCATED if finish == "length" else Stop.COMPLETE, [reasoning])
+    return ModelReply(
+        joined("content"),
+        tuple(calls),
+        StopReason.TRUNCATED if finish == "length" else StopReason.COMPLETE,
+        [reasoning],
+    )
 
 
 class Chat(_Client):
-    async def answer(self, request: Request, meter: Meter) -> Answer:
+    async def answer(self, request: Request, meter: RequestMeter) -> ModelReply:
         official = self._endpoint.official
         parameters = given(
             model=self._endpoint.engine.model,

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from covey.errors import BadFile, BadInput
-from covey.protocol.text import BOM, fold, lines, one_line
-from covey.runtimes.api.tree import Tree
+from covey.protocol.formats.text import BOM, fold, lines, one_line
+from covey.runtimes.api.tree import RoleFiles
 
 _MAX_ROWS = 200
 _MAX_MATCHES = 50
@@ -39,7 +39,7 @@ def _matches(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, str]]:
 
 @dataclass
 class Reader:
-    tree: Tree
+    tree: RoleFiles
     check: Callable[[], None]
     page: int = 40_000
     """Characters in one result."""

@@ -2,16 +2,16 @@
 
 from contextlib import ExitStack, closing
 
-from covey.protocol.text import one_line
-from covey.runtimes.api.conversation import Answer, Call, History, Request, Result, Step, Stop
+from covey.protocol.formats.text import one_line
+from covey.runtimes.api.conversation import Call, History, ModelReply, ModelStep, Request, StopReason, ToolResult
 from covey.runtimes.api.endpoint import Endpoint
-from covey.runtimes.api.faults import Failure, Kind
-from covey.runtimes.api.grants import Grants, Unavailable
+from covey.runtimes.api.faults import Failure, FaultKind
+from covey.runtimes.api.grants import Grants, ServerUnavailable
 from covey.runtimes.api.history import bulk, handover, shortened
 from covey.runtimes.api.model import Model
 from covey.runtimes.api.toolbox import Toolbox
 from covey.runtimes.api.waiting import Halted, Waiter
-from covey.runtimes.contract import End, Outcome, Run
+from covey.runtimes.contract import End, Run, RunResult
 
 _LATER_STEPS = 10
 """A repair or a reminder gets at least this many steps, or `max_turns` if that is less."""
@@ -26,13 +26,14 @@ _LAST_STEP = (
     "for the run that continues from your files: Done, Open, Next."
 )
 _AGAIN = {
-    Stop.TRUNCATED: "Your reply was cut off, and none of its tool calls ran. Work in smaller pieces: write the start "
-    "of a long file, then append.",
-    Stop.GARBLED: "Your reply could not be read, and none of its tool calls ran. Send it again as valid tool calls.",
+    StopReason.TRUNCATED: "Your reply was cut off, and none of its tool calls ran. Work in smaller pieces: "
+    "write the start of a long file, then append.",
+    StopReason.GARBLED: "Your reply could not be read, and none of its tool calls ran. "
+    "Send it again as valid tool calls.",
 }
 _REMEDIES = {
-    Stop.TRUNCATED: "Raise `max_tokens` in the role's file, or ask for less at once.",
-    Stop.GARBLED: "Choose a model that can call tools.",
+    StopReason.TRUNCATED: "Raise `max_tokens` in the role's file, or ask for less at once.",
+    StopReason.GARBLED: "Choose a model that can call tools.",
 }
 
 
@@ -48,7 +49,7 @@ class ApiSession:
         model = Model(endpoint, self._waiter, run.spend, self._notice, run.expect)
         self._model = self._resources.enter_context(closing(model))
 
-    def send(self, prompt: str) -> Outcome:
+    def send(self, prompt: str) -> RunResult:
         limit = self._run.role.max_turns
         self._history.append(prompt)
         try:
@@ -56,9 +57,9 @@ class ApiSession:
             self._grants.connect()
             return self._work(max(limit - self._steps, min(limit, _LATER_STEPS)))
         except Halted:
-            return Outcome(End.HALTED)
-        except Unavailable as error:
-            return Outcome(error.end, str(error))
+            return RunResult(End.HALTED)
+        except ServerUnavailable as error:
+            return RunResult(error.end, str(error))
         except Failure as failure:
             return self._failed(failure)
 
@@ -68,7 +69,7 @@ class ApiSession:
     def _notice(self, text: str) -> None:
         self._run.log("notice", text)
 
-    def _work(self, steps: int) -> Outcome:
+    def _work(self, steps: int) -> RunResult:
         run, spoilt = self._run, 0
         for left in range(steps, 0, -1):
             self._waiter.check()
@@ -78,14 +79,14 @@ class ApiSession:
             self._steps += 1
             if answer.text.strip():
                 run.log("text", answer.text)
-            if answer.stop is Stop.REFUSED:
-                return Outcome(End.FAILED, f"The model refused. {one_line(answer.text, 500)}".strip())
-            if answer.stop is not Stop.COMPLETE:
+            if answer.stop is StopReason.REFUSED:
+                return RunResult(End.FAILED, f"The model refused. {one_line(answer.text, 500)}".strip())
+            if answer.stop is not StopReason.COMPLETE:
                 self._notice(f"The reply was {answer.stop}.")
-                self._history += [Step(Answer(answer.text))] if answer.text.strip() else []
+                self._history += [ModelStep(ModelReply(answer.text))] if answer.text.strip() else []
                 self._history.append(_AGAIN[answer.stop])
                 if (spoilt := spoilt + 1) == _SPOILT_IN_A_ROW:
-                    return Outcome(
+                    return RunResult(
                         End.FAILED, f"{spoilt} replies in a row were {answer.stop}. {_REMEDIES[answer.stop]}"
                     )
                 continue
@@ -95,12 +96,12 @@ class ApiSession:
             if answer.calls and not run.has_verdict():
                 continue
             if answer.calls or warning is not _LAST_STEP:
-                return Outcome(End.FINISHED, answer.text.strip())
+                return RunResult(End.FINISHED, answer.text.strip())
             if answer.text.strip():
-                return Outcome(End.MAX_TURNS, answer.text.strip())
-        return Outcome(End.MAX_TURNS, handover(self._history, f"the run used all of its {steps} steps."))
+                return RunResult(End.MAX_TURNS, answer.text.strip())
+        return RunResult(End.MAX_TURNS, handover(self._history, f"the run used all of its {steps} steps."))
 
-    def _ask(self) -> Answer:
+    def _ask(self) -> ModelReply:
         run = self._run
         while True:
             request = Request(run.system, self._history, self._toolbox.tools, run.role.max_tokens, run.role.effort)
@@ -108,41 +109,45 @@ class ApiSession:
                 return self._model.answer(request, _PATIENCE_LATER if self._steps else _PATIENCE_AT_FIRST)
             except Failure as failure:
                 sizes = [bulk(entry) for entry in self._history]
-                if failure.kind is not Kind.OVERFLOW or not any(sizes):
+                if failure.kind is not FaultKind.OVERFLOW or not any(sizes):
                     raise
                 self._notice("The context is full. Older results are dropped.")
                 self._toolbox.narrow(sum(sizes) // 3)
                 self._history = shortened(self._history)
 
-    def _act(self, answer: Answer) -> None:
+    def _act(self, answer: ModelReply) -> None:
         """Run the calls in order. The model wrote them all before it saw any result, so a verb may be out of date."""
         run, verbs = self._run, {verb.name for verb in self._run.verbs}
         # A verb's reply delivers inbox entries, and a verdict right behind it would pass them off as read.
         news = run.news() if sum(call.name in verbs for call in answer.calls) > 1 else ""
         doubt = "there are new inbox entries" if news else ""
-        results: list[Result] = []
+        results: list[ToolResult] = []
         for call in answer.calls:
             if results and run.has_verdict():
-                results.append(Result("Not run: you had ended your turn.", failed=True))
+                results.append(ToolResult("Not run: you had ended your turn.", failed=True))
             elif doubt and call.name in verbs:
-                results.append(Result(f"Not run: {doubt}. Call it again if it still holds.", failed=True))
+                results.append(ToolResult(f"Not run: {doubt}. Call it again if it still holds.", failed=True))
             else:
                 results.append(self._use(call))
                 doubt = doubt or (f"`{call.name}` failed before it" if results[-1].failed else "")
-        self._history += [Step(answer, tuple(results)), *filter(None, [news])]
+        self._history += [ModelStep(answer, tuple(results)), *filter(None, [news])]
 
-    def _use(self, call: Call) -> Result:
+    def _use(self, call: Call) -> ToolResult:
         self._run.log("tool", f"{call.name} {call.raw}")
         result = self._toolbox.use(call)
         self._run.log("result", result.text)
         return result
 
-    def _failed(self, failure: Failure) -> Outcome:
-        if failure.kind in (Kind.TRANSIENT, Kind.EXHAUSTED):
-            return Outcome(End.LIMITED, str(failure), failure.retry_at)
-        if failure.kind is Kind.OVERFLOW:
+    def _failed(self, failure: Failure) -> RunResult:
+        if failure.kind in (FaultKind.TRANSIENT, FaultKind.EXHAUSTED):
+            return RunResult(End.LIMITED, str(failure), failure.retry_at)
+        if failure.kind is FaultKind.OVERFLOW:
             if self._steps:
-                return Outcome(End.MAX_TURNS, handover(self._history, "the model's context was full."))
-            return Outcome(End.FAILED, f"The brief does not fit. {failure} Shorten it, or give the model more context.")
+                return RunResult(End.MAX_TURNS, handover(self._history, "the model's context was full."))
+            return RunResult(
+                End.FAILED, f"The brief does not fit. {failure} Shorten it, or give the model more context."
+            )
         # A request that is refused before the first step is refused for the role's settings, whatever the task.
-        return Outcome(End.FAILED if failure.kind is Kind.INVALID and self._steps else End.REJECTED, str(failure))
+        return RunResult(
+            End.FAILED if failure.kind is FaultKind.INVALID and self._steps else End.REJECTED, str(failure)
+        )

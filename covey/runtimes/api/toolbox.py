@@ -9,10 +9,10 @@ import msgspec
 
 from covey import process, sandbox
 from covey.errors import CoveyError
-from covey.protocol.text import suggest
-from covey.runtimes.api.conversation import Call, Json, Result
+from covey.protocol.formats.text import suggest
+from covey.runtimes.api.conversation import Call, Json, ToolResult
 from covey.runtimes.api.reading import Reader
-from covey.runtimes.api.tree import Tree
+from covey.runtimes.api.tree import RoleFiles
 from covey.runtimes.api.waiting import Waiter
 from covey.runtimes.api.writing import Writer
 from covey.runtimes.contract import Run, Tool
@@ -35,9 +35,9 @@ def _describe(function: Callable[..., Any]) -> tuple[Tool, type[msgspec.Struct]]
 class Toolbox:
     def __init__(self, run: Run, waiter: Waiter) -> None:
         self._run, self._waiter = run, waiter
-        self._handlers: dict[str, Callable[[Json], Result]] = {}
+        self._handlers: dict[str, Callable[[Json], ToolResult]] = {}
         self.tools: list[Tool] = []
-        tree = Tree(run.tree, run.role)
+        tree = RoleFiles(run.tree, run.role)
         self._reader, writer = Reader(tree, waiter.check), Writer(tree)
         self._offer(self._reader.list_files, self._reader.search_files, self._reader.read_file, repeatable=True)
         if run.role.writes:
@@ -47,32 +47,32 @@ class Toolbox:
         for verb in run.verbs:
             self.add(verb, self._verb(verb.name))
 
-    def add(self, tool: Tool, handler: Callable[[Json], Result]) -> None:
+    def add(self, tool: Tool, handler: Callable[[Json], ToolResult]) -> None:
         self.tools.append(tool)
         self._handlers[tool.name] = handler
 
-    def _offer(self, *functions: Callable[..., str | Result], repeatable: bool = False) -> None:
-        def offer(function: Callable[..., str | Result]) -> None:
+    def _offer(self, *functions: Callable[..., str | ToolResult], repeatable: bool = False) -> None:
+        def offer(function: Callable[..., str | ToolResult]) -> None:
             tool, shape = _describe(function)
 
-            def handle(arguments: Json) -> Result:
+            def handle(arguments: Json) -> ToolResult:
                 present = {name: value for name, value in arguments.items() if value is not None}
                 done = function(**msgspec.structs.asdict(msgspec.convert(present, shape, strict=False)))
-                return done if isinstance(done, Result) else Result(done, repeatable=repeatable)
+                return done if isinstance(done, ToolResult) else ToolResult(done, repeatable=repeatable)
 
             self.add(tool, handle)
 
         for function in functions:
             offer(function)
 
-    def _verb(self, name: str) -> Callable[[Json], Result]:
-        def handle(arguments: Json) -> Result:
+    def _verb(self, name: str) -> Callable[[Json], ToolResult]:
+        def handle(arguments: Json) -> ToolResult:
             reply = self._run.call(name, arguments)
-            return Result(reply.text, failed=reply.code != 0)
+            return ToolResult(reply.text, failed=reply.code != 0)
 
         return handle
 
-    def shell(self, command: str, seconds: int = 300) -> Result:
+    def shell(self, command: str, seconds: int = 300) -> ToolResult:
         """Run a command in the work tree. Nothing keeps running after it."""
         run, late = self._run, process.after(seconds)
         line = [shutil.which("bash", path="/bin:/usr/bin") or "/bin/sh", "-c", command]
@@ -82,7 +82,7 @@ class Toolbox:
         if len(output) > self.page:
             output = "[The start is left out.]\n" + output[-self.page :]
         ending = f"[Stopped after {seconds} seconds.]" if code is None else f"[Exit code {code}.]"
-        return Result(f"{output.rstrip()}\n{ending}".lstrip("\n"), failed=code != 0, repeatable=True)
+        return ToolResult(f"{output.rstrip()}\n{ending}".lstrip("\n"), failed=code != 0, repeatable=True)
 
     @property
     def page(self) -> int:
@@ -92,16 +92,18 @@ class Toolbox:
         """Give shorter results from now on."""
         self._reader.page = max(_SMALLEST_PAGE, min(characters, self.page))
 
-    def use(self, call: Call) -> Result:
+    def use(self, call: Call) -> ToolResult:
         if call.name not in self._handlers:
-            return Result(f"There is no tool `{call.name}`. {suggest(call.name, self._handlers)}".strip(), failed=True)
+            return ToolResult(
+                f"There is no tool `{call.name}`. {suggest(call.name, self._handlers)}".strip(), failed=True
+            )
         if call.arguments is None:
-            return Result("Not run: the arguments are not a whole JSON object. Send the call again.", failed=True)
+            return ToolResult("Not run: the arguments are not a whole JSON object. Send the call again.", failed=True)
         try:
             result = self._handlers[call.name](call.arguments)
         except (CoveyError, ValueError) as error:
-            result = Result(str(error), failed=True)
+            result = ToolResult(str(error), failed=True)
         except OSError as error:
-            result = Result(error.strerror or type(error).__name__, failed=True)
+            result = ToolResult(error.strerror or type(error).__name__, failed=True)
         # A file's name need not be valid Unicode, but a request must be.
-        return Result(result.text.encode(errors="replace").decode() or "ok", result.failed, result.repeatable)
+        return ToolResult(result.text.encode(errors="replace").decode() or "ok", result.failed, result.repeatable)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from covey.errors import BadInput
-from covey.protocol.permissions import is_plain, may_write
+from covey.protocol.formats.text import MAX_FILE_BYTES, decode, suggest, tidy
 from covey.protocol.settings.role import Role
-from covey.protocol.text import MAX_FILE_BYTES, decode, suggest, tidy
+from covey.protocol.team.permissions import is_plain, may_write
 
 _MAX_PATH = 1024
 
@@ -21,7 +21,7 @@ def _entry(folder: Path, name: str) -> Path:
     return folder / next(alike, unicodedata.normalize("NFC", name))
 
 
-class Tree:
+class RoleFiles:
     def __init__(self, root: Path, role: Role) -> None:
         self._given = root
         self._role = role

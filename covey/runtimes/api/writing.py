@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from covey.errors import BadInput
-from covey.protocol.text import BOM, MAX_FILE_BYTES, append, newline, tidy
-from covey.runtimes.api.tree import Tree
+from covey.protocol.formats.text import BOM, MAX_FILE_BYTES, append, newline, tidy
+from covey.runtimes.api.tree import RoleFiles
 
 _ALIKE = {"\n": r"\r?\n", " ": "[ \xa0]"}
 
@@ -29,7 +29,7 @@ def _like(existing: str, text: str) -> str:
 
 @dataclass(frozen=True)
 class Writer:
-    tree: Tree
+    tree: RoleFiles
 
     def _save(self, path: Path, text: str) -> str:
         if len(data := text.encode()) > MAX_FILE_BYTES:

@@ -19,9 +19,9 @@ from msgspec.structs import replace
 from covey import process, sandbox, stragglers
 from covey.errors import CoveyError
 from covey.protocol.settings.role import Role
-from covey.protocol.usage import Usage
+from covey.protocol.team.usage import Usage
 from covey.runtimes import channel
-from covey.runtimes.contract import End, Outcome, Reply, Run
+from covey.runtimes.contract import End, Run, RunResult, VerbReply
 from covey.runtimes.headless.progress import Progress
 from covey.runtimes.headless.wiring import MARK, VERBS_SERVER, Wiring, session_folder
 from covey.runtimes.prices import at_most, charged, from_length
@@ -75,9 +75,9 @@ class Headless(ABC):
         """How many steps there were when the `after_tools` hook last ran."""
         self.billed = bool(run.role.api_key_env)
         self.state = threading.Condition()
-        self.result: Outcome | None = None
+        self.result: RunResult | None = None
         """What the program reported."""
-        self.decision: Outcome | None = None
+        self.decision: RunResult | None = None
         """Why covey stopped it, which counts for more."""
         self._hooked = self._kill = False
         self._pending = ""
@@ -117,9 +117,9 @@ class Headless(ABC):
         """Called in the `after_tools` hook, before the step's usage is waited for."""
         return
 
-    def send(self, prompt: str) -> Outcome:
+    def send(self, prompt: str) -> RunResult:
         if self.wiring.problem:
-            return Outcome(End.REJECTED, self.wiring.problem)
+            return RunResult(End.REJECTED, self.wiring.problem)
         limit = self.run.role.max_turns
         self.last_step = max(limit, self.steps + min(limit, _LATER_STEPS))
         while True:
@@ -128,7 +128,7 @@ class Headless(ABC):
             outcome = self._explained(self._work(prompt))
             if outcome.end is End.FINISHED and not self._pending and not self.run.has_verdict():
                 # Told to hand over, the model may well answer in words alone.
-                outcome = self._explained(Outcome(End.MAX_TURNS)) if self.steps >= self.last_step else outcome
+                outcome = self._explained(RunResult(End.MAX_TURNS)) if self.steps >= self.last_step else outcome
             prompt, self._pending = self._pending, ""
             if not prompt or outcome.end is not End.FINISHED:
                 return outcome
@@ -155,16 +155,16 @@ class Headless(ABC):
         self._read += len(text)
         self.run.log("result", text)
 
-    def refused(self, text: str) -> Outcome:
+    def refused(self, text: str) -> RunResult:
         """An error of no known kind. Before the first step it is about the role or its account, whatever the task."""
-        return Outcome(End.FAILED if self.steps else End.REJECTED, text)
+        return RunResult(End.FAILED if self.steps else End.REJECTED, text)
 
     def on_reply(self) -> None:
         """Count a step of the model."""
         self.steps += 1
         if not self._hooked:
             problem = f"`{self.program}` did not run covey's hooks, so its limits cannot be kept."
-            self.stop(Outcome(End.REJECTED, f"{problem} Update it, and see that no managed policy turns hooks off."))
+            self.stop(RunResult(End.REJECTED, f"{problem} Update it, and see that no managed policy turns hooks off."))
         elif self.steps > self.last_step:
             self.stop(self._limit())
 
@@ -173,7 +173,7 @@ class Headless(ABC):
         self._written += len(text)
         self.run.log("text", text)
 
-    def stop(self, decision: Outcome | None) -> None:
+    def stop(self, decision: RunResult | None) -> None:
         self.decision = self.decision or decision
         self._kill = True
 
@@ -183,12 +183,12 @@ class Headless(ABC):
         self.state.wait_for(lambda: not self._kill)
         return {}
 
-    def _limit(self) -> Outcome | None:
+    def _limit(self) -> RunResult | None:
         if self.run.halted():
-            return Outcome(End.HALTED)
-        return Outcome(End.MAX_TURNS) if self.steps >= self.last_step else None
+            return RunResult(End.HALTED)
+        return RunResult(End.MAX_TURNS) if self.steps >= self.last_step else None
 
-    def _work(self, prompt: str) -> Outcome:
+    def _work(self, prompt: str) -> RunResult:
         run = self.run
         self.result = self.decision = self._lingered = None
         self._hooked = self._kill = False
@@ -207,7 +207,7 @@ class Headless(ABC):
                 merge=False,
             )
         except OSError as error:
-            return Outcome(End.REJECTED, f"`{self.program}` could not start: {error}")
+            return RunResult(End.REJECTED, f"`{self.program}` could not start: {error}")
         finally:
             if not stragglers.marks_by_limit():  # its children get an environment without `process.run`'s mark
                 stragglers.end_with_variable(MARK, self.wiring.mark)
@@ -223,12 +223,12 @@ class Headless(ABC):
             return self.refused(f"{problem} {finished.errors[-1000:]}".strip())
         return outcome
 
-    def _explained(self, outcome: Outcome) -> Outcome:
+    def _explained(self, outcome: RunResult) -> RunResult:
         if outcome.end is not End.MAX_TURNS:
             return outcome
         if self.run.has_verdict():
-            return Outcome(End.FINISHED, self.progress.said)
-        return Outcome(End.MAX_TURNS, self.progress.hand_over())
+            return RunResult(End.FINISHED, self.progress.said)
+        return RunResult(End.MAX_TURNS, self.progress.hand_over())
 
     def tidy(self, litter: Sequence[Path]) -> None:
         for path in litter:
@@ -245,7 +245,7 @@ class Headless(ABC):
                 self._lingered = self._lingered or process.after(_LINGER_SECONDS)
                 return self._kill or self._lingered()
             if self.run.halted():
-                self.stop(Outcome(End.HALTED))
+                self.stop(RunResult(End.HALTED))
             return self._kill
 
     def _on_output(self, chunk: bytes) -> None:
@@ -262,12 +262,12 @@ class Headless(ABC):
                 else:
                     self.on_event(event)
 
-    def _on_hook(self, event: str, details: Json) -> Reply:
+    def _on_hook(self, event: str, details: Json) -> VerbReply:
         with self.state:
             self._hooked = True
             if event == "PreToolUse":
-                return Reply(json.dumps(self._before_tool(details["tool_name"], details["tool_input"])))
-            return Reply(json.dumps(self._after_tools() if event == self.after_tools else {}))
+                return VerbReply(json.dumps(self._before_tool(details["tool_name"], details["tool_input"])))
+            return VerbReply(json.dumps(self._after_tools() if event == self.after_tools else {}))
 
     def _before_tool(self, name: str, arguments: Json) -> Json:
         if self._kill:
@@ -298,7 +298,7 @@ class Headless(ABC):
             return self.after_verdict()
         news = self.run.news()
         if len(news) > _HOOK_CHARACTERS:
-            self._pending, self.decision = news, Outcome(End.FINISHED)
+            self._pending, self.decision = news, RunResult(End.FINISHED)
             return self.end_here()
         if self.steps + 1 == self.last_step:
             news = f"{news}\n\n{_LAST_STEP}".strip()

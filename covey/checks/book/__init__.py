@@ -1,0 +1,1 @@
+"""What the quotes and names checks know about transcripts and languages."""

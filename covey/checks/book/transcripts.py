@@ -1,0 +1,265 @@
+"""Transcripts as one searchable string.
+
+Each distinct word becomes one character. A passage is then found by a plain substring search over a text that is
+six times shorter and has a very large alphabet, and each spelling is normalised only once.
+"""
+
+import re
+import sys
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from covey.checks.book.languages import SPEECH_VERB
+from covey.checks.book.quotations import Piece
+from covey.checks.book.sense import COMMA, STOP, items, words
+from covey.errors import BadInput
+
+MAX_OMITTED = 300
+MAX_OMITTED_BY_SCRAP = 30
+"""Beside a piece of one or two words, which could be found almost anywhere."""
+MAX_REPLACED = 4
+
+_CHUNK = re.compile(r".{1,400}\S*", re.DOTALL)
+"""Text is indexed in chunks, so that the punctuation around a word is found without reading its file again."""
+_NEW_FILE, _NEW_SPEAKER, _UNKNOWN = "\0", "\1", "\2"
+_TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
+_CUE = re.compile(rf"\n(?:[ \t]*\d+[ \t]*(\n)|(?<=\n\n)[^\n>]{{1,60}}(\n))?[ \t\[]*{_TIME} *--> *{_TIME}(?:\]|[^\n]*)")
+_VOICE = re.compile(r"<v(?:\.\w+)* ([^>\n]{1,60})>")
+_TAG = re.compile(r"</?[A-Za-z0-9][^<>\n]{0,80}>|\{\\an\d\}")
+_NAME = r"[^\W\d_a-ząćęłńóśźż][\w.'’-]{0,25}+(?: [^\W_a-ząćęłńóśźż][\w.'’-]{0,25}+){0,3}+"
+_STAMP = rf"[\[(]?{_TIME}(?: ?[-–] ?{_TIME})?[\])]?"
+_LABEL = re.compile(
+    rf"\n[ \t>*_#-]*+(?:{_STAMP}[ \t*_|–—-]*+)?+"
+    rf"(?:\[?({_NAME})\]?[*_]*+(?:[ \t]+{_STAMP}[*_]*(?::|(?=[ \t]*\n))|(?: \([^()\n]{{1,30}}\))?:(?!\S*\w)))?"
+)
+_ASIDE = re.compile(rf"\[[^\[\]\n]{{1,60}}\]|\((?:{_TIME}|[^\W\d]+(?: [^\W\d]+){{0,2}})\)")
+
+
+class Passage(NamedTuple):
+    path: str
+    line: int
+    text: str
+
+
+class Surroundings(NamedTuple):
+    """A run of words and what stands on each side, as `sense.items`."""
+
+    before: list[str]
+    inside: list[str]
+    after: list[str]
+
+
+class _Alphabet(dict[str, str]):
+    """From a run of non-blank text to the characters for its words."""
+
+    def __init__(self) -> None:
+        super().__init__({_NEW_SPEAKER: _NEW_SPEAKER, _NEW_FILE: _NEW_FILE})
+        self.letters: dict[str, str] = {}
+
+    def __missing__(self, token: str) -> str:
+        spelt = ""
+        for word in words(token):
+            if word not in self.letters:
+                if len(self.letters) + 3 > sys.maxunicode:
+                    raise BadInput("The transcripts hold over a million different words.", "Narrow quotes.sources.")
+                self.letters[word] = chr(len(self.letters) + 3)
+            spelt += self.letters[word]
+        self[token] = spelt
+        return spelt
+
+    def spell(self, text: str) -> str:
+        return "".join(map(self.__getitem__, text.split()))
+
+    def needle(self, said: Sequence[str]) -> str:
+        return "".join(self.letters.get(word, _UNKNOWN) for word in said)
+
+
+def _without_cues(text: str) -> str:
+    """Drop subtitle timings and markup. Here and below, every line keeps its number."""
+    if "-->" in text:
+        text = _CUE.sub(lambda cue: "\n\n" if cue.lastindex else "\n", text)
+        text = text.replace("&nbsp;", " ").replace("&amp;", "&").replace("&gt;", " ").replace("&lt;", " ")
+    return _TAG.sub("", _VOICE.sub(r"\1: ", re.sub("<br ?/?>", " ", text)))
+
+
+def _speech(text: str) -> tuple[str, list[re.Match[str]]]:
+    """Drop timestamps, speaker labels and asides such as [laughs], and mark where another person starts to speak.
+
+    The labels at those marks are returned too.
+    """
+    speaker = ""
+    labels = []
+
+    def relabel(found: re.Match[str]) -> str:
+        nonlocal speaker
+        if not found[1] or found[1].lower() == speaker:
+            return "\n"
+        if SPEECH_VERB.fullmatch(found[1].lower()):  # a wrapped line: "Powiedział: idźcie stąd"
+            return found[0]
+        speaker = found[1].lower()
+        labels.append(found)
+        return f"\n{_NEW_SPEAKER} "
+
+    return _ASIDE.sub(" ", _LABEL.sub(relabel, text)), labels
+
+
+def _speakers(text: str, labels: Sequence[re.Match[str]]) -> list[tuple[int, str]]:
+    """The line and name of each speaker's label. A wrapped line such as "Myślę: trzeba iść" has none."""
+    uses = Counter(found[1] for found in labels)
+    found: list[tuple[int, str]] = []
+    line, position = 0, 0
+    for label in labels:
+        line += text.count("\n", position, label.start() + 1)
+        position = label.start() + 1
+        is_plain = label[0].strip() == f"{label[1]}:" and text[label.start() - 1] != "\n"
+        goes_on = text[label.end() : label.end() + 3].strip()[:1].islower()
+        if not (found and is_plain and goes_on and uses[label[1]] == 1):
+            found.append((line, label[1]))
+    return found
+
+
+class Reading:
+    """One way of telling the words from the rest. A position counts words, and changes of speaker, in all files."""
+
+    def __init__(self, texts: Mapping[str, str], alphabet: _Alphabet) -> None:
+        self._alphabet = alphabet
+        self._chunks: list[Passage] = []
+        spelt = []
+        for path, text in texts.items():
+            line = 0
+            for chunk in _CHUNK.findall(text):
+                self._chunks.append(Passage(path, line, chunk))
+                spelt.append(alphabet.spell(chunk))
+                line += chunk.count("\n")
+            self._chunks.append(Passage(path, line, _NEW_FILE))
+            spelt.append(_NEW_FILE)
+        self._starts = [0, *accumulate(map(len, spelt))]
+        self.string = "".join(spelt)
+
+    def occurrences(self, needle: str, start: int = 0, end: int | None = None) -> Iterator[int]:
+        while (start := self.string.find(needle, start, end) + 1) > 0:
+            yield start - 1
+
+    def places(self, pieces: Sequence[Piece]) -> list[dict[int, list[int]]]:
+        """For each piece, where it may start, and where the next may start then. Empty if the pieces stand nowhere."""
+        needles = [self._alphabet.needle(piece.words) for piece in pieces]
+        found: list[dict[int, list[int]]] = [{start: [] for start in self.occurrences(needles[0])}]
+        for previous, needle, piece in zip(needles, needles[1:], pieces[1:], strict=False):
+            wide = MAX_OMITTED if min(len(previous), len(needle)) > 2 else MAX_OMITTED_BY_SCRAP
+            reach = (wide if piece.after_omission else MAX_REPLACED) + len(needle)
+            for start, following in found[-1].items():
+                end = start + len(previous)
+                nearby = self.occurrences(needle, end, end + reach)
+                following += [at for at in nearby if _NEW_FILE not in self.string[end:at]]
+            found.append({at: [] for following in found[-1].values() for at in following})
+        for n in reversed(range(len(found) - 1)):
+            alive = {start: [at for at in following if at in found[n + 1]] for start, following in found[n].items()}
+            found[n] = {start: following for start, following in alive.items() if following}
+        return found if found[0] else []
+
+    def _tokens(self, start: int, end: int) -> Iterator[tuple[int, Passage]]:
+        """The runs of non-blank text in the chunks that hold those positions, each with its own position."""
+        for n in range(bisect_right(self._starts, start) - 1, min(bisect_left(self._starts, end), len(self._chunks))):
+            path, first_line, text = self._chunks[n]
+            position = self._starts[n]
+            for line, part in enumerate(text.split("\n"), first_line):
+                for token in part.split():
+                    yield position, Passage(path, line, token)
+                    position += len(self._alphabet[token])
+
+    def passage(self, start: int, end: int) -> Passage:
+        tokens = [
+            token for at, token in self._tokens(start, end) if start < at + len(self._alphabet[token.text]) and at < end
+        ]
+        return tokens[0]._replace(text=" ".join(token.text for token in tokens).replace(_NEW_SPEAKER, "/").strip("/ "))
+
+    def around(self, start: int, end: int, reach: int) -> Surroundings:
+        """With up to `reach` words on each side, as far as the same person speaks."""
+        first, last = max(0, start - reach), end + reach
+        for border in (_NEW_FILE, _NEW_SPEAKER):
+            first = max(first, self.string.rfind(border, first, start) + 1)
+            if border in self.string[end:last]:
+                last = self.string.index(border, end, last)
+        found = Surroundings([], [], [])
+        low, high = bisect_right(self._starts, first) - 1, bisect_left(self._starts, last)
+        position = self._starts[low]
+        for item in items("".join(chunk.text for chunk in self._chunks[low:high]).replace(_NEW_SPEAKER, "speaker")):
+            is_word = item not in (COMMA, STOP)
+            if first <= position < last:
+                if position < start or (position == start and not is_word):
+                    found.before.append(item)
+                else:
+                    (found.inside if position < end else found.after).append(item)
+            if is_word:
+                position += 1
+        return found
+
+
+class Transcripts:
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self._alphabet = _Alphabet()
+        self._texts = {
+            path: _without_cues("\n" + text.replace(_NEW_FILE, " ").replace(_NEW_SPEAKER, " "))
+            for path, text in texts.items()
+        }
+        spoken, self._labels = {}, {}
+        for path, text in self._texts.items():
+            spoken[path], self._labels[path] = _speech(text)
+        self._spoken = Reading(spoken, self._alphabet)
+
+    @cached_property
+    def _written(self) -> Reading:
+        return Reading(self._texts, self._alphabet)
+
+    @cached_property
+    def labels(self) -> dict[str, list[tuple[int, str]]]:
+        """For each file, the lines on which a speaker is named."""
+        return {path: _speakers(text, self._labels[path]) for path, text in self._texts.items()}
+
+    def find(self, pieces: Sequence[Piece]) -> tuple[Reading, list[dict[int, list[int]]]]:
+        """The `Reading.places` of the pieces."""
+        places = self._spoken.places(pieces)
+        if places:
+            return self._spoken, places
+        # What looked like a label or an aside may have been said: "Powiedział: nie", "(chyba)".
+        return self._written, self._written.places(pieces)
+
+    def closest(self, pieces: Sequence[Piece], margin: int = 0) -> Passage | None:
+        """The passage most like the quotation, or like its first piece that stands nowhere, and `margin` more words."""
+        from rapidfuzz.distance import LCSseq
+
+        string = self._spoken.string
+        needles = [self._alphabet.needle(piece.words) for piece in pieces]
+        needle = next((needle for needle in needles if needle not in string), "".join(needles))[:80]
+        slack = 3 + len(needle) // 4 + margin
+        windows = [(max(0, start - slack), start + len(needle) + slack) for start in self._likely_starts(needle)]
+        if not windows:
+            return None
+        start, end = max(windows, key=lambda window: LCSseq.similarity(needle, string[window[0] : window[1]]))
+        parts = string[start:end].split(_NEW_FILE)
+        best = max(range(len(parts)), key=lambda n: LCSseq.similarity(needle, parts[n]))
+        start += sum(len(part) + 1 for part in parts[:best])
+        shared = LCSseq.opcodes(needle, parts[best]).as_matching_blocks()[:-1]
+        if not shared:
+            return None
+        head, tail = shared[0], shared[-1]
+        first = max(0, head.b - head.a - margin)
+        last = min(len(parts[best]), tail.b + len(needle) - tail.a + margin)
+        return self._spoken.passage(start + first, start + last)
+
+    def _likely_starts(self, needle: str) -> list[int]:
+        """Where the needle would start, by the vote of its runs of words. A rarer run weighs more."""
+        votes: Counter[int] = Counter()
+        for size in (3, 2, 1):
+            step = max(1, len(needle) // 12)
+            for offset in range(0, len(needle) - size + 1, step):
+                if _UNKNOWN not in (run := needle[offset : offset + size]):
+                    places = [place for place, _ in zip(self._spoken.occurrences(run), range(200), strict=False)]
+                    votes.update({place - offset: size * 1000 // len(places) for place in places})
+            if votes and size < 3:
+                break
+        return [start for start, _ in votes.most_common(200)]

@@ -1,0 +1,1 @@
+"""Finding what defines a code project's test check."""

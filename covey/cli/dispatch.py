@@ -1,0 +1,85 @@
+"""`covey dispatch` and `covey ja`."""
+
+from typing import Annotated
+
+import typer
+
+from covey.cli import live, options, terminal
+from covey.cli.options import Json, RoleName
+from covey.errors import CoveyError, Refused
+from covey.operations import dispatch as dispatch_operations
+from covey.operations import ja as ja_operations
+from covey.protocol.formats.text import fold
+from covey.protocol.formats.times import duration
+from covey.protocol.turns.turn import Result
+
+app = options.group()
+
+
+@app.command()
+def dispatch(
+    until_idle: Annotated[
+        bool,
+        typer.Option("--until-idle", help="Exit when nothing can be run now; with 1 if this machine lacks something."),
+    ] = False,
+    until: Annotated[
+        str, typer.Option(metavar="HH:MM", show_default=False, help="Start no turn after this time.")
+    ] = "",
+    role: Annotated[
+        list[str] | None, typer.Option(autocompletion=options.complete_role, help="Run only this role; repeatable.")
+    ] = None,
+    standby: Annotated[bool, typer.Option("--standby", help="Take only work that has been left waiting.")] = False,
+) -> None:
+    """Hand out turns as work comes in. Ctrl-C stops it and opens the running tasks again.
+
+    Example: `covey dispatch --until 07:00`
+    """
+    options.refuse_in_run("dispatch")
+    workspace, screen = terminal.workspace(), live.LiveView()
+    dispatcher = dispatch_operations.dispatcher(
+        workspace, screen.say, roles=role or (), until=until, until_idle=until_idle, standby=standby
+    )
+    screen.run(dispatcher)
+    left = dispatch_operations.left_undone(workspace, dispatcher.options) if until_idle else []
+    if left:
+        raise CoveyError("\n  ".join(["Work is left that this machine cannot run.", *map(str, left)]))
+
+
+@app.command()
+def ja(
+    role: RoleName = "",
+    order: Annotated[str, typer.Argument(show_default=False, help="Filed as the role's next task.")] = "",
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for the turn instead of refusing.")] = False,
+    timeout: Annotated[
+        str, typer.Option(metavar="DURATION", show_default=False, help="Wait this long at most, then exit 3.")
+    ] = "",
+    json: Json = False,
+) -> None:
+    """This role goes now; without a role, whoever is next. Exits 3 if another has the keyboard.
+
+    A managed role runs one turn. An attached role's brief is printed.
+
+    Example: `covey ja krytyk "Read chapter 3"`
+    """
+    options.refuse_in_run("ja")
+    if order or fold(role) != fold(options.speaker("")):  # an attached role may only come for its own turn
+        options.require_author("ja")
+    workspace, screen = terminal.workspace(), live.LiveView(aside=True)
+    seconds = duration(timeout + "s" * timeout.replace(".", "", 1).isdigit()) if timeout else None
+    order = terminal.text_or_stdin(order)
+    turn, brief = ja_operations.go(
+        workspace, role, order, wait=wait or bool(timeout), timeout=seconds, say=screen.say, run=screen.run
+    )
+    if json:
+        terminal.show_json({"turn": turn, "brief": brief})
+    elif turn is None:
+        terminal.tell("Nobody has anything to do that can start now. `covey status` shows what waits.")
+    elif turn.state is Result.OPEN:
+        terminal.show(
+            brief
+            or f"{turn.role} has the keyboard. Its order is in {turn.path}; it starts with `covey ja {turn.role}`."
+        )
+    else:
+        terminal.show(turn.report)
+    if turn and turn.state not in (Result.OPEN, Result.DONE, Result.BLOCKED, Result.PROPOSED):
+        raise typer.Exit(Refused.code if turn.state is Result.FAILED and turn.refusals else CoveyError.code)

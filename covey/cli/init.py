@@ -1,0 +1,172 @@
+"""`covey init` and `covey demo`."""
+
+import os
+import shlex
+import sys
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from covey.cli import options, terminal
+from covey.cli.options import Json
+from covey.cli.terminal import show, table
+from covey.errors import BadInput, CoveyError
+from covey.teams import Template
+
+if TYPE_CHECKING:
+    from covey.operations.demo import Shown
+    from covey.operations.init import Founded
+
+app = options.group()
+
+RuntimeOption = Annotated[
+    str,
+    typer.Option(metavar="NAME", show_default=False, help="Put every role on claude-code, codex, anthropic or openai."),
+]
+Model = Annotated[str, typer.Option(metavar="NAME", show_default=False, help="Put every role on this model.")]
+BaseUrl = Annotated[str, typer.Option(metavar="URL", show_default=False, help="The model's server, such as Ollama's.")]
+
+_WIDTH = 100
+
+
+@app.command()
+def init(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="DIR", show_default=False, help="The current folder if none.")
+    ] = None,
+    team: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            show_default=False,
+            help="book, software, support or blank. By default software where there are tests, else book.",
+        ),
+    ] = "",
+    runtime: RuntimeOption = "",
+    model: Model = "",
+    base_url: BaseUrl = "",
+    json: Json = False,
+) -> None:
+    """Set up a team in a new folder or an existing repository. It commits only its own files, and replaces none.
+
+    The roles run on Claude Code or Codex if one is logged in, else on the API whose key is set.
+    Run it again with --runtime or --model to move a team's model roles.
+
+    Example: `covey init my-book --team book`
+    """
+    from covey.operations import init as founding
+    from covey.teams.choose_runtimes import Wish
+
+    options.refuse_in_run("init")
+    chosen, ground = _template(team) if team else None, founding.survey(folder)
+    if not (chosen or json or founding.is_workspace(ground)) and sys.stdin.isatty() and sys.stdout.isatty():
+        question = f"Which team for {ground.root} ({', '.join(Template)})?"
+        chosen = _template(typer.prompt(question, default=founding.suggested(ground).value))
+    result = founding.init(ground, chosen, Wish(runtime, model, base_url))
+    if json:
+        terminal.show_json(vars(result) | {"root": str(result.root)})
+    else:
+        _show_founded(result)
+
+
+def _template(text: str) -> Template:
+    from covey.protocol.formats.validation import choice
+
+    try:
+        return Template(choice(Template, text))
+    except ValueError as error:
+        raise BadInput(f"--team: {error}.") from None
+
+
+def _wrapped(text: str, first: str = "", rest: str = "") -> str:
+    return textwrap.fill(
+        text, _WIDTH, initial_indent=first, subsequent_indent=rest, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def _section(title: str, items: Iterable[str]) -> None:
+    if listed := [_wrapped(item, "  - ", "    ") for item in items]:
+        show(f"\n{title}", "bold")
+        show("\n".join(listed))
+
+
+def _commands(title: str, lines: Iterable[str]) -> None:
+    show(f"\n{title}", "bold")
+    parts = (line.partition("  #") for line in lines)
+    table(((command.rstrip(), f"#{remark}" * bool(remark)) for command, _, remark in parts), "  ")
+
+
+def _show_founded(result: "Founded") -> None:
+    if result.team:
+        where = "a new repository" if result.new_repository else f"the branch {result.branch}"
+        show(f"The {result.team} team is set up in {result.root}: {len(result.committed)} files committed to {where}.")
+    else:
+        added = f"Committed: {', '.join(result.committed)}." if result.committed else "Nothing was changed."
+        show(f"{result.root} has its team already. {added}")
+    if result.roles:
+        show("\nRoles", "bold")
+        table(((engine, ", ".join(names)) for engine, names in result.roles.items()), "  ")
+    _section("Good to know", result.notes)
+    _section("Missing before these roles can run", result.missing)
+    if result.missing:
+        show("  To use what you have instead, run `covey init` there with --runtime, or with --base-url and --model.")
+    here = result.root in (Path.cwd(), *Path.cwd().parents)
+    enter = [] if here else [f"cd {shlex.quote(min(str(result.root), os.path.relpath(result.root), key=len))}"]
+    _commands("Next", [*enter, *(result.next or ["covey status"])])
+
+
+@app.command()
+def demo(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="DIR", show_default=False, help="A new or empty folder; a temporary one if none."),
+    ] = None,
+    runtime: RuntimeOption = "",
+    model: Model = "",
+    base_url: BaseUrl = "",
+) -> None:
+    """Watch five roles make a chapter. It needs no key or network, and calls a model only if you name one.
+
+    Example: `covey demo --runtime claude-code`
+    """
+    from covey.cli import live
+    from covey.operations import demo as story
+    from covey.teams.choose_runtimes import Wish
+
+    options.refuse_in_run("demo")
+    wish = Wish(runtime, model, base_url)
+    root, screen = story.prepare(folder, wish), live.LiveView()
+    show(f"Five roles turn an interview into a chapter, in a new git repository: {root}")
+    show("The author's order misquotes the interview. Watch what the checks make of that.\n")
+    shown = story.play(root, screen.say, screen.run)
+    _show_story(shown)
+    if not shown.finished:
+        raise CoveyError("The story did not reach its end.", f"`covey -C {shlex.quote(str(root))} status` says why.")
+    borrowed = "UV_RUN_RECURSION_DEPTH" in os.environ  # under `uv run`, the user's shell may have no `covey`
+    _commands(
+        "Go on",
+        [
+            *["uv tool install .  # in covey's folder; puts `covey` on your PATH"] * borrowed,
+            f"covey -C {shlex.quote(str(root))} log  # every turn, with its order and report",
+            *["covey demo --runtime claude-code  # this story on a model; or codex, anthropic, openai"] * (not wish),
+            "covey init my-book --team book  # a team of your own; or software, support, blank",
+        ],
+    )
+
+
+def _show_story(shown: "Shown") -> None:
+    show("\nThe history", "bold")
+    show("\n".join(f"  {line}" for line in shown.history))
+    if shown.chapter:
+        show("\nThe chapter", "bold")
+        show("\n".join(_wrapped(line, "  ", "  ") for line in shown.chapter.strip().splitlines()))
+    show()
+    if shown.book.exists():
+        show(f"The typeset page is {shown.book}")
+    if shown.usage:
+        show(f"The model used {shown.usage.tokens:,} tokens; cost {shown.usage.cost()}.")
+    elif shown.finished:
+        show("No model was called: these roles are small programs. The dispatcher, checks and commits are real.")

@@ -1,0 +1,214 @@
+"""The commands of a role that has the keyboard."""
+
+import os
+from typing import Annotated, Any
+
+import typer
+
+from covey.cli import options, terminal
+from covey.cli.options import As, Json
+from covey.errors import CoveyError, NotYourTurn, Refused
+from covey.operations import role_verbs
+
+app = options.group()
+
+Until = Annotated[
+    str, typer.Option(metavar="DURATION", show_default=False, help="Wake it anyway after this long, such as 3d.")
+]
+
+
+_FOR_THE_AUTHOR = {
+    "note": "Outside a turn, name the task with `--task ID`.",
+    "move": "Outside a turn, name the task with `--task ID`.",
+    "ticket": "Outside a turn, run `covey ticket TASK`.",
+    "remember": "Outside a turn, save a Markdown file in memory/ROLE/.",
+}
+
+
+def perform(verb: str, role: str, /, include: tuple[str, ...] = (), **arguments: Any) -> str:
+    """The verb's answer. A refusal that the role must read is a result; any other failure is an error."""
+    text, code = role_verbs.act(terminal.workspace, verb, arguments, role, include)
+    if code == Refused.code:
+        terminal.show(text)
+        raise typer.Exit(code)
+    if code:
+        error = CoveyError(text, _FOR_THE_AUTHOR.get(verb, "") if code == NotYourTurn.code and not role else "")
+        error.code = code
+        raise error
+    return text
+
+
+def _has_turn(role: str) -> bool:
+    return options.in_managed_run() or bool(role) or role_verbs.in_turn(terminal.workspace())
+
+
+@app.command()
+def inbox(
+    as_role: As = "",
+    fates: Annotated[bool, typer.Option("--fates", help="Show the latest entries' fates, even in a turn.")] = False,
+    every: Annotated[bool, typer.Option("--all", help="Show the fate of every entry.")] = False,
+    json: Json = False,
+) -> None:
+    """In a turn, read your new entries. Outside one, show what became of each entry.
+
+    Example: `covey inbox --as krytyk`
+    """
+    if not (fates or every) and _has_turn(as_role):
+        text = perform("inbox", as_role)
+        return terminal.show_json({"text": text}) if json else terminal.show(text)
+    from msgspec.structs import asdict
+
+    from covey.cli.author import fate
+    from covey.operations import author
+    from covey.protocol.formats.text import one_line
+
+    entries = author.fates(terminal.workspace(), -1 if every or json else 50)
+    if json:
+        return terminal.show_json([asdict(entry) | {"text": entry.body} for entry in entries])
+    rows = [(entry.id, one_line(entry.body, 48), fate(entry)) for entry in entries]
+    return terminal.table(rows) if rows else terminal.tell("No entry has been taken in yet.")
+
+
+@app.command()
+def note(
+    text: str,
+    task: Annotated[
+        str, typer.Option(metavar="ID", autocompletion=options.complete_task, help="Outside a turn: the task.")
+    ] = "",
+    as_role: As = "",
+) -> None:
+    """Add a note to your task, or with `--task` to any task.
+
+    Example: `covey note "Chapters 1-4 are read"`
+    """
+    text = terminal.text_or_stdin(text)
+    if not task or (options.in_managed_run() and os.environ.get("COVEY_TASK", "").startswith(task)):
+        return terminal.show(perform("note", as_role, text=text))
+    from covey.operations import tasks
+
+    options.require_author("note --task")
+    return terminal.tell(f"Noted on task {tasks.note(terminal.workspace(), task, text).id}.")
+
+
+@app.command()
+def remember(text: str, as_role: As = "") -> None:
+    """Keep a lesson or fact in your memory. It is committed with the turn.
+
+    Example: `covey remember "The flood was in 1997"`
+    """
+    terminal.show(perform("remember", as_role, text=terminal.text_or_stdin(text)))
+
+
+@app.command()
+def recall(query: str, role: options.RoleOption = "", as_role: As = "", json: Json = False) -> None:
+    """Search your memory; outside a turn, that of `--role` or of every role.
+
+    Example: `covey recall flood`
+    """
+    if options.in_managed_run() or (not role and _has_turn(as_role)):
+        text = perform("recall", as_role, query=query)
+        return terminal.show_json({"text": text}) if json else terminal.show(text)
+    found = role_verbs.recall(terminal.workspace(), query, role)
+    if json:
+        return terminal.show_json([{"role": name, "text": text} for name, text in found])
+    return (
+        terminal.show("\n\n".join(f"{name}: {text}" for name, text in found))
+        if found
+        else terminal.tell("Nothing found.")
+    )
+
+
+@app.command()
+def check(
+    files: Annotated[list[str] | None, typer.Argument(help="Outside a turn: only these.", show_default=False)] = None,
+    role: options.RoleOption = "",
+    as_role: As = "",
+    json: Json = False,
+) -> None:
+    """Run the checks on your uncommitted changes. Exits 4 on a finding.
+
+    With `--role`, that role's permissions are checked too.
+
+    Example: `covey check --role krytyk`
+    """
+    if options.in_managed_run() or (not (files or role or json) and _has_turn(as_role)):
+        return terminal.show(perform("check", as_role))
+    from covey.engine.turns.checking import findings_text
+    from covey.operations import save
+
+    report = save.check(terminal.workspace(), files or (), role)
+    if json:
+        rewritten = report.work is not None
+        fields = {"ran": report.ran, "findings": report.findings, "needs_approval": report.needs_approval}
+        terminal.show_json(fields | {"rewritten": rewritten})
+    elif report.findings:
+        terminal.show(findings_text(report))
+    else:
+        terminal.tell(f"The checks pass: {', '.join(report.ran)}." if report.ran else "There are no changes to check.")
+        if report.work is not None:
+            terminal.tell("A check reformats the files, and a turn would land its version. Yours are unchanged.")
+        if report.needs_approval:
+            terminal.tell(f"A turn with these changes would wait for your approval. {report.needs_approval}")
+    raise typer.Exit(Refused.code if report.findings else 0)
+
+
+@app.command()
+def done(
+    summary: Annotated[str, typer.Argument(show_default=False, help="Its first line is the commit's subject.")] = "",
+    next: Annotated[
+        str,
+        typer.Option(metavar="ROLE", autocompletion=options.complete_role, show_default=False, help="Who goes next."),
+    ] = "",
+    end_chain: Annotated[bool, typer.Option("--end-chain", help="The chain's mandate is fulfilled.")] = False,
+    include: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="Also commit this file from before your turn.")
+    ] = None,
+    as_role: As = "",
+) -> None:
+    """End your turn: check, commit and hand over. Exits 4 on findings or unread entries.
+
+    Example: `covey done "Chapter 3 is read" --next redaktor`
+    """
+    summary = terminal.text_or_stdin(summary)
+    terminal.show(perform("done", as_role, tuple(include or ()), summary=summary, next=next, end_chain=end_chain))
+
+
+@app.command()
+def block(
+    key: Annotated[
+        str, typer.Argument(show_default=False, help="An event's key or `task:ID`; by default what the task is about.")
+    ] = "",
+    summary: Annotated[str, typer.Argument(show_default=False, help="What you asked, and how to go on.")] = "",
+    until: Until = "",
+    as_role: As = "",
+) -> None:
+    """End your turn, commit your work if it passes the checks, and park the task until an event with KEY comes.
+
+    Example: `covey block zammad:ticket:4711 --until 3d`
+    """
+    terminal.show(perform("block", as_role, key=key, summary=summary, until=until))
+
+
+@app.command()
+def ask(
+    question: str,
+    approval: Annotated[
+        bool, typer.Option("--approval", help="Your changes land only if the author approves.")
+    ] = False,
+    until: Until = "",
+    as_role: As = "",
+) -> None:
+    """End your turn and park the task until the author answers.
+
+    Example: `covey ask "Which year is right?"`
+    """
+    terminal.show(perform("ask", as_role, question=terminal.text_or_stdin(question), approval=approval, until=until))
+
+
+@app.command()
+def fail(reason: str, as_role: As = "") -> None:
+    """End your turn: the task cannot be done. Nothing of your work is committed.
+
+    Example: `covey fail "Chapter 3 does not exist"`
+    """
+    terminal.show(perform("fail", as_role, reason=reason))

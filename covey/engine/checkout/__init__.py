@@ -1,0 +1,1 @@
+"""Committing what the author saves in the checkout."""

@@ -1,0 +1,1 @@
+"""The dispatcher: claiming turns, watching them and taking them back."""

@@ -1,0 +1,76 @@
+"""Looking after turns that this process does not run: hand-overs by git alone, dead runners and deadlines."""
+
+from collections.abc import Callable, Collection
+from datetime import datetime, timedelta
+
+from covey.engine.dispatch import taking_back
+from covey.engine.dispatch.liveness import has_died
+from covey.engine.dispatch.turn_pool import ending_line
+from covey.engine.turns.attached import with_git, withdrawal
+from covey.engine.workspace import Workspace
+from covey.protocol.snapshot import Draft
+from covey.protocol.turns import claiming, closing, keyboard
+from covey.protocol.turns.turn import Turn, open_turns
+
+_LIVENESS = timedelta(seconds=1)
+"""How often the lock of another runner in this clone is tried. Its death changes no file."""
+
+
+def supervise(
+    workspace: Workspace, say: Callable[[str], None], own: Collection[str] = (), publish: with_git.Publish | None = None
+) -> datetime | None:
+    """Close the turns that are over, except those of the runners in `own`. Returns when to look again.
+
+    `publish` commits the end of a turn that was handed over, and may add the next claim.
+    """
+    with workspace.read() as snapshot:
+        grace = snapshot.team.config.grace
+        turns = [(turn, closing.fence(snapshot, turn.id)) for turn in open_turns(snapshot).values()]
+    due = []
+    for turn, fenced in turns:
+        ended = None
+        if turn.attached and fenced:
+            ended = with_git.close(workspace, turn, publish)
+        elif turn.runner in own and not turn.attached:
+            continue
+        elif has_died(workspace, turn):
+            ended = taking_back.after_death(workspace, turn)
+        elif (deadline := taking_back.deadline(workspace, turn, grace)) and workspace.now() >= deadline:
+            if turn.attached:  # it may have handed over in time, on a branch of its own
+                from covey.engine.turns.attached import with_branch
+
+                with_branch.look_once(workspace, say)
+            ended = taking_back.overdue(workspace, turn)
+        else:
+            due.append(deadline or workspace.now() + _LIVENESS)
+        if isinstance(ended, Turn):
+            say(ending_line(ended))
+    withdrawal.settle(workspace, say)
+    return min(due, default=None)
+
+
+def free_unclaimed(workspace: Workspace) -> datetime | None:
+    """A keyboard that was handed to a role which no machine takes goes back, so that other work goes on."""
+    with workspace.read() as snapshot:
+        running, grace = open_turns(snapshot), snapshot.team.config.grace
+        lines = keyboard.parse(keyboard.state_text(snapshot))
+        handed = {
+            lane: role
+            for lane, line in lines.items()
+            if lane not in running and (role := snapshot.team.find(line.holder))
+        }
+    due = []
+    for lane, role in handed.items():
+        line = lines[lane]
+        deadline = taking_back.first_seen(workspace, f"{role.name} {line.mark}") + timedelta(seconds=grace)
+
+        def give_back(draft: Draft, lane: str = lane, line: keyboard.KeyboardLine = line) -> None:
+            still = keyboard.parse(keyboard.state_text(draft)).get(lane) == line and lane not in open_turns(draft)
+            if still and (role := draft.team.find(line.holder)):
+                claiming.give_back(draft, lane, role)
+
+        if workspace.now() >= deadline:
+            workspace.transact(give_back)
+        else:
+            due.append(deadline)
+    return min(due, default=None)

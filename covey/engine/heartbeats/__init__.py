@@ -1,0 +1,1 @@
+"""Firing heartbeats, and running their probes."""

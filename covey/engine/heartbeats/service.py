@@ -1,0 +1,154 @@
+"""The dispatcher's service that fires heartbeats."""
+
+import threading
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+import msgspec
+from msgspec.structs import replace
+
+from covey.engine.dispatch.services import Plan
+from covey.engine.heartbeats import probing
+from covey.engine.heartbeats.probing import ProbeReading, ProbeResult
+from covey.engine.workspace import Workspace
+from covey.protocol.alerts import notice
+from covey.protocol.formats.text import fold, new_id, one_line
+from covey.protocol.heartbeats import beats, heartbeat_file
+from covey.protocol.heartbeats.beats import Beat, Local, Seen, Standing
+from covey.protocol.heartbeats.heartbeat_file import problem
+from covey.protocol.layout import DISPATCHER, HEARTBEAT, PROBES
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.tasks import backlog
+from covey.store.git import history
+from covey.store.repo_paths import digest
+
+_RETRY = timedelta(seconds=10)
+_VERSIONS = 100
+
+
+def local(workspace: Workspace, snapshot: Snapshot) -> Local:
+    """What this clone adds to a snapshot, for `beats.outlook` and `beats.advice`."""
+
+    def seen(id: str) -> Seen:
+        return msgspec.convert(workspace.repo.recall(f"beats/{id}") or {}, Seen)
+
+    return Local(lambda id: _added(workspace, snapshot).get(id), seen)
+
+
+def _added(workspace: Workspace, snapshot: Snapshot) -> dict[str, datetime]:
+    """When each entry came into the file. History tells, so that no commit has to."""
+    ids = list(beats.entries(snapshot)[0])
+    version = digest(snapshot.read(HEARTBEAT), ids)
+    known = workspace.repo.recall("beats/added")
+    if not known or known[0] != version:
+        objects, times, still = workspace.store.objects, dict[str, float](), set(ids)
+        selection = (f"-{_VERSIONS}", "--format=%H %ct", snapshot.commit, "--", HEARTBEAT)
+        for commit, seconds in history.commits(workspace.store.git, *selection):
+            file = objects.entry(objects.root(commit), HEARTBEAT)
+            parsed = heartbeat_file.parse((file and objects.read(file.oid)) or b"")
+            if not (still := still & {beats.entry_id(snapshot.team, entry) for entry in parsed.entries}):
+                break
+            times |= dict.fromkeys(still, min(float(seconds), snapshot.now.timestamp()))
+        workspace.repo.keep("beats/added", known := [version, times])
+    return {id: datetime.fromtimestamp(seconds, UTC) for id, seconds in known[1].items()}
+
+
+class Heartbeats:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._resting: dict[str, datetime] = {}
+        """Beats whose job broke off, until they are tried again."""
+        self._stopped = threading.Event()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _standings(self, snapshot: Snapshot) -> tuple[list[Standing], list[str]]:
+        return beats.standings(snapshot, local(self._workspace, snapshot))
+
+    def _needs_record(self, standing: Standing) -> bool:
+        """In a shallow clone an entry looks as young as the oldest commit there, and might never come of age."""
+        return standing.beat is None and (self._workspace.repo.common / "shallow").exists()
+
+    def plan(self, snapshot: Snapshot) -> Plan:
+        listed, problems = self._standings(snapshot)
+        jobs, later = dict[str, Callable[[], None]](), []
+        for standing in listed:
+            if not standing.fires:
+                continue
+            at = snapshot.now if self._needs_record(standing) else standing.fires
+            if (at := max(at, self._resting.get(standing.id, at))) > snapshot.now:
+                later.append(at)
+            else:
+                jobs[f"heartbeat “{standing.entry.title}” of {standing.entry.role}"] = partial(self._job, standing.id)
+        return Plan(jobs, min(later, default=None), tuple(problems))
+
+    def _job(self, id: str) -> None:
+        try:
+            self._beat(id)
+        except Exception:
+            self._resting[id] = self._workspace.now() + _RETRY
+            raise
+
+    def _beat(self, id: str) -> None:
+        workspace = self._workspace
+        with workspace.read() as snapshot:
+            standing = next((each for each in self._standings(snapshot)[0] if each.id == id), None)
+            probes, scripts, team, now = beats.probes(snapshot), snapshot.files(PROBES), snapshot.team, snapshot.now
+        if standing is None:
+            return
+        entry = standing.entry
+        if self._needs_record(standing):
+            workspace.transact(partial(_record, standing), fresh=True)
+            return
+        if standing.fires is None or standing.fires > now:
+            return
+        reading = ProbeReading(ProbeResult.WORK)
+        if entry.probe:
+            probe = probes[fold(entry.probe)]
+            stopped, writers = self._stopped.is_set, team.confined_writers
+            reading = probing.read(probe, entry.argument, scripts, workspace.root, stopped, writers)
+        if self._stopped.is_set():  # the beat stays due, and the probe is not to blame
+            return
+        at, seen = standing.counted_from(now), replace(standing.seen, task=standing.beat.task if standing.beat else "")
+        if reading.found is ProbeResult.FAILURE:
+            error = f"the probe `{entry.probe}` {one_line(workspace.guard(team).redact(reading.error))}"
+            seen = replace(seen, at=now, failures=seen.failures + 1, error=error)
+            if not standing.has_fired_for_failure:
+                kept = standing.beat.signature if standing.beat and not seen.cleared else ""
+                task = self._fire(standing, Beat(id=id, at=at, signature=kept, broken=True), error)
+                seen = replace(seen, task=task, cleared=False, worked=False)
+        elif reading.found is ProbeResult.WORK and standing.is_news(reading.signature):
+            self._fire(standing, Beat(id=id, at=at, signature=reading.signature))
+            return
+        else:
+            seen = Seen(seen.task, at, cleared=seen.cleared or reading.found is ProbeResult.NOTHING, worked=True)
+        workspace.repo.keep(f"beats/{id}", msgspec.to_builtins(seen))
+
+    def _fire(self, standing: Standing, beat: Beat, error: str = "") -> str:
+        """Returns the entry's last task, whoever has filed it."""
+        task_id = new_id()
+
+        def change(draft: Draft) -> str:
+            current = draft.get(Beat, beat.id)
+            if current != standing.beat or beats.entries(draft)[0].get(beat.id) != standing.entry:
+                return current.task if current else ""  # another dispatcher was first, or the line has changed
+            task = beats.fire(draft, standing.entry, task_id, beat)
+            draft.describe(DISPATCHER, f"heartbeat for {task.role}: {task.title}")
+            if error:
+                backlog.note(draft, task, DISPATCHER, f"There may be nothing to do: {error}")
+                notice.raise_(draft, problem(standing.entry.line, error, "The beat fired once without it."))
+            return task.id
+
+        return self._workspace.transact(change, fresh=True)
+
+
+def _record(standing: Standing, draft: Draft) -> None:
+    if not draft.get(Beat, standing.id):
+        draft.put(Beat(id=standing.id, title=standing.entry.title, at=standing.since))
+        draft.describe(DISPATCHER, f"new heartbeat: {standing.entry.title}")
+
+
+def start(workspace: Workspace, say: Callable[[str], None]) -> Heartbeats:
+    return Heartbeats(workspace)

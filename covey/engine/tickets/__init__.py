@@ -1,0 +1,1 @@
+"""Polling outside systems, reading their tickets and sending replies."""

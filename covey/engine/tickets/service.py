@@ -1,0 +1,189 @@
+"""The dispatcher's work for outside systems: sending what is in the outbox, and polling."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import partial
+
+import msgspec
+
+from covey import outside
+from covey.engine.dispatch.services import Plan
+from covey.engine.tickets import polling, sending
+from covey.engine.workspace import Workspace
+from covey.errors import CoveyError
+from covey.outside.contract import Connector, Declined, Locked, Trouble, Unavailable
+from covey.protocol.alerts.attention import RECENT
+from covey.protocol.alerts.notice import Notice
+from covey.protocol.layout import CONFIG, DISPATCHER
+from covey.protocol.record import NEVER
+from covey.protocol.settings.sources import Source, connected, flaw, resolved
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.tickets import outbox
+from covey.protocol.tickets.outbox import Outgoing, Stage
+from covey.protocol.tickets.poll_cursor import cursor_id
+
+_FIRST_RETRY = timedelta(seconds=15)
+_LAST_RETRY = timedelta(minutes=15)
+_QUIET_FAILURES = 2
+"""A network that is away for a moment is not worth the author's attention."""
+
+
+@dataclass
+class _Pace:
+    """When one kind of work for a source is next due."""
+
+    id: str
+    """Also that of its notice."""
+    at: datetime = NEVER
+    failures: int = 0
+    problem: str = ""
+
+
+@dataclass
+class _Line:
+    """What this dispatcher knows about one source."""
+
+    source: Source
+    connector: Connector
+    sends: _Pace
+    polls: dict[str, _Pace]
+    looked_for: set[str] = field(default_factory=set)
+    """Standing claims whose message has been looked for once."""
+    tried: list[str] = field(default_factory=list)
+    """Messages that have been tried, the latest last. One bad ticket must not hold up the others."""
+
+
+class TicketService:
+    def __init__(self, workspace: Workspace, say: Callable[[str], None], *, polls: bool = True) -> None:
+        self._workspace, self._say, self._polls = workspace, say, polls
+        self._lines: dict[str, _Line] = {}
+
+    def plan(self, snapshot: Snapshot) -> Plan:
+        sources, waiting = snapshot.team.config.sources, dict[str, list[Outgoing]]()
+        problems, jobs, moments = list[str](), dict[str, Callable[[], None]](), list[datetime]()
+        for message in outbox.due(snapshot):
+            if through := connected(sources, message.key, message.source):
+                waiting.setdefault(through.name, []).append(message)
+            else:
+                problems.append(f"The reply to {message.key} waits: no source in {CONFIG} has a token for it.")
+        for source in resolved(sources):
+            unstaffed = polling.unstaffed(snapshot.team, source)
+            problems += filter(None, [unstaffed])
+            polled = bool(self._polls and source.pause and not unstaffed)
+            if why := flaw(source, sources):
+                problems.append(why)
+            elif polled or source.name in waiting:
+                if not os.environ.get(source.token_env, "").strip():
+                    problems.append(f"Nothing is polled or sent for {source.name} here: set {source.token_env}.")
+                    continue
+                line = self._line(source)
+                steps = self._steps(snapshot, line, waiting.get(source.name, []))
+                steps += [(pace.at, partial(self._poll, line, feed)) for feed, pace in line.polls.items() if polled]
+                problems += [pace.problem for pace in (line.sends, *line.polls.values()) if pace.problem]
+                moments += [moment for moment, _ in steps if moment > snapshot.now]
+                # One request at a time for each system, as GitHub asks.
+                if ready := [step for moment, step in steps if moment <= snapshot.now]:
+                    jobs[f"source {source.name}"] = ready[0]
+        return Plan(jobs, min(moments, default=None), tuple(problems))
+
+    def finish(self) -> None:
+        """Do all that is due now, in this thread. What fails is left for later."""
+        ends = self._workspace.now() + _FIRST_RETRY
+        while True:
+            with self._workspace.read() as snapshot:
+                plan = self.plan(snapshot)
+            if not plan.jobs or (plan.problems and snapshot.now >= ends):  # or two that fail slowly would take turns
+                break
+            for job in plan.jobs.values():
+                job()
+        for problem in plan.problems:
+            self._say(problem)
+
+    def _pace(self, id: str) -> _Pace:
+        """A dispatcher that cron starts goes on from the last one's failures, and keeps to a rate limit."""
+        return msgspec.convert(self._workspace.repo.recall(f"paces/{id}"), _Pace | None) or _Pace(id)
+
+    def _line(self, source: Source) -> _Line:
+        line = self._lines.get(source.name)
+        if line is None or line.source != source:
+            sends = self._pace(f"send-{cursor_id(source, '')}")
+            polls = {feed: self._pace(f"poll-{cursor_id(source, feed)}") for feed in source.repositories or ("",)}
+            line = _Line(source, outside.connector(source, self._workspace.now), sends, polls)
+            self._lines[source.name] = line
+        return line
+
+    def _steps(
+        self, snapshot: Snapshot, line: _Line, messages: list[Outgoing]
+    ) -> list[tuple[datetime, Callable[[], None]]]:
+        steps: list[tuple[datetime, Callable[[], None]]] = []
+        line.looked_for &= {message.claim for message in messages}
+        line.tried = [id for id in line.tried if any(message.id == id for message in messages)]
+        for message in sorted(messages, key=lambda each: line.tried.index(each.id) if each.id in line.tried else -1):
+            free_at = NEVER
+            if message.state is Stage.SENDING:
+                free_at = sending.lapses_at(self._workspace, message, snapshot.team.config.grace)
+            moment = max(line.sends.at, free_at if message.claim in line.looked_for else NEVER)
+            steps.append((moment, partial(self._send, line, message, free_at <= snapshot.now)))
+        return steps
+
+    def _send(self, line: _Line, message: Outgoing, may_claim: bool) -> None:
+        def send() -> None:
+            line.tried = [*(id for id in line.tried if id != message.id), message.id]
+            try:
+                sending.Sender(self._workspace, line.connector, message).send(may_claim=may_claim)
+            except Declined as error:  # it is this message's fault, and on its record
+                self._say(f"The reply to {message.key}: {error}")
+            if message.state is Stage.SENDING:
+                line.looked_for.add(message.claim)
+
+        self._try(line.sends, send, f"Replies through {line.source.name} wait.")
+
+    def _poll(self, line: _Line, feed: str) -> None:
+        source, pace = line.source, line.polls[feed]
+        work = partial(polling.poll, self._workspace, source, line.connector, feed)
+        remedy = f"Check `sources.{source.name}` in {CONFIG}, and the token's rights."
+        self._try(pace, work, f"Polling {feed or source.name} fails.", remedy)
+        pace.at = max(pace.at, self._workspace.now() + timedelta(seconds=source.pause))
+
+    def _try(self, pace: _Pace, work: Callable[[], None], heading: str, remedy: str = "") -> None:
+        """Each failure in a row doubles the pause. One that lasts shows in `covey status` until it is over."""
+        pause = min(_FIRST_RETRY * 2 ** min(pace.failures, 10), _LAST_RETRY)
+        try:
+            work()
+        except Exception as error:
+            asked = timedelta(seconds=error.wait if isinstance(error, Unavailable) else 0)
+            pace.at, pace.failures = self._workspace.now() + max(pause, asked), pace.failures + 1
+            pace.problem = f"{heading} {error if isinstance(error, CoveyError) else repr(error)}"
+            kept = pace if asked else _Pace(pace.id, failures=pace.failures)
+            self._workspace.repo.keep(f"paces/{pace.id}", msgspec.to_builtins(kept))
+            if isinstance(error, Locked | Declined) or (isinstance(error, Trouble) and pace.failures > _QUIET_FAILURES):
+                self._report(pace.id, f"{heading} {error.message} {remedy * isinstance(error, Declined)}".strip())
+        else:
+            pace.failures, pace.problem = 0, ""
+            self._workspace.repo.keep(f"paces/{pace.id}", None)
+            self._report(pace.id, "")
+
+    def _report(self, id: str, text: str) -> None:
+        def is_current(snapshot: Snapshot) -> bool:
+            told = snapshot.get(Notice, id)
+            return bool(told and snapshot.now - told.created < RECENT) if text else told is None
+
+        def change(draft: Draft) -> None:
+            if not is_current(draft):
+                if told := draft.get(Notice, id):
+                    draft.write(told.path, None)
+                if text:
+                    draft.put(Notice(id=id, body=text))
+                draft.describe(DISPATCHER, text or f"{id} works again")
+
+        with self._workspace.read() as snapshot:
+            if is_current(snapshot):
+                return
+        with suppress(CoveyError):  # the dispatcher says why it cannot commit
+            self._workspace.transact(change)
+
+
+start = TicketService

@@ -1,0 +1,125 @@
+"""Landing approved work on a branch that has moved since the work was checked."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import partial
+
+from covey import sandbox
+from covey.checks.suite import CheckReport
+from covey.engine.dispatch.services import Plan
+from covey.engine.turns.checking import Checker, Stop, findings_text
+from covey.engine.turns.judging import Outdated, one_at_a_time
+from covey.engine.workspace import Workspace
+from covey.errors import BadFile, Obstructed, Refused
+from covey.protocol.alerts import notice
+from covey.protocol.layout import CHECKS, DISPATCHER
+from covey.protocol.settings.role import Runtime
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.tasks import answers, backlog
+from covey.protocol.tasks.task import Task
+from covey.protocol.turns import shelf
+from covey.protocol.turns.turn import Turn
+
+_RETRY = timedelta(minutes=1)
+
+
+def recheck(workspace: Workspace, id: str, stop: Stop = lambda: False) -> Task:
+    """Land the task's approved work, or send it back with the findings.
+
+    The task stays as it is if covey is stopped, or if this machine cannot run the checks.
+    """
+    with one_at_a_time(workspace, stop):
+        while True:
+            with suppress(Outdated):
+                return _attempt(workspace, id, stop)
+
+
+def _attempt(workspace: Workspace, id: str, stop: Stop) -> Task:
+    with workspace.read() as snapshot:
+        task = backlog.lookup(snapshot, id)
+        turn = snapshot.get(Turn, task.turn)
+        if turn is None or not shelf.is_approved(snapshot, task) or _obstacle(workspace, snapshot, task):
+            return task
+        checker = Checker(workspace, snapshot.rules(), snapshot.team.find(turn.role))
+        tip, edits = snapshot.commit, shelf.load(snapshot, id)
+        fits = not shelf.clashes(snapshot, edits)
+    report = checker.apart(edits, tip, stop) if fits else CheckReport((), ())
+    if stop():
+        return task
+
+    def conclude(draft: Draft) -> Task:
+        now = backlog.lookup(draft, id)
+        if now.turn != turn.id or not shelf.is_approved(draft, now):
+            return now
+        if draft.has_moved_since(tip):
+            raise Outdated
+        if report.findings:
+            return answers.refuse_approved(draft, now, findings_text(report))
+        return answers.land_approved(draft, now, turn, edits if report.work is None else report.work)
+
+    try:
+        return workspace.transact(conclude)
+    except (Obstructed, BadFile, Refused):
+        workspace.transact(partial(_ask_again, id=id))
+        raise
+
+
+def _ask_again(draft: Draft, id: str) -> None:
+    shelf.forget_approval(draft, id)
+    draft.describe(DISPATCHER, f"the approved work of {id} could not land")
+
+
+def _obstacle(workspace: Workspace, snapshot: Snapshot, task: Task) -> str | None:
+    """Why the checks would fail on this machine, whatever the work."""
+    team = snapshot.team
+    if problem := workspace.guard(team).problem:
+        return str(problem)
+    role = team.find(task.role) or sandbox.author_stand_in(team)
+    if role is None:
+        return None
+    unconfined = None if role.runtime is Runtime.ATTACHED else sandbox.unready(role)
+    return unconfined or sandbox.team_unready(role, team, snapshot.files(CHECKS), workspace.root)
+
+
+class Approvals:
+    """For approvals that came through the inbox, or from a machine that cannot run the checks."""
+
+    def __init__(self, workspace: Workspace, say: Callable[[str], None]) -> None:
+        self._workspace, self._say = workspace, say
+        self._stopped = threading.Event()
+        self._not_before: dict[str, datetime] = {}
+
+    def plan(self, snapshot: Snapshot) -> Plan:
+        self._not_before = {turn: when for turn, when in self._not_before.copy().items() if when > snapshot.now}
+        tasks = shelf.approved(snapshot)
+        obstacles = {task.id: why for task in tasks if (why := _obstacle(self._workspace, snapshot, task))}
+        due = [task for task in tasks if task.id not in obstacles and task.turn not in self._not_before]
+        return Plan(
+            jobs={f"approved task {task.id}": partial(self._land, task) for task in due},
+            wake_at=min(self._not_before.values(), default=None),
+            problems=tuple(
+                f"The approved work of task {id} waits for its checks. {why}" for id, why in obstacles.items()
+            ),
+        )
+
+    def _land(self, task: Task) -> None:
+        try:
+            after = recheck(self._workspace, task.id, self._stopped.is_set)
+        except (Obstructed, BadFile, Refused) as error:
+            why = f"The work of task {task.id} has not landed. {error} Then approve it again."
+            self._workspace.transact(lambda draft: notice.raise_(draft, why))
+        except Exception:
+            self._not_before[task.turn] = self._workspace.now() + _RETRY
+            raise
+        else:
+            if not answers.awaits_approval(after):
+                self._say(f"Task {task.id} was approved and checked again. It is {after.state}.")
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+
+def start(workspace: Workspace, say: Callable[[str], None]) -> Approvals:
+    return Approvals(workspace, say)

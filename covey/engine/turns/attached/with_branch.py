@@ -1,0 +1,217 @@
+"""Landing the hand-over of a role that can push only to a branch of its own."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from covey.checks.changes import Finding
+from covey.checks.guard import Guard
+from covey.checks.suite import CONFLICTS
+from covey.engine.dispatch.services import Plan
+from covey.engine.dispatch.turn_pool import ending_line
+from covey.engine.turns.attached import with_git
+from covey.engine.turns.attached.pushed import committed, sort_out
+from covey.engine.turns.judging import Judge, Outdated, Work, checker_for, screen, unfit
+from covey.engine.workspace import Workspace
+from covey.errors import BadFile, Busy, CoveyError, Refused
+from covey.protocol.formats.text import decode, fold, one_line
+from covey.protocol.inbox import inbox_file
+from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, STATE
+from covey.protocol.record import NEVER
+from covey.protocol.settings.role import Role
+from covey.protocol.snapshot import Draft, Edit, Snapshot
+from covey.protocol.tasks import backlog
+from covey.protocol.tasks.task import State, Task
+from covey.protocol.turns import closing, git_alone, keyboard, shelf
+from covey.protocol.turns.outcome import MAX_REPAIRS, Effects, TurnOutcome
+from covey.protocol.turns.turn import Result, Turn
+from covey.store.remote import role_branches
+from covey.store.turns import kept
+
+_OPEN_PAUSE = timedelta(seconds=5)
+_LATE_PAUSE = timedelta(minutes=1)
+
+
+class BranchHandover(NamedTuple):
+    """A branch that holds a turn's claim and has moved its Klawiatura line."""
+
+    name: str
+    tip: str
+    fork: str
+    holder: str
+
+    @property
+    def label(self) -> str:
+        return f"commit {self.tip[:12]} on {one_line(self.name, 80)}"
+
+
+def _awaited(snapshot: Snapshot, role: Role) -> Turn | None:
+    """The role's open turn, or the one that was taken back and whose task still waits."""
+    turn = next(snapshot.find(Turn, role=fold(role.name), newest=True, limit=1), None)
+    if turn is None or not turn.attached:
+        return None
+    task = snapshot.get(Task, turn.task) if turn.state is Result.ABSENT else None
+    return turn if turn.state is Result.OPEN or (task and task.state is State.OPEN) else None
+
+
+class Branches:
+    def __init__(self, workspace: Workspace, say: Callable[[str], None]) -> None:
+        self._workspace, self._store, self._say = workspace, workspace.store, say
+        self._due = NEVER
+        self._settled: dict[str, set[str]] = {}
+        """For each awaited turn, the tips that need no second look."""
+        self._problems: tuple[str, ...] = ()
+        self._awaited: set[str] = set()
+
+    def plan(self, snapshot: Snapshot) -> Plan:
+        awaited = [(turn, role) for role in snapshot.team.roles if role.branch and (turn := _awaited(snapshot, role))]
+        if not awaited:
+            return Plan()
+        known, self._awaited = self._awaited, {turn.id for turn, _ in awaited}
+        if snapshot.now < self._due and self._awaited <= known:
+            return Plan(wake_at=self._due, problems=self._problems)
+        self._due = snapshot.now + min(_LATE_PAUSE if turn.ended else _OPEN_PAUSE for turn, _ in awaited)
+        return Plan({"branches": partial(self._look, awaited)}, self._due, self._problems)
+
+    def _look(self, awaited: list[tuple[Turn, Role]]) -> None:
+        self._settled = {turn.id: self._settled.get(turn.id, set()) for turn, _ in awaited}
+        problems = []
+        for turn, role in awaited:
+            try:
+                self._look_for(turn, role)
+            except CoveyError as error:
+                problems.append(f"The hand-over of {role.name} on {role.branch} cannot land yet. {error}")
+        self._problems = tuple(problems)
+
+    def _look_for(self, turn: Turn, role: Role) -> None:
+        settled = self._settled[turn.id]
+        tips = {name: tip for name, tip in role_branches.tips(self._store, role.branch).items() if tip not in settled}
+        if tips:
+            self._store.refresh()  # a branch may have merged commits that are not here yet
+        for name, tip in tips.items():
+            if found := self._hand_over(turn, name, role_branches.fetch(self._store, name, tip)):
+                (self._park if turn.ended else self._land)(turn, found)
+            settled.add(tip)
+
+    def _read(self, commit: str, path: str) -> bytes:
+        objects = self._store.objects
+        entry = objects.entry(objects.root(commit), path)
+        return (entry and objects.read(entry.oid)) or b""
+
+    def _hand_over(self, turn: Turn, name: str, tip: str) -> BranchHandover | None:
+        with self._workspace.read() as snapshot:
+            shared, team = snapshot.commit, snapshot.team
+        fork = role_branches.fork(self._store, tip, shared)
+        if fork in ("", tip) or not self._read(fork, turn.path):
+            return None
+        lines = [keyboard.parse(decode(self._read(commit, STATE), STATE)).get(turn.lane) for commit in (fork, tip)]
+        before, after = (line and (team.name(line.holder) or fold(line.holder)) for line in lines)
+        return BranchHandover(name, tip, fork, after) if before == turn.role and after and after != before else None
+
+    def _park(self, turn: Turn, found: BranchHandover) -> None:
+        why = f"{turn.role} handed over in {found.label} after its turn was taken back. Merge it, or have it redone?"
+
+        def change(draft: Draft) -> None:
+            task = draft.get(Task, turn.task)
+            if task and task.state is State.OPEN and task.turn == turn.id and found.label not in task.log:
+                draft.describe(DISPATCHER, why)
+                backlog.save(draft, task, f"open → blocked: {why}", state=State.BLOCKED, wait=AUTHOR, reason=why)
+
+        self._workspace.transact(change)
+
+    def _decide(
+        self, judge: Judge, guard: Guard, turn: Turn, role: Role, task: Task, found: BranchHandover
+    ) -> TurnOutcome:
+        workspace, objects = self._workspace, self._store.objects
+        with workspace.read() as snapshot:
+            shared = snapshot.commit
+        subjects = [
+            commit.subject for commit in role_branches.own_commits(self._store, found.tip, turn.base, found.fork)
+        ]
+        handed = sort_out(workspace, turn.role, turn, objects.diff(found.fork, found.tip), subjects)
+        written = [edit for edit in handed.bookkeeping if edit.path in (STATE, turn.path, task.path)]
+        filed = [edit for edit in handed.bookkeeping if edit not in written and edit.path != INBOX]
+        fitted, conflicts = kept.rebase(objects, [*handed.edits, *filed], shared)
+        problems = [f"Others changed {path} meanwhile." for path in conflicts]
+        try:
+            old, new = (inbox_file.parse(decode(self._read(each, INBOX), INBOX)) for each in (found.fork, found.tip))
+        except BadFile as problem:
+            old, new, problems = (), (), [*problems, str(problem)]
+        work = Work(
+            shared,
+            [edit for edit in fitted if edit.path in handed.paths],
+            committed(workspace, turn, role, shared),
+            [*screen(workspace, guard, handed.bookkeeping), *(Finding(CONFLICTS, text) for text in problems)],
+        )
+        known = Turn.parse(turn.path, self._read(found.fork, turn.path)) or turn
+        verdict = replace(
+            with_git.verdict(guard, [*handed.summaries, *self._added(written)], task, found.holder),
+            seen=known.shown,
+            effects=Effects(entries=tuple(item.text for item in inbox_file.without(new, old))),
+            remark=f"Handed over in {found.label}.",
+        )
+        ending = judge.decide(verdict, work)
+        if ending.is_refused:
+            return judge.keep(ending, work) if turn.repairs >= MAX_REPAIRS else ending
+        return replace(ending, work=(*ending.work, *(edit for edit in fitted if edit.path not in handed.paths)))
+
+    def _added(self, edits: list[Edit]) -> list[str]:
+        """What the role wrote into files that covey keeps goes into its report."""
+        found = []
+        for edit in edits:
+            old, new = (decode((e and self._store.objects.read(e.oid)) or b"", edit.path) for e in edit[1:])
+            moved = {line.number for line in keyboard.parse(new).values()} if edit.path == STATE else set()
+            had = set(old.splitlines())
+            found += [line for at, line in enumerate(new.splitlines(), 1) if line not in had and at not in moved]
+        return found
+
+    def _land(self, turn: Turn, found: BranchHandover) -> None:
+        workspace, shared = self._workspace, self._store.shared_branch.branch
+        if found.tip[:12] in turn.body:
+            return
+        with workspace.read() as snapshot:
+            role, checker = checker_for(workspace, snapshot, turn)
+            task = snapshot.get(Task, turn.task)
+        if role is None or task is None:
+            return
+        judge = Judge(workspace, turn, task, role, checker)
+        again = f"This answers commit {found.tip[:12]}. Merge {shared} into your branch, see to the above, and push."
+
+        def change(ending: TurnOutcome, draft: Draft) -> Turn | None:
+            now = draft.get(Turn, turn.id)
+            if now is None or closing.fence(draft, now.id) or again in now.body:
+                return None  # another dispatcher came first
+            judge.require_current(draft, ending)
+            return git_alone.conclude(draft, now, ending, again)
+
+        while True:
+            ending = self._decide(judge, checker.guard, turn, role, task, found)
+            try:
+                after = workspace.transact(partial(change, ending))
+                break
+            except Outdated:
+                continue
+            except (BadFile, Refused) as error:
+                after = workspace.transact(partial(change, unfit(ending, error, checker.guard)))
+                break
+            except shelf.Conflict as conflict:
+                raise Busy(f"Others changed {conflict} while it was checked.") from None
+        if after and after.state is Result.OPEN:
+            with_git.call_back(self._workspace, after, role)
+        elif after:
+            self._say(ending_line(after))
+
+
+def look_once(workspace: Workspace, say: Callable[[str], None]) -> None:
+    """For when no dispatcher may have been watching: before a turn is taken back, and in `covey ja`."""
+    with workspace.read() as snapshot:
+        plan = Branches(workspace, say).plan(snapshot)
+    for job in plan.jobs.values():
+        job()
+
+
+def start(workspace: Workspace, say: Callable[[str], None]) -> Branches:
+    return Branches(workspace, say)

@@ -1,0 +1,92 @@
+"""Closing the turn of an attached role that used nothing but git."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from covey.checks.guard import Guard
+from covey.engine.turns.attached import signalling
+from covey.engine.turns.attached.pushed import Handed, committed
+from covey.engine.turns.judging import Judge, Work, checker_for
+from covey.engine.workspace import Workspace
+from covey.errors import Obstructed, Refused
+from covey.protocol.layout import AUTHOR, DISPATCHER, STATE
+from covey.protocol.settings.role import Role
+from covey.protocol.snapshot import Draft
+from covey.protocol.tasks import backlog
+from covey.protocol.tasks.task import State, Task
+from covey.protocol.team.team import subject_tag
+from covey.protocol.turns import closing, git_alone, keyboard, shelf, stray_commits
+from covey.protocol.turns.outcome import TurnOutcome
+from covey.protocol.turns.turn import Result, Turn
+from covey.store.git import history
+
+Publish = Callable[[Callable[[Draft], Turn | None]], Turn | None]
+
+
+def verdict(guard: Guard, summaries: Sequence[str], task: Task, holder: str) -> TurnOutcome:
+    """Moving the Klawiatura line is how such a role says `done`."""
+    following = "" if holder in (DISPATCHER, task.role) else holder
+    return TurnOutcome(result=Result.DONE, summary=guard.redact("\n".join(summaries)), next=following)
+
+
+def call_back(workspace: Workspace, turn: Turn, role: Role) -> None:
+    """Tell a role that the keyboard is back with it."""
+    workspace.warn(f"The keyboard is back with {turn.role}; {turn.path} says why.")
+    if role.signal:
+        threading.Thread(target=signalling.send, args=(workspace, turn, role, workspace.warn)).start()
+
+
+def close(workspace: Workspace, turn: Turn, publish: Publish | None = None) -> Turn | None:
+    """For a turn whose line or task was changed. Returns it if it ended, and nothing if the keyboard went back."""
+    with workspace.read() as snapshot:
+        role, checker = checker_for(workspace, snapshot, turn)
+        tip, holder, task = snapshot.commit, keyboard.holder(snapshot, turn.lane), snapshot.get(Task, turn.task)
+        mover, why = snapshot.last_change(STATE), closing.fence(snapshot, turn.id)
+        tag = subject_tag(mover.subject) if mover else ""
+        by_role = bool(mover and snapshot.team.tagged(mover.subject))
+    since = history.by_others(workspace.store.git, turn.base, tip)
+    handed = committed(workspace, turn, role, tip) if role else Handed()
+    ending = TurnOutcome(
+        result=Result.STOPPED, summary=f"Revoked: {why}.", needs_author=bool(handed.edits), committed=handed.paths
+    )
+    if role and task and handed.summaries:
+        ticked = task.state is State.DONE and any(edit.path == task.path for edit in handed.bookkeeping)
+        moved = holder != turn.role and (by_role or AUTHOR not in (holder, tag))
+        if ticked or (moved and task.state is State.IN_PROGRESS):
+            done = replace(verdict(checker.guard, handed.summaries, task, holder), seen=turn.shown)
+            ending = Judge(workspace, turn, task, role, checker).decide(done, Work(tip, pushed=handed))
+
+    def change(ending: TurnOutcome, draft: Draft) -> Turn | None:
+        now = draft.get(Turn, turn.id)
+        if now is None or now != turn or not closing.fence(draft, now.id):
+            return None
+        if draft.commit != tip and (draft.foreign() or keyboard.holder(draft, now.lane) != holder):
+            return None  # more was pushed meanwhile: the next look takes it in
+        if ending.result is Result.STOPPED:
+            now = closing.close(draft, now, ending)
+        else:
+            if (ticked := draft.get(Task, now.task)) and ticked.state is State.DONE:
+                backlog.save(draft, ticked, state=State.IN_PROGRESS)  # only the checks make it done
+            now = git_alone.conclude(draft, now, ending)
+        (stray_commits.adopt if now.ended else stray_commits.report_waiting)(draft, since)
+        return now
+
+    # The next turn must not be claimed on top of work that may have to be taken off.
+    unsettled = ending.is_refused or (ending.result is Result.STOPPED and handed.steps)
+    transact = publish if publish and not unsettled else workspace.transact
+    try:
+        after = transact(partial(change, ending))
+    except shelf.Conflict:
+        return None  # the branch has moved, which brings the next look
+    except (Obstructed, Refused) as error:
+        summary = checker.guard.redact(f"Its turn could not end. {error} Then retry the task.")
+        stopped = TurnOutcome(result=Result.STOPPED, summary=summary, needs_author=True, committed=handed.paths)
+        after = workspace.transact(partial(change, stopped))
+    if after and role and after.state is Result.OPEN:
+        call_back(workspace, after, role)
+        return None
+    workspace.pickup.take_deferred()
+    return after

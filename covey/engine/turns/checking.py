@@ -1,0 +1,198 @@
+"""Running the checks on some work, under the rules of one commit."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from covey import sandbox
+from covey.checks import git_programs, ignored, rights
+from covey.checks.changes import Change, Finding
+from covey.checks.guard import SECRETS
+from covey.checks.paths import PERMISSIONS
+from covey.checks.suite import CONFLICTS, CheckReport, run_checks, with_findings
+from covey.engine.turns import tree_pool
+from covey.engine.workspace import Workspace
+from covey.protocol.layout import WORKSPACE_VARIABLE
+from covey.protocol.settings.role import Role
+from covey.protocol.snapshot import EXECUTABLE, PLAIN, Edit, TreeEntry
+from covey.protocol.team.permissions import may_write
+from covey.runtimes.environment import scrubbed
+from covey.store.cache.snapshot import Rules
+from covey.store.git import anchors, ignoring, worktree
+from covey.store.git.command import Git
+from covey.store.turns import kept
+from covey.store.turns.collecting import FILES_PER_TURN, Collected, oversized
+from covey.store.turns.private_tree import trees_home
+
+SIZE = "size"
+REWRITES = "rewrites"
+MAX_REWRITES = 3
+_SOCKET_FOLDER_CHARS = 60
+
+Stop = Callable[[], bool]
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Short enough for a socket's address."""
+    short = len(os.environ.get("TMPDIR", "")) < _SOCKET_FOLDER_CHARS
+    with TemporaryDirectory(prefix="covey-", dir=None if short else "/tmp", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+def findings_text(report: CheckReport) -> str:
+    return "\n".join(f"{finding.check}: {finding.text}" for finding in report.findings)
+
+
+def failed_checks(report: CheckReport) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(finding.check for finding in report.findings))
+
+
+class Checker:
+    def __init__(self, workspace: Workspace, rules: Rules, role: Role | None) -> None:
+        """`role` is `None` for the author."""
+        self._workspace, self._role, self._commit = workspace, role, rules.commit
+        self.config, self.guard = rules.team.config, workspace.guard(rules.team)
+        self._scripts = rules.scripts
+        self._stand_in = None if role else sandbox.author_stand_in(rules.team)
+        self.private = (workspace.root, workspace.repo.common, trees_home())
+        self.tree_rules = tree_pool.rules_for(role, rules.team)
+
+    @property
+    def runs_programs(self) -> bool:
+        return bool(self._scripts or self.config.checks)
+
+    def of_turn(self, collected: Collected, base: str, tree: Path, env: Mapping[str, str], stop: Stop) -> CheckReport:
+        """Check what a managed role made in `tree`. Programs run on a copy that holds only what would be committed."""
+        refused = [Finding(PERMISSIONS, f"{path}: {why}") for path, why in collected.refused.items()]
+        sizes = {path: size for path, size in collected.too_large.items() if path not in collected.ignored}
+        if sizes:
+            return with_findings(CheckReport((), ()), [*refused, *self._too_large(sizes)], self.guard)
+        if refused or not collected.edits or not self.runs_programs:
+            return self._in_tree(collected.edits, tree, env, stop, refused=refused)
+        report = self._in_copy(collected.edits, base, env, stop, rewrite=True)
+        return self._naming_ignored(report, collected.ignored) if self._has_failed_program(report) else report
+
+    def _has_failed_program(self, report: CheckReport) -> bool:
+        return self.runs_programs and bool(set(failed_checks(report)) - {PERMISSIONS, SECRETS, CONFLICTS, REWRITES})
+
+    def _naming_ignored(self, report: CheckReport, paths: Sequence[str]) -> CheckReport:
+        return with_findings(report, [ignored.finding(paths, findings_text(report))], self.guard) if paths else report
+
+    def apart(
+        self, edits: Sequence[Edit], base: str = "", stop: Stop = lambda: False, *, rewrite: bool = True
+    ) -> CheckReport:
+        """Check work that was made elsewhere, in a private tree, so that no check can touch the author's files.
+
+        Without `rewrite`, a file that a formatter would change is a finding.
+        """
+        if not edits:
+            return CheckReport((), ())
+        if findings := self._too_large(self._sizes_over_limit(edits)):
+            return with_findings(CheckReport((), ()), findings, self.guard)
+        env = scrubbed(self._role, os.environ) | {"COVEY_ROLE": self._role.name} if self._role else dict(os.environ)
+        if self._stand_in:
+            env = scrubbed(self._stand_in, os.environ)
+        env = {name: value for name, value in env.items() if not name.startswith("GIT_")}
+        env[WORKSPACE_VARIABLE] = str(self._workspace.root)
+        report = anchors.persist(lambda: self._in_copy(edits, base or self._commit, env, stop, rewrite=rewrite))
+        role = self._role
+        if not role or not self._has_failed_program(report):
+            return report
+        # Nobody knows which of a checkout's ignored files are the role's, so only those that seem to be missed count.
+        missed = ignored.missed(ignoring.in_checkout(Git.at(self._workspace.repo)), findings_text(report))
+        return self._naming_ignored(report, [path for path in missed if may_write(role, path)])
+
+    def _sizes_over_limit(self, edits: Sequence[Edit]) -> dict[str, int]:
+        git, limit = self._workspace.store.objects.git, self.tree_rules.size_limit
+        after = worktree.sizes(git, [edit.after for edit in edits])
+        if sum(after) <= limit:
+            return {}
+        before = worktree.sizes(git, [edit.before for edit in edits])
+        return oversized({edit.path: (was, now) for edit, was, now in zip(edits, before, after, strict=True)}, limit)
+
+    def _too_large(self, sizes: Mapping[str, int]) -> list[Finding]:
+        limit, ask = self.config.max_file_size, "or ask the author to raise that setting in covey.yaml."
+        texts = [
+            f"{path}: it has {_size(size)}, and `max_file_size` is {_size(limit)}. Delete it or make it smaller, {ask}"
+            for path, size in sizes.items()
+            if size > limit
+        ]
+        if surplus := {path: size for path, size in sizes.items() if size <= limit}:
+            texts.append(
+                f"The files add more than {_size(FILES_PER_TURN * limit)} together, which is {FILES_PER_TURN} times "
+                f"`max_file_size`. The largest is {next(iter(surplus))}. "
+                f"Leave out {_size(sum(surplus.values()))}, {ask}"
+            )
+        return [Finding(SIZE, text) for text in texts]
+
+    def _in_copy(
+        self, edits: Sequence[Edit], base: str, env: Mapping[str, str], stop: Stop, *, rewrite: bool
+    ) -> CheckReport:
+        """Run the checks until they leave the changed files alone. Whatever else they write is dropped."""
+        work = list(edits)
+        with tree_pool.borrow(self._workspace) as tree:
+            try:
+                for rewrites_left in reversed(range(MAX_REWRITES + 1 if rewrite else 1)):
+                    tree.reset("", base, self.tree_rules, work)
+                    own = {edit.path for edit in work if edit.after and edit.after.mode in (PLAIN, EXECUTABLE)}
+                    report = self._in_tree(work, tree.path, env, stop, between=partial(tree.restore, own))
+                    rewritten = tree.rewritten(own) if self.runs_programs and not stop() else {}
+                    if not rewritten:
+                        return report if work == list(edits) else replace(report, work=tuple(work))
+                    if rewrites_left:
+                        work = [edit._replace(after=rewritten.get(edit.path, edit.after)) for edit in work]
+                        work = [edit for edit in work if edit.after != edit.before]
+            finally:
+                tree.release()
+        if rewrite:
+            problem = f"the checks still rewrite it after {MAX_REWRITES} rounds, so no version of it has passed them."
+        else:
+            problem = "a check rewrites it. Run that formatter yourself, and try again."
+        return with_findings(report, [Finding(REWRITES, f"{path}: {problem}") for path in rewritten], self.guard)
+
+    def _content(self, entry: TreeEntry | None) -> bytes | None:
+        return entry and kept.content(self._workspace.store.objects, entry)
+
+    def _in_tree(
+        self,
+        edits: Sequence[Edit],
+        tree: Path,
+        env: Mapping[str, str],
+        stop: Stop,
+        *,
+        refused: Sequence[Finding] = (),
+        between: Callable[[], None] = lambda: None,
+    ) -> CheckReport:
+        changes = [
+            Change(path, after.mode if after else "000000", self._content(before), self._content(after))
+            for path, before, after in edits
+        ]
+        if changes and self._role and rights.is_restricted(self._role):
+            commands = git_programs.configured(self._workspace.store.git)
+            refused = [*refused, *git_programs.check(changes, commands, self._workspace.root)]
+        with scratch_folder() as scratch:
+            return run_checks(
+                changes,
+                role=self._role,
+                config=self.config,
+                guard=self.guard,
+                scripts={path: data for path, (_, data) in self._scripts.items()},
+                executable={path for path, (mode, _) in self._scripts.items() if mode == EXECUTABLE},
+                tree=tree,
+                scratch=scratch,
+                env=env,
+                private=self.private,
+                stop=stop,
+                stand_in=self._stand_in,
+                refused=refused,
+                between=between,
+            )
+
+
+def _size(size: int) -> str:
+    return f"{size / 2**20:.1f} MiB" if size >= 2**20 else f"{size} bytes"

@@ -1,0 +1,183 @@
+"""From a role's verdict and its work to the way its turn ends, however the turn was taken."""
+
+import dataclasses
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import cached_property
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from covey.checks.changes import Change, Finding
+from covey.checks.guard import SECRETS, Guard
+from covey.checks.suite import CheckReport, with_findings
+from covey.engine.turns.attached.pushed import Handed, committed, net, undoing
+from covey.engine.turns.checking import Checker, Stop, failed_checks, findings_text
+from covey.engine.workspace import Workspace
+from covey.errors import BadFile, Refused
+from covey.protocol.formats.text import printable
+from covey.protocol.settings.role import Role
+from covey.protocol.snapshot import Draft, Edit, Snapshot
+from covey.protocol.tasks.task import Task
+from covey.protocol.team.permissions import may_write, selects
+from covey.protocol.turns import closing
+from covey.protocol.turns.outcome import LANDING, TurnOutcome
+from covey.protocol.turns.turn import Result, Turn
+from covey.store.cache.snapshot import CachedSnapshot
+from covey.store.git import history, reverting
+from covey.store.repo_paths import try_lock
+from covey.store.turns import kept
+
+_EARLIER_TURNS = 50
+
+
+class Outdated(Exception):
+    """Other files changed after the checks had run, so the work is checked again together with them."""
+
+
+class Work(NamedTuple):
+    base: str
+    """The commit of the shared branch that it is judged on."""
+    pending: Sequence[Edit] = ()
+    """Edits on top of `base`, which covey is to land."""
+    pushed: Handed = Handed()
+    """What the role has put on the shared branch itself."""
+    problems: Sequence[Finding] = ()
+    """What was found wrong while it was collected."""
+
+
+def checker_for(workspace: Workspace, snapshot: CachedSnapshot, turn: Turn) -> tuple[Role | None, Checker]:
+    """The role and the checks as they were when the turn began, so that its own commits cannot have changed them."""
+    began = snapshot.rules(turn.base)
+    role = began.team.find(turn.role) or snapshot.team.find(turn.role)
+    return role, Checker(workspace, began, role)
+
+
+def screen(workspace: Workspace, guard: Guard, bookkeeping: Sequence[Edit]) -> list[Finding]:
+    """Bookkeeping is only looked through for secrets and forbidden names. The findings are not yet redacted."""
+    read = workspace.store.objects.read
+    changes = [Change(path, "", old and read(old.oid), new and read(new.oid)) for path, old, new in bookkeeping]
+    return list(guard.in_changes(changes))
+
+
+def unfit(ending: TurnOutcome, error: BadFile | Refused, guard: Guard) -> TurnOutcome:
+    """For work that passed the checks and that the commit itself would not take."""
+    check = "format" if isinstance(error, BadFile) else SECRETS
+    return replace(ending, refusals=(check,)).without_work(f"{check}: {printable(guard.redact(str(error)))}")
+
+
+class Judge:
+    def __init__(self, workspace: Workspace, turn: Turn, task: Task, role: Role, checker: Checker) -> None:
+        self._workspace, self._objects = workspace, workspace.store.objects
+        self._turn, self._task, self._role, self._checker = turn, task, role, checker
+        self._guard = checker.guard
+
+    def decide(self, verdict: TurnOutcome, work: Work, check: Callable[[], CheckReport] | None = None) -> TurnOutcome:
+        """The verdict with the work that may land or be shelved, or with the findings that keep it back.
+
+        Only `done` is ever refused. `check` is for work that has a tree of its own; its report says what the edits are.
+        """
+        verdict = replace(verdict, committed=work.pushed.paths)
+        if verdict.result is Result.FAILED:
+            return verdict
+        report = with_findings(check() if check else self.check(work), work.problems, self._guard)
+        edits = report.work or ()
+        if verdict.result is Result.DONE:
+            report = with_findings(report, list(self._missing([*work.pushed.edits, *edits], work.base)), self._guard)
+        verdict = replace(verdict, checks=report.ran)
+        if report.findings:
+            verdict = replace(verdict, refusals=failed_checks(report), refused=self.safe(work.pushed.paths))
+            return verdict.without_work(findings_text(report))
+        verdict = replace(verdict, work=edits, needs_approval=report.needs_approval)
+        if report.needs_approval and work.pushed.edits:
+            # Left on the branch, it would define everybody's checks before the author has seen it.
+            off = self.reverted(work.pushed, work.base).edits
+            return replace(verdict, taken_off=tuple(off), work=tuple(net([*undoing(off), *edits])), committed=())
+        if not (edits and verdict.result in LANDING and self._checker.runs_programs):
+            return verdict
+        return replace(verdict, checked_on=work.base)
+
+    def check(self, work: Work) -> CheckReport:
+        """All checks on work that was made outside covey's trees. The report has the edits that are still to land."""
+        report = self._check(work.pushed.edits, work)
+        if report.findings and self.has_changed_since(work):  # a merge or an untagged commit may have mended it
+            report = self._check(self._latest(work), work)
+        return with_findings(report, screen(self._workspace, self._guard, work.pushed.bookkeeping), self._guard)
+
+    def _latest(self, work: Work) -> list[Edit]:
+        root = self._objects.root(work.base)
+        return net(Edit(path, before, self._objects.entry(root, path)) for path, before, _ in work.pushed.edits)
+
+    def has_changed_since(self, work: Work) -> bool:
+        """Whether the pushed files are no longer as the role left them."""
+        return self._latest(work) != list(work.pushed.edits)
+
+    def _check(self, pushed: Sequence[Edit], work: Work) -> CheckReport:
+        edits = net([*pushed, *work.pending])
+        report = self._checker.apart(edits, work.base)
+        rewrites = [] if report.work is None else net([*undoing(edits), *report.work])
+        root, pending = self._objects.root(work.base), {edit.path for edit in work.pending}
+        # A pushed file that somebody has changed since is no longer the role's to rewrite.
+        rewrites = [e for e in rewrites if e.path in pending or self._objects.entry(root, e.path) == e.before]
+        return dataclasses.replace(report, work=tuple(net([*work.pending, *rewrites])))
+
+    def _missing(self, edits: Sequence[Edit], base: str) -> Iterator[Finding]:
+        """What the task expects, and neither this turn nor an earlier one of it has handed in."""
+        files = {edit.path: edit.after for edit in edits}
+        for pattern in self._task.expect:
+            if any(after and selects([pattern], path) for path, after in files.items()):
+                continue
+            earlier = (path for path in self._landed_earlier if path not in files and selects([pattern], path))
+            if not any(self._objects.entry(self._objects.root(base), path) for path in earlier):
+                yield Finding("expected files", f"This step must hand in {pattern}, and has not written it.")
+
+    @cached_property
+    def _landed_earlier(self) -> set[str]:
+        workspace, git = self._workspace, self._workspace.store.git
+        with workspace.read() as snapshot:
+            turns = list(snapshot.find(Turn, key=f"task:{self._task.id}", newest=True, limit=_EARLIER_TURNS))
+            tip, team = snapshot.commit, snapshot.team
+        paths = set[str]()
+        for turn in (turn for turn in turns if turn.changed):
+            role = team.find(turn.role) or self._role
+            commits = history.of_turn(git, turn.id, turn.base, tip)
+            edits = [edit for commit in commits for edit in history.edits_of(git, commit.oid)]
+            if turn.attached and commits:
+                edits += committed(workspace, turn, role, commits[0].oid).edits
+            paths.update(edit.path for edit in edits if edit.after and may_write(role, edit.path))
+        return paths
+
+    def reverted(self, pushed: Handed, tip: str, also: Sequence[Edit] = ()) -> reverting.Reverted:
+        """What takes the pushed work off the branch, and `also` those files of the role's bookkeeping."""
+        paths = {*pushed.paths, *(edit.path for edit in also)}
+        return reverting.revert(self._objects, [step for step in pushed.steps if step.path in paths], tip)
+
+    def safe(self, paths: Sequence[str]) -> tuple[str, ...]:
+        return tuple(self._guard.redact(path, any_case=True) for path in paths)
+
+    def keep(self, ending: TurnOutcome, work: Work) -> TurnOutcome:
+        """Put work that has no tree of its own on the turn's ref, if the turn ends without it."""
+        if ending.work or not (ending.findings or ending.result is Result.FAILED):
+            return ending
+        files = {edit.path: edit.after for edit in work.pending}
+        return replace(ending, kept=kept.keep(self._objects, self._turn.id, work.base, files, self._workspace.now()))
+
+    def require_current(self, draft: Draft, ending: TurnOutcome) -> None:
+        """Raises `Outdated` if the draft holds files that the checks have not seen beside the work."""
+        if is_outdated(draft, ending) and not closing.fence(draft, self._turn.id):
+            raise Outdated
+
+
+def is_outdated(snapshot: Snapshot, ending: TurnOutcome) -> bool:
+    return bool(ending.checked_on) and snapshot.has_moved_since(ending.checked_on)
+
+
+@contextmanager
+def one_at_a_time(workspace: Workspace, stop: Stop) -> Iterator[None]:
+    """For work that is checked again. Side by side, whichever landed first would outdate all the others' checks."""
+    workspace.repo.state.mkdir(exist_ok=True)
+    while not (lock := try_lock(workspace.repo.state / "rechecks")) and not stop():
+        time.sleep(0.02)
+    with lock or nullcontext():
+        yield

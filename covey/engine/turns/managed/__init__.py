@@ -1,0 +1,1 @@
+"""The turn of a role that covey starts."""

@@ -1,0 +1,178 @@
+"""One managed run, as its runtime sees it."""
+
+import json
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from covey.engine.turns import run_log, spending
+from covey.engine.turns.managed.stopwatch import Stopwatch
+from covey.engine.turns.open_turn import OpenTurn
+from covey.errors import CoveyError, NotYourTurn
+from covey.protocol.formats.times import show_duration
+from covey.protocol.layout import TURN_VARIABLE, WORKSPACE_VARIABLE
+from covey.protocol.settings.role import Role
+from covey.protocol.snapshot import Draft
+from covey.protocol.tasks.task import Task
+from covey.protocol.team import budget, reservations
+from covey.protocol.team.usage import Usage
+from covey.protocol.turns.outcome import TurnOutcome
+from covey.protocol.turns.turn import Result, Turn
+from covey.runtimes import channel
+from covey.runtimes.contract import Tool, VerbReply
+from covey.runtimes.environment import scrubbed
+
+
+class StopRequest:
+    """A request from outside that a run should end."""
+
+    def __init__(self) -> None:
+        self.reason, self.event = "", threading.Event()
+
+    def __call__(self, reason: str) -> None:
+        self.reason = self.reason or reason
+        self.event.set()
+
+
+class ManagedRun:
+    """Implements `covey.runtimes.contract.Run`."""
+
+    def __init__(
+        self,
+        open_turn: OpenTurn,
+        *,
+        tree: Path,
+        scratch: Path,
+        private: Sequence[Path],
+        writers: Sequence[Role],
+        system: str,
+        stop: StopRequest,
+        allowances: Callable[[], list[budget.Allowance]],
+        watch: Callable[[str], None],
+    ) -> None:
+        """`allowances` gives the caps with what is used of them, the run's own first. `watch` gets each step."""
+        self.role, self.tree, self.scratch, self.private, self.system = open_turn.role, tree, scratch, private, system
+        self.verbs: Sequence[Tool] = open_turn.tools
+        self.writers = writers
+        self.address = scratch / "channel"
+        self.env = scrubbed(open_turn.role, os.environ) | {
+            "COVEY_ROLE": open_turn.role.name,
+            "COVEY_TASK": open_turn.task.id,
+            TURN_VARIABLE: open_turn.turn.id,
+            WORKSPACE_VARIABLE: str(open_turn.workspace.root),
+            channel.VARIABLE: str(self.address),
+        }
+        self.usage = Usage()
+        self._open_turn, self._stop, self._watch, self._count = open_turn, stop, watch, allowances
+        self._allowances = self._look_at_caps()
+        self._reserved, self._unreserved = open_turn.turn.reserved, ""
+        self._stopwatch = Stopwatch()
+        self._touched: set[str] = set()
+        self._lock = threading.Lock()
+
+    def _look_at_caps(self) -> list[budget.Allowance]:
+        """The caps with what everyone else has used of them."""
+        if not self.role.runtime.is_model:
+            return []
+        own, others = self._open_turn.turn.id, spending.running(self._open_turn.workspace.repo)
+        others.pop(own, None)
+        return [allowance.without(own).with_running(others) for allowance in self._count()]
+
+    def waiting(self) -> AbstractContextManager[None]:
+        """Stops the role's clock while covey itself waits: for a disk, a remote or a lock."""
+        return self._stopwatch.waiting()
+
+    def call(self, verb: str, arguments: Mapping[str, Any]) -> VerbReply:
+        if verb == "check":  # checks run on the role's time
+            return self._open_turn.call(verb, arguments)
+        with self.waiting():
+            return self._open_turn.call(verb, arguments)
+
+    def answer(self, verb: str, arguments: Mapping[str, Any]) -> VerbReply:
+        """What the channel serves."""
+        if verb == channel.LIST_VERBS:
+            return VerbReply(json.dumps(self.verbs))
+        return VerbReply(self.news()) if verb == "news" else self.call(verb, arguments)
+
+    def news(self) -> str:
+        try:
+            with self.waiting():
+                text = self._open_turn.news()
+                self._allowances = self._look_at_caps()
+        except CoveyError as error:
+            if isinstance(error, NotYourTurn):
+                self._stop(error.message)
+            return ""
+        return text
+
+    def has_verdict(self) -> bool:
+        return self._open_turn.notes.verdict is not None
+
+    def expect(self, usage: Usage | None) -> None:
+        with self._lock, self.waiting():
+            spending.record(self._open_turn.workspace.repo, self._open_turn.turn.id, self.usage, under_way=usage)
+
+    def spend(self, usage: Usage) -> None:
+        """The caps are looked at between requests only: breaking one off would waste what it costs."""
+        with self._lock, self.waiting():
+            self.usage += usage
+            spending.record(self._open_turn.workspace.repo, self._open_turn.turn.id, self.usage)
+            with suppress(CoveyError, OSError):  # the last look still holds
+                self._allowances = self._look_at_caps()
+            if reservations.is_used_up(self._reserved, self.usage) and not self.capped():
+                self._reserve_more()
+
+    def _reserve_more(self) -> None:
+        def extend(draft: Draft, task: Task) -> None:
+            self._reserved = reservations.share(draft, self.role, self.usage)
+            if turn := draft.get(Turn, task.turn):
+                draft.put(replace(turn, usage=self.usage, reserved=self._reserved))
+
+        try:
+            self._open_turn.commit(extend, "reserves more of the day's budget")
+        except (CoveyError, OSError) as error:
+            self._unreserved = f"It has used its share of the day's budget cap, and could not reserve more. {error}"
+        else:
+            self._unreserved = reservations.ALL_RESERVED if reservations.is_used_up(self._reserved, self.usage) else ""
+
+    def interrupted(self) -> TurnOutcome | None:
+        """How the turn ends if its time is up or it was told to stop."""
+        if self._stop.reason:
+            return TurnOutcome(result=Result.STOPPED, summary=self._stop.reason, resume=self.role.runtime.is_model)
+        if self._stopwatch.elapsed() >= self.role.timeout:
+            return TurnOutcome(result=Result.FAILED, summary=f"It timed out after {show_duration(self.role.timeout)}.")
+        return None
+
+    def capped(self) -> TurnOutcome | None:
+        for number, allowance in enumerate(self._allowances):
+            if reached := allowance.reached(self.usage):
+                return TurnOutcome(result=Result.CAPPED, summary=reached, needs_author=number == 0, resume=True)
+        if self._unreserved:
+            return TurnOutcome(result=Result.CAPPED, summary=self._unreserved, resume=True)
+        return None
+
+    def halted(self) -> bool:
+        return bool(self.interrupted() or (not self.has_verdict() and self.capped()))
+
+    def touch_outside(self, server: str) -> None:
+        def record(draft: Draft, task: Task) -> None:
+            if (turn := draft.get(Turn, task.turn)) and server not in turn.outside:
+                draft.put(replace(turn, outside=(*turn.outside, server)))
+
+        if server not in self._touched and not self.role.mcp[server].repeatable:
+            with self.waiting():
+                self._open_turn.commit(record, f"uses {server}")
+            self._touched.add(server)
+
+    def log(self, kind: str, text: str) -> None:
+        text = self._open_turn.guard.redact(text)
+        run_log.add(
+            self._open_turn.workspace.repo, self._open_turn.turn.id, text if kind == "output" else f"[{kind}] {text}\n"
+        )
+        if kind != "result" and text.strip():
+            self._watch(text.strip())

@@ -1,0 +1,167 @@
+"""The files of one managed turn: laying them out, collecting, checking, moving and keeping them."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from covey.checks.suite import CheckReport
+from covey.engine.turns import tree_pool
+from covey.engine.turns.checking import Checker
+from covey.engine.turns.managed.runtime_host import ManagedRun
+from covey.engine.workspace import Workspace
+from covey.protocol.formats.text import one_line
+from covey.protocol.layout import inside
+from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.snapshot import FOLDER, Edit
+from covey.protocol.team.permissions import may_write
+from covey.runtimes import channel
+from covey.store.git import anchors, ignoring
+from covey.store.git.objects import GITLINK
+from covey.store.turns import kept
+from covey.store.turns.collecting import Collected
+from covey.store.turns.private_tree import PrivateTree
+
+_LISTED = 10
+
+
+def listed(paths: Sequence[str]) -> str:
+    shown = ", ".join(one_line(path, 300) for path in paths[:_LISTED])
+    return f"{shown} and {len(paths) - _LISTED} more" if len(paths) > _LISTED else shown
+
+
+class WorkTree:
+    def __init__(
+        self, workspace: Workspace, turn: str, role: Role, tree: PrivateTree, checker: Checker, base: str
+    ) -> None:
+        self._workspace, self._turn, self._role, self._tree = workspace, turn, role, tree
+        self._checker, self._objects = checker, workspace.store.objects
+        self._starts_over = role.runtime is Runtime.COMMAND  # it cannot resolve conflict markers
+        self._earlier: list[Edit] = []
+        self._collected = Collected()
+        self._lock = threading.Lock()
+        self.base = base
+        """The commit that the work is on top of."""
+        self.is_laid_out = False
+
+    @property
+    def edits(self) -> list[Edit]:
+        return self._collected.edits
+
+    @property
+    def ignored(self) -> list[str]:
+        return self._collected.ignored
+
+    def lay_out(self, ref: str, shelved: Sequence[Edit]) -> str:
+        """Show the base with the work kept on `ref`, or else the shelved work. Returns what the role should know."""
+        found = kept.load(self._objects, ref)
+        earlier = self._with_folders(self._outside_submodules(found), self._objects.resolve(f"{ref}^") or "")
+        allowed = [edit for edit in (earlier if found else shelved) if may_write(self._role, edit.path)]
+        edits, conflicts = kept.rebase(self._objects, allowed, self.base)
+        if conflicts and self._starts_over:
+            edits, conflicts = [], []
+        self._tree.reset(self._turn, self.base, self._checker.tree_rules, edits)
+        if found and (litter := self._ignores(edit.path for edit in edits if not edit.before)):
+            # The ref keeps git-ignored files too. Laid out as work, they would be committed.
+            edits = [edit for edit in edits if edit.path not in litter]
+            self._show(edits)
+        self._earlier, self.is_laid_out = edits, True
+        told = ""
+        if edits or conflicts:
+            told = "\n## Earlier work\n\n"
+        if edits:
+            told += f"It is in your work tree already: {listed([edit.path for edit in edits])}.\n"
+        if conflicts:
+            told += f"Others changed {listed(conflicts)} since; resolve the conflicts.\n"
+        if missing := self._tree.missing_submodules:
+            told += f"\n## Submodules\n\nThese are empty, because the author has not fetched them: {listed(missing)}.\n"
+        return told
+
+    def _show(self, edits: Sequence[Edit]) -> None:
+        """The files that the role made and git ignores stay."""
+        self._tree.rebase(self._turn, self.base, self._checker.tree_rules, edits, sparing=self.ignored)
+
+    def _outside_submodules(self, edits: Sequence[Edit]) -> list[Edit]:
+        """On a ref, a refused write into a submodule looks like a folder in the submodule's place."""
+        folders = {edit.path for edit in edits if edit.before and edit.before.mode == GITLINK}
+        written = {folder for folder in folders if any(inside(edit.path, folder) for edit in edits)}
+        return [edit for edit in edits if not any(inside(f"{edit.path}/", folder) for folder in written)]
+
+    def _ignores(self, paths: Iterable[str]) -> set[str]:
+        return ignoring.ignored(self._objects.git, self._tree.path, list(paths))
+
+    def _with_folders(self, edits: Sequence[Edit], base: str) -> list[Edit]:
+        """A file that replaces a folder names that folder as its `before`, so that a change inside is a conflict."""
+        if all(edit.after for edit in edits):
+            return list(edits)
+        root = self._objects.root(base)
+        was = (edit.before or self._objects.entry(root, edit.path) for edit in edits)
+        return [e._replace(before=old) if old and old.mode == FOLDER else e for e, old in zip(edits, was, strict=True)]
+
+    @property
+    def work(self) -> tuple[Edit, ...]:
+        return tuple(self._with_folders(self.edits, self.base))
+
+    def collect(self) -> None:
+        with self._lock:
+            self._collected = self._tree.collect()
+
+    def _check(self, collected: Collected, run: ManagedRun) -> CheckReport:
+        env = {name: value for name, value in run.env.items() if name != channel.VARIABLE}
+        return self._checker.of_turn(collected, self.base, self._tree.path, env, lambda: bool(run.interrupted()))
+
+    def check(self, run: ManagedRun) -> CheckReport:
+        """Check the collected work. What a formatter made of it becomes the work, in the role's tree too."""
+        with self._lock:
+            return anchors.persist(lambda: self._check_and_rewrite(run))
+
+    def _check_and_rewrite(self, run: ManagedRun) -> CheckReport:
+        report = self._check(self._collected, run)
+        if report.work is not None:
+            self._show(report.work)
+            self._collected.edits = list(report.work)
+        return report
+
+    def check_meanwhile(self, run: ManagedRun) -> CheckReport:
+        """The role's processes may be writing, so nothing in its tree is changed."""
+        with self._lock:
+            return self._check(self._tree.collect(), run)
+
+    def refit(self, tip: str, clashes: list[str]) -> list[str]:
+        """Move the work on top of `tip`. Returns the paths that do not merge."""
+        work = list(self.work)
+        edits, conflicts = kept.rebase(self._objects, work, tip)
+        conflicts = conflicts or (clashes if edits == work else [])
+        if conflicts:
+            tree_pool.keep(self._workspace, self._tree, f"{self._turn}-conflict", self.base, Collected(self.edits))
+        if conflicts and self._starts_over:
+            edits, stale = kept.rebase(self._objects, self._earlier, tip)
+            edits = [] if stale else edits
+        self.base = tip
+        self._show(edits)
+        self._collected.edits = [e._replace(before=None) if e.before and e.before.mode == FOLDER else e for e in edits]
+        return conflicts
+
+    def start_over(self, repair: int) -> str:
+        """Put the tree back to how the turn began. Returns the ref with the refused version, if there was any work."""
+        with self._lock:
+            name = f"{self._turn}-refused-{repair}"
+            ref = tree_pool.keep(self._workspace, self._tree, name, self.base, self._collected)
+            edits, stale = kept.rebase(self._objects, self._earlier, self.base)
+            self._tree.reset(self._turn, self.base, self._checker.tree_rules, [] if stale else edits)
+            self._collected = self._tree.collect()
+        return ref
+
+    def keep(self, *, work: bool) -> str:
+        """The ref with the files that cannot be committed, and with the work if that does not land."""
+        collected = self._collected if work else replace(self._collected, edits=[])
+        return tree_pool.keep(self._workspace, self._tree, self._turn, self.base, collected)
+
+    def set_aside(self) -> Path | None:
+        """Move a tree that git cannot read out of the next turn's way."""
+        self.is_laid_out, self._collected, path = False, Collected(self.edits), self._tree.path
+        return path.rename(f"{path}-{self._turn}") if path.is_dir() else None
+
+    def release(self) -> None:
+        if self.is_laid_out:
+            tree_pool.release(self._workspace, self._tree, self._turn, self._collected)

@@ -1,0 +1,82 @@
+"""Lending out private work trees, and rescuing what a dead runner left in one."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count, takewhile
+
+from covey import stragglers
+from covey.engine.workspace import Workspace
+from covey.protocol.layout import HISTORY
+from covey.protocol.settings.role import Role
+from covey.protocol.team.permissions import may_write
+from covey.protocol.team.team import Team
+from covey.store.git import anchors
+from covey.store.turns import kept
+from covey.store.turns.collecting import Collected
+from covey.store.turns.private_tree import PrivateTree, TreeRules
+
+
+def rules_for(role: Role | None, team: Team) -> TreeRules:
+    named = {pattern.lstrip("/").partition("/")[0] for pattern in (role.writes if role else ())}
+    return TreeRules(
+        hidden=[folder for folder in HISTORY if folder not in named],
+        size_limit=team.config.max_file_size if role else sys.maxsize,
+        writable=lambda path: any(may_write(member, path) for member in team.roles),
+    )
+
+
+def _all(workspace: Workspace) -> Iterator[PrivateTree]:
+    return (PrivateTree(workspace.repo, workspace.store.objects, str(number)) for number in count())
+
+
+@contextmanager
+def borrow(workspace: Workspace) -> Iterator[PrivateTree]:
+    for tree in _all(workspace):
+        if lock := tree.lock():
+            with lock:
+                _rescue(workspace, tree)
+                yield tree
+            return
+
+
+def keep(workspace: Workspace, tree: PrivateTree, name: str, base: str, collected: Collected) -> str:
+    """The ref with the edits, and with the files that cannot be committed but that git can keep."""
+    left = sorted({*collected.ignored, *collected.refused} - collected.unfit_for_git)
+
+    def attempt() -> str:
+        files = {edit.path: edit.after for edit in collected.edits}
+        files |= {path: entry for path, entry in tree.stored(left).items() if entry}
+        return kept.keep(workspace.store.objects, name, base, files, workspace.now())
+
+    return anchors.persist(attempt)
+
+
+def release(workspace: Workspace, tree: PrivateTree, turn: str, collected: Collected) -> None:
+    """Hand the tree back. The files that no ref can keep are moved to a folder."""
+    if collected.unfit_for_git:
+        folder = tree.move_aside(turn, collected.unfit_for_git)
+        workspace.warn(
+            f"Some files of turn {turn} are too large for git, or cannot be converted. They are in {folder}."
+        )
+    tree.release()
+
+
+def _rescue(workspace: Workspace, tree: PrivateTree) -> None:
+    if left := tree.abandoned():
+        turn, base = left
+        stragglers.end_turn(turn)
+        collected = tree.collect()
+        keep(workspace, tree, turn, base, collected)
+        release(workspace, tree, turn, collected)
+
+
+def rescue(workspace: Workspace, turn: str) -> str:
+    """End what is left of a dead runner's turn, and return the ref with its work, if it made any."""
+    stragglers.end_turn(turn)
+    for tree in takewhile(PrivateTree.exists, _all(workspace)):
+        if lock := tree.lock():
+            with lock:
+                _rescue(workspace, tree)
+    ref = f"{kept.KEPT}/{turn}"
+    return ref if workspace.store.objects.resolve(ref) else ""

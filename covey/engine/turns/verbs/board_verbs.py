@@ -1,0 +1,52 @@
+"""A role's verb for the board."""
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from covey.engine.turns.verbs.base import Verb
+from covey.errors import BadInput
+from covey.protocol.snapshot import Draft
+from covey.protocol.tasks import backlog, board
+from covey.protocol.tasks.task import State, Task
+
+if TYPE_CHECKING:
+    from covey.engine.turns.open_turn import OpenTurn
+
+
+class Move(Verb, frozen=True):
+    """Put your task in a column of the board. Without `column`, list the columns."""
+
+    column: str = ""
+
+    @classmethod
+    def is_offered(cls, open_turn: "OpenTurn") -> bool:
+        with open_turn.workspace.read() as snapshot:
+            return bool(snapshot.team.config.board.columns)
+
+    def perform(self, open_turn: "OpenTurn") -> str:
+        with open_turn.workspace.read() as snapshot:
+            among = board.columns(snapshot.team.config.board)
+        within_reach = [each.name for each in among if any(map(each.takes, _REACHED))]
+        listed = f"Your task can stand in: {', '.join(within_reach)}."
+        if not self.column.strip():
+            return listed
+        target = board.named(among, self.column)
+        if target.name not in within_reach:
+            raise BadInput(f"`{target.name}` holds tasks that are {' or '.join(target.state)}.", listed)
+
+        def change(draft: Draft, task: Task) -> None:
+            if board.column_of(among, task.state, task.column) is not target:
+                backlog.save(draft, task, f"moved to {target.name} by {open_turn.role.name}", column=target.name)
+
+        if at_once := target.takes(State.IN_PROGRESS):
+            open_turn.commit(change, f"move task {open_turn.task.id} to {target.name}")
+        open_turn.notes.effects = replace(open_turn.notes.effects, column=target.name)
+        if at_once:
+            return f"The task is in {target.name}."
+        return f"The task goes to {target.name} when your turn leaves it {' or '.join(target.state)}."
+
+
+_REACHED = (State.IN_PROGRESS, State.BLOCKED, State.DONE)
+
+VERBS = (Move,)

@@ -1,0 +1,198 @@
+"""The verbs that every role has."""
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from covey.engine.turns.verbs.base import Verb
+from covey.errors import BadInput, Refused
+from covey.protocol.formats.text import fold, new_id, quoted, words
+from covey.protocol.formats.times import moment_after
+from covey.protocol.inbox import intake
+from covey.protocol.layout import AUTHOR, DISPATCHER
+from covey.protocol.tasks import backlog, event_waits
+from covey.protocol.tasks.task import APPROVAL, TASK_KEY, UNFINISHED, Task
+from covey.protocol.team import memory
+from covey.protocol.turns.outcome import TurnOutcome
+from covey.protocol.turns.turn import Result
+
+if TYPE_CHECKING:
+    from covey.engine.turns.open_turn import OpenTurn
+
+_LISTED_TASKS = 30
+
+
+class Inbox(Verb, frozen=True):
+    """Read new inbox entries."""
+
+    def perform(self, open_turn: "OpenTurn") -> str:
+        return open_turn.news(asked=True) or "Nothing new."
+
+
+class Note(Verb, frozen=True):
+    """Add a note to your task, for whoever continues it."""
+
+    text: str
+
+    def perform(self, open_turn: "OpenTurn") -> str:
+        text = open_turn.screened(self.text, "the note")
+        open_turn.commit(lambda draft, task: backlog.note(draft, task, open_turn.role.name, text), f"note: {text}")
+        return "Noted."
+
+
+class Remember(Verb, frozen=True):
+    """Keep a lesson or fact for your later tasks."""
+
+    text: str
+
+    def perform(self, open_turn: "OpenTurn") -> str:
+        open_turn.plan(memories=(open_turn.screened(self.text, "the memory"),))
+        return "It will be committed with your turn."
+
+
+class Recall(Verb, frozen=True):
+    """Search your memory."""
+
+    query: str
+
+    def perform(self, open_turn: "OpenTurn") -> str:
+        with open_turn.workspace.read() as snapshot:
+            return (
+                "\n\n".join(map(quoted, memory.recall(snapshot, open_turn.role.name, self.query))) or "Nothing found."
+            )
+
+
+class Tasks(Verb, frozen=True):
+    """List the team's unfinished tasks, or search all tasks."""
+
+    query: str = ""
+
+    def perform(self, open_turn: "OpenTurn") -> str:
+        with open_turn.workspace.read() as snapshot:
+            if self.query:
+                found = snapshot.search(Task, words(self.query), limit=_LISTED_TASKS)
+            else:
+                found = list(snapshot.find(Task, state=UNFINISHED, limit=_LISTED_TASKS))
+        return "\n".join(f"{task.id} {task.state} {task.role}: {task.title}" for task in found) or "None."
+
+
+class Check(Verb, frozen=True):
+    """Run the checks on your changes now."""
+
+    def perform(self, open_turn: "OpenTurn") -> str:
+        judged = open_turn.check()
+        if judged.findings:
+            raise Refused(judged.findings)
+        if judged.needs_approval:
+            return f"The checks pass, and the work will wait for the author's approval. {judged.needs_approval}"
+        return "The checks pass."
+
+
+class Delegate(Verb, frozen=True):
+    """File a task for a role (you, if none). Returns its id; `block` on task:ID waits for it."""
+
+    title: str
+    role: str = ""
+    body: str = ""
+    after: tuple[str, ...] = ()
+    priority: int = 5
+    approval: bool = False
+
+    def perform(self, open_turn: "OpenTurn") -> str:
+        open_turn.screened(f"{self.title}\n{self.body}", "the task")
+        planned = open_turn.notes.effects.tasks
+        with open_turn.workspace.read() as snapshot:
+            ours = tuple(id for id in self.after if any(id == task.id for task in planned))
+            others = tuple(id for id in self.after if id not in ours)
+            task = Task(id=new_id(), title=self.title, role=self.role or open_turn.role.name, body=self.body)
+            task = backlog.checked(
+                snapshot, replace(task, after=others, priority=self.priority, approval=self.approval)
+            )
+            # A repair or a continuation may ask for the same task again.
+            if twin := next(
+                (t for t in planned if (t.title, t.role, t.body) == (task.title, task.role, task.body)), None
+            ):
+                return twin.id
+            backlog.refuse_overreach(snapshot, open_turn.task, len(planned))
+        open_turn.plan(tasks=(replace(task, after=(*task.after, *ours)),))
+        return task.id
+
+
+class Say(Verb, frozen=True):
+    """Leave an inbox entry, starting with @role or @autor."""
+
+    text: str
+
+    def perform(self, open_turn: "OpenTurn") -> str:
+        with open_turn.workspace.read() as snapshot:
+            text = intake.checked(snapshot, open_turn.screened(self.text, "the entry"))
+            if text not in open_turn.notes.effects.entries and not fold(text).startswith(f"@{AUTHOR}"):
+                backlog.refuse_overreach(snapshot, open_turn.task, len(open_turn.notes.effects.entries))
+        open_turn.plan(entries=(text,))
+        return "It will be sent with your turn."
+
+
+class Done(Verb, frozen=True):
+    """End your turn: the task is finished. The summary starts with one short line. `next` names who goes next."""
+
+    summary: str = ""
+    next: str = ""
+    end_chain: bool = False
+
+    def perform(self, open_turn: "OpenTurn") -> str:
+        name = fold(self.next.strip())
+        if name and name not in (AUTHOR, DISPATCHER):
+            with open_turn.workspace.read() as snapshot:
+                name = snapshot.team.role(self.next).name
+        summary = open_turn.screened(self.summary, "the summary", required=False)
+        return open_turn.end(
+            TurnOutcome(result=Result.DONE, summary=summary, next=name * (name != DISPATCHER), end_chain=self.end_chain)
+        )
+
+
+class Block(Verb, frozen=True):
+    """End your turn and park the task until an event with this key comes. `until` is a deadline such as 3d."""
+
+    key: str = ""
+    summary: str = ""
+    until: str = ""
+
+    def perform(self, open_turn: "OpenTurn") -> str:
+        key = event_waits.valid_key(open_turn.screened(self.key or open_turn.task.key, "the key"))
+        if key == APPROVAL:
+            raise BadInput("Use `ask` to ask the author for approval.")
+        other = key.removeprefix(TASK_KEY)
+        if key.startswith(TASK_KEY) and all(other != task.id for task in open_turn.notes.effects.tasks):
+            with open_turn.workspace.read() as snapshot:
+                key = TASK_KEY + backlog.lookup(snapshot, other).id
+            if key == TASK_KEY + open_turn.task.id:
+                raise BadInput("A task cannot wait for itself.")
+        summary = open_turn.screened(self.summary, "the summary", required=False) or f"waiting for {key}"
+        until = moment_after(open_turn.workspace.now(), self.until) if self.until else None
+        return open_turn.end(TurnOutcome(result=Result.BLOCKED, summary=summary, wait=key, until=until))
+
+
+class Ask(Verb, frozen=True):
+    """End your turn with a question that only the author can answer. With `approval`, your changes wait for a yes."""
+
+    question: str
+    approval: bool = False
+    until: str = ""
+
+    def perform(self, open_turn: "OpenTurn") -> str:
+        question = open_turn.screened(self.question, "the question")
+        if self.approval:
+            return open_turn.end(TurnOutcome(result=Result.PROPOSED, summary=question))
+        return Block(AUTHOR, question, self.until).perform(open_turn)
+
+
+class Fail(Verb, frozen=True):
+    """End your turn: the task cannot be done."""
+
+    reason: str
+
+    def perform(self, open_turn: "OpenTurn") -> str:
+        return open_turn.end(TurnOutcome(result=Result.FAILED, summary=open_turn.screened(self.reason, "the reason")))
+
+
+VERBS = (Inbox, Note, Remember, Recall, Tasks, Check, Delegate, Say, Done, Block, Ask, Fail)

@@ -1,0 +1,66 @@
+"""The author's view of the outbox and of tickets."""
+
+from msgspec.structs import replace
+
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput
+from covey.protocol.formats.text import new_id
+from covey.protocol.layout import AUTHOR, CONFIG
+from covey.protocol.settings.sources import connected
+from covey.protocol.snapshot import Draft
+from covey.protocol.tasks import backlog
+from covey.protocol.tickets import outbox
+from covey.protocol.tickets.outbox import DUE, UNSENT, Outgoing, Stage
+
+
+def messages(workspace: Workspace, latest: int = 20) -> list[Outgoing]:
+    """All that are unsent and the latest of the rest, the oldest first."""
+    with workspace.look() as snapshot:
+        found = [*snapshot.find(Outgoing, state=UNSENT), *snapshot.find(Outgoing, newest=True, limit=latest)]
+        found = [
+            replace(each, reason="Paused until `covey resume`.")
+            if each.state in DUE and outbox.is_paused(snapshot, each)
+            else each
+            for each in found
+        ]
+    return sorted({message.id: message for message in found}.values(), key=lambda message: message.seq)
+
+
+def message(workspace: Workspace, id: str) -> Outgoing:
+    with workspace.look() as snapshot:
+        return backlog.by_prefix(snapshot, Outgoing, id, "covey outbox")
+
+
+def _change(workspace: Workspace, id: str, allowed: tuple[Stage, ...], stage: Stage, reason: str) -> Outgoing:
+    claim = new_id()
+
+    def change(draft: Draft) -> Outgoing:
+        found = backlog.by_prefix(draft, Outgoing, id, "covey outbox")
+        if found.claim == claim:
+            return found
+        if found.state not in allowed:
+            raise BadInput(f"Reply {found.id} is {found.state}, not {' or '.join(allowed)}.")
+        draft.describe(AUTHOR, f"reply {found.id} is {stage}")
+        return outbox.move(draft, found, stage, reason, claim=claim, attempts=0)
+
+    return workspace.write(change)
+
+
+def retry(workspace: Workspace, id: str) -> Outgoing:
+    return _change(workspace, id, (Stage.FAILED,), Stage.QUEUED, "")
+
+
+def cancel(workspace: Workspace, id: str) -> Outgoing:
+    allowed = (Stage.QUEUED, Stage.FAILED)
+    return _change(workspace, id, allowed, Stage.CANCELLED, "The author cancelled it.")
+
+
+def ticket(workspace: Workspace, task_id: str, post: int = 0) -> str:
+    from covey.engine.tickets import ticket_text
+
+    with workspace.look() as snapshot:
+        task = backlog.lookup(snapshot, task_id)
+        source = connected(snapshot.team.config.sources, task.key, task.owner)
+    if source is None:
+        raise BadInput(f"Task {task.id} is about no ticket or issue that a source in {CONFIG} has a token for.")
+    return ticket_text.shown(workspace, task.key, ticket_text.read(workspace, source, task.key), post=post)

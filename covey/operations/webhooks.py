@@ -1,0 +1,160 @@
+"""Taking in what webhooks deliver. A delivery is committed before it is acknowledged."""
+
+import os
+import threading
+import time
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from covey import outside
+from covey.engine import screen
+from covey.engine.tickets.polling import unstaffed, worth_storing
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput, Busy, CoveyError
+from covey.outside.contract import Arrival, Webhook, WebhookRequest
+from covey.protocol.formats.text import fold
+from covey.protocol.offline_queue import NewEvent
+from covey.protocol.settings.sources import Source, SourceKind, flaw, resolved
+from covey.protocol.team.team import Team
+from covey.store.watch import poke
+
+_LINGER_SECONDS = 0.03
+_SETTINGS_SECONDS = 1.0
+"""A burst must not wait for the repository once for each delivery just to learn its source's settings."""
+
+
+class Unknown(CoveyError):
+    """No source of that name takes webhooks."""
+
+
+class Unproven(CoveyError):
+    """The signature or the token is wrong."""
+
+
+class Malformed(CoveyError):
+    """Sending the same body again will not help."""
+
+
+class WebhookAnswer(NamedTuple):
+    events: int
+    new: int
+
+
+class _Door(NamedTuple):
+    source: Source
+    webhook: Webhook
+
+
+def _secret(source: Source) -> str:
+    return os.environ.get(source.secret_env, "").strip()
+
+
+def _why_shut(team: Team, source: Source) -> str:
+    if source.secret_env and not _secret(source):
+        return (
+            f"The source `{source.name}` has no secret: the variable {source.secret_env} is not set. "
+            "Set it to the webhook's secret, or remove `secret_env:` from a source that only polls."
+        )
+    return flaw(source, team.config.sources) or unstaffed(team, source)
+
+
+class Receiver:
+    """Threads deliver at once; whoever comes while a commit is being made shares the next one."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        """Raises `BadInput` if sources are shut and none is left that takes deliveries."""
+        self._workspace = workspace
+        self._doors: dict[str, _Door] = {}
+        self._shut: dict[str, str] = {}
+        self._read_at, self._senders = 0.0, 0
+        self._waiting: list[tuple[list[Arrival], Future[WebhookAnswer]]] = []
+        self._queue_lock, self._commit_lock = threading.Lock(), threading.Lock()
+        workspace.refresh()
+        workspace.catch_up(wait=False)  # a source that was just typed counts
+        self._read_settings()
+        if self._shut and not self._doors:
+            raise BadInput("\n".join(self._shut.values()))
+        for why in self._shut.values():
+            workspace.warn(f"{why} Until then its deliveries are turned away.")
+        for source, _ in self._doors.values():
+            if source.kind is SourceKind.ZAMMAD and not (source.token_env or source.keep_text):
+                workspace.warn(f"Roles get only ids from `{source.name}`. Add `token_env:`, or `keep_text: true`.")
+
+    def _read_settings(self) -> None:
+        self._read_at = time.monotonic()
+        with self._workspace.read() as snapshot:
+            team = snapshot.team
+        sources, known = resolved(team.config.sources), {door.source: door for door in self._doors.values()}
+        self._shut = {fold(each.name): why for each in sources if (why := _why_shut(team, each))}
+        self._doors = {
+            fold(each.name): known.get(each) or _Door(each, outside.webhook(each, self._workspace.now))
+            for each in sources
+            if each.secret_env and fold(each.name) not in self._shut
+        }
+
+    def deliver(self, name: str, delivery: WebhookRequest) -> WebhookAnswer:
+        """Any `CoveyError` but this module's own means that the sender should try again."""
+        if time.monotonic() - self._read_at > _SETTINGS_SECONDS:
+            self._read_settings()
+        if why := self._shut.get(fold(name)):
+            raise CoveyError(why)
+        if not (door := self._doors.get(fold(name))):
+            raise Unknown("No such source takes webhooks.")
+        if not door.webhook.proves(delivery, _secret(door.source)):
+            raise Unproven("The signature or token is wrong.")
+        try:
+            arrivals = door.webhook.arrivals(delivery)
+        except BadInput as error:
+            raise Malformed(str(error)) from None
+        if door.webhook.is_push(delivery):
+            poke(self._workspace.store)
+        return self._store(arrivals) if arrivals else WebhookAnswer(0, 0)
+
+    def _store(self, arrivals: list[Arrival]) -> WebhookAnswer:
+        receipt = Future[WebhookAnswer]()
+        with self._queue_lock:
+            self._waiting.append((arrivals, receipt))
+            leads = len(self._waiting) == 1
+        if leads:
+            with self._commit_lock:
+                self._linger()
+                with self._queue_lock:
+                    batch, self._waiting = self._waiting, []
+                self._commit(batch)
+                self._senders = len(batch) + len(self._waiting)
+        return receipt.result()
+
+    def _linger(self) -> None:
+        """In a burst, the senders that were just answered are about to deliver again."""
+        deadline = time.monotonic() + _LINGER_SECONDS
+        while len(self._waiting) < self._senders and time.monotonic() < deadline:
+            time.sleep(0.002)
+
+    def _file(self, filings: list[NewEvent]) -> list[bool]:
+        """GitHub and Gitea deliver only once, so what comes during the author's merge or rebase waits in the clone."""
+        workspace = self._workspace
+        try:
+            return workspace.file(filings).new
+        except Busy as error:
+            screen.queue(workspace, filings)
+            workspace.warn(f"{error} Deliveries are kept, and the next dispatcher or command commits them.")
+            return [True] * len(filings)
+
+    def _commit(self, batch: list[tuple[list[Arrival], Future[WebhookAnswer]]]) -> None:
+        workspace, arrivals = self._workspace, [arrival for delivered, _ in batch for arrival in delivered]
+        try:
+            needs_latest = any(each.if_handled for each in arrivals)
+            with workspace.look(patient=True) if needs_latest else workspace.read() as snapshot:
+                events = worth_storing(snapshot, arrivals)
+            filed = self._file([NewEvent(event) for event in events]) if events else []
+        except Exception as error:
+            if isinstance(error, BadInput) and len(batch) > 1:  # one bad delivery must not spoil the others
+                for one in batch:
+                    self._commit([one])
+                return
+            for _, receipt in batch:
+                receipt.set_exception(error)
+            return
+        new = {id(event) for event, is_new in zip(events, filed, strict=True) if is_new}
+        for delivered, receipt in batch:
+            receipt.set_result(WebhookAnswer(len(delivered), sum(id(event) in new for event, _ in delivered)))

@@ -1,0 +1,1 @@
+"""What the author needs to know: stalls, notices and notifications."""

@@ -1,0 +1,159 @@
+"""What waits for the author."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from enum import StrEnum
+
+from msgspec import Struct
+
+from covey.errors import BadFile
+from covey.protocol.alerts import stalls
+from covey.protocol.alerts.notice import Notice
+from covey.protocol.alerts.stalls import Stall, StallCause, Stalls
+from covey.protocol.formats.text import one_line
+from covey.protocol.formats.times import stamp
+from covey.protocol.inbox import inbox_file, intake
+from covey.protocol.inbox.receipt import Receipt, ReceiptState
+from covey.protocol.layout import AUTHOR, INBOX, TAKEN
+from covey.protocol.snapshot import Snapshot
+from covey.protocol.tasks.chains import Cause, Chain, ChainState
+from covey.protocol.tasks.task import State, Task
+from covey.protocol.team import holds
+from covey.protocol.tickets import outbox
+from covey.protocol.turns import git_alone, keyboard
+
+RECENT = timedelta(days=3)
+_MOST = 50
+
+
+class NeedKind(StrEnum):
+    """The most pressing first."""
+
+    QUESTION = "question"
+    APPROVAL = "approval"
+    KEYBOARD = "keyboard"
+    RELEASED = "released"
+    BUDGET = "budget"
+    HOLD = "hold"
+    STALL = "stall"
+    FAILED = "failed"
+    CHAIN = "chain"
+    MESSAGE = "message"
+    FILE = "file"
+    NOTICE = "notice"
+
+
+class Need(Struct, frozen=True):
+    kind: NeedKind
+    text: str
+    action: str = ""
+    task: str = ""
+
+    def __str__(self) -> str:
+        stop = "." if self.action and self.text[-1:].isalnum() else ""
+        return f"{self.text}{stop} {self.action}".strip()
+
+
+_KINDS = {
+    StallCause.QUESTION: NeedKind.QUESTION,
+    StallCause.APPROVAL: NeedKind.APPROVAL,
+    StallCause.AUTHOR_HAS_KEYBOARD: NeedKind.KEYBOARD,
+    StallCause.RELEASED: NeedKind.RELEASED,
+    StallCause.FAILED: NeedKind.FAILED,
+    StallCause.CAP: NeedKind.BUDGET,
+    **dict.fromkeys((StallCause.PAUSED, StallCause.LIMITED, StallCause.REJECTED, StallCause.ABSENT), NeedKind.HOLD),
+    **dict.fromkeys((StallCause.MACHINE, StallCause.RUNNER_DIED, StallCause.UNKNOWN_HOLDER), NeedKind.STALL),
+    **dict.fromkeys((StallCause.NO_TURN, StallCause.NO_WAIT, StallCause.NO_ROLE), NeedKind.STALL),
+    **dict.fromkeys((StallCause.CYCLE, StallCause.DEAD_DEPENDENCY), NeedKind.STALL),
+    StallCause.BROKEN_ROLE: NeedKind.FILE,
+}
+"""The causes that need the author. The others pass by themselves."""
+_OF_ONE_TASK = (
+    *(StallCause.QUESTION, StallCause.APPROVAL, StallCause.RELEASED, StallCause.FAILED, StallCause.RUNNER_DIED),
+    *(StallCause.NO_TURN, StallCause.NO_WAIT, StallCause.NO_ROLE, StallCause.DEAD_DEPENDENCY),
+)
+
+
+def needs(snapshot: Snapshot, survey: Sequence[tuple[Task, Stall]] | None = None) -> list[Need]:
+    """The most pressing first. Without a `survey` of this machine's, only the committed files count."""
+    stalled = Stalls(snapshot).survey() if survey is None else survey
+    found = [_need(stall, task.id) for task, stall in stalled if stall.cause in _KINDS]
+    for source in (_keyboards, _holds, _more_failures, _unchecked, _replies, _chains, _messages, _notices):
+        try:
+            found += source(snapshot)
+        except BadFile as problem:
+            found.append(Need(NeedKind.FILE, problem.message, problem.hint))
+    found += [Need(NeedKind.FILE, problem.message, problem.hint) for problem in snapshot.team.broken]
+    found += [Need(NeedKind.FILE, text) for text in snapshot.problems()[:_MOST]]
+    order = list(NeedKind)
+    return sorted(dict.fromkeys(found), key=lambda need: order.index(need.kind))
+
+
+def foremost(found: Sequence[Need], most: int) -> list[Need]:
+    """Those that a short list shows, in their order. The kinds take turns, so that many of one do not hide another."""
+    before: Counter[NeedKind] = Counter()
+    places = []
+    for place, need in enumerate(found):
+        places.append((before[need.kind], place))
+        before[need.kind] += 1
+    shown = sorted(place for _, place in sorted(places)[:most])
+    return [found[place] for place in shown]
+
+
+def _need(stall: Stall, task: str = "") -> Need:
+    return Need(_KINDS[stall.cause], stall.text, stall.remedy, task if stall.cause in _OF_ONE_TASK else "")
+
+
+def _keyboards(snapshot: Snapshot) -> Iterator[Need]:
+    """These and the holds are named even while no task waits."""
+    held = (stalls.of_keyboard(snapshot, lane) for lane in keyboard.holders(snapshot))
+    return (_need(stall) for stall in held if stall)
+
+
+def _holds(snapshot: Snapshot) -> Iterator[Need]:
+    return (_need(stalls.of_hold(hold)) for hold in holds.active(snapshot))
+
+
+def _more_failures(snapshot: Snapshot) -> Iterator[Need]:
+    failed = snapshot.count(Task, state=State.FAILED)
+    if failed > stalls.SURVEYED:
+        yield Need(
+            NeedKind.FAILED, f"In all, {failed:,} tasks have failed.", "`covey task list --state failed` lists them."
+        )
+
+
+def _unchecked(snapshot: Snapshot) -> Iterator[Need]:
+    return (Need(NeedKind.STALL, *found) for found in git_alone.on_branch(snapshot))
+
+
+def _replies(snapshot: Snapshot) -> Iterator[Need]:
+    for message in outbox.overdue(snapshot):
+        action = "A dispatcher that has the source's token sends it: `covey dispatch`."
+        yield Need(NeedKind.STALL, f"The reply to {message.key} has not gone out yet.", action, message.task)
+
+
+def _chains(snapshot: Snapshot) -> Iterator[Need]:
+    for chain in snapshot.find(Chain, state=ChainState.STOPPED, newest=True, limit=5):
+        if chain.ended and snapshot.now - chain.ended < RECENT:
+            step = snapshot.get(Task, chain.task)
+            why = f"Task {step.id} failed." if step and step.state is State.FAILED else chain.reason
+            action = f"`covey chain --resume {chain.id}` goes on."
+            if chain.cause is Cause.BUDGET:
+                action = f"Once the cap is raised, {action} `--budget CAP` raises the chain's own."
+            yield Need(NeedKind.CHAIN, f"Chain {chain.id} stopped: {why}", action)
+
+
+def _messages(snapshot: Snapshot) -> Iterator[Need]:
+    for entry in snapshot.find(Receipt, state=ReceiptState.FLAGGED, limit=_MOST):
+        yield Need(NeedKind.STALL, f"{INBOX}: nobody takes “{one_line(entry.body, 60)}”.", entry.remark)
+    for entry in snapshot.find(Receipt, state=ReceiptState.NOTED, role=AUTHOR, newest=True, limit=10):
+        if entry.by != AUTHOR and snapshot.now - entry.created < RECENT:
+            yield Need(NeedKind.MESSAGE, f"{entry.by} writes: {one_line(entry.body, 300)}")
+    if snapshot.read(INBOX) != snapshot.read(TAKEN):
+        inbox_file.parse(intake.text_of(snapshot))
+
+
+def _notices(snapshot: Snapshot) -> Iterator[Need]:
+    recent = (f"at:{stamp(snapshot.now - RECENT)}", "at:~")
+    return (Need(NeedKind.NOTICE, notice.body) for notice in snapshot.find(Notice, key=recent, newest=True, limit=10))

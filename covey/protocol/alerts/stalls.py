@@ -1,0 +1,328 @@
+"""Why a task is not running, and what to do about it. Every door takes its answer from here."""
+
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from covey.errors import BadFile
+from covey.protocol.formats.text import fold, one_line
+from covey.protocol.formats.times import stamp
+from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, KEYBOARD, ROLES, STATE
+from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.snapshot import Snapshot
+from covey.protocol.tasks import backlog, dependencies
+from covey.protocol.tasks.task import APPROVAL, UNFINISHED, State, Task
+from covey.protocol.team import holds, reservations
+from covey.protocol.team.holds import Hold, HoldReason
+from covey.protocol.turns import claiming, keyboard
+from covey.protocol.turns.turn import Turn, open_turns
+
+SURVEYED = 25
+"""How many tasks of each role and state a survey looks at, so that its cost does not grow with the backlog."""
+_LINKED = 8
+"""So many times more are looked at of the tasks that have an `after`."""
+_NAMED = 6
+
+
+class StallCause(StrEnum):
+    QUESTION = "question"
+    APPROVAL = "approval"
+    RECHECK = "recheck"
+    """It is approved, and the branch has moved since its checks ran."""
+    RELEASED = "released"
+    FAILED = "failed"
+    NO_TURN = "no_turn"
+    """Its file says `in_progress`, and no turn is open for it."""
+    NO_WAIT = "no_wait"
+    """Its file says `blocked`, and nothing could wake it."""
+    RUNNER_DIED = "runner_died"
+    CYCLE = "cycle"
+    DEAD_DEPENDENCY = "dead_dependency"
+    NO_ROLE = "no_role"
+    BROKEN_ROLE = "broken_role"
+    BROKEN_FILE = "broken_file"
+    AUTHOR_HAS_KEYBOARD = "author_has_keyboard"
+    UNKNOWN_HOLDER = "unknown_holder"
+    PAUSED = "paused"
+    LIMITED = "limited"
+    REJECTED = "rejected"
+    ABSENT = "absent"
+    CAP = "cap"
+    MACHINE = "machine"
+    """A key, a program or the sandbox is missing here."""
+    NO_DISPATCHER = "no_dispatcher"
+    ATTACHED = "attached"
+    EVENT = "event"
+    DEPENDENCY = "dependency"
+    BEHIND = "behind"
+    NEXT = "next"
+    """Nothing is in its way."""
+
+
+class Stall(Struct, frozen=True):
+    """Tasks that stand still for the same reason have equal stalls."""
+
+    cause: StallCause
+    text: str
+    remedy: str = ""
+    """Empty if waiting is enough, or if the text says what to do."""
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.remedy}".strip()
+
+
+class Machine(NamedTuple):
+    """What the committed files cannot say. The defaults find nothing wrong."""
+
+    obstacle: Callable[[Role, Task | None], Stall | None] = lambda role, task: None
+    """What keeps a role from running its next task here."""
+    has_dispatcher: Callable[[Role], bool] = lambda role: True
+    has_died: Callable[[Turn], bool] = lambda turn: False
+
+
+ANY_MACHINE = Machine()
+
+
+class Stalls:
+    """The stalls of one snapshot."""
+
+    def __init__(self, snapshot: Snapshot, machine: Machine = ANY_MACHINE) -> None:
+        self._snapshot, self._machine = snapshot, machine
+        self._running = open_turns(snapshot)
+        self._cycles = dependencies.Cycles(snapshot)
+        self._roles: dict[str, Role | Stall] = {}
+        self._firsts: dict[str, Task | None] = {}
+
+    def why(self, task: Task) -> Stall | None:
+        """`None` only for a task that is running, done or cancelled."""
+        if task.state in (State.DONE, State.CANCELLED):
+            return None
+        first = self._snapshot.get(Task, task.id)
+        if first and first.path != task.path:
+            text = f"{first.path} and {task.path} have the same id, {task.id}."
+            return Stall(StallCause.BROKEN_FILE, text, f"Remove the `id:` line of {task.path}.")
+        if task.state is State.FAILED:
+            return _failed(task)
+        if task.state is State.IN_PROGRESS:
+            return self._in_progress(task)
+        if task.state is State.BLOCKED:
+            return self._blocked(task)
+        try:
+            return _without_role(self._snapshot, task) or self._after(task) or self._ready(task)
+        except BadFile as problem:
+            return Stall(StallCause.BROKEN_FILE, problem.message, problem.hint)
+
+    def survey(self, most: int = SURVEYED) -> list[tuple[Task, Stall]]:
+        """The first tasks of each role and state that are not running; all of them if `most` is negative."""
+        tasks = {task.path: task for task in self._sample(most)}
+        stalls = ((task, self.why(task)) for task in tasks.values())
+        return [(task, stall) for task, stall in stalls if stall]
+
+    def _sample(self, most: int) -> Iterator[Task]:
+        snapshot = self._snapshot
+        for wait in (AUTHOR, APPROVAL):
+            yield from snapshot.find(Task, key=f"wait:{wait}", limit=2 * most)
+        yield from snapshot.find(Task, key=f"column:{State.FAILED}:", newest=True, limit=2 * most)
+        for state in (State.FAILED, *UNFINISHED):
+            for role in snapshot.roles_of(Task, state):
+                yield from snapshot.find(Task, state=state, role=role, limit=most)
+        yield from filter(None, map(self._first, snapshot.team.roles))
+        yield from snapshot.find(Task, key=("after:", "after:~"), limit=_LINKED * most)
+
+    def _first(self, role: Role) -> Task | None:
+        if role.name not in self._firsts:
+            self._firsts[role.name] = backlog.next_for(self._snapshot, role)
+        return self._firsts[role.name]
+
+    def _in_progress(self, task: Task) -> Stall | None:
+        turn = next((turn for turn in self._running.values() if turn.task == task.id), None)
+        if turn is None:
+            text = f"Task {task.id} is marked in_progress in {task.path}, but no turn works on it."
+            return Stall(StallCause.NO_TURN, text, f"`covey task retry {task.id}` opens it.")
+        if self._machine.has_died(turn):
+            text = f"The runner of {turn.role}'s turn has died."
+            return Stall(StallCause.RUNNER_DIED, text, "`covey dispatch` takes it back.")
+        if turn.attached and not turn.renewed:
+            return _attached(turn.role)
+        return None
+
+    def _blocked(self, task: Task) -> Stall:
+        from covey.protocol.tasks import answers
+        from covey.protocol.turns import shelf  # slow to import, and `task show` needs them only here
+
+        turn = self._snapshot.get(Turn, task.turn)
+        retry = f"`covey task retry {task.id}`"
+        if answers.is_released(self._snapshot, task):
+            text = f"Task {task.id} of {task.role}, “{task.title}”, waits for you. {task.reason}"
+            return Stall(
+                StallCause.RELEASED, text, f"{retry} runs it again, and `covey task cancel {task.id}` ends it."
+            )
+        if task.wait == AUTHOR:
+            text = f"{task.role or 'A question'}, on “{task.title}”: {task.reason or 'it waits for you'}"
+            remedy = f'Answer with `covey answer {task.id} "…"`, or write `- {task.id}: …` in {INBOX}.'
+            return Stall(StallCause.QUESTION, _sentence(text), remedy)
+        if shelf.is_approved(self._snapshot, task):
+            text = (
+                f"Task {task.id} is approved. The branch has moved, so its work lands once the checks have run again."
+            )
+            return Stall(StallCause.RECHECK, text, f"A dispatcher runs them, and so does `covey approve {task.id}`.")
+        if task.wait == APPROVAL and turn:
+            send_back = f'`covey answer {task.id} "…" --send-back`'
+            remedy = f"Read `covey log {turn.id}`, then `covey approve {turn.id}` or {send_back}."
+            return Stall(StallCause.APPROVAL, _sentence(f"{task.role} asks for approval: {task.reason}"), remedy)
+        if task.wait in ("", APPROVAL) and not task.until:
+            text = f"Task {task.id} is blocked, and waits for nothing that could wake it."
+            return Stall(StallCause.NO_WAIT, text, f"{retry} ends the wait.")
+        if awaited := dependencies.awaited(task):
+            return self._cycle(task) or self._waiting_for(task, awaited)
+        deadline = f", until {stamp(task.until)}" if task.until else ""
+        return Stall(
+            StallCause.EVENT, f"Task {task.id} is blocked on {task.wait}{deadline}.", f"{retry} ends the wait."
+        )
+
+    def _after(self, task: Task) -> Stall | None:
+        waits = [self._waiting_for(task, link) for link in dependencies.unmet(self._snapshot, task)]
+        if not waits:
+            return None
+        dead = (stall for stall in waits if stall.cause is StallCause.DEAD_DEPENDENCY)
+        return self._cycle(task) or next(dead, waits[0])
+
+    def _waiting_for(self, task: Task, link: str) -> Stall:
+        other = dependencies.resolve(self._snapshot, link)
+        if other and other.state not in (State.FAILED, State.CANCELLED):
+            return Stall(StallCause.DEPENDENCY, f"Task {task.id} waits for task {other.id}, which is {other.state}.")
+        remedy = f"{_unlinking(task, link)} lets it run without."
+        if other:
+            which, remedy = f"is {other.state}", f"`covey task retry {other.id}` runs that one again; {remedy}"
+        else:
+            which = "fits several tasks" if self._snapshot.starting(Task, link) else "does not exist"
+        return Stall(StallCause.DEAD_DEPENDENCY, f"Task {task.id} waits for {link}, which {which}.", remedy)
+
+    def _cycle(self, task: Task) -> Stall | None:
+        ids = self._cycles.through(task)
+        if not ids:
+            return None
+        first, second = self._snapshot.get(Task, ids[0]) or task, ids[1 % len(ids)]
+        link = next((link for link in first.after if second.startswith(link)), second)
+        named = ids if len(ids) <= _NAMED else [*ids[:_NAMED], f"{len(ids) - _NAMED:,} more"]
+        text = f"Tasks wait for each other in a cycle: {' → '.join(named)} → {ids[0]}."
+        return Stall(StallCause.CYCLE, text, f"{_unlinking(first, link)} breaks it.")
+
+    def _ready(self, task: Task) -> Stall:
+        """Nothing about the task itself holds it up."""
+        role = self._snapshot.team.role(task.role or self._snapshot.team.lead)
+        if role.name not in self._roles:
+            self._roles[role.name] = self._standing(role)
+        ready = self._roles[role.name]
+        if isinstance(ready, Stall):
+            return ready
+        turn, first = self._running.get(role.lane), self._first(role) or task
+        if turn:
+            return Stall(StallCause.BEHIND, f"{turn.role} has the keyboard, for task {turn.task}.")
+        if ready.runtime is Runtime.ATTACHED:
+            return _attached(role.name)
+        if not self._machine.has_dispatcher(role):
+            return _no_dispatcher(self._snapshot)
+        holder = keyboard.holder(self._snapshot, role.lane)
+        if holder not in (DISPATCHER, role.name):
+            return Stall(StallCause.BEHIND, f"{holder} has been handed the keyboard.")
+        if first.id != task.id:
+            return Stall(StallCause.BEHIND, f"Task {first.id} of {role.name} goes first.")
+        return Stall(StallCause.NEXT, f"It is the next task of {role.name}.")
+
+    def _standing(self, role: Role) -> Role | Stall:
+        """The role as it would run now, or what stops all its tasks."""
+        snapshot = self._snapshot
+        held = of_keyboard(snapshot, role.lane)
+        ready = claiming.standing(snapshot, role)
+        if isinstance(ready, Role):
+            return held or self._obstacle(ready) or ready
+        if ready == reservations.ALL_RESERVED:
+            return Stall(StallCause.BEHIND, ready)
+        own = [hold for hold in holds.active(snapshot) if fold(hold.role) in (fold(role.name), holds.EVERYONE)]
+        for hold in sorted(own, key=lambda hold: hold.why is not HoldReason.PAUSED):
+            if hold.why is HoldReason.PAUSED or claiming.explain(hold) == ready:
+                return of_hold(hold)
+        return Stall(StallCause.CAP, ready, "Work goes on tomorrow, or when you raise it.")
+
+    def _obstacle(self, role: Role) -> Stall | None:
+        """A role that is at work has found a machine."""
+        is_working = any(turn.role == role.name for turn in self._running.values())
+        return None if is_working else self._machine.obstacle(role, self._first(role))
+
+
+def of_hold(hold: Hold) -> Stall:
+    return Stall(StallCause(hold.why.value), holds.cause(hold), holds.remedy(hold))
+
+
+def of_keyboard(snapshot: Snapshot, lane: str) -> Stall | None:
+    """What a keyboard line that names no role which could run does to its lane. Raises `BadFile`."""
+    line, team = keyboard.parse(keyboard.state_text(snapshot)).get(lane), snapshot.team
+    if line is None or fold(line.holder) == DISPATCHER or team.find(line.holder):
+        return None
+    if fold(line.holder) == AUTHOR:
+        text = f"You hold the keyboard of lane {lane}." if lane else "You hold the keyboard."
+        return Stall(StallCause.AUTHOR_HAS_KEYBOARD, text, "`covey ja` goes on.")
+    name = team.name(line.holder)
+    problem = f"{ROLES}/{name}.md cannot be read." if name else str(team.unknown(line.holder))
+    text = f"{STATE}:{line.number}: the {KEYBOARD} line stops the team. {problem}"
+    return Stall(StallCause.UNKNOWN_HOLDER, text, f"`covey release {line.holder}` frees it.")
+
+
+def _sentence(text: str) -> str:
+    return f"{text}." if text[-1:].isalnum() else text
+
+
+def _failed(task: Task) -> Stall:
+    again = f"`covey task retry {task.id}` tries again"
+    if task.chain:
+        again = f"`covey chain --resume {task.chain}` tries again and goes on with its chain"
+    remedy = f"{again}; `covey task cancel {task.id}` dismisses it."
+    if task.kept:
+        remedy = f"`covey log {task.id}` shows its work. {remedy}"
+    name = f"Task {task.id} of {task.role}" if task.role else f"Task {task.id}"
+    text = _sentence(f"{name} failed: {one_line(task.reason, 300) or 'no reason is given'}")
+    return Stall(StallCause.FAILED, text, remedy)
+
+
+def _without_role(snapshot: Snapshot, task: Task) -> Stall | None:
+    team = snapshot.team
+    typed = task.role or team.lead
+    name = team.name(typed)
+    if name and task.role and fold(name) != fold(task.role):
+        why = f"Its role is spelt `{name}` in {ROLES}/."
+    elif name:
+        try:
+            team.role(name)
+        except BadFile as problem:
+            return Stall(StallCause.BROKEN_ROLE, problem.message, problem.hint)
+        return None
+    else:
+        why = team.unknown(typed).message if typed else "It names no role, and there is no lead."
+    other = team.find(name or team.lead) or next(iter(team.roles), None)
+    remedy = f"Add {ROLES}/{typed or 'NAME'}.md."
+    if other:
+        remedy = f"`covey task edit {task.id} --role {other.name}` gives it to {other.name}."
+    return Stall(StallCause.NO_ROLE, f"{task.path} cannot run. {why}", remedy)
+
+
+def _unlinking(task: Task, link: str) -> str:
+    """The command that ends this one wait of the task and leaves its others."""
+    if link not in task.after or link == dependencies.awaited(task):
+        return f"`covey task retry {task.id}`"
+    others = [other for other in task.after if other != link] or ["none"]
+    return f"`covey task edit {task.id} --after {' --after '.join(others)}`"
+
+
+def _attached(role: str) -> Stall:
+    text = f"The turn waits for {role}, which is attached."
+    return Stall(StallCause.ATTACHED, text, f"It begins with `covey ja {role}`.")
+
+
+def _no_dispatcher(snapshot: Snapshot) -> Stall:
+    text = "No dispatcher is running that takes this work."
+    if snapshot.team.config.remote:
+        text = "No dispatcher is running here that takes this work; another machine may have one."
+    return Stall(StallCause.NO_DISPATCHER, text, "`covey ja` runs one turn, and `covey dispatch` keeps going.")

@@ -1,0 +1,235 @@
+"""How the author's saved edit of a protocol file joins the shared state."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from covey.errors import BadFile, BadInput
+from covey.protocol.alerts import notice
+from covey.protocol.formats.text import (
+    decode,
+    decode_leniently,
+    encode_leniently,
+    fold,
+    is_utf8,
+    misnamed,
+    new_id,
+    one_line,
+    refuse_conflicts,
+)
+from covey.protocol.inbox import inbox_file, intake
+from covey.protocol.layout import (
+    AUTHOR,
+    CHAT,
+    CHECKS,
+    CONFIG,
+    DISPATCHER,
+    EVENTS,
+    HEARTBEAT,
+    INBOX,
+    KEYBOARD,
+    STATE,
+    inside,
+)
+from covey.protocol.record import kind_of
+from covey.protocol.settings.config import parse_config
+from covey.protocol.settings.role import parse_role, role_name
+from covey.protocol.snapshot import Draft, TreeEntry
+from covey.protocol.tasks import backlog
+from covey.protocol.tasks.event import Event
+from covey.protocol.tasks.task import AUTHORED, State, Task
+from covey.protocol.turns import keyboard
+
+Merge = Callable[[bytes, bytes, bytes], bytes | None]
+"""A three-way merge of base, ours and theirs; `None` on a conflict."""
+
+
+class Saved(NamedTuple):
+    path: str
+    entry: TreeEntry
+    data: bytes
+    base: bytes | None
+    """The version that this checkout had before the edit."""
+    earlier: Sequence[bytes] = ()
+    """Versions from before `base`, which the editor may still hold."""
+    history: Callable[[], Iterable[bytes]] = list
+    """Gives older versions too, and those that the author replaced in this checkout. It is slow."""
+    partial: bool = False
+    """Whether the file has more lines than `data`, which wait."""
+
+
+def take(draft: Draft, saved: Saved, origin: str, merge: Merge) -> None:
+    """Raises `BadInput`, with nothing written, if the edit must be left alone."""
+    if not is_utf8(saved.path):
+        raise misnamed(saved.path)
+    path, shared = saved.path, draft.read(saved.path)
+    kind = kind_of(path)
+    if not inside(path, CHECKS) and (kind or path.lower().endswith((".md", ".yaml"))):
+        refuse_conflicts((decode_leniently if path in (INBOX, STATE, HEARTBEAT) else decode)(saved.data, path), path)
+    if path == INBOX:
+        return _inbox(draft, saved, origin)
+    if path == STATE:
+        return _state(draft, saved, merge)
+    if kind is Task:
+        return _task(draft, saved, shared)
+    data = _merged(saved, saved.base, saved.data, shared, merge)
+    if path == CONFIG:
+        parse_config(data)
+    elif role_name(path):
+        parse_role(path, data)
+    elif kind:
+        record, was = kind.parse(path, data), shared and kind.parse(path, shared)
+        if was and path.startswith((CHAT, EVENTS)) and (record is None or record.fields() != was.fields()):
+            raise BadFile(path, 1, "this front matter is covey's own record.", f"Run `git restore {path}`.")
+    if data == saved.data:
+        return draft.place(path, saved.entry)
+    return draft.write(path, data)
+
+
+def _merged(saved: Saved, base: bytes | None, ours: bytes, shared: bytes | None, merge: Merge) -> bytes:
+    merged = ours if shared in (base, ours) else merge(base or b"", ours, shared or b"")
+    if merged is None:
+        raise BadFile(saved.path, 1, "somebody else changed the same lines.", "Commit your version and run `git pull`.")
+    return merged
+
+
+def _versions(files: Iterable[bytes]) -> Iterator[Sequence[inbox_file.InboxEntry]]:
+    for data in files:
+        with suppress(BadFile):
+            yield inbox_file.parse(decode_leniently(data, INBOX))
+
+
+def _common(
+    items: Sequence[inbox_file.InboxEntry], others: Sequence[inbox_file.InboxEntry]
+) -> list[inbox_file.InboxEntry]:
+    return inbox_file.without(items, inbox_file.without(items, others))
+
+
+def _revived(
+    draft: Draft, saved: Saved, items: Sequence[inbox_file.InboxEntry], base: Sequence[inbox_file.InboxEntry]
+) -> list[inbox_file.InboxEntry]:
+    """Entries that were cleared from the file and come back with an old buffer.
+
+    Of those that others cleared, the buffer must have several, or all of their version. The author may well repeat an
+    order that they cleared themselves, so there it takes more: all of a version and something else, or three entries.
+    """
+    new = inbox_file.without(items, base)
+    cleared: list[inbox_file.InboxEntry] = []
+    for version in _versions(saved.earlier):
+        back = _common(inbox_file.without(version, base), new)
+        if len(back) > 1 or not inbox_file.without(version, items):
+            cleared = max(cleared, back, key=len)
+    delivered = [item for item in new if intake.was_delivered(draft, item)]
+    if len(delivered) > len(cleared) and (len(new) > 1 or saved.partial):
+        for version in _versions(saved.history()):
+            back = _common(inbox_file.without(version, base), delivered)
+            if len(back) > 2 or not inbox_file.without(version, items):
+                cleared = max(cleared, back, key=len)
+    return sorted(set(items) - set(inbox_file.without(items, cleared)), key=lambda item: item.first)
+
+
+def _inbox(draft: Draft, saved: Saved, origin: str) -> None:
+    text = decode_leniently(saved.data, INBOX)
+    items = inbox_file.parse(text)
+    try:
+        base = decode_leniently(saved.base or b"", INBOX)
+        revived = _revived(draft, saved, items, inbox_file.parse(base))
+        intake.take_in(draft)
+    except BadFile:  # the edit mends a broken file
+        if draft.read(INBOX) != saved.base:
+            raise
+    else:
+        text = inbox_file.merge(base, inbox_file.dropping(text, revived), intake.text_of(draft))
+        if revived:
+            notice.raise_once(
+                draft,
+                f"{INBOX} was saved with entries that had been cleared, such as “{one_line(revived[-1].text, 60)}”. "
+                "They were not taken again; `covey say` repeats one.",
+            )
+    draft.write(INBOX, encode_leniently(text))
+    intake.take_in(draft, by=AUTHOR, origin=origin)
+
+
+def _state(draft: Draft, saved: Saved, merge: Merge) -> None:
+    text = decode_leniently(saved.data, STATE)
+    typed = keyboard.parse(text)
+    try:
+        base, shared = decode_leniently(saved.base or b"", STATE), keyboard.state_text(draft)
+        current, before = keyboard.parse(shared), keyboard.parse(base)
+    except BadFile:
+        return draft.place(STATE, saved.entry)  # the edit mends a broken file
+    for lane, line in current.items():
+        text, base = (keyboard.with_holder(each, lane, line.holder, line.mark) for each in (text, base))
+    merged = _merged(saved, encode_leniently(base), encode_leniently(text), encode_leniently(shared), merge)
+    text = decode_leniently(merged, STATE)
+    for lane in current.keys() & typed.keys():
+        new, now = typed[lane], current[lane]
+        if new.holder == now.holder or (lane in before and new[::3] == before[lane][::3]):
+            continue
+        # With no mark it is a line written anew, or a buffer from before covey's first move.
+        earlier = (keyboard.parse(decode_leniently(data, STATE)).get(lane) for data in saved.earlier)
+        old = fold(new.holder) == DISPATCHER or any(line and line[::3] == new[::3] for line in earlier)
+        if new.mark == now.mark or not (new.mark or old):
+            text = keyboard.with_holder(text, lane, new.holder, now.mark)
+        elif fold(new.holder) != DISPATCHER or fold(now.holder) == AUTHOR:
+            notice.raise_once(
+                draft,
+                f"{STATE} was saved from an outdated version, so its {KEYBOARD} line ({new.holder}) was not followed.",
+            )
+    return draft.write(STATE, encode_leniently(text))
+
+
+def _task(draft: Draft, saved: Saved, shared: bytes | None) -> None:
+    typed = Task.parse(saved.path, saved.data)
+    try:
+        current = Task.parse(saved.path, shared) if shared is not None else None
+    except BadFile:
+        current = None
+    if current is None:
+        twin = draft.get(Task, typed.id)
+        if twin and saved.base is None:
+            if twin.title == typed.title and twin.body == typed.body:
+                raise BadFile(saved.path, 1, f"this is a copy of {twin.path}.", "Change its title, or use `git mv`.")
+            typed = Task(id=new_id(), path=typed.path, **{name: getattr(typed, name) for name in AUTHORED})
+        task = _checked(draft, typed)
+        draft.place(saved.path, saved.entry)
+        state = State.OPEN if task.state is State.IN_PROGRESS and not task.turn else task.state
+        fields = {"seq": draft.last_seq(Task) + 1, "created": draft.now, "since": draft.last_seq(Event), "state": state}
+        backlog.save(draft, task, f"filed by {AUTHOR}", **fields)
+        return
+    base = Task.parse(saved.path, saved.base) if saved.base else current
+    edited = {name: getattr(typed, name) for name in AUTHORED if getattr(typed, name) != getattr(base, name)}
+    if typed.rev != current.rev:
+        edited = {name: value for name, value in edited.items() if value and name != "column"}
+    task = _checked(draft, replace(current, **edited))
+    if current.state is State.IN_PROGRESS and task.role != current.role:
+        raise BadFile(saved.path, 1, f"{current.role} is working on this task.", "Run `covey release` first.")
+    if typed.rev != current.rev:  # an outdated buffer: only the author's own fields count
+        added = [line for line in backlog.notes(typed) if line not in current.log]
+        task = replace(task, log=task.log + "".join(f"{line}\n" for line in added))
+        if typed.state in (State.DONE, State.CANCELLED) and typed.state is not current.state:
+            notice.raise_once(
+                draft, f"{saved.path} was saved from an outdated version, so it was not made {typed.state}."
+            )
+    else:
+        task = replace(task, log=typed.log)
+    moved = typed.rev == current.rev and typed.state not in (current.state, base.state)
+    if moved and (typed.state is State.IN_PROGRESS or not backlog.may_move(current, typed.state)):
+        raise BadFile(
+            saved.path, 1, f"a task that is {current.state} cannot be made {typed.state} by hand.", "Undo that edit."
+        )
+    draft.place(saved.path, saved.entry)
+    if moved:
+        backlog.move(draft, task, typed.state, "edited by the author", losses=0, continuations=0)
+    elif task != typed:
+        backlog.save(draft, task)
+
+
+def _checked(draft: Draft, task: Task) -> Task:
+    """Hand-written tasks may name each other in any order, so `after` is left as typed."""
+    try:
+        return replace(backlog.checked(draft, replace(task, after=())), after=task.after, body=task.body)
+    except BadInput as error:
+        raise BadFile(task.path, 1, error.message, error.hint) from None

@@ -1,0 +1,104 @@
+"""A message in the team's chat. Each role has one conversation with the people, and all share the group's."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Self
+
+from msgspec.structs import replace
+
+from covey.protocol.formats.text import fold, slug
+from covey.protocol.formats.times import stamp
+from covey.protocol.layout import AUTHOR
+from covey.protocol.record import CONVERSATIONS, Facets, Record
+from covey.protocol.snapshot import Snapshot
+from covey.protocol.team.team import Team
+from covey.protocol.team.usage import Usage
+
+GROUP = "~group"
+"""The id of the group's conversation, which no role can have as its name. A role's is its folded name."""
+
+
+class MessageKind(StrEnum):
+    SAID = "said"
+    """By a person."""
+    ANSWER = "answer"
+    NOTE = "note"
+    TASK = "task"
+    RESULT = "result"
+    QUESTION = "question"
+    APPROVAL = "approval"
+    WAIT = "wait"
+    FAILURE = "failure"
+
+
+class TriageState(StrEnum):
+    """Where the model's step for a message stands."""
+
+    DUE = "due"
+    CLAIMED = "claimed"
+    OVER = "over"
+
+
+class Message(Record, frozen=True, kw_only=True):
+    """`body` is what a person or a model wrote, and `remark` what covey adds. Either may be empty."""
+
+    conversation: str
+    by: str = AUTHOR
+    """`autor` or a role."""
+    person: str = ""
+    """Who of `people` wrote it, or is spoken to."""
+    kind: MessageKind = MessageKind.SAID
+    remark: str = ""
+    task: str = ""
+    turn: str = ""
+    """The turn whose report holds the full result."""
+    entries: tuple[str, ...] = ()
+    """The receipts of a person's message, one for each addressee; or the receipt that a reply is to."""
+    step: TriageState = TriageState.OVER
+    runner: str = ""
+    attempts: int = 0
+    asked: datetime | None = None
+    usage: Usage | None = None
+    paid: tuple[str, ...] = ()
+    """The runners whose attempts `usage` holds."""
+
+    folder = CONVERSATIONS
+
+    def facets(self) -> Facets:
+        keys = [f"conversation:{self.conversation}"]
+        keys += [f"task:{self.task}"] if self.task else []
+        keys += [f"entry:{entry}" for entry in self.entries if self.kind is MessageKind.SAID]
+        keys += [f"model:{stamp(self.asked or self.created)}"] if self.usage else []
+        return Facets(self.step, fold(self.by), title=self.body[:200], keys=tuple(keys))
+
+    def new_path(self) -> str:
+        return f"{self.folder}/{self.created:%Y-%m-%d/%H%M%S}-{slug(self.conversation) or 'role'}-{self.id}.md"
+
+    def render(self, earlier: bytes | None) -> str:
+        return super().render(earlier) + "\n" * bool(self.body)
+
+    @classmethod
+    def parse(cls, path: str, data: bytes) -> Self | None:
+        message = super().parse(path, data)
+        return message and replace(message, body=message.body.strip())
+
+
+def named(team: Team, typed: str) -> str:
+    """The id of the conversation that a person means."""
+    if typed == GROUP:
+        return GROUP
+    if name := team.name(typed):
+        return fold(name)
+    raise team.unknown(typed)
+
+
+def latest(snapshot: Snapshot, conversation: str, limit: int) -> list[Message]:
+    """The last messages that have something to show, the oldest first."""
+    found = snapshot.find(Message, key=f"conversation:{conversation}", newest=True, limit=2 * limit + 2)
+    return [message for message in found if message.body or message.remark][:limit][::-1]
+
+
+def spent_since(snapshot: Snapshot, start: datetime, role: str = "") -> Usage:
+    """What triage and retellings cost: all of them, or those of one role."""
+    messages = snapshot.find(Message, key=(f"model:{stamp(start)}", "model:~"), role=fold(role) or None)
+    return sum((message.usage for message in messages if message.usage), Usage())

@@ -1,0 +1,206 @@
+"""The two cheap steps, triage and retelling: which are due, their claims, and what their outcomes change.
+
+A step is the `Message` that it will fill. Its id follows from its cause, so there is never a second one.
+"""
+
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from covey.protocol.chat import orgchart, posting
+from covey.protocol.chat.message import Message, MessageKind, TriageState
+from covey.protocol.formats.text import fold, one_line
+from covey.protocol.inbox import intake
+from covey.protocol.inbox.receipt import Receipt, ReceiptState
+from covey.protocol.layout import AUTHOR, DISPATCHER
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.tasks import answers, backlog
+from covey.protocol.tasks.task import UNFINISHED, State, Task
+from covey.protocol.team import budget, holds
+from covey.protocol.team.usage import Usage
+from covey.protocol.turns.turn import open_turns
+
+MAX_ATTEMPTS = 2
+MAX_MESSAGE_CHARS = 12_000
+_AT_ONCE = 8
+
+
+class Action(StrEnum):
+    ANSWER = "answer"
+    NOTE = "note"
+    TASK = "task"
+
+
+class Decision(Struct, frozen=True):
+    action: Action
+    reply: str | None = None
+    task: str | None = None
+
+
+class TriageReply(Struct, frozen=True):
+    """What came of asking the model: its decision or retelling, or else the problem."""
+
+    text: str = ""
+    action: Action | None = None
+    task: str = ""
+    problem: str = ""
+    usage: Usage = Usage()
+
+
+def decided(text: str) -> TriageReply:
+    """Read triage's reply: one JSON object, bare or in a code fence."""
+    try:
+        decision = msgspec.json.decode(re.sub(r"\A```(?i:json)?|```\Z", "", text.strip()), type=Decision)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return TriageReply(problem="The model's reply was malformed.")
+    reply = (decision.reply or "").strip()
+    if decision.action is Action.ANSWER and not reply:
+        return TriageReply(problem="The model's answer was empty.")
+    return TriageReply(reply, decision.action, fold((decision.task or "").strip()))
+
+
+def _step_for(snapshot: Snapshot, receipt: Receipt) -> Message:
+    said, id = posting.said_with(snapshot, receipt), f"{receipt.id}-reply"
+    return snapshot.get(Message, id) or Message(
+        id=id,
+        conversation=receipt.conversation or fold(receipt.to),
+        by=receipt.to,
+        person=said.person if said else orgchart.writer(snapshot.team.config),
+        kind=MessageKind.ANSWER,
+        entries=(receipt.id,),
+        step=TriageState.DUE,
+    )
+
+
+def due(snapshot: Snapshot) -> list[Message]:
+    """The steps that are not over. A role reads its messages one by one, so that each sees the last one's reply."""
+    roles = snapshot.roles_of(Receipt, ReceiptState.TRIAGE)
+    oldest = [
+        receipt for role in roles for receipt in snapshot.find(Receipt, state=ReceiptState.TRIAGE, role=role, limit=1)
+    ]
+    begun = snapshot.find(Message, state=(TriageState.DUE, TriageState.CLAIMED), limit=_AT_ONCE)
+    return list({step.id: step for step in (*(_step_for(snapshot, receipt) for receipt in oldest), *begun)}.values())
+
+
+def receipt_of(snapshot: Snapshot, step: Message) -> Receipt | None:
+    """The message that a triage step is about, while nobody else has taken or withdrawn it."""
+    receipt = snapshot.get(Receipt, step.entries[0]) if step.entries else None
+    return receipt if receipt and receipt.state is ReceiptState.TRIAGE else None
+
+
+def capped(allowances: Iterable[budget.Allowance]) -> str:
+    """A step is no turn, so only caps on money and tokens stop it."""
+    return budget.first_reached(each._replace(cap=replace(each.cap, turns=None)) for each in allowances)
+
+
+def _obstacle(snapshot: Snapshot, step: Message) -> str:
+    """Why no model may be asked."""
+    role, receipt = snapshot.team.find(step.by), receipt_of(snapshot, step)
+    if role is None or snapshot.team.config.triage is None:
+        return "Triage is off." if role else f"The role {step.by} cannot be read."
+    if step.attempts >= MAX_ATTEMPTS:
+        return f"The step broke off {step.attempts} times."
+    paused = {fold(hold.role) for hold in holds.active(snapshot) if hold.why is holds.HoldReason.PAUSED}
+    if paused & {fold(role.name), holds.EVERYONE}:
+        return f"{role.name} is paused."
+    if receipt and len(receipt.body) > MAX_MESSAGE_CHARS:
+        return f"The message is longer than {MAX_MESSAGE_CHARS:,} characters."
+    return capped(budget.shared(snapshot, role))
+
+
+def claim(draft: Draft, seen: Message, runner: str, unready: str = "") -> Message | None:
+    """Take a step that is still as it was `seen`. One for which no model can be asked ends in this commit."""
+    step = draft.get(Message, seen.id) or seen
+    if step.runner == runner:
+        return step
+    receipt = receipt_of(draft, step)
+    if step.runner != seen.runner or (receipt is None and (step.step is TriageState.OVER or not step.path)):
+        return None
+    if receipt and not receipt.conversation:  # an inbox entry joins its role's conversation
+        draft.put(replace(receipt, conversation=step.conversation))
+        said = Message(id=f"{receipt.id}-said", conversation=step.conversation, person=step.person, body=receipt.body)
+        draft.put(replace(said, entries=step.entries))
+    problem = _obstacle(draft, step) or unready
+    if problem or (receipt is None and step.kind is not MessageKind.RESULT):
+        _end(draft, step, TriageReply(problem=problem))
+        return None
+    draft.describe(DISPATCHER, f"chat: {step.by} {'reads a message' if receipt else f'retells turn {step.turn}'}")
+    return draft.put(
+        replace(step, step=TriageState.CLAIMED, runner=runner, attempts=step.attempts + 1, asked=draft.now)
+    )
+
+
+def finish(draft: Draft, claimed: Message, outcome: TriageReply) -> Message | None:
+    """Book what the step cost, and act on its outcome unless the step was taken back. Returns it if it acted."""
+    step = draft.get(Message, claimed.id)
+    if step is None or claimed.runner in step.paid:
+        return None
+    step = replace(step, usage=(step.usage or Usage()) + outcome.usage, paid=(*step.paid, claimed.runner))
+    if step.step is TriageState.CLAIMED and step.runner == claimed.runner:
+        return _end(draft, step, outcome)
+    draft.describe(DISPATCHER, f"chat: book the cost of a late reply of {step.by}")
+    draft.put(step)
+    return None
+
+
+def _end(draft: Draft, step: Message, outcome: TriageReply) -> Message:
+    step = replace(step, step=TriageState.OVER, runner="")
+    if step.kind is MessageKind.RESULT:
+        step = replace(step, body=backlog.clean(outcome.text) or step.body)
+    elif receipt := receipt_of(draft, step):
+        step = _act(draft, replace(step, body=backlog.clean(outcome.text)), receipt, outcome)
+    draft.set_aside()
+    draft.describe(DISPATCHER, f"chat: {step.by}: {step.body or step.remark or 'the message was already dealt with'}")
+    return draft.put(step)
+
+
+def _act(draft: Draft, step: Message, receipt: Receipt, outcome: TriageReply) -> Message:
+    problem = outcome.problem
+    if outcome.action is Action.ANSWER:
+        draft.put(replace(receipt, state=ReceiptState.ANSWERED, task="", remark=one_line(step.body, 300)))
+        return step
+    if outcome.action is Action.NOTE:
+        task = draft.get(Task, outcome.task)
+        if task and draft.team.name(task.role) == receipt.to and task.state in UNFINISHED:
+            return replace(step, kind=MessageKind.NOTE, task=task.id, remark=_note(draft, receipt, task))
+        step, problem = replace(step, body=""), f"The model named no unfinished task of {receipt.to}."
+    receipt = intake.route(draft, receipt) if problem else _open(draft, receipt)
+    posting.add_context(draft, receipt)
+    remark = {
+        ReceiptState.TASK: f"Opened task {receipt.task}.",
+        ReceiptState.WAITING: f"{receipt.to} reads it in the running turn of task {receipt.task}.",
+    }.get(receipt.state, receipt.remark)
+    remark += f" Triage did not decide: {one_line(problem, 300)}" * bool(problem)
+    return replace(
+        step, kind=MessageKind.TASK, task=receipt.task if receipt.state is ReceiptState.TASK else "", remark=remark
+    )
+
+
+def _note(draft: Draft, receipt: Receipt, task: Task) -> str:
+    """The note is the person's own words. The model only chose the task."""
+    if task.state is State.IN_PROGRESS:
+        backlog.note(draft, task, AUTHOR, receipt.body)
+        draft.put(replace(receipt, state=ReceiptState.WAITING, task=task.id))
+        return f"Added to task {task.id}; {receipt.to} reads it after the current stage."
+    proposed = answers.awaits_approval(task)
+    answers.answer(draft, task, receipt.body)
+    draft.put(replace(receipt, state=ReceiptState.ANSWERED, task=task.id))
+    if proposed:
+        return f"Added to task {task.id}, whose work goes back to {receipt.to}. A note is never an approval."
+    return f"Added to task {task.id}{', which is awake again' * (task.state is State.BLOCKED)}."
+
+
+def _open(draft: Draft, receipt: Receipt) -> Receipt:
+    """New work gets a task of its own even while the role is busy."""
+    running = next((turn for turn in open_turns(draft).values() if turn.role == receipt.to), None)
+    if running is None:
+        return intake.route(draft, receipt)
+    task = backlog.order(draft, receipt.to, receipt.body, conversation=receipt.conversation)
+    if running.attached and receipt.entry:  # such a role may read the inbox's file itself
+        warning = f"This came during your turn {running.id}, which may have seen it. Do not do it twice."
+        backlog.note(draft, task, DISPATCHER, warning)
+    return draft.put(replace(receipt, state=ReceiptState.TASK, task=task.id))

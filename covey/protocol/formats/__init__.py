@@ -1,0 +1,1 @@
+"""Text, times, Markdown and YAML, as people type them."""

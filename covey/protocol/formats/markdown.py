@@ -1,0 +1,45 @@
+"""Which lines of a Markdown file are content."""
+
+import re
+from collections.abc import Iterator
+
+from covey.errors import BadFile
+from covey.protocol.formats.text import lines
+
+_FENCE = re.compile(r"\ufeff?\s*(`{3,}(?=[^`]*$)|~{3,})")
+_COMMENT = re.compile(r"<!--.*?(?:(-->)|$)")
+
+
+class Unclosed(BadFile):
+    """A code fence or a comment that opens in `line` and never ends."""
+
+    def __init__(self, path: str, line: int, what: str, closer: str) -> None:
+        super().__init__(path, line, f"this {what} never ends and would hide all below it.", f"Close it with {closer}.")
+        self.line, self.closer = line, closer
+
+
+def content_lines(text: str, path: str) -> Iterator[tuple[str, bool]]:
+    """Each line with its comments blanked out in place, and whether it belongs to a code fence."""
+    fence, in_comment, opened = "", False, 0
+    for number, line in enumerate(lines(text), 1):
+        line = line.rstrip("\r\n")
+        found = None if in_comment else _FENCE.match(line)
+        if fence:
+            fence = "" if found and found[1].startswith(fence) else fence
+            yield line, True
+        elif found:
+            fence, opened = found[1], number
+            yield line, True
+        else:
+            if in_comment:
+                end = line.find("-->")
+                in_comment = end < 0
+                line = "" if in_comment else " " * (end + 3) + line[end + 3 :]
+            if "<!--" in line:
+                line = _COMMENT.sub(lambda comment: " " * len(comment[0]) if comment[1] else comment[0], line)
+                if line.lstrip("\ufeff \t").startswith("<!--"):  # elsewhere in a line, an unclosed one is text
+                    line, in_comment, opened = " " * len(line), True, number
+            yield line, False
+    if fence or in_comment:
+        what, closer = ("code fence", fence) if fence else ("comment", "-->")
+        raise Unclosed(path, opened, what, closer)

@@ -1,0 +1,203 @@
+"""From loosely typed YAML to validated, frozen structs."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from enum import Enum
+from functools import cache, lru_cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, ClassVar, TypeVar, Union, get_args, get_origin, get_type_hints
+
+import msgspec
+
+from covey.errors import BadFile
+from covey.protocol.formats.text import fold, suggest, tidy
+from covey.protocol.formats.times import parse_duration
+from covey.protocol.formats.yaml_text import ParsedYaml, Where, key_name
+
+S = TypeVar("S", bound="Shape")
+Misspelt = list[BadFile]
+
+MAX_UNKNOWN = 200
+WHOLE = r"(-?\d{1,15}|\d{1,3}(?:[ _,]\d{3}){1,4})(?:\.0)? ?([kmKM]?)"
+FLAGS = dict.fromkeys(("true", "yes", "on", "tak", "ja", "1"), True)
+FLAGS |= dict.fromkeys(("false", "no", "off", "nie", "nein", "0"), False)
+
+
+class Shape(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Base of everything that is read from YAML.
+
+    A field typed `Annotated[T, function]` is read by that function. A class with a `shorthand(text) -> dict`
+    static method may also be written as one value.
+    """
+
+    vital: ClassVar[tuple[str, ...]] = ()
+    """Words of the settings that must not be lost. In a file of this kind an unknown key is refused if it resembles
+    one of them or stands inside another setting."""
+
+
+def _money(text: str) -> float:
+    number = re.sub(r"(?i)usd|[$\s]", "", text)
+    if not re.fullmatch(r"\d+(?:\.\d+|,\d\d?)?", number):
+        raise ValueError(f"`{text[:40]}` is not an amount of US dollars such as 5 or $2.50")
+    return float(number.replace(",", "."))
+
+
+@lru_cache(maxsize=1024)
+def _whole(text: str) -> int:
+    found = re.fullmatch(WHOLE, text.strip())
+    if not found:
+        raise ValueError(f"`{text[:40]}` is not a whole number")
+    number = int(re.sub("[ _,]", "", found[1])) * {"": 1, "k": 1000, "m": 1_000_000}[found[2].lower()]
+    if abs(number) >= 10**15:
+        raise ValueError(f"`{text[:40]}` is too large")
+    return number
+
+
+def _flag(text: str) -> bool:
+    if (word := key_name(text)) not in FLAGS:
+        raise ValueError(f"`{text[:40]}` is neither true nor false")
+    return FLAGS[word]
+
+
+def _moment(text: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    if not 1900 < moment.year < 9000:  # sums and time zones overflow at the calendar's ends
+        raise ValueError(f"`{text[:40]}` is too far from today")
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+@lru_cache(maxsize=256)
+def choice(kind: type[Enum], text: str) -> Any:
+    """The member that `text` names, in any letter case and with any separator."""
+    for member in kind:
+        if member.value == text or key_name(member.value) == key_name(text):
+            return member
+    raise ValueError(f"`{text[:40]}` is not one of {', '.join(member.value for member in kind)}")
+
+
+def variable(text: str) -> str:
+    name = text.strip().removeprefix("$").strip("{}")
+    # A pasted token can be a valid name, and would be committed. It has a long run of small letters and digits.
+    is_token = any(len(run) >= 16 and re.search(r"\d", run) and re.search("[a-z]", run) for run in name.split("_"))
+    if is_token or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        raise ValueError("expected the name of an environment variable, not its value")
+    return name
+
+
+def addressee(text: str) -> str:
+    return tidy(text).strip("@` ")
+
+
+WORDS = "words"
+"""Marks a list whose items may also stand on one line, with commas or spaces between."""
+
+Variable = Annotated[str, lambda text: text and variable(text)]
+Variables = Annotated[tuple[Variable, ...], WORDS]
+Ids = Annotated[tuple[Annotated[str, fold], ...], WORDS]
+Addressee = Annotated[str, addressee]
+Duration = Annotated[float, parse_duration]
+Money = Annotated[float, _money]
+
+_SCALARS: dict[Any, Callable[[str], Any]] = {str: tidy, int: _whole, float: float, bool: _flag, datetime: _moment}
+
+
+@cache
+def field_types(kind: type[Shape]) -> dict[str, Any]:
+    hints = get_type_hints(kind, include_extras=True)
+    return {name: hints[name] for name in kind.__struct_fields__}
+
+
+@cache
+def _plan(hint: Any) -> tuple[Any, Any]:
+    """How to read a type: a container and its item type, or no container and a function for one value."""
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        if WORDS in arguments[1:]:
+            return WORDS, _plan(arguments[0])[1]
+        return next(((None, extra) for extra in arguments[1:] if callable(extra)), None) or _plan(arguments[0])
+    if origin in (Union, UnionType):
+        return _plan(next(argument for argument in arguments if argument is not NoneType))
+    if origin in (tuple, dict):
+        return origin, arguments[origin is dict]
+    if issubclass(hint, Shape):
+        return Shape, hint
+    return None, (lambda text: choice(hint, text)) if issubclass(hint, Enum) else _SCALARS[hint]
+
+
+@lru_cache(maxsize=MAX_UNKNOWN)
+def _resembles(name: str, vital: tuple[str, ...]) -> bool:
+    return bool(suggest(name, vital, 0.76)) or any(word.removesuffix("s") in vital for word in name.split("_")[-4:])
+
+
+class _Loosener:
+    def __init__(self, parsed: ParsedYaml, path: str, misspelt: Misspelt | None, vital: tuple[str, ...]) -> None:
+        self.lines, self.path, self.misspelt, self.vital = parsed.lines, path, misspelt, vital
+        self.unknowns = 0
+
+    def problem(self, where: Where, text: str, hint: str = "Correct that line.") -> BadFile:
+        line = next((self.lines[where[:n]] for n in range(len(where), 0, -1) if where[:n] in self.lines), 1)
+        name = ".".join(str(part) for part in where if isinstance(part, str))
+        return BadFile(self.path, line, f"{name}: {text}." if name else f"{text}.", hint)
+
+    def read(self, value: Any, hint: Any, where: Where) -> Any:
+        container, inner = _plan(hint)
+        try:
+            if container is None and type(value) is str:
+                return inner(value)
+            if container is WORDS:
+                container, value = tuple, re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value
+            if container is tuple:
+                items = value if isinstance(value, list) else [value]
+                return tuple(self.read(item, inner, (*where, n)) for n, item in enumerate(items) if item is not None)
+            if container is Shape and not isinstance(value, dict) and hasattr(inner, "shorthand"):
+                value = inner.shorthand(value)
+            if container is None:
+                raise ValueError("expected one value (put text with brackets or `: ` in quotes)")
+            if not isinstance(value, dict):
+                raise ValueError("expected `key: value` lines below it")
+            if container is Shape:
+                return self.struct(value, inner, where, {})
+            empty: Any = {} if _plan(inner)[0] in (Shape, dict) else ""
+            return {tidy(key): self.read(item or empty, inner, (*where, key)) for key, item in value.items()}
+        except ValueError as error:
+            raise self.problem(where, str(error)) from None
+
+    def unknown(self, name: str, where: Where, known: list[str]) -> None:
+        self.unknowns += 1
+        if self.unknowns > MAX_UNKNOWN:
+            raise self.problem(where, f"there are more than {MAX_UNKNOWN} unknown settings", "Remove them.")
+        if name.startswith("x_") or not (self.vital or self.misspelt is not None):
+            return
+        if self.vital and (len(where) > 1 or _resembles(name, self.vital)):
+            hint = suggest(name, known, 0.55) or "Check its indentation, and that it belongs in this file."
+            raise self.problem(where, "unknown setting", f"{hint} A key of your own can start with `x-`.")
+        if self.misspelt is not None:
+            hint = suggest(name, known, 0.7) or "Remove it, or start it with `x-` if it is your own."
+            self.misspelt.append(self.problem(where, "unknown setting, which has no effect", hint))
+
+    def struct(self, data: dict[str, Any], kind: type[S], where: Where, given: dict[str, Any]) -> S:
+        types, values, keys = field_types(kind), {}, {}
+        for key, value in data.items():
+            name = key if key in types else key_name(key)
+            if name in keys:
+                raise self.problem((*where, key), "the key is given twice", "Keep one of them.")
+            if name not in types:
+                self.unknown(name, (*where, key), [known for known in types if known not in given])
+            elif value and name in given and name in ("body", "instructions"):
+                raise self.problem((*where, key), "this text belongs below the front matter", "Move it there.")
+            elif value is not None:
+                keys[name] = key
+                values[name] = self.read(value, types[name], (*where, key))
+        try:
+            return msgspec.convert(values | given, kind)
+        except msgspec.ValidationError as error:
+            text, _, field = str(error).partition(" - at `$.")
+            text = text.replace("Object missing required field", "missing the setting").replace("`int`", "a number")
+            field = re.split(r"\W", field)[0]
+            raise self.problem((*where, keys[field]) if field in keys else where, text) from None
+
+
+def load(kind: type[S], parsed: ParsedYaml, path: str, misspelt: Misspelt | None = None, /, **given: Any) -> S:
+    """Validate parsed YAML. Harmless unknown keys are passed over, and listed in `misspelt` if that is given."""
+    return _Loosener(parsed, path, misspelt, kind.vital).struct(parsed.data, kind, (), given)

@@ -1,0 +1,223 @@
+"""When heartbeats fire, and the commit that fires one."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+from hashlib import blake2s
+from itertools import islice
+from posixpath import splitext
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from covey.protocol.formats.text import fold, spell_id, suggest
+from covey.protocol.formats.times import show_duration
+from covey.protocol.heartbeats import heartbeat_file
+from covey.protocol.heartbeats.heartbeat_file import Heartbeat, problem
+from covey.protocol.heartbeats.schedule import Every
+from covey.protocol.layout import CONFIG, HEARTBEAT, LEDGER, PROBES
+from covey.protocol.record import NEVER, Record
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.tasks import backlog
+from covey.protocol.tasks.task import UNFINISHED, State, Task
+from covey.protocol.team.team import Team
+from covey.protocol.turns.turn import Turn
+
+OWNER = "heartbeat"
+_LONGEST_BACK_OFF = timedelta(hours=6)
+_FREQUENT = timedelta(minutes=15)
+_FRUITLESS_RUNS = 10
+_FRUITLESS_TIME = timedelta(days=30)
+
+
+class Beat(Record, frozen=True, kw_only=True):
+    """An entry's last firing."""
+
+    title: str = ""
+    at: datetime
+    """The moment that the next one is counted from."""
+    task: str = ""
+    signature: str = ""
+    """A digest of what the probe printed."""
+    broken: bool = False
+    """It fired because the probe failed."""
+
+    folder = f"{LEDGER}/beats"
+
+    def new_path(self) -> str:
+        return f"{self.folder}/{self.id}.yaml"
+
+
+class Seen(Struct, frozen=True):
+    """What the probe has said in one clone since the firing that filed `task`. It is never committed."""
+
+    task: str = ""
+    at: datetime = NEVER
+    cleared: bool = False
+    """It found no work."""
+    worked: bool = False
+    failures: int = 0
+    error: str = ""
+
+
+class Local(NamedTuple):
+    """What a snapshot does not hold, by an entry's id."""
+
+    added: Callable[[str], datetime | None] = lambda id: None
+    seen: Callable[[str], Seen] = lambda id: Seen()
+
+
+SNAPSHOT_ONLY = Local()
+
+
+class Standing(NamedTuple):
+    id: str
+    entry: Heartbeat
+    beat: Beat | None
+    last: Task | None
+    seen: Seen
+    since: datetime
+    due: datetime
+    """It may lie in the past."""
+    fires: datetime | None
+    """Now or later, inside the window; `None` while the last task is unfinished."""
+
+    def is_news(self, signature: str) -> bool:
+        cleared = self.seen.cleared or (self.last and self.last.state is State.FAILED)
+        return bool(cleared or not signature or not self.beat or self.beat.signature != signature)
+
+    @property
+    def has_fired_for_failure(self) -> bool:
+        return bool(self.beat and self.beat.broken and not self.seen.worked)
+
+    def counted_from(self, now: datetime) -> datetime:
+        """Being a little late does not shift an interval. After missed beats it starts anew."""
+        schedule = self.entry.schedule
+        return self.due if isinstance(schedule, Every) and now - self.due < schedule.interval else now
+
+
+def entry_id(team: Team, entry: Heartbeat) -> str:
+    role = team.name(entry.role) or entry.role or team.lead
+    return spell_id(blake2s(f"{fold(role)}\0{fold(entry.title)}".encode(), digest_size=10).digest())
+
+
+def entries(snapshot: Snapshot) -> tuple[dict[str, Heartbeat], list[str]]:
+    """The entries by id, each with its role spelled out; and the lines that cannot be used."""
+    team, parsed = snapshot.team, heartbeat_file.parse(snapshot.read(HEARTBEAT) or b"")
+    found, problems = dict[str, Heartbeat](), list(parsed.problems)
+    for entry in parsed.entries:
+        typed = entry.role or team.lead
+        if not typed:
+            problems.append(problem(entry.line, "the entry names no role.", f"Add `role:`, or `lead:` to {CONFIG}."))
+        elif not (role := team.name(typed)):
+            problems.append(problem(entry.line, str(team.unknown(typed))))
+        elif twin := found.get(id := entry_id(team, entry)):
+            problems.append(problem(entry.line, f"line {twin.line} has the same role and title.", "Change one."))
+        else:
+            found[id] = entry._replace(role=role)
+    return found, problems
+
+
+class Probe(NamedTuple):
+    """A shell line from the settings, or else a script's path."""
+
+    line: str = ""
+    script: str = ""
+
+
+def probes(snapshot: Snapshot) -> dict[str, Probe]:
+    """By folded name. A script may be named without its extension."""
+    scripts = {fold(path.removeprefix(f"{PROBES}/")): Probe(script=path) for path in sorted(snapshot.files(PROBES))}
+    lines = {fold(name): Probe(line=line) for name, line in snapshot.team.config.probes.items() if line.strip()}
+    return {splitext(name)[0]: probe for name, probe in scripts.items()} | scripts | lines
+
+
+def standings(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> tuple[list[Standing], list[str]]:
+    """The entries that can fire, and all problems."""
+    (found, problems), known, listed = entries(snapshot), probes(snapshot), []
+    for id, entry in found.items():
+        if entry.probe and fold(entry.probe) not in known:
+            hint = suggest(entry.probe, known) or f"Commit {PROBES}/{entry.probe}, or add it to `probes:` in {CONFIG}."
+            problems.append(problem(entry.line, f"there is no probe `{entry.probe}`, so this beat is off.", hint))
+            continue
+        listed.append(standing := _standing(snapshot, id, entry, local))
+        if standing.seen.error:
+            problems.append(problem(entry.line, standing.seen.error, "It is tried less often until it works."))
+    return listed, problems
+
+
+def _standing(snapshot: Snapshot, id: str, entry: Heartbeat, local: Local) -> Standing:
+    now, zone, schedule = snapshot.now, snapshot.team.config.zone, entry.schedule
+    beat = snapshot.get(Beat, id)
+    last = snapshot.get(Task, beat.task) if beat else None
+    seen = local.seen(id) if entry.probe else Seen()
+    if seen.task != (beat.task if beat else "") or seen.at > now:
+        seen = Seen()
+    since = beat.at if beat else local.added(id) or now
+    due = schedule.after(max(since, seen.at), zone)
+    if isinstance(schedule, Every):
+        turn = snapshot.get(Turn, last.turn) if last else None
+        if turn and turn.ended and due <= turn.ended:  # or a run that outlasts its interval would never stop
+            due = turn.ended + schedule.interval
+        if seen.failures:
+            due = max(due, seen.at + min(schedule.interval * 2 ** min(seen.failures, 12), _LONGEST_BACK_OFF))
+    fires = max(due, now)
+    if entry.window:
+        due, fires = entry.window.open_from(due, zone), entry.window.open_from(fires, zone)
+    return Standing(id, entry, beat, last, seen, since, due, None if last and last.state in UNFINISHED else fires)
+
+
+def fire(draft: Draft, entry: Heartbeat, task_id: str, beat: Beat, owner: str = OWNER) -> Task:
+    """File the entry's task, and record `beat` as its last firing."""
+    task = backlog.add(
+        draft, Task(id=task_id, title=entry.title, role=entry.role, body=entry.task, owner=owner, beat=beat.id)
+    )
+    draft.put(replace(beat, title=task.title, task=task.id))
+    return task
+
+
+def outlook(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> tuple[list[tuple[datetime, str, str]], list[str]]:
+    """The coming beats as time, role and title, the soonest first; and the problems in HEARTBEAT.md."""
+    listed, problems = standings(snapshot, local)
+    coming = []
+    for standing in listed:
+        entry = standing.entry
+        remark = f" (if {entry.probe})" * bool(entry.probe)
+        if standing.last and not standing.fires:
+            remark += f" (once task {standing.last.id} has ended)"
+        coming.append((standing.fires or max(standing.due, snapshot.now), entry.role, entry.title + remark))
+    return sorted(coming), problems
+
+
+def advice(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> list[str]:
+    """Beats that work as written, but that cost too much or achieve nothing."""
+    return [
+        problem(standing.entry.line, text)
+        for standing in standings(snapshot, local)[0]
+        for text in _advice(snapshot, standing)
+    ]
+
+
+def _advice(snapshot: Snapshot, standing: Standing) -> Iterable[str]:
+    entry, schedule = standing.entry, standing.entry.schedule
+    role = snapshot.team.find(entry.role)
+    paid = role and role.runtime.is_model
+    if paid and not entry.probe and isinstance(schedule, Every) and schedule.interval < _FREQUENT:
+        every = show_duration(schedule.interval.total_seconds())
+        yield f"“{entry.title}” calls a model every {every}. Make it rarer, or add a probe with `only-if:`."
+    tasks = snapshot.find(Task, key=f"beat:{standing.id}", newest=True, limit=_FRUITLESS_RUNS + 1)
+    ended = list(islice((task for task in tasks if task.state not in UNFINISHED), _FRUITLESS_RUNS))
+    if paid and len(ended) == _FRUITLESS_RUNS and not any(_bore_fruit(snapshot, task) for task in ended):
+        yield (
+            f"the last {_FRUITLESS_RUNS} runs of “{entry.title}” changed no file and filed no task. "
+            "Make it rarer, or let a probe look for work first (`only-if:`)."
+        )
+    if entry.probe and standing.fires and (quiet := snapshot.now - standing.since) > _FRUITLESS_TIME:
+        yield f"the probe `{entry.probe}` has found no work in {quiet.days} days. Check that it still can."
+
+
+def _bore_fruit(snapshot: Snapshot, task: Task) -> bool:
+    turns = snapshot.find(Turn, key=f"task:{task.id}", newest=True, limit=5)
+    return any(turn.changed or turn.next or turn.outside for turn in turns) or bool(
+        snapshot.count(Task, key=f"parent:{task.id}")
+    )

@@ -1,0 +1,168 @@
+"""The lines of HEARTBEAT.md."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from covey.errors import BadFile
+from covey.protocol.formats.markdown import content_lines
+from covey.protocol.formats.text import decode_leniently, fold, is_utf8, one_line, refuse_conflicts, suggest, tidy
+from covey.protocol.heartbeats.schedule import Daily, Every, Window
+from covey.protocol.layout import HEARTBEAT
+
+MAX_LINE = 10_000
+MAX_ENTRIES = 200
+
+
+class Key(Enum):
+    EVERY = auto()
+    DAILY = auto()
+    TITLE = auto()
+    TASK = auto()
+    PROBE = auto()
+    WINDOW = auto()
+    ROLE = auto()
+
+
+def _keys(words: str) -> dict[str, Key]:
+    return {fold(word): key for key, spellings in zip(Key, words.split(), strict=True) for word in spellings.split("/")}
+
+
+_GERMAN = _keys("alle täglich/taeglich titel aufgabe nur-wenn nur-zwischen rolle")
+_LANGUAGES = (
+    _GERMAN,
+    _keys("every daily title task only-if only-between role"),
+    _keys("co codziennie tytuł zadanie tylko-gdy tylko-między rola"),
+)
+_ANY = {word: key for language in _LANGUAGES for word, key in language.items()}
+_SCHEDULES: dict[Key, type[Every] | type[Daily]] = {Key.EVERY: Every, Key.DAILY: Daily}
+
+_BULLET = re.compile(r"(?:[-*+•–—]|\d{1,3}[.)]) ?(?:\[[ xX]\] )?(?!\*)")
+_WORD = re.compile(r"(?<!\S)(?:\*\*)?([\w-]+)(?:\*\*)? ?:(?:\*\*(?= ))?")
+_SCHEDULE_LIKE = re.compile(r"\S{1,40}: ?\d")
+_PROBE = re.compile(r"(\w[\w.-]*)(?::(\S+))?")
+_EXAMPLE = "An entry looks like `- every: 30m title: Inbox`, with its keys in one language."
+
+
+class Heartbeat(NamedTuple):
+    line: int
+    schedule: Every | Daily
+    title: str
+    task: str = ""
+    role: str = ""
+    probe: str = ""
+    argument: str = ""
+    window: Window | None = None
+
+
+class HeartbeatFile(NamedTuple):
+    entries: tuple[Heartbeat, ...]
+    problems: tuple[str, ...]
+
+
+def problem(line: int, text: str, hint: str = "") -> str:
+    return one_line(str(BadFile(HEARTBEAT, line, text, hint)), 500)
+
+
+@lru_cache(maxsize=4)
+def parse(data: bytes) -> HeartbeatFile:
+    """A line that cannot be read becomes a problem, and the others still count."""
+    entries, problems = list[Heartbeat](), list[str]()
+    try:
+        text = tidy(decode_leniently(data, HEARTBEAT)).replace("\r", "\n").replace("\u200b", "")
+        refuse_conflicts(text, HEARTBEAT)
+        for number, (line, fenced) in enumerate(content_lines(text, HEARTBEAT), 1):
+            if len(entries) + len(problems) > MAX_ENTRIES:
+                raise BadFile(HEARTBEAT, number, f"there are more than {MAX_ENTRIES} entries; the rest is not read.")
+            try:
+                entries += [entry] if not fenced and (entry := _line(number, " ".join(line.split()))) else []
+            except ValueError as error:
+                problems.append(problem(number, f"{error}.", _EXAMPLE))
+    except BadFile as error:
+        problems.append(str(error))
+    return HeartbeatFile(tuple(entries), tuple(problems))
+
+
+def _line(number: int, line: str) -> Heartbeat | None:
+    bullet = _BULLET.match(line)
+    line = line[bullet.end() :] if bullet else line
+    words = [fold(found[1]) for found in _WORD.finditer(line[:MAX_LINE])]
+    keys = [_ANY[word] for word in words if word in _ANY]
+    first = _ANY.get(words[0]) if _WORD.match(line[:MAX_LINE]) else None
+    # Prose may mention a key. A list item with a title, or a line of keys with a misspelt one, is meant as an entry.
+    titled = Key.TITLE in keys and (bullet or (not first and _SCHEDULE_LIKE.match(line)))
+    if not (first in _SCHEDULES or titled or (first and len(keys) > 1)):
+        return None
+    if len(line) > MAX_LINE:
+        raise ValueError(f"the line is longer than {MAX_LINE:,} characters")
+    if not is_utf8(line):
+        raise ValueError("the line is not UTF-8; save the file again with the UTF-8 encoding")
+    errors = []
+    for word in dict.fromkeys(word for word in words if _ANY.get(word) in _SCHEDULES):
+        language = next(language for language in _LANGUAGES if word in language)
+        try:
+            return _entry(number, _values(line, _GERMAN | language))
+        except ValueError as error:
+            errors.append(error)
+    raise errors[0] if errors else ValueError("the entry has no schedule (`every:` or `daily:`)")
+
+
+def _is_schedule(key: Key, text: str) -> bool:
+    try:
+        return key in _SCHEDULES and bool(_SCHEDULES[key].parse(text))
+    except ValueError:
+        return False
+
+
+def _refuse_lost_conditions(line: str, language: dict[str, Key]) -> None:
+    """A misspelt or foreign condition would pass for text, and the beat would fire without it."""
+    conditions = [word for word, key in _ANY.items() if key in (Key.PROBE, Key.WINDOW)]
+    in_task = False
+    for mark in _WORD.finditer(line):
+        if key := language.get(word := fold(mark[1])):
+            in_task = key is Key.TASK
+        elif not (in_task and word in _ANY) and suggest(word, conditions, cutoff=0.85):
+            raise ValueError(f"`{mark[1]}:` is not a key in this line's language")
+
+
+def _values(line: str, language: dict[str, Key]) -> dict[Key, str]:
+    marks = [found for found in _WORD.finditer(line) if fold(found[1]) in language]
+    _refuse_lost_conditions(line, language)
+    if before := line[: marks[0].start()].strip():
+        raise ValueError(f"`{before[:40]}` belongs to no key")
+    values: dict[Key, str] = {}
+    last = None
+    for mark, end in zip(marks, [*(mark.start() for mark in marks[1:]), len(line)], strict=True):
+        key, value = language[fold(mark[1])], line[mark.end() : end].strip()
+        if key not in values and not (key in _SCHEDULES and values.keys() & _SCHEDULES):
+            values[last := key] = value
+        elif last is Key.TASK and not _is_schedule(key, value):  # "task: check the title: is it right?"
+            values[last] = f"{values[last]} {line[mark.start() : end]}".strip()
+        else:
+            raise ValueError(f"`{mark[1]}:` repeats what the entry has already")
+    return values
+
+
+def _entry(number: int, values: dict[Key, str]) -> Heartbeat:
+    def setting(key: Key) -> str:
+        return values[key].rstrip(" ,;")
+
+    schedule = next(kind.parse(setting(key)) for key, kind in _SCHEDULES.items() if key in values)
+    if not values.get(Key.TITLE):
+        raise ValueError("the entry has no title")
+    if Key.ROLE in values and not setting(Key.ROLE):
+        raise ValueError("the role is empty")
+    probe = _PROBE.fullmatch(setting(Key.PROBE)) if Key.PROBE in values else None
+    if Key.PROBE in values and not probe:
+        raise ValueError(f"the condition `{values[Key.PROBE][:40]}` is not one word, `name` or `name:argument`")
+    return Heartbeat(
+        line=number,
+        schedule=schedule,
+        title=values[Key.TITLE],
+        task=values.get(Key.TASK, ""),
+        role=setting(Key.ROLE) if Key.ROLE in values else "",
+        probe=probe[1] if probe else "",
+        argument=(probe[2] or "") if probe else "",
+        window=Window.parse(setting(Key.WINDOW)) if Key.WINDOW in values else None,
+    )

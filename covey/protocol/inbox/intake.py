@@ -1,0 +1,318 @@
+"""Taking inbox entries in, and getting each to whoever it is for."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+
+from msgspec.structs import replace
+
+from covey.errors import BadFile, BadInput
+from covey.protocol.formats.text import decode_leniently, derived_id, encode_leniently, fold, new_id, one_line, suggest
+from covey.protocol.inbox import inbox_file
+from covey.protocol.inbox.inbox_file import InboxEntry
+from covey.protocol.inbox.receipt import Receipt, ReceiptState, fingerprint
+from covey.protocol.layout import AUTHOR, CONFIG, DISPATCHER, INBOX, TAKEN
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.tasks import answers, backlog
+from covey.protocol.tasks.task import State, Task
+from covey.protocol.team import holds
+from covey.protocol.team.team import Team
+from covey.protocol.turns import keyboard
+from covey.protocol.turns.turn import Turn, open_turns
+
+UNDELIVERED = (ReceiptState.WAITING, ReceiptState.TRIAGE, ReceiptState.FLAGGED)
+TYPING = timedelta(minutes=2)
+"""An entry that grows within this time was only half typed when it was taken in."""
+
+
+def text_of(snapshot: Snapshot, path: str = INBOX) -> str:
+    return decode_leniently(snapshot.read(path) or b"", path)
+
+
+def say(draft: Draft, text: str, by: str = AUTHOR, id: str = "") -> None:
+    """Add an entry. With the same `id` again, nothing happens."""
+    if id and draft.get(Receipt, id):
+        return None
+    text = checked(draft, draft.masked(text))
+    try:
+        take_in(draft)
+        inbox_file.parse(text_of(draft))
+    except BadFile:  # `status` names the broken file; the entry needs no place in it to be delivered
+        draft.describe(AUTHOR if by == AUTHOR else DISPATCHER, f"inbox: {text}")
+        return _deliver(draft, text, Receipt(id=id or new_id(), by=by))
+    draft.write(INBOX, encode_leniently(inbox_file.with_entries(text_of(draft), [text])))
+    draft.describe(AUTHOR if by == AUTHOR else DISPATCHER, f"inbox: {text}")
+    return take_in(draft, by=by, id=id)
+
+
+def checked(snapshot: Snapshot, text: str) -> str:
+    """The text of a new entry; refuses one that nobody could take."""
+    text = backlog.clean(text)
+    if "\n- " not in text:
+        text = text.removeprefix("- ").strip()
+    if not text.strip("- "):
+        raise BadInput("The entry is empty.")
+    if problem := _misaddressed(snapshot, inbox_file.address(text, snapshot.team)):
+        raise problem
+    return text
+
+
+def _misaddressed(snapshot: Snapshot, address: inbox_file.Addressees) -> BadInput | None:
+    team = snapshot.team
+    if answers.addressed_task(snapshot, address) or (inbox_file.is_go(address.text) and not address.unknown):
+        return None
+    if address.unknown:
+        return team.unknown(address.unknown[0])
+    if len(address.label) > 4 and suggest(address.label, (role.name for role in team.roles), cutoff=0.88):
+        return team.unknown(address.label)
+    if not address.to and not team.name(team.lead):
+        return BadInput(
+            "The entry has no addressee and there is no lead.", f"Start it with @role, or set `lead:` in {CONFIG}."
+        )
+    return None
+
+
+def is_taken(snapshot: Snapshot) -> bool:
+    """Whether no entry has come or gone since the inbox was last taken in. Raises `BadFile`."""
+    if snapshot.read(INBOX) in (snapshot.read(TAKEN), None):
+        return True
+    before = _taken(snapshot)
+    now = inbox_file.parse(inbox_file.readable(text_of(snapshot), before))
+    return Counter(item.same for item in now) == Counter(item.same for item in before)
+
+
+def _taken(snapshot: Snapshot) -> Sequence[InboxEntry]:
+    """The entries that have receipts. If covey's copy is damaged, the receipts themselves say which."""
+    try:
+        return inbox_file.parse(text_of(snapshot, TAKEN))
+    except BadFile:
+        items = inbox_file.parse(text_of(snapshot))
+        return [item for item in items if snapshot.count(Receipt, key=f"entry:{fingerprint(item)}")]
+
+
+def was_delivered(snapshot: Snapshot, item: InboxEntry) -> bool:
+    """Whether the last entry with these words went to somebody."""
+    last = snapshot.find(Receipt, key=f"entry:{fingerprint(item)}", newest=True, limit=1)
+    return any(receipt.state not in (ReceiptState.WITHDRAWN, ReceiptState.FLAGGED) for receipt in last)
+
+
+def take_in(draft: Draft, *, by: str = "", origin: str = "", id: str = "") -> None:
+    """Give every entry that is new since the last time its receipt. `origin` is the checkout where it was saved."""
+    if is_taken(draft):
+        return
+    before = _taken(draft)
+    readable = inbox_file.readable(text_of(draft), before)
+    now, data = inbox_file.parse(readable), encode_leniently(readable)
+    new, restored, outlived = inbox_file.without(now, before), [], []
+    half_read: dict[InboxEntry, InboxEntry] = {}
+    remaining = Counter(item.same for item in now)
+    for item in inbox_file.without(before, now):
+        longer = next((other for other in new if inbox_file.grows_into(item, other)), None)
+        pending = _pending(draft, item, remaining[item.same], growing=longer is not None)
+        ours = [each for each in pending if each.state is ReceiptState.FLAGGED or (origin and each.origin == origin)]
+        if longer and _may_be_read(draft, item, ours):
+            half_read[longer] = item
+        for receipt in ours:
+            _withdraw(draft, receipt, f"its entry was {'changed' if new else 'deleted'}")
+        if longer and not ours:
+            outlived.append(item)
+        elif origin and len(ours) < len(pending):
+            restored.append(item.text)  # dropped by a buffer that never had it
+    if restored:
+        draft.write(INBOX, data := encode_leniently(inbox_file.with_entries(text_of(draft), restored)))
+    for item in new:
+        fault = inbox_file.fault(item)
+        for text in [item.text] if fault else _unsaid(item, outlived, half_read.get(item), draft.team):
+            sender = by or _committer(draft, text)
+            receipt = Receipt(id=id or new_id(), by=sender, origin=origin, entry=fingerprint(item))
+            if fault:
+                _flag(draft, replace(receipt, body=text), fault)
+            else:
+                _deliver_or_flag(draft, text, receipt, item.first)
+            id = ""
+    draft.write(TAKEN, data)
+    draft.describe(DISPATCHER, f"inbox: {new[0].text}" if new else "inbox: take in an edit")
+
+
+def _committer(draft: Draft, text: str) -> str:
+    """Who wrote an entry that came by git. In doubt it is not its own addressee, which would silence it."""
+    commits = draft.foreign()
+    roles = {role.name if (role := draft.team.tagged(commit.subject)) else AUTHOR for commit in commits}
+    if len(roles) == 1:
+        return roles.pop()
+    role = draft.team.tagged(change.subject) if (change := draft.last_change(INBOX)) else None
+    addressees = inbox_file.address(text, draft.team).to or (draft.team.lead,)
+    return role.name if role and role.name not in addressees else AUTHOR
+
+
+def _may_be_read(draft: Draft, item: InboxEntry, withdrawn: list[Receipt]) -> bool:
+    """Whether a role may know the words of an entry that is still being typed."""
+    receipts = draft.find(Receipt, key=f"entry:{fingerprint(item)}", newest=True, limit=20)
+    return any(
+        each.state is ReceiptState.WAITING
+        or (each.state in (ReceiptState.READ, ReceiptState.TASK) and each not in withdrawn)
+        for each in receipts
+        if draft.now - each.created < TYPING
+    )
+
+
+def _unsaid(item: InboxEntry, outlived: list[InboxEntry], half: InboxEntry | None, team: Team) -> list[str]:
+    """The messages of a new entry. Lines added below one that has been delivered do not repeat it."""
+    old = next((old for old in outlived if item.text.startswith(old.text + "\n")), None)
+    if old is None:
+        said = inbox_file.messages(item, team)
+        if half is None or inbox_file.is_go(inbox_file.address(item.text, team).text):
+            return said
+        *sent, begun = inbox_file.messages(half, team)
+        first, *rest = said[len(sent) :] or said
+        start = one_line(inbox_file.address(begun, team).text)
+        whole = f"{first}\n\n(This completes “{start}”, which was saved half typed. It is one order, not two.)"
+        return [*(said[: len(sent)] if half not in outlived else ()), whole, *rest]
+    first, *rest = inbox_file.messages(item._replace(text=item.text[len(old.text) :].strip()), team)
+    if not inbox_file.address(first, team).to:
+        earlier = inbox_file.address(inbox_file.messages(old, team)[-1], team)
+        names = "".join(f"@{name} " for name in earlier.to)
+        first = f"{names}{first}\n\n(Written below an entry that was delivered before: {one_line(earlier.text)})"
+    return [first, *rest]
+
+
+def _pending(draft: Draft, item: InboxEntry, remaining: int, *, growing: bool) -> list[Receipt]:
+    """The undelivered receipts of an entry that left the file, where `remaining` others still have its words."""
+    found: dict[str, list[Receipt]] = {}
+    for receipt in draft.find(Receipt, key=f"entry:{fingerprint(item)}", newest=True, limit=20):
+        task = draft.get(Task, receipt.task) if receipt.state is ReceiptState.TASK else None
+        unstarted = task and task.state is State.OPEN and not task.turn
+        turn = draft.get(Turn, task.turn) if task and task.state is State.IN_PROGRESS else None
+        premature = growing and turn and not turn.renewed and draft.now - receipt.created < TYPING
+        if receipt.state in UNDELIVERED or unstarted or premature:
+            found.setdefault(receipt.to, []).append(receipt)
+    return [receipts[0] for receipts in found.values() if len(receipts) > remaining]
+
+
+def _withdraw(draft: Draft, receipt: Receipt, why: str) -> None:
+    draft.put(replace(receipt, state=ReceiptState.WITHDRAWN, remark=why))
+    if receipt.state is ReceiptState.TASK and (task := draft.get(Task, receipt.task)):
+        backlog.move(draft, task, State.CANCELLED, why)
+
+
+def _flag(draft: Draft, receipt: Receipt, why: str) -> None:
+    draft.put(replace(receipt, body=one_line(draft.masked(receipt.body)), state=ReceiptState.FLAGGED, remark=why))
+
+
+def _deliver_or_flag(draft: Draft, text: str, receipt: Receipt, line: int) -> None:
+    try:
+        with draft.attempt():
+            _deliver(draft, draft.masked(text), receipt, f"{INBOX}:{line}: ")
+    except BadInput as error:
+        hint = error.hint or "Reword the entry or delete it."
+        _flag(draft, replace(receipt, body=text), f"{INBOX}:{line}: {error.message} {hint}")
+
+
+def _deliver(draft: Draft, text: str, receipt: Receipt, place: str = "") -> None:
+    address = inbox_file.address(text, draft.team)
+    receipt = replace(receipt, body=address.text or text)
+    if problem := _misaddressed(draft, address):
+        draft.put(replace(receipt, body=text, state=ReceiptState.FLAGGED, remark=f"{place}{problem}"))
+        if not address.to:
+            return
+        receipt = replace(receipt, id=new_id())
+    elif task := answers.addressed_task(draft, address):
+        draft.put(answers.by_entry(draft, task, receipt))
+        return
+    if address.text and not fold(address.text).strip():
+        raise BadInput("The entry holds only invisible characters.")
+    if inbox_file.is_go(address.text) or not address.text:
+        remark = _go(draft, address) if address.text and receipt.by == AUTHOR else "it asks for nothing"
+        draft.put(replace(receipt, state=ReceiptState.NOTED, remark=remark))
+        return
+    addressees = address.to or (draft.team.lead,)
+    for name in addressees:
+        hand_to(draft, replace(receipt, to=name))
+        receipt = replace(receipt, id=derived_id(f"{receipt.id} {name}"))
+    for turn in () if address.to else open_turns(draft).values():
+        if turn.role not in (*addressees, receipt.by):
+            draft.put(replace(receipt, id=new_id(), to=turn.role, copy=True, task=turn.task))
+
+
+def hand_to(draft: Draft, receipt: Receipt) -> Receipt:
+    """Record a message for one addressee."""
+    if receipt.to in (AUTHOR, DISPATCHER, receipt.by):
+        return draft.put(replace(receipt, state=ReceiptState.NOTED))
+    if draft.team.config.triage and receipt.by == AUTHOR:
+        return draft.put(replace(receipt, state=ReceiptState.TRIAGE))
+    return route(draft, receipt)
+
+
+def route(draft: Draft, receipt: Receipt) -> Receipt:
+    """To the role's running turn if it has one, otherwise into a task."""
+    running = next((turn for turn in open_turns(draft).values() if turn.role == receipt.to), None)
+    if running:
+        return draft.put(replace(receipt, state=ReceiptState.WAITING, task=running.task))
+    if not draft.team.name(receipt.to):
+        return draft.put(replace(receipt, state=ReceiptState.FLAGGED, remark=str(draft.team.unknown(receipt.to))))
+    sent_in = [] if receipt.by == AUTHOR else list(draft.find(Turn, role=fold(receipt.by), newest=True, limit=1))
+    parent = draft.get(Task, sent_in[0].task) if sent_in else None
+    if (depth := parent.depth + 1 if parent else 0) > backlog.MAX_DEPTH:
+        why = f"Roles have passed work to each other {backlog.MAX_DEPTH} times in a row. Say it yourself to go on."
+        return draft.put(replace(receipt, state=ReceiptState.FLAGGED, remark=why))
+    id = _task_id(draft, receipt)
+    backlog.order(
+        draft, receipt.to, receipt.body, id=id, owner=receipt.by, depth=depth, conversation=receipt.conversation
+    )
+    return draft.put(replace(receipt, state=ReceiptState.TASK, task=id))
+
+
+def _task_id(draft: Draft, receipt: Receipt) -> str:
+    """An entry that waits for the remote is listed with the id that its task will have."""
+    id = derived_id(receipt.id)
+    return new_id() if draft.get(Task, id) else id
+
+
+def _go(draft: Draft, address: inbox_file.Addressees) -> str:
+    """A bare go frees the keyboards that the author holds; an addressed one hands a keyboard to that role."""
+    for role in filter(None, map(draft.team.find, address.to)):
+        holds.lift(draft, role.name, holds.HoldReason.ABSENT)
+        if keyboard.holder(draft, role.lane) in (AUTHOR, DISPATCHER):
+            keyboard.hand(draft, role.lane, role.name)
+        elif keyboard.holder(draft, role.lane) != role.name and not backlog.next_for(draft, role):
+            running = open_turns(draft).get(role.lane)
+            follows = running.task if running else ""
+            backlog.order(draft, role.name, "Carry on from the last report", urgent=True, follows=follows)
+    if not address.to:
+        free_from_author(draft)
+    return "go"
+
+
+def free_from_author(draft: Draft) -> None:
+    for lane, holder in keyboard.holders(draft).items():
+        if holder == AUTHOR:
+            keyboard.hand(draft, lane, DISPATCHER)
+            draft.describe(AUTHOR, "free the keyboard")
+
+
+def waiting(snapshot: Snapshot, role: str) -> list[Receipt]:
+    return list(snapshot.find(Receipt, state=ReceiptState.WAITING, role=fold(role)))
+
+
+def settle(draft: Draft) -> None:
+    """Take in what was committed by others, and find a home for entries whose turn ended without reading them."""
+    with suppress(BadFile):  # `status` names the file; entries with receipts go on
+        take_in(draft)
+    busy = {turn.role for turn in open_turns(draft).values()}
+    stranded = [receipt for receipt in draft.find(Receipt, state=ReceiptState.WAITING) if receipt.to not in busy]
+    if not draft.team.config.triage:
+        stranded += draft.find(Receipt, state=ReceiptState.TRIAGE)
+    for receipt in stranded:
+        task = draft.get(Task, receipt.task)
+        if receipt.copy:
+            draft.put(replace(receipt, state=ReceiptState.NOTED, remark="the turn ended first; the lead has it"))
+        elif task and task.role == receipt.to and (task.state is State.OPEN or answers.is_released(draft, task)):
+            continue  # the interrupted task's next brief has it
+        else:
+            try:
+                with draft.attempt():
+                    route(draft, receipt)
+            except BadInput as error:
+                _flag(draft, receipt, str(error))
+        draft.describe(DISPATCHER, f"inbox: pass on {one_line(receipt.body, 60)}")

@@ -1,0 +1,163 @@
+"""The author's answers to a role's question, and verdicts on work that awaits approval."""
+
+import re
+
+from msgspec.structs import replace
+
+from covey.errors import BadInput, Obstructed
+from covey.protocol.alerts import notice
+from covey.protocol.formats.text import fold
+from covey.protocol.inbox import inbox_file
+from covey.protocol.inbox.inbox_file import Addressees
+from covey.protocol.inbox.receipt import Receipt, ReceiptState
+from covey.protocol.layout import AUTHOR, CHECKS, DISPATCHER, INBOX
+from covey.protocol.snapshot import Draft, Edit, Snapshot
+from covey.protocol.tasks import backlog, event_waits
+from covey.protocol.tasks.task import APPROVAL, UNFINISHED, State, Task
+from covey.protocol.tickets import outbox
+from covey.protocol.turns import keyboard, shelf
+from covey.protocol.turns.turn import Result, Turn, open_turns
+
+_YES = frozenset({"approve", "approved", "yes", "ok", "tak", "zatwierdzam", "akceptuje", "ja", "freigegeben"})
+_SHORTEST_PREFIX = 4
+_LABELLED = re.compile(r"(?s)[\W\d]*?(\w[\w.-]*)[*`]*\s*:[*`]*\s*(.*)")
+
+
+def _named(snapshot: Snapshot, word: str) -> Task | None:
+    found = snapshot.starting(Task, fold(word)) if len(word) >= _SHORTEST_PREFIX else []
+    found = [task for task in found if task.id == fold(word)] or found
+    return found[0] if len(found) == 1 and found[0].state in UNFINISHED else None
+
+
+def addressed_task(snapshot: Snapshot, address: Addressees) -> Task | None:
+    """The unfinished task that an entry starts with the id of, with or without its role before that."""
+    if not address.to:
+        return _named(snapshot, address.label or "".join(address.unknown[:1]))
+    labelled = None if address.unknown else _LABELLED.fullmatch(address.text)
+    task = _named(snapshot, labelled[1]) if labelled else None
+    return task if task and address.to == (task.role,) else None
+
+
+def names_a_task(snapshot: Snapshot, entry: str) -> bool:
+    """Whether any line of an entry would be taken as an answer."""
+    lines = (re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", line) for line in entry.splitlines())
+    return any(addressed_task(snapshot, inbox_file.address(line.strip(), snapshot.team)) for line in lines)
+
+
+def _without_id(task: Task, text: str) -> str:
+    """`k3f9: yes` and a bare `@k3f9` still hold the id."""
+    start = re.escape(task.id[:_SHORTEST_PREFIX])
+    return re.sub(rf"(?i)^[\W\d]*?{start}[\w.-]*[*`]*\s*(?::[*`]*\s*|$)", "", text, count=1)
+
+
+def by_entry(draft: Draft, task: Task, receipt: Receipt) -> Receipt:
+    if not (text := _without_id(task, receipt.body)):
+        return replace(receipt, state=ReceiptState.NOTED, remark="it names a task and says nothing")
+    receipt = replace(receipt, to=task.role, task=task.id, body=text)
+    if receipt.by != task.role and any(turn.task == task.id for turn in open_turns(draft).values()):
+        return replace(receipt, state=ReceiptState.WAITING)
+    if receipt.by == AUTHOR and draft.in_the_way and _approves(task, text):
+        why = f"The work of task {task.id} has not landed. {Obstructed(draft.in_the_way)} Then approve it again."
+        notice.raise_(draft, why)
+        return replace(receipt, state=ReceiptState.NOTED, remark=why)
+    if receipt.by == AUTHOR:
+        answer(draft, task, text, may_approve=True)
+    else:
+        backlog.note(draft, task, receipt.by, text)
+    return replace(receipt, state=ReceiptState.ANSWERED)
+
+
+def awaits_approval(task: Task) -> bool:
+    return task.state is State.BLOCKED and task.wait == APPROVAL
+
+
+def is_released(snapshot: Snapshot, task: Task) -> bool:
+    """Whether its turn was taken back, and it waits for the author to say how it goes on."""
+    turn = snapshot.get(Turn, task.turn) if task.state is State.BLOCKED and task.wait == AUTHOR else None
+    return turn is not None and turn.state is Result.STOPPED
+
+
+def _approves(task: Task, text: str) -> bool:
+    return awaits_approval(task) and fold(text).strip(" .!\n") in _YES
+
+
+def answer(draft: Draft, task: Task, text: str, *, may_approve: bool = False) -> Task:
+    """Note the author's words and wake the task. Proposed work goes back, unless a plain yes `may_approve` it."""
+    if not text.strip():
+        raise BadInput("The answer is empty.")
+    if may_approve and _approves(task, text):
+        return approve(draft, task)
+    said = f"Not approved: {text}" if awaits_approval(task) else text
+    task = backlog.note(draft, task, AUTHOR, said)
+    draft.describe(AUTHOR, f"answer {task.id}: {said}")
+    if awaits_approval(task):
+        return _send_back(draft, task, "the author did not approve")
+    return backlog.reopen(draft, task, "the author answered") if task.state is State.BLOCKED else task
+
+
+def still_needs_approval(snapshot: Snapshot, task: Task) -> bool:
+    """Work that was once put up for approval never lands without it."""
+    return task.approval or bool(shelf.load(snapshot, task.id)) or outbox.holds_reply(snapshot, task)
+
+
+def _send_back(draft: Draft, task: Task, why: str) -> Task:
+    shelf.forget_approval(draft, task.id)
+    return backlog.reopen(draft, task, why, approval=still_needs_approval(draft, task))
+
+
+def approve(draft: Draft, task: Task, proposal: str = "") -> Task:
+    """Land the diff that the task's last turn proposed. `proposal` is that turn's id as the author saw it.
+
+    If the branch has moved since the checks ran, the diff is only marked as approved, and they run again first.
+    """
+    turn = draft.get(Turn, task.turn)
+    if not awaits_approval(task) or turn is None:
+        raise BadInput(f"Task {task.id} is {task.state} and awaits no approval.", "`covey status` shows what does.")
+    if proposal and not turn.id.startswith(proposal):
+        raise BadInput(f"The work of task {task.id} has changed since.", f"Read `covey log {turn.id}` first.")
+    role, edits = draft.team.find(turn.role), shelf.load(draft, task.id)
+    if not (edits or task.approval or (role and role.approval) or outbox.holds_reply(draft, task)):
+        outbox.release(draft, task)  # it asked before it acted
+        draft.describe(AUTHOR, f"approve {task.id}: {turn.summary}")
+        return backlog.reopen(draft, backlog.note(draft, task, AUTHOR, f"Approved: {turn.summary}"), "approved")
+    has_programs = draft.team.config.checks or draft.files(CHECKS)
+    if edits and has_programs and draft.has_moved_since(turn.base) and not shelf.clashes(draft, edits):
+        shelf.mark_approved(draft, task)
+        draft.describe(AUTHOR, f"approve {task.id}: {turn.summary}")
+        return backlog.save(draft, task, "approved by the author: it lands once the checks have run again")
+    return land_approved(draft, task, turn, edits)
+
+
+def refuse_approved(draft: Draft, task: Task, findings: str) -> Task:
+    said = f"Approved, but the checks fail with what has changed meanwhile. Fit your work to that.\n{findings}"
+    draft.describe(DISPATCHER, f"the approved work of {task.id} fails the checks and goes back")
+    return _send_back(
+        draft, backlog.note(draft, task, DISPATCHER, said), "the approved diff no longer passes the checks"
+    )
+
+
+def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...]) -> Task:
+    from covey.protocol.inbox import intake
+
+    role = draft.team.find(turn.role)
+    try:
+        shelf.land(draft, edits)
+    except shelf.Conflict as conflict:
+        said = f"Approved, but {conflict} changed meanwhile. Fit your work to that."
+        draft.describe(AUTHOR, f"approve {task.id}: it no longer fits and goes back")
+        return _send_back(draft, backlog.note(draft, task, DISPATCHER, said), "the approved diff no longer fits")
+    draft.set_aside()
+    draft.describe(
+        role.tag if role else AUTHOR, turn.summary, role=turn.role, turn=turn.id, task=task.id, approved_by=AUTHOR
+    )
+    shelf.store(draft, task.id, ())
+    if any(edit.path == INBOX for edit in edits):
+        intake.take_in(draft, by=turn.role)
+    if parked := outbox.release(draft, task):  # its reply is a question, and the answer is still to come
+        return event_waits.wake_if_answered(draft, parked)
+    done = {"state": State.DONE, "wait": "", "reason": ""}
+    task = backlog.save(draft, task, "blocked → done: approved by the author", **done)
+    event_waits.pass_on_unseen(draft, task)
+    if turn.next and not turn.chain and keyboard.holder(draft, turn.lane) == DISPATCHER:
+        keyboard.hand(draft, turn.lane, turn.next)
+    return task

@@ -1,0 +1,40 @@
+"""A task that is edited or gets a note while a model works on it: the model hears of it as of an inbox entry."""
+
+from hashlib import blake2s
+
+from msgspec.structs import replace
+
+from covey.protocol.formats.text import quoted, spell_id, tidy
+from covey.protocol.inbox import intake
+from covey.protocol.inbox.receipt import Receipt, ReceiptState
+from covey.protocol.layout import DISPATCHER
+from covey.protocol.snapshot import Draft
+from covey.protocol.tasks.task import State, Task
+from covey.protocol.turns.turn import Result, Turn
+
+
+def tell(draft: Draft, task: Task, text: str, nonce: str = "") -> None:
+    """Once for each text and `nonce`."""
+    turn = draft.get(Turn, task.turn) if task.state is State.IN_PROGRESS else None
+    if turn and turn.state is Result.OPEN and turn.runtime.is_model:
+        id = spell_id(blake2s(f"{turn.id} {nonce} {text}".encode(errors="replace"), digest_size=8).digest())
+        if not draft.get(Receipt, id):
+            draft.put(Receipt(id=id, to=turn.role, task=task.id, turn=turn.id, body=text))
+            draft.describe(DISPATCHER, f"tell {turn.role} that task {task.id} has changed")
+
+
+def tell_if_edited(draft: Draft, task: Task, turn: Turn) -> None:
+    if turn.runtime.is_model:
+        order = draft.masked(tidy(f"\n\n{quoted(task.body)}\n\n"))
+        ordered = draft.masked(task.title) == draft.masked(turn.title) and (
+            not task.body or order in draft.masked(turn.body)
+        )
+        if not ordered:
+            tell(draft, task, f"Your task was edited. It now reads: {task.title}\n\n{task.body}".strip())
+
+
+def forget(draft: Draft, turn: Turn) -> None:
+    """After a turn that did not finish, the task itself has the news for the next one."""
+    for receipt in intake.waiting(draft, turn.role):
+        if receipt.turn == turn.id:
+            draft.put(replace(receipt, state=ReceiptState.NOTED, remark="the turn ended first; the task has it"))

@@ -1,0 +1,171 @@
+"""A task's file."""
+
+import re
+from datetime import datetime
+from enum import StrEnum
+from hashlib import blake2s
+from typing import Annotated, Any, Self
+
+from msgspec import Meta
+
+from covey.errors import BadFile
+from covey.protocol.formats import frontmatter
+from covey.protocol.formats.text import append, decode, fold, newline, refuse_conflicts, slug, spell_id, tidy
+from covey.protocol.formats.times import stamp
+from covey.protocol.formats.validation import Addressee, Ids, Misspelt, load
+from covey.protocol.formats.yaml_text import key_name
+from covey.protocol.layout import AUTHOR, TASKS
+from covey.protocol.record import Facets, Record
+
+LOG_MARK = "<!-- covey: notes and history -->"
+_LOG = re.compile(rf"(?s).*^(?P<mark>{LOG_MARK})[^\S\n]*(?:\n|\Z)", re.MULTILINE)
+_FIRST_LINE = re.compile(r"\s*+(?:#++[^\S\n]++|[-*] (?:\[ \] )?)?(\S[^\n]*)")
+_STRAY_FIELD = re.compile(
+    r"(?im)^\ufeff?(?:title: |(?:id|role|state|priority|after|approval):[^\S\n]*+\S++[^\S\n]*+(?:#.*)?$)"
+)
+
+APPROVAL = "approval"
+"""What a task waits for when its work is ready for the author's yes."""
+TASK_KEY = "task:"
+
+
+class State(StrEnum):
+    OPEN = "open"
+    IN_PROGRESS = "in_progress"
+    BLOCKED = "blocked"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+UNFINISHED = (State.OPEN, State.IN_PROGRESS, State.BLOCKED)
+MOVES = {
+    State.OPEN: (State.IN_PROGRESS, State.CANCELLED),
+    State.IN_PROGRESS: (State.BLOCKED, State.DONE, State.FAILED, State.OPEN, State.CANCELLED),
+    State.BLOCKED: (State.OPEN, State.CANCELLED),
+    State.FAILED: (State.OPEN, State.CANCELLED),
+    State.CANCELLED: (State.OPEN,),
+    State.DONE: (),
+}
+AUTHORED = ("title", "role", "priority", "after", "approval", "column", "expect", "body")
+"""The fields that are the author's to edit. The rest is covey's account of what happened."""
+
+
+def _id(text: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][\w.-]{0,63}", word := fold(text)):
+        raise ValueError(f"`{text[:40]}` is not an id: use letters and digits")
+    return word
+
+
+def _cut(body: str) -> tuple[str, str]:
+    found = _LOG.match(body) if LOG_MARK in body else None
+    return (body[: found.start("mark")], body[found.end() :]) if found else (body, "")
+
+
+class Task(Record, frozen=True, kw_only=True):
+    id: Annotated[str, _id]
+    title: str
+    role: Addressee = ""
+    state: State = State.OPEN
+    priority: Annotated[int, Meta(ge=1, le=9)] = 5
+    after: Ids = ()
+    owner: str = AUTHOR
+    """Who filed it."""
+    rev: int = 0
+    """Counts covey's writes, which shows an edit made on an outdated version."""
+    urgent: bool = False
+    """Goes before all priorities: it was woken, interrupted or ordered with `covey ja`."""
+    reason: str = ""
+    """Why it failed or is parked."""
+    parent: str = ""
+    depth: int = 0
+    started_by: str = ""
+    """For work that roles passed on: the task, from a person or an event, that it goes back to."""
+    follows: str = ""
+    """An earlier task about the same thing, or the one whose last report it carries on from."""
+    key: str = ""
+    """What it is about in an outside system."""
+    wait: str = ""
+    until: datetime | None = None
+    since: int = 0
+    """Events up to this one came before the task."""
+    seen: tuple[str, ...] = ()
+    turn: str = ""
+    losses: int = 0
+    continuations: int = 0
+    kept: str = ""
+    """The local ref with work that did not land."""
+    resume: bool = False
+    """Whether the next run starts from `kept`."""
+    approval: bool = False
+    expect: tuple[str, ...] = ()
+    chain: str = ""
+    beat: str = ""
+    conversation: str = ""
+    column: str = ""
+    log: str = ""
+
+    folder = TASKS
+    vital = ("approval", "after", "role")
+
+    def facets(self) -> Facets:
+        keys = [f"about:{key}" for key in {self.key, self.wait} if key]
+        keys += [
+            f"{name}:{value}" for name in ("parent", "chain", "beat", "started_by") if (value := getattr(self, name))
+        ]
+        keys.append(f"column:{self.state}:{self.column}")
+        if self.state is State.BLOCKED:
+            keys.append(f"wait:{self.wait}")
+            keys += [f"until:{stamp(self.until)}"] if self.until else []
+        elif self.state is State.OPEN:
+            keys += [f"after:{other}" for other in self.after]
+        words = f"{self.title}\n{self.body}\n{self.key}\n" + re.sub(r"(?m)^- \S+ (?:\(.*|\S+)", "", self.log)
+        return Facets(self.state, fold(self.role), 0 if self.urgent else self.priority, self.title, tuple(keys), words)
+
+    def new_path(self) -> str:
+        return f"{TASKS}/{self.created:%Y-%m}/{self.id}-{slug(self.title) or 'task'}.md"
+
+    def fields(self) -> dict[str, Any]:
+        first = {"id": self.id, "title": self.title, "role": self.role or None, "state": self.state.value}
+        rest = super().fields()
+        return first | {"priority": self.priority} | {key: rest[key] for key in rest if key not in ("log", "body")}
+
+    def render(self, earlier: bytes | None) -> str:
+        """Only what differs from the earlier file is rewritten."""
+        tail = f"\n{LOG_MARK}\n{self.log}"
+        if earlier is None:
+            return frontmatter.render(self.fields(), self.body + "\n" * bool(self.body) + tail)
+        document = frontmatter.split(decode(earlier, self.path), self.path)
+        was = self.parse(self.path, earlier)
+        old, new = was.fields(), self.fields()
+        typed = new if was.rev else {key_name(key) for key, value in document.parse(self.path).data.items() if value}
+        changed = {key: new.get(key) for key in (*new, *old) if old.get(key) != new.get(key) or key not in typed}
+        body = document.body
+        if self.body != was.body or not self.log.startswith(was.log):
+            body = f"{self.body}\n{tail}".replace("\n", newline(document.text()))
+        elif added := self.log[len(was.log) :]:
+            body = append(body, added if _LOG.match(body) else tail, newline(document.text()))
+        return document.with_fields(self.path, changed)._replace(body=body).text()
+
+    @classmethod
+    def parse(cls, path: str, data: bytes, misspelt: Misspelt | None = None) -> Self:
+        text = decode(data, path)
+        document = frontmatter.split(text, path)
+        refuse_conflicts(document.opening + document.head, path)
+        if not document.closing:
+            refuse_conflicts(text, path)
+            if stray := _STRAY_FIELD.search(text):
+                hint = "Put the settings between two `---` lines at the top of the file."
+                raise BadFile(path, text.count("\n", 0, stray.start()) + 1, "a setting outside the front matter.", hint)
+        parsed = document.parse(path)
+        body, log = _cut(tidy(document.body))
+        given: dict[str, Any] = {"path": path, "body": body.strip(), "log": log.strip() + "\n" * bool(log.strip())}
+        named = {key.lower() for key, value in parsed.data.items() if value}
+        if "id" not in named:
+            given["id"] = spell_id(blake2s(tidy(path).encode(errors="replace"), digest_size=8).digest())
+        if "title" not in named:
+            above = tidy(document.opening).rstrip().rstrip("-")
+            if not (first := _FIRST_LINE.match(above) or _FIRST_LINE.match(body)):
+                raise BadFile(path, 1, "the task has no title.", "Write what to do in its first line.")
+            given["title"] = first[1].strip()
+        return load(cls, parsed, path, misspelt, **given)

@@ -1,0 +1,1 @@
+"""Roles: their permissions, holds, budgets and memory."""

@@ -1,0 +1,146 @@
+"""Caps on model roles, counted from committed turns and from what running ones have spent."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime, time
+from typing import NamedTuple, Self
+
+from covey.protocol.chat.message import Message, spent_since
+from covey.protocol.formats.times import next_at, stamp
+from covey.protocol.layout import CONFIG, ROLES
+from covey.protocol.settings.budgets import Cap
+from covey.protocol.settings.config import Config
+from covey.protocol.settings.role import Role
+from covey.protocol.snapshot import Snapshot
+from covey.protocol.team.usage import Usage
+from covey.protocol.turns.turn import Result, Turn, open_turns
+
+DEFAULT_RUN = Cap(usd=5.0)
+DEFAULT_DAY = Cap(usd=20.0, turns=100)
+
+
+class Allowance(NamedTuple):
+    """A cap and what has been used of it."""
+
+    name: str
+    where: str
+    cap: Cap
+    used: Usage = Usage()
+    turns: int = 0
+    in_steps: bool = False
+    """Within one run, a cap in turns counts the model's steps, as `max_turns` does."""
+    counted: tuple[Turn, ...] = ()
+
+    def with_running(self, running: Mapping[str, Usage]) -> Self:
+        """With what runs have spent and not yet committed. `running` has that by turn."""
+        used = self.used
+        for turn in self.counted:
+            if turn.id in running:
+                now, booked = running[turn.id], turn.usage or Usage()
+                usd, tokens = max(0.0, now.usd - booked.usd), max(0, now.tokens - booked.tokens)
+                used += Usage(usd=usd, input=tokens, estimated=now.estimated)
+        return self._replace(used=used)
+
+    def without(self, turn_id: str) -> Self:
+        """Less what that turn has committed of its cost, for its own run, which knows the whole."""
+        booked = next((turn.usage for turn in self.counted if turn.id == turn_id and turn.usage), Usage())
+        return self._replace(used=self.used + Usage(usd=-booked.usd, input=-booked.tokens))
+
+    def reached(self, more: Usage | None = None) -> str:
+        """A sentence if the cap is reached: before a new turn, or with `more` in the middle of one."""
+        cap, used = self.cap, self.used + (more or Usage())
+        turns = used.requests if self.in_steps else self.turns
+        remark = ""
+        if cap.usd is not None and used.usd >= cap.usd and (used.usd or more is None):
+            limit = f"${cap.usd:g}"
+            if used.estimated:
+                remark = " Some of the cost is estimated; `price:` in a role's file gives a model's real price."
+        elif cap.tokens is not None and used.tokens >= cap.tokens:
+            limit = f"{cap.tokens:,} tokens"
+        elif cap.turns is not None and (self.in_steps or more is None) and turns >= cap.turns:
+            limit = f"{cap.turns} turns"
+        else:
+            return ""
+        return f"The budget cap of {limit} {self.name} is reached ({self.where}).{remark}"
+
+
+def _over(cap: Cap, default: Cap) -> Cap:
+    return Cap(
+        **{name: getattr(default if getattr(cap, name) is None else cap, name) for name in Cap.__struct_fields__}
+    )
+
+
+def _turned_away(turn: Turn) -> bool:
+    """Otherwise a night of retries during an outage would use up the next day's turns."""
+    return turn.state in (Result.LIMITED, Result.REJECTED) and not (turn.usage and turn.usage.tokens)
+
+
+def spent(name: str, where: str, cap: Cap, turns: Iterable[Turn]) -> Allowance:
+    counted = tuple(turn for turn in turns if not _turned_away(turn))
+    used = sum((turn.usage for turn in counted if turn.usage), Usage())
+    return Allowance(name, where, cap, used, len(counted), counted=counted)
+
+
+def per_run(config: Config, role: Role | None = None) -> Allowance:
+    cap = _over(config.budgets.run, DEFAULT_RUN)
+    if role and role.budget.run != Cap():
+        return Allowance("a run", f"budget.run in {ROLES}/{role.name}.md", _over(role.budget.run, cap), in_steps=True)
+    return Allowance("a run", f"budgets.run in {CONFIG}", cap, in_steps=True)
+
+
+def day_end(snapshot: Snapshot) -> datetime:
+    return next_at(time(0), snapshot.now, snapshot.team.config.zone)
+
+
+def _turns_since(snapshot: Snapshot, start: datetime) -> list[Turn]:
+    """Models' turns that run or have ended since then. One that runs over midnight counts for the day it ends on."""
+    turns = {turn.id: turn for turn in snapshot.find(Turn, key=(f"model:{stamp(start)}", "model:~"))}
+    running = {turn.id: turn for turn in open_turns(snapshot).values() if turn.runtime.is_model}
+    return list((turns | running).values())
+
+
+def _dispatch(snapshot: Snapshot, runner: str, began: datetime) -> Allowance:
+    """`runner` is a dispatcher's id, which starts with its clone's, or only the clone's. Triage counts by clone."""
+    clone, cap = runner.partition("-")[0], snapshot.team.config.budgets.dispatch
+    turns = snapshot.find(Turn, key=(f"at:{stamp(began)}", "at:~"))
+    found = spent("a dispatch", f"budgets.dispatch in {CONFIG}", cap, (t for t in turns if t.runner.startswith(runner)))
+    for message in snapshot.find(Message, key=(f"model:{stamp(began)}", "model:~")):
+        if message.usage and any(payer.startswith(clone) for payer in message.paid):
+            found = found._replace(used=found.used + message.usage)
+    return found
+
+
+def shared(
+    snapshot: Snapshot, role: Role | None = None, runner: str = "", began: datetime | None = None
+) -> list[Allowance]:
+    """The caps that outlast a run: the day's, the role's day's, and that of the dispatch that `began` as `runner`."""
+    config = snapshot.team.config
+    midnight = datetime.combine(snapshot.now.astimezone(config.zone).date(), time(0), config.zone)
+    today = _turns_since(snapshot, midnight)
+    day = spent("a day", f"budgets.day in {CONFIG}", _over(config.budgets.day, DEFAULT_DAY), today)
+    found = [day._replace(used=day.used + spent_since(snapshot, midnight))]
+    if role:
+        own = (turn for turn in today if turn.role == role.name)
+        mine = spent(f"a day for {role.name}", f"budget.day in {ROLES}/{role.name}.md", role.budget.day, own)
+        found.append(mine._replace(used=mine.used + spent_since(snapshot, midnight, role.name)))
+    if began and config.budgets.dispatch != Cap():
+        found.append(_dispatch(snapshot, runner, began))
+    return found
+
+
+def first_reached(allowances: Iterable[Allowance], more: Usage | None = None) -> str:
+    return next(filter(None, (allowance.reached(more) for allowance in allowances)), "")
+
+
+def describe(config: Config) -> str:
+    """The caps in force, in one line."""
+    caps = {
+        "a run": per_run(config).cap,
+        "a day": _over(config.budgets.day, DEFAULT_DAY),
+        "a dispatch": config.budgets.dispatch,
+    }
+    parts = []
+    for span, cap in caps.items():
+        amounts = (("${:g}", cap.usd), ("{:,} tokens", cap.tokens), ("{} turns", cap.turns))
+        if limits := [form.format(amount) for form, amount in amounts if amount is not None]:
+            parts.append(f"{' and '.join(limits)} {span}")
+    return "Caps on model roles: " + "; ".join(parts) + "."

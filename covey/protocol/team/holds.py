@@ -1,0 +1,99 @@
+"""Why a role gets no turns for now."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from covey.protocol.formats.text import fold, one_line
+from covey.protocol.formats.times import stamp
+from covey.protocol.layout import LEDGER
+from covey.protocol.record import Facets, Record
+from covey.protocol.snapshot import Draft, Snapshot
+
+EVERYONE = ""
+_SHORTEST_RETRY = timedelta(seconds=15)
+_FIRST_RETRY = timedelta(minutes=15)
+_LAST_RETRY = timedelta(hours=1)
+
+
+class HoldReason(StrEnum):
+    PAUSED = "paused"
+    LIMITED = "limited"
+    REJECTED = "rejected"
+    ABSENT = "absent"
+
+
+class Hold(Record, frozen=True, kw_only=True):
+    role: str = EVERYONE
+    why: HoldReason
+    fallback: bool = False
+    """Whether it is the role's fallback that is held."""
+    until: datetime | None = None
+    attempts: int = 0
+
+    folder = f"{LEDGER}/holds"
+
+    def facets(self) -> Facets:
+        return Facets(self.why, fold(self.role), title=self.body)
+
+    def new_path(self) -> str:
+        return f"{self.folder}/{self.id}.yaml"
+
+
+def active(snapshot: Snapshot) -> list[Hold]:
+    return [hold for hold in snapshot.find(Hold) if hold.until is None or hold.until > snapshot.now]
+
+
+def cause(hold: Hold) -> str:
+    name = f"{hold.role}'s fallback" if hold.fallback else hold.role or "The team"
+    until = hold.until and stamp(hold.until)
+    text = {
+        HoldReason.PAUSED: f"{name} is paused.",
+        HoldReason.LIMITED: f"{name} has to wait and goes on by itself at {until}. {hold.body}",
+        HoldReason.REJECTED: f"{name} is stopped: {hold.body}",
+        HoldReason.ABSENT: f"{name} did not finish in time.",
+    }[hold.why].strip()
+    return f"{text}." if text[-1].isalnum() else text
+
+
+def remedy(hold: Hold) -> str:
+    return {
+        HoldReason.PAUSED: f"`covey resume {hold.role}` lifts that." if hold.role else "`covey resume` lifts that.",
+        HoldReason.LIMITED: "",
+        HoldReason.REJECTED: f"Correct that, then run `covey resume {hold.role}`.",
+        HoldReason.ABSENT: f"Its tasks wait for its next `covey ja {hold.role}`.",
+    }[hold.why]
+
+
+def _id(role: str, why: HoldReason, fallback: bool) -> str:
+    return "-".join(filter(None, (why, "fallback_of" if fallback else "", fold(role))))
+
+
+def impose(
+    draft: Draft, role: str, why: HoldReason, text: str, until: datetime | None = None, fallback: bool = False
+) -> Hold:
+    """A limit with no known end is tried again later and later."""
+    earlier = draft.get(Hold, _id(role, why, fallback))
+    attempts = earlier.attempts + 1 if earlier else 0
+    if why is HoldReason.LIMITED and (until is None or until <= draft.now):
+        until = draft.now + min(_FIRST_RETRY * 2 ** min(attempts, 4), _LAST_RETRY)
+    elif why is HoldReason.LIMITED and until and attempts:  # the reset that was promised last time did not help
+        until = max(until, draft.now + min(_SHORTEST_RETRY * 2 ** min(attempts, 6), _FIRST_RETRY))
+    hold = Hold(
+        id=_id(role, why, fallback),
+        role=role,
+        why=why,
+        fallback=fallback,
+        body=one_line(text, 500),
+        until=until,
+        attempts=attempts,
+    )
+    return draft.put(hold)
+
+
+def lift(draft: Draft, role: str | None, *reasons: HoldReason, fallback: bool | None = None) -> list[Hold]:
+    """Remove the holds of one role, or with `None` of all; for the given reasons, or for any."""
+    found = draft.find(Hold, role=None if role is None else fold(role), state=reasons)
+    lifted = [hold for hold in found if fallback in (None, hold.fallback)]
+    for hold in lifted:
+        draft.write(hold.path, None)
+    return lifted

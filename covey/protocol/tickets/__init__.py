@@ -1,0 +1,1 @@
+"""What is sent to outside systems, and how far they have been polled."""

@@ -1,0 +1,1 @@
+"""A turn, from its claim to the commit that closes it."""

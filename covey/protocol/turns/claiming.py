@@ -1,0 +1,160 @@
+"""Who goes next, and the commit that gives them the keyboard."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from covey.protocol.formats.text import fold, new_id, quoted
+from covey.protocol.layout import DISPATCHER, GO, KEYBOARD, STATE
+from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.tasks import backlog
+from covey.protocol.tasks.task import State, Task
+from covey.protocol.team import budget, handover_limit, holds, reservations
+from covey.protocol.team.holds import HoldReason
+from covey.protocol.team.usage import Usage
+from covey.protocol.turns import keyboard
+from covey.protocol.turns.turn import Result, Turn, last_ended, open_turns
+
+
+class Pick(NamedTuple):
+    role: Role
+    """With its fallback's runtime and model, if that stands in."""
+    task: Task | None
+    """`None` if the role was handed the keyboard with nothing to do but carry on."""
+
+
+def standing(snapshot: Snapshot, role: Role) -> Role | str:
+    """The role as it would run now, or why it gets no turn."""
+    held = [hold for hold in holds.active(snapshot) if fold(hold.role) in (fold(role.name), holds.EVERYONE)]
+    if pause := next((hold for hold in held if hold.why is HoldReason.PAUSED), None):
+        return f"{role.name} is paused. {holds.remedy(pause)}"
+    own = next((hold for hold in held if not hold.fallback), None)
+    if own and role.fallback and own.why is not HoldReason.REJECTED and not any(hold.fallback for hold in held):
+        role = role.on_fallback()
+    elif own:
+        return explain(own)
+    if not role.runtime.is_model:
+        return role
+    if reached := budget.first_reached(budget.shared(snapshot, role)):
+        return reached
+    return reservations.ALL_RESERVED if reservations.must_wait(snapshot, role) else role
+
+
+def explain(hold: holds.Hold) -> str:
+    return f"{holds.cause(hold)} {holds.remedy(hold)}".strip()
+
+
+def picks(snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True) -> Iterator[Pick]:
+    """The next turn of each lane that has none, in the order in which they should start."""
+    running, holders = open_turns(snapshot), keyboard.holders(snapshot)
+    busy = {turn.role for turn in running.values()}
+    candidates = []
+    for role in snapshot.team.roles:
+        holder = holders.get(role.lane, DISPATCHER)
+        if role.lane in running or role.name in busy or holder not in (DISPATCHER, role.name):
+            continue
+        if (task := backlog.next_for(snapshot, role)) or holder == role.name:
+            candidates.append(((-1, 0) if task is None or holder == role.name else backlog.place(task), role, task))
+    taken = set()
+    for _, role, task in sorted(candidates, key=lambda candidate: candidate[0]):
+        if role.lane not in taken and isinstance(ready := standing(snapshot, role), Role) and able(Pick(ready, task)):
+            taken.add(role.lane)
+            yield Pick(ready, task)
+
+
+def first(snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True) -> Pick | None:
+    return next(picks(snapshot, able), None)
+
+
+def carry_on(draft: Draft, role: Role) -> Task:
+    """The task of a role that is handed the keyboard and has none."""
+    giver = handover_limit.handed_by(draft, role.name)
+    last = giver or last_ended(draft, f"lane:{role.lane}")
+    title = f"Carry on from the last report ({last.role}: {last.summary})" if last else "Carry on with your work"
+    id, first = (
+        (handover_limit.task_id(giver), handover_limit.started_by(draft, giver.task)) if giver else (new_id(), "")
+    )
+    links = {"started_by": first, "follows": last.task if last else ""}
+    return backlog.order(draft, role.name, title, id=id, owner=DISPATCHER, urgent=True, **links)
+
+
+def _ask_before_carrying_on(draft: Draft, lane: str, role: Role) -> bool:
+    """Whether another role handed over once too often, so that the task to carry on with waits for the author."""
+    giver = handover_limit.handed_by(draft, role.name)
+    if giver is None or backlog.next_for(draft, role):
+        return False
+    question = handover_limit.question(draft, handover_limit.started_by(draft, giver.task))
+    if question:
+        task = draft.put(handover_limit.asking(carry_on(draft, role), question))
+        keyboard.hand(draft, lane, DISPATCHER)
+        draft.describe(DISPATCHER, f"task {task.id} needs the author. {question}")
+    return bool(question)
+
+
+def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
+    from covey.protocol.turns import news  # like `brief` below, it is kept out of the commands that only read
+
+    role, task = pick.role, pick.task or carry_on(draft, pick.role)
+    unread = news.unread(draft, role.name, task, ())
+    turn = Turn(
+        id=new_id(),
+        role=role.name,
+        task=task.id,
+        title=task.title,
+        lane=role.lane,
+        state=Result.OPEN,
+        runtime=role.runtime,
+        model=role.model,
+        base=draft.commit,
+        runner=runner,
+        timeout=role.timeout,
+        chain=task.chain,
+        shown=unread.ids,
+        reserved=reservations.share(draft, role, Usage()),
+        body=_order(draft, role, task, unread.text()),
+    )
+    backlog.move(draft, task, State.IN_PROGRESS, f"turn {turn.id}", turn=turn.id, role=role.name)
+    # A role that has the keyboard already may be changing the line with git, and would meet a conflict.
+    if not turn.attached or keyboard.holder(draft, role.lane) != role.name:
+        keyboard.hand(draft, role.lane, role.name, f"turn {turn.id}, task {task.id}")
+    draft.describe(DISPATCHER, f"{GO} — {role.name}: {task.title}", claim=turn.id)
+    return draft.put(turn)
+
+
+def _order(snapshot: Snapshot, role: Role, task: Task, unread: str) -> str:
+    from covey.protocol.turns import brief
+
+    earlier = (last_ended(snapshot, f"task:{task.id}"), brief.previous_turn(snapshot, task))
+    reading = dict.fromkeys([f"roles/{role.name}.md", task.path, *(turn.path for turn in earlier if turn)])
+    parts = [f"{GO} — {role.name}: {task.title}", quoted(task.body) if task.body else "", unread]
+    if role.runtime is Runtime.ATTACHED:
+        parts.append(f"Read: {', '.join(reading)}")
+    wanted = f"changes to {', '.join(task.expect or role.writes)} and a summary" if role.writes else "a summary"
+    parts.append(f"Hand in: {wanted}.")
+    if role.runtime is Runtime.ATTACHED:
+        where = f" to a branch named like {role.branch}" * bool(role.branch)
+        parts.append(
+            f"Start with `covey ja {role.name}` and end with `covey done SUMMARY`. With git alone: "
+            f"start your commits' subjects with [{role.tag}], put `{DISPATCHER}` or the next role "
+            f"on the {KEYBOARD} line of {STATE}, and push{where}."
+        )
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def settle(draft: Draft) -> None:
+    """A role that cannot run does not keep a keyboard that it was handed: its task waits, and other work goes on."""
+    running = open_turns(draft)
+    for lane, holder in keyboard.holders(draft).items():
+        role = draft.team.find(holder)
+        if role is None or lane in running or _ask_before_carrying_on(draft, lane, role):
+            continue
+        if role.lane != lane or isinstance(standing(draft, role), str):
+            give_back(draft, lane, role)
+
+
+def give_back(draft: Draft, lane: str, role: Role) -> None:
+    task = backlog.next_for(draft, role) or carry_on(draft, role)
+    if not task.urgent:
+        backlog.save(draft, task, urgent=True)
+    keyboard.hand(draft, lane, DISPATCHER)
+    draft.describe(DISPATCHER, f"free the keyboard: {role.name} cannot take it now, and task {task.id} waits")

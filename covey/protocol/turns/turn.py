@@ -1,0 +1,126 @@
+"""A turn's file in `Czat/`: the order, and below it the report."""
+
+import re
+from datetime import datetime
+from enum import StrEnum
+from typing import Self
+
+from covey.protocol.formats.text import fold, slug
+from covey.protocol.formats.times import stamp
+from covey.protocol.layout import CHAT
+from covey.protocol.record import Facets, Record
+from covey.protocol.settings.budgets import Cap
+from covey.protocol.settings.role import Runtime
+from covey.protocol.snapshot import Snapshot
+from covey.protocol.team.usage import Usage
+
+REPORT = "\n## Report\n\n"
+
+
+class Result(StrEnum):
+    OPEN = "open"
+    DONE = "done"
+    BLOCKED = "blocked"
+    FAILED = "failed"
+    PROPOSED = "proposed"
+    """Done, and waiting for the author's approval."""
+    CONTINUED = "continued"
+    """Out of steps; a fresh run goes on."""
+    LIMITED = "limited"
+    """The provider's rate or usage limit."""
+    REJECTED = "rejected"
+    """A bad key or no credit."""
+    CAPPED = "capped"
+    """One of covey's budgets."""
+    STOPPED = "stopped"
+    """Interrupted, paused, released, cancelled, or revoked by a hand-changed line."""
+    LOST = "lost"
+    """Its runner died or vanished."""
+    ABSENT = "absent"
+    """An attached role let its time pass."""
+
+
+class Turn(Record, frozen=True, kw_only=True):
+    role: str
+    task: str
+    title: str = ""
+    lane: str = ""
+    state: Result
+    runtime: Runtime
+    model: str = ""
+    base: str = ""
+    """The commit before the claim."""
+    runner: str = ""
+    timeout: float = 0.0
+    renewed: datetime | None = None
+    """When an attached role last showed itself."""
+    repairs: int = 0
+    chain: str = ""
+    shown: tuple[str, ...] = ()
+    """Inbox entries and events that stand in the order."""
+    idle: tuple[str, ...] = ()
+    """The roles that have handed over, in a row, without changing anything."""
+    outside: tuple[str, ...] = ()
+    """Granted MCP servers that it used and that are not safe to repeat."""
+    ended: datetime | None = None
+    summary: str = ""
+    next: str = ""
+    handed: tuple[str, ...] = ()
+    """The roles that it put on a keyboard line by editing the file."""
+    end_chain: bool = False
+    changed: int = 0
+    checks: tuple[str, ...] = ()
+    refusals: tuple[str, ...] = ()
+    """The checks that sent work back."""
+    inbox: tuple[str, ...] = ()
+    """Receipts: the entries that it read."""
+    usage: Usage | None = None
+    reserved: Cap | None = None
+    """Its share of the day's cap, which other machines leave to it while it is open."""
+    cause: str = ""
+    """If it failed its task: a digest of why, the same for failures that are alike."""
+    kept: str = ""
+    refused: tuple[str, ...] = ()
+    """Files that its role pushed with git, that failed the checks, and that are still on the branch."""
+    unsettled: bool = False
+    """It has ended, and what its role pushed with git has yet to be checked or taken off the branch."""
+
+    folder = CHAT
+
+    @property
+    def attached(self) -> bool:
+        return self.runtime is Runtime.ATTACHED
+
+    @property
+    def order(self) -> str:
+        return self.body.partition(REPORT)[0].strip()
+
+    @property
+    def report(self) -> str:
+        return self.body.partition(REPORT)[2].strip()
+
+    def facets(self) -> Facets:
+        keys = [f"task:{self.task}", f"lane:{self.lane}", f"at:{stamp(self.ended or self.created)}"]
+        keys += [f"chain:{self.chain}"] if self.chain else []
+        keys += ["unsettled"] if self.unsettled else []
+        keys += [f"model:{stamp(self.ended or self.created)}"] if self.runtime.is_model else []
+        keys += [f"next:{role}" for role in {self.next, *self.handed} if role]
+        return Facets(self.state, fold(self.role), title=self.summary or self.title, keys=tuple(keys))
+
+    def new_path(self) -> str:
+        return f"{CHAT}/{self.created:%Y-%m-%d/%H%M%S}-{slug(self.role) or 'role'}-{self.id}.md"
+
+    @classmethod
+    def parse(cls, path: str, data: bytes) -> Self | None:
+        # People keep their own notes in this folder too.
+        return super().parse(path, data) if re.search(rb"[\r\n]runtime:", data.replace(b"\0", b"")) else None
+
+
+def open_turns(snapshot: Snapshot) -> dict[str, Turn]:
+    """The running turn of each lane."""
+    return {turn.lane: turn for turn in snapshot.find(Turn, state=Result.OPEN)}
+
+
+def last_ended(snapshot: Snapshot, key: str) -> Turn | None:
+    turns = snapshot.find(Turn, key=key, newest=True, limit=2)
+    return next((turn for turn in turns if turn.state is not Result.OPEN), None)

@@ -1,0 +1,208 @@
+"""The store's snapshot and draft. A draft's changes go straight into the index, inside a transaction of SQLite's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cached_property, lru_cache
+from typing import NamedTuple, Protocol
+
+from msgspec.structs import replace
+
+from covey.errors import BadFile
+from covey.protocol.formats.text import new_id, one_line
+from covey.protocol.layout import CHECKS, CONFIG, DISPATCHER, ROLES, inside, is_protocol
+from covey.protocol.record import NEVER, Record
+from covey.protocol.snapshot import FOLDER, PLAIN, Commit, Edit, R, TreeEntry
+from covey.protocol.team.team import Team
+from covey.store.cache.database import Cache, is_indexed, is_small
+from covey.store.git import history
+from covey.store.git.objects import GITLINK, Objects
+
+_BODY_LINES = 20
+
+
+@lru_cache(maxsize=4)
+def _team(config: bytes | None, roles: tuple[tuple[str, bytes], ...]) -> Team:
+    return Team(config, dict(roles))
+
+
+class Rules(NamedTuple):
+    """What governs a turn: the settings, the roles and the checks of one commit."""
+
+    commit: str
+    team: Team
+    scripts: dict[str, tuple[str, bytes]]
+
+
+class Screen(Protocol):
+    """Masks secrets and forbidden names."""
+
+    def text(self, text: str) -> str: ...
+
+    def word(self, word: str) -> str: ...
+
+    def record(self, record: R) -> R: ...
+
+
+class CachedSnapshot:
+    """Implements `Snapshot` and `Draft`. Only a transaction publishes what is written."""
+
+    def __init__(self, index: Cache, objects: Objects, commit: str, now: datetime) -> None:
+        self._index, self._objects = index, objects
+        self.commit, self.now = commit, now
+        self.get, self.starting, self.find, self.search = index.get, index.starting, index.find, index.search
+        self.rows, self.count, self.first_key, self.last_seq = index.rows, index.count, index.first_key, index.last_seq
+        self.files, self.problems, self.roles_of = index.files, index.problems, index.roles_of
+        self._written: dict[str, bytes | TreeEntry | None] = {}
+        self._said: list[tuple[str, str]] = []
+        self._aside: list[tuple[str, str]] = []
+        self._trailers: list[str] = []
+        self.in_the_way: list[str] = []
+        self.screen: Screen | None = None
+        self.beside: set[str] = set()
+        """Files of the checkout that hold lines which cannot be committed. The commit leaves them as they are."""
+        self._placed: set[str] = set()
+        self._team: Team | None = None
+
+    @property
+    def team(self) -> Team:
+        if self._team is None:
+            roles = tuple((path, data) for path, (_, data) in self.files(ROLES).items())
+            self._team = _team(self.read(CONFIG), roles)
+        return self._team
+
+    @cached_property
+    def root(self) -> str:
+        return self._objects.root(self.commit)
+
+    def rules(self, commit: str = "") -> Rules:
+        """Those of an earlier commit, if this clone has it."""
+        if (
+            not commit
+            or not self._objects.resolve(commit)
+            or not self._objects.diff(commit, self.commit, CONFIG, ROLES, CHECKS)
+        ):
+            return Rules(self.commit, self.team, self.files(CHECKS))
+        listed = self._objects.diff(self._objects.write("tree", b""), commit, CONFIG, ROLES, CHECKS)
+        files = {path: (entry.mode, self.blob(entry.oid) or b"") for path, _, entry in listed if entry}
+        team = Team(files.get(CONFIG, ("", None))[1], {path: data for path, (_, data) in files.items()})
+        return Rules(self.commit, team, {path: file for path, file in files.items() if inside(path, CHECKS)})
+
+    def blob(self, oid: str) -> bytes | None:
+        return self._objects.read(oid)
+
+    def read(self, path: str) -> bytes | None:
+        if is_small(path):
+            return self._index.file(path)
+        if isinstance(written := self._written.get(path), bytes):
+            return written
+        entry = self.entry(path)
+        return self.blob(entry.oid) if entry and entry.mode not in (FOLDER, GITLINK) else None
+
+    def entry(self, path: str) -> TreeEntry | None:
+        if path not in self._written:
+            return self._objects.entry(self.root, path)
+        written = self._written[path]
+        if isinstance(written, bytes):
+            written = self._written[path] = TreeEntry(PLAIN, self._objects.write("blob", written))
+        return written
+
+    def foreign(self) -> list[Commit]:
+        return history.foreign(self._objects, self.commit)
+
+    def by_others(self, since: str) -> list[Commit]:
+        return history.by_others(self._objects.git, since, self.commit)
+
+    def has_moved_since(self, commit: str) -> bool:
+        paths = list(self._written)
+        if commit != self.commit:
+            if not self._objects.resolve(commit):
+                return True
+            paths += [edit.path for edit in self._objects.diff(commit, self.commit)]
+        return not all(map(is_protocol, paths))
+
+    def last_change(self, path: str) -> Commit | None:
+        return next(iter(history.commits(self._objects.git, "-1", self.commit, "--", path)), None)
+
+    def earlier_versions(self, path: str, most: int) -> Iterator[bytes]:
+        """What the file held before each of its latest changes, the newest first."""
+        for commit in history.commits(self._objects.git, f"-{most}", self.commit, "--", path):
+            if blob := self._objects.resolve(f"{commit.oid}^:{path}"):
+                yield self.blob(blob) or b""
+
+    def masked(self, text: str) -> str:
+        return self.screen.text(text) if self.screen else text
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        kept = dict(self._written), set(self._placed), list(self._said), list(self._aside), list(self._trailers)
+        try:
+            with self._index.savepoint():
+                yield
+        except Exception:
+            self._written, self._placed, self._said, self._aside, self._trailers = kept
+            self._team = None
+            raise
+
+    def _record(self, path: str, value: bytes | TreeEntry | None) -> Record | BadFile | None:
+        self._written[path] = value
+        if path == CONFIG or inside(path, ROLES):
+            self._team = None
+        if not is_indexed(path):
+            return None
+        if isinstance(value, TreeEntry):
+            return self._index.apply(path, value.mode, self.blob(value.oid))
+        return self._index.apply(path, PLAIN, value)
+
+    def write(self, path: str, data: bytes | None) -> None:
+        self._placed.add(path)
+        self._record(path, data)
+
+    def place(self, path: str, entry: TreeEntry | None) -> None:
+        self._placed.add(path)
+        self._record(path, entry)
+
+    def placed(self) -> list[Edit]:
+        """The changes of the files that came whole, and not as records."""
+        edits = (Edit(path, self._objects.entry(self.root, path), self.entry(path)) for path in sorted(self._placed))
+        return [edit for edit in edits if edit.before != edit.after]
+
+    def put(self, record: R) -> R:
+        if self.screen:
+            record = self.screen.record(record)
+        earlier = self.read(record.path) if record.path else None
+        if not record.path:
+            created = self.now.replace(microsecond=0) if record.created == NEVER else record.created
+            record = replace(record, seq=self.last_seq(type(record)) + 1, created=created)
+            record = replace(record, path=record.new_path())
+        stored = self._record(record.path, record.render(earlier).encode(errors="replace"))
+        if isinstance(stored, BadFile):
+            raise stored
+        assert isinstance(stored, type(record))
+        return stored
+
+    def describe(self, tag: str, text: str, **trailers: str) -> None:
+        self._said.append((tag, one_line(self.masked(text), 160)))
+        if self.screen:
+            trailers = {name: self.screen.word(value) for name, value in trailers.items()}
+        self._trailers += [f"Covey-{name.replace('_', '-').title()}: {value}" for name, value in trailers.items()]
+
+    def set_aside(self) -> None:
+        """What has been described so far is not what the commit is mainly about."""
+        self._aside, self._said = self._aside + self._said, []
+
+    @property
+    def is_written(self) -> bool:
+        return bool(self._written)
+
+    def changes(self) -> dict[str, tuple[TreeEntry | None, TreeEntry | None]]:
+        """Each path that differs from the snapshot's commit, before and after."""
+        pairs = {path: (self._objects.entry(self.root, path), self.entry(path)) for path in self._written}
+        return {path: pair for path, pair in pairs.items() if pair[0] != pair[1]}
+
+    def message(self) -> str:
+        (tag, subject), *rest = self._said + self._aside or [(DISPATCHER, "update")]
+        body = [f"- {text}" for _, text in rest[:_BODY_LINES]] + ["- …"] * (len(rest) > _BODY_LINES)
+        # The random trailer makes the commit unlike any that another clone could build in the same second.
+        trailers = [*self._trailers, f"{history.TRAILER} {new_id(16)}"]
+        return "\n\n".join("\n".join(part) for part in ([f"[{tag}] {subject}"], body, trailers) if part) + "\n"

@@ -1,0 +1,1 @@
+"""Everything that touches the author's files and git index."""

@@ -1,0 +1,116 @@
+"""git's own locks on the index and on a branch, taken the way git takes them."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from covey.errors import Busy
+from covey.store.git.command import Git, GitFailed, Pipe
+from covey.store.git.objects import Objects
+from covey.store.repo_paths import RepoPaths, identity, peek
+
+_OURS = b"covey\n"
+_PATIENCE = 2.0
+
+
+class Moved(Exception):
+    """The branch is no longer where the step began."""
+
+
+class BranchLock:
+    def __init__(self, repo: RepoPaths, objects: Objects, ref: str) -> None:
+        self._repo, self._objects, self._ref = repo, objects, ref
+        self._pipe = Pipe(objects.git, "update-ref", "-m", "covey", "--stdin")
+
+    def close(self) -> None:
+        self._pipe.close()
+
+    @contextmanager
+    def moving(self, old: str, new: str) -> Iterator[None]:
+        """Hold the branch at `old`, and move it to `new` if the block succeeds."""
+        self._pipe.ask(b"start\n")
+        try:
+            self._pipe.ask(os.fsencode(f"update {self._ref} {new} {old}\nprepare\n"))
+        except GitFailed as error:
+            if self._objects.resolve(self._ref) != old:
+                raise Moved from None
+            taken = "File exists" in error.message or "cannot lock references" in error.message
+            raise (Busy(error.message) if taken else error) from None
+        try:
+            yield
+        except BaseException:
+            self._pipe.close()  # which aborts
+            raise
+        self._pipe.ask(b"commit\n")
+
+    def clear_leftover(self, new: str) -> None:
+        """Remove the locks of a git that went down with covey while it moved the branch to `new`."""
+        lock = self._repo.common / f"{self._ref}.lock"
+        if peek(lock).strip() == new.encode() and not _goes(lock):
+            head = self._repo.gitdir / "HEAD.lock"  # git takes it together with the checked-out branch's
+            if (found := identity(head)) and not found[2] and abs(found[1] - identity(lock)[1]) < 1e9:
+                head.unlink()
+            lock.unlink()
+
+
+def _goes(lock: os.PathLike[str]) -> bool:
+    """Wait for a lock to vanish, unless it has been there for long."""
+    deadline = time.monotonic() + _PATIENCE
+    while found := identity(os.fspath(lock)):
+        if time.monotonic() > deadline or time.time() - found[1] / 1e9 > _PATIENCE:
+            return False
+        time.sleep(0.002)
+    return True
+
+
+def clear_leftover_index_lock(repo: RepoPaths) -> None:
+    """The caller holds the clone's writer lock, so a lock with covey's mark is that of a covey that died."""
+    if peek(lock := repo.gitdir / "index.lock") == _OURS:
+        lock.unlink(missing_ok=True)
+
+
+def _take_index_lock(repo: RepoPaths) -> None:
+    lock, mark = repo.gitdir / "index.lock", repo.state / "index-lock"
+    if peek(mark) != _OURS:
+        mark.write_bytes(_OURS)
+    while True:
+        with suppress(FileExistsError):
+            try:
+                return os.link(mark, lock)  # with its content in one step, so it is never mistaken for git's
+            except FileExistsError:
+                raise
+            except OSError:  # a file system without hard links
+                with open(lock, "xb") as file:
+                    file.write(_OURS)
+                return None
+        clear_leftover_index_lock(repo)
+        if not _goes(lock):
+            raise Busy(f"Waiting for {lock}.", "If no git command is running, delete that file.")
+
+
+@contextmanager
+def index_lock(repo: RepoPaths, tree: str) -> Iterator[Git]:
+    """Yields git on a copy of the index, which `install` puts in its place. `tree` is the branch's at the end."""
+    copy = repo.state / f"tmp-index-{os.urandom(4).hex()}"
+    _take_index_lock(repo)
+    try:
+        if not (repo.gitdir / "index").exists():
+            raise Busy(
+                f"git's index is missing from {repo.gitdir}.", "`git reset` makes it again, and changes no file."
+            )
+        shutil.copy2(repo.gitdir / "index", copy)
+        yield Git.at(repo).using(GIT_INDEX_FILE=str(copy))
+        # An index with nothing staged names the branch's tree as its own.
+        if bytes.fromhex(tree) not in peek(repo.gitdir / "index"):
+            from covey.store.checkout.commit_race import outwait
+
+            outwait(repo.root, _PATIENCE)
+    finally:
+        (repo.gitdir / "index.lock").unlink(missing_ok=True)
+        copy.unlink(missing_ok=True)
+
+
+def install(repo: RepoPaths, git: Git) -> None:
+    os.replace(git.env["GIT_INDEX_FILE"], repo.gitdir / "index")

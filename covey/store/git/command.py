@@ -1,0 +1,265 @@
+"""Starting git: argument lists, a timeout, no prompts and untranslated messages."""
+
+import os
+import re
+import select
+import signal
+import subprocess
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from covey.errors import BadInput, CoveyError
+from covey.store.repo_paths import RepoPaths
+
+OLDEST = (2, 38)
+TIMEOUT = 300.0
+WATCH_SECONDS = 0.25
+_PARTING_SECONDS = 5
+_NO_HOOKS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
+"""A hook may run the project's tests, and so what a role wrote, with the user's rights."""
+_QUIET = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_FLUSH": "1",
+}
+
+
+class GitFailed(CoveyError):
+    def __init__(self, command: str, errors: str) -> None:
+        super().__init__(f"git {command} failed: {' '.join(errors.split()) or 'it gave no reason'}")
+
+
+def is_disk_full(error: Exception) -> bool:
+    """Whether git, or covey itself, could not write for lack of room."""
+    causes = ("No space left", "File too large", "quota exceeded", "Out of diskspace", "unable to write")
+    return isinstance(error, GitFailed | OSError) and any(cause.lower() in str(error).lower() for cause in causes)
+
+
+class GitResult(NamedTuple):
+    code: int
+    out: bytes
+    errors: str
+
+
+Watch = Callable[[int, bytes], str]
+"""Gets git's process id and its standard error so far, every `WATCH_SECONDS`. Returns why to end it, or nothing."""
+
+
+@cache
+def _wrapper() -> Any:
+    os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
+    os.environ["PATH"] = _absolute_path()  # importing GitPython runs `git version` in the current folder
+    from git.cmd import Git as Wrapper
+
+    return Wrapper
+
+
+def _absolute_path() -> str:
+    """git runs in a work tree, where a relative entry would find a `git` or an `ssh` that a role wrote."""
+    return os.pathsep.join(folder for folder in os.get_exec_path() if os.path.isabs(folder))
+
+
+def _end(child: "subprocess.Popen[bytes]") -> None:
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, number)
+        with suppress(subprocess.TimeoutExpired):
+            child.communicate(timeout=1)
+            return
+
+
+@contextmanager
+def _ending_with_covey(child: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """A transfer that outlived covey could hang for ever, or publish a change long after its command was ended."""
+
+    def end(number: int, _: object) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGTERM)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    numbers = (signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
+    fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, end)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _watched(child: "subprocess.Popen[bytes]", stdin: bytes, watch: Watch) -> GitResult:
+    unsent: bytes | None = stdin
+    try:
+        while True:
+            try:
+                out, errors = child.communicate(unsent, WATCH_SECONDS)
+                return GitResult(child.returncode, out, errors.decode(errors="replace"))
+            except subprocess.TimeoutExpired as waiting:
+                unsent = None
+                if why := watch(child.pid, waiting.stderr or b""):
+                    return GitResult(-1, b"", why)
+    finally:
+        if child.returncode is None:
+            _end(child)
+
+
+def names(data: bytes) -> list[str]:
+    """The fields of `-z` output."""
+    return os.fsdecode(data).split("\0")[:-1]
+
+
+class Git:
+    def __init__(
+        self, folder: Path, env: Mapping[str, str] | None = None, settings: Mapping[str, str] | None = None
+    ) -> None:
+        self.folder, self.env = folder, _QUIET | dict(env or {})
+        self._settings = dict(settings or {})
+
+    @classmethod
+    def at(cls, repo: RepoPaths) -> "Git":
+        # Explicit, because covey may run inside a hook, where git sets these to something else.
+        places = {"GIT_DIR": repo.gitdir, "GIT_WORK_TREE": repo.root, "GIT_INDEX_FILE": repo.gitdir / "index"}
+        return cls(repo.root, {name: str(path) for name, path in places.items()})
+
+    def using(self, **env: str) -> "Git":
+        return Git(self.folder, self.env | env, self._settings)
+
+    def configured(self, settings: Mapping[str, str]) -> "Git":
+        """With these settings in place of the user's. They do not reach a remote, even one on this disk."""
+        return Git(self.folder, self.env, self._settings | dict(settings))
+
+    def start(self, *args: str) -> "subprocess.Popen[bytes]":
+        """In a session of its own, so that a signal meant for covey never stops git halfway."""
+        wrapper = _wrapper()
+        from git.exc import GitCommandNotFound
+
+        # `git config` runs nothing, and is there to show the user's own settings.
+        chosen = {} if args[0] == "config" else _NO_HOOKS | self._settings
+        settings = [word for name, value in chosen.items() for word in ("-c", f"{name}={value}")]
+        env = {"PATH": _absolute_path()} | self.env
+        try:
+            handle = wrapper(self.folder).execute(
+                ["git", *settings, *args],
+                istream=subprocess.PIPE,
+                as_process=True,
+                env=env,
+                start_new_session=True,
+            )
+        except GitCommandNotFound:
+            raise BadInput("git is not installed.", f"Install git {OLDEST[0]}.{OLDEST[1]} or newer.") from None
+        child: subprocess.Popen[bytes] = handle.proc
+        handle.proc = None  # the handle would end the process when it is collected
+        return child
+
+    def attempt(
+        self, *args: str, stdin: bytes = b"", timeout: float = TIMEOUT, watch: Watch | None = None
+    ) -> GitResult:
+        """A `watch` takes the place of the timeout."""
+        child = self.start(*args)
+        # Once the pipes have closed, `communicate` would poll for the exit and oversleep it by a millisecond.
+        child.wait = lambda timeout=None: subprocess.Popen.wait(child)  # type: ignore[method-assign]
+        try:
+            if watch:
+                with _ending_with_covey(child):
+                    return _watched(child, stdin, watch)
+            out, errors = child.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired:
+            _end(child)
+            return GitResult(-1, b"", f"no answer in {timeout:g} s")
+        finally:
+            del child.wait
+        return GitResult(child.returncode, out, errors.decode(errors="replace"))
+
+    def run(self, *args: str, stdin: bytes = b"") -> bytes:
+        done = self.attempt(*args, stdin=stdin)
+        if done.code:
+            raise GitFailed(next(arg for arg in args if arg[0] != "-" and "=" not in arg), done.errors)
+        return done.out
+
+    def line(self, *args: str, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin)).strip()
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        """A commit that this clone lacks is nobody's ancestor. Any other failure is no answer, and raises."""
+        if older == newer:
+            return True
+        done = self.attempt("merge-base", "--is-ancestor", older, newer)
+        if done.code not in (0, 1) and "Not a valid" not in done.errors:
+            raise GitFailed("merge-base", done.errors)
+        return done.code == 0
+
+    def require_version(self) -> None:
+        said = self.line("version")
+        if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST:
+            raise BadInput(f"This git is too old ({said}).", f"Install git {OLDEST[0]}.{OLDEST[1]} or newer.")
+
+
+def _dismiss(child: "subprocess.Popen[bytes]") -> None:
+    assert child.stdin and child.stdout and child.stderr
+    with suppress(OSError):
+        child.stdin.close()
+    ending = select.poll()
+    ending.register(child.stdout, select.POLLIN)
+    if not ending.poll(_PARTING_SECONDS * 1000):
+        child.terminate()
+    child.stdout.close()
+    child.stderr.close()
+    child.wait()
+
+
+class Pipe:
+    """A git process that stays and answers request after request. It ends when its input closes."""
+
+    def __init__(self, git: Git, *args: str) -> None:
+        self._git, self._args = git, args
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def open(self) -> "subprocess.Popen[bytes]":
+        if self._child is None or self._child.poll() is not None:
+            self.close()
+            self._child = self._git.start(*self._args)
+            self._dismiss = weakref.finalize(self, _dismiss, self._child)
+        return self._child
+
+    def ask(self, request: bytes) -> bytes:
+        """Send a request and return one line of the answer."""
+        child = self.open()
+        assert child.stdin and child.stdout and child.stderr
+        try:
+            with suppress(BrokenPipeError):
+                child.stdin.write(request)
+                child.stdin.flush()
+            watched, errors = select.poll(), b""
+            for stream in (child.stdout, child.stderr):
+                watched.register(stream, select.POLLIN)
+            # Warnings are drained as they come: a full pipe would stop git for ever.
+            while (ready := dict(watched.poll(TIMEOUT * 1000))) and child.stdout.fileno() not in ready:
+                if not (more := os.read(child.stderr.fileno(), 65536)):
+                    break
+                errors += more
+            if ready and (answer := child.stdout.readline()):
+                return answer.rstrip(b"\n")
+            child.terminate()
+            raise GitFailed(self._args[0], (errors + child.stderr.read()).decode(errors="replace"))
+        except BaseException:
+            self.close()
+            raise
+
+    def take(self, size: int) -> bytes:
+        """The rest of an answer."""
+        assert self._child and self._child.stdout
+        return self._child.stdout.read(size)
+
+    def close(self) -> None:
+        if self._child:
+            self._dismiss()
+            self._child = None

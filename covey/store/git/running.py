@@ -1,0 +1,80 @@
+"""The git commands that run on this machine now. Some of them act on what they read earlier, with no lock between."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
+
+_REMEMBERED_SECONDS = 1.0
+"""A process can turn into another program, so what is known about it is soon read again."""
+_TAKE_A_VALUE = ("-c", "-C", "--git-dir", "--work-tree", "--namespace")
+
+
+class RunningGit(NamedTuple):
+    pid: int
+    name: str
+    """Such as `switch`."""
+    arguments: list[str]
+
+
+def _pids() -> list[int]:
+    # This is asked for every commit, and importing psutil would add a tenth to a quick command's time.
+    if sys.platform == "linux":
+        return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    import psutil
+
+    return psutil.pids()
+
+
+def _words_of_git(pid: int) -> list[str]:
+    """Nothing for another program, or for one that has ended."""
+    if sys.platform == "linux":
+        with suppress(OSError), open(f"/proc/{pid}/comm", "rb", buffering=0) as name:
+            if name.read(16) == b"git\n":
+                with open(f"/proc/{pid}/cmdline", "rb", buffering=0) as line:
+                    return os.fsdecode(line.read()).split("\0")[:-1]
+        return []
+    import psutil
+
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        if process.name() == "git":
+            return process.cmdline()
+    return []
+
+
+def _command(pid: int) -> RunningGit | None:
+    words = _words_of_git(pid)
+    for at, (before, word) in enumerate(pairwise(words), 1):
+        if not word.startswith("-") and before not in _TAKE_A_VALUE:
+            return RunningGit(pid, word, words[at + 1 :])
+    return None
+
+
+class _Table:
+    def __init__(self) -> None:
+        self._known: dict[int, RunningGit | None] = {}
+        self._read_at = 0.0
+
+    def commands(self) -> list[RunningGit]:
+        """A process that is newer than the table is read each time: it may be a shell's child that is not git yet."""
+        if time.monotonic() - self._read_at > _REMEMBERED_SECONDS:
+            self._known, self._read_at = {pid: _command(pid) for pid in _pids()}, time.monotonic()
+            return [command for command in self._known.values() if command]
+        known = self._known
+        found = (known[pid] if pid in known else _command(pid) for pid in _pids())
+        return [command for command in found if command]
+
+
+_TABLE = _Table()
+
+
+def is_alive(command: RunningGit) -> bool:
+    return bool(_words_of_git(command.pid))
+
+
+def commands(*names: str) -> list[RunningGit]:
+    """In any repository."""
+    return [command for command in _TABLE.commands() if command.name in names and is_alive(command)]

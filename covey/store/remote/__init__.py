@@ -1,0 +1,1 @@
+"""Fetching from the remote, and pushing to it."""

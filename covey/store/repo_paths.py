@@ -1,0 +1,134 @@
+"""Where a repository's files are. Found without starting git, so that a read from the index needs no process."""
+
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import blake2s
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from covey.errors import BadInput
+
+
+def peek(path: Path | str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return b""
+
+
+def overwrite(path: Path, data: bytes) -> None:
+    """Write over a file in place: emptying or replacing it makes some file systems wait for the disk."""
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o600), "wb") as file:
+        file.write(data)
+        file.truncate()
+
+
+def identity(path: Path | str) -> tuple[int, ...]:
+    """Changes whenever the file is written or replaced."""
+    try:
+        found = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ()
+    return found.st_ino, found.st_mtime_ns, found.st_size, found.st_mode
+
+
+def try_lock(path: Path) -> IO[bytes] | None:
+    """The open file, locked until it is closed or this process dies; `None` if another has it."""
+    file = path.open("ab")
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        file.close()
+        return None
+    return file
+
+
+def digest(*parts: object) -> str:
+    return blake2s(repr(parts).encode(errors="replace"), digest_size=8).hexdigest()
+
+
+class RepoPaths(NamedTuple):
+    """One work tree of a repository."""
+
+    root: Path
+    gitdir: Path
+    common: Path
+
+    @property
+    def state(self) -> Path:
+        """Local files that all work trees share. Everything in it can be deleted while covey is not running."""
+        return self.common / "covey"
+
+    def ref_stamp(self, ref: str) -> str:
+        """Changes whenever the ref moves, however refs are stored."""
+        common = self.common
+        return digest(
+            ref, peek(f"{common}/{ref}"), identity(f"{common}/packed-refs"), peek(f"{common}/reftable/tables.list")
+        )
+
+    def gitdirs(self) -> list[Path]:
+        linked = self.common / "worktrees"
+        return [self.common, *(sorted(linked.iterdir()) if linked.is_dir() else ())]
+
+    def roots(self) -> list[Path]:
+        """Of all work trees."""
+        links = (peek(gitdir / "gitdir").strip() for gitdir in self.gitdirs())
+        return [self.root, self.common.parent, *(Path(os.fsdecode(link)).parent for link in links if link)]
+
+    def has_ref_on_file(self, ref: str) -> bool:
+        """Costs no process. Refs in a reftable are not found."""
+        return bool(identity(self.common / ref)) or os.fsencode(f" {ref}\n") in peek(self.common / "packed-refs")
+
+    def heads_stamp(self) -> str:
+        """Changes whenever a work tree switches its branch."""
+        return digest([(peek(f"{gitdir}/HEAD"), peek(f"{gitdir}/reftable/tables.list")) for gitdir in self.gitdirs()])
+
+    def recall(self, name: str) -> Any:
+        with suppress(ValueError):
+            return json.loads(peek(f"{self.state}/{name}.json") or b"null")
+
+    def keep(self, name: str, value: Any) -> None:
+        """Replace a local file in one step; `None` removes it."""
+        path = f"{self.state}/{name}.json"
+        if value is None:
+            return Path(path).unlink(missing_ok=True)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        partial = Path(f"{self.state}/tmp-{os.urandom(6).hex()}")
+        try:
+            partial.write_bytes(json.dumps(value).encode())
+            return os.replace(partial, path)
+        except OSError:
+            partial.unlink(missing_ok=True)
+            raise
+
+    @contextmanager
+    def locked(self, name: str = "lock") -> Iterator[None]:
+        """One holder per clone; with no name, the writer. The system frees the lock when its holder dies."""
+        self.state.mkdir(exist_ok=True)
+        with open(self.state / name, "ab") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield
+
+
+def repo_at(root: Path) -> RepoPaths | None:
+    gitdir = root / ".git"
+    if link := peek(gitdir).removeprefix(b"gitdir:").strip():
+        gitdir = (root / os.fsdecode(link)).resolve()
+    if not (gitdir / "HEAD").exists():
+        return None
+    common = os.fsdecode(peek(gitdir / "commondir").strip())
+    return RepoPaths(root, gitdir, (gitdir / common).resolve() if common else gitdir)
+
+
+def find_repo(start: Path) -> RepoPaths:
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if repo := repo_at(folder):
+            return repo
+    raise BadInput(
+        f"{start} is not in a git repository.", "Run `covey init` to make a workspace, or name one with -C DIR."
+    )

@@ -1,0 +1,1 @@
+"""Roles' private work trees, and work that is kept."""

@@ -1,0 +1,56 @@
+"""Work that did not land: on a local ref that is never pushed, and fitted to a later commit when it is resumed."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from covey.errors import Pruned
+from covey.protocol.snapshot import EXECUTABLE, FOLDER, PLAIN, Edit, TreeEntry
+from covey.store.git import anchors, history
+from covey.store.git.objects import GITLINK, Objects
+
+KEPT = "refs/covey/kept"
+
+
+def keep(objects: Objects, turn: str, base: str, files: Mapping[str, TreeEntry | None], now: datetime) -> str:
+    """Returns the ref, or nothing if there is no work."""
+    if not files:
+        return ""
+    ref = f"{KEPT}/{turn}"
+    anchors.hold(objects, ref, base, files, f"Work of turn {turn} that did not land\n", now)
+    return ref
+
+
+def load(objects: Objects, ref: str) -> list[Edit]:
+    """Nothing, if the ref is on another machine."""
+    commit = objects.resolve(ref) if ref.startswith(KEPT) and "\n" not in ref else None
+    return history.edits_of(objects.git, commit) if commit else []
+
+
+def content(objects: Objects, entry: TreeEntry | None) -> bytes:
+    """Nothing for a folder, a submodule or no file. A blob that is gone is an error, never an empty file."""
+    if entry is None or entry.mode in (FOLDER, GITLINK):
+        return b""
+    data = objects.read(entry.oid)
+    if data is None:
+        raise Pruned(entry.oid)
+    return data
+
+
+def rebase(objects: Objects, edits: Iterable[Edit], commit: str) -> tuple[list[Edit], list[str]]:
+    """The same work on top of `commit`, and the paths that conflict. Those hold markers, or the commit's version."""
+    root, fitted, conflicts = objects.root(commit), [], []
+    for path, before, after in edits:
+        here = objects.entry(root, path)
+        if here == after or (here and here.mode == FOLDER and after is None):
+            continue
+        if here == before:
+            fitted.append(Edit(path, here, after))
+            continue
+        clean = False
+        if here and after and {here.mode, after.mode} <= {PLAIN, EXECUTABLE}:
+            base, ours, theirs = (content(objects, entry) for entry in (before, after, here))
+            merged, clean = objects.merge(base, ours, theirs)
+            mode = here.mode if before and before.mode == after.mode else after.mode
+            fitted.append(Edit(path, here, TreeEntry(mode, objects.write("blob", merged))))
+        conflicts += [] if clean else [path]
+    return fitted, conflicts

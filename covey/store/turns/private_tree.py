@@ -1,0 +1,318 @@
+"""A managed role's private work tree, outside the repository, reused from turn to turn."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from covey.protocol.layout import HISTORY
+from covey.protocol.snapshot import EXECUTABLE, FOLDER, PLAIN, Edit, TreeEntry
+from covey.protocol.team.permissions import is_plain
+from covey.store.git import anchors, worktree
+from covey.store.git.command import Git, GitFailed, is_disk_full, names
+from covey.store.git.objects import GITLINK, Objects
+from covey.store.repo_paths import RepoPaths, digest, overwrite, peek, try_lock
+from covey.store.turns import collecting, filters, role_git, submodules
+from covey.store.turns.collecting import Collected
+from covey.store.turns.manifest import FileStatus, Manifest, Scan, rescan, scan
+
+# Settings of the author's checkout that must not apply here.
+_OVERRIDES = {
+    "core.checkStat": "default",
+    "core.fsmonitor": "false",
+    "core.ignoreStat": "false",
+    "core.safecrlf": "false",
+    "core.sparseCheckout": "false",
+    "core.splitIndex": "false",
+    "core.trustctime": "true",
+    "core.untrackedCache": "false",
+    "submodule.recurse": "false",
+}
+
+
+class TreeRules(NamedTuple):
+    hidden: Collection[str]
+    """Folders that are left out."""
+    size_limit: int
+    """For a file that is written, in bytes."""
+    writable: Callable[[str], bool]
+    """Whether any role may write a path."""
+
+
+def trees_home() -> Path:
+    from platformdirs import user_state_path
+
+    return user_state_path("covey") / "trees"
+
+
+def remove(path: Path) -> None:
+    """Delete a folder even if a role made parts of it read-only."""
+    if path.is_symlink() or path.is_file():
+        return path.unlink()
+    if path.is_dir():
+        path.chmod(0o700)
+    for folder, below, _ in os.walk(path):
+        for name in below:
+            if not os.path.islink(inner := os.path.join(folder, name)):
+                os.chmod(inner, 0o700)
+    return shutil.rmtree(path, ignore_errors=True)
+
+
+class PrivateTree:
+    """The folders that grow with history are left out, so its cost stays flat.
+
+    A manifest says what was laid out. Only what differs from it is the role's, and all that goes before the next turn.
+    """
+
+    def __init__(self, repo: RepoPaths, objects: Objects, name: str) -> None:
+        self._repo, self._objects = repo, objects
+        home = trees_home() / digest(str(repo.common))
+        self.path = home / name
+        self._index, self._record = home / f"{name}.index", home / f"{name}.start"
+        self._manifest_file, self._filter_folder = home / f"{name}.manifest", home / f"{name}.filters"
+        self._manifest = Manifest()
+        self._switched_off: dict[str, str] = {}
+        self._git = Git(
+            self.path, objects.git.env | {"GIT_WORK_TREE": str(self.path), "GIT_INDEX_FILE": str(self._index)}
+        )
+        self._ref = f"{anchors.HELD}/tree-{name}"
+        self._commit = self._head = ""
+        self._littered = False
+
+    def reset(self, turn: str, commit: str, rules: TreeRules, edits: Iterable[Edit] = ()) -> None:
+        """Show `commit` with earlier work on top, and nothing else."""
+        manifest = Manifest.load(self._manifest_file)
+        # Whoever left it `busy` died while the files, the index and the manifest did not agree.
+        is_usable = peek(self._record) not in (b"", b"busy") and self.path.is_dir() and not self.path.is_symlink()
+        overwrite(self._record, b"busy")
+        if manifest and is_usable:
+            self._manifest = manifest
+        else:
+            self._empty()
+        self.rebase(turn, commit, rules, edits)
+
+    def rebase(
+        self, turn: str, commit: str, rules: TreeRules, edits: Iterable[Edit], sparing: Iterable[str] = ()
+    ) -> None:
+        """The same for a tree that is in use. The files in `sparing` stay."""
+        work = {edit.path: edit.after for edit in edits}
+        start, worked = self._hold(commit, rules.hidden, work)
+        overwrite(self._record, b"busy")
+        self._commit = commit
+        conversions = self._prepare_filters(rules.writable)
+        spared = {os.fsencode(path) for path in sparing if not self._objects.entry(worked, path)}
+        was_empty, attributes = not self._manifest.files, self._attributes()
+        self._show(start, worked, spared)
+        # git writes only the files whose blobs differ, even if it would now convert the others differently.
+        if not was_empty and (conversions, self._attributes()) != (self._manifest.conversions, attributes):
+            self._manifest.files = {}
+            self._show(start, worked, spared)
+        self._manifest.conversions, self._manifest.size_limit = conversions, rules.size_limit
+        self._manifest.work = {os.fsencode(path): entry for path, entry in work.items()}
+        self._manifest.turn, self._manifest.hidden = turn, list(rules.hidden)
+        self._manifest.save(self._manifest_file)
+        overwrite(self._record, f"{turn} {start} {commit}".encode())
+
+    def _hold(self, commit: str, hidden: Iterable[str], work: dict[str, TreeEntry | None]) -> tuple[str, str]:
+        """The git trees without the work and with it, safe from the author's `git gc`."""
+        objects = self._objects
+        self._head = anchors.hold(objects, self._ref, commit, dict.fromkeys(hidden), "The work tree\n")
+        with_work = anchors.hold(objects, self._ref, self._head, work) if work else self._head
+        return objects.root(self._head), objects.root(with_work)
+
+    def _empty(self) -> None:
+        for stale in (self.path, self._index, Path(f"{self._index}.lock")):
+            remove(stale)
+        self.path.mkdir(parents=True, exist_ok=True)
+        self._manifest = Manifest(folder_mode=self.path.stat().st_mode)
+
+    def _prepare_filters(self, writable: Callable[[str], bool]) -> str:
+        """Returns a digest of everything outside the tree that decides how git converts files."""
+        objects, root = self._objects, self._objects.root(self._commit)
+        found = filters.read(
+            objects.git, self._filter_folder, self._repo.root, lambda path: objects.entry(root, path), writable
+        )
+        if self._filter_folder.is_dir() and os.listdir(self._filter_folder):
+            remove(self._filter_folder)
+        filters.furnish(self._filter_folder, found, objects)
+        self._switched_off = found.switched_off
+        self._git = self._git.using(**filters.variables(_OVERRIDES | found.settings, objects.git))
+        return digest(found, peek(self._repo.common / "info/attributes"))
+
+    def _attributes(self) -> dict[bytes, bytes]:
+        return {path: file[1] for path, file in self._manifest.files.items() if path.endswith(b".gitattributes")}
+
+    def _show(self, start: str, worked: str, spared: Collection[bytes]) -> None:
+        began = self._now()
+        left = self._manifest.sweep(self.path, spared)
+        gone = self._manifest.files.keys() - left.files.keys()
+        is_all_known = bool(self._manifest.files) and not (spared or self._manifest.submodules)
+        self._drop_submodules(start, worked, gone)
+        self._check_out(start, gone if is_all_known else None)
+        self._furnish()
+        if worked != start:
+            self._check_out(worked, () if is_all_known else None)
+        now = self._now()
+        found = rescan(self.path, left, began)
+        if self._fill_submodules(worked, found):
+            found = rescan(self.path, found, began)
+        for path in spared:
+            found.files.pop(path, None)
+        self._manifest.record(self.path, found.files, now)
+
+    def _check_out(self, tree: str, gone: Collection[bytes] | None) -> None:
+        """`gone` has all the files of the index that are missing, if that is known. git need not look at each then."""
+        if gone is not None and not self._git.attempt("read-tree", "-m", "-u", tree).code:
+            missing = (path for path in map(os.fsdecode, gone) if not os.path.lexists(self.path / path))
+            if not any(self._objects.entry(tree, path) for path in missing):
+                return
+        self._git.run("read-tree", "--reset", "-u", tree)
+
+    def _now(self) -> int:
+        """By the file system's clock."""
+        overwrite(self._record, b"busy")
+        return self._record.stat().st_ctime_ns
+
+    def _drop_submodules(self, start: str, worked: str, gone: Collection[bytes]) -> None:
+        """Those that were written into, were missing, or are wanted at another commit."""
+        for path, commit in list(self._manifest.submodules.items()):
+            wanted = {self._objects.entry(tree, os.fsdecode(path)) for tree in (start, worked)}
+            is_damaged = any(file.startswith(path + b"/") for file in gone)
+            if is_damaged or path in self._manifest.missing or wanted != {TreeEntry(GITLINK, commit)}:
+                remove(self.path / os.fsdecode(path))
+                del self._manifest.submodules[path]
+        self._manifest.missing.clear()
+
+    def _fill_submodules(self, shown: str, found: Scan) -> bool:
+        """Returns whether there was any to fill."""
+        # git leaves an empty folder for each submodule, and for nothing else.
+        empty = found.folders.keys() - {path.rpartition(b"/")[0] for path in (*found.files, *found.folders)} - {b""}
+        for folder in map(os.fsdecode, empty):
+            entry = self._objects.entry(shown, folder)
+            if entry and entry.mode == GITLINK:
+                submodule = submodules.Submodule(folder, entry.oid)
+                self._manifest.submodules[os.fsencode(folder)] = entry.oid
+                if not submodules.lay_out(self._repo, self.path, submodule, _OVERRIDES, self._filter_folder):
+                    self._manifest.missing[os.fsencode(folder)] = entry.oid
+        return bool(empty)
+
+    def _furnish(self) -> None:
+        own = self.path / ".git"
+        if not role_git.can_be_reused(own):
+            remove(own)
+        role_git.make(own, self._repo.common, self._head)
+        (own / "index").unlink(missing_ok=True)
+        shutil.copy2(self._index, own / "index")
+
+    @property
+    def missing_submodules(self) -> list[str]:
+        """Those whose commit this machine lacks. Their folders are empty."""
+        return sorted(map(os.fsdecode, self._manifest.missing))
+
+    def collect(self) -> Collected:
+        """What differs from the commit: the work that was laid out, and what has been changed since."""
+        return anchors.persist(self._collect)
+
+    def _collect(self) -> Collected:
+        entries, collected = self._changed()
+        entries = {os.fsdecode(path): entry for path, entry in self._manifest.work.items()} | entries
+        for path, after in sorted(entries.items()):
+            before = self._committed(path)
+            if before != after:
+                collected.edits.append(Edit(path, before, after))
+        if collected.edits:
+            anchors.hold(self._objects, self._ref, self._head, {edit.path: edit.after for edit in collected.edits})
+        self._littered = bool(collected.ignored or collected.refused or collected.too_large)
+        return collected
+
+    def _changed(self, only: Collection[str] | None = None) -> tuple[dict[str, TreeEntry | None], Collected]:
+        # On a copy of the index, so that every file is stored afresh, whatever was collected before.
+        index = Path(f"{self._index}-collected")
+        for stale in (index, Path(f"{index}.lock")):
+            stale.unlink(missing_ok=True)
+        shutil.copy2(self._index, index)
+        return collecting.collect(self._git.using(GIT_INDEX_FILE=str(index)), self._manifest, self._switched_off, only)
+
+    def rewritten(self, paths: Collection[str]) -> dict[str, TreeEntry]:
+        """Those of the laid-out work's `paths` that are still ordinary files, but have changed."""
+        if all(self._manifest.is_untouched(self.path, os.fsencode(path)) for path in paths):
+            return {}
+        entries, _ = self._changed(paths)
+        return {
+            path: entry
+            for path, entry in entries.items()
+            if entry and entry.mode in (PLAIN, EXECUTABLE) and entry != self._manifest.work[os.fsencode(path)]
+        }
+
+    def _committed(self, path: str) -> TreeEntry | None:
+        """The file as the role was shown it."""
+        if path.partition("/")[0] in self._manifest.hidden:
+            return None
+        entry = self._objects.entry(self._objects.root(self._commit), path)
+        return None if entry and entry.mode == FOLDER else entry
+
+    def restore(self, sparing: Collection[str]) -> None:
+        """Put back the laid-out files that have changed, other than rewrites of those in `sparing`. New files stay."""
+        manifest, found = self._manifest, scan(self.path)
+        spared = {os.fsencode(path) for path in sparing} & found.files.keys()
+        paths = [path for path in manifest.changes(self.path, found) if path in manifest.files and path not in spared]
+        if paths:
+            # It fails for a submodule's files, which are not in the index, and writes the others.
+            self._git.attempt("checkout-index", "-f", "-z", "--stdin", stdin=b"\0".join(paths) + b"\0")
+
+    def stored(self, paths: list[str]) -> dict[str, TreeEntry | None]:
+        readable = [path for path in paths if is_plain(path) and os.access(self.path / path, os.R_OK)]
+        try:
+            return worktree.hashed(self._git, readable)
+        except GitFailed as error:
+            if is_disk_full(error):
+                raise
+            return worktree.hashed(self._git, readable, "--no-filters")
+
+    def move_aside(self, turn: str, paths: Iterable[str]) -> Path:
+        """Keep files without reading them. Returns the folder that they are in."""
+        folder = self.path.with_name(f"kept-{turn}")
+        for path in paths:
+            if (self.path / path).is_file():
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                (self.path / path).rename(folder / path)
+        return folder
+
+    def release(self) -> None:
+        """The turn's work is safe elsewhere."""
+        overwrite(self._record, b"clean")
+        anchors.release(self._objects, self._ref)
+        if self._littered:
+            with suppress(OSError):  # the next turn sweeps too; this one frees the disk
+                self._manifest.sweep(self.path, ())
+
+    def abandoned(self) -> tuple[str, str] | None:
+        """The turn and its starting commit, if a dead runner left its work here."""
+        match peek(self._record).decode().split():
+            case [turn, _, commit] if self.path.is_dir() and self._objects.resolve(commit):
+                self._commit = self._head = commit
+                self._prepare_filters(lambda path: True)
+                manifest = Manifest.load(self._manifest_file)
+                self._manifest = manifest if manifest and manifest.turn == turn else self._manifest_from_git()
+                return turn, commit
+        return None
+
+    def _manifest_from_git(self) -> Manifest:
+        """For a tree that has none, as in covey 0.1.0: every file is looked at, and git says what differs."""
+        rows = (row.partition("\t") for row in names(self._git.run("ls-tree", "-r", "-z", self._commit)))
+        committed = [path for head, _, path in rows if not head.startswith(GITLINK)]
+        hidden = [folder for folder in HISTORY if not (self.path / folder).exists()]
+        unknown = (FileStatus(0, 0, 0, 0), b"")
+        files = {os.fsencode(path): unknown for path in committed if path.partition("/")[0] not in hidden}
+        self._manifest_file.unlink(missing_ok=True)
+        return Manifest(folder_mode=self.path.stat().st_mode, size_limit=sys.maxsize, files=files, hidden=hidden)
+
+    def lock(self) -> IO[bytes] | None:
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return try_lock(Path(f"{self.path}.lock"))
+
+    def exists(self) -> bool:
+        return Path(f"{self.path}.lock").exists()
