@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from tests.faults.launcher import LOST_REPLY, READY
+from tests.support.team import until
 
 CAN_FILL_DISK = hasattr(resource, "prlimit")
 
@@ -23,6 +24,7 @@ class Machine:
         self.team, self._log, self._url, self._broken = team, log, url, broken
         self.skew, self.suffered, self._frozen = 0, Counter(), []
         self._line = log.with_suffix(".line")
+        team.git("config", "gc.autoDetach", "false")
         for program in ("upload", "receive"):
             wait = f'while [ -e "{self._line}.hang" ]; do sleep 0.05; done; [ ! -e "{self._line}.slow" ] || sleep 0.3'
             if team.remote.exists():
@@ -126,3 +128,7 @@ class Machine:
             self._child.kill()
             self._child.wait()
             self._bury()
+
+    def outwait_housekeeping(self):
+        """A dispatcher's last act is `git gc --auto`, and `git fsck` beside that misses the objects that it packs."""
+        until(lambda: not (self.team.root / ".git/gc.pid").exists(), 120)

@@ -93,6 +93,8 @@ class Night:
             self._wait(self._is_quiet)
             for machine in self._machines:
                 machine.stop()
+            for machine in self._machines:
+                machine.outwait_housekeeping()
             fresh = self._clone("morning", self._author.desk.root if self._local else self._url)
             wrong = [*self._wrong, *audit(fresh, self._author, self._clones, self._launches.read_text().split())]
             return Morning(wrong, Counter(str(turn.state) for turn in fresh.turns()), self._struck(), self._author)
