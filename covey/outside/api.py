@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import httpx2
 import msgspec
 
-from covey.outside.contract import Declined, Gone, Locked, Trouble, Unavailable, Unclear
+from covey.outside.contract import Declined, Gone, Locked, OutsideError, Unavailable, Unclear
 from covey.protocol.formats.text import one_line
 from covey.protocol.settings.sources import Source
 
@@ -88,7 +88,7 @@ class HttpApi:
         if wait := min(self._asked_wait(answer), _LONGEST_WAIT):
             self._quiet_until = self._clock() + timedelta(seconds=wait)
         if not answer.is_success:
-            raise self._trouble(answer, wait, one_line(answer.text.replace(token, "[secret]"), 200))
+            raise self._error(answer, wait, one_line(answer.text.replace(token, "[secret]"), 200))
         return answer
 
     def _asked_wait(self, answer: httpx2.Response) -> float:
@@ -102,7 +102,7 @@ class HttpApi:
         limited = answer.status_code == 429 or (answer.status_code == 403 and "rate limit" in answer.text.lower())
         return _LIMITED_SECONDS * limited
 
-    def _trouble(self, answer: httpx2.Response, wait: float, said: str) -> Trouble:
+    def _error(self, answer: httpx2.Response, wait: float, said: str) -> OutsideError:
         name, status, request = self._source.name, answer.status_code, answer.request
         message = f"{name} answered {status} to {request.method} {request.url.path}."
         if wait and status in (403, 429):

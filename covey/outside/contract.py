@@ -8,11 +8,11 @@ from covey.errors import CoveyError
 from covey.protocol.tasks.event import Event
 
 
-class Trouble(CoveyError):
+class OutsideError(CoveyError):
     """The message is fit to be committed. The hint holds the system's own words, which may name a customer."""
 
 
-class Unavailable(Trouble):
+class Unavailable(OutsideError):
     """The request had no effect, and may work later."""
 
     def __init__(self, message: str, hint: str = "", wait: float = 0.0) -> None:
@@ -29,7 +29,7 @@ class Unclear(Unavailable):
     """The request may have had its effect."""
 
 
-class Declined(Trouble):
+class Declined(OutsideError):
     """The system will not do this, however often it is asked."""
 
 
@@ -43,7 +43,7 @@ class WebhookRequest(NamedTuple):
     body: bytes
 
 
-class Arrival(NamedTuple):
+class IncomingEvent(NamedTuple):
     event: Event
     if_handled: bool = False
     """It is worth a commit only while the team has work on its key."""
@@ -70,20 +70,26 @@ class Thread(NamedTuple):
 class Changes(NamedTuple):
     at: datetime
     """When the system was asked, by its own clock."""
-    arrivals: Iterator[Arrival]
+    events: Iterator[IncomingEvent]
+
+    @property
+    def arrivals(self) -> Iterator[IncomingEvent]:
+        return self.events
 
 
 class Webhook(Protocol):
-    def proves(self, delivery: WebhookRequest, secret: str) -> bool: ...
+    def proves(self, request: WebhookRequest, secret: str) -> bool: ...
 
-    def is_push(self, delivery: WebhookRequest) -> bool: ...
+    def is_push(self, request: WebhookRequest) -> bool: ...
 
-    def arrivals(self, delivery: WebhookRequest) -> list[Arrival]:
+    def events(self, request: WebhookRequest) -> list[IncomingEvent]:
         """Raises `BadInput` for a malformed body."""
+
+    def arrivals(self, request: WebhookRequest) -> list[IncomingEvent]: ...
 
 
 class Connector(Webhook, Protocol):
-    """Whatever asks the system raises `Trouble`."""
+    """Whatever asks the system raises `OutsideError`."""
 
     def read(self, key: str) -> Thread: ...
 
@@ -92,3 +98,7 @@ class Connector(Webhook, Protocol):
 
     def changes(self, feed: str, start: datetime, since: datetime) -> Changes:
         """All that happened from `start` on to whatever changed after `since`, with the ids that webhooks give."""
+
+
+Arrival = IncomingEvent
+Trouble = OutsideError

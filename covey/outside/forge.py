@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from covey.errors import BadInput
 from covey.outside.api import HttpApi, Query
-from covey.outside.contract import Arrival, Changes, Declined, Gone, Post, Thread, WebhookRequest
+from covey.outside.contract import Changes, Declined, Gone, IncomingEvent, Post, Thread, WebhookRequest
 from covey.outside.webhook_request import decoded
 from covey.protocol.formats.times import stamp
 from covey.protocol.record import NEVER
@@ -130,11 +130,14 @@ class Forge(ABC):
     def reviewed(self, subject: Subject, payload: Payload) -> list[tuple[str, Writing]]:
         """The same, for a delivery that may be about a review."""
 
-    def is_push(self, delivery: WebhookRequest) -> bool:
-        return delivery.headers.get(self.event_header) == "push"
+    def is_push(self, request: WebhookRequest) -> bool:
+        return request.headers.get(self.event_header) == "push"
 
-    def arrivals(self, delivery: WebhookRequest) -> list[Arrival]:
-        body, name = delivery.body, delivery.headers.get(self.event_header, "")
+    def arrivals(self, request: WebhookRequest) -> list[IncomingEvent]:
+        return self.events(request)
+
+    def events(self, request: WebhookRequest) -> list[IncomingEvent]:
+        body, name = request.body, request.headers.get(self.event_header, "")
         if body.startswith(b"payload="):
             body = parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()
         if not name:
@@ -149,7 +152,7 @@ class Forge(ABC):
         subject = Subject(payload.repository, issue, bool(payload.pull_request or issue.pull_request))
         return list(self._delivered(name, subject, payload)) if self.source.covers(self._key(subject)) else []
 
-    def _delivered(self, name: str, subject: Subject, payload: Payload) -> Iterator[Arrival]:
+    def _delivered(self, name: str, subject: Subject, payload: Payload) -> Iterator[IncomingEvent]:
         if name == "issue_comment":
             if payload.action == "created" and payload.comment:
                 yield from self._said(subject, "comment", payload.comment)
@@ -197,7 +200,7 @@ class Forge(ABC):
     def _is_free(self, subject: Subject) -> bool:
         return subject.issue.state != "closed" and not self._is_taken(subject)
 
-    def _opened(self, subject: Subject, again: Writing | None = None) -> Iterator[Arrival]:
+    def _opened(self, subject: Subject, again: Writing | None = None) -> Iterator[IncomingEvent]:
         issue = subject.issue
         if subject.is_pull or not self._is_free(subject) or self._is_ours((again or issue).user):
             return
@@ -206,9 +209,9 @@ class Forge(ABC):
         what = f"reopened {again.id}" if again else "opened"
         if trusted:
             body = f"{(again or issue).login} {what.split()[0]} {subject.name}:\n\n{issue.body or ''}"
-            yield Arrival(self._event(subject, what, Effect.OPEN, issue.title, body))
+            yield IncomingEvent(self._event(subject, what, Effect.OPEN, issue.title, body))
 
-    def _said(self, subject: Subject, kind: str, writing: Writing) -> Iterator[Arrival]:
+    def _said(self, subject: Subject, kind: str, writing: Writing) -> Iterator[IncomingEvent]:
         """A stranger is heard only on their own issue, and only while the team has work on it."""
         if writing.marker or self._is_ours(writing.user):
             return
@@ -217,19 +220,21 @@ class Forge(ABC):
             effect = Effect.FOLLOW if trusted and self._is_free(subject) else Effect.WAKE
             body = f"{_heading(kind, writing)}:\n\n{writing.body or ''}"
             event = self._event(subject, f"{kind} {writing.id}", effect, subject.issue.title, body)
-            yield Arrival(event, if_handled=not trusted)
+            yield IncomingEvent(event, if_handled=not trusted)
 
-    def _ended(self, subject: Subject) -> Iterator[Arrival]:
+    def _ended(self, subject: Subject) -> Iterator[IncomingEvent]:
         issue = subject.issue
         if issue.state == "closed":
             merged = issue.merged_at or (issue.pull_request and issue.pull_request.merged_at)
             title = f"{subject.name} is {'merged' if merged else 'closed'}"
             effect = Effect.WAKE if subject.is_pull else Effect.CANCEL
-            yield Arrival(self._event(subject, f"closed {stamp(issue.closed_at or issue.updated_at)}", effect, title))
+            yield IncomingEvent(
+                self._event(subject, f"closed {stamp(issue.closed_at or issue.updated_at)}", effect, title)
+            )
         elif self._is_taken(subject):
             title = f"{subject.name} is assigned to a person"
             event = self._event(subject, f"assigned {stamp(issue.updated_at)}", Effect.CANCEL, title)
-            yield Arrival(event, if_handled=True)
+            yield IncomingEvent(event, if_handled=True)
 
     def _writings(self, subject: Subject) -> list[tuple[str, Writing]]:
         comments = self.api.pages(f"{subject.path('issues')}/comments", list[Writing], self.listing)
@@ -265,7 +270,7 @@ class Forge(ABC):
         subjects = [Subject(repository, issue, bool(issue.pull_request)) for _, issue in sorted(issues.items())]
         return Changes(at, (each for subject in subjects for each in self._changed(subject, start, since)))
 
-    def _changed(self, subject: Subject, start: datetime, since: datetime) -> Iterator[Arrival]:
+    def _changed(self, subject: Subject, start: datetime, since: datetime) -> Iterator[IncomingEvent]:
         issue = subject.issue
         if issue.created_at >= start:
             yield from self._opened(subject)

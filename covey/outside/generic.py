@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from covey.errors import BadInput
-from covey.outside.contract import Arrival, WebhookRequest
+from covey.outside.contract import IncomingEvent, WebhookRequest
 from covey.outside.webhook_request import decoded, has_bearer
 from covey.protocol.formats.text import decode, fold, new_id, tidy
 from covey.protocol.layout import AUTHOR
@@ -23,19 +23,19 @@ class _Fields(Struct):
     dedup_key: str | int | None = None
 
 
-def _fields(delivery: WebhookRequest) -> _Fields:
-    text = tidy(decode(delivery.body, "the body")).strip()
+def _fields(request: WebhookRequest) -> _Fields:
+    text = tidy(decode(request.body, "the body")).strip()
     if not text:
         raise BadInput("The body is empty.")
     try:
-        data: Any = decoded(delivery.body, object)
+        data: Any = decoded(request.body, object)
     except BadInput:
-        if "json" in delivery.headers.get("content-type", "").lower():
+        if "json" in request.headers.get("content-type", "").lower():
             raise
         data = None
     if not isinstance(data, dict) or data.keys().isdisjoint(_Fields.__struct_fields__):
         return _Fields(body=text)
-    fields = decoded(delivery.body, _Fields)
+    fields = decoded(request.body, _Fields)
     if fields.body is None and data.keys() - _Fields.__struct_fields__:
         fields.body = text  # the other fields are the message
     return fields
@@ -45,15 +45,18 @@ class Generic:
     def __init__(self, source: Source) -> None:
         self._source = source
 
-    def proves(self, delivery: WebhookRequest, secret: str) -> bool:
-        return has_bearer(delivery.headers.get("authorization", ""), secret)
+    def proves(self, request: WebhookRequest, secret: str) -> bool:
+        return has_bearer(request.headers.get("authorization", ""), secret)
 
-    def is_push(self, delivery: WebhookRequest) -> bool:
+    def is_push(self, request: WebhookRequest) -> bool:
         return False
 
-    def arrivals(self, delivery: WebhookRequest) -> list[Arrival]:
-        source, fields = self._source, _fields(delivery)
-        once = fields.dedup_key if fields.dedup_key not in (None, "") else delivery.headers.get("idempotency-key")
+    def arrivals(self, request: WebhookRequest) -> list[IncomingEvent]:
+        return self.events(request)
+
+    def events(self, request: WebhookRequest) -> list[IncomingEvent]:
+        source, fields = self._source, _fields(request)
+        once = fields.dedup_key if fields.dedup_key not in (None, "") else request.headers.get("idempotency-key")
         id = event_id(source.name, new_id(16) if once in (None, "") else str(once))
         has_key = fields.key not in (None, "")
         key = valid_key(str(fields.key) if has_key else f"{source.name}:{id[:10]}")
@@ -72,4 +75,4 @@ class Generic:
             role=source.role,
             priority=fields.priority or 5,
         )
-        return [Arrival(event)]
+        return [IncomingEvent(event)]

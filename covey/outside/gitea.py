@@ -30,8 +30,8 @@ class Gitea(Forge):
             source, HttpApi(source, source.url.removesuffix("/api/v1") + "/api/v1", "token ", clock), clock
         )
 
-    def proves(self, delivery: WebhookRequest, secret: str) -> bool:
-        return is_signed(delivery, secret, "x-gitea-signature", "sha256")
+    def proves(self, request: WebhookRequest, secret: str) -> bool:
+        return is_signed(request, secret, "x-gitea-signature", "sha256")
 
     def is_member(self, subject: Subject, writing: Writing) -> bool:
         return writing.login == subject.name.partition("/")[0]

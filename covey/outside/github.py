@@ -34,8 +34,8 @@ class GitHub(Forge):
         super().__init__(source, HttpApi(source, _base(source.url), "Bearer ", clock, _HEADERS), clock)
         self._next_post = 0.0
 
-    def proves(self, delivery: WebhookRequest, secret: str) -> bool:
-        return is_signed(delivery, secret, "x-hub-signature-256", "sha256", "sha256=")
+    def proves(self, request: WebhookRequest, secret: str) -> bool:
+        return is_signed(request, secret, "x-hub-signature-256", "sha256", "sha256=")
 
     def is_member(self, subject: Subject, writing: Writing) -> bool:
         """One whose membership of the organisation is private shows as a contributor, or as nobody."""

@@ -16,9 +16,9 @@ def _same(given: str, expected: str) -> bool:
     return hmac.compare_digest(given.strip().encode(errors="replace"), expected.encode(errors="replace"))
 
 
-def is_signed(delivery: WebhookRequest, secret: str, header: str, algorithm: str, prefix: str = "") -> bool:
-    digest = hmac.new(secret.encode(errors="surrogateescape"), delivery.body, algorithm).hexdigest()
-    return _same(delivery.headers.get(header, "").lower(), prefix + digest)
+def is_signed(request: WebhookRequest, secret: str, header: str, algorithm: str, prefix: str = "") -> bool:
+    digest = hmac.new(secret.encode(errors="surrogateescape"), request.body, algorithm).hexdigest()
+    return _same(request.headers.get(header, "").lower(), prefix + digest)
 
 
 def has_bearer(authorization: str, token: str) -> bool:

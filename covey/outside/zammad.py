@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from covey.outside.api import HttpApi
-from covey.outside.contract import Arrival, Changes, Gone, Post, Thread, Unavailable, WebhookRequest
+from covey.outside.contract import Changes, Gone, IncomingEvent, Post, Thread, Unavailable, WebhookRequest
 from covey.outside.webhook_request import decoded, is_signed
 from covey.protocol.formats.text import fold
 from covey.protocol.formats.times import stamp
@@ -103,16 +103,19 @@ class Zammad:
         self._source = source
         self._api = HttpApi(source, source.url.removesuffix("/api/v1") + "/api/v1", "Token token=", clock)
 
-    def proves(self, delivery: WebhookRequest, secret: str) -> bool:
-        return is_signed(delivery, secret, "x-hub-signature", "sha1", "sha1=")
+    def proves(self, request: WebhookRequest, secret: str) -> bool:
+        return is_signed(request, secret, "x-hub-signature", "sha1", "sha1=")
 
-    def is_push(self, delivery: WebhookRequest) -> bool:
+    def is_push(self, request: WebhookRequest) -> bool:
         return False
 
-    def arrivals(self, delivery: WebhookRequest) -> list[Arrival]:
-        payload = decoded(delivery.body, _Payload)
+    def arrivals(self, request: WebhookRequest) -> list[IncomingEvent]:
+        return self.events(request)
+
+    def events(self, request: WebhookRequest) -> list[IncomingEvent]:
+        payload = decoded(request.body, _Payload)
         if ended := self._ended(payload.ticket):
-            return [Arrival(ended, if_handled=True)]
+            return [IncomingEvent(ended, if_handled=True)]
         return list(self._written(payload.ticket, [payload.article] if payload.article else []))
 
     def _event(self, ticket: _Ticket, what: str, **fields: Any) -> Event:
@@ -132,7 +135,7 @@ class Zammad:
         title = f"Ticket {ticket.id} {why}"
         return self._event(ticket, f"{why} {stamp(ticket.updated_at)}", title=title, effect=Effect.CANCEL)
 
-    def _written(self, ticket: _Ticket, articles: list[_Article]) -> Iterator[Arrival]:
+    def _written(self, ticket: _Ticket, articles: list[_Article]) -> Iterator[IncomingEvent]:
         """What the customer wrote. What a person has answered already opens no task."""
         answered = max((each.id for each in articles if each.is_public_from("agent") and not each.marker), default=0)
         first = min(ticket.article_ids or [each.id for each in articles], default=0)
@@ -146,7 +149,7 @@ class Zammad:
                 said = {"title": ticket.title, "body": article.text()}
             effect = Effect.OPEN if article.id > answered else Effect.WAKE
             priority = _PRIORITIES.get(_name(ticket.priority), 5)
-            yield Arrival(self._event(ticket, f"article {article.id}", effect=effect, priority=priority, **said))
+            yield IncomingEvent(self._event(ticket, f"article {article.id}", effect=effect, priority=priority, **said))
 
     def _ticket(self, key: str) -> _Ticket:
         return self._api.get(f"/tickets/{address(key)[1]}", _Ticket, _EXPAND)
@@ -201,9 +204,9 @@ class Zammad:
                 break
         return Changes(at, (each for id in sorted(tickets) for each in self._changed(tickets[id], start)))
 
-    def _changed(self, ticket: _Ticket, start: datetime) -> Iterator[Arrival]:
+    def _changed(self, ticket: _Ticket, start: datetime) -> Iterator[IncomingEvent]:
         if ended := self._ended(ticket):
-            yield Arrival(ended, if_handled=True)
+            yield IncomingEvent(ended, if_handled=True)
             return
         with suppress(Gone):  # deleted since the search
             yield from self._written(ticket, [each for each in self._articles(ticket) if each.created_at >= start])
