@@ -11,7 +11,6 @@ from hashlib import blake2s
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -24,7 +23,6 @@ from covey.protocol.snapshot import FOLDER, Edit, R, Snapshot, TreeEntry
 from covey.protocol.tasks.task import Task
 from covey.protocol.team.team import Team
 from covey.protocol.turns import shelf
-from covey.store import offline_queue
 from covey.store.cache.snapshot import CachedSnapshot
 from covey.store.git.objects import GITLINK
 
@@ -54,10 +52,7 @@ def for_sending(workspace: "Workspace", text: str) -> str:
 
 
 def queue(workspace: "Workspace", filings: "Sequence[Filing]") -> None:
-    """Keep filings in this clone until they can be published. The queue is a commit too."""
-    with workspace.read() as snapshot:
-        masked = CommitScreen(snapshot, workspace.root).value(tuple(filings))
-    offline_queue.add(workspace.store, [msgspec.json.encode(filing) for filing in masked])
+    workspace.queue(filings)
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -260,15 +260,21 @@ class Workspace:
         except (NoBranch, _EditInTheWay):
             raise
         except Busy as error:
-            from covey.engine import screen
-
             with self.store.draft() as draft:
                 self._apply_waiting(draft, offline_queue.waiting(self.store))
                 new = [filing.apply(draft) for filing in filings]
-            screen.queue(self, filings)
+            self.queue(filings)
             self._go_on_in_background(error)
             self.warn(f"{error} It is kept here, and goes out with the next command or dispatcher that gets through.")
             return Filed(new, True)
+
+    def queue(self, filings: "Sequence[Filing]") -> None:
+        """Keep filings in this clone until they can be committed. They are masked, since the queue is a commit too."""
+        from covey.engine.screen import CommitScreen
+
+        with self.read() as snapshot:
+            masked = CommitScreen(snapshot, self.root).value(tuple(filings))
+        offline_queue.add(self.store, [msgspec.json.encode(filing) for filing in masked])
 
     def replay(self, patience: float = PATIENCE) -> None:
         while offline_queue.waiting(self.store):

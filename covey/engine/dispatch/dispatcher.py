@@ -8,8 +8,9 @@ from datetime import datetime, timedelta
 from covey.engine.dispatch import readiness, supervision, taking_back
 from covey.engine.dispatch.change_watcher import POLL_SECONDS, ChangeWatcher
 from covey.engine.dispatch.services import Services
-from covey.engine.dispatch.turn_pool import Options, TurnPool, ending_line
+from covey.engine.dispatch.turn_pool import Options, TurnPool
 from covey.engine.turns import run_log
+from covey.engine.turns.closed_turn import outcome_line
 from covey.engine.workspace import PATIENCE, Workspace
 from covey.errors import BadFile, BadInput, Busy, CoveyError, Offline, Pruned, RemoteRefused
 from covey.protocol import automatic_rules
@@ -160,7 +161,7 @@ class Dispatcher:
             if isinstance(error, RemoteRefused):
                 raise error
             why = f"Its run broke off: {error!s}" if error else "Its claim was not confirmed in time."
-            self._say(ending_line(taking_back.after_death(self.workspace, turn, why)))
+            self._say(outcome_line(taking_back.after_death(self.workspace, turn, why)))
             pool.has_ended_a_turn = True
         for id in list(pool.crashed):
             if not isinstance(error := pool.crashed.pop(id), CoveyError | OSError):

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from covey.engine.dispatch import taking_back
 from covey.engine.dispatch.liveness import has_died
-from covey.engine.dispatch.turn_pool import ending_line
 from covey.engine.turns.attached import with_git, withdrawal
+from covey.engine.turns.closed_turn import outcome_line
 from covey.engine.workspace import Workspace
 from covey.protocol.snapshot import Draft
 from covey.protocol.turns import claiming, closing, keyboard
@@ -44,7 +44,7 @@ def supervise(
         else:
             due.append(deadline or workspace.now() + _LIVENESS)
         if isinstance(ended, Turn):
-            say(ending_line(ended))
+            say(outcome_line(ended))
     withdrawal.settle(workspace, say)
     return min(due, default=None)
 

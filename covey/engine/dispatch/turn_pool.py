@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from covey.engine.dispatch import services, taking_back
 from covey.engine.dispatch.liveness import Liveness
@@ -13,6 +12,8 @@ from covey.engine.dispatch.readiness import unready
 from covey.engine.turns import spending
 from covey.engine.turns.attached import signalling
 from covey.engine.turns.attached.with_git import Publish
+from covey.engine.turns.closed_turn import Claim as Claim
+from covey.engine.turns.closed_turn import outcome_line
 from covey.engine.turns.managed.runner import Hooks, Runner
 from covey.engine.turns.managed.runtime_host import StopRequest
 from covey.engine.workspace import Workspace
@@ -26,7 +27,6 @@ from covey.protocol.tasks import chains
 from covey.protocol.team import budget
 from covey.protocol.turns import claiming
 from covey.protocol.turns.claiming import Pick
-from covey.protocol.turns.outcome import ACCEPTED
 from covey.protocol.turns.turn import Turn
 
 
@@ -44,22 +44,11 @@ class Options:
     """Off for `covey ja`, which makes its one claim itself."""
 
 
-class Claim(NamedTuple):
-    turn: Turn
-    role: Role
-
-
 @dataclass
 class Active:
     turn: Turn
     stop: StopRequest = field(default_factory=StopRequest)
     doing: str = ""
-
-
-def ending_line(turn: Turn) -> str:
-    cost = f" ({turn.usage.tokens:,} tokens, cost {turn.usage.cost()})" if turn.usage else ""
-    kept = f"\nIts work is kept: `covey log {turn.id}`" if turn.kept and turn.state not in ACCEPTED else ""
-    return f"{turn.role} {turn.state}: {turn.summary}{cost}{kept}"
 
 
 class TurnPool:
@@ -77,6 +66,11 @@ class TurnPool:
         self.standby_until: datetime | None = None
         self.closed = False
         self.jobs: dict[str, threading.Thread] = {}
+
+    @property
+    def id(self) -> str:
+        """The dispatcher's id, which its claims carry."""
+        return self.presence.id
 
     def _allowances(self, snapshot: Snapshot, role: Role) -> list[budget.Allowance]:
         return budget.shared(snapshot, role, self.presence.id, self.began)
@@ -186,7 +180,7 @@ class TurnPool:
 
         def published(turn: Turn) -> None:
             self.has_ended_a_turn = True
-            self._say(ending_line(turn))
+            self._say(outcome_line(turn))
             if following[0] and not self._enter(following[0]):
                 following[0] = None
 

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from covey.checks.guard import Guard
 from covey.engine.chat import triage_now
 from covey.engine.dispatch import services
-from covey.engine.turns.verbs import board_verbs, common, ticket_verbs
 from covey.engine.turns.verbs.base import as_tool
+from covey.engine.turns.verbs.table import VERBS as VERBS
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError, NotYourTurn, Refused
 from covey.protocol.layout import DISPATCHER, INBOX
@@ -25,8 +25,6 @@ from covey.protocol.turns.news import News
 from covey.protocol.turns.outcome import Effects, TurnOutcome
 from covey.protocol.turns.turn import Result, Turn
 from covey.runtimes.contract import Tool, VerbReply
-
-VERBS = {verb.__name__.lower(): verb for module in (common, board_verbs, ticket_verbs) for verb in module.VERBS}
 
 
 class TurnMemo(msgspec.Struct, kw_only=True):

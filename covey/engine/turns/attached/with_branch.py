@@ -11,9 +11,9 @@ from covey.checks.changes import Finding
 from covey.checks.guard import Guard
 from covey.checks.suite import CONFLICTS
 from covey.engine.dispatch.services import Plan
-from covey.engine.dispatch.turn_pool import ending_line
 from covey.engine.turns.attached import with_git
 from covey.engine.turns.attached.pushed import committed, sort_out
+from covey.engine.turns.closed_turn import outcome_line
 from covey.engine.turns.judging import Judge, Outdated, Work, checker_for, screen, unfit
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Busy, CoveyError, Refused
@@ -202,7 +202,7 @@ class Branches:
         if after and after.state is Result.OPEN:
             with_git.call_back(self._workspace, after, role)
         elif after:
-            self._say(ending_line(after))
+            self._say(outcome_line(after))
 
 
 def look_once(workspace: Workspace, say: Callable[[str], None]) -> None:
