@@ -11,20 +11,20 @@ def clone_id(repo: RepoPaths) -> str:
     """A copy of the folder gets another. It says nothing about the machine."""
     here = str(repo.common)
     with repo.locked("clone-lock"):
-        secret = repo.recall("clone")
+        secret = repo.local.load("clone")
         if not secret:
             secret = new_id(16)
-            repo.keep("clone", secret)
-            repo.keep("place", None)
+            repo.local.save("clone", secret)
+            repo.local.save("place", None)
         fresh = "c" + digest(secret, here)[:7]
-        place, id = repo.recall("place") or ("", fresh)
+        place, id = repo.local.load("place") or ("", fresh)
         if place == here:
             return str(id)
-        if place and repo._replace(common=Path(place)).recall("clone") == secret:
+        if place and repo._replace(common=Path(place)).local.load("clone") == secret:
             id = fresh  # the original is still there
         elif place:
             _move_trees(place, here)
-        repo.keep("place", [here, id])
+        repo.local.save("place", [here, id])
         return str(id)
 
 

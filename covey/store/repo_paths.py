@@ -1,15 +1,15 @@
 """Where a repository's files are. Found without starting git, so that a read from the index needs no process."""
 
 import fcntl
-import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from hashlib import blake2s
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from covey.errors import BadInput
+from covey.store.local_files import LocalFiles
 
 
 def peek(path: Path | str) -> bytes:
@@ -63,6 +63,10 @@ class RepoPaths(NamedTuple):
         """Local files that all work trees share. Everything in it can be deleted while covey is not running."""
         return self.common / "covey"
 
+    @property
+    def local(self) -> LocalFiles:
+        return LocalFiles(self.state)
+
     def ref_stamp(self, ref: str) -> str:
         """Changes whenever the ref moves, however refs are stored."""
         common = self.common
@@ -88,22 +92,10 @@ class RepoPaths(NamedTuple):
         return digest([(peek(f"{gitdir}/HEAD"), peek(f"{gitdir}/reftable/tables.list")) for gitdir in self.gitdirs()])
 
     def recall(self, name: str) -> Any:
-        with suppress(ValueError):
-            return json.loads(peek(f"{self.state}/{name}.json") or b"null")
+        return self.local.load(name)
 
     def keep(self, name: str, value: Any) -> None:
-        """Replace a local file in one step; `None` removes it."""
-        path = f"{self.state}/{name}.json"
-        if value is None:
-            return Path(path).unlink(missing_ok=True)
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        partial = Path(f"{self.state}/tmp-{os.urandom(6).hex()}")
-        try:
-            partial.write_bytes(json.dumps(value).encode())
-            return os.replace(partial, path)
-        except OSError:
-            partial.unlink(missing_ok=True)
-            raise
+        self.local.save(name, value)
 
     @contextmanager
     def locked(self, name: str = "lock") -> Iterator[None]:

@@ -26,11 +26,11 @@ def bind(repo: RepoPaths) -> SharedBranch:
     data = peek(repo.root / CONFIG)
     stamp = digest(data, repo.heads_stamp(), identity(shutil.which("git") or ""))
     name = f"binding-{digest(str(repo.root))}"
-    match repo.recall(name):
+    match repo.local.load(name):
         case [known, branch, remote] if known == stamp:
             return SharedBranch(branch, remote)
     found = _work_out(repo, data)
-    repo.keep(name, [stamp, *found])
+    repo.local.save(name, [stamp, *found])
     return found
 
 

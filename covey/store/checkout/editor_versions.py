@@ -15,18 +15,18 @@ def _memo(git: Git, path: str) -> str:
 
 def remember(store: Store, git: Git, path: str, data: bytes) -> None:
     """Note what the author saved here, once it is committed. No commit need hold it so, and git may prune its blob."""
-    store.repo.keep(_memo(git, path), [decode_leniently(data, path), store.objects.resolve(store.ref)])
+    store.repo.local.save(_memo(git, path), [decode_leniently(data, path), store.objects.resolve(store.ref)])
 
 
 def last_saved(store: Store, git: Git, path: str) -> list[bytes]:
-    text, _ = store.repo.recall(_memo(git, path)) or ("", "")
+    text, _ = store.repo.local.load(_memo(git, path)) or ("", "")
     return [encode_leniently(text)] if text else []
 
 
 def replaced(store: Store, git: Git, path: str) -> list[bytes]:
     """What the file has held since the author last saved or committed it here."""
     objects, branch = store.objects, store.checkout.ref
-    _, since = store.repo.recall(_memo(git, path)) or ("", "")
+    _, since = store.repo.local.load(_memo(git, path)) or ("", "")
     span = ("--since=30.days", "--ignore-missing", branch, *([f"^{since}"] if since else []))
     changes = history.commits(git, f"-{_VERSIONS}", *span, "--", path)
     reflog = git.attempt("rev-list", "-g", "-500", "--grep-reflog=^commit", branch, "--").out if changes else b""

@@ -23,12 +23,12 @@ class Follower:
 
     def adopted(self) -> Entries:
         """Edits that are on the remote already, while the checkout has not followed yet."""
-        return journal.entries(self._repo.recall("adopted"))
+        return journal.entries(self._repo.local.load("adopted"))
 
     def push(self, step: BranchMove) -> bool:
         """Whether the step is on the remote. The edits that it takes in are noted first, in case the reply is lost."""
         if step.adopted:
-            self._repo.keep("adopting", [step.new, step.adopted])
+            self._repo.local.save("adopting", [step.new, step.adopted])
         if lfs.has_files_to_send(self._objects, (new for _, new in step.changes.values())):
             self._remote.send_lfs_files(step.old, step.new)
         pushed = step.old == step.new or self._remote.push(step.old, step.new)
@@ -38,14 +38,14 @@ class Follower:
 
     def mend(self) -> None:
         """Find out what became of a push that took in edits and got no answer."""
-        if unclear := self._repo.recall("adopting"):
+        if unclear := self._repo.local.load("adopting"):
             pushed = self._objects.git.is_ancestor(unclear[0], self._remote.fetch())
             self._conclude(journal.entries(unclear[1]) if pushed else {})
 
     def _conclude(self, adopted: Entries) -> None:
         if adopted:
-            self._repo.keep("adopted", {**self.adopted(), **adopted})
-        self._repo.keep("adopting", None)
+            self._repo.local.save("adopted", {**self.adopted(), **adopted})
+        self._repo.local.save("adopting", None)
 
     def follow(self, last: BranchMove | None) -> str:
         """Returns why it cannot, and what to run."""
@@ -74,7 +74,7 @@ class Follower:
         except (Obstructed, Busy, GitFailed, OSError) as error:
             return self.behind(error)
         if adopted:
-            self._repo.keep("adopted", None)
+            self._repo.local.save("adopted", None)
         return ""
 
     def behind(self, why: Exception) -> str:

@@ -62,7 +62,7 @@ class Journal(NamedTuple):
             if file.tell() < _MOST_BYTES:
                 file.write(b"\n" + json.dumps(self).encode())
             else:
-                repo.keep(_NAME, self)
+                repo.local.save(_NAME, self)
 
     def after(self, step: BranchMove, repo: RepoPaths) -> "Journal":
         recent = (*self.recent, step.changes)[-_RECENT_STEPS:] if len(step.changes) <= _RECENT_PATHS else ()
