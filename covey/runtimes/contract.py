@@ -104,3 +104,9 @@ class Driver(Protocol):
         """Why this machine cannot run the role, with the remedy. Costs no money and imports no SDK."""
 
     def start(self, run: Run) -> Session: ...
+
+
+class ProgramDriver(Driver, Protocol):
+    """The module of a runtime that is a coding program."""
+
+    def logged_in(self, environ: Mapping[str, str]) -> bool: ...
