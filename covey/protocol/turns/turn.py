@@ -84,6 +84,10 @@ class Turn(Record, frozen=True, kw_only=True):
     """Files that its role pushed with git, that failed the checks, and that are still on the branch."""
     unsettled: bool = False
     """It has ended, and what its role pushed with git has yet to be checked or taken off the branch."""
+    answered: tuple[str, ...] = ()
+    """Commits on its role's own branch that covey has answered by sending the keyboard back."""
+    late: tuple[str, ...] = ()
+    """Commits on its role's own branch that handed over after it was taken back. The author was asked about them."""
 
     folder = CHAT
 
