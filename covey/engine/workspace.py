@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import msgspec
 
+from covey.actor import THE_AUTHOR, Actor
 from covey.engine import background_transfer
 from covey.errors import BadFile, BadInput, Busy, CoveyError, NoBranch, Obstructed, Offline, Refused, Stalled
 from covey.protocol.layout import is_protocol
@@ -49,9 +50,14 @@ class _EditInTheWay(Busy):
 
 class Workspace:
     def __init__(
-        self, folder: Path, clock: Clock = system_clock, warn: Callable[[str], None] = lambda text: None
+        self,
+        folder: Path,
+        clock: Clock = system_clock,
+        warn: Callable[[str], None] = lambda text: None,
+        actor: Actor = THE_AUTHOR,
     ) -> None:
-        """`warn` gets what the user should know beside a command's result."""
+        """`warn` gets what the user should know beside a command's result. `actor` is who it is opened for."""
+        self.actor = actor
         self.store = Store(find_repo(folder), clock, warn)
         self.repo, self.root, self.warn = self.store.repo, self.store.repo.root, warn
         self._last_stall: tuple[float, Stalled] | None = None
