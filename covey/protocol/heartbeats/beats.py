@@ -70,7 +70,7 @@ class Local(NamedTuple):
 SNAPSHOT_ONLY = Local()
 
 
-class Standing(NamedTuple):
+class BeatStatus(NamedTuple):
     id: str
     entry: Heartbeat
     beat: Beat | None
@@ -132,7 +132,7 @@ def probes(snapshot: Snapshot) -> dict[str, Probe]:
     return {splitext(name)[0]: probe for name, probe in scripts.items()} | scripts | lines
 
 
-def standings(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> tuple[list[Standing], list[str]]:
+def statuses(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> tuple[list[BeatStatus], list[str]]:
     """The entries that can fire, and all problems."""
     (found, problems), known, listed = entries(snapshot), probes(snapshot), []
     for id, entry in found.items():
@@ -140,13 +140,13 @@ def standings(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> tuple[list[St
             hint = suggest(entry.probe, known) or f"Commit {PROBES}/{entry.probe}, or add it to `probes:` in {CONFIG}."
             problems.append(problem(entry.line, f"there is no probe `{entry.probe}`, so this beat is off.", hint))
             continue
-        listed.append(standing := _standing(snapshot, id, entry, local))
-        if standing.seen.error:
-            problems.append(problem(entry.line, standing.seen.error, "It is tried less often until it works."))
+        listed.append(status := _status(snapshot, id, entry, local))
+        if status.seen.error:
+            problems.append(problem(entry.line, status.seen.error, "It is tried less often until it works."))
     return listed, problems
 
 
-def _standing(snapshot: Snapshot, id: str, entry: Heartbeat, local: Local) -> Standing:
+def _status(snapshot: Snapshot, id: str, entry: Heartbeat, local: Local) -> BeatStatus:
     now, zone, schedule = snapshot.now, snapshot.team.config.zone, entry.schedule
     beat = snapshot.get(Beat, id)
     last = snapshot.get(Task, beat.task) if beat else None
@@ -164,7 +164,7 @@ def _standing(snapshot: Snapshot, id: str, entry: Heartbeat, local: Local) -> St
     fires = max(due, now)
     if entry.window:
         due, fires = entry.window.open_from(due, zone), entry.window.open_from(fires, zone)
-    return Standing(id, entry, beat, last, seen, since, due, None if last and last.state in UNFINISHED else fires)
+    return BeatStatus(id, entry, beat, last, seen, since, due, None if last and last.state in UNFINISHED else fires)
 
 
 def fire(draft: Draft, entry: Heartbeat, task_id: str, beat: Beat, owner: str = OWNER) -> Task:
@@ -178,41 +178,41 @@ def fire(draft: Draft, entry: Heartbeat, task_id: str, beat: Beat, owner: str = 
 
 def outlook(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> tuple[list[tuple[datetime, str, str]], list[str]]:
     """The coming beats as time, role and title, the soonest first; and the problems in HEARTBEAT.md."""
-    listed, problems = standings(snapshot, local)
+    listed, problems = statuses(snapshot, local)
     coming = []
-    for standing in listed:
-        entry = standing.entry
+    for status in listed:
+        entry = status.entry
         remark = f" (if {entry.probe})" * bool(entry.probe)
-        if standing.last and not standing.fires:
-            remark += f" (once task {standing.last.id} has ended)"
-        coming.append((standing.fires or max(standing.due, snapshot.now), entry.role, entry.title + remark))
+        if status.last and not status.fires:
+            remark += f" (once task {status.last.id} has ended)"
+        coming.append((status.fires or max(status.due, snapshot.now), entry.role, entry.title + remark))
     return sorted(coming), problems
 
 
 def advice(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> list[str]:
     """Beats that work as written, but that cost too much or achieve nothing."""
     return [
-        problem(standing.entry.line, text)
-        for standing in standings(snapshot, local)[0]
-        for text in _advice(snapshot, standing)
+        problem(status.entry.line, text)
+        for status in statuses(snapshot, local)[0]
+        for text in _advice(snapshot, status)
     ]
 
 
-def _advice(snapshot: Snapshot, standing: Standing) -> Iterable[str]:
-    entry, schedule = standing.entry, standing.entry.schedule
+def _advice(snapshot: Snapshot, status: BeatStatus) -> Iterable[str]:
+    entry, schedule = status.entry, status.entry.schedule
     role = snapshot.team.find(entry.role)
     paid = role and role.runtime.is_model
     if paid and not entry.probe and isinstance(schedule, Every) and schedule.interval < _FREQUENT:
         every = show_duration(schedule.interval.total_seconds())
         yield f"“{entry.title}” calls a model every {every}. Make it rarer, or add a probe with `only-if:`."
-    tasks = snapshot.find(Task, key=f"beat:{standing.id}", newest=True, limit=_FRUITLESS_RUNS + 1)
+    tasks = snapshot.find(Task, key=f"beat:{status.id}", newest=True, limit=_FRUITLESS_RUNS + 1)
     ended = list(islice((task for task in tasks if task.state not in UNFINISHED), _FRUITLESS_RUNS))
     if paid and len(ended) == _FRUITLESS_RUNS and not any(_bore_fruit(snapshot, task) for task in ended):
         yield (
             f"the last {_FRUITLESS_RUNS} runs of “{entry.title}” changed no file and filed no task. "
             "Make it rarer, or let a probe look for work first (`only-if:`)."
         )
-    if entry.probe and standing.fires and (quiet := snapshot.now - standing.since) > _FRUITLESS_TIME:
+    if entry.probe and status.fires and (quiet := snapshot.now - status.since) > _FRUITLESS_TIME:
         yield f"the probe `{entry.probe}` has found no work in {quiet.days} days. Check that it still can."
 
 
@@ -221,3 +221,7 @@ def _bore_fruit(snapshot: Snapshot, task: Task) -> bool:
     return any(turn.changed or turn.next or turn.outside for turn in turns) or bool(
         snapshot.count(Task, key=f"parent:{task.id}")
     )
+
+
+Standing = BeatStatus
+standings = statuses

@@ -44,7 +44,7 @@ class Triage(Shape, frozen=True, kw_only=True):
         return {"model": value}
 
     @property
-    def engine(self) -> RuntimeSettings:
+    def runtime_settings(self) -> RuntimeSettings:
         runtime = self.runtime or (Runtime.ANTHROPIC if self.model.lower().startswith("claude") else Runtime.OPENAI)
         return RuntimeSettings(
             runtime=runtime,
@@ -54,6 +54,10 @@ class Triage(Shape, frozen=True, kw_only=True):
             api=self.api,
             price=self.price,
         )
+
+    @property
+    def engine(self) -> RuntimeSettings:
+        return self.runtime_settings
 
 
 class Address(StrEnum):
