@@ -32,7 +32,7 @@ def say(text: Annotated[list[str], typer.Argument(help="`-` reads standard input
     Example: `covey say "@krytyk read chapter 3"`
     """
     said = terminal.text_or_stdin(" ".join(text))
-    if (as_role := options.speaker(as_role)) or options.in_managed_run():
+    if not terminal.actor().named(as_role).is_author:
         from covey.cli.role_verbs import perform
 
         terminal.show(perform("say", as_role, text=said))
@@ -65,7 +65,6 @@ def event(
 
     Example: `covey event invoice:42 "It is paid" --id bank-7731`
     """
-    options.require_author("event")
     new, tasks = author.event(terminal.workspace(), key, terminal.text_or_stdin(text), delivery=id, role=role)
     went = f"It goes to task {', '.join(task.id for task in tasks)}." if tasks else "No task waits for it yet."
     terminal.tell(f"The event is stored. {went}" if new else "That delivery is stored already.")
@@ -125,7 +124,6 @@ def save(
     from covey.checks.book.unreadable import unreadable
     from covey.operations import save as save_operations
 
-    options.require_author("save")
     workspace = terminal.workspace()
     saved = save_operations.save(workspace, files, message)
     terminal.tell(f"Saved: {', '.join(saved[:10])}{' …' * (len(saved) > 10)}" if saved else "Nothing has changed.")
@@ -143,7 +141,6 @@ def pause(
 
     Example: `covey pause krytyk --now`
     """
-    options.require_author("pause")
     stopped = author.pause(terminal.workspace(), role, now=now)
     also = "".join(f" The turn of {turn.role} is stopped." for turn in stopped)
     terminal.tell(f"{role or 'The team'} is paused until `covey resume`.{also}")
@@ -155,7 +152,6 @@ def resume(role: RoleName = "") -> None:
 
     Example: `covey resume krytyk`
     """
-    options.require_author("resume")
     lifted = author.resume(terminal.workspace(), role)
     terminal.tell(f"{role or 'The team'} can go on." if lifted else "Nothing was paused or stopped.")
 
@@ -166,5 +162,4 @@ def release(role: RoleName = "") -> None:
 
     Example: `covey release krytyk`
     """
-    options.require_author("release")
     terminal.tell(str(author.release(terminal.workspace(), role)))

@@ -114,6 +114,5 @@ def move(
         return terminal.show(perform("move", as_role, column=column))
     from covey.operations.board import move as move_task
 
-    options.require_author("move --task")
     moved = move_task(terminal.workspace(), task, column)
     return terminal.tell(f"Task {moved.id} is {moved.state.replace('_', ' ')} and stands in {one_line(column)}.")

@@ -47,7 +47,6 @@ def chain(
     workspace = terminal.workspace()
     if listing:
         return _list(chains.listed(workspace), json)
-    options.require_author("chain")
     if stop:
         stopped = chains.stop(workspace, stop)
         return terminal.show_json(stopped) if json else terminal.show(chain_line(stopped))

@@ -178,7 +178,6 @@ def chat(
 
     Example: `covey chat krytyk "Did the report on chapter 3 go out?"`
     """
-    options.require_author("chat")
     if not role and not group:
         _list(as_json)
         return

@@ -26,7 +26,6 @@ Force = Annotated[bool, typer.Option("--force", help="Replace a file that differ
 def _hand_in(deployment: "Deployment", only_print: bool, force: bool, json: bool) -> None:
     from covey.operations import deploy as deploy_operations
 
-    options.refuse_in_run("deploy")
     if not only_print:
         deploy_operations.write(deployment, force=force)
     if json:
@@ -81,7 +80,6 @@ def kept(folder: Annotated[Path, typer.Argument(help="Where the bundles go.")], 
     """
     from covey.operations import deploy as deploy_operations
 
-    options.refuse_in_run("deploy")
     packed = deploy_operations.pack_kept(terminal.workspace(), folder)
     if json:
         return terminal.show_json(packed)

@@ -9,7 +9,6 @@ from covey.cli.options import Json, RoleName
 from covey.errors import CoveyError, Refused
 from covey.operations import dispatch as dispatch_operations
 from covey.operations import ja as ja_operations
-from covey.protocol.formats.text import fold
 from covey.protocol.formats.times import duration
 from covey.protocol.turns.turn import Result
 
@@ -34,7 +33,6 @@ def dispatch(
 
     Example: `covey dispatch --until 07:00`
     """
-    options.refuse_in_run("dispatch")
     workspace, screen = terminal.workspace(), live.LiveView()
     dispatcher = dispatch_operations.dispatcher(
         workspace, screen.say, roles=role or (), until=until, until_idle=until_idle, standby=standby
@@ -61,9 +59,6 @@ def ja(
 
     Example: `covey ja krytyk "Read chapter 3"`
     """
-    options.refuse_in_run("ja")
-    if order or fold(role) != fold(options.speaker("")):  # an attached role may only come for its own turn
-        options.require_author("ja")
     workspace, screen = terminal.workspace(), live.LiveView(aside=True)
     seconds = duration(timeout + "s" * timeout.replace(".", "", 1).isdigit()) if timeout else None
     order = terminal.text_or_stdin(order)

@@ -1,8 +1,5 @@
 """`covey doctor` and `covey schema`."""
 
-import os
-from pathlib import Path
-
 import msgspec
 import typer
 
@@ -10,7 +7,6 @@ from covey.cli import options, terminal
 from covey.cli.options import Json
 from covey.cli.terminal import show
 from covey.protocol.formats.text import counted
-from covey.protocol.layout import WORKSPACE_VARIABLE
 
 app = options.group()
 
@@ -36,8 +32,7 @@ def doctor(json: Json = False) -> None:
     from covey.operations.doctor import examine
     from covey.operations.doctor.finding import Area, Level
 
-    options.refuse_in_run("doctor")
-    report = examine(Path(os.environ.get(WORKSPACE_VARIABLE, ".")))
+    report = examine(terminal.workspace_folder(), terminal.actor())
     listed = [{"area": area, **msgspec.structs.asdict(one)} for area, findings in report.items() for one in findings]
     errors = sum(finding["level"] is Level.ERROR for finding in listed)
     if json:

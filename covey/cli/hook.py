@@ -20,7 +20,6 @@ def install() -> None:
     """
     from covey.operations import commit_hook
 
-    options.refuse_in_run("hook install")
     terminal.tell(f"Installed as {commit_hook.install(terminal.workspace())}. `git commit --no-verify` skips it.")
 
 
@@ -32,8 +31,9 @@ def uninstall() -> None:
     """
     from covey.operations import commit_hook
 
-    options.refuse_in_run("hook uninstall")
-    terminal.tell("The hook is removed." if commit_hook.uninstall(Path()) else "The hook was not installed.")
+    terminal.tell(
+        "The hook is removed." if commit_hook.uninstall(Path(), terminal.actor()) else "The hook was not installed."
+    )
 
 
 @hook_app.command()
@@ -50,7 +50,6 @@ def run(
     from covey.operations import commit_hook
     from covey.store.commit_hook import leave_hook_environment
 
-    options.refuse_in_run("hook run")
     index = leave_hook_environment()
     if findings := findings_text(commit_hook.run(terminal.workspace(), index, message)):
         terminal.show(findings)

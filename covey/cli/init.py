@@ -60,8 +60,7 @@ def init(
     from covey.operations import init as founding
     from covey.teams.choose_runtimes import Wish
 
-    options.refuse_in_run("init")
-    chosen, ground = _template(team) if team else None, founding.survey(folder)
+    chosen, ground = _template(team) if team else None, founding.survey(folder, terminal.actor())
     if not (chosen or json or founding.is_workspace(ground)) and sys.stdin.isatty() and sys.stdout.isatty():
         question = f"Which team for {ground.root} ({', '.join(Template)})?"
         chosen = _template(typer.prompt(question, default=founding.suggested(ground).value))
@@ -136,9 +135,8 @@ def demo(
     from covey.operations import demo as story
     from covey.teams.choose_runtimes import Wish
 
-    options.refuse_in_run("demo")
     wish = Wish(runtime, model, base_url)
-    root, screen = story.prepare(folder, wish), live.LiveView()
+    root, screen = story.prepare(folder, wish, terminal.actor()), live.LiveView()
     show(f"Five roles turn an interview into a chapter, in a new git repository: {root}")
     show("The author's order misquotes the interview. Watch what the checks make of that.\n")
     shown = story.play(root, screen.say, screen.run)

@@ -9,7 +9,6 @@ import typer
 
 from covey.cli import options, terminal
 from covey.errors import BadInput
-from covey.protocol.layout import CHANNEL_VARIABLE
 
 app = options.group()
 
@@ -43,17 +42,17 @@ def mcp(
 
     Example: `covey -C ~/book mcp --role krytyk`
     """
-    role, in_run = role or os.environ.get("COVEY_ROLE", ""), options.in_managed_run()
-    if desk == bool(role or in_run):
+    actor = terminal.actor().named(role)
+    if desk != actor.is_author:
         raise BadInput("Say whose verbs to serve.", "Give either --role ROLE (or COVEY_ROLE) or --desk.")
     from covey.mcp import author as for_author
     from covey.mcp import role as for_role
 
-    if in_run:
-        for_role.serve_run(os.environ[CHANNEL_VARIABLE])
+    if actor.channel is not None:
+        for_role.serve_run(actor.channel)
     elif desk:
         workspace = terminal.workspace()
         os.chdir(workspace.root)
         for_author.serve(workspace, _run_here)
     else:
-        for_role.serve(terminal.workspace(), role)
+        for_role.serve(terminal.workspace(), actor.role)

@@ -28,32 +28,10 @@ def complete_task(incomplete: str) -> list[tuple[str, str]]:
     return []
 
 
-def in_managed_run() -> bool:
-    return CHANNEL_VARIABLE in os.environ
-
-
-def speaker(as_role: str) -> str:
-    """The attached role that gives a command, if it says so by option or variable."""
-    return as_role or ("" if in_managed_run() else os.environ.get("COVEY_ROLE", ""))
-
-
-def refuse_in_run(command: str) -> None:
-    if in_managed_run():
-        raise BadInput(f"`covey {command}` is the author's command and cannot be used inside a turn.")
-
-
-def require_author(command: str) -> None:
-    """For what is committed in the author's name. An attached role is known by its variable."""
-    refuse_in_run(command)
-    role = speaker("")
-    if role:
-        raise BadInput(f"`covey {command}` is the author's command, and COVEY_ROLE says that this is {role}.")
-
-
 def follow_folder() -> None:
     """After `-C`. A role in a run stays that role in its own workspace, and has no turn in any other."""
     own = os.environ.get(WORKSPACE_VARIABLE)
-    if not (own and in_managed_run()):
+    if not (own and terminal.actor().in_managed_turn):
         os.environ.pop(WORKSPACE_VARIABLE, None)
     elif not _belongs_to(Path.cwd(), Path(own)):
         for name in (WORKSPACE_VARIABLE, CHANNEL_VARIABLE, "COVEY_ROLE", "COVEY_TASK", "COVEY_TURN"):

@@ -1,6 +1,5 @@
 """The commands of a role that has the keyboard."""
 
-import os
 from typing import Annotated, Any
 
 import typer
@@ -27,7 +26,7 @@ _FOR_THE_AUTHOR = {
 
 def perform(verb: str, role: str, /, include: tuple[str, ...] = (), **arguments: Any) -> str:
     """The verb's answer. A refusal that the role must read is a result; any other failure is an error."""
-    text, code = role_verbs.act(terminal.workspace, verb, arguments, role, include)
+    text, code = role_verbs.act(terminal.workspace, verb, arguments, role, include, actor=terminal.actor())
     if code == Refused.code:
         terminal.show(text)
         raise typer.Exit(code)
@@ -39,7 +38,7 @@ def perform(verb: str, role: str, /, include: tuple[str, ...] = (), **arguments:
 
 
 def _has_turn(role: str) -> bool:
-    return options.in_managed_run() or bool(role) or role_verbs.in_turn(terminal.workspace())
+    return terminal.actor().in_managed_turn or bool(role) or role_verbs.in_turn(terminal.workspace())
 
 
 @app.command()
@@ -82,11 +81,11 @@ def note(
     Example: `covey note "Chapters 1-4 are read"`
     """
     text = terminal.text_or_stdin(text)
-    if not task or (options.in_managed_run() and os.environ.get("COVEY_TASK", "").startswith(task)):
+    actor = terminal.actor()
+    if not task or (actor.in_managed_turn and actor.task.startswith(task)):
         return terminal.show(perform("note", as_role, text=text))
     from covey.operations import tasks
 
-    options.require_author("note --task")
     return terminal.tell(f"Noted on task {tasks.note(terminal.workspace(), task, text).id}.")
 
 
@@ -105,7 +104,7 @@ def recall(query: str, role: options.RoleOption = "", as_role: As = "", json: Js
 
     Example: `covey recall flood`
     """
-    if options.in_managed_run() or (not role and _has_turn(as_role)):
+    if terminal.actor().in_managed_turn or (not role and _has_turn(as_role)):
         text = perform("recall", as_role, query=query)
         return terminal.show_json({"text": text}) if json else terminal.show(text)
     found = role_verbs.recall(terminal.workspace(), query, role)
@@ -131,7 +130,7 @@ def check(
 
     Example: `covey check --role krytyk`
     """
-    if options.in_managed_run() or (not (files or role or json) and _has_turn(as_role)):
+    if terminal.actor().in_managed_turn or (not (files or role or json) and _has_turn(as_role)):
         return terminal.show(perform("check", as_role))
     from covey.engine.turns.checking import findings_text
     from covey.operations import save

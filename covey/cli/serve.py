@@ -37,7 +37,7 @@ def serve(
 
     Example: `covey serve --dispatch`
     """
-    options.require_author("serve")
+    terminal.actor().must_be_author("serve")  # the page acts as the author
     from secrets import token_urlsafe
     from urllib.parse import quote
 

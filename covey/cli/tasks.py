@@ -41,7 +41,7 @@ def add(
     Example: `covey task add "Read chapters 1-10" --role krytyk`
     """
     body, links = terminal.text_or_stdin(body), tuple(after or ())
-    if (as_role := options.speaker(as_role)) or options.in_managed_run():
+    if not terminal.actor().named(as_role).is_author:
         from covey.cli.role_verbs import perform
 
         reply = perform(
@@ -140,7 +140,6 @@ def edit(
 
     Example: `covey task edit k3f9 --priority 1`
     """
-    options.require_author("task edit")
     links = None if not after else tuple(link for link in after if link != "none")
     fields = {
         "title": title,
@@ -166,7 +165,6 @@ def cancel(id: TaskId) -> None:
 
     Example: `covey task cancel k3f9`
     """
-    options.require_author("task cancel")
     terminal.tell(str(tasks.cancel(terminal.workspace(), id)))
 
 
@@ -178,7 +176,6 @@ def retry(
 
     Example: `covey task retry k3f9 --fresh`
     """
-    options.require_author("task retry")
     task = tasks.retry(terminal.workspace(), id, fresh=fresh)
     terminal.tell(f"Task {task.id} is open again" + (" and resumes from its kept work." if task.resume else "."))
     if task.chain:

@@ -9,6 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
+from covey.actor import Actor
+from covey.errors import BadInput
 from covey.protocol.formats.text import printable
 from covey.protocol.layout import WORKSPACE_VARIABLE
 
@@ -70,10 +72,20 @@ def text_or_stdin(text: str) -> str:
     return decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "standard input")
 
 
+def actor() -> Actor:
+    """Who gives the command. This is the only place where the command line finds that out."""
+    return Actor.from_environment(os.environ)
+
+
+def workspace_folder() -> Path:
+    return Path(os.environ.get(WORKSPACE_VARIABLE, "."))
+
+
 @cache
 def workspace() -> "Workspace":
     """The workspace that the command runs in."""
     from covey.engine.workspace import Workspace
+    from covey.store.repo_paths import repo_at
 
     told: set[str] = set()
 
@@ -82,6 +94,11 @@ def workspace() -> "Workspace":
             told.add(text)
             tell(text)
 
-    opened = Workspace(Path(os.environ.get(WORKSPACE_VARIABLE, ".")), warn=warn)
+    acting, folder = actor(), workspace_folder()
+    if acting.in_managed_turn and WORKSPACE_VARIABLE in os.environ and repo_at(folder) is None:
+        raise BadInput(
+            "This is the author's command and cannot be used inside a turn: the sandbox hides what it needs."
+        )
+    opened = Workspace(folder, warn=warn, actor=acting)
     atexit.register(opened.store.close_unless_busy)
     return opened

@@ -29,7 +29,6 @@ def ticket(
     if task:
         from covey.operations import tickets
 
-        options.refuse_in_run("ticket TASK")
         text = tickets.ticket(terminal.workspace(), task, post)
     else:
         text = perform("ticket", as_role, post=post)
@@ -65,7 +64,6 @@ def outbox(
     from covey.operations import tickets
     from covey.protocol.formats.text import one_line
 
-    options.require_author("outbox")
     if (retry and cancel) or ((retry or cancel) and not id):
         raise BadInput("Give one reply's id, and either --retry or --cancel.", "`covey outbox` shows the ids.")
     workspace = terminal.workspace()

@@ -34,7 +34,6 @@ def upgrade(
 
     Example: `covey upgrade --yes`
     """
-    options.require_author("upgrade")
     workspace = terminal.workspace()
     plan = upgrading.plan(workspace, relative(workspace, take or []), relative(workspace, keep or []))
     if not json:

@@ -24,7 +24,6 @@ def wake(
     from covey.operations import tasks
     from covey.operations import wake as wake_operations
 
-    options.require_author("wake")
     id = wake_operations.wake(terminal.workspace(), role, " ".join(heartbeat or ()))
     task = tasks.show(terminal.workspace(), id)
     terminal.show(id)

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from covey.actor import Actor
 from covey.engine.turns.open_turn import VERBS
 from covey.engine.turns.verbs import common
 from covey.engine.turns.verbs.base import as_tool
@@ -43,6 +44,7 @@ def serve(workspace: Workspace, typed: str) -> None:
         role = snapshot.team.role(typed)
     if role.runtime is not Runtime.ATTACHED:
         raise BadInput(f"covey starts {role.name} itself.", f"Set `runtime: attached` in roles/{role.name}.md.")
+    workspace.actor = Actor(role.name)
     one_at_a_time = threading.Lock()
 
     def call(name: str, arguments: Mapping[str, Any]) -> VerbReply:

@@ -1,14 +1,13 @@
 """What the author says to the team: entries, events, answers, approvals and pauses."""
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from covey.engine.workspace import Filed, Workspace
-from covey.errors import BadInput, NotYourTurn
+from covey.errors import BadInput
 from covey.protocol.formats.text import fold, new_id
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
-from covey.protocol.layout import AUTHOR, CHANNEL_VARIABLE, DISPATCHER
+from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.offline_queue import NewEntry, NewEvent
 from covey.protocol.snapshot import Draft
 from covey.protocol.tasks import answers, backlog, event_waits
@@ -23,12 +22,11 @@ from covey.protocol.turns.turn import Result, Turn, open_turns
 
 def say(workspace: Workspace, text: str) -> Receipt | None:
     """Add an inbox entry. Returns its receipt, unless it waits for the remote."""
+    workspace.actor.must_be_author_to_answer()  # an entry that names a task answers it
     workspace.catch_up()
     workspace.screen(text, "the entry")
-    with workspace.read() as snapshot:
-        if answers.names_a_task(snapshot, text):
-            _require_author()
-    workspace.file([entry := NewEntry(new_id(), text)])
+    entry = NewEntry(new_id(), text)
+    workspace.file([entry])
     with workspace.read() as snapshot:
         return snapshot.get(Receipt, entry.id)
 
@@ -45,6 +43,7 @@ def event(
     workspace: Workspace, key: str, text: str = "", *, delivery: str = "", role: str = ""
 ) -> tuple[bool, list[Task]]:
     """Returns whether the event is new, and the tasks that are about its key. With `role` it may open a task."""
+    workspace.actor.must_be_author("event")
     workspace.catch_up()
     with workspace.read() as snapshot:
         name = snapshot.team.role(role).name if role else ""
@@ -61,14 +60,9 @@ def receive(workspace: Workspace, events: Sequence[Event]) -> Filed:
     return workspace.file([NewEvent(each) for each in events])
 
 
-def _require_author() -> None:
-    if role := os.environ.get("COVEY_ROLE") or "a role" * (CHANNEL_VARIABLE in os.environ):
-        raise NotYourTurn(f"Only the author can do that, and this is {role}.")
-
-
 def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_approve: bool = True) -> Task:
     """`turn` pins the answer to the question or proposal that the author saw. A plain yes `may_approve` a proposal."""
-    _require_author()
+    workspace.actor.must_be_author_to_answer()
     workspace.screen(text, "the answer")
 
     def change(draft: Draft) -> Task:
@@ -84,7 +78,7 @@ def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_appr
 
 def approve(workspace: Workspace, id: str) -> Task:
     """`id` is the proposing turn's, which pins the diff, or its task's."""
-    _require_author()
+    workspace.actor.must_be_author_to_answer()
 
     def change(draft: Draft) -> Task:
         turn = next(iter(draft.starting(Turn, fold(id))), None) if id and not draft.starting(Task, fold(id)) else None
@@ -126,6 +120,8 @@ class Released(NamedTuple):
 def release(workspace: Workspace, role: str = "") -> Released:
     """Take back the running turns and free the keyboards, or only those of one holder."""
 
+    workspace.actor.must_be_author("release")
+
     def change(draft: Draft) -> Released:
         name = draft.team.name(role) or fold(role)
         if name not in (EVERYONE, AUTHOR, *keyboard.holders(draft).values()):
@@ -147,6 +143,8 @@ def release(workspace: Workspace, role: str = "") -> Released:
 def pause(workspace: Workspace, role: str = "", *, now: bool = False) -> list[Turn]:
     """No new turn starts. With `now`, the running ones are stopped too, and returned."""
 
+    workspace.actor.must_be_author("pause")
+
     def change(draft: Draft) -> list[Turn]:
         name = draft.team.role(role).name if role else EVERYONE
         draft.describe(AUTHOR, f"pause {name or 'the team'}")
@@ -160,6 +158,8 @@ def pause(workspace: Workspace, role: str = "", *, now: bool = False) -> list[Tu
 
 def resume(workspace: Workspace, role: str = "") -> list[Hold]:
     """Lift pauses, limits and stops. Returns what was lifted."""
+
+    workspace.actor.must_be_author("resume")
 
     def change(draft: Draft) -> list[Hold]:
         name = draft.team.role(role).name if role else None

@@ -33,6 +33,8 @@ def state_in(column: Column, task: Task) -> State | None:
 def move(workspace: Workspace, id: str, column: str) -> Task:
     """A move to a column of open or of cancelled tasks retries or cancels the task."""
 
+    workspace.actor.must_be_author("move --task")
+
     def change(draft: Draft) -> Task:
         task, among = backlog.lookup(draft, id), columns(draft.team.config.board)
         target = named(among, column)

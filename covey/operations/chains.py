@@ -90,6 +90,7 @@ def start(
 
     With `here`, this machine must be able to run every step. The commit that files it proves the right to push.
     """
+    workspace.actor.must_be_author("chain")
     if not (mandate := backlog.clean(mandate)):
         raise BadInput("A chain needs a mandate.", f'Say what to do: covey chain {one_line(roles, 80)} "…"')
     workspace.catch_up()
@@ -111,6 +112,8 @@ def resume(
 ) -> Started:
     """`rounds` and `budget` are new totals."""
 
+    workspace.actor.must_be_author("chain")
+
     def change(draft: Draft) -> Started:
         chain = _prepared(workspace, draft, _lookup(draft, id), rounds, until, budget, here)
         return _started(draft, chains.resume(draft, chain))
@@ -119,6 +122,7 @@ def resume(
 
 
 def stop(workspace: Workspace, id: str) -> Summary:
+    workspace.actor.must_be_author("chain")
     return workspace.write(lambda draft: summary(draft, chains.stop(draft, _lookup(draft, id))))
 
 

@@ -1,7 +1,5 @@
 """The team's chat. A conversation is named by its role, or by `GROUP`."""
 
-import os
-
 from msgspec import Struct
 
 from covey.engine.chat.triage_now import take_steps
@@ -50,6 +48,7 @@ class Conversation(Struct, frozen=True):
 
 def conversations(workspace: Workspace) -> list[Heading]:
     """The group's, then each role's with the lead's first."""
+    workspace.actor.must_be_author("chat")
     with workspace.look() as snapshot:
         team = snapshot.team
         roles = sorted(team.roles, key=lambda role: role.name != team.lead)
@@ -60,6 +59,7 @@ def conversations(workspace: Workspace) -> list[Heading]:
 
 def read(workspace: Workspace, conversation: str, limit: int = 50, *, fresh: bool = True) -> Conversation:
     """The last `limit` messages. Without `fresh` the remote is not asked."""
+    workspace.actor.must_be_author("chat")
     with workspace.look() if fresh else workspace.read() as snapshot:
         id = named(snapshot.team, conversation)
         messages = latest(snapshot, id, limit)
@@ -90,7 +90,8 @@ def _underway(task: Task, stall: Stall | None) -> Underway:
 
 def send(workspace: Workspace, conversation: str, text: str, *, person: str = "") -> Message:
     """Commit a message. `person` is one of `people`. The reply comes from a dispatcher, or from `reply`."""
-    if role := os.environ.get("COVEY_ROLE"):
+    if not workspace.actor.is_author:
+        role = workspace.actor.role or "a role"
         raise NotYourTurn(f"Only people write in the chat, and this is {role}.", "Use `covey say`.")
     workspace.catch_up()
     workspace.screen(text, "the message")
@@ -102,6 +103,7 @@ def send(workspace: Workspace, conversation: str, text: str, *, person: str = ""
 
 def reply(workspace: Workspace, conversation: str) -> None:
     """Run the conversation's triage and retellings here and now. Those that another process runs are waited for."""
+    workspace.actor.must_be_author("chat")
     with workspace.read() as snapshot:
         id = named(snapshot.team, conversation)
     take_steps(workspace, lambda step: id in (GROUP, fold(step.by)))

@@ -1,10 +1,10 @@
 """The checks and the turn check for people who commit by hand."""
 
-import os
 import shlex
 from contextlib import suppress
 from pathlib import Path
 
+from covey.actor import THE_AUTHOR, Actor
 from covey.checks.suite import CheckReport, with_findings
 from covey.engine.turns.attached.pushed import Handed, sort_out
 from covey.engine.turns.checking import Checker
@@ -22,21 +22,24 @@ from covey.store.repo_paths import find_repo
 
 
 def install(workspace: Workspace) -> Path:
+    workspace.actor.must_be_outside_turn("hook install")
     return commit_hook.install(workspace.repo, shlex.join([*PYTHON, "-m", "covey", "hook", "run"]))
 
 
-def uninstall(folder: Path) -> bool:
+def uninstall(folder: Path, actor: Actor = THE_AUTHOR) -> bool:
     """Works in a workspace that no longer opens."""
+    actor.must_be_outside_turn("hook uninstall")
     return commit_hook.uninstall(find_repo(folder))
 
 
 def run(workspace: Workspace, index: str, message_file: Path | None = None) -> CheckReport:
     """Check what is staged in `index`. git is in the middle of a commit, so the checkout must not move."""
+    workspace.actor.must_be_outside_turn("hook run")
     repo, store = workspace.repo, workspace.store
     if not (head := commit_hook.head(repo)):
         return CheckReport((), ())
     edits, message = commit_hook.staged(repo, index), commit_hook.message(repo, message_file) if message_file else ""
-    named = os.environ.get("COVEY_ROLE", "")
+    named = workspace.actor.role
     if store.remote and (named or subject_tag(message)):
         with suppress(Busy), store.writing():
             store.remote.fetch()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from covey import demo as package
+from covey.actor import THE_AUTHOR, Actor
 from covey.demo.cast import BOOK, CHAPTER, ROLES
 from covey.engine.dispatch.dispatcher import Dispatcher
 from covey.engine.workspace import Workspace
@@ -67,8 +68,9 @@ def _story(wish: Wish) -> Files:
     return files
 
 
-def prepare(folder: Path | None, wish: Wish) -> Path:
+def prepare(folder: Path | None, wish: Wish, actor: Actor = THE_AUTHOR) -> Path:
     """A new workspace with the story and its five orders. Its roles are models only if `wish` names one."""
+    actor.must_be_outside_turn("demo")
     folder = folder and folder.expanduser()
     if folder and folder.is_dir() and any(folder.iterdir()):
         raise BadInput(f"{folder} is not empty.", "Name a new folder, or none for a temporary one.")

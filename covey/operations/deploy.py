@@ -69,6 +69,7 @@ def _yaml_text(text: str) -> str:
 
 def _chosen(workspace: Workspace, names: Sequence[str], standby: bool) -> tuple[Team, list[Role], list[str]]:
     """The team, the roles that the machine will run, and the options of its `covey dispatch`."""
+    workspace.actor.must_be_outside_turn("deploy")
     with workspace.read() as snapshot:
         team = snapshot.team
     roles = [team.role(name) for name in names]
@@ -175,6 +176,7 @@ def write(deployment: Deployment, *, force: bool = False) -> None:
 
 def pack_kept(workspace: Workspace, folder: Path) -> list[Packed]:
     """One git bundle for each piece of work that did not land, unless it holds a secret or a forbidden name."""
+    workspace.actor.must_be_outside_turn("deploy")
     store, packed = workspace.store, []
     with workspace.read() as snapshot:
         team = snapshot.team

@@ -29,6 +29,7 @@ def dispatcher(
     chain: str = "",
 ) -> Dispatcher:
     """Ready to `run`. `until` is a time of day in the workspace's zone, else in this machine's, or a duration."""
+    workspace.actor.must_be_outside_turn("dispatch")
     workspace.warn = say
     workspace.catch_up(wait=False)
     with workspace.read() as snapshot:

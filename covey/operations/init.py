@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from covey.actor import THE_AUTHOR, Actor
 from covey.errors import BadInput
 from covey.operations.readiness import obstacles
 from covey.protocol import layout
@@ -39,8 +40,9 @@ class Founded:
     next: list[str] = field(default_factory=list)
 
 
-def survey(folder: Path | None) -> NewWorkspace:
+def survey(folder: Path | None, actor: Actor = THE_AUTHOR) -> NewWorkspace:
     """A new or empty folder gets a repository of its own, unless it is only where one stands in a workspace."""
+    actor.must_be_outside_turn("init")
     place = folder.expanduser() if folder else Path.cwd()
     fresh = not place.exists() or (place.is_dir() and not any(place.iterdir()))
     inside = folder is None and any((above / CONFIG).exists() for above in place.parents)

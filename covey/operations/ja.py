@@ -52,6 +52,9 @@ def go(
 
     `run` drives the dispatcher that takes a managed turn.
     """
+    workspace.actor.must_be_outside_turn("ja")
+    if order or fold(role) != fold(workspace.actor.role):  # an attached role may only come for its own turn
+        workspace.actor.must_be_author("ja")
     workspace.catch_up(thorough=True)
     workspace.store.refresh()
     workspace.screen(order, "the order")

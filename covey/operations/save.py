@@ -38,6 +38,7 @@ def uncommitted(workspace: Workspace, paths: Sequence[str] = ()) -> list[Edit]:
 
 def save(workspace: Workspace, files: Sequence[str], message: str = "") -> list[str]:
     """Commit these files or folders as the author's, and nothing else. Returns the paths that changed."""
+    workspace.actor.must_be_author("save")
     store, paths = workspace.store, relative(workspace, files)
     if store.checkout.repo() != workspace.repo:
         raise BadInput(

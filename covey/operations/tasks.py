@@ -40,6 +40,7 @@ def add(
     """Returns the new task's id."""
     from covey.protocol.offline_queue import NewTask
 
+    workspace.actor.must_be_author("task add")
     workspace.catch_up()
     workspace.screen(f"{title}\n{body}", "the task")
     task = Task(
@@ -78,6 +79,7 @@ def search(workspace: Workspace, text: str, limit: int = SEARCH_RESULTS) -> list
 
 def edit(workspace: Workspace, id: str, **fields: Any) -> Task:
     """Set the fields that are not `None`."""
+    workspace.actor.must_be_author("task edit")
     changes = {name: value for name, value in fields.items() if value is not None}
     workspace.screen(f"{changes.get('title', '')}\n{changes.get('body', '')}", "the task")
 
@@ -97,6 +99,8 @@ def edit(workspace: Workspace, id: str, **fields: Any) -> Task:
 def cancel(workspace: Workspace, id: str) -> Cancelled:
     """What it delegated is cancelled too, and the runs that work on any of them are stopped."""
 
+    workspace.actor.must_be_author("task cancel")
+
     def change(draft: Draft) -> Cancelled:
         task = backlog.lookup(draft, id)
         delegated = [child.id for child in backlog.delegated(draft, task)]
@@ -113,6 +117,8 @@ def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Task:
     """Open a task again that is not running or done. Its next run starts from its kept work, unless `fresh`."""
     from covey.protocol.tasks import retrying
 
+    workspace.actor.must_be_author("task retry")
+
     def change(draft: Draft) -> Task:
         task = backlog.lookup(draft, id)
         draft.describe(AUTHOR, f"retry task {task.id}: {task.title}")
@@ -124,6 +130,7 @@ def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Task:
 def note(workspace: Workspace, id: str, text: str, by: str = AUTHOR) -> Task:
     from covey.protocol.tasks import mid_turn_edits
 
+    workspace.actor.must_be_author("note --task")
     workspace.screen(text, "the note")
     nonce = new_id()
 

@@ -15,6 +15,7 @@ from covey.protocol.tickets.outbox import DUE, UNSENT, Outgoing, Stage
 
 def messages(workspace: Workspace, latest: int = 20) -> list[Outgoing]:
     """All that are unsent and the latest of the rest, the oldest first."""
+    workspace.actor.must_be_author("outbox")
     with workspace.look() as snapshot:
         found = [*snapshot.find(Outgoing, state=UNSENT), *snapshot.find(Outgoing, newest=True, limit=latest)]
         found = [
@@ -27,11 +28,13 @@ def messages(workspace: Workspace, latest: int = 20) -> list[Outgoing]:
 
 
 def message(workspace: Workspace, id: str) -> Outgoing:
+    workspace.actor.must_be_author("outbox")
     with workspace.look() as snapshot:
         return backlog.by_prefix(snapshot, Outgoing, id, "covey outbox")
 
 
 def _change(workspace: Workspace, id: str, allowed: tuple[Stage, ...], stage: Stage, reason: str) -> Outgoing:
+    workspace.actor.must_be_author("outbox")
     claim = new_id()
 
     def change(draft: Draft) -> Outgoing:
@@ -58,6 +61,7 @@ def cancel(workspace: Workspace, id: str) -> Outgoing:
 def ticket(workspace: Workspace, task_id: str, post: int = 0) -> str:
     from covey.engine.tickets import ticket_text
 
+    workspace.actor.must_be_outside_turn("ticket TASK")
     with workspace.look() as snapshot:
         task = backlog.lookup(snapshot, task_id)
         source = connected(snapshot.team.config.sources, task.key, task.owner)

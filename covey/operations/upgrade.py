@@ -61,6 +61,7 @@ class Upgrade(Struct, frozen=True):
 
 def plan(workspace: Workspace, take: Collection[str] = (), keep: Collection[str] = ()) -> Upgrade:
     """In the files of `take` the shipped side of a conflict wins. Those of `keep` stay as they are."""
+    workspace.actor.must_be_author("upgrade")
     if both := set(take) & set(keep):
         raise BadInput(f"{min(both)} is named by both --take and --keep.", "Choose one.")
     workspace.catch_up()
@@ -137,6 +138,7 @@ def _add_settings(snapshot: Snapshot, files: dict[str, FileUpgrade], due: list[m
 
 def commit(workspace: Workspace, upgrade: Upgrade) -> list[str]:
     """Commit exactly what the plan showed. Returns the paths of the changed files."""
+    workspace.actor.must_be_author("upgrade")
     written = [file for file in upgrade.files if file.is_written]
 
     def change(draft: Draft) -> None:

@@ -20,6 +20,7 @@ def wake(workspace: Workspace, role: str, heartbeat: str = "") -> str:
 
     A named heartbeat fires whatever its schedule, window and probe say, unless its last task is unfinished.
     """
+    workspace.actor.must_be_author("wake")
     id = new_id()
 
     def change(draft: Draft) -> str:

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from covey.actor import Actor
 from covey.errors import BadInput, NotYourTurn, Refused
 from covey.operations import author, board, chat, tasks
 from covey.protocol.chat.message import GROUP
@@ -119,7 +120,7 @@ def test_what_cannot_be_sent_changes_nothing(make_team):
     ):
         with pytest.raises(problem):
             chat.send(team.ws, to, text)
-    os.environ["COVEY_ROLE"] = "writer"
+    team.ws.actor = Actor("writer")
     with pytest.raises(NotYourTurn):
         chat.send(team.ws, "writer", "Hello")
     assert team.head() == head

@@ -1,11 +1,11 @@
 """The git hook for commits made by hand."""
 
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from covey.actor import Actor
 from covey.errors import NotYourTurn
 from covey.operations import commit_hook
 from tests.support.attached import KRYTYK, NO_TODO, ja, set_line
@@ -50,7 +50,7 @@ def test_a_role_commits_only_in_its_turn_and_within_its_rights(make_team):
     assert checked(session, "[KR] With sk-ant-api03-" + "aB3x" * 24) == ["secrets"]
     session.write("rozdzialy/1.md", "Not its own\n")
     session.git("add", "-A")
-    os.environ["COVEY_ROLE"] = "krytyk"
+    session.ws.actor = Actor("krytyk")
     assert checked(session) == ["permissions"] and "count as the author's" in session.said[-1]
 
 

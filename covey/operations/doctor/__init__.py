@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from covey.actor import THE_AUTHOR, Actor
 from covey.checks.book.unreadable import unreadable
 from covey.checks.guard import SECRETS, Guard
 from covey.engine.workspace import Workspace
@@ -30,7 +31,8 @@ _TASKS = 1000
 """So many unfinished tasks are searched for misspelt keys."""
 
 
-def examine(folder: Path) -> Report:
+def examine(folder: Path, actor: Actor = THE_AUTHOR) -> Report:
+    actor.must_be_outside_turn("doctor")
     try:
         repo = find_repo(folder)
         Git.at(repo).require_version()
