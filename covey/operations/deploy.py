@@ -19,7 +19,8 @@ from covey.engine.workspace import Workspace
 from covey.errors import BadInput
 from covey.protocol.formats.text import one_line, slug
 from covey.protocol.layout import CONFIG
-from covey.protocol.settings.role import Role, Runtime, RuntimeSettings
+from covey.protocol.settings.role import Role, RuntimeSettings
+from covey.protocol.settings.runtimes import RUNTIMES
 from covey.protocol.snapshot import TreeEntry
 from covey.protocol.team.team import Team
 from covey.store.git.objects import GITLINK
@@ -30,8 +31,6 @@ WORKFLOW = ".github/workflows/covey.yml"
 _CRON = "17 * * * *"
 """Off the hour, when GitHub delays or drops scheduled runs."""
 _JOB_SECONDS = 345 * 60
-_PROGRAMS = {Runtime.CLAUDE_CODE: "@anthropic-ai/claude-code", Runtime.CODEX: "@openai/codex"}
-_KEYS = {Runtime.ANTHROPIC: "ANTHROPIC_API_KEY", Runtime.OPENAI: "OPENAI_API_KEY"}
 
 
 class Deployment(Struct, frozen=True):
@@ -81,7 +80,8 @@ def _engines(roles: list[Role]) -> list[RuntimeSettings]:
 
 
 def _variables(team: Team, roles: list[Role]) -> list[str]:
-    usual = [_KEYS.get(engine.runtime, "") for engine in _engines(roles) if not engine.api_key_env]
+    vendors = [RUNTIMES[settings.runtime].api for settings in _engines(roles) if not settings.api_key_env]
+    usual = [vendor.key_variable for vendor in vendors if vendor]
     passed = [name for role in roles for names in (role.env, *(s.env for s in role.mcp.values())) for name in names]
     named = {*usual, *passed, *team.config.secrets, *key_variables((team.config, *roles))}
     return sorted(name for name in named if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII))
@@ -117,6 +117,7 @@ def github(workspace: Workspace, *, roles: Sequence[str] = (), standby: bool = T
     # The last turn that starts must fit into the six hours that GitHub gives a job.
     minutes = max(1, int(_JOB_SECONDS - max((role.timeout for role in chosen), default=0)) // 60)
     variables = _variables(team, chosen)
+    programs = [RUNTIMES[settings.runtime].program for settings in _engines(chosen)]
     text = _render(
         "github.yml.j2",
         branch=branch,
@@ -124,7 +125,7 @@ def github(workspace: Workspace, *, roles: Sequence[str] = (), standby: bool = T
         cron=_CRON,
         install=shlex.join(["python", "-m", "pip", "install", "--quiet", "--", source]),
         sandbox=any(role.sandbox or any(e.runtime.is_model for e in _engines([role])) for role in chosen),
-        programs=sorted({_PROGRAMS[engine.runtime] for engine in _engines(chosen) if engine.runtime in _PROGRAMS}),
+        programs=sorted({program.npm_package for program in programs if program}),
         variables=variables,
         dispatch=shlex.join(["exec", "covey", "dispatch", "--until-idle", f"--until={minutes}m", *options]),
     )
@@ -132,7 +133,7 @@ def github(workspace: Workspace, *, roles: Sequence[str] = (), standby: bool = T
     steps += [
         f"{role.name} uses a login that a runner lacks. Set `api_key_env:` in roles/{role.name}.md and deploy again."
         for role in chosen
-        if role.runtime in _PROGRAMS and not role.api_key_env
+        if RUNTIMES[role.runtime].program and not role.api_key_env
     ]
     if names := team.config.names.forbidden_file:
         steps.append(f"No role runs without {names}. If it is not committed, add a step that writes it from a secret.")

@@ -5,16 +5,20 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 from covey.protocol.settings.role import Role, Runtime
-from covey.runtimes import claude_code, driver
+from covey.protocol.settings.runtimes import RUNTIMES
+from covey.runtimes import driver, lacks_login
 
 
 def obstacles(roles: Iterable[Role], environ: Mapping[str, str]) -> list[str]:
     """Each reason once, with the roles that it stops."""
-    stopped, logged_in = defaultdict(list), cache(lambda: claude_code.logged_in(environ))
+    stopped = defaultdict(list)
+    is_logged_out = cache(lambda runtime: lacks_login(runtime, environ))
     for role in roles:
         why = role.runtime is not Runtime.ATTACHED and driver(role.runtime).unready(role, environ)
-        if not why and role.runtime is Runtime.CLAUDE_CODE and not role.api_key_env and not logged_in():
-            why = "Claude Code is not logged in. Run `claude auth login`, or set `api_key_env:` in the role's file."
+        program = RUNTIMES[role.runtime].program
+        if not why and program and not role.api_key_env and is_logged_out(role.runtime):
+            remedy = f"Run `{program.login_command}`, or set `api_key_env:` in the role's file."
+            why = f"{program.title} is not logged in. {remedy}"
         if why:
             why = why.replace(f"roles/{role.name}.md", "its file").replace(f"{role.name} ", "The role ")
             stopped[why].append(role.name)

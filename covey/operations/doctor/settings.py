@@ -15,6 +15,7 @@ from covey.protocol.formats.text import fold, tidy
 from covey.protocol.layout import CONFIG, ROLES
 from covey.protocol.settings import sources
 from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.settings.runtimes import RUNTIMES
 from covey.protocol.team.permissions import guarded, is_plain, may_write
 from covey.protocol.team.team import Team
 
@@ -75,7 +76,7 @@ def _role(role: Role, root: Path) -> Iterator[Diagnosis]:
         if getattr(role, key) and role.runtime not in runtimes and not (key == "mcp" and role.fallback):
             text = f"{path}: `{key}` has no effect with the runtime `{role.runtime}`."
             yield warning(text, f"Remove it, or use the runtime {' or '.join(runtimes)}.")
-    if role.sandbox is False and (role.shell or role.runtime is Runtime.CODEX) and role.runtime.is_model:
+    if role.sandbox is False and (role.shell or RUNTIMES[role.runtime].always_has_shell) and role.runtime.is_model:
         text = f"{path}: a model has a shell and no sandbox, so it can reach all that you can."
         yield warning(text, "Remove `sandbox: false`, unless this machine is disposable.")
     if role.writes and all(pattern.startswith("!") for pattern in role.writes):
