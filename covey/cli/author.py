@@ -6,23 +6,10 @@ import typer
 
 from covey.cli import options, terminal
 from covey.cli.options import As, RoleName, TaskId
-from covey.operations import author
-from covey.protocol.inbox.receipt import Receipt, ReceiptState
-from covey.protocol.tasks.task import APPROVAL, State, Task
+from covey.operations import author, wording
+from covey.protocol.inbox.receipt import ReceiptState
 
 app = options.group()
-
-
-def fate(entry: Receipt) -> str:
-    said = {
-        ReceiptState.WAITING: f"waiting for {entry.to}",
-        ReceiptState.TRIAGE: f"waiting for the triage of {entry.to}",
-        ReceiptState.READ: f"read by {entry.to} in turn {entry.turn}",
-        ReceiptState.TASK: f"became task {entry.task} of {entry.to}",
-        ReceiptState.ANSWERED: f"taken by task {entry.task}" if entry.task else f"answered by {entry.to}",
-        ReceiptState.NOTED: "noted" + f" for {entry.to}" * bool(entry.to),
-    }.get(entry.state, entry.state.value)
-    return f"{said}: {entry.remark}" if entry.remark else said
 
 
 @app.command()
@@ -36,13 +23,14 @@ def say(text: Annotated[list[str], typer.Argument(help="`-` reads standard input
         from covey.cli.role_verbs import perform
 
         terminal.show(perform("say", as_role, text=said))
-    elif entry := author.say(terminal.workspace(), said):
-        if entry.state is ReceiptState.TRIAGE:
-            from covey.cli.chat import show_reply
+        return
+    receipt = author.say(terminal.workspace(), said)
+    if receipt and receipt.state is ReceiptState.TRIAGE:
+        from covey.cli.chat import show_reply
 
-            show_reply(entry)
-        else:
-            terminal.tell(f"Entry {entry.id}: {fate(entry)}.")
+        show_reply(receipt)
+    else:
+        terminal.tell(wording.said(receipt))
 
 
 @app.command()
@@ -65,9 +53,8 @@ def event(
 
     Example: `covey event invoice:42 "It is paid" --id bank-7731`
     """
-    new, tasks = author.event(terminal.workspace(), key, terminal.text_or_stdin(text), delivery=id, role=role)
-    went = f"It goes to task {', '.join(task.id for task in tasks)}." if tasks else "No task waits for it yet."
-    terminal.tell(f"The event is stored. {went}" if new else "That delivery is stored already.")
+    stored = author.event(terminal.workspace(), key, terminal.text_or_stdin(text), delivery=id, role=role)
+    terminal.tell(wording.event_stored(stored))
 
 
 @app.command()
@@ -80,23 +67,8 @@ def answer(
 
     Example: `covey answer k3f9 "Use the 1998 date"`
     """
-    task = author.answer(terminal.workspace(), id, terminal.text_or_stdin(text), may_approve=not send_back)
-    if task.state is State.OPEN:
-        terminal.tell(f"Task {task.id} has your answer.")
-    else:
-        terminal.tell(_after_approval(task))
-
-
-def _after_approval(task: Task) -> str:
-    if task.state is State.BLOCKED and task.wait == APPROVAL:
-        return f"Approved. This machine cannot run the checks of task {task.id}; a dispatcher that can will land it."
-    said = {
-        State.DONE: f"Approved. The work of task {task.id} has landed.",
-        State.BLOCKED: f"Approved. Task {task.id} waits for {task.wait}.",
-    }
-    return said.get(
-        task.state, f"Task {task.id} goes back to {task.role}: the branch or its events have changed since."
-    )
+    answered = author.answer(terminal.workspace(), id, terminal.text_or_stdin(text), may_approve=not send_back)
+    terminal.tell(wording.answered(answered))
 
 
 @app.command()
@@ -109,7 +81,7 @@ def approve(
 
     Example: `covey approve t7k2`
     """
-    terminal.tell(_after_approval(author.approve(terminal.workspace(), id)))
+    terminal.tell(wording.answered(author.approve(terminal.workspace(), id)))
 
 
 @app.command()
@@ -141,9 +113,7 @@ def pause(
 
     Example: `covey pause krytyk --now`
     """
-    stopped = author.pause(terminal.workspace(), role, now=now)
-    also = "".join(f" The turn of {turn.role} is stopped." for turn in stopped)
-    terminal.tell(f"{role or 'The team'} is paused until `covey resume`.{also}")
+    terminal.tell(wording.paused(author.pause(terminal.workspace(), role, now=now)))
 
 
 @app.command()
@@ -152,8 +122,7 @@ def resume(role: RoleName = "") -> None:
 
     Example: `covey resume krytyk`
     """
-    lifted = author.resume(terminal.workspace(), role)
-    terminal.tell(f"{role or 'The team'} can go on." if lifted else "Nothing was paused or stopped.")
+    terminal.tell(wording.resumed(author.resume(terminal.workspace(), role)))
 
 
 @app.command()
@@ -162,4 +131,4 @@ def release(role: RoleName = "") -> None:
 
     Example: `covey release krytyk`
     """
-    terminal.tell(str(author.release(terminal.workspace(), role)))
+    terminal.tell(wording.released(author.release(terminal.workspace(), role)))

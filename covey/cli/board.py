@@ -112,7 +112,7 @@ def move(
         from covey.cli.role_verbs import perform
 
         return terminal.show(perform("move", as_role, column=column))
+    from covey.operations import wording
     from covey.operations.board import move as move_task
 
-    moved = move_task(terminal.workspace(), task, column)
-    return terminal.tell(f"Task {moved.id} is {moved.state.replace('_', ' ')} and stands in {one_line(column)}.")
+    return terminal.tell(wording.moved(move_task(terminal.workspace(), task, column)))

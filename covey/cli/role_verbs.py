@@ -57,14 +57,13 @@ def inbox(
         return terminal.show_json({"text": text}) if json else terminal.show(text)
     from msgspec.structs import asdict
 
-    from covey.cli.author import fate
-    from covey.operations import author
+    from covey.operations import author, wording
     from covey.protocol.formats.text import one_line
 
     entries = author.fates(terminal.workspace(), -1 if every or json else 50)
     if json:
         return terminal.show_json([asdict(entry) | {"text": entry.body} for entry in entries])
-    rows = [(entry.id, one_line(entry.body, 48), fate(entry)) for entry in entries]
+    rows = [(entry.id, one_line(entry.body, 48), wording.receipt(entry)) for entry in entries]
     return terminal.table(rows) if rows else terminal.tell("No entry has been taken in yet.")
 
 

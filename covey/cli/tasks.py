@@ -8,7 +8,7 @@ import typer
 from covey.cli import options, terminal
 from covey.cli.options import As, Json, RoleOption, TaskId
 from covey.errors import BadInput
-from covey.operations import tasks
+from covey.operations import tasks, wording
 from covey.protocol.tasks.task import Task
 
 app, task_app = options.group(), options.group()
@@ -151,12 +151,7 @@ def edit(
     if all(value is None for value in fields.values()):
         path = tasks.show(terminal.workspace(), id).path
         raise BadInput("Nothing to change.", f"Give --title, --role, --body, --after or --priority, or edit {path}.")
-    task = tasks.edit(terminal.workspace(), id, **fields)
-    terminal.tell(f"Task {task.id} is changed.")
-    if task.state == "in_progress":
-        terminal.tell(
-            f"{task.role} began before this. To start again: `covey release`, then `covey task retry {task.id}`."
-        )
+    terminal.tell(wording.edited(tasks.edit(terminal.workspace(), id, **fields)))
 
 
 @task_app.command()
@@ -165,7 +160,7 @@ def cancel(id: TaskId) -> None:
 
     Example: `covey task cancel k3f9`
     """
-    terminal.tell(str(tasks.cancel(terminal.workspace(), id)))
+    terminal.tell(wording.cancelled(tasks.cancel(terminal.workspace(), id)))
 
 
 @task_app.command()
@@ -176,7 +171,4 @@ def retry(
 
     Example: `covey task retry k3f9 --fresh`
     """
-    task = tasks.retry(terminal.workspace(), id, fresh=fresh)
-    terminal.tell(f"Task {task.id} is open again" + (" and resumes from its kept work." if task.resume else "."))
-    if task.chain:
-        terminal.tell(f"Chain {task.chain} goes on with it.")
+    terminal.tell(wording.retried(tasks.retry(terminal.workspace(), id, fresh=fresh)))

@@ -96,9 +96,7 @@ def workspace() -> "Workspace":
 
     acting, folder = actor(), workspace_folder()
     if acting.in_managed_turn and WORKSPACE_VARIABLE in os.environ and repo_at(folder) is None:
-        raise BadInput(
-            "This is the author's command and cannot be used inside a turn: the sandbox hides what it needs."
-        )
+        raise BadInput("This is the author's command and cannot be used inside a sandboxed turn.")
     opened = Workspace(folder, warn=warn, actor=acting)
     atexit.register(opened.store.close_unless_busy)
     return opened

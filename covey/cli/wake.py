@@ -21,13 +21,9 @@ def wake(
 
     A dispatcher or `covey ja` runs it. Example: `covey wake support "Morning report"`
     """
-    from covey.operations import tasks
-    from covey.operations import wake as wake_operations
+    from covey.operations import wording
+    from covey.operations.wake import wake as wake_role
 
-    id = wake_operations.wake(terminal.workspace(), role, " ".join(heartbeat or ()))
-    task = tasks.show(terminal.workspace(), id)
-    terminal.show(id)
-    if task.state == "open":
-        terminal.tell(f"{task.role} goes next with “{task.title}”. A dispatcher or `covey ja` runs it.")
-    else:
-        terminal.tell(f"The task “{task.title}” is {task.state.replace('_', ' ')}, so no other was added.")
+    woken = wake_role(terminal.workspace(), role, " ".join(heartbeat or ()))
+    terminal.show(woken.task.id)
+    terminal.tell(wording.woken(woken))

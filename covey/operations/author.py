@@ -1,27 +1,36 @@
 """What the author says to the team: entries, events, answers, approvals and pauses."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from covey.engine.workspace import Filed, Workspace
 from covey.errors import BadInput
+from covey.operations.outcomes import (
+    Answered,
+    AnswerEffect,
+    EventStored,
+    Paused,
+    Released,
+    Resumed,
+)
 from covey.protocol.formats.text import fold, new_id
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.offline_queue import NewEntry, NewEvent
-from covey.protocol.snapshot import Draft
+from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import answers, backlog, event_waits
 from covey.protocol.tasks.event import Effect, Event, event_id
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import holds
-from covey.protocol.team.holds import EVERYONE, Hold, HoldReason
-from covey.protocol.turns import closing, keyboard
+from covey.protocol.team.holds import EVERYONE, HoldReason
+from covey.protocol.turns import closing, keyboard, shelf
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result, Turn, open_turns
 
 
 def say(workspace: Workspace, text: str) -> Receipt | None:
-    """Add an inbox entry. Returns its receipt, unless it waits for the remote."""
+    """Add an inbox entry. Returns its receipt, or `None` while it waits in this clone for the remote."""
     workspace.actor.must_be_author_to_answer()  # an entry that names a task answers it
     workspace.catch_up()
     workspace.screen(text, "the entry")
@@ -32,27 +41,28 @@ def say(workspace: Workspace, text: str) -> Receipt | None:
 
 
 def fates(workspace: Workspace, limit: int = 50) -> list[Receipt]:
-    """The latest entries and all that are still undelivered, the oldest first."""
+    """Those of the latest entries and of all that are still undelivered, the oldest first."""
     with workspace.look() as snapshot:
         found = [*snapshot.find(Receipt, newest=True, limit=limit)]
         found += snapshot.find(Receipt, state=(ReceiptState.WAITING, ReceiptState.TRIAGE, ReceiptState.FLAGGED))
     return sorted({entry.id: entry for entry in found}.values(), key=lambda entry: entry.seq)
 
 
-def event(
-    workspace: Workspace, key: str, text: str = "", *, delivery: str = "", role: str = ""
-) -> tuple[bool, list[Task]]:
-    """Returns whether the event is new, and the tasks that are about its key. With `role` it may open a task."""
+def event(workspace: Workspace, key: str, text: str = "", *, delivery: str = "", role: str = "") -> EventStored:
+    """Store an outside event. With `role` it opens a task for that role, if none is about the key."""
     workspace.actor.must_be_author("event")
     workspace.catch_up()
-    with workspace.read() as snapshot:
-        name = snapshot.team.role(role).name if role else ""
-    key, title = event_waits.valid_key(key), text.strip().partition("\n")[0] * bool(role)
-    effect = Effect.OPEN if role else Effect.FOLLOW
-    new = Event(id=event_id("shell", delivery or new_id(16)), key=key, title=title, body=text, role=name, effect=effect)
+    new = Event(
+        id=event_id("shell", delivery or new_id(16)), key=event_waits.valid_key(key), body=text, effect=Effect.FOLLOW
+    )
+    if role:
+        with workspace.read() as snapshot:
+            name = snapshot.team.role(role).name
+        new = replace(new, role=name, title=text.strip().partition("\n")[0], effect=Effect.OPEN)
     filed = receive(workspace, [new])
     with workspace.read() as snapshot:
-        return filed.new[0], list(snapshot.find(Task, key=f"about:{key}", state=(State.OPEN, State.IN_PROGRESS)))
+        about = snapshot.find(Task, key=f"about:{new.key}", state=(State.OPEN, State.IN_PROGRESS))
+        return EventStored(is_new=all(filed.new), tasks=[task.id for task in about], is_queued=filed.queued)
 
 
 def receive(workspace: Workspace, events: Sequence[Event]) -> Filed:
@@ -60,66 +70,77 @@ def receive(workspace: Workspace, events: Sequence[Event]) -> Filed:
     return workspace.file([NewEvent(each) for each in events])
 
 
-def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_approve: bool = True) -> Task:
-    """`turn` pins the answer to the question or proposal that the author saw. A plain yes `may_approve` a proposal."""
+def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_approve: bool = True) -> Answered:
+    """Answer a blocked task. With `may_approve`, a plain yes approves work that awaits approval.
+
+    With `turn`, the answer is refused unless that turn, which the author read, is still the task's latest.
+    """
     workspace.actor.must_be_author_to_answer()
     workspace.screen(text, "the answer")
 
-    def change(draft: Draft) -> Task:
+    def change(draft: Draft) -> Answered:
         task = backlog.lookup(draft, id)
         if turn and task.turn != turn:
             raise BadInput(f"Task {task.id} has moved on since.", "Read its latest turn first.")
         if task.state is not State.BLOCKED:
             raise BadInput(f"Task {task.id} is {task.state} and waits for no answer.", "`covey say` reaches its role.")
-        return answers.answer(draft, task, text, may_approve=may_approve)
+        if may_approve and answers.approves(task, text):
+            return _after_approval(draft, answers.approve(draft, task))
+        effect = AnswerEffect.SENT_BACK if answers.awaits_approval(task) else AnswerEffect.ANSWERED
+        return _answered(effect, answers.answer(draft, task, text))
 
     return _rechecked(workspace, workspace.write(change))
 
 
-def approve(workspace: Workspace, id: str) -> Task:
-    """`id` is the proposing turn's, which pins the diff, or its task's."""
+def approve(workspace: Workspace, id: str) -> Answered:
+    """Land shelved work. `id` is a task's, or a turn's: then only the work that this turn proposed can land."""
     workspace.actor.must_be_author_to_answer()
 
-    def change(draft: Draft) -> Task:
-        turn = next(iter(draft.starting(Turn, fold(id))), None) if id and not draft.starting(Task, fold(id)) else None
-        return answers.approve(draft, backlog.lookup(draft, turn.task if turn else id), turn.id if turn else "")
+    def change(draft: Draft) -> Answered:
+        names_no_task = bool(id) and not draft.starting(Task, fold(id))
+        turns = draft.starting(Turn, fold(id)) if names_no_task else []
+        if turns:
+            task = answers.approve(draft, backlog.lookup(draft, turns[0].task), turns[0].id)
+        else:
+            task = answers.approve(draft, backlog.lookup(draft, id))
+        return _after_approval(draft, task)
 
     return _rechecked(workspace, workspace.write(change))
 
 
-def _rechecked(workspace: Workspace, task: Task) -> Task:
-    """The task after its checks, if it has been approved on a branch that has moved."""
-    if not answers.awaits_approval(task):
-        return task
+def _answered(effect: AnswerEffect, task: Task) -> Answered:
+    return Answered(effect, task=task.id, role=task.role, state=task.state, wait=task.wait)
+
+
+def _after_approval(snapshot: Snapshot, task: Task) -> Answered:
+    if answers.awaits_approval(task):
+        return _answered(AnswerEffect.AWAITS_CHECKS, task)
+    is_still_shelved = bool(shelf.load(snapshot, task.id))
+    return _answered(AnswerEffect.OUTDATED if is_still_shelved else AnswerEffect.APPROVED, task)
+
+
+def _rechecked(workspace: Workspace, outcome: Answered) -> Answered:
+    """Run the checks again if the work was approved on a branch that has moved, and land it if they pass."""
+    if outcome.effect is not AnswerEffect.AWAITS_CHECKS:
+        return outcome
     from covey.engine.turns import approvals
 
     workspace.warn("The branch has moved since this work was checked, so the checks run again.")
-    task = approvals.recheck(workspace, task.id)
-    if task.state is State.OPEN:
-        workspace.warn(f"The work has not landed. `covey task show {task.id}` says why.")
-    return task
+    task = approvals.recheck(workspace, outcome.task)
+    with workspace.read() as snapshot:
+        return _after_approval(snapshot, task)
 
 
-def _take_back(draft: Draft, role: str, ending: TurnOutcome) -> list[Turn]:
-    turns = [turn for turn in open_turns(draft).values() if role in (EVERYONE, turn.role)]
-    return [closing.close(draft, turn, ending) for turn in turns]
+def _turns_of(snapshot: Snapshot, role: str) -> list[Turn]:
+    return [turn for turn in open_turns(snapshot).values() if role in (EVERYONE, turn.role)]
 
 
-class Released(NamedTuple):
-    holders: list[str]
-    tasks: list[str]
-    """They wait for the author."""
-
-    def __str__(self) -> str:
-        if not self.holders:
-            return "There was nothing to take back."
-        waiting = [f"Task {id} waits for you: `covey task retry {id}` runs it again." for id in self.tasks]
-        return " ".join([f"Taken back from {', '.join(self.holders)}.", *waiting])
+def _take_back(draft: Draft, role: str, outcome: TurnOutcome) -> list[Turn]:
+    return [closing.close(draft, turn, outcome) for turn in _turns_of(draft, role)]
 
 
 def release(workspace: Workspace, role: str = "") -> Released:
     """Take back the running turns and free the keyboards, or only those of one holder."""
-
     workspace.actor.must_be_author("release")
 
     def change(draft: Draft) -> Released:
@@ -127,8 +148,8 @@ def release(workspace: Workspace, role: str = "") -> Released:
         if name not in (EVERYONE, AUTHOR, *keyboard.holders(draft).values()):
             name = draft.team.role(role).name
         draft.describe(AUTHOR, f"release {name or 'the keyboard'}")
-        ending = TurnOutcome(result=Result.STOPPED, summary="Released by the author.", needs_author=True)
-        turns = _take_back(draft, name, ending)
+        outcome = TurnOutcome(result=Result.STOPPED, summary="Released by the author.", needs_author=True)
+        turns = _take_back(draft, name, outcome)
         holders = [turn.role for turn in turns]
         for lane, holder in keyboard.holders(draft).items():
             if holder != DISPATCHER and name in (EVERYONE, holder):
@@ -140,33 +161,42 @@ def release(workspace: Workspace, role: str = "") -> Released:
     return workspace.write(change)
 
 
-def pause(workspace: Workspace, role: str = "", *, now: bool = False) -> list[Turn]:
-    """No new turn starts. With `now`, the running ones are stopped too, and returned."""
-
+def pause(workspace: Workspace, role: str = "", *, now: bool = False) -> Paused:
+    """No new turn starts. With `now`, the running ones are taken back too."""
     workspace.actor.must_be_author("pause")
 
-    def change(draft: Draft) -> list[Turn]:
+    def change(draft: Draft) -> Paused:
         name = draft.team.role(role).name if role else EVERYONE
         draft.describe(AUTHOR, f"pause {name or 'the team'}")
-        holds.impose(draft, name, HoldReason.PAUSED, "")
-        return (
-            _take_back(draft, name, TurnOutcome(result=Result.STOPPED, summary="Paused by the author.")) if now else []
-        )
+        was_paused = any(hold.why is HoldReason.PAUSED and hold.role == name for hold in holds.active(draft))
+        if not was_paused:
+            holds.impose(draft, name, HoldReason.PAUSED, "")
+        running = [turn.role for turn in _turns_of(draft, name)]
+        if not now:
+            return Paused(name, was_paused, stopped=[], still_running=running)
+        _take_back(draft, name, TurnOutcome(result=Result.STOPPED, summary="Paused by the author."))
+        return Paused(name, was_paused, stopped=running, still_running=[])
 
     return workspace.write(change)
 
 
-def resume(workspace: Workspace, role: str = "") -> list[Hold]:
-    """Lift pauses, limits and stops. Returns what was lifted."""
-
+def resume(workspace: Workspace, role: str = "") -> Resumed:
+    """Lift the holds of one role, or of all. If the whole team was paused, the other roles stay so."""
     workspace.actor.must_be_author("resume")
 
-    def change(draft: Draft) -> list[Hold]:
-        name = draft.team.role(role).name if role else None
+    def change(draft: Draft) -> Resumed:
+        name = draft.team.role(role).name if role else EVERYONE
         draft.describe(AUTHOR, f"resume {name or 'the team'}")
-        if name and (everyone := holds.lift(draft, EVERYONE)):
-            for other in draft.team.roles:
-                holds.impose(draft, other.name, everyone[0].why, "")
-        return holds.lift(draft, name)
+        team_holds = holds.lift(draft, EVERYONE) if name else []
+        if team_holds:
+            for each in draft.team.roles:
+                holds.impose(draft, each.name, team_holds[0].why, "")
+        in_force = {hold.id for hold in holds.active(draft)}
+        lifted = holds.lift(draft, name or None)
+        return Resumed(
+            name,
+            was_held=any(hold.id in in_force for hold in lifted),
+            others_stay_paused=bool(team_holds) and len(draft.team.roles) > 1,
+        )
 
     return workspace.write(change)

@@ -2,6 +2,9 @@
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
+from covey.operations.outcomes import (
+    Moved,
+)
 from covey.protocol.formats.text import fold
 from covey.protocol.layout import AUTHOR
 from covey.protocol.settings.board import Column
@@ -30,12 +33,12 @@ def state_in(column: Column, task: Task) -> State | None:
     return next((state for state in by_hand if state in column.state and backlog.may_move(task, state)), None)
 
 
-def move(workspace: Workspace, id: str, column: str) -> Task:
+def move(workspace: Workspace, id: str, column: str) -> Moved:
     """A move to a column of open or of cancelled tasks retries or cancels the task."""
 
     workspace.actor.must_be_author("move --task")
 
-    def change(draft: Draft) -> Task:
+    def change(draft: Draft) -> Moved:
         task, among = backlog.lookup(draft, id), columns(draft.team.config.board)
         target = named(among, column)
         state = state_in(target, task)
@@ -51,8 +54,8 @@ def move(workspace: Workspace, id: str, column: str) -> Task:
             task = retrying.retry(draft, task)
         elif state is not task.state:
             task = backlog.move(draft, task, state, f"by {AUTHOR}")
-        if column_of(among, task.state, task.column) is target:
-            return task
-        return backlog.save(draft, task, f"moved to {target.name} by {AUTHOR}", column=target.name)
+        if column_of(among, task.state, task.column) is not target:
+            task = backlog.save(draft, task, f"moved to {target.name} by {AUTHOR}", column=target.name)
+        return Moved(task, target.name)
 
     return workspace.write(change)

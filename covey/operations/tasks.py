@@ -1,12 +1,17 @@
 """The backlog."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec.structs import replace
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
+from covey.operations.outcomes import (
+    Cancelled,
+    Edited,
+    Retried,
+)
 from covey.protocol.formats.text import fold, new_id, words
 from covey.protocol.formats.validation import choice
 from covey.protocol.layout import AUTHOR
@@ -15,16 +20,6 @@ from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import UNFINISHED, State, Task
 
 SEARCH_RESULTS = 50
-
-
-class Cancelled(NamedTuple):
-    task: Task
-    """It stays as it is if it was done."""
-    delegated: list[str]
-
-    def __str__(self) -> str:
-        said = f"Task {self.task.id} is {self.task.state}."
-        return f"{said} What it delegated is cancelled: {', '.join(self.delegated)}." if self.delegated else said
 
 
 def add(
@@ -77,13 +72,13 @@ def search(workspace: Workspace, text: str, limit: int = SEARCH_RESULTS) -> list
         return snapshot.search(Task, wanted, limit=limit)
 
 
-def edit(workspace: Workspace, id: str, **fields: Any) -> Task:
+def edit(workspace: Workspace, id: str, **fields: Any) -> Edited:
     """Set the fields that are not `None`."""
     workspace.actor.must_be_author("task edit")
     changes = {name: value for name, value in fields.items() if value is not None}
     workspace.screen(f"{changes.get('title', '')}\n{changes.get('body', '')}", "the task")
 
-    def change(draft: Draft) -> Task:
+    def change(draft: Draft) -> Edited:
         task = backlog.lookup(draft, id)
         edited = backlog.checked(draft, replace(task, **changes))
         if task.state is State.DONE:
@@ -91,7 +86,9 @@ def edit(workspace: Workspace, id: str, **fields: Any) -> Task:
         if task.state is State.IN_PROGRESS and edited.role != task.role:
             raise BadInput(f"{task.role} is working on task {task.id}.", "Run `covey release` first.")
         draft.describe(AUTHOR, f"edit task {task.id}: {edited.title}")
-        return task if edited == task else backlog.save(draft, edited, f"edited: {', '.join(changes)}")
+        if edited == task:
+            return Edited(task, has_changed=False)
+        return Edited(backlog.save(draft, edited, f"edited: {', '.join(changes)}"), has_changed=True)
 
     return workspace.write(change)
 
@@ -113,16 +110,19 @@ def cancel(workspace: Workspace, id: str) -> Cancelled:
     return workspace.write(change)
 
 
-def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Task:
+def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Retried:
     """Open a task again that is not running or done. Its next run starts from its kept work, unless `fresh`."""
-    from covey.protocol.tasks import retrying
+    from covey.protocol.tasks import chains, retrying
 
     workspace.actor.must_be_author("task retry")
 
-    def change(draft: Draft) -> Task:
+    def change(draft: Draft) -> Retried:
         task = backlog.lookup(draft, id)
         draft.describe(AUTHOR, f"retry task {task.id}: {task.title}")
-        return retrying.retry(draft, task, fresh=fresh)
+        opened = retrying.retry(draft, task, fresh=fresh)
+        chain = draft.get(chains.Chain, task.chain)
+        goes_on = chain is not None and chain.task == task.id and chain.state is chains.ChainState.RUNNING
+        return Retried(task.id, task.state is State.OPEN, opened.resume, chain=task.chain if goes_on else "")
 
     return workspace.write(change)
 

@@ -2,6 +2,10 @@
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
+from covey.operations import stalls
+from covey.operations.outcomes import (
+    Woken,
+)
 from covey.protocol.formats.text import fold, new_id, one_line, suggest
 from covey.protocol.heartbeats import beats
 from covey.protocol.heartbeats.beats import Beat
@@ -15,8 +19,8 @@ from covey.protocol.tasks.task import UNFINISHED, State, Task
 _ORDER = "You were woken by hand. See what needs doing, and do it."
 
 
-def wake(workspace: Workspace, role: str, heartbeat: str = "") -> str:
-    """Give a role something to do now, and return that task's id. Waking it again before it runs adds nothing.
+def wake(workspace: Workspace, role: str, heartbeat: str = "") -> Woken:
+    """Give a role something to do now. Waking it again before it runs adds nothing.
 
     A named heartbeat fires whatever its schedule, window and probe say, unless its last task is unfinished.
     """
@@ -34,7 +38,10 @@ def wake(workspace: Workspace, role: str, heartbeat: str = "") -> str:
         return task.id
 
     workspace.refresh()
-    return workspace.write(change)
+    task_id = workspace.write(change)
+    with workspace.read() as snapshot:
+        task = backlog.lookup(snapshot, task_id)
+        return Woken(task, stalls.here(workspace, snapshot).why(task))
 
 
 def _next_task(draft: Draft, role: Role, id: str) -> Task:

@@ -13,13 +13,13 @@ from starlette.routing import Route
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
-from covey.operations import author, board, chains, chat, tasks
+from covey.operations import author, board, chains, chat, tasks, wording
 from covey.operations import wake as wake_operations
+from covey.operations.report_page import chain_line
 from covey.protocol.formats.text import one_line
 from covey.protocol.inbox.receipt import ReceiptState
-from covey.protocol.tasks.task import State, Task
 from covey.protocol.turns.turn import Turn
-from covey.web import cached_workspace, task_log
+from covey.web import cached_workspace
 from covey.web.rendering import render
 
 Form = Mapping[str, str]
@@ -45,16 +45,15 @@ def add(workspace: Workspace, form: Form) -> str:
 
 
 def move(workspace: Workspace, form: Form) -> str:
-    return f"Task {board.move(workspace, form['id'], form['column']).id} is in {form['column']}."
+    return wording.moved(board.move(workspace, form["id"], form["column"]))
 
 
 def cancel(workspace: Workspace, form: Form) -> str:
-    return str(tasks.cancel(workspace, form["id"]))
+    return wording.cancelled(tasks.cancel(workspace, form["id"]))
 
 
 def retry(workspace: Workspace, form: Form) -> str:
-    task = tasks.retry(workspace, form["id"])
-    return f"Task {task.id} is open again, and its chain goes on." if task.chain else f"Task {task.id} is open again."
+    return wording.retried(tasks.retry(workspace, form["id"]))
 
 
 def note(workspace: Workspace, form: Form) -> str:
@@ -70,19 +69,13 @@ def _shown_turn(workspace: Workspace, form: Form) -> Turn:
     return turn
 
 
-def _outcome(task: Task) -> str:
-    if task.state is State.DONE:
-        return "It is approved, and the work has landed."
-    return f"Task {task.id} goes on: {task_log.history(task)[-1].text.split(': ', 1)[-1]}."
-
-
 def answer(workspace: Workspace, form: Form) -> str:
     turn = _shown_turn(workspace, form)
-    return _outcome(author.answer(workspace, turn.task, form["text"], turn=turn.id, may_approve=False))
+    return wording.answered(author.answer(workspace, turn.task, form["text"], turn=turn.id, may_approve=False))
 
 
 def approve(workspace: Workspace, form: Form) -> str:
-    return _outcome(author.approve(workspace, _shown_turn(workspace, form).id))
+    return wording.answered(author.approve(workspace, _shown_turn(workspace, form).id))
 
 
 def _have_replied(workspace: Workspace, conversation: str) -> None:
@@ -98,7 +91,7 @@ def say(workspace: Workspace, form: Form) -> str:
     if entry and entry.state is ReceiptState.TRIAGE:
         _have_replied(workspace, entry.to)
         return f"It is in the inbox. {entry.to} replies in the chat."
-    return f"It is in the inbox{f', for {entry.to}' if entry and entry.to else ''}."
+    return wording.said(entry)
 
 
 def send(workspace: Workspace, form: Form) -> str:
@@ -107,27 +100,23 @@ def send(workspace: Workspace, form: Form) -> str:
 
 
 def wake(workspace: Workspace, form: Form) -> str:
-    return f"{form['role']} is woken, for task {wake_operations.wake(workspace, form['role'])}."
+    return wording.woken(wake_operations.wake(workspace, form["role"]))
 
 
 def pause(workspace: Workspace, form: Form) -> str:
-    author.pause(workspace, form["role"])
-    return f"{form['role'] or 'The team'} is paused. A running turn finishes."
+    return wording.paused(author.pause(workspace, form["role"]))
 
 
 def resume(workspace: Workspace, form: Form) -> str:
-    author.resume(workspace, form["role"])
-    return f"{form['role'] or 'The team'} can go on."
+    return wording.resumed(author.resume(workspace, form["role"]))
 
 
 def release(workspace: Workspace, form: Form) -> str:
-    released = author.release(workspace, form["role"])
-    waiting = [f"Task {id} waits for you to retry or cancel it." for id in released.tasks]
-    return " ".join(["The keyboard is free.", *waiting]) if released.holders else str(released)
+    return wording.released(author.release(workspace, form["role"]))
 
 
 def stop_chain(workspace: Workspace, form: Form) -> str:
-    return f"Chain {chains.stop(workspace, form['id']).id} is stopped."
+    return chain_line(chains.stop(workspace, form["id"]))
 
 
 def resume_chain(workspace: Workspace, form: Form) -> str:

@@ -74,7 +74,7 @@ def wake_route(workspace: Workspace, token: str) -> BaseRoute:
         def work(body: bytes) -> Mapping[str, Any]:
             try:
                 named = decoded(body.strip() or b"{}", _Wake).heartbeat or request.query_params.get("heartbeat", "")
-                return {"task": wake_operations.wake(workspace, request.path_params["role"], named)}
+                return {"task": wake_operations.wake(workspace, request.path_params["role"], named).task.id}
             except BadInput as error:
                 raise Malformed(str(error)) from None
 
