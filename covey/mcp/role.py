@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 
 from covey.actor import Actor
-from covey.engine.turns.open_turn import VERBS
 from covey.engine.turns.verbs import common
 from covey.engine.turns.verbs.base import as_tool
+from covey.engine.turns.verbs.table import VERBS
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, NotYourTurn
 from covey.mcp.calls import WAIT_SECONDS, bounded, read_arguments

@@ -84,7 +84,7 @@ def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_appr
             raise BadInput(f"Task {task.id} has moved on since.", "Read its latest turn first.")
         if task.state is not State.BLOCKED:
             raise BadInput(f"Task {task.id} is {task.state} and waits for no answer.", "`covey say` reaches its role.")
-        if may_approve and answers.approves(task, text):
+        if may_approve and answers._approves(task, text):
             return _after_approval(draft, answers.approve(draft, task))
         effect = AnswerEffect.SENT_BACK if answers.awaits_approval(task) else AnswerEffect.ANSWERED
         return _answered(effect, answers.answer(draft, task, text))

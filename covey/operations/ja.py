@@ -11,9 +11,10 @@ from covey.engine.chat import triage_now
 from covey.engine.dispatch import services, supervision
 from covey.engine.dispatch.dispatcher import Dispatcher
 from covey.engine.dispatch.readiness import unready
-from covey.engine.dispatch.turn_pool import Claim, Options
+from covey.engine.dispatch.turn_pool import Options
 from covey.engine.turns.attached import with_branch
 from covey.engine.turns.attached.with_commands import AttachedTurn
+from covey.engine.turns.closed_turn import Claim
 from covey.engine.workspace import Workspace
 from covey.errors import Busy, CoveyError, NotYourTurn
 from covey.protocol.automatic_rules import moments
@@ -149,7 +150,7 @@ class _Asker:
     def _claim(self, draft: Draft, pick: Pick) -> Claim:
         if why := unready(self._workspace, draft, pick.role):
             raise CoveyError(f"{pick.role.name} cannot run here. {why}")
-        return Claim(claiming.claim(draft, pick, self._dispatcher.pool.presence.id), pick.role)
+        return Claim(claiming.claim(draft, pick, self._dispatcher.pool.id), pick.role)
 
     def _next(self, draft: Draft) -> Claim | None:
         intake.free_from_author(draft)

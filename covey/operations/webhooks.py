@@ -7,7 +7,6 @@ from concurrent.futures import Future
 from typing import NamedTuple
 
 from covey import outside
-from covey.engine import screen
 from covey.engine.tickets.polling import unstaffed, worth_storing
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
@@ -136,7 +135,7 @@ class Receiver:
         try:
             return workspace.file(filings).new
         except Busy as error:
-            screen.queue(workspace, filings)
+            workspace.queue(filings)
             workspace.warn(f"{error} Deliveries are kept, and the next dispatcher or command commits them.")
             return [True] * len(filings)
 
