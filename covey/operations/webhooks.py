@@ -6,11 +6,11 @@ import time
 from concurrent.futures import Future
 from typing import NamedTuple
 
-from covey import outside
 from covey.engine.tickets.polling import unstaffed, worth_storing
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
-from covey.outside.contract import Arrival, Webhook, WebhookRequest
+from covey.outside import connectors
+from covey.outside.contract import IncomingEvent, Webhook, WebhookRequest
 from covey.protocol.formats.text import fold
 from covey.protocol.offline_queue import NewEvent
 from covey.protocol.settings.sources import Source, SourceKind, flaw, resolved
@@ -66,7 +66,7 @@ class Receiver:
         self._doors: dict[str, _Door] = {}
         self._shut: dict[str, str] = {}
         self._read_at, self._senders = 0.0, 0
-        self._waiting: list[tuple[list[Arrival], Future[WebhookAnswer]]] = []
+        self._waiting: list[tuple[list[IncomingEvent], Future[WebhookAnswer]]] = []
         self._queue_lock, self._commit_lock = threading.Lock(), threading.Lock()
         workspace.refresh()
         workspace.catch_up(wait=False)  # a source that was just typed counts
@@ -86,7 +86,7 @@ class Receiver:
         sources, known = resolved(team.config.sources), {door.source: door for door in self._doors.values()}
         self._shut = {fold(each.name): why for each in sources if (why := _why_shut(team, each))}
         self._doors = {
-            fold(each.name): known.get(each) or _Door(each, outside.webhook(each, self._workspace.now))
+            fold(each.name): known.get(each) or _Door(each, connectors.webhook(each, self._workspace.now))
             for each in sources
             if each.secret_env and fold(each.name) not in self._shut
         }
@@ -102,17 +102,17 @@ class Receiver:
         if not door.webhook.proves(delivery, _secret(door.source)):
             raise Unproven("The signature or token is wrong.")
         try:
-            arrivals = door.webhook.arrivals(delivery)
+            incoming = door.webhook.events(delivery)
         except BadInput as error:
             raise Malformed(str(error)) from None
         if door.webhook.is_push(delivery):
             poke(self._workspace.store)
-        return self._store(arrivals) if arrivals else WebhookAnswer(0, 0)
+        return self._store(incoming) if incoming else WebhookAnswer(0, 0)
 
-    def _store(self, arrivals: list[Arrival]) -> WebhookAnswer:
+    def _store(self, incoming: list[IncomingEvent]) -> WebhookAnswer:
         receipt = Future[WebhookAnswer]()
         with self._queue_lock:
-            self._waiting.append((arrivals, receipt))
+            self._waiting.append((incoming, receipt))
             leads = len(self._waiting) == 1
         if leads:
             with self._commit_lock:
@@ -139,12 +139,12 @@ class Receiver:
             workspace.warn(f"{error} Deliveries are kept, and the next dispatcher or command commits them.")
             return [True] * len(filings)
 
-    def _commit(self, batch: list[tuple[list[Arrival], Future[WebhookAnswer]]]) -> None:
-        workspace, arrivals = self._workspace, [arrival for delivered, _ in batch for arrival in delivered]
+    def _commit(self, batch: list[tuple[list[IncomingEvent], Future[WebhookAnswer]]]) -> None:
+        workspace, incoming = self._workspace, [arrival for delivered, _ in batch for arrival in delivered]
         try:
-            needs_latest = any(each.if_handled for each in arrivals)
+            needs_latest = any(each.if_handled for each in incoming)
             with workspace.look(patient=True) if needs_latest else workspace.read() as snapshot:
-                events = worth_storing(snapshot, arrivals)
+                events = worth_storing(snapshot, incoming)
             filed = self._file([NewEvent(event) for event in events]) if events else []
         except Exception as error:
             if isinstance(error, BadInput) and len(batch) > 1:  # one bad delivery must not spoil the others
