@@ -157,7 +157,8 @@ def _state(draft: Draft, saved: Saved, merge: Merge) -> None:
     typed = keyboard.parse(text)
     try:
         base, shared = decode_leniently(saved.base or b"", STATE), keyboard.state_text(draft)
-        current, before = keyboard.parse(shared), keyboard.parse(base)
+        current = keyboard.read(shared).lines
+        before = keyboard.read(base).lines
     except BadFile:
         return draft.place(STATE, saved.entry)  # the edit mends a broken file
     for lane, line in current.items():
@@ -169,7 +170,7 @@ def _state(draft: Draft, saved: Saved, merge: Merge) -> None:
         if new.holder == now.holder or (lane in before and new[::3] == before[lane][::3]):
             continue
         # With no mark it is a line written anew, or a buffer from before covey's first move.
-        earlier = (keyboard.parse(decode_leniently(data, STATE)).get(lane) for data in saved.earlier)
+        earlier = (keyboard.read(decode_leniently(data, STATE)).lines.get(lane) for data in saved.earlier)
         old = fold(new.holder) == DISPATCHER or any(line and line[::3] == new[::3] for line in earlier)
         if new.mark == now.mark or not (new.mark or old):
             text = keyboard.with_holder(text, lane, new.holder, now.mark)

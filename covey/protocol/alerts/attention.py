@@ -107,7 +107,8 @@ def _need(stall: Stall, task: str = "") -> Need:
 
 def _keyboards(snapshot: Snapshot) -> Iterator[Need]:
     """These and the holds are named even while no task waits."""
-    held = (stalls.of_keyboard(snapshot, lane) for lane in keyboard.holders(snapshot))
+    keyboards = keyboard.current(snapshot)
+    held = (stalls.of_keyboard(snapshot, lane) for lane in (*keyboards.lines, *keyboards.faults))
     return (_need(stall) for stall in held if stall)
 
 

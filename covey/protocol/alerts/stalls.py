@@ -259,7 +259,13 @@ def of_hold(hold: Hold) -> Stall:
 
 def of_keyboard(snapshot: Snapshot, lane: str) -> Stall | None:
     """What a keyboard line that names no role which could run does to its lane. Raises `BadFile`."""
-    line, team = keyboard.parse(keyboard.state_text(snapshot)).get(lane), snapshot.team
+    keyboards = keyboard.current(snapshot)
+    fault = keyboards.faults.get(lane)
+    if fault:
+        stopped = f"lane {lane}" if lane else "the shared lane"
+        return Stall(StallCause.UNKNOWN_HOLDER, f"{fault.message} That stops {stopped}.", fault.hint)
+    team = snapshot.team
+    line = keyboards.lines.get(lane)
     if line is None or fold(line.holder) == DISPATCHER or team.find(line.holder):
         return None
     if fold(line.holder) == AUTHOR:

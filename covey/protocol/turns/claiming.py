@@ -46,7 +46,8 @@ def explain(hold: holds.Hold) -> str:
 
 def picks(snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True) -> Iterator[Pick]:
     """The next turn of each lane that has none, in the order in which they should start."""
-    running, holders = open_turns(snapshot), keyboard.holders(snapshot)
+    running = open_turns(snapshot)
+    holders = keyboard.holders(snapshot) | dict.fromkeys(keyboard.current(snapshot).faults, keyboard.UNREADABLE)
     busy = {turn.role for turn in running.values()}
     candidates = []
     for role in snapshot.team.roles:

@@ -129,12 +129,17 @@ def close(draft: Draft, turn: Turn, ending: TurnOutcome) -> Turn:
 
 def _land(draft: Draft, turn: Turn, work: tuple[Edit, ...]) -> None:
     """Raises `BadFile` if the work breaks one of the files that the whole team depends on."""
+    broken_lanes = keyboard.read(keyboard.state_text(draft)).faults
     shelf.land(draft, work)
     for path, before, after in work:
         if path == CONFIG:
             _ = draft.team.config
         if path in (STATE, INBOX) and after and _is_text(draft, before):
             decode(draft.blob(after.oid) or b"", path)
+        if path == STATE:
+            for lane, fault in keyboard.current(draft).faults.items():
+                if lane not in broken_lanes:
+                    raise fault
         if path == INBOX:
             intake.take_in(draft, by=turn.role)
 

@@ -32,7 +32,7 @@ def _is_unclaimed(snapshot: Snapshot, commit: Commit, role: Role) -> bool:
     if role.runtime is not Runtime.ATTACHED:
         return False
     with suppress(BadFile):
-        line = keyboard.parse(decode(_before(snapshot, commit, STATE), STATE)).get(role.lane)
+        line = keyboard.read(decode(_before(snapshot, commit, STATE), STATE)).lines.get(role.lane)
         last = _last_turn(snapshot, role)
         known = last and Turn.parse(last.path, _before(snapshot, commit, last.path))
         after_last = last is None or bool(known and known.ended)
