@@ -23,14 +23,27 @@ def _running_tasks(draft: Draft) -> None:
             backlog.reopen(draft, task, "the file of its turn is gone")
 
 
-def settle(draft: Draft) -> None:
-    for rule in (intake.settle, event_waits.settle, outbox.settle, chains.settle, claiming.settle, _running_tasks):
+_RULES = (
+    intake.apply_rules,
+    event_waits.apply_rules,
+    outbox.apply_rules,
+    chains.apply_rules,
+    claiming.apply_rules,
+    _running_tasks,
+)
+
+
+def apply(draft: Draft) -> None:
+    for rule in _RULES:
         try:
             rule(draft)
         except BadFile:
             continue  # `status` names the file; the other rules go on
         except BadInput as error:
             notice.raise_once(draft, str(error))
+
+
+settle = apply
 
 
 def moments(snapshot: Snapshot) -> list[datetime]:

@@ -14,8 +14,8 @@ from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks import backlog, dependencies
 from covey.protocol.tasks.task import APPROVAL, UNFINISHED, State, Task
-from covey.protocol.team import holds, reservations
-from covey.protocol.team.holds import Hold, HoldReason
+from covey.protocol.team import holds
+from covey.protocol.team.holds import Hold
 from covey.protocol.turns import claiming, keyboard
 from covey.protocol.turns.turn import Turn, open_turns
 
@@ -214,7 +214,7 @@ class Stalls:
         """Nothing about the task itself holds it up."""
         role = self._snapshot.team.role(task.role or self._snapshot.team.lead)
         if role.name not in self._roles:
-            self._roles[role.name] = self._standing(role)
+            self._roles[role.name] = self._availability(role)
         ready = self._roles[role.name]
         if isinstance(ready, Stall):
             return ready
@@ -232,20 +232,18 @@ class Stalls:
             return Stall(StallCause.BEHIND, f"Task {first.id} of {role.name} goes first.")
         return Stall(StallCause.NEXT, f"It is the next task of {role.name}.")
 
-    def _standing(self, role: Role) -> Role | Stall:
+    def _availability(self, role: Role) -> Role | Stall:
         """The role as it would run now, or what stops all its tasks."""
         snapshot = self._snapshot
         held = of_keyboard(snapshot, role.lane)
-        ready = claiming.standing(snapshot, role)
+        ready = claiming.availability(snapshot, role)
         if isinstance(ready, Role):
             return held or self._obstacle(ready) or ready
-        if ready == reservations.ALL_RESERVED:
-            return Stall(StallCause.BEHIND, ready)
-        own = [hold for hold in holds.active(snapshot) if fold(hold.role) in (fold(role.name), holds.EVERYONE)]
-        for hold in sorted(own, key=lambda hold: hold.why is not HoldReason.PAUSED):
-            if hold.why is HoldReason.PAUSED or claiming.explain(hold) == ready:
-                return of_hold(hold)
-        return Stall(StallCause.CAP, ready, "Work goes on tomorrow, or when you raise it.")
+        if ready.hold:
+            return of_hold(ready.hold)
+        if ready.reason is claiming.UnavailableReason.RESERVED:
+            return Stall(StallCause.BEHIND, ready.text)
+        return Stall(StallCause.CAP, ready.text, "Work goes on tomorrow, or when you raise it.")
 
     def _obstacle(self, role: Role) -> Stall | None:
         """A role that is at work has found a machine."""

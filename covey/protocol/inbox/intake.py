@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from covey.errors import BadFile, BadInput
 from covey.protocol.formats.text import decode_leniently, derived_id, encode_leniently, fold, new_id, one_line, suggest
-from covey.protocol.inbox import inbox_file
+from covey.protocol.inbox import inbox_file, task_answers
 from covey.protocol.inbox.inbox_file import InboxEntry
 from covey.protocol.inbox.receipt import Receipt, ReceiptState, fingerprint
 from covey.protocol.layout import AUTHOR, CONFIG, DISPATCHER, INBOX, TAKEN
@@ -60,7 +60,7 @@ def checked(snapshot: Snapshot, text: str) -> str:
 
 def _misaddressed(snapshot: Snapshot, address: inbox_file.Addressees) -> BadInput | None:
     team = snapshot.team
-    if answers.addressed_task(snapshot, address) or (inbox_file.is_go(address.text) and not address.unknown):
+    if task_answers.addressed_task(snapshot, address) or (inbox_file.is_go(address.text) and not address.unknown):
         return None
     if address.unknown:
         return team.unknown(address.unknown[0])
@@ -217,8 +217,8 @@ def _deliver(draft: Draft, text: str, receipt: Receipt, place: str = "") -> None
         if not address.to:
             return
         receipt = replace(receipt, id=new_id())
-    elif task := answers.addressed_task(draft, address):
-        draft.put(answers.by_entry(draft, task, receipt))
+    elif task := task_answers.addressed_task(draft, address):
+        draft.put(task_answers.by_entry(draft, task, receipt, take_in))
         return
     if address.text and not fold(address.text).strip():
         raise BadInput("The entry holds only invisible characters.")
@@ -295,7 +295,7 @@ def waiting(snapshot: Snapshot, role: str) -> list[Receipt]:
     return list(snapshot.find(Receipt, state=ReceiptState.WAITING, role=fold(role)))
 
 
-def settle(draft: Draft) -> None:
+def apply_rules(draft: Draft) -> None:
     """Take in what was committed by others, and find a home for entries whose turn ended without reading them."""
     with suppress(BadFile):  # `status` names the file; entries with receipts go on
         take_in(draft)

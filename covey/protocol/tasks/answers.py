@@ -1,41 +1,34 @@
 """The author's answers to a role's question, and verdicts on work that awaits approval."""
 
 import re
+from typing import Protocol
 
-from msgspec.structs import replace
-
-from covey.errors import BadInput, Obstructed
-from covey.protocol.alerts import notice
+from covey.errors import BadInput
 from covey.protocol.formats.text import fold
 from covey.protocol.inbox import inbox_file
 from covey.protocol.inbox.inbox_file import Addressees
-from covey.protocol.inbox.receipt import Receipt, ReceiptState
+from covey.protocol.inbox.receipt import Receipt
 from covey.protocol.layout import AUTHOR, CHECKS, DISPATCHER, INBOX
 from covey.protocol.snapshot import Draft, Edit, Snapshot
 from covey.protocol.tasks import backlog, event_waits
-from covey.protocol.tasks.task import APPROVAL, UNFINISHED, State, Task
+from covey.protocol.tasks.task import APPROVAL, State, Task
 from covey.protocol.tickets import outbox
-from covey.protocol.turns import keyboard, shelf
-from covey.protocol.turns.turn import Result, Turn, open_turns
+from covey.protocol.turns import applying, keyboard, shelf
+from covey.protocol.turns.turn import Result, Turn
 
 _YES = frozenset({"approve", "approved", "yes", "ok", "tak", "zatwierdzam", "akceptuje", "ja", "freigegeben"})
-_SHORTEST_PREFIX = 4
-_LABELLED = re.compile(r"(?s)[\W\d]*?(\w[\w.-]*)[*`]*\s*:[*`]*\s*(.*)")
 
 
-def _named(snapshot: Snapshot, word: str) -> Task | None:
-    found = snapshot.starting(Task, fold(word)) if len(word) >= _SHORTEST_PREFIX else []
-    found = [task for task in found if task.id == fold(word)] or found
-    return found[0] if len(found) == 1 and found[0].state in UNFINISHED else None
+class TakeIn(Protocol):
+    """`intake.take_in`, for approved work that adds entries. It is passed in, because an entry can approve work too."""
+
+    def __call__(self, draft: Draft, *, by: str) -> None: ...
 
 
 def addressed_task(snapshot: Snapshot, address: Addressees) -> Task | None:
-    """The unfinished task that an entry starts with the id of, with or without its role before that."""
-    if not address.to:
-        return _named(snapshot, address.label or "".join(address.unknown[:1]))
-    labelled = None if address.unknown else _LABELLED.fullmatch(address.text)
-    task = _named(snapshot, labelled[1]) if labelled else None
-    return task if task and address.to == (task.role,) else None
+    from covey.protocol.inbox import task_answers
+
+    return task_answers.addressed_task(snapshot, address)
 
 
 def names_a_task(snapshot: Snapshot, entry: str) -> bool:
@@ -44,27 +37,16 @@ def names_a_task(snapshot: Snapshot, entry: str) -> bool:
     return any(addressed_task(snapshot, inbox_file.address(line.strip(), snapshot.team)) for line in lines)
 
 
-def _without_id(task: Task, text: str) -> str:
-    """`k3f9: yes` and a bare `@k3f9` still hold the id."""
-    start = re.escape(task.id[:_SHORTEST_PREFIX])
-    return re.sub(rf"(?i)^[\W\d]*?{start}[\w.-]*[*`]*\s*(?::[*`]*\s*|$)", "", text, count=1)
-
-
 def by_entry(draft: Draft, task: Task, receipt: Receipt) -> Receipt:
-    if not (text := _without_id(task, receipt.body)):
-        return replace(receipt, state=ReceiptState.NOTED, remark="it names a task and says nothing")
-    receipt = replace(receipt, to=task.role, task=task.id, body=text)
-    if receipt.by != task.role and any(turn.task == task.id for turn in open_turns(draft).values()):
-        return replace(receipt, state=ReceiptState.WAITING)
-    if receipt.by == AUTHOR and draft.in_the_way and _approves(task, text):
-        why = f"The work of task {task.id} has not landed. {Obstructed(draft.in_the_way)} Then approve it again."
-        notice.raise_(draft, why)
-        return replace(receipt, state=ReceiptState.NOTED, remark=why)
-    if receipt.by == AUTHOR:
-        answer(draft, task, text, may_approve=True)
-    else:
-        backlog.note(draft, task, receipt.by, text)
-    return replace(receipt, state=ReceiptState.ANSWERED)
+    from covey.protocol.inbox import task_answers
+
+    return task_answers.by_entry(draft, task, receipt, _take_in)
+
+
+def _take_in(draft: Draft, *, by: str) -> None:
+    from covey.protocol.inbox import intake
+
+    intake.take_in(draft, by=by)
 
 
 def awaits_approval(task: Task) -> bool:
@@ -77,7 +59,8 @@ def is_released(snapshot: Snapshot, task: Task) -> bool:
     return turn is not None and turn.state is Result.STOPPED
 
 
-def _approves(task: Task, text: str) -> bool:
+def approves(task: Task, text: str) -> bool:
+    """Whether the text is a plain yes to work that awaits approval."""
     return awaits_approval(task) and fold(text).strip(" .!\n") in _YES
 
 
@@ -85,7 +68,7 @@ def answer(draft: Draft, task: Task, text: str, *, may_approve: bool = False) ->
     """Note the author's words and wake the task. Proposed work goes back, unless a plain yes `may_approve` it."""
     if not text.strip():
         raise BadInput("The answer is empty.")
-    if may_approve and _approves(task, text):
+    if may_approve and approves(task, text):
         return approve(draft, task)
     said = f"Not approved: {text}" if awaits_approval(task) else text
     task = backlog.note(draft, task, AUTHOR, said)
@@ -105,7 +88,7 @@ def _send_back(draft: Draft, task: Task, why: str) -> Task:
     return backlog.reopen(draft, task, why, approval=still_needs_approval(draft, task))
 
 
-def approve(draft: Draft, task: Task, proposal: str = "") -> Task:
+def approve(draft: Draft, task: Task, proposal: str = "", *, take_in: TakeIn = _take_in) -> Task:
     """Land the diff that the task's last turn proposed. `proposal` is that turn's id as the author saw it.
 
     If the branch has moved since the checks ran, the diff is only marked as approved, and they run again first.
@@ -121,11 +104,11 @@ def approve(draft: Draft, task: Task, proposal: str = "") -> Task:
         draft.describe(AUTHOR, f"approve {task.id}: {turn.summary}")
         return backlog.reopen(draft, backlog.note(draft, task, AUTHOR, f"Approved: {turn.summary}"), "approved")
     has_programs = draft.team.config.checks or draft.files(CHECKS)
-    if edits and has_programs and draft.has_moved_since(turn.base) and not shelf.clashes(draft, edits):
+    if edits and has_programs and draft.has_moved_since(turn.base) and not applying.clashes(draft, edits):
         shelf.mark_approved(draft, task)
         draft.describe(AUTHOR, f"approve {task.id}: {turn.summary}")
         return backlog.save(draft, task, "approved by the author: it lands once the checks have run again")
-    return land_approved(draft, task, turn, edits)
+    return land_approved(draft, task, turn, edits, take_in=take_in)
 
 
 def refuse_approved(draft: Draft, task: Task, findings: str) -> Task:
@@ -136,13 +119,11 @@ def refuse_approved(draft: Draft, task: Task, findings: str) -> Task:
     )
 
 
-def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...]) -> Task:
-    from covey.protocol.inbox import intake
-
+def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...], *, take_in: TakeIn = _take_in) -> Task:
     role = draft.team.find(turn.role)
     try:
-        shelf.land(draft, edits)
-    except shelf.Conflict as conflict:
+        applying.land(draft, edits)
+    except applying.Conflict as conflict:
         said = f"Approved, but {conflict} changed meanwhile. Fit your work to that."
         draft.describe(AUTHOR, f"approve {task.id}: it no longer fits and goes back")
         return _send_back(draft, backlog.note(draft, task, DISPATCHER, said), "the approved diff no longer fits")
@@ -152,7 +133,7 @@ def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...])
     )
     shelf.store(draft, task.id, ())
     if any(edit.path == INBOX for edit in edits):
-        intake.take_in(draft, by=turn.role)
+        take_in(draft, by=turn.role)
     if parked := outbox.release(draft, task):  # its reply is a question, and the answer is still to come
         return event_waits.wake_if_answered(draft, parked)
     done = {"state": State.DONE, "wait": "", "reason": ""}

@@ -1,6 +1,5 @@
 """Filing, finding and moving tasks."""
 
-import re
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,11 +7,10 @@ from msgspec.structs import replace
 from covey.errors import BadInput
 from covey.protocol.chat import task_updates
 from covey.protocol.formats.text import MAX_TEXT_CHARS, fold, new_id, one_line, printable, tidy
-from covey.protocol.formats.times import stamp
 from covey.protocol.layout import CONFIG
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Draft, R, Snapshot
-from covey.protocol.tasks import dependencies
+from covey.protocol.tasks import dependencies, task_log
 from covey.protocol.tasks.event import Event
 from covey.protocol.tasks.task import MOVES, State, Task
 from covey.protocol.team import handover_limit
@@ -47,7 +45,7 @@ def clean(text: str) -> str:
 
 
 def _logged(draft: Draft, task: Task, line: str) -> Task:
-    return replace(task, log=task.log + f"- {stamp(draft.now)} " + "\n  ".join(clean(line).splitlines()) + "\n")
+    return replace(task, log=task.log + task_log.line(draft.now, clean(line)))
 
 
 def save(draft: Draft, task: Task, history: str = "", **changes: Any) -> Task:
@@ -65,8 +63,7 @@ def note(draft: Draft, task: Task, by: str, text: str) -> Task:
 
 def notes(task: Task) -> list[str]:
     """What people and roles wrote on the task, without covey's history lines."""
-    items = re.split(r"(?m)^(?=- )", task.log)
-    return [item.rstrip() for item in items if item.strip() and not re.match(r"- \S+Z \(", item)]
+    return task_log.notes(task.log)
 
 
 def may_move(task: Task, state: State) -> bool:

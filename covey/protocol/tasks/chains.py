@@ -233,7 +233,7 @@ def _file_step(draft: Draft, chain: Chain) -> Task:
     return backlog.add(draft, replace(task, chain=chain.id, expect=step.expect))
 
 
-def settle(draft: Draft) -> None:
+def apply_rules(draft: Draft) -> None:
     for chain in list(draft.find(Chain, state=ChainState.STOPPED, newest=True, limit=_WATCHED)):
         step = draft.get(Task, chain.task)
         # A step that was only woken is urgent. Any other was opened by an edit of its file, which is a retry.

@@ -170,7 +170,7 @@ def _follow_cancellations(draft: Draft) -> None:
                     backlog.cancel_delegated(draft, task)
 
 
-def settle(draft: Draft) -> None:
+def apply_rules(draft: Draft) -> None:
     _follow_cancellations(draft)
     for event in list(draft.find(Event, state=NEW)):  # committed by hand
         with alone(draft, event):

@@ -16,6 +16,7 @@ from covey.protocol.formats.validation import Addressee, Ids, Misspelt, load
 from covey.protocol.formats.yaml_text import key_name
 from covey.protocol.layout import AUTHOR, TASKS
 from covey.protocol.record import Facets, Record
+from covey.protocol.tasks import task_log
 
 LOG_MARK = "<!-- covey: notes and history -->"
 _LOG = re.compile(rf"(?s).*^(?P<mark>{LOG_MARK})[^\S\n]*(?:\n|\Z)", re.MULTILINE)
@@ -119,7 +120,7 @@ class Task(Record, frozen=True, kw_only=True):
             keys += [f"until:{stamp(self.until)}"] if self.until else []
         elif self.state is State.OPEN:
             keys += [f"after:{other}" for other in self.after]
-        words = f"{self.title}\n{self.body}\n{self.key}\n" + re.sub(r"(?m)^- \S+ (?:\(.*|\S+)", "", self.log)
+        words = f"{self.title}\n{self.body}\n{self.key}\n" + task_log.searchable(self.log)
         return Facets(self.state, fold(self.role), 0 if self.urgent else self.priority, self.title, tuple(keys), words)
 
     def new_path(self) -> str:

@@ -152,7 +152,7 @@ def obsolete(snapshot: Snapshot, message: Outgoing) -> str:
     return ""
 
 
-def settle(draft: Draft) -> None:
+def apply_rules(draft: Draft) -> None:
     """One that is being sent may have arrived, so only its sender can call it off."""
     for message in list(draft.find(Outgoing, state=(Stage.HELD, Stage.QUEUED, Stage.FAILED))):
         if why := obsolete(draft, message):

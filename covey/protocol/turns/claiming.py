@@ -1,6 +1,7 @@
 """Who goes next, and the commit that gives them the keyboard."""
 
 from collections.abc import Callable, Iterator
+from enum import Enum, auto
 from typing import NamedTuple
 
 from covey.protocol.formats.text import fold, new_id, quoted
@@ -23,21 +24,45 @@ class Pick(NamedTuple):
     """`None` if the role was handed the keyboard with nothing to do but carry on."""
 
 
-def standing(snapshot: Snapshot, role: Role) -> Role | str:
-    """The role as it would run now, or why it gets no turn."""
+class UnavailableReason(Enum):
+    HOLD = auto()
+    CAP = auto()
+    RESERVED = auto()
+    """Running turns have reserved the rest of the day's cap."""
+
+
+class Unavailable(NamedTuple):
+    """Why a role gets no turn now."""
+
+    reason: UnavailableReason
+    text: str
+    hold: holds.Hold | None = None
+
+
+def availability(snapshot: Snapshot, role: Role) -> Role | Unavailable:
+    """The role as it would run now, perhaps on its fallback, or why it gets no turn."""
     held = [hold for hold in holds.active(snapshot) if fold(hold.role) in (fold(role.name), holds.EVERYONE)]
-    if pause := next((hold for hold in held if hold.why is HoldReason.PAUSED), None):
-        return f"{role.name} is paused. {holds.remedy(pause)}"
+    pause = next((hold for hold in held if hold.why is HoldReason.PAUSED), None)
+    if pause:
+        return Unavailable(UnavailableReason.HOLD, f"{role.name} is paused. {holds.remedy(pause)}", pause)
     own = next((hold for hold in held if not hold.fallback), None)
     if own and role.fallback and own.why is not HoldReason.REJECTED and not any(hold.fallback for hold in held):
         role = role.on_fallback()
     elif own:
-        return explain(own)
+        return Unavailable(UnavailableReason.HOLD, explain(own), own)
     if not role.runtime.is_model:
         return role
-    if reached := budget.first_reached(budget.shared(snapshot, role)):
-        return reached
-    return reservations.ALL_RESERVED if reservations.must_wait(snapshot, role) else role
+    reached = budget.first_reached(budget.shared(snapshot, role))
+    if reached:
+        return Unavailable(UnavailableReason.CAP, reached)
+    if reservations.must_wait(snapshot, role):
+        return Unavailable(UnavailableReason.RESERVED, reservations.ALL_RESERVED)
+    return role
+
+
+def standing(snapshot: Snapshot, role: Role) -> Role | str:
+    ready = availability(snapshot, role)
+    return ready if isinstance(ready, Role) else ready.text
 
 
 def explain(hold: holds.Hold) -> str:
@@ -58,7 +83,10 @@ def picks(snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True) 
             candidates.append(((-1, 0) if task is None or holder == role.name else backlog.place(task), role, task))
     taken = set()
     for _, role, task in sorted(candidates, key=lambda candidate: candidate[0]):
-        if role.lane not in taken and isinstance(ready := standing(snapshot, role), Role) and able(Pick(ready, task)):
+        if role.lane in taken:
+            continue
+        ready = availability(snapshot, role)
+        if isinstance(ready, Role) and able(Pick(ready, task)):
             taken.add(role.lane)
             yield Pick(ready, task)
 
@@ -142,14 +170,14 @@ def _order(snapshot: Snapshot, role: Role, task: Task, unread: str) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def settle(draft: Draft) -> None:
+def apply_rules(draft: Draft) -> None:
     """A role that cannot run does not keep a keyboard that it was handed: its task waits, and other work goes on."""
     running = open_turns(draft)
     for lane, holder in keyboard.holders(draft).items():
         role = draft.team.find(holder)
         if role is None or lane in running or _ask_before_carrying_on(draft, lane, role):
             continue
-        if role.lane != lane or isinstance(standing(draft, role), str):
+        if role.lane != lane or isinstance(availability(draft, role), Unavailable):
             give_back(draft, lane, role)
 
 

@@ -15,7 +15,7 @@ from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import handover_limit, reservations
 from covey.protocol.team.team import subject_tag
 from covey.protocol.tickets import outbox
-from covey.protocol.turns import consequences, keyboard, news, shelf
+from covey.protocol.turns import applying, consequences, keyboard, news, shelf
 from covey.protocol.turns.outcome import ACCEPTED, LANDING, Effects, TurnOutcome
 from covey.protocol.turns.turn import REPORT, Result, Turn, last_ended
 
@@ -53,7 +53,7 @@ def unread(snapshot: Snapshot, turn: Turn, result: Result, seen: Collection[str]
 
 
 def finish(draft: Draft, turn_id: str, ending: TurnOutcome, *, gated: bool = True) -> Turn:
-    """End a turn with its holder's own result. Raises `Fenced`, `Unread` or `shelf.Conflict`."""
+    """End a turn with its holder's own result. Raises `Fenced`, `Unread` or `applying.Conflict`."""
     turn = draft.get(Turn, turn_id)
     if (why := fence(draft, turn_id)) or turn is None:
         raise Fenced(why)
@@ -81,7 +81,7 @@ def close(draft: Draft, turn: Turn, ending: TurnOutcome) -> Turn:
         turn=turn.id,
         task=turn.task,
     )
-    shelf.land(draft, ending.taken_off)
+    applying.land(draft, ending.taken_off)
     if lands:
         _land(draft, turn, ending.work)
     # Work that was shelved earlier outlasts a refused version, but is not passed off as this turn's proposal.
@@ -130,7 +130,7 @@ def close(draft: Draft, turn: Turn, ending: TurnOutcome) -> Turn:
 def _land(draft: Draft, turn: Turn, work: tuple[Edit, ...]) -> None:
     """Raises `BadFile` if the work breaks one of the files that the whole team depends on."""
     broken_lanes = keyboard.read(keyboard.state_text(draft)).faults
-    shelf.land(draft, work)
+    applying.land(draft, work)
     for path, before, after in work:
         if path == CONFIG:
             _ = draft.team.config

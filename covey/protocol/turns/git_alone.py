@@ -13,7 +13,7 @@ from covey.protocol.record import kind_of
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, Draft, Edit, Snapshot
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import State, Task
-from covey.protocol.turns import keyboard, shelf
+from covey.protocol.turns import applying, keyboard
 from covey.protocol.turns.outcome import MAX_REPAIRS, TurnOutcome
 from covey.protocol.turns.turn import Turn, open_turns
 
@@ -76,7 +76,7 @@ def settle(draft: Draft, turn: Turn, withdrawal: Withdrawal | None) -> bool:
         draft.put(settled)
         return True
     draft.describe(DISPATCHER, f"take off what {turn.role} pushed in turn {turn.id}: it did not pass the checks")
-    shelf.land(draft, withdrawal.edits)
+    applying.land(draft, withdrawal.edits)
     told = f"{withdrawal.told}\n\nFindings:\n{quoted(withdrawal.findings)}" if withdrawal.findings else withdrawal.told
     draft.put(replace(settled, changed=0, kept=withdrawal.kept or turn.kept, body=f"{turn.body}\n{told}\n"))
     task = draft.get(Task, turn.task)

@@ -1,73 +1,23 @@
 """Checked work and plans that are committed but have not landed: they await approval, or a run that continues."""
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
-from msgspec.structs import replace
 
 from covey.errors import BadFile
 from covey.protocol.layout import LEDGER
-from covey.protocol.record import kind_of
-from covey.protocol.snapshot import FOLDER, PLAIN, Draft, Edit, Snapshot, TreeEntry
-from covey.protocol.tasks import backlog
+from covey.protocol.snapshot import PLAIN, Draft, Edit, Snapshot, TreeEntry
 from covey.protocol.tasks.task import APPROVAL, State, Task
+from covey.protocol.turns import applying
 from covey.protocol.turns.outcome import Effects
 
 T = TypeVar("T")
 
 _SHELF = f"{LEDGER}/shelf"
-_APPROVAL_FIELDS = ("approval", "state", "wait", "turn")
-
-
-class Conflict(Exception):
-    """Files that some work changes were changed by somebody else meanwhile."""
-
-    def __init__(self, paths: list[str]) -> None:
-        super().__init__(", ".join(paths))
-        self.paths = paths
-
-
-def clashes(snapshot: Snapshot, edits: tuple[Edit, ...]) -> list[str]:
-    """The paths of the work that somebody else has changed meanwhile."""
-    removed = {edit.path for edit in edits if edit.after is None}
-
-    def fits(edit: Edit) -> bool:
-        here = snapshot.entry(edit.path)
-        if here and here.mode == FOLDER and edit.before and edit.before.mode == FOLDER:
-            return here == edit.before
-        if here and here.mode == FOLDER:
-            return any(path.startswith(edit.path + "/") for path in removed) or edit.after is None
-        parents = (edit.path[:at] for at, char in enumerate(edit.path) if char == "/")
-        blocked = any(p not in removed and (e := snapshot.entry(p)) and e.mode != FOLDER for p in parents)
-        return here in (edit.before, edit.after) and not blocked
-
-    return [edit.path for edit in edits if not fits(edit)]
-
-
-def land(draft: Draft, edits: tuple[Edit, ...]) -> None:
-    """Apply work on the latest head, or raise `Conflict` before anything is written."""
-    if paths := clashes(draft, edits):
-        raise Conflict(paths)
-    guarded = list(_needing_approval(draft, edits))
-    for edit in edits:
-        draft.place(edit.path, edit.after)
-    for task in guarded:
-        kept = {name: getattr(task, name) for name in _APPROVAL_FIELDS}
-        if (edited := draft.get(Task, task.id)) and replace(edited, **kept) != edited:
-            backlog.save(draft, edited, "a role's edit cannot stand in for the author's approval", **kept)
-
-
-def _needing_approval(snapshot: Snapshot, edits: tuple[Edit, ...]) -> Iterator[Task]:
-    """A role may be allowed to edit task files."""
-    for path, before, _ in edits:
-        if before and kind_of(path) is Task:
-            with suppress(BadFile):
-                task = Task.parse(path, snapshot.blob(before.oid) or b"")
-                if task.approval or (task.state is State.BLOCKED and task.wait == APPROVAL):
-                    yield task
+Conflict = applying.Conflict
+clashes = applying.clashes
+land = applying.land
 
 
 def load(snapshot: Snapshot, task: str) -> tuple[Edit, ...]:
