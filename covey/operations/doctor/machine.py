@@ -76,9 +76,9 @@ def _services(config: Config) -> Iterator[Diagnosis]:
                 text = f"{CONFIG}: sources.{source.name}: {variable} is not set, so this machine cannot {use}."
                 yield warning(text, "Export it, unless another machine does that.")
     if config.triage:
-        yield from _price(config.triage.engine, f"{CONFIG}: triage")
+        yield from _price(config.triage.runtime_settings, f"{CONFIG}: triage")
         try:
-            locate(config.triage.engine, os.environ)
+            locate(config.triage.runtime_settings, os.environ)
         except CoveyError as problem:
             yield warning(f"Triage cannot run here: {problem}")
     for variable in config.notify_env:

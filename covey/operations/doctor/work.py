@@ -48,7 +48,7 @@ def examine(workspace: Workspace, snapshot: Snapshot) -> Iterator[Diagnosis]:
     yield from (warning(mend.fault, mends.REMEDY) for mend in mends.due(snapshot))
     if snapshot.read(layout.HEARTBEAT):
         local = service.local(workspace, snapshot)
-        yield from map(error, beats.standings(snapshot, local)[1])
+        yield from map(error, beats.statuses(snapshot, local)[1])
         yield from map(warning, beats.advice(snapshot, local))
     yield from _troubles(snapshot)
     yield from _waits(snapshot)
