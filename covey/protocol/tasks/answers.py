@@ -142,3 +142,6 @@ def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...],
     if turn.next and not turn.chain and keyboard.holder(draft, turn.lane) == DISPATCHER:
         keyboard.hand(draft, turn.lane, turn.next)
     return task
+
+
+_approves = approves
