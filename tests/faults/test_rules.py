@@ -43,7 +43,7 @@ class Rules(RuleBasedStateMachine):
         return self.claimed[-1 - pick % len(self.claimed)]
 
     def claim_all(self):
-        automatic_rules.settle(self.draft)
+        automatic_rules.apply(self.draft)
         while pick := claiming.first(self.draft):
             self.claimed.append(turn := claiming.claim(self.draft, pick, "runner"))
             self.held.add(turn.id)
@@ -115,7 +115,7 @@ class Rules(RuleBasedStateMachine):
 
     @invariant()
     def a_lane_has_one_turn_and_only_a_holder_passes_the_fence(self):
-        automatic_rules.settle(self.draft)
+        automatic_rules.apply(self.draft)
         lanes = [turn.lane for turn in self.draft.find(Turn, state=Result.OPEN)]
         assert len(lanes) == len(set(lanes))
         assert {turn.id for turn in self.claimed[-6:] if not closing.fence(self.draft, turn.id)} <= self.held
@@ -128,7 +128,7 @@ class Rules(RuleBasedStateMachine):
 
     @invariant()
     def no_entry_or_event_is_left_behind(self):
-        automatic_rules.settle(self.draft)
+        automatic_rules.apply(self.draft)
         busy = {turn.role for turn in self.draft.find(Turn, state=Result.OPEN)}
         for entry in (self.draft.get(Receipt, id) for id in self.entries):
             task = self.draft.get(Task, entry.task)
