@@ -34,7 +34,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
     parts = parser.parse_args().parts or list(PARTS)
-    if unknown := set(parts) - PARTS.keys():
+    unknown = set(parts) - PARTS.keys()
+    if unknown:
         parser.error(f"no such part: {', '.join(unknown)}")
     peer = install_peer() if "tasks" in parts else ""
     for part in parts:

@@ -65,10 +65,13 @@ def _records(count: int, history: bool, blocked: bool) -> Iterator[tuple[str, st
     """Tasks over one year, 60% of them unfinished; with `history`, a turn for each finished one, events and memory."""
     start = datetime.now(UTC).replace(microsecond=0) - timedelta(days=365)
     for n, (title, body) in enumerate(_texts(count)):
-        at, done = start + timedelta(seconds=365 * 86400 * n // count), n % 5 < 2 and not blocked
-        state = State.BLOCKED if blocked else State.DONE if done else State.OPEN
+        at = start + timedelta(seconds=365 * 86400 * n // count)
+        done = n % 5 < 2 and not blocked
+        state = State.DONE if done else State.OPEN
         task = Task(id=task_id(n), title=title, role="backlog", state=state, body=body, seq=n + 1, created=at, rev=1)
-        yield _file(replace(task, wait=f"ticket:{n}" * blocked))
+        if blocked:
+            task = replace(task, state=State.BLOCKED, wait=f"ticket:{n}")
+        yield _file(task)
         if history and done:
             turn = Turn(id=task_id(-n - count), role="backlog", task=task.id, state=Result.DONE, runtime=Runtime.OPENAI)
             usage = Usage(requests=5, input=20_000, output=900, usd=0.05)
@@ -87,7 +90,8 @@ def _records(count: int, history: bool, blocked: bool) -> Iterator[tuple[str, st
 def _commit_all(folder: Path, files: dict[str, str]) -> None:
     """Packed, as in a clone."""
     stream = [b"commit refs/heads/main\ncommitter Bench <bench@example.org> 1700000000 +0000\ndata 5\nStart\n"]
-    stream += [b"from refs/heads/main^0\n"] * bool(git(folder, "for-each-ref"))
+    if git(folder, "for-each-ref"):
+        stream.append(b"from refs/heads/main^0\n")
     for path, text in files.items():
         stream.append(b"M 100644 inline %s\ndata %d\n%s\n" % (path.encode(), len(text.encode()), text.encode()))
     git(folder, "fast-import", "--quiet", stdin=b"".join(stream))
@@ -108,8 +112,9 @@ def workspace(
     folder.mkdir(parents=True)
     git(folder, "init", "-q")
     team = {"backlog": role(runtime="attached", lane="backlog"), "worker": role()} | (roles or {})
+    remote_line = "remote: origin" if remote else ""
     files = {
-        "covey.yaml": f"format: 1\nbranch: main\nlead: worker\n{'remote: origin' * remote}\n{config}",
+        "covey.yaml": f"format: 1\nbranch: main\nlead: worker\n{remote_line}\n{config}",
         "STAN.md": "Klawiatura: dyspozytor\n\nKlawiatura (backlog): autor\n",
         "SKRZYNKA.md": "# Skrzynka\n",
         "out/worker": "\n",

@@ -95,7 +95,8 @@ def _cases(style: Style, name: str, other: str, sentences: list[str], chance: ra
         halves = (style.marks[0].format(" ".join(half).rstrip(",")) for half in (first, second))
         return style.tag.format(name=name).join(halves)
 
-    sentence, said = sentences[0], sentences[0].split()
+    sentence = sentences[0]
+    said = sentences[0].split()
     middle = len(said) // 2
     yield Case("true: a sentence", quote(sentence))
     yield Case("true: in single marks", quote(sentence, marks=style.marks[-1]))
@@ -111,7 +112,8 @@ def _cases(style: Style, name: str, other: str, sentences: list[str], chance: ra
     yield Case("false: added in brackets", quote(" ".join([*said[:middle], added, *said[middle:]])))
     for n, word in enumerate(said):
         if word.lower().replace("’", "'").rstrip(".") in style.qualifiers.split():
-            head, tail = said[:n], said[n + 1 :]
+            head = said[:n]
+            tail = said[n + 1 :]
             inside = n > 0 and head[-1][-1].isalpha()
             if len(tail) >= 4:
                 yield Case("false: starts after the word", quote(" ".join(tail)))

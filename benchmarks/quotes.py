@@ -38,7 +38,8 @@ def _speech(chance: random.Random, size: int) -> list[list[str]]:
     }
     vocabulary = _COMMON.split() + sorted(rare, key=lambda word: (len(word) // 3, word[::-1]))
     weights = list(accumulate(1 / (rank + 2) for rank in range(len(vocabulary))))
-    utterances, written = [], 0
+    utterances = []
+    written = 0
     while written < size:
         said = chance.choices(vocabulary, cum_weights=weights, k=chance.randint(8, 90))
         said = [word + chance.choice(",,,..?") if chance.random() < 0.15 else word for word in said]
@@ -54,7 +55,8 @@ def _speech(chance: random.Random, size: int) -> list[list[str]]:
 
 
 def _transcript(utterances: list[list[str]], suffix: str) -> str:
-    parts, cue = ["WEBVTT\n\n" if suffix == "vtt" else ""], 0
+    parts = ["WEBVTT\n\n" if suffix == "vtt" else ""]
+    cue = 0
     for n, said in enumerate(utterances):
         speaker = _SPEAKERS[n % 2]
         lines = [" ".join(said[start : start + 12]) for start in range(0, len(said), 12)]
@@ -79,11 +81,13 @@ def generate(root: Path, quotations: int, size: int) -> set[int]:
     used: list[list[str]] = []
     written = 0
     while written < size:
-        batch, suffix = utterances[len(used) : len(used) + 200], ("md", "txt", "srt", "vtt")[len(used) // 200 % 4]
+        batch = utterances[len(used) : len(used) + 200]
+        suffix = ("md", "txt", "srt", "vtt")[len(used) // 200 % 4]
         written += (root / f"zapisy/{len(used):05}.{suffix}").write_bytes(_transcript(batch, suffix).encode())
         used += batch
     long_enough = [(_SPEAKERS[n % 2], said) for n, said in enumerate(used) if len(said) >= 40]
-    lines, wrong = [], set()
+    lines = []
+    wrong = set()
     for n, (speaker, said) in enumerate(chance.sample(long_enough, quotations)):
         quoted = [*said[3:12], "[…]", *said[25:34]] if n % 4 == 0 else said[3 : chance.choice((12, 25, 34))]
         if n % 10 == 0:

@@ -47,5 +47,10 @@ def header(title: str, *columns: str) -> None:
 
 
 def row(*cells: object) -> None:
-    shown = (f"{cell:,.{int(cell < 100)}f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print(f"| {' | '.join(shown)} |", flush=True)
+    print(f"| {' | '.join(map(_shown, cells))} |", flush=True)
+
+
+def _shown(cell: object) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    return f"{cell:,.1f}" if cell < 100 else f"{cell:,.0f}"

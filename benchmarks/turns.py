@@ -154,7 +154,8 @@ def lanes(scratch: Path, peer: str) -> None:
         "Fewest turns in a lane",
         "Most",
     )
-    log, seconds = scratch / "lanes.log", 60
+    log = scratch / "lanes.log"
+    seconds = 60
     roles = {f"r{n}": role(f"echo $COVEY_ROLE >> {log}; sleep 5; {corpus.INSTANT}", lane=f"l{n}") for n in range(32)}
     folder = corpus.workspace(scratch / "lanes", 100, remote=True, roles=roles, config="parallel: 8")
     _queue(folder, list(roles) * 20)

@@ -31,14 +31,16 @@ def _deliver(port: int, numbers: range) -> None:
                 "POST", "/hooks/burst", json.dumps(body).encode(), {"Authorization": f"Bearer {_SECRET}"}
             )
             answer = connection.getresponse()
-            if (answer.status, said := json.load(answer)) != (202, {"events": 1, "new": 1}):
+            said = json.load(answer)
+            if answer.status != 202 or said != {"events": 1, "new": 1}:
                 raise RuntimeError(f"Delivery {n} got {answer.status} {said}.")
 
 
 def measure(deliveries: int = 500, clients: int = 20) -> Result:
     """Each delivery opens a task. Fails unless all are acknowledged, and stored once."""
     with TemporaryDirectory() as name:
-        root, env = Path(name), {"PATH": os.environ["PATH"], "HOME": name, "BURST_SECRET": _SECRET}
+        root = Path(name)
+        env = {"PATH": os.environ["PATH"], "HOME": name, "BURST_SECRET": _SECRET}
 
         def git(*args: str) -> list[str]:
             identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.org")
@@ -61,9 +63,10 @@ def measure(deliveries: int = 500, clients: int = 20) -> Result:
                 seconds = time.perf_counter() - started
             finally:
                 server.terminate()
-        stored = [len(git("ls-tree", "-r", "main", folder)) for folder in ("events", "tasks")]
-        if stored != [deliveries, deliveries]:
-            raise RuntimeError(f"{deliveries} deliveries left {stored[0]} events and {stored[1]} tasks.")
+        events = len(git("ls-tree", "-r", "main", "events"))
+        tasks = len(git("ls-tree", "-r", "main", "tasks"))
+        if events != deliveries or tasks != deliveries:
+            raise RuntimeError(f"{deliveries} deliveries left {events} events and {tasks} tasks.")
         return Result(deliveries / seconds, deliveries, len(git("rev-list", "main")) - 1)
 
 

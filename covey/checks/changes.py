@@ -53,7 +53,8 @@ def as_text(data: bytes | None) -> str:
 
 
 def locate(path: str, text: str, hits: Iterable[Hit]) -> Iterator[Located]:
-    line, position = 1, 0
+    line = 1
+    position = 0
     for hit in sorted(hits):
         line += text.count("\n", position, hit.start)
         position = hit.start
@@ -62,10 +63,11 @@ def locate(path: str, text: str, hits: Iterable[Hit]) -> Iterator[Located]:
 
 def introduced(changes: Sequence[Change], scan: Callable[[str], Iterable[Hit]]) -> list[Located]:
     """The hits that the changes added. One that was only moved, rewrapped or renamed with its file is not new."""
-    found: list[tuple[Located, str]] = []
+    found: list[tuple[Located, str]] = []  # each with the text of its line
     for change in changes:
         text = as_text(change.after)
-        if hits := list(scan(text)):
+        hits = list(scan(text))
+        if hits:
             lines = text.split("\n")
             found += [(place, lines[place.line - 1]) for place in locate(change.path, text, hits)]
     if not found:
@@ -76,8 +78,11 @@ def introduced(changes: Sequence[Change], scan: Callable[[str], Iterable[Hit]]) 
         text = as_text(change.before)
         earlier.update(hit.key for hit in scan(text))
         old_lines.update((change.path, line) for line in text.split("\n"))
+    on_old_lines = [place for place, line in found if (place.path, line) in old_lines]
+    on_new_lines = [place for place, line in found if (place.path, line) not in old_lines]
     new = []
-    for place, _ in sorted(found, key=lambda item: (item[0].path, item[1]) not in old_lines):
+    # Hits on unchanged lines use up the earlier ones first, so that a finding points at the line that was added.
+    for place in on_old_lines + on_new_lines:
         earlier[place.hit.key] -= 1
         if earlier[place.hit.key] < 0:
             new.append(place)

@@ -37,7 +37,8 @@ def node_projects(tree: Path, checkout: Path) -> Iterator[Path]:
 
 def lend_node(tree: Path, checkout: Path) -> None:
     for project in list(node_projects(tree, checkout)):
-        source, target = checkout / project / _NODE_MODULES, tree / project / _NODE_MODULES
+        source = checkout / project / _NODE_MODULES
+        target = tree / project / _NODE_MODULES
         if os.path.lexists(target):
             continue
         packages = dict(_packages(source))

@@ -30,7 +30,8 @@ def spelling(word: str) -> str:
 def listed_names(settings: Names, root: Path) -> list[tuple[str, str]]:
     """Each forbidden name and where it is listed. Raises `BadFile` if the list cannot be read."""
     names = [(name, f"entry {n} of names.forbidden") for n, name in enumerate(settings.forbidden, 1)]
-    if path := settings.forbidden_file:
+    path = settings.forbidden_file
+    if path:
         try:
             text = tidy(decode((root / os.path.expanduser(path)).read_bytes(), path))
         except OSError as error:
@@ -44,7 +45,7 @@ def split_names(line: str) -> list[str]:
     return [name for name in re.split("[,;]", line) if WORD.search(name)]
 
 
-class _Entry(NamedTuple):
+class _ListedName(NamedTuple):
     where: str
     surname: str
     others: frozenset[str]
@@ -62,21 +63,24 @@ def _spellings(word: str) -> set[str]:
 class Forbidden:
     def __init__(self, names: Iterable[tuple[str, str]], allow: Iterable[str] = ()) -> None:
         self._allow = set(allow)
-        self._entries: dict[str, list[_Entry]] = {}
+        self._by_form: dict[str, list[_ListedName]] = {}
         for name, where in names:
             parts = [words for part in spelling(name).lower().split() if (words := WORD.findall(part))]
             every = [word for part in parts for word in part]
             for surname in [word for word in parts[-1] if len(word) > 1] or every[:1]:
                 others = frozenset(form for word in every if word != surname for form in _spellings(word))
                 for form in _spellings(surname):
-                    self._entries.setdefault(form, []).append(_Entry(where, surname, others))
+                    self._by_form.setdefault(form, []).append(_ListedName(where, surname, others))
 
-    def _candidates(self, word: str) -> list[_Entry]:
+    def _candidates(self, word: str) -> list[_ListedName]:
         word = spelling(word)
         found = []
         for part in {word, *_HUMP.split(word)}:
             lower = part.lower()
-            found += self._entries.get(lower) or (self._entries.get(fold(lower), []) if len(lower) > _DISTINCT else [])
+            if lower in self._by_form:
+                found += self._by_form[lower]
+            elif len(lower) > _DISTINCT:
+                found += self._by_form.get(fold(lower), [])
         return found
 
     def _cut_short(self, text: str) -> Iterator[Hit]:
@@ -86,30 +90,34 @@ class Forbidden:
             if not begun or not begun[0].istitle() or begun[0] in self._allow or self._candidates(begun[0]):
                 continue
             start = begun[0].lower()
-            if wheres := [entries[0].where for form, entries in self._entries.items() if form.startswith(start)]:
+            wheres = [matches[0].where for form, matches in self._by_form.items() if form.startswith(start)]
+            if wheres:
                 yield Hit(cut.start() - len(begun[0]), cut.start(), start, f"a forbidden name ({wheres[0]})")
 
     def scan(self, text: str, *, any_case: bool = False) -> Iterator[Hit]:
-        if not self._entries:
+        if not self._by_form:
             return
         yield from self._cut_short(text)
-        suspects = {word: entries for word in set(WORD.findall(text)) if (entries := self._candidates(word))}
+        suspects = {word: matches for word in set(WORD.findall(text)) if (matches := self._candidates(word))}
         words = list(WORD.finditer(text)) if suspects else []
         for n, found in enumerate(words):
-            if found[0] not in suspects or (word := spelling(found[0])) in self._allow:
+            if found[0] not in suspects:
+                continue
+            word = spelling(found[0])
+            if word in self._allow:
                 continue
             hits = []
-            for entry in suspects[found[0]]:
-                first, last = (_reach(text, words, n, step, entry.others) for step in (-1, 1))
-                distinct = len(word) > _DISTINCT or (len(word) == _DISTINCT and word == entry.surname)
+            for listed in suspects[found[0]]:
+                first, last = (_name_edge(text, words, n, step, listed.others) for step in (-1, 1))
+                distinct = len(word) > _DISTINCT or (len(word) == _DISTINCT and word == listed.surname)
                 if any_case or first != last or not word.islower() or distinct:
-                    what = f"a forbidden name ({entry.where})"
+                    what = f"a forbidden name ({listed.where})"
                     hits.append(Hit(words[first].start(), words[last].end(), word.lower(), what))
             if hits:
                 yield max(hits, key=lambda hit: hit.end - hit.start)
 
 
-def _reach(text: str, words: list[re.Match[str]], n: int, step: int, others: frozenset[str]) -> int:
+def _name_edge(text: str, words: list[re.Match[str]], n: int, step: int, others: frozenset[str]) -> int:
     """The furthest neighbour of word `n`, in one direction, that still belongs to the same name."""
     for near in range(n + step, n + 5 * step, step):
         if not 0 <= near < len(words) or spelling(words[near][0]).lower() not in others:

@@ -29,7 +29,7 @@ class Guard:
         *,
         allow: Iterable[str] = (),
     ) -> None:
-        """The words in `allow` are no forbidden names, like those of `names.allow`."""
+        """`allow` adds to `names.allow`: its words never count as forbidden names."""
         self._settings = config.names
         roles = tuple(roles)
         self._secrets = Secrets([*config.secrets, *key_variables((config, *roles))], environ, passed_variables(roles))
@@ -38,7 +38,8 @@ class Guard:
         try:
             names = listed_names(config.names, root)
         except BadFile as problem:
-            self.problem, names = problem, []
+            self.problem = problem
+            names = []
         allowed = [*config.names.allow, *WORD.findall(" ".join(allow))] if names else []
         self._forbidden = Forbidden(names, allowed)
         self._has_names = bool(names)
@@ -49,7 +50,7 @@ class Guard:
         for check, scan in ((SECRETS, self._secrets.scan), (NAMES, self._forbidden.scan)):
             for place in locate(label, text, scan(text)):
                 where = f"{label}:{place.line}" if "\n" in text else label
-                found.append(Finding(check, f"{self.redact(where, any_case=True)}: {_remove(place.hit)}"))
+                found.append(Finding(check, f"{self.redact(where, any_case=True)}: {_ask_to_remove(place.hit)}"))
         return [*self._unreadable(), *dict.fromkeys(found)]
 
     def in_changes(self, changes: Sequence[Change]) -> Iterator[Finding]:
@@ -59,17 +60,17 @@ class Guard:
         yield from (finding for _, finding in self.in_lines(changes))
 
     def leaks(self, changes: Sequence[Change]) -> list[str]:
-        """The same, redacted, by the names that are known. Whoever brings new words checks `problem` first."""
+        """The findings of `in_changes` as redacted text, but none for an unreadable list of names: see `problem`."""
         found = [*self._in_paths(changes), *(finding for _, finding in self.in_lines(changes))]
         return [self.redact(finding.text, any_case=True) for finding in found]
 
     def _in_paths(self, changes: Sequence[Change]) -> Iterator[Finding]:
         for path in (change.path for change in changes if change.before is None):
             for hit in self._secrets.scan(path):
-                yield Finding(SECRETS, f"{path}: the file's name {_remove(hit)}")
+                yield Finding(SECRETS, f"{path}: the file's name {_ask_to_remove(hit)}")
         for path in (change.path for change in self._public(changes) if change.before is None):
             for hit in self._forbidden.scan(path, any_case=True):
-                yield Finding(NAMES, f"{path}: the file's name {_remove(hit)}")
+                yield Finding(NAMES, f"{path}: the file's name {_ask_to_remove(hit)}")
 
     def in_lines(self, changes: Sequence[Change]) -> Iterator[tuple[range, Finding]]:
         """What the changes introduced in files, each with the numbers of its lines."""
@@ -78,7 +79,7 @@ class Guard:
             for place in introduced(scanned, scan):
                 if not (check == NAMES and place.path == CONFIG and self._is_listed_openly(place.hit)):
                     numbers = range(place.line, place.line + place.hit.key.count("\n") + 1)
-                    yield numbers, Finding(check, f"{place.path}:{place.line}: {_remove(place.hit)}")
+                    yield numbers, Finding(check, f"{place.path}:{place.line}: {_ask_to_remove(place.hit)}")
 
     def _public(self, changes: Sequence[Change]) -> list[Change]:
         return [change for change in changes if not self.may_name(change.path)] if self._has_names else []
@@ -94,12 +95,13 @@ class Guard:
         `any_case` also hides a short name in lower case, which in prose is more likely an ordinary word.
         """
         text = self.without_secrets(text)
-        return _replace(text, self._forbidden.scan(text, any_case=any_case), "[name]")
+        return _mask(text, self._forbidden.scan(text, any_case=any_case), "[name]")
 
     def without_secrets(self, text: str) -> str:
-        return _replace(text, self._secrets.scan(text), "[secret]")
+        return _mask(text, self._secrets.scan(text), "[secret]")
 
     def may_name(self, path: str) -> bool:
+        """Whether the file is allowed to hold forbidden names."""
         return path == os.path.normpath(self._settings.forbidden_file) or selects(self._settings.forbidden_except, path)
 
     def cannot_screen(self, path: str) -> bool:
@@ -110,12 +112,13 @@ class Guard:
         return [Finding(NAMES, str(self.problem))] if self.problem else []
 
 
-def _remove(hit: Hit) -> str:
+def _ask_to_remove(hit: Hit) -> str:
     return f"holds {hit.what}. Remove it."
 
 
-def _replace(text: str, hits: Iterable[Hit], mask: str) -> str:
-    pieces, position = [], 0
+def _mask(text: str, hits: Iterable[Hit], mask: str) -> str:
+    pieces = []
+    position = 0
     for hit in sorted(hits):
         if hit.start >= position:
             pieces += [text[position : hit.start], mask]

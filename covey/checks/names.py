@@ -74,7 +74,7 @@ class Name(NamedTuple):
     word: str
     where: str
     sure: bool
-    """Otherwise the canon has it only where any word would be capitalised."""
+    """False if the canon has it only at the start of a sentence, where any word is capitalised."""
 
 
 class Canon:
@@ -85,12 +85,14 @@ class Canon:
             capitals = [
                 Hit(*found.span(), spelling(found[0]), "") for found in WORD.finditer(text) if found[0][0].isupper()
             ]
-            for _, line, (start, end, word, _) in locate(path, text, capitals):
-                sure = not _opens_sentence(text, start) or bool(_NAME_FOLLOWS.match(text, end))
+            for place in locate(path, text, capitals):
+                word = place.hit.key
+                sure = not _opens_sentence(text, place.hit.start) or bool(_NAME_FOLLOWS.match(text, place.hit.end))
                 names = self._names.setdefault(_sound(word)[:1], {})
-                known = names.get(lower := word.lower())
-                if lower not in ordinary and (not known or sure > known.sure):
-                    names[lower] = Name(word, f"{path}:{line}", sure)
+                lower = word.lower()
+                known = names.get(lower)
+                if lower not in ordinary and (not known or (sure and not known.sure)):
+                    names[lower] = Name(word, f"{path}:{place.line}", sure)
         self._allowed = {stem for name in allow for word in WORD.findall(name.lower()) for stem in stems(word)}
         self._stems = {stem for names in self._names.values() for name in names for stem in stems(name)} | ordinary
 
@@ -127,7 +129,8 @@ def _misspells(word: str, name: str, opens_sentence: bool) -> bool:
 
 def near_misses(job: Job) -> Iterator[str]:
     settings = job.settings.names
-    if not (changes := job.changes(settings.files)):
+    changes = job.changes(settings.files)
+    if not changes:
         return
     texts, unreadable = readable(job.evidence(settings.canon))
     yield from unreadable
@@ -137,12 +140,19 @@ def near_misses(job: Job) -> Iterator[str]:
     def scan(text: str) -> Iterable[Hit]:
         ordinary = set(WORD.findall(text))
         for found in WORD.finditer(text):
-            if _is_capitalised(word := found[0]) and word not in settings.allow:
-                lower, opens = spelling(word).lower(), _opens_sentence(text, found.start())
-                if not (opens and lower in ordinary) and (name := near(lower, opens_sentence=opens)):
-                    yield Hit(*found.span(), lower, f"`{word}` looks like `{name.word}` ({name.where})")
+            word = found[0]
+            if not _is_capitalised(word) or word in settings.allow:
+                continue
+            lower = spelling(word).lower()
+            opens = _opens_sentence(text, found.start())
+            if opens and lower in ordinary:
+                continue
+            name = near(lower, opens_sentence=opens)
+            if name:
+                yield Hit(*found.span(), lower, f"`{word}` looks like `{name.word}` ({name.where})")
 
-    if suspects := introduced(changes, scan):
+    suspects = introduced(changes, scan)
+    if suspects:
         sources = job.evidence(job.settings.quotes.sources).values()
         starts = tuple({place.hit.key[:2] for place in suspects})
         spoken = {word for data in sources for word in WORD.findall(as_text(data).lower()) if word.startswith(starts)}

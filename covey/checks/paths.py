@@ -21,7 +21,9 @@ _UNPORTABLE = re.compile(
 
 def check_paths(changes: Sequence[Change], role: Role | None, tree: Path) -> Iterator[Finding]:
     for change in changes:
-        if problem := (_refusal(change, role, tree) if role else "") or _bad_name(change):
+        refusal = _refusal(change, role, tree) if role else ""
+        problem = refusal or _bad_name(change)
+        if problem:
             yield Finding(PERMISSIONS, f"{change.path}: {problem}")
     added = [change.path for change in changes if change.before is None and is_plain(change.path)]
     for path, twin in _collisions(added, tree):
@@ -41,9 +43,15 @@ def leaves_tree(change: Change, tree: Path) -> bool:
 
 def _refusal(change: Change, role: Role, tree: Path) -> str:
     if not may_write(role, change.path):
-        verb = "delete or rename" if change.after is None else "create" if change.before is None else "change"
+        if change.after is None:
+            verb = "delete or rename"
+        elif change.before is None:
+            verb = "create"
+        else:
+            verb = "change"
         allowed = f"It may write {', '.join(role.writes)}" if role.writes else "It may write no files"
-        if (name := guarded(change.path)) and selects(role.writes, change.path):
+        name = guarded(change.path)
+        if name and selects(role.writes, change.path):
             allowed += f", and a wildcard never grants {name}"
         return f"{role.name} may not {verb} this file. {allowed}. Undo the change."
     if change.mode == SUBMODULE:
@@ -64,23 +72,25 @@ def _bad_name(change: Change) -> str:
     return ""
 
 
+def _parts(path: str) -> list[tuple[str, str]]:
+    """Each name in the path, with the folder that holds it."""
+    names = path.split("/")
+    return [("/".join(names[:n]), name) for n, name in enumerate(names)]
+
+
 def _collisions(added: Sequence[str], tree: Path) -> Iterator[tuple[str, str]]:
     """Added paths with a part that differs from a neighbour only in letter case or Unicode form."""
-    steps = {
-        path: [("/".join(parts[:n]), part) for n, part in enumerate(parts)]
-        for path in added
-        for parts in [path.split("/")]
-    }
+    parts_of = {path: _parts(path) for path in added}
     ours: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
     on_disk: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
-    for folder, name in {step for chain in steps.values() for step in chain}:
+    for folder, name in {part for parts in parts_of.values() for part in parts}:
         ours[folder, disk_name(name)].add(name)
     for folder in {folder for folder, _ in ours}:
         with suppress(FileNotFoundError, NotADirectoryError):
             for name in os.listdir(tree / folder):
                 on_disk[folder, disk_name(name)].add(name)
-    for path, chain in steps.items():
-        for folder, name in chain:
+    for path, parts in parts_of.items():
+        for folder, name in parts:
             # A disk that folds names lists one spelling, which need not be git's, so the two are not mixed.
             twins = max(ours[folder, disk_name(name)], on_disk[folder, disk_name(name)], key=len)
             if len(twins) > 1:

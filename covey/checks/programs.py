@@ -14,7 +14,7 @@ import msgspec
 from covey import process, sandbox
 from covey.checks.changes import SUBMODULE, Change, Finding, is_binary
 from covey.checks.paths import leaves_tree
-from covey.checks.script_settings import BEFORE, SETTINGS, Handout
+from covey.checks.script_settings import BEFORE, SETTINGS, ScriptSettings
 from covey.errors import CoveyError
 from covey.protocol.formats.text import BOM
 from covey.protocol.layout import CHECKS
@@ -48,7 +48,9 @@ def programs(scripts: Mapping[str, bytes], executable: Collection[str], lines: S
 
 
 @dataclass(frozen=True)
-class Bench:
+class ProgramRunner:
+    """Runs the workspace's checks in one work tree, inside the role's sandbox."""
+
     role: Role | None
     config: Config
     tree: Path
@@ -57,9 +59,9 @@ class Bench:
     private: Sequence[Path]
     stop: Callable[[], bool]
     stand_in: Role | None = None
-    """Whose sandbox the author's checks get."""
+    """For the author's changes, where `role` is `None`: the role in whose sandbox the checks run."""
 
-    def run(self, todo: Sequence[Program], scripts: Mapping[str, bytes], changes: Sequence[Change]) -> list[Finding]:
+    def run(self, to_run: Sequence[Program], scripts: Mapping[str, bytes], changes: Sequence[Change]) -> list[Finding]:
         changes = [change for change in changes if is_plain(change.path)]
         files = [
             f"./{change.path}" if change.path.startswith(("-", "@", "+")) else change.path
@@ -70,10 +72,10 @@ class Bench:
         self.scratch.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix="checks-", dir=self.scratch.absolute()) as name:
             folder = Path(name)
-            env = {"COVEY_PYTHON": sys.executable, **self.env, **self._lay_out(folder, scripts, changes)}
-            return [finding for program in todo for finding in self._try(program, folder, files, env)]
+            env = {"COVEY_PYTHON": sys.executable, **self.env, **self._write_inputs(folder, scripts, changes)}
+            return [finding for program in to_run for finding in self._run_one(program, folder, files, env)]
 
-    def _lay_out(self, folder: Path, scripts: Mapping[str, bytes], changes: Sequence[Change]) -> dict[str, str]:
+    def _write_inputs(self, folder: Path, scripts: Mapping[str, bytes], changes: Sequence[Change]) -> dict[str, str]:
         for path, content in scripts.items():
             if is_plain(path):
                 _put(folder / path, _runnable(content)).chmod(0o755)
@@ -84,10 +86,10 @@ class Bench:
                 _put(before / change.path, change.before)
         names = msgspec.structs.replace(self.config.names, forbidden=(), forbidden_file="")
         paths = tuple(change.path for change in changes if self.role and _is_unicode(change.path))
-        settings = _put(folder / "settings.json", msgspec.json.encode(Handout(names, self.config.quotes, paths)))
+        settings = _put(folder / "settings.json", msgspec.json.encode(ScriptSettings(names, self.config.quotes, paths)))
         return {BEFORE: str(before), SETTINGS: str(settings)}
 
-    def _try(self, program: Program, folder: Path, files: list[str], env: Mapping[str, str]) -> Iterator[Finding]:
+    def _run_one(self, program: Program, folder: Path, files: list[str], env: Mapping[str, str]) -> Iterator[Finding]:
         late = process.after(self.config.check_timeout)
         for batch in _batches(files):
             if self.stop():
@@ -95,7 +97,8 @@ class Bench:
                 return
             try:
                 argv = [*_command(program, folder), *batch]
-                if role := self.role or self.stand_in:
+                role = self.role or self.stand_in
+                if role:
                     role = sandbox.for_check(role, only_reads=_only_reads(program, folder))
                     argv = sandbox.confine(argv, role=role, tree=self.tree, scratch=self.scratch, private=self.private)
                 code, output, _ = process.run(argv, cwd=self.tree, env=env, stop=lambda: self.stop() or late())
@@ -105,11 +108,11 @@ class Bench:
                 return
             if code != 0:
                 said = _readable(output).replace(f"{folder}/{CHECKS}", CHECKS)
-                yield Finding(program.name, f"{said}\n{self._ending(code, said, late())}".strip())
+                yield Finding(program.name, f"{said}\n{self._why_it_failed(code, said, late())}".strip())
             if code is None:
                 return
 
-    def _ending(self, code: int | None, said: str, late: bool) -> str:
+    def _why_it_failed(self, code: int | None, said: str, late: bool) -> str:
         if code is None and late:
             return f"It did not finish within {self.config.check_timeout:g} s (`check_timeout`)."
         if code is None:
@@ -130,14 +133,16 @@ def _command(program: Program, folder: Path) -> list[str]:
     if program.script:
         with (folder / program.script).open("rb") as file:
             start = file.read(8000)
-        return [*([] if start.startswith(b"#!") or is_binary(start) else ["/bin/sh"]), str(folder / program.script)]
+        if start.startswith(b"#!") or is_binary(start):
+            return [str(folder / program.script)]
+        return ["/bin/sh", str(folder / program.script)]
     # After a `;`, the first file would be taken for a command.
     line = program.line if _ARGUMENTS.search(program.line) else program.line.rstrip(";&| \t\n") + ' "$@"'
     return ["/bin/sh", "-c", line, "sh"]
 
 
 def _runnable(content: bytes) -> bytes:
-    """A script as it was before a Windows editor saved it."""
+    """The script without a byte order mark or Windows line ends, which would keep it from starting."""
     return content if is_binary(content) else content.removeprefix(BOM.encode()).replace(b"\r\n", b"\n")
 
 
@@ -160,9 +165,10 @@ def _batches(files: list[str]) -> Iterator[list[str]]:
     for path in files:
         if size > _BATCH_BYTES or len(batch) == _BATCH_FILES:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
         batch.append(path)
-        size += len(os.fsencode(path)) + 9
+        size += len(os.fsencode(path)) + 9  # an argument also takes a pointer and a closing NUL
     yield batch
 
 

@@ -33,8 +33,9 @@ def check(job: Job) -> Iterator[str]:
 
     def in_context(text: str) -> Iterator[Hit]:
         """The narrator's words are part of the key: a change to them can make an old quotation false."""
-        for start, end, said, before, after, speaker, _ in quoted(text).values():
-            yield Hit(start, end, repr((said, before[-60:], after[:60], speaker)), said)
+        for quotation in quoted(text).values():
+            context = (quotation.text, quotation.before[-60:], quotation.after[:60], quotation.speaker)
+            yield Hit(quotation.start, quotation.end, repr(context), quotation.text)
 
     changes = job.changes(settings.files)
     _, unreadable = readable({change.path: change.after or b"" for change in changes})
@@ -49,7 +50,8 @@ def check(job: Job) -> Iterator[str]:
 
     @cache
     def chapters() -> Sources:
-        return Sources(readable(job.evidence([CHAPTERS]))[0], list)
+        chapter_texts, _ = readable(job.evidence([CHAPTERS]))
+        return Sources(chapter_texts, read_canon=lambda: ())
 
     def faulty(text: str) -> Iterator[Hit]:
         for quotation in quoted(text).values():
@@ -67,7 +69,8 @@ def check(job: Job) -> Iterator[str]:
     for n, (place, why, said) in enumerate(misses):
         yield f"{place}: {why}: „{_short(said)}”"
         margin = 0 if why == NOT_SAID else _SHOWN_AROUND
-        if n < _MAX_EXPLAINED and (passage := sources.transcripts.closest(pieces(said), margin)):
+        passage = sources.transcripts.closest(pieces(said), margin) if n < _MAX_EXPLAINED else None
+        if passage:
             yield f"  closest, {passage.path}:{passage.line}: {passage.text}"
     if misses:
         yield from unreadable

@@ -1,4 +1,4 @@
-"""The frame of a shipped script: its arguments, its settings and the files that it takes as evidence."""
+"""What the shipped check scripts share: reading their arguments, their settings and the files to compare with."""
 
 import os
 import sys
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from covey.checks.changes import Change, is_binary
-from covey.checks.script_settings import BEFORE, SETTINGS, Handout
+from covey.checks.script_settings import BEFORE, SETTINGS, ScriptSettings
 from covey.errors import BadInput, CoveyError
 from covey.protocol.formats.text import printable, tidy
 from covey.protocol.layout import CONFIG
@@ -26,7 +26,7 @@ _MAX_TEXT_BYTES = 64 * 1024 * 1024
 class Job:
     root: Path
     files: Sequence[str]
-    settings: Handout
+    settings: ScriptSettings
     before: Path | None = None
     """Where the earlier versions are. Without it, everything in the files counts as new."""
 
@@ -63,7 +63,8 @@ def _text_bytes(path: Path) -> bytes | None:
 
 def readable(files: Mapping[str, bytes]) -> tuple[dict[str, str], list[str]]:
     """The text of each file, and a finding for each that has none."""
-    texts, problems = {}, []
+    texts: dict[str, str] = {}
+    problems: list[str] = []
     for path, data in files.items():
         try:
             texts[path] = tidy(data.decode()).replace("\r", "\n")
@@ -90,18 +91,19 @@ def workspace_config(root: Path) -> "Config":
 
 def _job(arguments: Sequence[str]) -> Job:
     here = Path.cwd()
-    if handed := os.environ.get(SETTINGS):
-        settings = msgspec.json.decode(Path(handed).read_bytes(), type=Handout)
+    settings_file = os.environ.get(SETTINGS)
+    if settings_file:
+        settings = msgspec.json.decode(Path(settings_file).read_bytes(), type=ScriptSettings)
         return Job(here, [os.path.normpath(path) for path in arguments], settings, Path(os.environ[BEFORE]))
     if not arguments:
         raise BadInput("No files were given.", "Name the files to check, or run `covey check`.")
     for path in arguments:
         if not os.path.isfile(path):
-            raise BadInput(f"{path} is not a file.")
+            raise BadInput(f"{path} is not a file.", "Name the files to check.")
     root = next((folder for folder in (here, *here.parents) if (folder / CONFIG).is_file()), here)
     config = workspace_config(root)
     files = [os.path.relpath(Path(path).absolute().parent.resolve() / Path(path).name, root) for path in arguments]
-    return Job(root, files, Handout(config.names, config.quotes))
+    return Job(root, files, ScriptSettings(config.names, config.quotes))
 
 
 def main(check: Callable[[Job], Iterable[str]], arguments: Sequence[str]) -> int:

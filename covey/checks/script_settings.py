@@ -8,7 +8,7 @@ BEFORE = "COVEY_BEFORE"
 SETTINGS = "COVEY_CHECK_SETTINGS"
 
 
-class Handout(Struct, frozen=True):
+class ScriptSettings(Struct, frozen=True):
     names: Names
     quotes: Quotes
     untrusted: tuple[str, ...] = ()

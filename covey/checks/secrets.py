@@ -49,7 +49,7 @@ _RANDOM_PART = r"(?=[A-Za-z]*\d)[A-Za-z0-9]{12,}"
 _URL_LOGIN = r"://(?P<user>[^\s/:@]*)(?::(?P<password>\S*))?@"
 _NAMED_PASSWORD = r"""(?i)(?:password|passwd|pwd|token|secret|key)["']?\s*[=:]\s*["']?([^\s;&,"']+)"""
 _USUAL_PASSWORDS = ("password", "postgres", "changeme")
-"""Those of a development database. They are words of any program's text."""
+"""The passwords of development databases. They are too common in code to count as secrets."""
 _CUT = "…"
 
 
@@ -95,18 +95,24 @@ class Secrets:
     def scan(self, text: str) -> list[Hit]:
         hits: dict[int, Hit] = {}
         for what, shape in _SHAPES:
-            for found in re.finditer(shape, text, re.ASCII) if shape[:2] in text else ():
+            if shape[:2] not in text:
+                continue
+            for found in re.finditer(shape, text, re.ASCII):
                 inside_word = text[found.start() - 1 : found.start()].isalnum() and not _escaped(text, found.start())
                 if not inside_word and not _PLACEHOLDER.search(found[0][-12:]):
                     hits[found.start()] = Hit(*found.span(), found[0], what)
-        for found in re.finditer(_CUT_KEY, text) if _CUT in text else ():
-            if re.search(_RANDOM_PART, found[0]):
-                hits.setdefault(found.start(), Hit(*found.span(), found[0], "the beginning of a key"))
-        for value, name in sorted(self._values.items(), key=lambda item: len(item[0])):
-            for found in re.finditer(re.escape(value), text) if value in text else ():
-                end = max(found.end(), hits[found.start()].end if found.start() in hits else 0)
-                hits[found.start()] = Hit(found.start(), end, value, f"the value of {name}")
-            if _CUT in text and (start := _cut_short(value, text)):
+        if _CUT in text:
+            for found in re.finditer(_CUT_KEY, text):
+                if re.search(_RANDOM_PART, found[0]):
+                    hits.setdefault(found.start(), Hit(*found.span(), found[0], "the beginning of a key"))
+        for value in sorted(self._values, key=len):
+            name = self._values[value]
+            if value in text:
+                for found in re.finditer(re.escape(value), text):
+                    end = max(found.end(), hits[found.start()].end if found.start() in hits else 0)
+                    hits[found.start()] = Hit(found.start(), end, value, f"the value of {name}")
+            start = _cut_short(value, text) if _CUT in text else ""
+            if start:
                 for found in re.finditer(re.escape(start + _CUT), text):
                     hits.setdefault(found.start(), Hit(*found.span(), value, f"the value of {name}"))
         return list(hits.values())

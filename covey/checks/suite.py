@@ -10,7 +10,7 @@ from covey.checks.changes import Change, Finding, Hit, introduced, is_binary
 from covey.checks.code import definitions
 from covey.checks.guard import SECRETS, Guard
 from covey.checks.paths import PERMISSIONS, check_paths
-from covey.checks.programs import Bench, programs
+from covey.checks.programs import ProgramRunner, programs
 from covey.protocol.formats.text import printable
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
@@ -61,21 +61,21 @@ def run_checks(
     """
     if not changes and not refused:
         return CheckReport((), ())
-    ran = [*([PERMISSIONS] if role else []), SECRETS, CONFLICTS]
+    ran = [PERMISSIONS, SECRETS, CONFLICTS] if role else [SECRETS, CONFLICTS]
     forbidden = [*refused, *check_paths(changes, role, tree)]
     findings = [*forbidden, *guard.in_changes(changes), *_conflicts(changes)]
-    todo = programs(scripts, executable, config.checks)
+    to_run = programs(scripts, executable, config.checks)
     needs_approval = ""
     # A program may execute the work, so it never sees a file that the role had no right to write.
-    if todo and not forbidden:
+    if to_run and not forbidden:
         if role:
-            needs_approval = definitions.changed(changes, tree, todo, scripts)
-        bench = Bench(role, config, tree, scratch, env, private, stop, stand_in)
-        for number, program in enumerate(todo):
+            needs_approval = definitions.changed(changes, tree, to_run, scripts)
+        runner = ProgramRunner(role, config, tree, scratch, env, private, stop, stand_in)
+        for number, program in enumerate(to_run):
             if number:
                 between()
             ran.append(program.name)
-            findings += bench.run([program], scripts, changes)
+            findings += runner.run([program], scripts, changes)
     # The role knows its files by their paths, not by those of the tree that they were checked in.
     findings = [Finding(finding.check, finding.text.replace(f"{tree}/", "")) for finding in findings]
     return with_findings(CheckReport(tuple(ran), (), needs_approval=needs_approval), findings, guard)
@@ -116,7 +116,8 @@ def _presentable(findings: Iterable[Finding], safe: Callable[[str], str]) -> Ite
         counts[finding.check] += 1
         if counts[finding.check] <= MAX_FINDINGS:
             text = safe(finding.text)
-            if (excess := len(text) - MAX_FINDING_CHARS) > 0:
+            excess = len(text) - MAX_FINDING_CHARS
+            if excess > 0:
                 half = MAX_FINDING_CHARS // 2
                 text = f"{text[:half]}\n[{excess} characters left out]\n{text[-half:]}"
             yield Finding(safe(finding.check), text)

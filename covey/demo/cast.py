@@ -69,9 +69,11 @@ def write(brief: str) -> str:
         f"{facts[-1]} “{last}”",
     ]
     inbox = subprocess.run(["covey", "inbox"], capture_output=True, encoding="utf-8", check=True).stdout
-    title = (*_quoted(inbox), "Chapter 1")[0]
+    titles = _quoted(inbox)
+    title = titles[0] if titles else "Chapter 1"
     _write(CHAPTER, "\n\n".join([f"# {title}", *paragraphs]) + "\n")
-    if refused := re.findall("not in the transcripts: .(.+).\n", brief.partition("## Attention")[2]):
+    refused = re.findall("not in the transcripts: .(.+).\n", brief.partition("## Attention")[2])
+    if refused:
         return _repair(refused)
     return f"Wrote “{title}”"
 
@@ -89,7 +91,8 @@ def control(brief: str) -> str:
     prose = re.sub("“.+?”|^#.*", "", _read(CHAPTER))
     claims = dict.fromkeys(re.findall(r"\b\d{4}\b|(?<=[\w,] )[A-Z]\w+", prose))
     canon = set(re.findall(r"\w+", _read(CANON)))
-    if unknown := [claim for claim in claims if claim not in canon]:
+    unknown = [claim for claim in claims if claim not in canon]
+    if unknown:
         sys.exit(f"Not in the canon: {', '.join(unknown)}")
     _write(FACTS, "".join(f"- {claim}: in {CANON}\n" for claim in claims))
     return f"All {len(claims)} names and years are in the canon"
@@ -97,7 +100,8 @@ def control(brief: str) -> str:
 
 def typeset(brief: str) -> str:
     heading, *paragraphs = html.escape(_read(CHAPTER).replace("'", "’")).strip().split("\n\n")
-    title, body = heading.removeprefix("# "), "".join(f"<p>{paragraph}</p>\n" for paragraph in paragraphs)
+    title = heading.removeprefix("# ")
+    body = "".join(f"<p>{paragraph}</p>\n" for paragraph in paragraphs)
     head = f'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<title>{title}</title>\n'
     _write(BOOK, f"{head}<style>{_STYLE}</style>\n<h1>{title}</h1>\n{body}</html>\n")
     return f"Set {len(paragraphs)} paragraphs in {BOOK}"

@@ -29,9 +29,14 @@ class HttpApi:
         self, source: Source, base: str, scheme: str, clock: Callable[[], datetime], headers: Mapping[str, str] = {}
     ) -> None:
         """`scheme` is what stands before the token in the Authorization header."""
-        self._source, self._base, self._scheme, self._clock, self._headers = source, base, scheme, clock, headers
-        self._quiet_until = self.answered = clock()
-        """`answered` is the system's own time of its last answer."""
+        self._source = source
+        self._base = base
+        self._scheme = scheme
+        self._clock = clock
+        self._headers = headers
+        self.answered = clock()
+        """When the system last answered, by its own clock."""
+        self._quiet_until = self.answered
 
     @cached_property
     def _client(self) -> httpx2.Client:
@@ -50,8 +55,12 @@ class HttpApi:
             if answer.content.strip() != b"null":  # how Gitea spells some empty lists
                 yield from self._decoded(answer, shape)
             following = answer.links.get("next")
-            if not following or params == (params := httpx2.URL(following["url"]).params):
+            if not following:
                 return
+            next_params = httpx2.URL(following["url"]).params
+            if next_params == params:
+                return
+            params = next_params
 
     def exists(self, path: str) -> bool:
         with suppress(Gone):
@@ -69,11 +78,13 @@ class HttpApi:
             raise Unavailable(message, f"Check its `url:`. {error}") from None
 
     def _request(self, method: str, path: str, **more: Any) -> httpx2.Response:
-        name, variable = self._source.name, self._source.token_env
+        name = self._source.name
+        variable = self._source.token_env
         token = os.environ.get(variable, "").strip()
         if not (token and token.isascii() and token.isprintable()):
             raise Locked(f"The variable {variable} does not hold a token for {name}.")
-        if (left := (self._quiet_until - self._clock()).total_seconds()) > 0:
+        left = (self._quiet_until - self._clock()).total_seconds()
+        if left > 0:
             raise Unavailable(f"The rate limit of {name} is reached.", wait=left)
         try:
             answer = self._client.request(
@@ -85,35 +96,43 @@ class HttpApi:
             kind = Unavailable if method == "GET" else Unclear
             raise kind(f"{name} gave no answer ({type(error).__name__}).") from None
         self.answered = _moment(answer.headers.get("date", "")) or self._clock()
-        if wait := min(self._asked_wait(answer), _LONGEST_WAIT):
+        wait = min(self._asked_wait(answer), _LONGEST_WAIT)
+        if wait:
             self._quiet_until = self._clock() + timedelta(seconds=wait)
         if not answer.is_success:
             raise self._error(answer, wait, one_line(answer.text.replace(token, "[secret]"), 200))
         return answer
 
     def _asked_wait(self, answer: httpx2.Response) -> float:
-        after, reset = answer.headers.get("retry-after", ""), answer.headers.get("x-ratelimit-reset", "")
+        after = answer.headers.get("retry-after", "")
+        reset = answer.headers.get("x-ratelimit-reset", "")
         if after.isdecimal():
             return max(1.0, float(after))
-        if moment := _moment(after):
+        moment = _moment(after)
+        if moment:
             return max(1.0, (moment - self.answered).total_seconds())
         if answer.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
             return max(1.0, float(reset) - self.answered.timestamp())
         limited = answer.status_code == 429 or (answer.status_code == 403 and "rate limit" in answer.text.lower())
-        return _LIMITED_SECONDS * limited
+        return _LIMITED_SECONDS if limited else 0.0
 
     def _error(self, answer: httpx2.Response, wait: float, said: str) -> OutsideError:
-        name, status, request = self._source.name, answer.status_code, answer.request
+        name = self._source.name
+        status = answer.status_code
+        request = answer.request
         message = f"{name} answered {status} to {request.method} {request.url.path}."
         if wait and status in (403, 429):
             return Unavailable(f"The rate limit of {name} is reached.", wait=wait)
         if status == 401:
             return Locked(f"{name} does not accept the token in {self._source.token_env}.", said)
         if status >= 500 or status == 408:
-            return (Unavailable if request.method == "GET" else Unclear)(message, said, wait)
+            kind = Unavailable if request.method == "GET" else Unclear
+            return kind(message, said, wait)
         if answer.is_redirect:
             said = f"It has moved to {one_line(answer.headers.get('location', ''))}; correct covey.yaml."
-        return (Gone if status in (404, 410) else Declined)(message, said)
+        if status in (404, 410):
+            return Gone(message, said)
+        return Declined(message, said)
 
 
 def _moment(text: str) -> datetime | None:

@@ -46,7 +46,7 @@ class WebhookRequest(NamedTuple):
 class IncomingEvent(NamedTuple):
     event: Event
     if_handled: bool = False
-    """It is worth a commit only while the team has work on its key."""
+    """If true, the event is stored only while the team has work on its key."""
 
 
 class Post(NamedTuple):
@@ -56,7 +56,7 @@ class Post(NamedTuple):
     by: str
     text: str
     marker: str = ""
-    """The id of the outgoing message that it is."""
+    """If covey sent the post: the id of the outgoing message."""
     by_stranger: bool = False
 
 
@@ -64,7 +64,7 @@ class Thread(NamedTuple):
     title: str
     posts: list[Post]
     ended: Event | None
-    """Set if it is no longer the team's to answer."""
+    """If the team should no longer answer, as when the ticket is closed: the event that says why."""
 
 
 class Changes(NamedTuple):
@@ -89,7 +89,7 @@ class Webhook(Protocol):
 
 
 class Connector(Webhook, Protocol):
-    """Whatever asks the system raises `OutsideError`."""
+    """Every method that makes a request may raise `OutsideError`."""
 
     def read(self, key: str) -> Thread: ...
 
@@ -97,7 +97,7 @@ class Connector(Webhook, Protocol):
         """Makes one attempt. `read` then shows a post with the marker."""
 
     def changes(self, feed: str, start: datetime, since: datetime) -> Changes:
-        """All that happened from `start` on to whatever changed after `since`, with the ids that webhooks give."""
+        """For each ticket that changed after `since`, its events from `start` on, with the ids that webhooks give."""
 
 
 Arrival = IncomingEvent

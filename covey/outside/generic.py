@@ -55,13 +55,14 @@ class Generic:
         return self.events(request)
 
     def events(self, request: WebhookRequest) -> list[IncomingEvent]:
-        source, fields = self._source, _fields(request)
+        source = self._source
+        fields = _fields(request)
         once = fields.dedup_key if fields.dedup_key not in (None, "") else request.headers.get("idempotency-key")
         id = event_id(source.name, new_id(16) if once in (None, "") else str(once))
         has_key = fields.key not in (None, "")
         key = valid_key(str(fields.key) if has_key else f"{source.name}:{id[:10]}")
         if fold(key) in (AUTHOR, APPROVAL) or key.startswith(TASK_KEY):
-            raise BadInput(f"The key `{key}` is covey's own.", "Choose another.")
+            raise BadInput(f"The key `{key}` is reserved for covey.", "Send the event with another key.")
         body = fields.body or ""
         first = body.strip().partition("\n")[0]
         heading = body if first in ("{", "[") else first

@@ -6,7 +6,8 @@ from datetime import datetime
 
 from covey.outside.api import HttpApi
 from covey.outside.contract import WebhookRequest
-from covey.outside.forge import Forge, Payload, Subject, User, Writing
+from covey.outside.forge import Forge
+from covey.outside.forge_types import Payload, Remark, Subject, User, Writing
 from covey.outside.webhook_request import is_signed
 from covey.protocol.settings.sources import Source
 
@@ -53,16 +54,16 @@ class GitHub(Forge):
         ]
         return sorted(found, key=lambda each: each.id)
 
-    def reviews(self, subject: Subject) -> Iterator[tuple[str, Writing]]:
+    def reviews(self, subject: Subject) -> Iterator[Remark]:
         for kind, section in (("review", "reviews"), ("line comment", "comments")):
             for each in self.api.pages(f"{subject.path('pulls')}/{section}", list[Writing], self.listing):
                 if each.state != "PENDING":
-                    yield kind, each
+                    yield Remark(kind, each)
 
-    def reviewed(self, subject: Subject, payload: Payload) -> list[tuple[str, Writing]]:
+    def reviewed(self, subject: Subject, payload: Payload) -> list[Remark]:
         if payload.action == "submitted" and payload.review:
-            return [("review", payload.review)]
-        return [("line comment", payload.comment)] if payload.action == "created" and payload.comment else []
+            return [Remark("review", payload.review)]
+        return [Remark("line comment", payload.comment)] if payload.action == "created" and payload.comment else []
 
     def send(self, key: str, text: str, marker: str, *, internal: bool) -> None:
         time.sleep(max(0.0, self._next_post - time.monotonic()))

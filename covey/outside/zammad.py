@@ -35,7 +35,9 @@ class _Related(Struct):
 
 
 def _name(related: str | _Related | None) -> str:
-    return fold(related.name or related.login if isinstance(related, _Related) else related or "")
+    if isinstance(related, _Related):
+        return fold(related.name or related.login)
+    return fold(related or "")
 
 
 class _Ticket(Struct):
@@ -83,10 +85,10 @@ class _Article(Struct):
         if "html" in (self.content_type or ""):
             from markdownify import markdownify
 
-            with suppress(RecursionError):  # nested past reason: the markup itself is still readable
+            with suppress(RecursionError):  # if it is nested too deeply, the markup itself is still readable
                 body = markdownify(body, strip=["img"], escape_asterisks=False, escape_underscores=False)
         files = ", ".join(attachment.filename for attachment in self.attachments)
-        return body.strip() + f"\n[attachments: {files}]" * bool(files)
+        return f"{body.strip()}\n[attachments: {files}]" if files else body.strip()
 
 
 class _Payload(Struct):
@@ -114,7 +116,8 @@ class Zammad:
 
     def events(self, request: WebhookRequest) -> list[IncomingEvent]:
         payload = decoded(request.body, _Payload)
-        if ended := self._ended(payload.ticket):
+        ended = self._ended(payload.ticket)
+        if ended:
             return [IncomingEvent(ended, if_handled=True)]
         return list(self._written(payload.ticket, [payload.article] if payload.article else []))
 
@@ -124,7 +127,8 @@ class Zammad:
 
     def _ended(self, ticket: _Ticket) -> Event | None:
         source = self._source
-        if (state := _name(ticket.state)) in (*_CLOSED, *source.closed_states):
+        state = _name(ticket.state)
+        if state in (*_CLOSED, *source.closed_states):
             why = f"is {state}"
         elif ticket.owner_id not in (None, _NOBODY) and _name(ticket.owner) not in source.logins:
             why = "is assigned to a person"
@@ -140,7 +144,7 @@ class Zammad:
         answered = max((each.id for each in articles if each.is_public_from("agent") and not each.marker), default=0)
         first = min(ticket.article_ids or [each.id for each in articles], default=0)
         for article in articles:
-            # An absence notice would be answered, and answer in turn. A web form's mail looks like one, but is first.
+            # Answering an out-of-office reply would start a loop. A web form's mail has the same flag, but comes first.
             automatic = (article.preferences or {}).get("is-auto-response")
             if not article.is_public_from("customer") or (automatic and article.id > first):
                 continue
@@ -152,25 +156,29 @@ class Zammad:
             yield IncomingEvent(self._event(ticket, f"article {article.id}", effect=effect, priority=priority, **said))
 
     def _ticket(self, key: str) -> _Ticket:
-        return self._api.get(f"/tickets/{address(key)[1]}", _Ticket, _EXPAND)
+        _, number = address(key)
+        return self._api.get(f"/tickets/{number}", _Ticket, _EXPAND)
 
     def _articles(self, ticket: _Ticket) -> list[_Article]:
         found = self._api.get(f"/ticket_articles/by_ticket/{ticket.id}", list[_Article], _EXPAND)
         return sorted(found, key=lambda article: article.id)
 
     def read(self, key: str) -> Thread:
-        ticket, posts = self._ticket(key), []
+        ticket = self._ticket(key)
+        posts = []
         if self._source.groups and _name(ticket.group) not in self._source.groups:
             return Thread("", [], self._ended(ticket))
         for each in self._articles(ticket):
-            by = f"{each.by or ''} ({_name(each.sender)}{', internal note' * each.internal})".strip()
+            note = ", internal note" if each.internal else ""
+            by = f"{each.by or ''} ({_name(each.sender)}{note})".strip()
             posts.append(Post(f"article:{each.id}", by, each.text(), each.marker))
         return Thread(ticket.title, posts, self._ended(ticket))
 
     def send(self, key: str, text: str, marker: str, *, internal: bool) -> None:
         """A reply is an e-mail to the ticket's customer, whoever else wrote; without an address, a public note."""
+        _, number = address(key)
         article = {
-            "ticket_id": address(key)[1],
+            "ticket_id": number,
             "body": f"{text}\n\n[ref {marker}]",
             "content_type": "text/plain",
             "type": "note",
@@ -179,7 +187,8 @@ class Zammad:
         }
         if not internal:
             ticket = self._ticket(key)
-            if email := self._api.get(f"/users/{ticket.customer_id}", _User).email:
+            email = self._api.get(f"/users/{ticket.customer_id}", _User).email
+            if email:
                 article |= {"type": "email", "to": email, "subject": ticket.title}
         self._api.post("/ticket_articles", article)
 
@@ -205,7 +214,8 @@ class Zammad:
         return Changes(at, (each for id in sorted(tickets) for each in self._changed(tickets[id], start)))
 
     def _changed(self, ticket: _Ticket, start: datetime) -> Iterator[IncomingEvent]:
-        if ended := self._ended(ticket):
+        ended = self._ended(ticket)
+        if ended:
             yield IncomingEvent(ended, if_handled=True)
             return
         with suppress(Gone):  # deleted since the search

@@ -9,7 +9,7 @@ from hashlib import blake2s
 from pathlib import Path
 
 from covey.errors import BadInput
-from covey.probes import main
+from covey.probes.script import main
 
 _SAMPLE_BYTES = 1024 * 1024
 
@@ -24,10 +24,11 @@ def _files(pattern: str) -> Iterator[str]:
 
 
 def signature(pattern: str) -> str:
-    """Names and content count and times do not, so every clone has the same one."""
+    """A hash of the files' names and content. Their times are left out, so that it is the same in every clone."""
     if not pattern:
         raise BadInput("No files are named.", "Write `only-if: files:FOLDER` or `only-if: files:*.csv`.")
-    paths, digest = sorted({Path(path) for path in _files(pattern) if os.path.isfile(path)}), blake2s()
+    paths = sorted({Path(path) for path in _files(pattern) if os.path.isfile(path)})
+    digest = blake2s()
     for path in paths:
         size = path.stat().st_size
         with path.open("rb") as file:

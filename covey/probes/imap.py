@@ -8,10 +8,13 @@ import sys
 from base64 import b64encode
 
 from covey.errors import BadInput, CoveyError
-from covey.probes import TIMEOUT, main
+from covey.probes.script import TIMEOUT, main
 
-HOST, USER, PASSWORD = "COVEY_IMAP_HOST", "COVEY_IMAP_USER", "COVEY_IMAP_PASSWORD"
-PORT, STARTTLS = "COVEY_IMAP_PORT", "COVEY_IMAP_STARTTLS"
+HOST = "COVEY_IMAP_HOST"
+USER = "COVEY_IMAP_USER"
+PASSWORD = "COVEY_IMAP_PASSWORD"
+PORT = "COVEY_IMAP_PORT"
+STARTTLS = "COVEY_IMAP_STARTTLS"
 
 
 def mailbox(name: str) -> str:
@@ -25,9 +28,11 @@ def mailbox(name: str) -> str:
 
 def _connect() -> imaplib.IMAP4:
     # Left to itself, imaplib checks no certificate.
-    host, port, context = os.environ[HOST], os.environ.get(PORT), ssl.create_default_context()
+    host = os.environ[HOST]
+    port = os.environ.get(PORT)
+    context = ssl.create_default_context()
     if port and not port.isdecimal():
-        raise BadInput(f"{PORT} is not a number.")
+        raise BadInput(f"{PORT} is not a number.", "Set it to the server's port, or unset it to use the usual one.")
     if os.environ.get(STARTTLS) != "1":
         return imaplib.IMAP4_SSL(host, int(port or 993), ssl_context=context, timeout=TIMEOUT)
     server = imaplib.IMAP4(host, int(port or 143), timeout=TIMEOUT)
@@ -36,10 +41,12 @@ def _connect() -> imaplib.IMAP4:
 
 
 def signature(folder: str) -> str:
-    """The newest unread message, so that reading older ones wakes nobody."""
-    if missing := [name for name in (HOST, USER, PASSWORD) if not os.environ.get(name)]:
+    """The id of the newest unread message. Reading older ones does not change it, and so wakes nobody."""
+    missing = [name for name in (HOST, USER, PASSWORD) if not os.environ.get(name)]
+    if missing:
         raise BadInput(f"Set {', '.join(missing)} where the dispatcher runs.")
-    user, password = os.environ[USER], os.environ[PASSWORD]
+    user = os.environ[USER]
+    password = os.environ[PASSWORD]
     with _connect() as server:
         if "AUTH=PLAIN" in server.capabilities:  # LOGIN takes only ASCII
             server.authenticate("PLAIN", lambda _: f"\0{user}\0{password}".encode())
@@ -47,7 +54,8 @@ def signature(folder: str) -> str:
             server.login(user, password)
         else:
             raise BadInput(f"This server takes only ASCII in {USER} and {PASSWORD}.")
-        if server.select(mailbox(folder or "INBOX"), readonly=True)[0] != "OK":
+        status, _ = server.select(mailbox(folder or "INBOX"), readonly=True)
+        if status != "OK":
             raise CoveyError(f"The folder {folder or 'INBOX'} cannot be opened.")
         validity = server.response("UIDVALIDITY")[1][0] or b"0"
         status, found = server.uid("SEARCH", "UNSEEN")

@@ -1,7 +1,7 @@
 import pytest
 
 from covey.checks.script import Job
-from covey.checks.script_settings import Handout
+from covey.checks.script_settings import ScriptSettings
 from covey.protocol.settings.config import parse_config
 
 
@@ -15,6 +15,6 @@ def job(tmp_path):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         config = parse_config(f"format: 1\n{settings}".encode())
-        return Job(tmp_path / "tree", [path], Handout(config.names, config.quotes, (path,)), tmp_path / "before")
+        return Job(tmp_path / "tree", [path], ScriptSettings(config.names, config.quotes, (path,)), tmp_path / "before")
 
     return build

@@ -47,7 +47,7 @@ class Attribution(NamedTuple):
     name: tuple[str, ...]
     """Capitalised words in lower case. The first may be just the first word of a sentence."""
     inflected: bool = False
-    """Otherwise only the nominative names the speaker: Marta is not who speaks in "powiedział Marcie"."""
+    """If false, only the nominative names the speaker: Marta is not who speaks in "powiedział Marcie"."""
     other_name: tuple[str, ...] = ()
     """Who speaks if `name` turns out to be nobody's, as in "Potem powiedziała Marta"."""
 
@@ -68,7 +68,7 @@ def is_dialogue_tag(between: str) -> bool:
 
 def attribution(before: str, quotation: str, after: str) -> Attribution | None:
     """From the narrator's words on each side, as far as the next quotation."""
-    return _introduced(before) or _tagged(quotation, after)
+    return _named_before(before) or _named_after(quotation, after)
 
 
 def carries_over(between: str) -> bool:
@@ -83,7 +83,7 @@ def named(text: str) -> Attribution | None:
     return Attribution(tuple(found[1].lower().split())) if found else None
 
 
-def _introduced(before: str) -> Attribution | None:
+def _named_before(before: str) -> Attribution | None:
     text = before.rstrip(" \n>*_") if before.rstrip(" \n>*_").endswith(":") else before
     sentence = _SENTENCE_END.split(text)[-1]
     tokens = _TOKEN.findall(sentence)
@@ -105,7 +105,7 @@ def _introduced(before: str) -> Attribution | None:
     return _subject(tokens, verbs[-1])
 
 
-def _tagged(quotation: str, after: str) -> Attribution | None:
+def _named_after(quotation: str, after: str) -> Attribution | None:
     if re.match(r"[\s.]*\(|[ .]*\n?[ >]*[–—][^\n.]{1,60}(?:\n|\Z)", after):
         credit = named(after.lstrip(" .").partition("\n\n")[0].strip().partition("\n")[0])
         if credit:
@@ -124,15 +124,16 @@ def _tagged(quotation: str, after: str) -> Attribution | None:
     if heard:
         return heard
     lower = [token.lower() for token in tokens]
-    if lower[0] == "so" and _run(tokens, 1):
-        return Attribution(_run(tokens, 1))
+    if lower[0] == "so" and _name_at(tokens, 1):
+        return Attribution(_name_at(tokens, 1))
     verbs = speech_verbs(lower[:8])
     bare = _bare_tag(sentence) if set_off or quotation.endswith(",") else None
     if bare and not verbs and (bare["first"] or bare["second"]):
         return Attribution(tuple((bare["first"] or bare["second"]).lower().split()))
     if not verbs or lower[0] in ("and", "but", "a", "ale", "und", "aber", "when", "gdy", "kiedy", "na"):
         return None
-    if _PUNCTUATION.intersection(lower[: verbs[0]]) or _OTHERS_WORDS.fullmatch("".join(lower[verbs[0] + 1 :][:1])):
+    after_verb = lower[verbs[0] + 1 :]
+    if _PUNCTUATION.intersection(lower[: verbs[0]]) or (after_verb and _OTHERS_WORDS.fullmatch(after_verb[0])):
         return None
     end = quotation.rstrip("*_")[-1:]
     is_finished = end == "." or (end == "?" and not _ASKING.search(lower[verbs[0]]))
@@ -150,7 +151,7 @@ def _bare_tag(text: str) -> re.Match[str] | None:
 
 def _before_colon(sentence: str, tokens: Sequence[str]) -> Attribution | None:
     """A colon does for a verb of speaking in a short sentence about one person: "Marta nie kryła:"."""
-    name = _run(tokens, 0)
+    name = _name_at(tokens, 0)
     rest = tokens[len(name) : -1]
     if not name or tokens[-1] != ":" or len(rest) > 4 or _RECEIVING.search(sentence):
         return None
@@ -171,7 +172,7 @@ def _heard_from(sentence: str) -> Attribution | None:
     return _source(found)
 
 
-def _run(tokens: Sequence[str], start: int) -> tuple[str, ...]:
+def _name_at(tokens: Sequence[str], start: int) -> tuple[str, ...]:
     """The capitalised words from there on, without titles."""
     name: list[str] = []
     for token in tokens[start:]:
@@ -194,7 +195,7 @@ def _subject(tokens: Sequence[str], verb: int) -> Attribution | None:
     start = verb + 1
     while start < min(len(lower), verb + 3) and _is_adverb(tokens[start]):
         start += 1
-    second = _run(tokens, start)
+    second = _name_at(tokens, start)
     has_subject = verb > 0 and (lower[verb - 1] in PRONOUNS or _ADDRESSING.fullmatch(lower[verb]))
     if second and not has_subject:
         return Attribution(first, other_name=second)
@@ -208,7 +209,7 @@ def _apposition(tokens: Sequence[str], verb: int) -> tuple[str, ...]:
     if len(commas) < 2 or commas[-1] != verb - 1:
         return ()
     between = tokens[commas[-2] + 1 : verb - 1]
-    return _run(between, 0) if all(token[0].isupper() for token in between) else ()
+    return _name_at(between, 0) if all(token[0].isupper() for token in between) else ()
 
 
 def _is_adverb(token: str) -> bool:
@@ -223,12 +224,12 @@ def _name_before(tokens: Sequence[str], verb: int) -> tuple[str, ...]:
     end = verb
     is_narrator = lower[verb].endswith(_FIRST_PERSON)
     then = _THEN.search(" ".join(lower[:verb]).replace(" ,", ",") + " ")
-    if then and not is_narrator and not _run(tokens, verb + 1):  # "Marta sat down, then said"
+    if then and not is_narrator and not _name_at(tokens, verb + 1):  # "Marta sat down, then said"
         one_clause = (_PUNCTUATION | _AND | _BETWEEN - {"was"}).isdisjoint(_TOKEN.findall(then.string[: then.start()]))
-        return _run(tokens, 0) if one_clause else ()
+        return _name_at(tokens, 0) if one_clause else ()
     if verb and tokens[verb - 1] in _AND:  # "Marta sat down and said"
         one_clause = _PUNCTUATION.isdisjoint(lower[: verb - 2]) and {"że", "that", "when"}.isdisjoint(lower[:verb])
-        return _run(tokens, 0) if one_clause else ()
+        return _name_at(tokens, 0) if one_clause else ()
     if lower[end - 1 : end] == [","] and "," in lower[: end - 1]:  # "Marta, his daughter, said"
         end = max(n for n in range(end - 1) if lower[n] == ",")
     for _ in range(3):
@@ -239,7 +240,7 @@ def _name_before(tokens: Sequence[str], verb: int) -> tuple[str, ...]:
         start -= 1
     governed = next((n for n in (start - 1, start) if n >= 0 and lower[n] in _POLISH_PREPOSITIONS), None)
     if governed is not None and end - governed > 2 and not is_narrator:  # "W rozmowie z Janem Marta wyznała"
-        return _run(tokens[:end], governed + 1)
+        return _name_at(tokens[:end], governed + 1)
     if start == end or _PREPOSITIONS.intersection(lower[max(0, start - 1) : start + 1]):
         return ()
-    return _run(tokens[:end], start)
+    return _name_at(tokens[:end], start)

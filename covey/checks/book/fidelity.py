@@ -1,4 +1,4 @@
-"""Whether the transcripts bear a quotation out: its words, their sense and their speaker."""
+"""Whether a quotation agrees with the transcripts: in its words, their sense and their speaker."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -17,7 +17,8 @@ _NARRATORS_REACH = 5
 class Sources:
     def __init__(self, texts: Mapping[str, str], read_canon: Callable[[], Iterable[str]]) -> None:
         self.transcripts = Transcripts(texts)
-        self._texts, self._read_canon = texts, read_canon
+        self._texts = texts
+        self._read_canon = read_canon
 
     @cached_property
     def _speakers(self) -> Speakers:
@@ -34,22 +35,22 @@ class Sources:
         faults = [
             self._fault(said, quotation) for said in dict.fromkeys((uninterrupted(quotation.text), quotation.text))
         ]
-        return min(faults, key=bool)
+        return _fault_of_all(faults)
 
     def _fault(self, said: str, quotation: Quotation) -> str:
         parts = pieces(said)
         if not parts:
             return NOT_SAID
         kept = tuple(word for piece in parts for word in piece.words)
-        scraps = len(parts) > 2 and len(kept) < 2 * len(parts)
-        if scraps:
+        is_scattered = len(parts) > 2 and len(kept) < 2 * len(parts)
+        if is_scattered:
             parts = [parts[0]._replace(words=kept)]
-        reading, places = self.transcripts.find(parts)
-        if places:
-            return self._best_placing(reading, places, parts, quotation)
-        if scraps:
+        found = self.transcripts.find(parts)
+        if found.places:
+            return self._best_placing(found.reading, found.places, parts, quotation)
+        if is_scattered:
             return "too little is left between the omissions"
-        if len(parts) > 1 and all(self.transcripts.find([piece])[1] for piece in parts):
+        if len(parts) > 1 and all(self.transcripts.find([piece]).places for piece in parts):
             return "its parts are out of order or far apart in the transcripts"
         return NOT_SAID
 
@@ -73,7 +74,7 @@ class Sources:
                     cuts = (
                         _cut_fault(grammar, reading, earlier, start, parts[n - 1], piece) for earlier in earlier_ends
                     )
-                    fault = min(cuts, key=bool)
+                    fault = _fault_of_all(cuts)
                 if is_last:
                     fault = fault or _end_fault(grammar, around, piece, quotation)
                 if meant:
@@ -87,6 +88,12 @@ class Sources:
                         following.setdefault(next_start, []).append(end)
             reached = following
         return faults[0]
+
+
+def _fault_of_all(faults: Iterable[str]) -> str:
+    """Given the fault of each way to read a quotation: nothing if one way has none, else the first."""
+    found = list(faults)
+    return found[0] if all(found) else ""
 
 
 def _start_fault(grammar: Grammar, around: Surroundings, piece: Piece, quotation: Quotation) -> str:

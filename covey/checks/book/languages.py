@@ -87,8 +87,8 @@ _POLISH_LETTER = re.compile("[ąćęłńśźż]")
 
 def languages_of(words: Sequence[str]) -> list[Language]:
     """The language of the words, or several if they do not tell. "No" negates in English, but not in Polish."""
-    votes = [sum(word in language.common for word in words) for language in LANGUAGES]
-    votes[LANGUAGES.index(POLISH)] += sum(bool(_POLISH_LETTER.search(word)) for word in words) // 2
+    votes = [sum(1 for word in words if word in language.common) for language in LANGUAGES]
+    votes[LANGUAGES.index(POLISH)] += sum(1 for word in words if _POLISH_LETTER.search(word)) // 2
     return [language for language, count in zip(LANGUAGES, votes, strict=True) if count == max(votes)]
 
 

@@ -26,7 +26,9 @@ def _locative(stem: str) -> set[str]:
 def _oblique(name: str) -> set[str]:
     """The stems that take the endings of a name that ends in a consonant: Marek, Mark-; Kraków, Krakow-."""
     found = {_swap(name, _BEFORE_VOWEL), _swap(name, _IRREGULAR)}
-    head, vowel, last = name[:-2], name[-2:-1], name[-1:]
+    head = name[:-2]
+    vowel = name[-2:-1]
+    last = name[-1:]
     if vowel == "e" and last in "kcłlrń" and any(letter in _VOWELS for letter in head.removesuffix("i")):
         soft = _swap(head, {after: plain for plain, after in _BEFORE_VOWEL.items()})
         found |= {_swap(stem + last, _BEFORE_VOWEL) for stem in (soft.removesuffix("i"), head.removesuffix("i"))}
@@ -56,7 +58,8 @@ def forms(name: str) -> set[str]:
     for stem in _oblique(name):
         velar = stem.endswith(("k", "g"))
         found |= {stem + end for end in (*_MASCULINE, *(("iem", "i") if velar else ("em", "y")))}
-        found |= set() if velar else _locative(stem)
+        if not velar:
+            found |= _locative(stem)
     return found
 
 

@@ -19,7 +19,8 @@ _NOT_PROSE = re.compile(
 )
 _SIGN = re.compile(r"[„“”«»\"‟]|,,(?=[\w\[(…])|\n[ \t>]*(?=\n)|\Z")
 _CLOSERS = {"„": '”“"', ",,": '”“"', "«": "»", "»": "«", '"': '"”', "“": '”"', "”": "”", "‟": "”"}
-_OPENERS, _CLOSING = "„“”«»\"‟'‘‚‛›‹", "“”«»\"'‘’›‹"
+_OPENERS = "„“”«»\"‟'‘‚‛›‹"
+_CLOSING = "“”«»\"'‘’›‹"
 _KINDS = {"„": Mark.LOW, ",,": Mark.LOW, "«": Mark.ANGLE, "»": Mark.ANGLE}
 _BLOCK = re.compile(r"^ {0,3}>.*\w.*(?:\n(?: {0,3}>.*\w.*|[^\W\d].*))*", re.MULTILINE)
 _ATTRIBUTION = re.compile(
@@ -47,9 +48,21 @@ class Piece(NamedTuple):
 
     words: tuple[str, ...]
     after_omission: bool = False
-    """Otherwise only an editor's insertion, which may stand for a few words, lies before it."""
+    """False if only an editor's insertion lies before it. That may stand for a few words at most."""
     inserted_before: tuple[str, ...] = ()
     inserted_after: tuple[str, ...] = ()
+
+
+class _Span(NamedTuple):
+    """Where the inside of a pair of quotation marks, or a paragraph of a block quote, is in the text."""
+
+    start: int
+    end: int
+
+
+class _OpenMark(NamedTuple):
+    sign: str
+    start: int
 
 
 class Quotation(NamedTuple):
@@ -68,7 +81,8 @@ class Quotation(NamedTuple):
 def pieces(quotation: str) -> list[Piece]:
     """Bracketed words that would reverse or limit the sense are not the editor's: they must have been said."""
     found: list[Piece] = []
-    position, omitted = 0, False
+    position = 0
+    omitted = False
     earlier: tuple[str, ...] = ()
     text = re.sub(r"\\(?=[\[\]])", "", quotation)
     for gap in [*_BREAK.finditer(text), None]:
@@ -76,11 +90,16 @@ def pieces(quotation: str) -> list[Piece]:
         languages = languages_of(words(text)) if inserted else []
         if len(inserted) > _MAX_INSERTED_WORDS or any(qualifier(word, languages) for word in inserted):
             continue
-        if said := words(re.sub(r"[\[\]]", "", text[position : gap.start() if gap else None])):
+        end = gap.start() if gap else len(text)
+        said = words(re.sub(r"[\[\]]", "", text[position:end]))
+        if said:
             found.append(Piece(tuple(said), omitted, earlier, inserted))
-            omitted, earlier = False, ()
+            omitted = False
+            earlier = ()
         if gap:
-            position, omitted, earlier = gap.end(), omitted or bool(gap["omission"]), earlier + inserted
+            position = gap.end()
+            omitted = omitted or bool(gap["omission"])
+            earlier = earlier + inserted
     return found
 
 
@@ -97,22 +116,23 @@ def key(quotation: str) -> str:
 def quotations(text: str, marks: Collection[Mark], min_words: int) -> Iterator[Quotation]:
     """Each quotation that is long enough, or that brackets or a speaker show to be no scare quote."""
     prose = _NOT_PROSE.sub(lambda found: re.sub(".", " ", found[0]), text)
-    spans = [(start, end) for start, end, kind in _marked(prose) if kind in marks]
+    spans = [_Span(start, end) for start, end, kind in _marked(prose) if kind in marks]
     if Mark.SINGLE in marks:
-        spans += single_marked(prose)
+        spans += [_Span(start, end) for start, end in single_marked(prose)]
     if Mark.BLOCK in marks:
         spans = _with_blocks(prose, spans)
     groups = _joined(prose, _outermost(spans))
     speaker = None
     for n, fragments in enumerate(groups):
-        start, end = fragments[0][0], fragments[-1][1]
-        previous_end = groups[n - 1][-1][1] + 1 if n else 0
-        next_start = groups[n + 1][0][0] if n + 1 < len(groups) else len(prose)
+        start = fragments[0].start
+        end = fragments[-1].end
+        previous_end = groups[n - 1][-1].end + 1 if n else 0
+        next_start = groups[n + 1][0].start if n + 1 < len(groups) else len(prose)
         before = prose[max(previous_end, start - _CONTEXT) : start].rstrip(_OPENERS)
         after = prose[end : min(next_start, end + _CONTEXT)].lstrip(_CLOSING).rstrip(_OPENERS)
         texts = [" ".join(re.sub(r"(?m)^[ >]+", "", prose[first:last]).split()) for first, last in fragments]
         said = " […] ".join(texts)
-        tag = prose[fragments[0][1] + 1 : fragments[1][0] - 1] if len(fragments) > 1 else after
+        tag = prose[fragments[0].end + 1 : fragments[1].start - 1] if len(fragments) > 1 else after
         carried = speaker if n and carries_over(before) else None
         speaker = _speaker(before, texts[0], tag) or carried
         length = sum(len(piece.words) for piece in pieces(said))
@@ -135,51 +155,54 @@ def _speaker(before: str, said: str, after: str) -> Attribution | None:
     return attribution(before, said, after) or (credit if in_block else None)
 
 
-def _outermost(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def _outermost(spans: list[_Span]) -> list[_Span]:
     """A quotation inside another is checked as part of it."""
-    found: list[tuple[int, int]] = []
-    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if not found or end > found[-1][1]:
-            found.append((start, end))
+    found: list[_Span] = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if not found or span.end > found[-1].end:
+            found.append(span)
     return found
 
 
-def _joined(prose: str, spans: list[tuple[int, int]]) -> list[list[tuple[int, int]]]:
+def _joined(prose: str, spans: list[_Span]) -> list[list[_Span]]:
     """The fragments of each quotation: “I was,” she said, “happy there.”"""
-    groups: list[list[tuple[int, int]]] = []
-    for start, end in spans:
-        between = prose[groups[-1][-1][1] + 1 : start].rstrip(_OPENERS) if groups else ""
-        if prose[start : start + 1].islower():  # the sentence goes on, however the tag ends
+    groups: list[list[_Span]] = []
+    for span in spans:
+        previous = groups[-1][-1] if groups else None
+        between = prose[previous.end + 1 : span.start].rstrip(_OPENERS) if previous else ""
+        if prose[span.start : span.start + 1].islower():  # the sentence goes on, however the tag ends
             between = re.sub(r"[.:](?=[\s–—]*\Z)", ",", between[:_CONTEXT])
-        elif groups and prose[groups[-1][-1][1] - 1] == ".":
+        elif previous and prose[previous.end - 1] == ".":
             between = ""
         if 0 < len(between) < _CONTEXT and is_dialogue_tag(between):
-            groups[-1].append((start, end))
+            groups[-1].append(span)
         else:
-            groups.append([(start, end)])
+            groups.append([span])
     return groups
 
 
 def _marked(prose: str) -> Iterator[tuple[int, int, Mark]]:
     """The insides of quotation marks, outer and inner. What is left open ends with its paragraph, or goes on."""
-    opened: list[tuple[str, int]] = []
+    opened: list[_OpenMark] = []
     for found in _SIGN.finditer(prose):
-        sign, before, after = found[0], prose[found.start() - 1 : found.start()], prose[found.end() : found.end() + 1]
+        sign = found[0]
+        before = prose[found.start() - 1 : found.start()]
+        after = prose[found.end() : found.end() + 1]
         if not sign.strip(" \t\n>"):
-            goes_on = opened and _closes_later(prose, found.end(), opened[0][0])
+            goes_on = bool(opened) and _closes_later(prose, found.end(), opened[0].sign)
             for mark, start in opened:
                 yield start, found.start(), _KINDS.get(mark, Mark.STRAIGHT)
-            opened = [(opened[0][0], found.end())] if goes_on else []
+            opened = [_OpenMark(opened[0].sign, found.end())] if goes_on else []
             continue
         may_open = not before.isalnum() and (sign in "„«" or bool(after.strip()))
         clearly_opens = sign in '"“' and may_open and after.isalnum() and (not before.strip() or before in "([")
-        depth = next((n for n in reversed(range(len(opened))) if sign in _CLOSERS[opened[n][0]]), None)
+        depth = next((n for n in reversed(range(len(opened))) if sign in _CLOSERS[opened[n].sign]), None)
         if depth is not None and not clearly_opens:
             mark, start = opened[depth]
             del opened[depth:]
             yield start, found.start(), _KINDS.get(mark, Mark.STRAIGHT)
         elif may_open and len(opened) < 4 and (sign not in "”»" or after.isalnum() or after in ("[", "…")):
-            opened.append((sign, found.end()))
+            opened.append(_OpenMark(sign, found.end()))
 
 
 def _closes_later(prose: str, position: int, mark: str) -> bool:
@@ -188,7 +211,7 @@ def _closes_later(prose: str, position: int, mark: str) -> bool:
     return bool(found and found[0] in _CLOSERS[mark] and prose[found.start() - 1].strip(" \n>"))
 
 
-def _with_blocks(prose: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def _with_blocks(prose: str, spans: list[_Span]) -> list[_Span]:
     """Add each paragraph of a block quote, without the line that names the speaker."""
     blocks = []
     for found in _BLOCK.finditer(prose):
@@ -198,5 +221,5 @@ def _with_blocks(prose: str, spans: list[tuple[int, int]]) -> list[tuple[int, in
             credit = _ATTRIBUTION.search(found[0], max(0, len(found[0]) - 120))
             label = _SPEAKER.match(found[0])
             start = found.start() + (label.end() if label else 0)
-            blocks.append((start, found.start() + credit.start() if credit else found.end()))
+            blocks.append(_Span(start, found.start() + credit.start() if credit else found.end()))
     return spans + blocks

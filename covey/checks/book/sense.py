@@ -19,7 +19,8 @@ from covey.checks.book.languages import (
     word_set,
 )
 
-COMMA, STOP = ",", "."
+COMMA = ","
+STOP = "."
 REACH = 12
 """How many words away a qualifier still counts, where no punctuation ends its clause sooner."""
 
@@ -129,7 +130,8 @@ class Grammar:
 
     def qualifiers(self, clause: Sequence[str]) -> Iterator[tuple[int, Dropped]]:
         for n, word in enumerate(clause):
-            with_next, with_previous = " ".join(clause[n : n + 2]), " ".join(clause[max(0, n - 1) : n + 1])
+            with_next = " ".join(clause[n : n + 2])
+            with_previous = " ".join(clause[max(0, n - 1) : n + 1])
             kind = _TWO_WORDS.get(with_next) or qualifier(word, self._languages)
             if kind and with_next not in _IDIOMS and with_previous not in _IDIOMS:
                 yield n, Dropped(with_next if with_next in _TWO_WORDS else word, kind)
@@ -139,8 +141,9 @@ class Grammar:
         *earlier, clause = _clauses(_last_sentence(left_out))
         is_question = clause[:1] == ["czy"]  # elsewhere in a clause it means "or"
         while earlier and self._goes_on(earlier, [*clause, *kept]):
-            if not self._subordinators.intersection([*clause, *kept][:1]) and [*clause, *kept][:1] != ["ever"]:
-                earlier.pop()
+            first_word = [*clause, *kept][0]
+            if first_word not in self._subordinators and first_word != "ever":
+                earlier.pop()  # the aside that interrupts the clause
             clause = [*earlier.pop(), *clause]
         clause = clause[-REACH:]
         opened = [
@@ -160,14 +163,15 @@ class Grammar:
         if is_question and not opened:
             found.append(Dropped("czy", Qualifier.DOUBT))
         if earlier and not opened:
-            found += self._from_next_door(earlier[-1], opening=3)
+            found += self._from_adjacent_clause(earlier[-1], opening=3)
         return _unless_still_negated(found, _clauses(_first_sentence(kept))[0])
 
     def after(self, kept: Sequence[str], left_out: Sequence[str]) -> list[Dropped]:
         """The qualifiers that govern `kept` from after it."""
         clause, *later = _clauses(_first_sentence(left_out))
         while len(later) > 1 and self._resumes(later[0], later[1]):
-            clause, later = [*clause, *later[1]], later[2:]
+            clause = [*clause, *later[1]]
+            later = later[2:]
         clause = clause[:REACH]
         ends = [n for n, word in enumerate(clause) if word in self._conjunctions or word in self._subordinators]
         end = ends[0] if ends else len(clause)
@@ -176,7 +180,7 @@ class Grammar:
         if following and following[0] in _BUT:
             found += [dropped for n, dropped in self.qualifiers(following[:3]) if n == 1 and _restricts(dropped)]
         elif not ends:
-            found += self._from_next_door(following, opening=1)
+            found += self._from_adjacent_clause(following, opening=1)
         return _unless_still_negated(found, _clauses(_last_sentence(kept))[-1])
 
     def in_aside(self, left_out: Sequence[str]) -> list[Dropped]:
@@ -187,7 +191,7 @@ class Grammar:
         found = [dropped for clause in asides for n, dropped in self.qualifiers(clause) if n == 0]
         return [dropped for dropped in found if dropped.kind is not Qualifier.ABSENCE and COMMA in left_out]
 
-    def _from_next_door(self, clause: Sequence[str], opening: int) -> list[Dropped]:
+    def _from_adjacent_clause(self, clause: Sequence[str], opening: int) -> list[Dropped]:
         """A condition among a clause's opening words governs the clause beside it. So does a lone "perhaps"."""
         return [
             dropped

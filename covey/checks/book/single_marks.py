@@ -32,7 +32,9 @@ def single_marked(prose: str) -> Iterator[tuple[int, int]]:
 
 
 def _opens(prose: str, position: int) -> bool:
-    sign, before, after = prose[position], prose[position - 1 : position], prose[position + 1 : position + 2]
+    sign = prose[position]
+    before = prose[position - 1 : position]
+    after = prose[position + 1 : position + 2]
     if sign not in _CLOSERS or before.isalnum() or (before and before in ".,!?…)]" and not after.isalnum()):
         return False
     if sign not in "'‘":  # never an apostrophe
@@ -51,7 +53,8 @@ def _end(prose: str, start: int, signs: list[int], paragraph_end: int) -> int | 
     may_run_on = sign != "'" or is_sentence
     doubtful = []
     for position in signs:
-        before, after = prose[position - 1], prose[position + 1 : position + 3]
+        before = prose[position - 1]
+        after = prose[position + 1 : position + 3]
         if prose[position] in _CLOSERS[sign] and not after[:1].isalnum() and (before.strip() or sign == "‹"):
             in_running_text = after[:1].isspace() and after[1:].isalnum()
             clipped = _CLIPPED.search(prose[max(0, position - 4) : position])

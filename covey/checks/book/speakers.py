@@ -9,7 +9,7 @@ from typing import NamedTuple
 from covey.checks.book.attribution import Attribution
 from covey.checks.book.languages import TITLES, speech_verbs, word_set
 from covey.checks.book.polish import forms
-from covey.checks.book.transcripts import Passage
+from covey.checks.book.transcripts import Passage, SpeakerLabel
 from covey.protocol.formats.text import fold
 
 _CAPITALISED = r"[^\W\d_a-ząćęłńóśźżäöü][^\W\d_]+(?:-[^\W\d_]+)?"
@@ -62,11 +62,11 @@ def _is_label_of(label: tuple[str, ...], name: tuple[str, ...]) -> bool:
 
 
 class Speakers:
-    def __init__(self, labels: Mapping[str, Sequence[tuple[int, str]]], canon: Iterable[str]) -> None:
+    def __init__(self, labels: Mapping[str, Sequence[SpeakerLabel]], canon: Iterable[str]) -> None:
         """`canon` holds the texts that give people's full names."""
         self._labels = labels
         self.meant = cache(self._meant)
-        self._in_file = {path: {label for _, label in found} for path, found in labels.items()}
+        self._in_file = {path: {label.name for label in found} for path, found in labels.items()}
         every_label = sorted({label for found in self._in_file.values() for label in found})
         known = {_name(label)[:1] for label in every_label}
         text = "\n".join(canon)
@@ -92,10 +92,10 @@ class Speakers:
     def fault(self, meant: Sequence[KnownPerson], passage: Passage, earlier_words: Sequence[str]) -> str:
         """What is wrong with giving the passage to one of those people, or nothing."""
         labels = self._labels[passage.path]
-        count = bisect_right(labels, passage.line, key=lambda label: label[0])
+        count = bisect_right(labels, passage.line, key=lambda label: label.line)
         if not count:
             return ""
-        label = labels[count - 1][1]
+        label = labels[count - 1].name
         speaker = _name(label)
         if not speaker or any(label == person.label or _is_label_of(speaker, person.name) for person in meant):
             return ""
@@ -132,5 +132,5 @@ def _fit(name: Sequence[str], person: KnownPerson, inflected: bool) -> int:
     if shared and 0 not in shared and not inflected and forms(person.name[0]).intersection(name):
         return 0  # "powiedział Marcie Nowak"
     if len(name) == 1:
-        return len(shared[:1])
+        return 1 if shared else 0
     return sum(3 if n == 0 else 2 for n in shared)

@@ -19,13 +19,15 @@ from covey.checks.book.sense import COMMA, STOP, items, words
 from covey.errors import BadInput
 
 MAX_OMITTED = 300
-MAX_OMITTED_BY_SCRAP = 30
+MAX_OMITTED_BY_SHORT_PIECE = 30
 """Beside a piece of one or two words, which could be found almost anywhere."""
 MAX_REPLACED = 4
 
 _CHUNK = re.compile(r".{1,400}\S*", re.DOTALL)
 """Text is indexed in chunks, so that the punctuation around a word is found without reading its file again."""
-_NEW_FILE, _NEW_SPEAKER, _UNKNOWN = "\0", "\1", "\2"
+_NEW_FILE = "\0"
+_NEW_SPEAKER = "\1"
+_UNKNOWN = "\2"
 _TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
 _CUE = re.compile(rf"\n(?:[ \t]*\d+[ \t]*(\n)|(?<=\n\n)[^\n>]{{1,60}}(\n))?[ \t\[]*{_TIME} *--> *{_TIME}(?:\]|[^\n]*)")
 _VOICE = re.compile(r"<v(?:\.\w+)* ([^>\n]{1,60})>")
@@ -43,6 +45,11 @@ class Passage(NamedTuple):
     path: str
     line: int
     text: str
+
+
+class SpeakerLabel(NamedTuple):
+    line: int
+    name: str
 
 
 class Surroundings(NamedTuple):
@@ -107,23 +114,27 @@ def _speech(text: str) -> tuple[str, list[re.Match[str]]]:
     return _ASIDE.sub(" ", _LABEL.sub(relabel, text)), labels
 
 
-def _speakers(text: str, labels: Sequence[re.Match[str]]) -> list[tuple[int, str]]:
+def _speakers(text: str, labels: Sequence[re.Match[str]]) -> list[SpeakerLabel]:
     """The line and name of each speaker's label. A wrapped line such as "Myślę: trzeba iść" has none."""
     uses = Counter(found[1] for found in labels)
-    found: list[tuple[int, str]] = []
-    line, position = 0, 0
+    found: list[SpeakerLabel] = []
+    line = 0
+    position = 0
     for label in labels:
         line += text.count("\n", position, label.start() + 1)
         position = label.start() + 1
         is_plain = label[0].strip() == f"{label[1]}:" and text[label.start() - 1] != "\n"
         goes_on = text[label.end() : label.end() + 3].strip()[:1].islower()
         if not (found and is_plain and goes_on and uses[label[1]] == 1):
-            found.append((line, label[1]))
+            found.append(SpeakerLabel(line, label[1]))
     return found
 
 
 class Reading:
-    """One way of telling the words from the rest. A position counts words, and changes of speaker, in all files."""
+    """The transcripts as one string, either with or without their labels and asides.
+
+    A position in it counts words, and changes of speaker, through all the files.
+    """
 
     def __init__(self, texts: Mapping[str, str], alphabet: _Alphabet) -> None:
         self._alphabet = alphabet
@@ -149,7 +160,7 @@ class Reading:
         needles = [self._alphabet.needle(piece.words) for piece in pieces]
         found: list[dict[int, list[int]]] = [{start: [] for start in self.occurrences(needles[0])}]
         for previous, needle, piece in zip(needles, needles[1:], pieces[1:], strict=False):
-            wide = MAX_OMITTED if min(len(previous), len(needle)) > 2 else MAX_OMITTED_BY_SCRAP
+            wide = MAX_OMITTED if min(len(previous), len(needle)) > 2 else MAX_OMITTED_BY_SHORT_PIECE
             reach = (wide if piece.after_omission else MAX_REPLACED) + len(needle)
             for start, following in found[-1].items():
                 end = start + len(previous)
@@ -179,24 +190,34 @@ class Reading:
 
     def around(self, start: int, end: int, reach: int) -> Surroundings:
         """With up to `reach` words on each side, as far as the same person speaks."""
-        first, last = max(0, start - reach), end + reach
+        first = max(0, start - reach)
+        last = end + reach
         for border in (_NEW_FILE, _NEW_SPEAKER):
             first = max(first, self.string.rfind(border, first, start) + 1)
             if border in self.string[end:last]:
                 last = self.string.index(border, end, last)
         found = Surroundings([], [], [])
-        low, high = bisect_right(self._starts, first) - 1, bisect_left(self._starts, last)
+        low = bisect_right(self._starts, first) - 1
+        high = bisect_left(self._starts, last)
         position = self._starts[low]
         for item in items("".join(chunk.text for chunk in self._chunks[low:high]).replace(_NEW_SPEAKER, "speaker")):
             is_word = item not in (COMMA, STOP)
             if first <= position < last:
                 if position < start or (position == start and not is_word):
                     found.before.append(item)
+                elif position < end:
+                    found.inside.append(item)
                 else:
-                    (found.inside if position < end else found.after).append(item)
+                    found.after.append(item)
             if is_word:
                 position += 1
         return found
+
+
+class SearchResult(NamedTuple):
+    reading: Reading
+    places: list[dict[int, list[int]]]
+    """As `Reading.places` gives them."""
 
 
 class Transcripts:
@@ -206,7 +227,8 @@ class Transcripts:
             path: _without_cues("\n" + text.replace(_NEW_FILE, " ").replace(_NEW_SPEAKER, " "))
             for path, text in texts.items()
         }
-        spoken, self._labels = {}, {}
+        self._labels: dict[str, list[re.Match[str]]] = {}
+        spoken: dict[str, str] = {}
         for path, text in self._texts.items():
             spoken[path], self._labels[path] = _speech(text)
         self._spoken = Reading(spoken, self._alphabet)
@@ -216,17 +238,16 @@ class Transcripts:
         return Reading(self._texts, self._alphabet)
 
     @cached_property
-    def labels(self) -> dict[str, list[tuple[int, str]]]:
+    def labels(self) -> dict[str, list[SpeakerLabel]]:
         """For each file, the lines on which a speaker is named."""
         return {path: _speakers(text, self._labels[path]) for path, text in self._texts.items()}
 
-    def find(self, pieces: Sequence[Piece]) -> tuple[Reading, list[dict[int, list[int]]]]:
-        """The `Reading.places` of the pieces."""
+    def find(self, pieces: Sequence[Piece]) -> SearchResult:
         places = self._spoken.places(pieces)
         if places:
-            return self._spoken, places
+            return SearchResult(self._spoken, places)
         # What looked like a label or an aside may have been said: "Powiedział: nie", "(chyba)".
-        return self._written, self._written.places(pieces)
+        return SearchResult(self._written, self._written.places(pieces))
 
     def closest(self, pieces: Sequence[Piece], margin: int = 0) -> Passage | None:
         """The passage most like the quotation, or like its first piece that stands nowhere, and `margin` more words."""
@@ -236,17 +257,18 @@ class Transcripts:
         needles = [self._alphabet.needle(piece.words) for piece in pieces]
         needle = next((needle for needle in needles if needle not in string), "".join(needles))[:80]
         slack = 3 + len(needle) // 4 + margin
-        windows = [(max(0, start - slack), start + len(needle) + slack) for start in self._likely_starts(needle)]
+        windows = [slice(max(0, start - slack), start + len(needle) + slack) for start in self._likely_starts(needle)]
         if not windows:
             return None
-        start, end = max(windows, key=lambda window: LCSseq.similarity(needle, string[window[0] : window[1]]))
-        parts = string[start:end].split(_NEW_FILE)
+        nearest = max(windows, key=lambda window: LCSseq.similarity(needle, string[window]))
+        parts = string[nearest].split(_NEW_FILE)
         best = max(range(len(parts)), key=lambda n: LCSseq.similarity(needle, parts[n]))
-        start += sum(len(part) + 1 for part in parts[:best])
+        start = nearest.start + sum(len(part) + 1 for part in parts[:best])
         shared = LCSseq.opcodes(needle, parts[best]).as_matching_blocks()[:-1]
         if not shared:
             return None
-        head, tail = shared[0], shared[-1]
+        head = shared[0]
+        tail = shared[-1]
         first = max(0, head.b - head.a - margin)
         last = min(len(parts[best]), tail.b + len(needle) - tail.a + margin)
         return self._spoken.passage(start + first, start + last)
@@ -257,7 +279,8 @@ class Transcripts:
         for size in (3, 2, 1):
             step = max(1, len(needle) // 12)
             for offset in range(0, len(needle) - size + 1, step):
-                if _UNKNOWN not in (run := needle[offset : offset + size]):
+                run = needle[offset : offset + size]
+                if _UNKNOWN not in run:
                     places = [place for place, _ in zip(self._spoken.occurrences(run), range(200), strict=False)]
                     votes.update({place - offset: size * 1000 // len(places) for place in places})
             if votes and size < 3:

@@ -19,7 +19,10 @@ def unreadable(root: Path, sources: Sequence[str], paths: Iterable[str]) -> Iter
         if not selects(sources, path) or file.name.startswith(".") or not file.is_file():
             continue
         if file.suffix.lower() in _DOCUMENTS:
-            if not any(file.with_suffix(ending).exists() for ending in _TEXTS):
+            if not any(file.with_suffix(suffix).exists() for suffix in _TEXTS):
                 yield f"{path} is not plain text, so it is no transcript. Save it as {file.stem}.txt too, in UTF-8."
-        elif file.stat().st_size <= MAX_FILE_BYTES and not is_binary(data := file.read_bytes(), path):
-            yield from readable({path: data})[1]
+        elif file.stat().st_size <= MAX_FILE_BYTES:
+            data = file.read_bytes()
+            if not is_binary(data, path):
+                _, problems = readable({path: data})
+                yield from problems

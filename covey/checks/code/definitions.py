@@ -37,7 +37,7 @@ _NAMED = 5
 Read = Callable[[str], bytes | None]
 
 
-def changed(changes: Sequence[Change], tree: Path, todo: Sequence[Program], scripts: Mapping[str, bytes]) -> str:
+def changed(changes: Sequence[Change], tree: Path, to_run: Sequence[Program], scripts: Mapping[str, bytes]) -> str:
     """A sentence for the author, or nothing. `tree` holds the files after the changes."""
     earlier = {change.path: change.before for change in changes}
     later = {change.path: change.after for change in changes}
@@ -48,9 +48,13 @@ def changed(changes: Sequence[Change], tree: Path, todo: Sequence[Program], scri
     def after(path: str) -> bytes | None:
         return later[path] if path in later else _read(tree, path)
 
-    old, new = (_Definition(read, tree, list(later)).of(todo, scripts) for read in (before, after))
+    old, new = (_Definition(read, tree, list(later)).of(to_run, scripts) for read in (before, after))
     # A part in a file that the turn left alone differs only because of another, which is the one to name.
-    differing = sorted(key for key in old.keys() | new.keys() if key[0] in later and old.get(key) != new.get(key))
+    differing = sorted(
+        (path, part)
+        for path, part in old.keys() | new.keys()
+        if path in later and old.get((path, part)) != new.get((path, part))
+    )
     places = [f"{part} in {path}" if part else path for path, part in differing]
     places += [path for path in later if path in scripts and (path, "") not in differing]
     if not places:
@@ -96,12 +100,14 @@ class _Definition:
     """The parts of one version of the files that the checks depend on, by their file and name."""
 
     def __init__(self, read: Read, tree: Path, changed_paths: Sequence[str]) -> None:
-        self._read, self._tree, self._changed = read, tree, changed_paths
+        self._read = read
+        self._tree = tree
+        self._changed = changed_paths
         self._parts: dict[tuple[str, str], object] = {}
         self._seen: set[tuple[str, ...]] = set()
 
-    def of(self, todo: Sequence[Program], scripts: Mapping[str, bytes]) -> dict[tuple[str, str], object]:
-        for program in todo:
+    def of(self, to_run: Sequence[Program], scripts: Mapping[str, bytes]) -> dict[tuple[str, str], object]:
+        for program in to_run:
             if program.script:
                 self._follow_script(program.script, scripts[program.script], "", is_direct=True)
             else:
@@ -185,9 +191,8 @@ class _Definition:
                 for path in self._changed:
                     if fnmatchcase(f"/{path}", f"*/{pattern}"):
                         label = "" if part.startswith("<") else part.replace("/", ".").rstrip(":")
-                        self._parts[path, label and f"`{label}`"] = runner_settings.part_of(
-                            path, self._read(path), part
-                        )
+                        shown = f"`{label}`" if label else ""
+                        self._parts[path, shown] = runner_settings.part_of(path, self._read(path), part)
             if tool in ("tox", "nox", "hatch", "pdm", "poe", "just"):  # their settings start further tools
                 for name in ("tox.ini", "tox.toml", "noxfile.py", "hatch.toml", "justfile", "pyproject.toml"):
                     self._tools(re.findall(r"[\w.-]+", as_text(self._read(_join(folder, name)))), folder)
@@ -195,7 +200,8 @@ class _Definition:
                 self._follow(re.sub(r"(?m)^commands\w*\s*=", "", as_text(self._read(_join(folder, "tox.ini")))), folder)
 
     def _make(self, arguments: Sequence[str], folder: str) -> None:
-        names, goals = list(makefiles.NAMES), []
+        names = list(makefiles.NAMES)
+        goals: list[str] = []
         for previous, word in zip(["", *arguments], arguments, strict=False):
             if previous == "-C" or word.startswith("--directory="):
                 folder = _join(folder, word.removeprefix("--directory="))

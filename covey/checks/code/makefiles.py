@@ -33,10 +33,11 @@ def parse(text: str) -> list[Statement]:
         line = re.sub(r"(?<!\\)#.*", "", raw).strip()
         if not line:
             continue
+        condition = _CONDITION.match(line)
         if raw.startswith("\t") and statements and statements[-1].targets:
             statements[-1].recipe.append(raw.strip())
             statements[-1].text += " ".join(["\n", *conditions, raw.strip()])
-        elif condition := _CONDITION.match(line):
+        elif condition:
             if condition[1].startswith("if"):
                 conditions.append(line)
             elif conditions and condition[1] == "else":
@@ -51,7 +52,8 @@ def parse(text: str) -> list[Statement]:
 
 
 def _statement(line: str, following: Iterable[str]) -> Statement:
-    if assignment := _ASSIGNMENT.match(line):
+    assignment = _ASSIGNMENT.match(line)
+    if assignment:
         if assignment[2]:
             for more in following:
                 if more.strip() == "endef":
@@ -88,7 +90,8 @@ def default_goal(statements: list[Statement]) -> list[str]:
 
 def used_by(goals: Iterable[str], statements: list[Statement]) -> tuple[list[Statement], set[str]]:
     """The statements that making `goals` depends on, in the file's order, and the targets that it makes."""
-    targets, variables = set(goals), set(_ALWAYS)
+    targets = set(goals)
+    variables = set(_ALWAYS)
     used: set[int] = set()
     named = [expand(" ".join(each.targets), statements).replace("%", "*").split() for each in statements]
     while more := [
