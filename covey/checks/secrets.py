@@ -7,8 +7,9 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from covey.checks.changes import Hit
+from covey.protocol.settings.runtimes import VENDORS
 
-DEFAULT_VARIABLES = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")
+DEFAULT_VARIABLES = tuple(vendor.key_variable for vendor in VENDORS)
 MIN_LENGTH = 8
 """A shorter value is a stand-in such as `ollama`, and would match ordinary text."""
 
