@@ -3,10 +3,8 @@
 import sys
 import threading
 from contextlib import suppress
-from pathlib import Path
 from typing import IO
 
-from covey.errors import CoveyError
 from covey.store.repo_paths import RepoPaths, try_lock
 
 
@@ -25,8 +23,8 @@ def is_at_work(repo: RepoPaths) -> bool:
 
 
 def start(repo: RepoPaths) -> None:
-    """Unless one is at work. It ends once the remote has answered or has been given up."""
-    import subprocess  # a read from the index starts no process, and does not pay for this
+    """Start the transfer, unless one is at work. It ends once the remote has answered or has been given up."""
+    import subprocess  # a read from the cache starts no process, and does not pay for this
 
     with suppress(OSError):
         lock = _lock(repo)
@@ -34,7 +32,7 @@ def start(repo: RepoPaths) -> None:
             return
         with lock:
             child = subprocess.Popen(
-                [sys.executable, "-m", __name__, repo.root],
+                [sys.executable, "-m", "covey.engine.background_main", repo.root],
                 cwd="/",  # Python imports from its current folder, and roles write to the workspace
                 stdin=lock,  # which passes the lock on
                 stdout=subprocess.DEVNULL,
@@ -42,15 +40,3 @@ def start(repo: RepoPaths) -> None:
                 start_new_session=True,
             )
         threading.Thread(target=child.wait, daemon=True).start()
-
-
-def _main(root: Path) -> None:
-    from covey.engine.workspace import Workspace  # which imports this module
-
-    with suppress(CoveyError), Workspace(root) as workspace:
-        workspace.store.refresh()
-        workspace.replay()
-
-
-if __name__ == "__main__":
-    _main(Path(sys.argv[1]))

@@ -25,6 +25,7 @@ from covey.protocol.team.team import Team
 from covey.protocol.turns import shelf
 from covey.store.cache.snapshot import CachedSnapshot
 from covey.store.git.objects import GITLINK
+from covey.store.store import Store
 
 if TYPE_CHECKING:
     from covey.engine.workspace import Workspace
@@ -45,10 +46,10 @@ def guard_for(team: Team, root: Path, *, allow: Iterable[str] = ()) -> Guard:
     return Guard(config, team.roles, os.environ, root, allow=allow)
 
 
-def for_sending(workspace: "Workspace", text: str) -> str:
+def for_sending(store: Store, text: str) -> str:
     """The text as it may leave this machine. It is screened anew, since a name may have been forbidden meanwhile."""
-    with workspace.read() as snapshot:
-        return guard_for(snapshot.team, workspace.root).redact(text)
+    with store.read() as snapshot:
+        return guard_for(snapshot.team, store.repo.root).redact(text)
 
 
 def queue(workspace: "Workspace", filings: "Sequence[Filing]") -> None:

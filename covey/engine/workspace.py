@@ -45,7 +45,7 @@ class Filed(NamedTuple):
 
 
 class _EditInTheWay(Busy):
-    """Only the author can end this wait. A queue that stood behind it would hold up every other commit."""
+    """An uncommitted edit blocks the commit. Nothing is queued behind it, since only the author can clear it."""
 
 
 class Workspace:
@@ -80,25 +80,23 @@ class Workspace:
     def pickup(self) -> "Pickup":
         from covey.engine.checkout.pickup import Pickup
 
-        return Pickup(self)
+        return Pickup(self.store, self.transact)
 
     def guard(self, team: Team) -> "Guard":
         from covey.checks.guard import Guard
 
         return Guard(team.config, team.roles, os.environ, self.root)
 
-    def refresh(self) -> bool:
-        """Ask the remote, if there is one, and wait only a moment. Returns whether the view is current."""
+    def refresh(self) -> None:
+        """Ask the remote, if there is one, and wait only a moment."""
         try:
             self.store.glance(SECOND_GLANCE if background_transfer.is_at_work(self.repo) else GLANCE)
         except Busy as error:
             self._go_on_in_background(error)
             self.warn(f"{error} This is the state last seen.")
-            return False
-        return True
 
     def _go_on_in_background(self, error: Busy) -> None:
-        """Otherwise a remote that is only slow would never be reached."""
+        """Leave the transfer to another process. A remote that is only slow would otherwise never be reached."""
         if isinstance(error, Stalled) and not self.store.patience.is_parting:
             background_transfer.start(self.repo)
 
@@ -141,7 +139,7 @@ class Workspace:
         in_the_way: list[str] = []
         passed: dict[str, bytes | None] = {}  # files with lines that wait, as they were before this commit
 
-        def whole(draft: CachedSnapshot) -> T:
+        def with_rules(draft: CachedSnapshot) -> T:
             draft.in_the_way, draft.beside = in_the_way, set(passed)
             draft.screen = screen = CommitScreen(draft, self.root)
             passed.update({path: draft.read(path) for path in passed})
@@ -159,7 +157,7 @@ class Workspace:
         deadline, told, picked = time.monotonic() + patience, False, set[str]()
         while True:
             try:
-                result = self.store.transact(whole, adopt=adopt, fresh=fresh)
+                result = self.store.transact(with_rules, adopt=adopt, fresh=fresh)
                 if passed:
                     self.pickup.carry(passed)
                 return result

@@ -1,4 +1,4 @@
-"""Sends notifications through Apprise: claim by a commit, send, and commit the receipt."""
+"""Sends notifications through Apprise: claim by a commit, send, and commit the result."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from covey.engine.dispatch import readiness, taking_back
 from covey.engine.dispatch.liveness import has_died, is_ours
-from covey.engine.dispatch.services import Plan
+from covey.engine.dispatch.plan import Plan
 from covey.engine.screen import for_sending
 from covey.engine.workspace import Workspace
 from covey.protocol.alerts import notifications
@@ -43,7 +43,7 @@ class Notifier:
     def __init__(self, workspace: Workspace, say: Callable[[str], None]) -> None:
         self._workspace, self._say = workspace, say
         self._not_before = NEVER
-        self._receipts: list[Callable[[Draft], None]] = []
+        self._results: list[Callable[[Draft], None]] = []
         self._addresses: dict[tuple[str, ...], dict[str, Apprise | None]] = {}
 
     def plan(self, snapshot: Snapshot) -> Plan:
@@ -61,7 +61,7 @@ class Notifier:
         waiting = [(self._due(message), message) for message in unsent]
         due = [message for moment, message in waiting if moment <= snapshot.now]
         machine = readiness.machine(self._workspace, snapshot)
-        if due or self._receipts or not snapshot.get(Notification, BASELINE) or notifications.untold(snapshot, machine):
+        if due or self._results or not snapshot.get(Notification, BASELINE) or notifications.untold(snapshot, machine):
             return Plan({"notify": partial(self._work, usable, due)}, problems=problems)
         return Plan(wake_at=min((moment for moment, _ in waiting), default=None), problems=problems)
 
@@ -69,7 +69,7 @@ class Notifier:
         return message.retry or taking_back.first_seen(self._workspace, f"{message.id} {message.sender}") + LEASE
 
     def _is_history(self, occasion: Occasion) -> bool:
-        """All is, but for what holds work up now and what a running dispatcher of this clone has just done."""
+        """Whether it is too old to tell. What holds work up now is not, nor are the turns of a live dispatcher here."""
         if (turn := occasion.turn) is None:
             return not occasion.holds_up_work
         return turn.attached or not is_ours(self._workspace, turn) or has_died(self._workspace, turn)
@@ -90,17 +90,17 @@ class Notifier:
             ]
 
         try:
-            self._commit_receipts()
+            self._commit_results()
             for message in self._workspace.transact(claim):
                 self._send(message, addresses)
-            self._commit_receipts()
+            self._commit_results()
         except BaseException:
             self._not_before = self._workspace.now() + _PAUSE
             raise
 
     def _send(self, message: Notification, addresses: "dict[str, Apprise]") -> None:
-        title = for_sending(self._workspace, f"covey, {self._workspace.root.name}: {', '.join(message.topics)}")
-        body = for_sending(self._workspace, message.body)
+        title = for_sending(self._workspace.store, f"covey, {self._workspace.root.name}: {', '.join(message.topics)}")
+        body = for_sending(self._workspace.store, message.body)
         with self._workspace.read() as snapshot:
             problem = self._workspace.guard(snapshot.team).problem
         if problem:
@@ -118,13 +118,13 @@ class Notifier:
             )
             self._say(f"A notification did not reach address {', '.join(missed)}. {fate}")
         reached = tuple(name for name in addresses if name not in missed)
-        self._receipts.append(partial(notifications.record, claimed=message, reached=reached, complete=not missed))
+        self._results.append(partial(notifications.record, claimed=message, reached=reached, complete=not missed))
 
-    def _commit_receipts(self) -> None:
+    def _commit_results(self) -> None:
         """One that cannot be committed now stays, so that its message is not sent again."""
-        while self._receipts:
-            self._workspace.transact(self._receipts[0])
-            del self._receipts[0]
+        while self._results:
+            self._workspace.transact(self._results[0])
+            del self._results[0]
 
 
 def start(workspace: Workspace, say: Callable[[str], None]) -> Notifier:

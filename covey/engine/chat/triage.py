@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from covey.checks.guard import Guard
 from covey.engine.dispatch import taking_back
-from covey.engine.dispatch.services import Plan
+from covey.engine.dispatch.plan import Plan
 from covey.engine.turns import spending
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
@@ -59,8 +59,8 @@ def _ask(question: Question) -> TriageReply:
         text, usage = api.ask(question.engine, *question.prompt, _MAX_TOKENS, ASK_SECONDS)
     except api.NoAnswer as error:
         return TriageReply(problem=redact(str(error)), usage=error.usage)
-    outcome = TriageReply(text) if question.step.kind is MessageKind.RESULT else triage.decided(text)
-    return replace(outcome, text=redact(outcome.text), usage=usage)
+    reply = TriageReply(text) if question.step.kind is MessageKind.RESULT else triage.decided(text)
+    return replace(reply, text=redact(reply.text), usage=usage)
 
 
 class Triager:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 
 from covey.errors import BadFile, Busy, Pruned
 from covey.protocol import layout
@@ -17,13 +17,16 @@ from covey.protocol.tasks.task import Task
 from covey.protocol.turns.turn import open_turns
 from covey.store.cache.snapshot import CachedSnapshot
 from covey.store.checkout import editor_versions
+from covey.store.clone import clone_id
 from covey.store.git import worktree
 from covey.store.git.command import Git
 from covey.store.repo_paths import digest, identity, peek
+from covey.store.store import Store
 
 if TYPE_CHECKING:
-    from covey.engine.workspace import Workspace
     from covey.protocol.author_edits import Saved
+
+T = TypeVar("T")
 
 QUIET_SECONDS = 0.3
 """How long a saved file must rest before a dispatcher takes it in."""
@@ -68,15 +71,22 @@ def _rest(seen: tuple[int, ...], quiet: float) -> float:
     return max(0.0, quiet - age) if age > -1 else 0.0
 
 
+class Transact(Protocol):
+    """`Workspace.transact`, through which edits are committed."""
+
+    def __call__(self, change: Callable[[Draft], T], *, adopt: worktree.Entries, patience: float) -> T: ...
+
+
 class Pickup:
-    def __init__(self, workspace: "Workspace") -> None:
-        self._workspace, self._store = workspace, workspace.store
+    def __init__(self, store: Store, transact: Transact) -> None:
+        self._store = store
+        self._transact = transact
         self.left_alone: dict[str, str] = {}
         """Saved edits that were not committed, each with its reason."""
         self.held: dict[str, bytes | None] = {}
         """Files with lines that cannot be committed, and that a commit may go past. Each has its shared version."""
         self._refused: set[str] = set()
-        """Those that are left alone for what they hold."""
+        """The files that are left alone because of their content."""
         self._unfinished: tuple[int, ...] = ()
         """The inbox's identity, if all of it is committed but its unfinished last line."""
         self._looked: dict[str, tuple[int, ...]] = {}
@@ -123,7 +133,7 @@ class Pickup:
         """Why saved files are not committed: what any process of this clone found, and what `paths` hold right now."""
         if (repo := self._store.checkout.repo()) is None:
             return {}
-        noted = self._workspace.repo.recall(_MEMO) or {}
+        noted = self._store.repo.local.load(_MEMO) or {}
         found = {path: why for path, (seen, why) in noted.items() if tuple(seen) == identity(repo.root / path)}
         for path in filter(_is_candidate, set(paths) - found.keys()):
             base, data = snapshot.read(path), peek(repo.root / path)
@@ -184,13 +194,13 @@ class Pickup:
 
     def _note(self, root: Path, is_settled: Callable[[str], bool]) -> None:
         """Leave the reasons where `status` and `doctor` find them."""
-        before = self._workspace.repo.recall(_MEMO) or {}
+        before = self._store.repo.local.load(_MEMO) or {}
         noted = {path: note for path, note in before.items() if not is_settled(path)}
         for path in filter(is_settled, self._refused):
             noted[path] = [list(identity(root / path)), self.left_alone[path]]
         if noted != before:
             with suppress(OSError):
-                self._workspace.repo.keep(_MEMO, noted or None)
+                self._store.repo.local.save(_MEMO, noted or None)
 
     def _commit(self, git: Git, dirty: list[worktree.Dirty], forced: bool, at_once: bool) -> None:
         from covey.protocol.author_edits import Saved
@@ -232,24 +242,24 @@ class Pickup:
         if saves:
             # Looked at after the file was read: a save in between only makes the line wait longer.
             typing = not at_once and _rest(identity(git.folder / INBOX), UNFINISHED_SECONDS) > 0
-            self._publish(git, saves, typing=typing)
+            self._commit_saves(git, saves, typing=typing)
 
-    def _publish(self, git: Git, saves: "list[Saved]", *, typing: bool) -> None:
+    def _commit_saves(self, git: Git, saves: "list[Saved]", *, typing: bool) -> None:
         from covey.engine.checkout import saved_files
 
-        origin = f"{self._workspace.clone}{digest(str(git.folder))[:4]}"
+        origin = f"{clone_id(self._store.repo)}{digest(str(git.folder))[:4]}"
         tracked = {saved.path for saved in saves if saved.base is not None}
         adopt: dict[str, TreeEntry | None] = {}
 
         def change(draft: Draft) -> saved_files.Taken:
-            taken = saved_files.take_all(self._workspace, cast(CachedSnapshot, draft), saves, origin, typing=typing)
+            taken = saved_files.take_all(self._store, cast(CachedSnapshot, draft), saves, origin, typing=typing)
             adopt.clear()
             adopt.update(taken.entries)
             for path in filter(_may_be_outdated, tracked & taken.refused.keys()):
                 self.held[path] = draft.read(path)
             return taken
 
-        taken = self._workspace.transact(change, adopt=adopt, patience=2)
+        taken = self._transact(change, adopt=adopt, patience=2)
         for path in taken.entries.keys() & {INBOX, STATE}:
             editor_versions.remember(self._store, git, path, self._store.objects.read(taken.entries[path].oid) or b"")
         for path, reason in taken.refused.items():

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
 
 from covey.checks.changes import Change
 from covey.checks.guard import Guard
@@ -18,9 +17,7 @@ from covey.protocol.record import kind_of
 from covey.protocol.snapshot import TreeEntry
 from covey.protocol.tasks.task import Task
 from covey.store.cache.snapshot import CachedSnapshot
-
-if TYPE_CHECKING:
-    from covey.engine.workspace import Workspace
+from covey.store.store import Store
 
 _OLD_VERSIONS = 100
 
@@ -35,23 +32,21 @@ class Taken:
     """The files of which nothing was taken, each with its reason."""
 
 
-def take_all(
-    workspace: "Workspace", draft: CachedSnapshot, saves: Sequence[Saved], origin: str, *, typing: bool
-) -> Taken:
+def take_all(store: Store, draft: CachedSnapshot, saves: Sequence[Saved], origin: str, *, typing: bool) -> Taken:
     """With `typing`, a last line of the inbox that has no line break waits."""
     taken = Taken()
     for saved in saves:
         path = saved.path
-        guard = guard_for(draft.team, workspace.root, allow=identifiers(draft.team) if path == STATE else ())
+        guard = guard_for(draft.team, store.repo.root, allow=identifiers(draft.team) if path == STATE else ())
         try:
             if guard.cannot_screen(path):
                 raise BadInput(str(guard.problem))
             part = held_lines.part(guard, path, saved.base, saved.data, typing=typing)
             if part.data != saved.data:
-                entry = TreeEntry(saved.entry.mode, workspace.store.objects.write("blob", part.data))
+                entry = TreeEntry(saved.entry.mode, store.objects.write("blob", part.data))
                 saved = saved._replace(entry=entry, data=part.data, partial=True)
             with draft.attempt():
-                _take(workspace, draft, saved, origin, guard)
+                _take(store, draft, saved, origin, guard)
         except BadInput as error:
             taken.refused[path] = _reason(guard, path, error)
             # With a remote, the checkout could not follow otherwise.
@@ -68,15 +63,15 @@ def take_all(
     return taken
 
 
-def _take(workspace: "Workspace", draft: CachedSnapshot, saved: Saved, origin: str, guard: Guard) -> None:
+def _take(store: Store, draft: CachedSnapshot, saved: Saved, origin: str, guard: Guard) -> None:
     def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-        merged, clean = workspace.store.objects.merge(base, ours, theirs)
+        merged, clean = store.objects.merge(base, ours, theirs)
         return merged if clean else None
 
     history = partial(draft.earlier_versions, saved.path, _OLD_VERSIONS)
     author_edits.take(draft, saved._replace(history=history), origin, merge)
     if saved.path == CONFIG:  # the save may itself name the list or the variable
-        guard = guard_for(draft.team, workspace.root)
+        guard = guard_for(draft.team, store.repo.root)
     if found := guard.leaks([Change(saved.path, saved.entry.mode, saved.base, saved.data)]):
         raise BadInput(found[0])
 

@@ -12,7 +12,8 @@ from covey.protocol.record import NEVER
 
 POLL_SECONDS = 0.5
 """The longest sleep. Waking costs a few file look-ups and no process."""
-REMOTE_SECONDS = (0.5, 15.0)
+_SHORTEST_REMOTE_SECONDS = 0.5
+_LONGEST_REMOTE_SECONDS = 15.0
 """The remote is asked often after a change, and less and less often while nothing happens."""
 _BUSY_REMOTE_SECONDS = 3.0
 _SCAN_SECONDS = 3.0
@@ -27,7 +28,7 @@ class ChangeWatcher:
         self._woken = threading.Event()
         self._saved: set[str] = set()
         self._remote_at: datetime = NEVER
-        self._remote_pause = REMOTE_SECONDS[0]
+        self._remote_pause = _SHORTEST_REMOTE_SECONDS
         self._scanned = self._scan_at = NEVER
         self._stamp = ""
 
@@ -49,7 +50,7 @@ class ChangeWatcher:
         self._woken.set()
 
     def ask_remote_soon(self) -> None:
-        self._remote_at, self._remote_pause = NEVER, REMOTE_SECONDS[0]
+        self._remote_at, self._remote_pause = NEVER, _SHORTEST_REMOTE_SECONDS
 
     def sleep(self, most: float = POLL_SECONDS) -> None:
         restless = (self._workspace.pickup.restless(path) for path in list(self._saved)[:5])
@@ -61,12 +62,13 @@ class ChangeWatcher:
         store, now = self._workspace.store, self._workspace.now()
         if store.remote is None:
             return False
-        if self._stamp != (stamp := store.stamp()):
-            self._stamp, self._remote_pause = stamp, REMOTE_SECONDS[0]
+        stamp = store.stamp()
+        if self._stamp != stamp:
+            self._stamp, self._remote_pause = stamp, _SHORTEST_REMOTE_SECONDS
             self._remote_at = min(self._remote_at, now + timedelta(seconds=self._remote_pause))
-        if now < self._remote_at <= now + timedelta(seconds=REMOTE_SECONDS[1]):
+        if now < self._remote_at <= now + timedelta(seconds=_LONGEST_REMOTE_SECONDS):
             return False
-        self._remote_pause = min(self._remote_pause * 1.2, _BUSY_REMOTE_SECONDS if busy else REMOTE_SECONDS[1])
+        self._remote_pause = min(self._remote_pause * 1.2, _BUSY_REMOTE_SECONDS if busy else _LONGEST_REMOTE_SECONDS)
         self._remote_at = now + timedelta(seconds=self._remote_pause)
         store.refresh()
         return True

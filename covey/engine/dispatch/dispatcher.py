@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from covey.engine.dispatch import readiness, supervision, taking_back
 from covey.engine.dispatch.change_watcher import POLL_SECONDS, ChangeWatcher
@@ -29,7 +30,13 @@ from covey.store.store import FOLLOW_SECONDS
 _RETRY = timedelta(seconds=1)
 _TIDY = timedelta(hours=1)
 _JOB_SECONDS = 5.0
-_BREATH = 0.04
+_BUSY_PAUSE_SECONDS = 0.04
+
+
+class _Setback(NamedTuple):
+    error: Exception
+    since: float
+    """When the steps began to fail, by `time.monotonic`."""
 
 
 class Dispatcher:
@@ -47,7 +54,7 @@ class Dispatcher:
         self._again = False
         self._ticked = NEVER
         self._told: dict[str, set[str]] = {}
-        self._trouble: tuple[Exception, float] | None = None
+        self._trouble: _Setback | None = None
         self._tidy_at = workspace.now() + timedelta(minutes=1)
         self._stopping = ""
         self._is_open = False
@@ -71,28 +78,29 @@ class Dispatcher:
 
     def tick(self) -> bool:
         """One step, at the workspace's clock. Returns whether it found anything changed or due."""
-        workspace, offline = self.workspace, self._trouble and isinstance(self._trouble[0], Offline)
+        workspace = self.workspace
+        offline = self._trouble is not None and isinstance(self._trouble.error, Offline)
         try:
             asked = self.watcher.poll_remote(busy=self._is_open)
             if offline and not asked:
                 self._due = workspace.now() + _RETRY
                 return False
-            if asked:
-                workspace.replay()
+            if offline:  # the remote is back, so what waits in the offline queue goes out in this step
+                self._again = True
             earlier, self._ticked = self._ticked, workspace.now()
             self._again |= self._ticked < earlier  # the clock was set back
             self.watcher.pick_up(patient=self._stamp != "" or not self.options.until_idle)
             self._tell("edits", workspace.pickup.left_alone.values())
             stamp = workspace.store.stamp() + workspace.repo.ref_stamp(offline_queue.REF)
             if stamp == self._stamp and not self._again and not (self._due and workspace.now() >= self._due):
-                self._trouble = None if asked and offline else self._trouble
                 return False
             self._stamp, self._again = stamp, False
             self._due = self._step()
             self._trouble = None
             self._tell("trouble", ())
         except (Busy, BadInput, GitFailed, Pruned, OSError) as error:
-            self._trouble = error, self._trouble[1] if self._trouble else time.monotonic()
+            since = self._trouble.since if self._trouble else time.monotonic()
+            self._trouble = _Setback(error, since)
             self._due = workspace.now() + _RETRY
             self._tell("trouble", [str(error)])
         return True
@@ -114,7 +122,7 @@ class Dispatcher:
         with workspace.read() as snapshot:
             self._is_open = bool(open_turns(snapshot))
             if self.options.claims and not self.options.chain:
-                readiness.announce(workspace, snapshot, pool.presence.id, self.options.roles, pool.obstacles)
+                readiness.announce(workspace, snapshot, pool.id, self.options.roles, pool.obstacles)
             plans = self._services.plans(snapshot) if self.options.claims else []
             due += [*automatic_rules.moments(snapshot), *(plan.wake_at for plan in plans)]
             if not pool.active and self.options.claims:
@@ -122,12 +130,12 @@ class Dispatcher:
             chain = snapshot.get(Chain, self.options.chain)
             self._tell("chain", filter(None, [chains.waiting(snapshot, chain)] if chain else []))
             until = self.options.until
-            pool.closed |= bool(chain and chain.state is not ChainState.RUNNING) or bool(
-                until and snapshot.now >= until
-            )
+            if (chain and chain.state is not ChainState.RUNNING) or (until and snapshot.now >= until):
+                pool.closed = True
         self._tell("stalls", [*pool.obstacles.values(), *(text for plan in plans for text in plan.problems)])
-        for name, job in ((name, job) for plan in plans for name, job in plan.jobs.items()):
-            pool.start_job(name, job)
+        for plan in plans:
+            for name, job in plan.jobs.items():
+                pool.start_job(name, job)
         if unreadable:
             raise unreadable
         return min(filter(None, due), default=None)
@@ -135,8 +143,12 @@ class Dispatcher:
     def _move_turns(self) -> list[datetime | None]:
         """Close the turns that are over and claim new ones. Returns when to look again."""
         workspace, pool = self.workspace, self.pool
-        with pool.following_on() as publish:
-            due = [supervision.supervise(workspace, self._say, [pool.presence.id], publish)]
+        next_claim = supervision.close_handed_over(workspace, self._say, pool.choose)
+        try:
+            due = [supervision.supervise(workspace, self._say, [pool.id])]
+        finally:
+            if next_claim:
+                pool.start(next_claim)
         while pool.claim(pool.choose):
             pass
         due += [supervision.free_unclaimed(workspace), pool.standby_until, None if pool.closed else self.options.until]
@@ -154,8 +166,8 @@ class Dispatcher:
             for active in list(pool.active.values()):
                 if why := closing.fence(snapshot, active.turn.id):
                     active.stop(f"Revoked: {why}.")
-            ours = [turn for turn in open_turns(snapshot).values() if turn.runner == pool.presence.id]
-            orphans = [turn for turn in ours if not turn.attached and turn.id not in pool.active]
+            ours = [turn for turn in open_turns(snapshot).values() if turn.runner == pool.id]
+            orphans = [turn for turn in ours if not turn.attached and not pool.has_thread(turn)]
         for turn in orphans:
             error = pool.crashed.get(turn.id)
             if isinstance(error, RemoteRefused):
@@ -164,7 +176,8 @@ class Dispatcher:
             self._say(outcome_line(taking_back.after_death(self.workspace, turn, why)))
             pool.has_ended_a_turn = True
         for id in list(pool.crashed):
-            if not isinstance(error := pool.crashed.pop(id), CoveyError | OSError):
+            error = pool.crashed.pop(id)
+            if not isinstance(error, CoveyError | OSError):
                 self._say(f"A bug in covey: {error!r}")  # the other roles go on
 
     def _is_over(self, changed: bool) -> bool:
@@ -203,7 +216,9 @@ class Dispatcher:
             self._tidy_at = now + _TIDY
             self.pool.start_job("housekeeping", self._tidy_up)
         if changed and self.pool.active:
-            time.sleep(_BREATH)  # a running lane claims its own next turn; looking after each of them only slows it
+            time.sleep(
+                _BUSY_PAUSE_SECONDS
+            )  # a running lane claims its own next turn; looking after each of them only slows it
         if not changed or self._trouble or self.pool.active:
             self.watcher.sleep((self._due - now).total_seconds() if self._due else POLL_SECONDS)
 

@@ -47,9 +47,9 @@ def obstacle(workspace: Workspace, snapshot: Snapshot, role: Role, task: Task | 
     """What keeps this process from running the role on the task."""
     why = unready(workspace, snapshot, role)
     if not why and snapshot.team.config.sources:
-        from covey.engine.dispatch import services
+        from covey.engine.tickets import briefing
 
-        why = services.obstacle(snapshot, task)
+        why = briefing.obstacle(snapshot, task)
     if not why:
         return None
     remedy = "If another machine runs it, start this one's dispatcher with `--role`." if workspace.store.remote else ""
@@ -61,15 +61,15 @@ def announce(
 ) -> None:
     """Leave a dispatcher's note. `refusals` says why it passed over each role that has work."""
     refused = [role for role in snapshot.team.roles if role.name in refusals]
-    obstacles = {role.name: _typed(workspace, snapshot, role, refusals[role.name]) for role in refused}
+    obstacles = {role.name: _as_stall(workspace, snapshot, role, refusals[role.name]) for role in refused}
     name, note = f"{_NOTES}/{runner}", DispatcherNote(roles, obstacles)
     if _read(workspace, name) != note:
         _live_notes(workspace)  # removes those of earlier dispatchers
         with suppress(OSError):  # a full disk must not stop the dispatcher for this
-            workspace.repo.keep(name, msgspec.to_builtins(note))
+            workspace.repo.local.save(name, msgspec.to_builtins(note))
 
 
-def _typed(workspace: Workspace, snapshot: Snapshot, role: Role, refusal: str) -> Stall:
+def _as_stall(workspace: Workspace, snapshot: Snapshot, role: Role, refusal: str) -> Stall:
     """A dispatcher that lacks nothing passes over a role only for a cap."""
     ready = claiming.standing(snapshot, role)
     running_as = ready if isinstance(ready, Role) else role
@@ -89,7 +89,7 @@ def _is_alive(workspace: Workspace, runner: str) -> bool:
 
 def _read(workspace: Workspace, name: str) -> DispatcherNote | None:
     try:
-        return msgspec.convert(workspace.repo.recall(name), DispatcherNote)
+        return msgspec.convert(workspace.repo.local.load(name), DispatcherNote)
     except msgspec.ValidationError:
         return None
 

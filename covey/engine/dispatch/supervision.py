@@ -1,4 +1,4 @@
-"""Looking after turns that this process does not run: hand-overs by git alone, dead runners and deadlines."""
+"""Looking after turns that this process does not run: hand-overs by git alone, dead dispatchers and deadlines."""
 
 from collections.abc import Callable, Collection
 from datetime import datetime, timedelta
@@ -6,23 +6,31 @@ from datetime import datetime, timedelta
 from covey.engine.dispatch import taking_back
 from covey.engine.dispatch.liveness import has_died
 from covey.engine.turns.attached import with_git, withdrawal
-from covey.engine.turns.closed_turn import outcome_line
+from covey.engine.turns.closed_turn import ChooseNext, Claim, outcome_line
 from covey.engine.workspace import Workspace
 from covey.protocol.snapshot import Draft
 from covey.protocol.turns import claiming, closing, keyboard
-from covey.protocol.turns.turn import Turn, open_turns
+from covey.protocol.turns.turn import open_turns
 
 _LIVENESS = timedelta(seconds=1)
-"""How often the lock of another runner in this clone is tried. Its death changes no file."""
+"""How often the lock of another dispatcher in this clone is tried. Its death changes no file."""
 
 
-def supervise(
-    workspace: Workspace, say: Callable[[str], None], own: Collection[str] = (), publish: with_git.Publish | None = None
-) -> datetime | None:
-    """Close the turns that are over, except those of the runners in `own`. Returns when to look again.
+def close_handed_over(workspace: Workspace, say: Callable[[str], None], choose_next: ChooseNext) -> Claim | None:
+    """Close the turns that were handed over with git, until one's commit also claims the next. Returns that claim."""
+    with workspace.read() as snapshot:
+        turns = [turn for turn in open_turns(snapshot).values() if turn.attached and closing.fence(snapshot, turn.id)]
+    for turn in turns:
+        closed = with_git.close(workspace, turn, choose_next)
+        if closed:
+            say(outcome_line(closed.turn))
+            if closed.next_claim:
+                return closed.next_claim
+    return None
 
-    `publish` commits the end of a turn that was handed over, and may add the next claim.
-    """
+
+def supervise(workspace: Workspace, say: Callable[[str], None], own: Collection[str] = ()) -> datetime | None:
+    """Close the turns that are over, except those that the dispatchers in `own` run. Returns when to look again."""
     with workspace.read() as snapshot:
         grace = snapshot.team.config.grace
         turns = [(turn, closing.fence(snapshot, turn.id)) for turn in open_turns(snapshot).values()]
@@ -30,7 +38,8 @@ def supervise(
     for turn, fenced in turns:
         ended = None
         if turn.attached and fenced:
-            ended = with_git.close(workspace, turn, publish)
+            closed = with_git.close(workspace, turn)
+            ended = closed.turn if closed else None
         elif turn.runner in own and not turn.attached:
             continue
         elif has_died(workspace, turn):
@@ -43,7 +52,7 @@ def supervise(
             ended = taking_back.overdue(workspace, turn)
         else:
             due.append(deadline or workspace.now() + _LIVENESS)
-        if isinstance(ended, Turn):
+        if ended:
             say(outcome_line(ended))
     withdrawal.settle(workspace, say)
     return min(due, default=None)

@@ -21,15 +21,15 @@ _REMEMBERED = 200
 
 def first_seen(workspace: Workspace, what: str) -> datetime:
     """When this clone first saw something, by its own clock. No other machine's clock is ever trusted."""
-    seen, now = workspace.repo.recall("seen") or {}, workspace.now()
+    seen, now = workspace.repo.local.load("seen") or {}, workspace.now()
     if what in seen and (moment := datetime.fromisoformat(seen[what])) <= now:
         return moment
-    workspace.repo.keep("seen", dict([*seen.items(), (what, now.isoformat())][-_REMEMBERED:]))
+    workspace.repo.local.save("seen", dict([*seen.items(), (what, now.isoformat())][-_REMEMBERED:]))
     return now
 
 
 def deadline(workspace: Workspace, turn: Turn, grace: float) -> datetime | None:
-    """When to take the turn back. A live runner in this clone keeps its own time."""
+    """When to take the turn back. A live dispatcher in this clone keeps its own time."""
     ours = is_ours(workspace, turn)
     if ours and not turn.attached:
         return None
@@ -60,7 +60,7 @@ def overdue(workspace: Workspace, turn: Turn) -> Turn | None:
 
 
 def after_death(workspace: Workspace, turn: Turn, why: str = "Its runner died.") -> Turn:
-    """Publish the result that a runner of this clone had finished, or else keep its work and reopen the task."""
+    """Commit the outcome that a dead dispatcher of this clone had saved, or else keep its work and reopen the task."""
     kept = tree_pool.rescue(workspace, turn.id)
     finished, usage = landing.left_behind(workspace, turn)
     ended = None

@@ -1,21 +1,22 @@
 """The turns that one dispatcher claims and runs, each in a thread."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from covey.engine.dispatch import services, taking_back
+from covey.engine.dispatch import taking_back
 from covey.engine.dispatch.liveness import Liveness
 from covey.engine.dispatch.readiness import unready
+from covey.engine.tickets import briefing
 from covey.engine.turns import spending
 from covey.engine.turns.attached import signalling
-from covey.engine.turns.attached.with_git import Publish
 from covey.engine.turns.closed_turn import Claim as Claim
-from covey.engine.turns.closed_turn import outcome_line
-from covey.engine.turns.managed.runner import Hooks, Runner
-from covey.engine.turns.managed.runtime_host import StopRequest
+from covey.engine.turns.closed_turn import ClosedTurn, outcome_line
+from covey.engine.turns.landing import Lander
+from covey.engine.turns.managed import runner
+from covey.engine.turns.managed.runner import RunControls
+from covey.engine.turns.managed.stop_request import StopRequest
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
 from covey.protocol import automatic_rules
@@ -58,7 +59,9 @@ class TurnPool:
         self._workspace, self._options, self._say, self._wake = workspace, options, say, wake
         self.presence, self.began = Liveness(workspace), workspace.now()
         self.active: dict[str, Active] = {}
-        """By turn. A claim is here before its commit can be seen, so an open turn of ours that is not has no thread."""
+        """The running turns, by id."""
+        self._about_to_start: dict[str, str] = {}
+        """For a turn that is closing, the id of the one claimed in the same commit. Set before that can be seen."""
         self.has_ended_a_turn = False
         self.crashed: dict[str, BaseException] = {}
         self.obstacles: dict[str, str] = {}
@@ -81,7 +84,7 @@ class TurnPool:
         allowances = self._allowances(snapshot, role) if running else []
         return budget.first_reached(allowance.with_running(running) for allowance in allowances)
 
-    def _able(self, snapshot: Snapshot, pick: Pick) -> bool:
+    def _may_take(self, snapshot: Snapshot, pick: Pick) -> bool:
         options, role, config = self._options, pick.role, snapshot.team.config
         if (options.roles and role.name not in options.roles) or (
             options.chain and not chains.serves(snapshot, options.chain, pick.task)
@@ -91,8 +94,12 @@ class TurnPool:
             return False  # a revoked run is still ending, and its thread will wake the dispatcher
         capped = config.budgets.dispatch != Cap() and self._allowances(snapshot, role)[-1].reached()
         self.closed |= bool(capped and options.chain)
-        if why := capped or unready(self._workspace, snapshot, role) or services.obstacle(snapshot, pick.task):
-            self.obstacles[role.name] = why if capped else f"{role.name} cannot run here. {why}"
+        if capped:
+            self.obstacles[role.name] = capped
+            return False
+        why = unready(self._workspace, snapshot, role) or briefing.obstacle(snapshot, pick.task)
+        if why:
+            self.obstacles[role.name] = f"{role.name} cannot run here. {why}"
             return False
         if role.runtime.is_model and (spent := self._spent_by_running_turns(snapshot, role)):
             self.obstacles[role.name] = spent
@@ -106,7 +113,10 @@ class TurnPool:
         return True
 
     def choose(self, draft: Draft, leaving: int = 0) -> Claim | None:
-        """Claim the next turn in the draft, if there is one that this dispatcher may take."""
+        """Claim the next turn in the draft, if there is one that this dispatcher may take.
+
+        `leaving` counts the active turns that the same draft closes.
+        """
         until = self._options.until
         if self.closed or not self._options.claims or (until and draft.now >= until):
             return None
@@ -114,7 +124,7 @@ class TurnPool:
         room = len(self.active) - leaving < draft.team.config.parallel
         self.obstacles, self.standby_until = {}, None
         pick = claiming.first(
-            draft, lambda pick: (room or pick.role.runtime is Runtime.ATTACHED) and self._able(draft, pick)
+            draft, lambda pick: (room or pick.role.runtime is Runtime.ATTACHED) and self._may_take(draft, pick)
         )
         return Claim(claiming.claim(draft, pick, self.presence.id), pick.role) if pick else None
 
@@ -125,37 +135,16 @@ class TurnPool:
         with self._workspace.store.writing():
             claim = self._workspace.transact(choose, fresh=fresh, patience=0 if fresh else 10)
             if claim:
-                self._start(claim, signal)
+                self.start(claim, signal)
         return claim
 
-    @contextmanager
-    def following_on(self) -> Iterator[Publish]:
-        """Yields a way to commit another's ended turn together with the next claim. Those turns start at the end."""
-        claims: list[Claim] = []
-
-        def publish(change: Callable[[Draft], Turn | None]) -> Turn | None:
-            def both(draft: Draft) -> tuple[Turn | None, Claim | None]:
-                turn = change(draft)
-                # Edits that waited for this turn to end must be in before the next one begins.
-                is_next = turn and turn.ended and not claims and not self._workspace.pickup.has_deferred
-                return turn, self.choose(draft) if is_next else None
-
-            turn, claim = self._workspace.transact(both)
-            claims.extend(filter(None, [claim]))
-            return turn
-
-        try:
-            yield publish
-        finally:
-            for claim in claims:
-                self._start(claim)
-
-    def _start(self, claim: Claim, signal: bool = True) -> None:
+    def start(self, claim: Claim, signal: bool = True) -> None:
+        """Run a committed claim in a thread, or signal its attached role."""
         if self._enter(claim, signal):
             threading.Thread(target=self._work, args=(claim,), daemon=True).start()
 
     def _enter(self, claim: Claim, signal: bool = True) -> bool:
-        """Whether the turn is one to run here."""
+        """Announce the turn, and list it as active or signal its role. Returns whether it is one to run here."""
         turn, role = claim
         self._say(f"{role.name} takes turn {turn.id}: {turn.title}")
         if not turn.attached:
@@ -172,29 +161,50 @@ class TurnPool:
         self._wake()
 
     def _take(self, claim: Claim) -> Claim | None:
-        active = self.active[claim.turn.id]
-        following: list[Claim | None] = [None]
+        """Run one turn. Returns the next one for this thread to run."""
+        turn = claim.turn
+        active = self.active[turn.id]
 
-        def then(draft: Draft) -> None:
-            following[0] = self.choose(draft, leaving=1)
-
-        def published(turn: Turn) -> None:
-            self.has_ended_a_turn = True
-            self._say(outcome_line(turn))
-            if following[0] and not self._enter(following[0]):
-                following[0] = None
+        def choose_next(draft: Draft) -> Claim | None:
+            chosen = self.choose(draft, leaving=1)
+            if chosen:
+                self._about_to_start[turn.id] = chosen.turn.id
+            return chosen
 
         def watch(text: str) -> None:
             active.doing = one_line(text.splitlines()[-1], 100)
 
+        controls = RunControls(active.stop, self._say, watch, self._allowances)
+        lander = Lander(self._workspace, turn, active.stop, self._say, choose_next)
+        closed: ClosedTurn | None
         try:
-            hooks = Hooks(active.stop, self._say, watch, self._allowances, then, published)
-            Runner(self._workspace, claim.turn, claim.role, hooks).take()
+            try:
+                closed = runner.take(self._workspace, claim, controls, lander)
+            except Exception as error:
+                self.crashed[turn.id] = error
+                closed = lander.closed  # if only tidying up failed, the next claim is committed
+            return self._go_on_after(closed) if closed else None
         except Exception as error:
-            self.crashed[claim.turn.id] = error
+            self.crashed.setdefault(turn.id, error)
+            return None
         finally:
-            del self.active[claim.turn.id]
-        return following[0] if following[0] and following[0].turn.id in self.active else None
+            self._about_to_start.pop(turn.id, None)
+            del self.active[turn.id]
+
+    def _go_on_after(self, closed: ClosedTurn) -> Claim | None:
+        """Report the closed turn and enter the next. Returns its claim if it is one to run here."""
+        self.has_ended_a_turn = True
+        self._say(outcome_line(closed.turn))
+        claim = closed.next_claim
+        if claim is None or not self._enter(claim):
+            return None
+        self._wake()  # the dispatcher must look whether the turn was taken back before it was entered
+        return claim
+
+    def has_thread(self, turn: Turn) -> bool:
+        """Whether a thread runs the turn, or is about to."""
+        # In this order, because a thread enters a turn in `active` before it removes it from `_about_to_start`.
+        return turn.id in list(self._about_to_start.values()) or turn.id in self.active
 
     def start_job(self, name: str, job: Callable[[], None]) -> None:
         def work() -> None:

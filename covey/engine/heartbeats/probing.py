@@ -93,8 +93,12 @@ def _command(probe: Probe, scripts: Mapping[str, tuple[str, bytes]], folder: Pat
         return ["/bin/sh", "-c", probe.line, "sh"]
     for path, (_, data) in scripts.items():
         if is_plain(path):
-            (file := folder / path).parent.mkdir(parents=True, exist_ok=True)
+            file = folder / path
+            file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(data if is_binary(data) else data.removeprefix(BOM.encode()).replace(b"\r\n", b"\n"))
             file.chmod(0o755)
-    data = (script := folder / probe.script).read_bytes()
-    return [*([] if data.startswith(b"#!") or is_binary(data) else ["/bin/sh"]), str(script)]
+    script = folder / probe.script
+    data = script.read_bytes()
+    if data.startswith(b"#!") or is_binary(data):
+        return [str(script)]
+    return ["/bin/sh", str(script)]

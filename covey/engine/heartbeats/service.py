@@ -8,7 +8,7 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from covey.engine.dispatch.services import Plan
+from covey.engine.dispatch.plan import Plan
 from covey.engine.heartbeats import probing
 from covey.engine.heartbeats.probing import ProbeReading, ProbeResult
 from covey.engine.workspace import Workspace
@@ -31,7 +31,7 @@ def local(workspace: Workspace, snapshot: Snapshot) -> Local:
     """What this clone adds to a snapshot, for `beats.outlook` and `beats.advice`."""
 
     def seen(id: str) -> Seen:
-        return msgspec.convert(workspace.repo.recall(f"beats/{id}") or {}, Seen)
+        return msgspec.convert(workspace.repo.local.load(f"beats/{id}") or {}, Seen)
 
     return Local(lambda id: _added(workspace, snapshot).get(id), seen)
 
@@ -40,8 +40,8 @@ def _added(workspace: Workspace, snapshot: Snapshot) -> dict[str, datetime]:
     """When each entry came into the file. History tells, so that no commit has to."""
     ids = list(beats.entries(snapshot)[0])
     version = digest(snapshot.read(HEARTBEAT), ids)
-    known = workspace.repo.recall("beats/added")
-    if not known or known[0] != version:
+    known_version, times = workspace.repo.local.load("beats/added") or ("", {})
+    if known_version != version:
         objects, times, still = workspace.store.objects, dict[str, float](), set(ids)
         selection = (f"-{_VERSIONS}", "--format=%H %ct", snapshot.commit, "--", HEARTBEAT)
         for commit, seconds in history.commits(workspace.store.git, *selection):
@@ -50,8 +50,8 @@ def _added(workspace: Workspace, snapshot: Snapshot) -> dict[str, datetime]:
             if not (still := still & {beats.entry_id(snapshot.team, entry) for entry in parsed.entries}):
                 break
             times |= dict.fromkeys(still, min(float(seconds), snapshot.now.timestamp()))
-        workspace.repo.keep("beats/added", known := [version, times])
-    return {id: datetime.fromtimestamp(seconds, UTC) for id, seconds in known[1].items()}
+        workspace.repo.local.save("beats/added", [version, times])
+    return {id: datetime.fromtimestamp(seconds, UTC) for id, seconds in times.items()}
 
 
 class Heartbeats:
@@ -68,7 +68,7 @@ class Heartbeats:
         return beats.standings(snapshot, local(self._workspace, snapshot))
 
     def _needs_record(self, standing: Standing) -> bool:
-        """In a shallow clone an entry looks as young as the oldest commit there, and might never come of age."""
+        """In a shallow clone an entry looks as young as the oldest commit there, so it might never become due."""
         return standing.beat is None and (self._workspace.repo.common / "shallow").exists()
 
     def plan(self, snapshot: Snapshot) -> Plan:
@@ -78,7 +78,8 @@ class Heartbeats:
             if not standing.fires:
                 continue
             at = snapshot.now if self._needs_record(standing) else standing.fires
-            if (at := max(at, self._resting.get(standing.id, at))) > snapshot.now:
+            at = max(at, self._resting.get(standing.id, at))
+            if at > snapshot.now:
                 later.append(at)
             else:
                 jobs[f"heartbeat “{standing.entry.title}” of {standing.entry.role}"] = partial(self._job, standing.id)
@@ -124,7 +125,7 @@ class Heartbeats:
             return
         else:
             seen = Seen(seen.task, at, cleared=seen.cleared or reading.found is ProbeResult.NOTHING, worked=True)
-        workspace.repo.keep(f"beats/{id}", msgspec.to_builtins(seen))
+        workspace.repo.local.save(f"beats/{id}", msgspec.to_builtins(seen))
 
     def _fire(self, standing: Standing, beat: Beat, error: str = "") -> str:
         """Returns the entry's last task, whoever has filed it."""

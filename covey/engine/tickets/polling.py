@@ -47,7 +47,7 @@ def _position(workspace: Workspace, source: Source, id: str) -> Cursor:
     with workspace.read() as snapshot:
         stored = snapshot.get(Cursor, id)
         last = next(snapshot.find(Event, key=f"source:{source.name}", newest=True, limit=1), None)
-    local: Cursor | None = msgspec.convert(workspace.repo.recall(f"polls/{id}"), Cursor | None)
+    local: Cursor | None = msgspec.convert(workspace.repo.local.load(f"polls/{id}"), Cursor | None)
     if stored:
         return replace(stored, since=max(stored.since, (local or stored).since))
     if local:
@@ -58,7 +58,7 @@ def _position(workspace: Workspace, source: Source, id: str) -> Cursor:
 
 
 def _keep(workspace: Workspace, cursor: Cursor) -> Cursor:
-    workspace.repo.keep(f"polls/{cursor.id}", msgspec.to_builtins(cursor))
+    workspace.repo.local.save(f"polls/{cursor.id}", msgspec.to_builtins(cursor))
     return cursor
 
 

@@ -46,7 +46,7 @@ class Sender:
             return self._move(Stage.CANCELLED, f"{thread.ended.title}.", thread.ended)
         if message.attempts >= MAX_ATTEMPTS:
             return self._move(Stage.FAILED, f"It did not arrive in {MAX_ATTEMPTS} attempts.")
-        if for_sending(self._workspace, message.body) != message.body:  # a reply with gaps is none to send
+        if for_sending(self._workspace.store, message.body) != message.body:  # a reply with gaps is none to send
             return self._move(Stage.FAILED, "It holds a secret or a forbidden name.")
         claimed_at = self._claim()
         if claimed_at and self._workspace.now() - claimed_at <= _START_WITHIN:
@@ -73,23 +73,25 @@ class Sender:
         return now if now and (now.state, now.claim) == (was.state, was.claim) else None
 
     def _claim(self) -> datetime | None:
-        claim, began = new_id(), [self._workspace.now()]
+        claim = new_id()
+        began = self._workspace.now()
 
         def change(draft: Draft) -> Outgoing | None:
+            nonlocal began
             if not (message := self._unchanged(draft)):
                 return draft.get(Outgoing, self._message.id)
             if why := outbox.obsolete(draft, message):
                 return outbox.move(draft, message, Stage.CANCELLED, why)
             if outbox.is_paused(draft, message):
                 return None
-            began[0] = draft.now
+            began = draft.now
             return outbox.move(draft, message, Stage.SENDING, claim=claim, attempts=message.attempts + 1)
 
         message = self._workspace.transact(change)
         if not message or (message.state, message.claim) != (Stage.SENDING, claim):
             return None
         self._message = message
-        return began[0]
+        return began
 
     def _move(self, stage: Stage, reason: str, event: Event | None = None) -> None:
         def change(draft: Draft) -> None:

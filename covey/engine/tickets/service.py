@@ -10,7 +10,7 @@ from functools import partial
 import msgspec
 
 from covey import outside
-from covey.engine.dispatch.services import Plan
+from covey.engine.dispatch.plan import Plan
 from covey.engine.tickets import polling, sending
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
@@ -32,7 +32,7 @@ _QUIET_FAILURES = 2
 
 
 @dataclass
-class _Pace:
+class _Schedule:
     """When one kind of work for a source is next due."""
 
     id: str
@@ -43,13 +43,13 @@ class _Pace:
 
 
 @dataclass
-class _Line:
+class _SourceState:
     """What this dispatcher knows about one source."""
 
     source: Source
     connector: Connector
-    sends: _Pace
-    polls: dict[str, _Pace]
+    sends: _Schedule
+    polls: dict[str, _Schedule]
     looked_for: set[str] = field(default_factory=set)
     """Standing claims whose message has been looked for once."""
     tried: list[str] = field(default_factory=list)
@@ -59,7 +59,7 @@ class _Line:
 class TicketService:
     def __init__(self, workspace: Workspace, say: Callable[[str], None], *, polls: bool = True) -> None:
         self._workspace, self._say, self._polls = workspace, say, polls
-        self._lines: dict[str, _Line] = {}
+        self._sources: dict[str, _SourceState] = {}
 
     def plan(self, snapshot: Snapshot) -> Plan:
         sources, waiting = snapshot.team.config.sources, dict[str, list[Outgoing]]()
@@ -79,10 +79,10 @@ class TicketService:
                 if not os.environ.get(source.token_env, "").strip():
                     problems.append(f"Nothing is polled or sent for {source.name} here: set {source.token_env}.")
                     continue
-                line = self._line(source)
-                steps = self._steps(snapshot, line, waiting.get(source.name, []))
-                steps += [(pace.at, partial(self._poll, line, feed)) for feed, pace in line.polls.items() if polled]
-                problems += [pace.problem for pace in (line.sends, *line.polls.values()) if pace.problem]
+                state = self._state_of(source)
+                steps = self._steps(snapshot, state, waiting.get(source.name, []))
+                steps += [(pace.at, partial(self._poll, state, feed)) for feed, pace in state.polls.items() if polled]
+                problems += [pace.problem for pace in (state.sends, *state.polls.values()) if pace.problem]
                 moments += [moment for moment, _ in steps if moment > snapshot.now]
                 # One request at a time for each system, as GitHub asks.
                 if ready := [step for moment, step in steps if moment <= snapshot.now]:
@@ -95,60 +95,60 @@ class TicketService:
         while True:
             with self._workspace.read() as snapshot:
                 plan = self.plan(snapshot)
-            if not plan.jobs or (plan.problems and snapshot.now >= ends):  # or two that fail slowly would take turns
+            if not plan.jobs or (plan.problems and snapshot.now >= ends):  # else two slow failures alternate
                 break
             for job in plan.jobs.values():
                 job()
         for problem in plan.problems:
             self._say(problem)
 
-    def _pace(self, id: str) -> _Pace:
+    def _pace(self, id: str) -> _Schedule:
         """A dispatcher that cron starts goes on from the last one's failures, and keeps to a rate limit."""
-        return msgspec.convert(self._workspace.repo.recall(f"paces/{id}"), _Pace | None) or _Pace(id)
+        return msgspec.convert(self._workspace.repo.local.load(f"paces/{id}"), _Schedule | None) or _Schedule(id)
 
-    def _line(self, source: Source) -> _Line:
-        line = self._lines.get(source.name)
-        if line is None or line.source != source:
+    def _state_of(self, source: Source) -> _SourceState:
+        state = self._sources.get(source.name)
+        if state is None or state.source != source:
             sends = self._pace(f"send-{cursor_id(source, '')}")
             polls = {feed: self._pace(f"poll-{cursor_id(source, feed)}") for feed in source.repositories or ("",)}
-            line = _Line(source, outside.connector(source, self._workspace.now), sends, polls)
-            self._lines[source.name] = line
-        return line
+            state = _SourceState(source, outside.connector(source, self._workspace.now), sends, polls)
+            self._sources[source.name] = state
+        return state
 
     def _steps(
-        self, snapshot: Snapshot, line: _Line, messages: list[Outgoing]
+        self, snapshot: Snapshot, state: _SourceState, messages: list[Outgoing]
     ) -> list[tuple[datetime, Callable[[], None]]]:
         steps: list[tuple[datetime, Callable[[], None]]] = []
-        line.looked_for &= {message.claim for message in messages}
-        line.tried = [id for id in line.tried if any(message.id == id for message in messages)]
-        for message in sorted(messages, key=lambda each: line.tried.index(each.id) if each.id in line.tried else -1):
+        state.looked_for &= {message.claim for message in messages}
+        state.tried = [id for id in state.tried if any(message.id == id for message in messages)]
+        for message in sorted(messages, key=lambda each: state.tried.index(each.id) if each.id in state.tried else -1):
             free_at = NEVER
             if message.state is Stage.SENDING:
                 free_at = sending.lapses_at(self._workspace, message, snapshot.team.config.grace)
-            moment = max(line.sends.at, free_at if message.claim in line.looked_for else NEVER)
-            steps.append((moment, partial(self._send, line, message, free_at <= snapshot.now)))
+            moment = max(state.sends.at, free_at if message.claim in state.looked_for else NEVER)
+            steps.append((moment, partial(self._send, state, message, free_at <= snapshot.now)))
         return steps
 
-    def _send(self, line: _Line, message: Outgoing, may_claim: bool) -> None:
+    def _send(self, state: _SourceState, message: Outgoing, may_claim: bool) -> None:
         def send() -> None:
-            line.tried = [*(id for id in line.tried if id != message.id), message.id]
+            state.tried = [*(id for id in state.tried if id != message.id), message.id]
             try:
-                sending.Sender(self._workspace, line.connector, message).send(may_claim=may_claim)
+                sending.Sender(self._workspace, state.connector, message).send(may_claim=may_claim)
             except Declined as error:  # it is this message's fault, and on its record
                 self._say(f"The reply to {message.key}: {error}")
             if message.state is Stage.SENDING:
-                line.looked_for.add(message.claim)
+                state.looked_for.add(message.claim)
 
-        self._try(line.sends, send, f"Replies through {line.source.name} wait.")
+        self._try(state.sends, send, f"Replies through {state.source.name} wait.")
 
-    def _poll(self, line: _Line, feed: str) -> None:
-        source, pace = line.source, line.polls[feed]
-        work = partial(polling.poll, self._workspace, source, line.connector, feed)
+    def _poll(self, state: _SourceState, feed: str) -> None:
+        source, pace = state.source, state.polls[feed]
+        work = partial(polling.poll, self._workspace, source, state.connector, feed)
         remedy = f"Check `sources.{source.name}` in {CONFIG}, and the token's rights."
         self._try(pace, work, f"Polling {feed or source.name} fails.", remedy)
         pace.at = max(pace.at, self._workspace.now() + timedelta(seconds=source.pause))
 
-    def _try(self, pace: _Pace, work: Callable[[], None], heading: str, remedy: str = "") -> None:
+    def _try(self, pace: _Schedule, work: Callable[[], None], heading: str, remedy: str = "") -> None:
         """Each failure in a row doubles the pause. One that lasts shows in `covey status` until it is over."""
         pause = min(_FIRST_RETRY * 2 ** min(pace.failures, 10), _LAST_RETRY)
         try:
@@ -157,13 +157,16 @@ class TicketService:
             asked = timedelta(seconds=error.wait if isinstance(error, Unavailable) else 0)
             pace.at, pace.failures = self._workspace.now() + max(pause, asked), pace.failures + 1
             pace.problem = f"{heading} {error if isinstance(error, CoveyError) else repr(error)}"
-            kept = pace if asked else _Pace(pace.id, failures=pace.failures)
-            self._workspace.repo.keep(f"paces/{pace.id}", msgspec.to_builtins(kept))
+            kept = pace if asked else _Schedule(pace.id, failures=pace.failures)
+            self._workspace.repo.local.save(f"paces/{pace.id}", msgspec.to_builtins(kept))
             if isinstance(error, Locked | Declined) or (isinstance(error, Trouble) and pace.failures > _QUIET_FAILURES):
-                self._report(pace.id, f"{heading} {error.message} {remedy * isinstance(error, Declined)}".strip())
+                text = f"{heading} {error.message}"
+                if isinstance(error, Declined):
+                    text += f" {remedy}"
+                self._report(pace.id, text.strip())
         else:
             pace.failures, pace.problem = 0, ""
-            self._workspace.repo.keep(f"paces/{pace.id}", None)
+            self._workspace.repo.local.save(f"paces/{pace.id}", None)
             self._report(pace.id, "")
 
     def _report(self, id: str, text: str) -> None:

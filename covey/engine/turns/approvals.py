@@ -8,7 +8,7 @@ from functools import partial
 
 from covey import sandbox
 from covey.checks.suite import CheckReport
-from covey.engine.dispatch.services import Plan
+from covey.engine.dispatch.plan import Plan
 from covey.engine.turns.checking import Checker, Stop, findings_text
 from covey.engine.turns.judging import Outdated, one_at_a_time
 from covey.engine.workspace import Workspace

@@ -1,4 +1,4 @@
-"""From a role's verdict and its work to the way its turn ends, however the turn was taken."""
+"""From a role's verdict and its work to the outcome of its turn, however the turn was taken."""
 
 import dataclasses
 import time
@@ -61,10 +61,10 @@ def screen(workspace: Workspace, guard: Guard, bookkeeping: Sequence[Edit]) -> l
     return list(guard.in_changes(changes))
 
 
-def unfit(ending: TurnOutcome, error: BadFile | Refused, guard: Guard) -> TurnOutcome:
-    """For work that passed the checks and that the commit itself would not take."""
+def unfit(outcome: TurnOutcome, error: BadFile | Refused, guard: Guard) -> TurnOutcome:
+    """The outcome for work that passed the checks and that the commit itself would not take."""
     check = "format" if isinstance(error, BadFile) else SECRETS
-    return replace(ending, refusals=(check,)).without_work(f"{check}: {printable(guard.redact(str(error)))}")
+    return replace(outcome, refusals=(check,)).without_work(f"{check}: {printable(guard.redact(str(error)))}")
 
 
 class Judge:
@@ -156,26 +156,26 @@ class Judge:
     def safe(self, paths: Sequence[str]) -> tuple[str, ...]:
         return tuple(self._guard.redact(path, any_case=True) for path in paths)
 
-    def keep(self, ending: TurnOutcome, work: Work) -> TurnOutcome:
+    def keep(self, outcome: TurnOutcome, work: Work) -> TurnOutcome:
         """Put work that has no tree of its own on the turn's ref, if the turn ends without it."""
-        if ending.work or not (ending.findings or ending.result is Result.FAILED):
-            return ending
+        if outcome.work or not (outcome.findings or outcome.result is Result.FAILED):
+            return outcome
         files = {edit.path: edit.after for edit in work.pending}
-        return replace(ending, kept=kept.keep(self._objects, self._turn.id, work.base, files, self._workspace.now()))
+        return replace(outcome, kept=kept.keep(self._objects, self._turn.id, work.base, files, self._workspace.now()))
 
-    def require_current(self, draft: Draft, ending: TurnOutcome) -> None:
+    def require_current(self, draft: Draft, outcome: TurnOutcome) -> None:
         """Raises `Outdated` if the draft holds files that the checks have not seen beside the work."""
-        if is_outdated(draft, ending) and not closing.fence(draft, self._turn.id):
+        if is_outdated(draft, outcome) and not closing.fence(draft, self._turn.id):
             raise Outdated
 
 
-def is_outdated(snapshot: Snapshot, ending: TurnOutcome) -> bool:
-    return bool(ending.checked_on) and snapshot.has_moved_since(ending.checked_on)
+def is_outdated(snapshot: Snapshot, outcome: TurnOutcome) -> bool:
+    return bool(outcome.checked_on) and snapshot.has_moved_since(outcome.checked_on)
 
 
 @contextmanager
 def one_at_a_time(workspace: Workspace, stop: Stop) -> Iterator[None]:
-    """For work that is checked again. Side by side, whichever landed first would outdate all the others' checks."""
+    """Lets one piece of work be checked again at a time. Otherwise the first to land would outdate the rest."""
     workspace.repo.state.mkdir(exist_ok=True)
     while not (lock := try_lock(workspace.repo.state / "rechecks")) and not stop():
         time.sleep(0.02)

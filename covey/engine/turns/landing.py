@@ -1,4 +1,4 @@
-"""Publishing the end of a managed turn exactly once."""
+"""Committing the outcome of a managed turn exactly once."""
 
 import time
 from collections.abc import Callable
@@ -7,8 +7,9 @@ from contextlib import suppress
 import msgspec
 from msgspec.structs import replace
 
+from covey.engine.turns.closed_turn import ChooseNext, ClosedTurn
 from covey.engine.turns.judging import Judge, Outdated, Work, checker_for, is_outdated
-from covey.engine.turns.managed.runtime_host import StopRequest
+from covey.engine.turns.managed.stop_request import StopRequest
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Busy, Obstructed, Pruned, Refused, RemoteRefused
 from covey.protocol.layout import DISPATCHER
@@ -26,58 +27,60 @@ from covey.store.git.command import GitFailed
 from covey.store.turns import kept
 
 LONGEST_PAUSE = 15.0
-PASSING = (Busy, GitFailed, OSError)
-"""Errors that waiting may mend."""
+TEMPORARY_ERRORS = (Busy, GitFailed, OSError)
+"""Errors that may go away with time."""
 _IMPOSED = (Result.STOPPED, Result.LOST, Result.ABSENT)
 """Results that somebody other than the runner can give a turn."""
 
 
-def land(draft: Draft, turn: Turn, ending: TurnOutcome, *, gated: bool) -> Turn:
+def land(draft: Draft, turn: Turn, outcome: TurnOutcome, *, gated: bool) -> Turn:
     """Safe to repeat after a push whose reply was lost. Raises what `closing.finish` raises."""
     now = draft.get(Turn, turn.id)
     if now and now.state not in (Result.OPEN, *_IMPOSED):
         return now
-    return closing.finish(draft, turn.id, ending, gated=gated)
+    return closing.finish(draft, turn.id, outcome, gated=gated)
 
 
-def give_up(draft: Draft, turn: Turn, ending: TurnOutcome) -> Turn:
+def give_up(draft: Draft, turn: Turn, outcome: TurnOutcome) -> Turn:
     """End a turn that is no longer its runner's, or add its cost and kept work to the record that others made."""
     now = draft.get(Turn, turn.id)
     if now is None:
         return turn
     if now.state is Result.OPEN:
-        return closing.close(draft, now, ending)
+        return closing.close(draft, now, outcome)
     if now.state not in _IMPOSED:  # the runner's own result got through after all
         return now
-    if (now.usage, now.kept) == (ending.usage or now.usage, ending.kept or now.kept):
+    if (now.usage, now.kept) == (outcome.usage or now.usage, outcome.kept or now.kept):
         return now
     draft.describe(DISPATCHER, f"{turn.role}: the late result of turn {turn.id} is kept aside")
     task = draft.get(Task, turn.task)
-    if task and task.turn == turn.id and ending.kept and task.state is not State.DONE:
-        backlog.save(draft, task, kept=ending.kept, resume=ending.resume and now.state is Result.STOPPED)
-    body = f"{now.body}\n{closing.kept_hint(ending.kept)}\n" if ending.kept and not now.kept else now.body
-    return draft.put(replace(now, usage=ending.usage or now.usage, kept=ending.kept or now.kept, body=body))
+    if task and task.turn == turn.id and outcome.kept and task.state is not State.DONE:
+        backlog.save(draft, task, kept=outcome.kept, resume=outcome.resume and now.state is Result.STOPPED)
+    body = f"{now.body}\n{closing.kept_hint(outcome.kept)}\n" if outcome.kept and not now.kept else now.body
+    return draft.put(replace(now, usage=outcome.usage or now.usage, kept=outcome.kept or now.kept, body=body))
 
 
 def _held(turn: Turn) -> str:
     return f"{anchors.HELD}/result-{turn.id}"
 
 
-def save(workspace: Workspace, turn: Turn, ending: TurnOutcome) -> None:
-    """Keep a finished result that could not be published, for whoever takes the turn back in this clone."""
+def save(workspace: Workspace, turn: Turn, outcome: TurnOutcome) -> None:
+    """Keep an outcome that could not be committed, for whoever takes the turn back in this clone."""
     store = workspace.store
     with suppress(OSError, GitFailed, Pruned):
-        if ending.work and (tip := store.objects.resolve(store.ref)):
-            anchors.hold(store.objects, _held(turn), tip, {edit.path: edit.after for edit in ending.work})
+        if outcome.work and (tip := store.objects.resolve(store.ref)):
+            anchors.hold(store.objects, _held(turn), tip, {edit.path: edit.after for edit in outcome.work})
     with suppress(OSError):
-        workspace.repo.keep(f"runs/{turn.id}-ending", msgspec.to_builtins(ending))
+        workspace.repo.local.save(f"runs/{turn.id}-ending", msgspec.to_builtins(outcome))
 
 
 def left_behind(workspace: Workspace, turn: Turn) -> tuple[TurnOutcome | None, Usage | None]:
-    """The result that a dead runner had finished, if it can still be published, and the cost of its run."""
-    ending, usage = (workspace.repo.recall(f"runs/{turn.id}-{name}") for name in ("ending", "usage"))
-    finished: TurnOutcome | None = msgspec.convert(ending, TurnOutcome | None)
-    return finished and _brought_up_to_date(workspace, turn, finished), msgspec.convert(usage, Usage | None)
+    """The outcome that a dead dispatcher had saved, if it can still be committed, and the cost of its run."""
+    outcome, usage = (workspace.repo.local.load(f"runs/{turn.id}-{name}") for name in ("ending", "usage"))
+    finished: TurnOutcome | None = msgspec.convert(outcome, TurnOutcome | None)
+    if finished:
+        finished = _brought_up_to_date(workspace, turn, finished)
+    return finished, msgspec.convert(usage, Usage | None)
 
 
 def _brought_up_to_date(workspace: Workspace, turn: Turn, finished: TurnOutcome) -> TurnOutcome | None:
@@ -90,69 +93,64 @@ def _brought_up_to_date(workspace: Workspace, turn: Turn, finished: TurnOutcome)
     if conflicts or role is None or task is None:
         return None
     judge, work = Judge(workspace, turn, task, role, checker), Work(tip, fitted)
-    ending = judge.decide(finished, work)
-    return None if ending.is_refused else judge.keep(ending, work)
+    outcome = judge.decide(finished, work)
+    return None if outcome.is_refused else judge.keep(outcome, work)
 
 
 def forget(workspace: Workspace, turn: Turn) -> None:
     for name in ("ending", "usage"):
-        workspace.repo.keep(f"runs/{turn.id}-{name}", None)
+        workspace.repo.local.save(f"runs/{turn.id}-{name}", None)
     anchors.release(workspace.store.objects, _held(turn))
 
 
-class Publisher:
-    """Waits out whatever keeps a turn's result from being published, until covey is told to stop."""
+class Lander:
+    """Waits out whatever keeps a turn's outcome from being committed, until covey is told to stop."""
 
     def __init__(
-        self,
-        workspace: Workspace,
-        turn: Turn,
-        stop: StopRequest,
-        say: Callable[[str], None],
-        then: Callable[[Draft], None],
-        published: Callable[[Turn], None],
+        self, workspace: Workspace, turn: Turn, stop: StopRequest, say: Callable[[str], None], choose_next: ChooseNext
     ) -> None:
-        """`then` is called in the draft that ends the turn, and `published` once that commit stands."""
-        self._workspace, self._turn, self._stop = workspace, turn, stop
-        self._say, self._then, self._published = say, then, published
-        self.ended: Turn | None = None
+        self._workspace = workspace
+        self._turn = turn
+        self._stop = stop
+        self._say = say
+        self._choose_next = choose_next
+        self.closed: ClosedTurn | None = None
         self.gave_up = False
 
-    def land(self, ending: TurnOutcome, judge: Judge, *, gated: bool) -> Turn:
+    def land(self, outcome: TurnOutcome, judge: Judge, *, gated: bool) -> ClosedTurn:
         def change(draft: Draft) -> Turn:
-            judge.require_current(draft, ending)
-            return land(draft, self._turn, ending, gated=gated)
+            judge.require_current(draft, outcome)
+            return land(draft, self._turn, outcome, gated=gated)
 
         try:
-            return self._publish(ending, change, keep=True)
+            return self._commit(outcome, change, keep=True)
         except (Unread, Outdated, Conflict, Obstructed, Refused):
-            # The turn goes on, so a crash must not publish this version.
-            self._workspace.repo.keep(f"runs/{self._turn.id}-ending", None)
+            # The turn goes on, so a crash must not land this version.
+            self._workspace.repo.local.save(f"runs/{self._turn.id}-ending", None)
             raise
 
-    def give_up(self, ending: TurnOutcome, *, save: bool = True) -> Turn:
-        return self._publish(ending, lambda draft: give_up(draft, self._turn, ending), keep=save)
+    def give_up(self, outcome: TurnOutcome, *, save: bool = True) -> ClosedTurn:
+        return self._commit(outcome, lambda draft: give_up(draft, self._turn, outcome), keep=save)
 
-    def _publish(self, ending: TurnOutcome, change: Callable[[Draft], Turn], *, keep: bool) -> Turn:
-        def with_next(draft: Draft) -> Turn:
+    def _commit(self, outcome: TurnOutcome, change: Callable[[Draft], Turn], *, keep: bool) -> ClosedTurn:
+        """With `keep`, an outcome that has to wait is saved, so that it survives a crash."""
+
+        def with_next_claim(draft: Draft) -> ClosedTurn:
             turn = change(draft)
-            self._then(draft)
-            return turn
+            return ClosedTurn(turn, self._choose_next(draft))
 
-        landing = [edit.path for edit in ending.work] if ending.result in LANDING else []
+        landing = [edit.path for edit in outcome.work] if outcome.result in LANDING else []
         pause, told = 0.1, ""
         while True:
             try:
                 with self._workspace.store.writing():
-                    turn = self._workspace.transact(with_next, patience=0)
-                    self._published(turn)
-                self.ended = turn
-                return turn
-            except (BadFile, RemoteRefused, *PASSING) as error:
+                    self.closed = self._workspace.transact(with_next_claim, patience=0)
+                return self.closed
+            except (BadFile, RemoteRefused, *TEMPORARY_ERRORS) as error:
                 if isinstance(error, BadFile) and error.path in landing:
                     raise  # the role broke it, and no waiting will mend it
                 if keep and not told:
-                    save(self._workspace, self._turn, ending)
+                    save(self._workspace, self._turn, outcome)
                 if isinstance(error, RemoteRefused) or (self._stop.reason and pause > 1):
                     self.gave_up = True
                     raise

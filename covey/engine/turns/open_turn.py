@@ -1,7 +1,7 @@
 """A role's side of an open turn: what it has read, what it has asked for, and its verdict."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -10,11 +10,9 @@ from msgspec.structs import replace
 
 from covey.checks.guard import Guard
 from covey.engine.chat import triage_now
-from covey.engine.dispatch import services
-from covey.engine.turns.verbs.base import as_tool
-from covey.engine.turns.verbs.table import VERBS as VERBS
+from covey.engine.tickets import briefing
 from covey.engine.workspace import Workspace
-from covey.errors import BadInput, Busy, CoveyError, NotYourTurn, Refused
+from covey.errors import BadInput, Busy, NotYourTurn, Refused
 from covey.protocol.layout import DISPATCHER, INBOX
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
@@ -24,7 +22,6 @@ from covey.protocol.turns import closing
 from covey.protocol.turns.news import News
 from covey.protocol.turns.outcome import Effects, TurnOutcome
 from covey.protocol.turns.turn import Result, Turn
-from covey.runtimes.contract import Tool, VerbReply
 
 
 class TurnMemo(msgspec.Struct, kw_only=True):
@@ -51,34 +48,15 @@ class OpenTurn:
         task: Task,
         guard: Guard,
         check: Callable[[], TurnOutcome],
-        notes: TurnMemo,
+        memo: TurnMemo,
     ) -> None:
         """`check` says how `done` would be judged now."""
         self.workspace, self.turn, self.role, self.task = workspace, turn, role, task
-        self.guard, self.check, self.notes = guard, check, notes
-        self._lock = threading.RLock()
+        self.guard, self.check, self.memo = guard, check, memo
+        self.lock = threading.RLock()
 
-    @property
-    def tools(self) -> list[Tool]:
-        return [as_tool(name, verb) for name, verb in VERBS.items() if verb.is_offered(self)]
-
-    def call(self, name: str, arguments: Mapping[str, Any]) -> VerbReply:
-        with self._lock:
-            try:
-                verb = VERBS.get(name)
-                if verb is None or not verb.is_offered(self):
-                    raise BadInput(f"`{name}` is not something that {self.role.name} can do in this turn.")
-                given = {key: value for key, value in arguments.items() if value is not None}
-                text = msgspec.convert(given, verb, strict=False).perform(self)
-                return VerbReply(text if self.notes.verdict else f"{text}\n\n{self.news()}".strip())
-            except msgspec.ValidationError as error:
-                return VerbReply(f"Wrong arguments for `{name}`: {error}", BadInput.code)
-            except CoveyError as error:
-                return VerbReply(str(error), error.code)
-            except OSError as error:
-                return VerbReply(f"`{name}` failed: {error}", CoveyError.code)
-
-    def _hold(self, snapshot: Snapshot) -> Task:
+    def _require_turn(self, snapshot: Snapshot) -> Task:
+        """The task as it is now. Raises `NotYourTurn` if the turn was taken back."""
         if why := closing.fence(snapshot, self.turn.id):
             raise NotYourTurn(f"It is no longer the turn of {self.role.name}: {why}.", "Stop working.")
         return snapshot.get(Task, self.task.id) or self.task
@@ -92,17 +70,17 @@ class OpenTurn:
             workspace.take_in()
         triage_now.triage_first(workspace, self.role.name, wait=wait)
         with workspace.read() as snapshot:
-            self._hold(snapshot)
-            found = closing.unread(snapshot, self.turn, result, (*self.turn.shown, *self.notes.seen))
-        return services.with_text(workspace, found)
+            self._require_turn(snapshot)
+            found = closing.unread(snapshot, self.turn, result, (*self.turn.shown, *self.memo.seen))
+        return briefing.with_text(workspace, found)
 
     def news(self, *, asked: bool = False) -> str:
-        with self._lock:
+        with self.lock:
             return self._show(self._unread(wait=asked), asked=asked)
 
     def _show(self, found: News, *, asked: bool) -> str:
         if asked or self.role.runtime is not Runtime.COMMAND:
-            self.notes.seen += found.ids
+            self.memo.seen += found.ids
         return found.text()
 
     def screened(self, text: str, label: str, *, required: bool = True) -> str:
@@ -116,32 +94,33 @@ class OpenTurn:
     def commit(self, change: Callable[[Draft, Task], object], about: str) -> None:
         """A commit in the middle of the turn, made only while the turn is the role's."""
 
-        def fenced(draft: Draft) -> None:
+        def checked_change(draft: Draft) -> None:
             draft.describe(DISPATCHER, f"{self.role.name}, {about}")
-            change(draft, self._hold(draft))
+            change(draft, self._require_turn(draft))
 
-        self.workspace.transact(fenced)
+        self.workspace.transact(checked_change)
 
     def plan(self, **more: tuple[Any, ...]) -> None:
         """Add to what happens when the turn is accepted."""
-        effects = self.notes.effects
-        added = {
-            name: (*(have := getattr(effects, name)), *(i for i in items if i not in have))
-            for name, items in more.items()
-        }
-        self.notes.effects = replace(effects, **added)
+        effects = self.memo.effects
+        added = {}
+        for name, items in more.items():
+            planned = getattr(effects, name)
+            added[name] = (*planned, *(item for item in items if item not in planned))
+        self.memo.effects = replace(effects, **added)
 
     def end(self, verdict: TurnOutcome) -> str:
-        self.notes.seen += self.notes.offered  # trying again shows that the refusal was read
+        self.memo.seen += self.memo.offered  # trying again shows that the refusal was read
         if found := self._unread(verdict.result):
-            self.notes.offered, self.notes.held_back = found.ids, verdict
+            self.memo.offered, self.memo.held_back = found.ids, verdict
             raise Refused(
                 f"{self._show(found, asked=False)}\n\nThe turn is not over: act on this first, then end it again."
             )
-        self.notes.verdict = verdict
+        self.memo.verdict = verdict
         return f"Your verdict is taken: {verdict.result}."
 
-    def ending(self, judged: TurnOutcome, **more: Any) -> TurnOutcome:
-        notes = self.notes
-        refusals = (*notes.refusals, *judged.refusals)
-        return replace(judged, seen=notes.seen, effects=notes.effects, refusals=refusals, **more)
+    def outcome(self, judged: TurnOutcome, **more: Any) -> TurnOutcome:
+        """The judged verdict, with what the role read, asked for and was refused during the turn."""
+        memo = self.memo
+        refusals = (*memo.refusals, *judged.refusals)
+        return replace(judged, seen=memo.seen, effects=memo.effects, refusals=refusals, **more)

@@ -19,7 +19,7 @@ class _Record(Usage, frozen=True, kw_only=True):
 def record(repo: RepoPaths, turn_id: str, usage: Usage, under_way: Usage | None = None) -> None:
     entry = _Record(**asdict(usage + under_way), ended=usage) if under_way else usage
     with suppress(OSError):
-        repo.keep(f"runs/{turn_id}-usage", msgspec.to_builtins(entry))
+        repo.local.save(f"runs/{turn_id}-usage", msgspec.to_builtins(entry))
 
 
 def running(repo: RepoPaths) -> dict[str, Usage]:
@@ -27,6 +27,6 @@ def running(repo: RepoPaths) -> dict[str, Usage]:
     found = {}
     for path in (repo.state / "runs").glob("*-usage.json"):
         with suppress(msgspec.ValidationError):  # it was removed just now
-            entry = msgspec.convert(repo.recall(f"runs/{path.stem}"), _Record)
+            entry = msgspec.convert(repo.local.load(f"runs/{path.stem}"), _Record)
             found[path.stem.removesuffix("-usage")] = entry.ended or entry
     return found

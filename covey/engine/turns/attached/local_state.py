@@ -20,7 +20,7 @@ def begun_here(workspace: Workspace, role: str = "") -> Turn | None:
     with workspace.read() as snapshot:
         name = snapshot.team.role(role).name if role else ""
         turns = [turn for turn in open_turns(snapshot).values() if turn.attached and name in ("", turn.role)]
-    turns = [turn for turn in turns if workspace.repo.recall(_name(workspace, turn)) is not None]
+    turns = [turn for turn in turns if workspace.repo.local.load(_name(workspace, turn)) is not None]
     if len(turns) > 1:
         raise NotYourTurn(
             f"{' and '.join(turn.role for turn in turns)} both have a turn here.", "Say who you are: --as ROLE."
@@ -38,12 +38,12 @@ class Memo(msgspec.Struct):
 
 
 def recall(workspace: Workspace, turn: Turn) -> Memo | None:
-    memo: Memo | None = msgspec.convert(workspace.repo.recall(_name(workspace, turn)), Memo | None)
+    memo: Memo | None = msgspec.convert(workspace.repo.local.load(_name(workspace, turn)), Memo | None)
     return memo
 
 
 def keep(workspace: Workspace, turn: Turn, memo: Memo | None) -> None:
-    workspace.repo.keep(_name(workspace, turn), msgspec.to_builtins(memo))
+    workspace.repo.local.save(_name(workspace, turn), msgspec.to_builtins(memo))
 
 
 def terminal() -> str:

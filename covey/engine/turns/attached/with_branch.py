@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from covey.checks.changes import Finding
 from covey.checks.guard import Guard
 from covey.checks.suite import CONFLICTS
-from covey.engine.dispatch.services import Plan
+from covey.engine.dispatch.plan import Plan
 from covey.engine.turns.attached import with_git
 from covey.engine.turns.attached.pushed import committed, sort_out
 from covey.engine.turns.closed_turn import outcome_line
@@ -22,7 +22,7 @@ from covey.protocol.inbox import inbox_file
 from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, STATE
 from covey.protocol.record import NEVER
 from covey.protocol.settings.role import Role
-from covey.protocol.snapshot import Draft, Edit, Snapshot
+from covey.protocol.snapshot import Draft, Edit, Snapshot, TreeEntry
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.turns import closing, git_alone, keyboard, shelf
@@ -93,7 +93,10 @@ class Branches:
             self._store.refresh()  # a branch may have merged commits that are not here yet
         for name, tip in tips.items():
             if found := self._hand_over(turn, name, role_branches.fetch(self._store, name, tip)):
-                (self._park if turn.ended else self._land)(turn, found)
+                if turn.ended:
+                    self._ask_about_late(turn, found)
+                else:
+                    self._land(turn, found)
             settled.add(tip)
 
     def _read(self, commit: str, path: str) -> bytes:
@@ -111,12 +114,17 @@ class Branches:
         before, after = (line and (team.name(line.holder) or fold(line.holder)) for line in lines)
         return BranchHandover(name, tip, fork, after) if before == turn.role and after and after != before else None
 
-    def _park(self, turn: Turn, found: BranchHandover) -> None:
+    def _ask_about_late(self, turn: Turn, found: BranchHandover) -> None:
+        """Block the task on the author, once for each commit."""
         why = f"{turn.role} handed over in {found.label} after its turn was taken back. Merge it, or have it redone?"
 
         def change(draft: Draft) -> None:
+            now = draft.get(Turn, turn.id)
+            if now is None or found.tip in now.late:
+                return
             task = draft.get(Task, turn.task)
-            if task and task.state is State.OPEN and task.turn == turn.id and found.label not in task.log:
+            if task and task.state is State.OPEN and task.turn == turn.id:
+                draft.put(replace(now, late=(*now.late, found.tip)))
                 draft.describe(DISPATCHER, why)
                 backlog.save(draft, task, f"open → blocked: {why}", state=State.BLOCKED, wait=AUTHOR, reason=why)
 
@@ -153,16 +161,21 @@ class Branches:
             effects=Effects(entries=tuple(item.text for item in inbox_file.without(new, old))),
             remark=f"Handed over in {found.label}.",
         )
-        ending = judge.decide(verdict, work)
-        if ending.is_refused:
-            return judge.keep(ending, work) if turn.repairs >= MAX_REPAIRS else ending
-        return replace(ending, work=(*ending.work, *(edit for edit in fitted if edit.path not in handed.paths)))
+        outcome = judge.decide(verdict, work)
+        if outcome.is_refused:
+            return judge.keep(outcome, work) if turn.repairs >= MAX_REPAIRS else outcome
+        return replace(outcome, work=(*outcome.work, *(edit for edit in fitted if edit.path not in handed.paths)))
+
+    def _text(self, entry: TreeEntry | None, path: str) -> str:
+        data = self._store.objects.read(entry.oid) if entry else None
+        return decode(data or b"", path)
 
     def _added(self, edits: list[Edit]) -> list[str]:
         """What the role wrote into files that covey keeps goes into its report."""
         found = []
         for edit in edits:
-            old, new = (decode((e and self._store.objects.read(e.oid)) or b"", edit.path) for e in edit[1:])
+            old = self._text(edit.before, edit.path)
+            new = self._text(edit.after, edit.path)
             moved = {line.number for line in keyboard.parse(new).values()} if edit.path == STATE else set()
             had = set(old.splitlines())
             found += [line for at, line in enumerate(new.splitlines(), 1) if line not in had and at not in moved]
@@ -170,7 +183,7 @@ class Branches:
 
     def _land(self, turn: Turn, found: BranchHandover) -> None:
         workspace, shared = self._workspace, self._store.shared_branch.branch
-        if found.tip[:12] in turn.body:
+        if found.tip in turn.answered:
             return
         with workspace.read() as snapshot:
             role, checker = checker_for(workspace, snapshot, turn)
@@ -180,22 +193,25 @@ class Branches:
         judge = Judge(workspace, turn, task, role, checker)
         again = f"This answers commit {found.tip[:12]}. Merge {shared} into your branch, see to the above, and push."
 
-        def change(ending: TurnOutcome, draft: Draft) -> Turn | None:
+        def change(outcome: TurnOutcome, draft: Draft) -> Turn | None:
             now = draft.get(Turn, turn.id)
-            if now is None or closing.fence(draft, now.id) or again in now.body:
+            if now is None or closing.fence(draft, now.id) or found.tip in now.answered:
                 return None  # another dispatcher came first
-            judge.require_current(draft, ending)
-            return git_alone.conclude(draft, now, ending, again)
+            judge.require_current(draft, outcome)
+            after = git_alone.conclude(draft, now, outcome, again)
+            if after.state is Result.OPEN:
+                return draft.put(replace(after, answered=(*after.answered, found.tip)))
+            return after
 
         while True:
-            ending = self._decide(judge, checker.guard, turn, role, task, found)
+            outcome = self._decide(judge, checker.guard, turn, role, task, found)
             try:
-                after = workspace.transact(partial(change, ending))
+                after = workspace.transact(partial(change, outcome))
                 break
             except Outdated:
                 continue
             except (BadFile, Refused) as error:
-                after = workspace.transact(partial(change, unfit(ending, error, checker.guard)))
+                after = workspace.transact(partial(change, unfit(outcome, error, checker.guard)))
                 break
             except shelf.Conflict as conflict:
                 raise Busy(f"Others changed {conflict} while it was checked.") from None

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from covey.checks.changes import Finding
 from covey.checks.suite import CONFLICTS
-from covey.engine.dispatch import services
+from covey.engine.tickets import briefing
 from covey.engine.turns.attached import local_state, withdrawal
 from covey.engine.turns.attached.pushed import as_edits, committed, held, net
 from covey.engine.turns.checking import scratch_folder
 from covey.engine.turns.judging import Judge, Outdated, Work, checker_for, unfit
 from covey.engine.turns.open_turn import OpenTurn, TurnMemo
+from covey.engine.turns.verbs import table
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Busy, NotYourTurn, Obstructed, Refused
 from covey.protocol.formats.text import decode, fold
@@ -52,34 +53,34 @@ class AttachedTurn:
             self._role = role or snapshot.team.role(turn.role)
             task = snapshot.get(Task, turn.task) or Task(id=turn.task, title=turn.title)
         self._judge = Judge(workspace, turn, task, self._role, self._checker)
-        self._hold = f"{anchors.HELD}/attached-{turn.id}"
+        self._held_ref = f"{anchors.HELD}/attached-{turn.id}"
         known = local_state.recall(workspace, turn)
         self._is_new = known is None
-        self._kept: local_state.Memo = known or local_state.Memo(
+        self._local: local_state.Memo = known or local_state.Memo(
             self._head(), TurnMemo(dirty=tuple(f.path for f in worktree.status(self._git)))
         )
         self.open_turn = OpenTurn(
-            workspace, turn, self._role, task, self._checker.guard, self._check_now, self._kept.notes
+            workspace, turn, self._role, task, self._checker.guard, self._check_now, self._local.notes
         )
 
     def _head(self) -> str:
         return self._git.line("rev-parse", "HEAD")
 
     def _remember(self, *, ended: bool = False) -> None:
-        local_state.keep(self._workspace, self._turn, None if ended else self._kept)
+        local_state.keep(self._workspace, self._turn, None if ended else self._local)
 
     def begin(self) -> str:
         """The brief. Whoever asks again may be a new session, and gets the turn's entries again too."""
-        self.open_turn.notes.seen, self._kept.terminal = (), local_state.terminal()
+        self.open_turn.memo.seen, self._local.terminal = (), local_state.terminal()
         self._remember()
         warnings = [self._take_over(), self._unshelve()] if self._is_new else []
         self._renew()
         with self._workspace.read() as snapshot:
             text = brief.brief(snapshot, self._role, self._turn, self.open_turn.task)
-        text += services.briefing(self._workspace, self._turn, self.open_turn.task)
+        text += briefing.ticket_section(self._workspace, self._turn, self.open_turn.task)
         warnings += [self._workspace.store.follow(), self.open_turn.news()]
         warnings.append(f"Add `--as {self._role.name}` to `covey say` and `covey task add`, or they are the author's.")
-        if theirs := [path for path in self.open_turn.notes.dirty if may_write(self._role, path)]:
+        if theirs := [path for path in self.open_turn.memo.dirty if may_write(self._role, path)]:
             warnings.append(
                 f"Uncommitted before your turn, so left out unless you end with `--include PATH`: {', '.join(theirs)}"
             )
@@ -88,16 +89,16 @@ class AttachedTurn:
 
     def _take_over(self) -> str:
         """What the role left here in a turn on this task that was taken back is its own still."""
-        notes = self.open_turn.notes
+        memo = self.open_turn.memo
         with self._workspace.read() as snapshot:
             turns = list(snapshot.find(Turn, key=f"task:{self._turn.task}", newest=True, limit=10))
         earlier = [turn for turn in turns if turn.role == self._turn.role and turn.id != self._turn.id]
         for turn in earlier:
             if left := local_state.recall(self._workspace, turn):
-                own = [path for path in notes.dirty if path not in left.notes.dirty and may_write(self._role, path)]
-                notes.dirty = tuple(path for path in notes.dirty if path not in own)
+                own = [path for path in memo.dirty if path not in left.notes.dirty and may_write(self._role, path)]
+                memo.dirty = tuple(path for path in memo.dirty if path not in own)
                 if turn.state in (Result.ABSENT, Result.STOPPED):
-                    notes.effects = left.notes.effects
+                    memo.effects = left.notes.effects
                 self._remember()
                 local_state.keep(self._workspace, turn, None)
                 told = f"Left by your earlier turn on this task, and handed in with this: {', '.join(own)}"
@@ -113,14 +114,14 @@ class AttachedTurn:
         earlier = [edit for edit in resumed if may_write(self._role, edit.path)] or shelved
         if not earlier:
             return ""
-        fitted, _ = kept.rebase(objects, earlier, self._kept.head)
+        fitted, _ = kept.rebase(objects, earlier, self._local.head)
         present = worktree.hashed(self._git, (edit.path for edit in fitted))
         free = {path: after for path, before, after in fitted if present[path] in (before, after)}
         with scratch_folder() as scratch:
             git = self._git.using(GIT_INDEX_FILE=str(scratch / "index"))
             worktree.stage(git, free)
             worktree.write_out(git, free)
-        self.open_turn.notes.dirty = tuple(path for path in self.open_turn.notes.dirty if path not in free)
+        self.open_turn.memo.dirty = tuple(path for path in self.open_turn.memo.dirty if path not in free)
         said = f"Your earlier work on this task is back in the checkout: {', '.join(free) or 'nothing'}."
         blocked = [f"{path} (`git show {after.oid}`)" for path, _, after in earlier if after and path not in free]
         return f"{said} Other changes are in the way of: {', '.join(blocked)}." if blocked else said
@@ -139,13 +140,13 @@ class AttachedTurn:
 
     def call(self, verb: str, arguments: Mapping[str, Any], include: tuple[str, ...] = ()) -> VerbReply:
         """`include` names files to commit although they were uncommitted before the turn."""
-        notes = self.open_turn.notes
+        memo = self.open_turn.memo
         ended = False
-        notes.dirty = tuple(p for p in notes.dirty if not any(p == named or inside(p, named) for named in include))
+        memo.dirty = tuple(p for p in memo.dirty if not any(p == named or inside(p, named) for named in include))
         try:
-            reply = self.open_turn.call(verb, arguments)
-            if notes.verdict:
-                reply, ended = VerbReply(self._end(notes.verdict)), True
+            reply = table.call(self.open_turn, verb, arguments)
+            if memo.verdict:
+                reply, ended = VerbReply(self._end(memo.verdict)), True
                 return reply
             if reply.code != NotYourTurn.code:
                 self._renew()
@@ -154,16 +155,16 @@ class AttachedTurn:
             self._renew()
             raise
         finally:
-            notes.verdict = None
+            memo.verdict = None
             self._remember(ended=ended)
-            anchors.release(self._workspace.store.objects, self._hold)
+            anchors.release(self._workspace.store.objects, self._held_ref)
 
     def _uncommitted(self) -> tuple[list[Edit], list[str]]:
         """The uncommitted changes that are the role's to hand in, and the paths of the rest."""
         dirty = worktree.status(self._git)
-        own = [f for f in dirty if f.path not in self.open_turn.notes.dirty and may_write(self._role, f.path)]
+        own = [f for f in dirty if f.path not in self.open_turn.memo.dirty and may_write(self._role, f.path)]
         rest = [found.path for found in dirty if found not in own and not is_protocol(found.path)]
-        return held(self._workspace, self._hold, lambda: as_edits(self._git, own)), rest
+        return held(self._workspace, self._held_ref, lambda: as_edits(self._git, own)), rest
 
     def _unpushed(self, shared: str) -> tuple[list[Edit], str]:
         """What the role's own commits did only in this checkout, and where those began."""
@@ -173,7 +174,7 @@ class AttachedTurn:
             edits = history.edits_of(store.git, commit.oid)
             tagged = subject_tag(commit.subject) == fold(self._role.tag)
             looks_own = not subject_tag(commit.subject) and any(may_write(self._role, edit.path) for edit in edits)
-            if tagged or (looks_own and not store.git.is_ancestor(commit.oid, self._kept.head)):
+            if tagged or (looks_own and not store.git.is_ancestor(commit.oid, self._local.head)):
                 unpushed, fork = [*edits, *unpushed], store.objects.resolve(f"{commit.oid}^") or head
         return unpushed, fork
 
@@ -205,8 +206,8 @@ class AttachedTurn:
         since = (self._turn.created.timestamp() + 1) * 1e9
         own = [path for path in left if may_write(self._role, path)]
         own = [path for path in own if (identity(self._workspace.root / path) or (0, 0))[1] > since]
-        if own and not self._kept.reminded:
-            self._kept.reminded = True
+        if own and not self._local.reminded:
+            self._local.reminded = True
             options = shlex.join(word for path in own for word in ("--include", path))
             raise Refused(
                 "Nothing would be handed in: these files were uncommitted before `covey ja`.",
@@ -220,7 +221,7 @@ class AttachedTurn:
             if turn := draft.get(Turn, task.turn):
                 draft.put(replace(turn, refused=refused.refused))
 
-        self.open_turn.notes.refusals += refused.refusals
+        self.open_turn.memo.refusals += refused.refusals
         if refused.refused != self._turn.refused:
             with suppress(Busy):
                 self.open_turn.commit(record, "has pushed work that the checks refuse")
@@ -234,22 +235,22 @@ class AttachedTurn:
         work, edits, rest, obstacle = self._collect()
         if verdict.result is Result.DONE and not (work.pushed.edits or work.pending or edits):
             self._remind_of(rest)
-        ending = self._judge.decide(verdict, work)
-        if ending.is_refused:
-            self._note_refusal(ending)
-            raise Refused(f"The checks refused the work:\n{ending.findings}\n\nRepair it, then end the turn again.")
-        if obstacle and ending.result is not Result.FAILED and not ending.findings:
+        outcome = self._judge.decide(verdict, work)
+        if outcome.is_refused:
+            self._note_refusal(outcome)
+            raise Refused(f"The checks refused the work:\n{outcome.findings}\n\nRepair it, then end the turn again.")
+        if obstacle and outcome.result is not Result.FAILED and not outcome.findings:
             raise Refused(obstacle, "Then end the turn again.")
         try:
-            ended = self._publish(ending, work, edits)
+            ended = self._close(outcome, work, edits)
         except BadFile as problem:
-            if ending.result is Result.DONE or all(edit.path != problem.path for edit in ending.work):
+            if outcome.result is Result.DONE or all(edit.path != problem.path for edit in outcome.work):
                 raise
-            ending = unfit(ending, problem, self._checker.guard)
-            ended = self._publish(ending, work, edits)
-        told = [f"Turn {ended.id} is {ended.state}. Next: {ended.next or DISPATCHER}.", ending.needs_approval]
-        if ending.findings:
-            told.append(f"The work did not land. It is kept for the task's next turn:\n{ending.findings}")
+            outcome = unfit(outcome, problem, self._checker.guard)
+            ended = self._close(outcome, work, edits)
+        told = [f"Turn {ended.id} is {ended.state}. Next: {ended.next or DISPATCHER}.", outcome.needs_approval]
+        if outcome.findings:
+            told.append(f"The work did not land. It is kept for the task's next turn:\n{outcome.findings}")
         if ended.unsettled:
             withdrawal.settle(self._workspace, told.append)
         if rest:
@@ -257,20 +258,20 @@ class AttachedTurn:
             told.append(f"Not committed, {why}: {', '.join(rest)}")
         return "\n".join(filter(None, told))
 
-    def _publish(self, judged: TurnOutcome, work: Work, edits: list[Edit]) -> Turn:
+    def _close(self, judged: TurnOutcome, work: Work, edits: list[Edit]) -> Turn:
         workspace, turn = self._workspace, self._turn
-        ending = self.open_turn.ending(self._judge.keep(judged, work))
+        outcome = self.open_turn.outcome(self._judge.keep(judged, work))
         # The role's files are in this checkout already, and the commit takes them in.
-        here = workspace.store.checkout.repo() == workspace.repo and ending.result is not Result.FAILED
-        adopt = {edit.path: edit.after for edit in edits} if here and not ending.findings else {}
+        here = workspace.store.checkout.repo() == workspace.repo and outcome.result is not Result.FAILED
+        adopt = {edit.path: edit.after for edit in edits} if here and not outcome.findings else {}
 
         def finish(draft: Draft) -> Turn:
-            self._judge.require_current(draft, ending)
-            return closing.finish(draft, turn.id, ending)
+            self._judge.require_current(draft, outcome)
+            return closing.finish(draft, turn.id, outcome)
 
         try:
             with self._line_put_back(skip=not here or STATE in adopt) as typed:
-                ending = replace(ending, next=typed or ending.next)
+                outcome = replace(outcome, next=typed or outcome.next)
                 if here and (in_the_way := {STATE, INBOX, turn.path, self.open_turn.task.path} - adopt.keys() - {""}):
                     workspace.pickup.take(in_the_way, forced=True)
                 return workspace.transact(finish, adopt=adopt or None)
@@ -281,7 +282,7 @@ class AttachedTurn:
                 f"{self.open_turn.news()}\n\nThe turn is not over: act on this first, then end it again."
             ) from None
         except (shelf.Conflict, Obstructed) as error:
-            raise Refused(f"Files changed while the turn was ending: {error}", "End the turn again.") from None
+            raise Refused(f"Files changed while the turn was outcome: {error}", "End the turn again.") from None
 
     @contextmanager
     def _line_put_back(self, *, skip: bool) -> Iterator[str]:

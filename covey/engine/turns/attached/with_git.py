@@ -1,14 +1,14 @@
 """Closing the turn of an attached role that used nothing but git."""
 
 import threading
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from covey.checks.guard import Guard
 from covey.engine.turns.attached import signalling
 from covey.engine.turns.attached.pushed import Handed, committed
+from covey.engine.turns.closed_turn import ChooseNext, ClosedTurn
 from covey.engine.turns.judging import Judge, Work, checker_for
 from covey.engine.workspace import Workspace
 from covey.errors import Obstructed, Refused
@@ -22,8 +22,6 @@ from covey.protocol.turns import closing, git_alone, keyboard, shelf, stray_comm
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result, Turn
 from covey.store.git import history
-
-Publish = Callable[[Callable[[Draft], Turn | None]], Turn | None]
 
 
 def verdict(guard: Guard, summaries: Sequence[str], task: Task, holder: str) -> TurnOutcome:
@@ -39,8 +37,8 @@ def call_back(workspace: Workspace, turn: Turn, role: Role) -> None:
         threading.Thread(target=signalling.send, args=(workspace, turn, role, workspace.warn)).start()
 
 
-def close(workspace: Workspace, turn: Turn, publish: Publish | None = None) -> Turn | None:
-    """For a turn whose line or task was changed. Returns it if it ended, and nothing if the keyboard went back."""
+def close(workspace: Workspace, turn: Turn, choose_next: ChooseNext | None = None) -> ClosedTurn | None:
+    """Close a turn whose Klawiatura line or task was changed. Returns `None` if it stays open."""
     with workspace.read() as snapshot:
         role, checker = checker_for(workspace, snapshot, turn)
         tip, holder, task = snapshot.commit, keyboard.holder(snapshot, turn.lane), snapshot.get(Task, turn.task)
@@ -49,7 +47,7 @@ def close(workspace: Workspace, turn: Turn, publish: Publish | None = None) -> T
         by_role = bool(mover and snapshot.team.tagged(mover.subject))
     since = history.by_others(workspace.store.git, turn.base, tip)
     handed = committed(workspace, turn, role, tip) if role else Handed()
-    ending = TurnOutcome(
+    outcome = TurnOutcome(
         result=Result.STOPPED, summary=f"Revoked: {why}.", needs_author=bool(handed.edits), committed=handed.paths
     )
     if role and task and handed.summaries:
@@ -57,36 +55,50 @@ def close(workspace: Workspace, turn: Turn, publish: Publish | None = None) -> T
         moved = holder != turn.role and (by_role or AUTHOR not in (holder, tag))
         if ticked or (moved and task.state is State.IN_PROGRESS):
             done = replace(verdict(checker.guard, handed.summaries, task, holder), seen=turn.shown)
-            ending = Judge(workspace, turn, task, role, checker).decide(done, Work(tip, pushed=handed))
+            outcome = Judge(workspace, turn, task, role, checker).decide(done, Work(tip, pushed=handed))
 
-    def change(ending: TurnOutcome, draft: Draft) -> Turn | None:
+    def change(outcome: TurnOutcome, draft: Draft) -> Turn | None:
         now = draft.get(Turn, turn.id)
         if now is None or now != turn or not closing.fence(draft, now.id):
             return None
         if draft.commit != tip and (draft.foreign() or keyboard.holder(draft, now.lane) != holder):
             return None  # more was pushed meanwhile: the next look takes it in
-        if ending.result is Result.STOPPED:
-            now = closing.close(draft, now, ending)
+        if outcome.result is Result.STOPPED:
+            now = closing.close(draft, now, outcome)
         else:
             if (ticked := draft.get(Task, now.task)) and ticked.state is State.DONE:
                 backlog.save(draft, ticked, state=State.IN_PROGRESS)  # only the checks make it done
-            now = git_alone.conclude(draft, now, ending)
-        (stray_commits.adopt if now.ended else stray_commits.report_waiting)(draft, since)
+            now = git_alone.conclude(draft, now, outcome)
+        if now.ended:
+            stray_commits.adopt(draft, since)
+        else:
+            stray_commits.report_waiting(draft, since)
         return now
 
+    def commit(outcome: TurnOutcome, choose_next: ChooseNext | None) -> ClosedTurn | None:
+        def with_next_claim(draft: Draft) -> ClosedTurn | None:
+            now = change(outcome, draft)
+            if now is None:
+                return None
+            # Edits that waited for this turn to end must be committed before the next one begins.
+            if choose_next and now.ended and not workspace.pickup.has_deferred:
+                return ClosedTurn(now, choose_next(draft))
+            return ClosedTurn(now)
+
+        return workspace.transact(with_next_claim)
+
     # The next turn must not be claimed on top of work that may have to be taken off.
-    unsettled = ending.is_refused or (ending.result is Result.STOPPED and handed.steps)
-    transact = publish if publish and not unsettled else workspace.transact
+    unsettled = outcome.is_refused or (outcome.result is Result.STOPPED and handed.steps)
     try:
-        after = transact(partial(change, ending))
+        after = commit(outcome, None if unsettled else choose_next)
     except shelf.Conflict:
         return None  # the branch has moved, which brings the next look
     except (Obstructed, Refused) as error:
         summary = checker.guard.redact(f"Its turn could not end. {error} Then retry the task.")
         stopped = TurnOutcome(result=Result.STOPPED, summary=summary, needs_author=True, committed=handed.paths)
-        after = workspace.transact(partial(change, stopped))
-    if after and role and after.state is Result.OPEN:
-        call_back(workspace, after, role)
+        after = commit(stopped, None)
+    if after and role and after.turn.state is Result.OPEN:
+        call_back(workspace, after.turn, role)
         return None
     workspace.pickup.take_deferred()
     return after

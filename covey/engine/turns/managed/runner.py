@@ -5,26 +5,29 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from covey.engine.dispatch import services
+from covey.engine.tickets import briefing
+from covey.engine.tickets.no_ticket_text import NoTicketText
 from covey.engine.turns import landing, run_log, tree_pool
 from covey.engine.turns.checking import Checker, scratch_folder
+from covey.engine.turns.closed_turn import Claim, ClosedTurn
 from covey.engine.turns.judging import Judge
-from covey.engine.turns.landing import PASSING, Publisher
+from covey.engine.turns.landing import TEMPORARY_ERRORS, Lander
 from covey.engine.turns.managed.finishing import Finisher
-from covey.engine.turns.managed.runtime_host import ManagedRun, StopRequest
+from covey.engine.turns.managed.runtime_host import ManagedRun
+from covey.engine.turns.managed.stop_request import StopRequest
 from covey.engine.turns.managed.work_tree import WorkTree, listed
 from covey.engine.turns.open_turn import OpenTurn, TurnMemo
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError, Pruned, RemoteRefused
 from covey.protocol.layout import is_protocol
 from covey.protocol.settings.role import Role, Runtime
-from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks import chains
 from covey.protocol.tasks.task import Task
 from covey.protocol.team import budget
 from covey.protocol.turns import brief, shelf
 from covey.protocol.turns.outcome import TurnOutcome
-from covey.protocol.turns.turn import Result, Turn
+from covey.protocol.turns.turn import Result
 from covey.runtimes import channel, driver
 from covey.runtimes.contract import End, RunResult
 from covey.store.git import anchors, worktree
@@ -37,50 +40,49 @@ _KEPT_ELSEWHERE = "\nThe work that an earlier turn left is kept on another machi
 
 
 @dataclass(frozen=True)
-class Hooks:
-    """What the dispatcher gives a turn."""
+class RunControls:
+    """How the dispatcher stops a run, shows it, and limits what it spends."""
 
     stop: StopRequest
     say: Callable[[str], None]
     watch: Callable[[str], None]
     allowances: Callable[[Snapshot, Role], list[budget.Allowance]]
-    then: Callable[[Draft], None]
-    """Called in the draft that ends the turn, so that the next claim can share its commit."""
-    published: Callable[[Turn], None]
-    """Called once that commit stands, before any other thread can see it."""
 
 
-class Runner:
-    def __init__(self, workspace: Workspace, turn: Turn, role: Role, hooks: Hooks) -> None:
-        self._workspace, self._turn, self._role, self._hooks = workspace, turn, role, hooks
+def take(workspace: Workspace, claim: Claim, controls: RunControls, lander: Lander) -> ClosedTurn:
+    """Run the claimed turn and close it. Until `lander` has closed it, an error leaves the work in its tree."""
+    with tree_pool.borrow(workspace) as tree, scratch_folder() as scratch:
+        closed = _Runner(workspace, claim, controls, lander, tree, scratch).take()
+    landing.forget(workspace, closed.turn)
+    return closed
+
+
+class _Runner:
+    def __init__(
+        self,
+        workspace: Workspace,
+        claim: Claim,
+        controls: RunControls,
+        lander: Lander,
+        tree: PrivateTree,
+        scratch: Path,
+    ) -> None:
+        turn, role = claim
+        self._workspace = workspace
+        self._turn = turn
+        self._role = role
+        self._controls = controls
+        self._lander = lander
         self._is_command = role.runtime is Runtime.COMMAND
         self._reminded = False
-        self._publisher = Publisher(workspace, turn, hooks.stop, hooks.say, hooks.then, hooks.published)
-
-    def take(self) -> Turn:
-        """Returns the ended turn. If this raises, the turn is still open and its work is still in its tree."""
-        with tree_pool.borrow(self._workspace) as tree, scratch_folder() as scratch:
-            self._seat_role(tree, scratch)
-            try:
-                ended = self._work()
-            except services.Unbriefed as error:
-                ended = self._finisher.end(error.ending)
-            except Exception as error:
-                ended = self._publisher.ended or self._break_off(error)
-            self._work_tree.release()
-        landing.forget(self._workspace, ended)
-        return ended
-
-    def _seat_role(self, tree: PrivateTree, scratch: Path) -> None:
-        workspace, turn, role = self._workspace, self._turn, self._role
         with workspace.read() as snapshot:
             task = snapshot.get(Task, turn.task) or Task(id=turn.task, title=turn.title)
             self._checker = Checker(workspace, snapshot.rules(), role)
             self._work_tree = WorkTree(workspace, turn.id, role, tree, self._checker, snapshot.commit)
             self._brief, system = brief.brief(snapshot, role, turn, task), brief.standing_orders(snapshot, role)
-            self._shelved, notes = shelf.load(snapshot, task.id), TurnMemo(effects=shelf.plans(snapshot, task.id))
+            self._shelved, memo = shelf.load(snapshot, task.id), TurnMemo(effects=shelf.plans(snapshot, task.id))
             writers = [] if role.sandbox is False else snapshot.team.confined_writers
-        self._open_turn = OpenTurn(workspace, turn, role, task, self._checker.guard, self._check_now, notes)
+        self._open_turn = OpenTurn(workspace, turn, role, task, self._checker.guard, self._check_now, memo)
         self._run = ManagedRun(
             self._open_turn,
             tree=tree.path,
@@ -88,64 +90,74 @@ class Runner:
             private=self._checker.private,
             writers=writers,
             system=system,
-            stop=self._hooks.stop,
+            stop=self._controls.stop,
             allowances=self._allowances,
-            watch=self._hooks.watch,
+            watch=self._controls.watch,
         )
         self._finisher = Finisher(
             open_turn=self._open_turn,
             run=self._run,
-            bench=self._work_tree,
+            work_tree=self._work_tree,
             judge=Judge(workspace, turn, task, role, self._checker),
-            publisher=self._publisher,
-            stop=self._hooks.stop,
-            say=self._hooks.say,
+            lander=self._lander,
+            stop=self._controls.stop,
+            say=self._controls.say,
         )
+
+    def take(self) -> ClosedTurn:
+        try:
+            closed = self._work()
+        except NoTicketText as error:
+            closed = self._finisher.end(error.outcome)
+        except Exception as error:
+            closed = self._lander.closed or self._break_off(error)
+        self._work_tree.release()
+        return closed
 
     def _check_now(self) -> TurnOutcome:
         return self._finisher.check_now()
 
-    def _work(self) -> Turn:
+    def _work(self) -> ClosedTurn:
         run, task = self._run, self._open_turn.task
         with run.waiting():
             resumed = task.kept if task.resume else ""
             self._brief += self._work_tree.lay_out(resumed, self._shelved)
             if resumed and not kept.load(self._workspace.store.objects, resumed):
                 self._brief += _KEPT_ELSEWHERE
-            self._brief += services.briefing(self._workspace, self._turn, task)
+            self._brief += briefing.ticket_section(self._workspace, self._turn, task)
             if self._role.runtime.is_model:
                 self._name_uncommitted()
         prompt = self._brief
         with channel.serve(run.address, run.answer), closing(driver(self._role.runtime).start(run)) as session:
             while True:
-                self._open_turn.notes.verdict = self._open_turn.notes.held_back = None
-                outcome = RunResult(End.HALTED) if run.halted() else session.send(prompt)
+                self._open_turn.memo.verdict = self._open_turn.memo.held_back = None
+                run_result = RunResult(End.HALTED) if run.halted() else session.send(prompt)
                 with run.waiting():
-                    step = self._take_in(outcome)
-                if isinstance(step, Turn):
+                    step = self._take_in(run_result)
+                if isinstance(step, ClosedTurn):
                     return step
                 run.log("notice", step)
                 prompt = f"{self._brief}\n## Attention\n\n{step}\n" if self._is_command else step
 
-    def _take_in(self, outcome: RunResult) -> Turn | str:
-        """If the author's `git gc` takes the stored files, they are still in the tree."""
+    def _take_in(self, run_result: RunResult) -> ClosedTurn | str:
+        """Tries again if the author's `git gc` removes the collected files: they are still in the work tree."""
         for _ in range(anchors.ATTEMPTS - 1):
             with suppress(Pruned):
-                return self._after(outcome)
-        return self._after(outcome)
+                return self._after(run_result)
+        return self._after(run_result)
 
     def _name_uncommitted(self) -> None:
         dirty = [found.path for found in worktree.status(Git.at(self._workspace.repo), untracked="normal")]
         if unseen := [path for path in dirty if not is_protocol(path)]:
-            self._hooks.say(
+            self._controls.say(
                 f"{self._role.name} cannot see your uncommitted {listed(unseen)}. `covey save` commits files."
             )
 
-    def _break_off(self, error: Exception) -> Turn:
+    def _break_off(self, error: Exception) -> ClosedTurn:
         """Fail the task, unless trying again may help and costs nothing."""
         import traceback
 
-        if self._publisher.gave_up or isinstance(error, RemoteRefused) or is_disk_full(error):
+        if self._lander.gave_up or isinstance(error, RemoteRefused) or is_disk_full(error):
             raise error
         said = str(error) if isinstance(error, CoveyError | OSError) else f"{error!r}. This is a bug in covey."
         redact, moved = self._checker.guard.redact, None
@@ -157,12 +169,12 @@ class Runner:
             if is_disk_full(unreadable):
                 raise
             if moved := self._work_tree.set_aside():
-                self._hooks.say(f"{self._role.name}: git cannot read its files. They are in {moved}.")
-        if isinstance(error, PASSING) and not (moved or self._run.usage.requests):
+                self._controls.say(f"{self._role.name}: git cannot read its files. They are in {moved}.")
+        if isinstance(error, TEMPORARY_ERRORS) and not (moved or self._run.usage.requests):
             raise error
         summary = f"Its run broke off: {redact(said)} `covey log {self._turn.id} --follow` has the details."
         return self._finisher.cut_short(
-            self._open_turn.notes.verdict, TurnOutcome(result=Result.FAILED, summary=summary)
+            self._open_turn.memo.verdict, TurnOutcome(result=Result.FAILED, summary=summary)
         )
 
     def _allowances(self) -> list[budget.Allowance]:
@@ -171,31 +183,32 @@ class Runner:
         with self._workspace.read() as snapshot:
             chain = snapshot.get(chains.Chain, self._turn.chain)
             shared = [
-                *self._hooks.allowances(snapshot, self._role),
+                *self._controls.allowances(snapshot, self._role),
                 *([chains.allowance(snapshot, chain)] if chain else []),
             ]
         return [budget.per_run(self._checker.config, self._role), *shared]
 
-    def _verdict(self, outcome: RunResult) -> TurnOutcome | None:
-        notes = self._open_turn.notes
+    def _verdict(self, run_result: RunResult) -> TurnOutcome | None:
+        memo = self._open_turn.memo
         # A command that takes no notice of a refusal still means its verdict; the entries become its next task.
-        unheeded = outcome.end is End.FINISHED or not set(notes.offered) <= set(notes.seen)
-        return notes.verdict or (notes.held_back if self._is_command and unheeded else None)
+        unheeded = run_result.end is End.FINISHED or not set(memo.offered) <= set(memo.seen)
+        return memo.verdict or (memo.held_back if self._is_command and unheeded else None)
 
-    def _after(self, outcome: RunResult) -> Turn | str:
+    def _after(self, run_result: RunResult) -> ClosedTurn | str:
         """The ended turn, or what to tell the role next."""
         finisher = self._finisher
         finisher.collect()
-        verdict, text = self._verdict(outcome), self._checker.guard.redact(outcome.text)
-        if outcome.end is End.HALTED and (ending := self._run.interrupted()):
-            return finisher.cut_short(verdict, ending)
-        if outcome.end is End.FAILED and not (verdict and self._is_command):
+        verdict, text = self._verdict(run_result), self._checker.guard.redact(run_result.text)
+        interruption = self._run.interrupted() if run_result.end is End.HALTED else None
+        if interruption:
+            return finisher.cut_short(verdict, interruption)
+        if run_result.end is End.FAILED and not (verdict and self._is_command):
             return finisher.end(TurnOutcome(result=Result.FAILED, summary=text))
-        if verdict is None and outcome.end is not End.FINISHED:
-            result = _UNFINISHED.get(outcome.end, Result.STOPPED)
-            ending = self._run.capped() if outcome.end is End.HALTED else None
+        if verdict is None and run_result.end is not End.FINISHED:
+            result = _UNFINISHED.get(run_result.end, Result.STOPPED)
+            outcome = self._run.capped() if run_result.end is End.HALTED else None
             return finisher.suspend(
-                ending or TurnOutcome(result=result, summary=text, until=outcome.retry_at, resume=True)
+                outcome or TurnOutcome(result=result, summary=text, until=run_result.retry_at, resume=True)
             )
         if verdict is None and self._is_command:
             last = text.rpartition("\n")[2]
@@ -207,4 +220,4 @@ class Runner:
                 )
             self._reminded = True
             return brief.REMINDER
-        return finisher.deliver(verdict)
+        return finisher.finish(verdict)

@@ -11,8 +11,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from covey.engine.turns import run_log, spending
+from covey.engine.turns.managed.stop_request import StopRequest
 from covey.engine.turns.managed.stopwatch import Stopwatch
 from covey.engine.turns.open_turn import OpenTurn
+from covey.engine.turns.verbs import table
 from covey.errors import CoveyError, NotYourTurn
 from covey.protocol.formats.times import show_duration
 from covey.protocol.layout import TURN_VARIABLE, WORKSPACE_VARIABLE
@@ -26,17 +28,6 @@ from covey.protocol.turns.turn import Result, Turn
 from covey.runtimes import channel
 from covey.runtimes.contract import Tool, VerbReply
 from covey.runtimes.environment import scrubbed
-
-
-class StopRequest:
-    """A request from outside that a run should end."""
-
-    def __init__(self) -> None:
-        self.reason, self.event = "", threading.Event()
-
-    def __call__(self, reason: str) -> None:
-        self.reason = self.reason or reason
-        self.event.set()
 
 
 class ManagedRun:
@@ -57,7 +48,7 @@ class ManagedRun:
     ) -> None:
         """`allowances` gives the caps with what is used of them, the run's own first. `watch` gets each step."""
         self.role, self.tree, self.scratch, self.private, self.system = open_turn.role, tree, scratch, private, system
-        self.verbs: Sequence[Tool] = open_turn.tools
+        self.verbs: Sequence[Tool] = table.tools(open_turn)
         self.writers = writers
         self.address = scratch / "channel"
         self.env = scrubbed(open_turn.role, os.environ) | {
@@ -89,9 +80,9 @@ class ManagedRun:
 
     def call(self, verb: str, arguments: Mapping[str, Any]) -> VerbReply:
         if verb == "check":  # checks run on the role's time
-            return self._open_turn.call(verb, arguments)
+            return table.call(self._open_turn, verb, arguments)
         with self.waiting():
-            return self._open_turn.call(verb, arguments)
+            return table.call(self._open_turn, verb, arguments)
 
     def answer(self, verb: str, arguments: Mapping[str, Any]) -> VerbReply:
         """What the channel serves."""
@@ -111,7 +102,7 @@ class ManagedRun:
         return text
 
     def has_verdict(self) -> bool:
-        return self._open_turn.notes.verdict is not None
+        return self._open_turn.memo.verdict is not None
 
     def expect(self, usage: Usage | None) -> None:
         with self._lock, self.waiting():

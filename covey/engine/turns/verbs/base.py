@@ -2,24 +2,22 @@
 
 from functools import cache
 from inspect import cleandoc
-from typing import TYPE_CHECKING, Any, get_origin
+from typing import Any, get_origin
 
 import msgspec
 
+from covey.engine.turns.open_turn import OpenTurn
 from covey.runtimes.contract import Tool
-
-if TYPE_CHECKING:
-    from covey.engine.turns.open_turn import OpenTurn
 
 
 class Verb(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The docstring is what a model reads, and the fields are the arguments."""
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         raise NotImplementedError
 
     @classmethod
-    def is_offered(cls, open_turn: "OpenTurn") -> bool:
+    def is_offered(cls, open_turn: OpenTurn) -> bool:
         return True
 
 

@@ -1,17 +1,16 @@
 """A role's verb for the board."""
 
-from typing import TYPE_CHECKING
-
 from msgspec.structs import replace
 
+from covey.engine.turns.open_turn import OpenTurn
 from covey.engine.turns.verbs.base import Verb
 from covey.errors import BadInput
 from covey.protocol.snapshot import Draft
 from covey.protocol.tasks import backlog, board
 from covey.protocol.tasks.task import State, Task
 
-if TYPE_CHECKING:
-    from covey.engine.turns.open_turn import OpenTurn
+_REACHED = (State.IN_PROGRESS, State.BLOCKED, State.DONE)
+"""The states that a turn can leave its task in."""
 
 
 class Move(Verb, frozen=True):
@@ -20,11 +19,11 @@ class Move(Verb, frozen=True):
     column: str = ""
 
     @classmethod
-    def is_offered(cls, open_turn: "OpenTurn") -> bool:
+    def is_offered(cls, open_turn: OpenTurn) -> bool:
         with open_turn.workspace.read() as snapshot:
             return bool(snapshot.team.config.board.columns)
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         with open_turn.workspace.read() as snapshot:
             among = board.columns(snapshot.team.config.board)
         within_reach = [each.name for each in among if any(map(each.takes, _REACHED))]
@@ -41,12 +40,10 @@ class Move(Verb, frozen=True):
 
         if at_once := target.takes(State.IN_PROGRESS):
             open_turn.commit(change, f"move task {open_turn.task.id} to {target.name}")
-        open_turn.notes.effects = replace(open_turn.notes.effects, column=target.name)
+        open_turn.memo.effects = replace(open_turn.memo.effects, column=target.name)
         if at_once:
             return f"The task is in {target.name}."
         return f"The task goes to {target.name} when your turn leaves it {' or '.join(target.state)}."
 
-
-_REACHED = (State.IN_PROGRESS, State.BLOCKED, State.DONE)
 
 VERBS = (Move,)

@@ -1,9 +1,8 @@
 """The verbs that every role has."""
 
-from typing import TYPE_CHECKING
-
 from msgspec.structs import replace
 
+from covey.engine.turns.open_turn import OpenTurn
 from covey.engine.turns.verbs.base import Verb
 from covey.errors import BadInput, Refused
 from covey.protocol.formats.text import fold, new_id, quoted, words
@@ -16,16 +15,13 @@ from covey.protocol.team import memory
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result
 
-if TYPE_CHECKING:
-    from covey.engine.turns.open_turn import OpenTurn
-
 _LISTED_TASKS = 30
 
 
 class Inbox(Verb, frozen=True):
     """Read new inbox entries."""
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         return open_turn.news(asked=True) or "Nothing new."
 
 
@@ -34,7 +30,7 @@ class Note(Verb, frozen=True):
 
     text: str
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         text = open_turn.screened(self.text, "the note")
         open_turn.commit(lambda draft, task: backlog.note(draft, task, open_turn.role.name, text), f"note: {text}")
         return "Noted."
@@ -45,7 +41,7 @@ class Remember(Verb, frozen=True):
 
     text: str
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         open_turn.plan(memories=(open_turn.screened(self.text, "the memory"),))
         return "It will be committed with your turn."
 
@@ -55,7 +51,7 @@ class Recall(Verb, frozen=True):
 
     query: str
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         with open_turn.workspace.read() as snapshot:
             return (
                 "\n\n".join(map(quoted, memory.recall(snapshot, open_turn.role.name, self.query))) or "Nothing found."
@@ -67,7 +63,7 @@ class Tasks(Verb, frozen=True):
 
     query: str = ""
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         with open_turn.workspace.read() as snapshot:
             if self.query:
                 found = snapshot.search(Task, words(self.query), limit=_LISTED_TASKS)
@@ -79,7 +75,7 @@ class Tasks(Verb, frozen=True):
 class Check(Verb, frozen=True):
     """Run the checks on your changes now."""
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         judged = open_turn.check()
         if judged.findings:
             raise Refused(judged.findings)
@@ -98,9 +94,9 @@ class Delegate(Verb, frozen=True):
     priority: int = 5
     approval: bool = False
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         open_turn.screened(f"{self.title}\n{self.body}", "the task")
-        planned = open_turn.notes.effects.tasks
+        planned = open_turn.memo.effects.tasks
         with open_turn.workspace.read() as snapshot:
             ours = tuple(id for id in self.after if any(id == task.id for task in planned))
             others = tuple(id for id in self.after if id not in ours)
@@ -123,11 +119,11 @@ class Say(Verb, frozen=True):
 
     text: str
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         with open_turn.workspace.read() as snapshot:
             text = intake.checked(snapshot, open_turn.screened(self.text, "the entry"))
-            if text not in open_turn.notes.effects.entries and not fold(text).startswith(f"@{AUTHOR}"):
-                backlog.refuse_overreach(snapshot, open_turn.task, len(open_turn.notes.effects.entries))
+            if text not in open_turn.memo.effects.entries and not fold(text).startswith(f"@{AUTHOR}"):
+                backlog.refuse_overreach(snapshot, open_turn.task, len(open_turn.memo.effects.entries))
         open_turn.plan(entries=(text,))
         return "It will be sent with your turn."
 
@@ -139,30 +135,30 @@ class Done(Verb, frozen=True):
     next: str = ""
     end_chain: bool = False
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         name = fold(self.next.strip())
         if name and name not in (AUTHOR, DISPATCHER):
             with open_turn.workspace.read() as snapshot:
                 name = snapshot.team.role(self.next).name
+        if name == DISPATCHER:
+            name = ""
         summary = open_turn.screened(self.summary, "the summary", required=False)
-        return open_turn.end(
-            TurnOutcome(result=Result.DONE, summary=summary, next=name * (name != DISPATCHER), end_chain=self.end_chain)
-        )
+        return open_turn.end(TurnOutcome(result=Result.DONE, summary=summary, next=name, end_chain=self.end_chain))
 
 
 class Block(Verb, frozen=True):
-    """End your turn and park the task until an event with this key comes. `until` is a deadline such as 3d."""
+    """End your turn and block the task until an event with this key comes. `until` is a deadline such as 3d."""
 
     key: str = ""
     summary: str = ""
     until: str = ""
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         key = event_waits.valid_key(open_turn.screened(self.key or open_turn.task.key, "the key"))
         if key == APPROVAL:
             raise BadInput("Use `ask` to ask the author for approval.")
         other = key.removeprefix(TASK_KEY)
-        if key.startswith(TASK_KEY) and all(other != task.id for task in open_turn.notes.effects.tasks):
+        if key.startswith(TASK_KEY) and all(other != task.id for task in open_turn.memo.effects.tasks):
             with open_turn.workspace.read() as snapshot:
                 key = TASK_KEY + backlog.lookup(snapshot, other).id
             if key == TASK_KEY + open_turn.task.id:
@@ -179,7 +175,7 @@ class Ask(Verb, frozen=True):
     approval: bool = False
     until: str = ""
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         question = open_turn.screened(self.question, "the question")
         if self.approval:
             return open_turn.end(TurnOutcome(result=Result.PROPOSED, summary=question))
@@ -191,7 +187,7 @@ class Fail(Verb, frozen=True):
 
     reason: str
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         return open_turn.end(TurnOutcome(result=Result.FAILED, summary=open_turn.screened(self.reason, "the reason")))
 
 

@@ -1,5 +1,37 @@
-"""Every verb, by the name that a role calls it by."""
+"""Every verb, by its name, and how a role's call reaches it."""
 
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from covey.engine.turns.open_turn import OpenTurn
 from covey.engine.turns.verbs import board_verbs, common, ticket_verbs
+from covey.engine.turns.verbs.base import as_tool
+from covey.errors import BadInput, CoveyError
+from covey.runtimes.contract import Tool, VerbReply
 
 VERBS = {verb.__name__.lower(): verb for module in (common, board_verbs, ticket_verbs) for verb in module.VERBS}
+
+
+def tools(open_turn: OpenTurn) -> list[Tool]:
+    """The verbs that the role has in this turn."""
+    return [as_tool(name, verb) for name, verb in VERBS.items() if verb.is_offered(open_turn)]
+
+
+def call(open_turn: OpenTurn, name: str, arguments: Mapping[str, Any]) -> VerbReply:
+    """Perform a verb. An error becomes the reply, and anything new to read is added to it."""
+    with open_turn.lock:
+        try:
+            verb = VERBS.get(name)
+            if verb is None or not verb.is_offered(open_turn):
+                raise BadInput(f"`{name}` is not something that {open_turn.role.name} can do in this turn.")
+            given = {key: value for key, value in arguments.items() if value is not None}
+            text = msgspec.convert(given, verb, strict=False).perform(open_turn)
+            return VerbReply(text if open_turn.memo.verdict else f"{text}\n\n{open_turn.news()}".strip())
+        except msgspec.ValidationError as error:
+            return VerbReply(f"Wrong arguments for `{name}`: {error}", BadInput.code)
+        except CoveyError as error:
+            return VerbReply(str(error), error.code)
+        except OSError as error:
+            return VerbReply(f"`{name}` failed: {error}", CoveyError.code)

@@ -1,9 +1,8 @@
 """A role's verbs for the ticket or issue that its task is about."""
 
-from typing import TYPE_CHECKING
-
 from msgspec.structs import replace
 
+from covey.engine.turns.open_turn import OpenTurn
 from covey.engine.turns.verbs.base import Verb
 from covey.errors import BadInput, CoveyError
 from covey.protocol.settings.role import SendMode
@@ -11,37 +10,34 @@ from covey.protocol.settings.sources import Source, connected
 from covey.protocol.tickets import outbox
 from covey.protocol.turns.outcome import Send
 
-if TYPE_CHECKING:
-    from covey.engine.turns.open_turn import OpenTurn
-
 MAX_REPLY_CHARS = 60_000
 """GitHub takes 65,536 in a comment."""
-_FATES = {
+_WHAT_HAPPENS = {
     SendMode.DRAFT: "It will be left on the ticket as an internal draft, for a person to send.",
     SendMode.APPROVAL: "It will be sent once the author approves your turn.",
     SendMode.DIRECT: "It will be sent after your turn.",
 }
 
 
-def _source(open_turn: "OpenTurn") -> Source | None:
+def _source(open_turn: OpenTurn) -> Source | None:
     if not open_turn.task.key:
         return None
     with open_turn.workspace.read() as snapshot:
         return connected(snapshot.team.config.sources, open_turn.task.key, open_turn.task.owner)
 
 
-class _DeskVerb(Verb, frozen=True):
+class _TicketVerb(Verb, frozen=True):
     @classmethod
-    def is_offered(cls, open_turn: "OpenTurn") -> bool:
+    def is_offered(cls, open_turn: OpenTurn) -> bool:
         return _source(open_turn) is not None
 
 
-class Ticket(_DeskVerb, frozen=True):
+class Ticket(_TicketVerb, frozen=True):
     """Read your task's ticket, or one whole post of it by number."""
 
     post: int = 0
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         from covey.engine.tickets import ticket_text
         from covey.outside.contract import Trouble
 
@@ -54,13 +50,13 @@ class Ticket(_DeskVerb, frozen=True):
         return ticket_text.shown(open_turn.workspace, key, thread, post=self.post)
 
 
-class Reply(_DeskVerb, frozen=True):
+class Reply(_TicketVerb, frozen=True):
     """Answer on your task's ticket when your turn ends. `internal` makes it a note for staff."""
 
     text: str
     internal: bool = False
 
-    def perform(self, open_turn: "OpenTurn") -> str:
+    def perform(self, open_turn: OpenTurn) -> str:
         if len(self.text) > MAX_REPLY_CHARS:
             raise BadInput(f"The reply is longer than {MAX_REPLY_CHARS:,} characters.", "Shorten it.")
         send = Send(open_turn.screened(self.text, "the reply"), self.internal)
@@ -70,12 +66,14 @@ class Reply(_DeskVerb, frozen=True):
             open_turn.plan(sends=(send,))
             return "The note will be added after your turn."
         # A role that reads a late message or repairs its work answers again, and the customer gets one answer.
-        planned = open_turn.notes.effects.sends
+        planned = open_turn.memo.effects.sends
         notes = tuple(each for each in planned if each.internal)
-        open_turn.notes.effects = replace(open_turn.notes.effects, sends=(*notes, send))
+        open_turn.memo.effects = replace(open_turn.memo.effects, sends=(*notes, send))
         with open_turn.workspace.read() as snapshot:
-            fate = _FATES[outbox.mode(snapshot, open_turn.role.name, open_turn.task.key)]
-        return fate + " It replaces your earlier reply in this turn." * (notes != planned)
+            what_happens = _WHAT_HAPPENS[outbox.mode(snapshot, open_turn.role.name, open_turn.task.key)]
+        if notes != planned:
+            return f"{what_happens} It replaces your earlier reply in this turn."
+        return what_happens
 
 
 VERBS: tuple[type[Verb], ...] = (Ticket, Reply)
