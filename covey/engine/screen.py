@@ -4,12 +4,12 @@ In what covey writes itself, they are masked. A file that somebody else wrote is
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import cached_property
 from hashlib import blake2s
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -26,10 +26,6 @@ from covey.protocol.turns import shelf
 from covey.store.cache.snapshot import CachedSnapshot
 from covey.store.git.objects import GITLINK
 from covey.store.store import Store
-
-if TYPE_CHECKING:
-    from covey.engine.workspace import Workspace
-    from covey.protocol.offline_queue import Filing
 
 T = TypeVar("T")
 
@@ -50,10 +46,6 @@ def for_sending(store: Store, text: str) -> str:
     """The text as it may leave this machine. It is screened anew, since a name may have been forbidden meanwhile."""
     with store.read() as snapshot:
         return guard_for(snapshot.team, store.repo.root).redact(text)
-
-
-def queue(workspace: "Workspace", filings: "Sequence[Filing]") -> None:
-    workspace.queue(filings)
 
 
 def _texts(value: object) -> Iterator[str]:
@@ -81,7 +73,8 @@ def identifiers(team: Team) -> Iterator[str]:
 
 class _Guards:
     def __init__(self, team: Team, root: Path) -> None:
-        self.team, self._root = team, root
+        self.team = team
+        self._root = root
         self.prose = guard_for(team, root)
 
     @cached_property
@@ -93,7 +86,8 @@ class CommitScreen:
     """For one draft or snapshot. It follows the settings as the draft changes them."""
 
     def __init__(self, snapshot: Snapshot, root: Path) -> None:
-        self._snapshot, self._root = snapshot, root
+        self._snapshot = snapshot
+        self._root = root
         self._last: _Guards | None = None
 
     @property
@@ -168,7 +162,8 @@ class CommitScreen:
             return
         guard = self._guards.references
         new = [change for change in changes if not self._restores(draft, change)]
-        if found := guard.leaks(new):
+        found = guard.leaks(new)
+        if found:
             raise Refused("\n".join(found))
 
     def _restores(self, draft: CachedSnapshot, change: Change) -> bool:

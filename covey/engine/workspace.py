@@ -41,7 +41,7 @@ _SAME_COMMAND_SECONDS = 2.0
 class Filed(NamedTuple):
     new: list[bool]
     queued: bool
-    """They could not be published, and wait in this clone."""
+    """They could not be committed, and wait in this clone."""
 
 
 class _EditInTheWay(Busy):
@@ -59,7 +59,9 @@ class Workspace:
         """`warn` gets what the user should know beside a command's result. `actor` is who it is opened for."""
         self.actor = actor
         self.store = Store(find_repo(folder), clock, warn)
-        self.repo, self.root, self.warn = self.store.repo, self.store.repo.root, warn
+        self.repo = self.store.repo
+        self.root = self.store.repo.root
+        self.warn = warn
         self._last_stall: tuple[float, Stalled] | None = None
 
     def __enter__(self) -> "Workspace":
@@ -140,7 +142,8 @@ class Workspace:
         passed: dict[str, bytes | None] = {}  # files with lines that wait, as they were before this commit
 
         def with_rules(draft: CachedSnapshot) -> T:
-            draft.in_the_way, draft.beside = in_the_way, set(passed)
+            draft.in_the_way = in_the_way
+            draft.beside = set(passed)
             draft.screen = screen = CommitScreen(draft, self.root)
             passed.update({path: draft.read(path) for path in passed})
             if adopt is None:  # an edit may be what mends a broken covey.yaml
@@ -154,7 +157,9 @@ class Workspace:
             screen.refuse_files(draft)
             return result
 
-        deadline, told, picked = time.monotonic() + patience, False, set[str]()
+        deadline = time.monotonic() + patience
+        told = False
+        picked = set[str]()
         while True:
             try:
                 result = self.store.transact(with_rules, adopt=adopt, fresh=fresh)
@@ -172,7 +177,8 @@ class Workspace:
                     picked |= paths
                     self.pickup.take(paths, forced=True)
                     continue
-                if held := (paths & self.pickup.held.keys()) - passed.keys():
+                held = (paths & self.pickup.held.keys()) - passed.keys()
+                if held:
                     passed |= dict.fromkeys(held)
                     continue
                 raise _EditInTheWay(
@@ -200,7 +206,8 @@ class Workspace:
         if text.strip():
             with self.read() as snapshot:
                 guard = self.guard(snapshot.team)
-            if found := [finding.text for finding in guard.findings(text, label)]:
+            found = [finding.text for finding in guard.findings(text, label)]
+            if found:
                 raise Refused("\n".join(found))
 
     def catch_up(self, *, wait: bool = True, thorough: bool = False, patient: bool = False) -> None:
@@ -255,7 +262,8 @@ class Workspace:
     def file(self, filings: "Sequence[Filing]") -> Filed:
         """Commit new tasks, entries and events together. If that cannot be done now, they wait on a private ref."""
         with self.read() as snapshot:
-            if snapshot.team.config.names.forbidden_file and (problem := self.guard(snapshot.team).problem):
+            problem = self.guard(snapshot.team).problem if snapshot.team.config.names.forbidden_file else None
+            if problem:
                 raise Refused(problem.message, problem.hint)
         try:
             with self._filing():

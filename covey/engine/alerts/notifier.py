@@ -31,7 +31,8 @@ def _addresses(variables: tuple[str, ...]) -> Iterator[tuple[str, "Apprise | Non
     from apprise import Apprise
 
     for variable in variables:
-        if value := os.environ.get(variable, "").strip():
+        value = os.environ.get(variable, "").strip()
+        if value:
             loaded = Apprise()
             if not loaded.add(value):
                 yield variable, None
@@ -41,7 +42,8 @@ def _addresses(variables: tuple[str, ...]) -> Iterator[tuple[str, "Apprise | Non
 
 class Notifier:
     def __init__(self, workspace: Workspace, say: Callable[[str], None]) -> None:
-        self._workspace, self._say = workspace, say
+        self._workspace = workspace
+        self._say = say
         self._not_before = NEVER
         self._results: list[Callable[[Draft], None]] = []
         self._addresses: dict[tuple[str, ...], dict[str, Apprise | None]] = {}
@@ -70,7 +72,8 @@ class Notifier:
 
     def _is_history(self, occasion: Occasion) -> bool:
         """Whether it is too old to tell. What holds work up now is not, nor are the turns of a live dispatcher here."""
-        if (turn := occasion.turn) is None:
+        turn = occasion.turn
+        if turn is None:
             return not occasion.holds_up_work
         return turn.attached or not is_ours(self._workspace, turn) or has_died(self._workspace, turn)
 

@@ -38,7 +38,7 @@ _LANDING_SECONDS = 120.0
 
 class Question(NamedTuple):
     step: Message
-    engine: RuntimeSettings
+    settings: RuntimeSettings
     prompt: prompts.Prompt
     guard: Guard
 
@@ -47,7 +47,7 @@ def unready(workspace: Workspace, team: Team) -> str:
     """Why this machine cannot ask the triage model, or commit what it says."""
     try:
         if team.config.triage:
-            locate(team.config.triage.engine, os.environ)
+            locate(team.config.triage.runtime_settings, os.environ)
     except CoveyError as error:
         return str(error)
     return str(workspace.guard(team).problem or "") if team.config.names.forbidden_file else ""
@@ -56,7 +56,7 @@ def unready(workspace: Workspace, team: Team) -> str:
 def _ask(question: Question) -> TriageReply:
     redact = question.guard.redact
     try:
-        text, usage = api.ask(question.engine, *question.prompt, _MAX_TOKENS, ASK_SECONDS)
+        text, usage = api.ask(question.settings, *question.prompt, _MAX_TOKENS, ASK_SECONDS)
     except api.NoAnswer as error:
         return TriageReply(problem=redact(str(error)), usage=error.usage)
     reply = TriageReply(text) if question.step.kind is MessageKind.RESULT else triage.decided(text)
@@ -65,7 +65,8 @@ def _ask(question: Question) -> TriageReply:
 
 class Triager:
     def __init__(self, workspace: Workspace, say: Callable[[str], None]) -> None:
-        self._workspace, self._say = workspace, say
+        self._workspace = workspace
+        self._say = say
         self._failed: dict[str, datetime] = {}
         self._began = workspace.now()
 
@@ -75,8 +76,10 @@ class Triager:
 
     def free_at(self, snapshot: Snapshot, step: Message) -> datetime:
         """When this process may take the step, or should look again."""
-        if (path := self._lock(step)).exists():
-            if not (lock := try_lock(path)):
+        path = self._lock(step)
+        if path.exists():
+            lock = try_lock(path)
+            if not lock:
                 return snapshot.now + _LIVENESS
             lock.close()
         if step.runner and step.runner.partition("-")[0] != self._workspace.clone:
@@ -92,7 +95,9 @@ class Triager:
     def take(self, step: Message) -> None:
         """Claim the step, ask the model and commit what follows. Nothing happens if another is quicker."""
         self._failed[step.id] = self._workspace.now() + _AFTER_FAILURE
-        if lock := try_lock(path := self._lock(step)):
+        path = self._lock(step)
+        lock = try_lock(path)
+        if lock:
             with lock:
                 self._run(step)
                 path.unlink(missing_ok=True)
@@ -105,15 +110,18 @@ class Triager:
         return triage.capped(cap.with_running(running) for cap in caps)
 
     def _run(self, seen: Message) -> None:
-        workspace, runner = self._workspace, f"{self._workspace.clone}-{new_id(6)}"
+        workspace = self._workspace
+        runner = f"{self._workspace.clone}-{new_id(6)}"
 
         def claim(draft: Draft) -> Question | Message | None:
-            team, before = draft.team, draft.get(Message, seen.id)
+            team = draft.team
+            before = draft.get(Message, seen.id)
             step = triage.claim(draft, seen, runner, unready(workspace, team) or self._capped(draft, seen))
             if step and team.config.triage:
                 prompt = prompts.prompt(draft, step)
-                return Question(step, team.config.triage.engine, prompt, workspace.guard(team))
-            return after if (after := draft.get(Message, seen.id)) != before else None
+                return Question(step, team.config.triage.runtime_settings, prompt, workspace.guard(team))
+            after = draft.get(Message, seen.id)
+            return after if after != before else None
 
         found = workspace.transact(claim)
         if isinstance(found, Question):

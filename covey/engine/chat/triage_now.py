@@ -25,8 +25,11 @@ def dispatcher_is_here(workspace: Workspace) -> bool:
     """Whether a process in this clone is handing out turns."""
     for path in (workspace.repo.state / "runners").glob("*"):
         with suppress(FileNotFoundError):
-            # A runner that is only starting must find its own lock free.
-            if time.time() - path.stat().st_mtime < 1 or not (lock := try_lock(path)):
+            # A dispatcher that is only starting must find its own lock free.
+            if time.time() - path.stat().st_mtime < 1:
+                return True
+            lock = try_lock(path)
+            if not lock:
                 return True
             lock.close()
     return False
@@ -36,14 +39,17 @@ def take_steps(
     workspace: Workspace, wanted: Callable[[Message], bool], *, wait: bool = True, say: Say = _quiet
 ) -> None:
     """Run the wanted steps here and now. With `wait`, those that another process runs are waited for."""
-    began, triager = time.monotonic(), None
+    began = time.monotonic()
+    triager = None
     while time.monotonic() - began < _REPLY_SECONDS:
         with workspace.read() as snapshot:
-            if not (team := snapshot.team).config.triage:
+            team = snapshot.team
+            if not team.config.triage:
                 return
             from covey.protocol.chat.triage import due
 
-            if not (steps := list(filter(wanted, due(snapshot)))):
+            steps = list(filter(wanted, due(snapshot)))
+            if not steps:
                 return
             from covey.engine.chat.triage import Triager, unready
 

@@ -49,13 +49,15 @@ def part(guard: Guard, path: str, base: bytes | None, data: bytes, *, typing: bo
         except BadFile as problem:
             if base and not before:  # the committed file is broken too, so its entries are not known
                 raise
-            text, broken = inbox_file.readable(text, inbox_file.parse(before)), [guard.redact(str(problem))]
+            text = inbox_file.readable(text, inbox_file.parse(before))
+            broken = [guard.redact(str(problem))]
     lines = _lines(text)
     unfit = dict(_unfit_lines(guard, path, before, text))
     if path == INBOX:
         kept, unfinished = _without_entries(before, text, unfit, typing=typing)
     else:
-        kept, unfinished = "".join(line for number, line in enumerate(lines, 1) if number not in unfit), False
+        kept = "".join(line for number, line in enumerate(lines, 1) if number not in unfit)
+        unfinished = False
     said = [*dict.fromkeys(problem for _, problem in sorted(unfit.items())), *broken]
     return Parted(encode_leniently(kept), [f"Not committed: {problem}" for problem in said], unfinished)
 
@@ -94,45 +96,50 @@ def _unfit_lines(guard: Guard, path: str, before: str, text: str) -> Iterator[tu
 
 def _without_entries(before: str, text: str, unfit: dict[int, str], *, typing: bool) -> tuple[str, bool]:
     """An entry waits as a whole. If it is an edit of a committed entry, that one stands meanwhile."""
-    lines, old_lines = _lines(text), _lines(before)
-    items, old = inbox_file.parse(text), inbox_file.parse(before)
-    new, gone = inbox_file.without(items, old), inbox_file.without(old, items)
-    for item in new:
-        if fault := inbox_file.fault(item):
-            unfit.setdefault(item.first, fault)
+    lines = _lines(text)
+    old_lines = _lines(before)
+    entries = inbox_file.parse(text)
+    old = inbox_file.parse(before)
+    new = inbox_file.without(entries, old)
+    gone = inbox_file.without(old, entries)
+    for entry in new:
+        fault = inbox_file.fault(entry)
+        if fault:
+            unfit.setdefault(entry.first, fault)
     kept = ["" if number in unfit else line for number, line in enumerate(lines, 1)]
     unfinished = False
-    for item in items:
-        is_open = typing and item.last == len(lines) and item in new
+    for entry in entries:
+        is_open = typing and entry.last == len(lines) and entry in new
         unfinished |= is_open
-        if is_open or any(number in unfit for number in range(item.first, item.last + 1)):
-            kept[item.first - 1 : item.last] = [""] * (item.last - item.first + 1)
-            if original := _original(item, gone):
+        if is_open or any(number in unfit for number in range(entry.first, entry.last + 1)):
+            kept[entry.first - 1 : entry.last] = [""] * (entry.last - entry.first + 1)
+            original = _original(entry, gone)
+            if original:
                 gone.remove(original)
-                kept[item.first - 1] = "".join(old_lines[original.first - 1 : original.last])
-                if item.last < len(lines) and not kept[item.first - 1].endswith(("\n", "\r")):
-                    kept[item.first - 1] += "\n"
+                kept[entry.first - 1] = "".join(old_lines[original.first - 1 : original.last])
+                if entry.last < len(lines) and not kept[entry.first - 1].endswith(("\n", "\r")):
+                    kept[entry.first - 1] += "\n"
     result = "".join(kept)
-    if unfit and not _has_only(result, [*items, *old]):
+    if unfit and not _has_only(result, [*entries, *old]):
         raise BadInput(unfit[min(unfit)])
     return result, unfinished
 
 
-def _has_only(text: str, items: Sequence[inbox_file.InboxEntry]) -> bool:
+def _has_only(text: str, entries: Sequence[inbox_file.InboxEntry]) -> bool:
     """Leaving out a line of a comment or a fence can turn the lines around it into entries."""
     try:
-        return not inbox_file.without(inbox_file.parse(text), items)
+        return not inbox_file.without(inbox_file.parse(text), entries)
     except BadFile:
         return False
 
 
-def _original(item: inbox_file.InboxEntry, gone: Sequence[inbox_file.InboxEntry]) -> inbox_file.InboxEntry | None:
+def _original(entry: inbox_file.InboxEntry, gone: Sequence[inbox_file.InboxEntry]) -> inbox_file.InboxEntry | None:
     if not gone:
         return None
     from rapidfuzz.fuzz import ratio
 
     def likeness(old: inbox_file.InboxEntry) -> float:
-        return 100 if item.same.startswith(old.same) else ratio(old.same[:1000], item.same[:1000])
+        return 100 if entry.same.startswith(old.same) else ratio(old.same[:1000], entry.same[:1000])
 
     best = max(gone, key=likeness)
     return best if likeness(best) >= _SIMILAR else None
@@ -153,12 +160,14 @@ def carried(
             if lane not in before or (line.holder, line.mark) != (before[lane].holder, before[lane].mark):
                 ours = keyboard.with_holder(ours, lane, line.holder, line.mark)
         return encode_leniently(ours)
-    lines, items = _lines(ours), inbox_file.parse(ours)
-    is_open = items and items[-1].last == len(lines) and _ends_unfinished(saved)
-    if not is_open or items[-1] not in inbox_file.without(items, inbox_file.parse(old)):
+    lines = _lines(ours)
+    entries = inbox_file.parse(ours)
+    is_open = entries and entries[-1].last == len(lines) and _ends_unfinished(saved)
+    if not is_open or entries[-1] not in inbox_file.without(entries, inbox_file.parse(old)):
         return encode_leniently(inbox_file.merge(old, ours, theirs))
-    above, typed = "".join(lines[: items[-1].first - 1]), "".join(lines[items[-1].first - 1 :])
+    above = "".join(lines[: entries[-1].first - 1])
+    typed = "".join(lines[entries[-1].first - 1 :])
     merged = inbox_file.merge(old, above, theirs)
-    if inbox_file.parse(merged + typed)[-1].same != items[-1].same:  # a paragraph would run on from the entry above
+    if inbox_file.parse(merged + typed)[-1].same != entries[-1].same:  # a paragraph would run on from the entry above
         merged += "\n"
     return encode_leniently(merged + typed)

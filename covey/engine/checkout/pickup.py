@@ -1,17 +1,23 @@
 """Committing the author's saved edits of the protocol's files."""
 
-import re
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 
+from covey.engine.checkout.author_files import (
+    commit_order,
+    file_size,
+    is_bookkeeping,
+    is_candidate,
+    may_be_outdated,
+    most_bytes,
+    replace_file,
+)
 from covey.errors import BadFile, Busy, Pruned
 from covey.protocol import layout
-from covey.protocol.formats.text import MAX_FILE_BYTES
-from covey.protocol.layout import CONFIG, INBOX, ROLES, STATE
-from covey.protocol.record import kind_of
+from covey.protocol.layout import INBOX, STATE
 from covey.protocol.snapshot import PLAIN, Draft, Snapshot, TreeEntry
 from covey.protocol.tasks.task import Task
 from covey.protocol.turns.turn import open_turns
@@ -33,41 +39,17 @@ QUIET_SECONDS = 0.3
 UNFINISHED_SECONDS = 5.0
 """The same for a last line of the inbox that has no line break, by whichever route it would be taken in."""
 MANY_TASKS = 20_000
-_INBOX_BYTES = 8 * MAX_FILE_BYTES
-"""More than other files, so that one overlong entry does not hold up the rest."""
 _MOST_PROBLEMS = 10
 _MEMO = "left-alone"
 EVERYTHING = (*layout.FILES, *layout.FOLDERS)
-_LITTER = re.compile(r"(?:^|/)(?:[.#][^/]*|\d+|[^/]*(?:~|\.(?:tmp|swp|bak|orig|rej|pyc)))$")
 
 
-def _is_candidate(path: str) -> bool:
-    if not layout.is_protocol(path) or _LITTER.search(path) or layout.inside(path, layout.LEDGER):
-        return False
-    return path == CONFIG or path.lower().endswith(".md") or layout.inside(path, layout.CHECKS)
-
-
-def _is_bookkeeping(path: str) -> bool:
-    return layout.inside(path, layout.LEDGER) and not _LITTER.search(path)
-
-
-def _may_be_outdated(path: str) -> bool:
-    """Whether saving an old version of the file undoes nothing that covey did since."""
-    return path == INBOX or (kind_of(path) is not None and not layout.inside(path, layout.MEMORY))
-
-
-def _order(path: str) -> tuple[int, str]:
-    """Settings first, since the others are read by them; the inbox last."""
-    return {CONFIG: 0, ROLES: 1, STATE: 3, INBOX: 4}.get(path.partition("/")[0], 2), path
-
-
-def _most_bytes(path: str) -> int:
-    return _INBOX_BYTES if path == INBOX else MAX_FILE_BYTES
-
-
-def _rest(seen: tuple[int, ...], quiet: float) -> float:
+def _until_quiet(seen: tuple[int, ...], quiet: float) -> float:
     """Seconds until the file with that identity has been quiet for so long."""
-    age = time.time() - seen[1] / 1e9 if seen else quiet
+    if not seen:
+        return 0.0
+    _inode, modified_ns, _size, _mode = seen
+    age = time.time() - modified_ns / 1e9
     return max(0.0, quiet - age) if age > -1 else 0.0
 
 
@@ -95,7 +77,8 @@ class Pickup:
 
     def touched(self, paths: Collection[str]) -> set[str]:
         """Those of the paths whose files changed since they were last looked at. Costs no process."""
-        if (repo := self._store.checkout.repo()) is None:
+        repo = self._store.checkout.repo()
+        if repo is None:
             return set()
         known = (self._looked, self._store.checkout.written)
         due = {path for path, stamp in list(self._deferred.items()) if stamp != self._store.stamp()}
@@ -125,23 +108,27 @@ class Pickup:
     def restless(self, path: str) -> float:
         """Seconds until a file has been quiet for long enough."""
         repo = self._store.checkout.repo()
-        if not repo or not (found := identity(repo.root / path)):
+        found = identity(repo.root / path) if repo else ()
+        if not found:
             return 0.0
-        return _rest(found, UNFINISHED_SECONDS if path == INBOX and found == self._unfinished else QUIET_SECONDS)
+        return _until_quiet(found, UNFINISHED_SECONDS if path == INBOX and found == self._unfinished else QUIET_SECONDS)
 
     def flagged(self, snapshot: Snapshot, paths: Iterable[str] = layout.FILES) -> dict[str, str]:
         """Why saved files are not committed: what any process of this clone found, and what `paths` hold right now."""
-        if (repo := self._store.checkout.repo()) is None:
+        repo = self._store.checkout.repo()
+        if repo is None:
             return {}
         noted = self._store.repo.local.load(_MEMO) or {}
         found = {path: why for path, (seen, why) in noted.items() if tuple(seen) == identity(repo.root / path)}
-        for path in filter(_is_candidate, set(paths) - found.keys()):
-            base, data = snapshot.read(path), peek(repo.root / path)
+        for path in filter(is_candidate, set(paths) - found.keys()):
+            base = snapshot.read(path)
+            data = peek(repo.root / path)
             if data and data != base:
                 from covey.engine.checkout import held_lines
                 from covey.engine.screen import guard_for
 
-                if problems := held_lines.problems(guard_for(snapshot.team, repo.root), path, base, data):
+                problems = held_lines.problems(guard_for(snapshot.team, repo.root), path, base, data)
+                if problems:
                     found[path] = " ".join(problems[:_MOST_PROBLEMS])
         return found
 
@@ -167,7 +154,7 @@ class Pickup:
             self._store.mend()
             looked = {path: identity(repo.root / path) for path in (*layout.FILES, *paths) if path in paths}
             changed = worktree.status(Git.at(repo), paths)
-            dirty = [found for found in changed if _is_candidate(found.path)]
+            dirty = [found for found in changed if is_candidate(found.path)]
             later = {found.path for found in dirty if patient and self.restless(found.path)}
 
             def is_settled(path: str) -> bool:
@@ -181,10 +168,11 @@ class Pickup:
             if is_settled(INBOX):
                 self._unfinished = ()
             for found in changed:
-                if _is_bookkeeping(found.path) and not (found.staged or found.deleted):
+                if is_bookkeeping(found.path) and not (found.staged or found.deleted):
                     self._leave(found.path, f"{found.path} is covey's own record. Undo your edit with `git restore`.")
                     self._hold(found.path)
-            if ready := [found for found in dirty if found.path not in later]:
+            ready = [found for found in dirty if found.path not in later]
+            if ready:
                 self._commit(Git.at(repo), ready, forced, at_once)
             self._note(repo.root, is_settled)
             if self._unfinished:
@@ -220,28 +208,32 @@ class Pickup:
                 why = "an attached role has its turn" if wait else "your branch has commits that the remote lacks"
                 self.left_alone[found.path] = f"{found.path} is not picked up while {why}."
                 self._deferred[found.path] = self._store.stamp()
-            elif (identity(git.folder / found.path) or (0, 0, 0))[2] > (most := _most_bytes(found.path)):
+            elif file_size(git.folder / found.path) > most_bytes(found.path):
+                most = most_bytes(found.path)
                 self._leave(found.path, f"{found.path} is larger than {most >> 20} MiB. Shorten it.")
-                if found.head and _may_be_outdated(found.path):
+                if found.head and may_be_outdated(found.path):
                     self._hold(found.path)
             else:
                 usable.append(found)
-        read, adopted = self._store.objects.read, self._store.adopted()
+        read = self._store.objects.read
+        adopted = self._store.adopted()
         entries = worktree.hashed(git, (found.path for found in usable))
         saves = []
-        for found in sorted(usable, key=lambda found: _order(found.path)):
-            entry, base = entries[found.path], adopted.get(found.path, found.head)
+        for found in sorted(usable, key=lambda found: commit_order(found.path)):
+            entry = entries[found.path]
+            base = adopted.get(found.path, found.head)
             if entry and entry != base and entry.mode != worktree.LINK:
                 if not layout.inside(found.path, layout.CHECKS):
                     entry = TreeEntry(found.mode or PLAIN, entry.oid)
                 versions = {INBOX: editor_versions.replaced, STATE: editor_versions.last_saved}.get(found.path)
                 earlier = versions(self._store, git, found.path) if versions else []
-                if (data := read(entry.oid)) is None:
+                data = read(entry.oid)
+                if data is None:
                     raise Pruned(entry.oid)
-                saves.append(Saved(found.path, entry, data, base and read(base.oid), earlier))
+                saves.append(Saved(found.path, entry, data, read(base.oid) if base else None, earlier))
         if saves:
             # Looked at after the file was read: a save in between only makes the line wait longer.
-            typing = not at_once and _rest(identity(git.folder / INBOX), UNFINISHED_SECONDS) > 0
+            typing = not at_once and _until_quiet(identity(git.folder / INBOX), UNFINISHED_SECONDS) > 0
             self._commit_saves(git, saves, typing=typing)
 
     def _commit_saves(self, git: Git, saves: "list[Saved]", *, typing: bool) -> None:
@@ -255,7 +247,7 @@ class Pickup:
             taken = saved_files.take_all(self._store, cast(CachedSnapshot, draft), saves, origin, typing=typing)
             adopt.clear()
             adopt.update(taken.entries)
-            for path in filter(_may_be_outdated, tracked & taken.refused.keys()):
+            for path in filter(may_be_outdated, tracked & taken.refused.keys()):
                 self.held[path] = draft.read(path)
             return taken
 
@@ -291,22 +283,11 @@ class Pickup:
                 shared = self.held[path] = snapshot.read(path)
             if repo is None or shared == base or path not in held_lines.BY_LINE:
                 continue
-            seen, saved = identity(repo.root / path), peek(repo.root / path)
+            seen = identity(repo.root / path)
+            saved = peek(repo.root / path)
             with suppress(BadFile, OSError):  # then the file is like an editor's outdated buffer, which does no harm
                 data = held_lines.carried(path, base or b"", saved, shared or b"", self._store.objects.merge)
                 if data != saved:
-                    _replace(repo.root / path, data, seen)
+                    replace_file(repo.root / path, data, seen)
         if repo:
             self._note(repo.root, lambda path: path in bases)
-
-
-def _replace(file: Path, data: bytes, seen: tuple[int, ...]) -> None:
-    """In one step, and not if the author has saved it again meanwhile."""
-    new = file.with_name(f".{file.name}.tmp")
-    try:
-        new.write_bytes(data)
-        new.chmod(file.stat().st_mode)
-        if identity(file) == seen:
-            new.replace(file)
-    finally:
-        new.unlink(missing_ok=True)

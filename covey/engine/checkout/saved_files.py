@@ -72,7 +72,8 @@ def _take(store: Store, draft: CachedSnapshot, saved: Saved, origin: str, guard:
     author_edits.take(draft, saved._replace(history=history), origin, merge)
     if saved.path == CONFIG:  # the save may itself name the list or the variable
         guard = guard_for(draft.team, store.repo.root)
-    if found := guard.leaks([Change(saved.path, saved.entry.mode, saved.base, saved.data)]):
+    found = guard.leaks([Change(saved.path, saved.entry.mode, saved.base, saved.data)])
+    if found:
         raise BadInput(found[0])
 
 

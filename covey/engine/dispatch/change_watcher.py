@@ -50,7 +50,8 @@ class ChangeWatcher:
         self._woken.set()
 
     def ask_remote_soon(self) -> None:
-        self._remote_at, self._remote_pause = NEVER, _SHORTEST_REMOTE_SECONDS
+        self._remote_at = NEVER
+        self._remote_pause = _SHORTEST_REMOTE_SECONDS
 
     def sleep(self, most: float = POLL_SECONDS) -> None:
         restless = (self._workspace.pickup.restless(path) for path in list(self._saved)[:5])
@@ -59,12 +60,14 @@ class ChangeWatcher:
 
     def poll_remote(self, *, busy: bool = False) -> bool:
         """Returns whether the remote was asked. Raises `Offline` and `RemoteRefused`."""
-        store, now = self._workspace.store, self._workspace.now()
+        store = self._workspace.store
+        now = self._workspace.now()
         if store.remote is None:
             return False
         stamp = store.stamp()
         if self._stamp != stamp:
-            self._stamp, self._remote_pause = stamp, _SHORTEST_REMOTE_SECONDS
+            self._stamp = stamp
+            self._remote_pause = _SHORTEST_REMOTE_SECONDS
             self._remote_at = min(self._remote_at, now + timedelta(seconds=self._remote_pause))
         if now < self._remote_at <= now + timedelta(seconds=_LONGEST_REMOTE_SECONDS):
             return False
@@ -74,15 +77,18 @@ class ChangeWatcher:
         return True
 
     def pick_up(self, *, patient: bool = True) -> None:
-        pickup, now = self._workspace.pickup, self._workspace.now()
-        heard, self._saved = self._saved, set()
+        pickup = self._workspace.pickup
+        now = self._workspace.now()
+        heard = self._saved
+        self._saved = set()
         try:
             paths = pickup.touched({*heard, *layout.FILES})
             if not self._scanned <= now < self._scan_at or len(paths) > _MOST_PATHS:
                 started = time.monotonic()
                 heard = pickup.take(EVERYTHING, patient=patient, at_once=not patient)
                 pause = max(_SCAN_SECONDS, min(time.monotonic() - started, 0.15) * _SCAN_SHARE)
-                self._scanned, self._scan_at = now, now + timedelta(seconds=pause)
+                self._scanned = now
+                self._scan_at = now + timedelta(seconds=pause)
             else:
                 restless = {path for path in paths if patient and pickup.restless(path)}
                 heard = restless | (pickup.take(paths - restless, patient=patient) if paths - restless else set())

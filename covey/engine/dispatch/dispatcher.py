@@ -43,7 +43,9 @@ class Dispatcher:
     """Any number may run against one repository. None leads."""
 
     def __init__(self, workspace: Workspace, options: Options, say: Callable[[str], None]) -> None:
-        self.workspace, self.options, self._say = workspace, options, say
+        self.workspace = workspace
+        self.options = options
+        self._say = say
         self.watcher = ChangeWatcher(workspace)
         self.pool = TurnPool(workspace, options, say, self._look_again)
         workspace.store.is_hurried = lambda: bool(self.pool.active)
@@ -70,7 +72,8 @@ class Dispatcher:
 
     def _tell(self, topic: str, texts: Iterable[str]) -> None:
         """Say each thing once for as long as it lasts."""
-        listed, told = list(dict.fromkeys(texts)), self._told.get(topic, set())
+        listed = list(dict.fromkeys(texts))
+        told = self._told.get(topic, set())
         self._told[topic] = set(listed)
         for text in listed:
             if text not in told:
@@ -87,14 +90,16 @@ class Dispatcher:
                 return False
             if offline:  # the remote is back, so what waits in the offline queue goes out in this step
                 self._again = True
-            earlier, self._ticked = self._ticked, workspace.now()
+            earlier = self._ticked
+            self._ticked = workspace.now()
             self._again |= self._ticked < earlier  # the clock was set back
             self.watcher.pick_up(patient=self._stamp != "" or not self.options.until_idle)
             self._tell("edits", workspace.pickup.left_alone.values())
             stamp = workspace.store.stamp() + workspace.repo.ref_stamp(offline_queue.REF)
             if stamp == self._stamp and not self._again and not (self._due and workspace.now() >= self._due):
                 return False
-            self._stamp, self._again = stamp, False
+            self._stamp = stamp
+            self._again = False
             self._due = self._step()
             self._trouble = None
             self._tell("trouble", ())
@@ -106,7 +111,8 @@ class Dispatcher:
         return True
 
     def _step(self) -> datetime | None:
-        workspace, pool = self.workspace, self.pool
+        workspace = self.workspace
+        pool = self.pool
         self._watch_own_turns()
         workspace.replay()
         due: list[datetime | None] = []
@@ -142,7 +148,8 @@ class Dispatcher:
 
     def _move_turns(self) -> list[datetime | None]:
         """Close the turns that are over and claim new ones. Returns when to look again."""
-        workspace, pool = self.workspace, self.pool
+        workspace = self.workspace
+        pool = self.pool
         next_claim = supervision.close_handed_over(workspace, self._say, pool.choose)
         try:
             due = [supervision.supervise(workspace, self._say, [pool.id])]
@@ -158,13 +165,15 @@ class Dispatcher:
         """Stop the runs that were revoked, and take back those whose thread is gone."""
         pool = self.pool
         with self.workspace.read() as snapshot:
-            config, bound = snapshot.team.config, self.workspace.store.shared_branch
+            config = snapshot.team.config
+            bound = self.workspace.store.shared_branch
             if (config.branch or bound.branch, config.remote) != bound:
                 raise CoveyError(
                     f"`branch` or `remote` in the committed {CONFIG} has changed.", "Start the dispatcher again."
                 )
             for active in list(pool.active.values()):
-                if why := closing.fence(snapshot, active.turn.id):
+                why = closing.fence(snapshot, active.turn.id)
+                if why:
                     active.stop(f"Revoked: {why}.")
             ours = [turn for turn in open_turns(snapshot).values() if turn.runner == pool.id]
             orphans = [turn for turn in ours if not turn.attached and not pool.has_thread(turn)]

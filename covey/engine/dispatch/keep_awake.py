@@ -14,7 +14,9 @@ _SYSTEMD = ("systemd-inhibit", "--what=idle:sleep", "--who=covey", "--why=A chai
 @contextmanager
 def kept_awake() -> Iterator[bool]:
     """Gives whether it worked. The hold lasts as long as a `cat` that reads from this process, and dies with it."""
-    argv, pipe, held = [*(_MACOS if sys.platform == "darwin" else _SYSTEMD), "cat"], subprocess.PIPE, False
+    argv = [*(_MACOS if sys.platform == "darwin" else _SYSTEMD), "cat"]
+    pipe = subprocess.PIPE
+    held = False
     with ExitStack() as stack:
         with suppress(OSError):
             child = stack.enter_context(

@@ -1,4 +1,4 @@
-"""Whether a runner in this clone is alive."""
+"""Whether a dispatcher in this clone is alive."""
 
 from covey.engine.workspace import Workspace
 from covey.protocol.formats.text import new_id
@@ -7,7 +7,7 @@ from covey.store.repo_paths import try_lock
 
 
 class Liveness:
-    """A runner's sign of life in its own clone: a lock that the system frees when the process dies."""
+    """A dispatcher's sign of life in its own clone: a lock that the system frees when the process dies."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.id = f"{workspace.clone}-{new_id(6)}"
@@ -34,7 +34,8 @@ def has_died(workspace: Workspace, turn: Turn) -> bool:
         return False
     path = workspace.repo.state / "runners" / turn.runner
     path.parent.mkdir(exist_ok=True)
-    if lock := try_lock(path):
+    lock = try_lock(path)
+    if lock:
         with lock:
             path.unlink(missing_ok=True)
     return lock is not None

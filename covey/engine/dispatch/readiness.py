@@ -62,7 +62,8 @@ def announce(
     """Leave a dispatcher's note. `refusals` says why it passed over each role that has work."""
     refused = [role for role in snapshot.team.roles if role.name in refusals]
     obstacles = {role.name: _as_stall(workspace, snapshot, role, refusals[role.name]) for role in refused}
-    name, note = f"{_NOTES}/{runner}", DispatcherNote(roles, obstacles)
+    name = f"{_NOTES}/{runner}"
+    note = DispatcherNote(roles, obstacles)
     if _read(workspace, name) != note:
         _live_notes(workspace)  # removes those of earlier dispatchers
         with suppress(OSError):  # a full disk must not stop the dispatcher for this
@@ -100,7 +101,9 @@ def _live_notes(workspace: Workspace) -> list[DispatcherNote]:
     for path in (workspace.repo.state / _NOTES).glob("*.json"):
         if not _is_alive(workspace, path.stem):
             path.unlink(missing_ok=True)
-        elif note := _read(workspace, f"{_NOTES}/{path.stem}"):
+            continue
+        note = _read(workspace, f"{_NOTES}/{path.stem}")
+        if note:
             notes.append(note)
     return notes
 

@@ -40,7 +40,8 @@ _NEEDED: dict[str, Callable[[Snapshot], bool]] = {
 
 class Services:
     def __init__(self, workspace: Workspace, say: Callable[[str], None]) -> None:
-        self._workspace, self._say = workspace, say
+        self._workspace = workspace
+        self._say = say
         self._started: dict[str, Service] = {}
 
     def plans(self, snapshot: Snapshot) -> list[Plan]:

@@ -44,14 +44,16 @@ def supervise(workspace: Workspace, say: Callable[[str], None], own: Collection[
             continue
         elif has_died(workspace, turn):
             ended = taking_back.after_death(workspace, turn)
-        elif (deadline := taking_back.deadline(workspace, turn, grace)) and workspace.now() >= deadline:
+        else:
+            deadline = taking_back.deadline(workspace, turn, grace)
+            if deadline is None or workspace.now() < deadline:
+                due.append(deadline or workspace.now() + _LIVENESS)
+                continue
             if turn.attached:  # it may have handed over in time, on a branch of its own
                 from covey.engine.turns.attached import with_branch
 
                 with_branch.look_once(workspace, say)
             ended = taking_back.overdue(workspace, turn)
-        else:
-            due.append(deadline or workspace.now() + _LIVENESS)
         if ended:
             say(outcome_line(ended))
     withdrawal.settle(workspace, say)
@@ -61,7 +63,8 @@ def supervise(workspace: Workspace, say: Callable[[str], None], own: Collection[
 def free_unclaimed(workspace: Workspace) -> datetime | None:
     """A keyboard that was handed to a role which no machine takes goes back, so that other work goes on."""
     with workspace.read() as snapshot:
-        running, grace = open_turns(snapshot), snapshot.team.config.grace
+        running = open_turns(snapshot)
+        grace = snapshot.team.config.grace
         lines = keyboard.parse(keyboard.state_text(snapshot))
         handed = {
             lane: role
@@ -75,7 +78,8 @@ def free_unclaimed(workspace: Workspace) -> datetime | None:
 
         def give_back(draft: Draft, lane: str = lane, line: keyboard.KeyboardLine = line) -> None:
             still = keyboard.parse(keyboard.state_text(draft)).get(lane) == line and lane not in open_turns(draft)
-            if still and (role := draft.team.find(line.holder)):
+            role = draft.team.find(line.holder)
+            if still and role:
                 claiming.give_back(draft, lane, role)
 
         if workspace.now() >= deadline:

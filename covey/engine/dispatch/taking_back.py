@@ -21,9 +21,12 @@ _REMEMBERED = 200
 
 def first_seen(workspace: Workspace, what: str) -> datetime:
     """When this clone first saw something, by its own clock. No other machine's clock is ever trusted."""
-    seen, now = workspace.repo.local.load("seen") or {}, workspace.now()
-    if what in seen and (moment := datetime.fromisoformat(seen[what])) <= now:
-        return moment
+    seen = workspace.repo.local.load("seen") or {}
+    now = workspace.now()
+    if what in seen:
+        moment = datetime.fromisoformat(seen[what])
+        if moment <= now:
+            return moment
     workspace.repo.local.save("seen", dict([*seen.items(), (what, now.isoformat())][-_REMEMBERED:]))
     return now
 

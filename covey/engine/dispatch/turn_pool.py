@@ -56,8 +56,12 @@ class TurnPool:
     def __init__(
         self, workspace: Workspace, options: Options, say: Callable[[str], None], wake: Callable[[], None]
     ) -> None:
-        self._workspace, self._options, self._say, self._wake = workspace, options, say, wake
-        self.presence, self.began = Liveness(workspace), workspace.now()
+        self._workspace = workspace
+        self._options = options
+        self._say = say
+        self._wake = wake
+        self.presence = Liveness(workspace)
+        self.began = workspace.now()
         self.active: dict[str, Active] = {}
         """The running turns, by id."""
         self._about_to_start: dict[str, str] = {}
@@ -85,7 +89,9 @@ class TurnPool:
         return budget.first_reached(allowance.with_running(running) for allowance in allowances)
 
     def _may_take(self, snapshot: Snapshot, pick: Pick) -> bool:
-        options, role, config = self._options, pick.role, snapshot.team.config
+        options = self._options
+        role = pick.role
+        config = snapshot.team.config
         if (options.roles and role.name not in options.roles) or (
             options.chain and not chains.serves(snapshot, options.chain, pick.task)
         ):
@@ -101,7 +107,8 @@ class TurnPool:
         if why:
             self.obstacles[role.name] = f"{role.name} cannot run here. {why}"
             return False
-        if role.runtime.is_model and (spent := self._spent_by_running_turns(snapshot, role)):
+        spent = self._spent_by_running_turns(snapshot, role) if role.runtime.is_model else ""
+        if spent:
             self.obstacles[role.name] = spent
             return False
         if options.standby:
@@ -122,7 +129,8 @@ class TurnPool:
             return None
         automatic_rules.settle(draft)
         room = len(self.active) - leaving < draft.team.config.parallel
-        self.obstacles, self.standby_until = {}, None
+        self.obstacles = {}
+        self.standby_until = None
         pick = claiming.first(
             draft, lambda pick: (room or pick.role.runtime is Runtime.ATTACHED) and self._may_take(draft, pick)
         )

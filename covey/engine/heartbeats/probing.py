@@ -53,7 +53,8 @@ def read(
                     ProbeResult.FAILURE, error=f"was not run, because {role.name} may write in {PROBES}/."
                 )
         reads_only = outside.only_reads(probe.line or harmless.shell_code(script))
-    printed, late = blake2s(digest_size=10), process.after(SECONDS)
+    printed = blake2s(digest_size=10)
+    late = process.after(SECONDS)
     with (
         TemporaryDirectory(prefix="covey-probe-") as folder,
         outside.place(root, writers, reads_only=reads_only) as place,

@@ -15,7 +15,7 @@ from covey.engine.workspace import Workspace
 from covey.protocol.alerts import notice
 from covey.protocol.formats.text import fold, new_id, one_line
 from covey.protocol.heartbeats import beats, heartbeat_file
-from covey.protocol.heartbeats.beats import Beat, Local, Seen, Standing
+from covey.protocol.heartbeats.beats import Beat, BeatStatus, Local, Seen
 from covey.protocol.heartbeats.heartbeat_file import problem
 from covey.protocol.layout import DISPATCHER, HEARTBEAT, PROBES
 from covey.protocol.snapshot import Draft, Snapshot
@@ -42,12 +42,16 @@ def _added(workspace: Workspace, snapshot: Snapshot) -> dict[str, datetime]:
     version = digest(snapshot.read(HEARTBEAT), ids)
     known_version, times = workspace.repo.local.load("beats/added") or ("", {})
     if known_version != version:
-        objects, times, still = workspace.store.objects, dict[str, float](), set(ids)
+        objects = workspace.store.objects
+        times = dict[str, float]()
+        still = set(ids)
         selection = (f"-{_VERSIONS}", "--format=%H %ct", snapshot.commit, "--", HEARTBEAT)
         for commit, seconds in history.commits(workspace.store.git, *selection):
             file = objects.entry(objects.root(commit), HEARTBEAT)
-            parsed = heartbeat_file.parse((file and objects.read(file.oid)) or b"")
-            if not (still := still & {beats.entry_id(snapshot.team, entry) for entry in parsed.entries}):
+            data = objects.read(file.oid) if file else None
+            parsed = heartbeat_file.parse(data or b"")
+            still = still & {beats.entry_id(snapshot.team, entry) for entry in parsed.entries}
+            if not still:
                 break
             times |= dict.fromkeys(still, min(float(seconds), snapshot.now.timestamp()))
         workspace.repo.local.save("beats/added", [version, times])
@@ -64,25 +68,26 @@ class Heartbeats:
     def stop(self) -> None:
         self._stopped.set()
 
-    def _standings(self, snapshot: Snapshot) -> tuple[list[Standing], list[str]]:
-        return beats.standings(snapshot, local(self._workspace, snapshot))
+    def _statuses(self, snapshot: Snapshot) -> tuple[list[BeatStatus], list[str]]:
+        return beats.statuses(snapshot, local(self._workspace, snapshot))
 
-    def _needs_record(self, standing: Standing) -> bool:
+    def _needs_record(self, status: BeatStatus) -> bool:
         """In a shallow clone an entry looks as young as the oldest commit there, so it might never become due."""
-        return standing.beat is None and (self._workspace.repo.common / "shallow").exists()
+        return status.beat is None and (self._workspace.repo.common / "shallow").exists()
 
     def plan(self, snapshot: Snapshot) -> Plan:
-        listed, problems = self._standings(snapshot)
-        jobs, later = dict[str, Callable[[], None]](), []
-        for standing in listed:
-            if not standing.fires:
+        listed, problems = self._statuses(snapshot)
+        jobs = dict[str, Callable[[], None]]()
+        later = []
+        for status in listed:
+            if not status.fires:
                 continue
-            at = snapshot.now if self._needs_record(standing) else standing.fires
-            at = max(at, self._resting.get(standing.id, at))
+            at = snapshot.now if self._needs_record(status) else status.fires
+            at = max(at, self._resting.get(status.id, at))
             if at > snapshot.now:
                 later.append(at)
             else:
-                jobs[f"heartbeat “{standing.entry.title}” of {standing.entry.role}"] = partial(self._job, standing.id)
+                jobs[f"heartbeat “{status.entry.title}” of {status.entry.role}"] = partial(self._job, status.id)
         return Plan(jobs, min(later, default=None), tuple(problems))
 
     def _job(self, id: str) -> None:
@@ -95,60 +100,65 @@ class Heartbeats:
     def _beat(self, id: str) -> None:
         workspace = self._workspace
         with workspace.read() as snapshot:
-            standing = next((each for each in self._standings(snapshot)[0] if each.id == id), None)
-            probes, scripts, team, now = beats.probes(snapshot), snapshot.files(PROBES), snapshot.team, snapshot.now
-        if standing is None:
+            status = next((each for each in self._statuses(snapshot)[0] if each.id == id), None)
+            probes = beats.probes(snapshot)
+            scripts = snapshot.files(PROBES)
+            team = snapshot.team
+            now = snapshot.now
+        if status is None:
             return
-        entry = standing.entry
-        if self._needs_record(standing):
-            workspace.transact(partial(_record, standing), fresh=True)
+        entry = status.entry
+        if self._needs_record(status):
+            workspace.transact(partial(_record, status), fresh=True)
             return
-        if standing.fires is None or standing.fires > now:
+        if status.fires is None or status.fires > now:
             return
         reading = ProbeReading(ProbeResult.WORK)
         if entry.probe:
             probe = probes[fold(entry.probe)]
-            stopped, writers = self._stopped.is_set, team.confined_writers
+            stopped = self._stopped.is_set
+            writers = team.confined_writers
             reading = probing.read(probe, entry.argument, scripts, workspace.root, stopped, writers)
         if self._stopped.is_set():  # the beat stays due, and the probe is not to blame
             return
-        at, seen = standing.counted_from(now), replace(standing.seen, task=standing.beat.task if standing.beat else "")
+        at = status.counted_from(now)
+        seen = replace(status.seen, task=status.beat.task if status.beat else "")
         if reading.found is ProbeResult.FAILURE:
             error = f"the probe `{entry.probe}` {one_line(workspace.guard(team).redact(reading.error))}"
             seen = replace(seen, at=now, failures=seen.failures + 1, error=error)
-            if not standing.has_fired_for_failure:
-                kept = standing.beat.signature if standing.beat and not seen.cleared else ""
-                task = self._fire(standing, Beat(id=id, at=at, signature=kept, broken=True), error)
+            if not status.has_fired_for_failure:
+                kept = status.beat.signature if status.beat and not seen.cleared else ""
+                task = self._fire(status, Beat(id=id, at=at, signature=kept, broken=True), error)
                 seen = replace(seen, task=task, cleared=False, worked=False)
-        elif reading.found is ProbeResult.WORK and standing.is_news(reading.signature):
-            self._fire(standing, Beat(id=id, at=at, signature=reading.signature))
+        elif reading.found is ProbeResult.WORK and status.is_news(reading.signature):
+            self._fire(status, Beat(id=id, at=at, signature=reading.signature))
             return
         else:
             seen = Seen(seen.task, at, cleared=seen.cleared or reading.found is ProbeResult.NOTHING, worked=True)
         workspace.repo.local.save(f"beats/{id}", msgspec.to_builtins(seen))
 
-    def _fire(self, standing: Standing, beat: Beat, error: str = "") -> str:
+    def _fire(self, status: BeatStatus, beat: Beat, error: str = "") -> str:
         """Returns the entry's last task, whoever has filed it."""
         task_id = new_id()
 
         def change(draft: Draft) -> str:
             current = draft.get(Beat, beat.id)
-            if current != standing.beat or beats.entries(draft)[0].get(beat.id) != standing.entry:
+            if current != status.beat or beats.entries(draft)[0].get(beat.id) != status.entry:
                 return current.task if current else ""  # another dispatcher was first, or the line has changed
-            task = beats.fire(draft, standing.entry, task_id, beat)
+            task = beats.fire(draft, status.entry, task_id, beat)
             draft.describe(DISPATCHER, f"heartbeat for {task.role}: {task.title}")
             if error:
                 backlog.note(draft, task, DISPATCHER, f"There may be nothing to do: {error}")
-                notice.raise_(draft, problem(standing.entry.line, error, "The beat fired once without it."))
+                notice.raise_(draft, problem(status.entry.line, error, "The beat fired once without it."))
             return task.id
 
         return self._workspace.transact(change, fresh=True)
 
 
-def _record(standing: Standing, draft: Draft) -> None:
-    if not draft.get(Beat, standing.id):
-        draft.put(Beat(id=standing.id, title=standing.entry.title, at=standing.since))
-        draft.describe(DISPATCHER, f"new heartbeat: {standing.entry.title}")
+def _record(status: BeatStatus, draft: Draft) -> None:
+    if not draft.get(Beat, status.id):
+        draft.put(Beat(id=status.id, title=status.entry.title, at=status.since))
+        draft.describe(DISPATCHER, f"new heartbeat: {status.entry.title}")
 
 
 def start(workspace: Workspace, say: Callable[[str], None]) -> Heartbeats:

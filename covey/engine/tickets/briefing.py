@@ -20,7 +20,8 @@ def _key_to_fetch(snapshot: Snapshot, task: Task) -> str:
 
 def obstacle(snapshot: Snapshot, task: Task | None) -> str | None:
     """Why this machine could not brief a role for the task."""
-    if task and (key := _key_to_fetch(snapshot, task)):
+    key = _key_to_fetch(snapshot, task) if task else ""
+    if task and key:
         source = connected(snapshot.team.config.sources, key, task.owner)
         if source and not os.environ.get(source.token_env, "").strip():
             return f"Set {source.token_env}, which reads {key}."
@@ -30,7 +31,8 @@ def obstacle(snapshot: Snapshot, task: Task | None) -> str | None:
 def ticket_section(workspace: Workspace, turn: Turn, task: Task) -> str:
     """What a brief holds beyond the repository: text that is fetched for the run. Raises `NoTicketText`."""
     with workspace.read() as snapshot:
-        if not (key := _key_to_fetch(snapshot, task)):
+        key = _key_to_fetch(snapshot, task)
+        if not key:
             return ""
         events = [event for id in turn.shown if (event := snapshot.get(Event, id))]
     from covey.engine.tickets import ticket_text

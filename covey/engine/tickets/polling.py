@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from covey.engine.workspace import Workspace
-from covey.outside.contract import Arrival, Connector, Trouble
+from covey.outside.contract import Connector, IncomingEvent, OutsideError
 from covey.protocol.layout import CONFIG
 from covey.protocol.settings.sources import Source
 from covey.protocol.snapshot import Draft, Snapshot
@@ -29,9 +29,9 @@ def unstaffed(team: Team, source: Source) -> str:
     return ""
 
 
-def worth_storing(snapshot: Snapshot, arrivals: Iterable[Arrival]) -> list[Event]:
+def worth_storing(snapshot: Snapshot, incoming_events: Iterable[IncomingEvent]) -> list[Event]:
     events: list[Event] = []
-    for event, if_handled in arrivals:
+    for event, if_handled in incoming_events:
         if (
             not if_handled
             or snapshot.count(Task, key=f"about:{event.key}", state=UNFINISHED)
@@ -62,16 +62,16 @@ def _keep(workspace: Workspace, cursor: Cursor) -> Cursor:
     return cursor
 
 
-def _commit(workspace: Workspace, arrivals: list[Arrival], cursor: Cursor | None) -> None:
+def _commit(workspace: Workspace, incoming_events: list[IncomingEvent], cursor: Cursor | None) -> None:
     def change(draft: Draft) -> None:
-        events = worth_storing(draft, arrivals)
+        events = worth_storing(draft, incoming_events)
         fresh = [event for event in events if not draft.get(Event, event.id)]
         for event in fresh:
             event_waits.receive(draft, event)
         if cursor and events:
             advance(draft, cursor, anyway=bool(fresh))
 
-    if arrivals:
+    if incoming_events:
         workspace.transact(change)
 
 
@@ -81,12 +81,13 @@ def _moved(cursor: Cursor, at: datetime) -> Cursor:
 
 def poll(workspace: Workspace, source: Source, connector: Connector, feed: str) -> None:
     """Events and cursor share a commit. What a broken poll found is committed without the cursor."""
-    cursor, found = _position(workspace, source, cursor_id(source, feed)), list[Arrival]()
+    cursor = _position(workspace, source, cursor_id(source, feed))
+    found = list[IncomingEvent]()
     changes = connector.changes(feed, cursor.start, cursor.since)
     try:
-        for arrival in changes.arrivals:
-            found.append(arrival)
-    except Trouble:
+        for incoming in changes.events:
+            found.append(incoming)
+    except OutsideError:
         _commit(workspace, found, None)
         raise
     cursor = _moved(cursor, changes.at)

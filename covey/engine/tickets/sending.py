@@ -27,7 +27,9 @@ class Sender:
     """It asks the system first, claims by commit second, and sends last."""
 
     def __init__(self, workspace: Workspace, connector: Connector, message: Outgoing) -> None:
-        self._workspace, self._connector, self._message = workspace, connector, message
+        self._workspace = workspace
+        self._connector = connector
+        self._message = message
 
     def send(self, *, may_claim: bool) -> None:
         """Without `may_claim` it only looks whether the message has arrived. Raises `Unavailable`."""
@@ -69,7 +71,8 @@ class Sender:
 
     def _unchanged(self, draft: Draft) -> Outgoing | None:
         """The message, unless another dispatcher or the author has moved it since it was read."""
-        was, now = self._message, draft.get(Outgoing, self._message.id)
+        was = self._message
+        now = draft.get(Outgoing, self._message.id)
         return now if now and (now.state, now.claim) == (was.state, was.claim) else None
 
     def _claim(self) -> datetime | None:
@@ -78,9 +81,11 @@ class Sender:
 
         def change(draft: Draft) -> Outgoing | None:
             nonlocal began
-            if not (message := self._unchanged(draft)):
+            message = self._unchanged(draft)
+            if not message:
                 return draft.get(Outgoing, self._message.id)
-            if why := outbox.obsolete(draft, message):
+            why = outbox.obsolete(draft, message)
+            if why:
                 return outbox.move(draft, message, Stage.CANCELLED, why)
             if outbox.is_paused(draft, message):
                 return None
@@ -95,7 +100,8 @@ class Sender:
 
     def _move(self, stage: Stage, reason: str, event: Event | None = None) -> None:
         def change(draft: Draft) -> None:
-            if message := self._unchanged(draft):
+            message = self._unchanged(draft)
+            if message:
                 outbox.move(draft, message, stage, reason)
                 if event:
                     event_waits.receive(draft, event)
@@ -104,7 +110,8 @@ class Sender:
 
     def _arrived(self) -> None:
         def change(draft: Draft) -> None:
-            if (message := draft.get(Outgoing, self._message.id)) and message.state is not Stage.SENT:
+            message = draft.get(Outgoing, self._message.id)
+            if message and message.state is not Stage.SENT:
                 outbox.move(draft, message, Stage.SENT)
 
         self._workspace.transact(change)

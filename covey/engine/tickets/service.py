@@ -9,12 +9,12 @@ from functools import partial
 
 import msgspec
 
-from covey import outside
 from covey.engine.dispatch.plan import Plan
 from covey.engine.tickets import polling, sending
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
-from covey.outside.contract import Connector, Declined, Locked, Trouble, Unavailable
+from covey.outside import connectors
+from covey.outside.contract import Connector, Declined, Locked, OutsideError, Unavailable
 from covey.protocol.alerts.attention import RECENT
 from covey.protocol.alerts.notice import Notice
 from covey.protocol.layout import CONFIG, DISPATCHER
@@ -58,14 +58,20 @@ class _SourceState:
 
 class TicketService:
     def __init__(self, workspace: Workspace, say: Callable[[str], None], *, polls: bool = True) -> None:
-        self._workspace, self._say, self._polls = workspace, say, polls
+        self._workspace = workspace
+        self._say = say
+        self._polls = polls
         self._sources: dict[str, _SourceState] = {}
 
     def plan(self, snapshot: Snapshot) -> Plan:
-        sources, waiting = snapshot.team.config.sources, dict[str, list[Outgoing]]()
-        problems, jobs, moments = list[str](), dict[str, Callable[[], None]](), list[datetime]()
+        sources = snapshot.team.config.sources
+        waiting = dict[str, list[Outgoing]]()
+        problems = list[str]()
+        jobs = dict[str, Callable[[], None]]()
+        moments = list[datetime]()
         for message in outbox.due(snapshot):
-            if through := connected(sources, message.key, message.source):
+            through = connected(sources, message.key, message.source)
+            if through:
                 waiting.setdefault(through.name, []).append(message)
             else:
                 problems.append(f"The reply to {message.key} waits: no source in {CONFIG} has a token for it.")
@@ -73,7 +79,8 @@ class TicketService:
             unstaffed = polling.unstaffed(snapshot.team, source)
             problems += filter(None, [unstaffed])
             polled = bool(self._polls and source.pause and not unstaffed)
-            if why := flaw(source, sources):
+            why = flaw(source, sources)
+            if why:
                 problems.append(why)
             elif polled or source.name in waiting:
                 if not os.environ.get(source.token_env, "").strip():
@@ -85,7 +92,8 @@ class TicketService:
                 problems += [pace.problem for pace in (state.sends, *state.polls.values()) if pace.problem]
                 moments += [moment for moment, _ in steps if moment > snapshot.now]
                 # One request at a time for each system, as GitHub asks.
-                if ready := [step for moment, step in steps if moment <= snapshot.now]:
+                ready = [step for moment, step in steps if moment <= snapshot.now]
+                if ready:
                     jobs[f"source {source.name}"] = ready[0]
         return Plan(jobs, min(moments, default=None), tuple(problems))
 
@@ -111,7 +119,7 @@ class TicketService:
         if state is None or state.source != source:
             sends = self._pace(f"send-{cursor_id(source, '')}")
             polls = {feed: self._pace(f"poll-{cursor_id(source, feed)}") for feed in source.repositories or ("",)}
-            state = _SourceState(source, outside.connector(source, self._workspace.now), sends, polls)
+            state = _SourceState(source, connectors.connector(source, self._workspace.now), sends, polls)
             self._sources[source.name] = state
         return state
 
@@ -142,7 +150,8 @@ class TicketService:
         self._try(state.sends, send, f"Replies through {state.source.name} wait.")
 
     def _poll(self, state: _SourceState, feed: str) -> None:
-        source, pace = state.source, state.polls[feed]
+        source = state.source
+        pace = state.polls[feed]
         work = partial(polling.poll, self._workspace, source, state.connector, feed)
         remedy = f"Check `sources.{source.name}` in {CONFIG}, and the token's rights."
         self._try(pace, work, f"Polling {feed or source.name} fails.", remedy)
@@ -155,17 +164,21 @@ class TicketService:
             work()
         except Exception as error:
             asked = timedelta(seconds=error.wait if isinstance(error, Unavailable) else 0)
-            pace.at, pace.failures = self._workspace.now() + max(pause, asked), pace.failures + 1
+            pace.at = self._workspace.now() + max(pause, asked)
+            pace.failures = pace.failures + 1
             pace.problem = f"{heading} {error if isinstance(error, CoveyError) else repr(error)}"
             kept = pace if asked else _Schedule(pace.id, failures=pace.failures)
             self._workspace.repo.local.save(f"paces/{pace.id}", msgspec.to_builtins(kept))
-            if isinstance(error, Locked | Declined) or (isinstance(error, Trouble) and pace.failures > _QUIET_FAILURES):
+            if isinstance(error, Locked | Declined) or (
+                isinstance(error, OutsideError) and pace.failures > _QUIET_FAILURES
+            ):
                 text = f"{heading} {error.message}"
                 if isinstance(error, Declined):
                     text += f" {remedy}"
                 self._report(pace.id, text.strip())
         else:
-            pace.failures, pace.problem = 0, ""
+            pace.failures = 0
+            pace.problem = ""
             self._workspace.repo.local.save(f"paces/{pace.id}", None)
             self._report(pace.id, "")
 
@@ -176,7 +189,8 @@ class TicketService:
 
         def change(draft: Draft) -> None:
             if not is_current(draft):
-                if told := draft.get(Notice, id):
+                told = draft.get(Notice, id)
+                if told:
                     draft.write(told.path, None)
                 if text:
                     draft.put(Notice(id=id, body=text))

@@ -4,11 +4,11 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from covey import outside
 from covey.engine.tickets.no_ticket_text import NoTicketText
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
-from covey.outside.contract import Post, Thread, Trouble, Unavailable
+from covey.outside import connectors
+from covey.outside.contract import OutsideError, Post, Thread, Unavailable
 from covey.protocol.formats.text import one_line, quoted
 from covey.protocol.offline_queue import NewEvent
 from covey.protocol.settings.sources import Source, connected
@@ -25,7 +25,7 @@ _POST_CHARS = EVENT_CHARS - 500
 
 
 def read(workspace: Workspace, source: Source, key: str) -> Thread:
-    return outside.connector(source, workspace.now).read(key)
+    return connectors.connector(source, workspace.now).read(key)
 
 
 def _cut(text: str) -> str:
@@ -47,7 +47,8 @@ def shown(workspace: Workspace, key: str, thread: Thread, *, new: frozenset[str]
     with workspace.read() as snapshot:
         redact = workspace.guard(snapshot.team).redact
         posts = [_screened(snapshot, each) for each in thread.posts]
-    parts, room = dict[int, str](), _THREAD_CHARS
+    parts = dict[int, str]()
+    room = _THREAD_CHARS
     for number, each in reversed(list(enumerate(posts, 1))):
         if number == post or (not post and (room > 0 or number == 1 or each.ref in new)):
             text = redact(each.text)
@@ -72,7 +73,7 @@ def briefing(workspace: Workspace, task: Task, key: str, events: list[Event]) ->
         return f"covey has no token to fetch the text of {key}."
     try:
         thread = read(workspace, source, key)
-    except Trouble as error:
+    except OutsideError as error:
         raise NoTicketText(_outcome(workspace, key, error), error.hint) from None
     # After downtime a turn can begin before the first poll has told that its ticket is over.
     if thread.ended and key == task.key and task.owner == source.name:
@@ -82,7 +83,7 @@ def briefing(workspace: Workspace, task: Task, key: str, events: list[Event]) ->
     return shown(workspace, key, thread, new=frozenset(event.ref for event in events if event.ref))
 
 
-def _outcome(workspace: Workspace, key: str, error: Trouble) -> TurnOutcome:
+def _outcome(workspace: Workspace, key: str, error: OutsideError) -> TurnOutcome:
     """A ticket that is gone waits for the author. While the system is away, the role waits and tries again."""
     summary = f"The text of {key} cannot be fetched. {error.message}"
     if not isinstance(error, Unavailable):
@@ -101,7 +102,7 @@ def filled(workspace: Workspace, event: Event) -> Event:
             return event
     try:
         posts = read(workspace, source, event.key).posts
-    except Trouble as error:
+    except OutsideError as error:
         return replace(event, id="", body=f"[{error.message} Its text is missing; end your turn with `block`.]")
     text = next((f"{post.by}:\n{post.text}" for post in posts if post.ref == event.ref), "[It has been deleted.]")
     return replace(event, body=_cut(redact(text)))

@@ -43,7 +43,8 @@ def _attempt(workspace: Workspace, id: str, stop: Stop) -> Task:
         if turn is None or not shelf.is_approved(snapshot, task) or _obstacle(workspace, snapshot, task):
             return task
         checker = Checker(workspace, snapshot.rules(), snapshot.team.find(turn.role))
-        tip, edits = snapshot.commit, shelf.load(snapshot, id)
+        tip = snapshot.commit
+        edits = shelf.load(snapshot, id)
         fits = not shelf.clashes(snapshot, edits)
     report = checker.apart(edits, tip, stop) if fits else CheckReport((), ())
     if stop():
@@ -74,7 +75,8 @@ def _ask_again(draft: Draft, id: str) -> None:
 def _obstacle(workspace: Workspace, snapshot: Snapshot, task: Task) -> str | None:
     """Why the checks would fail on this machine, whatever the work."""
     team = snapshot.team
-    if problem := workspace.guard(team).problem:
+    problem = workspace.guard(team).problem
+    if problem:
         return str(problem)
     role = team.find(task.role) or sandbox.author_stand_in(team)
     if role is None:
@@ -87,7 +89,8 @@ class Approvals:
     """For approvals that came through the inbox, or from a machine that cannot run the checks."""
 
     def __init__(self, workspace: Workspace, say: Callable[[str], None]) -> None:
-        self._workspace, self._say = workspace, say
+        self._workspace = workspace
+        self._say = say
         self._stopped = threading.Event()
         self._not_before: dict[str, datetime] = {}
 

@@ -55,8 +55,11 @@ def failed_checks(report: CheckReport) -> tuple[str, ...]:
 class Checker:
     def __init__(self, workspace: Workspace, rules: Rules, role: Role | None) -> None:
         """`role` is `None` for the author."""
-        self._workspace, self._role, self._commit = workspace, role, rules.commit
-        self.config, self.guard = rules.team.config, workspace.guard(rules.team)
+        self._workspace = workspace
+        self._role = role
+        self._commit = rules.commit
+        self.config = rules.team.config
+        self.guard = workspace.guard(rules.team)
         self._scripts = rules.scripts
         self._stand_in = None if role else sandbox.author_stand_in(rules.team)
         self.private = (workspace.root, workspace.repo.common, trees_home())
@@ -92,7 +95,8 @@ class Checker:
         """
         if not edits:
             return CheckReport((), ())
-        if findings := self._too_large(self._sizes_over_limit(edits)):
+        findings = self._too_large(self._sizes_over_limit(edits))
+        if findings:
             return with_findings(CheckReport((), ()), findings, self.guard)
         env = scrubbed(self._role, os.environ) | {"COVEY_ROLE": self._role.name} if self._role else dict(os.environ)
         if self._stand_in:
@@ -108,7 +112,8 @@ class Checker:
         return self._naming_ignored(report, [path for path in missed if may_write(role, path)])
 
     def _sizes_over_limit(self, edits: Sequence[Edit]) -> dict[str, int]:
-        git, limit = self._workspace.store.objects.git, self.tree_rules.size_limit
+        git = self._workspace.store.objects.git
+        limit = self.tree_rules.size_limit
         after = worktree.sizes(git, [edit.after for edit in edits])
         if sum(after) <= limit:
             return {}
@@ -116,13 +121,15 @@ class Checker:
         return oversized({edit.path: (was, now) for edit, was, now in zip(edits, before, after, strict=True)}, limit)
 
     def _too_large(self, sizes: Mapping[str, int]) -> list[Finding]:
-        limit, ask = self.config.max_file_size, "or ask the author to raise that setting in covey.yaml."
+        limit = self.config.max_file_size
+        ask = "or ask the author to raise that setting in covey.yaml."
         texts = [
             f"{path}: it has {_size(size)}, and `max_file_size` is {_size(limit)}. Delete it or make it smaller, {ask}"
             for path, size in sizes.items()
             if size > limit
         ]
-        if surplus := {path: size for path, size in sizes.items() if size <= limit}:
+        surplus = {path: size for path, size in sizes.items() if size <= limit}
+        if surplus:
             texts.append(
                 f"The files add more than {_size(FILES_PER_TURN * limit)} together, which is {FILES_PER_TURN} times "
                 f"`max_file_size`. The largest is {next(iter(surplus))}. "
@@ -156,7 +163,7 @@ class Checker:
         return with_findings(report, [Finding(REWRITES, f"{path}: {problem}") for path in rewritten], self.guard)
 
     def _content(self, entry: TreeEntry | None) -> bytes | None:
-        return entry and kept.content(self._workspace.store.objects, entry)
+        return kept.content(self._workspace.store.objects, entry) if entry else None
 
     def _in_tree(
         self,

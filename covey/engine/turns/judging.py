@@ -57,7 +57,10 @@ def checker_for(workspace: Workspace, snapshot: CachedSnapshot, turn: Turn) -> t
 def screen(workspace: Workspace, guard: Guard, bookkeeping: Sequence[Edit]) -> list[Finding]:
     """Bookkeeping is only looked through for secrets and forbidden names. The findings are not yet redacted."""
     read = workspace.store.objects.read
-    changes = [Change(path, "", old and read(old.oid), new and read(new.oid)) for path, old, new in bookkeeping]
+    changes = [
+        Change(path, "", read(old.oid) if old else None, read(new.oid) if new else None)
+        for path, old, new in bookkeeping
+    ]
     return list(guard.in_changes(changes))
 
 
@@ -69,8 +72,12 @@ def unfit(outcome: TurnOutcome, error: BadFile | Refused, guard: Guard) -> TurnO
 
 class Judge:
     def __init__(self, workspace: Workspace, turn: Turn, task: Task, role: Role, checker: Checker) -> None:
-        self._workspace, self._objects = workspace, workspace.store.objects
-        self._turn, self._task, self._role, self._checker = turn, task, role, checker
+        self._workspace = workspace
+        self._objects = workspace.store.objects
+        self._turn = turn
+        self._task = task
+        self._role = role
+        self._checker = checker
         self._guard = checker.guard
 
     def decide(self, verdict: TurnOutcome, work: Work, check: Callable[[], CheckReport] | None = None) -> TurnOutcome:
@@ -117,7 +124,8 @@ class Judge:
         edits = net([*pushed, *work.pending])
         report = self._checker.apart(edits, work.base)
         rewrites = [] if report.work is None else net([*undoing(edits), *report.work])
-        root, pending = self._objects.root(work.base), {edit.path for edit in work.pending}
+        root = self._objects.root(work.base)
+        pending = {edit.path for edit in work.pending}
         # A pushed file that somebody has changed since is no longer the role's to rewrite.
         rewrites = [e for e in rewrites if e.path in pending or self._objects.entry(root, e.path) == e.before]
         return dataclasses.replace(report, work=tuple(net([*work.pending, *rewrites])))
@@ -134,10 +142,12 @@ class Judge:
 
     @cached_property
     def _landed_earlier(self) -> set[str]:
-        workspace, git = self._workspace, self._workspace.store.git
+        workspace = self._workspace
+        git = self._workspace.store.git
         with workspace.read() as snapshot:
             turns = list(snapshot.find(Turn, key=f"task:{self._task.id}", newest=True, limit=_EARLIER_TURNS))
-            tip, team = snapshot.commit, snapshot.team
+            tip = snapshot.commit
+            team = snapshot.team
         paths = set[str]()
         for turn in (turn for turn in turns if turn.changed):
             role = team.find(turn.role) or self._role

@@ -30,7 +30,7 @@ LONGEST_PAUSE = 15.0
 TEMPORARY_ERRORS = (Busy, GitFailed, OSError)
 """Errors that may go away with time."""
 _IMPOSED = (Result.STOPPED, Result.LOST, Result.ABSENT)
-"""Results that somebody other than the runner can give a turn."""
+"""Results that somebody other than the dispatcher can give a turn."""
 
 
 def land(draft: Draft, turn: Turn, outcome: TurnOutcome, *, gated: bool) -> Turn:
@@ -42,13 +42,13 @@ def land(draft: Draft, turn: Turn, outcome: TurnOutcome, *, gated: bool) -> Turn
 
 
 def give_up(draft: Draft, turn: Turn, outcome: TurnOutcome) -> Turn:
-    """End a turn that is no longer its runner's, or add its cost and kept work to the record that others made."""
+    """End a turn that is no longer its dispatcher's, or add its cost and kept work to the record that others made."""
     now = draft.get(Turn, turn.id)
     if now is None:
         return turn
     if now.state is Result.OPEN:
         return closing.close(draft, now, outcome)
-    if now.state not in _IMPOSED:  # the runner's own result got through after all
+    if now.state not in _IMPOSED:  # the dispatcher's own result got through after all
         return now
     if (now.usage, now.kept) == (outcome.usage or now.usage, outcome.kept or now.kept):
         return now
@@ -68,7 +68,8 @@ def save(workspace: Workspace, turn: Turn, outcome: TurnOutcome) -> None:
     """Keep an outcome that could not be committed, for whoever takes the turn back in this clone."""
     store = workspace.store
     with suppress(OSError, GitFailed, Pruned):
-        if outcome.work and (tip := store.objects.resolve(store.ref)):
+        tip = store.objects.resolve(store.ref) if outcome.work else None
+        if tip:
             anchors.hold(store.objects, _held(turn), tip, {edit.path: edit.after for edit in outcome.work})
     with suppress(OSError):
         workspace.repo.local.save(f"runs/{turn.id}-ending", msgspec.to_builtins(outcome))
@@ -88,11 +89,13 @@ def _brought_up_to_date(workspace: Workspace, turn: Turn, finished: TurnOutcome)
         if closing.fence(snapshot, turn.id) or not is_outdated(snapshot, finished):
             return finished
         role, checker = checker_for(workspace, snapshot, turn)
-        tip, task = snapshot.commit, snapshot.get(Task, turn.task)
+        tip = snapshot.commit
+        task = snapshot.get(Task, turn.task)
     fitted, conflicts = kept.rebase(workspace.store.objects, finished.work, tip)
     if conflicts or role is None or task is None:
         return None
-    judge, work = Judge(workspace, turn, task, role, checker), Work(tip, fitted)
+    judge = Judge(workspace, turn, task, role, checker)
+    work = Work(tip, fitted)
     outcome = judge.decide(finished, work)
     return None if outcome.is_refused else judge.keep(outcome, work)
 
@@ -140,7 +143,8 @@ class Lander:
             return ClosedTurn(turn, self._choose_next(draft))
 
         landing = [edit.path for edit in outcome.work] if outcome.result in LANDING else []
-        pause, told = 0.1, ""
+        pause = 0.1
+        told = ""
         while True:
             try:
                 with self._workspace.store.writing():

@@ -51,13 +51,19 @@ class OpenTurn:
         memo: TurnMemo,
     ) -> None:
         """`check` says how `done` would be judged now."""
-        self.workspace, self.turn, self.role, self.task = workspace, turn, role, task
-        self.guard, self.check, self.memo = guard, check, memo
+        self.workspace = workspace
+        self.turn = turn
+        self.role = role
+        self.task = task
+        self.guard = guard
+        self.check = check
+        self.memo = memo
         self.lock = threading.RLock()
 
     def _require_turn(self, snapshot: Snapshot) -> Task:
         """The task as it is now. Raises `NotYourTurn` if the turn was taken back."""
-        if why := closing.fence(snapshot, self.turn.id):
+        why = closing.fence(snapshot, self.turn.id)
+        if why:
             raise NotYourTurn(f"It is no longer the turn of {self.role.name}: {why}.", "Stop working.")
         return snapshot.get(Task, self.task.id) or self.task
 
@@ -85,9 +91,11 @@ class OpenTurn:
 
     def screened(self, text: str, label: str, *, required: bool = True) -> str:
         """Text from the role that is fit to be committed."""
-        if not (text := backlog.clean(text)) and required:
+        text = backlog.clean(text)
+        if not text and required:
             raise BadInput(f"{label.capitalize()} is empty.")
-        if findings := self.guard.findings(text, label):
+        findings = self.guard.findings(text, label)
+        if findings:
             raise Refused("\n".join(f"{finding.check}: {finding.text}" for finding in findings))
         return text
 
@@ -111,8 +119,10 @@ class OpenTurn:
 
     def end(self, verdict: TurnOutcome) -> str:
         self.memo.seen += self.memo.offered  # trying again shows that the refusal was read
-        if found := self._unread(verdict.result):
-            self.memo.offered, self.memo.held_back = found.ids, verdict
+        found = self._unread(verdict.result)
+        if found:
+            self.memo.offered = found.ids
+            self.memo.held_back = verdict
             raise Refused(
                 f"{self._show(found, asked=False)}\n\nThe turn is not over: act on this first, then end it again."
             )

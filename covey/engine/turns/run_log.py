@@ -26,7 +26,8 @@ def add(repo: RepoPaths, turn: str, text: str) -> None:
 
 def prune(repo: RepoPaths) -> None:
     """Delete the oldest transcripts, past an age and a total size."""
-    room, oldest = KEEP_BYTES, time.time() - KEEP_DAYS * 86400
+    room = KEEP_BYTES
+    oldest = time.time() - KEEP_DAYS * 86400
     with suppress(OSError):
         found = [(path.stat(), path) for path in (repo.state / "transcripts").iterdir()]
         for stat, path in sorted(found, key=lambda pair: -pair[0].st_mtime):

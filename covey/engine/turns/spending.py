@@ -10,7 +10,7 @@ from covey.store.repo_paths import RepoPaths
 
 
 class _Record(Usage, frozen=True, kw_only=True):
-    """What the turn is charged if its runner dies now."""
+    """What the turn is charged if its dispatcher dies now."""
 
     ended: Usage | None = None
     """While a request is under way: the part that is for the requests before it."""

@@ -1,4 +1,4 @@
-"""Lending out private work trees, and rescuing what a dead runner left in one."""
+"""Lending out private work trees, and rescuing what a dead dispatcher left in one."""
 
 import sys
 from collections.abc import Iterator
@@ -33,7 +33,8 @@ def _all(workspace: Workspace) -> Iterator[PrivateTree]:
 @contextmanager
 def borrow(workspace: Workspace) -> Iterator[PrivateTree]:
     for tree in _all(workspace):
-        if lock := tree.lock():
+        lock = tree.lock()
+        if lock:
             with lock:
                 _rescue(workspace, tree)
                 yield tree
@@ -63,7 +64,8 @@ def release(workspace: Workspace, tree: PrivateTree, turn: str, collected: Colle
 
 
 def _rescue(workspace: Workspace, tree: PrivateTree) -> None:
-    if left := tree.abandoned():
+    left = tree.abandoned()
+    if left:
         turn, base = left
         stragglers.end_turn(turn)
         collected = tree.collect()
@@ -72,10 +74,11 @@ def _rescue(workspace: Workspace, tree: PrivateTree) -> None:
 
 
 def rescue(workspace: Workspace, turn: str) -> str:
-    """End what is left of a dead runner's turn, and return the ref with its work, if it made any."""
+    """End what is left of a dead dispatcher's turn, and return the ref with its work, if it made any."""
     stragglers.end_turn(turn)
     for tree in takewhile(PrivateTree.exists, _all(workspace)):
-        if lock := tree.lock():
+        lock = tree.lock()
+        if lock:
             with lock:
                 _rescue(workspace, tree)
     ref = f"{kept.KEPT}/{turn}"

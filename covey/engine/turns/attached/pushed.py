@@ -54,7 +54,8 @@ def held(workspace: Workspace, ref: str, collect: Callable[[], list[Edit]]) -> l
 
     def attempt() -> list[Edit]:
         edits = collect()
-        if edits and (tip := store.objects.resolve(store.ref)):
+        tip = store.objects.resolve(store.ref) if edits else None
+        if tip:
             anchors.hold(store.objects, ref, tip, {edit.path: edit.after for edit in edits})
         return edits
 

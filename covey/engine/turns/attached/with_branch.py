@@ -59,7 +59,9 @@ def _awaited(snapshot: Snapshot, role: Role) -> Turn | None:
 
 class Branches:
     def __init__(self, workspace: Workspace, say: Callable[[str], None]) -> None:
-        self._workspace, self._store, self._say = workspace, workspace.store, say
+        self._workspace = workspace
+        self._store = workspace.store
+        self._say = say
         self._due = NEVER
         self._settled: dict[str, set[str]] = {}
         """For each awaited turn, the tips that need no second look."""
@@ -70,7 +72,8 @@ class Branches:
         awaited = [(turn, role) for role in snapshot.team.roles if role.branch and (turn := _awaited(snapshot, role))]
         if not awaited:
             return Plan()
-        known, self._awaited = self._awaited, {turn.id for turn, _ in awaited}
+        known = self._awaited
+        self._awaited = {turn.id for turn, _ in awaited}
         if snapshot.now < self._due and self._awaited <= known:
             return Plan(wake_at=self._due, problems=self._problems)
         self._due = snapshot.now + min(_LATE_PAUSE if turn.ended else _OPEN_PAUSE for turn, _ in awaited)
@@ -92,7 +95,8 @@ class Branches:
         if tips:
             self._store.refresh()  # a branch may have merged commits that are not here yet
         for name, tip in tips.items():
-            if found := self._hand_over(turn, name, role_branches.fetch(self._store, name, tip)):
+            found = self._hand_over(turn, name, role_branches.fetch(self._store, name, tip))
+            if found:
                 if turn.ended:
                     self._ask_about_late(turn, found)
                 else:
@@ -102,16 +106,19 @@ class Branches:
     def _read(self, commit: str, path: str) -> bytes:
         objects = self._store.objects
         entry = objects.entry(objects.root(commit), path)
-        return (entry and objects.read(entry.oid)) or b""
+        if entry is None:
+            return b""
+        return objects.read(entry.oid) or b""
 
     def _hand_over(self, turn: Turn, name: str, tip: str) -> BranchHandover | None:
         with self._workspace.read() as snapshot:
-            shared, team = snapshot.commit, snapshot.team
+            shared = snapshot.commit
+            team = snapshot.team
         fork = role_branches.fork(self._store, tip, shared)
         if fork in ("", tip) or not self._read(fork, turn.path):
             return None
         lines = [keyboard.parse(decode(self._read(commit, STATE), STATE)).get(turn.lane) for commit in (fork, tip)]
-        before, after = (line and (team.name(line.holder) or fold(line.holder)) for line in lines)
+        before, after = ((team.name(line.holder) or fold(line.holder)) if line else "" for line in lines)
         return BranchHandover(name, tip, fork, after) if before == turn.role and after and after != before else None
 
     def _ask_about_late(self, turn: Turn, found: BranchHandover) -> None:
@@ -133,7 +140,8 @@ class Branches:
     def _decide(
         self, judge: Judge, guard: Guard, turn: Turn, role: Role, task: Task, found: BranchHandover
     ) -> TurnOutcome:
-        workspace, objects = self._workspace, self._store.objects
+        workspace = self._workspace
+        objects = self._store.objects
         with workspace.read() as snapshot:
             shared = snapshot.commit
         subjects = [
@@ -147,7 +155,9 @@ class Branches:
         try:
             old, new = (inbox_file.parse(decode(self._read(each, INBOX), INBOX)) for each in (found.fork, found.tip))
         except BadFile as problem:
-            old, new, problems = (), (), [*problems, str(problem)]
+            old = ()
+            new = ()
+            problems = [*problems, str(problem)]
         work = Work(
             shared,
             [edit for edit in fitted if edit.path in handed.paths],
@@ -182,7 +192,8 @@ class Branches:
         return found
 
     def _land(self, turn: Turn, found: BranchHandover) -> None:
-        workspace, shared = self._workspace, self._store.shared_branch.branch
+        workspace = self._workspace
+        shared = self._store.shared_branch.branch
         if found.tip in turn.answered:
             return
         with workspace.read() as snapshot:

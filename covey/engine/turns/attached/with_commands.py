@@ -1,8 +1,9 @@
 """The turn of a person or session that covey did not start, taken in a checkout with covey's verbs."""
 
 import shlex
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -12,26 +13,26 @@ from covey.checks.suite import CONFLICTS
 from covey.engine.tickets import briefing
 from covey.engine.turns.attached import local_state, withdrawal
 from covey.engine.turns.attached.pushed import as_edits, committed, held, net
+from covey.engine.turns.attached.typed_holder import typed_holder
 from covey.engine.turns.checking import scratch_folder
 from covey.engine.turns.judging import Judge, Outdated, Work, checker_for, unfit
 from covey.engine.turns.open_turn import OpenTurn, TurnMemo
 from covey.engine.turns.verbs import table
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Busy, NotYourTurn, Obstructed, Refused
-from covey.protocol.formats.text import decode, fold
+from covey.protocol.formats.text import fold
 from covey.protocol.layout import DISPATCHER, INBOX, STATE, inside, is_protocol
 from covey.protocol.snapshot import Draft, Edit
 from covey.protocol.tasks.task import Task
 from covey.protocol.team.permissions import may_write
 from covey.protocol.team.team import subject_tag
-from covey.protocol.turns import brief, closing, keyboard, shelf
+from covey.protocol.turns import brief, closing, shelf
 from covey.protocol.turns.closing import Fenced, Unread
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result, Turn
 from covey.runtimes.contract import VerbReply
 from covey.store.git import anchors, history, worktree
 from covey.store.git.command import Git
-from covey.store.repo_paths import identity, peek
 from covey.store.turns import kept
 
 
@@ -45,9 +46,18 @@ class _Collected(NamedTuple):
     """What the role has to do with git before its work can land."""
 
 
+def _modified_ns(file: Path) -> int:
+    try:
+        return file.lstat().st_mtime_ns
+    except (FileNotFoundError, NotADirectoryError):
+        return 0
+
+
 class AttachedTurn:
     def __init__(self, workspace: Workspace, turn: Turn) -> None:
-        self._workspace, self._turn, self._git = workspace, turn, Git.at(workspace.repo)
+        self._workspace = workspace
+        self._turn = turn
+        self._git = Git.at(workspace.repo)
         with workspace.read() as snapshot:
             role, self._checker = checker_for(workspace, snapshot, turn)
             self._role = role or snapshot.team.role(turn.role)
@@ -71,7 +81,8 @@ class AttachedTurn:
 
     def begin(self) -> str:
         """The brief. Whoever asks again may be a new session, and gets the turn's entries again too."""
-        self.open_turn.memo.seen, self._local.terminal = (), local_state.terminal()
+        self.open_turn.memo.seen = ()
+        self._local.terminal = local_state.terminal()
         self._remember()
         warnings = [self._take_over(), self._unshelve()] if self._is_new else []
         self._renew()
@@ -80,7 +91,8 @@ class AttachedTurn:
         text += briefing.ticket_section(self._workspace, self._turn, self.open_turn.task)
         warnings += [self._workspace.store.follow(), self.open_turn.news()]
         warnings.append(f"Add `--as {self._role.name}` to `covey say` and `covey task add`, or they are the author's.")
-        if theirs := [path for path in self.open_turn.memo.dirty if may_write(self._role, path)]:
+        theirs = [path for path in self.open_turn.memo.dirty if may_write(self._role, path)]
+        if theirs:
             warnings.append(
                 f"Uncommitted before your turn, so left out unless you end with `--include PATH`: {', '.join(theirs)}"
             )
@@ -94,7 +106,8 @@ class AttachedTurn:
             turns = list(snapshot.find(Turn, key=f"task:{self._turn.task}", newest=True, limit=10))
         earlier = [turn for turn in turns if turn.role == self._turn.role and turn.id != self._turn.id]
         for turn in earlier:
-            if left := local_state.recall(self._workspace, turn):
+            left = local_state.recall(self._workspace, turn)
+            if left:
                 own = [path for path in memo.dirty if path not in left.notes.dirty and may_write(self._role, path)]
                 memo.dirty = tuple(path for path in memo.dirty if path not in own)
                 if turn.state in (Result.ABSENT, Result.STOPPED):
@@ -109,7 +122,8 @@ class AttachedTurn:
         """Lay out the task's earlier work that has not landed, so that the role goes on from it."""
         with self._workspace.read() as snapshot:
             shelved = shelf.load(snapshot, self._turn.task)
-        objects, task = self._workspace.store.objects, self.open_turn.task
+        objects = self._workspace.store.objects
+        task = self.open_turn.task
         resumed = kept.load(objects, task.kept) if task.resume else []
         earlier = [edit for edit in resumed if may_write(self._role, edit.path)] or shelved
         if not earlier:
@@ -127,12 +141,14 @@ class AttachedTurn:
         return f"{said} Other changes are in the way of: {', '.join(blocked)}." if blocked else said
 
     def _renew(self) -> None:
-        last, now = self._turn.renewed, self._workspace.now()
+        last = self._turn.renewed
+        now = self._workspace.now()
         if last and 0 <= (now - last).total_seconds() < min(60.0, self._turn.timeout / 20):
             return
 
         def renew(draft: Draft, task: Task) -> None:
-            if turn := draft.get(Turn, task.turn):
+            turn = draft.get(Turn, task.turn)
+            if turn:
                 draft.put(replace(turn, renewed=draft.now))
 
         with suppress(Busy):
@@ -146,7 +162,8 @@ class AttachedTurn:
         try:
             reply = table.call(self.open_turn, verb, arguments)
             if memo.verdict:
-                reply, ended = VerbReply(self._end(memo.verdict)), True
+                reply = VerbReply(self._end(memo.verdict))
+                ended = True
                 return reply
             if reply.code != NotYourTurn.code:
                 self._renew()
@@ -168,23 +185,28 @@ class AttachedTurn:
 
     def _unpushed(self, shared: str) -> tuple[list[Edit], str]:
         """What the role's own commits did only in this checkout, and where those began."""
-        store, head = self._workspace.store, self._head()
-        unpushed, fork = list[Edit](), head
+        store = self._workspace.store
+        head = self._head()
+        unpushed = list[Edit]()
+        fork = head
         for commit in history.by_others(store.git, shared, head):
             edits = history.edits_of(store.git, commit.oid)
             tagged = subject_tag(commit.subject) == fold(self._role.tag)
             looks_own = not subject_tag(commit.subject) and any(may_write(self._role, edit.path) for edit in edits)
             if tagged or (looks_own and not store.git.is_ancestor(commit.oid, self._local.head)):
-                unpushed, fork = [*edits, *unpushed], store.objects.resolve(f"{commit.oid}^") or head
+                unpushed = [*edits, *unpushed]
+                fork = store.objects.resolve(f"{commit.oid}^") or head
         return unpushed, fork
 
     def _collect(self) -> _Collected:
-        workspace, store = self._workspace, self._workspace.store
+        workspace = self._workspace
+        store = self._workspace.store
         shared = store.objects.resolve(store.ref) or ""
         unpushed, fork = self._unpushed(shared)
         edits, rest = self._uncommitted()
         fitted, conflicts = kept.rebase(store.objects, edits, shared)
-        problems, obstacle = [], ""
+        problems = []
+        obstacle = ""
         if conflicts:
             hint = "Run `git pull --rebase --autostash` if you have not, resolve that, and `git add` those files."
             problems.append(Finding(CONFLICTS, f"Others changed {', '.join(conflicts)} meanwhile. {hint}"))
@@ -205,7 +227,7 @@ class AttachedTurn:
         """Once, for a turn about to end empty although files that look like its work have changed since the claim."""
         since = (self._turn.created.timestamp() + 1) * 1e9
         own = [path for path in left if may_write(self._role, path)]
-        own = [path for path in own if (identity(self._workspace.root / path) or (0, 0))[1] > since]
+        own = [path for path in own if _modified_ns(self._workspace.root / path) > since]
         if own and not self._local.reminded:
             self._local.reminded = True
             options = shlex.join(word for path in own for word in ("--include", path))
@@ -218,7 +240,8 @@ class AttachedTurn:
         """Refused work that the role has pushed is named in `covey status`."""
 
         def record(draft: Draft, task: Task) -> None:
-            if turn := draft.get(Turn, task.turn):
+            turn = draft.get(Turn, task.turn)
+            if turn:
                 draft.put(replace(turn, refused=refused.refused))
 
         self.open_turn.memo.refusals += refused.refusals
@@ -259,7 +282,8 @@ class AttachedTurn:
         return "\n".join(filter(None, told))
 
     def _close(self, judged: TurnOutcome, work: Work, edits: list[Edit]) -> Turn:
-        workspace, turn = self._workspace, self._turn
+        workspace = self._workspace
+        turn = self._turn
         outcome = self.open_turn.outcome(self._judge.keep(judged, work))
         # The role's files are in this checkout already, and the commit takes them in.
         here = workspace.store.checkout.repo() == workspace.repo and outcome.result is not Result.FAILED
@@ -270,9 +294,10 @@ class AttachedTurn:
             return closing.finish(draft, turn.id, outcome)
 
         try:
-            with self._line_put_back(skip=not here or STATE in adopt) as typed:
+            with typed_holder(workspace, turn, skip=not here or STATE in adopt) as typed:
                 outcome = replace(outcome, next=typed or outcome.next)
-                if here and (in_the_way := {STATE, INBOX, turn.path, self.open_turn.task.path} - adopt.keys() - {""}):
+                in_the_way = {STATE, INBOX, turn.path, self.open_turn.task.path} - adopt.keys() - {""}
+                if here and in_the_way:
                     workspace.pickup.take(in_the_way, forced=True)
                 return workspace.transact(finish, adopt=adopt or None)
         except Fenced as why:
@@ -283,24 +308,3 @@ class AttachedTurn:
             ) from None
         except (shelf.Conflict, Obstructed) as error:
             raise Refused(f"Files changed while the turn was outcome: {error}", "End the turn again.") from None
-
-    @contextmanager
-    def _line_put_back(self, *, skip: bool) -> Iterator[str]:
-        """An uncommitted change of the Klawiatura line names who goes next, instead of revoking the ending turn."""
-        file, turn = self._workspace.root / STATE, self._turn
-        data, line = peek(file), None
-        with suppress(BadFile):
-            line = None if skip else keyboard.parse(text := decode(data, STATE)).get(turn.lane)
-        with self._workspace.read() as snapshot:
-            shared = keyboard.parse(keyboard.state_text(snapshot)).get(turn.lane)
-            current = line and shared and line.mark == shared.mark
-            typed = line and current and (snapshot.team.name(line.holder) or fold(line.holder))
-        if not line or not typed or typed == turn.role:
-            yield ""
-            return
-        file.write_bytes(keyboard.with_holder(text, turn.lane, turn.role, line.mark).encode())
-        try:
-            yield "" if typed == DISPATCHER else typed
-        except BaseException:
-            file.write_bytes(data)
-            raise

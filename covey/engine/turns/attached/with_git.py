@@ -41,8 +41,11 @@ def close(workspace: Workspace, turn: Turn, choose_next: ChooseNext | None = Non
     """Close a turn whose Klawiatura line or task was changed. Returns `None` if it stays open."""
     with workspace.read() as snapshot:
         role, checker = checker_for(workspace, snapshot, turn)
-        tip, holder, task = snapshot.commit, keyboard.holder(snapshot, turn.lane), snapshot.get(Task, turn.task)
-        mover, why = snapshot.last_change(STATE), closing.fence(snapshot, turn.id)
+        tip = snapshot.commit
+        holder = keyboard.holder(snapshot, turn.lane)
+        task = snapshot.get(Task, turn.task)
+        mover = snapshot.last_change(STATE)
+        why = closing.fence(snapshot, turn.id)
         tag = subject_tag(mover.subject) if mover else ""
         by_role = bool(mover and snapshot.team.tagged(mover.subject))
     since = history.by_others(workspace.store.git, turn.base, tip)
@@ -66,7 +69,8 @@ def close(workspace: Workspace, turn: Turn, choose_next: ChooseNext | None = Non
         if outcome.result is Result.STOPPED:
             now = closing.close(draft, now, outcome)
         else:
-            if (ticked := draft.get(Task, now.task)) and ticked.state is State.DONE:
+            ticked = draft.get(Task, now.task)
+            if ticked and ticked.state is State.DONE:
                 backlog.save(draft, ticked, state=State.IN_PROGRESS)  # only the checks make it done
             now = git_alone.conclude(draft, now, outcome)
         if now.ended:

@@ -52,12 +52,15 @@ def _plan(workspace: Workspace, turn: Turn) -> Withdrawal | None:
     """Nothing, if the work may stay."""
     with workspace.read() as snapshot:
         role, checker = checker_for(workspace, snapshot, turn)
-        tip, end = snapshot.commit, _end_of(snapshot, turn)
+        tip = snapshot.commit
+        end = _end_of(snapshot, turn)
         task = snapshot.get(Task, turn.task) or Task(id=turn.task, title=turn.title)
     if role is None:
         return None
-    judge, pushed = Judge(workspace, turn, task, role, checker), committed(workspace, turn, role, end)
-    work, findings = Work(tip, pushed=pushed), ""
+    judge = Judge(workspace, turn, task, role, checker)
+    pushed = committed(workspace, turn, role, end)
+    work = Work(tip, pushed=pushed)
+    findings = ""
     if not turn.refused or judge.has_changed_since(work):
         report = judge.check(work)
         findings = findings_text(report) or report.needs_approval
@@ -83,9 +86,11 @@ def _plan(workspace: Workspace, turn: Turn) -> Withdrawal | None:
 
 def _keep(workspace: Workspace, turn: Turn, tip: str, off: list[Edit]) -> str:
     """A ref with what is taken off, and on top of that whatever the role had not pushed."""
-    objects, now = workspace.store.objects, workspace.now()
+    objects = workspace.store.objects
+    now = workspace.now()
     unpushed, _ = kept.rebase(objects, kept.load(objects, turn.kept), tip)
-    held, files = f"{anchors.HELD}/without-{turn.id}", {edit.path: edit.after for edit in off}
+    held = f"{anchors.HELD}/without-{turn.id}"
+    files = {edit.path: edit.after for edit in off}
     without = anchors.hold(objects, held, tip, files, f"The branch without turn {turn.id}\n")
     work = {edit.path: edit.after for edit in net([*undoing(off), *unpushed])}
     ref = kept.keep(objects, turn.id, without, work, now)

@@ -117,7 +117,8 @@ class Finisher:
                     recheck_lock.enter_context(one_at_a_time(self.open_turn.workspace, lambda: bool(self.stop.reason)))
                 if rechecks == _QUIET_RECHECKS:
                     self.say(f"{self._name}: the branch keeps moving; the work lands once the checks catch up with it")
-                if step := self._refit(verdict, clashes):
+                step = self._refit(verdict, clashes)
+                if step:
                     return step
 
     def _judge_and_land(self, verdict: TurnOutcome) -> ClosedTurn | str:

@@ -79,8 +79,10 @@ class _Runner:
             task = snapshot.get(Task, turn.task) or Task(id=turn.task, title=turn.title)
             self._checker = Checker(workspace, snapshot.rules(), role)
             self._work_tree = WorkTree(workspace, turn.id, role, tree, self._checker, snapshot.commit)
-            self._brief, system = brief.brief(snapshot, role, turn, task), brief.standing_orders(snapshot, role)
-            self._shelved, memo = shelf.load(snapshot, task.id), TurnMemo(effects=shelf.plans(snapshot, task.id))
+            self._brief = brief.brief(snapshot, role, turn, task)
+            system = brief.standing_orders(snapshot, role)
+            self._shelved = shelf.load(snapshot, task.id)
+            memo = TurnMemo(effects=shelf.plans(snapshot, task.id))
             writers = [] if role.sandbox is False else snapshot.team.confined_writers
         self._open_turn = OpenTurn(workspace, turn, role, task, self._checker.guard, self._check_now, memo)
         self._run = ManagedRun(
@@ -118,7 +120,8 @@ class _Runner:
         return self._finisher.check_now()
 
     def _work(self) -> ClosedTurn:
-        run, task = self._run, self._open_turn.task
+        run = self._run
+        task = self._open_turn.task
         with run.waiting():
             resumed = task.kept if task.resume else ""
             self._brief += self._work_tree.lay_out(resumed, self._shelved)
@@ -148,7 +151,8 @@ class _Runner:
 
     def _name_uncommitted(self) -> None:
         dirty = [found.path for found in worktree.status(Git.at(self._workspace.repo), untracked="normal")]
-        if unseen := [path for path in dirty if not is_protocol(path)]:
+        unseen = [path for path in dirty if not is_protocol(path)]
+        if unseen:
             self._controls.say(
                 f"{self._role.name} cannot see your uncommitted {listed(unseen)}. `covey save` commits files."
             )
@@ -160,7 +164,8 @@ class _Runner:
         if self._lander.gave_up or isinstance(error, RemoteRefused) or is_disk_full(error):
             raise error
         said = str(error) if isinstance(error, CoveyError | OSError) else f"{error!r}. This is a bug in covey."
-        redact, moved = self._checker.guard.redact, None
+        redact = self._checker.guard.redact
+        moved = None
         run_log.add(self._workspace.repo, self._turn.id, redact("".join(traceback.format_exception(error))))
         try:
             if self._work_tree.is_laid_out:
@@ -168,7 +173,8 @@ class _Runner:
         except (CoveyError, OSError) as unreadable:
             if is_disk_full(unreadable):
                 raise
-            if moved := self._work_tree.set_aside():
+            moved = self._work_tree.set_aside()
+            if moved:
                 self._controls.say(f"{self._role.name}: git cannot read its files. They are in {moved}.")
         if isinstance(error, TEMPORARY_ERRORS) and not (moved or self._run.usage.requests):
             raise error
@@ -198,7 +204,8 @@ class _Runner:
         """The ended turn, or what to tell the role next."""
         finisher = self._finisher
         finisher.collect()
-        verdict, text = self._verdict(run_result), self._checker.guard.redact(run_result.text)
+        verdict = self._verdict(run_result)
+        text = self._checker.guard.redact(run_result.text)
         interruption = self._run.interrupted() if run_result.end is End.HALTED else None
         if interruption:
             return finisher.cut_short(verdict, interruption)

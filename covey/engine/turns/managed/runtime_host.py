@@ -47,7 +47,11 @@ class ManagedRun:
         watch: Callable[[str], None],
     ) -> None:
         """`allowances` gives the caps with what is used of them, the run's own first. `watch` gets each step."""
-        self.role, self.tree, self.scratch, self.private, self.system = open_turn.role, tree, scratch, private, system
+        self.role = open_turn.role
+        self.tree = tree
+        self.scratch = scratch
+        self.private = private
+        self.system = system
         self.verbs: Sequence[Tool] = table.tools(open_turn)
         self.writers = writers
         self.address = scratch / "channel"
@@ -59,9 +63,13 @@ class ManagedRun:
             channel.VARIABLE: str(self.address),
         }
         self.usage = Usage()
-        self._open_turn, self._stop, self._watch, self._count = open_turn, stop, watch, allowances
+        self._open_turn = open_turn
+        self._stop = stop
+        self._watch = watch
+        self._count = allowances
         self._allowances = self._look_at_caps()
-        self._reserved, self._unreserved = open_turn.turn.reserved, ""
+        self._reserved = open_turn.turn.reserved
+        self._unreserved = ""
         self._stopwatch = Stopwatch()
         self._touched: set[str] = set()
         self._lock = threading.Lock()
@@ -70,7 +78,8 @@ class ManagedRun:
         """The caps with what everyone else has used of them."""
         if not self.role.runtime.is_model:
             return []
-        own, others = self._open_turn.turn.id, spending.running(self._open_turn.workspace.repo)
+        own = self._open_turn.turn.id
+        others = spending.running(self._open_turn.workspace.repo)
         others.pop(own, None)
         return [allowance.without(own).with_running(others) for allowance in self._count()]
 
@@ -121,7 +130,8 @@ class ManagedRun:
     def _reserve_more(self) -> None:
         def extend(draft: Draft, task: Task) -> None:
             self._reserved = reservations.share(draft, self.role, self.usage)
-            if turn := draft.get(Turn, task.turn):
+            turn = draft.get(Turn, task.turn)
+            if turn:
                 draft.put(replace(turn, usage=self.usage, reserved=self._reserved))
 
         try:
@@ -141,7 +151,8 @@ class ManagedRun:
 
     def capped(self) -> TurnOutcome | None:
         for number, allowance in enumerate(self._allowances):
-            if reached := allowance.reached(self.usage):
+            reached = allowance.reached(self.usage)
+            if reached:
                 return TurnOutcome(result=Result.CAPPED, summary=reached, needs_author=number == 0, resume=True)
         if self._unreserved:
             return TurnOutcome(result=Result.CAPPED, summary=self._unreserved, resume=True)
@@ -152,7 +163,8 @@ class ManagedRun:
 
     def touch_outside(self, server: str) -> None:
         def record(draft: Draft, task: Task) -> None:
-            if (turn := draft.get(Turn, task.turn)) and server not in turn.outside:
+            turn = draft.get(Turn, task.turn)
+            if turn and server not in turn.outside:
                 draft.put(replace(turn, outside=(*turn.outside, server)))
 
         if server not in self._touched and not self.role.mcp[server].repeatable:

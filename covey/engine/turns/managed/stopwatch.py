@@ -16,7 +16,8 @@ class Stopwatch:
     """
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock, self._last = clock, clock()
+        self._clock = clock
+        self._last = clock()
         self._elapsed = 0.0
         self._waits = 0
         self._lock = threading.Lock()

@@ -34,8 +34,12 @@ class WorkTree:
     def __init__(
         self, workspace: Workspace, turn: str, role: Role, tree: PrivateTree, checker: Checker, base: str
     ) -> None:
-        self._workspace, self._turn, self._role, self._tree = workspace, turn, role, tree
-        self._checker, self._objects = checker, workspace.store.objects
+        self._workspace = workspace
+        self._turn = turn
+        self._role = role
+        self._tree = tree
+        self._checker = checker
+        self._objects = workspace.store.objects
         self._starts_over = role.runtime is Runtime.COMMAND  # it cannot resolve conflict markers
         self._earlier: list[Edit] = []
         self._collected = Collected()
@@ -59,13 +63,16 @@ class WorkTree:
         allowed = [edit for edit in (earlier if found else shelved) if may_write(self._role, edit.path)]
         edits, conflicts = kept.rebase(self._objects, allowed, self.base)
         if conflicts and self._starts_over:
-            edits, conflicts = [], []
+            edits = []
+            conflicts = []
         self._tree.reset(self._turn, self.base, self._checker.tree_rules, edits)
-        if found and (litter := self._ignores(edit.path for edit in edits if not edit.before)):
+        litter = self._ignores(edit.path for edit in edits if not edit.before) if found else set()
+        if litter:
             # The ref keeps git-ignored files too. Laid out as work, they would be committed.
             edits = [edit for edit in edits if edit.path not in litter]
             self._show(edits)
-        self._earlier, self.is_laid_out = edits, True
+        self._earlier = edits
+        self.is_laid_out = True
         told = ""
         if edits or conflicts:
             told = "\n## Earlier work\n\n"
@@ -73,7 +80,8 @@ class WorkTree:
             told += f"It is in your work tree already: {listed([edit.path for edit in edits])}.\n"
         if conflicts:
             told += f"Others changed {listed(conflicts)} since; resolve the conflicts.\n"
-        if missing := self._tree.missing_submodules:
+        missing = self._tree.missing_submodules
+        if missing:
             told += f"\n## Submodules\n\nThese are empty, because the author has not fetched them: {listed(missing)}.\n"
         return told
 
@@ -159,7 +167,9 @@ class WorkTree:
 
     def set_aside(self) -> Path | None:
         """Move a tree that git cannot read out of the next turn's way."""
-        self.is_laid_out, self._collected, path = False, Collected(self.edits), self._tree.path
+        self.is_laid_out = False
+        self._collected = Collected(self.edits)
+        path = self._tree.path
         return path.rename(f"{path}-{self._turn}") if path.is_dir() else None
 
     def release(self) -> None:

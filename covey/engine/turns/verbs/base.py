@@ -31,6 +31,7 @@ def as_tool(name: str, verb: type[msgspec.Struct]) -> Tool:
     listed = {"type": "array", "items": {"type": "string"}}
     types = {f.name: listed if get_origin(f.type) else {"type": _JSON_TYPES[f.type]} for f in fields}
     schema: dict[str, Any] = {"type": "object", "properties": types}
-    if required := [field.name for field in fields if field.required]:
+    required = [field.name for field in fields if field.required]
+    if required:
         schema["required"] = required
     return Tool(name, cleandoc(verb.__doc__ or ""), schema)

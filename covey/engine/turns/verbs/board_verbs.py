@@ -38,7 +38,8 @@ class Move(Verb, frozen=True):
             if board.column_of(among, task.state, task.column) is not target:
                 backlog.save(draft, task, f"moved to {target.name} by {open_turn.role.name}", column=target.name)
 
-        if at_once := target.takes(State.IN_PROGRESS):
+        at_once = target.takes(State.IN_PROGRESS)
+        if at_once:
             open_turn.commit(change, f"move task {open_turn.task.id} to {target.name}")
         open_turn.memo.effects = replace(open_turn.memo.effects, column=target.name)
         if at_once:

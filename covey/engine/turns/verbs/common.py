@@ -105,9 +105,8 @@ class Delegate(Verb, frozen=True):
                 snapshot, replace(task, after=others, priority=self.priority, approval=self.approval)
             )
             # A repair or a continuation may ask for the same task again.
-            if twin := next(
-                (t for t in planned if (t.title, t.role, t.body) == (task.title, task.role, task.body)), None
-            ):
+            twin = next((t for t in planned if (t.title, t.role, t.body) == (task.title, task.role, task.body)), None)
+            if twin:
                 return twin.id
             backlog.refuse_overreach(snapshot, open_turn.task, len(planned))
         open_turn.plan(tasks=(replace(task, after=(*task.after, *ours)),))

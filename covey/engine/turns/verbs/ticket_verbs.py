@@ -39,13 +39,14 @@ class Ticket(_TicketVerb, frozen=True):
 
     def perform(self, open_turn: OpenTurn) -> str:
         from covey.engine.tickets import ticket_text
-        from covey.outside.contract import Trouble
+        from covey.outside.contract import OutsideError
 
-        source, key = _source(open_turn), open_turn.task.key
+        source = _source(open_turn)
+        key = open_turn.task.key
         assert source
         try:
             thread = ticket_text.read(open_turn.workspace, source, key)
-        except Trouble as error:  # a command's output may be committed, so the system's own words stay out
+        except OutsideError as error:  # a command's output may be committed, so the system's own words stay out
             raise CoveyError(error.message) from None
         return ticket_text.shown(open_turn.workspace, key, thread, post=self.post)
 
