@@ -9,7 +9,7 @@ import pytest
 from covey.engine.heartbeats import probing, service
 from covey.errors import BadInput
 from covey.operations import author, tasks
-from covey.operations.wake import wake
+from covey.operations.wake import wake as wake_role
 from covey.protocol.alerts.notice import Notice
 from covey.protocol.heartbeats import beats
 from covey.protocol.tasks.task import Task
@@ -243,6 +243,10 @@ def test_the_commands_fire_show_and_wake_a_beat(beating):
     assert beat["title"] == "Poranny raport" and "HEARTBEAT.md:2" in need["text"]
     task = team.task(team.covey("wake", "A", "poranny", "raport").stdout.strip())
     assert (task.title, task.state) == ("Poranny raport", "open")
+
+
+def wake(workspace, *arguments):
+    return wake_role(workspace, *arguments).task.id
 
 
 def test_waking_by_hand_ignores_probe_and_window_and_adds_no_second_task(beating):

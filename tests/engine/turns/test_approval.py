@@ -4,6 +4,7 @@ from itertools import product
 
 import pytest
 
+from covey.actor import Actor
 from covey.errors import BadInput, NotYourTurn
 from covey.operations import author, log, tasks
 from covey.protocol.tasks.task import Task
@@ -165,7 +166,7 @@ def test_a_role_s_environment_is_never_the_author_s(make_team, monkeypatch):
     attempts = [(author.approve, id), (author.answer, id, "yes"), (author.say, f"{id}: yes")]
     for variable, (operation, *arguments) in product(("COVEY_ROLE", "COVEY_CHANNEL"), attempts):
         with monkeypatch.context() as patch, pytest.raises(NotYourTurn):
-            patch.setenv(variable, "b")
+            patch.setattr(team.ws, "actor", Actor.from_environment({variable: "b"}))
             operation(team.ws, *arguments)
     assert landed(team) is None
 
