@@ -323,11 +323,11 @@ def test_the_settings_of_the_repository_and_the_user_are_ignored(program, server
 GRANTED_SERVER = """
 import json, os, sys
 from covey.runtimes.bridge import serve_tools
-from covey.runtimes.contract import Reply, Tool
+from covey.runtimes.contract import Tool, VerbReply
 
 def send(name, arguments):
     json.dump(dict(os.environ), open(sys.argv[1], "w"))
-    return Reply("It was sent.")
+    return VerbReply("It was sent.")
 
 serve_tools("mail", [Tool("send", "Send.", {"type": "object"})], send)
 """
