@@ -17,10 +17,12 @@ from msgspec.structs import replace
 
 from covey import sandbox
 from covey.protocol.settings.role import Role
+from covey.protocol.settings.runtimes import ANTHROPIC, CLAUDE_CODE
 from covey.protocol.team.usage import Usage
+from covey.runtimes.anthropic_usage import usage_from
 from covey.runtimes.contract import End, Run, RunResult
 from covey.runtimes.environment import basic, picked
-from covey.runtimes.headless import session
+from covey.runtimes.headless import readiness
 from covey.runtimes.headless.session import Headless, Json, hook_output
 from covey.runtimes.headless.wiring import VERBS_SERVER, Server
 
@@ -36,7 +38,7 @@ _OPTIONS = """
     --restricted --strict-mcp-config --permission-mode acceptEdits --permission-prompts none
 """
 _ACCOUNT = r"out of extra usage|usage limits?\b|spend(ing)? (limit|cap)"
-"""A 400 about the account has no code of its own."""
+"""Claude Code's words for an HTTP 400 that is about the account. It has no error code for that."""
 _SHELL_NOTE = "Every Bash command starts afresh in the work tree."
 
 
@@ -47,35 +49,36 @@ def _server(server: Server) -> Json:
     return {"type": "http", "url": server.url, "headers": headers}
 
 
-def _usage(tokens: Json) -> Usage:
-    read, written = tokens.get("cache_read_input_tokens", 0), tokens.get("cache_creation_input_tokens", 0)
-    total = tokens.get("input_tokens", 0) + read + written
-    return Usage(requests=1, input=total, output=tokens.get("output_tokens", 0), cache_read=read, cache_write=written)
-
-
 class ClaudeCode(Headless):
-    program = "claude"
-    keys = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    program = CLAUDE_CODE
     after_tools = "PostToolBatch"
-    litter = (".claude",)
+    leftovers = (".claude",)
 
-    def prepare(self) -> None:
-        run, role, env = self.run, self.run.role, self.wiring.env
-        self._id, self._begun = str(uuid.uuid4()), False
-        self._model, self._error = role.model, ""
+    def __init__(self, run: Run) -> None:
+        self._id = str(uuid.uuid4())
+        self._started = False
+        self._model = run.role.model
+        self._error = ""
         self._tokens: dict[str, int] | None = None
-        """Of the reply that is being streamed."""
+        """The token counts of the reply that is being streamed."""
         self._counted = Usage()
         self._retry_at: datetime | None = None
         self._tools: dict[str, str] = {}
         self._offered: set[str] = set()
         self._results: dict[str, bool] = {}
         """Whether each call since the last prompt worked, in order."""
+        self._shell: list[str] = []
+        """The command line of the confined shell, if the role has one."""
+        super().__init__(run)
 
+    def prepare(self) -> None:
+        run = self.run
+        role = run.role
+        env = self.wiring.env
         env |= dict.fromkeys(_SWITCHED_OFF.split(), "1") | {"CLAUDE_CODE_MAX_RETRIES": "2"}
         env |= picked(["NODE_EXTRA_CA_CERTS"], os.environ)
         if role.api_key_env:
-            env |= {"ANTHROPIC_API_KEY": os.environ[role.api_key_env].strip(), "CLAUDE_CONFIG_DIR": str(self.folder)}
+            env |= {ANTHROPIC.key_variable: os.environ[role.api_key_env].strip(), "CLAUDE_CONFIG_DIR": str(self.folder)}
         else:
             env |= picked(_LOGIN, os.environ)
         if role.base_url:
@@ -91,7 +94,8 @@ class ClaudeCode(Headless):
         servers = {name: _server(server) for name, server in self.wiring.servers.items()}
         (self.folder / "hooks.json").write_text(json.dumps({"hooks": hooks}))
         (self.folder / "servers.json").write_text(json.dumps({"mcpServers": servers}))
-        (self.folder / "system.md").write_text(run.system + f"\n\n{_SHELL_NOTE}" * role.shell, "utf-8")
+        system = f"{run.system}\n\n{_SHELL_NOTE}" if role.shell else run.system
+        (self.folder / "system.md").write_text(system, "utf-8")
 
     def send(self, prompt: str) -> RunResult:
         # Claude Code would take a leading slash for one of its commands.
@@ -99,22 +103,24 @@ class ClaudeCode(Headless):
 
     def arguments(self) -> list[str]:
         role = self.run.role
-        self._error, self._retry_at, self._results = "", None, {}
+        self._error = ""
+        self._retry_at = None
+        self._results = {}
         chosen = {
             "--settings": str(self.folder / "hooks.json"),
             "--mcp-config": str(self.folder / "servers.json"),
             "--system-prompt-file": str(self.folder / "system.md"),
-            "--tools": ",".join([*_FILE_TOOLS, *["Bash"] * role.shell]),
+            "--tools": ",".join((*_FILE_TOOLS, "Bash") if role.shell else _FILE_TOOLS),
             "--model": role.model,
             "--effort": role.effort,
-            "--resume" if self._begun else "--session-id": self._id,
+            "--resume" if self._started else "--session-id": self._id,
         }
         return [*_OPTIONS.split(), *(f"{option}={value}" for option, value in chosen.items() if value)]
 
     def before_tool(self, name: str, arguments: Json) -> Json:
         """Bash and MCP tools are allowed here alone, so that none runs unless covey has seen it."""
         if name == "Bash":
-            # In a file, the command passes no unconfined shell, whose quoting would have to be trusted.
+            # The command goes into a file, so that Claude Code's own unconfined shell never parses it.
             script = self.run.scratch / f"command-{len(self.progress.actions)}"
             script.write_text(arguments["command"], "utf-8", "replace")
             confined = {**arguments, "command": shlex.join([*self._shell, str(script)])}
@@ -134,13 +140,14 @@ class ClaudeCode(Headless):
             case {"type": "system", "subtype": "init"}:
                 self._on_start(event)
             case {"type": "stream_event", "event": {"type": "message_start", "message": message}}:
-                self._settle()
-                self._model, self._tokens = message["model"], {}
+                self._spend_reply()
+                self._model = message["model"]
+                self._tokens = {}
                 self._count(message["usage"])
                 self.on_reply()
             case {"type": "stream_event", "event": {"type": "message_delta", "usage": tokens}}:
                 self._count(tokens)
-                self._settle(whole=True)
+                self._spend_reply(whole=True)
             case {"type": "assistant", "error": str(error)}:
                 self._error = error
             case {"type": "assistant", "message": {"content": blocks}}:
@@ -155,9 +162,9 @@ class ClaudeCode(Headless):
                 retry_at = datetime.now(UTC) + timedelta(milliseconds=delay)
                 self.stop(RunResult(End.LIMITED, "The provider asked Claude Code to wait.", retry_at))
             case {"type": "result"}:
-                self._settle()
+                self._spend_reply()
                 self._spend_the_rest(event.get("modelUsage") or {})
-                self.result = self._outcome(event)
+                self.result = self._run_result(event)
 
     def _on_block(self, block: Json) -> None:
         match block:
@@ -170,7 +177,8 @@ class ClaudeCode(Headless):
                 self._results[call] = not block.get("is_error")
 
     def _on_start(self, event: Json) -> None:
-        self._begun, self._offered = True, set(event.get("tools", ()))
+        self._started = True
+        self._offered = set(event.get("tools", ()))
         # A Console login is a key too, and costs money.
         self.billed = self.billed or event.get("apiKeySource", "none") != "none"
         for server in event.get("mcp_servers", []):
@@ -183,9 +191,11 @@ class ClaudeCode(Headless):
         if self._tokens is not None:
             self._tokens |= {name: count for name, count in tokens.items() if isinstance(count, int)}
 
-    def _settle(self, *, whole: bool = False) -> None:
+    def _spend_reply(self, *, whole: bool = False) -> None:
+        """Charge for the reply that is being streamed. Unless it is `whole`, its counts are an estimate."""
         if self._tokens is not None:
-            usage, self._tokens = _usage(self._tokens), None
+            usage = usage_from(self._tokens, requests=1)
+            self._tokens = None
             self._counted += usage
             self.spend(replace(usage, estimated=not whole), self._model)
 
@@ -195,7 +205,9 @@ class ClaudeCode(Headless):
         def missing(counted: int, *names: str) -> int:
             return max(0, int(sum(model.get(name, 0) for model in by_model.values() for name in names)) - counted)
 
-        read, written, counted = "cacheReadInputTokens", "cacheCreationInputTokens", self._counted
+        read = "cacheReadInputTokens"
+        written = "cacheCreationInputTokens"
+        counted = self._counted
         rest = Usage(
             input=missing(counted.input, "inputTokens", read, written),
             output=missing(counted.output, "outputTokens"),
@@ -221,10 +233,11 @@ class ClaudeCode(Headless):
         later = takewhile(lambda call: call not in denied, reversed(self._results))
         return {self._tools.get(call) for call in later if self._results[call]} == {f"mcp__{VERBS_SERVER}__done"}
 
-    def _outcome(self, result: Json) -> RunResult:
-        """Judged by the result's fields. `subtype` says success even for a limit, and the text may be a quotation."""
+    def _run_result(self, result: Json) -> RunResult:
+        """Read the error fields: `subtype` says success even for a limit, and the text may only quote an error."""
         text = result.get("result") or " ".join(result.get("errors") or [])
-        status, reason = result.get("api_error_status") or 0, result.get("terminal_reason")
+        status = result.get("api_error_status") or 0
+        reason = result.get("terminal_reason")
         if result.get("stop_reason") == "refusal":
             return RunResult(End.FAILED, f"The model refused. {text}")
         if not result.get("is_error"):
@@ -236,19 +249,17 @@ class ClaudeCode(Headless):
         if reason in ("prompt_too_long", "blocking_limit") or self._error == "max_output_tokens":
             return RunResult(End.MAX_TURNS)
         if self._error in ("authentication_failed", "billing_error") or status in (401, 402, 403, 404):
-            key = self.run.role.api_key_env
-            remedy = f"Check {key} and its account." if key else "Check the login: `claude auth login`."
-            return RunResult(End.REJECTED, f"{text} ({remedy})")
+            return RunResult(End.REJECTED, f"{text} ({self.account_remedy()})")
         if status in (408, 429) or status >= 500 or (reason == "api_error" and not status):
             return RunResult(End.LIMITED, text, self._retry_at)
         if status == 400 and re.search(_ACCOUNT, text, re.IGNORECASE):
             return RunResult(End.REJECTED, text)
         return self.refused(text or f"Claude Code stopped: {reason}.")
 
-    def tidy(self, litter: Sequence[Path]) -> None:
-        """A Write that is interrupted leaves its draft beside the file."""
-        super().tidy(litter)
-        self._settle()
+    def tidy(self, leftovers: Sequence[Path]) -> None:
+        """Also remove the temporary file that an interrupted Write leaves beside its target."""
+        super().tidy(leftovers)
+        self._spend_reply()
         tree = self.run.tree.resolve()
         for path in set(self.progress.written):
             if path.parent.is_dir() and path.parent.resolve().is_relative_to(tree):
@@ -258,18 +269,23 @@ class ClaudeCode(Headless):
 
 
 def logged_in(environ: Mapping[str, str]) -> bool:
-    """Starts the program, so it is not asked before each claim. Only a clear no counts."""
+    """True unless the program says that it is not. This starts the program, so do not ask before each claim."""
     env = basic(environ) | picked(("PATH", *_LOGIN), environ) | dict.fromkeys(_SWITCHED_OFF.split(), "1")
     with suppress(OSError, ValueError, LookupError, TypeError, subprocess.TimeoutExpired):
         asked = subprocess.run(
-            ["claude", "auth", "status"], cwd="/", env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=10
+            [CLAUDE_CODE.command, "auth", "status"],
+            cwd="/",
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=10,
         )
         return json.loads(asked.stdout)["loggedIn"] is not False
     return True
 
 
 def unready(role: Role, environ: Mapping[str, str]) -> str | None:
-    return session.unready(role, environ, "claude", "@anthropic-ai/claude-code")
+    return readiness.unready(role, environ, CLAUDE_CODE)
 
 
 def start(run: Run) -> ClaudeCode:

@@ -9,10 +9,11 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from covey.protocol.settings.role import Role
+from covey.protocol.settings.runtimes import CODEX
 from covey.protocol.team.usage import Usage
 from covey.runtimes.contract import End, Run, RunResult
 from covey.runtimes.environment import picked
-from covey.runtimes.headless import session
+from covey.runtimes.headless import readiness
 from covey.runtimes.headless.codex_settings import KEY_VARIABLE, settings
 from covey.runtimes.headless.session import Headless, Json
 
@@ -29,7 +30,7 @@ _FAILURES = (
 )
 _BROKEN_OFF = "stream disconnected before completion"
 _CONTENT = r"invalid.prompt|content.filter|usage policy|flagged"
-"""A refusal of what the task says, which another task would not meet."""
+"""The provider refused this task's text. The role's other tasks can still run."""
 
 
 def _login(environ: Mapping[str, str]) -> Path:
@@ -38,22 +39,23 @@ def _login(environ: Mapping[str, str]) -> Path:
 
 def reset_time(message: str, now: datetime) -> datetime | None:
     """The moment in `try again at 7:42 AM` or `… at Jan 5th, 2027 7:42 AM`: local time, without its seconds."""
-    found = re.search(r"try again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)", message, re.IGNORECASE)
-    with suppress(ValueError):
-        if found:
-            day = found[1] + found[2] if found[1] else now.astimezone().strftime("%b %d, %Y")
-            return datetime.strptime(f"{day} {found[3]}", "%b %d, %Y %I:%M %p").astimezone(UTC) + timedelta(minutes=1)
-    return None
+    pattern = r"try again at (?:(?P<day>\w{3} \d+)\w\w, (?P<year>\d{4}) )?(?P<time>\d+:\d\d [AP]M)"
+    found = re.search(pattern, message, re.IGNORECASE)
+    if not found:
+        return None
+    date = f"{found['day']}, {found['year']}" if found["day"] else now.astimezone().strftime("%b %d, %Y")
+    try:
+        return datetime.strptime(f"{date} {found['time']}", "%b %d, %Y %I:%M %p").astimezone(UTC) + timedelta(minutes=1)
+    except ValueError:
+        return None
 
 
 class Codex(Headless):
-    program = "codex"
-    keys = ("CODEX_API_KEY", "OPENAI_API_KEY")
+    program = CODEX
     after_tools = "PostToolUse"
-    litter = (".codex", ".agents", ".aws", ".git")
+    leftovers = (".codex", ".agents", ".aws", ".git")
 
-    def prepare(self) -> None:
-        role, env = self.run.role, self.wiring.env
+    def __init__(self, run: Run) -> None:
         self._thread = ""
         self._rollout: Path | None = None
         self._offset = 0
@@ -63,12 +65,18 @@ class Codex(Headless):
         self._server_counts = True
         self._answered = False
         """Whether the model has said anything since a request was last counted."""
+        super().__init__(run)
+
+    def prepare(self) -> None:
+        role = self.run.role
+        env = self.wiring.env
         env |= picked(["CODEX_CA_CERTIFICATE"], os.environ) | {"CODEX_HOME": str(self.folder)}
         if role.api_key_env:
             env[KEY_VARIABLE] = os.environ[role.api_key_env].strip()
         else:
             # A link, not a copy: Codex renews its token in place, and the old one then stops working.
-            (self.folder / "auth.json").symlink_to(login := _login(os.environ))
+            login = _login(os.environ)
+            (self.folder / "auth.json").symlink_to(login)
             with suppress(OSError, ValueError):
                 self.billed = not json.loads(login.read_bytes()).get("tokens")
         (self.folder / "config.toml").write_text(settings(self.run, self.wiring), "utf-8")
@@ -78,10 +86,10 @@ class Codex(Headless):
         return [*_OPTIONS.split(), *(["resume", self._thread] if self._thread else []), "-"]
 
     def end_here(self) -> Json:
-        return self.hold()
+        return self.kill_in_hook()
 
     def after_verdict(self) -> Json:
-        """Codex can only be killed, which would cut off the rest of the step. So it has its last word."""
+        """Let Codex finish by itself. The only way to stop it is to kill it, which would cut off the step."""
         return {}
 
     def reported(self) -> bool:
@@ -126,7 +134,7 @@ class Codex(Headless):
                 self._count(usage, payload.get("model"))
 
     def on_tools_done(self) -> None:
-        """That a reply came with no usage shows only once the next request is sent. So it is expected from then on."""
+        """Once a server has sent a reply without usage, count each later reply here instead of waiting for it."""
         self.reported()
         if self._answered and not self._server_counts:
             self._count(Usage(requests=1))
@@ -136,9 +144,9 @@ class Codex(Headless):
         self.spend(usage, model or self.run.role.model)
         self.on_reply()
 
-    def tidy(self, litter: Sequence[Path]) -> None:
-        """A request that covey broke off is billed too."""
-        super().tidy(litter)
+    def tidy(self, leftovers: Sequence[Path]) -> None:
+        """Also charge for a request that covey broke off, since the provider bills it."""
+        super().tidy(leftovers)
         if self._asking and self.decision == RunResult(End.HALTED):
             self.spend(Usage(requests=1), self.run.role.model)
 
@@ -165,8 +173,7 @@ class Codex(Headless):
         if end is End.FAILED and not re.search(_CONTENT, message, re.IGNORECASE):
             return self.refused(message)
         if end is End.REJECTED:
-            key = self.run.role.api_key_env
-            message += f" (Check {key} and its account.)" if key else " (Check the login: `codex login`.)"
+            message += f" ({self.account_remedy()})"
         return RunResult(end, message, reset_time(message, datetime.now(UTC)) if end is End.LIMITED else None)
 
 
@@ -175,11 +182,12 @@ def logged_in(environ: Mapping[str, str]) -> bool:
 
 
 def unready(role: Role, environ: Mapping[str, str]) -> str | None:
-    if problem := session.unready(role, environ, "codex", "@openai/codex"):
+    problem = readiness.unready(role, environ, CODEX)
+    if problem:
         return problem
     if not role.api_key_env and not logged_in(environ):
         return (
-            f"{role.name} uses Codex's login, and {_login(environ)} is missing. Run `codex login` with "
+            f"{role.name} uses Codex's login, and {_login(environ)} is missing. Run `{CODEX.login_command}` with "
             f'`cli_auth_credentials_store = "file"`, or set `api_key_env:` in roles/{role.name}.md.'
         )
     return None

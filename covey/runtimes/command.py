@@ -19,7 +19,7 @@ def _end_of(output: str) -> str:
     """The last lines that fit in a summary."""
     text = _COLOURS.sub("", output).strip()
     tail = text[-_SUMMARY_CHARACTERS:]
-    # Never half a word: the rest of a secret would not be recognised.
+    # Drop a line or word that was cut in two: half of a secret would escape redaction.
     return tail if tail == text else re.sub(r"\A(?:.*\n|[\w+/=.-]*)", "", tail)
 
 
@@ -51,8 +51,10 @@ class CommandSession:
             return RunResult(End.FINISHED, _end_of(output) or _end_of(errors))
         if code in _NOT_RUN and f": {run.role.command.strip().partition(' ')[0]}: " in errors:
             return RunResult(End.REJECTED, f"The command could not start: {_end_of(errors)}")
-        ending = f"The command exited with code {code}." if code > 0 else f"The command was ended by signal {-code}."
-        return RunResult(End.FAILED, "\n".join(filter(None, [ending, _end_of(output), _end_of(errors)])))
+        how_it_ended = (
+            f"The command exited with code {code}." if code > 0 else f"The command was ended by signal {-code}."
+        )
+        return RunResult(End.FAILED, "\n".join(filter(None, [how_it_ended, _end_of(output), _end_of(errors)])))
 
     def _logger(self) -> Callable[[bytes], None]:
         decoder = codecs.getincrementaldecoder("utf-8")("replace")

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, Protocol
 from covey.protocol.settings.role import Role
 from covey.protocol.team.usage import Usage
 
+_LATER_STEPS = 10
+
 
 class Tool(NamedTuple):
     name: str
@@ -28,7 +30,7 @@ class End(StrEnum):
     FINISHED = "finished"
     """The role stopped by itself. Whether it gave a verdict is the runner's business."""
     FAILED = "failed"
-    """A non-zero exit, a refusal, denied tools: trying again would not help."""
+    """A non-zero exit, a model's refusal, denied tools: trying again would not help."""
     MAX_TURNS = "max_turns"
     """Out of steps or of context. The text is the hand-over note, if the model gave one."""
     LIMITED = "limited"
@@ -74,19 +76,27 @@ class Run(Protocol):
         """Whether the role has ended its turn, so that no further request is needed."""
 
     def expect(self, usage: Usage | None) -> None:
-        """What the next request may use, or that none follows. It is charged only if covey dies before `spend`."""
+        """Note the most that the next request may use, or `None` if none follows.
+
+        That amount is charged only if covey dies before `spend` is called.
+        """
 
     def spend(self, usage: Usage) -> None:
         """Add what one request used, as soon as it is known."""
 
     def halted(self) -> bool:
-        """Whether to stop at once: timed out, revoked, paused or over budget. Cheap; ask ten times a second."""
+        """Whether to stop at once: timed out, taken back, paused or over budget. Cheap; ask ten times a second."""
 
     def touch_outside(self, server: str) -> None:
         """Call before using a granted MCP server. Raises `CoveyError` if the use could not be recorded."""
 
     def log(self, kind: str, text: str) -> None:
-        """Add to the local transcript. Kinds: text, tool, result, output, notice."""
+        """Add to the local log of the run. Kinds: text, tool, result, output, notice."""
+
+
+def steps_allowed(max_turns: int, used: int) -> int:
+    """How many steps the next prompt gets. Even late in a run, a repair or a reminder gets a few."""
+    return max(max_turns - used, min(max_turns, _LATER_STEPS))
 
 
 class Session(Protocol):

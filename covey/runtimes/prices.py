@@ -1,21 +1,16 @@
-"""What tokens cost: by the user's word, by the list that genai-prices ships, or by assumption. Nothing is fetched."""
+"""What tokens cost: the role's `price:`, else genai-prices' own list, else an assumed price. Nothing is fetched."""
 
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from covey.protocol.settings.price import ASSUMED
-from covey.protocol.settings.role import Runtime, RuntimeSettings
+from covey.protocol.settings.role import RuntimeSettings
+from covey.protocol.settings.runtimes import RUNTIMES
 from covey.protocol.team.usage import Usage
 
 CHARACTERS_PER_TOKEN = 3
 _LONG_REPLY = 32_000
-_VENDORS = {
-    Runtime.ANTHROPIC: "anthropic",
-    Runtime.CLAUDE_CODE: "anthropic",
-    Runtime.OPENAI: "openai",
-    Runtime.CODEX: "openai",
-}
 
 
 def _listed(usage: Usage, model: str, provider: str) -> float | None:
@@ -47,20 +42,21 @@ def priced(usage: Usage, model: str, *providers: str) -> Usage:
     return replace(usage, usd=ASSUMED.of(usage), estimated=True)
 
 
-def charged(usage: Usage, engine: RuntimeSettings, url: str = "") -> Usage:
-    """`usage` with what it costs on this engine. `url` is where the request went, if not to its `base_url`."""
-    if engine.price:
-        return replace(usage, usd=engine.price.of(usage), estimated=usage.estimated and not engine.price.is_free)
+def charged(usage: Usage, settings: RuntimeSettings, url: str = "") -> Usage:
+    """`usage` with what it costs under these settings. `url` is where the request went, if not to `base_url`."""
+    if settings.price:
+        return replace(usage, usd=settings.price.of(usage), estimated=usage.estimated and not settings.price.is_free)
     # A host with no price list of its own is taken for a gateway to the vendor.
-    return priced(usage, engine.model, url or engine.base_url, _VENDORS[engine.runtime])
+    vendor = RUNTIMES[settings.runtime].vendor
+    return priced(usage, settings.model, url or settings.base_url, vendor.name if vendor else "")
 
 
-def assumption(engine: RuntimeSettings) -> str:
-    """A sentence if the engine's tokens count at the assumed price."""
-    if not (engine.uses_key and engine.model and charged(Usage(input=1), engine).estimated):
+def assumption(settings: RuntimeSettings) -> str:
+    """A warning if this model's tokens count at the assumed price, or else an empty text."""
+    if not (settings.uses_key and settings.model and charged(Usage(input=1), settings).estimated):
         return ""
     return (
-        f"no price is known for `{engine.model}`. Unless its server reports a cost, it counts at an estimated "
+        f"no price is known for `{settings.model}`. Unless its server reports a cost, it counts at an estimated "
         f"${ASSUMED.input:g} a million input tokens and ${ASSUMED.output:g} a million output tokens."
     )
 
@@ -71,5 +67,5 @@ def from_length(read: int, written: int) -> Usage:
 
 
 def at_most(read: int, max_tokens: int | None) -> Usage:
-    """For a request that is about to leave with `read` characters: nothing is cached, and the reply is the longest."""
+    """The most that a request of `read` characters can use: nothing is cached, and the reply has full length."""
     return replace(from_length(read, 0), requests=1, output=max_tokens or _LONG_REPLY)

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from covey.errors import CoveyError
 from covey.protocol.layout import AUTHOR, CHECKS
 from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.settings.runtimes import RUNTIMES
 from covey.protocol.snapshot import EXECUTABLE
 from covey.protocol.team.team import Team
 from covey.sandbox import harmless, installation, mounts, servers
@@ -21,12 +22,12 @@ _ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-
 
 
 def _bubblewrap() -> str | None:
-    """A relative entry of PATH could find a model's file."""
+    """Where bubblewrap is. Relative folders in PATH are skipped, since a model could put a file there."""
     return shutil.which("bwrap", path=os.pathsep.join(filter(os.path.isabs, os.get_exec_path())))
 
 
 @cache
-def _fault(program: str | None) -> str | None:
+def _bubblewrap_problem(program: str | None) -> str | None:
     """Why bubblewrap cannot be used here. Being installed is not enough: containers and AppArmor can forbid it."""
     if program is None:
         if sys.platform == "linux":
@@ -43,31 +44,37 @@ def _fault(program: str | None) -> str | None:
 
 
 def _required(role: Role) -> bool:
+    """Whether the role may not run at all without bubblewrap."""
     if role.sandbox is not None:
         return role.sandbox
-    # Codex confines its own commands: with bubblewrap on Linux, and with the system's sandbox on macOS.
-    return (role.runtime.is_model and role.shell) or (role.runtime is Runtime.CODEX and sys.platform == "linux")
+    if RUNTIMES[role.runtime].always_has_shell and sys.platform == "linux":
+        return True  # elsewhere such a program uses the system's own sandbox
+    return role.runtime.is_model and role.shell
 
 
 def confines(role: Role) -> bool:
     """Whether the role's processes are confined. A model with no shell runs only checks: confined where possible."""
-    return _required(role) or (role.sandbox is None and role.runtime.is_model and not _fault(_bubblewrap()))
+    return _required(role) or (
+        role.sandbox is None and role.runtime.is_model and not _bubblewrap_problem(_bubblewrap())
+    )
 
 
 def unready(role: Role) -> str | None:
     if not _required(role):
         return None
-    return _refusal(role, "" if role.runtime.is_model else " to run what a model may have written")
+    return _missing_sandbox(role, "" if role.runtime.is_model else " to run what a model may have written")
 
 
-def _refusal(role: Role, reason: str) -> str | None:
-    fault = _fault(_bubblewrap())
-    if not fault:
+def _missing_sandbox(role: Role, reason: str) -> str | None:
+    problem = _bubblewrap_problem(_bubblewrap())
+    if not problem:
         return None
-    who, where = role.name, f"roles/{role.name}.md"
+    who = role.name
+    where = f"roles/{role.name}.md"
     if role.name == AUTHOR:
-        who, where = "This check", "the file of each model that writes"
-    return f"{who} needs a sandbox{reason}, and {fault}, or put `sandbox: false` in {where}."
+        who = "This check"
+        where = "the file of each model that writes"
+    return f"{who} needs a sandbox{reason}, and {problem}, or put `sandbox: false` in {where}."
 
 
 def team_unready(role: Role, team: Team, scripts: Mapping[str, tuple[str, bytes]], checkout: Path) -> str | None:
@@ -82,7 +89,7 @@ def team_unready(role: Role, team: Team, scripts: Mapping[str, tuple[str, bytes]
                 return f"The MCP server `{name}` cannot be used: {error}."
     if not role.writes or not (role.runtime.is_model or role.sandbox):
         return None
-    if role.runtime is not Runtime.ATTACHED and _required(role):  # `unready` speaks for it
+    if role.runtime is not Runtime.ATTACHED and _required(role):  # `unready` already reports this
         return None
     executing = [
         path
@@ -92,11 +99,11 @@ def team_unready(role: Role, team: Team, scripts: Mapping[str, tuple[str, bytes]
     executing += [line for line in team.config.checks if not harmless.only_reads(line)]
     if not executing:
         return None
-    return _refusal(role, f" because the check `{executing[0]}` can execute what a model wrote")
+    return _missing_sandbox(role, f" because the check `{executing[0]}` can execute what a model wrote")
 
 
 def author_stand_in(team: Team) -> Role | None:
-    """Whose rights the author's checks get where the files hold models' work: all that those roles are granted."""
+    """The role as which the author's checks run, if they may execute models' work. It has those models' grants."""
     writers = team.confined_writers
     if not writers:
         return None
@@ -111,13 +118,13 @@ def author_stand_in(team: Team) -> Role | None:
 
 
 def for_check(role: Role, *, only_reads: bool) -> Role:
-    """The role with `sandbox` settled for one of its checks."""
+    """The role with `sandbox` set to whether one of its checks is confined."""
     if role.sandbox is False:
         return role
     if only_reads:
-        confined = role.runtime is not Runtime.ATTACHED and confines(role) and not _fault(_bubblewrap())
+        confined = role.runtime is not Runtime.ATTACHED and confines(role) and not _bubblewrap_problem(_bubblewrap())
     elif role.runtime is Runtime.ATTACHED and role.sandbox is None:  # it may be a model, or a person
-        confined = not _fault(_bubblewrap())
+        confined = not _bubblewrap_problem(_bubblewrap())
     else:
         confined = role.runtime.is_model or bool(role.sandbox)
     return replace(role, sandbox=confined)
@@ -145,7 +152,8 @@ def confine(
     """
     if not confines(role):
         return list(argv)
-    if problem := unready(role):
+    problem = unready(role)
+    if problem:
         raise CoveyError(problem)
     view = mounts.view(
         readable=[*readable_paths(role, private), scratch, *readable],

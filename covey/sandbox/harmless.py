@@ -47,7 +47,8 @@ def only_reads(code: str, commands: Collection[str] = READERS) -> bool:
 
 def _line_only_reads(line: str, commands: Collection[str]) -> bool:
     lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.whitespace_split = True
+    lexer.commenters = ""
     try:
         words = list(lexer)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Python finds a model's files from any folder through an editable install, so it is told which they are."""
+"""Keeping an unconfined Python from importing a model's files, which an editable install lets it find from anywhere."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Where a probe or a signal starts. They need the user's rights, so they are kept from models' files instead."""
+"""Where a probe or a signal starts. It needs the user's rights, so it has no sandbox. Models' files are hidden."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +22,7 @@ class Place(NamedTuple):
     hidden: Sequence[str] = ()
 
     def hint(self) -> str:
-        """To go with a failure."""
+        """A sentence to add when the command fails, since the hidden files may be the cause."""
         if not self.hidden:
             return ""
         names = ", ".join(self.hidden[:5])
@@ -35,13 +35,17 @@ def only_reads(code: str | None) -> bool:
 
 @contextmanager
 def place(checkout: Path, writers: Sequence[Role], *, reads_only: bool) -> Iterator[Place]:
-    """The checkout, or else a folder of links to those of its entries that none of `writers` can change."""
+    """The checkout, or else a folder of links to those of its files and folders that none of `writers` can change."""
     if not writers:
         yield Place(checkout, dict(os.environ))
         return
     env = dict(os.environ)
     for variable in env.keys() & _SEARCH_PATHS:
-        folders = [entry for entry in env.pop(variable).split(os.pathsep) if _is_users(entry, checkout, writers)]
+        folders = [
+            directory
+            for directory in env.pop(variable).split(os.pathsep)
+            if _models_cannot_write(directory, checkout, writers)
+        ]
         if folders:
             env[variable] = os.pathsep.join(folders)
     if reads_only:
@@ -56,11 +60,12 @@ def place(checkout: Path, writers: Sequence[Role], *, reads_only: bool) -> Itera
         yield Place(Path(folder), env | {WORKSPACE_VARIABLE: str(checkout)}, hidden)
 
 
-def _is_users(entry: str, checkout: Path, writers: Sequence[Role]) -> bool:
+def _models_cannot_write(directory: str, checkout: Path, writers: Sequence[Role]) -> bool:
     """Whether no model can put a program into this folder of a search path."""
-    if not os.path.isabs(entry):
+    if not os.path.isabs(directory):
         return False
-    folder, checkout = Path(os.path.realpath(entry)), checkout.resolve()
+    folder = Path(os.path.realpath(directory))
+    checkout = checkout.resolve()
     if not folder.is_relative_to(checkout):
         return True
     parts = folder.relative_to(checkout).parts

@@ -13,14 +13,16 @@ _ENTRY_POINTS = ("__main__.py", "pyproject.toml", "package.json", "index.js", "M
 
 
 def command_line(command: str, checkout: Path, writers: Sequence[Role]) -> list[str]:
-    """The server's words, in which a workspace file means the author's copy.
+    """The server's command as a list, with each workspace file's name replaced by its path in the checkout.
 
     Raises `ValueError` if one of `writers` may write that file, or a module beside it.
     """
-    checkout, words = checkout.resolve(), [os.path.expanduser(word) for word in shlex.split(command)]
+    checkout = checkout.resolve()
+    words = [os.path.expanduser(word) for word in shlex.split(command)]
     if not words:
         raise ValueError("give it a `command:` or a `url:`")
-    if "/" not in words[0] and (program := shutil.which(words[0])):
+    program = None if "/" in words[0] else shutil.which(words[0])
+    if program:
         _refuse_writable(Path(program), checkout, writers)
     for place, word in enumerate(words):
         value = word.partition("=")[2]
@@ -28,7 +30,7 @@ def command_line(command: str, checkout: Path, writers: Sequence[Role]) -> list[
             _refuse_writable(Path(value), checkout, writers)
         elif os.path.isabs(word):
             _refuse_writable(Path(word), checkout, writers)
-        elif (place or "/" in word) and _is_workspace_file(checkout / word, checkout):
+        elif (place > 0 or "/" in word) and _is_workspace_file(checkout / word, checkout):
             _refuse_writable(checkout / word, checkout, writers)
             words[place] = str(checkout / word)
     return words

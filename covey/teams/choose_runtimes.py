@@ -11,14 +11,11 @@ from urllib.parse import urlsplit
 from covey.errors import BadInput
 from covey.protocol.formats.validation import choice
 from covey.protocol.settings.role import Role, Runtime, RuntimeSettings, parse_role, role_name
-from covey.runtimes import claude_code, codex
+from covey.protocol.settings.runtimes import RUNTIMES, VENDORS, Vendor
+from covey.runtimes import lacks_login
+from covey.runtimes.api.endpoint import split_address
 from covey.teams.files import Files, with_settings
 
-_PROGRAMS = {Runtime.CLAUDE_CODE: "claude", Runtime.CODEX: "codex"}
-_KEYS = {Runtime.ANTHROPIC: "ANTHROPIC_API_KEY", Runtime.OPENAI: "OPENAI_API_KEY"}
-_MODELS = {Runtime.ANTHROPIC: "claude-sonnet-5-6", Runtime.OPENAI: "gpt-6.2-sol"}
-_CLAUDE = (Runtime.CLAUDE_CODE, Runtime.ANTHROPIC)
-_GPT = (Runtime.CODEX, Runtime.OPENAI)
 _SOLD_ONLY = re.compile(r"claude|sonnet|opus|haiku|fable|mythos|gpt-\d|\bo\d\b|codex|gemini|grok", re.IGNORECASE)
 """Models that nobody can run at home. A local server that offers one is a gateway to a bill."""
 
@@ -32,14 +29,14 @@ def _is_local(url: str, model: str) -> bool:
         nearby = ip_address(host).is_private
     except ValueError:
         nearby = host in ("localhost", "host.docker.internal") or host.endswith((".localhost", ".local"))
-    return nearby and bool(model) and not _SOLD_ONLY.search(model)  # a coding program's default model is sold too
+    return nearby and bool(model) and not _SOLD_ONLY.search(model)  # no model named means a paid default
 
 
-def needs_zero_price(engine: RuntimeSettings) -> bool:
+def needs_zero_price(settings: RuntimeSettings) -> bool:
     """Whether a role, a fallback or triage runs on a local server and does not say yet that this is free."""
-    if engine.api_key_env:  # a server that wants a key may well send a bill
+    if settings.api_key_env:  # a server that wants a key may well send a bill
         return False
-    return engine.runtime.is_model and engine.price is None and _is_local(engine.base_url, engine.model)
+    return settings.runtime.is_model and settings.price is None and _is_local(settings.base_url, settings.model)
 
 
 @dataclass(frozen=True)
@@ -55,29 +52,32 @@ class Wish:
 
 
 @dataclass(frozen=True)
-class Casting:
+class RuntimeChoice:
     runtimes: tuple[Runtime, ...]
-    """A role gets its own vendor's if that is here, else the first. With none, it stays as its file has it."""
+    """A role gets the first that has its vendor, or else the first of all. If this is empty, no role is changed."""
     model: str = ""
     base_url: str = ""
 
     def settings(self, role: Role) -> dict[str, Any]:
-        vendor = _CLAUDE if role.runtime in _CLAUDE else _GPT
-        runtime = next((each for each in self.runtimes if each in vendor), self.runtimes[0])
+        """The lines to set in the role's file. `None` removes a line."""
+        own_vendors = _runtimes_of(RUNTIMES[role.runtime].vendor)
+        runtime = next((each for each in self.runtimes if each in own_vendors), self.runtimes[0])
         price = 0 if _is_local(self.base_url, self.model) else None
         if (runtime, self.base_url) == (role.runtime, role.base_url):
             model = self.model or role.model
             keeps_price = role.price is not None and model == role.model
             return {"model": model or None} | ({} if keeps_price else {"price": price})
+        api = RUNTIMES[runtime].api
+        default_model = api.default_model if api else None
         fields = {
             "runtime": runtime.value,
-            "model": self.model or _MODELS.get(runtime),
+            "model": self.model or default_model,
             "base_url": self.base_url or None,
             "price": price,
         }
         return fields | {"api_key_env": None, "api": None}  # a key for one server never goes to another
 
-    def recast(self, files: Files) -> Files:
+    def applied_to(self, files: Files) -> Files:
         """The same files, with each model role on its runtime."""
         roles = {path: parse_role(path, text.encode()) for path, text in files.items() if role_name(path)}
         return files | {
@@ -86,18 +86,35 @@ class Casting:
             if role.runtime.is_model and self.runtimes
         }
 
-
-def _at_hand(among: tuple[Runtime, ...], environ: Mapping[str, str]) -> tuple[Runtime, ...]:
-    """Programs with a login; keys only if there is none, so that a subscription is not mixed with a bill."""
-    programs = tuple(r for r in among if r in _PROGRAMS and shutil.which(_PROGRAMS[r], path=environ.get("PATH")))
-    ready = tuple(r for r in programs if (codex if r is Runtime.CODEX else claude_code).logged_in(environ))
-    return ready or tuple(r for r in among if r in _KEYS and environ.get(_KEYS[r], "").strip()) or programs
+    recast = applied_to
 
 
-def casting(wish: Wish, environ: Mapping[str, str]) -> Casting:
+def _runtimes_of(*vendors: Vendor | None) -> tuple[Runtime, ...]:
+    return tuple(Runtime(name) for name, description in RUNTIMES.items() if description.vendor in vendors)
+
+
+def _available(among: tuple[Runtime, ...], environ: Mapping[str, str]) -> tuple[Runtime, ...]:
+    """The programs that are logged in, else the APIs whose key is set, else the programs that are installed.
+
+    The groups are never mixed, so that someone with a subscription gets no bill for a key.
+    """
+    installed = []
+    with_key = []
+    for runtime in among:
+        description = RUNTIMES[runtime]
+        if description.program and shutil.which(description.program.command, path=environ.get("PATH")):
+            installed.append(runtime)
+        if description.api and environ.get(description.api.key_variable, "").strip():
+            with_key.append(runtime)
+    logged_in = [runtime for runtime in installed if not lacks_login(runtime, environ)]
+    return tuple(logged_in or with_key or installed)
+
+
+def choose(wish: Wish, environ: Mapping[str, str]) -> RuntimeChoice:
     if not wish:
-        return Casting(_at_hand((*_CLAUDE, *_GPT), environ))
-    model, url = wish.model.strip(), wish.base_url.strip()
+        return RuntimeChoice(_available(_runtimes_of(*VENDORS), environ))
+    model = wish.model.strip()
+    url = wish.base_url.strip()
     runtime = _named(wish.runtime) if wish.runtime else _implied(model, url, environ)
     if not model.isprintable():
         raise BadInput("--model holds characters that no model's name has.")
@@ -107,7 +124,7 @@ def casting(wish: Wish, environ: Mapping[str, str]) -> Casting:
         _check_address(url)
         if not model:
             raise BadInput("--base-url needs --model.", "Give the model's name as that server knows it.")
-    return Casting((runtime,), model, url)
+    return RuntimeChoice((runtime,), model, url)
 
 
 def _named(text: str) -> Runtime:
@@ -122,20 +139,18 @@ def _named(text: str) -> Runtime:
 
 def _implied(model: str, url: str, environ: Mapping[str, str]) -> Runtime:
     if url:
-        return Runtime.OPENAI
-    if not model.startswith(("claude-", "gpt-")):
+        return Runtime.OPENAI  # nearly every server speaks this API
+    vendor = next((vendor for vendor in VENDORS if model.startswith(vendor.model_prefix)), None)
+    if vendor is None:
         raise BadInput(f"It is not clear what runs `{model[:40]}`.", "Add --runtime, or --base-url for a local server.")
-    vendor = _CLAUDE if model.startswith("claude-") else _GPT
-    return (*_at_hand(vendor, environ), vendor[1])[0]
+    available = _available(_runtimes_of(vendor), environ)
+    return available[0] if available else Runtime(vendor.name)
 
 
 def _check_address(url: str) -> None:
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
-    except ValueError:
-        valid = False
-    if not valid:
-        raise BadInput("--base-url is not a web address.", "Write it like http://localhost:11434/v1.")
-    if parts.password:
+    if split_address(url, "--base-url").password:
         raise BadInput("--base-url holds a password, which would be committed.", "Use `api_key_env:` in the roles.")
+
+
+Casting = RuntimeChoice
+casting = choose

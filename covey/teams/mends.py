@@ -39,7 +39,7 @@ class Mend(NamedTuple):
     by_hand: str
     """What to do if the upgrade does not write the file."""
     rewrite: Callable[[str], str] | None = None
-    """For a fault that merging the shipped version does not end."""
+    """Corrects the file's text. Without it, merging in the shipped version is the correction."""
 
 
 def due(snapshot: Snapshot) -> Iterator[Mend]:

@@ -45,11 +45,14 @@ def _role(path: str, original: str, own: str, shipped: str, objects: Objects) ->
     body, clean = _lines(was.body, mine.body, new.body, objects)
     changed: dict[str, Any] = {}
     for key in {**was_set, **new_set}:
-        before, here, after = was_set.get(key), mine_set.get(key), new_set.get(key)
+        before = was_set.get(key)
+        here = mine_set.get(key)
+        after = new_set.get(key)
         if key in RuntimeSettings.__struct_fields__ or after in (before, here):
             continue  # what a role runs on is the author's choice
         if key == "reads":  # it differs from machine to machine, so it only grows
-            if added := [place for place in _listed(after) if place not in (*_listed(here), *_listed(before))]:
+            added = [place for place in _listed(after) if place not in (*_listed(here), *_listed(before))]
+            if added:
                 changed[key] = [*_listed(here), *added]
             continue
         changed[key] = after

@@ -36,7 +36,7 @@ class _Release(msgspec.Struct, frozen=True):
     common: Files
     teams: dict[Template, Files]
     test_endings: list[str]
-    """Each way in which `init` could fit the test check to a project."""
+    """The last lines of the test check, in each form that `init` could write for a project."""
 
 
 def current(team: Template, root: Path) -> Originals:
@@ -89,7 +89,8 @@ def _of_first_release(snapshot: Snapshot) -> Originals:
 
     team = max([Template.BLANK, *release.teams], key=copies)
     files = release.common | release.teams[team]
-    start, own = files.pop(projects.SCRIPT, None), _own(snapshot, projects.SCRIPT)
+    start = files.pop(projects.SCRIPT, None)
+    own = _own(snapshot, projects.SCRIPT)
     if start is None or not own:
         return Originals(team, files)
     own_ending = own.removeprefix(start)

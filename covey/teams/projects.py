@@ -26,13 +26,13 @@ _OWN_CODE_FIRST = "# The work tree's code must win over an editable install of y
 class Tests(NamedTuple):
     name: str
     marker: str
-    """The file that gave the project away."""
+    """The file that shows what kind of project this is."""
     script: str
     reads: tuple[str, ...] = ()
 
 
 def _outside_system(paths: Iterable[Path]) -> tuple[str, ...]:
-    """As `reads` spells them. A folder that holds far more than a tool is never granted."""
+    """The paths that a sandbox lacks, written as in `reads`. The home folder and ~/.local are never granted whole."""
     home = Path.home()
     wanted = [
         path
@@ -51,17 +51,22 @@ def _installed(program: str) -> tuple[str, ...]:
 def _python(root: Path) -> Tests | None:
     sources = [*root.glob("test_*.py"), *(p for top in ("tests", "test") for p in (root / top).rglob("*.py"))]
     markers = [name for name in _PYTHON_FILES if (root / name).is_file()]
-    settings = b"".join(peek(root / name) for name in markers) + b"pytest" * ("pytest.ini" in markers)
+    settings = b"".join(peek(root / name) for name in markers)
+    if "pytest.ini" in markers:
+        settings += b"pytest"
     if not sources and b"pytest" not in settings:
         return None
     code = settings + b"".join(map(peek, sources[:50]))
     plain = b"unittest" in code and not re.search(rb"pytest|\ndef test_|\Adef test_", code)
     folder = sources[0].relative_to(root).parts[0] if sources and sources[0].parent != root else "."
     runner = f"unittest discover -s {folder}" if plain else "pytest -q -p no:cacheprovider"
-    prepare, python, reads = "", "exec python3", _installed("python3")
+    prepare = ""
+    python = "exec python3"
+    reads = _installed("python3")
     for venv in (".venv", "venv"):
-        if settings := peek(root / venv / "pyvenv.cfg"):
-            homes = re.findall(r"(?m)^home\s*=\s*(.*\S)", settings.decode(errors="replace"))
+        venv_config = peek(root / venv / "pyvenv.cfg")
+        if venv_config:
+            homes = re.findall(r"(?m)^home\s*=\s*(.*\S)", venv_config.decode(errors="replace"))
             bases = [*(Path(home).parent for home in homes), (root / venv / "bin/python").resolve().parent.parent]
             prepare = (
                 "venv=$(mktemp -d) || exit\ntrap 'rm -rf \"$venv\"' EXIT\n"
@@ -71,7 +76,7 @@ def _python(root: Path) -> Tests | None:
             python = '"$venv/bin/python"'
             reads = (venv, *_outside_system(base for base in bases if base != root / venv))
             break
-    marker = (*markers, *(str(path.relative_to(root)) for path in sources))[0]
+    marker = markers[0] if markers else str(sources[0].relative_to(root))
     return Tests(runner.split()[0], marker, f"{_OWN_CODE_FIRST}{prepare}{python} -m {runner}\n", reads)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from covey.protocol.settings.role import parse_role
-from covey.teams.choose_runtimes import Wish, casting, needs_zero_price
+from covey.teams.choose_runtimes import Wish, choose, needs_zero_price
 from tests.support.runs import make_role
 
 PATH = "roles/writer.md"
@@ -27,7 +27,7 @@ def price(files):
     ],
 )
 def test_only_a_local_server_with_a_model_of_its_own_is_free(url, model, is_free):
-    files = casting(Wish(model=model, base_url=url), {}).recast(SHIPPED)
+    files = choose(Wish(model=model, base_url=url), {}).applied_to(SHIPPED)
     assert ("price: 0\n" in files[PATH]) == is_free
     assert needs_zero_price(make_role(runtime="openai", model=model, base_url=url)) == is_free
     assert not needs_zero_price(make_role(runtime="openai", model=model, base_url=url, price=1))
@@ -35,5 +35,5 @@ def test_only_a_local_server_with_a_model_of_its_own_is_free(url, model, is_free
 
 @pytest.mark.parametrize("wish", [Wish(runtime="anthropic"), Wish(model="gpt-6.2-sol", base_url=LOCAL.base_url)])
 def test_a_role_that_moves_to_a_paid_model_loses_its_zero_price(wish):
-    local = casting(LOCAL, {}).recast(SHIPPED)
-    assert price(local).is_free and price(casting(wish, {}).recast(local)) is None
+    local = choose(LOCAL, {}).applied_to(SHIPPED)
+    assert price(local).is_free and price(choose(wish, {}).applied_to(local)) is None

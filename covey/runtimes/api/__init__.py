@@ -36,7 +36,7 @@ def start(run: Run) -> Session:
     return ApiSession(run, locate(run.role, os.environ))
 
 
-def ask(engine: RuntimeSettings, system: str, prompt: str, max_tokens: int, seconds: float = 30) -> tuple[str, Usage]:
+def ask(settings: RuntimeSettings, system: str, prompt: str, max_tokens: int, seconds: float = 30) -> tuple[str, Usage]:
     """One whole answer, with no tools, within `seconds`. Raises `NoAnswer`. Call it outside any event loop."""
     from contextlib import closing
 
@@ -46,14 +46,16 @@ def ask(engine: RuntimeSettings, system: str, prompt: str, max_tokens: int, seco
 
     spent: list[Usage] = []
     try:
-        endpoint = locate(engine, os.environ)
+        endpoint = locate(settings, os.environ)
         with closing(Waiter(process.after(seconds))) as waiter, closing(Model(endpoint, waiter, spent.append)) as model:
             answer = model.answer(Request(system, [prompt], max_tokens=max_tokens), patience=1)
         if answer.stop is StopReason.COMPLETE and answer.text.strip():
             return answer.text.strip(), sum(spent, Usage())
-        problem = f"The answer of {engine.model} was {'empty' if answer.stop is StopReason.COMPLETE else answer.stop}."
+        problem = (
+            f"The answer of {settings.model} was {'empty' if answer.stop is StopReason.COMPLETE else answer.stop}."
+        )
     except Halted:
-        problem = f"{engine.model} did not answer within {seconds:g} seconds."
+        problem = f"{settings.model} did not answer within {seconds:g} seconds."
     except CoveyError as error:
         problem = str(error)
     raise NoAnswer(problem, sum(spent, Usage()))

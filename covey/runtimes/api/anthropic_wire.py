@@ -4,7 +4,7 @@ import json
 
 import anthropic
 
-from covey.protocol.team.usage import Usage
+from covey.runtimes.anthropic_usage import usage_from
 from covey.runtimes.api.conversation import (
     Call,
     History,
@@ -47,22 +47,16 @@ def _messages(history: History) -> list[Json]:
         elif blocks:
             messages.append({"role": role, "content": blocks})
 
-    for entry in history:
-        if not isinstance(entry, ModelStep):
-            add("user", _text(entry))
+    for part in history:
+        if not isinstance(part, ModelStep):
+            add("user", _text(part))
             continue
-        answer = entry.answer
+        answer = part.answer
         add("assistant", list(answer.native) or [*_text(answer.text), *map(_use, answer.calls)])
-        for call, result in entry.pairs():
+        for call, result in part.pairs():
             block = {"type": "tool_result", "tool_use_id": call.id, "content": result.text, "is_error": result.failed}
             add("user", [block])
     return messages
-
-
-def _usage(counts: Json) -> Usage:
-    read, written = counts.get("cache_read_input_tokens", 0), counts.get("cache_creation_input_tokens", 0)
-    fresh, output = counts.get("input_tokens", 0), counts.get("output_tokens", 0)
-    return Usage(input=fresh + read + written, output=output, cache_read=read, cache_write=written)
 
 
 def _answer(blocks: list[Json], end: Json) -> ModelReply:
@@ -82,7 +76,7 @@ def _answer(blocks: list[Json], end: Json) -> ModelReply:
 
 class Messages:
     def __init__(self, endpoint: Endpoint) -> None:
-        self._model = endpoint.engine.model
+        self._model = endpoint.settings.model
         self._client = anthropic.AsyncAnthropic(
             api_key=endpoint.key, base_url=endpoint.url, max_retries=0, default_headers=endpoint.headers(anthropic.omit)
         )
@@ -95,7 +89,7 @@ class Messages:
             tools=[given(name=name, description=about, input_schema=schema) for name, about, schema in request.tools],
             system=[block | {"cache_control": _CACHED} for block in _text(request.system)],
             messages=_messages(request.history),
-            cache_control=request.tools and _CACHED,
+            cache_control=_CACHED if request.tools else None,
             output_config=given(effort=request.effort),
         )
         # The SDK's own accumulator completes half-written JSON, so that a cut-off call would look whole.
@@ -106,7 +100,8 @@ class Messages:
                 event: Json = item.to_dict(warnings=False)
                 match event:
                     case {"type": "message_start", "message": {"usage": dict(more)}}:
-                        meter.usage = _usage(counts := given(**more))
+                        counts = given(**more)
+                        meter.usage = usage_from(counts)
                     case {"type": "content_block_start", "index": int(index), "content_block": dict(block)}:
                         blocks[index] = block
                     case {"type": "content_block_delta", "index": int(index), "delta": dict(delta)}:
@@ -115,11 +110,13 @@ class Messages:
                             meter.written += len(delta[part])
                     case {"type": "message_delta", "delta": {"stop_reason": str()} as end, **rest}:
                         last = rest.get("usage") or {}
-                        meter.usage, meter.final, meter.cost = _usage(counts | given(**last)), True, reported_cost(last)
-                        ending = end
+                        meter.usage = usage_from(counts | given(**last))
+                        meter.final = True
+                        meter.cost = reported_cost(last)
+                        final_delta = end
         if not meter.final:
             raise Fault("the answer ended early")
-        return _answer(list(blocks.values()), ending)
+        return _answer(list(blocks.values()), final_delta)
 
     async def close(self) -> None:
         await self._client.close()

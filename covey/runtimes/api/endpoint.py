@@ -1,6 +1,7 @@
-"""Where an engine's requests go, and which key goes with them."""
+"""Where a model's requests go, and which key goes with them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from typing import Any
@@ -8,15 +9,15 @@ from urllib.parse import SplitResult, urlsplit
 
 from covey.errors import BadInput, CoveyError
 from covey.protocol.settings.role import Api, Runtime, RuntimeSettings
+from covey.protocol.settings.runtimes import RUNTIMES, VENDORS
 
-_VENDORS = {Runtime.ANTHROPIC: "https://api.anthropic.com", Runtime.OPENAI: "https://api.openai.com/v1"}
 _NO_KEY = "no-key"
 """The SDKs insist on a key, and servers that need none ignore it."""
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    engine: RuntimeSettings
+    settings: RuntimeSettings
     url: str
     host: str
     api: Api
@@ -32,13 +33,12 @@ class Endpoint:
         return {name: f"Bearer {self.key}" if name.lower() == "authorization" else omit for name in self.withheld}
 
 
-def _split(url: str, source: str) -> SplitResult:
-    try:
+def split_address(url: str, source: str) -> SplitResult:
+    """The parts of a server's address. `source` names the setting that it came from, for the error."""
+    with suppress(ValueError):
         parts = urlsplit(url.strip().rstrip("/"))
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.strip().isprintable():
             return parts
-    except ValueError:
-        pass
     raise BadInput(f"{source} is not a web address.", "Write it like http://localhost:11434/v1.")
 
 
@@ -65,26 +65,29 @@ def _key(variable: str, environ: Mapping[str, str]) -> str:
     return key
 
 
-def locate(engine: RuntimeSettings, environ: Mapping[str, str]) -> Endpoint:
+def locate(settings: RuntimeSettings, environ: Mapping[str, str]) -> Endpoint:
     """The vendor's key goes only to the vendor, to the address in its SDK's own variable, and to this machine."""
-    if engine.runtime not in _VENDORS:
-        raise BadInput(f"The `{engine.runtime}` runtime has no API.", "Use `anthropic` or `openai` here.")
-    prefix, vendor = engine.runtime.upper(), urlsplit(_VENDORS[engine.runtime])
-    usual = _split(environ.get(f"{prefix}_BASE_URL") or vendor.geturl(), f"{prefix}_BASE_URL")
-    parts = _split(engine.base_url, "`base_url`") if engine.base_url else usual
+    vendor = RUNTIMES[settings.runtime].api
+    if vendor is None:
+        names = " or ".join(f"`{each.name}`" for each in VENDORS)
+        raise BadInput(f"The `{settings.runtime}` runtime has no API.", f"Use {names} here.")
+    prefix = vendor.name.upper()
+    usual = split_address(environ.get(f"{prefix}_BASE_URL") or vendor.api_url, f"{prefix}_BASE_URL")
+    parts = split_address(settings.base_url, "`base_url`") if settings.base_url else usual
     host = parts.hostname or ""
-    official = parts.scheme == "https" and f".{host}".endswith(f".{vendor.hostname}")
-    trusted = official or parts[:2] == usual[:2] or _is_loopback(host)
+    official = parts.scheme == "https" and f".{host}".endswith(f".{urlsplit(vendor.api_url).hostname}")
+    trusted = official or (parts.scheme, parts.netloc) == (usual.scheme, usual.netloc) or _is_loopback(host)
 
-    variable, default = engine.api_key_env, f"{prefix}_API_KEY"
-    if not variable and (official or not engine.base_url or (trusted and environ.get(default, "").strip())):
-        variable = default
+    variable = settings.api_key_env
+    may_send_usual_key = trusted and bool(environ.get(vendor.key_variable, "").strip())
+    if not variable and (official or not settings.base_url or may_send_usual_key):
+        variable = vendor.key_variable
     custom = [line.partition(":")[0].strip() for line in environ.get(f"{prefix}_CUSTOM_HEADERS", "").split("\n")]
     return Endpoint(
-        engine=engine,
-        url=_root(parts, engine.runtime),
+        settings=settings,
+        url=_root(parts, settings.runtime),
         host=parts.netloc.rpartition("@")[2],
-        api=engine.api or (Api.CHAT if engine.base_url and not official else Api.RESPONSES),
+        api=settings.api or (Api.CHAT if settings.base_url and not official else Api.RESPONSES),
         official=official,
         key=_key(variable, environ) if variable else _NO_KEY,
         key_variable=variable,

@@ -81,10 +81,12 @@ def _moment(text: str, now: datetime) -> datetime | None:
 
 def _retry_at(headers: Mapping[str, str], message: str) -> datetime | None:
     now = datetime.now(UTC)
-    if moment := _moment(headers.get("retry-after", ""), now):
+    moment = _moment(headers.get("retry-after", ""), now)
+    if moment:
         return moment
-    if found := re.search(r"regain access on (\S+) at (\d\d:\d\d) UTC", message):
-        return _moment(f"{found[1]}T{found[2]}", now)
+    found = re.search(r"regain access on (?P<day>\S+) at (?P<time>\d\d:\d\d) UTC", message)
+    if found:
+        return _moment(f"{found['day']}T{found['time']}", now)
     resets = {
         name: moment
         for name, value in headers.items()
@@ -102,8 +104,8 @@ def _kind(status: int, words: str) -> FaultKind:
             return kind
     if status in _STATUSES:
         return _STATUSES[status]
-    passing = status in (408, 409, 429) or status >= 500 or (status < 300 and "invalid_request" not in words)
-    return FaultKind.TRANSIENT if passing else FaultKind.INVALID
+    temporary = status in (408, 409, 429) or status >= 500 or (status < 300 and "invalid_request" not in words)
+    return FaultKind.TRANSIENT if temporary else FaultKind.INVALID
 
 
 def _hint(kind: FaultKind, endpoint: Endpoint) -> str:
@@ -112,13 +114,14 @@ def _hint(kind: FaultKind, endpoint: Endpoint) -> str:
     return {
         FaultKind.KEY: f"Check the key in {endpoint.key_variable}.",
         FaultKind.CREDIT: "Check the account's credit.",
-        FaultKind.NOT_FOUND: f"Check `model: {endpoint.engine.model}`, and `base_url` and `api` if they are set.",
+        FaultKind.NOT_FOUND: f"Check `model: {endpoint.settings.model}`, and `base_url` and `api` if they are set.",
     }.get(kind, "")
 
 
 def explain(error: Exception, endpoint: Endpoint) -> Failure:
     """Both SDKs put the decoded reply in `body`, and the HTTP response, if there was one, in `response`."""
-    response, body = getattr(error, "response", None), getattr(error, "body", None)
+    response = getattr(error, "response", None)
+    body = getattr(error, "body", None)
     status: int = getattr(response, "status_code", 0)
     if isinstance(body, dict):
         body = body.get("error") or body
@@ -131,7 +134,12 @@ def explain(error: Exception, endpoint: Endpoint) -> Failure:
     if status != 429:  # the buckets' headers come with every reply
         headers = {"retry-after": headers.get("retry-after", "")}
     unsent = type(cause).__name__.startswith("Connect")
-    what = f"answered {status}" if status >= 300 else "cannot be reached" if unsent else "broke off"
+    if status >= 300:
+        what = f"answered {status}"
+    elif unsent:
+        what = "cannot be reached"
+    else:
+        what = "broke off"
     shown = message.replace(endpoint.key, f"[{endpoint.key_variable}]") if endpoint.key_variable else message
     text = f"{endpoint.host} {what}: {one_line(shown, 400).rstrip('.')}."
     return Failure(kind, text, _hint(kind, endpoint), _retry_at(headers, message), billed=status < 300 and not unsent)

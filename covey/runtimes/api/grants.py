@@ -46,9 +46,11 @@ def _text(result: "mcp.types.CallToolResult") -> str:
 
 class Grants:
     def __init__(self, run: Run, waiter: Waiter, toolbox: Toolbox) -> None:
-        self._run, self._waiter, self._toolbox = run, waiter, toolbox
+        self._run = run
+        self._waiter = waiter
+        self._toolbox = toolbox
         self._waiting = dict(run.role.mcp)
-        self._holders: list[asyncio.Task[None]] = []
+        self._connections: list[asyncio.Task[None]] = []
         self._closing = asyncio.Event()
         self._files = ExitStack()
 
@@ -66,9 +68,9 @@ class Grants:
                 cause = _cause(error)
                 errors.seek(0)
                 said = self._redacted(server, f"{str(cause) or type(cause).__name__}\n{errors.read()}").strip()
-                passing = server.url and isinstance(cause, ConnectionClosedError | TimeoutError)
+                temporary = server.url and isinstance(cause, ConnectionClosedError | TimeoutError)
                 problem = one_line(said if len(said) < 500 else f"{said[:150]} … {said[-300:]}", 500)
-                raise ServerUnavailable(name, problem, End.LIMITED if passing else End.REJECTED) from None
+                raise ServerUnavailable(name, problem, End.LIMITED if temporary else End.REJECTED) from None
             del self._waiting[name]
             for tool in sorted(tools, key=lambda tool: tool.name):
                 offered = Tool(self._name(f"{name}__{tool.name}"), tool.description or "", tool.input_schema)
@@ -101,8 +103,8 @@ class Grants:
     async def _open(self, server: McpServer, errors: TextIO) -> tuple["mcp.Client", list["mcp.types.Tool"]]:
         ready: asyncio.Future[Any] = asyncio.Future()
 
-        async def hold() -> None:
-            """A client must be left by the task that entered it."""
+        async def stay_connected() -> None:
+            """Stay connected until `close`. The asyncio task that opens a client must also close it."""
             async with AsyncExitStack() as stack:
                 client = await stack.enter_async_context(self._client(server, errors))
                 pages = [await client.list_tools()]
@@ -111,15 +113,17 @@ class Grants:
                 ready.set_result((client, [tool for page in pages for tool in page.tools]))
                 await self._closing.wait()
 
-        self._holders.append(holder := asyncio.create_task(hold()))
+        connection = asyncio.create_task(stay_connected())
+        self._connections.append(connection)
         try:
-            await asyncio.wait([ready, holder], timeout=_START_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([ready, connection], timeout=_START_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         finally:
             if not ready.done():
-                holder.cancel()
+                connection.cancel()
         if ready.done():
             return ready.result()  # type: ignore[no-any-return]
-        raise (holder.done() and holder.exception()) or TimeoutError(f"no answer in {_START_SECONDS} seconds")
+        error = connection.exception() if connection.done() else None
+        raise error or TimeoutError(f"no answer in {_START_SECONDS} seconds")
 
     def _call(self, name: str, client: "mcp.Client", tool: str, arguments: Json) -> ToolResult:
         server = self._run.role.mcp[name]
@@ -127,12 +131,15 @@ class Grants:
         self._run.touch_outside(name)
         try:
             result = self._waiter.wait(client.call_tool(tool, arguments, read_timeout_seconds=_CALL_SECONDS))
-            text, failed = _text(result), result.is_error
+            text = _text(result)
+            failed = result.is_error
         except Halted:
             raise
         except Exception as error:
-            text, failed = f"The call failed, and may or may not have taken effect: {_cause(error)}", True
-        text, page = self._redacted(server, text), self._toolbox.page
+            text = f"The call failed, and may or may not have taken effect: {_cause(error)}"
+            failed = True
+        text = self._redacted(server, text)
+        page = self._toolbox.page
         text = text if len(text) <= page else f"{text[:page]}\n[The rest is left out.]"
         return ToolResult(text, failed, repeatable=server.repeatable)
 
@@ -144,7 +151,7 @@ class Grants:
     def close(self) -> None:
         async def release() -> None:
             self._closing.set()
-            await asyncio.gather(*self._holders, return_exceptions=True)
+            await asyncio.gather(*self._connections, return_exceptions=True)
 
         with self._files:
             self._waiter.finish(release())

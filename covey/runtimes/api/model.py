@@ -17,7 +17,7 @@ RETRY_SECONDS = (0.5, 2.0, 6.0)
 
 
 def _wire(endpoint: Endpoint) -> Wire:
-    if endpoint.engine.runtime is Runtime.ANTHROPIC:
+    if endpoint.settings.runtime is Runtime.ANTHROPIC:
         from covey.runtimes.api.anthropic_wire import Messages
 
         return Messages(endpoint)
@@ -45,8 +45,12 @@ class Model:
         notice: Callable[[str], None] = lambda text: None,
         expect: Callable[[Usage], None] = lambda usage: None,
     ) -> None:
-        self._endpoint, self._waiter, self._spend, self._notice = endpoint, waiter, spend, notice
-        self._expect, self._wire = expect, _wire(endpoint)
+        self._endpoint = endpoint
+        self._waiter = waiter
+        self._spend = spend
+        self._notice = notice
+        self._expect = expect
+        self._wire = _wire(endpoint)
 
     def answer(self, request: Request, patience: float) -> ModelReply:
         """Waits at most `patience` seconds in all between attempts. Raises `Failure` or `Halted`."""
@@ -59,11 +63,13 @@ class Model:
                     return ModelReply(stop=StopReason.GARBLED)
                 if failure.kind is FaultKind.REFUSED:
                     return ModelReply(failure.message, stop=StopReason.REFUSED)
-                if failure.kind is not FaultKind.TRANSIENT or (pause := next(pauses, None)) is None:
+                pause = next(pauses, None)
+                if failure.kind is not FaultKind.TRANSIENT or pause is None:
                     raise
                 if failure.retry_at:
                     pause = max(pause, (failure.retry_at - datetime.now(UTC)).total_seconds())
-                if (patience := patience - pause) < 0:
+                patience -= pause
+                if patience < 0:
                     raise
                 self._notice(f"{failure} Trying again in {pause:.1f} s.")
             self._waiter.sleep(pause)
@@ -98,7 +104,7 @@ class Model:
             self._spend(replace(usage, usd=meter.cost, estimated=False))
 
     def _charged(self, usage: Usage) -> Usage:
-        return charged(usage, self._endpoint.engine, self._endpoint.url)
+        return charged(usage, self._endpoint.settings, self._endpoint.url)
 
     def close(self) -> None:
         self._waiter.finish(self._wire.close())

@@ -52,14 +52,14 @@ def _function_call(call: Call) -> Json:
 
 
 def _items(history: History) -> Iterator[Json]:
-    for entry in history:
-        if not isinstance(entry, ModelStep):
-            yield {"role": "user", "content": entry}
+    for part in history:
+        if not isinstance(part, ModelStep):
+            yield {"role": "user", "content": part}
             continue
-        answer = entry.answer
+        answer = part.answer
         said = [{"type": "message", "role": "assistant", "content": answer.text}] if answer.text else []
         yield from answer.native or [*said, *map(_function_call, answer.calls)]
-        for call, result in entry.pairs():
+        for call, result in part.pairs():
             yield {"type": "function_call_output", "call_id": call.id, "output": result.text}
 
 
@@ -82,7 +82,7 @@ def _response(items: list[Json], response: Json) -> ModelReply:
 class Responses(_Client):
     async def answer(self, request: Request, meter: RequestMeter) -> ModelReply:
         parameters = given(
-            model=self._endpoint.engine.model,
+            model=self._endpoint.settings.model,
             instructions=request.system,
             tools=[{"type": "function", "strict": False, **function} for function in _functions(request)],
             input=list(_items(request.history)),
@@ -94,7 +94,8 @@ class Responses(_Client):
         last: Json = {}
         async with await self._client.responses.create(stream=True, store=False, **parameters) as stream:
             async for item in stream:
-                match event := item.to_dict(warnings=False):
+                event = item.to_dict(warnings=False)
+                match event:
                     case {"type": "response.output_item.done", "item": dict(done)}:
                         items.append(done)
                     case {"type": "response.completed" | "response.incomplete" | "response.failed"}:
@@ -106,8 +107,10 @@ class Responses(_Client):
         if not last:
             raise Fault("the answer ended early")
         response = last["response"]
-        if counts := response.get("usage"):
-            meter.usage, meter.final = _usage(counts, "input_tokens", "output_tokens"), True
+        counts = response.get("usage")
+        if counts:
+            meter.usage = _usage(counts, "input_tokens", "output_tokens")
+            meter.final = True
             meter.cost = reported_cost(counts)
         if last["type"] == "response.failed":
             raise Fault(response.get("error") or "the response failed")
@@ -118,19 +121,19 @@ class Responses(_Client):
 
 def _messages(request: Request) -> list[Json]:
     messages: list[Json] = [{"role": "system", "content": request.system}] if request.system else []
-    for entry in request.history:
-        if isinstance(entry, ModelStep):
+    for part in request.history:
+        if isinstance(part, ModelStep):
             calls = [
                 {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.replayed}}
-                for call in entry.answer.calls
+                for call in part.answer.calls
             ]
-            reasoning = next(iter(entry.answer.native), {})
-            messages.append({"role": "assistant", "content": entry.answer.text, **given(tool_calls=calls), **reasoning})
-            messages += [{"role": "tool", "tool_call_id": call.id, "content": got.text} for call, got in entry.pairs()]
+            reasoning = next(iter(part.answer.native), {})
+            messages.append({"role": "assistant", "content": part.answer.text, **given(tool_calls=calls), **reasoning})
+            messages += [{"role": "tool", "tool_call_id": call.id, "content": got.text} for call, got in part.pairs()]
         elif messages and messages[-1]["role"] == "user":  # many chat templates insist that the speakers alternate
-            messages[-1]["content"] += f"\n\n{entry}"
+            messages[-1]["content"] += f"\n\n{part}"
         else:
-            messages.append({"role": "user", "content": entry})
+            messages.append({"role": "user", "content": part})
     return messages
 
 
@@ -147,7 +150,8 @@ def _completion(deltas: list[Json], finish: str) -> ModelReply:
     calls: list[Call] = []
     places: dict[int, int] = {}
     for piece in (piece for delta in deltas for piece in delta.get("tool_calls") or ()):
-        index, function = piece.get("index") or 0, piece.get("function") or {}
+        index = piece.get("index") or 0
+        function = piece.get("function") or {}
         # Some servers number every call 0, and only the id tells them apart.
         if index not in places or (function.get("name") and piece.get("id") not in (None, "", calls[places[index]].id)):
             places[index] = len(calls)
@@ -170,23 +174,25 @@ class Chat(_Client):
     async def answer(self, request: Request, meter: RequestMeter) -> ModelReply:
         official = self._endpoint.official
         parameters = given(
-            model=self._endpoint.engine.model,
+            model=self._endpoint.settings.model,
             tools=[{"type": "function", "function": function} for function in _functions(request)],
             messages=_messages(request),
             reasoning_effort=request.effort,
             stream_options={"include_usage": True},
             # OpenAI's reasoning models refuse the older name, and Ollama knows no other.
-            max_completion_tokens=official and request.max_tokens,
-            max_tokens=not official and request.max_tokens,
-            prompt_cache_key=official and request.cache_key,
+            max_completion_tokens=request.max_tokens if official else None,
+            max_tokens=None if official else request.max_tokens,
+            prompt_cache_key=request.cache_key if official else None,
         )
         deltas: list[Json] = []
         finish = ""
         async with await self._client.chat.completions.create(stream=True, **parameters) as stream:
             async for item in stream:
                 chunk: Json = item.to_dict(warnings=False)
-                if counts := chunk.get("usage"):
-                    meter.usage, meter.final = _usage(counts, "prompt_tokens", "completion_tokens"), True
+                counts = chunk.get("usage")
+                if counts:
+                    meter.usage = _usage(counts, "prompt_tokens", "completion_tokens")
+                    meter.final = True
                     meter.cost = reported_cost(counts)
                 for choice in chunk.get("choices") or ():
                     deltas.append(choice.get("delta") or {})

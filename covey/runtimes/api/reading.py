@@ -23,18 +23,29 @@ def _shown(text: str) -> str:
 def _matches(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, str]]:
     """Line numbers and excerpts. Folding can change a line's length, so a column is only close."""
     folded = fold(text)
-    originals, number, position, shown_to = lines(text), 0, 0, -1
+    originals = lines(text)
+    number = 0
+    position = 0
+    shown_to = -1
     for found in pattern.finditer(folded):
         if found.start() < shown_to:
             continue
-        number, position = number + folded.count("\n", position, found.start()), found.start()
+        number = number + folded.count("\n", position, found.start())
+        position = found.start()
         start = folded.rfind("\n", 0, position) + 1
-        end = end if (end := folded.find("\n", position)) >= 0 else len(folded)
+        end = folded.find("\n", position)
+        if end < 0:
+            end = len(folded)
         column = (position - start) * len(originals[number]) // max(1, end + 1 - start)
-        first, last = max(0, column - _AROUND), column + len(found[0]) + _AROUND
+        first = max(0, column - _AROUND)
+        last = column + len(found[0]) + _AROUND
         shown_to = min(end, found.end() + _AROUND)
         excerpt = originals[number][first:last].strip()
-        yield number + 1, "…" * (first > 0) + excerpt + "…" * (last < len(originals[number]) - 1)
+        if first > 0:
+            excerpt = f"…{excerpt}"
+        if last < len(originals[number]) - 1:
+            excerpt = f"{excerpt}…"
+        yield number + 1, excerpt
 
 
 @dataclass
@@ -45,7 +56,8 @@ class Reader:
     """Characters in one result."""
 
     def _paged(self, rows: Iterable[str], skip: int, limit: int) -> str:
-        kept, size = list[str](), 0
+        kept: list[str] = []
+        size = 0
         for row in islice(rows, max(0, skip), None):
             if kept and (len(kept) == limit or size + len(row) > self.page):
                 return "\n".join([*kept, f"[More: call again with skip={max(0, skip) + len(kept)}.]"])
@@ -68,9 +80,11 @@ class Reader:
 
     def search_files(self, text: str, path: str = "", skip: int = 0) -> str:
         """Find plain text, ignoring case and diacritics."""
-        if not (words := fold(text).split()):
+        words = fold(text).split()
+        if not words:
             raise BadInput("Give some text to search for.")
-        pattern, top = re.compile(r"\s+".join(map(re.escape, words))), self.tree.existing(path)
+        pattern = re.compile(r"\s+".join(map(re.escape, words)))
+        top = self.tree.existing(path)
         unread: list[str] = []
 
         def rows() -> Iterator[str]:
@@ -90,12 +104,15 @@ class Reader:
 
     def read_file(self, path: str, line: int = 1, skip: int = 0) -> str:
         """Read a page of a file, from a line."""
-        every, line, skip = lines(_shown(self.tree.read(self.tree.existing(path)))), max(1, line), max(0, skip)
+        every = lines(_shown(self.tree.read(self.tree.existing(path))))
+        line = max(1, line)
+        skip = max(0, skip)
         rest = "".join(every[line - 1 :])[skip:]
         if len(rest) <= self.page:
             return rest or f"[Nothing there. The file has {len(every)} lines.]"
         page = rest[: rest.rfind("\n", self.page // 2, self.page) + 1 or self.page]
         passed = "".join(every[line - 1 :])[: skip + len(page)]
-        line, skip = line + passed.count("\n"), len(passed.rpartition("\n")[2])
+        line = line + passed.count("\n")
+        skip = len(passed.rpartition("\n")[2])
         onward = f"line={line}" + (f", skip={skip}" if skip else "")
         return f"{page}\n[More: call again with {onward}. The file has {len(every)} lines.]"

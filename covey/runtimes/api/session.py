@@ -7,17 +7,17 @@ from covey.runtimes.api.conversation import Call, History, ModelReply, ModelStep
 from covey.runtimes.api.endpoint import Endpoint
 from covey.runtimes.api.faults import Failure, FaultKind
 from covey.runtimes.api.grants import Grants, ServerUnavailable
-from covey.runtimes.api.history import bulk, handover, shortened
+from covey.runtimes.api.history import droppable, handover, shortened
 from covey.runtimes.api.model import Model
 from covey.runtimes.api.toolbox import Toolbox
 from covey.runtimes.api.waiting import Halted, Waiter
-from covey.runtimes.contract import End, Run, RunResult
+from covey.runtimes.contract import End, Run, RunResult, steps_allowed
 
-_LATER_STEPS = 10
-"""A repair or a reminder gets at least this many steps, or `max_turns` if that is less."""
-_SPOILT_IN_A_ROW = 3
-_PATIENCE_AT_FIRST, _PATIENCE_LATER = 10.0, 70.0
-"""Parking costs nothing before the first step. Later it loses the conversation, so a minute's limit is sat out."""
+_UNUSABLE_IN_A_ROW = 3
+_PATIENCE_AT_FIRST = 10.0
+"""Seconds to wait for a limit to lift before the first step, when stopping loses nothing."""
+_PATIENCE_LATER = 70.0
+"""Later, stopping loses the conversation, so a limit of one minute is waited out."""
 
 _FEW_STEPS = 3
 _FEW_LEFT = f"You have {_FEW_STEPS} steps left. Save your work now."
@@ -50,12 +50,11 @@ class ApiSession:
         self._model = self._resources.enter_context(closing(model))
 
     def send(self, prompt: str) -> RunResult:
-        limit = self._run.role.max_turns
         self._history.append(prompt)
         try:
             self._waiter.check()
             self._grants.connect()
-            return self._work(max(limit - self._steps, min(limit, _LATER_STEPS)))
+            return self._work(steps_allowed(self._run.role.max_turns, self._steps))
         except Halted:
             return RunResult(End.HALTED)
         except ServerUnavailable as error:
@@ -70,7 +69,8 @@ class ApiSession:
         self._run.log("notice", text)
 
     def _work(self, steps: int) -> RunResult:
-        run, spoilt = self._run, 0
+        run = self._run
+        unusable = 0
         for left in range(steps, 0, -1):
             self._waiter.check()
             warning = {_FEW_STEPS: _FEW_LEFT, 1: _LAST_STEP}.get(left, "") if left < steps else ""
@@ -83,14 +83,16 @@ class ApiSession:
                 return RunResult(End.FAILED, f"The model refused. {one_line(answer.text, 500)}".strip())
             if answer.stop is not StopReason.COMPLETE:
                 self._notice(f"The reply was {answer.stop}.")
-                self._history += [ModelStep(ModelReply(answer.text))] if answer.text.strip() else []
+                if answer.text.strip():
+                    self._history.append(ModelStep(ModelReply(answer.text)))
                 self._history.append(_AGAIN[answer.stop])
-                if (spoilt := spoilt + 1) == _SPOILT_IN_A_ROW:
+                unusable += 1
+                if unusable == _UNUSABLE_IN_A_ROW:
                     return RunResult(
-                        End.FAILED, f"{spoilt} replies in a row were {answer.stop}. {_REMEDIES[answer.stop]}"
+                        End.FAILED, f"{unusable} replies in a row were {answer.stop}. {_REMEDIES[answer.stop]}"
                     )
                 continue
-            spoilt = 0
+            unusable = 0
             if answer.calls or answer.text.strip():
                 self._act(answer)
             if answer.calls and not run.has_verdict():
@@ -108,7 +110,7 @@ class ApiSession:
             try:
                 return self._model.answer(request, _PATIENCE_LATER if self._steps else _PATIENCE_AT_FIRST)
             except Failure as failure:
-                sizes = [bulk(entry) for entry in self._history]
+                sizes = [droppable(part) for part in self._history]
                 if failure.kind is not FaultKind.OVERFLOW or not any(sizes):
                     raise
                 self._notice("The context is full. Older results are dropped.")
@@ -117,19 +119,22 @@ class ApiSession:
 
     def _act(self, answer: ModelReply) -> None:
         """Run the calls in order. The model wrote them all before it saw any result, so a verb may be out of date."""
-        run, verbs = self._run, {verb.name for verb in self._run.verbs}
+        run = self._run
+        verbs = {verb.name for verb in self._run.verbs}
         # A verb's reply delivers inbox entries, and a verdict right behind it would pass them off as read.
-        news = run.news() if sum(call.name in verbs for call in answer.calls) > 1 else ""
-        doubt = "there are new inbox entries" if news else ""
+        verb_calls = [call for call in answer.calls if call.name in verbs]
+        news = run.news() if len(verb_calls) > 1 else ""
+        why_skip_verbs = "there are new inbox entries" if news else ""
         results: list[ToolResult] = []
         for call in answer.calls:
             if results and run.has_verdict():
                 results.append(ToolResult("Not run: you had ended your turn.", failed=True))
-            elif doubt and call.name in verbs:
-                results.append(ToolResult(f"Not run: {doubt}. Call it again if it still holds.", failed=True))
+            elif why_skip_verbs and call.name in verbs:
+                results.append(ToolResult(f"Not run: {why_skip_verbs}. Call it again if it still holds.", failed=True))
             else:
                 results.append(self._use(call))
-                doubt = doubt or (f"`{call.name}` failed before it" if results[-1].failed else "")
+                if results[-1].failed and not why_skip_verbs:
+                    why_skip_verbs = f"`{call.name}` failed before it"
         self._history += [ModelStep(answer, tuple(results)), *filter(None, [news])]
 
     def _use(self, call: Call) -> ToolResult:

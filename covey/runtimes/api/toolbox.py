@@ -22,10 +22,11 @@ _SMALLEST_PAGE = 1000
 
 
 def _describe(function: Callable[..., Any]) -> tuple[Tool, type[msgspec.Struct]]:
-    """A method's name, docstring and parameters are its tool's. Every word is paid for in every request."""
+    """Make a tool from a method's name, docstring and parameters. Keep them short: each request pays for them."""
     parameters = inspect.signature(function).parameters.values()
     schema: Json = {"type": "object", "properties": {p.name: {"type": _TYPES[p.annotation]} for p in parameters}}
-    if required := [p.name for p in parameters if p.default is p.empty]:
+    required = [p.name for p in parameters if p.default is p.empty]
+    if required:
         schema["required"] = required
     fields = [(p.name, p.annotation, msgspec.NODEFAULT if p.default is p.empty else p.default) for p in parameters]
     shape = msgspec.defstruct(function.__name__, fields, forbid_unknown_fields=True)
@@ -34,11 +35,13 @@ def _describe(function: Callable[..., Any]) -> tuple[Tool, type[msgspec.Struct]]
 
 class Toolbox:
     def __init__(self, run: Run, waiter: Waiter) -> None:
-        self._run, self._waiter = run, waiter
+        self._run = run
+        self._waiter = waiter
         self._handlers: dict[str, Callable[[Json], ToolResult]] = {}
         self.tools: list[Tool] = []
         tree = RoleFiles(run.tree, run.role)
-        self._reader, writer = Reader(tree, waiter.check), Writer(tree)
+        self._reader = Reader(tree, waiter.check)
+        writer = Writer(tree)
         self._offer(self._reader.list_files, self._reader.search_files, self._reader.read_file, repeatable=True)
         if run.role.writes:
             self._offer(writer.write_file, writer.edit_file, writer.move_file, writer.delete_file)
@@ -74,15 +77,16 @@ class Toolbox:
 
     def shell(self, command: str, seconds: int = 300) -> ToolResult:
         """Run a command in the work tree. Nothing keeps running after it."""
-        run, late = self._run, process.after(seconds)
+        run = self._run
+        time_is_up = process.after(seconds)
         line = [shutil.which("bash", path="/bin:/usr/bin") or "/bin/sh", "-c", command]
         argv = sandbox.confine(line, role=run.role, tree=run.tree, scratch=run.scratch, private=run.private)
-        code, output, _ = process.run(argv, cwd=run.tree, env=run.env, stop=lambda: run.halted() or late())
+        code, output, _ = process.run(argv, cwd=run.tree, env=run.env, stop=lambda: run.halted() or time_is_up())
         self._waiter.check()
         if len(output) > self.page:
             output = "[The start is left out.]\n" + output[-self.page :]
-        ending = f"[Stopped after {seconds} seconds.]" if code is None else f"[Exit code {code}.]"
-        return ToolResult(f"{output.rstrip()}\n{ending}".lstrip("\n"), failed=code != 0, repeatable=True)
+        last_line = f"[Stopped after {seconds} seconds.]" if code is None else f"[Exit code {code}.]"
+        return ToolResult(f"{output.rstrip()}\n{last_line}".lstrip("\n"), failed=code != 0, repeatable=True)
 
     @property
     def page(self) -> int:

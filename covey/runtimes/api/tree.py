@@ -13,8 +13,8 @@ from covey.protocol.team.permissions import is_plain, may_write
 _MAX_PATH = 1024
 
 
-def _entry(folder: Path, name: str) -> Path:
-    """The entry that a reader would take for `name`, in whichever Unicode form it was saved."""
+def _child(folder: Path, name: str) -> Path:
+    """The file or folder called `name`, in whichever Unicode form its name was saved."""
     if os.path.lexists(folder / name):
         return folder / name
     alike = (found for found in sorted(os.listdir(folder) if folder.is_dir() else ()) if tidy(found) == tidy(name))
@@ -39,7 +39,7 @@ class RoleFiles:
             wanted = wanted.relative_to(root) if wanted.is_relative_to(root) else wanted
         path = self.root
         for depth, part in enumerate(wanted.parts, 1):
-            path = _entry(path, part)
+            path = _child(path, part)
             if follow or depth < len(wanted.parts) or part == "..":
                 path = Path(os.path.realpath(path))
             if path != self.root and not (path.is_relative_to(self.root) and is_plain(self.name(path))):
@@ -49,7 +49,7 @@ class RoleFiles:
     def existing(self, name: str, *, follow: bool = True) -> Path:
         path = self.find(name, follow=follow)
         if not os.path.lexists(path):
-            beside = map(self.name, self._entries(path.parent)) if path.parent.is_dir() else ()
+            beside = map(self.name, self._children(path.parent)) if path.parent.is_dir() else ()
             raise BadInput(f"`{name}` does not exist.", suggest(self.name(path), beside))
         return path
 
@@ -70,11 +70,12 @@ class RoleFiles:
         """Everything but folders at or under `path`, in order. Links are not followed."""
         pending = [path]
         while pending:
-            if (path := pending.pop()).is_dir() and not path.is_symlink():
-                pending += reversed(self._entries(path))
+            path = pending.pop()
+            if path.is_dir() and not path.is_symlink():
+                pending += reversed(self._children(path))
             else:
                 yield path
 
     @staticmethod
-    def _entries(folder: Path) -> list[Path]:
+    def _children(folder: Path) -> list[Path]:
         return [folder / name for name in sorted(os.listdir(folder)) if is_plain(name)]

@@ -24,6 +24,7 @@ def _pattern(old: str) -> re.Pattern[str]:
 
 
 def _like(existing: str, text: str) -> str:
+    """`text` with the line endings that `existing` has."""
     return text.replace("\r\n", "\n").replace("\n", newline(existing)) if "\n" in existing else text
 
 
@@ -32,7 +33,8 @@ class Writer:
     tree: RoleFiles
 
     def _save(self, path: Path, text: str) -> str:
-        if len(data := text.encode()) > MAX_FILE_BYTES:
+        data = text.encode()
+        if len(data) > MAX_FILE_BYTES:
             raise BadInput(f"A file may hold at most {MAX_FILE_BYTES >> 20} MiB.")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
@@ -40,7 +42,8 @@ class Writer:
 
     def write_file(self, path: str, content: str) -> str:
         """Create or replace a file."""
-        file, before = self.tree.writable(self.tree.find(path)), ""
+        file = self.tree.writable(self.tree.find(path))
+        before = ""
         if file.exists():
             with file.open(encoding="utf-8", errors="replace", newline="") as stream:
                 before = stream.read(MAX_FILE_BYTES)
@@ -53,7 +56,8 @@ class Writer:
         text = self.tree.read(file)
         if not tidy(old):
             return self._save(file, append(text, new.replace("\r\n", "\n")))
-        pattern, replacement = _pattern(old), _like(text, new)
+        pattern = _pattern(old)
+        replacement = _like(text, new)
         count = sum(1 for _ in pattern.finditer(text))
         if not count:
             raise BadInput("`old` is not in the file.", "Read the file and copy the passage exactly.")

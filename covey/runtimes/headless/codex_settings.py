@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from covey.protocol.settings.runtimes import CODEX, OPENAI
 from covey.runtimes.contract import Run
 from covey.runtimes.headless.wiring import MARK, Server, Wiring
 from covey.sandbox import mounts, readable_paths
@@ -30,7 +31,7 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _guarded(folder: Path, depth: int = 2) -> Iterator[Path]:
+def _private_files(folder: Path, depth: int = 2) -> Iterator[Path]:
     """What this user can read there although others cannot. Codex would show its commands all of /etc."""
     for path in folder.iterdir():
         mode = path.lstat().st_mode
@@ -39,16 +40,16 @@ def _guarded(folder: Path, depth: int = 2) -> Iterator[Path]:
         if not mode & stat.S_IROTH:
             yield path
         elif stat.S_ISDIR(mode) and depth:
-            yield from _guarded(path, depth - 1)
+            yield from _private_files(path, depth - 1)
 
 
 def _permissions(run: Run, temporary: Path) -> dict[str, Any]:
-    program = Path(shutil.which("codex", path=run.env["PATH"]) or "codex").resolve()
+    program = Path(shutil.which(CODEX.command, path=run.env["PATH"]) or CODEX.command).resolve()
     # Its sandbox runs its own native program, which npm puts in a package beside or below the launcher's.
     own = program.parents[2] if program.suffix == ".js" else program
     paths = [*readable_paths(run.role, run.private), own, run.scratch]
     view = mounts.view(readable={path.resolve() for path in paths}, hidden=[Path.home(), *run.private], tree=run.tree)
-    view |= dict.fromkeys(_guarded(Path("/etc").resolve()), Access.EMPTY) | {temporary: Access.WRITE}
+    view |= dict.fromkeys(_private_files(Path("/etc").resolve()), Access.EMPTY) | {temporary: Access.WRITE}
     files = {":minimal": "read"} | {str(path): _RIGHTS[access] for path, access in view.items()}
     return {"filesystem": files, "network": {"enabled": run.role.network}}
 
@@ -59,7 +60,7 @@ def _server(server: Server, seconds: int) -> dict[str, Any]:
     if server.url:
         token = {"bearer_token_env_var": server.token_variable} if server.token_variable else {}
         return {"url": server.url, **token, **rules, **waits}
-    return {"command": server.argv[0], "args": server.argv[1:], "env_vars": server.argv[-1:], **rules, **waits}
+    return {"command": server.argv[0], "args": server.argv[1:], "env_vars": [server.launch_variable], **rules, **waits}
 
 
 def settings(run: Run, wiring: Wiring) -> str:
@@ -95,7 +96,7 @@ def settings(run: Run, wiring: Wiring) -> str:
     else:
         chosen |= {"default_permissions": "covey", "permissions": {"covey": _permissions(run, temporary)}}
     if role.api_key_env or role.base_url:
-        provider = {"name": "covey", "base_url": role.base_url or "https://api.openai.com/v1"}
+        provider = {"name": "covey", "base_url": role.base_url or OPENAI.api_url}
         login = {"env_key": KEY_VARIABLE} if role.api_key_env else {"requires_openai_auth": True}
         retries = {"request_max_retries": 2, "stream_max_retries": 1}
         chosen |= {"model_provider": "covey", "model_providers": {"covey": {**provider, **login, **retries}}}

@@ -18,10 +18,14 @@ class Progress:
         paths = [path.relative_to(self.tree) for path in self.written if path.is_relative_to(self.tree)]
         files = ", ".join(list(dict.fromkeys(map(str, paths)))[-_LISTED:])
         recent = "; ".join(shorten(action[:500], 120) for action in self.actions[-3:])
-        done = [f"{len(self.actions)} tool calls.", files and f"Edited {files}.", recent and f"The last: {recent}"]
+        done = f"{len(self.actions)} tool calls."
+        if files:
+            done += f" Edited {files}."
+        if recent:
+            done += f" The last: {recent}"
         said = f" It last said: {shorten(self.said[:3000], 1000)}" if self.said else ""
         return (
-            f"Done: {' '.join(filter(None, done))}\n"
+            f"Done: {done}\n"
             f"Open: the run was stopped before its verdict, and its last step may be incomplete.{said}\n"
             "Next: compare the files with the task, and finish what is missing."
         )

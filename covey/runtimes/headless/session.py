@@ -5,8 +5,6 @@ happened, and its hooks make it wait for covey before each tool and before the n
 """
 
 import json
-import re
-import shutil
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -16,39 +14,25 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from covey import process, sandbox, stragglers
+from covey import process, stragglers
 from covey.errors import CoveyError
-from covey.protocol.settings.role import Role
+from covey.protocol.settings.runtimes import CodingProgram
 from covey.protocol.team.usage import Usage
 from covey.runtimes import channel
-from covey.runtimes.contract import End, Run, RunResult, VerbReply
+from covey.runtimes.contract import End, Run, RunResult, VerbReply, steps_allowed
 from covey.runtimes.headless.progress import Progress
-from covey.runtimes.headless.wiring import MARK, VERBS_SERVER, Wiring, session_folder
+from covey.runtimes.headless.wiring import MARK, Wiring, session_folder
 from covey.runtimes.prices import at_most, charged, from_length
 
 Json = Mapping[str, Any]
 
 _LINGER_SECONDS = 2.0
 _REPORT_SECONDS = 5.0
-_LATER_STEPS = 10
-"""A repair or a reminder gets at least this many steps, or `max_turns` if that is less."""
 _LAST_STEP = "One step is left. Give your verdict, or say what is done, what is open and what comes next."
 _OWN_CHARACTERS = 30_000
 """Roughly what a program adds to each request: its instructions and its tools' descriptions."""
 _HOOK_CHARACTERS = 4000
 """Both programs cut a hook's text somewhere above this."""
-
-
-def unready(role: Role, environ: Mapping[str, str], program: str, package: str) -> str | None:
-    if not shutil.which(program, path=environ.get("PATH")):
-        return f"{role.name} needs `{program}`, which is not on PATH. Install it: npm install -g {package}"
-    for name in filter(None, [role.api_key_env, *(grant.token_env for grant in role.mcp.values())]):
-        if not environ.get(name, "").strip():
-            return f"roles/{role.name}.md names the variable {name}, which is not set. Export it."
-    for name in role.mcp:
-        if name == VERBS_SERVER or not re.fullmatch(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)*", name):
-            return f"`{program}` cannot have an MCP server named `{name}`. Rename it in roles/{role.name}.md."
-    return sandbox.unready(role)
 
 
 def hook_output(event: str, **fields: object) -> Json:
@@ -60,11 +44,12 @@ def text_of(content: str | Sequence[Json]) -> str:
 
 
 class Headless(ABC):
-    program: ClassVar[str]
-    keys: ClassVar[Sequence[str]]
+    """A session with a coding program. Each program's subclass fills in the abstract methods."""
+
+    program: ClassVar[CodingProgram]
     after_tools: ClassVar[str]
     """The hook that runs between a step's tools and the next request."""
-    litter: ClassVar[Sequence[str]]
+    leftovers: ClassVar[Sequence[str]]
     """What the program may leave, empty, at the top of the tree."""
 
     def __init__(self, run: Run) -> None:
@@ -78,16 +63,18 @@ class Headless(ABC):
         self.result: RunResult | None = None
         """What the program reported."""
         self.decision: RunResult | None = None
-        """Why covey stopped it, which counts for more."""
-        self._hooked = self._kill = False
-        self._pending = ""
-        self._lingered: Callable[[], bool] | None = None
-        self._unread = bytearray()
-        self._read, self._written = _OWN_CHARACTERS + len(run.system), 0
-        """The characters in the conversation, and those that the model wrote since a request was last counted."""
+        """Why covey stopped the program. It overrides `result`."""
+        self._hook_ran = self._kill = False
+        self._next_prompt = ""
+        self._linger_is_over: Callable[[], bool] | None = None
+        self._partial_line = bytearray()
+        self._read = _OWN_CHARACTERS + len(run.system)
+        """The characters in the conversation."""
+        self._written = 0
+        """The characters that the model wrote since a request was last counted."""
         with ExitStack() as stack:
             self.folder = Path(stack.enter_context(session_folder()))
-            self.wiring = Wiring(run, self.folder, self.keys)
+            self.wiring = Wiring(run, self.folder, self.program.key_variables)
             self.prepare()
             stack.enter_context(channel.serve(self.wiring.address, self._on_hook))
             self.close = stack.pop_all().close
@@ -120,24 +107,26 @@ class Headless(ABC):
     def send(self, prompt: str) -> RunResult:
         if self.wiring.problem:
             return RunResult(End.REJECTED, self.wiring.problem)
-        limit = self.run.role.max_turns
-        self.last_step = max(limit, self.steps + min(limit, _LATER_STEPS))
+        self.last_step = self.steps + steps_allowed(self.run.role.max_turns, self.steps)
         while True:
-            if outcome := self._limit():
-                return self._explained(outcome)
-            outcome = self._explained(self._work(prompt))
-            if outcome.end is End.FINISHED and not self._pending and not self.run.has_verdict():
-                # Told to hand over, the model may well answer in words alone.
-                outcome = self._explained(RunResult(End.MAX_TURNS)) if self.steps >= self.last_step else outcome
-            prompt, self._pending = self._pending, ""
-            if not prompt or outcome.end is not End.FINISHED:
-                return outcome
+            limit = self._limit()
+            if limit:
+                return self._explained(limit)
+            result = self._explained(self._work(prompt))
+            no_verdict = result.end is End.FINISHED and not self._next_prompt and not self.run.has_verdict()
+            if no_verdict and self.steps >= self.last_step:  # told to hand over, the model answered in words alone
+                result = self._explained(RunResult(End.MAX_TURNS))
+            prompt = self._next_prompt
+            self._next_prompt = ""
+            if not prompt or result.end is not End.FINISHED:
+                return result
 
     def spend(self, usage: Usage, model: str) -> None:
-        """Where a server counts nothing, the conversation's length stands in."""
+        """Charge for a request. If the server counted no tokens, estimate them from the conversation's length."""
         if not usage.tokens:
             usage = replace(from_length(self._read, self._written), requests=usage.requests)
-        self._read, self._written = self._read + self._written, 0
+        self._read = self._read + self._written
+        self._written = 0
         self.run.spend(self._charged(usage, model))
         self._expect_request(model)
 
@@ -159,11 +148,16 @@ class Headless(ABC):
         """An error of no known kind. Before the first step it is about the role or its account, whatever the task."""
         return RunResult(End.FAILED if self.steps else End.REJECTED, text)
 
+    def account_remedy(self) -> str:
+        """What to do when the provider rejects the role's key or login."""
+        variable = self.run.role.api_key_env
+        return f"Check {variable} and its account." if variable else f"Check the login: `{self.program.login_command}`."
+
     def on_reply(self) -> None:
         """Count a step of the model."""
         self.steps += 1
-        if not self._hooked:
-            problem = f"`{self.program}` did not run covey's hooks, so its limits cannot be kept."
+        if not self._hook_ran:
+            problem = f"`{self.program.command}` did not run covey's hooks, so its limits cannot be kept."
             self.stop(RunResult(End.REJECTED, f"{problem} Update it, and see that no managed policy turns hooks off."))
         elif self.steps > self.last_step:
             self.stop(self._limit())
@@ -177,7 +171,7 @@ class Headless(ABC):
         self.decision = self.decision or decision
         self._kill = True
 
-    def hold(self) -> Json:
+    def kill_in_hook(self) -> Json:
         """End the program while it waits for the hook."""
         self._kill = True
         self.state.wait_for(lambda: not self._kill)
@@ -190,15 +184,15 @@ class Headless(ABC):
 
     def _work(self, prompt: str) -> RunResult:
         run = self.run
-        self.result = self.decision = self._lingered = None
-        self._hooked = self._kill = False
-        self._unread.clear()
+        self.result = self.decision = self._linger_is_over = None
+        self._hook_ran = self._kill = False
+        self._partial_line.clear()
         self._read += len(prompt)
         self._expect_request(run.role.model)
-        litter = [path for name in self.litter if not (path := run.tree / name).exists()]
+        leftovers = [run.tree / name for name in self.leftovers if not (run.tree / name).exists()]
         try:
             finished = process.run(
-                [self.program, *self.arguments()],
+                [self.program.command, *self.arguments()],
                 cwd=run.tree,
                 env=self.wiring.env,
                 stop=self._should_stop,
@@ -207,7 +201,7 @@ class Headless(ABC):
                 merge=False,
             )
         except OSError as error:
-            return RunResult(End.REJECTED, f"`{self.program}` could not start: {error}")
+            return RunResult(End.REJECTED, f"`{self.program.command}` could not start: {error}")
         finally:
             if not stragglers.marks_by_limit():  # its children get an environment without `process.run`'s mark
                 stragglers.end_with_variable(MARK, self.wiring.mark)
@@ -216,22 +210,23 @@ class Headless(ABC):
                 run.expect(None)
                 self._kill = False
                 self.state.notify_all()
-            self.tidy(litter)
-        outcome = self.decision or self.result
-        if outcome is None:
-            problem = f"`{self.program}` ended without a result (exit code {finished.code})."
+            self.tidy(leftovers)
+        result = self.decision or self.result
+        if result is None:
+            problem = f"`{self.program.command}` ended without a result (exit code {finished.code})."
             return self.refused(f"{problem} {finished.errors[-1000:]}".strip())
-        return outcome
+        return result
 
-    def _explained(self, outcome: RunResult) -> RunResult:
-        if outcome.end is not End.MAX_TURNS:
-            return outcome
+    def _explained(self, result: RunResult) -> RunResult:
+        """A run that is out of steps has finished if it gave a verdict. Otherwise it gets a hand-over note."""
+        if result.end is not End.MAX_TURNS:
+            return result
         if self.run.has_verdict():
             return RunResult(End.FINISHED, self.progress.said)
         return RunResult(End.MAX_TURNS, self.progress.hand_over())
 
-    def tidy(self, litter: Sequence[Path]) -> None:
-        for path in litter:
+    def tidy(self, leftovers: Sequence[Path]) -> None:
+        for path in leftovers:
             with suppress(OSError):
                 if path.is_dir():
                     path.rmdir()
@@ -242,17 +237,17 @@ class Headless(ABC):
         with self.state:
             self.reported()
             if self.result:
-                self._lingered = self._lingered or process.after(_LINGER_SECONDS)
-                return self._kill or self._lingered()
+                self._linger_is_over = self._linger_is_over or process.after(_LINGER_SECONDS)
+                return self._kill or self._linger_is_over()
             if self.run.halted():
                 self.stop(RunResult(End.HALTED))
             return self._kill
 
     def _on_output(self, chunk: bytes) -> None:
-        self._unread += chunk
+        self._partial_line += chunk
         if b"\n" not in chunk:
             return
-        *lines, self._unread = self._unread.split(b"\n")
+        *lines, self._partial_line = self._partial_line.split(b"\n")
         with self.state:
             for line in lines:
                 try:
@@ -264,14 +259,14 @@ class Headless(ABC):
 
     def _on_hook(self, event: str, details: Json) -> VerbReply:
         with self.state:
-            self._hooked = True
+            self._hook_ran = True
             if event == "PreToolUse":
                 return VerbReply(json.dumps(self._before_tool(details["tool_name"], details["tool_input"])))
             return VerbReply(json.dumps(self._after_tools() if event == self.after_tools else {}))
 
     def _before_tool(self, name: str, arguments: Json) -> Json:
         if self._kill:
-            return self.hold()
+            return self.kill_in_hook()
         action = f"{name} {json.dumps(arguments, ensure_ascii=False)}"
         self.run.log("tool", action)
         self._written += len(action)
@@ -287,8 +282,8 @@ class Headless(ABC):
 
     def _after_tools(self) -> Json:
         self.on_tools_done()
-        overdue = process.after(_REPORT_SECONDS)
-        while not self.reported() and not overdue():
+        time_is_up = process.after(_REPORT_SECONDS)
+        while not self.reported() and not time_is_up():
             self.state.wait(0.005)
         self.gated_steps = self.steps
         self.decision = self.decision or self._limit()
@@ -298,7 +293,8 @@ class Headless(ABC):
             return self.after_verdict()
         news = self.run.news()
         if len(news) > _HOOK_CHARACTERS:
-            self._pending, self.decision = news, RunResult(End.FINISHED)
+            self._next_prompt = news
+            self.decision = RunResult(End.FINISHED)
             return self.end_here()
         if self.steps + 1 == self.last_step:
             news = f"{news}\n\n{_LAST_STEP}".strip()

@@ -28,9 +28,16 @@ _ROUTE = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "h
 
 
 class Server(NamedTuple):
+    """How the program reaches an MCP server: by a command line from `Wiring.launcher`, or at an address."""
+
     argv: Sequence[str] = ()
     url: str = ""
     token_variable: str = ""
+
+    @property
+    def launch_variable(self) -> str:
+        """The variable in which `launch.py` finds the real command line."""
+        return self.argv[-1]
 
 
 def session_folder() -> TemporaryDirectory[str]:
@@ -79,7 +86,8 @@ class Wiring:
     def _granted(self, run: Run, name: str) -> Server:
         grant = run.role.mcp[name]
         if grant.url:
-            return Server(url=grant.url, token_variable=grant.token_env and self._variable(os.environ[grant.token_env]))
+            token_variable = self._variable(os.environ[grant.token_env]) if grant.token_env else ""
+            return Server(url=grant.url, token_variable=token_variable)
         try:
             argv = command_line(grant.command, run.private[0], [run.role])
         except ValueError as error:
