@@ -55,7 +55,7 @@ def due(snapshot: Snapshot) -> Iterator[Mend]:
             yield Mend(path, f"{role.name} {_UNPRICED}", _SET_PRICE, make_free)
         if role.fallback and needs_zero_price(role.fallback):
             yield Mend(path, f"The fallback of {role.name} {_UNPRICED}", _SET_PRICE, partial(_free_fallback, path))
-    if team.config.triage and needs_zero_price(team.config.triage.engine):
+    if team.config.triage and needs_zero_price(team.config.triage.runtime_settings):
         yield Mend(CONFIG, f"Triage {_UNPRICED}", _SET_PRICE, _free_triage)
 
 

@@ -62,7 +62,7 @@ def test_a_fallback_and_triage_have_prices_of_their_own():
     assert prices.charged(MILLION, make_role(**model, price=0, fallback=model).on_fallback()).estimated
     assert prices.charged(MILLION, make_role(**model, fallback=model | {"price": 1}).on_fallback()).cost() == "$1.10"
     triage = parse_config(b"format: 1\ntriage: {model: unlisted, price: 1}\n").triage
-    assert prices.charged(MILLION, triage.engine).cost() == "$1.10"
+    assert prices.charged(MILLION, triage.runtime_settings).cost() == "$1.10"
 
 
 @pytest.mark.parametrize("settings", [{"price": -1}, {"price": "free"}, {"price": {"input": 1}}, {"prices": 1}])
