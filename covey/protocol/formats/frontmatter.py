@@ -18,8 +18,11 @@ _FIELD = re.compile(r"\s*+(?:#[^\n]*+\n\s*+)*+[\w-]++[^\S\n]*+:")
 
 class Document(NamedTuple):
     opening: str
+    """All up to and including the first `---` line."""
     head: str
+    """The YAML."""
     closing: str
+    """The second `---` line. It is empty if the file has no front matter."""
     body: str
 
     def text(self) -> str:
@@ -29,11 +32,12 @@ class Document(NamedTuple):
         return yaml_text.parse(self.head, path, self.opening.count("\n") + 1)
 
     def with_fields(self, path: str, fields: Mapping[str, Any]) -> "Document":
-        ending = newline(self.text())
-        head = yaml_text.update(self.head, path, fields, ending)
+        line_ending = newline(self.text())
+        head = yaml_text.update(self.head, path, fields, line_ending)
         if not self.closing:
-            return Document(self.opening + "---" + ending, head, "---" + ending, self.body)
-        return self._replace(head=head, closing=self.closing if self.closing.endswith("\n") else self.closing + ending)
+            return Document(f"{self.opening}---{line_ending}", head, f"---{line_ending}", self.body)
+        closing = self.closing if self.closing.endswith("\n") else self.closing + line_ending
+        return self._replace(head=head, closing=closing)
 
 
 def split(text: str, path: str) -> Document:
@@ -41,7 +45,7 @@ def split(text: str, path: str) -> Document:
     opening = _OPENING.match(text)
     if opening:
         closing = _CLOSING.search(text, opening.end())
-        # Under a title, `---` may be a mere rule in the prose.
+        # Under a title, `---` may be just a horizontal line. It opens a front matter only if a `key:` follows.
         if closing and (not opening["title"] or _FIELD.match(text, opening.end())):
             return Document(opening[0], text[opening.end() : closing.start()], closing[0], text[closing.end() :])
         if not opening["title"]:

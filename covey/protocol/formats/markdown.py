@@ -7,7 +7,7 @@ from covey.errors import BadFile
 from covey.protocol.formats.text import lines
 
 _FENCE = re.compile(r"\ufeff?\s*(`{3,}(?=[^`]*$)|~{3,})")
-_COMMENT = re.compile(r"<!--.*?(?:(-->)|$)")
+_COMMENT = re.compile(r"<!--.*?(?:(?P<closer>-->)|$)")
 
 
 class Unclosed(BadFile):
@@ -15,31 +15,39 @@ class Unclosed(BadFile):
 
     def __init__(self, path: str, line: int, what: str, closer: str) -> None:
         super().__init__(path, line, f"this {what} never ends and would hide all below it.", f"Close it with {closer}.")
-        self.line, self.closer = line, closer
+        self.line = line
+        self.closer = closer
 
 
 def content_lines(text: str, path: str) -> Iterator[tuple[str, bool]]:
     """Each line with its comments blanked out in place, and whether it belongs to a code fence."""
-    fence, in_comment, opened = "", False, 0
+    fence = ""
+    in_comment = False
+    opened_in = 0
     for number, line in enumerate(lines(text), 1):
         line = line.rstrip("\r\n")
         found = None if in_comment else _FENCE.match(line)
         if fence:
-            fence = "" if found and found[1].startswith(fence) else fence
+            if found and found[1].startswith(fence):
+                fence = ""
             yield line, True
         elif found:
-            fence, opened = found[1], number
+            fence = found[1]
+            opened_in = number
             yield line, True
         else:
             if in_comment:
-                end = line.find("-->")
-                in_comment = end < 0
-                line = "" if in_comment else " " * (end + 3) + line[end + 3 :]
+                comment, closer, rest = line.partition("-->")
+                in_comment = not closer
+                line = "" if in_comment else " " * len(comment + closer) + rest
             if "<!--" in line:
-                line = _COMMENT.sub(lambda comment: " " * len(comment[0]) if comment[1] else comment[0], line)
+                line = _COMMENT.sub(lambda comment: " " * len(comment[0]) if comment["closer"] else comment[0], line)
                 if line.lstrip("\ufeff \t").startswith("<!--"):  # elsewhere in a line, an unclosed one is text
-                    line, in_comment, opened = " " * len(line), True, number
+                    line = " " * len(line)
+                    in_comment = True
+                    opened_in = number
             yield line, False
-    if fence or in_comment:
-        what, closer = ("code fence", fence) if fence else ("comment", "-->")
-        raise Unclosed(path, opened, what, closer)
+    if fence:
+        raise Unclosed(path, opened_in, "code fence", fence)
+    if in_comment:
+        raise Unclosed(path, opened_in, "comment", "-->")

@@ -55,13 +55,16 @@ def _refuse_utf16(data: bytes, path: str) -> None:
 
 
 def refuse_bare_returns(text: str, path: str) -> None:
-    """git takes such a file for one line, so no edit of it could be merged."""
+    """Refuse lines that end in CR alone. git takes such a file for one line, so no edit of it could be merged."""
     if "\r" in text and "\n" not in text.rstrip() and "\r" in text.strip():
         raise BadFile(path, 1, "the lines end in a bare CR.", "Save the file again with LF or CRLF line endings.")
 
 
 def refuse_conflicts(text: str, path: str) -> None:
-    if ("<<<<<<<" in text or ">>>>>>>" in text) and (found := _CONFLICT.search(text)):
+    if "<<<<<<<" not in text and ">>>>>>>" not in text:  # much quicker than the pattern
+        return
+    found = _CONFLICT.search(text)
+    if found:
         line = text.count("\n", 0, found.start()) + 1
         raise BadFile(path, line, "the file holds git conflict markers.", "Keep one side and delete the markers.")
 
@@ -75,11 +78,12 @@ def newline(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
 
-def append(text: str, addition: str, ending: str = "") -> str:
+def append(text: str, addition: str, line_ending: str = "") -> str:
     """Add lines at the end, with the file's own line endings."""
-    ending = ending or newline(text)
-    gap = ending if text.removeprefix(BOM) and not text.endswith("\n") else ""
-    return text + gap + addition.replace("\n", ending)
+    line_ending = line_ending or newline(text)
+    if text.removeprefix(BOM) and not text.endswith("\n"):
+        text += line_ending
+    return text + addition.replace("\n", line_ending)
 
 
 def tidy(text: str) -> str:
@@ -105,7 +109,7 @@ def one_line(text: str, limit: int = 200) -> str:
 
 
 def quoted(text: str) -> str:
-    """Foreign text as a block quote, so that none of its lines can pass for one of covey's."""
+    """Text from outside as a block quote, so that none of its lines can pass for one of covey's."""
     return "\n".join(f"> {line}".rstrip() for line in printable("\n".join(text.strip().splitlines())).split("\n"))
 
 
@@ -116,9 +120,10 @@ def slug(text: str, limit: int = 32) -> str:
 
 def spell_id(data: bytes) -> str:
     """One character per byte. A letter and a digit come first, so that no id reads as a number or a word."""
-    letters, digits = "abcdefghjkmnpqrstuvwxyz", "23456789"
-    rest = "".join((letters + digits)[byte % 31] for byte in data[2:])
-    return letters[data[0] % 23] + digits[data[1] % 8] + rest
+    letters = "abcdefghjkmnpqrstuvwxyz"
+    digits = "23456789"
+    alphabets = [letters, digits] + [letters + digits] * (len(data) - 2)
+    return "".join(alphabet[byte % len(alphabet)] for alphabet, byte in zip(alphabets, data, strict=True))
 
 
 def new_id(length: int = 8) -> str:
@@ -126,12 +131,12 @@ def new_id(length: int = 8) -> str:
 
 
 def derived_id(source: str) -> str:
-    """The same in every clone, and each time."""
+    """An id that depends only on `source`, so that every clone arrives at the same one."""
     return spell_id(blake2s(source.encode(), digest_size=8).digest())
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def suggest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
@@ -140,8 +145,8 @@ def suggest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
 
     known = {fold(choice): choice for choice in choices}
     typed = fold(word[:100])
-    begun = [name for name in known if name.startswith(f"{typed}-")][:3]
-    close = begun or get_close_matches(typed, known, n=1, cutoff=cutoff)
+    completions = [name for name in known if name.startswith(f"{typed}-")][:3]
+    close = completions or get_close_matches(typed, known, n=1, cutoff=cutoff)
     return f"Did you mean {' or '.join(f'`{known[name]}`' for name in close)}?" if close else ""
 
 

@@ -36,11 +36,13 @@ def parse_duration(text: str) -> float:
 
 
 def show_duration(seconds: float) -> str:
+    """The two largest units, such as `1h30m`."""
     whole = max(0, round(seconds))
     for size, unit, small, small_unit in ((86400, "d", 3600, "h"), (3600, "h", 60, "m"), (60, "m", 1, "s")):
         if whole >= size:
             rest = whole % size // small
-            return f"{whole // size}{unit}" + (f"{rest}{small_unit}" if rest else "")
+            shown = f"{whole // size}{unit}"
+            return f"{shown}{rest}{small_unit}" if rest else shown
     return f"{whole}s"
 
 
@@ -77,4 +79,5 @@ def moment_after(now: datetime, text: str, zone: tzinfo | None = None) -> dateti
             return next_at(parse_clock(text), now, zone)
         except ValueError as error:
             raise BadInput(f"{error}.") from None
-    return (now + timedelta(seconds=duration(text) + 0.999999)).replace(microsecond=0)
+    exact = now + timedelta(seconds=duration(text))
+    return (exact + timedelta(microseconds=999_999)).replace(microsecond=0)  # rounded up to a whole second

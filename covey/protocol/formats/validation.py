@@ -1,12 +1,21 @@
-"""From loosely typed YAML to validated, frozen structs."""
+"""From loosely typed YAML to validated, frozen structs.
+
+This module turns text such as `2k`, `30 min` or `tak` into values, and names the line of a mistake. `msgspec.convert`
+then checks required fields and limits. The libraries were tried for the first part too:
+
+- msgspec alone calls its hook only for types that it does not know, so never for a number, a flag, an enum or a list.
+  It refused 9 of 10 loosely typed settings, and passed over the tenth, `Max-Turns: 5`, in silence.
+- pydantic 2.14 and cattrs 26.2 can read such values, but only through the same functions of ours, and neither knows
+  line numbers. Importing them costs 58 ms and 10 ms, where a whole task command takes about 90 ms.
+"""
 
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
-from enum import Enum
+from enum import Enum, auto
 from functools import cache, lru_cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, ClassVar, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import msgspec
 
@@ -17,6 +26,7 @@ from covey.protocol.formats.yaml_text import ParsedYaml, Where, key_name
 
 S = TypeVar("S", bound="Shape")
 Misspelt = list[BadFile]
+"""Collects the unknown keys that do no harm, for `covey doctor`."""
 
 MAX_UNKNOWN = 200
 WHOLE = r"(-?\d{1,15}|\d{1,3}(?:[ _,]\d{3}){1,4})(?:\.0)? ?([kmKM]?)"
@@ -32,8 +42,8 @@ class Shape(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """
 
     vital: ClassVar[tuple[str, ...]] = ()
-    """Words of the settings that must not be lost. In a file of this kind an unknown key is refused if it resembles
-    one of them or stands inside another setting."""
+    """Words from the settings that guard money or safety. If there are any, an unknown key is refused when it
+    resembles one of them or stands inside another setting."""
 
 
 def _money(text: str) -> float:
@@ -48,14 +58,16 @@ def _whole(text: str) -> int:
     found = re.fullmatch(WHOLE, text.strip())
     if not found:
         raise ValueError(f"`{text[:40]}` is not a whole number")
-    number = int(re.sub("[ _,]", "", found[1])) * {"": 1, "k": 1000, "m": 1_000_000}[found[2].lower()]
+    digits, suffix = found.groups()
+    number = int(re.sub("[ _,]", "", digits)) * {"": 1, "k": 1000, "m": 1_000_000}[suffix.lower()]
     if abs(number) >= 10**15:
         raise ValueError(f"`{text[:40]}` is too large")
     return number
 
 
 def _flag(text: str) -> bool:
-    if (word := key_name(text)) not in FLAGS:
+    word = key_name(text)
+    if word not in FLAGS:
         raise ValueError(f"`{text[:40]}` is neither true nor false")
     return FLAGS[word]
 
@@ -92,7 +104,7 @@ def addressee(text: str) -> str:
 WORDS = "words"
 """Marks a list whose items may also stand on one line, with commas or spaces between."""
 
-Variable = Annotated[str, lambda text: text and variable(text)]
+Variable = Annotated[str, lambda text: variable(text) if text else ""]
 Variables = Annotated[tuple[Variable, ...], WORDS]
 Ids = Annotated[tuple[Annotated[str, fold], ...], WORDS]
 Addressee = Annotated[str, addressee]
@@ -108,21 +120,46 @@ def field_types(kind: type[Shape]) -> dict[str, Any]:
     return {name: hints[name] for name in kind.__struct_fields__}
 
 
+class _Form(Enum):
+    """How a setting is written."""
+
+    VALUE = auto()
+    LIST = auto()
+    WORD_LIST = auto()
+    MAPPING = auto()
+    SHAPE = auto()
+
+
+class _FieldPlan(NamedTuple):
+    form: _Form
+    inner: Any
+    """The function that reads a value, the type of a list's or a mapping's items, or the `Shape`."""
+
+
 @cache
-def _plan(hint: Any) -> tuple[Any, Any]:
-    """How to read a type: a container and its item type, or no container and a function for one value."""
-    origin, arguments = get_origin(hint), get_args(hint)
+def _plan(hint: Any) -> _FieldPlan:
+    """How to read a field of this type."""
+    origin = get_origin(hint)
+    arguments = get_args(hint)
     if origin is Annotated:
-        if WORDS in arguments[1:]:
-            return WORDS, _plan(arguments[0])[1]
-        return next(((None, extra) for extra in arguments[1:] if callable(extra)), None) or _plan(arguments[0])
+        base, *extras = arguments
+        if WORDS in extras:
+            return _FieldPlan(_Form.WORD_LIST, _plan(base).inner)
+        function = next(filter(callable, extras), None)
+        return _FieldPlan(_Form.VALUE, function) if function else _plan(base)
     if origin in (Union, UnionType):
         return _plan(next(argument for argument in arguments if argument is not NoneType))
-    if origin in (tuple, dict):
-        return origin, arguments[origin is dict]
+    if origin is tuple:
+        item_type, _ = arguments
+        return _FieldPlan(_Form.LIST, item_type)
+    if origin is dict:
+        _, item_type = arguments
+        return _FieldPlan(_Form.MAPPING, item_type)
     if issubclass(hint, Shape):
-        return Shape, hint
-    return None, (lambda text: choice(hint, text)) if issubclass(hint, Enum) else _SCALARS[hint]
+        return _FieldPlan(_Form.SHAPE, hint)
+    if issubclass(hint, Enum):
+        return _FieldPlan(_Form.VALUE, lambda text: choice(hint, text))
+    return _FieldPlan(_Form.VALUE, _SCALARS[hint])
 
 
 @lru_cache(maxsize=MAX_UNKNOWN)
@@ -130,46 +167,54 @@ def _resembles(name: str, vital: tuple[str, ...]) -> bool:
     return bool(suggest(name, vital, 0.76)) or any(word.removesuffix("s") in vital for word in name.split("_")[-4:])
 
 
-class _Loosener:
+class _ShapeReader:
+    """Reads the values of one file."""
+
     def __init__(self, parsed: ParsedYaml, path: str, misspelt: Misspelt | None, vital: tuple[str, ...]) -> None:
-        self.lines, self.path, self.misspelt, self.vital = parsed.lines, path, misspelt, vital
+        self.lines = parsed.lines
+        self.path = path
+        self.misspelt = misspelt
+        self.vital = vital
         self.unknowns = 0
 
     def problem(self, where: Where, text: str, hint: str = "Correct that line.") -> BadFile:
+        """An error that names the setting, and the line of the nearest key."""
         line = next((self.lines[where[:n]] for n in range(len(where), 0, -1) if where[:n] in self.lines), 1)
         name = ".".join(str(part) for part in where if isinstance(part, str))
         return BadFile(self.path, line, f"{name}: {text}." if name else f"{text}.", hint)
 
     def read(self, value: Any, hint: Any, where: Where) -> Any:
-        container, inner = _plan(hint)
+        form, inner = _plan(hint)
         try:
-            if container is None and type(value) is str:
+            if form is _Form.VALUE:
+                if not isinstance(value, str):
+                    raise ValueError("expected one value (put text with brackets or `: ` in quotes)")
                 return inner(value)
-            if container is WORDS:
-                container, value = tuple, re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value
-            if container is tuple:
+            if form is _Form.WORD_LIST and isinstance(value, str):
+                value = re.findall(r"[^\s,;]+", value)
+            if form in (_Form.LIST, _Form.WORD_LIST):
                 items = value if isinstance(value, list) else [value]
                 return tuple(self.read(item, inner, (*where, n)) for n, item in enumerate(items) if item is not None)
-            if container is Shape and not isinstance(value, dict) and hasattr(inner, "shorthand"):
+            if form is _Form.SHAPE and not isinstance(value, dict) and hasattr(inner, "shorthand"):
                 value = inner.shorthand(value)
-            if container is None:
-                raise ValueError("expected one value (put text with brackets or `: ` in quotes)")
             if not isinstance(value, dict):
                 raise ValueError("expected `key: value` lines below it")
-            if container is Shape:
+            if form is _Form.SHAPE:
                 return self.struct(value, inner, where, {})
-            empty: Any = {} if _plan(inner)[0] in (Shape, dict) else ""
+            empty: Any = {} if _plan(inner).form in (_Form.SHAPE, _Form.MAPPING) else ""
             return {tidy(key): self.read(item or empty, inner, (*where, key)) for key, item in value.items()}
         except ValueError as error:
             raise self.problem(where, str(error)) from None
 
     def unknown(self, name: str, where: Where, known: list[str]) -> None:
+        """Refuse an unknown key if losing it could do harm. Otherwise note it in `misspelt`."""
         self.unknowns += 1
         if self.unknowns > MAX_UNKNOWN:
             raise self.problem(where, f"there are more than {MAX_UNKNOWN} unknown settings", "Remove them.")
-        if name.startswith("x_") or not (self.vital or self.misspelt is not None):
+        if name.startswith("x_"):
             return
-        if self.vital and (len(where) > 1 or _resembles(name, self.vital)):
+        is_nested = len(where) > 1
+        if self.vital and (is_nested or _resembles(name, self.vital)):
             hint = suggest(name, known, 0.55) or "Check its indentation, and that it belongs in this file."
             raise self.problem(where, "unknown setting", f"{hint} A key of your own can start with `x-`.")
         if self.misspelt is not None:
@@ -177,7 +222,10 @@ class _Loosener:
             self.misspelt.append(self.problem(where, "unknown setting, which has no effect", hint))
 
     def struct(self, data: dict[str, Any], kind: type[S], where: Where, given: dict[str, Any]) -> S:
-        types, values, keys = field_types(kind), {}, {}
+        """`given` holds the fields that do not come from the YAML, such as a role's name."""
+        types = field_types(kind)
+        values = {}
+        keys = {}  # each field's key as it was typed
         for key, value in data.items():
             name = key if key in types else key_name(key)
             if name in keys:
@@ -192,6 +240,7 @@ class _Loosener:
         try:
             return msgspec.convert(values | given, kind)
         except msgspec.ValidationError as error:
+            # msgspec names the field only in its message.
             text, _, field = str(error).partition(" - at `$.")
             text = text.replace("Object missing required field", "missing the setting").replace("`int`", "a number")
             field = re.split(r"\W", field)[0]
@@ -200,4 +249,4 @@ class _Loosener:
 
 def load(kind: type[S], parsed: ParsedYaml, path: str, misspelt: Misspelt | None = None, /, **given: Any) -> S:
     """Validate parsed YAML. Harmless unknown keys are passed over, and listed in `misspelt` if that is given."""
-    return _Loosener(parsed, path, misspelt, kind.vital).struct(parsed.data, kind, (), given)
+    return _ShapeReader(parsed, path, misspelt, kind.vital).struct(parsed.data, kind, (), given)

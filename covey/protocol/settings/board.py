@@ -11,7 +11,7 @@ MAX_NAME = 40
 
 
 def column_key(name: str) -> str:
-    """What two spellings of one column's name have in common."""
+    """A column's name for comparing: letter case, diacritics and separators make no difference."""
     return " ".join(fold(name).replace("_", " ").replace("-", " ").split())
 
 

@@ -8,11 +8,11 @@ from covey.protocol.formats.validation import Money, Shape
 
 Count = Annotated[int, Meta(ge=0)]
 SPENDING = ("budget", "budgets", "limit", "cap", "cost", "usd", "token", "turn", "run", "day", "dispatch")
-"""Words of a key that is meant as a cap."""
+"""An unknown key with one of these words was probably meant as a cap."""
 
 
 class Cap(Shape, frozen=True, kw_only=True):
-    """Limits on one span of work. A field that is left out keeps its default."""
+    """Limits on one run, day, dispatch or chain. A field that is left out keeps its default."""
 
     usd: Money | None = None
     tokens: Count | None = None
@@ -28,7 +28,7 @@ class Budgets(Shape, frozen=True, kw_only=True):
     day: Cap = Cap()
     dispatch: Cap = Cap()
     handovers: Count = 30
-    """How many tasks roles may give each other, from one that a person or an event started, before they ask."""
+    """How many tasks roles may give each other before they ask the author. Each task from outside starts a count."""
 
 
 class RoleBudget(Shape, frozen=True, kw_only=True):

@@ -19,7 +19,10 @@ def split_roles(text: str) -> list[str]:
 
 
 def parse_cap(text: str, over: Cap) -> Cap:
-    """`over`, changed by `$5`, `200k tokens`, `12 turns`, or several of them with `;`, `+` or `, ` between."""
+    """The cap `over`, with the limits that `text` names.
+
+    That is `$5`, `200k tokens` or `12 turns`, or several of them with `;`, `+` or `, ` between.
+    """
     for part in re.split(r"[;+]|,\s|(?<=[a-z]),", fold(text)):
         amount, unit, rest = re.split(r"(token|turn|$)s?", part.strip(), maxsplit=1)
         field = f"{unit}s" if unit else "usd"

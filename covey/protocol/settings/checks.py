@@ -8,7 +8,8 @@ from msgspec import Meta
 from covey.protocol.formats.text import tidy
 from covey.protocol.formats.validation import Shape
 
-CHAPTERS, PARATEXT = "/rozdzialy/", "/paratekst/"
+CHAPTERS = "/rozdzialy/"
+PARATEXT = "/paratekst/"
 EVERY_EDITION = (CHAPTERS, PARATEXT, "!README.md")
 ORIGINAL_EDITION = (*EVERY_EDITION, "!en/", "!*.en.*", "!*[-_]en.*")
 """Not the English translation, whose quotations differ from the transcripts by design."""

@@ -20,6 +20,8 @@ from covey.protocol.settings.sources import Source
 
 FORMAT = 1
 
+_FILE_SIZE = r"(?P<number>\d{1,9}(?:\.\d+)?) ?(?:(?P<prefix>[kmg])(?P<binary>i?)b?|b|bytes)"
+
 
 def zone_name(text: str) -> str:
     from zoneinfo import ZoneInfo, available_timezones
@@ -40,12 +42,12 @@ def _git_name(text: str) -> str:
 
 
 def _file_size(text: str) -> int:
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?(?:([kmg])(i?)b?|b|bytes)", text.strip().lower())
-    if not found or float(found[1]) == 0:
+    found = re.fullmatch(_FILE_SIZE, text.strip().lower())
+    if not found or float(found["number"]) == 0:
         raise ValueError(f"`{text[:40]}` is not a size with its unit, such as 200 MB")
-    number, prefix, binary = found.groups()
-    power = "kmg".index(prefix) + 1 if prefix else 0
-    return int(float(number) * (1024 if binary else 1000) ** power)
+    base = 1024 if found["binary"] else 1000
+    factors = {None: 1, "k": base, "m": base**2, "g": base**3}
+    return int(float(found["number"]) * factors[found["prefix"]])
 
 
 class Config(Shape, frozen=True, kw_only=True):

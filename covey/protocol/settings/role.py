@@ -60,7 +60,7 @@ class RuntimeSettings(Shape, frozen=True, kw_only=True):
 
     @property
     def uses_key(self) -> bool:
-        """Whether it is a model that is paid by the token, and not through a coding program's login."""
+        """Whether it is a model that is paid by the token, and not through a coding CLI's login."""
         return self.runtime in (Runtime.ANTHROPIC, Runtime.OPENAI) or (self.runtime.is_model and bool(self.api_key_env))
 
 
@@ -77,7 +77,8 @@ class McpServer(Shape, frozen=True, kw_only=True):
 
 
 def _word(text: str) -> str:
-    if not re.fullmatch(r"[\w.-]{1,40}", word := tidy(text).strip("[] ")):
+    word = tidy(text).strip("[] ")
+    if not re.fullmatch(r"[\w.-]{1,40}", word):
         raise ValueError(f"`{text[:40]}` must be one word")
     return word
 
@@ -115,6 +116,7 @@ class Role(RuntimeSettings, frozen=True, kw_only=True):
     )
 
     def on_fallback(self) -> "Role":
+        """The role as it runs on its fallback runtime, or itself if it has none."""
         return replace(self, **asdict(self.fallback), fallback=None) if self.fallback else self
 
 
@@ -135,5 +137,5 @@ def parse_role(path: str, data: bytes, misspelt: Misspelt | None = None) -> Role
         raise BadFile(path, 1, "the role has no front matter.", "Start it with `---`, `runtime: …` and `---` lines.")
     role = load(Role, document.parse(path), path, misspelt, name=name, instructions=tidy(document.body).strip())
     if fold(role.tag) in (AUTHOR, DISPATCHER):
-        raise BadFile(path, 1, f"the tag `{role.tag}` is reserved.", "Choose another.")
+        raise BadFile(path, 1, f"the tag `{role.tag}` is reserved.", "Set `tag:` to another word.")
     return role if role.tag else replace(role, tag=fold(name).upper())

@@ -30,22 +30,26 @@ _VALUES: dict[Any, Schema] = {
 }
 
 
-def _of(hint: Any, shapes: dict[str, Schema]) -> Schema:
-    origin, arguments = get_origin(hint), get_args(hint)
+def _schema_of(hint: Any, shapes: dict[str, Schema]) -> Schema:
+    origin = get_origin(hint)
+    arguments = get_args(hint)
     if hint in _VALUES:
         return _VALUES[hint]
     if origin is Annotated:
-        if any(map(callable, arguments[1:])):
+        base, *extras = arguments
+        if any(map(callable, extras)):
             return _TEXT
-        least = next((extra.ge for extra in arguments[1:] if isinstance(extra, msgspec.Meta)), None)
-        return _of(arguments[0], shapes) | ({} if least is None else {"minimum": least})
+        least = next((extra.ge for extra in extras if isinstance(extra, msgspec.Meta)), None)
+        return _schema_of(base, shapes) | ({} if least is None else {"minimum": least})
     if origin in (Union, UnionType):
-        return _of(next(argument for argument in arguments if argument is not NoneType), shapes)
+        return _schema_of(next(argument for argument in arguments if argument is not NoneType), shapes)
     if origin is tuple:
-        item = _of(arguments[0], shapes)
+        item_type, _ = arguments
+        item = _schema_of(item_type, shapes)
         return {"anyOf": [{"type": "array", "items": item}, item]}
     if origin is dict:
-        return {"type": "object", "additionalProperties": _optional(_of(arguments[1], shapes))}
+        _, item_type = arguments
+        return {"type": "object", "additionalProperties": _optional(_schema_of(item_type, shapes))}
     if issubclass(hint, Enum):
         values = [member.value for member in hint]
         return {"anyOf": [{"enum": values}, _any_case(values)]}
@@ -60,15 +64,18 @@ def _optional(schema: Schema) -> Schema:
 
 
 def _shape(kind: type[Shape], shapes: dict[str, Schema]) -> Schema:
-    values = {name: _of(hint, shapes) for name, hint in field_types(kind).items()}
+    values = {name: _schema_of(hint, shapes) for name, hint in field_types(kind).items()}
     required = [field.name for field in msgspec.structs.fields(kind) if field.required]
-    whole = {
+    whole: Schema = {
         "type": "object",
         "properties": {name: value if name in required else _optional(value) for name, value in values.items()},
         "patternProperties": {"^x[-_]": {}},
         "additionalProperties": False,
-    } | ({"required": required} if required else {})
-    if shorthand := getattr(kind, "shorthand", None):
+    }
+    if required:
+        whole["required"] = required
+    shorthand = getattr(kind, "shorthand", None)
+    if shorthand:
         return {"anyOf": [whole, {"not": {"type": "object"}, "allOf": [values[name] for name in shorthand("value")]}]}
     return whole
 

@@ -1,7 +1,7 @@
 """Outside systems that deliver events: `sources:` in `covey.yaml`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from typing import Annotated
 
@@ -27,13 +27,15 @@ _KEY = re.compile(
 
 
 def _url(text: str) -> str:
-    if not re.fullmatch(r"(?i)https?://[^\s/@?#]+(?:/[^\s?#]*)?", url := tidy(text).strip()):
+    url = tidy(text).strip()
+    if not re.fullmatch(r"(?i)https?://[^\s/@?#]+(?:/[^\s?#]*)?", url):
         raise ValueError("expected an address such as https://help.example.org, with no login, `?` or `#` in it")
     return url.rstrip("/")
 
 
 def _repository(text: str) -> str:
-    if not re.fullmatch(_REPOSITORY, name := fold(tidy(text).strip()), re.ASCII):
+    name = fold(tidy(text).strip())
+    if not re.fullmatch(_REPOSITORY, name, re.ASCII):
         raise ValueError(f"`{text[:40]}` is not a repository such as owner/name")
     return name
 
@@ -69,8 +71,10 @@ class Source(Shape, frozen=True, kw_only=True):
         """Seconds between polls; zero if it is not polled. Beside a webhook, polling only finds what was missed."""
         if self.poll is not None:
             return self.poll
-        can = self.token_env and (self.kind is SourceKind.ZAMMAD or self.repositories)
-        return (300.0 if self.secret_env else 60.0) if can else 0.0
+        can_poll = self.token_env and (self.kind is SourceKind.ZAMMAD or self.repositories)
+        if not can_poll:
+            return 0.0
+        return 300.0 if self.secret_env else 60.0
 
     def covers(self, key: str) -> bool:
         found = _KEY.fullmatch(key)
@@ -98,23 +102,35 @@ def resolved(sources: Mapping[str, Source]) -> list[Source]:
 def connected(sources: Mapping[str, Source], key: str, preferred: str = "") -> Source | None:
     """The source through which covey can read and answer what a key names."""
     able = [source for source in resolved(sources) if source.token_env and source.covers(key)]
-    return min(able, key=lambda source: source.name != preferred, default=None)
+    for source in able:
+        if source.name == preferred:
+            return source
+    return able[0] if able else None
 
 
 def flaw(source: Source, sources: Mapping[str, Source]) -> str:
     """Why a resolved source cannot work as it is written, or nothing."""
-    is_forge, is_zammad = source.kind in (SourceKind.GITHUB, SourceKind.GITEA), source.kind is SourceKind.ZAMMAD
+    reason = next(_flaws(source, sources), "")
+    return f"The source `{source.name}` in covey.yaml {reason}." if reason else ""
+
+
+def _flaws(source: Source, sources: Mapping[str, Source]) -> Iterator[str]:
+    is_forge = source.kind in (SourceKind.GITHUB, SourceKind.GITEA)
+    is_zammad = source.kind is SourceKind.ZAMMAD
     zammads = {other.url for other in resolved(sources) if other.kind is SourceKind.ZAMMAD and other.url}
-    flaws = {
-        "needs `kind:` zammad, github or gitea": source.kind is SourceKind.GENERIC and (source.url or source.token_env),
-        "needs `url:` beside `token_env:`": source.token_env
-        and not source.url
-        and source.kind is not SourceKind.GITHUB,
-        "needs `token_env:` to poll": source.pause and not source.token_env,
-        "needs `repositories:` to poll": is_forge and source.pause and not source.repositories,
-        "has `groups:`, which only Zammad knows": source.groups and not is_zammad,
-        "has `repositories:`, which only GitHub and Gitea know": source.repositories and not is_forge,
-        "names a second Zammad, whose ticket ids would collide with the first one's": is_zammad and len(zammads) > 1,
-        "needs `secret_env:`, the variable that holds its webhook's secret": not (source.secret_env or source.pause),
-    }
-    return next((f"The source `{source.name}` in covey.yaml {text}." for text, found in flaws.items() if found), "")
+    if source.kind is SourceKind.GENERIC and (source.url or source.token_env):
+        yield "needs `kind:` zammad, github or gitea"
+    if source.token_env and not source.url and source.kind is not SourceKind.GITHUB:
+        yield "needs `url:` beside `token_env:`"
+    if source.pause and not source.token_env:
+        yield "needs `token_env:` to poll"
+    if is_forge and source.pause and not source.repositories:
+        yield "needs `repositories:` to poll"
+    if source.groups and not is_zammad:
+        yield "has `groups:`, which only Zammad knows"
+    if source.repositories and not is_forge:
+        yield "has `repositories:`, which only GitHub and Gitea know"
+    if is_zammad and len(zammads) > 1:
+        yield "names a second Zammad, whose ticket ids would collide with the first one's"
+    if not source.secret_env and not source.pause:
+        yield "needs `secret_env:`, the variable that holds its webhook's secret"
