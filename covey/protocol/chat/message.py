@@ -32,7 +32,7 @@ class MessageKind(StrEnum):
 
 
 class TriageState(StrEnum):
-    """Where the model's step for a message stands."""
+    """How far triage or retelling has got with a message."""
 
     DUE = "due"
     CLAIMED = "claimed"
@@ -46,7 +46,7 @@ class Message(Record, frozen=True, kw_only=True):
     by: str = AUTHOR
     """`autor` or a role."""
     person: str = ""
-    """Who of `people` wrote it, or is spoken to."""
+    """The name in `people:` of the person who wrote it or is spoken to."""
     kind: MessageKind = MessageKind.SAID
     remark: str = ""
     task: str = ""
@@ -56,46 +56,53 @@ class Message(Record, frozen=True, kw_only=True):
     """The receipts of a person's message, one for each addressee; or the receipt that a reply is to."""
     step: TriageState = TriageState.OVER
     runner: str = ""
+    """Names the attempt that has claimed the step."""
     attempts: int = 0
     asked: datetime | None = None
     usage: Usage | None = None
     paid: tuple[str, ...] = ()
-    """The runners whose attempts `usage` holds."""
+    """The `runner` of each attempt whose cost is in `usage`, so that none is counted twice."""
 
     folder = CONVERSATIONS
 
     def facets(self) -> Facets:
         keys = [f"conversation:{self.conversation}"]
-        keys += [f"task:{self.task}"] if self.task else []
-        keys += [f"entry:{entry}" for entry in self.entries if self.kind is MessageKind.SAID]
-        keys += [f"model:{stamp(self.asked or self.created)}"] if self.usage else []
+        if self.task:
+            keys.append(f"task:{self.task}")
+        if self.kind is MessageKind.SAID:
+            keys += [f"entry:{entry}" for entry in self.entries]
+        if self.usage:
+            keys.append(f"model:{stamp(self.asked or self.created)}")
         return Facets(self.step, fold(self.by), title=self.body[:200], keys=tuple(keys))
 
     def new_path(self) -> str:
         return f"{self.folder}/{self.created:%Y-%m-%d/%H%M%S}-{slug(self.conversation) or 'role'}-{self.id}.md"
 
     def render(self, earlier: bytes | None) -> str:
-        return super().render(earlier) + "\n" * bool(self.body)
+        text = super().render(earlier)
+        return f"{text}\n" if self.body else text
 
     @classmethod
     def parse(cls, path: str, data: bytes) -> Self | None:
         message = super().parse(path, data)
-        return message and replace(message, body=message.body.strip())
+        return replace(message, body=message.body.strip()) if message else None
 
 
 def named(team: Team, typed: str) -> str:
     """The id of the conversation that a person means."""
     if typed == GROUP:
         return GROUP
-    if name := team.name(typed):
-        return fold(name)
-    raise team.unknown(typed)
+    name = team.name(typed)
+    if not name:
+        raise team.unknown(typed)
+    return fold(name)
 
 
 def latest(snapshot: Snapshot, conversation: str, limit: int) -> list[Message]:
     """The last messages that have something to show, the oldest first."""
     found = snapshot.find(Message, key=f"conversation:{conversation}", newest=True, limit=2 * limit + 2)
-    return [message for message in found if message.body or message.remark][:limit][::-1]
+    newest_first = [message for message in found if message.body or message.remark]
+    return list(reversed(newest_first[:limit]))
 
 
 def spent_since(snapshot: Snapshot, start: datetime, role: str = "") -> Usage:

@@ -1,7 +1,7 @@
 """Who is who: the people and departments of `covey.yaml`, and the roles."""
 
 from collections.abc import Iterator, Mapping
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from covey.errors import BadInput
 from covey.protocol.formats.text import fold, one_line, suggest
@@ -26,14 +26,15 @@ def writer(config: Config, typed: str = "") -> str:
     people = config.people
     if not typed:
         return next((name for name in people if people[name].author or len(people) == 1), "")
-    if name := spelled(people, typed):
+    name = spelled(people, typed)
+    if name:
         return name
     hint = suggest(typed, people) or f"List them under `people:` in {CONFIG}."
     raise BadInput(f"There is no person `{one_line(typed, 40)}`.", hint)
 
 
 def chart(team: Team) -> dict[str, dict[str, dict[str, str]]]:
-    """What the cheap steps know of the organisation. It holds no role's instructions."""
+    """What triage and retelling are told about the organisation. It holds no role's instructions."""
 
     def given(**fields: str) -> dict[str, str]:
         return {name: one_line(value, 300) for name, value in fields.items() if value}
@@ -42,7 +43,7 @@ def chart(team: Team) -> dict[str, dict[str, dict[str, str]]]:
     return {
         "roles": {
             role.name: given(
-                description=role.description, department=role.department, lead="yes" * (role.name == team.lead)
+                description=role.description, department=role.department, lead="yes" if role.name == team.lead else ""
             )
             for role in team.roles
         },
@@ -53,16 +54,23 @@ def chart(team: Team) -> dict[str, dict[str, dict[str, str]]]:
     }
 
 
-def _references(team: Team) -> Iterator[tuple[str, str, str]]:
-    """Where a name stands, the setting that should list it, and the name."""
+class _Reference(NamedTuple):
+    where: str
+    setting: str
+    """The setting that should list the name."""
+    name: str
+
+
+def _references(team: Team) -> Iterator[_Reference]:
     for name, person in team.config.people.items():
-        yield f"{CONFIG}: people.{name}.department", "departments", person.department
+        yield _Reference(f"{CONFIG}: people.{name}.department", "departments", person.department)
     for name, department in team.config.departments.items():
-        yield f"{CONFIG}: departments.{name}.voice", "voices", department.voice
-        yield f"{CONFIG}: departments.{name}.head", "people", "" if team.name(department.head) else department.head
+        yield _Reference(f"{CONFIG}: departments.{name}.voice", "voices", department.voice)
+        if not team.name(department.head):  # a role may be the head too
+            yield _Reference(f"{CONFIG}: departments.{name}.head", "people", department.head)
     for role in team.roles:
-        yield f"{ROLES}/{role.name}.md: voice", "voices", role.voice
-        yield f"{ROLES}/{role.name}.md: department", "departments", role.department
+        yield _Reference(f"{ROLES}/{role.name}.md: voice", "voices", role.voice)
+        yield _Reference(f"{ROLES}/{role.name}.md: department", "departments", role.department)
 
 
 def problems(team: Team) -> list[str]:

@@ -32,7 +32,7 @@ def _mentioned(text: str, team: Team) -> list[str]:
 
 
 def _asking(snapshot: Snapshot, conversation: str, address: inbox_file.Addressees) -> Task | None:
-    """With no triage to tell, what follows a role's question in its own conversation is the answer."""
+    """The task whose question this message answers. Without triage, that is the question just above it."""
     if snapshot.team.config.triage or conversation == GROUP or inbox_file.is_go(address.text):
         return None
     questions = (message for message in latest(snapshot, conversation, 1) if message.kind is MessageKind.QUESTION)
@@ -42,18 +42,23 @@ def _asking(snapshot: Snapshot, conversation: str, address: inbox_file.Addressee
 
 def send(draft: Draft, message: Message) -> Message:
     """Add a person's message and hand it on. With the same id again, nothing happens."""
-    if sent := draft.get(Message, message.id):
+    sent = draft.get(Message, message.id)
+    if sent:
         return sent
-    team, text = draft.team, backlog.clean(message.body)
+    team = draft.team
+    text = backlog.clean(message.body)
     if not text:
         raise BadInput("The message is empty.")
-    conversation, person = named(team, message.conversation), orgchart.writer(team.config, message.person)
+    conversation = named(team, message.conversation)
+    person = orgchart.writer(team.config, message.person)
     message = replace(message, conversation=conversation, person=person, body=text)
     draft.describe(AUTHOR, f"chat with {conversation}: {text}")
     receipt = Receipt(id=new_id(), body=text, conversation=conversation)
     address = inbox_file.address(text, team)
-    if task := answers.addressed_task(draft, address) or _asking(draft, conversation, address):
-        message = draft.put(replace(message, entries=(receipt.id,), task=task.id))  # before what it brings about
+    task = answers.addressed_task(draft, address) or _asking(draft, conversation, address)
+    if task:
+        # Stored first, so that it stands above any message that the answer causes.
+        message = draft.put(replace(message, entries=(receipt.id,), task=task.id))
         receipt = draft.put(answers.by_entry(draft, task, receipt))
         return draft.put(replace(message, remark=receipt.remark or f"Passed to task {task.id}."))
     roles = _mentioned(text, team) if conversation == GROUP else [team.name(conversation) or conversation]
@@ -68,12 +73,17 @@ def send(draft: Draft, message: Message) -> Message:
 
 
 def add_context(draft: Draft, receipt: Receipt) -> None:
-    """Let a task that a message became see what "do the same again" means. What was said in a voice is left out."""
-    if receipt.state is not ReceiptState.TASK or not (task := draft.get(Task, receipt.task)):
+    """Note the person's earlier messages on the task that a message became, so that "the same again" is understood.
+
+    The roles' replies are left out, because a chat voice must not reach a run.
+    """
+    task = draft.get(Task, receipt.task) if receipt.state is ReceiptState.TASK else None
+    if task is None:
         return
     recent = latest(draft, receipt.conversation, _CONTEXT_MESSAGES)
     earlier = list(takewhile(lambda message: receipt.id not in message.entries, recent))
-    if said := [quoted(one_line(message.body, 400)) for message in earlier if message.kind is MessageKind.SAID]:
+    said = [quoted(one_line(message.body, 400)) for message in earlier if message.kind is MessageKind.SAID]
+    if said:
         follows = next((message.task for message in reversed(earlier) if message.turn), "")
         text = "\n".join(["Written earlier in the conversation, and dealt with separately:", *said])
         backlog.note(draft, replace(task, follows=follows), DISPATCHER, text)
@@ -85,13 +95,14 @@ def said_with(snapshot: Snapshot, receipt: Receipt) -> Message | None:
 
 
 def _listeners(snapshot: Snapshot, turn: Turn, task: Task) -> dict[str, str]:
-    """The conversations that follow the task or were read by its turn; each with who wrote last."""
+    """The conversations that follow the task or were read by its turn, each with the person who wrote there last."""
     receipts = [found for id in turn.inbox if (found := snapshot.get(Receipt, id)) and found.state is ReceiptState.READ]
     read = [message for receipt in receipts if receipt.conversation and (message := said_with(snapshot, receipt))]
     return followers(snapshot, task) | {message.conversation: message.person for message in read}
 
 
-def _outcome(turn: Turn, task: Task) -> tuple[MessageKind, str] | None:
+def _announcement(turn: Turn, task: Task) -> tuple[MessageKind, str] | None:
+    """The kind of message and covey's remark for a turn's outcome, or `None` if the chat need not hear of it."""
     if task.state is State.DONE:
         return MessageKind.RESULT, f"Task {task.id} is done. In full: `covey log {turn.id}`"
     if task.state is State.FAILED:
@@ -114,13 +125,14 @@ def _outcome(turn: Turn, task: Task) -> tuple[MessageKind, str] | None:
 
 
 def tell(draft: Draft, turn: Turn, summary: str) -> None:
-    """Post how a turn ended wherever its task is followed. A result stands as written until it is retold."""
+    """Post a turn's outcome wherever its task is followed. A result shows the role's words until it is retold."""
     task = draft.get(Task, turn.task)
-    if task is None or not (outcome := _outcome(turn, task)):
+    announcement = _announcement(turn, task) if task else None
+    if task is None or announcement is None:
         return
-    kind, remark = outcome
-    spoke = turn.state in (Result.DONE, Result.BLOCKED, Result.PROPOSED)
-    text = backlog.clean((summary if spoke else task.reason)[: RESULT_CHARS + 1]) or turn.summary
+    kind, remark = announcement
+    has_summary = turn.state in (Result.DONE, Result.BLOCKED, Result.PROPOSED)
+    text = backlog.clean((summary if has_summary else task.reason)[: RESULT_CHARS + 1]) or turn.summary
     for conversation, person in _listeners(draft, turn, task).items():
         message = Message(
             id=new_id(),

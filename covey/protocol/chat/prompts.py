@@ -57,13 +57,14 @@ def _local(snapshot: Snapshot, moment: datetime) -> str:
 
 
 def _task(task: Task) -> dict[str, str]:
+    notes = backlog.notes(task)
     fields = {
         "id": task.id,
         "title": task.title,
         "state": task.state,
         "waits_for": task.wait if task.state is State.BLOCKED else "",
         "reason": task.reason,
-        "last_note": one_line("".join(backlog.notes(task)[-1:]), 300),
+        "last_note": one_line(notes[-1], 300) if notes else "",
     }
     return {name: value for name, value in fields.items() if value}
 
@@ -115,11 +116,13 @@ def prompt(snapshot: Snapshot, step: Message) -> Prompt:
         "writer": step.person or AUTHOR,
         "group_conversation" if step.conversation == GROUP else "conversation": _history(snapshot, step),
     }
-    if receipt := triage.receipt_of(snapshot, step):
+    receipt = triage.receipt_of(snapshot, step)
+    if receipt:
         rules = _TRIAGE
         shown |= _backlog(snapshot, role.name) | {"message": receipt.body}
     else:
-        rules, turn = _RETELL, snapshot.get(Turn, step.turn)
+        rules = _RETELL
+        turn = snapshot.get(Turn, step.turn)
         shown |= {"task": turn.title, "result": turn.report[:_REPORT_CHARS]} if turn else {"result": step.body}
     manner = voices.manner(team.config, role, step.person)
     return Prompt(rules.format(role=role.name, manner=manner), json.dumps(shown, ensure_ascii=False))

@@ -1,6 +1,8 @@
-"""The two cheap steps, triage and retelling: which are due, their claims, and what their outcomes change.
+"""The two steps of the cheap model: triage decides what a person's message is, and retelling shortens a result.
 
-A step is the `Message` that it will fill. Its id follows from its cause, so there is never a second one.
+A step is stored as the `Message` that will hold the model's reply. A dispatcher finds it with `due`, takes it with
+`claim`, asks the model, and stores the reply with `finish`. A step's id is derived from what it replies to, so two
+dispatchers never make two steps for one message.
 """
 
 import re
@@ -64,7 +66,8 @@ def decided(text: str) -> TriageReply:
 
 
 def _step_for(snapshot: Snapshot, receipt: Receipt) -> Message:
-    said, id = posting.said_with(snapshot, receipt), f"{receipt.id}-reply"
+    said = posting.said_with(snapshot, receipt)
+    id = f"{receipt.id}-reply"
     return snapshot.get(Message, id) or Message(
         id=id,
         conversation=receipt.conversation or fold(receipt.to),
@@ -82,28 +85,32 @@ def due(snapshot: Snapshot) -> list[Message]:
     oldest = [
         receipt for role in roles for receipt in snapshot.find(Receipt, state=ReceiptState.TRIAGE, role=role, limit=1)
     ]
-    begun = snapshot.find(Message, state=(TriageState.DUE, TriageState.CLAIMED), limit=_AT_ONCE)
-    return list({step.id: step for step in (*(_step_for(snapshot, receipt) for receipt in oldest), *begun)}.values())
+    stored = snapshot.find(Message, state=(TriageState.DUE, TriageState.CLAIMED), limit=_AT_ONCE)
+    steps = [*(_step_for(snapshot, receipt) for receipt in oldest), *stored]
+    return list({step.id: step for step in steps}.values())
 
 
 def receipt_of(snapshot: Snapshot, step: Message) -> Receipt | None:
-    """The message that a triage step is about, while nobody else has taken or withdrawn it."""
+    """The receipt of the message that a step is to triage, as long as that message still waits for triage."""
     receipt = snapshot.get(Receipt, step.entries[0]) if step.entries else None
     return receipt if receipt and receipt.state is ReceiptState.TRIAGE else None
 
 
 def capped(allowances: Iterable[budget.Allowance]) -> str:
-    """A step is no turn, so only caps on money and tokens stop it."""
+    """The cap that stops a step, or nothing. Caps on turns do not count, because a step is not a turn."""
     return budget.first_reached(each._replace(cap=replace(each.cap, turns=None)) for each in allowances)
 
 
 def _obstacle(snapshot: Snapshot, step: Message) -> str:
-    """Why no model may be asked."""
-    role, receipt = snapshot.team.find(step.by), receipt_of(snapshot, step)
-    if role is None or snapshot.team.config.triage is None:
-        return "Triage is off." if role else f"The role {step.by} cannot be read."
+    """Why no model may be asked, or nothing."""
+    role = snapshot.team.find(step.by)
+    receipt = receipt_of(snapshot, step)
+    if role is None:
+        return f"The role {step.by} cannot be read."
+    if snapshot.team.config.triage is None:
+        return "Triage is off."
     if step.attempts >= MAX_ATTEMPTS:
-        return f"The step broke off {step.attempts} times."
+        return f"It was interrupted {step.attempts} times."
     paused = {fold(hold.role) for hold in holds.active(snapshot) if hold.why is holds.HoldReason.PAUSED}
     if paused & {fold(role.name), holds.EVERYONE}:
         return f"{role.name} is paused."
@@ -113,12 +120,17 @@ def _obstacle(snapshot: Snapshot, step: Message) -> str:
 
 
 def claim(draft: Draft, seen: Message, runner: str, unready: str = "") -> Message | None:
-    """Take a step that is still as it was `seen`. One for which no model can be asked ends in this commit."""
+    """Claim a step for `runner`, unless another has claimed or ended it since it was `seen`.
+
+    If no model can be asked, the step ends in this commit instead. `unready` is the caller's reason for that, if any.
+    """
     step = draft.get(Message, seen.id) or seen
     if step.runner == runner:
         return step
     receipt = receipt_of(draft, step)
-    if step.runner != seen.runner or (receipt is None and (step.step is TriageState.OVER or not step.path)):
+    if step.runner != seen.runner:
+        return None
+    if receipt is None and (step.step is TriageState.OVER or not step.path):  # nothing is left to do
         return None
     if receipt and not receipt.conversation:  # an inbox entry joins its role's conversation
         draft.put(replace(receipt, conversation=step.conversation))
@@ -135,7 +147,7 @@ def claim(draft: Draft, seen: Message, runner: str, unready: str = "") -> Messag
 
 
 def finish(draft: Draft, claimed: Message, outcome: TriageReply) -> Message | None:
-    """Book what the step cost, and act on its outcome unless the step was taken back. Returns it if it acted."""
+    """Record what the step cost, and act on its outcome unless the step was taken back. Returns it if it acted."""
     step = draft.get(Message, claimed.id)
     if step is None or claimed.runner in step.paid:
         return None
@@ -149,9 +161,10 @@ def finish(draft: Draft, claimed: Message, outcome: TriageReply) -> Message | No
 
 def _end(draft: Draft, step: Message, outcome: TriageReply) -> Message:
     step = replace(step, step=TriageState.OVER, runner="")
+    receipt = receipt_of(draft, step)
     if step.kind is MessageKind.RESULT:
         step = replace(step, body=backlog.clean(outcome.text) or step.body)
-    elif receipt := receipt_of(draft, step):
+    elif receipt:
         step = _act(draft, replace(step, body=backlog.clean(outcome.text)), receipt, outcome)
     draft.set_aside()
     draft.describe(DISPATCHER, f"chat: {step.by}: {step.body or step.remark or 'the message was already dealt with'}")
@@ -167,14 +180,16 @@ def _act(draft: Draft, step: Message, receipt: Receipt, outcome: TriageReply) ->
         task = draft.get(Task, outcome.task)
         if task and draft.team.name(task.role) == receipt.to and task.state in UNFINISHED:
             return replace(step, kind=MessageKind.NOTE, task=task.id, remark=_note(draft, receipt, task))
-        step, problem = replace(step, body=""), f"The model named no unfinished task of {receipt.to}."
-    receipt = intake.route(draft, receipt) if problem else _open(draft, receipt)
+        step = replace(step, body="")
+        problem = f"The model named no unfinished task of {receipt.to}."
+    receipt = intake.route(draft, receipt) if problem else _open_task(draft, receipt)
     posting.add_context(draft, receipt)
     remark = {
         ReceiptState.TASK: f"Opened task {receipt.task}.",
         ReceiptState.WAITING: f"{receipt.to} reads it in the running turn of task {receipt.task}.",
     }.get(receipt.state, receipt.remark)
-    remark += f" Triage did not decide: {one_line(problem, 300)}" * bool(problem)
+    if problem:
+        remark += f" Triage did not decide: {one_line(problem, 300)}"
     return replace(
         step, kind=MessageKind.TASK, task=receipt.task if receipt.state is ReceiptState.TASK else "", remark=remark
     )
@@ -186,15 +201,17 @@ def _note(draft: Draft, receipt: Receipt, task: Task) -> str:
         backlog.note(draft, task, AUTHOR, receipt.body)
         draft.put(replace(receipt, state=ReceiptState.WAITING, task=task.id))
         return f"Added to task {task.id}; {receipt.to} reads it after the current stage."
-    proposed = answers.awaits_approval(task)
+    awaits_approval = answers.awaits_approval(task)
     answers.answer(draft, task, receipt.body)
     draft.put(replace(receipt, state=ReceiptState.ANSWERED, task=task.id))
-    if proposed:
+    if awaits_approval:
         return f"Added to task {task.id}, whose work goes back to {receipt.to}. A note is never an approval."
-    return f"Added to task {task.id}{', which is awake again' * (task.state is State.BLOCKED)}."
+    if task.state is State.BLOCKED:
+        return f"Added to task {task.id}, which is awake again."
+    return f"Added to task {task.id}."
 
 
-def _open(draft: Draft, receipt: Receipt) -> Receipt:
+def _open_task(draft: Draft, receipt: Receipt) -> Receipt:
     """New work gets a task of its own even while the role is busy."""
     running = next((turn for turn in open_turns(draft).values() if turn.role == receipt.to), None)
     if running is None:

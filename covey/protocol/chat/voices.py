@@ -29,11 +29,13 @@ DEFAULT = Voice(address=Address.AUTO, tone=Tone.MATTER_OF_FACT, emoji=Emoji.NEVE
 
 def _department(config: Config, person: str) -> Department:
     found = look_up(config.people, person)
-    return (found and look_up(config.departments, found.department)) or Department()
+    if found is None:
+        return Department()
+    return look_up(config.departments, found.department) or Department()
 
 
 def voice_for(config: Config, role: Role, person: str) -> Voice:
-    """The voice of the writer's department, else the role's. What it leaves open is the organisation's."""
+    """The voice of the person's department, else the role's. What it leaves open comes from `voice:` in covey.yaml."""
     chosen = look_up(config.voices, _department(config, person).voice) or look_up(config.voices, role.voice)
     layers = [asdict(voice) for voice in (DEFAULT, config.voice, chosen) if voice]
     return Voice(**{name: value for layer in layers for name, value in layer.items() if value})

@@ -1,7 +1,7 @@
 """YAML as text: read with every scalar a string, and change one key while the other lines stay.
 
-The parsing is libyaml's, through PyYAML. The round-trip libraries were tried in place of the rest. After a change to one
-key, ruamel.yaml 0.19 had also changed another line in 7 of 10 hand-typed files, and strictyaml 1.7 in 5: spacing,
+The parsing is libyaml's, through PyYAML. The round-trip libraries were tried in place of the rest. After a change to
+one key, ruamel.yaml 0.19 had also changed another line in 7 of 10 hand-typed files, and strictyaml 1.7 in 5: spacing,
 indentation and CRLF. Such changes conflict with the author's own edits. They also take 0.7 ms and 1.5 ms to read a
 task, against 0.03 ms here, and every task is read when the cache is built.
 """

@@ -26,8 +26,8 @@ from covey.protocol.turns.turn import Turn
 OWNER = "heartbeat"
 _LONGEST_BACK_OFF = timedelta(hours=6)
 _FREQUENT = timedelta(minutes=15)
-_FRUITLESS_RUNS = 10
-_FRUITLESS_TIME = timedelta(days=30)
+_IDLE_TASKS = 10
+_IDLE_TIME = timedelta(days=30)
 
 
 class Beat(Record, frozen=True, kw_only=True):
@@ -49,19 +49,20 @@ class Beat(Record, frozen=True, kw_only=True):
 
 
 class Seen(Struct, frozen=True):
-    """What the probe has said in one clone since the firing that filed `task`. It is never committed."""
+    """What the probe has reported in this clone since the entry last fired and filed `task`. It is never committed."""
 
     task: str = ""
     at: datetime = NEVER
     cleared: bool = False
-    """It found no work."""
+    """It has found no work at least once."""
     worked: bool = False
+    """It has run without an error at least once."""
     failures: int = 0
     error: str = ""
 
 
 class Local(NamedTuple):
-    """What a snapshot does not hold, by an entry's id."""
+    """What only this clone can tell about an entry: when its line was added, and what its probe has reported."""
 
     added: Callable[[str], datetime | None] = lambda id: None
     seen: Callable[[str], Seen] = lambda id: Seen()
@@ -71,18 +72,23 @@ SNAPSHOT_ONLY = Local()
 
 
 class BeatStatus(NamedTuple):
+    """When an entry last fired, and when it fires next."""
+
     id: str
     entry: Heartbeat
     beat: Beat | None
     last: Task | None
+    """The task that it filed last."""
     seen: Seen
     since: datetime
+    """When it last fired, or else when it was added."""
     due: datetime
     """It may lie in the past."""
     fires: datetime | None
     """Now or later, inside the window; `None` while the last task is unfinished."""
 
     def is_news(self, signature: str) -> bool:
+        """Whether the probe has found something other than the work that the entry last fired for."""
         cleared = self.seen.cleared or (self.last and self.last.state is State.FAILED)
         return bool(cleared or not signature or not self.beat or self.beat.signature != signature)
 
@@ -91,7 +97,7 @@ class BeatStatus(NamedTuple):
         return bool(self.beat and self.beat.broken and not self.seen.worked)
 
     def counted_from(self, now: datetime) -> datetime:
-        """Being a little late does not shift an interval. After missed beats it starts anew."""
+        """Where the next interval starts: when the beat was due, or now if a whole interval was missed."""
         schedule = self.entry.schedule
         return self.due if isinstance(schedule, Every) and now - self.due < schedule.interval else now
 
@@ -103,16 +109,21 @@ def entry_id(team: Team, entry: Heartbeat) -> str:
 
 def entries(snapshot: Snapshot) -> tuple[dict[str, Heartbeat], list[str]]:
     """The entries by id, each with its role spelled out; and the lines that cannot be used."""
-    team, parsed = snapshot.team, heartbeat_file.parse(snapshot.read(HEARTBEAT) or b"")
-    found, problems = dict[str, Heartbeat](), list(parsed.problems)
+    team = snapshot.team
+    parsed = heartbeat_file.parse(snapshot.read(HEARTBEAT) or b"")
+    found: dict[str, Heartbeat] = {}
+    problems = list(parsed.problems)
     for entry in parsed.entries:
         typed = entry.role or team.lead
+        role = team.name(typed)
+        id = entry_id(team, entry)
         if not typed:
             problems.append(problem(entry.line, "the entry names no role.", f"Add `role:`, or `lead:` to {CONFIG}."))
-        elif not (role := team.name(typed)):
+        elif not role:
             problems.append(problem(entry.line, str(team.unknown(typed))))
-        elif twin := found.get(id := entry_id(team, entry)):
-            problems.append(problem(entry.line, f"line {twin.line} has the same role and title.", "Change one."))
+        elif id in found:
+            text = f"line {found[id].line} has the same role and title."
+            problems.append(problem(entry.line, text, "Give one of them another title."))
         else:
             found[id] = entry._replace(role=role)
     return found, problems
@@ -134,20 +145,25 @@ def probes(snapshot: Snapshot) -> dict[str, Probe]:
 
 def statuses(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> tuple[list[BeatStatus], list[str]]:
     """The entries that can fire, and all problems."""
-    (found, problems), known, listed = entries(snapshot), probes(snapshot), []
+    found, problems = entries(snapshot)
+    known = probes(snapshot)
+    listed = []
     for id, entry in found.items():
         if entry.probe and fold(entry.probe) not in known:
             hint = suggest(entry.probe, known) or f"Commit {PROBES}/{entry.probe}, or add it to `probes:` in {CONFIG}."
             problems.append(problem(entry.line, f"there is no probe `{entry.probe}`, so this beat is off.", hint))
             continue
-        listed.append(status := _status(snapshot, id, entry, local))
+        status = _status(snapshot, id, entry, local)
+        listed.append(status)
         if status.seen.error:
             problems.append(problem(entry.line, status.seen.error, "It is tried less often until it works."))
     return listed, problems
 
 
 def _status(snapshot: Snapshot, id: str, entry: Heartbeat, local: Local) -> BeatStatus:
-    now, zone, schedule = snapshot.now, snapshot.team.config.zone, entry.schedule
+    now = snapshot.now
+    zone = snapshot.team.config.zone
+    schedule = entry.schedule
     beat = snapshot.get(Beat, id)
     last = snapshot.get(Task, beat.task) if beat else None
     seen = local.seen(id) if entry.probe else Seen()
@@ -157,13 +173,15 @@ def _status(snapshot: Snapshot, id: str, entry: Heartbeat, local: Local) -> Beat
     due = schedule.after(max(since, seen.at), zone)
     if isinstance(schedule, Every):
         turn = snapshot.get(Turn, last.turn) if last else None
-        if turn and turn.ended and due <= turn.ended:  # or a run that outlasts its interval would never stop
+        # A turn that outlasts the interval is followed by a whole interval. Otherwise the role would never rest.
+        if turn and turn.ended and due <= turn.ended:
             due = turn.ended + schedule.interval
         if seen.failures:
             due = max(due, seen.at + min(schedule.interval * 2 ** min(seen.failures, 12), _LONGEST_BACK_OFF))
     fires = max(due, now)
     if entry.window:
-        due, fires = entry.window.open_from(due, zone), entry.window.open_from(fires, zone)
+        due = entry.window.open_from(due, zone)
+        fires = entry.window.open_from(fires, zone)
     return BeatStatus(id, entry, beat, last, seen, since, due, None if last and last.state in UNFINISHED else fires)
 
 
@@ -176,16 +194,22 @@ def fire(draft: Draft, entry: Heartbeat, task_id: str, beat: Beat, owner: str = 
     return task
 
 
-def outlook(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> tuple[list[tuple[datetime, str, str]], list[str]]:
-    """The coming beats as time, role and title, the soonest first; and the problems in HEARTBEAT.md."""
+class ComingBeat(NamedTuple):
+    at: datetime
+    role: str
+    title: str
+
+
+def outlook(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> tuple[list[ComingBeat], list[str]]:
+    """The coming beats, the soonest first; and the problems in HEARTBEAT.md."""
     listed, problems = statuses(snapshot, local)
     coming = []
     for status in listed:
         entry = status.entry
-        remark = f" (if {entry.probe})" * bool(entry.probe)
+        remark = f" (if {entry.probe})" if entry.probe else ""
         if status.last and not status.fires:
             remark += f" (once task {status.last.id} has ended)"
-        coming.append((status.fires or max(status.due, snapshot.now), entry.role, entry.title + remark))
+        coming.append(ComingBeat(status.fires or max(status.due, snapshot.now), entry.role, entry.title + remark))
     return sorted(coming), problems
 
 
@@ -199,28 +223,30 @@ def advice(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> list[str]:
 
 
 def _advice(snapshot: Snapshot, status: BeatStatus) -> Iterable[str]:
-    entry, schedule = status.entry, status.entry.schedule
+    entry = status.entry
+    schedule = entry.schedule
     role = snapshot.team.find(entry.role)
     paid = role and role.runtime.is_model
     if paid and not entry.probe and isinstance(schedule, Every) and schedule.interval < _FREQUENT:
         every = show_duration(schedule.interval.total_seconds())
         yield f"“{entry.title}” calls a model every {every}. Make it rarer, or add a probe with `only-if:`."
-    tasks = snapshot.find(Task, key=f"beat:{status.id}", newest=True, limit=_FRUITLESS_RUNS + 1)
-    ended = list(islice((task for task in tasks if task.state not in UNFINISHED), _FRUITLESS_RUNS))
-    if paid and len(ended) == _FRUITLESS_RUNS and not any(_bore_fruit(snapshot, task) for task in ended):
+    tasks = snapshot.find(Task, key=f"beat:{status.id}", newest=True, limit=_IDLE_TASKS + 1)
+    ended = list(islice((task for task in tasks if task.state not in UNFINISHED), _IDLE_TASKS))
+    if paid and len(ended) == _IDLE_TASKS and not any(_had_effect(snapshot, task) for task in ended):
         yield (
-            f"the last {_FRUITLESS_RUNS} runs of “{entry.title}” changed no file and filed no task. "
+            f"the last {_IDLE_TASKS} runs of “{entry.title}” changed no file and filed no task. "
             "Make it rarer, or let a probe look for work first (`only-if:`)."
         )
-    if entry.probe and status.fires and (quiet := snapshot.now - status.since) > _FRUITLESS_TIME:
+    quiet = snapshot.now - status.since
+    if entry.probe and status.fires and quiet > _IDLE_TIME:
         yield f"the probe `{entry.probe}` has found no work in {quiet.days} days. Check that it still can."
 
 
-def _bore_fruit(snapshot: Snapshot, task: Task) -> bool:
+def _had_effect(snapshot: Snapshot, task: Task) -> bool:
     turns = snapshot.find(Turn, key=f"task:{task.id}", newest=True, limit=5)
-    return any(turn.changed or turn.next or turn.outside for turn in turns) or bool(
-        snapshot.count(Task, key=f"parent:{task.id}")
-    )
+    if any(turn.changed or turn.next or turn.outside for turn in turns):
+        return True
+    return snapshot.count(Task, key=f"parent:{task.id}") > 0
 
 
 Standing = BeatStatus

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from covey.protocol.formats.times import next_at, parse_clock, parse_duration
 from covey.protocol.settings.config import zone_name
 
-_WINDOW = re.compile(r"([\d:.]+) ?[-‐-―−] ?([\d:.]+)(?: (\S+))?")
+_WINDOW = re.compile(r"(?P<start>[\d:.]+) ?[-‐-―−] ?(?P<end>[\d:.]+)(?: (?P<zone>\S+))?")
 
 
 def _zone(name: str | None) -> tzinfo | None:
@@ -20,7 +20,8 @@ class Every(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        if (seconds := parse_duration(text)) < 1:
+        seconds = parse_duration(text)
+        if seconds < 1:
             raise ValueError("the shortest interval is 1s")
         return cls(timedelta(seconds=seconds))
 
@@ -48,19 +49,23 @@ class Window(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        if not (found := _WINDOW.fullmatch(text)):
+        found = _WINDOW.fullmatch(text)
+        if not found:
             raise ValueError(f"`{text[:40]}` is not a window such as 08:00-18:00 or 22:00-06:00 Europe/Berlin")
-        start, end = parse_clock(found[1]), time.max if found[2] == "24:00" else parse_clock(found[2])
+        start = parse_clock(found["start"])
+        end = time.max if found["end"] == "24:00" else parse_clock(found["end"])
         if start == end:
             raise ValueError("the window ends when it starts")
-        return cls(start, end, _zone(found[3]))
+        return cls(start, end, _zone(found["zone"]))
 
-    def _holds(self, clock: time) -> bool:
-        return self.start <= clock < self.end if self.start < self.end else not self.end <= clock < self.start
+    def _is_open(self, clock: time) -> bool:
+        if self.start < self.end:
+            return self.start <= clock < self.end
+        return clock >= self.start or clock < self.end  # it spans midnight
 
     def open_from(self, moment: datetime, zone: tzinfo) -> datetime:
         """The moment itself if the window is open then, otherwise when it next opens."""
         zone = self.zone or zone
-        while not self._holds(moment.astimezone(zone).time()):  # a change of the clocks can skip a short window
+        while not self._is_open(moment.astimezone(zone).time()):  # a change of the clocks can skip a short window
             moment = next_at(self.start, moment, zone)
         return moment
