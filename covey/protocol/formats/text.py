@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from hashlib import blake2s
 
 from covey.errors import BadFile
@@ -137,6 +137,12 @@ def derived_id(source: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def listed(paths: Sequence[str], most: int = 10) -> str:
+    """The paths on one line. Those past the first `most` are only counted."""
+    shown = ", ".join(one_line(path, 300) for path in paths[:most])
+    return f"{shown} and {len(paths) - most} more" if len(paths) > most else shown
 
 
 def suggest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
