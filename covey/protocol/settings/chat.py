@@ -32,7 +32,7 @@ class Triage(Shape, frozen=True, kw_only=True):
     price: Price | None = None
 
     def __post_init__(self) -> None:
-        if self.runtime not in (None, Runtime.ANTHROPIC, Runtime.OPENAI):
+        if self.runtime and not self.runtime.is_api:
             raise ValueError("its `runtime` must be `anthropic` or `openai`")
         if not self.model.strip():
             raise ValueError("it needs a `model:` line")

@@ -15,6 +15,7 @@ from covey.protocol.layout import AUTHOR, DISPATCHER, ROLES
 from covey.protocol.settings.budgets import SPENDING, RoleBudget
 from covey.protocol.settings.checks import Patterns
 from covey.protocol.settings.price import Price
+from covey.protocol.settings.runtimes import RUNTIMES
 
 
 class Runtime(StrEnum):
@@ -27,7 +28,12 @@ class Runtime(StrEnum):
 
     @property
     def is_model(self) -> bool:
-        return self not in (Runtime.COMMAND, Runtime.ATTACHED)
+        return RUNTIMES[self].vendor is not None
+
+    @property
+    def is_api(self) -> bool:
+        """Whether covey calls the model's API itself."""
+        return RUNTIMES[self].api is not None
 
 
 class Api(StrEnum):
@@ -55,13 +61,13 @@ class RuntimeSettings(Shape, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.runtime is Runtime.COMMAND and not self.command:
             raise ValueError("the `command` runtime needs a `command:` line")
-        if self.runtime in (Runtime.ANTHROPIC, Runtime.OPENAI) and not self.model:
+        if self.runtime.is_api and not self.model:
             raise ValueError(f"the `{self.runtime}` runtime needs a `model:` line")
 
     @property
     def uses_key(self) -> bool:
         """Whether it is a model that is paid by the token, and not through a coding CLI's login."""
-        return self.runtime in (Runtime.ANTHROPIC, Runtime.OPENAI) or (self.runtime.is_model and bool(self.api_key_env))
+        return self.runtime.is_api or (self.runtime.is_model and bool(self.api_key_env))
 
 
 class McpServer(Shape, frozen=True, kw_only=True):
