@@ -9,11 +9,11 @@ from covey.protocol.chat import orgchart
 from covey.protocol.chat.message import GROUP, Message, MessageKind, TriageState, latest, named
 from covey.protocol.chat.task_updates import followers
 from covey.protocol.formats.text import new_id, one_line, quoted
-from covey.protocol.inbox import inbox_file, intake
+from covey.protocol.inbox import inbox_file, intake, task_answers
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.snapshot import Draft, Snapshot
-from covey.protocol.tasks import answers, backlog
+from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import APPROVAL, State, Task
 from covey.protocol.team.team import Team
 from covey.protocol.turns.turn import Result, Turn
@@ -55,11 +55,11 @@ def send(draft: Draft, message: Message) -> Message:
     draft.describe(AUTHOR, f"chat with {conversation}: {text}")
     receipt = Receipt(id=new_id(), body=text, conversation=conversation)
     address = inbox_file.address(text, team)
-    task = answers.addressed_task(draft, address) or _asking(draft, conversation, address)
+    task = task_answers.addressed_task(draft, address) or _asking(draft, conversation, address)
     if task:
         # Stored first, so that it stands above any message that the answer causes.
         message = draft.put(replace(message, entries=(receipt.id,), task=task.id))
-        receipt = draft.put(answers.by_entry(draft, task, receipt))
+        receipt = draft.put(task_answers.by_entry(draft, task, receipt, intake.take_in))
         return draft.put(replace(message, remark=receipt.remark or f"Passed to task {task.id}."))
     roles = _mentioned(text, team) if conversation == GROUP else [team.name(conversation) or conversation]
     if inbox_file.is_go(address.text):
