@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 app = options.group()
 
-_NARROWEST, _WIDEST, _GAP = 24, 60, "  "
+_NARROWEST = 24
+_WIDEST = 60
+_GAP = "  "
 _TITLE_LINES = 2
 
 
@@ -35,14 +37,16 @@ def board(
 
     stacks = read_board(terminal.workspace(), role=role, column=column, limit=limit)
     if json:
-        return terminal.show_json(stacks)
+        terminal.show_json(stacks)
+        return
     filled = [stack for stack in stacks if stack.count]
     if not filled:
-        return terminal.tell("There is no task to show. `covey task add TITLE` files one.")
+        terminal.tell("There is no task to show. `covey task add TITLE` files one.")
+        return
     _draw(filled, get_terminal_size().columns)
-    if empty := [stack.name for stack in stacks if not stack.count]:
+    empty = [stack.name for stack in stacks if not stack.count]
+    if empty:
         terminal.show("\n".join(_wrapped(f"Empty: {', '.join(empty)}", get_terminal_size().columns)), "dim")
-    return None
 
 
 def _wrapped(text: str, width: int) -> list[str]:
@@ -72,7 +76,8 @@ def _lines(stack: "Stack", width: int) -> list[tuple[str, str]]:
             wait = card.wait and f"for {'you' if card.wait == AUTHOR else card.wait}"
             lines.append((one_line(wait or card.state.replace("_", " ")), "yellow"))
         lines.append(("", ""))
-    if more := stack.count - len(stack.tasks):
+    more = stack.count - len(stack.tasks)
+    if more:
         lines += [(f"and {more:,} more", "dim"), ("", "")]
     return lines
 
@@ -111,8 +116,9 @@ def move(
     if not task:
         from covey.cli.role_verbs import perform
 
-        return terminal.show(perform("move", as_role, column=column))
+        terminal.show(perform("move", as_role, column=column))
+        return
     from covey.operations import wording
     from covey.operations.board import move as move_task
 
-    return terminal.tell(wording.moved(move_task(terminal.workspace(), task, column)))
+    terminal.tell(wording.moved(move_task(terminal.workspace(), task, column)))

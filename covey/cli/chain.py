@@ -46,21 +46,30 @@ def chain(
         raise BadInput("Give ROLES and an ORDER, or one of --resume ID, --stop ID and --list.")
     workspace = terminal.workspace()
     if listing:
-        return _list(chains.listed(workspace), json)
+        _list(chains.listed(workspace), json)
+        return
     if stop:
         stopped = chains.stop(workspace, stop)
-        return terminal.show_json(stopped) if json else terminal.show(chain_line(stopped))
+        if json:
+            terminal.show_json(stopped)
+        else:
+            terminal.show(chain_line(stopped))
+        return
     if resume:
         started = chains.resume(workspace, resume, rounds=rounds, until=until, budget=budget, here=not queue)
     else:
         mandate = terminal.text_or_stdin(order)
         started = chains.start(workspace, roles, mandate, rounds=rounds, until=until, budget=budget, here=not queue)
     if not queue:
-        return _run(started, json)
+        _run(started, json)
+        return
     terminal.tell(
         "\n".join([*started.notes, "Queued: `covey dispatch` runs it, and so do roles on `covey ja --wait`."])
     )
-    return terminal.show_json(started.chain) if json else terminal.show(started.chain.id)
+    if json:
+        terminal.show_json(started.chain)
+    else:
+        terminal.show(started.chain.id)
 
 
 def _list(found: "list[Summary]", json: bool) -> None:
@@ -68,11 +77,13 @@ def _list(found: "list[Summary]", json: bool) -> None:
     from covey.protocol.formats.text import one_line
 
     if json:
-        return terminal.show_json(found)
+        terminal.show_json(found)
+        return
     for each in found:
         terminal.show(f"{each.id}  {' → '.join(each.roles)}: {one_line(each.mandate, 60)}", "bold")
         terminal.show(f"  {chain_line(each)}")
-    return None if found else terminal.tell("There are no chains yet.")
+    if not found:
+        terminal.tell("There are no chains yet.")
 
 
 def _run(started: "Started", json: bool) -> None:
@@ -82,7 +93,9 @@ def _run(started: "Started", json: bool) -> None:
     from covey.operations.report_page import chain_line
     from covey.protocol.tasks.chains import Cause, ChainState
 
-    workspace, screen, id = terminal.workspace(), live.LiveView(aside=json), started.chain.id
+    workspace = terminal.workspace()
+    screen = live.LiveView(aside=json)
+    id = started.chain.id
     screen.say("\n".join([f"Chain {id}: {' → '.join(started.chain.roles)}", *started.notes]))
     dispatcher = dispatch.dispatcher(workspace, screen.say, chain=id)
     with kept_awake() as awake:

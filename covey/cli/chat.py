@@ -21,7 +21,8 @@ app = options.group()
 
 PROMPT = "> "
 _WINDOW = 200
-_POLL_SECONDS, _REMOTE_SECONDS = 1.0, 5.0
+_POLL_SECONDS = 1.0
+_REMOTE_SECONDS = 5.0
 
 
 def _writer(message: Message) -> str:
@@ -57,7 +58,8 @@ class ChatView:
     """Shows each message of a conversation, and each change in what is under way, once."""
 
     def __init__(self, conversation: str, *, quiet: bool = False) -> None:
-        self._workspace, self._quiet = terminal.workspace(), quiet
+        self._workspace = terminal.workspace()
+        self._quiet = quiet
         self.state = operations.read(self._workspace, conversation, _WINDOW)
         self._seen = {message.id for message in self.state.messages}
         self._told = {task.text for task in self.state.underway}
@@ -80,10 +82,8 @@ class ChatView:
     def update(self, *, fresh: bool = False, before: str = "") -> bool:
         """Get the replies that are due and show what is new, after `before`. Returns whether there was any."""
         operations.reply(self._workspace, self.state.id)
-        thinking, self.state = (
-            self.state.thinking,
-            operations.read(self._workspace, self.state.id, _WINDOW, fresh=fresh),
-        )
+        thinking = self.state.thinking
+        self.state = operations.read(self._workspace, self.state.id, _WINDOW, fresh=fresh)
         new = [
             message
             for message in self.state.messages
@@ -104,7 +104,9 @@ def _converse(screen: ChatView, person: str) -> None:
     """Read lines until Ctrl-D or Ctrl-C. Meanwhile what arrives is shown above the line being typed."""
     import readline
 
-    over, drawing, remote = threading.Event(), threading.Lock(), terminal.workspace().store.remote is not None
+    over = threading.Event()
+    drawing = threading.Lock()
+    remote = terminal.workspace().store.remote is not None
     erase = "\r\x1b[K" if terminal.is_live(sys.stdout) else "\n"
 
     def watch() -> None:
@@ -149,7 +151,8 @@ def show_reply(entry: Receipt) -> None:
     """For `covey say`: have an entry triaged now, and show the reply."""
     operations.reply(terminal.workspace(), entry.to)
     state = operations.read(terminal.workspace(), entry.to, fresh=False)
-    if replies := [each for each in state.messages if entry.id in each.entries and each.kind is not MessageKind.SAID]:
+    replies = [each for each in state.messages if entry.id in each.entries and each.kind is not MessageKind.SAID]
+    if replies:
         _print(replies, _standing([task for task in state.underway if task.task == replies[0].task]))
     else:
         terminal.tell(f"Entry {entry.id} is with {entry.to}. `covey chat {entry.to} --last 5` shows the reply.")
@@ -184,7 +187,8 @@ def chat(
     words = [*([role] if group and role else []), *(message or ())]
     if words and last:
         raise BadInput("`--last` only reads.", "Leave it out to send the message.")
-    conversation, interactive = GROUP if group else role, sys.stdin.isatty() and not (words or last or as_json)
+    conversation = GROUP if group else role
+    interactive = sys.stdin.isatty() and not (words or last or as_json)
     texts = [terminal.text_or_stdin(" ".join(words))] if words else []
     if not (words or last or sys.stdin.isatty()):
         texts = [line for line in tidy(terminal.text_or_stdin("-")).splitlines() if line.strip()]

@@ -11,7 +11,8 @@ from covey.cli.options import Json
 if TYPE_CHECKING:
     from covey.operations.deploy import Deployment
 
-app, deploy = options.group(), options.group()
+app = options.group()
+deploy = options.group()
 app.add_typer(deploy, name="deploy", help="Run the team without a laptop: on GitHub Actions or under systemd.")
 
 Roles = Annotated[
@@ -82,6 +83,10 @@ def kept(folder: Annotated[Path, typer.Argument(help="Where the bundles go.")], 
 
     packed = deploy_operations.pack_kept(terminal.workspace(), folder)
     if json:
-        return terminal.show_json(packed)
+        terminal.show_json(packed)
+        return
     rows = [(each.ref, each.file or f"withheld: it fails the {' and '.join(each.withheld)} check") for each in packed]
-    return terminal.table(rows) if rows else terminal.tell("All work has landed.")
+    if rows:
+        terminal.table(rows)
+    else:
+        terminal.tell("All work has landed.")

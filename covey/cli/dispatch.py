@@ -33,7 +33,8 @@ def dispatch(
 
     Example: `covey dispatch --until 07:00`
     """
-    workspace, screen = terminal.workspace(), live.LiveView()
+    workspace = terminal.workspace()
+    screen = live.LiveView()
     dispatcher = dispatch_operations.dispatcher(
         workspace, screen.say, roles=role or (), until=until, until_idle=until_idle, standby=standby
     )
@@ -59,7 +60,8 @@ def ja(
 
     Example: `covey ja krytyk "Read chapter 3"`
     """
-    workspace, screen = terminal.workspace(), live.LiveView(aside=True)
+    workspace = terminal.workspace()
+    screen = live.LiveView(aside=True)
     seconds = duration(timeout + "s" * timeout.replace(".", "", 1).isdigit()) if timeout else None
     order = terminal.text_or_stdin(order)
     turn, brief = ja_operations.go(

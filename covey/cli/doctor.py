@@ -39,7 +39,8 @@ def doctor(json: Json = False) -> None:
         terminal.show_json({"ok": not errors, "checked": list(report), "findings": listed})
         raise typer.Exit(1 if errors else 0)
     for area in Area:
-        if not (findings := report.get(area)):
+        findings = report.get(area)
+        if not findings:
             show(
                 f"{_TITLES[area]}: {'fine' if area in report else 'not checked'}", "green" if area in report else "dim"
             )

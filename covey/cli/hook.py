@@ -8,7 +8,8 @@ import typer
 from covey.cli import options, terminal
 from covey.errors import Refused
 
-app, hook_app = options.group(), options.group()
+app = options.group()
+hook_app = options.group()
 app.add_typer(hook_app, name="hook", help="Check commits that are made by hand.")
 
 
@@ -51,6 +52,7 @@ def run(
     from covey.store.commit_hook import leave_hook_environment
 
     index = leave_hook_environment()
-    if findings := findings_text(commit_hook.run(terminal.workspace(), index, message)):
+    findings = findings_text(commit_hook.run(terminal.workspace(), index, message))
+    if findings:
         terminal.show(findings)
         raise Refused("The checks refused the commit.", "Repair and stage it, then commit again.")

@@ -60,7 +60,8 @@ def init(
     from covey.operations import init as founding
     from covey.teams.choose_runtimes import Wish
 
-    chosen, ground = _template(team) if team else None, founding.survey(folder, terminal.actor())
+    chosen = _template(team) if team else None
+    ground = founding.survey(folder, terminal.actor())
     if not (chosen or json or founding.is_workspace(ground)) and sys.stdin.isatty() and sys.stdout.isatty():
         question = f"Which team for {ground.root} ({', '.join(Template)})?"
         chosen = _template(typer.prompt(question, default=founding.suggested(ground).value))
@@ -87,7 +88,8 @@ def _wrapped(text: str, first: str = "", rest: str = "") -> str:
 
 
 def _section(title: str, items: Iterable[str]) -> None:
-    if listed := [_wrapped(item, "  - ", "    ") for item in items]:
+    listed = [_wrapped(item, "  - ", "    ") for item in items]
+    if listed:
         show(f"\n{title}", "bold")
         show("\n".join(listed))
 
@@ -136,7 +138,8 @@ def demo(
     from covey.teams.choose_runtimes import Wish
 
     wish = Wish(runtime, model, base_url)
-    root, screen = story.prepare(folder, wish, terminal.actor()), live.LiveView()
+    root = story.prepare(folder, wish, terminal.actor())
+    screen = live.LiveView()
     show(f"Five roles turn an interview into a chapter, in a new git repository: {root}")
     show("The author's order misquotes the interview. Watch what the checks make of that.\n")
     shown = story.play(root, screen.say, screen.run)

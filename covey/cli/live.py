@@ -55,7 +55,8 @@ class LiveView:
         from rich.text import Text
 
         def now_running() -> Text:
-            now, lines = dispatcher.workspace.now(), []
+            now = dispatcher.workspace.now()
+            lines = []
             for active in list(dispatcher.pool.active.values()):
                 age = show_duration((now - active.turn.created).total_seconds())
                 lines.append(f"{active.turn.role}, {age}: {active.doing or active.turn.title}")

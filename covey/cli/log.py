@@ -65,11 +65,11 @@ def log(
 
 
 def _show_turn(detail: turns.Detail, json: bool) -> None:
-    turn, usage = detail.turn, detail.turn.usage
+    turn = detail.turn
+    usage = detail.turn.usage
     if json:
-        return terminal.show_json(
-            asdict(turn) | {"commit": detail.commit, "diff": detail.diff, "landed": detail.landed}
-        )
+        terminal.show_json(asdict(turn) | {"commit": detail.commit, "diff": detail.diff, "landed": detail.landed})
+        return
     show(f"Turn {turn.id}: {turn.role}, {turn.state}", "bold")
     took = f", {show_duration((turn.ended - turn.created).total_seconds())}" if turn.ended else ""
     steps = usage and counted(usage.requests, "request")
@@ -90,4 +90,3 @@ def _show_turn(detail: turns.Detail, json: bool) -> None:
         show("This work has not landed:", "yellow")
     for line in detail.diff.splitlines():
         show(line, _DIFF_STYLES.get(line[:1], ""))
-    return None

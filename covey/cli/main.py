@@ -150,7 +150,8 @@ def main() -> None:
 
 
 def _explain_usage(error: TyperException) -> None:
-    message, ctx = error.format_message(), getattr(error, "ctx", None)
+    message = error.format_message()
+    ctx = getattr(error, "ctx", None)
     if message.startswith("Usage: "):  # no command was given
         terminal.tell(message)
     else:

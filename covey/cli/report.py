@@ -28,9 +28,11 @@ def report(
 
     found = reports.report(terminal.workspace(), since)
     if json:
-        return terminal.show_json(found)
+        terminal.show_json(found)
+        return
     if markdown:
-        return show(page.markdown(found), end="")
+        show(page.markdown(found), end="")
+        return
     show(page.headline(found), "bold")
     for number, section in enumerate(page.sections(found)):
         show(f"\n{section.title}", "yellow" if found.needs and not number else "cyan")
@@ -40,4 +42,3 @@ def report(
             show("\n".join("  - " + "\n    ".join(row) for row in section.rows))
         if section.left_out:
             show(f"  {page.left_out(section)}", "dim")
-    return None

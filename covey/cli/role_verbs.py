@@ -54,7 +54,11 @@ def inbox(
     """
     if not (fates or every) and _has_turn(as_role):
         text = perform("inbox", as_role)
-        return terminal.show_json({"text": text}) if json else terminal.show(text)
+        if json:
+            terminal.show_json({"text": text})
+        else:
+            terminal.show(text)
+        return
     from msgspec.structs import asdict
 
     from covey.operations import author, wording
@@ -62,9 +66,13 @@ def inbox(
 
     entries = author.fates(terminal.workspace(), -1 if every or json else 50)
     if json:
-        return terminal.show_json([asdict(entry) | {"text": entry.body} for entry in entries])
+        terminal.show_json([asdict(entry) | {"text": entry.body} for entry in entries])
+        return
     rows = [(entry.id, one_line(entry.body, 48), wording.receipt(entry)) for entry in entries]
-    return terminal.table(rows) if rows else terminal.tell("No entry has been taken in yet.")
+    if rows:
+        terminal.table(rows)
+    else:
+        terminal.tell("No entry has been taken in yet.")
 
 
 @app.command()
@@ -82,10 +90,11 @@ def note(
     text = terminal.text_or_stdin(text)
     actor = terminal.actor()
     if not task or (actor.in_managed_turn and actor.task.startswith(task)):
-        return terminal.show(perform("note", as_role, text=text))
+        terminal.show(perform("note", as_role, text=text))
+        return
     from covey.operations import tasks
 
-    return terminal.tell(f"Noted on task {tasks.note(terminal.workspace(), task, text).id}.")
+    terminal.tell(f"Noted on task {tasks.note(terminal.workspace(), task, text).id}.")
 
 
 @app.command()
@@ -105,15 +114,19 @@ def recall(query: str, role: options.RoleOption = "", as_role: As = "", json: Js
     """
     if terminal.actor().in_managed_turn or (not role and _has_turn(as_role)):
         text = perform("recall", as_role, query=query)
-        return terminal.show_json({"text": text}) if json else terminal.show(text)
+        if json:
+            terminal.show_json({"text": text})
+        else:
+            terminal.show(text)
+        return
     found = role_verbs.recall(terminal.workspace(), query, role)
     if json:
-        return terminal.show_json([{"role": name, "text": text} for name, text in found])
-    return (
+        terminal.show_json([{"role": name, "text": text} for name, text in found])
+        return
+    if found:
         terminal.show("\n\n".join(f"{name}: {text}" for name, text in found))
-        if found
-        else terminal.tell("Nothing found.")
-    )
+    else:
+        terminal.tell("Nothing found.")
 
 
 @app.command()
@@ -130,7 +143,8 @@ def check(
     Example: `covey check --role krytyk`
     """
     if terminal.actor().in_managed_turn or (not (files or role or json) and _has_turn(as_role)):
-        return terminal.show(perform("check", as_role))
+        terminal.show(perform("check", as_role))
+        return
     from covey.engine.turns.checking import findings_text
     from covey.operations import save
 

@@ -49,7 +49,9 @@ def serve(
     from covey.web.cached_workspace import Watched
     from covey.web.server import address, listen, serving
 
-    workspace, screen, names = terminal.workspace(), LiveView(), allow_host or []
+    workspace = terminal.workspace()
+    screen = LiveView()
+    names = allow_host or []
     chosen = os.environ.get(TOKEN_VARIABLE, "").strip()
     if chosen and len(chosen) < _SHORTEST_TOKEN and (names or host not in LOOPBACK):
         raise BadInput(

@@ -40,7 +40,8 @@ def _queued(found: Status) -> list[tuple[str, ...]]:
 
 def _why_not_yet(found: Status) -> list[str]:
     """What keeps the next tasks, unless it stands above already."""
-    ids, told = {item.id for item in found.next}, {need.text for need in foremost(found.needs, _NEEDS)}
+    ids = {item.id for item in found.next}
+    told = {need.text for need in foremost(found.needs, _NEEDS)}
     stalls = [each for each in found.stalls if each.task in ids and each.cause is not StallCause.NEXT]
     return list(dict.fromkeys(f"{each.text} {each.remedy}".strip() for each in stalls if each.text not in told))
 
@@ -53,7 +54,8 @@ def status(json: Json = False) -> None:
     """
     found = read_status(terminal.workspace())
     if json:
-        return terminal.show_json(found)
+        terminal.show_json(found)
+        return
     if found.needs:
         show("Waiting for you", "yellow")
         for need in foremost(found.needs, _NEEDS):
@@ -77,4 +79,4 @@ def status(json: Json = False) -> None:
                 show(f"  {line}", "dim")
     counts = ", ".join(f"{count} {state.replace('_', ' ')}" for state, count in found.tasks.items() if count)
     spent = f" Today: {found.today.tokens:,} tokens, cost {found.today.cost()}." * bool(found.today.requests)
-    return show(f"\nTasks: {counts or 'none yet'}.{spent}", "dim")
+    show(f"\nTasks: {counts or 'none yet'}.{spent}", "dim")

@@ -11,7 +11,8 @@ from covey.errors import BadInput
 from covey.operations import tasks, wording
 from covey.protocol.tasks.task import Task
 
-app, task_app = options.group(), options.group()
+app = options.group()
+task_app = options.group()
 app.add_typer(task_app, name="task", help="Add, list and change tasks.")
 
 After = Annotated[
@@ -40,7 +41,8 @@ def add(
 
     Example: `covey task add "Read chapters 1-10" --role krytyk`
     """
-    body, links = terminal.text_or_stdin(body), tuple(after or ())
+    body = terminal.text_or_stdin(body)
+    links = tuple(after or ())
     if not terminal.actor().named(as_role).is_author:
         from covey.cli.role_verbs import perform
 
@@ -69,12 +71,12 @@ def list_(
     """
     rows = tasks.listed(terminal.workspace(), state, role)
     if json:
-        return terminal.show_json(
-            [{"id": row.id, "title": row.title, "role": row.role, "state": row.state} for row in rows]
-        )
-    return (
-        terminal.table((row.id, row.state, row.role, row.title) for row in rows) if rows else terminal.tell("No tasks.")
-    )
+        terminal.show_json([{"id": row.id, "title": row.title, "role": row.role, "state": row.state} for row in rows])
+        return
+    if rows:
+        terminal.table((row.id, row.state, row.role, row.title) for row in rows)
+    else:
+        terminal.tell("No tasks.")
 
 
 @task_app.command()
@@ -87,7 +89,8 @@ def show(id: TaskId, json: Json = False) -> None:
 
     task, stall = stalls.of_task(terminal.workspace(), id)
     if json:
-        return terminal.show_json(_as_json(task) | {"stall": stall})
+        terminal.show_json(_as_json(task) | {"stall": stall})
+        return
     terminal.show(f"{task.id}  {task.title}", "bold")
     facts = {
         "role": task.role,
@@ -105,7 +108,7 @@ def show(id: TaskId, json: Json = False) -> None:
         "file": task.path,
     }
     terminal.table((name, value) for name, value in facts.items() if value)
-    return terminal.show("".join(f"\n{part.strip()}\n" for part in (task.body, task.log) if part), end="")
+    terminal.show("".join(f"\n{part.strip()}\n" for part in (task.body, task.log) if part), end="")
 
 
 @task_app.command()
@@ -122,9 +125,13 @@ def search(
     if len(found) > limit:
         terminal.tell(f"These are the best {limit}; `--limit` shows more.")
     if json:
-        return terminal.show_json([_as_json(task) for task in found[:limit]])
+        terminal.show_json([_as_json(task) for task in found[:limit]])
+        return
     rows = [(task.id, task.state.value, task.role, task.title) for task in found[:limit]]
-    return terminal.table(rows) if rows else terminal.tell("No task has those words.")
+    if rows:
+        terminal.table(rows)
+    else:
+        terminal.tell("No task has those words.")
 
 
 @task_app.command()

@@ -25,7 +25,8 @@ def is_live(stream: TextIO) -> bool:
 
 
 def show(text: str = "", style: str = "", *, to: TextIO | None = None, end: str = "\n") -> None:
-    stream, text = to or sys.stdout, printable(text)
+    stream = to or sys.stdout
+    text = printable(text)
     if style and is_live(stream) and not os.environ.get("NO_COLOR"):
         text = f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
     stream.write(text + end)
@@ -94,7 +95,8 @@ def workspace() -> "Workspace":
             told.add(text)
             tell(text)
 
-    acting, folder = actor(), workspace_folder()
+    acting = actor()
+    folder = workspace_folder()
     if acting.in_managed_turn and WORKSPACE_VARIABLE in os.environ and repo_at(folder) is None:
         raise BadInput("This is the author's command and cannot be used inside a sandboxed turn.")
     opened = Workspace(folder, warn=warn, actor=acting)

@@ -32,7 +32,10 @@ def ticket(
         text = tickets.ticket(terminal.workspace(), task, post)
     else:
         text = perform("ticket", as_role, post=post)
-    return terminal.show_json({"text": text}) if json else terminal.show(text)
+    if json:
+        terminal.show_json({"text": text})
+    else:
+        terminal.show(text)
 
 
 @app.command()
@@ -71,11 +74,13 @@ def outbox(
     found = [one(workspace, id)] if id else tickets.messages(workspace)
     if json:
         listed = [asdict(each) | {"text": each.body} for each in found]
-        return terminal.show_json(listed[0] if id else listed)
+        terminal.show_json(listed[0] if id else listed)
+        return
     terminal.table(
         (each.id, each.state, "note" if each.internal else "reply", each.key, each.reason or one_line(each.body, 60))
         for each in found
     )
     if id and not (retry or cancel):
         terminal.show(f"\n{found[0].body}")
-    return None if found else terminal.tell("The outbox is empty.")
+    if not found:
+        terminal.tell("The outbox is empty.")

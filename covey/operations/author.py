@@ -15,6 +15,7 @@ from covey.operations.outcomes import (
     Resumed,
 )
 from covey.protocol.formats.text import fold, new_id
+from covey.protocol.inbox import intake
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.offline_queue import NewEntry, NewEvent
@@ -84,8 +85,8 @@ def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_appr
             raise BadInput(f"Task {task.id} has moved on since.", "Read its latest turn first.")
         if task.state is not State.BLOCKED:
             raise BadInput(f"Task {task.id} is {task.state} and waits for no answer.", "`covey say` reaches its role.")
-        if may_approve and answers._approves(task, text):
-            return _after_approval(draft, answers.approve(draft, task))
+        if may_approve and answers.approves(task, text):
+            return _after_approval(draft, answers.approve(draft, task, take_in=intake.take_in))
         effect = AnswerEffect.SENT_BACK if answers.awaits_approval(task) else AnswerEffect.ANSWERED
         return _answered(effect, answers.answer(draft, task, text))
 
@@ -100,9 +101,9 @@ def approve(workspace: Workspace, id: str) -> Answered:
         names_no_task = bool(id) and not draft.starting(Task, fold(id))
         turns = draft.starting(Turn, fold(id)) if names_no_task else []
         if turns:
-            task = answers.approve(draft, backlog.lookup(draft, turns[0].task), turns[0].id)
+            task = answers.approve(draft, backlog.lookup(draft, turns[0].task), turns[0].id, take_in=intake.take_in)
         else:
-            task = answers.approve(draft, backlog.lookup(draft, id))
+            task = answers.approve(draft, backlog.lookup(draft, id), take_in=intake.take_in)
         return _after_approval(draft, task)
 
     return _rechecked(workspace, workspace.write(change))

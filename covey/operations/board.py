@@ -39,7 +39,8 @@ def move(workspace: Workspace, id: str, column: str) -> Moved:
     workspace.actor.must_be_author("move --task")
 
     def change(draft: Draft) -> Moved:
-        task, among = backlog.lookup(draft, id), columns(draft.team.config.board)
+        task = backlog.lookup(draft, id)
+        among = columns(draft.team.config.board)
         target = named(among, column)
         state = state_in(target, task)
         if state is None:

@@ -91,7 +91,8 @@ def start(
     With `here`, this machine must be able to run every step. The commit that files it proves the right to push.
     """
     workspace.actor.must_be_author("chain")
-    if not (mandate := backlog.clean(mandate)):
+    mandate = backlog.clean(mandate)
+    if not mandate:
         raise BadInput("A chain needs a mandate.", f'Say what to do: covey chain {one_line(roles, 80)} "…"')
     workspace.catch_up()
     workspace.screen(mandate, "the mandate")
@@ -143,7 +144,8 @@ def _lookup(snapshot: Snapshot, id: str) -> Chain:
 
 
 def _plan(snapshot: Snapshot, typed: str) -> ChainPlan:
-    named, names = snapshot.team.config.chains, split_roles(typed)
+    named = snapshot.team.config.chains
+    names = split_roles(typed)
     for name, plan in named.items():
         if fold(name) == fold(typed.strip()):
             return plan
@@ -167,7 +169,8 @@ def _prepared(
         until=moment_after(draft.now, until, draft.team.config.local_zone) if until else chain.until,
         budget=parse_cap(cap, chain.budget) if cap else chain.budget,
     )
-    if faults := list(dict.fromkeys(_faults(workspace, draft, chain, here))):
+    faults = list(dict.fromkeys(_faults(workspace, draft, chain, here)))
+    if faults:
         raise CoveyError("\n  ".join(["The chain cannot run, so nothing was filed.", *faults]))
     intake.free_from_author(draft)
     draft.set_aside()

@@ -35,10 +35,13 @@ def uninstall(folder: Path, actor: Actor = THE_AUTHOR) -> bool:
 def run(workspace: Workspace, index: str, message_file: Path | None = None) -> CheckReport:
     """Check what is staged in `index`. git is in the middle of a commit, so the checkout must not move."""
     workspace.actor.must_be_outside_turn("hook run")
-    repo, store = workspace.repo, workspace.store
-    if not (head := commit_hook.head(repo)):
+    repo = workspace.repo
+    store = workspace.store
+    head = commit_hook.head(repo)
+    if not head:
         return CheckReport((), ())
-    edits, message = commit_hook.staged(repo, index), commit_hook.message(repo, message_file) if message_file else ""
+    edits = commit_hook.staged(repo, index)
+    message = commit_hook.message(repo, message_file) if message_file else ""
     named = workspace.actor.role
     if store.remote and (named or subject_tag(message)):
         with suppress(Busy), store.writing():

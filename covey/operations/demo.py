@@ -55,7 +55,8 @@ def _story(wish: Wish) -> Files:
     if not wish:
         for name in ROLES:
             line = f'"$COVEY_PYTHON" -P -X utf8 -m covey.demo.cast {name}'
-            path, fields = f"roles/{name}.md", {"runtime": "command", "model": None, "command": line}
+            path = f"roles/{name}.md"
+            fields = {"runtime": "command", "model": None, "command": line}
             files[path] = templates.with_settings(files[path], path, fields)
         return files
     cast = choose_runtimes.casting(wish, os.environ)
@@ -63,7 +64,8 @@ def _story(wish: Wish) -> Files:
         raise BadInput("The demo cannot wait for attached roles.", "Name a model's runtime, or none.")
     files = cast.recast(files)
     roles = [parse_role(path, text.encode()) for path, text in files.items() if role_name(path)]
-    if problems := obstacles(roles, os.environ):
+    problems = obstacles(roles, os.environ)
+    if problems:
         raise CoveyError(problems[0].partition(": ")[2])
     return files
 

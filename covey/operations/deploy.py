@@ -97,7 +97,8 @@ def installed_from() -> str:
             "Name one with --source, such as git+https://HOST/OWNER/covey@COMMIT.",
         )
     source: str = url._replace(netloc=url.netloc.rpartition("@")[2]).geturl()
-    if vcs := origin.get("vcs_info"):
+    vcs = origin.get("vcs_info")
+    if vcs:
         source = f"{vcs['vcs']}+{source}@{vcs['commit_id']}"
     return source + (f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else "")
 
@@ -135,7 +136,8 @@ def github(workspace: Workspace, *, roles: Sequence[str] = (), standby: bool = T
         for role in chosen
         if RUNTIMES[role.runtime].program and not role.api_key_env
     ]
-    if names := team.config.names.forbidden_file:
+    names = team.config.names.forbidden_file
+    if names:
         steps.append(f"No role runs without {names}. If it is not committed, add a step that writes it from a secret.")
     steps.append("Commit and push the file. GitHub keeps a schedule only for the repository's default branch.")
     return Deployment(str(workspace.root / WORKFLOW), text, steps)
@@ -157,7 +159,8 @@ def systemd(workspace: Workspace, *, roles: Sequence[str] = (), standby: bool = 
         command=" ".join(_unit_word(word.replace("$", "$$")) for word in command),
         path=_unit_word(f"PATH={os.environ.get('PATH', os.defpath)}"),
     )
-    home, variables = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"), _variables(team, chosen)
+    home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    variables = _variables(team, chosen)
     steps = [
         f"Put the keys that you use in {home}/covey/{name}.env as NAME=value lines, with mode 600: "
         f"{', '.join(variables) or 'none so far'}.",
@@ -168,7 +171,8 @@ def systemd(workspace: Workspace, *, roles: Sequence[str] = (), standby: bool = 
 
 
 def write(deployment: Deployment, *, force: bool = False) -> None:
-    path, data = Path(deployment.path), os.fsencode(deployment.text)
+    path = Path(deployment.path)
+    data = os.fsencode(deployment.text)
     if not force and peek(path).replace(b"\r\n", b"\n") not in (b"", data):
         raise BadInput(f"{path} exists and differs.", "--print shows the new one, and --force replaces it.")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -178,7 +182,8 @@ def write(deployment: Deployment, *, force: bool = False) -> None:
 def pack_kept(workspace: Workspace, folder: Path) -> list[Packed]:
     """One git bundle for each piece of work that did not land, unless it holds a secret or a forbidden name."""
     workspace.actor.must_be_outside_turn("deploy")
-    store, packed = workspace.store, []
+    store = workspace.store
+    packed = []
     with workspace.read() as snapshot:
         team = snapshot.team
     guard = workspace.guard(team)

@@ -62,7 +62,8 @@ def suggested(ground: NewWorkspace) -> Template:
 
 def init(ground: NewWorkspace, team: Template | None = None, wish: Wish | None = None) -> Founded:
     """Add what is missing and commit it, replacing no file. A `wish` also moves a team that exists."""
-    root, cast = ground.root, choose_runtimes.casting(wish or Wish(), os.environ)
+    root = ground.root
+    cast = choose_runtimes.casting(wish or Wish(), os.environ)
     own_config = peek(root / CONFIG)
     shared = bool(own_config and parse_config(own_config).remote) and is_workspace(ground)
     settled = is_workspace(ground) or bool(own_config and not team and any((root / ROLES).glob("*.md")))
@@ -105,7 +106,8 @@ def _team_files(result: Founded, team: Template) -> Files:
     result.next = templates.next_steps(team)
     if team is not Template.SOFTWARE:
         return files
-    if tests := projects.detect(result.root):
+    tests = projects.detect(result.root)
+    if tests:
         result.notes.append(
             f"Code lands only if {tests.name} passes ({projects.SCRIPT}). The tests run in a sandbox with no network; "
             f"`reads:` in {projects.BUILDER} names what else they may read."
@@ -133,9 +135,11 @@ def _overlaps(root: Path, files: Files) -> Iterator[str]:
 def _free(ground: NewWorkspace, files: Files, result: Founded) -> dict[str, File]:
     """The files whose place is free, or holds just what an interrupted run wrote."""
     taken = ground.committed(list(files)) | ground.changed(list(files))
-    free, kept = {}, []
+    free = {}
+    kept = []
     for path, text in files.items():
-        place, file = ground.root / path, as_file(text)
+        place = ground.root / path
+        file = as_file(text)
         for folder in place.parents[: path.count("/")]:
             if folder.is_symlink() or folder.is_file():
                 raise BadInput(f"{folder} is not a plain folder, and covey needs one there.", "Move it aside.")
@@ -150,10 +154,12 @@ def _free(ground: NewWorkspace, files: Files, result: Founded) -> dict[str, File
 
 def _appended(ground: NewWorkspace, additions: Files, result: Founded) -> Iterator[tuple[str, File]]:
     """Each goes below what its file has, unless that would commit or disturb the author's work."""
-    committed, changed = ground.committed(list(additions)), ground.changed(list(additions))
+    committed = ground.committed(list(additions))
+    changed = ground.changed(list(additions))
     for path, addition in additions.items():
         place = ground.root / path
-        data, clean = peek(place), path not in changed and not place.is_symlink()
+        data = peek(place)
+        clean = path not in changed and not place.is_symlink()
         if clean and path not in committed and (not place.exists() or data == addition.encode()):
             if result.team or not is_workspace(ground):
                 yield path, as_file(addition)
@@ -186,7 +192,8 @@ def _recast(result: Founded, cast: Casting) -> None:
     with Workspace(result.root, warn=result.notes.append) as workspace:
         moved, team = workspace.write(change)
     result.committed = sorted({*result.committed, *moved})
-    if others := [role.name for role in team.roles if role.runtime not in cast.runtimes]:
+    others = [role.name for role in team.roles if role.runtime not in cast.runtimes]
+    if others:
         result.notes.append(f"Command and attached roles stay as they are: {', '.join(others)}.")
     _describe(result, team)
 

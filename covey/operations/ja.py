@@ -80,7 +80,9 @@ def go(
             task = snapshot.get(Task, turn.task)
         if turn.state is not Result.CONTINUED or not task or task.state is not State.OPEN:
             return Went(turn)
-        name, ordered, wait = turn.role, turn.task, False
+        name = turn.role
+        ordered = turn.task
+        wait = False
 
 
 def _prepare(workspace: Workspace, typed: str, order: str) -> tuple[str, str]:
@@ -89,8 +91,9 @@ def _prepare(workspace: Workspace, typed: str, order: str) -> tuple[str, str]:
     def change(draft: Draft) -> tuple[str, str]:
         role = draft.team.role(typed)
         holds.lift(draft, role.name, HoldReason.ABSENT, HoldReason.REJECTED)
-        ready = claiming.standing(draft, role)
-        if why := unready(workspace, draft, ready if isinstance(ready, Role) else role):
+        ready = claiming.availability(draft, role)
+        why = unready(workspace, draft, ready if isinstance(ready, Role) else role)
+        if why:
             raise CoveyError(f"{role.name} cannot run here. {why}")
         draft.describe(AUTHOR, f"order for {role.name}: {order}" if order else f"{role.name} is back")
         if not order.strip():
@@ -109,13 +112,19 @@ class _Asker:
     def __init__(
         self, dispatcher: Dispatcher, role: str, ordered: str, wait: bool, say: Callable[[str], None], *, signal: bool
     ) -> None:
-        self._dispatcher, self._workspace, self._say = dispatcher, dispatcher.workspace, say
-        self._role, self._ordered, self._wait, self._signal = role, ordered, wait, signal
+        self._dispatcher = dispatcher
+        self._workspace = dispatcher.workspace
+        self._say = say
+        self._role = role
+        self._ordered = ordered
+        self._wait = wait
+        self._signal = signal
         self._due: datetime | None = None
         self._held: Claim | None = None
 
     def ask(self) -> Claim | None:
-        workspace, stamp = self._workspace, ""
+        workspace = self._workspace
+        stamp = ""
         with workspace.read() as snapshot:
             unseen = bool(snapshot.foreign())
         if unseen:
@@ -127,8 +136,11 @@ class _Asker:
         return self._dispatcher.pool.claim(choose, fresh=False, signal=self._signal) or self._held
 
     def keep_asking(self, timeout: float | None) -> Claim | None:
-        workspace, watcher = self._workspace, self._dispatcher.watcher
-        deadline, stamp, refusal = time.monotonic() + (float("inf") if timeout is None else timeout), "", ""
+        workspace = self._workspace
+        watcher = self._dispatcher.watcher
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        stamp = ""
+        refusal = ""
         with watcher.watching():
             while True:
                 with suppress(Busy):
@@ -140,7 +152,8 @@ class _Asker:
                         except NotYourTurn as error:
                             if not refusal:
                                 self._say(f"Waiting. {error.message}")
-                            stamp, refusal = now, error.message
+                            stamp = now
+                            refusal = error.message
                         with workspace.read() as snapshot:
                             self._due = min(filter(None, [self._due, *moments(snapshot)]), default=None)
                 if time.monotonic() >= deadline:
@@ -148,13 +161,15 @@ class _Asker:
                 watcher.sleep(deadline - time.monotonic())
 
     def _claim(self, draft: Draft, pick: Pick) -> Claim:
-        if why := unready(self._workspace, draft, pick.role):
+        why = unready(self._workspace, draft, pick.role)
+        if why:
             raise CoveyError(f"{pick.role.name} cannot run here. {why}")
         return Claim(claiming.claim(draft, pick, self._dispatcher.pool.id), pick.role)
 
     def _next(self, draft: Draft) -> Claim | None:
         intake.free_from_author(draft)
-        if pick := claiming.first(draft):
+        pick = claiming.first(draft)
+        if pick:
             return self._claim(draft, pick)
         for turn in open_turns(draft).values():
             raise NotYourTurn(f"{turn.role} has the keyboard.", "Nobody else can go now.")
@@ -164,7 +179,11 @@ class _Asker:
 
     def _named(self, draft: Draft) -> Claim | None:
         role = draft.team.role(self._role)
-        holder, running = keyboard.holder(draft, role.lane), open_turns(draft).get(role.lane)
+        fault = keyboard.current(draft).faults.get(role.lane)
+        if fault:
+            raise fault
+        holder = keyboard.holder(draft, role.lane)
+        running = open_turns(draft).get(role.lane)
         if running and running.attached and running.role == role.name and not closing.fence(draft, running.id):
             self._held = Claim(running, role)
             return None
@@ -172,8 +191,9 @@ class _Asker:
         if running or (holder not in (DISPATCHER, role.name) and not (holder == AUTHOR and self._ordered)):
             hint = "Give an order, or say `covey ja` alone." if holder == AUTHOR else "`--wait` waits for it."
             raise NotYourTurn(f"{running.role if running else holder} has the keyboard.", queued + hint)
-        if isinstance(ready := claiming.standing(draft, role), str):
-            raise (NotYourTurn if self._wait else CoveyError)(ready, queued)
+        ready = claiming.availability(draft, role)
+        if isinstance(ready, claiming.Unavailable):
+            raise NotYourTurn(ready.text, queued) if self._wait else CoveyError(ready.text, queued)
         task = draft.get(Task, self._ordered)
         if self._ordered and not (task and task.state is State.OPEN):
             raise CoveyError(

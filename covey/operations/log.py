@@ -55,8 +55,10 @@ def _without_bookkeeping(edits: list[Edit]) -> list[Edit]:
 def detail(workspace: Workspace, id: str) -> Detail:
     store = workspace.store
     with workspace.look() as snapshot:
-        turn, tip = _lookup(snapshot, id), snapshot.commit
-        task, role = snapshot.get(Task, turn.task), snapshot.team.find(turn.role)
+        turn = _lookup(snapshot, id)
+        tip = snapshot.commit
+        task = snapshot.get(Task, turn.task)
+        role = snapshot.team.find(turn.role)
         aside: list[Edit] = list(shelf.load(snapshot, turn.task)) if task and task.turn == turn.id else []
     commits = history.of_turn(store.git, turn.id, turn.base, tip) if turn.ended else []
     edits = [edit for commit in reversed(commits) for edit in history.edits_of(store.git, commit.oid)]
@@ -79,7 +81,8 @@ def follow(workspace: Workspace, id: str = "") -> Iterator[str]:
 
     with workspace.look() as snapshot:
         turn = _lookup(snapshot, id)
-    path, position = run_log.path_of(workspace.repo, turn.id), 0
+    path = run_log.path_of(workspace.repo, turn.id)
+    position = 0
     if turn.attached or not (path.exists() or (turn.state is Result.OPEN and is_ours(workspace, turn))):
         raise BadInput(f"This clone has no transcript of turn {turn.id}.", f"`covey log {turn.id}` shows its record.")
     while True:

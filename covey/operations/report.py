@@ -93,13 +93,15 @@ def report(workspace: Workspace, since: str = "") -> MorningReport:
     """`since` is a duration, a time of day or a date; the last 24 hours if empty."""
     needs = status(workspace).needs
     with workspace.read() as snapshot:
-        now, zone = snapshot.now, snapshot.team.config.local_zone
+        now = snapshot.now
+        zone = snapshot.team.config.local_zone
         start = _moment_before(now, since, zone) if since.strip() else now - DEFAULT_SPAN
         found = [*snapshot.find(Turn, key=(f"at:{stamp(start)}", "at:~")), *open_turns(snapshot).values()]
         turns = sorted({turn.id: turn for turn in found}.values(), key=lambda turn: turn.seq)
         timeline = [_entry(turn, now) for turn in turns]
         going = [*chains.ended_since(snapshot, start), *snapshot.find(Chain, state=ChainState.RUNNING)]
-        roles, chat = _shares(turns, timeline), spent_since(snapshot, start)
+        roles = _shares(turns, timeline)
+        chat = spent_since(snapshot, start)
         left = _left_waiting(snapshot, stalls.here(workspace, snapshot))
         return MorningReport(
             since=start.astimezone(zone),
@@ -176,7 +178,8 @@ def _stalls(snapshot: Snapshot, turns: list[Turn]) -> Iterator[Delay]:
     for turn in reversed(turns):
         end = turn.ended or snapshot.now
         waited = turn.state is Result.BLOCKED and resumed.get(turn.task, snapshot.now) - end > LONG_WAIT
-        if cause := _CAUSES.get(turn.state, "blocked" * waited):
+        cause = _CAUSES.get(turn.state, "blocked" * waited)
+        if cause:
             seconds = _seconds(end, resumed[turn.task]) if turn.task in resumed else None
             yield Delay(at=end, seconds=seconds, role=turn.role, task=turn.task, cause=f"{cause}: {turn.summary}")
         resumed[turn.task] = turn.created

@@ -13,7 +13,10 @@ from covey.protocol.formats.times import show_duration
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns.turn import Result
 
-NEEDS, DELIVERIES, TROUBLES, TIMELINE = 12, 5, 8, 20
+NEEDS = 12
+DELIVERIES = 5
+TROUBLES = 8
+TIMELINE = 20
 """The most rows that a page shows of each."""
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#!@]|:(?=//)|(?<=www)\.|^[-+=]", re.IGNORECASE)
 _NUMBERED = re.compile(r"^(\d+)([.)](?= |$))")
@@ -59,7 +62,8 @@ def sections(report: MorningReport) -> list[Section]:
 
 def _sections(report: MorningReport) -> Iterator[Section]:
     def when(moment: datetime) -> str:
-        local, hours = moment.astimezone(report.now.tzinfo), (report.now - moment).total_seconds() / 3600
+        local = moment.astimezone(report.now.tzinfo)
+        hours = (report.now - moment).total_seconds() / 3600
         return local.strftime("%H:%M" if hours < 23 else "%a %H:%M" if hours < 144 else "%Y-%m-%d %H:%M")
 
     def latest(title: str, rows: Sequence[Row], most: int, header: Row = ()) -> Section:

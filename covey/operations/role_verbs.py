@@ -40,7 +40,8 @@ def act(
     from covey.engine.turns.attached.with_commands import AttachedTurn
     from covey.operations.save import relative
 
-    workspace, role = opened(), actor.named(role).role
+    workspace = opened()
+    role = actor.named(role).role
     try:
         workspace.refresh()
         turn = begun_here(workspace, role)

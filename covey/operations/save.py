@@ -14,7 +14,7 @@ from covey.protocol.formats.text import new_id
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG, ROLES, is_protocol
 from covey.protocol.snapshot import Draft, Edit
 from covey.protocol.team.permissions import may_write
-from covey.protocol.turns import shelf
+from covey.protocol.turns import applying
 from covey.store.git import anchors, worktree
 from covey.store.git.command import Git
 from covey.store.remote import role_branches
@@ -26,7 +26,8 @@ _RULES = (CONFIG, ROLES, CHECKS)
 def relative(workspace: Workspace, files: Sequence[str]) -> list[str]:
     paths = [Path(os.path.abspath(file)) for file in files]
     paths = [path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in paths]
-    if outside := [str(path) for path in paths if not path.is_relative_to(workspace.root)]:
+    outside = [str(path) for path in paths if not path.is_relative_to(workspace.root)]
+    if outside:
         raise BadInput(f"{outside[0]} is outside the workspace.", f"Move it into {workspace.root} first.")
     return [path.relative_to(workspace.root).as_posix() for path in paths]
 
@@ -39,7 +40,8 @@ def uncommitted(workspace: Workspace, paths: Sequence[str] = ()) -> list[Edit]:
 def save(workspace: Workspace, files: Sequence[str], message: str = "") -> list[str]:
     """Commit these files or folders as the author's, and nothing else. Returns the paths that changed."""
     workspace.actor.must_be_author("save")
-    store, paths = workspace.store, relative(workspace, files)
+    store = workspace.store
+    paths = relative(workspace, files)
     if store.checkout.repo() != workspace.repo:
         raise BadInput(
             f"This checkout is not on the team's branch, {store.shared_branch.branch}.", "Switch to it first."
@@ -54,7 +56,8 @@ def save(workspace: Workspace, files: Sequence[str], message: str = "") -> list[
     workspace.catch_up()
     workspace.pickup.take(paths, forced=True, at_once=True)
     edits = uncommitted(workspace, paths)
-    if broken := [edit.path for edit in edits if edit.after and edit.path in workspace.pickup.left_alone]:
+    broken = [edit.path for edit in edits if edit.after and edit.path in workspace.pickup.left_alone]
+    if broken:
         raise BadInput(f"{broken[0]} cannot be saved as it is.", workspace.pickup.left_alone[broken[0]])
     edits = [edit for edit in edits if not (edit.after and is_protocol(edit.path) and edit.path in store.adopted())]
     workspace.screen(message, "the message")
@@ -69,7 +72,7 @@ def save(workspace: Workspace, files: Sequence[str], message: str = "") -> list[
                 f"Others changed {', '.join(conflicts)} meanwhile.", "Commit it with git, then `git pull`."
             )
         draft.describe(AUTHOR, message or ", ".join(edit.path for edit in edits))
-        shelf.land(draft, tuple(fitted))
+        applying.land(draft, tuple(fitted))
 
     if edits:
         workspace.transact(change, adopt={edit.path: edit.after for edit in edits})
@@ -78,7 +81,8 @@ def save(workspace: Workspace, files: Sequence[str], message: str = "") -> list[
 
 def check(workspace: Workspace, files: Sequence[str] = (), role: str = "") -> CheckReport:
     """Run the checks on uncommitted changes, as the author or as a role. A named file with none is checked whole."""
-    paths, store = relative(workspace, files), workspace.store
+    paths = relative(workspace, files)
+    store = workspace.store
     with workspace.look() as snapshot:
         tip = snapshot.commit
     saved = _saved_rules(workspace, tip)
@@ -98,14 +102,16 @@ def check(workspace: Workspace, files: Sequence[str] = (), role: str = "") -> Ch
 def _to_check(workspace: Workspace, paths: Sequence[str]) -> list[Edit]:
     edits = uncommitted(workspace, paths)
     whole = worktree.hashed(Git.at(workspace.repo), set(paths) - {edit.path for edit in edits})
-    if missing := [path for path, entry in whole.items() if entry is None and not (workspace.root / path).is_dir()]:
+    missing = [path for path, entry in whole.items() if entry is None and not (workspace.root / path).is_dir()]
+    if missing:
         raise BadInput(f"There is no file {missing[0]}.")
     return edits + [Edit(path, None, entry) for path, entry in sorted(whole.items()) if entry]
 
 
 def _saved_rules(workspace: Workspace, tip: str) -> list[Edit]:
     """The settings, roles and checks that the author has saved or committed here, and that are not on `tip` yet."""
-    store, head = workspace.store, Git.at(workspace.repo).line("rev-parse", "HEAD")
+    store = workspace.store
+    head = Git.at(workspace.repo).line("rev-parse", "HEAD")
     fork = head if head == tip else role_branches.fork(store, head, tip)
     unpushed = store.objects.diff(fork, head, *_RULES) if fork not in ("", head) else []
     return net([*unpushed, *uncommitted(workspace, _RULES)])

@@ -94,7 +94,8 @@ def status(workspace: Workspace) -> Status:
             tasks={state.value: snapshot.count(Task, state=state) for state in State},
             today=today,
         )
-    if lag := workspace.store.follow():
+    lag = workspace.store.follow()
+    if lag:
         found.needs.append(Need(NeedKind.STALL, lag))
     return found
 
@@ -117,10 +118,12 @@ def _heartbeats(workspace: Workspace, snapshot: Snapshot) -> tuple[list[Upcoming
 
 
 def _lanes(workspace: Workspace, snapshot: Snapshot) -> list[Lane]:
-    running, lanes = open_turns(snapshot), []
+    running = open_turns(snapshot)
+    lanes = []
     with suppress(BadFile):
         for lane, holder in keyboard.holders(snapshot).items():
-            if (turn := running.get(lane)) and turn.role == holder:
+            turn = running.get(lane)
+            if turn and turn.role == holder:
                 lanes.append(Lane(lane, holder, turn.created, turn.id, turn.task, turn.title))
             elif holder == layout.DISPATCHER:
                 lanes.append(Lane(lane, holder))
@@ -138,9 +141,11 @@ def _committed(objects: Objects, commit: str, path: str) -> bytes | None:
 def _local(workspace: Workspace, snapshot: Snapshot) -> Iterator[Need]:
     """What only this clone knows."""
     store = workspace.store
-    if reason := store.checkout.unfinished():
+    reason = store.checkout.unfinished()
+    if reason:
         yield Need(NeedKind.STALL, reason)
-    if waiting := offline_queue.waiting(store):
+    waiting = offline_queue.waiting(store)
+    if waiting:
         what = "task, entry or event waits" if len(waiting) == 1 else "tasks, entries or events wait"
         why = "for the remote" if store.remote else "to be committed"
         yield Need(NeedKind.STALL, f"{len(waiting)} new {what} here {why}.")

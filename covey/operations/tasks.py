@@ -66,7 +66,8 @@ def show(workspace: Workspace, id: str) -> Task:
 
 def search(workspace: Workspace, text: str, limit: int = SEARCH_RESULTS) -> list[Task]:
     """Tasks in any state with all the words, the best first."""
-    if not (wanted := words(text[:1000])):
+    wanted = words(text[:1000])
+    if not wanted:
         raise BadInput("There is no word to search for.")
     with workspace.look() as snapshot:
         return snapshot.search(Task, wanted, limit=limit)

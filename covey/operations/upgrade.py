@@ -39,7 +39,8 @@ class FileUpgrade(Struct, frozen=True):
         return self.state in (FileState.ADDED, FileState.MERGED)
 
     def diff(self) -> str:
-        before, after = tidy(self.before).splitlines(), tidy(self.after).splitlines()
+        before = tidy(self.before).splitlines()
+        after = tidy(self.after).splitlines()
         return "\n".join(unified_diff(before, after, f"yours/{self.path}", f"upgraded/{self.path}", lineterm=""))
 
 
@@ -62,7 +63,8 @@ class Upgrade(Struct, frozen=True):
 def plan(workspace: Workspace, take: Collection[str] = (), keep: Collection[str] = ()) -> Upgrade:
     """In the files of `take` the shipped side of a conflict wins. Those of `keep` stay as they are."""
     workspace.actor.must_be_author("upgrade")
-    if both := set(take) & set(keep):
+    both = set(take) & set(keep)
+    if both:
         raise BadInput(f"{min(both)} is named by both --take and --keep.", "Choose one.")
     workspace.catch_up()
     objects = workspace.store.objects
@@ -76,10 +78,12 @@ def plan(workspace: Workspace, take: Collection[str] = (), keep: Collection[str]
         _hold_back_other_tests(files, earlier, shipped)
         due = list(mends.due(snapshot))
         _add_settings(snapshot, files, due)
-        if unknown := {*take, *keep} - files.keys():
+        unknown = {*take, *keep} - files.keys()
+        if unknown:
             choices = f"It would change: {', '.join(files)}." if files else "Everything is up to date."
             raise BadInput(f"The upgrade has nothing for {min(unknown)}.", choices)
-    record, tests = earlier.files | shipped.files, shipped.tests or earlier.tests
+    record = earlier.files | shipped.files
+    tests = shipped.tests or earlier.tests
     for path, file in list(files.items()):
         if path in keep:
             del files[path]

@@ -65,9 +65,11 @@ class Receiver:
         self._workspace = workspace
         self._doors: dict[str, _Door] = {}
         self._shut: dict[str, str] = {}
-        self._read_at, self._senders = 0.0, 0
+        self._read_at = 0.0
+        self._senders = 0
         self._waiting: list[tuple[list[IncomingEvent], Future[WebhookAnswer]]] = []
-        self._queue_lock, self._commit_lock = threading.Lock(), threading.Lock()
+        self._queue_lock = threading.Lock()
+        self._commit_lock = threading.Lock()
         workspace.refresh()
         workspace.catch_up(wait=False)  # a source that was just typed counts
         self._read_settings()
@@ -83,7 +85,8 @@ class Receiver:
         self._read_at = time.monotonic()
         with self._workspace.read() as snapshot:
             team = snapshot.team
-        sources, known = resolved(team.config.sources), {door.source: door for door in self._doors.values()}
+        sources = resolved(team.config.sources)
+        known = {door.source: door for door in self._doors.values()}
         self._shut = {fold(each.name): why for each in sources if (why := _why_shut(team, each))}
         self._doors = {
             fold(each.name): known.get(each) or _Door(each, connectors.webhook(each, self._workspace.now))
@@ -95,9 +98,11 @@ class Receiver:
         """Any `CoveyError` but this module's own means that the sender should try again."""
         if time.monotonic() - self._read_at > _SETTINGS_SECONDS:
             self._read_settings()
-        if why := self._shut.get(fold(name)):
+        why = self._shut.get(fold(name))
+        if why:
             raise CoveyError(why)
-        if not (door := self._doors.get(fold(name))):
+        door = self._doors.get(fold(name))
+        if not door:
             raise Unknown("No such source takes webhooks.")
         if not door.webhook.proves(delivery, _secret(door.source)):
             raise Unproven("The signature or token is wrong.")
@@ -118,7 +123,8 @@ class Receiver:
             with self._commit_lock:
                 self._linger()
                 with self._queue_lock:
-                    batch, self._waiting = self._waiting, []
+                    batch = self._waiting
+                    self._waiting = []
                 self._commit(batch)
                 self._senders = len(batch) + len(self._waiting)
         return receipt.result()
@@ -140,7 +146,8 @@ class Receiver:
             return [True] * len(filings)
 
     def _commit(self, batch: list[tuple[list[IncomingEvent], Future[WebhookAnswer]]]) -> None:
-        workspace, incoming = self._workspace, [arrival for delivered, _ in batch for arrival in delivered]
+        workspace = self._workspace
+        incoming = [arrival for delivered, _ in batch for arrival in delivered]
         try:
             needs_latest = any(each.if_handled for each in incoming)
             with workspace.look(patient=True) if needs_latest else workspace.read() as snapshot:

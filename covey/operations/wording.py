@@ -54,7 +54,8 @@ def event_stored(outcome: EventStored) -> str:
 
 
 def answered(outcome: Answered) -> str:
-    id, role = outcome.task, outcome.role
+    id = outcome.task
+    role = outcome.role
     match outcome.effect:
         case AnswerEffect.ANSWERED:
             return f"Task {id} has your answer."
@@ -102,7 +103,8 @@ def resumed(outcome: Resumed) -> str:
 def woken(outcome: Woken) -> str:
     from covey.protocol.alerts.stalls import StallCause
 
-    task, stall = outcome.task, outcome.stall
+    task = outcome.task
+    stall = outcome.stall
     if task.state is not State.OPEN:
         return f"The task “{task.title}” is {_state(task.state)}, so no other was added."
     if stall is None or stall.cause in (StallCause.NEXT, StallCause.NO_DISPATCHER):

@@ -40,7 +40,8 @@ def examine(folder: Path, actor: Actor = THE_AUTHOR) -> Report:
         return {Area.GIT: [error(problem)]}
     saved = files.read(repo.root, [*layout.FILES, *files.under(repo.root, ROLES)])
     report: Report = {Area.GIT: [], Area.FILES: [*files.names(repo.root), *files.checks(repo.root)]}
-    team, flagged = Team(saved.get(CONFIG), saved), dict[str, str]()
+    team = Team(saved.get(CONFIG), saved)
+    flagged = dict[str, str]()
     try:
         with Workspace(repo.root) as workspace:
             dirty = worktree.status(Git.at(repo), untracked="all")

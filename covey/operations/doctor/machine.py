@@ -64,7 +64,8 @@ def _role(role: Role, root: Path) -> Iterator[Diagnosis]:
 
 
 def _price(engine: RuntimeSettings, where: str) -> Iterator[Diagnosis]:
-    if text := prices.assumption(engine):
+    text = prices.assumption(engine)
+    if text:
         hint = "Check the model's name, or give `price: {input: 2, output: 10}` (dollars a million), or `price: 0`."
         yield warning(f"{where}: {text}", hint)
 

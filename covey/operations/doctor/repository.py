@@ -20,15 +20,18 @@ def _some(paths: Sequence[str]) -> str:
 
 def examine(workspace: Workspace, dirty: Sequence[Dirty]) -> Iterator[Diagnosis]:
     store = workspace.store
-    if reason := store.checkout.unfinished():
+    reason = store.checkout.unfinished()
+    if reason:
         yield (warning if store.remote else error)(reason, "`git status` says how.")
     elif store.checkout.repo() is None:
         branch = store.shared_branch.branch
         text = f"The checkout is not on the team's branch, {branch}, so your edits here are not picked up."
         yield warning(text, f"Run `git switch {branch}`.")
-    if left := [file.path for file in dirty if layout.is_protocol(file.path) and (file.staged or file.deleted)]:
+    left = [file.path for file in dirty if layout.is_protocol(file.path) and (file.staged or file.deleted)]
+    if left:
         yield warning(f"Staged or deleted, and so left alone: {_some(left)}.", "Commit them or `git restore` them.")
-    if unseen := [file.path for file in dirty if not layout.is_protocol(file.path)]:
+    unseen = [file.path for file in dirty if not layout.is_protocol(file.path)]
+    if unseen:
         yield warning(
             f"Uncommitted, and so unseen by managed roles: {_some(unseen)}.", "`covey save FILES` commits them."
         )
@@ -41,11 +44,16 @@ def examine(workspace: Workspace, dirty: Sequence[Dirty]) -> Iterator[Diagnosis]
 def _remote(store: Store) -> Iterator[Diagnosis]:
     if store.remote is None:
         return
-    name, branch, git, resolve = store.remote.name, store.shared_branch.branch, store.git, store.objects.resolve
-    if waiting := offline_queue.waiting(store):
+    name = store.remote.name
+    branch = store.shared_branch.branch
+    git = store.git
+    resolve = store.objects.resolve
+    waiting = offline_queue.waiting(store)
+    if waiting:
         text = f"{len(waiting)} new tasks, entries or events wait in this clone for {name}."
         yield warning(text, "`covey dispatch` sends them.")
-    tip, known = store.remote.heads(branch).get(branch), resolve(store.ref)
+    tip = store.remote.heads(branch).get(branch)
+    known = resolve(store.ref)
     if tip is None:
         yield error(f"{name} has no branch {branch}.", f"Run `git push -u {name} {branch}`.")
         return

@@ -36,7 +36,8 @@ def examine(team: Team, root: Path) -> Iterator[Diagnosis]:
         yield from _role(role, root)
     listed = team.config.sources
     for source in sources.resolved(listed):
-        if text := sources.flaw(source, listed):
+        text = sources.flaw(source, listed)
+        if text:
             yield error(text, f"Change that under `sources:`, or remove `{source.name}`.")
     yield from map(warning, orgchart.problems(team))
 
@@ -82,7 +83,8 @@ def _role(role: Role, root: Path) -> Iterator[Diagnosis]:
     if role.writes and all(pattern.startswith("!") for pattern in role.writes):
         yield warning(f"{path}: `writes` has only exceptions, so it grants nothing.", "Put `**` or a folder first.")
     for pattern in role.writes:
-        if flaw := _flaw(role, pattern, root):
+        flaw = _flaw(role, pattern, root)
+        if flaw:
             yield warning(f"{path}: `{pattern}` in `writes` {flaw}")
 
 
@@ -101,7 +103,8 @@ def _flaw(role: Role, pattern: str, root: Path) -> str:
     if pattern.startswith("!"):
         return ""
     sample = re.sub(r"\*+|\?", "x", path)
-    if (name := guarded(sample)) and not may_write(replace(role, writes=(pattern,)), sample):
+    name = guarded(sample)
+    if name and not may_write(replace(role, writes=(pattern,)), sample):
         return f"grants nothing in {name}, which no wildcard does. Spell that name out."
     present = [tidy(name) for name in os.listdir(root)]
     if top not in present and (twin := next((name for name in present if fold(name) == fold(top)), "")):

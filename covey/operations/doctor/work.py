@@ -71,7 +71,8 @@ def _troubles(snapshot: Snapshot) -> Iterator[Diagnosis]:
                 yield warning(
                     f"{count} of the last {len(turns)} turns of {role.name} {what}.", remedy.format(path=path)
                 )
-        if (count := sum("permissions" in turn.refusals for turn in turns)) >= _OFTEN:
+        count = sum("permissions" in turn.refusals for turn in turns)
+        if count >= _OFTEN:
             text = f"In {count} of its last {len(turns)} turns {role.name} changed files that it may not write."
             yield warning(text, f"Make `writes` and the instructions in {path} agree.")
 
@@ -81,7 +82,8 @@ def _waits(snapshot: Snapshot) -> Iterator[Diagnosis]:
     live = [source for source in listed if source.secret_env or source.pause]
     takes_any = any(source.kind is sources.SourceKind.GENERIC for source in live)
     for task in snapshot.find(Task, state=State.BLOCKED, limit=_PARKED):
-        key, end = task.wait, f"`covey task retry {task.id}` ends the wait."
+        key = task.wait
+        end = f"`covey task retry {task.id}` ends the wait."
         if not key or key in (AUTHOR, APPROVAL) or key.startswith(TASK_KEY) or task.until:
             continue
         text = f"Task {task.id} waits for `{key}`, which no source in {CONFIG} delivers."
