@@ -1,25 +1,5 @@
-"""The managed runtimes. Each is a module that fits `contract.Driver`, imported when a role needs it.
+"""What does a managed role's work: an API, a coding program or a command."""
 
-`covey.protocol.settings.runtimes` describes them all.
-"""
+from covey.runtimes.drivers import driver, lacks_login
 
-from collections.abc import Mapping
-from importlib import import_module
-from typing import TYPE_CHECKING, cast
-
-from covey.protocol.settings.role import Runtime
-from covey.protocol.settings.runtimes import RUNTIMES
-
-if TYPE_CHECKING:
-    from covey.runtimes.contract import Driver, ProgramDriver
-
-
-def driver(runtime: Runtime) -> "Driver":
-    return cast("Driver", import_module(f"{__name__}.{RUNTIMES[runtime].module}"))
-
-
-def lacks_login(runtime: Runtime, environ: Mapping[str, str]) -> bool:
-    """Whether this is a coding program that is not logged in. Finding out may start the program."""
-    if RUNTIMES[runtime].program is None:
-        return False
-    return not cast("ProgramDriver", driver(runtime)).logged_in(environ)
+__all__ = ["driver", "lacks_login"]

@@ -15,7 +15,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from covey import sandbox
 from covey.protocol.settings.role import Role
 from covey.protocol.settings.runtimes import ANTHROPIC, CLAUDE_CODE
 from covey.protocol.team.usage import Usage
@@ -25,6 +24,7 @@ from covey.runtimes.environment import basic, picked
 from covey.runtimes.headless import readiness
 from covey.runtimes.headless.session import Headless, Json, hook_output
 from covey.runtimes.headless.wiring import VERBS_SERVER, Server
+from covey.sandbox import confinement
 
 _FILE_TOOLS = ("Read", "Write", "Edit", "Glob", "Grep")
 _LOGIN = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN")
@@ -87,7 +87,7 @@ class ClaudeCode(Headless):
             env["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(role.max_tokens)
         if role.shell:
             shell = [shutil.which("bash") or "/bin/sh"]
-            confined = sandbox.confine(shell, role=role, tree=run.tree, scratch=run.scratch, private=run.private)
+            confined = confinement.confine(shell, role=role, tree=run.tree, scratch=run.scratch, private=run.private)
             self._shell = self.wiring.launcher(confined, run.tree, run.env)
 
         hooks = dict.fromkeys(("UserPromptSubmit", "PreToolUse", self.after_tools), self.wiring.hook)

@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from covey import process, sandbox
+from covey import process
 from covey.protocol.settings.role import Role
 from covey.runtimes.contract import End, Run, RunResult
+from covey.sandbox import confinement
 
 _SUMMARY_CHARACTERS = 2000
 _NOT_RUN = (126, 127)
@@ -29,7 +30,7 @@ class CommandSession:
 
     def send(self, prompt: str) -> RunResult:
         run = self.run
-        argv = sandbox.confine(
+        argv = confinement.confine(
             ["/bin/sh", "-c", run.role.command], role=run.role, tree=run.tree, scratch=run.scratch, private=run.private
         )
         try:
@@ -65,7 +66,7 @@ class CommandSession:
 
 
 def unready(role: Role, environ: Mapping[str, str]) -> str | None:
-    return sandbox.unready(role)
+    return confinement.unready(role)
 
 
 def start(run: Run) -> CommandSession:

@@ -1,10 +1,5 @@
-"""The teams that `covey init` can set up. Each folder here mirrors a workspace."""
+"""The teams that `covey init` sets up and `covey upgrade` keeps up to date."""
 
-from enum import StrEnum
+from covey.teams.template import Template
 
-
-class Template(StrEnum):
-    BOOK = "book"
-    SOFTWARE = "software"
-    SUPPORT = "support"
-    BLANK = "blank"
+__all__ = ["Template"]

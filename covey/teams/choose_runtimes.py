@@ -12,8 +12,8 @@ from covey.errors import BadInput
 from covey.protocol.formats.validation import choice
 from covey.protocol.settings.role import Role, Runtime, RuntimeSettings, parse_role, role_name
 from covey.protocol.settings.runtimes import RUNTIMES, VENDORS, Vendor
-from covey.runtimes import lacks_login
 from covey.runtimes.api.endpoint import split_address
+from covey.runtimes.drivers import lacks_login
 from covey.teams.files import Files, with_settings
 
 _SOLD_ONLY = re.compile(r"claude|sonnet|opus|haiku|fable|mythos|gpt-\d|\bo\d\b|codex|gemini|grok", re.IGNORECASE)

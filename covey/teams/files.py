@@ -13,7 +13,7 @@ from covey.protocol.settings.config import zone_name
 from covey.protocol.turns import keyboard
 from covey.shipped import shipped
 from covey.store.repo_paths import peek
-from covey.teams import Template
+from covey.teams.template import Template
 
 Files = dict[str, str]
 """Text by its path in the workspace."""

@@ -11,9 +11,10 @@ from covey.errors import BadFile
 from covey.protocol.formats.text import tidy
 from covey.protocol.layout import INBOX, LEDGER, STATE, TAKEN, inside
 from covey.protocol.snapshot import Snapshot
-from covey.teams import Template, projects
 from covey.teams import files as templates
+from covey.teams import projects
 from covey.teams.files import Files
+from covey.teams.template import Template
 
 RECORD = f"{LEDGER}/shipped.json"
 _ALIKE = 0.5

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from covey.runtimes import api
+from covey.runtimes.api import driver
 from covey.runtimes.api.endpoint import locate
 from tests.support.model_server import ModelServer, say
 from tests.support.runs import make_role, open_run
@@ -30,7 +30,7 @@ def role(**settings):
     ],
 )
 def test_what_is_missing_is_named(settings, environ, named):
-    assert named in api.unready(role(**settings), environ)
+    assert named in driver.unready(role(**settings), environ)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_a_local_server_needs_no_key_and_no_exact_address(tmp_path, runtime, pat
         ModelServer(say("Hello.")) as server,
         open_run(tmp_path, runtime=runtime, model="llama3", base_url=server.url + ending) as run,
     ):
-        assert api.unready(run.role, os.environ) is None
+        assert driver.unready(run.role, os.environ) is None
         assert run.send().text == "Hello."
     assert server.requests[0].path == path
     assert run.spent.cost() == "$0.01 estimated"
@@ -87,5 +87,6 @@ def test_the_sdks_own_variables_work(tmp_path, runtime, path):
 
 
 def test_asking_whether_a_role_is_ready_imports_no_sdk():
-    code = "import sys, covey.runtimes.api; print({'anthropic', 'openai', 'mcp', 'asyncio'} & set(sys.modules))"
+    modules = "covey.runtimes.api.driver, covey.runtimes.api.one_answer"
+    code = f"import sys, {modules}; print({{'anthropic', 'openai', 'mcp', 'asyncio'}} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -6,8 +6,7 @@ from email.utils import format_datetime
 import pytest
 
 from covey.protocol.formats.times import stamp
-from covey.runtimes import api as runtime
-from covey.runtimes.api import model
+from covey.runtimes.api import model, one_answer
 from covey.runtimes.contract import End
 from tests.support.api_roles import APIS, KEY, api_run
 from tests.support.model_server import Broken, Fault, call, error, refusal, say, truncated
@@ -135,7 +134,7 @@ def test_a_short_limit_is_sat_out_mid_run_and_a_halt_ends_the_wait(tmp_path):
 @every_api
 def test_ask_gives_one_answer_and_offers_no_tools(tmp_path, api):
     with api_run(tmp_path, api, say(" Yes, yesterday.\n")) as (run, server):
-        text, usage = runtime.ask(run.role, "Be brief.", "Did it go out?", 200)
+        text, usage = one_answer.ask(run.role, "Be brief.", "Did it go out?", 200)
     assert (text, usage.requests, usage.output) == ("Yes, yesterday.", 1, 50)
     assert usage.usd > 0
     assert "tools" not in server.requests[0].body
@@ -146,18 +145,18 @@ def test_ask_gives_one_answer_and_offers_no_tools(tmp_path, api):
     [(truncated(say("Ye")), "cut off", 50), (refusal(), "refusal", 50), (say(""), "empty", 50), (error(401), "401", 0)],
 )
 def test_ask_raises_with_what_it_cost(tmp_path, step, problem, output):
-    with api_run(tmp_path, "chat", step) as (run, _), pytest.raises(runtime.NoAnswer, match=problem) as raised:
-        runtime.ask(run.role, "Be brief.", "Well?", 200)
+    with api_run(tmp_path, "chat", step) as (run, _), pytest.raises(one_answer.NoAnswer, match=problem) as raised:
+        one_answer.ask(run.role, "Be brief.", "Well?", 200)
     assert (raised.value.usage.requests, raised.value.usage.output) == (1, output)
 
 
 def test_ask_gives_up_on_a_silent_server(tmp_path):
-    with api_run(tmp_path, "chat", Broken(hang=True)) as (run, _), pytest.raises(runtime.NoAnswer, match="within"):
-        runtime.ask(run.role, "Be brief.", "Well?", 200, seconds=0.2)
+    with api_run(tmp_path, "chat", Broken(hang=True)) as (run, _), pytest.raises(one_answer.NoAnswer, match="within"):
+        one_answer.ask(run.role, "Be brief.", "Well?", 200, seconds=0.2)
 
 
 def test_ask_names_a_missing_key(tmp_path):
     with api_run(tmp_path, "chat", api_key_env="TRIAGE_KEY") as (run, _):
         assert "TRIAGE_KEY" not in os.environ
-        with pytest.raises(runtime.NoAnswer, match="TRIAGE_KEY"):
-            runtime.ask(run.role, "Be brief.", "Well?", 200)
+        with pytest.raises(one_answer.NoAnswer, match="TRIAGE_KEY"):
+            one_answer.ask(run.role, "Be brief.", "Well?", 200)

@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from covey.runtimes import api as runtime
+from covey.runtimes.api import one_answer
 from covey.runtimes.contract import End
 from tests.support.api_roles import APIS, KEY
 from tests.support.runs import open_run
@@ -75,11 +75,11 @@ def test_the_servers_own_errors_are_understood(tmp_path, settings):
 
 def test_ask_gets_an_answer(tmp_path, settings):
     with open_run(tmp_path, **settings) as run:
-        text, usage = runtime.ask(run.role, "Be brief.", "What is the capital of France?", 80, seconds=120)
+        text, usage = one_answer.ask(run.role, "Be brief.", "What is the capital of France?", 80, seconds=120)
     assert "Paris" in text
     assert usage.output > 0
-    with pytest.raises(runtime.NoAnswer, match="cut off"):
-        runtime.ask(run.role, "Be brief.", "What is the capital of France?", 2, seconds=120)
+    with pytest.raises(one_answer.NoAnswer, match="cut off"):
+        one_answer.ask(run.role, "Be brief.", "What is the capital of France?", 2, seconds=120)
 
 
 def test_the_server_takes_a_conversation_back_whole_or_shortened(tmp_path, settings):

@@ -4,7 +4,7 @@ import pytest
 
 from covey.protocol.settings.role import Runtime
 from covey.protocol.settings.runtimes import RUNTIMES, VENDORS
-from covey.runtimes import driver
+from covey.runtimes.drivers import driver
 
 
 def test_every_runtime_has_a_description():

@@ -9,8 +9,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from covey import sandbox
 from covey.runtimes.contract import End
+from covey.sandbox import confinement
 from tests.support.runs import make_role, open_run
 
 pytestmark = pytest.mark.heavy
@@ -25,7 +25,7 @@ def run(tmp_path):
 
 def confined(run, command, readable=()):
     argv = ["sh", "-c", command]
-    return sandbox.confine(
+    return confinement.confine(
         argv, role=run.role, tree=run.tree, scratch=run.scratch, private=run.private, readable=readable
     )
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from covey import sandbox
 from covey.errors import CoveyError
+from covey.sandbox import confinement
 from tests.support.runs import make_role
 
 API = {"runtime": "anthropic", "model": "m"}
@@ -19,7 +19,7 @@ def no_bubblewrap(tmp_path):
 
 
 def confine(role, folder):
-    return sandbox.confine(["true"], role=role, tree=folder, scratch=folder, private=[])
+    return confinement.confine(["true"], role=role, tree=folder, scratch=folder, private=[])
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,9 @@ def confine(role, folder):
 )
 def test_a_role_that_needs_it_refuses_to_start(settings, tmp_path):
     role = make_role(**settings)
-    assert "bubblewrap" in sandbox.unready(role) and "`sandbox: false` in roles/writer.md" in sandbox.unready(role)
+    assert "bubblewrap" in confinement.unready(role) and "`sandbox: false` in roles/writer.md" in confinement.unready(
+        role
+    )
     with pytest.raises(CoveyError):
         confine(role, tmp_path)
 
@@ -37,17 +39,17 @@ def test_a_role_that_needs_it_refuses_to_start(settings, tmp_path):
 )
 def test_other_roles_run_as_they_are(settings, tmp_path):
     role = make_role(**settings)
-    assert sandbox.unready(role) is None
+    assert confinement.unready(role) is None
     assert confine(role, tmp_path) == ["true"]
 
 
 @pytest.mark.parametrize(("platform", "ready"), [("linux", False), ("darwin", True)])
 def test_codex_needs_it_only_on_linux(monkeypatch, platform, ready):
     monkeypatch.setattr(sys, "platform", platform)
-    assert (sandbox.unready(make_role(runtime="codex")) is None) is ready
+    assert (confinement.unready(make_role(runtime="codex")) is None) is ready
 
 
 def test_a_bubblewrap_that_cannot_start_is_quoted(tmp_path):
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'setting up uid map: Permission denied' >&2; exit 1")
     (tmp_path / "bwrap").chmod(0o755)
-    assert "uid map" in sandbox.unready(make_role(**API, shell=True))
+    assert "uid map" in confinement.unready(make_role(**API, shell=True))

@@ -15,8 +15,9 @@ from covey.protocol.settings.role import parse_role, role_name
 from covey.protocol.team import holds
 from covey.protocol.team.permissions import may_write, selects
 from covey.protocol.turns import keyboard
-from covey.teams import Template, files
+from covey.teams import files
 from covey.teams.choose_runtimes import Wish
+from covey.teams.template import Template
 from tests.support.team import COVEY, Team, git
 
 CHECKOUT = Path(__file__).parents[2]

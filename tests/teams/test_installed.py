@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from covey.teams import Template, files
+from covey.teams import files
+from covey.teams.template import Template
 from tests.support.installs import CHECKOUT, install, run, uv
 
 

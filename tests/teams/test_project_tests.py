@@ -7,7 +7,8 @@ from contextlib import ExitStack
 import pytest
 
 from covey.operations import init, save
-from covey.teams import Template, projects
+from covey.teams import projects
+from covey.teams.template import Template
 from tests.support.team import Team, role_file
 
 UNITTEST = "import unittest, answer, dependency\nclass T(unittest.TestCase):\n  def test(self): assert answer.X == 42\n"

@@ -12,8 +12,9 @@ from covey.errors import BadInput
 from covey.operations import init as founding
 from covey.operations import upgrade
 from covey.operations.upgrade import FileState
-from covey.teams import Template, files, mends, originals
+from covey.teams import files, mends, originals
 from covey.teams.choose_runtimes import Wish
+from covey.teams.template import Template
 from tests.support.team import COVEY, Team
 
 TESTS = "scripts/checks/tests"

@@ -81,9 +81,9 @@ CODEX = CodingProgram(
 
 RUNTIMES = {
     "claude-code": RuntimeDescription("claude_code", ANTHROPIC, CLAUDE_CODE),
-    "anthropic": RuntimeDescription("api", ANTHROPIC),
+    "anthropic": RuntimeDescription("api.driver", ANTHROPIC),
     "codex": RuntimeDescription("codex", OPENAI, CODEX),
-    "openai": RuntimeDescription("api", OPENAI),
+    "openai": RuntimeDescription("api.driver", OPENAI),
     "command": RuntimeDescription("command"),
     "attached": RuntimeDescription(),
 }

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from covey import process, sandbox
+from covey import process
 from covey.errors import CoveyError
 from covey.protocol.formats.text import suggest
 from covey.runtimes.api.conversation import Call, Json, ToolResult
@@ -16,6 +16,7 @@ from covey.runtimes.api.tree import RoleFiles
 from covey.runtimes.api.waiting import Waiter
 from covey.runtimes.api.writing import Writer
 from covey.runtimes.contract import Run, Tool
+from covey.sandbox import confinement
 
 _TYPES = {str: "string", int: "integer", bool: "boolean"}
 _SMALLEST_PAGE = 1000
@@ -80,7 +81,7 @@ class Toolbox:
         run = self._run
         time_is_up = process.after(seconds)
         line = [shutil.which("bash", path="/bin:/usr/bin") or "/bin/sh", "-c", command]
-        argv = sandbox.confine(line, role=run.role, tree=run.tree, scratch=run.scratch, private=run.private)
+        argv = confinement.confine(line, role=run.role, tree=run.tree, scratch=run.scratch, private=run.private)
         code, output, _ = process.run(argv, cwd=run.tree, env=run.env, stop=lambda: run.halted() or time_is_up())
         self._waiter.check()
         if len(output) > self.page:

@@ -11,7 +11,8 @@ from typing import Any
 from covey.protocol.settings.runtimes import CODEX, OPENAI
 from covey.runtimes.contract import Run
 from covey.runtimes.headless.wiring import MARK, Server, Wiring
-from covey.sandbox import mounts, readable_paths
+from covey.sandbox import mounts
+from covey.sandbox.confinement import readable_paths
 from covey.sandbox.mounts import Access
 
 KEY_VARIABLE = "COVEY_MODEL_KEY"

@@ -4,10 +4,10 @@ import re
 import shutil
 from collections.abc import Mapping
 
-from covey import sandbox
 from covey.protocol.settings.role import Role
 from covey.protocol.settings.runtimes import CodingProgram
 from covey.runtimes.headless.wiring import VERBS_SERVER
+from covey.sandbox import confinement
 
 
 def unready(role: Role, environ: Mapping[str, str], program: CodingProgram) -> str | None:
@@ -20,4 +20,4 @@ def unready(role: Role, environ: Mapping[str, str], program: CodingProgram) -> s
     for name in role.mcp:
         if name == VERBS_SERVER or not re.fullmatch(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)*", name):
             return f"`{command}` cannot have an MCP server named `{name}`. Rename it in roles/{role.name}.md."
-    return sandbox.unready(role)
+    return confinement.unready(role)

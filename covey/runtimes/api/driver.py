@@ -1,0 +1,27 @@
+"""The `anthropic` and `openai` runtimes: one tool loop over the official SDKs, which are imported on first use."""
+
+import os
+from collections.abc import Mapping
+
+from covey.errors import CoveyError
+from covey.protocol.settings.role import Role
+from covey.runtimes.api.endpoint import locate
+from covey.runtimes.contract import Run, Session
+from covey.sandbox import confinement
+
+
+def unready(role: Role, environ: Mapping[str, str]) -> str | None:
+    try:
+        locate(role, environ)
+    except CoveyError as error:
+        return str(error)
+    for name, server in role.mcp.items():
+        if server.token_env and not environ.get(server.token_env, "").strip():
+            return f"{server.token_env} is not set. Export the token of the MCP server `{name}` where covey runs."
+    return confinement.unready(role)
+
+
+def start(run: Run) -> Session:
+    from covey.runtimes.api.session import ApiSession
+
+    return ApiSession(run, locate(run.role, os.environ))

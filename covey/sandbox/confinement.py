@@ -1,0 +1,165 @@
+"""Confining what a role runs, with bubblewrap."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from covey.errors import CoveyError
+from covey.protocol.layout import AUTHOR, CHECKS
+from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.settings.runtimes import RUNTIMES
+from covey.protocol.snapshot import EXECUTABLE
+from covey.protocol.team.team import Team
+from covey.sandbox import harmless, installation, mounts, servers
+
+_ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+
+
+def _bubblewrap() -> str | None:
+    """Where bubblewrap is. Relative folders in PATH are skipped, since a model could put a file there."""
+    return shutil.which("bwrap", path=os.pathsep.join(filter(os.path.isabs, os.get_exec_path())))
+
+
+@cache
+def _bubblewrap_problem(program: str | None) -> str | None:
+    """Why bubblewrap cannot be used here. Being installed is not enough: containers and AppArmor can forbid it."""
+    if program is None:
+        if sys.platform == "linux":
+            return "bubblewrap is not installed. Install it (`sudo apt install bubblewrap`)"
+        return "bubblewrap exists only on Linux. Run the role there"
+    trial = subprocess.run(
+        [program, *_ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/sh", "-c", ":"],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    return f"bubblewrap cannot start ({trial.stderr.strip()}). Allow it user namespaces" if trial.returncode else None
+
+
+def _required(role: Role) -> bool:
+    """Whether the role may not run at all without bubblewrap."""
+    if role.sandbox is not None:
+        return role.sandbox
+    if RUNTIMES[role.runtime].always_has_shell and sys.platform == "linux":
+        return True  # elsewhere such a program uses the system's own sandbox
+    return role.runtime.is_model and role.shell
+
+
+def confines(role: Role) -> bool:
+    """Whether the role's processes are confined. A model with no shell runs only checks: confined where possible."""
+    return _required(role) or (
+        role.sandbox is None and role.runtime.is_model and not _bubblewrap_problem(_bubblewrap())
+    )
+
+
+def unready(role: Role) -> str | None:
+    if not _required(role):
+        return None
+    return _missing_sandbox(role, "" if role.runtime.is_model else " to run what a model may have written")
+
+
+def _missing_sandbox(role: Role, reason: str) -> str | None:
+    problem = _bubblewrap_problem(_bubblewrap())
+    if not problem:
+        return None
+    who = role.name
+    where = f"roles/{role.name}.md"
+    if role.name == AUTHOR:
+        who = "This check"
+        where = "the file of each model that writes"
+    return f"{who} needs a sandbox{reason}, and {problem}, or put `sandbox: false` in {where}."
+
+
+def team_unready(role: Role, team: Team, scripts: Mapping[str, tuple[str, bytes]], checkout: Path) -> str | None:
+    """Why the role's checks or MCP servers cannot run safely here. `scripts` are the files of `scripts/checks/`."""
+    if role.sandbox is False:
+        return None
+    for name, server in role.mcp.items():
+        if server.command and not server.url and role.runtime.is_model:
+            try:
+                servers.command_line(server.command, checkout, team.confined_writers)
+            except ValueError as error:
+                return f"The MCP server `{name}` cannot be used: {error}."
+    if not role.writes or not (role.runtime.is_model or role.sandbox):
+        return None
+    if role.runtime is not Runtime.ATTACHED and _required(role):  # `unready` already reports this
+        return None
+    executing = [
+        path
+        for path, (mode, data) in sorted(scripts.items())
+        if mode == EXECUTABLE and os.path.dirname(path) == CHECKS and not harmless.is_shipped(data)
+    ]
+    executing += [line for line in team.config.checks if not harmless.only_reads(line)]
+    if not executing:
+        return None
+    return _missing_sandbox(role, f" because the check `{executing[0]}` can execute what a model wrote")
+
+
+def author_stand_in(team: Team) -> Role | None:
+    """The role as which the author's checks run, if they may execute models' work. It has those models' grants."""
+    writers = team.confined_writers
+    if not writers:
+        return None
+    return Role(
+        name=AUTHOR,
+        runtime=Runtime.ATTACHED,
+        sandbox=True,
+        reads=tuple(path for role in writers for path in role.reads),
+        env=tuple(name for role in writers for name in role.env),
+        network=any(role.network for role in writers),
+    )
+
+
+def for_check(role: Role, *, only_reads: bool) -> Role:
+    """The role with `sandbox` set to whether one of its checks is confined."""
+    if role.sandbox is False:
+        return role
+    if only_reads:
+        confined = role.runtime is not Runtime.ATTACHED and confines(role) and not _bubblewrap_problem(_bubblewrap())
+    elif role.runtime is Runtime.ATTACHED and role.sandbox is None:  # it may be a model, or a person
+        confined = not _bubblewrap_problem(_bubblewrap())
+    else:
+        confined = role.runtime.is_model or bool(role.sandbox)
+    return replace(role, sandbox=confined)
+
+
+def readable_paths(role: Role, private: Sequence[Path]) -> list[Path]:
+    """The system, covey itself and the role's `reads`, which start from the author's checkout, `private[0]`."""
+    granted = [Path(os.path.normpath(private[0] / os.path.expanduser(path))) for path in role.reads]
+    return [*mounts.system_paths(), *installation.needed_paths(), *granted]
+
+
+def confine(
+    argv: Sequence[str],
+    *,
+    role: Role,
+    tree: Path,
+    scratch: Path,
+    private: Sequence[Path],
+    readable: Sequence[Path] = (),
+) -> list[str]:
+    """The command line that runs `argv` in `tree` with the role's rights.
+
+    Only `tree` keeps what is written. `scratch`, `readable` and the tree's own `.git` are read-only, so keep no secret
+    in them; `/tmp` and the home folder start empty each time. The environment passes through as it is.
+    """
+    if not confines(role):
+        return list(argv)
+    problem = unready(role)
+    if problem:
+        raise CoveyError(problem)
+    view = mounts.view(
+        readable=[*readable_paths(role, private), scratch, *readable],
+        hidden=[Path.home(), *private],
+        tree=tree,
+    )
+    network = ["--share-net"] if role.network else []
+    start = ["--setenv", "TMPDIR", "/tmp", "--chdir", str(tree)]
+    return [str(_bubblewrap()), *_ISOLATION, *network, *mounts.arguments(view), *start, "--", *argv]
