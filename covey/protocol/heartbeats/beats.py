@@ -247,7 +247,3 @@ def _had_effect(snapshot: Snapshot, task: Task) -> bool:
     if any(turn.changed or turn.next or turn.outside for turn in turns):
         return True
     return snapshot.count(Task, key=f"parent:{task.id}") > 0
-
-
-Standing = BeatStatus
-standings = statuses

@@ -55,10 +55,6 @@ class Triage(Shape, frozen=True, kw_only=True):
             price=self.price,
         )
 
-    @property
-    def engine(self) -> RuntimeSettings:
-        return self.runtime_settings
-
 
 class Address(StrEnum):
     AUTO = "auto"
