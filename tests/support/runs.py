@@ -10,8 +10,9 @@ from tempfile import TemporaryDirectory
 
 from covey.protocol.settings.role import Role, parse_role
 from covey.protocol.team.usage import Usage
-from covey.runtimes import channel, driver
+from covey.runtimes import channel
 from covey.runtimes.contract import Tool, VerbReply
+from covey.runtimes.drivers import driver
 from covey.runtimes.environment import scrubbed
 
 
