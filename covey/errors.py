@@ -2,7 +2,7 @@
 
 
 class CoveyError(Exception):
-    """Something went wrong that the user can understand and mend."""
+    """Something went wrong that the user can understand and put right."""
 
     code = 1
 
@@ -38,7 +38,7 @@ class Refused(CoveyError):
 
 
 class Busy(CoveyError):
-    """Nothing was written, and the same step can succeed later."""
+    """Nothing was written, and the same command can succeed later."""
 
 
 class Offline(Busy):

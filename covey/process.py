@@ -44,7 +44,7 @@ def _end_group(child: "subprocess.Popen[bytes]") -> None:
 
 
 def require_startable(program: str, env: Mapping[str, str]) -> None:
-    """Raise the `OSError` that starting it would. A marked program is started by another, which only exits."""
+    """Raise the `OSError` that starting it would. It is started through a shell, which would only exit with 127."""
     found = shutil.which(program, path=os.pathsep.join(os.get_exec_path(env)))
     if found and os.access(found, os.R_OK):
         with open(found, "rb") as file:
@@ -76,7 +76,8 @@ def run(
     require_startable(argv[0], env)
     mark = stragglers.ProcessMark(env)
     if not spare_daemons:
-        argv, env = mark.held(argv), mark.env
+        argv = mark.held(argv)
+        env = mark.env
     pipe = subprocess.PIPE
     errors = subprocess.STDOUT if merge else pipe
     with (
@@ -87,13 +88,26 @@ def run(
     ):
         assert child.stdin and child.stdout
         tails = {stream.fileno(): bytearray() for stream in (child.stdout, child.stderr) if stream}
-        out, feed, unsent = child.stdout.fileno(), child.stdin.fileno(), memoryview(stdin)
+        out = child.stdout.fileno()
+        feed = child.stdin.fileno()
+        unsent = memoryview(stdin)
         os.set_blocking(feed, False)
         selector.register(feed, selectors.EVENT_WRITE)
         for descriptor in tails:
             selector.register(descriptor, selectors.EVENT_READ)
 
+        def receive(descriptor: int) -> None:
+            chunk = os.read(descriptor, TAIL_BYTES)
+            if not chunk:
+                selector.unregister(descriptor)
+                return
+            tails[descriptor][:] = (tails[descriptor] + chunk)[-TAIL_BYTES:]
+            listener = on_output if descriptor == out else on_errors
+            if listener:
+                listener(chunk)
+
         def pump(seconds: float) -> bool:
+            """Feed the program and read from it. Returns whether any pipe was ready."""
             nonlocal unsent
             ready = selector.select(seconds)
             for key, _ in ready:
@@ -105,12 +119,8 @@ def run(
                     if not unsent and child.stdin:
                         selector.unregister(feed)
                         child.stdin.close()
-                elif chunk := os.read(key.fd, TAIL_BYTES):
-                    tails[key.fd][:] = (tails[key.fd] + chunk)[-TAIL_BYTES:]
-                    if listener := on_output if key.fd == out else on_errors:
-                        listener(chunk)
                 else:
-                    selector.unregister(key.fd)
+                    receive(key.fd)
             return bool(ready)
 
         nap = 0.00005
@@ -130,5 +140,5 @@ def run(
         drained = after(_GRACE_SECONDS)  # a child that left the group may hold the pipe for ever
         while selector.get_map() and pump(0) and not drained():
             pass
-    texts = [tail.decode("utf-8", "replace") for tail in tails.values()]
-    return Finished(code, texts[0], "".join(texts[1:]))
+    output, *error_output = (tail.decode("utf-8", "replace") for tail in tails.values())
+    return Finished(code, output, "".join(error_output))

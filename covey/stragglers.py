@@ -30,7 +30,10 @@ _SELF_MARKING = (
 
 
 def marks_by_limit() -> bool:
-    return sys.platform == "linux" and resource.getrlimit(_RLIMIT_LOCKS)[1] == resource.RLIM_INFINITY
+    if sys.platform != "linux":
+        return False
+    _, hard_limit = resource.getrlimit(_RLIMIT_LOCKS)
+    return hard_limit == resource.RLIM_INFINITY
 
 
 def _turn_number(turn: str) -> int:
@@ -38,7 +41,7 @@ def _turn_number(turn: str) -> int:
 
 
 class ProcessMark:
-    """Of one program and all that it starts. `env` is the environment to start it with."""
+    """Marks one program and all that it starts. `env` is the environment to start it with."""
 
     def __init__(self, env: Mapping[str, str]) -> None:
         own = int.from_bytes(os.urandom(4)) % (1 << _OWN_BITS)
@@ -62,7 +65,7 @@ class ProcessMark:
         return [sys.executable, "-I", "-S", "-c", _SELF_MARKING, str(self._number), *argv]
 
     def end_all(self) -> None:
-        """Returns when they are gone."""
+        """Kill every process with this mark, and wait until they are gone."""
         if self._by_limit:
             _end(lambda: _with_limit(lambda number: number == self._number))
         else:
@@ -85,7 +88,7 @@ def _with_limit(is_wanted: Callable[[int], bool]) -> Iterator[int]:
     """One system call for each process, and no file of theirs is read."""
     for name in filter(str.isdigit, os.listdir("/proc")):
         try:
-            number = resource.prlimit(int(name), _RLIMIT_LOCKS)[0]
+            number, _ = resource.prlimit(int(name), _RLIMIT_LOCKS)
         except OSError:  # it has ended, or is another user's
             continue
         if is_wanted(number) and _is_running(name):
@@ -95,7 +98,7 @@ def _with_limit(is_wanted: Callable[[int], bool]) -> Iterator[int]:
 def _is_running(pid: str) -> bool:
     """A zombie is not, unless some of its threads still are."""
     with suppress(OSError):
-        state = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2]
+        _, _, state = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")
         return not state.startswith(b"Z") or len(os.listdir(f"/proc/{pid}/task")) > 1
     return False
 

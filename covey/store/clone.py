@@ -8,7 +8,7 @@ from covey.store.repo_paths import RepoPaths, digest
 
 
 def clone_id(repo: RepoPaths) -> str:
-    """A copy of the folder gets another. It says nothing about the machine."""
+    """A clone keeps its id when it is moved, and a copy gets a new one. It says nothing about the machine."""
     here = str(repo.common)
     with repo.locked("clone-lock"):
         secret = repo.local.load("clone")

@@ -41,8 +41,11 @@ def _setting(git: Git, *options: str) -> str:
 def install(repo: RepoPaths, command: str) -> Path:
     """`command` is a shell line that gets the message's file. Returns the hook's file."""
     uninstall(repo)
-    git, plain, own = Git.at(repo), repo.common / "hooks" / _HOOK, _own_folder(repo)
-    run, configured = f'exec {command} "$1"\n', _setting(git, "--type=path")
+    git = Git.at(repo)
+    plain = repo.common / "hooks" / _HOOK
+    own = _own_folder(repo)
+    run = f'exec {command} "$1"\n'
+    configured = _setting(git, "--type=path")
     if not configured and not os.path.lexists(plain) and not plain.parent.is_symlink():
         _write(plain, run)
         return plain
@@ -52,7 +55,8 @@ def install(repo: RepoPaths, command: str) -> Path:
     for name in {*_USUAL, *present, _HOOK}:
         original = shlex.quote(os.path.join(".", folder / name))
         call = f'{original} "$@" || exit' if name == _HOOK else f'exec {original} "$@"'
-        _write(own / name, f"if [ -x {original} ]; then {call}; fi\n" + run * (name == _HOOK))
+        script = f"if [ -x {original} ]; then {call}; fi\n"
+        _write(own / name, script + run if name == _HOOK else script)
     (own / "setting.before").write_bytes(os.fsencode(_setting(git, "--local")))
     git.run("config", "--local", _SETTING, str(own))
     return own / _HOOK
@@ -60,11 +64,14 @@ def install(repo: RepoPaths, command: str) -> Path:
 
 def uninstall(repo: RepoPaths) -> bool:
     """Returns whether there was anything to remove."""
-    git, plain, own = Git.at(repo), repo.common / "hooks" / _HOOK, _own_folder(repo)
-    if alone := peek(plain).startswith(_HEAD.encode()):
+    git = Git.at(repo)
+    plain = repo.common / "hooks" / _HOOK
+    own = _own_folder(repo)
+    had_plain_hook = peek(plain).startswith(_HEAD.encode())
+    if had_plain_hook:
         plain.unlink()
     if not own.is_dir():
-        return alone
+        return had_plain_hook
     if Path(_setting(git, "--local")).name == own.name:
         before = os.fsdecode(peek(own / "setting.before"))
         git.run("config", "--local", *((_SETTING, before) if before else ("--unset", _SETTING)))
@@ -81,7 +88,7 @@ def leave_hook_environment() -> str:
     index = os.environ.get("GIT_INDEX_FILE", "")
     for name in _PLACES:
         os.environ.pop(name, None)
-    return index and os.path.abspath(index)
+    return os.path.abspath(index) if index else ""
 
 
 def head(repo: RepoPaths) -> str:

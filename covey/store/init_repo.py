@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from covey.errors import BadInput
-from covey.protocol.snapshot import EXECUTABLE, TreeEntry
+from covey.protocol.snapshot import EXECUTABLE, PLAIN, TreeEntry
 from covey.store.git.command import Git, names
 from covey.store.git.objects import Objects
 from covey.store.repo_paths import RepoPaths, repo_at
@@ -38,7 +38,7 @@ class NewWorkspace(NamedTuple):
     def changed(self, paths: Sequence[str]) -> set[str]:
         """Those with staged or unstaged work."""
         rows = self._listed("status", "-z", "--porcelain", "--no-renames", "--untracked-files=no", "--", *paths)
-        return {row[3:] for row in rows}
+        return {row[len("XY ") :] for row in rows}
 
 
 def survey(folder: Path, *, own: bool = False) -> NewWorkspace:
@@ -49,7 +49,7 @@ def survey(folder: Path, *, own: bool = False) -> NewWorkspace:
     if not nearest.is_dir():
         raise BadInput(f"{nearest} is a file.", "Name a folder.")
     repo = next(filter(None, map(repo_at, (folder, *folder.parents))), None)
-    if repo is None or (repo.root != folder and (own or _is_stranger(repo, folder))):
+    if repo is None or (repo.root != folder and (own or _holds_something_else(repo, folder))):
         if (folder / "HEAD").is_file() and (folder / "objects").is_dir():
             raise BadInput(f"{folder} is a bare repository.", "Clone it, and run `covey init` in the clone.")
         return NewWorkspace(folder)
@@ -57,32 +57,35 @@ def survey(folder: Path, *, own: bool = False) -> NewWorkspace:
         raise BadInput(f"A merge, rebase or cherry-pick is under way in {repo.root}.", "Finish or abort it first.")
     git = Git.at(repo)
     git.run("rev-parse", "--git-dir")
-    if not (head := os.fsdecode(git.attempt("symbolic-ref", "-q", "HEAD").out).strip()):
+    head = os.fsdecode(git.attempt("symbolic-ref", "-q", "HEAD").out).strip()
+    if not head:
         raise BadInput(f"{repo.root} is on no branch.", "Switch to the branch that the team should work on.")
     return NewWorkspace(repo.root, repo, head.removeprefix("refs/heads/"))
 
 
-def _is_stranger(repo: RepoPaths, folder: Path) -> bool:
+def _holds_something_else(repo: RepoPaths, folder: Path) -> bool:
     """An ignored folder, or an untracked one in a home folder that is kept in git."""
-    git, path = Git.at(repo), str(folder.relative_to(repo.root))
+    git = Git.at(repo)
+    path = str(folder.relative_to(repo.root))
     if git.run("ls-files", "--", path):
         return False
     ignored = git.using(GIT_LITERAL_PATHSPECS="0").attempt("check-ignore", "-q", "--", f"./{path}/").code == 0
     return ignored or repo.root == Path.home().resolve()
 
 
-def found(ground: NewWorkspace, files: Mapping[str, File], message: str) -> None:
+def found(workspace: NewWorkspace, files: Mapping[str, File], message: str) -> None:
     """Write these files and commit them, and nothing else. If that fails, the folder's files are as they were."""
     with ExitStack() as undo:
         for path, file in files.items():
-            _write(ground.root / path, file, undo)
-        if (repo := ground.repo) is None:
+            _write(workspace.root / path, file, undo)
+        repo = workspace.repo
+        if repo is None:
             # Explicit, because covey may run inside a hook, where git sets these to something else.
-            repo = RepoPaths(ground.root, ground.root / ".git", ground.root / ".git")
-            Git(ground.root, {"GIT_DIR": str(repo.gitdir), "GIT_WORK_TREE": str(repo.root)}).run(
-                "init", "-q", "-b", ground.branch
+            repo = RepoPaths(workspace.root, workspace.root / ".git", workspace.root / ".git")
+            Git(workspace.root, {"GIT_DIR": str(repo.gitdir), "GIT_WORK_TREE": str(repo.root)}).run(
+                "init", "-q", "-b", workspace.branch
             )
-        _commit(repo, f"refs/heads/{ground.branch}", files, message, undo)
+        _commit(repo, f"refs/heads/{workspace.branch}", files, message, undo)
         undo.pop_all()
 
 
@@ -115,16 +118,17 @@ def _commit(repo: RepoPaths, ref: str, files: Mapping[str, File], message: str, 
     git = Git.at(repo)
     oids = git.line("hash-object", "-w", "--", *files).split()
     entries = {
-        path: TreeEntry(EXECUTABLE if file.executable else "100644", oid)
+        path: TreeEntry(EXECUTABLE if file.executable else PLAIN, oid)
         for (path, file), oid in zip(files.items(), oids, strict=True)
     }
-    with repo.locked(), closing(Objects(git, repo.state)) as objects:
+    with repo.locked(), closing(Objects(repo)) as objects:
         parent = objects.resolve(ref) or ""
         tree = objects.edit(objects.root(parent) if parent else objects.write("tree", b""), entries)
         signed = git.attempt("config", "--type=bool", "commit.gpgsign").out.strip() == b"true"
-        commit = git.using(**objects.identity()).line(
-            "commit-tree", *["-S"] * signed, *["-p", parent] * bool(parent), tree, stdin=message.encode()
-        )
+        options = ["-S"] if signed else []
+        if parent:
+            options += ["-p", parent]
+        commit = git.using(**objects.identity()).line("commit-tree", *options, tree, stdin=message.encode())
         # The index goes first: a commit of the author's in between then cannot drop the new files.
         staged = git.run("ls-files", "-sz", "--", *files)
         rows = "".join(f"{entry.mode} {entry.oid}\t{path}\0" for path, entry in entries.items())

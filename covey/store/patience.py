@@ -20,7 +20,7 @@ class Limits(NamedTuple):
     silence: float
     """For a transfer that does not move."""
     transfer: float
-    """For one that does."""
+    """For a whole transfer, even one that moves."""
     writer: float
     """For another writer in this clone."""
     other_transfer: float
@@ -28,11 +28,12 @@ class Limits(NamedTuple):
     races: float
     """For trying again while others publish first."""
     is_told: bool = True
+    """Whether a long wait is explained to the user."""
 
 
 PATIENT = Limits(silence=60, transfer=inf, writer=inf, other_transfer=inf, races=60)
 FILING = Limits(silence=5, transfer=inf, writer=10, other_transfer=5, races=15)
-"""For what can be queued."""
+"""For a change that can wait in the offline queue instead."""
 SECOND_FILING = FILING._replace(silence=1.5, other_transfer=1.5)
 """For the same while the remote is known to be slow."""
 GLANCE = Limits(silence=1.5, transfer=1.5, writer=3, other_transfer=0.5, races=0, is_told=False)
@@ -54,8 +55,9 @@ class Patience:
 
     @contextmanager
     def limited(self, limits: Limits) -> Iterator[None]:
-        """For this thread."""
-        earlier, self._thread.limits = self.limits, limits
+        """Use other limits in this thread."""
+        earlier = self.limits
+        self._thread.limits = limits
         try:
             yield
         finally:
@@ -68,7 +70,7 @@ class Patience:
             self._say(text)
 
     def begin_parting(self) -> None:
-        """Safe to call from a signal handler."""
+        """The process is ending: all waits get `PARTING_SECONDS` more. Safe to call from a signal handler."""
         self._parting_ends = min(self._parting_ends, time.monotonic() + PARTING_SECONDS)
 
     def end_parting(self) -> None:

@@ -1,4 +1,9 @@
-"""Where a repository's files are. Found without starting git, so that a read from the index needs no process."""
+"""Where a repository's files are. Found without starting git, so that a read from the cache needs no process.
+
+The locks here are the system's `flock`, which is freed when its holder dies. The `filelock` package (4.7) does the same
+on Unix, but importing it costs 9 ms, about a tenth of a task command, and taking a lock costs 75 µs instead of 8. It
+also waits by trying again every 50 ms, where `RepoPaths.locked` is woken by the system as soon as the lock is free.
+"""
 
 import fcntl
 import os
@@ -13,6 +18,7 @@ from covey.store.local_files import LocalFiles
 
 
 def peek(path: Path | str) -> bytes:
+    """The file's content, or nothing if there is no such file."""
     try:
         with open(path, "rb") as file:
             return file.read()
@@ -27,13 +33,17 @@ def overwrite(path: Path, data: bytes) -> None:
         file.truncate()
 
 
-def identity(path: Path | str) -> tuple[int, ...]:
-    """Changes whenever the file is written or replaced."""
+def lstat(path: Path | str) -> os.stat_result | None:
     try:
-        found = os.lstat(path)
+        return os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
-        return ()
-    return found.st_ino, found.st_mtime_ns, found.st_size, found.st_mode
+        return None
+
+
+def identity(path: Path | str) -> tuple[int, ...]:
+    """A value to compare, which changes whenever the file is written or replaced. Empty if there is no file."""
+    found = lstat(path)
+    return (found.st_ino, found.st_mtime_ns, found.st_size, found.st_mode) if found else ()
 
 
 def try_lock(path: Path) -> IO[bytes] | None:
@@ -52,11 +62,13 @@ def digest(*parts: object) -> str:
 
 
 class RepoPaths(NamedTuple):
-    """One work tree of a repository."""
+    """One work tree of a repository: the workspace's, or any other."""
 
     root: Path
     gitdir: Path
+    """Holds this work tree's `HEAD` and index."""
     common: Path
+    """Holds the objects and refs, which all work trees share."""
 
     @property
     def state(self) -> Path:
@@ -79,7 +91,7 @@ class RepoPaths(NamedTuple):
         return [self.common, *(sorted(linked.iterdir()) if linked.is_dir() else ())]
 
     def roots(self) -> list[Path]:
-        """Of all work trees."""
+        """The top folders of all work trees."""
         links = (peek(gitdir / "gitdir").strip() for gitdir in self.gitdirs())
         return [self.root, self.common.parent, *(Path(os.fsdecode(link)).parent for link in links if link)]
 
@@ -99,7 +111,7 @@ class RepoPaths(NamedTuple):
 
     @contextmanager
     def locked(self, name: str = "lock") -> Iterator[None]:
-        """One holder per clone; with no name, the writer. The system frees the lock when its holder dies."""
+        """Wait for one of the clone's locks, by default the writer's. The system frees it if its holder dies."""
         self.state.mkdir(exist_ok=True)
         with open(self.state / name, "ab") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
@@ -108,7 +120,8 @@ class RepoPaths(NamedTuple):
 
 def repo_at(root: Path) -> RepoPaths | None:
     gitdir = root / ".git"
-    if link := peek(gitdir).removeprefix(b"gitdir:").strip():
+    link = peek(gitdir).removeprefix(b"gitdir:").strip()
+    if link:
         gitdir = (root / os.fsdecode(link)).resolve()
     if not (gitdir / "HEAD").exists():
         return None
@@ -119,7 +132,8 @@ def repo_at(root: Path) -> RepoPaths | None:
 def find_repo(start: Path) -> RepoPaths:
     start = start.resolve()
     for folder in (start, *start.parents):
-        if repo := repo_at(folder):
+        repo = repo_at(folder)
+        if repo:
             return repo
     raise BadInput(
         f"{start} is not in a git repository.", "Run `covey init` to make a workspace, or name one with -C DIR."

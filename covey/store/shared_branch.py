@@ -22,7 +22,7 @@ class SharedBranch(NamedTuple):
 
 def bind(repo: RepoPaths) -> SharedBranch:
     """Worked out once for each state of `covey.yaml`, of the work trees' branches and of git itself."""
-    _refuse_dubious(repo)
+    _refuse_untrusted_owner(repo)
     data = peek(repo.root / CONFIG)
     stamp = digest(data, repo.heads_stamp(), identity(shutil.which("git") or ""))
     name = f"binding-{digest(str(repo.root))}"
@@ -34,7 +34,7 @@ def bind(repo: RepoPaths) -> SharedBranch:
     return found
 
 
-def _refuse_dubious(repo: RepoPaths) -> None:
+def _refuse_untrusted_owner(repo: RepoPaths) -> None:
     """covey names the repository to git, which skips git's own guard against another user's hooks and settings."""
     if {path.stat().st_uid for path in repo} != {os.geteuid()} and Git(repo.root).attempt("rev-parse").code:
         raise BadInput(
@@ -55,7 +55,8 @@ def _with_config(git: Git) -> list[str]:
 
 
 def _refuse_other_branch(git: Git, current: str) -> None:
-    if others := _with_config(git):
+    others = _with_config(git)
+    if others:
         here = f"The branch {current}" if current else "The commit that is checked out"
         raise BadInput(
             f"{here} has no {CONFIG}; the team is on the branch {others[0]}.",
@@ -71,13 +72,15 @@ def new_name(git: Git, branch: str) -> str:
 
 
 def missing_branch(git: Git, branch: str) -> NoBranch:
-    if name := new_name(git, branch):
+    name = new_name(git, branch)
+    if name:
         return NoBranch(
             f"The team's branch {branch} was renamed to {name}.",
             f"Run `git branch -m {shlex.quote(name)} {shlex.quote(branch)}`, "
             f"or set `branch: {name}` in {CONFIG} and commit that.",
         )
-    if others := _with_config(git):
+    others = _with_config(git)
+    if others:
         return NoBranch(
             f"The team's branch {branch} does not exist here.",
             f"Run `git switch {shlex.quote(branch)}`."
@@ -109,5 +112,5 @@ def _work_out(repo: RepoPaths, data: bytes) -> SharedBranch:
     config = parse_config(data)
     branch = config.branch or branch
     if git.attempt("check-ref-format", f"refs/heads/{branch}").code:
-        raise BadInput(f"{CONFIG}: `{branch}` is not a name that git accepts for a branch.")
+        raise BadInput(f"{CONFIG}: `{branch}` is not a name that git accepts for a branch.", "Change `branch:` there.")
     return SharedBranch(branch, config.remote)

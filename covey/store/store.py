@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from covey.errors import BadInput, Busy, CoveyError, NoBranch, NotYourTurn, Offline, Pruned, Stalled
 from covey.protocol.layout import DISPATCHER
+from covey.store import housekeeping
 from covey.store.cache.database import Cache
 from covey.store.cache.snapshot import CachedSnapshot
 from covey.store.cache.sync import CacheSync, transaction
@@ -32,10 +33,9 @@ T = TypeVar("T")
 Clock = Callable[[], datetime]
 
 FOLLOW_SECONDS = 0.5
-_INDEX_LOCK = "indexing"
+_CACHE_LOCK = "indexing"
 _HELD_COMMIT = f"{anchors.HELD}/commit"
 _HELD_EDITS = f"{anchors.HELD}/edits"
-_LITTER_SECONDS = 3600
 
 
 def system_clock() -> datetime:
@@ -48,10 +48,11 @@ class Store:
     def __init__(
         self, repo: RepoPaths, clock: Clock = system_clock, progress: Callable[[str], None] = lambda text: None
     ) -> None:
-        self.repo, self.clock = repo, clock
+        self.repo = repo
+        self.clock = clock
         self.shared_branch = bind(repo)
-        self.git = Git.at(repo)
-        self.objects = Objects(self.git, repo.state)
+        self.objects = Objects(repo)
+        self.git = self.objects.git
         self.checkout = Checkout(repo, self.objects, self.shared_branch.branch)
         self.patience = Patience(progress)
         self.writer = WriterLock(repo, self.patience)
@@ -73,7 +74,7 @@ class Store:
             self._cache_sync.close()
 
     def close_unless_busy(self) -> None:
-        """For the end of the process. An index that is left open makes every later command read its log again."""
+        """For the end of the process. A cache that is left open makes every later command read its log again."""
         if self._lock.acquire(blocking=False):
             try:
                 self._cache_sync.close()
@@ -89,13 +90,14 @@ class Store:
         return self.writer.held()
 
     def tip(self) -> str:
-        """Of the shared branch, as this clone last saw it."""
-        if tip := self.objects.resolve(self.ref):
+        """The newest commit of the shared branch, as this clone last saw it."""
+        tip = self.objects.resolve(self.ref)
+        if tip:
             return tip
         raise missing_branch(self.git, self.shared_branch.branch)
 
-    def _meet_remote(self) -> None:
-        """The first look in a clone. What git fetched when it cloned will do, if the remote is away or slow."""
+    def _fetch_in_new_clone(self) -> None:
+        """Fetch once in a new clone. If the remote is away or slow, use what `git clone` fetched."""
         if self.remote is None or self.repo.has_ref_on_file(self.ref) or self.objects.resolve(self.ref):
             return
         cloned = self.objects.resolve(f"refs/remotes/{self.remote.name}/{self.shared_branch.branch}")
@@ -108,32 +110,35 @@ class Store:
             if not self.objects.resolve(self.ref):
                 self.remote.note(cloned)
 
-    def _bring_index_to_tip(self) -> Cache:
-        """Called with the index's lock held."""
+    def _bring_cache_to_tip(self) -> Cache:
+        """Called with the cache's lock held."""
         stamp = self.stamp()  # before the tip is read: if the ref moves in between, the next call notices
         return self._cache_sync.at(stamp) or self._cache_sync.bring_to(self.tip(), stamp)
 
-    def _index(self) -> Cache:
-        """At the tip."""
-        if index := self._cache_sync.at(self.stamp()):
-            return index
-        with self.repo.locked(_INDEX_LOCK):
-            return self._bring_index_to_tip()
+    def _cache(self) -> Cache:
+        """The cache, brought up to the tip if it is behind."""
+        cache = self._cache_sync.at(self.stamp())
+        if cache:
+            return cache
+        with self.repo.locked(_CACHE_LOCK):
+            return self._bring_cache_to_tip()
 
     @contextmanager
     def read(self) -> Iterator[CachedSnapshot]:
         """The shared state as this clone last saw it. Do nothing slow inside: other threads wait."""
-        self._meet_remote()
-        with self._lock, self._cache_sync.guarded(), transaction(index := self._index(), "BEGIN"):
-            yield CachedSnapshot(index, self.objects, index.head()[0], self.clock())
+        self._fetch_in_new_clone()
+        with self._lock, self._cache_sync.guarded():
+            cache = self._cache()
+            with transaction(cache, "BEGIN"):
+                yield CachedSnapshot(cache, self.objects, cache.head().commit, self.clock())
 
     @contextmanager
     def _drafting(self) -> Iterator[tuple[Cache, CachedSnapshot]]:
-        self._meet_remote()
-        with self._lock, self.repo.locked(_INDEX_LOCK), self._cache_sync.guarded():
-            index = self._bring_index_to_tip()
-            with transaction(index, "BEGIN IMMEDIATE"):
-                yield index, CachedSnapshot(index, self.objects, index.head()[0], self.clock())
+        self._fetch_in_new_clone()
+        with self._lock, self.repo.locked(_CACHE_LOCK), self._cache_sync.guarded():
+            cache = self._bring_cache_to_tip()
+            with transaction(cache, "BEGIN IMMEDIATE"):
+                yield cache, CachedSnapshot(cache, self.objects, cache.head().commit, self.clock())
 
     @contextmanager
     def draft(self) -> Iterator[CachedSnapshot]:
@@ -158,7 +163,7 @@ class Store:
         if self.remote is None:
             return
         with self.patience.limited(limits):
-            if self.writer.transfer()[1] > TELL_SECONDS:
+            if self.writer.transfer().seconds > TELL_SECONDS:
                 with self.writer.held(paced=False):  # raises at once, unless that writer has died
                     pass
             self.refresh()
@@ -172,14 +177,19 @@ class Store:
         is asked, unless the caller says that its view is `fresh`. `adopt` names the files of the author's checkout
         whose content the change takes in.
         """
-        losses, prunes, lost_at = 0, 0, None
+        losses = 0
+        prunes = 0
+        lost_at = None
         while lost_at is None or time.monotonic() - lost_at < self.patience.limits.races:
             with self.writing():
                 self.mend()
                 try:
                     result, is_published = self._attempt(change, adopt)
                 except Moved:
-                    losses, fresh, lost_at = losses + 1, True, lost_at or time.monotonic()
+                    losses += 1
+                    fresh = True
+                    if lost_at is None:
+                        lost_at = time.monotonic()
                 except Pruned:
                     prunes += 1
                     if prunes == anchors.ATTEMPTS:
@@ -204,23 +214,23 @@ class Store:
     def _attempt(self, change: Callable[[CachedSnapshot], T], adopt: Entries | None) -> tuple[T, bool]:
         """The result, and whether there was anything to publish."""
         with ExitStack() as drafting:
-            index, draft = drafting.enter_context(self._drafting())
+            cache, draft = drafting.enter_context(self._drafting())
             result = change(draft)
-            step = self._step(draft, adopt or {})
-            if step is None:
+            move = self._prepare_move(draft, adopt or {})
+            if move is None:
                 return result, False
             if self._follower:
-                drafting.close()  # others use the index during the push
-            self._publish(index, step)
+                drafting.close()  # others use the cache during the push
+            self._publish(cache, move)
         return result, True
 
-    def _step(self, draft: CachedSnapshot, adopt: Entries) -> BranchMove | None:
-        """The draft as a commit that is whole, and that no gc can harm."""
+    def _prepare_move(self, draft: CachedSnapshot, adopt: Entries) -> BranchMove | None:
+        """Write the draft as a commit that `git gc` cannot harm. `None` if nothing changes."""
         changes = draft.changes() if draft.is_written else {}
         adopt = {**adopt, **{path: draft.entry(path) for path in draft.beside}}
         if not changes and not adopt:
             return None
-        if adopt:  # as the author saved them, which the commit may not have
+        if adopt:  # keep the files as the author saved them: the commit may hold another version
             anchors.hold(self.objects, _HELD_EDITS, draft.commit, {**self.adopted(), **adopt})
         commit = draft.commit
         if changes:
@@ -229,20 +239,20 @@ class Store:
             anchors.anchor(self.objects, _HELD_COMMIT, commit, draft.commit)
         return BranchMove(draft.commit, commit, changes, adopt)
 
-    def _publish(self, index: Cache, step: BranchMove) -> None:
+    def _publish(self, cache: Cache, move: BranchMove) -> None:
         if self._follower is None:
-            self.checkout.advance(step)
-        elif not self._follower.push(step):
+            self.checkout.advance(move)
+        elif not self._follower.push(move):
             raise Moved
         # The commit stands, whatever happens from here on.
         with suppress(sqlite3.Error, OSError, CoveyError):
             if self._follower is None:
                 stamp = self.stamp()
-                index.set_head(step.new, stamp if self.objects.resolve(self.ref) == step.new else "")
-                index.db.execute("COMMIT")
-            elif step.adopted or self.may_follow():
+                cache.set_head(move.new, stamp if self.objects.resolve(self.ref) == move.new else "")
+                cache.db.execute("COMMIT")
+            elif move.adopted or self.may_follow():
                 self._followed = time.monotonic()
-                self._follower.follow(step)
+                self._follower.follow(move)
 
     def mend(self) -> None:
         """Finish what a crash interrupted, and restore what a commit from a stale index undid."""
@@ -264,11 +274,13 @@ class Store:
 
     def _mend_checkout(self) -> None:
         with suppress(Moved, Pruned):
-            if undone := self.checkout.mend():
+            undone = self.checkout.mend()
+            if undone:
                 self._restore(undone)
 
     def _restore(self, undone: Entries) -> None:
-        root = self.objects.root(tip := self.checkout.tip())
+        tip = self.checkout.tip()
+        root = self.objects.root(tip)
         message = f"[{DISPATCHER}] restore what a commit from a stale index undid\n\n{history.TRAILER} {tip[:16]}\n"
         commit = self.objects.commit(self.objects.edit(root, undone), tip, message, self.clock())
         anchors.anchor(self.objects, _HELD_COMMIT, commit, tip)
@@ -300,10 +312,4 @@ class Store:
             return self._mend_with(self._follower) or self._follower.follow(None)
 
     def tidy_up(self) -> None:
-        """git's housekeeping, which plumbing never starts by itself, and what a crash left of covey's own files."""
-        for litter in self.repo.state.glob("tmp-*"):
-            with suppress(OSError):
-                if time.time() - litter.stat().st_ctime > _LITTER_SECONDS:
-                    litter.unlink()
-        # Packing refs would take the branch's lock away from under a transaction.
-        self.git.attempt("-c", "gc.packRefs=false", "gc", "--auto", "--quiet")
+        housekeeping.tidy_up(self.repo)

@@ -29,7 +29,7 @@ def poke(store: Store) -> None:
     (store.repo.state / "signals" / POKE).write_bytes(os.urandom(8))
 
 
-def _holding(gitdir: Path, ref: str) -> tuple[Path, Path]:
+def _ref_folders(gitdir: Path, ref: str) -> tuple[Path, Path]:
     """The folders that may change when the ref moves."""
     return (gitdir / ref).parent, gitdir / "reftable"
 
@@ -38,21 +38,24 @@ class Watcher(events.FileSystemEventHandler):
     """Calls `wake` with the protocol file that was saved, with `POKE`, or with nothing when a ref moved."""
 
     def __init__(self, store: Store, wake: Callable[[str], None], *, files: bool = True) -> None:
-        self._wake, self._observer = wake, Observer()
+        self._wake = wake
+        self._observer = Observer()
         self._root = (store.checkout.repo() or store.repo).root
         self._files = files
         common = store.repo.common
-        (signals := store.repo.state / "signals").mkdir(parents=True, exist_ok=True)
-        refs, pokes = [*_holding(common, store.ref), *_holding(common, store.checkout.ref)], [signals]
+        signals = store.repo.state / "signals"
+        signals.mkdir(parents=True, exist_ok=True)
+        refs = [*_ref_folders(common, store.ref), *_ref_folders(common, store.checkout.ref)]
+        pokes = [signals]
         if store.remote:
             url = store.git.line("ls-remote", "--get-url", "--", store.shared_branch.remote).removeprefix("file://")
             for gitdir in (store.repo.root / url, store.repo.root / url / ".git"):
-                pokes += _holding(gitdir, store.checkout.ref)
-        self._flat = dict.fromkeys(map(str, refs), "") | dict.fromkeys(map(str, pokes), POKE)
+                pokes += _ref_folders(gitdir, store.checkout.ref)
+        self._signal_of_folder = dict.fromkeys(map(str, refs), "") | dict.fromkeys(map(str, pokes), POKE)
 
     def __enter__(self) -> "Watcher":
         self._observer.start()
-        for folder in self._flat:
+        for folder in self._signal_of_folder:
             self._watch(Path(folder), recursive=False)
         if self._files:
             self._watch(self._root, recursive=False)
@@ -75,9 +78,12 @@ class Watcher(events.FileSystemEventHandler):
         path = os.fsdecode(event.dest_path or event.src_path)
         if path.endswith(".lock"):
             return
-        if (signal := self._flat.get(os.path.dirname(path))) is not None:
+        signal = self._signal_of_folder.get(os.path.dirname(path))
+        if signal is not None:
             self._wake(signal)
-        elif (name := path.removeprefix(f"{self._root}/")) in _FOLDERS and event.is_directory:
+            return
+        name = path.removeprefix(f"{self._root}/")
+        if name in _FOLDERS and event.is_directory:
             self._watch(Path(path), recursive=True)
             self._wake(name)
         elif not event.is_directory and layout.is_protocol(name):

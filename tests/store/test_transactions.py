@@ -202,29 +202,29 @@ def test_a_git_that_gives_no_answer_is_ended_with_its_children(make_team):
     assert done.code and "no answer" in done.errors
 
 
-def overwrite(index, start, end=None):
-    with index.open("r+b") as file:
+def overwrite(cache, start, end=None):
+    with cache.open("r+b") as file:
         file.seek(start)
-        file.write(b"\xa5" * ((end or index.stat().st_size) - start))
+        file.write(b"\xa5" * ((end or cache.stat().st_size) - start))
 
 
 DAMAGE = {
-    "deleted": lambda index: index.unlink(),
-    "deleted with its log": lambda index: [file.unlink() for file in index.parent.glob(f"{NAME}*")],
-    "emptied": lambda index: index.write_bytes(b""),
-    "overwritten": lambda index: overwrite(index, 0),
-    "overwritten after its head": lambda index: overwrite(index, 8192),
-    "deleted with all other local state": lambda index: shutil.rmtree(index.parent),
+    "deleted": lambda cache: cache.unlink(),
+    "deleted with its log": lambda cache: [file.unlink() for file in cache.parent.glob(f"{NAME}*")],
+    "emptied": lambda cache: cache.write_bytes(b""),
+    "overwritten": lambda cache: overwrite(cache, 0),
+    "overwritten after its head": lambda cache: overwrite(cache, 8192),
+    "deleted with all other local state": lambda cache: shutil.rmtree(cache.parent),
 }
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_dispatcher_outlives_its_index(make_team, damage):
+def test_a_dispatcher_outlives_its_cache(make_team, damage):
     team = make_team({"a": WORK})
     with team.dispatcher() as dispatcher:
         first = team.add()
         settle(dispatcher)
-        with team.ws.store._cache_sync._index.db as db:  # so that it is all in the file, and none in memory
+        with team.ws.store._cache_sync._cache.db as db:  # so that it is all in the file, and none in memory
             db.executescript("PRAGMA wal_checkpoint(TRUNCATE); PRAGMA shrink_memory;")
         DAMAGE[damage](team.ws.repo.state / NAME)
         team.write("tasks/second.md", "---\nid: second\ntitle: Second\n---\n")
@@ -235,7 +235,7 @@ def test_a_dispatcher_outlives_its_index(make_team, damage):
     assert team.read("out/done.md").split() == [first, "second"]
 
 
-def test_a_command_builds_a_damaged_index_again(make_team):
+def test_a_command_builds_a_damaged_cache_again(make_team):
     team = make_team({"a": WORK})
     team.add("Kept")
     team.ws.store.close()

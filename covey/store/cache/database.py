@@ -1,11 +1,11 @@
-"""The disposable SQLite index: the protocol's files at one commit, kept current from tree diffs."""
+"""The disposable SQLite cache: the protocol's files at one commit, kept current from tree diffs."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -42,18 +42,25 @@ COMMIT;
 
 
 def is_small(path: str) -> bool:
-    """Whether the index holds the file itself."""
+    """Whether the cache holds the file itself."""
     in_folder = any(layout.inside(path, folder) for folder in SMALL_FOLDERS)
     return path in layout.FILES or path == layout.TAKEN or (in_folder and is_utf8(path))
 
 
-def is_indexed(path: str) -> bool:
+def is_cached(path: str) -> bool:
     return is_small(path) or kind_of(path) is not None or (not is_utf8(path) and layout.is_protocol(path))
 
 
 @cache
 def _decoder(kind: type[Record]) -> "msgspec.msgpack.Decoder[Any]":
     return msgspec.msgpack.Decoder(kind)
+
+
+class CacheHead(NamedTuple):
+    commit: str = ""
+    """The one whose files are in the cache."""
+    stamp: str = ""
+    """Of the branch's ref, when it pointed at that commit."""
 
 
 class Cache:
@@ -85,10 +92,9 @@ class Cache:
             if self.db.in_transaction:
                 self.db.execute("RELEASE item")
 
-    def head(self) -> tuple[str, str]:
-        """The indexed commit, and the stamp of the ref when it pointed there."""
+    def head(self) -> CacheHead:
         rows = self.db.execute("SELECT commit_, stamp FROM head").fetchall()
-        return rows[0] if rows else ("", "")
+        return CacheHead(*rows[0]) if rows else CacheHead()
 
     def set_head(self, commit: str, stamp: str) -> None:
         self.db.execute("REPLACE INTO head(rowid, commit_, stamp) VALUES (1, ?, ?)", (commit, stamp))
@@ -99,7 +105,7 @@ class Cache:
         self.db.execute("INSERT INTO words(words) VALUES ('delete-all')")
 
     def apply(self, path: str, mode: str, data: bytes | None, *, new: bool = False) -> Record | BadFile | None:
-        """Make the index agree with one file, and return what the file holds."""
+        """Make the cache agree with one file, and return what the file holds."""
         if not is_utf8(path):
             return self._misnamed(path, is_there=data is not None)
         kind = kind_of(path)
@@ -128,7 +134,9 @@ class Cache:
         return problem
 
     def _add(self, record: Record) -> None:
-        name, facets, run = type(record).__name__, record.facets(), self.db.execute
+        name = type(record).__name__
+        facets = record.facets()
+        run = self.db.execute
         row = (record.path, name, record.id, str(facets.state), facets.role, facets.rank, record.seq, facets.title)
         # Not a trigger: its savepoint would make FTS5 flush with every row.
         if name == "Task" and self.value("SELECT 1 FROM records WHERE kind = ? AND id = ?", name, record.id):
@@ -173,17 +181,21 @@ class Cache:
     @staticmethod
     def _where(kind: type[Record], state: str | Sequence[str], role: str | None, key: Key) -> tuple[str, list[Any]]:
         states = [state] if isinstance(state, str) else list(state)
-        text, values = "records r WHERE r.kind = ?", [kind.__name__]
+        text = "records r WHERE r.kind = ?"
+        values = [kind.__name__]
         if states:
             text = "records r INDEXED BY by_state WHERE r.kind = ?"
         if key:
             text = "keys k CROSS JOIN records r ON r.n = k.n WHERE k.kind = ? AND k.key "
             text += "= ?" if isinstance(key, str) else "BETWEEN ? AND ?"
             values += [key] if isinstance(key, str) else key
-        text += f" AND r.state IN ({', '.join('?' * len(states))})" * bool(states) + " AND r.role = ?" * (
-            role is not None
-        )
-        return text, [*values, *map(str, states), *([] if role is None else [role])]
+        if states:
+            text += f" AND r.state IN ({', '.join('?' for _ in states)})"
+            values += map(str, states)
+        if role is not None:
+            text += " AND r.role = ?"
+            values.append(role)
+        return text, values
 
     def find(
         self,
@@ -219,10 +231,14 @@ class Cache:
         return int(self.value(f"SELECT count(*) FROM {where}", *values))
 
     def roles_of(self, kind: type[Record], state: str) -> list[str]:
-        query, found = "SELECT min(role) FROM records WHERE kind = ? AND state = ? AND role >= ?", [""]
-        while (role := self.value(query, kind.__name__, str(state), found[-1] + "\1" * (len(found) > 1))) is not None:
-            found.append(role)
-        return found[1:]
+        """One look-up for each role, however many records there are."""
+        query = "SELECT min(role) FROM records WHERE kind = ? AND state = ? AND role >= ?"
+        roles = []
+        lowest = ""
+        while (role := self.value(query, kind.__name__, str(state), lowest)) is not None:
+            roles.append(role)
+            lowest = role + "\1"  # the first text that sorts after it
+        return roles
 
     def first_key(self, kind: type[Record], within: tuple[str, str]) -> str | None:
         found: str | None = self.value(
@@ -256,5 +272,6 @@ class Cache:
         return data
 
     def files(self, folder: str) -> dict[str, tuple[str, bytes]]:
+        # "0" is the character after "/", so this is every path in the folder.
         query = "SELECT path, mode, data FROM files WHERE path > ? AND path < ?"
         return {path: (mode, data) for path, mode, data in self.db.execute(query, (folder + "/", folder + "0"))}

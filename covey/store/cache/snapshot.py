@@ -1,4 +1,4 @@
-"""The store's snapshot and draft. A draft's changes go straight into the index, inside a transaction of SQLite's."""
+"""The store's snapshot and draft. A draft's changes go straight into the cache, inside a transaction of SQLite's."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ from covey.protocol.layout import CHECKS, CONFIG, DISPATCHER, ROLES, inside, is_
 from covey.protocol.record import NEVER, Record
 from covey.protocol.snapshot import FOLDER, PLAIN, Commit, Edit, R, TreeEntry
 from covey.protocol.team.team import Team
-from covey.store.cache.database import Cache, is_indexed, is_small
+from covey.store.cache.database import Cache, is_cached, is_small
 from covey.store.git import history
 from covey.store.git.objects import GITLINK, Objects
 
@@ -47,15 +47,25 @@ class Screen(Protocol):
 class CachedSnapshot:
     """Implements `Snapshot` and `Draft`. Only a transaction publishes what is written."""
 
-    def __init__(self, index: Cache, objects: Objects, commit: str, now: datetime) -> None:
-        self._index, self._objects = index, objects
-        self.commit, self.now = commit, now
-        self.get, self.starting, self.find, self.search = index.get, index.starting, index.find, index.search
-        self.rows, self.count, self.first_key, self.last_seq = index.rows, index.count, index.first_key, index.last_seq
-        self.files, self.problems, self.roles_of = index.files, index.problems, index.roles_of
+    def __init__(self, cache: Cache, objects: Objects, commit: str, now: datetime) -> None:
+        self._cache = cache
+        self._objects = objects
+        self.commit = commit
+        self.now = now
+        self.get = cache.get
+        self.starting = cache.starting
+        self.find = cache.find
+        self.search = cache.search
+        self.rows = cache.rows
+        self.count = cache.count
+        self.first_key = cache.first_key
+        self.last_seq = cache.last_seq
+        self.files = cache.files
+        self.problems = cache.problems
+        self.roles_of = cache.roles_of
         self._written: dict[str, bytes | TreeEntry | None] = {}
-        self._said: list[tuple[str, str]] = []
-        self._aside: list[tuple[str, str]] = []
+        self._descriptions: list[tuple[str, str]] = []
+        self._minor_descriptions: list[tuple[str, str]] = []
         self._trailers: list[str] = []
         self.in_the_way: list[str] = []
         self.screen: Screen | None = None
@@ -76,7 +86,7 @@ class CachedSnapshot:
         return self._objects.root(self.commit)
 
     def rules(self, commit: str = "") -> Rules:
-        """Those of an earlier commit, if this clone has it."""
+        """The rules of an earlier commit, if this clone has it, and otherwise the current ones."""
         if (
             not commit
             or not self._objects.resolve(commit)
@@ -85,7 +95,8 @@ class CachedSnapshot:
             return Rules(self.commit, self.team, self.files(CHECKS))
         listed = self._objects.diff(self._objects.write("tree", b""), commit, CONFIG, ROLES, CHECKS)
         files = {path: (entry.mode, self.blob(entry.oid) or b"") for path, _, entry in listed if entry}
-        team = Team(files.get(CONFIG, ("", None))[1], {path: data for path, (_, data) in files.items()})
+        contents = {path: data for path, (_, data) in files.items()}
+        team = Team(contents.get(CONFIG), contents)
         return Rules(self.commit, team, {path: file for path, file in files.items() if inside(path, CHECKS)})
 
     def blob(self, oid: str) -> bytes | None:
@@ -93,8 +104,9 @@ class CachedSnapshot:
 
     def read(self, path: str) -> bytes | None:
         if is_small(path):
-            return self._index.file(path)
-        if isinstance(written := self._written.get(path), bytes):
+            return self._cache.file(path)
+        written = self._written.get(path)
+        if isinstance(written, bytes):
             return written
         entry = self.entry(path)
         return self.blob(entry.oid) if entry and entry.mode not in (FOLDER, GITLINK) else None
@@ -127,7 +139,8 @@ class CachedSnapshot:
     def earlier_versions(self, path: str, most: int) -> Iterator[bytes]:
         """What the file held before each of its latest changes, the newest first."""
         for commit in history.commits(self._objects.git, f"-{most}", self.commit, "--", path):
-            if blob := self._objects.resolve(f"{commit.oid}^:{path}"):
+            blob = self._objects.resolve(f"{commit.oid}^:{path}")
+            if blob:
                 yield self.blob(blob) or b""
 
     def masked(self, text: str) -> str:
@@ -135,12 +148,18 @@ class CachedSnapshot:
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
-        kept = dict(self._written), set(self._placed), list(self._said), list(self._aside), list(self._trailers)
+        saved = (
+            dict(self._written),
+            set(self._placed),
+            list(self._descriptions),
+            list(self._minor_descriptions),
+            list(self._trailers),
+        )
         try:
-            with self._index.savepoint():
+            with self._cache.savepoint():
                 yield
         except Exception:
-            self._written, self._placed, self._said, self._aside, self._trailers = kept
+            self._written, self._placed, self._descriptions, self._minor_descriptions, self._trailers = saved
             self._team = None
             raise
 
@@ -148,11 +167,11 @@ class CachedSnapshot:
         self._written[path] = value
         if path == CONFIG or inside(path, ROLES):
             self._team = None
-        if not is_indexed(path):
+        if not is_cached(path):
             return None
         if isinstance(value, TreeEntry):
-            return self._index.apply(path, value.mode, self.blob(value.oid))
-        return self._index.apply(path, PLAIN, value)
+            return self._cache.apply(path, value.mode, self.blob(value.oid))
+        return self._cache.apply(path, PLAIN, value)
 
     def write(self, path: str, data: bytes | None) -> None:
         self._placed.add(path)
@@ -182,14 +201,15 @@ class CachedSnapshot:
         return stored
 
     def describe(self, tag: str, text: str, **trailers: str) -> None:
-        self._said.append((tag, one_line(self.masked(text), 160)))
+        self._descriptions.append((tag, one_line(self.masked(text), 160)))
         if self.screen:
             trailers = {name: self.screen.word(value) for name, value in trailers.items()}
         self._trailers += [f"Covey-{name.replace('_', '-').title()}: {value}" for name, value in trailers.items()]
 
     def set_aside(self) -> None:
         """What has been described so far is not what the commit is mainly about."""
-        self._aside, self._said = self._aside + self._said, []
+        self._minor_descriptions = self._minor_descriptions + self._descriptions
+        self._descriptions = []
 
     @property
     def is_written(self) -> bool:
@@ -198,11 +218,13 @@ class CachedSnapshot:
     def changes(self) -> dict[str, tuple[TreeEntry | None, TreeEntry | None]]:
         """Each path that differs from the snapshot's commit, before and after."""
         pairs = {path: (self._objects.entry(self.root, path), self.entry(path)) for path in self._written}
-        return {path: pair for path, pair in pairs.items() if pair[0] != pair[1]}
+        return {path: (old, new) for path, (old, new) in pairs.items() if old != new}
 
     def message(self) -> str:
-        (tag, subject), *rest = self._said + self._aside or [(DISPATCHER, "update")]
-        body = [f"- {text}" for _, text in rest[:_BODY_LINES]] + ["- …"] * (len(rest) > _BODY_LINES)
+        (tag, subject), *rest = self._descriptions + self._minor_descriptions or [(DISPATCHER, "update")]
+        body = [f"- {text}" for _, text in rest[:_BODY_LINES]]
+        if len(rest) > _BODY_LINES:
+            body.append("- …")
         # The random trailer makes the commit unlike any that another clone could build in the same second.
         trailers = [*self._trailers, f"{history.TRAILER} {new_id(16)}"]
         return "\n\n".join("\n".join(part) for part in ([f"[{tag}] {subject}"], body, trailers) if part) + "\n"

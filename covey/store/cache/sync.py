@@ -1,4 +1,4 @@
-"""Keeping the disposable index in step with the branch, and building it again when it is gone or damaged."""
+"""Keeping the disposable cache in step with the branch, and building it again when it is gone or damaged."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from covey.errors import Busy
-from covey.store.cache.database import NAME, PATHS, Cache, is_indexed
+from covey.store.cache.database import NAME, PATHS, Cache, CacheHead, is_cached
 from covey.store.git.objects import GITLINK, Objects
-from covey.store.repo_paths import identity
+from covey.store.repo_paths import lstat
 
 _MANY_FILES = 2000
 
@@ -18,25 +18,27 @@ def _is_damage(error: sqlite3.DatabaseError) -> bool:
 
 
 @contextmanager
-def transaction(index: Cache, begin: str) -> Iterator[None]:
-    index.db.execute(begin)
+def transaction(cache: Cache, begin: str) -> Iterator[None]:
+    cache.db.execute(begin)
     try:
         yield
     finally:
-        if index.db.in_transaction:
-            index.db.execute("ROLLBACK")
+        if cache.db.in_transaction:
+            cache.db.execute("ROLLBACK")
 
 
 class CacheSync:
     def __init__(self, folder: Path, objects: Objects, progress: Callable[[str], None]) -> None:
-        self._path, self._objects, self._progress = folder / NAME, objects, progress
-        self._index: Cache | None = None
-        self._file: tuple[int, ...] = ()
+        self._path = folder / NAME
+        self._objects = objects
+        self._progress = progress
+        self._cache: Cache | None = None
+        self._inode: int | None = None
 
     def close(self) -> None:
-        if self._index:
-            self._index.db.close()
-            self._index = None
+        if self._cache:
+            self._cache.db.close()
+            self._cache = None
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -47,20 +49,30 @@ class CacheSync:
             if _is_damage(error):
                 self._path.unlink(missing_ok=True)
                 raise Busy(
-                    f"The index in {self._path.parent} was damaged, and is built again.", "Try again."
+                    f"The cache in {self._path.parent} was damaged, and is built again.", "Try again."
                 ) from error
             if not isinstance(error, sqlite3.OperationalError):
                 raise
-            raise Busy(f"The index in {self._path.parent} cannot be written: {error}.") from error
+            raise Busy(
+                f"The cache in {self._path.parent} cannot be written: {error}.",
+                "Check that the disk has room and that you may write there.",
+            ) from error
 
-    def _head(self) -> tuple[str, str] | None:
-        """Its commit and the stamp of that commit's ref, if there is a sound index."""
-        if (file := identity(self._path)[:1]) != self._file:
+    def _inode_on_disk(self) -> int | None:
+        found = lstat(self._path)
+        return found.st_ino if found else None
+
+    def _head(self) -> CacheHead | None:
+        """`None` if the cache is missing or damaged."""
+        inode = self._inode_on_disk()
+        if inode != self._inode:  # the file was deleted or replaced
             self.close()
         try:
-            if file:
-                self._index, self._file = self._index or Cache(self._path.parent), file
-                return self._index.head()
+            if inode is not None:
+                if self._cache is None:
+                    self._cache = Cache(self._path.parent)
+                self._inode = inode
+                return self._cache.head()
         except sqlite3.DatabaseError as error:
             self.close()
             if not _is_damage(error):
@@ -68,11 +80,12 @@ class CacheSync:
         return None
 
     def at(self, stamp: str) -> Cache | None:
-        """The index, if it is up to date. Needs no lock and no process."""
-        return self._index if (head := self._head()) and head[1] == stamp else None
+        """The cache, if it is up to date. Needs no lock and no process."""
+        head = self._head()
+        return self._cache if head and head.stamp == stamp else None
 
     def bring_to(self, tip: str, stamp: str) -> Cache:
-        """Called with the index's lock held."""
+        """Called with the cache's lock held."""
         try:
             return self._update(tip, stamp)
         except sqlite3.DatabaseError as error:
@@ -82,33 +95,35 @@ class CacheSync:
             return self._update(tip, stamp)
 
     def _update(self, tip: str, stamp: str) -> Cache:
-        if (head := self._head()) is None:
+        head = self._head()
+        if head is None:
             for suffix in ("", "-wal", "-shm"):
                 Path(f"{self._path}{suffix}").unlink(missing_ok=True)
-            self._index = Cache(self._path.parent)
-            self._index.create()
-            self._file = identity(self._path)[:1]
-        index, indexed = self._index, head[0] if head else ""
-        assert index
-        with transaction(index, "BEGIN IMMEDIATE"):
-            if tip != indexed:
-                self._apply(index, indexed, tip)
-            index.set_head(tip, stamp)
-            index.db.execute("COMMIT")
-        return index
+            self._cache = Cache(self._path.parent)
+            self._cache.create()
+            self._inode = self._inode_on_disk()
+        cache = self._cache
+        cached = head.commit if head else ""
+        assert cache
+        with transaction(cache, "BEGIN IMMEDIATE"):
+            if tip != cached:
+                self._apply(cache, cached, tip)
+            cache.set_head(tip, stamp)
+            cache.db.execute("COMMIT")
+        return cache
 
-    def _apply(self, index: Cache, indexed: str, tip: str) -> None:
+    def _apply(self, cache: Cache, cached: str, tip: str) -> None:
         objects = self._objects
-        if not (indexed and objects.resolve(f"{indexed}^{{tree}}")):
-            index.clear()
-            indexed = objects.write("tree", b"")
-        edits = [edit for edit in objects.diff(indexed, tip, *PATHS) if is_indexed(edit.path)]
+        if not (cached and objects.resolve(f"{cached}^{{tree}}")):
+            cache.clear()
+            cached = objects.write("tree", b"")
+        edits = [edit for edit in objects.diff(cached, tip, *PATHS) if is_cached(edit.path)]
         present = {path: entry for path, _, entry in edits if entry and entry.mode != GITLINK}
         added = {edit.path for edit in edits if edit.before is None}
         if len(present) > _MANY_FILES:
-            self._progress(f"Indexing {len(present):,} files…")
+            self._progress(f"Reading {len(present):,} files into the cache…")
         for path in {edit.path for edit in edits} - present.keys():
-            index.apply(path, "", None)
+            cache.apply(path, "", None)
         contents = objects.read_all([entry.oid for entry in present.values()])
         for (path, entry), data in zip(present.items(), contents, strict=True):
-            index.apply(path, entry.mode, data, new=path in added)
+            cache.apply(path, entry.mode, data, new=path in added)

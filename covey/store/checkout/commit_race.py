@@ -15,7 +15,7 @@ import psutil
 
 def _is_commit(process: psutil.Process) -> bool:
     words = pairwise(process.cmdline())
-    return next((word for last, word in words if word[:1] != "-" and last not in ("-c", "-C")), "") == "commit"
+    return next((word for last, word in words if not word.startswith("-") and last not in ("-c", "-C")), "") == "commit"
 
 
 def _is_past_the_lock(process: psutil.Process) -> bool:

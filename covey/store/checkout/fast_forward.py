@@ -19,39 +19,49 @@ class Follower:
     """Called with the clone's writer lock held."""
 
     def __init__(self, repo: RepoPaths, objects: Objects, checkout: Checkout, remote: Remote) -> None:
-        self._repo, self._objects, self._checkout, self._remote = repo, objects, checkout, remote
+        self._repo = repo
+        self._objects = objects
+        self._checkout = checkout
+        self._remote = remote
 
     def adopted(self) -> Entries:
         """Edits that are on the remote already, while the checkout has not followed yet."""
         return journal.entries(self._repo.local.load("adopted"))
 
-    def push(self, step: BranchMove) -> bool:
-        """Whether the step is on the remote. The edits that it takes in are noted first, in case the reply is lost."""
-        if step.adopted:
-            self._repo.local.save("adopting", [step.new, step.adopted])
-        if lfs.has_files_to_send(self._objects, (new for _, new in step.changes.values())):
-            self._remote.send_lfs_files(step.old, step.new)
-        pushed = step.old == step.new or self._remote.push(step.old, step.new)
-        if step.adopted:
-            self._conclude(step.adopted if pushed else {})
+    def push(self, move: BranchMove) -> bool:
+        """Whether the move is on the remote. The edits that it takes in are noted first, in case the reply is lost."""
+        if move.adopted:
+            self._repo.local.save("adopting", [move.new, move.adopted])
+        if lfs.has_files_to_send(self._objects, (new for _, new in move.changes.values())):
+            self._remote.send_lfs_files(move.old, move.new)
+        pushed = move.old == move.new or self._remote.push(move.old, move.new)
+        if move.adopted:
+            self._record_push(move.adopted if pushed else {})
         return pushed
 
     def mend(self) -> None:
         """Find out what became of a push that took in edits and got no answer."""
-        if unclear := self._repo.local.load("adopting"):
-            pushed = self._objects.git.is_ancestor(unclear[0], self._remote.fetch())
-            self._conclude(journal.entries(unclear[1]) if pushed else {})
+        unclear = self._repo.local.load("adopting")
+        if unclear:
+            commit, adopted = unclear
+            pushed = self._objects.git.is_ancestor(commit, self._remote.fetch())
+            self._record_push(journal.entries(adopted) if pushed else {})
 
-    def _conclude(self, adopted: Entries) -> None:
+    def _record_push(self, adopted: Entries) -> None:
         if adopted:
             self._repo.local.save("adopted", {**self.adopted(), **adopted})
         self._repo.local.save("adopting", None)
 
     def follow(self, last: BranchMove | None) -> str:
-        """Returns why it cannot, and what to run."""
-        name, branch, objects = self._remote.name, self._remote.branch, self._objects
-        local, tip, adopted = self._checkout.tip(), objects.resolve(self._remote.ref), self.adopted()
-        if not local and (renamed := new_name(objects.git, branch)):
+        """Move the author's branch up to the remote's. Returns why it cannot, and what to run."""
+        name = self._remote.name
+        branch = self._remote.branch
+        objects = self._objects
+        local = self._checkout.tip()
+        tip = objects.resolve(self._remote.ref)
+        adopted = self.adopted()
+        renamed = "" if local else new_name(objects.git, branch)
+        if renamed:
             return (
                 f"Your {branch} was renamed to {renamed}, so it no longer follows {name}/{branch}. "
                 f"Run `git branch -m {renamed} {branch}`."
@@ -81,8 +91,9 @@ class Follower:
         return f"Your checkout is behind {self._remote.name}/{self._remote.branch}. {why}"
 
     def _unchanged(self, adopted: Entries, tip: str) -> Entries:
-        """Those whose files are still as they were taken in, or that the step need not write."""
-        repo, root = self._checkout.repo(), self._objects.root(tip)
+        """Those whose files are still as they were taken in, or that the move need not write."""
+        repo = self._checkout.repo()
+        root = self._objects.root(tip)
         files = worktree.hashed(Git.at(repo), adopted) if repo and adopted else {}
         same = {path for path, file in files.items() if worktree.same(file, adopted[path])}
         current = [path for path in files.keys() - same if adopted[path] == self._objects.entry(root, path)]

@@ -13,7 +13,7 @@ Changes = Mapping[str, tuple[TreeEntry | None, TreeEntry | None]]
 
 _NAME = "journal"
 _MOST_BYTES = 64 * 1024
-_RECENT_STEPS = 4
+_RECENT_MOVES = 4
 _RECENT_PATHS = 200
 
 
@@ -27,43 +27,54 @@ class BranchMove(NamedTuple):
     """Files that hold an edit of the author's which the new commit has taken in."""
 
 
+def _entry(stored: Any) -> TreeEntry | None:
+    return TreeEntry(*stored) if stored else None
+
+
 def entries(stored: Any) -> dict[str, TreeEntry | None]:
-    return {path: entry and TreeEntry(*entry) for path, entry in (stored or {}).items()}
+    """From their JSON form."""
+    return {path: _entry(entry) for path, entry in (stored or {}).items()}
 
 
 def _changes(stored: Any) -> Changes:
-    return {path: (old and TreeEntry(*old), new and TreeEntry(*new)) for path, (old, new) in stored.items()}
+    return {path: (_entry(old), _entry(new)) for path, (old, new) in stored.items()}
+
+
+def _move(stored: Any) -> BranchMove | None:
+    if not stored:
+        return None
+    old, new, changes, adopted = stored
+    return BranchMove(old, new, _changes(changes), entries(adopted))
 
 
 class Journal(NamedTuple):
     """Each save adds a line, since replacing a file makes ext4 wait for the disk. The last whole line counts."""
 
-    step: BranchMove | None = None
+    move: BranchMove | None = None
     """Begun, and not known to have ended."""
     failed: bool = False
-    """The step is to be undone instead of finished."""
+    """The move is to be undone instead of finished."""
     recent: tuple[Changes, ...] = ()
     tip: str = ""
-    """Where the recent steps led."""
-    seen: tuple[int, ...] = ()
+    """Where the recent moves led."""
+    index_seen: tuple[int, ...] = ()
     """The identity of git's index when it last held them."""
 
     @classmethod
     def load(cls, repo: RepoPaths) -> "Journal":
-        for line in reversed(peek(f"{repo.state}/{_NAME}.json").split(b"\n")):
+        for line in reversed(peek(repo.local.path(_NAME)).split(b"\n")):
             with suppress(ValueError):
-                step, failed, recent, tip, seen = json.loads(line)
-                begun = step and BranchMove(step[0], step[1], _changes(step[2]), entries(step[3]))
-                return cls(begun, failed, tuple(map(_changes, recent)), tip, tuple(seen))
+                move, failed, recent, tip, index_seen = json.loads(line)
+                return cls(_move(move), failed, tuple(map(_changes, recent)), tip, tuple(index_seen))
         return cls()
 
     def save(self, repo: RepoPaths) -> None:
-        with open(f"{repo.state}/{_NAME}.json", "ab") as file:
+        with open(repo.local.path(_NAME), "ab") as file:
             if file.tell() < _MOST_BYTES:
                 file.write(b"\n" + json.dumps(self).encode())
             else:
                 repo.local.save(_NAME, self)
 
-    def after(self, step: BranchMove, repo: RepoPaths) -> "Journal":
-        recent = (*self.recent, step.changes)[-_RECENT_STEPS:] if len(step.changes) <= _RECENT_PATHS else ()
-        return Journal(recent=recent, tip=step.new, seen=identity(repo.gitdir / "index"))
+    def after(self, move: BranchMove, repo: RepoPaths) -> "Journal":
+        recent = (*self.recent, move.changes)[-_RECENT_MOVES:] if len(move.changes) <= _RECENT_PATHS else ()
+        return Journal(recent=recent, tip=move.new, index_seen=identity(repo.gitdir / "index"))

@@ -5,23 +5,26 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from covey.errors import Busy
 from covey.store.git.command import Git, GitFailed, Pipe
 from covey.store.git.objects import Objects
-from covey.store.repo_paths import RepoPaths, identity, peek
+from covey.store.repo_paths import RepoPaths, lstat, peek
 
 _OURS = b"covey\n"
-_PATIENCE = 2.0
+_WAIT_SECONDS = 2.0
 
 
 class Moved(Exception):
-    """The branch is no longer where the step began."""
+    """The branch is no longer where the move began."""
 
 
 class BranchLock:
     def __init__(self, repo: RepoPaths, objects: Objects, ref: str) -> None:
-        self._repo, self._objects, self._ref = repo, objects, ref
+        self._repo = repo
+        self._objects = objects
+        self._ref = ref
         self._pipe = Pipe(objects.git, "update-ref", "-m", "covey", "--stdin")
 
     def close(self) -> None:
@@ -48,18 +51,19 @@ class BranchLock:
     def clear_leftover(self, new: str) -> None:
         """Remove the locks of a git that went down with covey while it moved the branch to `new`."""
         lock = self._repo.common / f"{self._ref}.lock"
-        if peek(lock).strip() == new.encode() and not _goes(lock):
+        if peek(lock).strip() == new.encode() and not _wait_until_gone(lock):
             head = self._repo.gitdir / "HEAD.lock"  # git takes it together with the checked-out branch's
-            if (found := identity(head)) and not found[2] and abs(found[1] - identity(lock)[1]) < 1e9:
+            found = lstat(head)
+            if found and found.st_size == 0 and abs(found.st_mtime - lock.lstat().st_mtime) < 1:
                 head.unlink()
             lock.unlink()
 
 
-def _goes(lock: os.PathLike[str]) -> bool:
+def _wait_until_gone(lock: Path) -> bool:
     """Wait for a lock to vanish, unless it has been there for long."""
-    deadline = time.monotonic() + _PATIENCE
-    while found := identity(os.fspath(lock)):
-        if time.monotonic() > deadline or time.time() - found[1] / 1e9 > _PATIENCE:
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while found := lstat(lock):
+        if time.monotonic() > deadline or time.time() - found.st_mtime > _WAIT_SECONDS:
             return False
         time.sleep(0.002)
     return True
@@ -67,18 +71,20 @@ def _goes(lock: os.PathLike[str]) -> bool:
 
 def clear_leftover_index_lock(repo: RepoPaths) -> None:
     """The caller holds the clone's writer lock, so a lock with covey's mark is that of a covey that died."""
-    if peek(lock := repo.gitdir / "index.lock") == _OURS:
+    lock = repo.gitdir / "index.lock"
+    if peek(lock) == _OURS:
         lock.unlink(missing_ok=True)
 
 
 def _take_index_lock(repo: RepoPaths) -> None:
-    lock, mark = repo.gitdir / "index.lock", repo.state / "index-lock"
+    lock = repo.gitdir / "index.lock"
+    mark = repo.state / "index-lock"
     if peek(mark) != _OURS:
         mark.write_bytes(_OURS)
     while True:
         with suppress(FileExistsError):
             try:
-                return os.link(mark, lock)  # with its content in one step, so it is never mistaken for git's
+                return os.link(mark, lock)  # with its content in one move, so it is never mistaken for git's
             except FileExistsError:
                 raise
             except OSError:  # a file system without hard links
@@ -86,7 +92,7 @@ def _take_index_lock(repo: RepoPaths) -> None:
                     file.write(_OURS)
                 return None
         clear_leftover_index_lock(repo)
-        if not _goes(lock):
+        if not _wait_until_gone(lock):
             raise Busy(f"Waiting for {lock}.", "If no git command is running, delete that file.")
 
 
@@ -106,7 +112,7 @@ def index_lock(repo: RepoPaths, tree: str) -> Iterator[Git]:
         if bytes.fromhex(tree) not in peek(repo.gitdir / "index"):
             from covey.store.checkout.commit_race import outwait
 
-            outwait(repo.root, _PATIENCE)
+            outwait(repo.root, _WAIT_SECONDS)
     finally:
         (repo.gitdir / "index.lock").unlink(missing_ok=True)
         copy.unlink(missing_ok=True)

@@ -1,6 +1,6 @@
-"""Recognising an index from before covey's last steps, and a commit made from one.
+"""Recognising an index from before covey's last moves, and a commit made from one.
 
-`committers` keeps `git commit` from writing such an index back. This is for a git that covey cannot see.
+`commit_race` keeps `git commit` from writing such an index back. This is for a git that covey cannot see.
 """
 
 from collections.abc import Callable, Collection
@@ -15,17 +15,20 @@ from covey.store.repo_paths import RepoPaths, identity
 
 
 def _undone(repo: RepoPaths, journal: Journal, look: Callable[[Collection[str]], Entries]) -> Entries:
-    """What the last steps wrote, if `look` finds all of it as it was before them while the files still show it."""
+    """What the last moves wrote, if `look` finds all of it as it was before them while the files still show it."""
     found = look({path for changes in journal.recent for path in changes})
-    net: dict[str, tuple[TreeEntry | None, TreeEntry | None]] = {}
+    oldest: dict[str, TreeEntry | None] = {}
+    newest: dict[str, TreeEntry | None] = {}
     for changes in reversed(journal.recent):
-        net |= {path: (old, net[path][1] if path in net else new) for path, (old, new) in changes.items()}
-        lost = {path: new for path, (old, new) in net.items() if old != new}
-        if lost and all(found.get(path) == old for path, (old, _) in net.items()):
+        for path, (old, new) in changes.items():
+            oldest[path] = old
+            newest.setdefault(path, new)
+        lost = {path: new for path, new in newest.items() if oldest[path] != new}
+        if lost and all(found.get(path) == old for path, old in oldest.items()):
             files = worktree.hashed(Git.at(repo), lost)
             # A `git revert` changes the files too.
-            meant = any(same(files[path], net[path][0]) for path in lost)
-            return lost if not meant and any(same(files[path], new) for path, new in lost.items()) else {}
+            is_deliberate = any(same(files[path], oldest[path]) for path in lost)
+            return lost if not is_deliberate and any(same(files[path], new) for path, new in lost.items()) else {}
     return {}
 
 
@@ -38,7 +41,8 @@ def in_commit(repo: RepoPaths, objects: Objects, journal: Journal, tip: str) -> 
 
 
 def in_index(repo: RepoPaths, objects: Objects, journal: Journal, tip: str) -> Entries:
-    if not journal.recent or journal.seen == identity(repo.gitdir / "index"):
+    if not journal.recent or journal.index_seen == identity(repo.gitdir / "index"):
         return {}
-    lost, root = _undone(repo, journal, lambda paths: worktree.staged(Git.at(repo), paths)), objects.root(tip)
+    lost = _undone(repo, journal, lambda paths: worktree.staged(Git.at(repo), paths))
+    root = objects.root(tip)
     return lost if all(objects.entry(root, path) == entry for path, entry in lost.items()) else {}

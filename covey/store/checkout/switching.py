@@ -12,16 +12,16 @@ from pathlib import Path
 from covey.errors import Busy
 from covey.store.git import running
 from covey.store.git.running import RunningGit
-from covey.store.repo_paths import RepoPaths, identity
+from covey.store.repo_paths import RepoPaths, lstat
 
 _ARRIVING = ("switch", "checkout", "worktree", "rebase")
 _REWRITING = ("switch", "checkout", "reset", "stash", "rebase", "merge")
 _ONLY_LOOKING = (["list"], ["show"], ["--help"])
-_PATIENCE = 2.0
+_WAIT_SECONDS = 2.0
 _UNSEEN_SECONDS = 60
 
 
-def _in(commands: list[RunningGit], roots: Collection[Path]) -> list[RunningGit]:
+def _working_in(commands: list[RunningGit], roots: Collection[Path]) -> list[RunningGit]:
     """Those that work in one of these work trees, unless covey runs in one of their hooks."""
     if not commands:
         return []
@@ -41,19 +41,20 @@ def _in(commands: list[RunningGit], roots: Collection[Path]) -> list[RunningGit]
 def rewriting(repo: RepoPaths) -> list[RunningGit]:
     """The commands that may be changing the work tree which has the branch checked out."""
     commands = [each for each in running.commands(*_REWRITING) if each.arguments[:1] not in _ONLY_LOOKING]
-    return _in(commands, [repo.root])
+    return _working_in(commands, [repo.root])
 
 
 def _may_check_out(command: RunningGit, branch: str) -> bool:
     if command.name == "rebase":  # `git rebase main` stays where it is; `git rebase UPSTREAM main` does not
-        return [word for word in command.arguments if not word.startswith("-")][1:][-1:] == [branch]
+        named = [word for word in command.arguments if not word.startswith("-")]
+        return len(named) > 1 and named[-1] == branch
     return any(word in (branch, "-") or word.startswith("@{-") for word in command.arguments)
 
 
 def arriving(repo: RepoPaths, branch: str) -> list[RunningGit]:
     """The commands that may be checking the branch out, in any work tree."""
     commands = [command for command in running.commands(*_ARRIVING) if _may_check_out(command, branch)]
-    return _in(commands, repo.roots()) if commands else []
+    return _working_in(commands, repo.roots()) if commands else []
 
 
 def refuse(commands: list[RunningGit]) -> None:
@@ -64,12 +65,12 @@ def refuse(commands: list[RunningGit]) -> None:
 def refuse_unseen(repo: RepoPaths) -> None:
     """An editor or a container may switch unseen. The index's lock is empty while files are written."""
     for lock in (gitdir / "index.lock" for gitdir in repo.gitdirs()):
-        found = identity(lock)
-        if found and found[2] == 0 and time.time() - found[1] / 1e9 < _UNSEEN_SECONDS:
+        found = lstat(lock)
+        if found and found.st_size == 0 and time.time() - found.st_mtime < _UNSEEN_SECONDS:
             raise Busy(f"Waiting for {os.fspath(lock)}.", "If no git command is running, delete that file.")
 
 
-def outwait(commands: list[RunningGit], seconds: float = _PATIENCE) -> None:
+def outwait(commands: list[RunningGit], seconds: float = _WAIT_SECONDS) -> None:
     deadline = time.monotonic() + seconds
     while any(map(running.is_alive, commands)) and time.monotonic() < deadline:
         time.sleep(0.001)

@@ -1,7 +1,8 @@
 """Keeping objects from `git gc --prune=now`, which deletes whatever no ref leads to.
 
 A ref alone is not enough: a gc that is running may have listed the refs already. It does spare a pack that is newer
-than that list. So the ref is set first, then the objects are packed if a gc is running, and then they are counted.
+than that list. So the ref is set first, then the objects are packed if a gc is running, and then covey checks
+that all of them are still there.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -13,7 +14,8 @@ from covey.errors import Pruned
 from covey.protocol.snapshot import FOLDER, TreeEntry
 from covey.store.git import running
 from covey.store.git.command import GitFailed
-from covey.store.git.objects import GITLINK, Objects, Tree, parse_row
+from covey.store.git.objects import GITLINK, Objects
+from covey.store.git.trees import Tree, parse_row
 
 T = TypeVar("T")
 
@@ -25,7 +27,7 @@ _NO_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
 def is_collecting(objects: Objects) -> bool:
     """Whether git may be deleting objects now."""
-    return (objects.folder.parent / "gc.pid").exists() or bool(running.commands("prune", "repack"))
+    return (objects.repo.common / "gc.pid").exists() or bool(running.commands("prune", "repack"))
 
 
 def _added(objects: Objects, tree: str, earlier: str | None) -> Iterator[str]:

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import threading
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -19,7 +19,7 @@ from covey.store.repo_paths import RepoPaths
 OLDEST = (2, 38)
 TIMEOUT = 300.0
 WATCH_SECONDS = 0.25
-_PARTING_SECONDS = 5
+_EXIT_SECONDS = 5
 _NO_HOOKS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
 """A hook may run the project's tests, and so what a role wrote, with the user's rights."""
 _QUIET = {
@@ -105,7 +105,8 @@ def _watched(child: "subprocess.Popen[bytes]", stdin: bytes, watch: Watch) -> Gi
                 return GitResult(child.returncode, out, errors.decode(errors="replace"))
             except subprocess.TimeoutExpired as waiting:
                 unsent = None
-                if why := watch(child.pid, waiting.stderr or b""):
+                why = watch(child.pid, waiting.stderr or b"")
+                if why:
                     return GitResult(-1, b"", why)
     finally:
         if child.returncode is None:
@@ -113,15 +114,21 @@ def _watched(child: "subprocess.Popen[bytes]", stdin: bytes, watch: Watch) -> Gi
 
 
 def names(data: bytes) -> list[str]:
-    """The fields of `-z` output."""
+    """The fields of `-z` output. Each ends with a NUL."""
     return os.fsdecode(data).split("\0")[:-1]
+
+
+def joined(fields: Iterable[str]) -> bytes:
+    """The input for `-z --stdin`."""
+    return os.fsencode("".join(f"{field}\0" for field in fields))
 
 
 class Git:
     def __init__(
         self, folder: Path, env: Mapping[str, str] | None = None, settings: Mapping[str, str] | None = None
     ) -> None:
-        self.folder, self.env = folder, _QUIET | dict(env or {})
+        self.folder = folder
+        self.env = _QUIET | dict(env or {})
         self._settings = dict(settings or {})
 
     @classmethod
@@ -207,9 +214,9 @@ def _dismiss(child: "subprocess.Popen[bytes]") -> None:
     assert child.stdin and child.stdout and child.stderr
     with suppress(OSError):
         child.stdin.close()
-    ending = select.poll()
-    ending.register(child.stdout, select.POLLIN)
-    if not ending.poll(_PARTING_SECONDS * 1000):
+    closed = select.poll()
+    closed.register(child.stdout, select.POLLIN)
+    if not closed.poll(_EXIT_SECONDS * 1000):
         child.terminate()
     child.stdout.close()
     child.stderr.close()
@@ -220,7 +227,8 @@ class Pipe:
     """A git process that stays and answers request after request. It ends when its input closes."""
 
     def __init__(self, git: Git, *args: str) -> None:
-        self._git, self._args = git, args
+        self._git = git
+        self._args = args
         self._child: subprocess.Popen[bytes] | None = None
 
     def open(self) -> "subprocess.Popen[bytes]":
@@ -238,15 +246,18 @@ class Pipe:
             with suppress(BrokenPipeError):
                 child.stdin.write(request)
                 child.stdin.flush()
-            watched, errors = select.poll(), b""
+            watched = select.poll()
+            errors = b""
             for stream in (child.stdout, child.stderr):
                 watched.register(stream, select.POLLIN)
             # Warnings are drained as they come: a full pipe would stop git for ever.
             while (ready := dict(watched.poll(TIMEOUT * 1000))) and child.stdout.fileno() not in ready:
-                if not (more := os.read(child.stderr.fileno(), 65536)):
+                more = os.read(child.stderr.fileno(), 65536)
+                if not more:
                     break
                 errors += more
-            if ready and (answer := child.stdout.readline()):
+            answer = child.stdout.readline() if ready else b""
+            if answer:
                 return answer.rstrip(b"\n")
             child.terminate()
             raise GitFailed(self._args[0], (errors + child.stderr.read()).decode(errors="replace"))

@@ -13,7 +13,7 @@ _LOG = ("-c", "log.showSignature=false", "-c", "log.follow=false", "log", "--no-
 
 def commits(git: Git, *selection: str) -> list[Commit]:
     listed = names(git.run(*_LOG, "-z", "--format=%H %s", *selection))
-    return [Commit(*line.partition(" ")[::2]) for line in listed]
+    return [Commit(oid, subject) for oid, _, subject in (line.partition(" ") for line in listed)]
 
 
 @lru_cache(maxsize=4)
@@ -25,6 +25,7 @@ def by_others(git: Git, since: str, tip: str) -> list[Commit]:
 
 @lru_cache(maxsize=4)
 def foreign(objects: Objects, tip: str) -> list[Commit]:
+    """What others have committed since covey's last commit."""
     if f"\n{TRAILER} ".encode() in (objects.read(tip) or b""):
         return []
     ours = commits(objects.git, "-1", f"--grep=^{TRAILER}", tip, "--")

@@ -1,10 +1,9 @@
 """Asking git which paths of a work tree it ignores."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from covey.store.git.command import Git, GitFailed, names
+from covey.store.git.command import Git, GitFailed, joined, names
 
 
 def ignored(git: Git, tree: Path, paths: Sequence[str]) -> set[str]:
@@ -12,7 +11,7 @@ def ignored(git: Git, tree: Path, paths: Sequence[str]) -> set[str]:
         return set()
     # `check-ignore` refuses literal pathspecs; after `./` no name reads as magic.
     there = Git(tree, git.env | {"GIT_WORK_TREE": str(tree), "GIT_LITERAL_PATHSPECS": "0"})
-    asked = os.fsencode("".join(f"./{path}\0" for path in paths))
+    asked = joined(f"./{path}" for path in paths)
     done = there.attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=asked)
     if done.code not in (0, 1):
         raise GitFailed("check-ignore", done.errors)

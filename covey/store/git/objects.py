@@ -1,58 +1,36 @@
-"""Reading and writing git's objects through processes that stay."""
+"""Reading and writing git's objects through git processes that keep running."""
 
 import os
 import re
 import threading
 import time
 import weakref
-from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
 from covey.errors import Pruned
 from covey.protocol.snapshot import FOLDER, Edit, TreeEntry
 from covey.store.git.command import Git, GitFailed, Pipe, names
-from covey.store.repo_paths import identity, overwrite
+from covey.store.git.trees import Tree, parse_tree
+from covey.store.repo_paths import RepoPaths, lstat, overwrite
 
 GITLINK = "160000"
 _CACHED = 64
 _SMALL_BYTES = 16 * 1024
 _BULK = 64
+_BATCH = 5000
 _LOCK_SECONDS = 60
-
-
-def parse_row(row: bytes) -> tuple[bytes, TreeEntry]:
-    """The name and the entry in one row of a tree."""
-    head, _, oid = row.partition(b"\0")
-    mode, _, name = head.partition(b" ")
-    return name, TreeEntry(mode.decode().lstrip("0"), oid.hex())
-
-
-class Tree(NamedTuple):
-    """Entries in git's order, where a folder's name sorts with a slash after it."""
-
-    keys: list[bytes]
-    rows: list[bytes]
-
-    def at(self, name: bytes) -> int | None:
-        for key in (name, name + b"/"):
-            if (index := bisect_left(self.keys, key)) < len(self.keys) and self.keys[index] == key:
-                return index
-        return None
-
-    def entry(self, name: bytes) -> TreeEntry | None:
-        if (index := self.at(name)) is None:
-            return None
-        return parse_row(self.rows[index])[1]
 
 
 def parse_raw(data: bytes) -> list[Edit]:
     """The output of a git diff command with `--raw -z`."""
-    fields, edits = names(data), []
+    fields = names(data)
+    edits = []
     for head, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old, new, _ = head[1:].split(" ")
         before, after = (
@@ -62,7 +40,19 @@ def parse_raw(data: bytes) -> list[Edit]:
     return edits
 
 
-class _Slate:
+class _Header(NamedTuple):
+    oid: str
+    size: int
+
+
+def _parse_header(line: bytes) -> _Header | None:
+    """`cat-file` answers `OID KIND SIZE`, or the name with a word such as `missing`."""
+    oid, _, rest = line.partition(b" ")
+    _, _, size = rest.rpartition(b" ")
+    return _Header(oid.decode(), int(size)) if size.isdigit() else None
+
+
+class _InputFile:
     """One file, written again and again, through which data reaches `hash-object`."""
 
     def __init__(self, folder: Path) -> None:
@@ -70,7 +60,7 @@ class _Slate:
         weakref.finalize(self, self._path.unlink, missing_ok=True)
 
     def holding(self, data: bytes) -> bytes:
-        """The file's name."""
+        """Write `data`, and return the file's name."""
         try:
             overwrite(self._path, data)
         except FileNotFoundError:
@@ -83,10 +73,13 @@ class _Slate:
 
 
 class Objects:
-    def __init__(self, git: Git, scratch: Path) -> None:
-        """`scratch` is covey's folder in the repository's git directory."""
-        self.git, self._scratch = git, scratch
-        self.folder = scratch.parent / "objects"
+    """The objects and private refs of one repository, which need not be a workspace."""
+
+    def __init__(self, repo: RepoPaths) -> None:
+        git = Git.at(repo)
+        self.git = git
+        self.repo = repo
+        self.folder = repo.common / "objects"
         self._packs: set[str] = set()
         self._lock = threading.RLock()
         self._reader = Pipe(git, "cat-file", "--batch-command")
@@ -97,12 +90,12 @@ class Objects:
         self._refs = Pipe(git.configured({"core.filesRefLockTimeout": "2000"}), "update-ref", "--stdin")
         self._trees: dict[str, Tree] = {}
         self._recent: dict[str, bytes] = {}
-        self._slate = _Slate(scratch)
+        self._input_file = _InputFile(repo.state)
 
     def close(self) -> None:
         for pipe in (self._reader, self._refs, *self._writers.values()):
             pipe.close()
-        self._slate.close()
+        self._input_file.close()
 
     def _notice_repack(self) -> None:
         """A git that has a deleted pack open still finds its objects, and so would not write them again."""
@@ -120,14 +113,14 @@ class Objects:
 
     def size(self, oid: str) -> int:
         with self._lock:
-            last = self._reader.ask(f"info {oid}\n".encode()).split()[-1]
-        return int(last) if last.isdigit() else 0
+            header = _parse_header(self._reader.ask(f"info {oid}\n".encode()))
+        return header.size if header else 0
 
     def resolve(self, name: str) -> str | None:
         with self._lock:
             self._notice_repack()
-            found = self._reader.ask(os.fsencode(f"info {name}\n")).split()
-        return found[0].decode() if found[-1].isdigit() else None
+            header = _parse_header(self._reader.ask(os.fsencode(f"info {name}\n")))
+        return header.oid if header else None
 
     def set_ref(self, ref: str, oid: str | None) -> None:
         """Move or delete one of covey's private refs."""
@@ -138,23 +131,22 @@ class Objects:
 
     def clear_leftover(self, ref: str) -> None:
         """A private ref is moved in an instant: an old lock on one is from a git that was killed."""
-        lock = self.folder.parent / f"{ref}.lock"
-        found = identity(lock)
-        if found and time.time() - found[1] / 1e9 > _LOCK_SECONDS:
+        lock = self.repo.common / f"{ref}.lock"
+        found = lstat(lock)
+        if found and time.time() - found.st_mtime > _LOCK_SECONDS:
             lock.unlink(missing_ok=True)
 
     def read(self, oid: str) -> bytes | None:
         with self._lock:
-            if (data := self._recent.get(oid)) is not None:
+            data = self._recent.get(oid)
+            if data is not None:
                 return data
-            found = self._reader.ask(f"contents {oid}\n".encode()).split()
-            return (
-                self._note(found[0].decode(), self._reader.take(int(found[-1]) + 1)[:-1])
-                if found[-1].isdigit()
-                else None
-            )
+            header = _parse_header(self._reader.ask(f"contents {oid}\n".encode()))
+            if header is None:
+                return None
+            return self._remember_content(header.oid, self._reader.take(header.size + 1).removesuffix(b"\n"))
 
-    def _note(self, oid: str, data: bytes) -> bytes:
+    def _remember_content(self, oid: str, data: bytes) -> bytes:
         """What was just written or read is mostly what is asked for next."""
         if len(data) <= _SMALL_BYTES:
             self._recent[oid] = data
@@ -166,32 +158,30 @@ class Objects:
         if len(oids) < _BULK:
             yield from (self.read(oid) or b"" for oid in oids)
             return
-        for start in range(0, len(oids), 5000):
-            data, at = (
-                self.git.run("cat-file", "--batch", "--buffer", stdin="\n".join(oids[start : start + 5000]).encode()),
-                0,
-            )
-            while at < len(data):
-                end = data.index(b"\n", at)
-                size = data[at:end].split()[-1]
-                at = end + 1 + (int(size) + 1 if size.isdigit() else 0)
-                yield data[end + 1 : max(end + 1, at - 1)]
+        for start in range(0, len(oids), _BATCH):
+            asked = "\n".join(oids[start : start + _BATCH]).encode()
+            answers = BytesIO(self.git.run("cat-file", "--batch", "--buffer", stdin=asked))
+            while line := answers.readline():
+                header = _parse_header(line.removesuffix(b"\n"))
+                yield answers.read(header.size + 1).removesuffix(b"\n") if header else b""
 
     def write(self, kind: str, data: bytes) -> str:
         with self._lock:
             self._notice_repack()
-            request = self._slate.holding(data) + b"\n"
+            request = self._input_file.holding(data) + b"\n"
             try:
                 oid = self._writers[kind].ask(request).decode()
             except GitFailed:  # `git prune` also deletes the file that git is writing, and its empty folder
                 oid = self._writers[kind].ask(request).decode()
-            self._note(oid, data)
+            self._remember_content(oid, data)
         return oid
 
     def root(self, commit: str) -> str:
-        return (self.read(commit) or b"").partition(b"\n")[0].removeprefix(b"tree ").decode()
+        """The commit's tree."""
+        first_line, _, _ = (self.read(commit) or b"").partition(b"\n")
+        return first_line.removeprefix(b"tree ").decode()
 
-    def _remember(self, oid: str, tree: Tree) -> Tree:
+    def _remember_tree(self, oid: str, tree: Tree) -> Tree:
         with self._lock:
             self._trees[oid] = self._trees.pop(oid, tree)
             if len(self._trees) > _CACHED:
@@ -199,13 +189,13 @@ class Objects:
         return tree
 
     def tree(self, oid: str) -> Tree:
-        if tree := self._trees.get(oid):
-            return self._remember(oid, tree)
-        if (data := self.read(oid)) is None:
+        tree = self._trees.get(oid)
+        if tree:
+            return self._remember_tree(oid, tree)
+        data = self.read(oid)
+        if data is None:
             raise Pruned(oid)
-        found = re.findall(rb"(?s)((\d+) ([^\0]+)\0.{%d})" % (len(oid) // 2), data)
-        keys = [name + b"/" if mode.lstrip(b"0") == b"40000" else name for _, mode, name in found]
-        return self._remember(oid, Tree(keys, [row for row, _, _ in found]))
+        return self._remember_tree(oid, parse_tree(data, oid_bytes=len(oid) // 2))
 
     def entry(self, root: str, path: str) -> TreeEntry | None:
         entry: TreeEntry | None = TreeEntry(FOLDER, root)
@@ -224,25 +214,23 @@ class Objects:
         below: dict[bytes, dict[bytes, TreeEntry | None]] = {}
         for path, entry in changes.items():
             name, slash, rest = path.partition(b"/")
-            (below.setdefault(name, {}) if slash else direct)[rest or name] = entry
+            if slash:
+                below.setdefault(name, {})[rest] = entry
+            else:
+                direct[name] = entry
         for name, inner in below.items():
             was = old.entry(name)
             folder = was.oid if was and was.mode == FOLDER else None
-            if edited := self._edit(folder, inner):
+            edited = self._edit(folder, inner)
+            if edited:
                 direct[name] = TreeEntry(FOLDER, edited)
             elif folder:
                 direct.setdefault(name, None)
-        tree = Tree(list(old.keys), list(old.rows))
-        for name, entry in direct.items():
-            if (index := tree.at(name)) is not None:
-                del tree.keys[index], tree.rows[index]
-            if entry:
-                index = bisect_left(tree.keys, key := name + b"/" * (entry.mode == FOLDER))
-                tree.keys.insert(index, key)
-                tree.rows.insert(index, b"%s %s\0%s" % (entry.mode.encode(), name, bytes.fromhex(entry.oid)))
+        tree = old.replaced(direct)
         if not tree.rows:
             return None
-        self._remember(written := self.write("tree", b"".join(tree.rows)), tree)
+        written = self.write("tree", b"".join(tree.rows))
+        self._remember_tree(written, tree)
         return written
 
     def diff(self, old: str, new: str, *paths: str) -> list[Edit]:
@@ -252,7 +240,8 @@ class Objects:
         """A three-way merge of one file, and whether it is free of conflicts."""
         import tempfile
 
-        with tempfile.TemporaryDirectory(dir=self._scratch, prefix="tmp-") as folder:
+        self.repo.state.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.repo.state, prefix="tmp-") as folder:
             files = [Path(folder, name) for name in ("ours", "base", "theirs")]
             for file, data in zip(files, (ours, base, theirs), strict=True):
                 file.write_bytes(data)
@@ -270,20 +259,18 @@ class Objects:
     def identity(self) -> dict[str, str]:
         """The user's git identity as variables, with covey's own where none is set."""
         fallback = {"name": "covey", "email": "covey@localhost"}
-        return {
-            (variable := f"GIT_{who}_{what.upper()}"): re.sub(
-                "[<>\n]", "", os.environ.get(variable) or self._settings.get(f"user.{what}") or default
-            )
-            for who in ("AUTHOR", "COMMITTER")
-            for what, default in fallback.items()
-        }
+        variables = {}
+        for who in ("AUTHOR", "COMMITTER"):
+            for what, default in fallback.items():
+                variable = f"GIT_{who}_{what.upper()}"
+                value = os.environ.get(variable) or self._settings.get(f"user.{what}") or default
+                variables[variable] = re.sub("[<>\n]", "", value)
+        return variables
 
     def commit(self, tree: str, parent: str, message: str, now: datetime, *, signed: bool = True) -> str:
-        who, when, text = (
-            self.identity(),
-            f"{int(now.timestamp())} {now.astimezone():%z}",
-            message.encode(errors="replace"),
-        )
+        who = self.identity()
+        when = f"{int(now.timestamp())} {now.astimezone():%z}"
+        text = message.encode(errors="replace")
         if signed and self._settings.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1"):
             git = self.git.using(**who, GIT_AUTHOR_DATE=when, GIT_COMMITTER_DATE=when)
             return git.line("commit-tree", "-S", "-p", parent, tree, stdin=text)

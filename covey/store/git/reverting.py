@@ -18,13 +18,18 @@ def revert(objects: Objects, steps: Sequence[Edit], tip: str) -> Reverted:
     """The edits on top of `tip` that undo `steps`, which are in the order of their making, and nothing else."""
     root = objects.root(tip)
     at_tip = {step.path: objects.entry(root, step.path) for step in steps}
-    files, entangled = dict(at_tip), set[str]()
+    files = dict(at_tip)
+    entangled = set[str]()
     for step in reversed(steps):
         files[step.path], whole = _undo(objects, step, files[step.path])
         if not whole:
             entangled.add(step.path)
     edits = [Edit(path, at_tip[path], entry) for path, entry in files.items() if entry != at_tip[path]]
     return Reverted(edits, sorted(entangled))
+
+
+def _content(objects: Objects, entry: TreeEntry | None) -> bytes:
+    return (objects.read(entry.oid) or b"") if entry else b""
 
 
 def _undo(objects: Objects, step: Edit, here: TreeEntry | None) -> tuple[TreeEntry | None, bool]:
@@ -36,7 +41,7 @@ def _undo(objects: Objects, step: Edit, here: TreeEntry | None) -> tuple[TreeEnt
         return here, True
     if any(entry and entry.mode not in (PLAIN, EXECUTABLE) for entry in (before, after, here)):
         return here, False
-    old, new, present = ((entry and objects.read(entry.oid)) or b"" for entry in (before, after, here))
+    old, new, present = (_content(objects, entry) for entry in (before, after, here))
     if b"\0" in old + new + present:
         return here, False
     text, whole = objects.merge(new, old, present)
@@ -56,7 +61,9 @@ def _undo_lines(old: bytes, new: bytes, present: bytes) -> tuple[bytes, bool]:
         for block in _compare(new_lines, lines).get_matching_blocks()
         for offset in range(block.size)
     }
-    dropped, restored, whole = set[int](), dict[int, list[bytes]](), True
+    dropped = set[int]()
+    restored = dict[int, list[bytes]]()
+    whole = True
     for kind, old_start, old_end, start, end in _compare(old_lines, new_lines).get_opcodes():
         if kind == "equal":
             continue

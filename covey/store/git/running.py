@@ -61,7 +61,8 @@ class _Table:
     def commands(self) -> list[RunningGit]:
         """A process that is newer than the table is read each time: it may be a shell's child that is not git yet."""
         if time.monotonic() - self._read_at > _REMEMBERED_SECONDS:
-            self._known, self._read_at = {pid: _command(pid) for pid in _pids()}, time.monotonic()
+            self._known = {pid: _command(pid) for pid in _pids()}
+            self._read_at = time.monotonic()
             return [command for command in self._known.values() if command]
         known = self._known
         found = (known[pid] if pid in known else _command(pid) for pid in _pids())

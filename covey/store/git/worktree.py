@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, TreeEntry
-from covey.store.git.command import Git, names
-from covey.store.repo_paths import identity
+from covey.store.git.command import Git, joined, names
+from covey.store.repo_paths import lstat
 
 _MOST_ARGUMENTS = 500
 LINK = "120000"
@@ -28,7 +28,9 @@ class Dirty(NamedTuple):
 
 def same(file: TreeEntry | None, entry: TreeEntry | None) -> bool:
     """By content alone, since not every file system has modes."""
-    return (file and file.oid) == (entry and entry.oid)
+    if file is None or entry is None:
+        return file is entry
+    return file.oid == entry.oid
 
 
 def in_the_way(root: Path, path: str, leaving: Collection[str]) -> list[str]:
@@ -38,7 +40,7 @@ def in_the_way(root: Path, path: str, leaving: Collection[str]) -> list[str]:
         inside = (file for file in full.rglob("*") if file.is_symlink() or not file.is_dir())
         return [name for file in inside if (name := file.relative_to(root).as_posix()) not in leaving]
     above = (path[:at] for at, char in enumerate(path) if char == "/")
-    found = [name for name in (path, *above) if (seen := identity(f"{root}/{name}")) and not stat.S_ISDIR(seen[3])]
+    found = [name for name in (path, *above) if (seen := lstat(f"{root}/{name}")) and not stat.S_ISDIR(seen.st_mode)]
     return [name for name in found if name.casefold() not in map(str.casefold, leaving)]
 
 
@@ -47,26 +49,28 @@ def status(git: Git, paths: Collection[str] = (), *, untracked: str = "all") -> 
     options = ("--porcelain=v2", "-z", f"--untracked-files={untracked}", "--no-renames", "--ignore-submodules")
     found = []
     for line in names(git.run("status", *options, "--", *paths)):
-        if line[0] == "?":
-            found.append(Dirty(line[2:], None, "", False, False))
-        elif line[0] == "u":
-            found.append(Dirty(line.split(" ", 10)[10], None, "", True, False))
-        elif line[0] == "1":
-            _, code, _, mode, _, file_mode, oid, _, path = line.split(" ", 8)
+        kind, _, rest = line.partition(" ")
+        if kind == "?":
+            found.append(Dirty(rest, head=None, mode="", staged=False, deleted=False))
+        elif kind == "u":
+            *_, path = rest.split(" ", 9)
+            found.append(Dirty(path, head=None, mode="", staged=True, deleted=False))
+        elif kind == "1":
+            code, _, mode, _, file_mode, oid, _, path = rest.split(" ", 7)
             head = TreeEntry(mode, oid) if int(mode) else None
-            found.append(
-                Dirty(path, head, file_mode if int(file_mode) else "", code[0] != "." or code[1] == "A", "D" in code)
-            )
+            is_staged = not code.startswith(".") or code.endswith("A")  # `.A` comes from `git add -N`
+            found.append(Dirty(path, head, file_mode if int(file_mode) else "", is_staged, deleted="D" in code))
     # After `git rm --cached` a file is listed as staged, and once more as untracked.
-    removed = {change.path for change in found if change.staged}
-    return [change for change in found if change.staged or change.path not in removed]
+    staged_paths = {change.path for change in found if change.staged}
+    return [change for change in found if change.staged or change.path not in staged_paths]
 
 
 def staged(git: Git, paths: Collection[str]) -> dict[str, TreeEntry | None]:
     found: dict[str, TreeEntry | None] = {}
     for line in names(git.run("ls-files", "-s", "-z", "--", *(paths if len(paths) < _MOST_ARGUMENTS else ()))):
         head, _, path = line.partition("\t")
-        found[path] = TreeEntry(*head.split(" ")[:2])
+        mode, oid, _ = head.split(" ")
+        found[path] = TreeEntry(mode, oid)
     return found
 
 
@@ -98,15 +102,12 @@ def sizes(git: Git, entries: Sequence[TreeEntry | None]) -> list[int]:
     return [int(answer) if entry and answer.isdigit() else 0 for entry, answer in zip(entries, answers, strict=True)]
 
 
-def _listed(paths: Iterable[str]) -> bytes:
-    return os.fsencode("".join(f"{path}\0" for path in paths))
-
-
 def stage(git: Git, entries: Entries) -> None:
-    if gone := [path for path, entry in entries.items() if entry is None]:
-        git.run("update-index", "-z", "--force-remove", "--stdin", stdin=_listed(gone))
+    gone = [path for path, entry in entries.items() if entry is None]
+    if gone:
+        git.run("update-index", "-z", "--force-remove", "--stdin", stdin=joined(gone))
     lines = (f"{entry.mode} {entry.oid}\t{path}" for path, entry in entries.items() if entry)
-    git.run("update-index", "-z", "--index-info", stdin=_listed(lines))
+    git.run("update-index", "-z", "--index-info", stdin=joined(lines))
     git.run("update-index", "-q", "--unmerged", "--refresh")
 
 
@@ -119,4 +120,4 @@ def write_out(git: Git, entries: Entries) -> None:
         with suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):
             file.unlink()
     present = (path for path, entry in entries.items() if entry)
-    git.run("checkout-index", "-f", "-u", "-z", "--stdin", stdin=_listed(present))
+    git.run("checkout-index", "-f", "-u", "-z", "--stdin", stdin=joined(present))

@@ -20,10 +20,12 @@ _PROGRESS = re.compile(
 
 
 class _Watch:
-    """Time is counted in looks, so that the time in which the machine slept or covey was suspended does not count."""
+    """Decides when to give a transfer up. It counts its own calls as time, so a machine's sleep does not count."""
 
     def __init__(self, patience: Patience, doing: str, silence: float) -> None:
-        self._patience, self._doing, self._silence = patience, doing, silence
+        self._patience = patience
+        self._doing = doing
+        self._silence = silence
         self._meter: TransferMeter | None = None
         self._waited = self._silent = 0.0
         self.gave_up = ""
@@ -47,7 +49,8 @@ class _Watch:
 
 class Network:
     def __init__(self, writer: WriterLock, patience: Patience) -> None:
-        self._writer, self._patience = writer, patience
+        self._writer = writer
+        self._patience = patience
         self._silences: dict[str, float] = {}
         """Not all movement shows from here. So each time that a command is given up, the next gets twice as long."""
 
@@ -58,7 +61,8 @@ class Network:
             raise Stalled(f"covey was stopped before {doing}.")
         grows = limits == PATIENT and silence is None
         allowed = self._silences.pop(doing, limits.silence) if grows else min(limits.silence, silence or limits.silence)
-        watch, began = _Watch(self._patience, doing, allowed), time.monotonic()
+        watch = _Watch(self._patience, doing, allowed)
+        began = time.monotonic()
         with self._writer.transferring(doing):
             done = git.attempt(*args, stdin=stdin, watch=watch)
         if watch.gave_up:

@@ -20,10 +20,10 @@ _LOGIN = re.compile(
 _CONTENDED = re.compile(
     r"stale info|fetch first|cannot lock ref|failed to (update ref|lock)|incorrect old value|reference already"
 )
-_PASSING = re.compile(
+_TEMPORARY = re.compile(
     r"unpacker error|unpack failed|No space left|File too large|Internal Server Error|unable to (create|migrate|write)"
 )
-_HERE = re.compile(r"cannot (lock|update) ref|No space left|File too large")
+_LOCAL_FAILURE = re.compile(r"cannot (lock|update) ref|No space left|File too large")
 """A fetch that failed in this clone, not on the way."""
 _LFS_REFUSAL = re.compile(r"\(missing\)|\(corrupt\)|Client error|Authorization error|quota|budget|not found")
 _CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
@@ -31,9 +31,13 @@ _CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 
 class Remote:
     def __init__(self, repo: RepoPaths, objects: Objects, network: Network, name: str, branch: str) -> None:
-        self._repo, self._objects, self._git = repo, objects, objects.git
-        self.name, self.branch = _CREDENTIALS.sub("", name), branch
-        self._network, self._where = network, name
+        self._repo = repo
+        self._objects = objects
+        self._git = objects.git
+        self.name = _CREDENTIALS.sub("", name)
+        self.branch = branch
+        self._network = network
+        self._where = name
         label = re.sub(r"[^\w-]+", "-", self.name).strip("-")
         self.ref = f"refs/covey/remotes/{label}/{branch}"
         """The remote's tip as covey last saw it. The author's own fetches do not touch it, so a rewind shows."""
@@ -87,7 +91,7 @@ class Remote:
             f"+refs/heads/{branch}:{_INCOMING}",
         )
         done = self._network.run(git, *fetch, doing=f"fetching from {self.name}")
-        if done.code and _HERE.search(done.errors):
+        if done.code and _LOCAL_FAILURE.search(done.errors):
             raise Busy(GitFailed("fetch", _CREDENTIALS.sub("", done.errors)).message)
         if done.code:
             raise self._failure(done)
@@ -104,23 +108,26 @@ class Remote:
 
     def continues(self, older: str, tip: str) -> bool:
         """Whether the remote's `tip` descends from `older`. Commits that a shallow fetch left out are fetched."""
-        depth, cuts = _FIRST_DEEPENING, None
+        depth = _FIRST_DEEPENING
+        ends = None
         while not self._git.is_ancestor(older, tip):
-            earlier, cuts = cuts, self._cuts(tip)
-            if not cuts or cuts == earlier or self._git.attempt("merge-base", older, tip).code == 0:
+            earlier = ends
+            ends = self._shallow_ends(tip)
+            if not ends or ends == earlier or self._git.attempt("merge-base", older, tip).code == 0:
                 return False
             self.download(self.branch, f"--deepen={depth}")
             depth *= 2
         return True
 
-    def _cuts(self, tip: str) -> set[str]:
+    def _shallow_ends(self, tip: str) -> set[str]:
         """Where a shallow clone's history of that commit ends."""
         shallow = set(peek(self._repo.common / "shallow").decode().split())
         return shallow.intersection(self._git.line("rev-list", "--max-parents=0", tip).split()) if shallow else set()
 
     def fetch(self) -> str:
         """The remote's tip, which must continue the last one seen."""
-        known, tip = self._objects.resolve(self.ref), self.download(self.branch)
+        known = self._objects.resolve(self.ref)
+        tip = self.download(self.branch)
         if known and not self.continues(known, tip):
             raise RemoteRefused(
                 f"{self.name}/{self.branch} was rewound or force-pushed: it no longer holds commit {known[:10]}.",
@@ -161,15 +168,16 @@ class Remote:
             with suppress(GitFailed):  # it is on the remote, and the next fetch will say so
                 self.note(new)
             return True
-        verdict = next((line for line in done.out.decode(errors="replace").splitlines() if line.startswith("!")), "")
+        rejection = next((line for line in done.out.decode(errors="replace").splitlines() if line.startswith("!")), "")
         tip = self.fetch()
         if tip != old:
             # The reply may have been lost. No other clone can have built this commit, thanks to its random trailer.
-            return "[rejected]" not in verdict and self._git.is_ancestor(new, tip)
-        said = verdict.rpartition("\t")[2] + " " + done.errors
+            return "[rejected]" not in rejection and self._git.is_ancestor(new, tip)
+        _, _, reason = rejection.rpartition("\t")
+        said = f"{reason} {done.errors}"
         if _CONTENDED.search(said):
             raise Busy(f"The branch {self.branch} is locked on {self.name}.")
-        if "[remote rejected]" in verdict and not _PASSING.search(said):
+        if "[remote rejected]" in rejection and not _TEMPORARY.search(said):
             raise RemoteRefused(
                 f"{self.name} refuses pushes to {self.branch}: {GitFailed('push', _CREDENTIALS.sub('', said))}",
                 "If the branch is protected, let this account push to it, or set another `branch:` in covey.yaml.",

@@ -36,10 +36,10 @@ def _bytes_unsent(process: psutil.Process) -> int:
     unsent = 0
     for table in folder.glob("net/tcp*") if sockets else ():
         for line in table.read_text().splitlines()[1:]:
-            fields = line.split()
-            queues, inode = fields[4], fields[9]
+            _, _, _, _, queues, _, _, _, _, inode, *_ = line.split()
             if inode in sockets:
-                unsent += int(queues.partition(":")[0], 16)
+                sending, _, _ = queues.partition(":")
+                unsent += int(sending, 16)
     return unsent
 
 
@@ -51,7 +51,7 @@ class TransferMeter:
         self._reported = self._moved = self._unsent = 0
 
     def has_moved(self, report: bytes) -> bool:
-        """Since it last said so. `report` is all that git has written to its standard error."""
+        """Since the last movement. `report` is all that git has written to its standard error."""
         moved = unsent = 0
         for process in _family(self._process) if psutil.LINUX else ():
             with suppress(psutil.Error, OSError):  # it has ended
@@ -60,7 +60,9 @@ class TransferMeter:
         is_noise = abs(moved - self._moved) + abs(unsent - self._unsent) < _NOISE_BYTES
         if is_noise and len(report) == self._reported:
             return False
-        self._reported, self._moved, self._unsent = len(report), moved, unsent
+        self._reported = len(report)
+        self._moved = moved
+        self._unsent = unsent
         return True
 
     def is_computing(self) -> bool:

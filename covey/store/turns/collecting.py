@@ -9,13 +9,13 @@ from pathlib import Path
 from covey.protocol.snapshot import Edit, TreeEntry
 from covey.protocol.team.permissions import is_plain
 from covey.store.git import ignoring, worktree
-from covey.store.git.command import Git, GitFailed, is_disk_full
+from covey.store.git.command import Git, GitFailed, is_disk_full, joined
 from covey.store.turns import filters
 from covey.store.turns.manifest import Manifest, Scan, scan
 from covey.store.turns.submodules import Submodule, as_recorded
 
 FILES_PER_TURN = 2
-"""All that a turn adds may hold as much as so many files at the size limit. The checks have it all in memory."""
+"""A turn may add this many times the size limit of one file, because the checks load all of it into memory."""
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Collected:
 
     @property
     def unfit_for_git(self) -> set[str]:
-        """Not even to be kept on a ref: a retry would commit them as they are."""
+        """The files that must not go on a ref of kept work either: a retry would commit them as they are."""
         return {*self.too_large, *self.unconverted}
 
 
@@ -40,7 +40,8 @@ def collect(
     git: Git, manifest: Manifest, switched_off: Mapping[str, str], only: Collection[str] | None = None
 ) -> tuple[dict[str, TreeEntry | None], Collected]:
     """The entries of the changed paths, and what is left out of them. `git` has an index that may be written."""
-    root, left = git.folder, Collected()
+    root = git.folder
+    left = Collected()
     found = scan(root)
     changed = [os.fsdecode(path) for path in manifest.changes(root, found)]
     if only is not None:
@@ -59,7 +60,8 @@ def collect(
     for path in changed:
         if path in ignored or path in left.too_large:
             continue
-        if submodule := _within(path, submodules):
+        submodule = _within(path, submodules)
+        if submodule:
             left.refused[path] = f"it is in the submodule `{submodule}`, which a role may only read. Undo the change."
         elif not is_plain(path):
             left.refused[path] = "git does not take a file of this name. Rename it."
@@ -85,7 +87,8 @@ def _without_fetched(git: Git, manifest: Manifest, changed: list[str]) -> list[s
     """A role may fetch a submodule that the author has not. The files of its commit are no write."""
     for path, commit in manifest.missing.items():
         folder = os.fsdecode(path)
-        if inside := [file for file in changed if _within(file, [folder])]:
+        inside = [file for file in changed if _within(file, [folder])]
+        if inside:
             fetched = as_recorded(git, Submodule(folder, commit), inside)
             changed = [file for file in changed if file not in fetched]
     return changed
@@ -96,8 +99,9 @@ def _within(path: str, folders: Sequence[str]) -> str:
 
 
 def _sizes(manifest: Manifest, found: Scan, path: bytes) -> tuple[int, int]:
-    recorded, status = manifest.files.get(path), found.files.get(path)
-    return recorded[0].size if recorded else 0, status.size if status else 0
+    recorded = manifest.files.get(path)
+    status = found.files.get(path)
+    return recorded.status.size if recorded else 0, status.size if status else 0
 
 
 def oversized(sizes: Mapping[str, tuple[int, int]], limit: int, uncounted: Collection[str] = ()) -> dict[str, int]:
@@ -112,7 +116,7 @@ def oversized(sizes: Mapping[str, tuple[int, int]], limit: int, uncounted: Colle
     for path in sorted(growth, key=growth.__getitem__, reverse=True):
         if excess <= 0:
             break
-        over[path] = sizes[path][1]
+        _, over[path] = sizes[path]
         excess -= growth[path]
     return over
 
@@ -132,7 +136,8 @@ def _store(git: Git, found: Scan, paths: Sequence[str], refused: dict[str, str])
         return entries
     if _add(git, present):
         for path in present:
-            if problem := _add(git, [path]):
+            problem = _add(git, [path])
+            if problem:
                 refused[path] = f"git cannot take this file: {problem}"
     staged = worktree.staged(git, present)
     return entries | {path: staged.get(path) for path in present if path not in refused}
@@ -145,7 +150,7 @@ def _make_readable(file: Path, mode: int) -> None:
 
 def _add(git: Git, paths: Sequence[str]) -> str:
     """Returns git's complaint about the files, if it has one."""
-    listed = os.fsencode("".join(f"{path}\0" for path in paths))
+    listed = joined(paths)
     done = git.attempt("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listed)
     if not done.code:
         return ""
@@ -157,7 +162,7 @@ def _add(git: Git, paths: Sequence[str]) -> str:
 
 def _add_repository(git: Git, folder: str, entries: dict[str, TreeEntry | None]) -> None:
     """To git, a new folder with commits of its own is a submodule. With none, its files count like any others."""
-    inside = os.fsencode("".join(f"{path}\0" for path in entries if path.startswith(f"{folder}/")))
+    inside = joined(path for path in entries if path.startswith(f"{folder}/"))
     git.run("update-index", "--force-remove", "-z", "--stdin", stdin=inside)
     if not _add(git, [folder]):
         entries[folder] = worktree.staged(git, [folder]).get(folder)

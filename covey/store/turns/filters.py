@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, TreeEntry
 from covey.protocol.team.permissions import is_plain
-from covey.store.git.command import Git, names
+from covey.store.git.command import Git, joined, names
 from covey.store.git.objects import Objects
 
 _STEPS = ("clean", "smudge", "process")
@@ -37,7 +37,8 @@ def read(
 ) -> Filters:
     """The filters of `git`'s repository, fitted to start in `folder`, and its settings for line endings."""
     found = git.attempt("config", "-z", "--get-regexp", r"^(filter\..*\.(clean|smudge|process)|core\.(autocrlf|eol))$")
-    filters, place = Filters({}, {}, {}), shlex.quote(str(folder))
+    filters = Filters({}, {}, {})
+    place = shlex.quote(str(folder))
     for item in names(found.out):
         key, has_value, value = item.partition("\n")
         filters.settings[key] = value if has_value else "true"
@@ -67,7 +68,7 @@ def _paths_in(command: str, checkout: Path) -> list[str]:
     return [path for path in (os.path.normpath(word.lstrip("/")) for word in words) if is_plain(path)]
 
 
-def furnish(folder: Path, filters: Filters, objects: Objects) -> None:
+def fill_folder(folder: Path, filters: Filters, objects: Objects) -> None:
     """Fill an empty or missing folder."""
     folder.mkdir(exist_ok=True)
     for path, entry in filters.files.items():
@@ -88,6 +89,7 @@ def variables(settings: dict[str, str], git: Git) -> dict[str, str]:
 
 def of_paths(git: Git, paths: Sequence[str]) -> dict[str, str]:
     """The `filter` attribute of each path."""
-    asked = os.fsencode("".join(f"{path}\0" for path in paths))
+    asked = joined(paths)
     fields = names(git.run("check-attr", "-z", "--stdin", "filter", stdin=asked))
+    # git answers with three fields for each: the path, the attribute's name and its value.
     return dict(zip(fields[::3], fields[2::3], strict=True))

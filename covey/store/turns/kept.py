@@ -38,7 +38,9 @@ def content(objects: Objects, entry: TreeEntry | None) -> bytes:
 
 def rebase(objects: Objects, edits: Iterable[Edit], commit: str) -> tuple[list[Edit], list[str]]:
     """The same work on top of `commit`, and the paths that conflict. Those hold markers, or the commit's version."""
-    root, fitted, conflicts = objects.root(commit), [], []
+    root = objects.root(commit)
+    fitted = []
+    conflicts = []
     for path, before, after in edits:
         here = objects.entry(root, path)
         if here == after or (here and here.mode == FOLDER and after is None):
@@ -52,5 +54,6 @@ def rebase(objects: Objects, edits: Iterable[Edit], commit: str) -> tuple[list[E
             merged, clean = objects.merge(base, ours, theirs)
             mode = here.mode if before and before.mode == after.mode else after.mode
             fitted.append(Edit(path, here, TreeEntry(mode, objects.write("blob", merged))))
-        conflicts += [] if clean else [path]
+        if not clean:
+            conflicts.append(path)
     return fitted, conflicts

@@ -26,6 +26,17 @@ class FileStatus(msgspec.Struct, array_like=True, gc=False):
     """The ctime, which no program can set."""
 
 
+class RecordedFile(msgspec.Struct, array_like=True, gc=False):
+    status: FileStatus
+    digest: bytes
+    """Of its content."""
+
+
+def parent_of(path: bytes) -> bytes:
+    folder, _, _ = path.rpartition(b"/")
+    return folder
+
+
 class Scan(NamedTuple):
     """Paths are relative to the tree, and bytes because a name need not be UTF-8."""
 
@@ -43,18 +54,19 @@ def scan(root: Path) -> Scan:
 
 def rescan(root: Path, earlier: Scan, since: int) -> Scan:
     """The same, for a tree in which only git has written. It replaces a file, which changes the folder's ctime."""
-    top, remaining = os.fsencode(root) + b"/", {}
+    top = os.fsencode(root) + b"/"
+    remaining = {}
     waiting = []
     for folder, mode in earlier.folders.items():
         with suppress(FileNotFoundError, NotADirectoryError):
             seen = os.lstat(top + folder)
-            is_still_inside = not folder or folder.rpartition(b"/")[0] in remaining
+            is_still_inside = not folder or parent_of(folder) in remaining
             if stat.S_ISDIR(seen.st_mode) and is_still_inside:
                 remaining[folder] = mode
                 if seen.st_ctime_ns >= since:
                     waiting.append(folder)
     stale = (earlier.folders.keys() - remaining.keys()).union(waiting)
-    files = {path: status for path, status in earlier.files.items() if path.rpartition(b"/")[0] not in stale}
+    files = {path: status for path, status in earlier.files.items() if parent_of(path) not in stale}
     found = Scan(files, remaining)
     _walk(top, waiting, found)
     return found
@@ -111,10 +123,9 @@ class Manifest(msgspec.Struct):
     hidden: list[str] = []
     work: dict[bytes, TreeEntry | None] = {}
     """What was laid out on top of the commit."""
-    files: dict[bytes, tuple[FileStatus, bytes]] = {}
-    """Each with the digest of its content."""
+    files: dict[bytes, RecordedFile] = {}
     taken: int = 0
-    """The file system's time. A file that is not older may be written again with no change of its status."""
+    """When this was recorded, by the file system's clock. A file as new as that can change and keep its status."""
     submodules: dict[bytes, str] = {}
     """The commit of each."""
     missing: dict[bytes, str] = {}
@@ -132,31 +143,32 @@ class Manifest(msgspec.Struct):
 
     def _doubtful(self, files: dict[bytes, FileStatus]) -> dict[bytes, FileStatus]:
         """The files whose status does not prove them to be as recorded."""
-        known, taken = self.files, self.taken
+        known = self.files
+        taken = self.taken
         return {
             path: status
             for path, status in files.items()
-            if path not in known or known[path][0] != status or status.changed >= taken
+            if path not in known or known[path].status != status or status.changed >= taken
         }
 
     def record(self, root: Path, files: dict[bytes, FileStatus], now: int) -> None:
         """Only files that are new since the last time are read."""
         for path, status in self._doubtful(files).items():
-            self.files[path] = status, _digest(os.fsencode(root) + b"/" + path, status)
+            self.files[path] = RecordedFile(status, _digest(os.fsencode(root) + b"/" + path, status))
         for path in self.files.keys() - files.keys():
             del self.files[path]
         self.taken = now
 
     def _has_recorded_content(self, root: Path, path: bytes, status: FileStatus) -> bool:
-        """The bytes, the kind of file and the executable bit."""
+        """Compares the bytes, the kind of file and the executable bit."""
         if path not in self.files:
             return False
-        recorded, digest = self.files[path]
+        recorded = self.files[path].status
         differing = status.mode ^ recorded.mode
         if status.size != recorded.size or stat.S_IFMT(differing) or differing & stat.S_IXUSR:
             return False
         try:
-            return _digest(os.fsencode(root) + b"/" + path, status) == digest
+            return _digest(os.fsencode(root) + b"/" + path, status) == self.files[path].digest
         except FileNotFoundError:
             return False
 
@@ -177,19 +189,20 @@ class Manifest(msgspec.Struct):
 
     def sweep(self, root: Path, sparing: Collection[bytes]) -> Scan:
         """Delete whatever is not as recorded, and empty folders. Returns what is left."""
-        found, top = scan(root), os.fsencode(root) + b"/"
+        found = scan(root)
+        top = os.fsencode(root) + b"/"
         for path, status in self._doubtful(found.files).items():
-            has_recorded_status = path in self.files and self.files[path][0] == status
+            has_recorded_status = path in self.files and self.files[path].status == status
             if path not in sparing and not (has_recorded_status and self._has_recorded_content(root, path, status)):
                 os.unlink(top + path)
                 del found.files[path]
-        in_use = {b""} | {path.rpartition(b"/")[0] for path in found.files}
+        in_use = {b""} | {parent_of(path) for path in found.files}
         for folder, mode in reversed(list(found.folders.items())):
             if folder not in in_use:
                 os.rmdir(top + folder)
                 del found.folders[folder]
                 continue
-            in_use.add(folder.rpartition(b"/")[0])
+            in_use.add(parent_of(folder))
             if mode != self.folder_mode:
                 os.chmod(top + folder, stat.S_IMODE(self.folder_mode))
         return found

@@ -2,22 +2,21 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from covey.protocol.layout import HISTORY
 from covey.protocol.snapshot import EXECUTABLE, FOLDER, PLAIN, Edit, TreeEntry
 from covey.protocol.team.permissions import is_plain
 from covey.store.git import anchors, worktree
-from covey.store.git.command import Git, GitFailed, is_disk_full, names
+from covey.store.git.command import Git, GitFailed, is_disk_full
 from covey.store.git.objects import GITLINK, Objects
 from covey.store.repo_paths import RepoPaths, digest, overwrite, peek, try_lock
-from covey.store.turns import collecting, filters, role_git, submodules
+from covey.store.turns import collecting, filters, old_trees, role_git, submodules
 from covey.store.turns.collecting import Collected
-from covey.store.turns.manifest import FileStatus, Manifest, Scan, rescan, scan
+from covey.store.turns.manifest import Manifest, Scan, parent_of, rescan, scan
+from covey.store.turns.removing import remove
 
 # Settings of the author's checkout that must not apply here.
 _OVERRIDES = {
@@ -48,31 +47,21 @@ def trees_home() -> Path:
     return user_state_path("covey") / "trees"
 
 
-def remove(path: Path) -> None:
-    """Delete a folder even if a role made parts of it read-only."""
-    if path.is_symlink() or path.is_file():
-        return path.unlink()
-    if path.is_dir():
-        path.chmod(0o700)
-    for folder, below, _ in os.walk(path):
-        for name in below:
-            if not os.path.islink(inner := os.path.join(folder, name)):
-                os.chmod(inner, 0o700)
-    return shutil.rmtree(path, ignore_errors=True)
-
-
 class PrivateTree:
-    """The folders that grow with history are left out, so its cost stays flat.
+    """A commit of any repository, laid out as files. Folders that grow with history can be left out.
 
     A manifest says what was laid out. Only what differs from it is the role's, and all that goes before the next turn.
     """
 
     def __init__(self, repo: RepoPaths, objects: Objects, name: str) -> None:
-        self._repo, self._objects = repo, objects
+        self._repo = repo
+        self._objects = objects
         home = trees_home() / digest(str(repo.common))
         self.path = home / name
-        self._index, self._record = home / f"{name}.index", home / f"{name}.start"
-        self._manifest_file, self._filter_folder = home / f"{name}.manifest", home / f"{name}.filters"
+        self._index = home / f"{name}.index"
+        self._state_file = home / f"{name}.start"
+        self._manifest_file = home / f"{name}.manifest"
+        self._filter_folder = home / f"{name}.filters"
         self._manifest = Manifest()
         self._switched_off: dict[str, str] = {}
         self._git = Git(
@@ -80,14 +69,14 @@ class PrivateTree:
         )
         self._ref = f"{anchors.HELD}/tree-{name}"
         self._commit = self._head = ""
-        self._littered = False
+        self._has_leftovers = False
 
     def reset(self, turn: str, commit: str, rules: TreeRules, edits: Iterable[Edit] = ()) -> None:
         """Show `commit` with earlier work on top, and nothing else."""
         manifest = Manifest.load(self._manifest_file)
         # Whoever left it `busy` died while the files, the index and the manifest did not agree.
-        is_usable = peek(self._record) not in (b"", b"busy") and self.path.is_dir() and not self.path.is_symlink()
-        overwrite(self._record, b"busy")
+        is_usable = peek(self._state_file) not in (b"", b"busy") and self.path.is_dir() and not self.path.is_symlink()
+        overwrite(self._state_file, b"busy")
         if manifest and is_usable:
             self._manifest = manifest
         else:
@@ -99,24 +88,27 @@ class PrivateTree:
     ) -> None:
         """The same for a tree that is in use. The files in `sparing` stay."""
         work = {edit.path: edit.after for edit in edits}
-        start, worked = self._hold(commit, rules.hidden, work)
-        overwrite(self._record, b"busy")
+        start, with_work = self._anchor_trees(commit, rules.hidden, work)
+        overwrite(self._state_file, b"busy")
         self._commit = commit
         conversions = self._prepare_filters(rules.writable)
-        spared = {os.fsencode(path) for path in sparing if not self._objects.entry(worked, path)}
-        was_empty, attributes = not self._manifest.files, self._attributes()
-        self._show(start, worked, spared)
+        spared = {os.fsencode(path) for path in sparing if not self._objects.entry(with_work, path)}
+        was_empty = not self._manifest.files
+        attributes = self._attributes()
+        self._lay_out(start, with_work, spared)
         # git writes only the files whose blobs differ, even if it would now convert the others differently.
         if not was_empty and (conversions, self._attributes()) != (self._manifest.conversions, attributes):
             self._manifest.files = {}
-            self._show(start, worked, spared)
-        self._manifest.conversions, self._manifest.size_limit = conversions, rules.size_limit
+            self._lay_out(start, with_work, spared)
+        self._manifest.conversions = conversions
+        self._manifest.size_limit = rules.size_limit
         self._manifest.work = {os.fsencode(path): entry for path, entry in work.items()}
-        self._manifest.turn, self._manifest.hidden = turn, list(rules.hidden)
+        self._manifest.turn = turn
+        self._manifest.hidden = list(rules.hidden)
         self._manifest.save(self._manifest_file)
-        overwrite(self._record, f"{turn} {start} {commit}".encode())
+        overwrite(self._state_file, f"{turn} {start} {commit}".encode())
 
-    def _hold(self, commit: str, hidden: Iterable[str], work: dict[str, TreeEntry | None]) -> tuple[str, str]:
+    def _anchor_trees(self, commit: str, hidden: Iterable[str], work: dict[str, TreeEntry | None]) -> tuple[str, str]:
         """The git trees without the work and with it, safe from the author's `git gc`."""
         objects = self._objects
         self._head = anchors.hold(objects, self._ref, commit, dict.fromkeys(hidden), "The work tree\n")
@@ -131,33 +123,34 @@ class PrivateTree:
 
     def _prepare_filters(self, writable: Callable[[str], bool]) -> str:
         """Returns a digest of everything outside the tree that decides how git converts files."""
-        objects, root = self._objects, self._objects.root(self._commit)
+        objects = self._objects
+        root = self._objects.root(self._commit)
         found = filters.read(
             objects.git, self._filter_folder, self._repo.root, lambda path: objects.entry(root, path), writable
         )
         if self._filter_folder.is_dir() and os.listdir(self._filter_folder):
             remove(self._filter_folder)
-        filters.furnish(self._filter_folder, found, objects)
+        filters.fill_folder(self._filter_folder, found, objects)
         self._switched_off = found.switched_off
         self._git = self._git.using(**filters.variables(_OVERRIDES | found.settings, objects.git))
         return digest(found, peek(self._repo.common / "info/attributes"))
 
     def _attributes(self) -> dict[bytes, bytes]:
-        return {path: file[1] for path, file in self._manifest.files.items() if path.endswith(b".gitattributes")}
+        return {path: file.digest for path, file in self._manifest.files.items() if path.endswith(b".gitattributes")}
 
-    def _show(self, start: str, worked: str, spared: Collection[bytes]) -> None:
-        began = self._now()
+    def _lay_out(self, start: str, with_work: str, spared: Collection[bytes]) -> None:
+        began = self._file_system_time()
         left = self._manifest.sweep(self.path, spared)
         gone = self._manifest.files.keys() - left.files.keys()
         is_all_known = bool(self._manifest.files) and not (spared or self._manifest.submodules)
-        self._drop_submodules(start, worked, gone)
+        self._drop_submodules(start, with_work, gone)
         self._check_out(start, gone if is_all_known else None)
-        self._furnish()
-        if worked != start:
-            self._check_out(worked, () if is_all_known else None)
-        now = self._now()
+        self._write_role_git()
+        if with_work != start:
+            self._check_out(with_work, () if is_all_known else None)
+        now = self._file_system_time()
         found = rescan(self.path, left, began)
-        if self._fill_submodules(worked, found):
+        if self._fill_submodules(with_work, found):
             found = rescan(self.path, found, began)
         for path in spared:
             found.files.pop(path, None)
@@ -171,15 +164,14 @@ class PrivateTree:
                 return
         self._git.run("read-tree", "--reset", "-u", tree)
 
-    def _now(self) -> int:
-        """By the file system's clock."""
-        overwrite(self._record, b"busy")
-        return self._record.stat().st_ctime_ns
+    def _file_system_time(self) -> int:
+        overwrite(self._state_file, b"busy")
+        return self._state_file.stat().st_ctime_ns
 
-    def _drop_submodules(self, start: str, worked: str, gone: Collection[bytes]) -> None:
-        """Those that were written into, were missing, or are wanted at another commit."""
+    def _drop_submodules(self, start: str, with_work: str, gone: Collection[bytes]) -> None:
+        """Delete the submodules that were written into, were missing, or are wanted at another commit."""
         for path, commit in list(self._manifest.submodules.items()):
-            wanted = {self._objects.entry(tree, os.fsdecode(path)) for tree in (start, worked)}
+            wanted = {self._objects.entry(tree, os.fsdecode(path)) for tree in (start, with_work)}
             is_damaged = any(file.startswith(path + b"/") for file in gone)
             if is_damaged or path in self._manifest.missing or wanted != {TreeEntry(GITLINK, commit)}:
                 remove(self.path / os.fsdecode(path))
@@ -189,7 +181,7 @@ class PrivateTree:
     def _fill_submodules(self, shown: str, found: Scan) -> bool:
         """Returns whether there was any to fill."""
         # git leaves an empty folder for each submodule, and for nothing else.
-        empty = found.folders.keys() - {path.rpartition(b"/")[0] for path in (*found.files, *found.folders)} - {b""}
+        empty = found.folders.keys() - {parent_of(path) for path in (*found.files, *found.folders)} - {b""}
         for folder in map(os.fsdecode, empty):
             entry = self._objects.entry(shown, folder)
             if entry and entry.mode == GITLINK:
@@ -199,7 +191,7 @@ class PrivateTree:
                     self._manifest.missing[os.fsencode(folder)] = entry.oid
         return bool(empty)
 
-    def _furnish(self) -> None:
+    def _write_role_git(self) -> None:
         own = self.path / ".git"
         if not role_git.can_be_reused(own):
             remove(own)
@@ -225,7 +217,7 @@ class PrivateTree:
                 collected.edits.append(Edit(path, before, after))
         if collected.edits:
             anchors.hold(self._objects, self._ref, self._head, {edit.path: edit.after for edit in collected.edits})
-        self._littered = bool(collected.ignored or collected.refused or collected.too_large)
+        self._has_leftovers = bool(collected.ignored or collected.refused or collected.too_large)
         return collected
 
     def _changed(self, only: Collection[str] | None = None) -> tuple[dict[str, TreeEntry | None], Collected]:
@@ -256,7 +248,8 @@ class PrivateTree:
 
     def restore(self, sparing: Collection[str]) -> None:
         """Put back the laid-out files that have changed, other than rewrites of those in `sparing`. New files stay."""
-        manifest, found = self._manifest, scan(self.path)
+        manifest = self._manifest
+        found = scan(self.path)
         spared = {os.fsencode(path) for path in sparing} & found.files.keys()
         paths = [path for path in manifest.changes(self.path, found) if path in manifest.files and path not in spared]
         if paths:
@@ -283,32 +276,25 @@ class PrivateTree:
 
     def release(self) -> None:
         """The turn's work is safe elsewhere."""
-        overwrite(self._record, b"clean")
+        overwrite(self._state_file, b"clean")
         anchors.release(self._objects, self._ref)
-        if self._littered:
+        if self._has_leftovers:
             with suppress(OSError):  # the next turn sweeps too; this one frees the disk
                 self._manifest.sweep(self.path, ())
 
     def abandoned(self) -> tuple[str, str] | None:
         """The turn and its starting commit, if a dead runner left its work here."""
-        match peek(self._record).decode().split():
+        match peek(self._state_file).decode().split():
             case [turn, _, commit] if self.path.is_dir() and self._objects.resolve(commit):
                 self._commit = self._head = commit
                 self._prepare_filters(lambda path: True)
                 manifest = Manifest.load(self._manifest_file)
-                self._manifest = manifest if manifest and manifest.turn == turn else self._manifest_from_git()
+                if manifest is None or manifest.turn != turn:
+                    manifest = old_trees.manifest_from_git(self._git, commit)
+                    self._manifest_file.unlink(missing_ok=True)
+                self._manifest = manifest
                 return turn, commit
         return None
-
-    def _manifest_from_git(self) -> Manifest:
-        """For a tree that has none, as in covey 0.1.0: every file is looked at, and git says what differs."""
-        rows = (row.partition("\t") for row in names(self._git.run("ls-tree", "-r", "-z", self._commit)))
-        committed = [path for head, _, path in rows if not head.startswith(GITLINK)]
-        hidden = [folder for folder in HISTORY if not (self.path / folder).exists()]
-        unknown = (FileStatus(0, 0, 0, 0), b"")
-        files = {os.fsencode(path): unknown for path in committed if path.partition("/")[0] not in hidden}
-        self._manifest_file.unlink(missing_ok=True)
-        return Manifest(folder_mode=self.path.stat().st_mode, size_limit=sys.maxsize, files=files, hidden=hidden)
 
     def lock(self) -> IO[bytes] | None:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

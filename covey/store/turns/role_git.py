@@ -30,5 +30,6 @@ def make(gitdir: Path, common: Path, head: str) -> None:
     overwrite(gitdir / "config", f"[core]\n{extensions}".encode())
     overwrite(gitdir / "objects/info/alternates", os.fsencode(common / "objects") + b"\n")
     overwrite(gitdir / "HEAD", f"{head}\n".encode())
-    if shallow := peek(common / "shallow"):
+    shallow = peek(common / "shallow")
+    if shallow:
         overwrite(gitdir / "shallow", shallow)

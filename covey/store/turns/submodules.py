@@ -53,8 +53,9 @@ def lay_out(parent: RepoPaths, tree: Path, submodule: Submodule, settings: dict[
     git.run("read-tree", "--reset", "-u", submodule.commit)
     for row in names(git.run("ls-files", "-s", "-z")):
         head, _, path = row.partition("\t")
-        if head.startswith(GITLINK):
-            lay_out(repo, folder, Submodule(path, head.split(" ")[1]), settings, filter_folder)
+        mode, oid, _ = head.split(" ")
+        if mode == GITLINK:
+            lay_out(repo, folder, Submodule(path, oid), settings, filter_folder)
     return True
 
 
@@ -67,7 +68,8 @@ def as_recorded(git: Git, submodule: Submodule, paths: Sequence[str]) -> set[str
     if clone is None:
         return set()
     borrowing = git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=str(clone.common / "objects"))
-    recorded, nested = {}, []
+    recorded = {}
+    nested = []
     for row in names(borrowing.attempt("ls-tree", "-r", "-z", submodule.commit).out):
         head, _, name = row.partition("\t")
         mode, _, oid = head.split(" ")

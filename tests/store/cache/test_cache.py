@@ -1,4 +1,4 @@
-"""The index gives the same answers as the files, whatever git does to the branch."""
+"""The cache gives the same answers as the files, whatever git does to the branch."""
 
 import shutil
 

@@ -114,8 +114,8 @@ def test_a_commit_made_after_the_crash_stays(halfway):
 
 
 def test_the_locks_of_a_git_that_went_down_too_are_cleared(halfway):
-    new, gitdir = Journal.load(halfway.ws.repo).step.new, halfway.root / ".git"
-    locks._goes(gitdir / "refs/heads/main.lock")
+    new, gitdir = Journal.load(halfway.ws.repo).move.new, halfway.root / ".git"
+    locks._wait_until_gone(gitdir / "refs/heads/main.lock")
     for name, text in {"refs/heads/main.lock": f"{new}\n", "HEAD.lock": ""}.items():
         (gitdir / name).write_text(text)
         age(gitdir / name)
