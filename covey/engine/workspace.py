@@ -150,10 +150,10 @@ class Workspace:
                 _ = draft.team.config
             with suppress(BadInput):
                 stray_commits.flag(draft)
-            automatic_rules.settle(draft)
+            automatic_rules.apply(draft)
             draft.set_aside()
             result = change(draft)
-            automatic_rules.settle(draft)
+            automatic_rules.apply(draft)
             screen.refuse_files(draft)
             return result
 

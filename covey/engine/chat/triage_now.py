@@ -68,7 +68,7 @@ def take_steps(
 
 
 def triage_first(workspace: Workspace, role: str = "", *, wait: bool = True, say: Say = _quiet) -> None:
-    """No turn is shown a message that triage may still answer or make a task of, so settle those of a role, or all."""
+    """No turn is shown a message that triage may still answer or make a task of, so triage those of a role, or all."""
 
     def wanted(step: Message) -> bool:
         return step.kind is not MessageKind.RESULT and fold(role) in ("", fold(step.by))

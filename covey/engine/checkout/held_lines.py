@@ -155,8 +155,8 @@ def carried(
             return data if is_clean else saved
     old, ours, theirs = (decode_leniently(data, path) for data in (base, saved, shared))
     if path == STATE:
-        before = keyboard.parse(old)
-        for lane, line in keyboard.parse(theirs).items():
+        before = keyboard.read(old).lines
+        for lane, line in keyboard.read(theirs).lines.items():
             if lane not in before or (line.holder, line.mark) != (before[lane].holder, before[lane].mark):
                 ours = keyboard.with_holder(ours, lane, line.holder, line.mark)
         return encode_leniently(ours)

@@ -157,15 +157,15 @@ class Pickup:
             dirty = [found for found in changed if is_candidate(found.path)]
             later = {found.path for found in dirty if patient and self.restless(found.path)}
 
-            def is_settled(path: str) -> bool:
+            def was_examined(path: str) -> bool:
                 return path not in later and (path in paths or any(layout.inside(path, folder) for folder in paths))
 
-            for path in filter(is_settled, {*self.left_alone, *self.held}):
+            for path in filter(was_examined, {*self.left_alone, *self.held}):
                 self.left_alone.pop(path, None)
                 self.held.pop(path, None)
                 self._refused.discard(path)
                 self._deferred.pop(path, None)
-            if is_settled(INBOX):
+            if was_examined(INBOX):
                 self._unfinished = ()
             for found in changed:
                 if is_bookkeeping(found.path) and not (found.staged or found.deleted):
@@ -174,17 +174,17 @@ class Pickup:
             ready = [found for found in dirty if found.path not in later]
             if ready:
                 self._commit(Git.at(repo), ready, forced, at_once)
-            self._note(repo.root, is_settled)
+            self._note(repo.root, was_examined)
             if self._unfinished:
                 later.add(INBOX)
             self._looked |= {path: seen for path, seen in looked.items() if path in layout.FILES and path not in later}
             return later
 
-    def _note(self, root: Path, is_settled: Callable[[str], bool]) -> None:
+    def _note(self, root: Path, was_examined: Callable[[str], bool]) -> None:
         """Leave the reasons where `status` and `doctor` find them."""
         before = self._store.repo.local.load(_MEMO) or {}
-        noted = {path: note for path, note in before.items() if not is_settled(path)}
-        for path in filter(is_settled, self._refused):
+        noted = {path: note for path, note in before.items() if not was_examined(path)}
+        for path in filter(was_examined, self._refused):
             noted[path] = [list(identity(root / path)), self.left_alone[path]]
         if noted != before:
             with suppress(OSError):

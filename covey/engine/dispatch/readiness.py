@@ -72,7 +72,7 @@ def announce(
 
 def _as_stall(workspace: Workspace, snapshot: Snapshot, role: Role, refusal: str) -> Stall:
     """A dispatcher that lacks nothing passes over a role only for a cap."""
-    ready = claiming.standing(snapshot, role)
+    ready = claiming.availability(snapshot, role)
     running_as = ready if isinstance(ready, Role) else role
     missing = obstacle(workspace, snapshot, running_as, backlog.next_for(snapshot, role))
     return missing or Stall(StallCause.CAP, refusal, "Work goes on when you raise it.")

@@ -65,7 +65,7 @@ def free_unclaimed(workspace: Workspace) -> datetime | None:
     with workspace.read() as snapshot:
         running = open_turns(snapshot)
         grace = snapshot.team.config.grace
-        lines = keyboard.parse(keyboard.state_text(snapshot))
+        lines = keyboard.current(snapshot).lines
         handed = {
             lane: role
             for lane, line in lines.items()
@@ -77,7 +77,7 @@ def free_unclaimed(workspace: Workspace) -> datetime | None:
         deadline = taking_back.first_seen(workspace, f"{role.name} {line.mark}") + timedelta(seconds=grace)
 
         def give_back(draft: Draft, lane: str = lane, line: keyboard.KeyboardLine = line) -> None:
-            still = keyboard.parse(keyboard.state_text(draft)).get(lane) == line and lane not in open_turns(draft)
+            still = keyboard.current(draft).lines.get(lane) == line and lane not in open_turns(draft)
             role = draft.team.find(line.holder)
             if still and role:
                 claiming.give_back(draft, lane, role)

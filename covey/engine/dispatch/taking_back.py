@@ -11,9 +11,9 @@ from covey.protocol.formats.times import show_duration
 from covey.protocol.snapshot import Draft
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns import closing
+from covey.protocol.turns.applying import Conflict
 from covey.protocol.turns.closing import Fenced, Unread
 from covey.protocol.turns.outcome import LANDING, TurnOutcome
-from covey.protocol.turns.shelf import Conflict
 from covey.protocol.turns.turn import Result, Turn
 
 _REMEMBERED = 200

@@ -127,7 +127,7 @@ class TurnPool:
         until = self._options.until
         if self.closed or not self._options.claims or (until and draft.now >= until):
             return None
-        automatic_rules.settle(draft)
+        automatic_rules.apply(draft)
         room = len(self.active) - leaving < draft.team.config.parallel
         self.obstacles = {}
         self.standby_until = None

@@ -14,12 +14,13 @@ from covey.engine.turns.judging import Outdated, one_at_a_time
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Obstructed, Refused
 from covey.protocol.alerts import notice
+from covey.protocol.inbox import intake
 from covey.protocol.layout import CHECKS, DISPATCHER
 from covey.protocol.settings.role import Runtime
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import answers, backlog
 from covey.protocol.tasks.task import Task
-from covey.protocol.turns import shelf
+from covey.protocol.turns import applying, shelf
 from covey.protocol.turns.turn import Turn
 
 _RETRY = timedelta(minutes=1)
@@ -45,7 +46,7 @@ def _attempt(workspace: Workspace, id: str, stop: Stop) -> Task:
         checker = Checker(workspace, snapshot.rules(), snapshot.team.find(turn.role))
         tip = snapshot.commit
         edits = shelf.load(snapshot, id)
-        fits = not shelf.clashes(snapshot, edits)
+        fits = not applying.clashes(snapshot, edits)
     report = checker.apart(edits, tip, stop) if fits else CheckReport((), ())
     if stop():
         return task
@@ -58,7 +59,9 @@ def _attempt(workspace: Workspace, id: str, stop: Stop) -> Task:
             raise Outdated
         if report.findings:
             return answers.refuse_approved(draft, now, findings_text(report))
-        return answers.land_approved(draft, now, turn, edits if report.work is None else report.work)
+        return answers.land_approved(
+            draft, now, turn, edits if report.work is None else report.work, take_in=intake.take_in
+        )
 
     try:
         return workspace.transact(conclude)

@@ -18,9 +18,9 @@ from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns import closing
+from covey.protocol.turns.applying import Conflict
 from covey.protocol.turns.closing import Unread
 from covey.protocol.turns.outcome import LANDING, TurnOutcome
-from covey.protocol.turns.shelf import Conflict
 from covey.protocol.turns.turn import Result, Turn
 from covey.store.git import anchors
 from covey.store.git.command import GitFailed

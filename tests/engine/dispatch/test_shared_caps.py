@@ -102,7 +102,7 @@ def test_another_machines_share_is_left_to_it_and_counts_if_it_vanishes(make_tea
     team.dispatch()
     assert (silent.reserved.usd, len(server.requests)) == (1, 3)
     with team.ws.look() as snapshot:
-        assert claiming.standing(snapshot, snapshot.team.role("a")) == reservations.ALL_RESERVED
+        assert claiming.availability(snapshot, snapshot.team.role("a")).text == reservations.ALL_RESERVED
     taking_back.overdue(team.ws, silent)
     team.dispatch()
     assert (len(server.requests), status(team.ws).today.cost()) == (3, "$4.00 estimated")

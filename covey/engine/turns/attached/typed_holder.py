@@ -23,10 +23,10 @@ def typed_holder(workspace: Workspace, turn: Turn, *, skip: bool) -> Iterator[st
     line = None
     if not skip:
         with suppress(BadFile):
-            line = keyboard.parse(decode(data, STATE)).get(turn.lane)
+            line = keyboard.read(decode(data, STATE)).lines.get(turn.lane)
     holder = ""
     with workspace.read() as snapshot:
-        shared = keyboard.parse(keyboard.state_text(snapshot)).get(turn.lane)
+        shared = keyboard.current(snapshot).lines.get(turn.lane)
         if line and shared and line.mark == shared.mark:
             holder = snapshot.team.name(line.holder) or fold(line.holder)
     if not line or holder in ("", turn.role):

@@ -25,7 +25,7 @@ from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Draft, Edit, Snapshot, TreeEntry
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import State, Task
-from covey.protocol.turns import closing, git_alone, keyboard, shelf
+from covey.protocol.turns import applying, closing, git_alone, keyboard
 from covey.protocol.turns.outcome import MAX_REPAIRS, Effects, TurnOutcome
 from covey.protocol.turns.turn import Result, Turn
 from covey.store.remote import role_branches
@@ -63,7 +63,7 @@ class Branches:
         self._store = workspace.store
         self._say = say
         self._due = NEVER
-        self._settled: dict[str, set[str]] = {}
+        self._examined: dict[str, set[str]] = {}
         """For each awaited turn, the tips that need no second look."""
         self._problems: tuple[str, ...] = ()
         self._awaited: set[str] = set()
@@ -80,7 +80,7 @@ class Branches:
         return Plan({"branches": partial(self._look, awaited)}, self._due, self._problems)
 
     def _look(self, awaited: list[tuple[Turn, Role]]) -> None:
-        self._settled = {turn.id: self._settled.get(turn.id, set()) for turn, _ in awaited}
+        self._examined = {turn.id: self._examined.get(turn.id, set()) for turn, _ in awaited}
         problems = []
         for turn, role in awaited:
             try:
@@ -90,8 +90,8 @@ class Branches:
         self._problems = tuple(problems)
 
     def _look_for(self, turn: Turn, role: Role) -> None:
-        settled = self._settled[turn.id]
-        tips = {name: tip for name, tip in role_branches.tips(self._store, role.branch).items() if tip not in settled}
+        examined = self._examined[turn.id]
+        tips = {name: tip for name, tip in role_branches.tips(self._store, role.branch).items() if tip not in examined}
         if tips:
             self._store.refresh()  # a branch may have merged commits that are not here yet
         for name, tip in tips.items():
@@ -101,7 +101,7 @@ class Branches:
                     self._ask_about_late(turn, found)
                 else:
                     self._land(turn, found)
-            settled.add(tip)
+            examined.add(tip)
 
     def _read(self, commit: str, path: str) -> bytes:
         objects = self._store.objects
@@ -117,7 +117,7 @@ class Branches:
         fork = role_branches.fork(self._store, tip, shared)
         if fork in ("", tip) or not self._read(fork, turn.path):
             return None
-        lines = [keyboard.parse(decode(self._read(commit, STATE), STATE)).get(turn.lane) for commit in (fork, tip)]
+        lines = [keyboard.read(decode(self._read(commit, STATE), STATE)).lines.get(turn.lane) for commit in (fork, tip)]
         before, after = ((team.name(line.holder) or fold(line.holder)) if line else "" for line in lines)
         return BranchHandover(name, tip, fork, after) if before == turn.role and after and after != before else None
 
@@ -186,7 +186,7 @@ class Branches:
         for edit in edits:
             old = self._text(edit.before, edit.path)
             new = self._text(edit.after, edit.path)
-            moved = {line.number for line in keyboard.parse(new).values()} if edit.path == STATE else set()
+            moved = {line.number for line in keyboard.read(new).lines.values()} if edit.path == STATE else set()
             had = set(old.splitlines())
             found += [line for at, line in enumerate(new.splitlines(), 1) if line not in had and at not in moved]
         return found
@@ -224,7 +224,7 @@ class Branches:
             except (BadFile, Refused) as error:
                 after = workspace.transact(partial(change, unfit(outcome, error, checker.guard)))
                 break
-            except shelf.Conflict as conflict:
+            except applying.Conflict as conflict:
                 raise Busy(f"Others changed {conflict} while it was checked.") from None
         if after and after.state is Result.OPEN:
             with_git.call_back(self._workspace, after, role)

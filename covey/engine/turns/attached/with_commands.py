@@ -26,7 +26,7 @@ from covey.protocol.snapshot import Draft, Edit
 from covey.protocol.tasks.task import Task
 from covey.protocol.team.permissions import may_write
 from covey.protocol.team.team import subject_tag
-from covey.protocol.turns import brief, closing, shelf
+from covey.protocol.turns import applying, brief, closing, shelf
 from covey.protocol.turns.closing import Fenced, Unread
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result, Turn
@@ -306,5 +306,5 @@ class AttachedTurn:
             raise Refused(
                 f"{self.open_turn.news()}\n\nThe turn is not over: act on this first, then end it again."
             ) from None
-        except (shelf.Conflict, Obstructed) as error:
+        except (applying.Conflict, Obstructed) as error:
             raise Refused(f"Files changed while the turn was outcome: {error}", "End the turn again.") from None

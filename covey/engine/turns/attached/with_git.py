@@ -18,7 +18,7 @@ from covey.protocol.snapshot import Draft
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team.team import subject_tag
-from covey.protocol.turns import closing, git_alone, keyboard, shelf, stray_commits
+from covey.protocol.turns import applying, closing, git_alone, keyboard, stray_commits
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result, Turn
 from covey.store.git import history
@@ -95,7 +95,7 @@ def close(workspace: Workspace, turn: Turn, choose_next: ChooseNext | None = Non
     unsettled = outcome.is_refused or (outcome.result is Result.STOPPED and handed.steps)
     try:
         after = commit(outcome, None if unsettled else choose_next)
-    except shelf.Conflict:
+    except applying.Conflict:
         return None  # the branch has moved, which brings the next look
     except (Obstructed, Refused) as error:
         summary = checker.guard.redact(f"Its turn could not end. {error} Then retry the task.")

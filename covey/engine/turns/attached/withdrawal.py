@@ -13,7 +13,7 @@ from covey.protocol.formats.text import fold
 from covey.protocol.layout import INBOX, STATE
 from covey.protocol.snapshot import Edit, Snapshot
 from covey.protocol.tasks.task import Task
-from covey.protocol.turns import git_alone, shelf
+from covey.protocol.turns import applying, git_alone
 from covey.protocol.turns.git_alone import Withdrawal
 from covey.protocol.turns.turn import Turn
 from covey.store.git import anchors
@@ -31,7 +31,7 @@ def settle(workspace: Workspace, say: Callable[[str], None]) -> None:
         withdrawal = _plan(workspace, turn)
         try:
             settled = workspace.transact(partial(git_alone.settle, turn=turn, withdrawal=withdrawal))
-        except shelf.Conflict:
+        except applying.Conflict:
             continue  # the branch has moved, which brings the next look
         except (Obstructed, BadFile, Refused) as error:
             if withdrawal and workspace.transact(partial(git_alone.postpone, turn=turn, withdrawal=withdrawal)):

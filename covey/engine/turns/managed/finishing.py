@@ -21,9 +21,9 @@ from covey.engine.turns.open_turn import OpenTurn, TurnMemo
 from covey.errors import BadFile, Obstructed, Refused, RemoteRefused
 from covey.protocol.settings.role import Runtime
 from covey.protocol.snapshot import EXECUTABLE, PLAIN
+from covey.protocol.turns.applying import Conflict
 from covey.protocol.turns.closing import Fenced, Unread
 from covey.protocol.turns.outcome import MAX_REPAIRS, WAITING, TurnOutcome
-from covey.protocol.turns.shelf import Conflict
 from covey.protocol.turns.turn import Result
 from covey.store.git.command import GitFailed, is_disk_full
 
