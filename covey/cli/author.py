@@ -11,6 +11,8 @@ from covey.protocol.inbox.receipt import ReceiptState
 
 app = options.group()
 
+_FILES_NAMED = 10
+
 
 @app.command()
 def say(text: Annotated[list[str], typer.Argument(help="`-` reads standard input.")], as_role: As = "") -> None:
@@ -84,8 +86,8 @@ def approve(
     terminal.tell(wording.answered(author.approve(terminal.workspace(), id)))
 
 
-@app.command()
-def save(
+@app.command("save")
+def save_command(
     files: Annotated[list[str], typer.Argument(help="Files or folders.")],
     message: Annotated[str, typer.Option("--message", "-m", show_default=False, help="The commit's subject.")] = "",
 ) -> None:
@@ -94,11 +96,16 @@ def save(
     Example: `covey save zapisy/`
     """
     from covey.checks.book.unreadable import unreadable
-    from covey.operations import save as save_operations
+    from covey.operations import save
 
     workspace = terminal.workspace()
-    saved = save_operations.save(workspace, files, message)
-    terminal.tell(f"Saved: {', '.join(saved[:10])}{' …' * (len(saved) > 10)}" if saved else "Nothing has changed.")
+    saved = save.save(workspace, files, message)
+    if len(saved) > _FILES_NAMED:
+        terminal.tell(f"Saved: {', '.join(saved[:_FILES_NAMED])} …")
+    elif saved:
+        terminal.tell(f"Saved: {', '.join(saved)}")
+    else:
+        terminal.tell("Nothing has changed.")
     with workspace.read() as snapshot:
         sources = snapshot.team.config.quotes.sources
     for finding in unreadable(workspace.root, sources, saved):

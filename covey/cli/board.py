@@ -20,8 +20,8 @@ _GAP = "  "
 _TITLE_LINES = 2
 
 
-@app.command()
-def board(
+@app.command("board")
+def board_command(
     column: Annotated[str, typer.Argument(show_default=False, help="Only this column.")] = "",
     role: RoleOption = "",
     limit: Annotated[int, typer.Option("--limit", "-n", min=0, help="The most tasks to show in a column.")] = 5,
@@ -33,9 +33,9 @@ def board(
     """
     from shutil import get_terminal_size
 
-    from covey.operations.board import board as read_board
+    from covey.operations import board
 
-    stacks = read_board(terminal.workspace(), role=role, column=column, limit=limit)
+    stacks = board.board(terminal.workspace(), role=role, column=column, limit=limit)
     if json:
         terminal.show_json(stacks)
         return
@@ -65,7 +65,7 @@ def _cut(text: str, width: int) -> str:
 
 
 def _lines(stack: "Stack", width: int) -> list[tuple[str, str]]:
-    """Text and style."""
+    """A column's lines, each as its text and its style."""
     count = f" ({stack.count:,})"
     lines = [(_cut(stack.name, width - len(count)).rstrip() + count, "bold"), ("─" * width, "dim")]
     for card in stack.tasks:
@@ -73,8 +73,9 @@ def _lines(stack: "Stack", width: int) -> list[tuple[str, str]]:
         lines += [(line, "") for line in (*title[: _TITLE_LINES - 1], " ".join(title[_TITLE_LINES - 1 :])) if line]
         lines.append((one_line(f"{card.id} {card.role}"), "cyan"))
         if card.wait or len(stack.states) != 1:
-            wait = card.wait and f"for {'you' if card.wait == AUTHOR else card.wait}"
-            lines.append((one_line(wait or card.state.replace("_", " ")), "yellow"))
+            awaited = "you" if card.wait == AUTHOR else card.wait
+            remark = f"for {awaited}" if awaited else card.state.replace("_", " ")
+            lines.append((one_line(remark), "yellow"))
         lines.append(("", ""))
     more = stack.count - len(stack.tasks)
     if more:
@@ -93,9 +94,10 @@ def _draw(stacks: "list[Stack]", screen: int) -> None:
             *(_lines(stack, width) for stack in stacks[start : start + across]), fillvalue=("", "")
         ):
             used = max((n for n, (text, _) in enumerate(cells) if text), default=0)
-            for text, style in cells[:used]:
+            *leading, (last_text, last_style) = cells[: used + 1]
+            for text, style in leading:
                 terminal.show(_cut(text, width), style, end=_GAP)
-            terminal.show(_cut(cells[used][0], width).rstrip(), cells[used][1])
+            terminal.show(_cut(last_text, width).rstrip(), last_style)
 
 
 @app.command()
@@ -118,7 +120,6 @@ def move(
 
         terminal.show(perform("move", as_role, column=column))
         return
-    from covey.operations import wording
-    from covey.operations.board import move as move_task
+    from covey.operations import board, wording
 
-    terminal.tell(wording.moved(move_task(terminal.workspace(), task, column)))
+    terminal.tell(wording.moved(board.move(terminal.workspace(), task, column)))

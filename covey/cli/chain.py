@@ -42,7 +42,8 @@ def chain(
     from covey.operations import chains
     from covey.operations.report_page import chain_line
 
-    if sum(map(bool, (roles, resume, stop, listing))) != 1:
+    given = [choice for choice in (roles, resume, stop, listing) if choice]
+    if len(given) != 1:
         raise BadInput("Give ROLES and an ORDER, or one of --resume ID, --stop ID and --list.")
     workspace = terminal.workspace()
     if listing:

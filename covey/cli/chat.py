@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from covey.cli import options, terminal
 from covey.engine.chat.triage_now import dispatcher_is_here
 from covey.errors import BadInput, CoveyError
-from covey.operations import chat as operations
+from covey.operations import chat
 from covey.protocol.chat.message import GROUP, Message, MessageKind, TriageState
 from covey.protocol.formats.text import one_line, tidy
 from covey.protocol.inbox.receipt import Receipt
@@ -25,21 +25,22 @@ _POLL_SECONDS = 1.0
 _REMOTE_SECONDS = 5.0
 
 
-def _writer(message: Message) -> str:
+def _sender(message: Message) -> str:
     return message.person if message.by == AUTHOR and message.person else message.by
 
 
 def _show(message: Message) -> None:
     """Continuation lines are marked, so that no text can pass for another's message."""
     terminal.show(f"{terminal.when(message.created, terminal.workspace().now())} ", "dim", end="")
-    terminal.show(f"{_writer(message)}: ", "bold" if message.by == AUTHOR else "cyan", end="")
+    terminal.show(f"{_sender(message)}: ", "bold" if message.by == AUTHOR else "cyan", end="")
     if message.body:
         terminal.show("\n      | ".join(message.body.splitlines()))
     if message.remark:
-        terminal.show(f"{'      ' * bool(message.body)}[{message.remark}]", "dim")
+        indent = "      " if message.body else ""
+        terminal.show(f"{indent}[{message.remark}]", "dim")
 
 
-def _standing(tasks: list[operations.Underway]) -> list[str]:
+def _progress_lines(tasks: list[chat.Underway]) -> list[str]:
     lines = [task.text for task in tasks]
     if any(task.needs_dispatcher for task in tasks) and not dispatcher_is_here(terminal.workspace()):
         lines.append("A task needs a dispatcher, and none runs in this clone. Start one with `covey dispatch`.")
@@ -60,19 +61,20 @@ class ChatView:
     def __init__(self, conversation: str, *, quiet: bool = False) -> None:
         self._workspace = terminal.workspace()
         self._quiet = quiet
-        self.state = operations.read(self._workspace, conversation, _WINDOW)
+        self.state = chat.read(self._workspace, conversation, _WINDOW)
         self._seen = {message.id for message in self.state.messages}
         self._told = {task.text for task in self.state.underway}
         self.shown: list[Message] = []
 
     def recall(self, count: int) -> None:
         """Show the last messages, and all that is under way."""
-        self.shown += (last := self.state.messages[-count:])
+        last = self.state.messages[-count:]
+        self.shown += last
         if not self._quiet:
-            _print(last, _standing(self.state.underway))
+            _print(last, _progress_lines(self.state.underway))
 
     def send(self, text: str, person: str) -> None:
-        sent = operations.send(self._workspace, self.state.id, text, person=person)
+        sent = chat.send(self._workspace, self.state.id, text, person=person)
         self._seen.add(sent.id)
         self.shown.append(sent)
         if sent.remark and not self._quiet:
@@ -81,15 +83,15 @@ class ChatView:
 
     def update(self, *, fresh: bool = False, before: str = "") -> bool:
         """Get the replies that are due and show what is new, after `before`. Returns whether there was any."""
-        operations.reply(self._workspace, self.state.id)
+        chat.reply(self._workspace, self.state.id)
         thinking = self.state.thinking
-        self.state = operations.read(self._workspace, self.state.id, _WINDOW, fresh=fresh)
+        self.state = chat.read(self._workspace, self.state.id, _WINDOW, fresh=fresh)
         new = [
             message
             for message in self.state.messages
             if message.id not in self._seen and message.step is TriageState.OVER
         ]
-        lines = _standing([task for task in self.state.underway if task.text not in self._told])
+        lines = _progress_lines([task for task in self.state.underway if task.text not in self._told])
         lines += [f"{role} has not replied yet." for role in self.state.thinking if role not in thinking]
         self._seen |= {message.id for message in new}
         self._told = {task.text for task in self.state.underway}
@@ -121,7 +123,8 @@ def _converse(screen: ChatView, person: str) -> None:
     threading.Thread(target=watch, daemon=True).start()
     with suppress(EOFError, KeyboardInterrupt):
         while True:
-            if (text := input(PROMPT)).strip():
+            text = input(PROMPT)
+            if text.strip():
                 with drawing:
                     try:
                         screen.send(text, person)
@@ -132,34 +135,36 @@ def _converse(screen: ChatView, person: str) -> None:
 
 
 def _list(as_json: bool) -> None:
-    headings = operations.conversations(terminal.workspace())
+    headings = chat.conversations(terminal.workspace())
     if as_json:
         terminal.show_json(headings)
         return
     now = terminal.workspace().now()
-    terminal.table(
-        (
-            "--group" if heading.id == GROUP else heading.title,
-            terminal.when(last.created, now) if (last := heading.last) else "",
-            one_line(f"{_writer(last)}: {last.body or last.remark}" if last else heading.description, 50),
-        )
-        for heading in headings
-    )
+    rows = []
+    for heading in headings:
+        name = "--group" if heading.id == GROUP else heading.title
+        last = heading.last
+        if last:
+            text = f"{_sender(last)}: {last.body or last.remark}"
+            rows.append((name, terminal.when(last.created, now), one_line(text, 50)))
+        else:
+            rows.append((name, "", one_line(heading.description, 50)))
+    terminal.table(rows)
 
 
 def show_reply(entry: Receipt) -> None:
     """For `covey say`: have an entry triaged now, and show the reply."""
-    operations.reply(terminal.workspace(), entry.to)
-    state = operations.read(terminal.workspace(), entry.to, fresh=False)
+    chat.reply(terminal.workspace(), entry.to)
+    state = chat.read(terminal.workspace(), entry.to, fresh=False)
     replies = [each for each in state.messages if entry.id in each.entries and each.kind is not MessageKind.SAID]
     if replies:
-        _print(replies, _standing([task for task in state.underway if task.task == replies[0].task]))
+        _print(replies, _progress_lines([task for task in state.underway if task.task == replies[0].task]))
     else:
         terminal.tell(f"Entry {entry.id} is with {entry.to}. `covey chat {entry.to} --last 5` shows the reply.")
 
 
-@app.command()
-def chat(
+@app.command("chat")
+def chat_command(
     role: Annotated[
         str, typer.Argument(autocompletion=options.complete_role, show_default=False, help="A role's name.")
     ] = "",
@@ -193,7 +198,7 @@ def chat(
     if not (words or last or sys.stdin.isatty()):
         texts = [line for line in tidy(terminal.text_or_stdin("-")).splitlines() if line.strip()]
     if not texts:
-        operations.reply(terminal.workspace(), conversation)
+        chat.reply(terminal.workspace(), conversation)
     screen = ChatView(conversation, quiet=as_json)
     for text in texts:
         screen.send(text, person)

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from covey.operations.deploy import Deployment
 
 app = options.group()
-deploy = options.group()
-app.add_typer(deploy, name="deploy", help="Run the team without a laptop: on GitHub Actions or under systemd.")
+deploy_app = options.group()
+app.add_typer(deploy_app, name="deploy", help="Run the team without a laptop: on GitHub Actions or under systemd.")
 
 Roles = Annotated[
     list[str] | None,
@@ -24,11 +24,11 @@ Print = Annotated[bool, typer.Option("--print", help="Show the file instead of w
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that differs.")]
 
 
-def _hand_in(deployment: "Deployment", only_print: bool, force: bool, json: bool) -> None:
-    from covey.operations import deploy as deploy_operations
+def _write_or_print(deployment: "Deployment", only_print: bool, force: bool, json: bool) -> None:
+    from covey.operations import deploy
 
     if not only_print:
-        deploy_operations.write(deployment, force=force)
+        deploy.write(deployment, force=force)
     if json:
         terminal.show_json(deployment)
     elif only_print:
@@ -37,7 +37,7 @@ def _hand_in(deployment: "Deployment", only_print: bool, force: bool, json: bool
         terminal.show("\n  - ".join([f"Wrote {deployment.path}. Next:", *deployment.steps]))
 
 
-@deploy.command()
+@deploy_app.command()
 def github(
     role: Roles = None,
     standby: Standby = True,
@@ -52,13 +52,13 @@ def github(
 
     Example: `covey deploy github --role krytyk`
     """
-    from covey.operations import deploy as deploy_operations
+    from covey.operations import deploy
 
-    deployment = deploy_operations.github(terminal.workspace(), roles=role or (), standby=standby, source=source)
-    _hand_in(deployment, only_print, force, json)
+    deployment = deploy.github(terminal.workspace(), roles=role or (), standby=standby, source=source)
+    _write_or_print(deployment, only_print, force, json)
 
 
-@deploy.command()
+@deploy_app.command()
 def systemd(
     role: Roles = None, standby: Standby = False, only_print: Print = False, force: Force = False, json: Json = False
 ) -> None:
@@ -66,22 +66,20 @@ def systemd(
 
     Example: `covey deploy systemd --standby`
     """
-    from covey.operations import deploy as deploy_operations
+    from covey.operations import deploy
 
-    _hand_in(
-        deploy_operations.systemd(terminal.workspace(), roles=role or (), standby=standby), only_print, force, json
-    )
+    _write_or_print(deploy.systemd(terminal.workspace(), roles=role or (), standby=standby), only_print, force, json)
 
 
-@deploy.command()
+@deploy_app.command()
 def kept(folder: Annotated[Path, typer.Argument(help="Where the bundles go.")], json: Json = False) -> None:
     """Pack the work that did not land as git bundles, except what fails the secrets or names check.
 
     Example: `covey deploy kept /tmp/kept`
     """
-    from covey.operations import deploy as deploy_operations
+    from covey.operations import deploy
 
-    packed = deploy_operations.pack_kept(terminal.workspace(), folder)
+    packed = deploy.pack_kept(terminal.workspace(), folder)
     if json:
         terminal.show_json(packed)
         return

@@ -7,16 +7,15 @@ import typer
 from covey.cli import live, options, terminal
 from covey.cli.options import Json, RoleName
 from covey.errors import CoveyError, Refused
-from covey.operations import dispatch as dispatch_operations
-from covey.operations import ja as ja_operations
+from covey.operations import dispatch, ja
 from covey.protocol.formats.times import duration
 from covey.protocol.turns.turn import Result
 
 app = options.group()
 
 
-@app.command()
-def dispatch(
+@app.command("dispatch")
+def dispatch_command(
     until_idle: Annotated[
         bool,
         typer.Option("--until-idle", help="Exit when nothing can be run now; with 1 if this machine lacks something."),
@@ -35,17 +34,17 @@ def dispatch(
     """
     workspace = terminal.workspace()
     screen = live.LiveView()
-    dispatcher = dispatch_operations.dispatcher(
+    dispatcher = dispatch.dispatcher(
         workspace, screen.say, roles=role or (), until=until, until_idle=until_idle, standby=standby
     )
     screen.run(dispatcher)
-    left = dispatch_operations.left_undone(workspace, dispatcher.options) if until_idle else []
+    left = dispatch.left_undone(workspace, dispatcher.options) if until_idle else []
     if left:
         raise CoveyError("\n  ".join(["Work is left that this machine cannot run.", *map(str, left)]))
 
 
-@app.command()
-def ja(
+@app.command("ja")
+def ja_command(
     role: RoleName = "",
     order: Annotated[str, typer.Argument(show_default=False, help="Filed as the role's next task.")] = "",
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the turn instead of refusing.")] = False,
@@ -62,9 +61,11 @@ def ja(
     """
     workspace = terminal.workspace()
     screen = live.LiveView(aside=True)
-    seconds = duration(timeout + "s" * timeout.replace(".", "", 1).isdigit()) if timeout else None
+    if timeout.replace(".", "", 1).isdigit():  # a bare number means seconds
+        timeout += "s"
+    seconds = duration(timeout) if timeout else None
     order = terminal.text_or_stdin(order)
-    turn, brief = ja_operations.go(
+    turn, brief = ja.go(
         workspace, role, order, wait=wait or bool(timeout), timeout=seconds, say=screen.say, run=screen.run
     )
     if json:

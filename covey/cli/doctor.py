@@ -34,7 +34,7 @@ def doctor(json: Json = False) -> None:
 
     report = examine(terminal.workspace_folder(), terminal.actor())
     listed = [{"area": area, **msgspec.structs.asdict(one)} for area, findings in report.items() for one in findings]
-    errors = sum(finding["level"] is Level.ERROR for finding in listed)
+    errors = len([finding for finding in listed if finding["level"] is Level.ERROR])
     if json:
         terminal.show_json({"ok": not errors, "checked": list(report), "findings": listed})
         raise typer.Exit(1 if errors else 0)

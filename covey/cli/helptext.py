@@ -1,4 +1,9 @@
-"""A command's help: plain text that reads the same in a terminal, in a pipe and in the manual."""
+"""A command's help: plain text that reads the same in a terminal, in a pipe and in the manual.
+
+Typer's own help was tried. Its plain form breaks an example across lines, so that it cannot be copied, shows types
+such as `[x>=1]`, and does not group the commands. Its rich form groups them, but breaks examples too, draws boxes
+even in a pipe, and takes longer to load than the rest of the command. `describe` also feeds docs/commands.md.
+"""
 
 import inspect
 import re
@@ -18,9 +23,15 @@ class Help(NamedTuple):
 
 
 def _prose(command: Any) -> tuple[list[str], list[str]]:
+    """The paragraphs of a command's docstring, and its examples."""
     text = inspect.cleandoc(command.help or "")
     examples = [" ".join(line.split()) for part in _EXAMPLE.findall(text) for line in re.findall("`([^`]+)`", part)]
     return [" ".join(part.split()) for part in _EXAMPLE.sub("", text).split("\n\n") if part.strip()], examples
+
+
+def _first_sentence(command: Any) -> str:
+    paragraphs, _ = _prose(command)
+    return re.split(r"(?<=\.) (?=[A-Z`])", paragraphs[0])[0] if paragraphs else ""
 
 
 def _placeholder(param: Any) -> str:
@@ -53,11 +64,17 @@ def describe(command: Any, path: str) -> Help:
     sections = {"Arguments": [_row(param) for param in arguments if param.help], "Options": options}
     below = subcommands(command)
     for name, one in below.items():
-        first = re.split(r"(?<=\.) (?=[A-Z`])", "".join(_prose(one)[0][:1]))[0]
+        first = _first_sentence(one)
         sections.setdefault(one.rich_help_panel or "Commands", []).append((name, first))
     words = [_placeholder(param) if param.required else f"[{_placeholder(param)}]" for param in arguments]
-    usage = " ".join([path, *["[OPTIONS]"] * bool(options), *words, *["COMMAND"] * bool(below)])
-    return Help(usage, *_prose(command), {title: rows for title, rows in sections.items() if rows})
+    if options:
+        words.insert(0, "[OPTIONS]")
+    if below:
+        words.append("COMMAND")
+    paragraphs, examples = _prose(command)
+    return Help(
+        " ".join([path, *words]), paragraphs, examples, {title: rows for title, rows in sections.items() if rows}
+    )
 
 
 def _columns(rows: Sequence[tuple[str, str]], width: int) -> Iterator[str]:
@@ -77,7 +94,7 @@ def page(command: Any, path: str, width: int) -> str:
     found = describe(command, path)
     parts = [f"Usage: {found.usage}", *(_filled(text, width) for text in found.paragraphs)]
     if found.examples:
-        title = f"Example{'s' * (len(found.examples) > 1)}:"
+        title = "Examples:" if len(found.examples) > 1 else "Example:"
         parts.append("\n".join([title, *(f"  {example}" for example in found.examples)]))
     parts += ["\n".join([f"{title}:", *_columns(rows, width)]) for title, rows in found.sections.items()]
     if found.usage.endswith("COMMAND"):

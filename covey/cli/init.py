@@ -17,8 +17,8 @@ from covey.errors import BadInput, CoveyError
 from covey.teams import Template
 
 if TYPE_CHECKING:
-    from covey.operations.demo import Shown
-    from covey.operations.init import Founded
+    from covey.operations.demo import DemoOutcome
+    from covey.operations.init import InitOutcome
 
 app = options.group()
 
@@ -32,8 +32,8 @@ BaseUrl = Annotated[str, typer.Option(metavar="URL", show_default=False, help="T
 _WIDTH = 100
 
 
-@app.command()
-def init(
+@app.command("init")
+def init_command(
     folder: Annotated[
         Path | None, typer.Argument(metavar="DIR", show_default=False, help="The current folder if none.")
     ] = None,
@@ -57,19 +57,19 @@ def init(
 
     Example: `covey init my-book --team book`
     """
-    from covey.operations import init as founding
+    from covey.operations import init
     from covey.teams.choose_runtimes import Wish
 
     chosen = _template(team) if team else None
-    ground = founding.survey(folder, terminal.actor())
-    if not (chosen or json or founding.is_workspace(ground)) and sys.stdin.isatty() and sys.stdout.isatty():
-        question = f"Which team for {ground.root} ({', '.join(Template)})?"
-        chosen = _template(typer.prompt(question, default=founding.suggested(ground).value))
-    result = founding.init(ground, chosen, Wish(runtime, model, base_url))
+    target = init.survey(folder, terminal.actor())
+    if not (chosen or json or init.is_workspace(target)) and sys.stdin.isatty() and sys.stdout.isatty():
+        question = f"Which team for {target.root} ({', '.join(Template)})?"
+        chosen = _template(typer.prompt(question, default=init.suggested(target).value))
+    result = init.init(target, chosen, Wish(runtime, model, base_url))
     if json:
         terminal.show_json(vars(result) | {"root": str(result.root)})
     else:
-        _show_founded(result)
+        _show_init(result)
 
 
 def _template(text: str) -> Template:
@@ -97,10 +97,10 @@ def _section(title: str, items: Iterable[str]) -> None:
 def _commands(title: str, lines: Iterable[str]) -> None:
     show(f"\n{title}", "bold")
     parts = (line.partition("  #") for line in lines)
-    table(((command.rstrip(), f"#{remark}" * bool(remark)) for command, _, remark in parts), "  ")
+    table(((command.rstrip(), f"#{remark}" if remark else "") for command, _, remark in parts), "  ")
 
 
-def _show_founded(result: "Founded") -> None:
+def _show_init(result: "InitOutcome") -> None:
     if result.team:
         where = "a new repository" if result.new_repository else f"the branch {result.branch}"
         show(f"The {result.team} team is set up in {result.root}: {len(result.committed)} files committed to {where}.")
@@ -109,7 +109,7 @@ def _show_founded(result: "Founded") -> None:
         show(f"{result.root} has its team already. {added}")
     if result.roles:
         show("\nRoles", "bold")
-        table(((engine, ", ".join(names)) for engine, names in result.roles.items()), "  ")
+        table(((runtime, ", ".join(names)) for runtime, names in result.roles.items()), "  ")
     _section("Good to know", result.notes)
     _section("Missing before these roles can run", result.missing)
     if result.missing:
@@ -119,8 +119,8 @@ def _show_founded(result: "Founded") -> None:
     _commands("Next", [*enter, *(result.next or ["covey status"])])
 
 
-@app.command()
-def demo(
+@app.command("demo")
+def demo_command(
     folder: Annotated[
         Path | None,
         typer.Argument(metavar="DIR", show_default=False, help="A new or empty folder; a temporary one if none."),
@@ -134,31 +134,29 @@ def demo(
     Example: `covey demo --runtime claude-code`
     """
     from covey.cli import live
-    from covey.operations import demo as story
+    from covey.operations import demo
     from covey.teams.choose_runtimes import Wish
 
     wish = Wish(runtime, model, base_url)
-    root = story.prepare(folder, wish, terminal.actor())
+    root = demo.prepare(folder, wish, terminal.actor())
     screen = live.LiveView()
     show(f"Five roles turn an interview into a chapter, in a new git repository: {root}")
     show("The author's order misquotes the interview. Watch what the checks make of that.\n")
-    shown = story.play(root, screen.say, screen.run)
+    shown = demo.play(root, screen.say, screen.run)
     _show_story(shown)
     if not shown.finished:
         raise CoveyError("The story did not reach its end.", f"`covey -C {shlex.quote(str(root))} status` says why.")
-    borrowed = "UV_RUN_RECURSION_DEPTH" in os.environ  # under `uv run`, the user's shell may have no `covey`
-    _commands(
-        "Go on",
-        [
-            *["uv tool install .  # in covey's folder; puts `covey` on your PATH"] * borrowed,
-            f"covey -C {shlex.quote(str(root))} log  # every turn, with its order and report",
-            *["covey demo --runtime claude-code  # this story on a model; or codex, anthropic, openai"] * (not wish),
-            "covey init my-book --team book  # a team of your own; or software, support, blank",
-        ],
-    )
+    commands = []
+    if "UV_RUN_RECURSION_DEPTH" in os.environ:  # under `uv run`, the user's shell may have no `covey`
+        commands.append("uv tool install .  # in covey's folder; puts `covey` on your PATH")
+    commands.append(f"covey -C {shlex.quote(str(root))} log  # every turn, with its order and report")
+    if not wish:
+        commands.append("covey demo --runtime claude-code  # this story on a model; or codex, anthropic, openai")
+    commands.append("covey init my-book --team book  # a team of your own; or software, support, blank")
+    _commands("Go on", commands)
 
 
-def _show_story(shown: "Shown") -> None:
+def _show_story(shown: "DemoOutcome") -> None:
     show("\nThe history", "bold")
     show("\n".join(f"  {line}" for line in shown.history))
     if shown.chapter:

@@ -1,6 +1,7 @@
 """`covey log`."""
 
 import sys
+from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -9,17 +10,18 @@ from msgspec.structs import asdict
 from covey.cli import options, terminal
 from covey.cli.options import Json, RoleOption
 from covey.cli.terminal import show, table, when
-from covey.operations import log as turns
+from covey.operations import log
 from covey.protocol.formats.text import counted, one_line
 from covey.protocol.formats.times import show_duration
+from covey.protocol.turns.turn import Turn
 
 app = options.group()
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-@app.command()
-def log(
+@app.command("log")
+def log_command(
     id: Annotated[
         str,
         typer.Argument(
@@ -41,30 +43,31 @@ def log(
     """
     workspace = terminal.workspace()
     if follow:
-        for piece in turns.follow(workspace, id):
+        for piece in log.follow(workspace, id):
             show(piece, end="")
             sys.stdout.flush()
     elif id:
-        _show_turn(turns.detail(workspace, id), json)
-    elif json:
-        terminal.show_json([asdict(turn) for turn in turns.turns(workspace, role=role, task=task, limit=limit)])
-    elif found := turns.turns(workspace, role=role, task=task, limit=limit):
-        now = workspace.now()
-        table(
-            (
-                t.id,
-                when(t.created, now),
-                t.role,
-                t.state.value,
-                one_line(t.summary or t.title, 70) + (f" ({t.usage.cost()})" if t.usage else ""),
-            )
-            for t in found
-        )
+        _show_turn(log.detail(workspace, id), json)
     else:
+        _show_list(log.turns(workspace, role=role, task=task, limit=limit), workspace.now(), json)
+
+
+def _show_list(turns: list[Turn], now: datetime, json: bool) -> None:
+    if json:
+        terminal.show_json([asdict(turn) for turn in turns])
+        return
+    if not turns:
         terminal.tell("There has been no turn yet.")
+    rows = []
+    for turn in turns:
+        summary = one_line(turn.summary or turn.title, 70)
+        if turn.usage:
+            summary += f" ({turn.usage.cost()})"
+        rows.append((turn.id, when(turn.created, now), turn.role, turn.state.value, summary))
+    table(rows)
 
 
-def _show_turn(detail: turns.Detail, json: bool) -> None:
+def _show_turn(detail: log.Detail, json: bool) -> None:
     turn = detail.turn
     usage = detail.turn.usage
     if json:
@@ -72,13 +75,17 @@ def _show_turn(detail: turns.Detail, json: bool) -> None:
         return
     show(f"Turn {turn.id}: {turn.role}, {turn.state}", "bold")
     took = f", {show_duration((turn.ended - turn.created).total_seconds())}" if turn.ended else ""
-    steps = usage and counted(usage.requests, "request")
+    tokens = cost = ""
+    if usage:
+        requests = counted(usage.requests, "request")
+        tokens = f"{usage.input:,} in ({usage.cache_read:,} cached), {usage.output:,} out, {requests}"
+        cost = usage.cost()
     facts = {
         "task": turn.task,
         "began": f"{turn.created.astimezone():%Y-%m-%d %H:%M:%S}{took}",
         "runtime": f"{turn.runtime} {turn.model}",
-        "tokens": usage and f"{usage.input:,} in ({usage.cache_read:,} cached), {usage.output:,} out, {steps}",
-        "cost": usage and usage.cost(),
+        "tokens": tokens,
+        "cost": cost,
         "checks": ", ".join(turn.checks),
         "refused by": ", ".join(turn.refusals),
         "commit": detail.commit[:10],

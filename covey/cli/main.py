@@ -156,7 +156,7 @@ def _explain_usage(error: TyperException) -> None:
         terminal.tell(message)
     else:
         stop = "" if message.endswith((".", "?")) else "."
-        quoting = " Put a text of several words in quotes." * ("extra argument" in message)
+        quoting = " Put a text of several words in quotes." if "extra argument" in message else ""
         message = re.sub(r"(?<=^Missing argument )'(\w+)'", lambda name: name[1].upper(), message)
         terminal.complain(f"{message}{stop}{quoting} See `{ctx.command_path if ctx else 'covey'} --help`.")
 

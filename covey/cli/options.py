@@ -29,7 +29,7 @@ def complete_task(incomplete: str) -> list[tuple[str, str]]:
 
 
 def follow_folder() -> None:
-    """After `-C`. A role in a run stays that role in its own workspace, and has no turn in any other."""
+    """After `-C`. A role in a managed turn stays that role in its own workspace, and has no turn in any other."""
     own = os.environ.get(WORKSPACE_VARIABLE)
     if not (own and terminal.actor().in_managed_turn):
         os.environ.pop(WORKSPACE_VARIABLE, None)

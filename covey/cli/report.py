@@ -11,8 +11,8 @@ from covey.cli.terminal import show
 app = options.group()
 
 
-@app.command()
-def report(
+@app.command("report")
+def report_command(
     since: Annotated[
         str, typer.Option(metavar="WHEN", show_default=False, help="12h, 22:00 or 2027-03-01; 24h if left out.")
     ] = "",
@@ -23,22 +23,21 @@ def report(
 
     Example: `covey report --since 22:00`
     """
-    from covey.operations import report as reports
-    from covey.operations import report_page as page
+    from covey.operations import report, report_page
 
-    found = reports.report(terminal.workspace(), since)
+    found = report.report(terminal.workspace(), since)
     if json:
         terminal.show_json(found)
         return
     if markdown:
-        show(page.markdown(found), end="")
+        show(report_page.markdown(found), end="")
         return
-    show(page.headline(found), "bold")
-    for number, section in enumerate(page.sections(found)):
-        show(f"\n{section.title}", "yellow" if found.needs and not number else "cyan")
+    show(report_page.headline(found), "bold")
+    for number, section in enumerate(report_page.sections(found)):
+        show(f"\n{section.title}", "yellow" if found.needs and number == 0 else "cyan")
         if section.header:
             terminal.table([section.header, *section.rows], "  ")
         else:
             show("\n".join("  - " + "\n    ".join(row) for row in section.rows))
         if section.left_out:
-            show(f"  {page.left_out(section)}", "dim")
+            show(f"  {report_page.left_out(section)}", "dim")

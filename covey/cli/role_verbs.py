@@ -44,8 +44,10 @@ def _has_turn(role: str) -> bool:
 @app.command()
 def inbox(
     as_role: As = "",
-    fates: Annotated[bool, typer.Option("--fates", help="Show the latest entries' fates, even in a turn.")] = False,
-    every: Annotated[bool, typer.Option("--all", help="Show the fate of every entry.")] = False,
+    fates: Annotated[
+        bool, typer.Option("--fates", help="Show what became of the latest entries, even in a turn.")
+    ] = False,
+    every: Annotated[bool, typer.Option("--all", help="Show what became of every entry.")] = False,
     json: Json = False,
 ) -> None:
     """In a turn, read your new entries. Outside one, show what became of each entry.
@@ -194,7 +196,7 @@ def block(
     until: Until = "",
     as_role: As = "",
 ) -> None:
-    """End your turn, commit your work if it passes the checks, and park the task until an event with KEY comes.
+    """End your turn, commit your work if it passes the checks, and block the task until an event with KEY comes.
 
     Example: `covey block zammad:ticket:4711 --until 3d`
     """
@@ -210,7 +212,7 @@ def ask(
     until: Until = "",
     as_role: As = "",
 ) -> None:
-    """End your turn and park the task until the author answers.
+    """End your turn and block the task until the author answers.
 
     Example: `covey ask "Which year is right?"`
     """

@@ -43,7 +43,7 @@ def serve(
 
     from covey.cli.live import LiveView
     from covey.engine.workspace import Workspace
-    from covey.operations import dispatch as dispatch_operations
+    from covey.operations.dispatch import dispatcher
     from covey.web import app as apps
     from covey.web.auth import LOOPBACK
     from covey.web.cached_workspace import Watched
@@ -76,7 +76,7 @@ def serve(
         terminal.show("\n".join(lines))
         sys.stdout.flush()
         if dispatch:
-            screen.run(dispatch_operations.dispatcher(running.enter_context(Workspace(workspace.root)), screen.say))
+            screen.run(dispatcher(running.enter_context(Workspace(workspace.root)), screen.say))
         else:
             terminal.tell("No dispatcher runs here; `--dispatch` adds one. Ctrl-C stops.")
             while True:

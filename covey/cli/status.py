@@ -3,8 +3,7 @@
 from covey.cli import options, terminal
 from covey.cli.options import Json
 from covey.cli.terminal import show, table, when
-from covey.operations.status import Lane, Status, Upcoming
-from covey.operations.status import status as read_status
+from covey.operations.status import Lane, Status, Upcoming, status
 from covey.protocol.alerts.attention import foremost
 from covey.protocol.alerts.stalls import StallCause
 from covey.protocol.formats.text import one_line
@@ -18,13 +17,17 @@ _QUEUED = 5
 
 
 def _keyboard(lane: Lane, found: Status) -> str:
-    line = f"{KEYBOARD}{f' ({lane.lane})' * bool(lane.lane)}: {lane.holder}{' (free)' * (lane.holder == DISPATCHER)}"
+    line = f"{KEYBOARD} ({lane.lane}): {lane.holder}" if lane.lane else f"{KEYBOARD}: {lane.holder}"
+    if lane.holder == DISPATCHER:
+        line += " (free)"
     if lane.since:
         line += f" since {when(lane.since, found.now)} ({show_duration((found.now - lane.since).total_seconds())})"
-    return line + f", on task {lane.task}: {one_line(lane.title, 60)}" * bool(lane.task)
+    if lane.task:
+        line += f", on task {lane.task}: {one_line(lane.title, 60)}"
+    return line
 
 
-def _parked(item: Upcoming, found: Status) -> str:
+def _blocked(item: Upcoming, found: Status) -> str:
     terms = [f"for {item.wait}"] if item.wait else []
     if item.at:
         terms.append(f"until {when(item.at, found.now)}")
@@ -33,40 +36,44 @@ def _parked(item: Upcoming, found: Status) -> str:
 
 def _queued(found: Status) -> list[tuple[str, ...]]:
     """Open tasks that come after others."""
-    parked = {item.id for item in found.parked}
-    waiting = [each for each in found.stalls if each.cause is StallCause.DEPENDENCY and each.task not in parked]
+    blocked = {item.id for item in found.parked}
+    waiting = [each for each in found.stalls if each.cause is StallCause.DEPENDENCY and each.task not in blocked]
     return [(each.text,) for each in waiting[:_QUEUED]]
 
 
 def _why_not_yet(found: Status) -> list[str]:
-    """What keeps the next tasks, unless it stands above already."""
+    """Why the next tasks have not started, leaving out what is shown under "Waiting for you"."""
     ids = {item.id for item in found.next}
     told = {need.text for need in foremost(found.needs, _NEEDS)}
     stalls = [each for each in found.stalls if each.task in ids and each.cause is not StallCause.NEXT]
     return list(dict.fromkeys(f"{each.text} {each.remedy}".strip() for each in stalls if each.text not in told))
 
 
-@app.command()
-def status(json: Json = False) -> None:
+@app.command("status")
+def status_command(json: Json = False) -> None:
     """What waits for you, who has the keyboard and since when, and what is next.
 
     Example: `covey status --json`
     """
-    found = read_status(terminal.workspace())
+    found = status(terminal.workspace())
     if json:
         terminal.show_json(found)
         return
     if found.needs:
         show("Waiting for you", "yellow")
         for need in foremost(found.needs, _NEEDS):
-            show(f"  - {need.text}" + f"\n    {need.action}" * bool(need.action))
-        show(f"  and {len(found.needs) - _NEEDS} more: `covey status --json`\n" * (len(found.needs) > _NEEDS))
+            show(f"  - {need.text}")
+            if need.action:
+                show(f"    {need.action}")
+        if len(found.needs) > _NEEDS:
+            show(f"  and {len(found.needs) - _NEEDS} more: `covey status --json`")
+        show()
     for lane in found.keyboards:
         show(_keyboard(lane, found), "bold")
     sections: dict[str, list[tuple[str, ...]]] = {
         "Next": [(item.id, item.role, one_line(item.title, 60)) for item in found.next],
         "After others": _queued(found),
-        "Parked": [(item.id, item.role, _parked(item, found)) for item in found.parked],
+        "Parked": [(item.id, item.role, _blocked(item, found)) for item in found.parked],
         "Heartbeats": [(when(item.at, found.now), item.role, item.title) for item in found.heartbeats if item.at],
         "Chains": [(chain,) for chain in found.chains],
     }
@@ -78,5 +85,5 @@ def status(json: Json = False) -> None:
             for line in _why_not_yet(found):
                 show(f"  {line}", "dim")
     counts = ", ".join(f"{count} {state.replace('_', ' ')}" for state, count in found.tasks.items() if count)
-    spent = f" Today: {found.today.tokens:,} tokens, cost {found.today.cost()}." * bool(found.today.requests)
+    spent = f" Today: {found.today.tokens:,} tokens, cost {found.today.cost()}." if found.today.requests else ""
     show(f"\nTasks: {counts or 'none yet'}.{spent}", "dim")

@@ -49,10 +49,10 @@ def add(
         reply = perform(
             "delegate", as_role, title=title, role=role, body=body, after=links, priority=priority, approval=approval
         )
-        id, _, news = reply.partition("\n")
+        id, _, unread = reply.partition("\n")
         terminal.show(id)
-        if news:
-            terminal.tell(news.strip())
+        if unread:
+            terminal.tell(unread.strip())
         return
     terminal.show(
         tasks.add(terminal.workspace(), title, role=role, body=body, after=links, priority=priority, approval=approval)
@@ -92,6 +92,7 @@ def show(id: TaskId, json: Json = False) -> None:
         terminal.show_json(_as_json(task) | {"stall": stall})
         return
     terminal.show(f"{task.id}  {task.title}", "bold")
+    _, _, kept_turn = task.kept.rpartition("/")
     facts = {
         "role": task.role,
         "state": task.state.value,
@@ -103,8 +104,8 @@ def show(id: TaskId, json: Json = False) -> None:
         "reason": task.reason,
         "not running": stall.text if stall else "",
         "remedy": stall.remedy if stall else "",
-        "last turn": task.turn and f"covey log {task.turn}",
-        "kept work": task.kept and f"covey log {task.kept.rpartition('/')[2]}, or git show {task.kept}",
+        "last turn": f"covey log {task.turn}" if task.turn else "",
+        "kept work": f"covey log {kept_turn}, or git show {task.kept}" if task.kept else "",
         "file": task.path,
     }
     terminal.table((name, value) for name, value in facts.items() if value)
@@ -151,7 +152,7 @@ def edit(
     fields = {
         "title": title,
         "role": role or None,
-        "body": body and terminal.text_or_stdin(body),
+        "body": None if body is None else terminal.text_or_stdin(body),
         "after": links,
         "priority": priority,
     }

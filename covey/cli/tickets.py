@@ -70,8 +70,14 @@ def outbox(
     if (retry and cancel) or ((retry or cancel) and not id):
         raise BadInput("Give one reply's id, and either --retry or --cancel.", "`covey outbox` shows the ids.")
     workspace = terminal.workspace()
-    one = tickets.retry if retry else tickets.cancel if cancel else tickets.message
-    found = [one(workspace, id)] if id else tickets.messages(workspace)
+    if retry:
+        found = [tickets.retry(workspace, id)]
+    elif cancel:
+        found = [tickets.cancel(workspace, id)]
+    elif id:
+        found = [tickets.message(workspace, id)]
+    else:
+        found = tickets.messages(workspace)
     if json:
         listed = [asdict(each) | {"text": each.body} for each in found]
         terminal.show_json(listed[0] if id else listed)

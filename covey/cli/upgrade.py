@@ -7,7 +7,7 @@ import typer
 
 from covey.cli import options, terminal
 from covey.cli.options import Json
-from covey.operations import upgrade as upgrading
+from covey.operations import upgrade
 from covey.operations.save import relative
 from covey.operations.upgrade import FileState, Upgrade
 from covey.protocol.formats.text import counted
@@ -17,8 +17,8 @@ app = options.group()
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-@app.command()
-def upgrade(
+@app.command("upgrade")
+def upgrade_command(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Commit without asking.")] = False,
     take: Annotated[
         list[str] | None,
@@ -35,12 +35,14 @@ def upgrade(
     Example: `covey upgrade --yes`
     """
     workspace = terminal.workspace()
-    plan = upgrading.plan(workspace, relative(workspace, take or []), relative(workspace, keep or []))
+    plan = upgrade.plan(workspace, relative(workspace, take or []), relative(workspace, keep or []))
     if not json:
         _show(plan)
     asks = not (yes or json) and sys.stdin.isatty()
-    agreed = plan.commits and (yes or (asks and typer.confirm("Commit this?", err=True)))
-    changed = upgrading.commit(workspace, plan) if agreed else []
+    agreed = plan.commits and yes
+    if plan.commits and asks:
+        agreed = typer.confirm("Commit this?", err=True)
+    changed = upgrade.commit(workspace, plan) if agreed else []
     if json:
         files = [{"path": f.path, "state": f.state, "diff": f.diff(), "problem": f.problem} for f in plan.files]
         terminal.show_json({"files": files, "mends": plan.mends, "unmended": plan.unmended, "committed": agreed})

@@ -10,8 +10,8 @@ from covey.cli.options import RoleName
 app = options.group()
 
 
-@app.command()
-def wake(
+@app.command("wake")
+def wake_command(
     role: RoleName,
     heartbeat: Annotated[
         list[str] | None, typer.Argument(show_default=False, help="The title of one of its heartbeats.")
@@ -21,9 +21,8 @@ def wake(
 
     A dispatcher or `covey ja` runs it. Example: `covey wake support "Morning report"`
     """
-    from covey.operations import wording
-    from covey.operations.wake import wake as wake_role
+    from covey.operations import wake, wording
 
-    woken = wake_role(terminal.workspace(), role, " ".join(heartbeat or ()))
+    woken = wake.wake(terminal.workspace(), role, " ".join(heartbeat or ()))
     terminal.show(woken.task.id)
     terminal.tell(wording.woken(woken))

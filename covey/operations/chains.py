@@ -182,7 +182,8 @@ def _faults(workspace: Workspace, snapshot: Snapshot, chain: Chain, here: bool) 
 
     for step in chain.steps:
         role = snapshot.team.role(step.role)
-        if here and (why := unready(workspace, snapshot, role)):
+        why = unready(workspace, snapshot, role) if here else None
+        if why:
             yield f"{role.name}: {why}"
         for path in unmet(role, step.expect):
             yield f"{role.name} must hand in {path}, which `writes` in roles/{role.name}.md does not allow."
@@ -197,11 +198,15 @@ def unmet(role: Role, expected: Sequence[str]) -> Iterator[str]:
 
 
 def _passed_over(snapshot: Snapshot) -> list[str]:
-    """A fact that was dictated just before the chain is not in the files until its task has run."""
+    """A note on the open tasks that the chain overtakes. It may need what they would have written."""
     others = (task for task in snapshot.find(Task, state=State.OPEN) if not task.chain and not task.urgent)
     named = [f"“{one_line(task.title, 50)}” ({task.role})" for task in islice(others, _NAMED + 1)]
-    listed = ", ".join(named[:_NAMED]) + " and more" * (len(named) > _NAMED)
-    return [f"The chain goes before what is in the backlog, which `covey dispatch` runs: {listed}."] * bool(named)
+    if not named:
+        return []
+    listed = ", ".join(named[:_NAMED])
+    if len(named) > _NAMED:
+        listed += " and more"
+    return [f"The chain goes before what is in the backlog, which `covey dispatch` runs: {listed}."]
 
 
 def _started(snapshot: Snapshot, chain: Chain) -> Started:
@@ -216,15 +221,13 @@ def _started(snapshot: Snapshot, chain: Chain) -> Started:
     notes += [explain(hold) for hold in holds.active(snapshot) if hold.role in (*roles, holds.EVERYONE)]
     notes += _passed_over(snapshot)
     cap = chain.budget
-    limits = [
-        counted(chain.rounds, "round"),
-        *([f"${cap.usd:g}"] if cap.usd is not None else []),
-        *([f"{cap.tokens:,} tokens"] if cap.tokens is not None else []),
-        *([f"{cap.turns} turns"] if cap.turns is not None else []),
-        *(
-            [f"no new step after {chain.until.astimezone(snapshot.team.config.local_zone):%a %H:%M}"]
-            if chain.until
-            else []
-        ),
-    ]
+    limits = [counted(chain.rounds, "round")]
+    if cap.usd is not None:
+        limits.append(f"${cap.usd:g}")
+    if cap.tokens is not None:
+        limits.append(f"{cap.tokens:,} tokens")
+    if cap.turns is not None:
+        limits.append(f"{cap.turns} turns")
+    if chain.until:
+        limits.append(f"no new step after {chain.until.astimezone(snapshot.team.config.local_zone):%a %H:%M}")
     return Started(summary(snapshot, chain), [*notes, f"Caps on the chain: {'; '.join(limits)}."])

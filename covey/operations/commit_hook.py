@@ -57,12 +57,14 @@ def run(workspace: Workspace, index: str, message_file: Path | None = None) -> C
         turn = next((turn for turn in open_turns(snapshot).values() if role and turn.role == role.name), None)
         checker = Checker(workspace, snapshot.rules(), role)
         if turn:
-            checker = checker_for(workspace, snapshot, turn)[1]
-        elif role and (holder := keyboard.holder(snapshot, role.lane)) != role.name and not commit_hook.merging(repo):
-            raise NotYourTurn(
-                f"It is not the turn of {role.name}: the keyboard is with {holder}.",
-                f"`covey ja {role.name} --wait` waits for it.",
-            )
+            _, checker = checker_for(workspace, snapshot, turn)
+        elif role:
+            holder = keyboard.holder(snapshot, role.lane)
+            if holder != role.name and not commit_hook.merging(repo):
+                raise NotYourTurn(
+                    f"It is not the turn of {role.name}: the keyboard is with {holder}.",
+                    f"`covey ja {role.name} --wait` waits for it.",
+                )
     if role and message and subject_tag(message) != fold(role.tag) and not commit_hook.merging(repo):
         workspace.warn(f"The subject does not start with [{role.tag}], so this commit will count as the author's.")
     handed = sort_out(workspace, role.name, turn, edits, ()) if role else Handed(edits)

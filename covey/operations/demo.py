@@ -13,7 +13,7 @@ from covey.engine.dispatch.dispatcher import Dispatcher
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, CoveyError
 from covey.operations import author, dispatch, init, log
-from covey.operations.readiness import obstacles
+from covey.operations.readiness import roles_by_obstacle
 from covey.protocol.formats.text import new_id
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG
 from covey.protocol.offline_queue import NewTask
@@ -38,7 +38,7 @@ AFTERTHOUGHT = "@piszacy Call the chapter “The Last Crossing”."
 
 
 @dataclass(frozen=True)
-class Shown:
+class DemoOutcome:
     root: Path
     finished: bool
     history: list[str]
@@ -64,31 +64,31 @@ def _story(wish: Wish) -> Files:
         raise BadInput("The demo cannot wait for attached roles.", "Name a model's runtime, or none.")
     files = cast.recast(files)
     roles = [parse_role(path, text.encode()) for path, text in files.items() if role_name(path)]
-    problems = obstacles(roles, os.environ)
-    if problems:
-        raise CoveyError(problems[0].partition(": ")[2])
+    reasons = roles_by_obstacle(roles, os.environ)
+    if reasons:
+        raise CoveyError(next(iter(reasons)))
     return files
 
 
 def prepare(folder: Path | None, wish: Wish, actor: Actor = THE_AUTHOR) -> Path:
     """A new workspace with the story and its five orders. Its roles are models only if `wish` names one."""
     actor.must_be_outside_turn("demo")
-    folder = folder and folder.expanduser()
+    folder = folder.expanduser() if folder else None
     if folder and folder.is_dir() and any(folder.iterdir()):
         raise BadInput(f"{folder} is not empty.", "Name a new folder, or none for a temporary one.")
     files = _story(wish)
-    ground = init_repo.survey(folder or Path(tempfile.mkdtemp(prefix="covey-demo-")), own=True)
+    target = init_repo.survey(folder or Path(tempfile.mkdtemp(prefix="covey-demo-")), own=True)
     message = f"[{AUTHOR}] A transcript, a canon and five roles\n"
-    init_repo.found(ground, {path: init.as_file(text) for path, text in files.items()}, message)
+    init_repo.found(target, {path: init.as_file(text) for path, text in files.items()}, message)
     tasks: list[Task] = []
     for role, order in ORDERS.items():
         tasks.append(Task(id=new_id(), title=order, role=role, after=tuple(task.id for task in tasks[-1:])))
-    with Workspace(ground.root) as workspace:
+    with Workspace(target.root) as workspace:
         workspace.file([NewTask(task) for task in tasks])
-    return ground.root
+    return target.root
 
 
-def play(root: Path, say: Callable[[str], None], run: Callable[[Dispatcher], None] = Dispatcher.run) -> Shown:
+def play(root: Path, say: Callable[[str], None], run: Callable[[Dispatcher], None] = Dispatcher.run) -> DemoOutcome:
     with Workspace(root) as workspace:
         unsaid = [AFTERTHOUGHT]
 
@@ -105,4 +105,4 @@ def play(root: Path, say: Callable[[str], None], run: Callable[[Dispatcher], Non
         spent = [turn.usage for turn in log.turns(workspace, limit=100) if turn.usage]
         history = workspace.store.git.line("log", "--reverse", "--no-show-signature", "--format=%h %s").splitlines()
     chapter = peek(root / CHAPTER).decode(errors="replace")
-    return Shown(root, finished, history, chapter, root / BOOK, sum(spent, Usage()) if spent else None)
+    return DemoOutcome(root, finished, history, chapter, root / BOOK, sum(spent, Usage()) if spent else None)

@@ -72,15 +72,18 @@ def _chosen(workspace: Workspace, names: Sequence[str], standby: bool) -> tuple[
     with workspace.read() as snapshot:
         team = snapshot.team
     roles = [team.role(name) for name in names]
-    return team, roles or team.roles, [*(f"--role={role.name}" for role in roles), *["--standby"] * standby]
+    arguments = [f"--role={role.name}" for role in roles]
+    if standby:
+        arguments.append("--standby")
+    return team, roles or team.roles, arguments
 
 
-def _engines(roles: list[Role]) -> list[RuntimeSettings]:
-    return [engine for role in roles for engine in (role, role.fallback) if engine]
+def _runtimes(roles: list[Role]) -> list[RuntimeSettings]:
+    return [settings for role in roles for settings in (role, role.fallback) if settings]
 
 
 def _variables(team: Team, roles: list[Role]) -> list[str]:
-    vendors = [RUNTIMES[settings.runtime].api for settings in _engines(roles) if not settings.api_key_env]
+    vendors = [RUNTIMES[settings.runtime].api for settings in _runtimes(roles) if not settings.api_key_env]
     usual = [vendor.key_variable for vendor in vendors if vendor]
     passed = [name for role in roles for names in (role.env, *(s.env for s in role.mcp.values())) for name in names]
     named = {*usual, *passed, *team.config.secrets, *key_variables((team.config, *roles))}
@@ -118,19 +121,19 @@ def github(workspace: Workspace, *, roles: Sequence[str] = (), standby: bool = T
     # The last turn that starts must fit into the six hours that GitHub gives a job.
     minutes = max(1, int(_JOB_SECONDS - max((role.timeout for role in chosen), default=0)) // 60)
     variables = _variables(team, chosen)
-    programs = [RUNTIMES[settings.runtime].program for settings in _engines(chosen)]
+    programs = [RUNTIMES[settings.runtime].program for settings in _runtimes(chosen)]
     text = _render(
         "github.yml.j2",
         branch=branch,
         remote=remote,
         cron=_CRON,
         install=shlex.join(["python", "-m", "pip", "install", "--quiet", "--", source]),
-        sandbox=any(role.sandbox or any(e.runtime.is_model for e in _engines([role])) for role in chosen),
+        sandbox=any(role.sandbox or any(e.runtime.is_model for e in _runtimes([role])) for role in chosen),
         programs=sorted({program.npm_package for program in programs if program}),
         variables=variables,
         dispatch=shlex.join(["exec", "covey", "dispatch", "--until-idle", f"--until={minutes}m", *options]),
     )
-    steps = [f"Add the repository secrets that you use: {', '.join(variables)}."] * bool(variables)
+    steps = [f"Add the repository secrets that you use: {', '.join(variables)}."] if variables else []
     steps += [
         f"{role.name} uses a login that a runner lacks. Set `api_key_env:` in roles/{role.name}.md and deploy again."
         for role in chosen
@@ -189,7 +192,9 @@ def pack_kept(workspace: Workspace, folder: Path) -> list[Packed]:
     guard = workspace.guard(team)
 
     def content(entry: TreeEntry | None) -> bytes | None:
-        return entry and (b"" if entry.mode == GITLINK else store.objects.read(entry.oid))
+        if entry is None:
+            return None
+        return b"" if entry.mode == GITLINK else store.objects.read(entry.oid)
 
     for ref in bundle.kept_refs(store.git):
         changes = [

@@ -25,7 +25,7 @@ from covey.teams.files import APPENDED, Files
 
 
 @dataclass
-class Founded:
+class InitOutcome:
     root: Path
     branch: str
     team: Template | None
@@ -41,36 +41,39 @@ class Founded:
 
 
 def survey(folder: Path | None, actor: Actor = THE_AUTHOR) -> NewWorkspace:
-    """A new or empty folder gets a repository of its own, unless it is only where one stands in a workspace."""
+    """Where the workspace will be. A new or empty folder gets a repository of its own.
+
+    The exception is an empty current folder inside a workspace: that workspace is meant.
+    """
     actor.must_be_outside_turn("init")
     place = folder.expanduser() if folder else Path.cwd()
     fresh = not place.exists() or (place.is_dir() and not any(place.iterdir()))
     inside = folder is None and any((above / CONFIG).exists() for above in place.parents)
-    ground = init_repo.survey(place, own=fresh and not inside)
-    if ground.root == Path.home().resolve() and not is_workspace(ground):
+    target = init_repo.survey(place, own=fresh and not inside)
+    if target.root == Path.home().resolve() and not is_workspace(target):
         raise BadInput("That is your whole home folder.", "Name a folder for the team, as in `covey init my-team`.")
-    return ground
+    return target
 
 
-def is_workspace(ground: NewWorkspace) -> bool:
-    return bool(ground.committed([CONFIG]))
+def is_workspace(target: NewWorkspace) -> bool:
+    return bool(target.committed([CONFIG]))
 
 
-def suggested(ground: NewWorkspace) -> Template:
-    return Template.SOFTWARE if projects.detect(ground.root) else Template.BOOK
+def suggested(target: NewWorkspace) -> Template:
+    return Template.SOFTWARE if projects.detect(target.root) else Template.BOOK
 
 
-def init(ground: NewWorkspace, team: Template | None = None, wish: Wish | None = None) -> Founded:
+def init(target: NewWorkspace, team: Template | None = None, wish: Wish | None = None) -> InitOutcome:
     """Add what is missing and commit it, replacing no file. A `wish` also moves a team that exists."""
-    root = ground.root
+    root = target.root
     cast = choose_runtimes.casting(wish or Wish(), os.environ)
     own_config = peek(root / CONFIG)
-    shared = bool(own_config and parse_config(own_config).remote) and is_workspace(ground)
-    settled = is_workspace(ground) or bool(own_config and not team and any((root / ROLES).glob("*.md")))
-    result = Founded(root, ground.branch, None if settled else team or suggested(ground), ground.repo is None)
+    shared = bool(own_config and parse_config(own_config).remote) and is_workspace(target)
+    has_team = is_workspace(target) or bool(own_config and not team and any((root / ROLES).glob("*.md")))
+    result = InitOutcome(root, target.branch, None if has_team else team or suggested(target), target.repo is None)
     files = templates.common()
     additions = {path: files.pop(path) for path in APPENDED}
-    if is_workspace(ground):
+    if is_workspace(target):
         del files[TAKEN]
     if result.team:
         files |= cast.recast(_team_files(result, result.team))
@@ -81,11 +84,11 @@ def init(ground: NewWorkspace, team: Template | None = None, wish: Wish | None =
     if own_config:
         files[CONFIG] = own_config.decode()
     # A commit made only here would stop the checkout from following its remote.
-    wanted = {} if shared else _free(ground, files, result) | dict(_appended(ground, additions, result))
-    if CONFIG not in wanted and not is_workspace(ground):
+    wanted = {} if shared else _free(target, files, result) | dict(_appended(target, additions, result))
+    if CONFIG not in wanted and not is_workspace(target):
         raise BadInput(f"{CONFIG} is staged, empty or not a plain file.", "Commit it or move it aside.")
     if wanted:
-        init_repo.found(ground, wanted, f"[{AUTHOR}] covey init{f': the {result.team} team' if result.team else ''}\n")
+        init_repo.found(target, wanted, f"[{AUTHOR}] covey init{f': the {result.team} team' if result.team else ''}\n")
     result.committed = sorted(wanted)
     if wish and not result.team:
         _recast(result, cast)
@@ -100,7 +103,7 @@ def as_file(text: str) -> File:
     return File(text.encode(), text.startswith("#!"))
 
 
-def _team_files(result: Founded, team: Template) -> Files:
+def _team_files(result: InitOutcome, team: Template) -> Files:
     files = templates.of_team(team)
     files[CONFIG] = templates.placed(files[CONFIG], result.branch)
     result.next = templates.next_steps(team)
@@ -132,13 +135,13 @@ def _overlaps(root: Path, files: Files) -> Iterator[str]:
         yield f"{CHECKS}/ has programs already, which covey will run before each commit of a role."
 
 
-def _free(ground: NewWorkspace, files: Files, result: Founded) -> dict[str, File]:
+def _free(target: NewWorkspace, files: Files, result: InitOutcome) -> dict[str, File]:
     """The files whose place is free, or holds just what an interrupted run wrote."""
-    taken = ground.committed(list(files)) | ground.changed(list(files))
+    taken = target.committed(list(files)) | target.changed(list(files))
     free = {}
     kept = []
     for path, text in files.items():
-        place = ground.root / path
+        place = target.root / path
         file = as_file(text)
         for folder in place.parents[: path.count("/")]:
             if folder.is_symlink() or folder.is_file():
@@ -152,27 +155,27 @@ def _free(ground: NewWorkspace, files: Files, result: Founded) -> dict[str, File
     return free
 
 
-def _appended(ground: NewWorkspace, additions: Files, result: Founded) -> Iterator[tuple[str, File]]:
+def _appended(target: NewWorkspace, additions: Files, result: InitOutcome) -> Iterator[tuple[str, File]]:
     """Each goes below what its file has, unless that would commit or disturb the author's work."""
-    committed = ground.committed(list(additions))
-    changed = ground.changed(list(additions))
+    committed = target.committed(list(additions))
+    changed = target.changed(list(additions))
     for path, addition in additions.items():
-        place = ground.root / path
+        place = target.root / path
         data = peek(place)
         clean = path not in changed and not place.is_symlink()
         if clean and path not in committed and (not place.exists() or data == addition.encode()):
-            if result.team or not is_workspace(ground):
+            if result.team or not is_workspace(target):
                 yield path, as_file(addition)
         elif addition.partition("\n")[0].encode() in data:
             continue
         elif clean and path in committed and b"\0" not in data:
-            text = append(data.decode(errors="surrogateescape"), "\n" * bool(data.strip()) + addition)
+            text = append(data.decode(errors="surrogateescape"), f"\n{addition}" if data.strip() else addition)
             yield path, File(text.encode(errors="surrogateescape"), os.access(place, os.X_OK))
         else:
             result.notes.append(f"{path} was left alone. Once it is committed as plain text, `covey init` adds to it.")
 
 
-def _recast(result: Founded, cast: Casting) -> None:
+def _recast(result: InitOutcome, cast: Casting) -> None:
     """Move the model roles of a team that exists. Its checkout may lag behind, so this is an ordinary transaction."""
     from covey.engine.workspace import Workspace
     from covey.protocol.team import holds
@@ -202,7 +205,7 @@ def _on_disk(root: Path) -> Team:
     return Team(peek(root / CONFIG), {f"{ROLES}/{path.name}": peek(path) for path in (root / ROLES).glob("*")})
 
 
-def _describe(result: Founded, team: Team) -> None:
+def _describe(result: InitOutcome, team: Team) -> None:
     root = result.root
     for role in team.roles:
         result.roles.setdefault(f"{role.runtime} {role.model}".strip(), []).append(role.name)

@@ -32,7 +32,7 @@ from covey.protocol.turns.claiming import Pick
 from covey.protocol.turns.turn import Result, Turn, open_turns
 
 
-class Went(NamedTuple):
+class JaOutcome(NamedTuple):
     turn: Turn | None = None
     """Ended if its role is managed, open if it is attached; `None` if nobody had anything to do."""
     brief: str = ""
@@ -48,9 +48,10 @@ def go(
     as_role: bool = True,
     say: Callable[[str], None] = lambda text: None,
     run: Callable[[Dispatcher], None] = Dispatcher.run,
-) -> Went:
-    """Without `as_role` the caller is the author: an attached role is signalled, and its brief is not returned.
+) -> JaOutcome:
+    """Give a turn to `role`, or to whoever is next. A managed role's turn is run; an attached role's is only opened.
 
+    With `as_role` the caller is that attached role, and gets its brief. Otherwise the role is signalled.
     `run` drives the dispatcher that takes a managed turn.
     """
     workspace.actor.must_be_outside_turn("ja")
@@ -65,21 +66,21 @@ def go(
     name, ordered = _prepare(workspace, role, order) if role else ("", "")
     while True:
         with closed(Dispatcher(workspace, Options(claims=False, until_idle=True), say)) as dispatcher:
-            asker = _Asker(dispatcher, name, ordered, wait, say, signal=bool(order) or not (role and as_role))
-            claim = asker.keep_asking(timeout) if wait else asker.ask()
+            claimer = _Claimer(dispatcher, name, ordered, wait, say, signal=bool(order) or not (role and as_role))
+            claim = claimer.keep_asking(timeout) if wait else claimer.ask()
             if claim is None:
-                return Went()
+                return JaOutcome()
             if claim.turn.attached:
                 if ordered not in ("", claim.turn.task):
                     say(f"{name} is in the middle of a turn. The order waits as task {ordered}.")
-                return Went(claim.turn, AttachedTurn(workspace, claim.turn).begin() if name and as_role else "")
+                return JaOutcome(claim.turn, AttachedTurn(workspace, claim.turn).begin() if name and as_role else "")
             run(dispatcher)
         services.send_replies(workspace, say)
         with workspace.read() as snapshot:
             turn = snapshot.get(Turn, claim.turn.id) or claim.turn
             task = snapshot.get(Task, turn.task)
         if turn.state is not Result.CONTINUED or not task or task.state is not State.OPEN:
-            return Went(turn)
+            return JaOutcome(turn)
         name = turn.role
         ordered = turn.task
         wait = False
@@ -108,7 +109,9 @@ def _prepare(workspace: Workspace, typed: str, order: str) -> tuple[str, str]:
     return workspace.transact(change)
 
 
-class _Asker:
+class _Claimer:
+    """Claims a turn for the named role, or for whoever is next: once, or until it is that role's turn."""
+
     def __init__(
         self, dispatcher: Dispatcher, role: str, ordered: str, wait: bool, say: Callable[[str], None], *, signal: bool
     ) -> None:
@@ -130,7 +133,8 @@ class _Asker:
         if unseen:
             workspace.transact(lambda draft: None)
         # Closing one turn may begin the next, which a role has already taken with git alone.
-        while stamp != (stamp := workspace.store.stamp()):
+        while stamp != workspace.store.stamp():
+            stamp = workspace.store.stamp()
             self._due = supervision.supervise(workspace, self._say)
         choose = self._named if self._role else self._next
         return self._dispatcher.pool.claim(choose, fresh=False, signal=self._signal) or self._held
@@ -146,13 +150,14 @@ class _Asker:
                 with suppress(Busy):
                     watcher.poll_remote(busy=True)
                     watcher.pick_up()
-                    if stamp != (now := workspace.store.stamp()) or (self._due and workspace.now() >= self._due):
+                    latest = workspace.store.stamp()
+                    if stamp != latest or (self._due and workspace.now() >= self._due):
                         try:
                             return self.ask()
                         except NotYourTurn as error:
                             if not refusal:
                                 self._say(f"Waiting. {error.message}")
-                            stamp = now
+                            stamp = latest
                             refusal = error.message
                         with workspace.read() as snapshot:
                             self._due = min(filter(None, [self._due, *moments(snapshot)]), default=None)
@@ -187,7 +192,7 @@ class _Asker:
         if running and running.attached and running.role == role.name and not closing.fence(draft, running.id):
             self._held = Claim(running, role)
             return None
-        queued = f"The order waits as task {self._ordered}. " * bool(self._ordered)
+        queued = f"The order waits as task {self._ordered}. " if self._ordered else ""
         if running or (holder not in (DISPATCHER, role.name) and not (holder == AUTHOR and self._ordered)):
             hint = "Give an order, or say `covey ja` alone." if holder == AUTHOR else "`--wait` waits for it."
             raise NotYourTurn(f"{running.role if running else holder} has the keyboard.", queued + hint)

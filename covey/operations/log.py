@@ -68,9 +68,13 @@ def detail(workspace: Workspace, id: str) -> Detail:
 
         edits = net([*committed(workspace, turn, role, commits[-1].oid).edits, *edits])
         if aside:  # what awaits approval includes the role's own commits
-            edits, aside = [], net([*_without_bookkeeping(edits), *aside])
+            aside = net([*_without_bookkeeping(edits), *aside])
+            edits = []
     edits = _without_bookkeeping(edits)
-    aside = [] if edits else aside or kept.load(store.objects, turn.kept)
+    if edits:
+        aside = []
+    elif not aside:
+        aside = kept.load(store.objects, turn.kept)
     diff = history.patch(store.objects, edits or aside) if edits or aside else ""
     return Detail(turn, commits[0].oid if commits else "", diff, not aside)
 

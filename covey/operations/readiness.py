@@ -10,11 +10,17 @@ from covey.runtimes import driver, lacks_login
 
 
 def obstacles(roles: Iterable[Role], environ: Mapping[str, str]) -> list[str]:
-    """Each reason once, with the roles that it stops."""
+    """One line for each reason, after the names of the roles that it stops."""
+    return [f"{', '.join(names)}: {why}" for why, names in roles_by_obstacle(roles, environ).items()]
+
+
+def roles_by_obstacle(roles: Iterable[Role], environ: Mapping[str, str]) -> dict[str, list[str]]:
     stopped = defaultdict(list)
     is_logged_out = cache(lambda runtime: lacks_login(runtime, environ))
     for role in roles:
-        why = role.runtime is not Runtime.ATTACHED and driver(role.runtime).unready(role, environ)
+        if role.runtime is Runtime.ATTACHED:
+            continue
+        why = driver(role.runtime).unready(role, environ)
         program = RUNTIMES[role.runtime].program
         if not why and program and not role.api_key_env and is_logged_out(role.runtime):
             remedy = f"Run `{program.login_command}`, or set `api_key_env:` in the role's file."
@@ -22,4 +28,4 @@ def obstacles(roles: Iterable[Role], environ: Mapping[str, str]) -> list[str]:
         if why:
             why = why.replace(f"roles/{role.name}.md", "its file").replace(f"{role.name} ", "The role ")
             stopped[why].append(role.name)
-    return [f"{', '.join(names)}: {why}" for why, names in stopped.items()]
+    return stopped

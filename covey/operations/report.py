@@ -178,7 +178,7 @@ def _stalls(snapshot: Snapshot, turns: list[Turn]) -> Iterator[Delay]:
     for turn in reversed(turns):
         end = turn.ended or snapshot.now
         waited = turn.state is Result.BLOCKED and resumed.get(turn.task, snapshot.now) - end > LONG_WAIT
-        cause = _CAUSES.get(turn.state, "blocked" * waited)
+        cause = "blocked" if waited else _CAUSES.get(turn.state)
         if cause:
             seconds = _seconds(end, resumed[turn.task]) if turn.task in resumed else None
             yield Delay(at=end, seconds=seconds, role=turn.role, task=turn.task, cause=f"{cause}: {turn.summary}")
@@ -186,7 +186,9 @@ def _stalls(snapshot: Snapshot, turns: list[Turn]) -> Iterator[Delay]:
     free: dict[str, datetime] = {}
     for turn in turns:
         start = free.get(turn.lane)
-        if start and turn.created - start > LONG_WAIT and (task := snapshot.get(Task, turn.task)):
+        follows_a_gap = start is not None and turn.created - start > LONG_WAIT
+        task = snapshot.get(Task, turn.task) if follows_a_gap else None
+        if start and task:
             is_first = next(snapshot.find(Turn, key=f"task:{task.id}", limit=1)).id == turn.id
             start = max(start, task.created)
             if is_first and not task.after and turn.created - start > LONG_WAIT:
@@ -200,10 +202,13 @@ def _left_waiting(snapshot: Snapshot, reasons: Stalls) -> Iterator[Delay]:
     running = open_turns(snapshot)
     for role in snapshot.team.roles:
         task = None if role.lane in running else backlog.next_for(snapshot, role)
-        if task is None or ((own := snapshot.get(Turn, task.turn)) and own.state in _CAUSES):
+        if task is None:
+            continue
+        own = snapshot.get(Turn, task.turn)
+        if own and own.state in _CAUSES:  # `_stalls` has reported it
             continue
         last = last_ended(snapshot, f"lane:{role.lane}")
-        start = max(task.created, (last and last.ended) or NEVER)
+        start = max(task.created, last.ended) if last and last.ended else task.created
         if start > NEVER and snapshot.now - start > LONG_WAIT:
             cause = str(reasons.why(task))
             yield Delay(at=start, seconds=None, role=role.name, task=task.id, cause=cause)

@@ -13,11 +13,12 @@ from covey.protocol.formats.times import show_duration
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns.turn import Result
 
+# The most rows that a page shows of each.
 NEEDS = 12
 DELIVERIES = 5
 TROUBLES = 8
 TIMELINE = 20
-"""The most rows that a page shows of each."""
+
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#!@]|:(?=//)|(?<=www)\.|^[-+=]", re.IGNORECASE)
 _NUMBERED = re.compile(r"^(\d+)([.)](?= |$))")
 _CODE = re.compile(r"(`(?:covey|git) [^`|]*[^`|\s]`(?=[ .,]|$)|`- \w+: …`(?= ))")
@@ -37,22 +38,20 @@ def headline(report: MorningReport) -> str:
     span = f"{report.since:%a %d %b %H:%M} to {report.now:%a %d %b %H:%M}"
     if not report.timeline:
         return f"{span}: no turns."
-    failed = sum(entry.result is Result.FAILED for entry in report.timeline)
-    parts = [
-        counted(len(report.timeline), "turn"),
-        f"{sum(len(work.delivered) for work in report.roles):,} delivered",
-        f"{failed:,} failed" * bool(failed),
-        f"cost {report.usage.cost()}" * (report.usage != Usage()),
-    ]
-    return f"{span}: {', '.join(filter(None, parts))}."
+    failed = [entry for entry in report.timeline if entry.result is Result.FAILED]
+    parts = [counted(len(report.timeline), "turn"), f"{sum(len(work.delivered) for work in report.roles):,} delivered"]
+    if failed:
+        parts.append(f"{len(failed):,} failed")
+    if report.usage != Usage():
+        parts.append(f"cost {report.usage.cost()}")
+    return f"{span}: {', '.join(parts)}."
 
 
 def chain_line(chain: Summary) -> str:
     state = f"{chain.state}." if chain.cause else f"is in round {chain.round} of {chain.rounds}, at {chain.role}."
-    cost = f", cost {chain.usage.cost()}" * (chain.usage != Usage())
-    return " ".join(
-        filter(None, [f"Chain {chain.id} {state}", chain.reason, f"({counted(chain.turns, 'turn')}{cost})"])
-    )
+    reason = f" {chain.reason}" if chain.reason else ""
+    cost = f", cost {chain.usage.cost()}" if chain.usage != Usage() else ""
+    return f"Chain {chain.id} {state}{reason} ({counted(chain.turns, 'turn')}{cost})"
 
 
 def sections(report: MorningReport) -> list[Section]:
@@ -64,18 +63,23 @@ def _sections(report: MorningReport) -> Iterator[Section]:
     def when(moment: datetime) -> str:
         local = moment.astimezone(report.now.tzinfo)
         hours = (report.now - moment).total_seconds() / 3600
-        return local.strftime("%H:%M" if hours < 23 else "%a %H:%M" if hours < 144 else "%Y-%m-%d %H:%M")
+        if hours < 23:
+            return f"{local:%H:%M}"
+        return f"{local:%a %H:%M}" if hours < 6 * 24 else f"{local:%Y-%m-%d %H:%M}"
 
     def latest(title: str, rows: Sequence[Row], most: int, header: Row = ()) -> Section:
         return Section(title, rows[-most:], header, max(0, len(rows) - most))
 
     def delivery(entry: ReportedTurn) -> str:
-        notes = [counted(entry.files, "file") * bool(entry.files), entry.result * (entry.result is not Result.DONE)]
-        return f"{when(entry.at)} {entry.summary} ({', '.join(filter(None, [*notes, f'turn {entry.turn}']))})"
+        notes = [counted(entry.files, "file")] if entry.files else []
+        if entry.result is not Result.DONE:
+            notes.append(entry.result)
+        notes.append(f"turn {entry.turn}")
+        return f"{when(entry.at)} {entry.summary} ({', '.join(notes)})"
 
     def refusal(entry: ReportedTurn) -> Row:
-        fate = "repaired" if entry.result in (Result.DONE, Result.PROPOSED, Result.BLOCKED) else entry.result
-        return (f"{when(entry.at)} {entry.role}: {', '.join(entry.refusals)}; {fate} (turn {entry.turn})",)
+        outcome = "repaired" if entry.result in (Result.DONE, Result.PROPOSED, Result.BLOCKED) else entry.result
+        return (f"{when(entry.at)} {entry.role}: {', '.join(entry.refusals)}; {outcome} (turn {entry.turn})",)
 
     def stall(found: Delay) -> Row:
         lasted = "with no turn since" if found.seconds is None else f"for {show_duration(found.seconds)}"
@@ -87,14 +91,16 @@ def _sections(report: MorningReport) -> Iterator[Section]:
     yield latest("Chains", chains, TROUBLES)
     delivered = []
     for work in (work for work in report.roles if work.delivered):
-        more = len(work.delivered) - DELIVERIES
-        title = work.role + f" (the last {DELIVERIES} of {len(work.delivered):,})" * (more > 0)
+        title = work.role
+        if len(work.delivered) > DELIVERIES:
+            title += f" (the last {DELIVERIES} of {len(work.delivered):,})"
         delivered.append((title, *map(delivery, work.delivered[-DELIVERIES:])))
     yield Section("Delivered", delivered)
     yield latest("Refused by the checks", [refusal(entry) for entry in report.refused], TROUBLES)
     yield latest("Stalls", [stall(found) for found in report.stalls], TROUBLES)
     costs = [(work.role, f"{work.turns:,}", show_duration(work.seconds), *_used(work.usage)) for work in report.roles]
-    costs += [("(chat)", "-", "-", *_used(report.chat))] * (report.chat != Usage())
+    if report.chat != Usage():
+        costs.append(("(chat)", "-", "-", *_used(report.chat)))
     if len(costs) > 1:
         seconds = sum(work.seconds for work in report.roles)
         costs.append(("Total", f"{len(report.timeline):,}", show_duration(seconds), *_used(report.usage)))
@@ -113,7 +119,7 @@ def _used(usage: Usage) -> Row:
 
 
 def left_out(section: Section) -> str:
-    return f"{section.left_out:,} more are in `covey report --json`." * bool(section.left_out)
+    return f"{section.left_out:,} more are in `covey report --json`." if section.left_out else ""
 
 
 def _escaped(text: str) -> str:

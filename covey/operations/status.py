@@ -80,7 +80,7 @@ def status(workspace: Workspace) -> Status:
         firsts = [(task, role.name) for role in snapshot.team.roles if (task := backlog.next_for(snapshot, role))]
         firsts.sort(key=lambda pair: backlog.place(pair[0]))
         blocked = sorted((task for task, _ in survey if task.state is State.BLOCKED), key=backlog.place)
-        parked = [task for task in blocked if task.wait not in (layout.AUTHOR, APPROVAL)][:_NEXT]  # those are needs
+        blocked = [task for task in blocked if task.wait not in (layout.AUTHOR, APPROVAL)][:_NEXT]  # those are needs
         beats, beat_problems = _heartbeats(workspace, snapshot)
         found = Status(
             now=snapshot.now,
@@ -88,7 +88,7 @@ def status(workspace: Workspace) -> Status:
             stalls=[StalledTask(task.id, stall.cause, stall.text, stall.remedy) for task, stall in survey],
             keyboards=_lanes(workspace, snapshot),
             next=[Upcoming(name, task.title, task.id) for task, name in firsts[:_NEXT]],
-            parked=[Upcoming(task.role, task.title, task.id, task.until, task.wait) for task in parked],
+            parked=[Upcoming(task.role, task.title, task.id, task.until, task.wait) for task in blocked],
             heartbeats=beats,
             chains=[_chain(chain) for chain in snapshot.find(Chain, state=ChainState.RUNNING)],
             tasks={state.value: snapshot.count(Task, state=state) for state in State},
@@ -112,9 +112,8 @@ def _heartbeats(workspace: Workspace, snapshot: Snapshot) -> tuple[list[Upcoming
     from covey.protocol.heartbeats import beats
 
     due, problems = beats.outlook(snapshot, local(workspace, snapshot))
-    return [Upcoming(role, title, at=at) for at, role, title in due[:_NEXT]], [
-        Need(NeedKind.FILE, text) for text in problems
-    ]
+    upcoming = [Upcoming(beat.role, beat.title, at=beat.at) for beat in due[:_NEXT]]
+    return upcoming, [Need(NeedKind.FILE, text) for text in problems]
 
 
 def _lanes(workspace: Workspace, snapshot: Snapshot) -> list[Lane]:
@@ -168,8 +167,10 @@ def _local(workspace: Workspace, snapshot: Snapshot) -> Iterator[Need]:
                     from covey.protocol.heartbeats import heartbeat_file
 
                     yield from (Need(NeedKind.FILE, text) for text in heartbeat_file.parse(data).problems)
+                elif path == layout.STATE:
+                    keyboard.parse(decode(data, path))
                 else:
-                    (keyboard.parse if path == layout.STATE else inbox_file.parse)(decode(data, path))
+                    inbox_file.parse(decode(data, path))
                 yield Need(
                     NeedKind.FILE,
                     f"Your edit of {path} is not committed yet.",

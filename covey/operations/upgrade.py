@@ -122,7 +122,10 @@ def _file(snapshot: Snapshot, path: str, original: str | None, shipped: str, obj
 
 
 def _hold_back_other_tests(files: dict[str, FileUpgrade], earlier: Originals, shipped: Originals) -> None:
-    """This clone may lack the virtual environment, or the project may have gained a second language."""
+    """Let the author decide when the test check would be written for other tests than before.
+
+    This clone may just lack the virtual environment, or the project may have gained a second language.
+    """
     file = files.get(projects.SCRIPT)
     if file and file.state is not FileState.UNREADABLE and earlier.tests not in ("", shipped.tests):
         problem = f"It was written for {earlier.tests}, and in this clone covey would write it for {shipped.tests}."
@@ -152,7 +155,8 @@ def commit(workspace: Workspace, upgrade: Upgrade) -> list[str]:
                 raise BadInput(f"{file.path} has changed meanwhile.", "Run `covey upgrade` again.")
             draft.write(file.path, file.after.encode())
             is_script = entry.mode == EXECUTABLE if entry else file.after.startswith("#!")
-            if is_script and (stored := draft.entry(file.path)):
+            stored = draft.entry(file.path)
+            if is_script and stored:
                 draft.place(file.path, TreeEntry(EXECUTABLE, stored.oid))
         _ = draft.team.config  # one that cannot be read would stop the whole team
         draft.write(RECORD, upgrade.record.text().encode())

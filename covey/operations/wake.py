@@ -51,7 +51,8 @@ def _next_task(draft: Draft, role: Role, id: str) -> Task:
 def _beat_task(draft: Draft, role: Role, title: str, id: str) -> Task:
     beat_id, entry = _named(draft, role, title)
     beat = draft.get(Beat, beat_id)
-    if beat and (last := draft.get(Task, beat.task)) and last.state in UNFINISHED:
+    last = draft.get(Task, beat.task) if beat else None
+    if last and last.state in UNFINISHED:
         return last
     kept = beat.signature if beat else ""
     return beats.fire(draft, entry, id, Beat(id=beat_id, at=draft.now, signature=kept), AUTHOR)

@@ -39,7 +39,7 @@ class WebhookAnswer(NamedTuple):
     new: int
 
 
-class _Door(NamedTuple):
+class _OpenSource(NamedTuple):
     source: Source
     webhook: Webhook
 
@@ -63,7 +63,7 @@ class Receiver:
     def __init__(self, workspace: Workspace) -> None:
         """Raises `BadInput` if sources are shut and none is left that takes deliveries."""
         self._workspace = workspace
-        self._doors: dict[str, _Door] = {}
+        self._open: dict[str, _OpenSource] = {}
         self._shut: dict[str, str] = {}
         self._read_at = 0.0
         self._senders = 0
@@ -73,11 +73,11 @@ class Receiver:
         workspace.refresh()
         workspace.catch_up(wait=False)  # a source that was just typed counts
         self._read_settings()
-        if self._shut and not self._doors:
+        if self._shut and not self._open:
             raise BadInput("\n".join(self._shut.values()))
         for why in self._shut.values():
             workspace.warn(f"{why} Until then its deliveries are turned away.")
-        for source, _ in self._doors.values():
+        for source, _ in self._open.values():
             if source.kind is SourceKind.ZAMMAD and not (source.token_env or source.keep_text):
                 workspace.warn(f"Roles get only ids from `{source.name}`. Add `token_env:`, or `keep_text: true`.")
 
@@ -86,10 +86,10 @@ class Receiver:
         with self._workspace.read() as snapshot:
             team = snapshot.team
         sources = resolved(team.config.sources)
-        known = {door.source: door for door in self._doors.values()}
+        known = {opened.source: opened for opened in self._open.values()}
         self._shut = {fold(each.name): why for each in sources if (why := _why_shut(team, each))}
-        self._doors = {
-            fold(each.name): known.get(each) or _Door(each, connectors.webhook(each, self._workspace.now))
+        self._open = {
+            fold(each.name): known.get(each) or _OpenSource(each, connectors.webhook(each, self._workspace.now))
             for each in sources
             if each.secret_env and fold(each.name) not in self._shut
         }
@@ -101,25 +101,25 @@ class Receiver:
         why = self._shut.get(fold(name))
         if why:
             raise CoveyError(why)
-        door = self._doors.get(fold(name))
-        if not door:
+        opened = self._open.get(fold(name))
+        if not opened:
             raise Unknown("No such source takes webhooks.")
-        if not door.webhook.proves(delivery, _secret(door.source)):
+        if not opened.webhook.proves(delivery, _secret(opened.source)):
             raise Unproven("The signature or token is wrong.")
         try:
-            incoming = door.webhook.events(delivery)
+            incoming = opened.webhook.events(delivery)
         except BadInput as error:
             raise Malformed(str(error)) from None
-        if door.webhook.is_push(delivery):
+        if opened.webhook.is_push(delivery):
             poke(self._workspace.store)
         return self._store(incoming) if incoming else WebhookAnswer(0, 0)
 
     def _store(self, incoming: list[IncomingEvent]) -> WebhookAnswer:
-        receipt = Future[WebhookAnswer]()
+        answer = Future[WebhookAnswer]()
         with self._queue_lock:
-            self._waiting.append((incoming, receipt))
-            leads = len(self._waiting) == 1
-        if leads:
+            self._waiting.append((incoming, answer))
+            is_first = len(self._waiting) == 1
+        if is_first:
             with self._commit_lock:
                 self._linger()
                 with self._queue_lock:
@@ -127,7 +127,7 @@ class Receiver:
                     self._waiting = []
                 self._commit(batch)
                 self._senders = len(batch) + len(self._waiting)
-        return receipt.result()
+        return answer.result()
 
     def _linger(self) -> None:
         """In a burst, the senders that were just answered are about to deliver again."""
@@ -147,7 +147,7 @@ class Receiver:
 
     def _commit(self, batch: list[tuple[list[IncomingEvent], Future[WebhookAnswer]]]) -> None:
         workspace = self._workspace
-        incoming = [arrival for delivered, _ in batch for arrival in delivered]
+        incoming = [event for delivered, _ in batch for event in delivered]
         try:
             needs_latest = any(each.if_handled for each in incoming)
             with workspace.look(patient=True) if needs_latest else workspace.read() as snapshot:
@@ -158,9 +158,9 @@ class Receiver:
                 for one in batch:
                     self._commit([one])
                 return
-            for _, receipt in batch:
-                receipt.set_exception(error)
+            for _, answer in batch:
+                answer.set_exception(error)
             return
         new = {id(event) for event, is_new in zip(events, filed, strict=True) if is_new}
-        for delivered, receipt in batch:
-            receipt.set_result(WebhookAnswer(len(delivered), sum(id(event) in new for event, _ in delivered)))
+        for delivered, answer in batch:
+            answer.set_result(WebhookAnswer(len(delivered), len([event for event, _ in delivered if id(event) in new])))

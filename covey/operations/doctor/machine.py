@@ -53,7 +53,8 @@ def _role(role: Role, root: Path) -> Iterator[Diagnosis]:
     for folder in role.reads:
         if not (root / os.path.expanduser(folder)).exists():
             yield warning(f"{path}: {folder} in `reads` does not exist here.", "Correct it, or take it out.")
-    if role.runtime is Runtime.COMMAND and (word := re.match(r"[\w./-]+(?=\s|$)", role.command)):
+    word = re.match(r"[\w./-]+(?=\s|$)", role.command)
+    if role.runtime is Runtime.COMMAND and word:
         lookup = ["/bin/sh", "-c", 'command -v "$0"', word[0]]
         env = environment.scrubbed(role, os.environ)
         if subprocess.run(lookup, cwd=root, env=env, stdin=subprocess.DEVNULL, capture_output=True).returncode:
@@ -63,8 +64,8 @@ def _role(role: Role, root: Path) -> Iterator[Diagnosis]:
         yield from _price(role.fallback, f"{path}: fallback")
 
 
-def _price(engine: RuntimeSettings, where: str) -> Iterator[Diagnosis]:
-    text = prices.assumption(engine)
+def _price(settings: RuntimeSettings, where: str) -> Iterator[Diagnosis]:
+    text = prices.assumption(settings)
     if text:
         hint = "Check the model's name, or give `price: {input: 2, output: 10}` (dollars a million), or `price: 0`."
         yield warning(f"{where}: {text}", hint)

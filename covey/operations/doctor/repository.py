@@ -6,16 +6,13 @@ from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
 from covey.operations.doctor.finding import Diagnosis, error, warning
 from covey.protocol import layout
+from covey.protocol.formats.text import listed
 from covey.store import offline_queue
 from covey.store.git.worktree import Dirty
 from covey.store.remote import rights
 from covey.store.store import Store
 
 _NAMED = 3
-
-
-def _some(paths: Sequence[str]) -> str:
-    return ", ".join(paths[:_NAMED]) + f" and {len(paths) - _NAMED} more" * (len(paths) > _NAMED)
 
 
 def examine(workspace: Workspace, dirty: Sequence[Dirty]) -> Iterator[Diagnosis]:
@@ -29,11 +26,14 @@ def examine(workspace: Workspace, dirty: Sequence[Dirty]) -> Iterator[Diagnosis]
         yield warning(text, f"Run `git switch {branch}`.")
     left = [file.path for file in dirty if layout.is_protocol(file.path) and (file.staged or file.deleted)]
     if left:
-        yield warning(f"Staged or deleted, and so left alone: {_some(left)}.", "Commit them or `git restore` them.")
+        yield warning(
+            f"Staged or deleted, and so left alone: {listed(left, _NAMED)}.", "Commit them or `git restore` them."
+        )
     unseen = [file.path for file in dirty if not layout.is_protocol(file.path)]
     if unseen:
         yield warning(
-            f"Uncommitted, and so unseen by managed roles: {_some(unseen)}.", "`covey save FILES` commits them."
+            f"Uncommitted, and so unseen by managed roles: {listed(unseen, _NAMED)}.",
+            "`covey save FILES` commits them.",
         )
     try:
         yield from _remote(store)
@@ -61,9 +61,10 @@ def _remote(store: Store) -> Iterator[Diagnosis]:
         yield error(f"{name} can be read, but not pushed to.", f"Make `git push {name}` work without a prompt.")
     if not resolve(f"{tip}^{{commit}}"):  # it has moved on, and nothing is fetched here
         return
+    own = resolve(store.checkout.ref)
     if known and not git.is_ancestor(known, tip):
         text = f"{name}/{branch} was rewound: it no longer holds commit {known[:10]}."
         yield error(text, f"Push that commit again, or accept the new history with `git update-ref -d {store.ref}`.")
-    elif (own := resolve(store.checkout.ref)) and not git.is_ancestor(own, tip):
+    elif own and not git.is_ancestor(own, tip):
         text = f"Your branch has commits that {name} lacks, so the team does not see them."
         yield warning(text, f"Run `git pull {name} {branch}` and `git push {name} {branch}`.")

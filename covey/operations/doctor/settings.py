@@ -107,6 +107,7 @@ def _flaw(role: Role, pattern: str, root: Path) -> str:
     if name and not may_write(replace(role, writes=(pattern,)), sample):
         return f"grants nothing in {name}, which no wildcard does. Spell that name out."
     present = [tidy(name) for name in os.listdir(root)]
-    if top not in present and (twin := next((name for name in present if fold(name) == fold(top)), "")):
+    twin = next((name for name in present if fold(name) == fold(top)), "")
+    if twin and top not in present:
         return f"does not match `{twin}`, which is spelt otherwise. Spell both the same."
     return ""

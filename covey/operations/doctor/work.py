@@ -26,7 +26,7 @@ from covey.teams import mends
 
 _TURNS = 20
 _OFTEN = 3
-_PARKED = 500
+_BLOCKED_TASKS = 500
 _LONG_WAIT = timedelta(days=7)
 _TROUBLES = {
     Result.CONTINUED: ("ran out of steps", "Cut its tasks smaller, or raise `max_turns` in {path}."),
@@ -48,7 +48,8 @@ def examine(workspace: Workspace, snapshot: Snapshot) -> Iterator[Diagnosis]:
     yield from (warning(mend.fault, mends.REMEDY) for mend in mends.due(snapshot))
     if snapshot.read(layout.HEARTBEAT):
         local = service.local(workspace, snapshot)
-        yield from map(error, beats.statuses(snapshot, local)[1])
+        _, problems = beats.statuses(snapshot, local)
+        yield from map(error, problems)
         yield from map(warning, beats.advice(snapshot, local))
     yield from _troubles(snapshot)
     yield from _waits(snapshot)
@@ -66,12 +67,12 @@ def _troubles(snapshot: Snapshot) -> Iterator[Diagnosis]:
         turns = list(snapshot.find(Turn, role=fold(role.name), newest=True, limit=_TURNS))
         path = f"{ROLES}/{role.name}.md"
         for result, (what, remedy) in _TROUBLES.items():
-            count = sum(turn.state is result for turn in turns)
+            count = len([turn for turn in turns if turn.state is result])
             if count >= max(_OFTEN, len(turns) / 4):
                 yield warning(
                     f"{count} of the last {len(turns)} turns of {role.name} {what}.", remedy.format(path=path)
                 )
-        count = sum("permissions" in turn.refusals for turn in turns)
+        count = len([turn for turn in turns if "permissions" in turn.refusals])
         if count >= _OFTEN:
             text = f"In {count} of its last {len(turns)} turns {role.name} changed files that it may not write."
             yield warning(text, f"Make `writes` and the instructions in {path} agree.")
@@ -81,18 +82,19 @@ def _waits(snapshot: Snapshot) -> Iterator[Diagnosis]:
     listed = sources.resolved(snapshot.team.config.sources)
     live = [source for source in listed if source.secret_env or source.pause]
     takes_any = any(source.kind is sources.SourceKind.GENERIC for source in live)
-    for task in snapshot.find(Task, state=State.BLOCKED, limit=_PARKED):
+    for task in snapshot.find(Task, state=State.BLOCKED, limit=_BLOCKED_TASKS):
         key = task.wait
         end = f"`covey task retry {task.id}` ends the wait."
         if not key or key in (AUTHOR, APPROVAL) or key.startswith(TASK_KEY) or task.until:
             continue
+        turn = snapshot.get(Turn, task.turn)
         text = f"Task {task.id} waits for `{key}`, which no source in {CONFIG} delivers."
         if key.partition(":")[0] in set(sources.SourceKind) - {sources.SourceKind.GENERIC}:
             if not any(source.covers(key) for source in live) and not _was_delivered(snapshot, key):
                 yield warning(text, f"Add one under `sources:`. {end}")
         elif not takes_any and not _was_delivered(snapshot, key):
             yield warning(text, f"Send it with `covey event`, or add a source. {end}")
-        elif (turn := snapshot.get(Turn, task.turn)) and turn.ended and snapshot.now - turn.ended > _LONG_WAIT:
+        elif turn and turn.ended and snapshot.now - turn.ended > _LONG_WAIT:
             days = (snapshot.now - turn.ended).days
             yield warning(f"Task {task.id} has waited {days} days for `{key}`.", f"Check the key. {end}")
 
