@@ -23,7 +23,7 @@ from covey.protocol.settings.role import RuntimeSettings
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.team import budget
 from covey.protocol.team.team import Team
-from covey.runtimes import api
+from covey.runtimes.api import one_answer
 from covey.runtimes.api.endpoint import locate
 from covey.store.repo_paths import digest, try_lock
 
@@ -56,8 +56,8 @@ def unready(workspace: Workspace, team: Team) -> str:
 def _ask(question: Question) -> TriageReply:
     redact = question.guard.redact
     try:
-        text, usage = api.ask(question.settings, *question.prompt, _MAX_TOKENS, ASK_SECONDS)
-    except api.NoAnswer as error:
+        text, usage = one_answer.ask(question.settings, *question.prompt, _MAX_TOKENS, ASK_SECONDS)
+    except one_answer.NoAnswer as error:
         return TriageReply(problem=redact(str(error)), usage=error.usage)
     reply = TriageReply(text) if question.step.kind is MessageKind.RESULT else triage.decided(text)
     return replace(reply, text=redact(reply.text), usage=usage)

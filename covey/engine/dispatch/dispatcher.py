@@ -249,13 +249,13 @@ class Dispatcher:
         while pool.active:
             pool.stop(self._stopping or "The dispatcher ended.")
             time.sleep(0.02)
-        if pool.presence.is_closed:
+        if pool.liveness.is_closed:
             return
         pool.closed = True
         self._services.close()
         for job in list(pool.jobs.values()):
             job.join(_JOB_SECONDS)
-        pool.presence.close()
+        pool.liveness.close()
         if pool.has_ended_a_turn:
             with suppress(CoveyError, OSError):
                 self.workspace.store.follow()

@@ -31,10 +31,10 @@ class DispatcherNote(msgspec.Struct, frozen=True):
 
 def unready(workspace: Workspace, snapshot: Snapshot, role: Role) -> str | None:
     """Why this machine cannot take the role's turn."""
-    from covey import sandbox
-    from covey.runtimes import driver
+    from covey.runtimes.drivers import driver
+    from covey.sandbox import confinement
 
-    unsafe = sandbox.team_unready(role, snapshot.team, snapshot.files(CHECKS), workspace.root)
+    unsafe = confinement.team_unready(role, snapshot.team, snapshot.files(CHECKS), workspace.root)
     if unsafe:
         return unsafe
     if role.runtime is Runtime.ATTACHED:

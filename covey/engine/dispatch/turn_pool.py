@@ -11,8 +11,7 @@ from covey.engine.dispatch.readiness import unready
 from covey.engine.tickets import briefing
 from covey.engine.turns import spending
 from covey.engine.turns.attached import signalling
-from covey.engine.turns.closed_turn import Claim as Claim
-from covey.engine.turns.closed_turn import ClosedTurn, outcome_line
+from covey.engine.turns.closed_turn import Claim, ClosedTurn, outcome_line
 from covey.engine.turns.landing import Lander
 from covey.engine.turns.managed import runner
 from covey.engine.turns.managed.runner import RunControls
@@ -60,7 +59,9 @@ class TurnPool:
         self._options = options
         self._say = say
         self._wake = wake
-        self.presence = Liveness(workspace)
+        self.liveness = Liveness(workspace)
+        self.id = self.liveness.id
+        """The dispatcher's id, which its claims carry."""
         self.began = workspace.now()
         self.active: dict[str, Active] = {}
         """The running turns, by id."""
@@ -74,13 +75,8 @@ class TurnPool:
         self.closed = False
         self.jobs: dict[str, threading.Thread] = {}
 
-    @property
-    def id(self) -> str:
-        """The dispatcher's id, which its claims carry."""
-        return self.presence.id
-
     def _allowances(self, snapshot: Snapshot, role: Role) -> list[budget.Allowance]:
-        return budget.shared(snapshot, role, self.presence.id, self.began)
+        return budget.shared(snapshot, role, self.id, self.began)
 
     def _spent_by_running_turns(self, snapshot: Snapshot, role: Role) -> str:
         """A sentence if this clone's runs have reached a cap with cost that is not committed yet."""
@@ -134,7 +130,7 @@ class TurnPool:
         pick = claiming.first(
             draft, lambda pick: (room or pick.role.runtime is Runtime.ATTACHED) and self._may_take(draft, pick)
         )
-        return Claim(claiming.claim(draft, pick, self.presence.id), pick.role) if pick else None
+        return Claim(claiming.claim(draft, pick, self.id), pick.role) if pick else None
 
     def claim(
         self, choose: Callable[[Draft], Claim | None], *, fresh: bool = True, signal: bool = True

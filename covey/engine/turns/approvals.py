@@ -6,7 +6,6 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 
-from covey import sandbox
 from covey.checks.suite import CheckReport
 from covey.engine.dispatch.plan import Plan
 from covey.engine.turns.checking import Checker, Stop, findings_text
@@ -22,6 +21,7 @@ from covey.protocol.tasks import answers, backlog
 from covey.protocol.tasks.task import Task
 from covey.protocol.turns import applying, shelf
 from covey.protocol.turns.turn import Turn
+from covey.sandbox import confinement
 
 _RETRY = timedelta(minutes=1)
 
@@ -81,11 +81,11 @@ def _obstacle(workspace: Workspace, snapshot: Snapshot, task: Task) -> str | Non
     problem = workspace.guard(team).problem
     if problem:
         return str(problem)
-    role = team.find(task.role) or sandbox.author_stand_in(team)
+    role = team.find(task.role) or confinement.author_stand_in(team)
     if role is None:
         return None
-    unconfined = None if role.runtime is Runtime.ATTACHED else sandbox.unready(role)
-    return unconfined or sandbox.team_unready(role, team, snapshot.files(CHECKS), workspace.root)
+    unconfined = None if role.runtime is Runtime.ATTACHED else confinement.unready(role)
+    return unconfined or confinement.team_unready(role, team, snapshot.files(CHECKS), workspace.root)
 
 
 class Approvals:

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from covey import sandbox
 from covey.checks import git_programs, ignored, rights
 from covey.checks.changes import Change, Finding
 from covey.checks.guard import SECRETS
@@ -21,6 +20,7 @@ from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, Edit, TreeEntry
 from covey.protocol.team.permissions import may_write
 from covey.runtimes.environment import scrubbed
+from covey.sandbox import confinement
 from covey.store.cache.snapshot import Rules
 from covey.store.git import anchors, ignoring, worktree
 from covey.store.git.command import Git
@@ -61,7 +61,7 @@ class Checker:
         self.config = rules.team.config
         self.guard = workspace.guard(rules.team)
         self._scripts = rules.scripts
-        self._stand_in = None if role else sandbox.author_stand_in(rules.team)
+        self._stand_in = None if role else confinement.author_stand_in(rules.team)
         self.private = (workspace.root, workspace.repo.common, trees_home())
         self.tree_rules = tree_pool.rules_for(role, rules.team)
 

@@ -110,6 +110,13 @@ class Branches:
             return b""
         return objects.read(entry.oid) or b""
 
+    def _line(self, commit: str, lane: str) -> keyboard.KeyboardLine | None:
+        """Raises `BadFile` if this lane's line is broken, so that the author hears why the hand-over does not land."""
+        keyboards = keyboard.read(decode(self._read(commit, STATE), STATE))
+        if lane in keyboards.faults:
+            raise keyboards.faults[lane]
+        return keyboards.lines.get(lane)
+
     def _hand_over(self, turn: Turn, name: str, tip: str) -> BranchHandover | None:
         with self._workspace.read() as snapshot:
             shared = snapshot.commit
@@ -117,7 +124,7 @@ class Branches:
         fork = role_branches.fork(self._store, tip, shared)
         if fork in ("", tip) or not self._read(fork, turn.path):
             return None
-        lines = [keyboard.read(decode(self._read(commit, STATE), STATE)).lines.get(turn.lane) for commit in (fork, tip)]
+        lines = [self._line(commit, turn.lane) for commit in (fork, tip)]
         before, after = ((team.name(line.holder) or fold(line.holder)) if line else "" for line in lines)
         return BranchHandover(name, tip, fork, after) if before == turn.role and after and after != before else None
 

@@ -16,9 +16,10 @@ from covey.engine.turns.judging import Judge, Outdated, Work, one_at_a_time, unf
 from covey.engine.turns.landing import LONGEST_PAUSE, Lander
 from covey.engine.turns.managed.runtime_host import ManagedRun
 from covey.engine.turns.managed.stop_request import StopRequest
-from covey.engine.turns.managed.work_tree import WorkTree, listed
+from covey.engine.turns.managed.work_tree import WorkTree
 from covey.engine.turns.open_turn import OpenTurn, TurnMemo
 from covey.errors import BadFile, Obstructed, Refused, RemoteRefused
+from covey.protocol.formats.text import listed
 from covey.protocol.settings.role import Runtime
 from covey.protocol.snapshot import EXECUTABLE, PLAIN
 from covey.protocol.turns.applying import Conflict

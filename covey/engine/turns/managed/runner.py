@@ -15,10 +15,11 @@ from covey.engine.turns.landing import TEMPORARY_ERRORS, Lander
 from covey.engine.turns.managed.finishing import Finisher
 from covey.engine.turns.managed.runtime_host import ManagedRun
 from covey.engine.turns.managed.stop_request import StopRequest
-from covey.engine.turns.managed.work_tree import WorkTree, listed
+from covey.engine.turns.managed.work_tree import WorkTree
 from covey.engine.turns.open_turn import OpenTurn, TurnMemo
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError, Pruned, RemoteRefused
+from covey.protocol.formats.text import listed
 from covey.protocol.layout import is_protocol
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Snapshot
@@ -28,8 +29,9 @@ from covey.protocol.team import budget
 from covey.protocol.turns import brief, shelf
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result
-from covey.runtimes import channel, driver
+from covey.runtimes import channel
 from covey.runtimes.contract import End, RunResult
+from covey.runtimes.drivers import driver
 from covey.store.git import anchors, worktree
 from covey.store.git.command import Git, is_disk_full
 from covey.store.turns import kept

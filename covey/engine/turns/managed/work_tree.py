@@ -10,7 +10,7 @@ from covey.engine.turns import tree_pool
 from covey.engine.turns.checking import Checker
 from covey.engine.turns.managed.runtime_host import ManagedRun
 from covey.engine.workspace import Workspace
-from covey.protocol.formats.text import one_line
+from covey.protocol.formats.text import listed
 from covey.protocol.layout import inside
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import FOLDER, Edit
@@ -21,13 +21,6 @@ from covey.store.git.objects import GITLINK
 from covey.store.turns import kept
 from covey.store.turns.collecting import Collected
 from covey.store.turns.private_tree import PrivateTree
-
-_LISTED = 10
-
-
-def listed(paths: Sequence[str]) -> str:
-    shown = ", ".join(one_line(path, 300) for path in paths[:_LISTED])
-    return f"{shown} and {len(paths) - _LISTED} more" if len(paths) > _LISTED else shown
 
 
 class WorkTree:

@@ -117,7 +117,7 @@ def test_the_author_taking_the_keyboard_does_not_finish_half_done_work(begun):
     assert (results(team), orders(team)[0][2]) == (["stopped"], "blocked")
 
 
-def test_a_late_commit_parks_the_task_and_one_out_of_turn_is_flagged_once(begun):
+def test_a_late_commit_blocks_the_task_and_one_out_of_turn_is_flagged_once(begun):
     team, session = begun()
     team.clock.advance(hours=1)
     team.dispatch()
@@ -182,7 +182,7 @@ def test_a_branch_pushed_while_no_dispatcher_ran_is_not_late(begun):
     assert results(team) == ["done"]
 
 
-def test_a_late_branch_parks_the_task(begun):
+def test_a_late_branch_blocks_the_task(begun):
     team, session = begun(branch="cloud/*", sandbox=False)
     team.clock.advance(hours=1)
     team.dispatch()
