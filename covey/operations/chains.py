@@ -51,8 +51,15 @@ class Summary(Struct, frozen=True, kw_only=True):
 
 class Started(Struct, frozen=True):
     chain: Summary
-    notes: list[str]
-    """What the author should know before walking away."""
+    warnings: list[str]
+    """What could hold the chain up, and what it overtakes."""
+    caps: str
+    """A sentence on where the chain ends at the latest."""
+
+    @property
+    def notes(self) -> list[str]:
+        """All that the author should know before walking away."""
+        return [*self.warnings, self.caps]
 
 
 def summary(snapshot: Snapshot, chain: Chain) -> Summary:
@@ -230,4 +237,4 @@ def _started(snapshot: Snapshot, chain: Chain) -> Started:
         limits.append(f"{cap.turns} turns")
     if chain.until:
         limits.append(f"no new step after {chain.until.astimezone(snapshot.team.config.local_zone):%a %H:%M}")
-    return Started(summary(snapshot, chain), [*notes, f"Caps on the chain: {'; '.join(limits)}."])
+    return Started(summary(snapshot, chain), notes, f"Caps on the chain: {'; '.join(limits)}.")
