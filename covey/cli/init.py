@@ -14,7 +14,7 @@ from covey.cli import options, terminal
 from covey.cli.options import Json
 from covey.cli.terminal import show, table
 from covey.errors import BadInput, CoveyError
-from covey.teams import Template
+from covey.teams.template import Template
 
 if TYPE_CHECKING:
     from covey.operations.demo import DemoOutcome

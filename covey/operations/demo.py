@@ -59,10 +59,10 @@ def _story(wish: Wish) -> Files:
             fields = {"runtime": "command", "model": None, "command": line}
             files[path] = templates.with_settings(files[path], path, fields)
         return files
-    cast = choose_runtimes.casting(wish, os.environ)
+    cast = choose_runtimes.choose(wish, os.environ)
     if Runtime.ATTACHED in cast.runtimes:
         raise BadInput("The demo cannot wait for attached roles.", "Name a model's runtime, or none.")
-    files = cast.recast(files)
+    files = cast.applied_to(files)
     roles = [parse_role(path, text.encode()) for path, text in files.items() if role_name(path)]
     reasons = roles_by_obstacle(roles, os.environ)
     if reasons:

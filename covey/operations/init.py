@@ -18,10 +18,11 @@ from covey.protocol.team.team import Team
 from covey.store import init_repo
 from covey.store.init_repo import File, NewWorkspace
 from covey.store.repo_paths import peek
-from covey.teams import Template, choose_runtimes, originals, projects
+from covey.teams import choose_runtimes, originals, projects
 from covey.teams import files as templates
-from covey.teams.choose_runtimes import Casting, Wish
+from covey.teams.choose_runtimes import RuntimeChoice, Wish
 from covey.teams.files import APPENDED, Files
+from covey.teams.template import Template
 
 
 @dataclass
@@ -66,7 +67,7 @@ def suggested(target: NewWorkspace) -> Template:
 def init(target: NewWorkspace, team: Template | None = None, wish: Wish | None = None) -> InitOutcome:
     """Add what is missing and commit it, replacing no file. A `wish` also moves a team that exists."""
     root = target.root
-    cast = choose_runtimes.casting(wish or Wish(), os.environ)
+    cast = choose_runtimes.choose(wish or Wish(), os.environ)
     own_config = peek(root / CONFIG)
     shared = bool(own_config and parse_config(own_config).remote) and is_workspace(target)
     has_team = is_workspace(target) or bool(own_config and not team and any((root / ROLES).glob("*.md")))
@@ -76,7 +77,7 @@ def init(target: NewWorkspace, team: Template | None = None, wish: Wish | None =
     if is_workspace(target):
         del files[TAKEN]
     if result.team:
-        files |= cast.recast(_team_files(result, result.team))
+        files |= cast.applied_to(_team_files(result, result.team))
         files[originals.RECORD] = originals.current(result.team, root).text()
         result.notes += _overlaps(root, files)
     elif team and not wish:
@@ -175,7 +176,7 @@ def _appended(target: NewWorkspace, additions: Files, result: InitOutcome) -> It
             result.notes.append(f"{path} was left alone. Once it is committed as plain text, `covey init` adds to it.")
 
 
-def _recast(result: InitOutcome, cast: Casting) -> None:
+def _recast(result: InitOutcome, cast: RuntimeChoice) -> None:
     """Move the model roles of a team that exists. Its checkout may lag behind, so this is an ordinary transaction."""
     from covey.engine.workspace import Workspace
     from covey.protocol.team import holds
@@ -185,7 +186,7 @@ def _recast(result: InitOutcome, cast: Casting) -> None:
         files = {
             path: decode(data, path) for path, (_, data) in draft.files(ROLES).items() if role_name(path) in models
         }
-        moved = {path: text for path, text in cast.recast(files).items() if text != files[path]}
+        moved = {path: text for path, text in cast.applied_to(files).items() if text != files[path]}
         draft.describe(AUTHOR, f"covey init: the roles run on {cast.runtimes[0]} {cast.model}")
         for path, text in moved.items():
             draft.write(path, text.encode())

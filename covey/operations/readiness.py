@@ -6,7 +6,7 @@ from functools import cache
 
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.settings.runtimes import RUNTIMES
-from covey.runtimes import driver, lacks_login
+from covey.runtimes.drivers import driver, lacks_login
 
 
 def obstacles(roles: Iterable[Role], environ: Mapping[str, str]) -> list[str]:

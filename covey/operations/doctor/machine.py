@@ -6,7 +6,6 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from covey import sandbox
 from covey.checks.guard import Guard
 from covey.errors import CoveyError
 from covey.operations.doctor import files
@@ -20,6 +19,7 @@ from covey.protocol.snapshot import EXECUTABLE, PLAIN
 from covey.protocol.team.team import Team
 from covey.runtimes import environment, prices
 from covey.runtimes.api.endpoint import locate
+from covey.sandbox import confinement
 
 
 def examine(team: Team, guard: Guard, root: Path) -> Iterator[Diagnosis]:
@@ -34,7 +34,7 @@ def examine(team: Team, guard: Guard, root: Path) -> Iterator[Diagnosis]:
         for path, data in files.read(root, files.under(root, CHECKS)).items()
     }
     for role in team.roles:
-        unsafe = sandbox.team_unready(role, team, scripts, root)
+        unsafe = confinement.team_unready(role, team, scripts, root)
         if unsafe:
             yield error(unsafe)
     yield from _services(team.config)
