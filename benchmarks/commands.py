@@ -42,30 +42,30 @@ def against_peer(scratch: Path, peer: str) -> None:
         ours = corpus.workspace(scratch / f"ours-{tasks}", tasks, history=tasks > 100)
         theirs = corpus.backlog_md(scratch / f"theirs-{tasks}", peer, tasks)
         for name, words in THEIRS.items():
-            a, b = medians(repeats, partial(_run, ours, COVEY, OURS[name]), partial(_run, theirs, peer, words))
-            row(f"{tasks:,}", name, a.ms, b.ms, b.ms / a.ms, a.mib)
+            covey, other = medians(repeats, partial(_run, ours, COVEY, OURS[name]), partial(_run, theirs, peer, words))
+            row(f"{tasks:,}", name, covey.ms, other.ms, other.ms / covey.ms, covey.mib)
 
     def fresh(run: int) -> Timed:
         git(scratch, "clone", "-q", str(ours), f"fresh-{run}")
         return _run(scratch / f"fresh-{run}", COVEY, OURS["list"], run)
 
-    a, b = medians(3, fresh, partial(_run, theirs, peer, THEIRS["list"]))
-    row("10,000", "first list in a fresh clone", a.ms, b.ms, b.ms / a.ms, a.mib)
+    covey, other = medians(3, fresh, partial(_run, theirs, peer, THEIRS["list"]))
+    row("10,000", "first list in a fresh clone", covey.ms, other.ms, other.ms / covey.ms, covey.mib)
 
 
 def flatness(scratch: Path, peer: str) -> None:
     header("Growth", "Command", "100 tasks, ms", "100,000 tasks, ms", "Ratio")
     small, large = (corpus.workspace(scratch / f"flat-{tasks}", tasks) for tasks in (100, 100_000))
     for name in ("show", "status", "add"):
-        a, b = medians(7, *(partial(_run, folder, COVEY, OURS[name]) for folder in (small, large)))
-        row(name, a.ms, b.ms, b.ms / a.ms)
+        few, many = medians(7, *(partial(_run, folder, COVEY, OURS[name]) for folder in (small, large)))
+        row(name, few.ms, many.ms, many.ms / few.ms)
 
     def index_write(folder: Path, run: int) -> Timed:
         (folder / "out/worker").write_text(f"{run}\n")
         return process(folder, ["git", "update-index", "out/worker"])
 
-    a, b = medians(7, partial(index_write, small), partial(index_write, large))
-    row("git's own index write", a.ms, b.ms, b.ms / a.ms)
+    few, many = medians(7, partial(index_write, small), partial(index_write, large))
+    row("git's own index write", few.ms, many.ms, many.ms / few.ms)
 
 
 def the_rest(scratch: Path, peer: str) -> None:

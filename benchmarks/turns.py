@@ -89,15 +89,15 @@ def whole_turns(scratch: Path, peer: str) -> None:
             if remote:
                 git(scratch, "clone", "-q", f"{plain}.git", str(other))
             before = _packed_bytes(ours)
-            a, b = map(statistics.median, zip(*((_ours(ours), _plain(plain, other, n)) for n in range(3)), strict=True))
-            row(
-                f"{tasks:,}",
-                "yes" if remote else "no",
-                a,
-                b,
-                b / a,
-                (_packed_bytes(ours) - before) // (3 * (TURNS + 1)),
-            )
+            our_times = []
+            plain_times = []
+            for batch in range(3):
+                our_times.append(_ours(ours))
+                plain_times.append(_plain(plain, other, batch))
+            our_ms = statistics.median(our_times)
+            plain_ms = statistics.median(plain_times)
+            growth = (_packed_bytes(ours) - before) // (3 * (TURNS + 1))
+            row(f"{tasks:,}", "yes" if remote else "no", our_ms, plain_ms, plain_ms / our_ms, growth)
 
 
 def latency(scratch: Path, peer: str) -> None:
@@ -139,7 +139,8 @@ def idle(scratch: Path, peer: str) -> None:
         watched = psutil.Process(child.pid)
 
         def used() -> float:
-            return sum(sum(each.cpu_times()[:4]) for each in (watched, *watched.children(recursive=True)))
+            times = [each.cpu_times() for each in (watched, *watched.children(recursive=True))]
+            return sum(cpu.user + cpu.system + cpu.children_user + cpu.children_system for cpu in times)
 
         before = used()
         time.sleep(120)

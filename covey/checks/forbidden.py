@@ -86,13 +86,18 @@ class Forbidden:
     def _cut_short(self, text: str) -> Iterator[Hit]:
         """Most of a name, where the text was shortened in the middle of it."""
         for cut in re.finditer("…", text):
-            begun = re.search(r"[^\W\d_]{6,}$", text[max(0, cut.start() - 40) : cut.start()])
-            if not begun or not begun[0].istitle() or begun[0] in self._allow or self._candidates(begun[0]):
+            partial_name = re.search(r"[^\W\d_]{6,}$", text[max(0, cut.start() - 40) : cut.start()])
+            if (
+                not partial_name
+                or not partial_name[0].istitle()
+                or partial_name[0] in self._allow
+                or self._candidates(partial_name[0])
+            ):
                 continue
-            start = begun[0].lower()
-            wheres = [matches[0].where for form, matches in self._by_form.items() if form.startswith(start)]
-            if wheres:
-                yield Hit(cut.start() - len(begun[0]), cut.start(), start, f"a forbidden name ({wheres[0]})")
+            start = partial_name[0].lower()
+            places = [matches[0].where for form, matches in self._by_form.items() if form.startswith(start)]
+            if places:
+                yield Hit(cut.start() - len(partial_name[0]), cut.start(), start, f"a forbidden name ({places[0]})")
 
     def scan(self, text: str, *, any_case: bool = False) -> Iterator[Hit]:
         if not self._by_form:

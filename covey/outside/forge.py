@@ -85,7 +85,7 @@ class Forge(ABC):
         elif payload.action == "opened":
             yield from self._opened(subject)
         elif payload.action == "reopened":
-            # The payload has no id for it. Where polling may find it too, both take the one in the issue's history.
+            # The payload has no id for a reopening. With a token, use the one in the issue's history, as polling does.
             told = Writing(id=int(subject.issue.updated_at.timestamp()), user=payload.sender)
             known = self.reopenings(subject) if self.source.token_env else []
             yield from self._opened(subject, known[-1] if known else told)
@@ -129,7 +129,7 @@ class Forge(ABC):
         issue = subject.issue
         if subject.is_pull or not self._is_free(subject) or self._is_ours((again or issue).user):
             return
-        # Only its writer and the repository's people can reopen an issue.
+        # Only the person who opened an issue and the repository's members can reopen it.
         trusted = (again and again.login != issue.login) or self._is_trusted(subject, issue)
         verb = "reopened" if again else "opened"
         what = f"{verb} {again.id}" if again else verb
@@ -138,7 +138,7 @@ class Forge(ABC):
             yield IncomingEvent(self._event(subject, what, Effect.OPEN, issue.title, body))
 
     def _said(self, subject: Subject, kind: str, writing: Writing) -> Iterator[IncomingEvent]:
-        """A stranger is heard only on their own issue, and only while the team has work on it."""
+        """A stranger's words count only on their own issue, and only while the team has work on it."""
         if writing.marker or self._is_ours(writing.user):
             return
         trusted = self._is_trusted(subject, writing)

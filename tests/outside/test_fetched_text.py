@@ -55,7 +55,8 @@ def test_a_dispatcher_without_the_token_leaves_the_task_to_others(team):
 
 def test_a_message_that_comes_mid_turn_must_be_read_in_full(make_team, zammad):
     team = desk_team(make_team, zammad, poll="off")
-    deliver(team, zammad.delivery(ticket := zammad.open("Cancel my order")))
+    ticket = zammad.open("Cancel my order")
+    deliver(team, zammad.delivery(ticket))
     ja.go(team.ws, "support")
     zammad.write(ticket, "No, keep it")
     deliver(team, zammad.delivery(ticket))

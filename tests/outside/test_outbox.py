@@ -176,7 +176,8 @@ def test_a_lost_answer_is_looked_up_and_not_sent_again(opened, zammad):
             zammad.answer(request)
             raise Hangup
 
-    team, zammad.meddle = opened(), lose_the_answer
+    team = opened()
+    zammad.meddle = lose_the_answer
     answer(team, "Plug it in.")
     later(team)
     assert stages(team) == ["sending"]
@@ -187,7 +188,9 @@ def test_a_lost_answer_is_looked_up_and_not_sent_again(opened, zammad):
 @pytest.mark.parametrize(("status", "attempts"), [(422, 1), (500, 3), (429, 3)])
 def test_a_failure_shows_in_status_and_does_not_loop(opened, zammad, status, attempts):
     team = opened()
-    zammad.meddle = lambda request: request.method == "POST" and (status, {"error": "No, emily@example.com"}, {})
+    zammad.meddle = lambda request: (
+        (status, {"error": "No, emily@example.com"}, {}) if request.method == "POST" else None
+    )
     answer(team, "Plug it in.")
     with team.dispatcher() as dispatcher:
         for _ in range(10):
@@ -205,7 +208,7 @@ def test_an_outage_costs_no_attempt_and_one_bad_ticket_holds_up_no_other(opened,
     team = opened()
     deliver(team, zammad.delivery(zammad.open("Nor does mine")))
     answer(team, "One")
-    zammad.meddle = lambda request: request.path.endswith("/81") and (500, {}, {})
+    zammad.meddle = lambda request: (500, {}, {}) if request.path.endswith("/81") else None
     ja.go(team.ws, "support")
     act(team, "reply", text="Two")
     act(team, "done")
@@ -220,7 +223,8 @@ def test_an_outage_costs_no_attempt_and_one_bad_ticket_holds_up_no_other(opened,
 def test_dispatchers_that_race_send_once(opened, zammad):
     team = opened(remote=True)
     answer(team, "Plug it in.")
-    clones, together = [team, team.clone("b"), team.clone("c")], threading.Barrier(3)
+    clones = [team, team.clone("b"), team.clone("c")]
+    together = threading.Barrier(3)
 
     arrived = []
 
@@ -236,7 +240,8 @@ def test_dispatchers_that_race_send_once(opened, zammad):
 
 
 def test_a_sender_that_slept_after_its_claim_leaves_it_to_lapse(opened, zammad, monkeypatch):
-    team, claim = opened(), sending.Sender._claim
+    team = opened()
+    claim = sending.Sender._claim
     answer(team, "Plug it in.")
     with monkeypatch.context() as patch:
         patch.setattr(sending.Sender, "_claim", lambda self: (claim(self), team.clock.advance(hours=1))[0])
@@ -250,7 +255,9 @@ def test_a_sender_that_slept_after_its_claim_leaves_it_to_lapse(opened, zammad, 
     "moment", ["before the claim", "before the request", "while it is stored", "after it is stored"]
 )
 def test_kill_9_leaves_exactly_one_article(opened, zammad, moment):
-    team, fatal, in_flight = opened(), threading.Event(), []
+    team = opened()
+    fatal = threading.Event()
+    in_flight = []
     answer(team, "Plug it in.")
     path = {"before the claim": "by_ticket", "before the request": "/users/"}.get(moment)
 

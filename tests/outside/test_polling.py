@@ -52,7 +52,8 @@ def test_an_empty_poll_makes_no_commit_and_one_request(make_team, zammad):
     assert team.head() == head
     zammad.open("New")
     poll(team)
-    head, zammad.requests = team.head(), []
+    head = team.head()
+    zammad.requests = []
     with team.dispatcher(roles=NOBODY) as dispatcher:
         for _ in range(20):
             settle(dispatcher)
@@ -82,7 +83,7 @@ def test_all_pages_are_read_and_a_broken_poll_loses_nothing(make_team, zammad, m
     team = desk_team(make_team, zammad)
     for _ in range(5):
         zammad.open("Help")
-    zammad.meddle = lambda request: request.path.endswith("by_ticket/84") and (502, "Bad gateway", {})
+    zammad.meddle = lambda request: (502, "Bad gateway", {}) if request.path.endswith("by_ticket/84") else None
     poll(team)
     assert len(states(team)) == 3
     zammad.meddle = lambda request: None
@@ -122,7 +123,8 @@ def test_a_rate_limit_is_waited_out(make_team, github, limit):
 
 def test_a_bad_token_shows_in_status_once_and_until_it_works(make_team, zammad):
     team = desk_team(make_team, zammad)
-    good, os.environ["DESK_TOKEN"] = os.environ["DESK_TOKEN"], "expired-token"
+    good = os.environ["DESK_TOKEN"]
+    os.environ["DESK_TOKEN"] = "expired-token"
     poll(team)
     head = team.head()
     poll(team)

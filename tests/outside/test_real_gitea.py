@@ -73,7 +73,8 @@ def test_an_issue_is_asked_about_and_answered(gitea, repository, make, way):
 
 
 def test_webhooks_and_polling_give_the_same_events(gitea, repository, make):
-    hooked, polled = make(ATTACHED, "secret_env: GITEA_SECRET, poll: off"), make(ATTACHED, "poll: 1m")
+    hooked = make(ATTACHED, "secret_env: GITEA_SECRET, poll: off")
+    polled = make(ATTACHED, "poll: 1m")
     gitea.hook(repository, serve(hooked)[1] + "/hooks/gitea", SECRET)
     base = f"/repos/{repository}"
     gitea.api("POST", f"{base}/contents/a.txt", content="YQ==", new_branch="work")
@@ -113,7 +114,8 @@ def test_more_than_a_page_of_issues_and_of_comments(gitea, repository, make):
 
 @pytest.mark.parametrize("moment", ["before", "during", "after"])
 def test_kill_9_around_the_request_leaves_one_comment(gitea, repository, make, moment):
-    children, killed = [], threading.Event()
+    children = []
+    killed = threading.Event()
 
     class Relay(BaseHTTPRequestHandler):
         def log_message(self, *_):

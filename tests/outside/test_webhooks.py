@@ -30,7 +30,8 @@ def shop(make_team):
 
 
 def test_a_refused_delivery_writes_nothing(shop):
-    door, head = client(shop), shop.head()
+    door = client(shop)
+    head = shop.head()
     for status, headers, body in [
         (401, {}, b"hello"),
         (401, {"Authorization": "Bearer wrong"}, b"hello"),
@@ -92,7 +93,8 @@ def test_a_delivery_is_kept_during_the_authors_merge(shop, monkeypatch):
     monkeypatch.setattr(Workspace.replay, "__defaults__", (0,))
     monkeypatch.setitem(Workspace.transact.__kwdefaults__, "patience", 0)
     shop.git("merge", "--no-ff", "--no-commit", shop.git("commit-tree", "-p", "main", "-m", "Side", "main^{tree}"))
-    door, head = client(shop), shop.head()
+    door = client(shop)
+    head = shop.head()
     for _ in range(2):
         assert door.post("/hooks/shop", headers=BEARER, json={"body": SECRET, "dedup_key": 1}).status_code == 202
     assert shop.head() == head and SECRET not in history(shop)
@@ -187,7 +189,8 @@ def test_a_push_pokes_the_dispatcher(make_team, github):
 def test_a_delivery_is_kept_while_the_remote_is_away(make_team):
     os.environ["SHOP_SECRET"] = SECRET
     team = make_team({"support": ATTACHED}, SHOP, remote=True)
-    door, away = client(team), team.remote.rename(team.remote.with_name("away"))
+    door = client(team)
+    away = team.remote.rename(team.remote.with_name("away"))
     assert door.post("/hooks/shop", headers=BEARER, content="Help").status_code == 202
     away.rename(team.remote)
     team.dispatch()
@@ -195,7 +198,8 @@ def test_a_delivery_is_kept_while_the_remote_is_away(make_team):
 
 
 def test_the_wake_call_needs_the_token(shop):
-    door, proof = client(shop), {"Authorization": f"Bearer {TOKEN}"}
+    door = client(shop)
+    proof = {"Authorization": f"Bearer {TOKEN}"}
     assert door.post("/api/wake/support", headers=BEARER).status_code == 401
     assert door.post("/api/wake/suport", headers=proof).status_code == 400
     assert "heartbeat `Mail`" in door.post("/api/wake/support", headers=proof, json={"heartbeat": "Mail"}).text
@@ -204,7 +208,8 @@ def test_the_wake_call_needs_the_token(shop):
 
 
 def test_killing_the_server_in_a_burst_loses_no_acknowledged_delivery(shop):
-    acknowledged, lock = [], threading.Lock()
+    acknowledged = []
+    lock = threading.Lock()
 
     def burst(url):
         def send(n):

@@ -17,7 +17,8 @@ from covey.shipped import shipped
 
 def test_files_count_by_name_and_content(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (folder := tmp_path / "zapisy/z\u0307").mkdir(parents=True)
+    folder = tmp_path / "zapisy/z\u0307"
+    folder.mkdir(parents=True)
     assert files.signature("zapisy") == ""
     (folder / "a.md").write_text("one")
     first = files.signature("zapisy")
@@ -31,10 +32,12 @@ def test_files_count_by_name_and_content(tmp_path, monkeypatch):
 
 
 def test_an_address_counts_by_its_body(tmp_path):
-    (page := tmp_path / "feed/index.html").parent.mkdir()
+    page = tmp_path / "feed/index.html"
+    page.parent.mkdir()
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        address, seen = f"http://127.0.0.1:{server.server_port}/feed", []  # it redirects to feed/
+        address = f"http://127.0.0.1:{server.server_port}/feed"  # it redirects to feed/
+        seen = []
         for text in ("one", "one", "two"):
             page.write_text(text)
             seen.append(url.signature(address))
@@ -47,7 +50,9 @@ def test_an_address_counts_by_its_body(tmp_path):
 @contextmanager
 def mail_server(folder, unseen):
     """One IMAP connection over TLS. Yields the lines that it was sent."""
-    key, certificate, heard = folder / "key.pem", folder / "cert.pem", []
+    key = folder / "key.pem"
+    certificate = folder / "cert.pem"
+    heard = []
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=mail"
     more = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
     subprocess.run([*request.split(), *more], check=True, capture_output=True)
@@ -63,7 +68,8 @@ def mail_server(folder, unseen):
     def serve():
         with suppress(OSError), context.wrap_socket(listener.accept()[0], server_side=True) as peer:
             peer.sendall(b"* OK ready\r\n")
-            for line in (lines := peer.makefile()):
+            lines = peer.makefile()
+            for line in lines:
                 tag, command, *_ = line.split()
                 heard.append(line.strip().partition(" ")[2])
                 if command == "AUTHENTICATE":

@@ -113,6 +113,7 @@ def test_the_passage_is_shown_with_the_dropped_word(findings):
 
 
 def test_an_old_quotation_is_refused_when_the_narrator_drops_its_negation(findings):
-    said, before = "I was never happy in that house.", "She was never “happy in that house”."
+    said = "I was never happy in that house."
+    before = "She was never “happy in that house”."
     assert findings(said, "She was “happy in that house”.", before=before)
     assert findings(said, "So she was “happy in that house”.", before="She was “happy in that house”.") == []

@@ -19,7 +19,9 @@ Powiedział: zostańcie tutaj do wiosny. Rzeka stanęła dopiero w styczniu.
     "zapisy/c.txt": "Krowa kosztowała tyle co zegar.\n",
     "zapisy/d.txt": "Speaker 1: Wstawaliśmy wszyscy o czwartej.\n",
 }
-HERS, INTERVIEWERS, BROTHERS = "Prom chodził do samej zimy", "To był bardzo trudny rok", "Most otwarto w samo południe"
+HERS = "Prom chodził do samej zimy"
+INTERVIEWERS = "To był bardzo trudny rok"
+BROTHERS = "Most otwarto w samo południe"
 
 
 @pytest.fixture
