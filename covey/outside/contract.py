@@ -72,10 +72,6 @@ class Changes(NamedTuple):
     """When the system was asked, by its own clock."""
     events: Iterator[IncomingEvent]
 
-    @property
-    def arrivals(self) -> Iterator[IncomingEvent]:
-        return self.events
-
 
 class Webhook(Protocol):
     def proves(self, request: WebhookRequest, secret: str) -> bool: ...
@@ -84,8 +80,6 @@ class Webhook(Protocol):
 
     def events(self, request: WebhookRequest) -> list[IncomingEvent]:
         """Raises `BadInput` for a malformed body."""
-
-    def arrivals(self, request: WebhookRequest) -> list[IncomingEvent]: ...
 
 
 class Connector(Webhook, Protocol):
@@ -98,7 +92,3 @@ class Connector(Webhook, Protocol):
 
     def changes(self, feed: str, start: datetime, since: datetime) -> Changes:
         """For each ticket that changed after `since`, its events from `start` on, with the ids that webhooks give."""
-
-
-Arrival = IncomingEvent
-Trouble = OutsideError

@@ -52,9 +52,6 @@ class Forge(ABC):
     def is_push(self, request: WebhookRequest) -> bool:
         return request.headers.get(self.event_header) == "push"
 
-    def arrivals(self, request: WebhookRequest) -> list[IncomingEvent]:
-        return self.events(request)
-
     def events(self, request: WebhookRequest) -> list[IncomingEvent]:
         body = request.body
         name = request.headers.get(self.event_header, "")

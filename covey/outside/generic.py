@@ -51,9 +51,6 @@ class Generic:
     def is_push(self, request: WebhookRequest) -> bool:
         return False
 
-    def arrivals(self, request: WebhookRequest) -> list[IncomingEvent]:
-        return self.events(request)
-
     def events(self, request: WebhookRequest) -> list[IncomingEvent]:
         source = self._source
         fields = _fields(request)

@@ -111,9 +111,6 @@ class Zammad:
     def is_push(self, request: WebhookRequest) -> bool:
         return False
 
-    def arrivals(self, request: WebhookRequest) -> list[IncomingEvent]:
-        return self.events(request)
-
     def events(self, request: WebhookRequest) -> list[IncomingEvent]:
         payload = decoded(request.body, _Payload)
         ended = self._ended(payload.ticket)
