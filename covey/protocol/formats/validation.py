@@ -25,7 +25,17 @@ from covey.protocol.formats.times import parse_duration
 from covey.protocol.formats.yaml_text import ParsedYaml, Where, key_name
 
 S = TypeVar("S", bound="Shape")
-Misspelt = list[BadFile]
+
+
+class UnknownSetting(BadFile):
+    """A key that covey does not know, and passes over."""
+
+    def __init__(self, path: str, line: int, problem: str, suggestion: str) -> None:
+        super().__init__(path, line, problem, suggestion or "Remove it, or start it with `x-` if it is your own.")
+        self.resembles_known = bool(suggestion)
+
+
+Misspelt = list[UnknownSetting]
 """Collects the unknown keys that do no harm, for `covey doctor`."""
 
 MAX_UNKNOWN = 200
@@ -178,10 +188,14 @@ class _ShapeReader:
         self.unknowns = 0
 
     def problem(self, where: Where, text: str, hint: str = "Correct that line.") -> BadFile:
-        """An error that names the setting, and the line of the nearest key."""
+        line, text = self._located(where, text)
+        return BadFile(self.path, line, text, hint)
+
+    def _located(self, where: Where, text: str) -> tuple[int, str]:
+        """The line of the nearest key, and the text after the setting's name."""
         line = next((self.lines[where[:n]] for n in range(len(where), 0, -1) if where[:n] in self.lines), 1)
         name = ".".join(str(part) for part in where if isinstance(part, str))
-        return BadFile(self.path, line, f"{name}: {text}." if name else f"{text}.", hint)
+        return line, f"{name}: {text}." if name else f"{text}."
 
     def read(self, value: Any, hint: Any, where: Where) -> Any:
         form, inner = _plan(hint)
@@ -218,8 +232,8 @@ class _ShapeReader:
             hint = suggest(name, known, 0.55) or "Check its indentation, and that it belongs in this file."
             raise self.problem(where, "unknown setting", f"{hint} A key of your own can start with `x-`.")
         if self.misspelt is not None:
-            hint = suggest(name, known, 0.7) or "Remove it, or start it with `x-` if it is your own."
-            self.misspelt.append(self.problem(where, "unknown setting, which has no effect", hint))
+            line, text = self._located(where, "unknown setting, which has no effect")
+            self.misspelt.append(UnknownSetting(self.path, line, text, suggest(name, known, 0.7)))
 
     def struct(self, data: dict[str, Any], kind: type[S], where: Where, given: dict[str, Any]) -> S:
         """`given` holds the fields that do not come from the YAML, such as a role's name."""
