@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from covey import process, sandbox
+from covey import process
 from covey.checks.changes import SUBMODULE, Change, Finding, is_binary
 from covey.checks.paths import leaves_tree
 from covey.checks.script_settings import BEFORE, SETTINGS, ScriptSettings
@@ -21,7 +21,7 @@ from covey.protocol.layout import CHECKS
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
 from covey.protocol.team.permissions import is_plain
-from covey.sandbox import harmless
+from covey.sandbox import confinement, harmless
 
 _BATCH_BYTES = 96 * 1024
 _BATCH_FILES = 4000
@@ -99,8 +99,10 @@ class ProgramRunner:
                 argv = [*_command(program, folder), *batch]
                 role = self.role or self.stand_in
                 if role:
-                    role = sandbox.for_check(role, only_reads=_only_reads(program, folder))
-                    argv = sandbox.confine(argv, role=role, tree=self.tree, scratch=self.scratch, private=self.private)
+                    role = confinement.for_check(role, only_reads=_only_reads(program, folder))
+                    argv = confinement.confine(
+                        argv, role=role, tree=self.tree, scratch=self.scratch, private=self.private
+                    )
                 code, output, _ = process.run(argv, cwd=self.tree, env=env, stop=lambda: self.stop() or late())
             except (OSError, CoveyError) as error:
                 cause = f"{error.strerror}. Is its `#!` line right?" if isinstance(error, OSError) else error
