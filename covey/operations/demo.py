@@ -22,10 +22,11 @@ from covey.protocol.tasks.task import State, Task
 from covey.protocol.team.usage import Usage
 from covey.store import init_repo
 from covey.store.repo_paths import peek
-from covey.teams import choose_runtimes
+from covey.teams import choose_runtimes, originals
 from covey.teams import files as templates
 from covey.teams.choose_runtimes import Wish
 from covey.teams.files import Files
+from covey.teams.template import Template
 
 ORDERS = {
     "redaktor": "Record my words: “The bridge opened in 1974, and the ferry stopped that day.”",
@@ -78,6 +79,8 @@ def prepare(folder: Path | None, wish: Wish, actor: Actor = THE_AUTHOR) -> Path:
         raise BadInput(f"{folder} is not empty.", "Name a new folder, or none for a temporary one.")
     files = _story(wish)
     target = init_repo.survey(folder or Path(tempfile.mkdtemp(prefix="covey-demo-")), own=True)
+    # Without this record, `covey upgrade` would take the story's roles for edited copies of the book team's.
+    files[originals.RECORD] = originals.current(Template.BLANK, target.root).text()
     message = f"[{AUTHOR}] A transcript, a canon and five roles\n"
     init_repo.found(target, {path: init.as_file(text) for path, text in files.items()}, message)
     tasks: list[Task] = []
