@@ -4,7 +4,7 @@ from hashlib import blake2s
 
 from msgspec.structs import replace
 
-from covey.protocol.formats.text import quoted, spell_id, tidy
+from covey.protocol.formats.text import spell_id
 from covey.protocol.inbox import intake
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import DISPATCHER
@@ -24,13 +24,15 @@ def tell(draft: Draft, task: Task, text: str, nonce: str = "") -> None:
 
 
 def tell_if_edited(draft: Draft, task: Task, turn: Turn) -> None:
-    if turn.runtime.is_model:
-        order = draft.masked(tidy(f"\n\n{quoted(task.body)}\n\n"))
-        ordered = draft.masked(task.title) == draft.masked(turn.title) and (
-            not task.body or order in draft.masked(turn.body)
-        )
-        if not ordered:
-            tell(draft, task, f"Your task was edited. It now reads: {task.title}\n\n{task.body}".strip())
+    """A turn that an earlier version of covey claimed has no `wording`, so only a new title shows there."""
+    if not turn.runtime.is_model:
+        return
+    if turn.wording:
+        is_edited = task.wording() != turn.wording
+    else:
+        is_edited = draft.masked(task.title) != draft.masked(turn.title)
+    if is_edited:
+        tell(draft, task, f"Your task was edited. It now reads: {task.title}\n\n{task.body}".strip())
 
 
 def forget(draft: Draft, turn: Turn) -> None:

@@ -123,6 +123,10 @@ class Task(Record, frozen=True, kw_only=True):
         words = f"{self.title}\n{self.body}\n{self.key}\n" + task_log.searchable(self.log)
         return Facets(self.state, fold(self.role), 0 if self.urgent else self.priority, self.title, tuple(keys), words)
 
+    def wording(self) -> str:
+        """A digest of the title and the text."""
+        return spell_id(blake2s(f"{self.title}\n{self.body}".encode(errors="replace"), digest_size=8).digest())
+
     def new_path(self) -> str:
         return f"{TASKS}/{self.created:%Y-%m}/{self.id}-{slug(self.title) or 'task'}.md"
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from covey.protocol.formats.text import fold, new_id, quoted
 from covey.protocol.layout import DISPATCHER, GO, KEYBOARD, STATE
 from covey.protocol.settings.role import Role, Runtime
@@ -142,12 +144,12 @@ def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
         reserved=reservations.share(draft, role, Usage()),
         body=_order(draft, role, task, unread.text()),
     )
-    backlog.move(draft, task, State.IN_PROGRESS, f"turn {turn.id}", turn=turn.id, role=role.name)
+    stored = backlog.move(draft, task, State.IN_PROGRESS, f"turn {turn.id}", turn=turn.id, role=role.name)
     # A role that has the keyboard already may be changing the line with git, and would meet a conflict.
     if not turn.attached or keyboard.holder(draft, role.lane) != role.name:
         keyboard.hand(draft, role.lane, role.name, f"turn {turn.id}, task {task.id}")
     draft.describe(DISPATCHER, f"{GO} — {role.name}: {task.title}", claim=turn.id)
-    return draft.put(turn)
+    return draft.put(replace(turn, wording=stored.wording()) if role.runtime.is_model else turn)
 
 
 def _order(snapshot: Snapshot, role: Role, task: Task, unread: str) -> str:

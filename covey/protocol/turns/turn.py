@@ -44,6 +44,8 @@ class Turn(Record, frozen=True, kw_only=True):
     role: str
     task: str
     title: str = ""
+    wording: str = ""
+    """A digest of the task's title and text at the claim. It shows whether the task was edited during the turn."""
     lane: str = ""
     state: Result
     runtime: Runtime
