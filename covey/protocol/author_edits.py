@@ -64,10 +64,12 @@ def take(draft: Draft, saved: Saved, origin: str, merge: Merge) -> None:
     """Raises `BadInput`, with nothing written, if the edit must be left alone."""
     if not is_utf8(saved.path):
         raise misnamed(saved.path)
-    path, shared = saved.path, draft.read(saved.path)
+    path = saved.path
+    shared = draft.read(saved.path)
     kind = kind_of(path)
     if not inside(path, CHECKS) and (kind or path.lower().endswith((".md", ".yaml"))):
-        refuse_conflicts((decode_leniently if path in (INBOX, STATE, HEARTBEAT) else decode)(saved.data, path), path)
+        decoder = decode_leniently if path in (INBOX, STATE, HEARTBEAT) else decode
+        refuse_conflicts(decoder(saved.data, path), path)
     if path == INBOX:
         return _inbox(draft, saved, origin)
     if path == STATE:
@@ -80,7 +82,8 @@ def take(draft: Draft, saved: Saved, origin: str, merge: Merge) -> None:
     elif role_name(path):
         parse_role(path, data)
     elif kind:
-        record, was = kind.parse(path, data), shared and kind.parse(path, shared)
+        record = kind.parse(path, data)
+        was = kind.parse(path, shared) if shared else None
         if was and path.startswith((CHAT, EVENTS)) and (record is None or record.fields() != was.fields()):
             raise BadFile(path, 1, "this front matter is covey's own record.", f"Run `git restore {path}`.")
     if data == saved.data:
@@ -102,40 +105,41 @@ def _versions(files: Iterable[bytes]) -> Iterator[Sequence[inbox_file.InboxEntry
 
 
 def _common(
-    items: Sequence[inbox_file.InboxEntry], others: Sequence[inbox_file.InboxEntry]
+    entries: Sequence[inbox_file.InboxEntry], others: Sequence[inbox_file.InboxEntry]
 ) -> list[inbox_file.InboxEntry]:
-    return inbox_file.without(items, inbox_file.without(items, others))
+    return inbox_file.without(entries, inbox_file.without(entries, others))
 
 
 def _revived(
-    draft: Draft, saved: Saved, items: Sequence[inbox_file.InboxEntry], base: Sequence[inbox_file.InboxEntry]
+    draft: Draft, saved: Saved, entries: Sequence[inbox_file.InboxEntry], base: Sequence[inbox_file.InboxEntry]
 ) -> list[inbox_file.InboxEntry]:
     """Entries that were cleared from the file and come back with an old buffer.
 
-    Of those that others cleared, the buffer must have several, or all of their version. The author may well repeat an
-    order that they cleared themselves, so there it takes more: all of a version and something else, or three entries.
+    Entries that others cleared count if the buffer has two of them, or every entry of the version that held them.
+    The author may want to repeat an order that they cleared themselves, so those need more evidence: three entries,
+    or every entry of that version and something else.
     """
-    new = inbox_file.without(items, base)
+    new = inbox_file.without(entries, base)
     cleared: list[inbox_file.InboxEntry] = []
     for version in _versions(saved.earlier):
         back = _common(inbox_file.without(version, base), new)
-        if len(back) > 1 or not inbox_file.without(version, items):
+        if len(back) > 1 or not inbox_file.without(version, entries):
             cleared = max(cleared, back, key=len)
-    delivered = [item for item in new if intake.was_delivered(draft, item)]
+    delivered = [entry for entry in new if intake.was_delivered(draft, entry)]
     if len(delivered) > len(cleared) and (len(new) > 1 or saved.partial):
         for version in _versions(saved.history()):
             back = _common(inbox_file.without(version, base), delivered)
-            if len(back) > 2 or not inbox_file.without(version, items):
+            if len(back) > 2 or not inbox_file.without(version, entries):
                 cleared = max(cleared, back, key=len)
-    return sorted(set(items) - set(inbox_file.without(items, cleared)), key=lambda item: item.first)
+    return sorted(set(entries) - set(inbox_file.without(entries, cleared)), key=lambda entry: entry.first)
 
 
 def _inbox(draft: Draft, saved: Saved, origin: str) -> None:
     text = decode_leniently(saved.data, INBOX)
-    items = inbox_file.parse(text)
+    entries = inbox_file.parse(text)
     try:
         base = decode_leniently(saved.base or b"", INBOX)
-        revived = _revived(draft, saved, items, inbox_file.parse(base))
+        revived = _revived(draft, saved, entries, inbox_file.parse(base))
         intake.take_in(draft)
     except BadFile:  # the edit mends a broken file
         if draft.read(INBOX) != saved.base:
@@ -156,7 +160,8 @@ def _state(draft: Draft, saved: Saved, merge: Merge) -> None:
     text = decode_leniently(saved.data, STATE)
     typed = keyboard.parse(text)
     try:
-        base, shared = decode_leniently(saved.base or b"", STATE), keyboard.state_text(draft)
+        base = decode_leniently(saved.base or b"", STATE)
+        shared = keyboard.state_text(draft)
         current = keyboard.read(shared).lines
         before = keyboard.read(base).lines
     except BadFile:
@@ -166,12 +171,13 @@ def _state(draft: Draft, saved: Saved, merge: Merge) -> None:
     merged = _merged(saved, encode_leniently(base), encode_leniently(text), encode_leniently(shared), merge)
     text = decode_leniently(merged, STATE)
     for lane in current.keys() & typed.keys():
-        new, now = typed[lane], current[lane]
-        if new.holder == now.holder or (lane in before and new[::3] == before[lane][::3]):
+        new = typed[lane]
+        now = current[lane]
+        if new.holder == now.holder or (lane in before and new.is_same_move(before[lane])):
             continue
-        # With no mark it is a line written anew, or a buffer from before covey's first move.
+        # A line with no mark was either typed afresh, or comes from a buffer older than covey's first move.
         earlier = (keyboard.read(decode_leniently(data, STATE)).lines.get(lane) for data in saved.earlier)
-        old = fold(new.holder) == DISPATCHER or any(line and line[::3] == new[::3] for line in earlier)
+        old = fold(new.holder) == DISPATCHER or any(line and line.is_same_move(new) for line in earlier)
         if new.mark == now.mark or not (new.mark or old):
             text = keyboard.with_holder(text, lane, new.holder, now.mark)
         elif fold(new.holder) != DISPATCHER or fold(now.holder) == AUTHOR:
@@ -219,7 +225,10 @@ def _task(draft: Draft, saved: Saved, shared: bytes | None) -> None:
     moved = typed.rev == current.rev and typed.state not in (current.state, base.state)
     if moved and (typed.state is State.IN_PROGRESS or not backlog.may_move(current, typed.state)):
         raise BadFile(
-            saved.path, 1, f"a task that is {current.state} cannot be made {typed.state} by hand.", "Undo that edit."
+            saved.path,
+            1,
+            f"a task that is {current.state} cannot be made {typed.state} by hand.",
+            f"Write `state: {current.state}` again.",
         )
     draft.place(saved.path, saved.entry)
     if moved:

@@ -16,10 +16,11 @@ class NewTask(Struct, frozen=True, tag="NewTask"):
     task: Task
 
     def apply(self, draft: Draft) -> bool:
-        if new := not draft.get(Task, self.task.id):
-            task = backlog.add(draft, self.task)
-            draft.describe(AUTHOR, f"task {task.id} for {task.role}: {task.title}")
-        return new
+        if draft.get(Task, self.task.id):
+            return False
+        task = backlog.add(draft, self.task)
+        draft.describe(AUTHOR, f"task {task.id} for {task.role}: {task.title}")
+        return True
 
 
 class NewEntry(Struct, frozen=True, tag="NewEntry"):

@@ -1,4 +1,4 @@
-"""Records: the committed files that the index can find by id, state, role, key or words."""
+"""Records: the committed files that the cache can find by id, state, role, key or words."""
 
 from datetime import UTC, datetime
 from functools import cache

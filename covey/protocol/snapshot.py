@@ -10,7 +10,9 @@ from covey.protocol.team.team import Team
 
 R = TypeVar("R", bound=Record)
 
-PLAIN, EXECUTABLE, FOLDER = "100644", "100755", "40000"
+PLAIN = "100644"
+EXECUTABLE = "100755"
+FOLDER = "40000"
 
 
 class TreeEntry(NamedTuple):

@@ -106,7 +106,7 @@ def _need(stall: Stall, task: str = "") -> Need:
 
 
 def _keyboards(snapshot: Snapshot) -> Iterator[Need]:
-    """These and the holds are named even while no task waits."""
+    """A stopped lane is named even while no task waits for it, and so is a hold."""
     keyboards = keyboard.current(snapshot)
     held = (stalls.of_keyboard(snapshot, lane) for lane in (*keyboards.lines, *keyboards.faults))
     return (_need(stall) for stall in held if stall)
@@ -125,7 +125,7 @@ def _more_failures(snapshot: Snapshot) -> Iterator[Need]:
 
 
 def _unchecked(snapshot: Snapshot) -> Iterator[Need]:
-    return (Need(NeedKind.STALL, *found) for found in git_alone.on_branch(snapshot))
+    return (Need(NeedKind.STALL, found.text, found.action, found.task) for found in git_alone.on_branch(snapshot))
 
 
 def _replies(snapshot: Snapshot) -> Iterator[Need]:
@@ -152,7 +152,7 @@ def _messages(snapshot: Snapshot) -> Iterator[Need]:
         if entry.by != AUTHOR and snapshot.now - entry.created < RECENT:
             yield Need(NeedKind.MESSAGE, f"{entry.by} writes: {one_line(entry.body, 300)}")
     if snapshot.read(INBOX) != snapshot.read(TAKEN):
-        inbox_file.parse(intake.text_of(snapshot))
+        inbox_file.parse(intake.text_of(snapshot))  # raises if the file is broken, which `needs` reports
 
 
 def _notices(snapshot: Snapshot) -> Iterator[Need]:

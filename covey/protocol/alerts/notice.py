@@ -19,7 +19,7 @@ class Notice(Record, frozen=True, kw_only=True):
 
 
 def raise_once(draft: Draft, text: str) -> None:
-    """For what is found again and again, by every transaction or with every autosave."""
+    """Say nothing if the same was said in the last day. For what every transaction or autosave finds again."""
     body = one_line(draft.masked(text), 600)
     lately = (f"at:{stamp(draft.now - _AGAIN_AFTER)}", "at:~")
     if all(last.body != body for last in draft.find(Notice, key=lately, newest=True, limit=50)):

@@ -1,4 +1,4 @@
-"""Notifications: what is worth one, and the committed receipts that make each go out once."""
+"""Notifications: what is worth one, and the committed records that make each go out once."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -26,7 +26,7 @@ from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import budget, holds
 from covey.protocol.team.holds import HoldReason
 from covey.protocol.turns import claiming, keyboard
-from covey.protocol.turns.turn import Result, Turn, last_ended
+from covey.protocol.turns.turn import Result, Turn, last_ended, latest_of
 
 BASELINE = "start"
 """The id of the record that lists what was already there when notifications were turned on."""
@@ -90,11 +90,12 @@ def occasions(snapshot: Snapshot, machine: Machine = ANY_MACHINE) -> list[Occasi
     for hold in holds.active(snapshot):
         if hold.why in (HoldReason.REJECTED, HoldReason.ABSENT):
             topic = Topic.FAILURE if hold.why is HoldReason.REJECTED else Topic.AUTHOR
-            last = next(snapshot.find(Turn, role=hold.facets().role, newest=True, limit=1), None)
+            last = latest_of(snapshot, hold.role)
             found.append(Occasion(topic, f"hold {hold.id} {hold.created}", claiming.explain(hold), last))
     for chain in chains.ended_since(snapshot, snapshot.now - attention.RECENT):
         text = f"Chain {chain.id} ({one_line(chain.body, 60)}) {chain.state}. {chain.reason}"
-        text += f" `covey chain --resume {chain.id}` goes on." * (chain.state is ChainState.STOPPED)
+        if chain.state is ChainState.STOPPED:
+            text += f" `covey chain --resume {chain.id}` goes on."
         last = last_ended(snapshot, f"chain:{chain.id}")
         found.append(Occasion(Topic.CHAIN, f"chain {chain.id} {chain.resumed}", text, last))
     return found
@@ -102,14 +103,18 @@ def occasions(snapshot: Snapshot, machine: Machine = ANY_MACHINE) -> list[Occasi
 
 def _from_needs(snapshot: Snapshot) -> Iterator[Occasion]:
     for need in attention.needs(snapshot):
-        if need.kind in (NeedKind.QUESTION, NeedKind.APPROVAL, NeedKind.FAILED) and (
-            task := snapshot.get(Task, need.task)
-        ):
+        is_about_a_task = need.kind in (NeedKind.QUESTION, NeedKind.APPROVAL, NeedKind.FAILED)
+        task = snapshot.get(Task, need.task) if is_about_a_task else None
+        if task:
             turn = snapshot.get(Turn, task.turn)
             if need.kind is NeedKind.FAILED and turn and turn.ended and snapshot.now - turn.ended > attention.RECENT:
                 continue
-            capped = turn is not None and turn.state is Result.CAPPED
-            topic = Topic.FAILURE if need.kind is NeedKind.FAILED else Topic.BUDGET if capped else Topic.AUTHOR
+            if need.kind is NeedKind.FAILED:
+                topic = Topic.FAILURE
+            elif turn and turn.state is Result.CAPPED:
+                topic = Topic.BUDGET
+            else:
+                topic = Topic.AUTHOR
             yield Occasion(topic, f"{need.kind} {task.id} {task.turn}", str(need), turn)
         elif need.kind is NeedKind.BUDGET:
             yield Occasion(Topic.BUDGET, f"{need.text} {budget.day_end(snapshot)}", str(need), holds_up_work=True)
@@ -143,13 +148,14 @@ def _from_turns(snapshot: Snapshot) -> Iterator[Occasion]:
     except BadFile:  # it is among the needs
         holders = {}
     for lane, holder in holders.items():
-        if holder == AUTHOR and (turn := last_ended(snapshot, f"lane:{lane}")) and turn.next == AUTHOR:
+        turn = last_ended(snapshot, f"lane:{lane}") if holder == AUTHOR else None
+        if turn and turn.next == AUTHOR:
             text = f"{turn.role} handed you the keyboard: {turn.summary} `covey ja` goes on."
             yield Occasion(Topic.AUTHOR, f"keyboard {turn.id}", text, turn)
     if snapshot.team.config.budgets.dispatch != Cap() and snapshot.roles_of(Task, State.OPEN):
         for turn in snapshot.find(Turn, newest=True, limit=1):
-            spent = budget.shared(snapshot, None, turn.runner, snapshot.now - attention.RECENT)[-1]
-            if turn.ended and (reached := spent.reached()):
+            reached = budget.per_dispatch(snapshot, turn.runner, snapshot.now - attention.RECENT).reached()
+            if turn.ended and reached:
                 yield Occasion(Topic.BUDGET, f"dispatch {turn.runner}", reached, turn)
 
 
@@ -164,20 +170,20 @@ def turn_on(draft: Draft, old: list[Occasion]) -> None:
 
 def compose(draft: Draft, id: str, machine: Machine = ANY_MACHINE) -> None:
     """Claim everything untold as one message. Of several dispatchers, only one's commit stands."""
+    if draft.get(Notification, id):
+        return
     order = list(Topic)
-    if not draft.get(Notification, id) and (
-        new := sorted(untold(draft, machine), key=lambda each: order.index(each.topic))
-    ):
-        lines = [one_line(occasion.text, 500) for occasion in new[:_LINES]]
-        lines += [f"And {len(new) - _LINES} more: `covey report` has them."] * (len(new) > _LINES)
-        topics = tuple(dict.fromkeys(occasion.topic for occasion in new))
-        about = tuple(occasion.key for occasion in new)
-        draft.describe(DISPATCHER, f"notify: {', '.join(topics)}")
-        draft.put(
-            Notification(
-                id=id, state=NotificationState.SENDING, about=about, topics=topics, sender=id, body="\n".join(lines)
-            )
-        )
+    new = sorted(untold(draft, machine), key=lambda occasion: order.index(occasion.topic))
+    if not new:
+        return
+    lines = [one_line(occasion.text, 500) for occasion in new[:_LINES]]
+    if len(new) > _LINES:
+        lines.append(f"And {len(new) - _LINES} more: `covey report` has them.")
+    topics = tuple(dict.fromkeys(occasion.topic for occasion in new))
+    about = tuple(occasion.key for occasion in new)
+    draft.describe(DISPATCHER, f"notify: {', '.join(topics)}")
+    body = "\n".join(lines)
+    draft.put(Notification(id=id, state=NotificationState.SENDING, about=about, topics=topics, sender=id, body=body))
 
 
 def take_over(draft: Draft, seen: Notification, sender: str) -> None:
@@ -191,6 +197,11 @@ def record(draft: Draft, claimed: Notification, reached: tuple[str, ...], comple
     if draft.get(Notification, claimed.id) != claimed:
         return
     retry = None if complete or claimed.attempts >= len(PAUSES) else draft.now + PAUSES[claimed.attempts]
-    state = NotificationState.SENT if complete else NotificationState.RETRY if retry else NotificationState.GIVEN_UP
+    if complete:
+        state = NotificationState.SENT
+    elif retry:
+        state = NotificationState.RETRY
+    else:
+        state = NotificationState.GIVEN_UP
     draft.describe(DISPATCHER, f"notification {claimed.id}: {state}")
     draft.put(replace(claimed, state=state, retry=retry, reached=reached, attempts=claimed.attempts + 1))

@@ -22,7 +22,7 @@ from covey.protocol.turns.turn import Turn, open_turns
 SURVEYED = 25
 """How many tasks of each role and state a survey looks at, so that its cost does not grow with the backlog."""
 _LINKED = 8
-"""So many times more are looked at of the tasks that have an `after`."""
+"""Of the tasks that have an `after`, a survey looks at this many times more."""
 _NAMED = 6
 
 
@@ -89,7 +89,8 @@ class Stalls:
     """The stalls of one snapshot."""
 
     def __init__(self, snapshot: Snapshot, machine: Machine = ANY_MACHINE) -> None:
-        self._snapshot, self._machine = snapshot, machine
+        self._snapshot = snapshot
+        self._machine = machine
         self._running = open_turns(snapshot)
         self._cycles = dependencies.Cycles(snapshot)
         self._roles: dict[str, Role | Stall] = {}
@@ -175,7 +176,8 @@ class Stalls:
         if task.wait in ("", APPROVAL) and not task.until:
             text = f"Task {task.id} is blocked, and waits for nothing that could wake it."
             return Stall(StallCause.NO_WAIT, text, f"{retry} ends the wait.")
-        if awaited := dependencies.awaited(task):
+        awaited = dependencies.awaited(task)
+        if awaited:
             return self._cycle(task) or self._waiting_for(task, awaited)
         deadline = f", until {stamp(task.until)}" if task.until else ""
         return Stall(
@@ -195,7 +197,8 @@ class Stalls:
             return Stall(StallCause.DEPENDENCY, f"Task {task.id} waits for task {other.id}, which is {other.state}.")
         remedy = f"{_unlinking(task, link)} lets it run without."
         if other:
-            which, remedy = f"is {other.state}", f"`covey task retry {other.id}` runs that one again; {remedy}"
+            which = f"is {other.state}"
+            remedy = f"`covey task retry {other.id}` runs that one again; {remedy}"
         else:
             which = "fits several tasks" if self._snapshot.starting(Task, link) else "does not exist"
         return Stall(StallCause.DEAD_DEPENDENCY, f"Task {task.id} waits for {link}, which {which}.", remedy)
@@ -204,21 +207,23 @@ class Stalls:
         ids = self._cycles.through(task)
         if not ids:
             return None
-        first, second = self._snapshot.get(Task, ids[0]) or task, ids[1 % len(ids)]
+        first = self._snapshot.get(Task, ids[0]) or task
+        second = ids[1 % len(ids)]
         link = next((link for link in first.after if second.startswith(link)), second)
         named = ids if len(ids) <= _NAMED else [*ids[:_NAMED], f"{len(ids) - _NAMED:,} more"]
         text = f"Tasks wait for each other in a cycle: {' → '.join(named)} → {ids[0]}."
         return Stall(StallCause.CYCLE, text, f"{_unlinking(first, link)} breaks it.")
 
     def _ready(self, task: Task) -> Stall:
-        """Nothing about the task itself holds it up."""
+        """The stall of an open task that waits for no other task."""
         role = self._snapshot.team.role(task.role or self._snapshot.team.lead)
         if role.name not in self._roles:
             self._roles[role.name] = self._availability(role)
         ready = self._roles[role.name]
         if isinstance(ready, Stall):
             return ready
-        turn, first = self._running.get(role.lane), self._first(role) or task
+        turn = self._running.get(role.lane)
+        first = self._first(role) or task
         if turn:
             return Stall(StallCause.BEHIND, f"{turn.role} has the keyboard, for task {turn.task}.")
         if ready.runtime is Runtime.ATTACHED:
@@ -246,7 +251,7 @@ class Stalls:
         return Stall(StallCause.CAP, ready.text, "Work goes on tomorrow, or when you raise it.")
 
     def _obstacle(self, role: Role) -> Stall | None:
-        """A role that is at work has found a machine."""
+        """What this machine lacks for the role. That does not matter while the role is at work on some machine."""
         is_working = any(turn.role == role.name for turn in self._running.values())
         return None if is_working else self._machine.obstacle(role, self._first(role))
 
@@ -256,7 +261,7 @@ def of_hold(hold: Hold) -> Stall:
 
 
 def of_keyboard(snapshot: Snapshot, lane: str) -> Stall | None:
-    """What a keyboard line that names no role which could run does to its lane. Raises `BadFile`."""
+    """The lane's stall if its line cannot be read, or names the author or no working role. Raises `BadFile`."""
     keyboards = keyboard.current(snapshot)
     fault = keyboards.faults.get(lane)
     if fault:

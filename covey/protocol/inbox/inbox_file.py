@@ -29,7 +29,8 @@ _LABEL = re.compile(rf"[*_`]*({_NAME}(?:{_JOIN}{_NAME}){{0,20}})[*`]*\s*:(?!//)[
 _INLINE = re.compile(rf"(?<![\w@/`\\])@({_NAME})")
 # Inside an entry, a backslash in these places keeps a comment, a fence or a nested entry from starting.
 _ESCAPABLE = r"(<(?=\\*!--)|^[^\S\n]*(?=\\*(?:```|~~~))|^[^\S\n]*(?:[-*+•–—]|\d{1,9}[.)])(?:[\[\]xX]|[^\S\n])*(?=\\*@))"
-_ESCAPE, _UNESCAPE = re.compile(_ESCAPABLE, re.MULTILINE), re.compile(rf"{_ESCAPABLE}\\", re.MULTILINE)
+_ESCAPE = re.compile(_ESCAPABLE, re.MULTILINE)
+_UNESCAPE = re.compile(rf"{_ESCAPABLE}\\", re.MULTILINE)
 
 
 class InboxEntry(NamedTuple):
@@ -58,6 +59,7 @@ class _Block:
     """Whether its last line is of a code fence that is not indented under it."""
 
     def holds(self, margin: str) -> bool:
+        """Whether a line with this margin is indented under the block's bullet."""
         return 0 <= self.indent <= len(margin) - 2
 
     def goes_on_in_code(self, margin: str, blanks: int) -> bool:
@@ -71,9 +73,11 @@ class _Block:
 def parse(text: str) -> Sequence[InboxEntry]:
     refuse_conflicts(text, INBOX)
     blocks: list[_Block] = []
-    block, blanks = None, 0
+    block = None
+    blanks = 0
     for number, (line, fenced) in enumerate(content_lines(tidy(text).replace("\r", "\n"), INBOX), 1):
-        if not (bare := line.strip()):
+        bare = line.strip()
+        if not bare:
             blanks += 1
             continue
         margin = line[: len(line) - len(line.lstrip())].expandtabs(4)
@@ -81,10 +85,12 @@ def parse(text: str) -> Sequence[InboxEntry]:
         bullet = None if fenced else _ITEM.match(line)
         if block and fenced and block.goes_on_in_code(margin, blanks):
             block.lines += [*[""] * blanks, line]
-            block.last, block.ends_in_code = number, True
+            block.last = number
+            block.ends_in_code = True
         elif block and block.holds(margin) and not (bullet and line.startswith("@", bullet.end())):
             block.lines += [*[""] * blanks, line[block.indent + 2 :]]
-            block.last, block.ends_in_code = number, False
+            block.last = number
+            block.ends_in_code = False
         elif fenced or _HEADING.match(line) or _RULE.match(line):
             if line.startswith("=") and block and block.indent < 0 and not (blanks or fenced):
                 blocks.pop()  # an underlined heading
@@ -94,7 +100,9 @@ def parse(text: str) -> Sequence[InboxEntry]:
             blocks.append(block)
         else:
             block.lines.append(bare)
-            block.last, block.loose, block.ends_in_code = number, True, False
+            block.last = number
+            block.loose = True
+            block.ends_in_code = False
         blanks = 0
     texts = (_UNESCAPE.sub(r"\1", "\n".join(block.lines).strip()) for block in blocks)
     return [
@@ -114,18 +122,19 @@ def readable(text: str, known: Sequence[InboxEntry]) -> str:
     broken, markers = _conflicts(lines)
     whole = "".join("\n" if number in markers else line for number, line in enumerate(lines, 1))
     try:
-        items = parse(whole)
+        entries = parse(whole)
     except Unclosed as unclosed:
         broken.update(range(unclosed.line, len(lines) + 1))
-        items = parse(f"{whole}\n{unclosed.closer}")
-    for item in items:
-        if not broken.isdisjoint(numbers := range(item.first, item.last + 1)):
+        entries = parse(f"{whole}\n{unclosed.closer}")
+    for entry in entries:
+        numbers = range(entry.first, entry.last + 1)
+        if not broken.isdisjoint(numbers):
             broken.update(numbers)
     hidden = " ".join(words("".join(line for number, line in enumerate(lines, 1) if number in broken)))
     rest = ["\n" if number in broken else line for number, line in enumerate(lines, 1)]
     missing = without(known, parse("".join(rest)))
-    standing = [item.text for item in missing if " ".join(words(item.text.partition("\n")[0])) in hidden]
-    rest[min(broken) - 1] = with_entries("", standing) or "\n"
+    staying = [entry.text for entry in missing if " ".join(words(entry.text.partition("\n")[0])) in hidden]
+    rest[min(broken) - 1] = with_entries("", staying) or "\n"
     return "".join(rest)
 
 
@@ -133,29 +142,33 @@ def _conflicts(lines: Sequence[str]) -> tuple[set[int], set[int]]:
     """The numbers of the lines in git's conflicts, and of their markers. A conflict that lacks an end runs on there."""
     inside: set[int] = set()
     markers: set[int] = set()
-    is_open, start = False, 1
+    is_open = False
+    start = 1
     for number, line in enumerate(lines, 1):
-        sign = found[1] if (found := _MARKER.match(line)) else ""
+        found = _MARKER.match(line)
+        sign = found[1] if found else ""
         if sign == "<" and not is_open:
-            is_open, start = True, number
+            is_open = True
+            start = number
         if sign == ">" or (sign and is_open):
             markers.add(number)
         if sign == ">":
             inside.update(range(start, number + 1))
-            is_open, start = False, number + 1
+            is_open = False
+            start = number + 1
     if is_open:
         inside.update(range(start, len(lines) + 1))
     return inside, markers
 
 
-def fault(item: InboxEntry) -> str:
+def fault(entry: InboxEntry) -> str:
     """Why nobody can be given the entry, with its place and the remedy; or nothing."""
-    if len(item.text) > MAX_TEXT_CHARS:
+    if len(entry.text) > MAX_TEXT_CHARS:
         problem = f"the entry is longer than {MAX_TEXT_CHARS:,} characters."
-        return str(BadFile(INBOX, item.first, problem, "Put the text in a file and name the file."))
-    if not is_utf8(item.text):
+        return str(BadFile(INBOX, entry.first, problem, "Put the text in a file and name the file."))
+    if not is_utf8(entry.text):
         return str(
-            BadFile(INBOX, item.first, "the entry is not UTF-8.", "Save the file again with the UTF-8 encoding.")
+            BadFile(INBOX, entry.first, "the entry is not UTF-8.", "Save the file again with the UTF-8 encoding.")
         )
     return ""
 
@@ -178,15 +191,19 @@ def address(text: str, team: Team) -> Addressees:
     def known(name: str) -> str | None:
         return fold(name) if fold(name) in (AUTHOR, DISPATCHER) else team.name(name) or team.name(name.rstrip("_"))
 
-    at = found.end() if (found := _TIME.match(text)) else 0
-    names, label = [], ""
+    time = _TIME.match(text)
+    at = time.end() if time else 0
+    names = []
+    label = ""
     while found := _MENTION.match(text, at):
         names.append(found[1])
         at = found.end()
-    if not names and (found := _LABEL.match(text, at)):
+    found = None if names else _LABEL.match(text, at)
+    if found:
         listed = re.split(_JOIN, found[1])
         if all(map(known, listed)):
-            names, at = listed, found.end()
+            names = listed
+            at = found.end()
         elif len(listed) == 1:
             label = found[1]
     rest = text[at:].lstrip(" :,\n").removeprefix("— ").removeprefix("– ") if names else text
@@ -195,32 +212,38 @@ def address(text: str, team: Team) -> Addressees:
     return Addressees(to, tuple(name for name in names if not known(name)), label, rest.strip())
 
 
-def messages(item: InboxEntry, team: Team) -> list[str]:
+def _starts_with_addressee(line: str, team: Team) -> bool:
+    addressed = address(line, team)
+    return bool(addressed.to) and addressed.text != line
+
+
+def messages(entry: InboxEntry, team: Team) -> list[str]:
     """In a paragraph, each line that starts with a role's name and a colon is a message of its own."""
     parts: list[list[str]] = []
     in_code = False
-    for line in item.text.split("\n"):
+    for line in entry.text.split("\n"):
         in_code ^= line.lstrip().startswith(("```", "~~~"))
-        if not parts or (item.loose and not in_code and (said := address(line, team)).to and said.text != line):
+        if not parts or (entry.loose and not in_code and _starts_with_addressee(line, team)):
             parts.append([])
         parts[-1].append(line)
     return ["\n".join(part) for part in parts]
 
 
-def without(items: Iterable[InboxEntry], others: Iterable[InboxEntry]) -> list[InboxEntry]:
-    """The items that `others` does not account for. Of equal ones, the later count as the new ones."""
+def without(entries: Iterable[InboxEntry], others: Iterable[InboxEntry]) -> list[InboxEntry]:
+    """The entries that `others` does not account for. Of equal ones, the later count as the new ones."""
     left = Counter(other.same for other in others)
     extra = []
-    for item in items:
-        left[item.same] -= 1
-        if left[item.same] < 0:
-            extra.append(item)
+    for entry in entries:
+        left[entry.same] -= 1
+        if left[entry.same] < 0:
+            extra.append(entry)
     return extra
 
 
 def grows_into(old: InboxEntry, new: InboxEntry) -> bool:
     """Whether `new` is `old` typed further, perhaps with a slip mended on the way."""
-    begun, whole = old.same, new.same
+    begun = old.same
+    whole = new.same
     if whole.startswith(begun):
         return True
     if len(whole) <= len(begun) or begun.endswith(tuple(".!?")):
@@ -232,24 +255,24 @@ def grows_into(old: InboxEntry, new: InboxEntry) -> bool:
     return in_last_word and OSA.distance(begun, start) <= 1
 
 
-def _as_item(entry: str) -> str:
+def _as_list_item(text: str) -> str:
     """The plainest list item that reads back as this one entry."""
-    escaped = _ESCAPE.sub(r"\1\\", entry)
-    forms = [re.sub(r"\n(?=.)", "\n  ", form) + "\n" for form in (f"- {entry}", f"- {escaped}", f"-\n{escaped}")]
+    escaped = _ESCAPE.sub(r"\1\\", text)
+    forms = [re.sub(r"\n(?=.)", "\n  ", form) + "\n" for form in (f"- {text}", f"- {escaped}", f"-\n{escaped}")]
     for form in forms[:-1]:
         with suppress(BadFile):
-            if [item.text.split() for item in parse(form)] == [entry.split()]:
+            if [entry.text.split() for entry in parse(form)] == [text.split()]:
                 return form
     return forms[-1]
 
 
 def with_entries(text: str, entries: Iterable[str]) -> str:
-    added = "".join(_as_item(entry.strip()) for entry in entries)
+    added = "".join(_as_list_item(entry.strip()) for entry in entries)
     return append(text, added) if added else text
 
 
-def dropping(text: str, items: Iterable[InboxEntry]) -> str:
-    gone = {number for item in items for number in range(item.first, item.last + 1)}
+def dropping(text: str, entries: Iterable[InboxEntry]) -> str:
+    gone = {number for entry in entries for number in range(entry.first, entry.last + 1)}
     return "".join(line for number, line in enumerate(StringIO(text, newline=""), 1) if number not in gone)
 
 
@@ -257,7 +280,9 @@ def merge(base: str, saved: str, shared: str) -> str:
     """The author's `saved` file with what others added and removed since `base`."""
     if base == shared:
         return saved
-    old, ours, theirs = parse(base), parse(saved), parse(shared)
+    old = parse(base)
+    ours = parse(saved)
+    theirs = parse(shared)
     removed = without(without(old, theirs), without(old, ours))
     kept = dropping(saved, set(ours) - set(without(ours, removed)))
-    return with_entries(kept, (item.text for item in without(without(theirs, old), without(ours, old))))
+    return with_entries(kept, (entry.text for entry in without(without(theirs, old), without(ours, old))))

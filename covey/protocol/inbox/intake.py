@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import timedelta
 
 from msgspec.structs import replace
 
 from covey.errors import BadFile, BadInput
 from covey.protocol.formats.text import decode_leniently, derived_id, encode_leniently, fold, new_id, one_line, suggest
-from covey.protocol.inbox import inbox_file, task_answers
+from covey.protocol.inbox import edited_entries, inbox_file, task_answers
 from covey.protocol.inbox.inbox_file import InboxEntry
 from covey.protocol.inbox.receipt import Receipt, ReceiptState, fingerprint
 from covey.protocol.layout import AUTHOR, CONFIG, DISPATCHER, INBOX, TAKEN
@@ -17,13 +16,8 @@ from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import answers, backlog
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import holds
-from covey.protocol.team.team import Team
 from covey.protocol.turns import keyboard
-from covey.protocol.turns.turn import Turn, open_turns
-
-UNDELIVERED = (ReceiptState.WAITING, ReceiptState.TRIAGE, ReceiptState.FLAGGED)
-TYPING = timedelta(minutes=2)
-"""An entry that grows within this time was only half typed when it was taken in."""
+from covey.protocol.turns.turn import latest_of, open_turns
 
 
 def text_of(snapshot: Snapshot, path: str = INBOX) -> str:
@@ -53,7 +47,8 @@ def checked(snapshot: Snapshot, text: str) -> str:
         text = text.removeprefix("- ").strip()
     if not text.strip("- "):
         raise BadInput("The entry is empty.")
-    if problem := _misaddressed(snapshot, inbox_file.address(text, snapshot.team)):
+    problem = _misaddressed(snapshot, inbox_file.address(text, snapshot.team))
+    if problem:
         raise problem
     return text
 
@@ -79,7 +74,7 @@ def is_taken(snapshot: Snapshot) -> bool:
         return True
     before = _taken(snapshot)
     now = inbox_file.parse(inbox_file.readable(text_of(snapshot), before))
-    return Counter(item.same for item in now) == Counter(item.same for item in before)
+    return Counter(entry.same for entry in now) == Counter(entry.same for entry in before)
 
 
 def _taken(snapshot: Snapshot) -> Sequence[InboxEntry]:
@@ -87,13 +82,13 @@ def _taken(snapshot: Snapshot) -> Sequence[InboxEntry]:
     try:
         return inbox_file.parse(text_of(snapshot, TAKEN))
     except BadFile:
-        items = inbox_file.parse(text_of(snapshot))
-        return [item for item in items if snapshot.count(Receipt, key=f"entry:{fingerprint(item)}")]
+        entries = inbox_file.parse(text_of(snapshot))
+        return [entry for entry in entries if snapshot.count(Receipt, key=f"entry:{fingerprint(entry)}")]
 
 
-def was_delivered(snapshot: Snapshot, item: InboxEntry) -> bool:
+def was_delivered(snapshot: Snapshot, entry: InboxEntry) -> bool:
     """Whether the last entry with these words went to somebody."""
-    last = snapshot.find(Receipt, key=f"entry:{fingerprint(item)}", newest=True, limit=1)
+    last = snapshot.find(Receipt, key=f"entry:{fingerprint(entry)}", newest=True, limit=1)
     return any(receipt.state not in (ReceiptState.WITHDRAWN, ReceiptState.FLAGGED) for receipt in last)
 
 
@@ -103,96 +98,58 @@ def take_in(draft: Draft, *, by: str = "", origin: str = "", id: str = "") -> No
         return
     before = _taken(draft)
     readable = inbox_file.readable(text_of(draft), before)
-    now, data = inbox_file.parse(readable), encode_leniently(readable)
-    new, restored, outlived = inbox_file.without(now, before), [], []
+    now = inbox_file.parse(readable)
+    data = encode_leniently(readable)
+    new = inbox_file.without(now, before)
+    restored = []
+    outlived = []  # entries that were typed further after they had been delivered
     half_read: dict[InboxEntry, InboxEntry] = {}
-    remaining = Counter(item.same for item in now)
-    for item in inbox_file.without(before, now):
-        longer = next((other for other in new if inbox_file.grows_into(item, other)), None)
-        pending = _pending(draft, item, remaining[item.same], growing=longer is not None)
+    remaining = Counter(entry.same for entry in now)
+    for entry in inbox_file.without(before, now):
+        longer = next((other for other in new if inbox_file.grows_into(entry, other)), None)
+        pending = edited_entries.pending(draft, entry, remaining[entry.same], growing=longer is not None)
         ours = [each for each in pending if each.state is ReceiptState.FLAGGED or (origin and each.origin == origin)]
-        if longer and _may_be_read(draft, item, ours):
-            half_read[longer] = item
+        if longer and edited_entries.may_be_read(draft, entry, ours):
+            half_read[longer] = entry
         for receipt in ours:
             _withdraw(draft, receipt, f"its entry was {'changed' if new else 'deleted'}")
         if longer and not ours:
-            outlived.append(item)
+            outlived.append(entry)
         elif origin and len(ours) < len(pending):
-            restored.append(item.text)  # dropped by a buffer that never had it
+            restored.append(entry.text)  # dropped by a buffer that never had it
     if restored:
-        draft.write(INBOX, data := encode_leniently(inbox_file.with_entries(text_of(draft), restored)))
-    for item in new:
-        fault = inbox_file.fault(item)
-        for text in [item.text] if fault else _unsaid(item, outlived, half_read.get(item), draft.team):
+        data = encode_leniently(inbox_file.with_entries(text_of(draft), restored))
+        draft.write(INBOX, data)
+    for entry in new:
+        fault = inbox_file.fault(entry)
+        for text in [entry.text] if fault else edited_entries.unsaid(entry, outlived, half_read.get(entry), draft.team):
             sender = by or _committer(draft, text)
-            receipt = Receipt(id=id or new_id(), by=sender, origin=origin, entry=fingerprint(item))
+            receipt = Receipt(id=id or new_id(), by=sender, origin=origin, entry=fingerprint(entry))
             if fault:
                 _flag(draft, replace(receipt, body=text), fault)
             else:
-                _deliver_or_flag(draft, text, receipt, item.first)
+                _deliver_or_flag(draft, text, receipt, entry.first)
             id = ""
     draft.write(TAKEN, data)
     draft.describe(DISPATCHER, f"inbox: {new[0].text}" if new else "inbox: take in an edit")
 
 
 def _committer(draft: Draft, text: str) -> str:
-    """Who wrote an entry that came by git. In doubt it is not its own addressee, which would silence it."""
+    """Who wrote an entry that came by git. In doubt never its addressee: an entry to oneself is not delivered."""
     commits = draft.foreign()
     roles = {role.name if (role := draft.team.tagged(commit.subject)) else AUTHOR for commit in commits}
     if len(roles) == 1:
         return roles.pop()
-    role = draft.team.tagged(change.subject) if (change := draft.last_change(INBOX)) else None
+    change = draft.last_change(INBOX)
+    role = draft.team.tagged(change.subject) if change else None
     addressees = inbox_file.address(text, draft.team).to or (draft.team.lead,)
     return role.name if role and role.name not in addressees else AUTHOR
 
 
-def _may_be_read(draft: Draft, item: InboxEntry, withdrawn: list[Receipt]) -> bool:
-    """Whether a role may know the words of an entry that is still being typed."""
-    receipts = draft.find(Receipt, key=f"entry:{fingerprint(item)}", newest=True, limit=20)
-    return any(
-        each.state is ReceiptState.WAITING
-        or (each.state in (ReceiptState.READ, ReceiptState.TASK) and each not in withdrawn)
-        for each in receipts
-        if draft.now - each.created < TYPING
-    )
-
-
-def _unsaid(item: InboxEntry, outlived: list[InboxEntry], half: InboxEntry | None, team: Team) -> list[str]:
-    """The messages of a new entry. Lines added below one that has been delivered do not repeat it."""
-    old = next((old for old in outlived if item.text.startswith(old.text + "\n")), None)
-    if old is None:
-        said = inbox_file.messages(item, team)
-        if half is None or inbox_file.is_go(inbox_file.address(item.text, team).text):
-            return said
-        *sent, begun = inbox_file.messages(half, team)
-        first, *rest = said[len(sent) :] or said
-        start = one_line(inbox_file.address(begun, team).text)
-        whole = f"{first}\n\n(This completes “{start}”, which was saved half typed. It is one order, not two.)"
-        return [*(said[: len(sent)] if half not in outlived else ()), whole, *rest]
-    first, *rest = inbox_file.messages(item._replace(text=item.text[len(old.text) :].strip()), team)
-    if not inbox_file.address(first, team).to:
-        earlier = inbox_file.address(inbox_file.messages(old, team)[-1], team)
-        names = "".join(f"@{name} " for name in earlier.to)
-        first = f"{names}{first}\n\n(Written below an entry that was delivered before: {one_line(earlier.text)})"
-    return [first, *rest]
-
-
-def _pending(draft: Draft, item: InboxEntry, remaining: int, *, growing: bool) -> list[Receipt]:
-    """The undelivered receipts of an entry that left the file, where `remaining` others still have its words."""
-    found: dict[str, list[Receipt]] = {}
-    for receipt in draft.find(Receipt, key=f"entry:{fingerprint(item)}", newest=True, limit=20):
-        task = draft.get(Task, receipt.task) if receipt.state is ReceiptState.TASK else None
-        unstarted = task and task.state is State.OPEN and not task.turn
-        turn = draft.get(Turn, task.turn) if task and task.state is State.IN_PROGRESS else None
-        premature = growing and turn and not turn.renewed and draft.now - receipt.created < TYPING
-        if receipt.state in UNDELIVERED or unstarted or premature:
-            found.setdefault(receipt.to, []).append(receipt)
-    return [receipts[0] for receipts in found.values() if len(receipts) > remaining]
-
-
 def _withdraw(draft: Draft, receipt: Receipt, why: str) -> None:
     draft.put(replace(receipt, state=ReceiptState.WITHDRAWN, remark=why))
-    if receipt.state is ReceiptState.TASK and (task := draft.get(Task, receipt.task)):
+    task = draft.get(Task, receipt.task) if receipt.state is ReceiptState.TASK else None
+    if task:
         backlog.move(draft, task, State.CANCELLED, why)
 
 
@@ -212,12 +169,14 @@ def _deliver_or_flag(draft: Draft, text: str, receipt: Receipt, line: int) -> No
 def _deliver(draft: Draft, text: str, receipt: Receipt, place: str = "") -> None:
     address = inbox_file.address(text, draft.team)
     receipt = replace(receipt, body=address.text or text)
-    if problem := _misaddressed(draft, address):
+    problem = _misaddressed(draft, address)
+    task = task_answers.addressed_task(draft, address)
+    if problem:
         draft.put(replace(receipt, body=text, state=ReceiptState.FLAGGED, remark=f"{place}{problem}"))
         if not address.to:
             return
         receipt = replace(receipt, id=new_id())
-    elif task := task_answers.addressed_task(draft, address):
+    elif task:
         draft.put(task_answers.by_entry(draft, task, receipt, take_in))
         return
     if address.text and not fold(address.text).strip():
@@ -230,7 +189,9 @@ def _deliver(draft: Draft, text: str, receipt: Receipt, place: str = "") -> None
     for name in addressees:
         hand_to(draft, replace(receipt, to=name))
         receipt = replace(receipt, id=derived_id(f"{receipt.id} {name}"))
-    for turn in () if address.to else open_turns(draft).values():
+    if address.to:
+        return
+    for turn in open_turns(draft).values():
         if turn.role not in (*addressees, receipt.by):
             draft.put(replace(receipt, id=new_id(), to=turn.role, copy=True, task=turn.task))
 
@@ -251,9 +212,10 @@ def route(draft: Draft, receipt: Receipt) -> Receipt:
         return draft.put(replace(receipt, state=ReceiptState.WAITING, task=running.task))
     if not draft.team.name(receipt.to):
         return draft.put(replace(receipt, state=ReceiptState.FLAGGED, remark=str(draft.team.unknown(receipt.to))))
-    sent_in = [] if receipt.by == AUTHOR else list(draft.find(Turn, role=fold(receipt.by), newest=True, limit=1))
-    parent = draft.get(Task, sent_in[0].task) if sent_in else None
-    if (depth := parent.depth + 1 if parent else 0) > backlog.MAX_DEPTH:
+    sent_in = None if receipt.by == AUTHOR else latest_of(draft, receipt.by)
+    parent = draft.get(Task, sent_in.task) if sent_in else None
+    depth = parent.depth + 1 if parent else 0
+    if depth > backlog.MAX_DEPTH:
         why = f"Roles have passed work to each other {backlog.MAX_DEPTH} times in a row. Say it yourself to go on."
         return draft.put(replace(receipt, state=ReceiptState.FLAGGED, remark=why))
     id = _task_id(draft, receipt)
@@ -264,7 +226,7 @@ def route(draft: Draft, receipt: Receipt) -> Receipt:
 
 
 def _task_id(draft: Draft, receipt: Receipt) -> str:
-    """An entry that waits for the remote is listed with the id that its task will have."""
+    """Derived from the receipt, so that an entry which waits for the remote can already be listed under this id."""
     id = derived_id(receipt.id)
     return new_id() if draft.get(Task, id) else id
 

@@ -23,8 +23,8 @@ class ReceiptState(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
-def fingerprint(item: InboxEntry) -> str:
-    return blake2s(item.same.encode(errors="replace"), digest_size=8).hexdigest()
+def fingerprint(entry: InboxEntry) -> str:
+    return blake2s(entry.same.encode(errors="replace"), digest_size=8).hexdigest()
 
 
 class Receipt(Record, frozen=True, kw_only=True):

@@ -1,4 +1,4 @@
-"""The author's answers to a role's question, and verdicts on work that awaits approval."""
+"""The author's answers to a role's question, and decisions on work that awaits approval."""
 
 import re
 from typing import Protocol
@@ -98,9 +98,10 @@ def approve(draft: Draft, task: Task, proposal: str = "", *, take_in: TakeIn = _
         raise BadInput(f"Task {task.id} is {task.state} and awaits no approval.", "`covey status` shows what does.")
     if proposal and not turn.id.startswith(proposal):
         raise BadInput(f"The work of task {task.id} has changed since.", f"Read `covey log {turn.id}` first.")
-    role, edits = draft.team.find(turn.role), shelf.load(draft, task.id)
+    role = draft.team.find(turn.role)
+    edits = shelf.load(draft, task.id)
     if not (edits or task.approval or (role and role.approval) or outbox.holds_reply(draft, task)):
-        outbox.release(draft, task)  # it asked before it acted
+        outbox.release(draft, task)  # there is no work to land: the role asked for approval before acting
         draft.describe(AUTHOR, f"approve {task.id}: {turn.summary}")
         return backlog.reopen(draft, backlog.note(draft, task, AUTHOR, f"Approved: {turn.summary}"), "approved")
     has_programs = draft.team.config.checks or draft.files(CHECKS)
@@ -134,8 +135,9 @@ def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...],
     shelf.store(draft, task.id, ())
     if any(edit.path == INBOX for edit in edits):
         take_in(draft, by=turn.role)
-    if parked := outbox.release(draft, task):  # its reply is a question, and the answer is still to come
-        return event_waits.wake_if_answered(draft, parked)
+    blocked = outbox.release(draft, task)
+    if blocked:  # its reply is a question, and the answer is still to come
+        return event_waits.wake_if_answered(draft, blocked)
     done = {"state": State.DONE, "wait": "", "reason": ""}
     task = backlog.save(draft, task, "blocked → done: approved by the author", **done)
     event_waits.pass_on_unseen(draft, task)

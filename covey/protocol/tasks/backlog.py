@@ -21,7 +21,8 @@ MAX_TITLE = 200
 
 
 def by_prefix(snapshot: Snapshot, kind: type[R], prefix: str, listing: str) -> R:
-    typed, noun = fold(prefix.strip()), kind.__name__.lower()
+    typed = fold(prefix.strip())
+    noun = kind.__name__.lower()
     found = snapshot.starting(kind, typed) if typed else []
     found = [record for record in found if record.id == typed] or found
     if not found:
@@ -49,7 +50,8 @@ def _logged(draft: Draft, task: Task, line: str) -> Task:
 
 
 def save(draft: Draft, task: Task, history: str = "", **changes: Any) -> Task:
-    was, task = task.state, replace(task, rev=task.rev + 1, **changes)
+    was = task.state
+    task = replace(task, rev=task.rev + 1, **changes)
     if task.state is not was:
         task_updates.announce(draft, was, task)
     return draft.put(_logged(draft, task, f"({one_line(history, 300)})") if history else task)
@@ -86,7 +88,8 @@ def move(draft: Draft, task: Task, state: State, why: str = "", **changes: Any) 
 
 def delegated(snapshot: Snapshot, task: Task) -> list[Task]:
     """What the task delegated, at any depth, that is neither done nor cancelled."""
-    family, parents = {task.id: task}, [task]
+    family = {task.id: task}
+    parents = [task]
     while parents:
         children = [child for child in snapshot.find(Task, key=f"parent:{parents.pop().id}") if child.id not in family]
         family.update((child.id, child) for child in children)
@@ -142,7 +145,8 @@ def _checked_links(snapshot: Snapshot, task: Task) -> tuple[str, ...]:
 
 def add(draft: Draft, task: Task) -> Task:
     """File a task. Filing the same id again changes nothing, so a retry is safe."""
-    if filed := draft.get(Task, task.id):
+    filed = draft.get(Task, task.id)
+    if filed:
         return filed
     task = handover_limit.traced(draft, checked(draft, task))
     since = task.since if task.key else draft.last_seq(Event)

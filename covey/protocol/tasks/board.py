@@ -45,14 +45,15 @@ class Stack(Struct, frozen=True):
     tasks: list[Card]
 
 
+def _with_state(column: Column) -> Column:
+    """A column that lists no state but is named like one holds that state."""
+    state = _BY_NAME.get(column_key(column.name))
+    return replace(column, state=(state,)) if state and not column.state else column
+
+
 def columns(board: Board) -> list[Column]:
     """The configured columns, and one more for each state that they leave out, so that no task is hidden."""
-    own = [
-        replace(column, state=(state,))
-        if not column.state and (state := _BY_NAME.get(column_key(column.name)))
-        else column
-        for column in board.columns
-    ]
+    own = [_with_state(column) for column in board.columns]
     taken = {column_key(column.name) for column in own}
     added = [
         Column(name=f"{name} ({state})" if column_key(name) in taken else name, state=(state,))
@@ -65,7 +66,8 @@ def columns(board: Board) -> list[Column]:
 
 def named(among: Sequence[Column], typed: str) -> Column:
     """A column by its name, or the first that holds the state of that name."""
-    key, names = column_key(typed), [column.name for column in among]
+    key = column_key(typed)
+    names = [column.name for column in among]
     found = [column for column in among if column_key(column.name) == key]
     found += [column for column in among if _BY_NAME.get(key) in column.state]
     if not found:
@@ -98,7 +100,8 @@ def stacks(snapshot: Snapshot, limit: int, role: str | None = None, only: str = 
         own = [pile for pile in piles if column_of(among, pile.state, pile.moved_to) is column]
         tasks = [task for task in worked_on if column_of(among, task.state, task.column) is column]
         for state, moved_to, _ in own:
-            key, newest = _key(state, moved_to), state not in UNFINISHED
+            key = _key(state, moved_to)
+            newest = state not in UNFINISHED
             tasks += snapshot.find(Task, role=role, key=key, newest=newest, limit=limit)
         shown = sorted({task.path: task for task in tasks}.values(), key=order)[:limit]
         return Stack(column.name, column.state, sum(pile.size for pile in own), [_card(task) for task in shown])
@@ -122,7 +125,8 @@ def _piles(snapshot: Snapshot, state: State, role: str | None) -> Iterator[_Pile
     key = start = _key(state, "")
     unmoved = snapshot.count(Task, state=state, role=role)
     while found := snapshot.first_key(Task, (key + "\1", start + "\U0010ffff")):
-        key, size = found, snapshot.count(Task, key=found, role=role)
+        key = found
+        size = snapshot.count(Task, key=found, role=role)
         unmoved -= size
         if size:
             yield _Pile(state, key.removeprefix(start), size)

@@ -22,7 +22,7 @@ from covey.protocol.team.holds import HoldReason
 from covey.protocol.turns.turn import Turn
 
 _WATCHED = 10
-"""So many of the latest stopped chains go on when the file of their step is edited."""
+"""How many of the latest stopped chains are watched for a step that the author opens again by editing its file."""
 
 
 class ChainState(StrEnum):
@@ -102,7 +102,8 @@ def allowance(snapshot: Snapshot, chain: Chain) -> budget.Allowance:
 
 
 def start(draft: Draft, chain: Chain) -> Chain:
-    if started := draft.get(Chain, chain.id):
+    started = draft.get(Chain, chain.id)
+    if started:
         return started
     draft.describe(AUTHOR, f"chain {chain.route}: {chain.body}")
     return _set_going(draft, chain)
@@ -128,7 +129,7 @@ def _running_again(snapshot: Snapshot, chain: Chain) -> Chain:
         cause=None,
         reason="",
         ended=None,
-        resumed=chain.resumed + (chain.state is not ChainState.RUNNING),
+        resumed=chain.resumed if chain.state is ChainState.RUNNING else chain.resumed + 1,
     )
 
 
@@ -137,7 +138,7 @@ def _set_going(draft: Draft, chain: Chain) -> Chain:
         holds.lift(draft, step.role, HoldReason.ABSENT, HoldReason.REJECTED)
     chain = _advance(draft, draft.put(chain))
     if chain.cause is Cause.BUDGET:
-        raise BadInput(chain.reason, "Raise it first.")
+        raise BadInput(chain.reason, "Raise that cap, then run the command again.")
     return chain
 
 
@@ -146,14 +147,16 @@ def stop(draft: Draft, chain: Chain) -> Chain:
     if chain.state is not ChainState.RUNNING:
         return chain
     draft.describe(AUTHOR, f"stop chain {chain.id}")
-    if (task := draft.get(Task, chain.task)) and task.state in UNFINISHED:
+    task = draft.get(Task, chain.task)
+    if task and task.state in UNFINISHED:
         backlog.move(draft, task, State.CANCELLED, "its chain was stopped")
     return _end(draft, chain, Cause.CANCELLED, "You stopped it.")
 
 
 def _end(draft: Draft, chain: Chain, cause: Cause, reason: str) -> Chain:
     state = ChainState.FINISHED if cause in (Cause.ROUNDS, Cause.FULFILLED) else ChainState.STOPPED
-    task, reason = draft.get(Task, chain.task), one_line(reason, 600)
+    task = draft.get(Task, chain.task)
+    reason = one_line(reason, 600)
     if task and task.state is State.OPEN:
         backlog.move(draft, task, State.CANCELLED, f"its chain stopped: {reason}")
     draft.describe(DISPATCHER, f"chain {chain.id} {state}: {reason}")
@@ -163,10 +166,12 @@ def _end(draft: Draft, chain: Chain, cause: Cause, reason: str) -> Chain:
 def _advance(draft: Draft, chain: Chain) -> Chain:
     task = draft.get(Task, chain.task)
     if task and task.state is State.DONE:
-        chain, task = _after_step(draft, chain, task), None
+        chain = _after_step(draft, chain, task)
+        task = None
     if chain.state is not ChainState.RUNNING or (task and task.state is State.IN_PROGRESS):
         return chain
-    if obstacle := _obstacle(draft, chain, task):
+    obstacle = _obstacle(draft, chain, task)
+    if obstacle:
         return _end(draft, chain, *obstacle)
     return chain if task else draft.put(replace(chain, task=_file_step(draft, chain).id))
 
@@ -195,12 +200,14 @@ def _obstacle(snapshot: Snapshot, chain: Chain, task: Task | None) -> tuple[Caus
 def _after_step(draft: Draft, chain: Chain, task: Task) -> Chain:
     turns = list(draft.find(Turn, key=f"task:{task.id}", newest=True))
     changed = chain.changed or any(turn.changed for turn in turns)
-    asked, roles = turns[0].next if turns else "", [step.role for step in chain.steps]
+    asked = turns[0].next if turns else ""
+    roles = [step.role for step in chain.steps]
     earlier = [at for at in range(chain.step + 1) if roles[at] == asked]
     sent_back = bool(earlier) and asked not in roles[chain.step + 1 : chain.step + 2]
     step = earlier[-1] if sent_back else (chain.step + 1) % len(roles)
     new_round = step <= chain.step
-    moved = replace(chain, step=step, task="", round=chain.round + new_round, changed=changed and not new_round)
+    next_round = chain.round + 1 if new_round else chain.round
+    moved = replace(chain, step=step, task="", round=next_round, changed=changed and not new_round)
     if turns and turns[0].end_chain:
         return _end(draft, moved, Cause.FULFILLED, f"{task.role} ended it: {turns[0].summary}")
     if new_round and chain.round >= chain.rounds:
@@ -223,10 +230,11 @@ def _file_step(draft: Draft, chain: Chain) -> Task:
         f"Mandate:\n\n{chain.body}",
         f"Your step: {step.order}" if step.order else "",
         f"This is {chain.place} in the chain {chain.route}. It goes on by itself when you are done.",
-        "To send the work back, name an earlier role as next (`--next ROLE`)." * (chain.step > 0),
-        # Only the last step is invited to end it, so that no writer talks its way past its reviewer.
-        "If the whole mandate is fulfilled, end the chain (`--end-chain`)." * (chain.step + 1 == len(chain.steps)),
     ]
+    if chain.step > 0:
+        body.append("To send the work back, name an earlier role as next (`--next ROLE`).")
+    if chain.step + 1 == len(chain.steps):  # only the last step is told how, so that no writer skips its reviewer
+        body.append("If the whole mandate is fulfilled, end the chain (`--end-chain`).")
     title = f"{one_line(step.order or chain.body, 80)} ({chain.place})"
     task = Task(id=new_id(), title=title, role=step.role, body="\n\n".join(filter(None, body)), urgent=True)
     draft.describe(DISPATCHER, f"chain {chain.id}: {chain.place} goes to {step.role}")

@@ -50,7 +50,8 @@ def _ahead(snapshot: Snapshot, task: Task) -> list[Task]:
 
 def leads_to(snapshot: Snapshot, start: Task, id: str) -> bool:
     """Whether `start` is the task `id` or waits for it, through any number of others."""
-    pending, visited = [start], set[str]()
+    pending = [start]
+    visited = set[str]()
     while pending:
         task = pending.pop()
         if task.id == id:

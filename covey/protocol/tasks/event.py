@@ -8,7 +8,8 @@ from covey.protocol.layout import EVENTS
 from covey.protocol.record import Facets, Record
 from covey.protocol.tasks.task import Task
 
-NEW, ROUTED = "new", "routed"
+NEW = "new"
+ROUTED = "routed"
 
 
 class Effect(StrEnum):
@@ -28,7 +29,7 @@ def event_id(source: str, delivery: str) -> str:
 
 
 def readable_key(task: Task) -> str:
-    """The one ticket whose text the task is given. A customer must not talk a role into waiting for another's."""
+    """The one ticket whose text the task may see, so that no customer can talk a role into reading another's."""
     return task.key or ("" if task.parent else task.wait)
 
 

@@ -1,4 +1,4 @@
-"""What wakes a parked task: events, deadlines and the end of another task."""
+"""What wakes a blocked task: events, deadlines and the end of another task."""
 
 import re
 from contextlib import suppress
@@ -45,9 +45,10 @@ def receive(draft: Draft, event: Event) -> bool:
     """Store an event and act on it. False if it is already there."""
     if draft.get(Event, event.id):
         return False
-    title, body = one_line(event.title), backlog.clean(event.body)
+    title = one_line(event.title)
+    body = backlog.clean(event.body)
     event = draft.put(
-        replace(event, key=valid_key(event.key), title=title, body=body + "\n" * bool(body), state=ROUTED)
+        replace(event, key=valid_key(event.key), title=title, body=f"{body}\n" if body else "", state=ROUTED)
     )
     draft.describe(DISPATCHER, f"event {event.key}")
     _route(draft, event)
@@ -115,7 +116,8 @@ def pass_on_unseen(draft: Draft, task: Task) -> None:
 def wake_if_answered(draft: Draft, task: Task) -> Task:
     if task.state is not State.BLOCKED or task.wait == APPROVAL:
         return task
-    if events := unseen(draft, task):
+    events = unseen(draft, task)
+    if events:
         return backlog.reopen(draft, task, f"woken by {events[-1].key}")
     if not task.wait.startswith(TASK_KEY):
         return task
@@ -125,20 +127,20 @@ def wake_if_answered(draft: Draft, task: Task) -> Task:
 
 
 def _wake_if_ended(draft: Draft, task: Task) -> Task:
-    """Each ending wakes a waiter once. Otherwise a role that blocks on it again would run for ever."""
+    """The awaited task's end wakes this one only once. Otherwise a role that blocks on it again would run for ever."""
     other = draft.get(Task, task.wait.removeprefix(TASK_KEY))
     if other and other.state in UNFINISHED:
         return task
     state = other.state.value if other else "gone"
-    ending = "/".join(filter(None, (task.wait, state, other.turn if other else "")))
-    if ending not in task.seen:
+    end = "/".join(filter(None, (task.wait, state, other.turn if other else "")))
+    if end not in task.seen:
         said = f"The task that you waited for, {task.wait}, is {state}"
         if other and not dependencies.are_separate_matters(draft, task, other):
             task = backlog.note(draft, task, DISPATCHER, f"{said}: {other.title}. {other.reason}")
         else:
             task = backlog.note(draft, task, DISPATCHER, f"{said}.")
         draft.describe(DISPATCHER, f"wake {task.id}: {task.wait} is {state}")
-        return backlog.reopen(draft, task, f"woken by {task.wait}", seen=(*task.seen, ending))
+        return backlog.reopen(draft, task, f"woken by {task.wait}", seen=(*task.seen, end))
     if other and other.state is State.FAILED:
         return task  # the author is shown the failure, and a retry ends this wait
     return _ask_author(draft, task, f"It waits again for {task.wait}, which is {state}.")

@@ -23,15 +23,15 @@ def tell(draft: Draft, task: Task, text: str, nonce: str = "") -> None:
             draft.describe(DISPATCHER, f"tell {turn.role} that task {task.id} has changed")
 
 
-def tell_if_edited(draft: Draft, task: Task, turn: Turn) -> None:
-    """A turn that an earlier version of covey claimed has no `wording`, so only a new title shows there."""
-    if not turn.runtime.is_model:
-        return
+def _is_edited(draft: Draft, task: Task, turn: Turn) -> bool:
     if turn.wording:
-        is_edited = task.wording() != turn.wording
-    else:
-        is_edited = draft.masked(task.title) != draft.masked(turn.title)
-    if is_edited:
+        return task.wording() != turn.wording
+    # An earlier version of covey claimed the turn, so only a new title shows.
+    return draft.masked(task.title) != draft.masked(turn.title)
+
+
+def tell_if_edited(draft: Draft, task: Task, turn: Turn) -> None:
+    if turn.runtime.is_model and _is_edited(draft, task, turn):
         tell(draft, task, f"Your task was edited. It now reads: {task.title}\n\n{task.body}".strip())
 
 

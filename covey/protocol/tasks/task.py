@@ -53,7 +53,8 @@ AUTHORED = ("title", "role", "priority", "after", "approval", "column", "expect"
 
 
 def _id(text: str) -> str:
-    if not re.fullmatch(r"[a-z0-9][\w.-]{0,63}", word := fold(text)):
+    word = fold(text)
+    if not re.fullmatch(r"[a-z0-9][\w.-]{0,63}", word):
         raise ValueError(f"`{text[:40]}` is not an id: use letters and digits")
     return word
 
@@ -77,7 +78,7 @@ class Task(Record, frozen=True, kw_only=True):
     urgent: bool = False
     """Goes before all priorities: it was woken, interrupted or ordered with `covey ja`."""
     reason: str = ""
-    """Why it failed or is parked."""
+    """Why it failed or is blocked."""
     parent: str = ""
     depth: int = 0
     started_by: str = ""
@@ -117,7 +118,8 @@ class Task(Record, frozen=True, kw_only=True):
         keys.append(f"column:{self.state}:{self.column}")
         if self.state is State.BLOCKED:
             keys.append(f"wait:{self.wait}")
-            keys += [f"until:{stamp(self.until)}"] if self.until else []
+            if self.until:
+                keys.append(f"until:{stamp(self.until)}")
         elif self.state is State.OPEN:
             keys += [f"after:{other}" for other in self.after]
         words = f"{self.title}\n{self.body}\n{self.key}\n" + task_log.searchable(self.log)
@@ -139,16 +141,18 @@ class Task(Record, frozen=True, kw_only=True):
         """Only what differs from the earlier file is rewritten."""
         tail = f"\n{LOG_MARK}\n{self.log}"
         if earlier is None:
-            return frontmatter.render(self.fields(), self.body + "\n" * bool(self.body) + tail)
+            return frontmatter.render(self.fields(), f"{self.body}\n{tail}" if self.body else tail)
         document = frontmatter.split(decode(earlier, self.path), self.path)
         was = self.parse(self.path, earlier)
-        old, new = was.fields(), self.fields()
+        old = was.fields()
+        new = self.fields()
         typed = new if was.rev else {key_name(key) for key, value in document.parse(self.path).data.items() if value}
         changed = {key: new.get(key) for key in (*new, *old) if old.get(key) != new.get(key) or key not in typed}
         body = document.body
         if self.body != was.body or not self.log.startswith(was.log):
             body = f"{self.body}\n{tail}".replace("\n", newline(document.text()))
-        elif added := self.log[len(was.log) :]:
+        elif self.log != was.log:
+            added = self.log.removeprefix(was.log)
             body = append(body, added if _LOG.match(body) else tail, newline(document.text()))
         return document.with_fields(self.path, changed)._replace(body=body).text()
 
@@ -159,18 +163,21 @@ class Task(Record, frozen=True, kw_only=True):
         refuse_conflicts(document.opening + document.head, path)
         if not document.closing:
             refuse_conflicts(text, path)
-            if stray := _STRAY_FIELD.search(text):
+            stray = _STRAY_FIELD.search(text)
+            if stray:
                 hint = "Put the settings between two `---` lines at the top of the file."
                 raise BadFile(path, text.count("\n", 0, stray.start()) + 1, "a setting outside the front matter.", hint)
         parsed = document.parse(path)
         body, log = _cut(tidy(document.body))
-        given: dict[str, Any] = {"path": path, "body": body.strip(), "log": log.strip() + "\n" * bool(log.strip())}
+        log = log.strip()
+        given: dict[str, Any] = {"path": path, "body": body.strip(), "log": f"{log}\n" if log else ""}
         named = {key.lower() for key, value in parsed.data.items() if value}
         if "id" not in named:
             given["id"] = spell_id(blake2s(tidy(path).encode(errors="replace"), digest_size=8).digest())
         if "title" not in named:
             above = tidy(document.opening).rstrip().rstrip("-")
-            if not (first := _FIRST_LINE.match(above) or _FIRST_LINE.match(body)):
+            first = _FIRST_LINE.match(above) or _FIRST_LINE.match(body)
+            if not first:
                 raise BadFile(path, 1, "the task has no title.", "Write what to do in its first line.")
             given["title"] = first[1].strip()
         return load(cls, parsed, path, misspelt, **given)

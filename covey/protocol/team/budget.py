@@ -35,19 +35,22 @@ class Allowance(NamedTuple):
         used = self.used
         for turn in self.counted:
             if turn.id in running:
-                now, booked = running[turn.id], turn.usage or Usage()
-                usd, tokens = max(0.0, now.usd - booked.usd), max(0, now.tokens - booked.tokens)
+                now = running[turn.id]
+                booked = turn.usage or Usage()
+                usd = max(0.0, now.usd - booked.usd)
+                tokens = max(0, now.tokens - booked.tokens)
                 used += Usage(usd=usd, input=tokens, estimated=now.estimated)
         return self._replace(used=used)
 
     def without(self, turn_id: str) -> Self:
-        """Less what that turn has committed of its cost, for its own run, which knows the whole."""
+        """Without the cost that the turn has committed so far. Its own run adds the whole cost itself."""
         booked = next((turn.usage for turn in self.counted if turn.id == turn_id and turn.usage), Usage())
         return self._replace(used=self.used + Usage(usd=-booked.usd, input=-booked.tokens))
 
     def reached(self, more: Usage | None = None) -> str:
         """A sentence if the cap is reached: before a new turn, or with `more` in the middle of one."""
-        cap, used = self.cap, self.used + (more or Usage())
+        cap = self.cap
+        used = self.used + (more or Usage())
         turns = used.requests if self.in_steps else self.turns
         remark = ""
         if cap.usd is not None and used.usd >= cap.usd and (used.usd or more is None):
@@ -64,13 +67,14 @@ class Allowance(NamedTuple):
 
 
 def _over(cap: Cap, default: Cap) -> Cap:
+    """The cap, with the default's value for each limit that it does not set."""
     return Cap(
         **{name: getattr(default if getattr(cap, name) is None else cap, name) for name in Cap.__struct_fields__}
     )
 
 
 def _turned_away(turn: Turn) -> bool:
-    """Otherwise a night of retries during an outage would use up the next day's turns."""
+    """Whether the provider refused the turn at once. It is not counted, or an outage would use up the day's turns."""
     return turn.state in (Result.LIMITED, Result.REJECTED) and not (turn.usage and turn.usage.tokens)
 
 
@@ -98,9 +102,10 @@ def _turns_since(snapshot: Snapshot, start: datetime) -> list[Turn]:
     return list((turns | running).values())
 
 
-def _dispatch(snapshot: Snapshot, runner: str, began: datetime) -> Allowance:
+def per_dispatch(snapshot: Snapshot, runner: str, began: datetime) -> Allowance:
     """`runner` is a dispatcher's id, which starts with its clone's, or only the clone's. Triage counts by clone."""
-    clone, cap = runner.partition("-")[0], snapshot.team.config.budgets.dispatch
+    clone = runner.partition("-")[0]
+    cap = snapshot.team.config.budgets.dispatch
     turns = snapshot.find(Turn, key=(f"at:{stamp(began)}", "at:~"))
     found = spent("a dispatch", f"budgets.dispatch in {CONFIG}", cap, (t for t in turns if t.runner.startswith(runner)))
     for message in snapshot.find(Message, key=(f"model:{stamp(began)}", "model:~")):
@@ -109,21 +114,34 @@ def _dispatch(snapshot: Snapshot, runner: str, began: datetime) -> Allowance:
     return found
 
 
+def _midnight(snapshot: Snapshot) -> datetime:
+    zone = snapshot.team.config.zone
+    return datetime.combine(snapshot.now.astimezone(zone).date(), time(0), zone)
+
+
+def _day(snapshot: Snapshot, today: list[Turn]) -> Allowance:
+    day = spent("a day", f"budgets.day in {CONFIG}", _over(snapshot.team.config.budgets.day, DEFAULT_DAY), today)
+    return day._replace(used=day.used + spent_since(snapshot, _midnight(snapshot)))
+
+
+def per_day(snapshot: Snapshot) -> Allowance:
+    return _day(snapshot, _turns_since(snapshot, _midnight(snapshot)))
+
+
 def shared(
     snapshot: Snapshot, role: Role | None = None, runner: str = "", began: datetime | None = None
 ) -> list[Allowance]:
     """The caps that outlast a run: the day's, the role's day's, and that of the dispatch that `began` as `runner`."""
     config = snapshot.team.config
-    midnight = datetime.combine(snapshot.now.astimezone(config.zone).date(), time(0), config.zone)
+    midnight = _midnight(snapshot)
     today = _turns_since(snapshot, midnight)
-    day = spent("a day", f"budgets.day in {CONFIG}", _over(config.budgets.day, DEFAULT_DAY), today)
-    found = [day._replace(used=day.used + spent_since(snapshot, midnight))]
+    found = [_day(snapshot, today)]
     if role:
         own = (turn for turn in today if turn.role == role.name)
         mine = spent(f"a day for {role.name}", f"budget.day in {ROLES}/{role.name}.md", role.budget.day, own)
         found.append(mine._replace(used=mine.used + spent_since(snapshot, midnight, role.name)))
     if began and config.budgets.dispatch != Cap():
-        found.append(_dispatch(snapshot, runner, began))
+        found.append(per_dispatch(snapshot, runner, began))
     return found
 
 
@@ -141,6 +159,7 @@ def describe(config: Config) -> str:
     parts = []
     for span, cap in caps.items():
         amounts = (("${:g}", cap.usd), ("{:,} tokens", cap.tokens), ("{} turns", cap.turns))
-        if limits := [form.format(amount) for form, amount in amounts if amount is not None]:
+        limits = [form.format(amount) for form, amount in amounts if amount is not None]
+        if limits:
             parts.append(f"{' and '.join(limits)} {span}")
     return "Caps on model roles: " + "; ".join(parts) + "."

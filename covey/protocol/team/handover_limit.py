@@ -9,12 +9,12 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from covey.errors import BadFile
-from covey.protocol.formats.text import derived_id, fold
+from covey.protocol.formats.text import derived_id
 from covey.protocol.layout import AUTHOR, CONFIG
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.turns import keyboard
-from covey.protocol.turns.turn import Turn, open_turns
+from covey.protocol.turns.turn import Turn, latest_of, open_turns
 
 
 def started_by(snapshot: Snapshot, cause: str) -> str:
@@ -42,7 +42,7 @@ def traced(snapshot: Snapshot, task: Task) -> Task:
     """A new task as it is filed. If a role delegated it or sent it as an entry, it counts towards the bound."""
     cause = task.parent
     if not cause and not task.key and snapshot.team.name(task.owner):
-        sent_in = next(snapshot.find(Turn, role=fold(task.owner), newest=True, limit=1), None)
+        sent_in = latest_of(snapshot, task.owner)
         cause = sent_in.task if sent_in else ""
     if not cause:
         return task
@@ -57,11 +57,11 @@ def task_id(turn: Turn) -> str:
 
 
 def handed_by(snapshot: Snapshot, role: str) -> Turn | None:
-    """The turn that gave the role a keyboard. `None` if that has been followed already, so that a person gave it."""
+    """The turn that handed the role a keyboard. `None` if that handover is used up, which means a person handed it."""
     turn = next(snapshot.find(Turn, key=f"next:{role}", newest=True, limit=1), None)
     if turn is None or snapshot.get(Task, task_id(turn)):
         return None
-    own = next(snapshot.find(Turn, role=fold(role), newest=True, limit=1), turn)
+    own = latest_of(snapshot, role) or turn
     return None if own.seq > turn.seq and turn.ended and own.created > turn.ended else turn
 
 

@@ -45,7 +45,7 @@ def active(snapshot: Snapshot) -> list[Hold]:
 
 def cause(hold: Hold) -> str:
     name = f"{hold.role}'s fallback" if hold.fallback else hold.role or "The team"
-    until = hold.until and stamp(hold.until)
+    until = stamp(hold.until) if hold.until else None
     text = {
         HoldReason.PAUSED: f"{name} is paused.",
         HoldReason.LIMITED: f"{name} has to wait and goes on by itself at {until}. {hold.body}",
@@ -59,7 +59,7 @@ def remedy(hold: Hold) -> str:
     return {
         HoldReason.PAUSED: f"`covey resume {hold.role}` lifts that." if hold.role else "`covey resume` lifts that.",
         HoldReason.LIMITED: "",
-        HoldReason.REJECTED: f"Correct that, then run `covey resume {hold.role}`.",
+        HoldReason.REJECTED: f"Remove the cause, then run `covey resume {hold.role}`.",
         HoldReason.ABSENT: f"Its tasks wait for its next `covey ja {hold.role}`.",
     }[hold.why]
 
@@ -71,7 +71,7 @@ def _id(role: str, why: HoldReason, fallback: bool) -> str:
 def impose(
     draft: Draft, role: str, why: HoldReason, text: str, until: datetime | None = None, fallback: bool = False
 ) -> Hold:
-    """A limit with no known end is tried again later and later."""
+    """Put a hold on the role. After a limit with no known end, each new try waits longer than the last."""
     earlier = draft.get(Hold, _id(role, why, fallback))
     attempts = earlier.attempts + 1 if earlier else 0
     if why is HoldReason.LIMITED and (until is None or until <= draft.now):

@@ -23,7 +23,7 @@ class Memory(Record, frozen=True, kw_only=True):
 
     def facets(self) -> Facets:
         _, folder, *below = self.path.split("/")
-        return Facets(role=fold(folder if below else folder[:-3]), words=self.body)
+        return Facets(role=fold(folder if below else folder[: -len(".md")]), words=self.body)
 
     @classmethod
     def parse(cls, path: str, data: bytes) -> Self:

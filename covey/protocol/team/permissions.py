@@ -50,7 +50,8 @@ def is_plain(path: str) -> bool:
 def guarded(path: str) -> str:
     """The leading part of a path that a pattern has to spell out, or nothing if a wildcard may grant it."""
     parts = [part.rstrip(". ") for part in disk_name(path).split("/")]
-    depth = max((len(known) for known in _GUARDED if parts[: len(known)] == known), default=parts[0].startswith("."))
+    hidden_depth = 1 if parts[0].startswith(".") else 0
+    depth = max((len(known) for known in _GUARDED if parts[: len(known)] == known), default=hidden_depth)
     return unicodedata.normalize("NFC", "/".join(path.split("/")[:depth]))
 
 
@@ -58,7 +59,8 @@ def may_write(role: "Role", path: str) -> bool:
     if not is_plain(path):
         return False
     patterns = role.writes
-    if name := guarded(path):
+    name = guarded(path)
+    if name:
         patterns = tuple(
             pattern
             for pattern in patterns

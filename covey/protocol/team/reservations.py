@@ -24,17 +24,20 @@ _FEWEST_PARTS = 4
 
 
 def _is_billed(role: Role) -> bool:
-    """A coding program's login may be billed too. Then its run reserves after its first request."""
+    """Whether the role is known to cost money. A coding program that does reserves after its first request."""
     return not role.price.is_free if role.price else role.uses_key
 
 
 def _free(snapshot: Snapshot, day: budget.Allowance, lane: str, used: Usage) -> Cap:
     """What is left of the day's cap beyond the other lanes' shares, if the turn in `lane` has `used` so much."""
-    usd, tokens = day.used.usd + used.usd, day.used.tokens + used.tokens
+    usd = day.used.usd + used.usd
+    tokens = day.used.tokens + used.tokens
     for turn in open_turns(snapshot).values():
-        booked, reserved = turn.usage or Usage(), turn.reserved or Cap()
+        booked = turn.usage or Usage()
+        reserved = turn.reserved or Cap()
         if turn.lane == lane:
-            usd, tokens = usd - booked.usd, tokens - booked.tokens
+            usd = usd - booked.usd
+            tokens = tokens - booked.tokens
         else:
             usd += max(0.0, (reserved.usd or 0.0) - booked.usd)
             tokens += max(0, (reserved.tokens or 0) - booked.tokens)
@@ -48,7 +51,7 @@ def must_wait(snapshot: Snapshot, role: Role) -> bool:
     """Whether other lanes' shares leave nothing for a new turn of the role."""
     if not any(turn.reserved and turn.lane != role.lane for turn in open_turns(snapshot).values()):
         return False
-    free = _free(snapshot, budget.shared(snapshot)[0], role.lane, Usage())
+    free = _free(snapshot, budget.per_day(snapshot), role.lane, Usage())
     return free.tokens == 0 or (free.usd == 0 and _is_billed(role))
 
 
@@ -62,7 +65,8 @@ def share(snapshot: Snapshot, role: Role, used: Usage) -> Cap | None:
         return None
     lanes = {each.lane for each in snapshot.team.roles if each.runtime.is_model or each.fallback}
     parts = len(lanes - set(open_turns(snapshot)) | {role.lane})
-    day, run = budget.shared(snapshot)[0], budget.per_run(config, role).cap
+    day = budget.per_day(snapshot)
+    run = budget.per_run(config, role).cap
     free = _free(snapshot, day, role.lane, used)
     usd = tokens = None
     if free.usd is not None and day.cap.usd is not None:

@@ -29,7 +29,7 @@ def _is_writing_model(role: Role) -> bool:
 
 
 def _beside_models(role: Role, *, some_are_confined: bool) -> Role:
-    """The role in a team where a model may write files, which its command or its checks could execute."""
+    """The role, sandboxed by default where its command or its checks could execute files that a model wrote."""
     if role.sandbox is not None:
         return role
 
@@ -38,7 +38,9 @@ def _beside_models(role: Role, *, some_are_confined: bool) -> Role:
             return True
         return None
 
-    fallback = role.fallback and _Fallback(**asdict(role.fallback), sandbox=sandbox(role.fallback.runtime))
+    fallback = None
+    if role.fallback:
+        fallback = _Fallback(**asdict(role.fallback), sandbox=sandbox(role.fallback.runtime))
     return replace(role, sandbox=sandbox(role.runtime), fallback=fallback)
 
 
@@ -56,7 +58,7 @@ class Team:
     @cached_property
     def config(self) -> Config:
         if self._config is None:
-            raise BadInput(f"{CONFIG} is not committed on the team's branch.", "Run `covey init`.")
+            raise BadInput(f"{CONFIG} is not committed on the shared branch.", "Run `covey init`.")
         return parse_config(self._config)
 
     @cached_property
@@ -66,7 +68,12 @@ class Team:
             name = fold(role_name(path) or "")
             try:
                 if name in found:
-                    raise BadFile(path, 1, "another role's name differs only in case or diacritics.", "Keep one.")
+                    raise BadFile(
+                        path,
+                        1,
+                        "another role's name differs only in case or diacritics.",
+                        "Rename or delete one of them.",
+                    )
                 found[name] = parse_role(path, data)
             except BadFile as error:
                 found[name] = error
@@ -128,8 +135,8 @@ class Team:
 
     def unknown(self, typed: str) -> BadInput:
         names = sorted(set(self._names.values()))
-        listed = f"The roles are: {', '.join(names)}." if names else f"Add one as {ROLES}/<name>.md."
-        return BadInput(f"There is no role `{one_line(typed, 40)}`.", suggest(typed, names) or listed)
+        known = f"The roles are: {', '.join(names)}." if names else f"Add one as {ROLES}/<name>.md."
+        return BadInput(f"There is no role `{one_line(typed, 40)}`.", suggest(typed, names) or known)
 
     def role(self, typed: str) -> Role:
         role = self._read.get(fold(self.name(typed) or ""))

@@ -72,26 +72,28 @@ def has_notes(key: str) -> bool:
 
 def mode(snapshot: Snapshot, role: str, key: str) -> SendMode:
     """What becomes of a role's replies. Where a draft would be public, it waits for approval instead."""
-    asked = found.send if (found := snapshot.team.find(role)) else SendMode.DRAFT
+    found = snapshot.team.find(role)
+    asked = found.send if found else SendMode.DRAFT
     return SendMode.APPROVAL if asked is SendMode.DRAFT and not has_notes(key) else asked
 
 
-def gated(snapshot: Snapshot, turn: Turn, task: Task | None, ending: "TurnOutcome", guarded: bool) -> "TurnOutcome":
+def gated(snapshot: Snapshot, turn: Turn, task: Task | None, outcome: "TurnOutcome", guarded: bool) -> "TurnOutcome":
     """A turn whose messages need approval ends as a proposal, and its report shows them."""
-    sends = ending.effects.sends
-    if not (sends and task and ending.result in (Result.DONE, Result.BLOCKED, Result.PROPOSED)):
-        return ending
+    sends = outcome.effects.sends
+    if not (sends and task and outcome.result in (Result.DONE, Result.BLOCKED, Result.PROPOSED)):
+        return outcome
     asks = mode(snapshot, turn.role, task.key) is SendMode.APPROVAL and not all(send.internal for send in sends)
-    if not (asks or guarded or ending.result is Result.PROPOSED):
-        return ending
+    if not (asks or guarded or outcome.result is Result.PROPOSED):
+        return outcome
     shown = [f"{'Internal note' if send.internal else 'Reply'} for {task.key}:\n{quoted(send.text)}" for send in sends]
-    return replace(ending, result=Result.PROPOSED, remark="\n\n".join(filter(None, [*shown, ending.remark])))
+    return replace(outcome, result=Result.PROPOSED, remark="\n\n".join(filter(None, [*shown, outcome.remark])))
 
 
-def post(draft: Draft, turn: Turn, task: Task, ending: "TurnOutcome") -> None:
-    """Called in the commit of an accepted turn."""
-    held, source = turn.state is Result.PROPOSED, connected(draft.team.config.sources, task.key, task.owner)
-    for send in ending.effects.sends:
+def post(draft: Draft, turn: Turn, task: Task, outcome: "TurnOutcome") -> None:
+    """Store what the role wrote for the outside system, in the commit that closes its accepted turn."""
+    held = turn.state is Result.PROPOSED
+    source = connected(draft.team.config.sources, task.key, task.owner)
+    for send in outcome.effects.sends:
         is_draft = not send.internal and mode(draft, turn.role, task.key) is SendMode.DRAFT
         message = Outgoing(
             id=new_id(12),
@@ -104,7 +106,7 @@ def post(draft: Draft, turn: Turn, task: Task, ending: "TurnOutcome") -> None:
             since=draft.last_seq(Event),
             body=f"{DRAFT_HEADING}\n\n{send.text}" if is_draft else send.text,
         )
-        draft.put(replace(message, wait=ending.wait, until=ending.until) if held else message)
+        draft.put(replace(message, wait=outcome.wait, until=outcome.until) if held else message)
 
 
 def _held(snapshot: Snapshot, task: Task) -> list[Outgoing]:
@@ -116,7 +118,7 @@ def holds_reply(snapshot: Snapshot, task: Task) -> bool:
 
 
 def release(draft: Draft, task: Task) -> Task | None:
-    """Queue what the author approved. Returns the task if its turn had asked to park it."""
+    """Queue what the author approved. Returns the task if its turn had asked to block it."""
     held = _held(draft, task)
     for message in held:
         draft.put(replace(message, state=Stage.QUEUED))
@@ -128,7 +130,8 @@ def release(draft: Draft, task: Task) -> Task | None:
 def move(draft: Draft, message: Outgoing, stage: Stage, reason: str = "", **changes: Any) -> Outgoing:
     """A failure shows in `covey status` until the message moves on."""
     draft.describe(DISPATCHER, f"reply {message.id} to {message.key}: {stage}")
-    if told := draft.get(Notice, message.id):
+    told = draft.get(Notice, message.id)
+    if told:
         draft.write(told.path, None)
     if stage is Stage.FAILED:
         remedy = f"`covey outbox --retry {message.id}` tries again."
@@ -153,9 +156,10 @@ def obsolete(snapshot: Snapshot, message: Outgoing) -> str:
 
 
 def apply_rules(draft: Draft) -> None:
-    """One that is being sent may have arrived, so only its sender can call it off."""
+    """Cancel obsolete messages. One that is being sent may have arrived, so only its sender can cancel it."""
     for message in list(draft.find(Outgoing, state=(Stage.HELD, Stage.QUEUED, Stage.FAILED))):
-        if why := obsolete(draft, message):
+        why = obsolete(draft, message)
+        if why:
             move(draft, message, Stage.CANCELLED, why)
 
 

@@ -33,7 +33,7 @@ def cursor_id(source: Source, feed: str) -> str:
 
 
 def advance(draft: Draft, cursor: Cursor, *, anyway: bool) -> None:
-    """It moves with new events. If webhooks brought them all, it takes a commit of its own once a day at most."""
+    """Store the cursor: `anyway` when the poll found events, and otherwise once a day at most, to save commits."""
     stored = draft.get(Cursor, cursor.id)
     if stored is None or cursor.since - stored.since > (timedelta() if anyway else _STALE):
         draft.put(replace(stored or cursor, since=cursor.since))

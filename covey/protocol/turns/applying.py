@@ -42,7 +42,8 @@ def clashes(snapshot: Snapshot, edits: tuple[Edit, ...]) -> list[str]:
 
 def land(draft: Draft, edits: tuple[Edit, ...]) -> None:
     """Apply work on the latest commit, or raise `Conflict` before anything is written."""
-    if paths := clashes(draft, edits):
+    paths = clashes(draft, edits)
+    if paths:
         raise Conflict(paths)
     guarded = list(_needing_approval(draft, edits))
     for edit in edits:

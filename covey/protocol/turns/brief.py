@@ -68,7 +68,7 @@ def previous_turn(snapshot: Snapshot, task: Task) -> Turn | None:
 
 
 def _related(snapshot: Snapshot, task: Task, previous: Turn | None) -> Iterator[str]:
-    """Of another ticket's task there is only the state, unless the author linked the two."""
+    """A passage for each linked task. One about another ticket shows only its state, unless the author linked it."""
     ids = (task.follows, task.parent, task.wait.removeprefix(TASK_KEY), *task.after[:3])
     for other in filter(None, (snapshot.get(Task, id) for id in dict.fromkeys(ids) if id)):
         heading = f"Task {other.id} ({other.state})"
@@ -86,10 +86,11 @@ def _related(snapshot: Snapshot, task: Task, previous: Turn | None) -> Iterator[
 
 
 def _topic(snapshot: Snapshot, turn: Turn, task: Task) -> str:
-    """The words to recall by. Those that every ticket shares, such as its source's name, would fit any memory."""
+    """The words to search the role's memory for, without those that all tickets share, such as the source's name."""
     texts = [task.title, task.body, task.key]
     for id in turn.shown:
-        event, entry = snapshot.get(Event, id), snapshot.get(Receipt, id)
+        event = snapshot.get(Event, id)
+        entry = snapshot.get(Receipt, id)
         texts += [event.title, event.body] if event else []
         texts += [entry.body] if entry else []
     shared = set(words(task.key.rpartition(":")[0]))

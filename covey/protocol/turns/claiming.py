@@ -76,15 +76,20 @@ def picks(snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True) 
     running = open_turns(snapshot)
     holders = keyboard.holders(snapshot) | dict.fromkeys(keyboard.current(snapshot).faults, keyboard.UNREADABLE)
     busy = {turn.role for turn in running.values()}
-    candidates = []
+    handed = []  # roles that have been handed the keyboard go first
+    queued = []
     for role in snapshot.team.roles:
         holder = holders.get(role.lane, DISPATCHER)
         if role.lane in running or role.name in busy or holder not in (DISPATCHER, role.name):
             continue
-        if (task := backlog.next_for(snapshot, role)) or holder == role.name:
-            candidates.append(((-1, 0) if task is None or holder == role.name else backlog.place(task), role, task))
+        task = backlog.next_for(snapshot, role)
+        if holder == role.name:
+            handed.append(Pick(role, task))
+        elif task:
+            queued.append((role, task))
+    queued.sort(key=lambda pair: backlog.place(pair[1]))
     taken = set()
-    for _, role, task in sorted(candidates, key=lambda candidate: candidate[0]):
+    for role, task in (*handed, *queued):
         if role.lane in taken:
             continue
         ready = availability(snapshot, role)
@@ -102,15 +107,20 @@ def carry_on(draft: Draft, role: Role) -> Task:
     giver = handover_limit.handed_by(draft, role.name)
     last = giver or last_ended(draft, f"lane:{role.lane}")
     title = f"Carry on from the last report ({last.role}: {last.summary})" if last else "Carry on with your work"
-    id, first = (
-        (handover_limit.task_id(giver), handover_limit.started_by(draft, giver.task)) if giver else (new_id(), "")
+    return backlog.order(
+        draft,
+        role.name,
+        title,
+        id=handover_limit.task_id(giver) if giver else new_id(),
+        owner=DISPATCHER,
+        urgent=True,
+        started_by=handover_limit.started_by(draft, giver.task) if giver else "",
+        follows=last.task if last else "",
     )
-    links = {"started_by": first, "follows": last.task if last else ""}
-    return backlog.order(draft, role.name, title, id=id, owner=DISPATCHER, urgent=True, **links)
 
 
 def _ask_before_carrying_on(draft: Draft, lane: str, role: Role) -> bool:
-    """Whether another role handed over once too often, so that the task to carry on with waits for the author."""
+    """If roles have handed over too often, file the role's task as a question to the author. Returns whether it did."""
     giver = handover_limit.handed_by(draft, role.name)
     if giver is None or backlog.next_for(draft, role):
         return False
@@ -125,7 +135,8 @@ def _ask_before_carrying_on(draft: Draft, lane: str, role: Role) -> bool:
 def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
     from covey.protocol.turns import news  # like `brief` below, it is kept out of the commands that only read
 
-    role, task = pick.role, pick.task or carry_on(draft, pick.role)
+    role = pick.role
+    task = pick.task or carry_on(draft, pick.role)
     unread = news.unread(draft, role.name, task, ())
     turn = Turn(
         id=new_id(),
@@ -163,7 +174,7 @@ def _order(snapshot: Snapshot, role: Role, task: Task, unread: str) -> str:
     wanted = f"changes to {', '.join(task.expect or role.writes)} and a summary" if role.writes else "a summary"
     parts.append(f"Hand in: {wanted}.")
     if role.runtime is Runtime.ATTACHED:
-        where = f" to a branch named like {role.branch}" * bool(role.branch)
+        where = f" to a branch named like {role.branch}" if role.branch else ""
         parts.append(
             f"Start with `covey ja {role.name}` and end with `covey done SUMMARY`. With git alone: "
             f"start your commits' subjects with [{role.tag}], put `{DISPATCHER}` or the next role "
@@ -184,6 +195,7 @@ def apply_rules(draft: Draft) -> None:
 
 
 def give_back(draft: Draft, lane: str, role: Role) -> None:
+    """Free a keyboard that the role cannot use now. Its task goes first once it can."""
     task = backlog.next_for(draft, role) or carry_on(draft, role)
     if not task.urgent:
         backlog.save(draft, task, urgent=True)

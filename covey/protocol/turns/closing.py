@@ -35,7 +35,10 @@ def fence(snapshot: Snapshot, turn_id: str) -> str:
     turn = snapshot.get(Turn, turn_id)
     if turn is None or turn.state is not Result.OPEN:
         return f"turn {turn_id} has ended ({turn.state}: {turn.summary})" if turn else f"turn {turn_id} is gone"
-    if (holder := keyboard.holder(snapshot, turn.lane)) != turn.role:
+    holder = keyboard.holder(snapshot, turn.lane)
+    if holder == keyboard.UNREADABLE:
+        return f"its keyboard line in {STATE} cannot be read"
+    if holder != turn.role:
         return f"the keyboard was handed to {holder}"
     task = snapshot.get(Task, turn.task)
     if task is None or task.state is not State.IN_PROGRESS or task.turn != turn.id:
@@ -52,77 +55,81 @@ def unread(snapshot: Snapshot, turn: Turn, result: Result, seen: Collection[str]
     return news.unread(snapshot, turn.role, task, seen)
 
 
-def finish(draft: Draft, turn_id: str, ending: TurnOutcome, *, gated: bool = True) -> Turn:
+def finish(draft: Draft, turn_id: str, outcome: TurnOutcome, *, gated: bool = True) -> Turn:
     """End a turn with its holder's own result. Raises `Fenced`, `Unread` or `applying.Conflict`."""
     turn = draft.get(Turn, turn_id)
-    if (why := fence(draft, turn_id)) or turn is None:
+    why = fence(draft, turn_id)
+    if why or turn is None:
         raise Fenced(why)
-    if gated and unread(draft, turn, ending.result, (*turn.shown, *ending.seen)):
+    if gated and unread(draft, turn, outcome.result, (*turn.shown, *outcome.seen)):
         raise Unread
-    return close(draft, turn, ending)
+    return close(draft, turn, outcome)
 
 
-def close(draft: Draft, turn: Turn, ending: TurnOutcome) -> Turn:
-    role, task = draft.team.find(turn.role), draft.get(Task, turn.task)
-    guarded = bool((role and role.approval) or (task and task.approval) or ending.needs_approval)
-    if guarded and ending.result is Result.DONE:
-        ending = replace(ending, result=Result.PROPOSED)
-    ending = outbox.gated(draft, turn, task, ending, guarded)
-    accepted, lands = ending.result in ACCEPTED, ending.result in LANDING and not guarded
-    withheld = accepted and ending.resume
-    if withheld and ending.needs_approval and task:
+def close(draft: Draft, turn: Turn, outcome: TurnOutcome) -> Turn:
+    """Write the outcome and all that follows from it, without asking whether the turn may still end that way."""
+    role = draft.team.find(turn.role)
+    task = draft.get(Task, turn.task)
+    guarded = bool((role and role.approval) or (task and task.approval) or outcome.needs_approval)
+    if guarded and outcome.result is Result.DONE:
+        outcome = replace(outcome, result=Result.PROPOSED)
+    outcome = outbox.gated(draft, turn, task, outcome, guarded)
+    accepted = outcome.result in ACCEPTED
+    lands = outcome.result in LANDING and not guarded
+    withheld = accepted and outcome.resume  # the role's question or wait counts, but its work could not land
+    if withheld and outcome.needs_approval and task:
         task = backlog.save(draft, task, approval=True)
-    summary = one_line(ending.summary.strip().partition("\n")[0] if accepted else ending.summary, 300) or turn.title
-    said = summary if ending.result in LANDING else f"{turn.role} {ending.result}: {summary}"
+    summary = one_line(outcome.summary.strip().partition("\n")[0] if accepted else outcome.summary, 300) or turn.title
+    said = summary if outcome.result in LANDING else f"{turn.role} {outcome.result}: {summary}"
     draft.describe(
-        role.tag if role and ending.result in LANDING else DISPATCHER,
+        role.tag if role and outcome.result in LANDING else DISPATCHER,
         said,
         role=turn.role,
         turn=turn.id,
         task=turn.task,
     )
-    applying.land(draft, ending.taken_off)
+    applying.land(draft, outcome.taken_off)
     if lands:
-        _land(draft, turn, ending.work)
+        _land(draft, turn, outcome.work)
     # Work that was shelved earlier outlasts a refused version, but is not passed off as this turn's proposal.
-    if ending.work or (accepted and not withheld) or ending.result is Result.PROPOSED:
-        shelf.store(draft, turn.task, () if lands else ending.work)
-    seen = (*turn.shown, *ending.seen) if accepted else ()
-    paths = [*ending.committed, *(edit.path for edit in ending.work if accepted)]
+    if outcome.work or (accepted and not withheld) or outcome.result is Result.PROPOSED:
+        shelf.store(draft, turn.task, () if lands else outcome.work)
+    seen = (*turn.shown, *outcome.seen) if accepted else ()
+    paths = [*outcome.committed, *(edit.path for edit in outcome.work if accepted)]
     progress = [path for path in paths if path.partition("/")[0] not in (STATE, INBOX, MEMORY, *HISTORY)]
     closed = replace(
         turn,
-        state=ending.result,
+        state=outcome.result,
         ended=draft.now,
         summary=summary,
-        next=ending.next,
+        next=outcome.next,
         handed=handover_limit.on_lines(draft, turn) if STATE in paths else (),
-        end_chain=ending.end_chain,
+        end_chain=outcome.end_chain,
         changed=len(progress),
-        idle=_idle(draft, turn) if ending.next and not progress else (),
-        checks=ending.checks,
-        refusals=tuple(dict.fromkeys((*turn.refusals, *ending.refusals))),
+        idle=_idle(draft, turn) if outcome.next and not progress else (),
+        checks=outcome.checks,
+        refusals=tuple(dict.fromkeys((*turn.refusals, *outcome.refusals))),
         inbox=_receipts(draft, turn, seen),
-        usage=ending.usage or reservations.presumed(turn),
+        usage=outcome.usage or reservations.presumed(turn),
         reserved=None,
-        kept=ending.kept,
-        refused=ending.refused,
+        kept=outcome.kept,
+        refused=outcome.refused,
         unsettled=(withheld or not accepted) and _has_pushed(draft, turn),
-        body=turn.body + REPORT + _report(ending, paths),
+        body=turn.body + REPORT + _report(outcome, paths),
     )
     closed = draft.put(closed)
     if accepted and task:
-        consequences.apply_effects(draft, closed, task, ending.effects.after(shelf.plans(draft, task.id)))
+        consequences.apply_effects(draft, closed, task, outcome.effects.after(shelf.plans(draft, task.id)))
         shelf.store_plans(draft, task.id, Effects())
-        outbox.post(draft, closed, task, ending)
-    elif ending.resume and ending.effects.lasting() != Effects():
-        shelf.store_plans(draft, turn.task, ending.effects.lasting())
+        outbox.post(draft, closed, task, outcome)
+    elif outcome.resume and outcome.effects.lasting() != Effects():
+        shelf.store_plans(draft, turn.task, outcome.effects.lasting())
     if not accepted:
         mid_turn_edits.forget(draft, turn)
     if task and task.state is State.IN_PROGRESS and task.turn == turn.id:
-        consequences.move_task(draft, closed, draft.get(Task, task.id) or task, ending, seen)
-    posting.tell(draft, closed, ending.summary)
-    consequences.hold_role(draft, closed, ending)
+        consequences.move_task(draft, closed, draft.get(Task, task.id) or task, outcome, seen)
+    posting.tell(draft, closed, outcome.summary)
+    consequences.hold_role(draft, closed, outcome)
     consequences.pass_keyboard(draft, closed)
     return closed
 
@@ -156,11 +163,13 @@ def _has_pushed(snapshot: Snapshot, turn: Turn) -> bool:
 
 
 def _idle(snapshot: Snapshot, turn: Turn) -> tuple[str, ...]:
+    """The roles that have handed over in a row without a change, ending with this turn's."""
     last = last_ended(snapshot, f"lane:{turn.lane}")
     return (*(last.idle if last and last.next == turn.role else ()), turn.role)
 
 
 def _receipts(draft: Draft, turn: Turn, seen: tuple[str, ...]) -> tuple[str, ...]:
+    """Mark the entries among `seen` as read, and return their ids."""
     read = [found for id in dict.fromkeys(seen) if (found := draft.get(Receipt, id))]
     for receipt in read:
         if receipt.state is ReceiptState.WAITING:
@@ -168,20 +177,20 @@ def _receipts(draft: Draft, turn: Turn, seen: tuple[str, ...]) -> tuple[str, ...
     return tuple(receipt.id for receipt in read)
 
 
-def _report(ending: TurnOutcome, paths: list[str]) -> str:
-    accepted = ending.result in ACCEPTED
-    listed = [f"- {one_line(path, 300)}" for path in paths[:_LISTED_FILES]]
+def _report(outcome: TurnOutcome, paths: list[str]) -> str:
+    accepted = outcome.result in ACCEPTED
+    files = [f"- {one_line(path, 300)}" for path in paths[:_LISTED_FILES]]
     if len(paths) > _LISTED_FILES:
-        listed.append(f"- and {len(paths) - _LISTED_FILES} more")
+        files.append(f"- and {len(paths) - _LISTED_FILES} more")
     parts = [
-        quoted(backlog.clean(ending.summary)) if ending.summary.strip() else "",
-        "Files:\n" + "\n".join(listed) if paths else "",
-        f"Findings:\n{quoted(ending.findings)}" if ending.findings else "",
-        ending.remark,
-        ending.needs_approval,
-        "The role committed these files itself." if ending.committed else "",
-        "What it wrote for the outside system was not sent." if ending.effects.sends and not accepted else "",
-        kept_hint(ending.kept) if ending.kept else "",
+        quoted(backlog.clean(outcome.summary)) if outcome.summary.strip() else "",
+        "Files:\n" + "\n".join(files) if paths else "",
+        f"Findings:\n{quoted(outcome.findings)}" if outcome.findings else "",
+        outcome.remark,
+        outcome.needs_approval,
+        "The role committed these files itself." if outcome.committed else "",
+        "What it wrote for the outside system was not sent." if outcome.effects.sends and not accepted else "",
+        kept_hint(outcome.kept) if outcome.kept else "",
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 

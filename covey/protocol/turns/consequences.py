@@ -40,31 +40,32 @@ def _reported(draft: Draft, turn: Turn, text: str) -> Iterator[None]:
         notice.raise_(draft, f"“{one_line(text)}”, from turn {turn.id} of {turn.role}, could not be filed. {error}")
 
 
-def move_task(draft: Draft, turn: Turn, task: Task, ending: TurnOutcome, seen: tuple[str, ...]) -> None:
-    result, why = ending.result, turn.summary
+def move_task(draft: Draft, turn: Turn, task: Task, outcome: TurnOutcome, seen: tuple[str, ...]) -> None:
+    result = outcome.result
+    why = turn.summary
     events = [event.id for event in event_waits.unseen(draft, task) if event.id in seen]
     task = replace(task, seen=(*task.seen, *events), losses=task.losses + 1 if result is Result.LOST else 0)
-    if ending.work or (result in ACCEPTED and not ending.resume):
+    if outcome.work or (result in ACCEPTED and not outcome.resume):
         task = replace(task, kept="", resume=False)  # it has landed or is shelved; the ref has only git-ignored files
-    elif ending.kept and (ending.resume or result is Result.FAILED or not task.resume):
-        # After a run that was only cut short, the next starts from the same kept work as that one did.
-        task = replace(task, kept=ending.kept, resume=ending.resume)
+    elif outcome.kept and (outcome.resume or result is Result.FAILED or not task.resume):
+        # A run that was only interrupted does not get here, so the next starts from the same kept work as it did.
+        task = replace(task, kept=outcome.kept, resume=outcome.resume)
     if result is Result.CONTINUED:
         task = backlog.note(
-            draft, replace(task, continuations=task.continuations + 1), turn.role, f"Hand-over: {ending.summary}"
+            draft, replace(task, continuations=task.continuations + 1), turn.role, f"Hand-over: {outcome.summary}"
         )
     if result is Result.DONE:
-        task = backlog.move(draft, task, State.DONE, why, column=ending.effects.column)
+        task = backlog.move(draft, task, State.DONE, why, column=outcome.effects.column)
         event_waits.pass_on_unseen(draft, task)  # a command never asked for them
     elif result is Result.BLOCKED:
-        task = backlog.note(draft, task, turn.role, f"Waiting for {ending.wait}. {ending.summary}")
-        fields = {"wait": ending.wait, "until": ending.until, "continuations": 0, "column": ending.effects.column}
-        event_waits.wake_if_answered(draft, backlog.move(draft, task, State.BLOCKED, ending.summary, **fields))
+        task = backlog.note(draft, task, turn.role, f"Waiting for {outcome.wait}. {outcome.summary}")
+        fields = {"wait": outcome.wait, "until": outcome.until, "continuations": 0, "column": outcome.effects.column}
+        event_waits.wake_if_answered(draft, backlog.move(draft, task, State.BLOCKED, outcome.summary, **fields))
     elif result is Result.PROPOSED:
-        task = replace(task, approval=task.approval or bool(ending.work))
-        backlog.move(draft, task, State.BLOCKED, why, wait=APPROVAL, column=ending.effects.column)
+        task = replace(task, approval=task.approval or bool(outcome.work))
+        backlog.move(draft, task, State.BLOCKED, why, wait=APPROVAL, column=outcome.effects.column)
     elif result is Result.FAILED:
-        backlog.move(draft, task, State.FAILED, f"{why} {ending.findings}")
+        backlog.move(draft, task, State.FAILED, f"{why} {outcome.findings}")
     elif task.losses >= MAX_LOSSES:
         backlog.move(draft, task, State.FAILED, f"Its runner was lost {MAX_LOSSES} times in a row.")
     elif task.continuations > MAX_CONTINUATIONS:
@@ -76,29 +77,29 @@ def move_task(draft: Draft, turn: Turn, task: Task, ending: TurnOutcome, seen: t
             f"Turn {turn.id} used {', '.join(turn.outside)} and did not land ({why}). Check what it did before a retry."
         )
         backlog.move(draft, task, State.BLOCKED, used, wait=AUTHOR)
-    elif ending.needs_author:
+    elif outcome.needs_author:
         backlog.move(draft, task, State.BLOCKED, why, wait=AUTHOR)
     else:
         backlog.reopen(draft, task, f"{result}: {why}")
 
 
-def hold_role(draft: Draft, turn: Turn, ending: TurnOutcome) -> None:
+def hold_role(draft: Draft, turn: Turn, outcome: TurnOutcome) -> None:
     role = draft.team.find(turn.role)
     fallback = bool(role and role.fallback and (turn.runtime, turn.model) != (role.runtime, role.model))
     why = {
         Result.LIMITED: HoldReason.LIMITED,
         Result.REJECTED: HoldReason.REJECTED,
         Result.ABSENT: HoldReason.ABSENT,
-    }.get(ending.result)
+    }.get(outcome.result)
     if why:
-        holds.impose(draft, turn.role, why, ending.summary, ending.until, fallback)
-    elif ending.result in ACCEPTED:
+        holds.impose(draft, turn.role, why, outcome.summary, outcome.until, fallback)
+    elif outcome.result in ACCEPTED:
         holds.lift(draft, turn.role, HoldReason.LIMITED, fallback=fallback)
     repeated_failures.stop_if_repeated(draft, turn, fallback=fallback)
 
 
 def pass_keyboard(draft: Draft, turn: Turn) -> None:
-    """Whoever changed the line by hand is followed; so is a role's wish, unless it leads nowhere."""
+    """A line edited by hand stays. Otherwise the role's `next` gets the keyboard, unless roles go in circles."""
     holder = keyboard.holder(draft, turn.lane)
     if holder == turn.role:
         holder = turn.next if turn.state in LANDING and turn.next else DISPATCHER

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from covey.protocol.alerts import notice
-from covey.protocol.formats.text import one_line, quoted
+from covey.protocol.formats.text import listed, quoted
 from covey.protocol.layout import CHAT, DISPATCHER, INBOX, LEDGER, MEMORY, STATE, inside
 from covey.protocol.record import kind_of
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, Draft, Edit, Snapshot
@@ -19,7 +19,7 @@ from covey.protocol.turns.turn import Turn, open_turns
 
 
 def is_bookkeeping(edit: Edit, role: str, own: Collection[str] = ()) -> bool:
-    """What a role does through covey's verbs, and has to do by hand without them. `own` are its turn and task files."""
+    """Whether the edit does by hand what covey's verbs would do. `own` are the files of the role's turn and task."""
     path = edit.path
     if edit.after and edit.after.mode not in (PLAIN, EXECUTABLE):
         return False
@@ -27,17 +27,17 @@ def is_bookkeeping(edit: Edit, role: str, own: Collection[str] = ()) -> bool:
     return filed or inside(path, f"{MEMORY}/{role}") or (path in (STATE, INBOX, *own) and edit.after is not None)
 
 
-def conclude(draft: Draft, turn: Turn, ending: TurnOutcome, again: str = "Then hand over again.") -> Turn:
-    """The ended turn; or the open one, if `ending` is refused or has not seen all that is there to read."""
+def conclude(draft: Draft, turn: Turn, outcome: TurnOutcome, again: str = "Then hand over again.") -> Turn:
+    """Close the turn, or hand the keyboard back if the checks refused the work or something is unread."""
     from covey.protocol.turns import closing  # `status` reads this module, and has no use for that one
 
-    if ending.is_refused and turn.repairs >= MAX_REPAIRS:
+    if outcome.is_refused and turn.repairs >= MAX_REPAIRS:
         keyboard.hand(draft, turn.lane, turn.role)
-        return closing.close(draft, turn, ending.out_of_repairs())
-    unread = closing.unread(draft, turn, ending.result, ending.seen)
-    if not (ending.is_refused or unread):
-        return closing.close(draft, turn, ending)
-    refused = f"The checks refused your work:\n{quoted(ending.findings)}" if ending.is_refused else ""
+        return closing.close(draft, turn, outcome.out_of_repairs())
+    unread = closing.unread(draft, turn, outcome.result, outcome.seen)
+    if not (outcome.is_refused or unread):
+        return closing.close(draft, turn, outcome)
+    refused = f"The checks refused your work:\n{quoted(outcome.findings)}" if outcome.is_refused else ""
     told = "\n\n".join(filter(None, ["## The keyboard is back with you", refused, unread.text(), again]))
     draft.describe(DISPATCHER, f"back to {turn.role}: {'the checks refused the work' if refused else 'unread entries'}")
     if keyboard.holder(draft, turn.lane) != turn.role:
@@ -47,8 +47,8 @@ def conclude(draft: Draft, turn: Turn, ending: TurnOutcome, again: str = "Then h
         body=f"{turn.body}\n{told}\n",
         repairs=turn.repairs + 1 if refused else turn.repairs,
         shown=tuple(dict.fromkeys((*turn.shown, *unread.ids))),
-        refusals=tuple(dict.fromkeys((*turn.refusals, *ending.refusals))),
-        refused=ending.refused,
+        refusals=tuple(dict.fromkeys((*turn.refusals, *outcome.refusals))),
+        refused=outcome.refused,
         renewed=draft.now,
     )
     return draft.put(back)
@@ -121,4 +121,4 @@ def on_branch(snapshot: Snapshot) -> Iterator[OnBranch]:
 
 
 def _failing(turn: Turn) -> str:
-    return f"Work of {turn.role} that failed the checks is on the branch: {one_line(', '.join(turn.refused), 300)}."
+    return f"Work of {turn.role} that failed the checks is on the branch: {listed(turn.refused)}."

@@ -42,6 +42,10 @@ class KeyboardLine(NamedTuple):
     mark: str
     """covey's own line below it. It differs after every move, which shows an edit made on an outdated version."""
 
+    def is_same_move(self, other: "KeyboardLine") -> bool:
+        """Whether the two say the same, wherever in the file they stand."""
+        return self.holder == other.holder and self.mark == other.mark
+
 
 class Keyboards(NamedTuple):
     """By lane. The shared lane's name is empty, and no lane is in both."""

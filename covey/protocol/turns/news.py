@@ -26,8 +26,10 @@ class News(NamedTuple):
         return (*(entry.id for entry in self.entries), *(event.id for event in self.events))
 
     def text(self) -> str:
-        aside = " (for your information; the lead handles it)"
-        parts = [f"Inbox entry from {entry.by}{aside * entry.copy}:\n{quoted(entry.body)}" for entry in self.entries]
+        parts = []
+        for entry in self.entries:
+            aside = " (for your information; the lead handles it)" if entry.copy else ""
+            parts.append(f"Inbox entry from {entry.by}{aside}:\n{quoted(entry.body)}")
         for event in self.events:
             text = f"{event.title}\n{event.body}".strip()
             if len(text) > EVENT_CHARS:
@@ -39,4 +41,6 @@ class News(NamedTuple):
 def unread(snapshot: Snapshot, role: str, task: Task | None, seen: Collection[str]) -> News:
     entries = intake.waiting(snapshot, role)
     events = event_waits.unseen(snapshot, task) if task else []
-    return News([e for e in entries if e.id not in seen], [e for e in events if e.id not in seen])
+    return News(
+        [entry for entry in entries if entry.id not in seen], [event for event in events if event.id not in seen]
+    )

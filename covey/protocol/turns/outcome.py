@@ -15,7 +15,9 @@ MAX_REPAIRS = 2
 MAX_LOSSES = 5
 MAX_CONTINUATIONS = 3
 LANDING = (Result.DONE, Result.BLOCKED)
+"""The results with which a turn's work lands."""
 ACCEPTED = (*LANDING, Result.PROPOSED)
+"""The results with which what the role asked for takes effect."""
 WAITING = (Result.BLOCKED, Result.PROPOSED)
 """A question or a wait. These take effect whatever becomes of the work."""
 
@@ -37,11 +39,11 @@ class Effects(Struct, frozen=True, kw_only=True):
     column: str = ""
 
     def lasting(self) -> "Effects":
-        """What a run that continues the task takes over. It writes its own reply."""
+        """The part that is kept for a run that continues the task. Replies are not: that run writes its own."""
         return Effects(tasks=self.tasks, entries=self.entries, memories=self.memories)
 
     def after(self, earlier: "Effects") -> "Effects":
-        """With what an earlier run asked for, each thing once."""
+        """These effects together with those of an earlier run, without repeats."""
         return replace(
             self,
             tasks=tuple({task.id: task for task in (*earlier.tasks, *self.tasks)}.values()),
@@ -67,7 +69,7 @@ class TurnOutcome(Struct, frozen=True, kw_only=True):
     committed: tuple[str, ...] = ()
     """Paths that an attached role committed itself."""
     refused: tuple[str, ...] = ()
-    """The same, if the checks have refused them."""
+    """Those of `committed` that the checks refused."""
     taken_off: tuple[Edit, ...] = ()
     """What takes the role's own commits off the branch, while `work` waits on the shelf."""
     seen: tuple[str, ...] = ()
@@ -81,7 +83,7 @@ class TurnOutcome(Struct, frozen=True, kw_only=True):
     resume: bool = False
     """The task's next run starts from `kept`."""
     needs_author: bool = False
-    """The task is parked for the author instead of being opened again."""
+    """The task is blocked on the author instead of being opened again."""
 
     @property
     def is_refused(self) -> bool:
@@ -93,12 +95,14 @@ class TurnOutcome(Struct, frozen=True, kw_only=True):
 
     def without_work(self, findings: str) -> "TurnOutcome":
         """For work that cannot land. A question or a wait still takes effect, and the next run gets the work."""
-        ending = replace(self, work=(), checked_on="", needs_approval="", taken_off=(), findings=findings)
+        outcome = replace(self, work=(), checked_on="", needs_approval="", taken_off=(), findings=findings)
         if self.result is Result.PROPOSED:  # there is nothing to approve yet, so the request arrives as a question
-            ending = replace(ending, result=Result.BLOCKED, wait=AUTHOR, needs_approval="The role asked for approval.")
-        if ending.result is Result.BLOCKED:
-            ending = replace(ending, resume=True).remarking("The work did not land. The next run starts from it.")
-        return ending
+            outcome = replace(
+                outcome, result=Result.BLOCKED, wait=AUTHOR, needs_approval="The role asked for approval."
+            )
+        if outcome.result is Result.BLOCKED:
+            outcome = replace(outcome, resume=True).remarking("The work did not land. The next run starts from it.")
+        return outcome
 
     def given_up(self, why: str) -> "TurnOutcome":
         """For work that cannot land and gets no further try."""

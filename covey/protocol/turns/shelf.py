@@ -53,8 +53,9 @@ def store_plans(draft: Draft, task: str, effects: Effects) -> None:
 
 
 def _read(snapshot: Snapshot, path: str, shape: type[T]) -> T | None:
+    data = snapshot.read(path)
     try:
-        return msgspec.convert(json.loads(data), shape) if (data := snapshot.read(path)) else None
+        return msgspec.convert(json.loads(data), shape) if data else None
     except (ValueError, msgspec.ValidationError):
         raise BadFile(path, 1, "covey's list of shelved work is damaged.", "Restore it from git's history.") from None
 

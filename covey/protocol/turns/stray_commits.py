@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from covey.errors import BadFile
 from covey.protocol.alerts import notice
-from covey.protocol.formats.text import decode, fold
+from covey.protocol.formats.text import decode
 from covey.protocol.layout import AUTHOR, DISPATCHER, STATE
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Commit, Draft, Snapshot
@@ -15,11 +15,7 @@ from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import holds
 from covey.protocol.turns import claiming, closing, keyboard
-from covey.protocol.turns.turn import Result, Turn, open_turns
-
-
-def _last_turn(snapshot: Snapshot, role: Role) -> Turn | None:
-    return next(snapshot.find(Turn, role=fold(role.name), newest=True, limit=1), None)
+from covey.protocol.turns.turn import Result, Turn, latest_of, open_turns
 
 
 def _before(snapshot: Snapshot, commit: Commit, path: str) -> bytes:
@@ -27,14 +23,19 @@ def _before(snapshot: Snapshot, commit: Commit, path: str) -> bytes:
     return (snapshot.blob(f"{commit.oid}^:{path}") if path.isprintable() else None) or b""
 
 
+def _parent(snapshot: Snapshot, commit: Commit) -> str:
+    _tree_line, parent_line, *_ = (snapshot.blob(commit.oid) or b"").split(b"\n")
+    return parent_line.removeprefix(b"parent ").decode()
+
+
 def _is_unclaimed(snapshot: Snapshot, commit: Commit, role: Role) -> bool:
-    """Whether the role had been handed the keyboard for this commit, and no turn was begun for it."""
+    """Whether the role had been handed the keyboard for this commit, and no turn was claimed for it."""
     if role.runtime is not Runtime.ATTACHED:
         return False
     with suppress(BadFile):
         line = keyboard.read(decode(_before(snapshot, commit, STATE), STATE)).lines.get(role.lane)
-        last = _last_turn(snapshot, role)
-        known = last and Turn.parse(last.path, _before(snapshot, commit, last.path))
+        last = latest_of(snapshot, role.name)
+        known = Turn.parse(last.path, _before(snapshot, commit, last.path)) if last else None
         after_last = last is None or bool(known and known.ended)
         return after_last and line is not None and snapshot.team.name(line.holder) == role.name
     return False
@@ -42,20 +43,20 @@ def _is_unclaimed(snapshot: Snapshot, commit: Commit, role: Role) -> bool:
 
 def _claim(draft: Draft, commit: Commit, role: Role) -> None:
     """Open the turn as of the commit's parent. The line stays as it is: the role may have moved it, or be about to."""
-    state, task = draft.read(STATE), backlog.next_for(draft, role)
+    state = draft.read(STATE)
+    task = backlog.next_for(draft, role)
     if task and not _before(draft, commit, task.path):
         task = None  # the role cannot have seen it
     if task and keyboard.holder(draft, role.lane) != role.name:
         notice.raise_(draft, f"{role.name} handed over before it had an order. Its work is taken for task {task.id}.")
     holds.lift(draft, role.name, holds.HoldReason.ABSENT)
     turn = claiming.claim(draft, claiming.Pick(role, task), DISPATCHER)
-    parent = (draft.blob(commit.oid) or b"").split(b"\n")[1].removeprefix(b"parent ").decode()
-    draft.put(replace(turn, base=parent, shown=(), renewed=draft.now))
+    draft.put(replace(turn, base=_parent(draft, commit), shown=(), renewed=draft.now))
     draft.write(STATE, state)
 
 
 def adopt(draft: Draft, commits: Sequence[Commit]) -> None:
-    """Begin the turns that roles took with git alone before any was claimed. `commits` has the newest first."""
+    """Claim the turns that roles took with git alone before any was claimed. `commits` has the newest first."""
     for commit in reversed(commits):
         role = draft.team.tagged(commit.subject)
         if role and role.lane not in open_turns(draft) and _is_unclaimed(draft, commit, role):
@@ -63,7 +64,7 @@ def adopt(draft: Draft, commits: Sequence[Commit]) -> None:
 
 
 def flag(draft: Draft) -> None:
-    """Look at what others have committed since covey's last commit."""
+    """Open turns for roles' commits since covey's last one, and tell the author of those that were made out of turn."""
     commits = draft.foreign()
     adopt(draft, commits)
     running = open_turns(draft) if commits else {}
@@ -74,7 +75,7 @@ def flag(draft: Draft) -> None:
         before = running.get(role.lane)
         if before and before.attached and closing.fence(draft, before.id) and _is_unclaimed(draft, commit, role):
             continue  # its turn begins when the one before it is closed
-        last = _last_turn(draft, role)
+        last = latest_of(draft, role.name)
         late = last is not None and last.attached and last.state in (Result.ABSENT, Result.STOPPED)
         task = draft.get(Task, last.task) if last and late else None
         if last and late:
@@ -88,7 +89,7 @@ def flag(draft: Draft) -> None:
 
 
 def report_waiting(draft: Draft, commits: Sequence[Commit]) -> None:
-    """When the keyboard goes back to a role, the next may have worked already."""
+    """Tell the author of commits that the next role has made while the turn before it went back for a repair."""
     roles = ((commit, draft.team.tagged(commit.subject)) for commit in commits)
     busy = {turn.role for turn in open_turns(draft).values()}
     for commit, role in roles:

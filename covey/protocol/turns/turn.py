@@ -33,7 +33,7 @@ class Result(StrEnum):
     CAPPED = "capped"
     """One of covey's budgets."""
     STOPPED = "stopped"
-    """Interrupted, paused, released, cancelled, or revoked by a hand-changed line."""
+    """Interrupted, paused, cancelled, or taken back by `covey release` or an edit of the keyboard line."""
     LOST = "lost"
     """Its runner died or vanished."""
     ABSENT = "absent"
@@ -55,11 +55,11 @@ class Turn(Record, frozen=True, kw_only=True):
     runner: str = ""
     timeout: float = 0.0
     renewed: datetime | None = None
-    """When an attached role last showed itself."""
+    """When its attached role last gave a sign of life, from which its time limit counts."""
     repairs: int = 0
     chain: str = ""
     shown: tuple[str, ...] = ()
-    """Inbox entries and events that stand in the order."""
+    """The ids of the entries and events that its order shows."""
     idle: tuple[str, ...] = ()
     """The roles that have handed over, in a row, without changing anything."""
     outside: tuple[str, ...] = ()
@@ -107,9 +107,12 @@ class Turn(Record, frozen=True, kw_only=True):
 
     def facets(self) -> Facets:
         keys = [f"task:{self.task}", f"lane:{self.lane}", f"at:{stamp(self.ended or self.created)}"]
-        keys += [f"chain:{self.chain}"] if self.chain else []
-        keys += ["unsettled"] if self.unsettled else []
-        keys += [f"model:{stamp(self.ended or self.created)}"] if self.runtime.is_model else []
+        if self.chain:
+            keys.append(f"chain:{self.chain}")
+        if self.unsettled:
+            keys.append("unsettled")
+        if self.runtime.is_model:
+            keys.append(f"model:{stamp(self.ended or self.created)}")
         keys += [f"next:{role}" for role in {self.next, *self.handed} if role]
         return Facets(self.state, fold(self.role), title=self.summary or self.title, keys=tuple(keys))
 
@@ -125,6 +128,11 @@ class Turn(Record, frozen=True, kw_only=True):
 def open_turns(snapshot: Snapshot) -> dict[str, Turn]:
     """The running turn of each lane."""
     return {turn.lane: turn for turn in snapshot.find(Turn, state=Result.OPEN)}
+
+
+def latest_of(snapshot: Snapshot, role: str) -> Turn | None:
+    """The role's latest turn, open or closed."""
+    return next(snapshot.find(Turn, role=fold(role), newest=True, limit=1), None)
 
 
 def last_ended(snapshot: Snapshot, key: str) -> Turn | None:
