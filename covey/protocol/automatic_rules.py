@@ -43,9 +43,6 @@ def apply(draft: Draft) -> None:
             notice.raise_once(draft, str(error))
 
 
-settle = apply
-
-
 def moments(snapshot: Snapshot) -> list[datetime]:
     """When the clock alone will change what can run."""
     running = snapshot.find(chains.Chain, state=chains.ChainState.RUNNING)

@@ -1,13 +1,9 @@
 """The author's answers to a role's question, and decisions on work that awaits approval."""
 
-import re
 from typing import Protocol
 
 from covey.errors import BadInput
 from covey.protocol.formats.text import fold
-from covey.protocol.inbox import inbox_file
-from covey.protocol.inbox.inbox_file import Addressees
-from covey.protocol.inbox.receipt import Receipt
 from covey.protocol.layout import AUTHOR, CHECKS, DISPATCHER, INBOX
 from covey.protocol.snapshot import Draft, Edit, Snapshot
 from covey.protocol.tasks import backlog, event_waits
@@ -25,30 +21,6 @@ class TakeIn(Protocol):
     def __call__(self, draft: Draft, *, by: str) -> None: ...
 
 
-def addressed_task(snapshot: Snapshot, address: Addressees) -> Task | None:
-    from covey.protocol.inbox import task_answers
-
-    return task_answers.addressed_task(snapshot, address)
-
-
-def names_a_task(snapshot: Snapshot, entry: str) -> bool:
-    """Whether any line of an entry would be taken as an answer."""
-    lines = (re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", line) for line in entry.splitlines())
-    return any(addressed_task(snapshot, inbox_file.address(line.strip(), snapshot.team)) for line in lines)
-
-
-def by_entry(draft: Draft, task: Task, receipt: Receipt) -> Receipt:
-    from covey.protocol.inbox import task_answers
-
-    return task_answers.by_entry(draft, task, receipt, _take_in)
-
-
-def _take_in(draft: Draft, *, by: str) -> None:
-    from covey.protocol.inbox import intake
-
-    intake.take_in(draft, by=by)
-
-
 def awaits_approval(task: Task) -> bool:
     return task.state is State.BLOCKED and task.wait == APPROVAL
 
@@ -64,12 +36,10 @@ def approves(task: Task, text: str) -> bool:
     return awaits_approval(task) and fold(text).strip(" .!\n") in _YES
 
 
-def answer(draft: Draft, task: Task, text: str, *, may_approve: bool = False) -> Task:
-    """Note the author's words and wake the task. Proposed work goes back, unless a plain yes `may_approve` it."""
+def answer(draft: Draft, task: Task, text: str) -> Task:
+    """Note the author's words and wake the task. Work that awaits approval goes back to its role."""
     if not text.strip():
         raise BadInput("The answer is empty.")
-    if may_approve and approves(task, text):
-        return approve(draft, task)
     said = f"Not approved: {text}" if awaits_approval(task) else text
     task = backlog.note(draft, task, AUTHOR, said)
     draft.describe(AUTHOR, f"answer {task.id}: {said}")
@@ -88,7 +58,7 @@ def _send_back(draft: Draft, task: Task, why: str) -> Task:
     return backlog.reopen(draft, task, why, approval=still_needs_approval(draft, task))
 
 
-def approve(draft: Draft, task: Task, proposal: str = "", *, take_in: TakeIn = _take_in) -> Task:
+def approve(draft: Draft, task: Task, proposal: str = "", *, take_in: TakeIn) -> Task:
     """Land the diff that the task's last turn proposed. `proposal` is that turn's id as the author saw it.
 
     If the branch has moved since the checks ran, the diff is only marked as approved, and they run again first.
@@ -120,7 +90,7 @@ def refuse_approved(draft: Draft, task: Task, findings: str) -> Task:
     )
 
 
-def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...], *, take_in: TakeIn = _take_in) -> Task:
+def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...], *, take_in: TakeIn) -> Task:
     role = draft.team.find(turn.role)
     try:
         applying.land(draft, edits)
@@ -144,6 +114,3 @@ def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...],
     if turn.next and not turn.chain and keyboard.holder(draft, turn.lane) == DISPATCHER:
         keyboard.hand(draft, turn.lane, turn.next)
     return task
-
-
-_approves = approves

@@ -62,11 +62,6 @@ def availability(snapshot: Snapshot, role: Role) -> Role | Unavailable:
     return role
 
 
-def standing(snapshot: Snapshot, role: Role) -> Role | str:
-    ready = availability(snapshot, role)
-    return ready if isinstance(ready, Role) else ready.text
-
-
 def explain(hold: holds.Hold) -> str:
     return f"{holds.cause(hold)} {holds.remedy(hold)}".strip()
 

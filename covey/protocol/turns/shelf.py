@@ -9,15 +9,11 @@ from covey.errors import BadFile
 from covey.protocol.layout import LEDGER
 from covey.protocol.snapshot import PLAIN, Draft, Edit, Snapshot, TreeEntry
 from covey.protocol.tasks.task import APPROVAL, State, Task
-from covey.protocol.turns import applying
 from covey.protocol.turns.outcome import Effects
 
 T = TypeVar("T")
 
 _SHELF = f"{LEDGER}/shelf"
-Conflict = applying.Conflict
-clashes = applying.clashes
-land = applying.land
 
 
 def load(snapshot: Snapshot, task: str) -> tuple[Edit, ...]:
