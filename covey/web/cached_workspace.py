@@ -12,7 +12,7 @@ from covey.store.store import Clock, system_clock
 REMOTE_SECONDS = 5.0
 
 warnings: ContextVar[list[str]] = ContextVar("warnings")
-"""What the user should know beside the result of the request that is being answered."""
+"""The workspace's warnings during the current request. They are shown with its result."""
 
 
 class Watched(Workspace):
@@ -25,10 +25,9 @@ class Watched(Workspace):
         self._asking = threading.Lock()
         self._ask_at = 0.0
 
-    def refresh(self) -> bool:
+    def refresh(self) -> None:
         if self.store.remote and time.monotonic() >= self._ask_at and self._asking.acquire(blocking=False):
             threading.Thread(target=self._ask, name="remote", daemon=True).start()
-        return not self.trouble
 
     def _ask(self) -> None:
         try:
