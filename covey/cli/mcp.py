@@ -1,8 +1,5 @@
 """`covey mcp`."""
 
-import io
-import os
-import sys
 from typing import Annotated
 
 import typer
@@ -11,26 +8,6 @@ from covey.cli import options, terminal
 from covey.errors import BadInput
 
 app = options.group()
-
-
-def _run_here(line: list[str]) -> tuple[bytes, int]:
-    """A command as its own process would run it, kept off the streams that carry the protocol."""
-    from covey.cli.main import main
-
-    said = io.BytesIO()
-    output = io.TextIOWrapper(said, "utf-8", write_through=True)
-    outer = sys.argv, sys.stdin, sys.stdout, sys.stderr
-    sys.argv, sys.stdin, sys.stdout, sys.stderr = ["covey", *line], io.TextIOWrapper(io.BytesIO()), output, output
-    terminal.workspace.cache_clear()
-    try:
-        main()
-    except SystemExit as ended:
-        return said.getvalue(), int(ended.code or 0)
-    finally:
-        sys.argv, sys.stdin, sys.stdout, sys.stderr = outer
-        if terminal.workspace.cache_info().currsize:
-            terminal.workspace().store.close()
-    return said.getvalue(), 0
 
 
 @app.command()
@@ -49,10 +26,8 @@ def mcp(
     from covey.mcp import role as for_role
 
     if actor.channel is not None:
-        for_role.serve_run(actor.channel)
+        for_role.serve_managed_turn(actor.channel)
     elif desk:
-        workspace = terminal.workspace()
-        os.chdir(workspace.root)
-        for_author.serve(workspace, _run_here)
+        for_author.serve(terminal.workspace())
     else:
         for_role.serve(terminal.workspace(), actor.role)

@@ -1,23 +1,22 @@
-"""The author's desk: a chat session runs the team, and never holds the keyboard.
-
-A call that may start a turn is a `covey` process of its own, so the turn outlives both the call and the session.
-"""
+"""The author's MCP server: a chat session runs the team, and never holds the keyboard."""
 
 import os
-import re
 import subprocess
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from tempfile import TemporaryFile
 from typing import Any
 
+import msgspec
+
 from covey.engine.turns.verbs.base import as_tool
 from covey.engine.workspace import Workspace
-from covey.errors import BadInput
-from covey.mcp.author_tools import Command, Ja
+from covey.errors import BadInput, CoveyError
+from covey.mcp.author_tools import TOOLS, AuthorTool, ChainTool, JaTool
 from covey.mcp.calls import WAIT_SECONDS, bounded, read_arguments
 from covey.operations import ja
+from covey.protocol.formats.text import printable
 from covey.protocol.settings.role import Runtime
 from covey.runtimes.bridge import serve_tools
 from covey.runtimes.contract import VerbReply
@@ -33,15 +32,40 @@ _INSTRUCTIONS = (
 )
 
 
-def _reply(said: bytes, code: int, more: str = "") -> VerbReply:
-    cut = "\n[cut here]" * (len(said) > _MOST_BYTES)
-    return VerbReply(f"{said[:_MOST_BYTES].decode(errors='replace').strip()}{cut}\n{more}".strip(), code)
+def _shortened(output: bytes) -> str:
+    text = output[:_MOST_BYTES].decode(errors="replace").strip()
+    return f"{text}\n[cut here]" if len(output) > _MOST_BYTES else text
 
 
-def _run_apart(workspace: Workspace, line: list[str], seconds: int) -> VerbReply:
+def _check_texts(tool: msgspec.Struct) -> None:
+    """Refuse what a command line cannot carry. All tools have the same limit, whether they start a process or not."""
+    for value in msgspec.structs.astuple(tool):
+        for text in value if isinstance(value, tuple) else (str(value),):
+            if "\0" in text or len(text.encode(errors="replace")) > _ARGUMENT_BYTES:
+                raise BadInput(
+                    f"A text holds a NUL or over {_ARGUMENT_BYTES:,} bytes.", "Put it in a file and `save` it."
+                )
+
+
+def _run_here(served: Workspace, tool: AuthorTool) -> VerbReply:
+    """Each call opens the workspace anew, so that its reply has its own warnings and no others."""
+    warnings: list[str] = []
+    try:
+        with Workspace(served.root, served.store.clock, warnings.append, served.actor) as workspace:
+            reply = VerbReply(tool.run(workspace))
+    except CoveyError as error:
+        reply = VerbReply(str(error), error.code)
+    except OSError as error:
+        reply = VerbReply(str(error), CoveyError.code)
+    text = printable("\n".join([*dict.fromkeys(warnings), reply.text]))
+    return VerbReply(_shortened(text.encode(errors="replace")), reply.code)
+
+
+def _run_as_process(workspace: Workspace, tool: JaTool | ChainTool) -> VerbReply:
+    """Reply with what the process has printed when it ends, or when the wait is over."""
     with TemporaryFile() as output:
         child = subprocess.Popen(
-            [*PYTHON, "-m", "covey", *line],
+            [*PYTHON, "-m", "covey", *tool.command_line()],
             cwd=workspace.root,
             stdin=subprocess.DEVNULL,
             stdout=output,
@@ -49,45 +73,49 @@ def _run_apart(workspace: Workspace, line: list[str], seconds: int) -> VerbReply
             start_new_session=True,
         )
         try:
-            code, more = child.wait(seconds), ""
+            code = child.wait(bounded(tool.wait_seconds))
         except subprocess.TimeoutExpired:
             threading.Thread(target=child.wait, daemon=True).start()
-            code, more = 0, _GOES_ON
-        return _reply(os.pread(output.fileno(), _MOST_BYTES + 1, 0), code, more)
+            code = None
+        text = _shortened(os.pread(output.fileno(), _MOST_BYTES + 1, 0))
+    if code is None:
+        return VerbReply(f"{text}\n{_GOES_ON}".strip())
+    return VerbReply(text, code)
 
 
-def _call_attached(workspace: Workspace, command: Command) -> VerbReply | None:
-    """On the command line, `covey ja ROLE` would begin an attached role's turn in this checkout."""
-    if not (isinstance(command, Ja) and command.role):
-        if isinstance(command, Ja) and command.order:
-            raise BadInput("An order needs a role.", "Name one, or use `say` to reach the lead.")
-        return None
+def _is_attached(workspace: Workspace, role: str) -> bool:
     workspace.catch_up()
     with workspace.look() as snapshot:
-        if snapshot.team.role(command.role).runtime is not Runtime.ATTACHED:
-            return None
+        return snapshot.team.role(role).runtime is Runtime.ATTACHED
+
+
+def _ja(workspace: Workspace, tool: JaTool) -> VerbReply:
+    """An attached role is only handed the keyboard: `covey ja ROLE` would begin its turn in this checkout."""
+    if tool.order and not tool.role:
+        raise BadInput("An order needs a role.", "Name one, or use `say` to reach the lead.")
+    if not tool.role or not _is_attached(workspace, tool.role):
+        return _run_as_process(workspace, tool)
     said: list[str] = []
-    turn = ja.go(workspace, command.role, command.order, as_role=False, say=said.append).turn
+    turn = ja.go(workspace, tool.role, tool.order, as_role=False, say=said.append).turn
     assert turn
     return VerbReply("\n".join([*said, f"{turn.role} has the keyboard. Its order waits in {turn.path}."]))
 
 
-def serve(workspace: Workspace, run_here: Callable[[list[str]], tuple[bytes, int]]) -> None:
-    """`run_here` runs a command line in this process, one at a time, and returns its output and exit code."""
-    here = ThreadPoolExecutor(1)
-    commands = {re.sub(r"\B([A-Z])", r"_\1", each.__name__).lower(): each for each in Command.__subclasses__()}
+def serve(workspace: Workspace) -> None:
+    one_at_a_time = ThreadPoolExecutor(1)
 
     def call(name: str, arguments: Mapping[str, Any]) -> VerbReply:
-        command = read_arguments(name, arguments, commands[name])
-        line, seconds = command.line(), bounded(getattr(command, "wait_seconds", WAIT_SECONDS))
-        if any("\0" in word or len(word.encode(errors="replace")) > _ARGUMENT_BYTES for word in line):
-            raise BadInput(f"A text holds a NUL or over {_ARGUMENT_BYTES:,} bytes.", "Put it in a file and `save` it.")
-        if command.runs_turns:
-            return _call_attached(workspace, command) or _run_apart(workspace, line, seconds)
+        tool = read_arguments(name, arguments, TOOLS[name])
+        _check_texts(tool)
+        if isinstance(tool, JaTool):
+            return _ja(workspace, tool)
+        if isinstance(tool, ChainTool):
+            return _run_as_process(workspace, tool)
+        assert isinstance(tool, AuthorTool)
         try:
-            return _reply(*here.submit(run_here, line).result(seconds))
+            return one_at_a_time.submit(_run_here, workspace, tool).result(WAIT_SECONDS)
         except TimeoutError:
             return VerbReply(_GOES_ON)
 
-    tools = [as_tool(name, command) for name, command in commands.items()]
+    tools = [as_tool(name, tool) for name, tool in TOOLS.items()]
     serve_tools("covey-desk", tools, call, _INSTRUCTIONS.format(root=workspace.root))

@@ -1,40 +1,61 @@
-"""The author's tools. Each stands for one command: the docstring is what a model reads, the fields its arguments."""
+"""The author's tools. A class's docstring is what a model reads, and its fields are the tool's arguments.
 
-from typing import ClassVar
+The tool's name comes from the class's: `AddTaskTool` is `add_task`.
+"""
+
+import re
 
 import msgspec
 
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput
 from covey.mcp.calls import WAIT_SECONDS
+from covey.operations import author, board, chat, log, report, save, stalls, status, tasks, wake, wording
+from covey.operations.views import (
+    board_view,
+    chat_view,
+    inbox_view,
+    report_view,
+    save_view,
+    status_view,
+    task_view,
+    turn_view,
+)
+from covey.operations.views.spans import plain
+from covey.protocol.inbox.receipt import ReceiptState
+
+_BOARD_CARDS = 5
+_BOARD_WIDTH = 80
 
 
-class Command(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    words: ClassVar[str]
-    positional: ClassVar[tuple[str, ...]] = ()
-    """The other fields are options of the same name."""
-    runs_turns: ClassVar[bool] = False
+class AuthorTool(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A tool that calls an operation in the server's process."""
 
-    def line(self) -> list[str]:
-        options, operands = [], [getattr(self, name) for name in self.positional]
-        for field in msgspec.structs.fields(self):
-            value, option = getattr(self, field.name), "--" + field.name.replace("_", "-")
-            if field.name not in (*self.positional, "wait_seconds") and value != field.default:
-                options += [option] if value is True else [f"{option}={each}" for each in _listed(value)]
-        return [*self.words.split(), *options, "--", *(each for value in operands for each in _listed(value))]
+    def run(self, workspace: Workspace) -> str:
+        raise NotImplementedError
 
 
-def _listed(value: object) -> tuple[str, ...]:
-    return value if isinstance(value, tuple) else (str(value),)
+class TurnTool(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A tool that may start turns. It runs as a `covey` process, so that the turns outlive the server."""
+
+    def command_line(self) -> list[str]:
+        raise NotImplementedError
 
 
-class Say(Command, frozen=True):
+class SayTool(AuthorTool, frozen=True):
     """Put the author's words into the inbox, as dictated. Start with @role to address one; else the lead gets them."""
 
     text: str
-    words = "say"
-    positional = ("text",)
+
+    def run(self, workspace: Workspace) -> str:
+        receipt = author.say(workspace, self.text)
+        if receipt is None or receipt.state is not ReceiptState.TRIAGE:
+            return wording.said(receipt)
+        chat.reply(workspace, receipt.to)
+        return plain(chat_view.replies_to(workspace, receipt, chat.read(workspace, receipt.to, fresh=False)))
 
 
-class AddTask(Command, frozen=True):
+class AddTaskTool(AuthorTool, frozen=True):
     """File a task and get its id. `after` lists tasks to wait for; `priority` runs from 1 (first) to 9."""
 
     title: str
@@ -43,55 +64,70 @@ class AddTask(Command, frozen=True):
     after: tuple[str, ...] = ()
     priority: int = 5
     approval: bool = False
-    words = "task add"
-    positional = ("title",)
+
+    def run(self, workspace: Workspace) -> str:
+        return tasks.add(
+            workspace,
+            self.title,
+            role=self.role,
+            body=self.body,
+            after=self.after,
+            priority=self.priority,
+            approval=self.approval,
+        )
 
 
-class ListTasks(Command, frozen=True):
+class ListTasksTool(AuthorTool, frozen=True):
     """List unfinished tasks, or those in one `state`: open, in_progress, blocked, done, failed, cancelled or all."""
 
     state: str = ""
     role: str = ""
-    words = "task list"
+
+    def run(self, workspace: Workspace) -> str:
+        return plain(task_view.listing(tasks.listed(workspace, self.state, self.role)))
 
 
-class ShowTask(Command, frozen=True):
+class ShowTaskTool(AuthorTool, frozen=True):
     """Show a task with its notes and history."""
 
     id: str
-    words = "task show"
-    positional = ("id",)
+
+    def run(self, workspace: Workspace) -> str:
+        task, stall = stalls.of_task(workspace, self.id)
+        return plain(task_view.detail(task, stall))
 
 
-class CancelTask(Command, frozen=True):
+class CancelTaskTool(AuthorTool, frozen=True):
     """Cancel a task and what it delegated, and stop the runs that work on them."""
 
     id: str
-    words = "task cancel"
-    positional = ("id",)
+
+    def run(self, workspace: Workspace) -> str:
+        return wording.cancelled(tasks.cancel(workspace, self.id))
 
 
-class RetryTask(Command, frozen=True):
+class RetryTaskTool(AuthorTool, frozen=True):
     """Open a failed, cancelled or blocked task again. `fresh` leaves its kept work aside."""
 
     id: str
     fresh: bool = False
-    words = "task retry"
-    positional = ("id",)
+
+    def run(self, workspace: Workspace) -> str:
+        return wording.retried(tasks.retry(workspace, self.id, fresh=self.fresh))
 
 
-class Ja(Command, frozen=True):
+class JaTool(TurnTool, frozen=True):
     """The author's "go": one turn of `role`, on `order` if given, or of whoever is next. A long turn goes on alone."""
 
     role: str = ""
     order: str = ""
     wait_seconds: int = WAIT_SECONDS
-    words = "ja"
-    runs_turns = True
-    positional = ("role", "order")
+
+    def command_line(self) -> list[str]:
+        return ["ja", "--", self.role, self.order]
 
 
-class Chain(Command, frozen=True):
+class ChainTool(TurnTool, frozen=True):
     """Run roles one after another on an order. `roles` is a list such as a,b,c or a chain's name; `until` is HH:MM."""
 
     roles: str
@@ -100,121 +136,159 @@ class Chain(Command, frozen=True):
     until: str = ""
     queue: bool = False
     wait_seconds: int = 5
-    words = "chain"
-    runs_turns = True
-    positional = ("roles", "order")
+
+    def command_line(self) -> list[str]:
+        options = []
+        if self.rounds:
+            options.append(f"--rounds={self.rounds}")
+        if self.until:
+            options.append(f"--until={self.until}")
+        if self.queue:
+            options.append("--queue")
+        return ["chain", *options, "--", self.roles, self.order]
 
 
-class Wake(Command, frozen=True):
+class WakeTool(AuthorTool, frozen=True):
     """Put a role's next task ahead of other work. A dispatcher or `ja` then runs it."""
 
     role: str
-    words = "wake"
-    positional = ("role",)
+
+    def run(self, workspace: Workspace) -> str:
+        woken = wake.wake(workspace, self.role)
+        return f"{woken.task.id}\n{wording.woken(woken)}"
 
 
-class Status(Command, frozen=True):
+class StatusTool(AuthorTool, frozen=True):
     """What waits for the author, who has the keyboard, and what is next."""
 
-    words = "status"
+    def run(self, workspace: Workspace) -> str:
+        return plain(status_view.overview(status.status(workspace)))
 
 
-class Inbox(Command, frozen=True):
+class InboxTool(AuthorTool, frozen=True):
     """What became of the latest inbox entries."""
 
-    words = "inbox --fates"
+    def run(self, workspace: Workspace) -> str:
+        return plain(inbox_view.listing(author.fates(workspace)))
 
 
-class Log(Command, frozen=True):
+class LogTool(AuthorTool, frozen=True):
     """The latest turns; with the `id` of a turn or task, its report and changes."""
 
     id: str = ""
     role: str = ""
-    words = "log"
-    positional = ("id",)
+
+    def run(self, workspace: Workspace) -> str:
+        if self.id:
+            return plain(turn_view.detail(log.detail(workspace, self.id)))
+        return plain(turn_view.listing(log.turns(workspace, role=self.role), workspace.now()))
 
 
-class Report(Command, frozen=True):
+class ReportTool(AuthorTool, frozen=True):
     """What the team has done and spent. `since` is a time such as 22:00, or a duration such as 12h."""
 
     since: str = ""
-    words = "report"
+
+    def run(self, workspace: Workspace) -> str:
+        return plain(report_view.overview(report.report(workspace, self.since)))
 
 
-class Board(Command, frozen=True):
+class BoardTool(AuthorTool, frozen=True):
     """The tasks by column."""
 
     column: str = ""
     role: str = ""
-    words = "board"
-    positional = ("column",)
+
+    def run(self, workspace: Workspace) -> str:
+        stacks = board.board(workspace, role=self.role, column=self.column, limit=_BOARD_CARDS)
+        return plain(board_view.drawing(stacks, _BOARD_WIDTH))
 
 
-class Move(Command, frozen=True):
+class MoveTool(AuthorTool, frozen=True):
     """Move a task to a column of the board."""
 
     column: str
     task: str
-    words = "move"
-    positional = ("column",)
+
+    def run(self, workspace: Workspace) -> str:
+        return wording.moved(board.move(workspace, self.task, self.column))
 
 
-class Save(Command, frozen=True):
+class SaveTool(AuthorTool, frozen=True):
     """Commit the author's files or folders, named from the workspace's root, so that the roles can see them."""
 
     files: tuple[str, ...]
     message: str = ""
-    words = "save"
-    positional = ("files",)
+
+    def run(self, workspace: Workspace) -> str:
+        if not self.files:
+            raise BadInput("`files` is empty.", "Name the files or folders to save.")
+        paths = save.save(workspace, [str(workspace.root / file) for file in self.files], self.message)
+        return plain(save_view.saved(workspace, paths))
 
 
-class Answer(Command, frozen=True):
+class AnswerTool(AuthorTool, frozen=True):
     """Give the author's answer to a task's question, or send back work that awaits approval. It never approves."""
 
     id: str
     text: str
-    words = "answer --send-back"
-    positional = ("id", "text")
+
+    def run(self, workspace: Workspace) -> str:
+        return wording.answered(author.answer(workspace, self.id, self.text, may_approve=False))
 
 
-class Approve(Command, frozen=True):
+class ApproveTool(AuthorTool, frozen=True):
     """Land the work that a turn proposed. Only when the author has said so."""
 
     id: str
-    words = "approve"
-    positional = ("id",)
+
+    def run(self, workspace: Workspace) -> str:
+        return wording.answered(author.approve(workspace, self.id))
 
 
-class Pause(Command, frozen=True):
+class PauseTool(AuthorTool, frozen=True):
     """Hand out no more turns to a role, or to anybody. `now` stops the running turn too."""
 
     role: str = ""
     now: bool = False
-    words = "pause"
-    positional = ("role",)
+
+    def run(self, workspace: Workspace) -> str:
+        return wording.paused(author.pause(workspace, self.role, now=self.now))
 
 
-class Resume(Command, frozen=True):
+class ResumeTool(AuthorTool, frozen=True):
     """Lift a pause, a usage limit or a stop."""
 
     role: str = ""
-    words = "resume"
-    positional = ("role",)
+
+    def run(self, workspace: Workspace) -> str:
+        return wording.resumed(author.resume(workspace, self.role))
 
 
-class Release(Command, frozen=True):
+class ReleaseTool(AuthorTool, frozen=True):
     """Take the keyboard back from a role, or from whoever has it. A running task then waits for `retry_task`."""
 
     role: str = ""
-    words = "release"
-    positional = ("role",)
+
+    def run(self, workspace: Workspace) -> str:
+        return wording.released(author.release(workspace, self.role))
 
 
-class Event(Command, frozen=True):
+class EventTool(AuthorTool, frozen=True):
     """Record an outside event, which wakes the tasks that wait for `key`. The same `id` again has no effect."""
 
     key: str
     text: str = ""
     id: str = ""
-    words = "event"
-    positional = ("key", "text")
+
+    def run(self, workspace: Workspace) -> str:
+        return wording.event_stored(author.event(workspace, self.key, self.text, delivery=self.id))
+
+
+def _tool_name(tool: type) -> str:
+    return re.sub(r"\B([A-Z])", r"_\1", tool.__name__.removesuffix("Tool")).lower()
+
+
+TOOLS: dict[str, type[msgspec.Struct]] = {
+    _tool_name(tool): tool for tool in (*AuthorTool.__subclasses__(), *TurnTool.__subclasses__())
+}

@@ -18,7 +18,8 @@ def bounded(seconds: int) -> int:
 
 
 def read_arguments(name: str, arguments: Mapping[str, Any], shape: type[T]) -> T:
+    given = {key: value for key, value in arguments.items() if value is not None}
     try:
-        return msgspec.convert({k: value for k, value in arguments.items() if value is not None}, shape, strict=False)
+        return msgspec.convert(given, shape, strict=False)
     except msgspec.ValidationError as error:
         raise BadInput(f"Wrong arguments for `{name}`: {error}") from None

@@ -8,7 +8,7 @@ import typer
 from mcp import Client, StdioServerParameters
 
 from covey.cli.main import app
-from covey.mcp.author_tools import Command
+from covey.mcp.author_tools import TurnTool
 from covey.protocol.tasks.chains import Chain
 from covey.protocol.tasks.event import Event
 from covey.protocol.tasks.task import Task
@@ -81,6 +81,7 @@ def test_every_tool_of_the_desk_works_and_a_long_turn_outlives_it(make_team, tmp
 
         assert "done" not in tools
         assert "Did you mean `krytyk`" in await use("say", fails=True, text="@krytk read")
+        assert "Name the files" in await use("save", fails=True, files=[])
         await use("save", files=["zapisy"], message="A transcript")
         assert team.subjects()[-1] == "[autor] A transcript"
         id = await use("add_task", title="Sprawdź rok")
@@ -123,11 +124,11 @@ def test_every_tool_of_the_desk_works_and_a_long_turn_outlives_it(make_team, tmp
     until(lambda: ("sklad", "--help $(me)", "done") in orders(team))
 
 
-def test_every_desk_tool_is_a_line_that_the_command_accepts():
+def test_every_tool_that_starts_turns_is_a_line_that_the_command_accepts():
     samples = {str: "-1 x", int: 7, bool: True, tuple[str, ...]: ("a", "b")}
-    for tool in Command.__subclasses__():
+    for tool in TurnTool.__subclasses__():
         given = {name: samples[kind] for name, kind in tool.__annotations__.items() if name != "wait_seconds"}
-        command, line = typer.main.get_command(app), tool(**given).line()
+        command, line = typer.main.get_command(app), tool(**given).command_line()
         while hasattr(command, "get_command"):
             command = command.get_command(None, line.pop(0))
         parsed = command.make_context("covey", line).params

@@ -1,0 +1,1 @@
+"""What the looking commands show, as text that the command line and the MCP tools share."""

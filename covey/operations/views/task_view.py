@@ -1,0 +1,35 @@
+"""A list of tasks, and one task in full."""
+
+from typing import TYPE_CHECKING
+
+from covey.operations.views.spans import Span, facts, message, table
+from covey.protocol.snapshot import Row
+from covey.protocol.tasks.task import State, Task
+
+if TYPE_CHECKING:
+    from covey.protocol.alerts.stalls import Stall
+
+
+def listing(rows: list[Row]) -> list[Span]:
+    return table((row.id, row.state, row.role, row.title) for row in rows) or [message("No tasks.")]
+
+
+def detail(task: Task, stall: "Stall | None") -> list[Span]:
+    kept_turn = task.kept.rpartition("/")[2]
+    values = {
+        "role": task.role,
+        "state": task.state.value,
+        "priority": str(task.priority),
+        "owner": task.owner,
+        "after": ", ".join(task.after),
+        "about": task.key,
+        "waits for": task.wait if task.state is State.BLOCKED else "",
+        "reason": task.reason,
+        "not running": stall.text if stall else "",
+        "remedy": stall.remedy if stall else "",
+        "last turn": f"covey log {task.turn}" if task.turn else "",
+        "kept work": f"covey log {kept_turn}, or git show {task.kept}" if task.kept else "",
+        "file": task.path,
+    }
+    texts = [Span(f"\n{text.strip()}") for text in (task.body, task.log) if text]
+    return [Span(f"{task.id}  {task.title}", "bold"), *facts(values), *texts]
