@@ -101,7 +101,7 @@ class Objects:
         """A git that has a deleted pack open still finds its objects, and so would not write them again."""
         packs: set[str] = set()
         with suppress(FileNotFoundError):
-            packs = {name for name in os.listdir(self.folder / "pack") if name.endswith(".pack")}
+            packs = {name for name in os.listdir(f"{self.folder}/pack") if name.endswith(".pack")}
         if self._packs - packs:
             for pipe in (self._reader, self._refs, *self._writers.values()):
                 pipe.close()

@@ -19,20 +19,29 @@ class RunningGit(NamedTuple):
     arguments: list[str]
 
 
-def _pids() -> list[int]:
+def _pids() -> set[int]:
     # This is asked for every commit, and importing psutil would add a tenth to a quick command's time.
     if sys.platform == "linux":
-        return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+        return set(map(int, filter(str.isdigit, os.listdir("/proc"))))
     import psutil
 
-    return psutil.pids()
+    return set(psutil.pids())
+
+
+def _is_named_git(pid: int) -> bool:
+    """On Linux. It is asked many times in each turn, so it makes no file object."""
+    descriptor = os.open(f"/proc/{pid}/comm", os.O_RDONLY)
+    try:
+        return os.read(descriptor, 16) == b"git\n"
+    finally:
+        os.close(descriptor)
 
 
 def _words_of_git(pid: int) -> list[str]:
     """Nothing for another program, or for one that has ended."""
     if sys.platform == "linux":
-        with suppress(OSError), open(f"/proc/{pid}/comm", "rb", buffering=0) as name:
-            if name.read(16) == b"git\n":
+        with suppress(OSError):
+            if _is_named_git(pid):
                 with open(f"/proc/{pid}/cmdline", "rb", buffering=0) as line:
                     return os.fsdecode(line.read()).split("\0")[:-1]
         return []
@@ -53,20 +62,31 @@ def _command(pid: int) -> RunningGit | None:
     return None
 
 
+def _commands_among(pids: set[int]) -> list[RunningGit]:
+    return [command for command in map(_command, pids) if command]
+
+
+class _Reading(NamedTuple):
+    pids: set[int]
+    commands: list[RunningGit]
+
+
 class _Table:
     def __init__(self) -> None:
-        self._known: dict[int, RunningGit | None] = {}
+        self._known = _Reading(set(), [])
         self._read_at = 0.0
 
     def commands(self) -> list[RunningGit]:
         """A process that is newer than the table is read each time: it may be a shell's child that is not git yet."""
+        pids = _pids()
         if time.monotonic() - self._read_at > _REMEMBERED_SECONDS:
-            self._known = {pid: _command(pid) for pid in _pids()}
+            known = _Reading(pids, _commands_among(pids))
+            self._known = known
             self._read_at = time.monotonic()
-            return [command for command in self._known.values() if command]
+            return known.commands
         known = self._known
-        found = (known[pid] if pid in known else _command(pid) for pid in _pids())
-        return [command for command in found if command]
+        still_there = [command for command in known.commands if command.pid in pids]
+        return still_there + _commands_among(pids - known.pids)
 
 
 _TABLE = _Table()
