@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import blake2s
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from covey.errors import BadInput
 from covey.store.local_files import LocalFiles
@@ -102,12 +102,6 @@ class RepoPaths(NamedTuple):
     def heads_stamp(self) -> str:
         """Changes whenever a work tree switches its branch."""
         return digest([(peek(f"{gitdir}/HEAD"), peek(f"{gitdir}/reftable/tables.list")) for gitdir in self.gitdirs()])
-
-    def recall(self, name: str) -> Any:
-        return self.local.load(name)
-
-    def keep(self, name: str, value: Any) -> None:
-        self.local.save(name, value)
 
     @contextmanager
     def locked(self, name: str = "lock") -> Iterator[None]:
