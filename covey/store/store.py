@@ -17,7 +17,7 @@ from covey.store.cache.sync import CacheSync, transaction
 from covey.store.checkout.checkout import Checkout
 from covey.store.checkout.fast_forward import Follower
 from covey.store.checkout.journal import BranchMove
-from covey.store.checkout.locks import Moved
+from covey.store.checkout.locks import BranchMoved
 from covey.store.git import anchors, history, worktree
 from covey.store.git.command import Git, GitFailed
 from covey.store.git.objects import Objects
@@ -185,7 +185,7 @@ class Store:
                 self.mend()
                 try:
                     result, is_published = self._attempt(change, adopt)
-                except Moved:
+                except BranchMoved:
                     losses += 1
                     fresh = True
                     if lost_at is None:
@@ -243,7 +243,7 @@ class Store:
         if self._follower is None:
             self.checkout.advance(move)
         elif not self._follower.push(move):
-            raise Moved
+            raise BranchMoved
         # The commit stands, whatever happens from here on.
         with suppress(sqlite3.Error, OSError, CoveyError):
             if self._follower is None:
@@ -273,7 +273,7 @@ class Store:
         return ""
 
     def _mend_checkout(self) -> None:
-        with suppress(Moved, Pruned):
+        with suppress(BranchMoved, Pruned):
             undone = self.checkout.mend()
             if undone:
                 self._restore(undone)

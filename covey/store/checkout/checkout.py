@@ -12,7 +12,7 @@ from covey.errors import Busy, Obstructed
 from covey.protocol.snapshot import FOLDER
 from covey.store.checkout import locks, stale_index, switching
 from covey.store.checkout.journal import BranchMove, Journal
-from covey.store.checkout.locks import BranchLock, Moved
+from covey.store.checkout.locks import BranchLock, BranchMoved
 from covey.store.checkout.recovery import InterruptedMove
 from covey.store.git import worktree
 from covey.store.git.command import Git, GitFailed
@@ -83,13 +83,13 @@ class Checkout:
 
     def _refuse_unfinished(self, repo: RepoPaths | None) -> None:
         if self.repo() != repo:
-            raise Moved
+            raise BranchMoved
         reason = self.unfinished()
         if reason:
             raise Busy(reason)
 
     def advance(self, move: BranchMove) -> None:
-        """Raises `Moved`, `Busy` or `Obstructed` with nothing changed."""
+        """Raises `BranchMoved`, `Busy` or `Obstructed` with nothing changed."""
         repo = self.repo()
         if repo:
             return self._advance_in(repo, move)
@@ -125,7 +125,7 @@ class Checkout:
                 journal.move
                 or stale_index.in_commit(repo, self._objects, journal, move.old).keys() - move.adopted.keys()
             ):
-                raise Moved  # `mend` comes first
+                raise BranchMoved  # `mend` comes first
             _refuse_overwriting(repo, move)
             lost = stale_index.in_index(repo, self._objects, journal, move.old)
             if lost:
@@ -136,11 +136,11 @@ class Checkout:
                     self._refuse_unfinished(repo)
                     self._update_files(git, move)
                     locks.install(repo, git)
-            except (Moved, Busy, Obstructed):
+            except (BranchMoved, Busy, Obstructed):
                 journal.save(repo)
                 raise
             except (GitFailed, OSError):
-                with suppress(GitFailed, OSError, Busy, Moved):  # otherwise the next writer does it
+                with suppress(GitFailed, OSError, Busy, BranchMoved):  # otherwise the next writer does it
                     journal._replace(move=move, failed=True).save(repo)
                     self._recover(repo, git, move, forward=False)
                 raise

@@ -4,7 +4,7 @@ from covey.errors import Busy, Obstructed
 from covey.store.checkout import journal
 from covey.store.checkout.checkout import Checkout
 from covey.store.checkout.journal import BranchMove
-from covey.store.checkout.locks import Moved
+from covey.store.checkout.locks import BranchMoved
 from covey.store.git import worktree
 from covey.store.git.command import Git, GitFailed
 from covey.store.git.objects import Objects
@@ -79,7 +79,7 @@ class Follower:
                     f"Run `git pull --rebase --autostash {name} {branch} && git push {name} {branch}`."
                 )
             self._checkout.advance(BranchMove(local, tip, changes, self._unchanged(adopted, tip)))
-        except Moved:
+        except BranchMoved:
             return ""
         except (Obstructed, Busy, GitFailed, OSError) as error:
             return self.behind(error)

@@ -16,7 +16,7 @@ _OURS = b"covey\n"
 _WAIT_SECONDS = 2.0
 
 
-class Moved(Exception):
+class BranchMoved(Exception):
     """The branch is no longer where the move began."""
 
 
@@ -38,7 +38,7 @@ class BranchLock:
             self._pipe.ask(os.fsencode(f"update {self._ref} {new} {old}\nprepare\n"))
         except GitFailed as error:
             if self._objects.resolve(self._ref) != old:
-                raise Moved from None
+                raise BranchMoved from None
             taken = "File exists" in error.message or "cannot lock references" in error.message
             raise (Busy(error.message) if taken else error) from None
         try:
