@@ -1,7 +1,7 @@
 """The disposable SQLite cache: the protocol's files at one commit, kept current from tree diffs."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
@@ -259,8 +259,9 @@ class Cache:
         )
         return list(self._records(kind, query, (terms, kind.__name__, role, limit))) if terms else []
 
-    def problems(self) -> list[str]:
-        broken = [message for (message,) in self.db.execute("SELECT message FROM problems ORDER BY path")]
+    def problems(self, except_in: Collection[str] = ()) -> list[str]:
+        rows = self.db.execute("SELECT path, message FROM problems ORDER BY path")
+        broken = [message for path, message in rows if path not in except_in]
         twins = self.db.execute(
             "SELECT id, min(path), max(path) FROM records WHERE kind = 'Task' AND id IN twins "
             "GROUP BY id HAVING count(*) > 1"
