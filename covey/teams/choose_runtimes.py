@@ -86,8 +86,6 @@ class RuntimeChoice:
             if role.runtime.is_model and self.runtimes
         }
 
-    recast = applied_to
-
 
 def _runtimes_of(*vendors: Vendor | None) -> tuple[Runtime, ...]:
     return tuple(Runtime(name) for name, description in RUNTIMES.items() if description.vendor in vendors)
@@ -150,7 +148,3 @@ def _implied(model: str, url: str, environ: Mapping[str, str]) -> Runtime:
 def _check_address(url: str) -> None:
     if split_address(url, "--base-url").password:
         raise BadInput("--base-url holds a password, which would be committed.", "Use `api_key_env:` in the roles.")
-
-
-Casting = RuntimeChoice
-casting = choose

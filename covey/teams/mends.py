@@ -73,8 +73,7 @@ def _with_zero_price(text: str, path: str, section: str) -> str:
     """A section that is written over several lines gains one, so that its comments stay."""
     parsed = yaml_text.parse(text, path)
     key = next(key for key in parsed.data if yaml_text.key_name(key) == section)
-    _, key_end, _ = parsed.spans[key]
-    block = _BLOCK_START.match(text, key_end)
+    block = _BLOCK_START.match(text, parsed.spans[key].key_end)
     if block is None or "price" in map(yaml_text.key_name, parsed.data[key]):
         return yaml_text.update(text, path, {section: parsed.data[key] | {"price": 0}})
     return f"{text[: block.end()]}price: 0{newline(text)}{block['indent']}{text[block.end() :]}"
