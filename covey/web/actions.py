@@ -41,7 +41,7 @@ def add(workspace: Workspace, form: Form) -> str:
         priority=int(priority),
         approval=bool(form["approval"]),
     )
-    return f"Task {id} is filed."
+    return f"Task {id} is created."  # if it only waits in this clone, a warning follows
 
 
 def move(workspace: Workspace, form: Form) -> str:

@@ -159,7 +159,8 @@ def test_another_clone_shows_up_and_an_absent_remote_is_named(counted_remote, mo
         until(lambda: "From afar" in client.get("/board").text)
         team.remote.rename(team.remote.with_name("away"))
         until(lambda: "state last seen" in client.get("/board").text)
-        assert "kept here" in post(client, "/tasks", title="Offline")
+        message = post(client, "/tasks", title="Offline")
+        assert "kept here" in message and "is filed" not in message
         assert "Offline" in client.get("/board").text
 
 
