@@ -13,8 +13,7 @@ from starlette.routing import Route
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
-from covey.operations import author, board, chains, chat, tasks, wording
-from covey.operations import wake as wake_operations
+from covey.operations import author, board, chains, chat, tasks, wake, wording
 from covey.operations.report_page import chain_line
 from covey.protocol.formats.text import one_line
 from covey.protocol.inbox.receipt import ReceiptState
@@ -61,7 +60,7 @@ def note(workspace: Workspace, form: Form) -> str:
 
 
 def _shown_turn(workspace: Workspace, form: Form) -> Turn:
-    """Answers and approvals name the turn that the author read, so a late one cannot fall on newer work."""
+    """Answers and approvals name the turn that the author read, so that they never apply to newer work."""
     with workspace.read() as snapshot:
         turn = snapshot.get(Turn, form["id"])
     if turn is None:
@@ -78,7 +77,7 @@ def approve(workspace: Workspace, form: Form) -> str:
     return wording.answered(author.approve(workspace, _shown_turn(workspace, form).id))
 
 
-def _have_replied(workspace: Workspace, conversation: str) -> None:
+def _reply_in_background(workspace: Workspace, conversation: str) -> None:
     def reply() -> None:
         with suppress(CoveyError):  # the message is committed, and the next dispatcher replies
             chat.reply(workspace, conversation)
@@ -87,20 +86,21 @@ def _have_replied(workspace: Workspace, conversation: str) -> None:
 
 
 def say(workspace: Workspace, form: Form) -> str:
-    entry = author.say(workspace, form["text"])
-    if entry and entry.state is ReceiptState.TRIAGE:
-        _have_replied(workspace, entry.to)
-        return f"It is in the inbox. {entry.to} replies in the chat."
-    return wording.said(entry)
+    receipt = author.say(workspace, form["text"])
+    if receipt and receipt.state is ReceiptState.TRIAGE:
+        _reply_in_background(workspace, receipt.to)
+        return f"It is in the inbox. {receipt.to} replies in the chat."
+    return wording.said(receipt)
 
 
 def send(workspace: Workspace, form: Form) -> str:
-    _have_replied(workspace, chat.send(workspace, form["id"], form["text"], person=form["person"]).conversation)
+    message = chat.send(workspace, form["id"], form["text"], person=form["person"])
+    _reply_in_background(workspace, message.conversation)
     return ""
 
 
-def wake(workspace: Workspace, form: Form) -> str:
-    return wording.woken(wake_operations.wake(workspace, form["role"]))
+def wake_role(workspace: Workspace, form: Form) -> str:
+    return wording.woken(wake.wake(workspace, form["role"]))
 
 
 def pause(workspace: Workspace, form: Form) -> str:
@@ -121,18 +121,25 @@ def stop_chain(workspace: Workspace, form: Form) -> str:
 
 def resume_chain(workspace: Workspace, form: Form) -> str:
     started = chains.resume(workspace, form["id"])
-    return f"Chain {started.chain.id} is queued for a dispatcher. {started.notes[-1]}"
+    return f"Chain {started.chain.id} is queued for a dispatcher. {started.caps}"
 
 
 _ACTIONS: dict[str, Action] = {
     "/tasks": add,
-    **{f"/tasks/{{id}}/{action.__name__}": action for action in (move, cancel, retry, note)},
-    **{f"/turns/{{id}}/{action.__name__}": action for action in (answer, approve)},
+    "/tasks/{id}/move": move,
+    "/tasks/{id}/cancel": cancel,
+    "/tasks/{id}/retry": retry,
+    "/tasks/{id}/note": note,
+    "/turns/{id}/answer": answer,
+    "/turns/{id}/approve": approve,
     "/chains/{id}/stop": stop_chain,
     "/chains/{id}/resume": resume_chain,
     "/inbox": say,
     "/chat/{id}": send,
-    **{f"/{action.__name__}": action for action in (wake, pause, resume, release)},
+    "/wake": wake_role,
+    "/pause": pause,
+    "/resume": resume,
+    "/release": release,
 }
 
 
@@ -143,24 +150,33 @@ def _fields(body: bytes) -> dict[str, str]:
         raise BadInput("The form cannot be read.", "Send it URL-encoded, in UTF-8.") from None
 
 
+def _referring_page(request: Request) -> str:
+    """Only its path and query, so that the redirect cannot lead to another site."""
+    referrer = urlsplit(request.headers.get("referer", ""))
+    path = "/" + referrer.path.lstrip("/\\")
+    return f"{path}?{referrer.query}" if referrer.query else path
+
+
 def routes(workspace: Workspace) -> list[Route]:
     def route(path: str, action: Action) -> Route:
         async def endpoint(request: Request) -> Response:
-            form, warnings, code = defaultdict[str, str](str), list[str](), 200
+            form: dict[str, str] = defaultdict(str)
+            warnings: list[str] = []
+            code = 200
             cached_workspace.warnings.set(warnings)
             try:
                 form.update(_fields(await request.body()) | request.path_params)
                 message = await run_in_threadpool(action, workspace, form)
             except (CoveyError, OSError) as error:
-                message, code = str(error), 503 if isinstance(error, Busy | OSError) else 400
+                message = str(error)
+                code = 503 if isinstance(error, Busy | OSError) else 400
             message = " ".join(dict.fromkeys([message, *warnings])).strip()
             if "application/json" in request.headers.get("accept", ""):
                 return JSONResponse({"message": message}, code)
             if code != 200:
                 typed = [form[name] for name in ("title", "body", "text") if form[name]]
                 return render("problem.html", code, problem=message, typed=typed)
-            back = urlsplit(request.headers.get("referer", ""))
-            return RedirectResponse("/" + back.path.lstrip("/\\") + f"?{back.query}" * bool(back.query), 303)
+            return RedirectResponse(_referring_page(request), 303)
 
         return Route(path, endpoint, methods=["POST"])
 

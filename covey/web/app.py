@@ -10,7 +10,7 @@ from starlette.staticfiles import StaticFiles
 from covey.engine.workspace import Workspace
 from covey.web import actions, views, webhooks
 from covey.web.auth import Gate
-from covey.web.cached_workspace import Watched
+from covey.web.cached_workspace import CachedWorkspace
 from covey.web.rendering import render
 
 
@@ -18,12 +18,12 @@ def hooks_alone(workspace: Workspace) -> Starlette:
     return Starlette(routes=webhooks.routes(workspace))
 
 
-def whole(workspace: Workspace, watched: Watched, token: str, names: Iterable[str] = ()) -> Starlette:
-    """Hooks carry their own proof. Everything else is behind the gate, and looks through `watched`."""
+def whole(workspace: Workspace, cached: CachedWorkspace, token: str, names: Iterable[str] = ()) -> Starlette:
+    """The page and the webhooks. Webhooks check their own secrets; the page is behind the gate and uses `cached`."""
     static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     page = Starlette(
-        routes=[*views.routes(watched), *actions.routes(watched), static],
+        routes=[*views.routes(cached), *actions.routes(cached), static],
         exception_handlers={404: lambda *_: render("problem.html", 404, problem="There is no such page.", typed=[])},
     )
-    proven = [*webhooks.routes(workspace), webhooks.wake_route(workspace, token)]
-    return Starlette(routes=[*proven, Mount("", Gate(page, token, names))])
+    ungated = [*webhooks.routes(workspace), webhooks.wake_route(workspace, token)]
+    return Starlette(routes=[*ungated, Mount("", Gate(page, token, names))])

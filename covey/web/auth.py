@@ -37,9 +37,10 @@ def _same(given: str, secret: str) -> bool:
 class Gate:
     def __init__(self, app: ASGIApp, token: str, names: Iterable[str] = ()) -> None:
         """`names` are the hosts that the page is reached by, besides loopback and the address that it listens on."""
-        self._app, self._token = app, token
+        self._app = app
+        self._token = token
         self._names = {_hostname(name if "//" in name else f"//{name}") or name.lower() for name in names}
-        self._pass = hmac.new(token.encode(errors="replace"), b"page", "sha256").hexdigest()
+        self._cookie_value = hmac.new(token.encode(errors="replace"), b"page", "sha256").hexdigest()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -47,12 +48,18 @@ class Gate:
                 message["headers"] = [*message["headers"], *_HEADERS.items()]
             await send(message)
 
-        await (self._instead(Request(scope)) or self._app)(scope, receive, with_headers)
+        response = self._intercept(Request(scope))
+        answer = self._app if response is None else response
+        await answer(scope, receive, with_headers)
 
-    def _instead(self, request: Request) -> Response | None:
-        """The answer to a request that does not get through."""
-        headers, (listening, port), path = request.headers, request.scope["server"], request.scope["path"]
-        host, origin, reads = headers.get("host", ""), headers.get("origin"), request.method in ("GET", "HEAD")
+    def _intercept(self, request: Request) -> Response | None:
+        """The gate's own response, or `None` if the request may go on to the page."""
+        headers = request.headers
+        listening, port = request.scope["server"]
+        path = request.scope["path"]
+        host = headers.get("host", "")
+        origin = headers.get("origin")
+        reads = request.method in ("GET", "HEAD")
         if _hostname(f"//{host}") not in {*LOOPBACK, listening, *self._names}:
             return PlainTextResponse("The page is not served under this name. `--allow-host NAME` adds one.", 403)
         if origin not in (None, f"http://{host}", f"https://{host}", *(f"https://{name}" for name in self._names)):
@@ -60,17 +67,18 @@ class Gate:
         if reads and path.startswith("/static/"):
             return None
         # Browsers keep cookies by host alone, so two teams on one machine need two names.
-        cookie, typed = f"covey-{port}", request.query_params.get("token")
+        cookie = f"covey-{port}"
+        typed = request.query_params.get("token")
         if reads and typed is not None and _same(typed.strip(), self._token):
             response = RedirectResponse("/" + quote(path.lstrip("/")), 303)
-            response.set_cookie(cookie, self._pass, _SIGNED_IN_SECONDS, httponly=True, samesite="lax")
+            response.set_cookie(cookie, self._cookie_value, _SIGNED_IN_SECONDS, httponly=True, samesite="lax")
             return response
         if not _same(headers.get("authorization", ""), f"Bearer {self._token}"):
-            if not _same(request.cookies.get(cookie, ""), self._pass):
+            if not _same(request.cookies.get(cookie, ""), self._cookie_value):
                 return render("sign_in.html", 401, wrong=typed is not None)
             if not reads and origin is None:
                 return PlainTextResponse("The request does not say which site it comes from.", 403)
         length = headers.get("content-length", "0")
         if "transfer-encoding" in headers or int(length) > MAX_BODY_BYTES:
-            return PlainTextResponse(f"A form must state its length, of at most {MAX_BODY_BYTES >> 20} MiB.", 413)
+            return PlainTextResponse(f"A form must state its length, of at most {MAX_BODY_BYTES // 1024**2} MiB.", 413)
         return None

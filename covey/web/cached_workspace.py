@@ -15,12 +15,12 @@ warnings: ContextVar[list[str]] = ContextVar("warnings")
 """The workspace's warnings during the current request. They are shown with its result."""
 
 
-class Watched(Workspace):
+class CachedWorkspace(Workspace):
     """Asks the remote in the background, at most every few seconds, and only while somebody looks."""
 
     def __init__(self, folder: Path, clock: Clock = system_clock) -> None:
         super().__init__(folder, clock, lambda text: warnings.get([]).append(text))
-        self.trouble = ""
+        self.remote_error = ""
         """Why the remote could not be asked last time."""
         self._asking = threading.Lock()
         self._ask_at = 0.0
@@ -32,16 +32,19 @@ class Watched(Workspace):
     def _ask(self) -> None:
         try:
             self.store.refresh()
-            self.trouble = ""
+            self.remote_error = ""
         except (CoveyError, OSError) as error:
-            self.trouble = f"{error} This is the state last seen."
+            self.remote_error = f"{error} This is the state last seen."
         finally:
             self._ask_at = time.monotonic() + REMOTE_SECONDS
             self._asking.release()
 
-    def __enter__(self) -> "Watched":
+    def __enter__(self) -> "CachedWorkspace":
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._asking:
             self.store.close()
+
+
+Watched = CachedWorkspace

@@ -23,20 +23,24 @@ def _shown(value: Any) -> Any:
 @jinja2.pass_context
 def _when(context: Context, moment: datetime) -> str:
     """The time of day, with the day unless it is today."""
-    local, now = moment.astimezone(context["zone"]), context["now"].astimezone(context["zone"])
-    day = "" if local.date() == now.date() else f"{local.day} {local:%b}{f' {local.year}' * (local.year != now.year)}, "
-    return f"{day}{local:%H:%M}"
+    local = moment.astimezone(context["zone"])
+    now = context["now"].astimezone(context["zone"])
+    if local.date() == now.date():
+        return f"{local:%H:%M}"
+    year = "" if local.year == now.year else f" {local.year}"
+    return f"{local.day} {local:%b}{year}, {local:%H:%M}"
 
 
 @jinja2.pass_context
 def _hue(context: Context, role: str) -> str:
-    """A role keeps its colour, and the first few have one each."""
+    """The CSS class of a role's colour. It goes by the role's place in the team, so the first eight all differ."""
     names = [fold(each.name) for each in context["roles"]]
-    return f"hue{(names.index(fold(role)) if fold(role) in names else crc32(role.encode())) % _HUES}"
+    number = names.index(fold(role)) if fold(role) in names else crc32(role.encode())
+    return f"hue{number % _HUES}"
 
 
 def _with_commands(sentence: str) -> Markup:
-    """For covey's own sentences, which put commands in backticks."""
+    """Show what stands between backticks as code. Only for covey's own sentences."""
     pieces = re.split("`([^`]+)`", printable(sentence))
     return Markup().join(Markup("<code>%s</code>") % piece if n % 2 else piece for n, piece in enumerate(pieces))
 

@@ -15,11 +15,12 @@ _LAST_REQUESTS_SECONDS = 10
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Connections are accepted from now on, and answered once it is served."""
+    """Open the port. Connections wait until `serving` answers them."""
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:  # a name that cannot be encoded is a TypeError
-        why = os.strerror(number) if (number := getattr(error, "errno", None) or 0) > 0 else "no such address"
+        number = getattr(error, "errno", None) or 0
+        why = os.strerror(number) if number > 0 else "no such address"
         raise CoveyError(
             f"Cannot listen on {host}, port {port}: {why}.", "Name another host or port; port 0 takes a free one."
         ) from None
@@ -30,9 +31,11 @@ def listen(host: str, port: int) -> socket.socket:
 
 def address(listener: socket.socket) -> str:
     """Where a browser on this machine finds it."""
-    host, port = listener.getsockname()[:2]
+    host, port, *_ = listener.getsockname()
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    if ":" in host:
+        host = f"[{host}]"
+    return f"http://{host}:{port}"
 
 
 @contextmanager

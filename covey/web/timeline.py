@@ -12,22 +12,27 @@ _THINNEST = 0.4
 
 
 class Bar(NamedTuple):
-    entry: ReportedTurn
+    turn: ReportedTurn
     left: float
     width: float
 
 
+class Tick(NamedTuple):
+    left: float
+    label: str
+
+
 class Chart(NamedTuple):
     bars: list[Bar]
-    ticks: list[tuple[float, str]]
+    ticks: list[Tick]
 
 
-def chart(entries: Sequence[ReportedTurn], zone: tzinfo) -> Chart:
-    """It spans the turns, from the round time before the first to the one after the last."""
-    if not entries:
+def chart(turns: Sequence[ReportedTurn], zone: tzinfo) -> Chart:
+    """The chart starts at a round time before the first turn, and ends at one after the last."""
+    if not turns:
         return Chart([], [])
-    first = min(entry.at for entry in entries).astimezone(zone)
-    last = max(entry.at + timedelta(seconds=entry.seconds) for entry in entries)
+    first = min(turn.at for turn in turns).astimezone(zone)
+    last = max(turn.at + timedelta(seconds=turn.seconds) for turn in turns)
     rough = (last - first) / _MOST_TICKS
     step = next((each for each in _STEPS if each >= rough), timedelta(days=rough.days + 1))
     midnight = first.replace(hour=0, minute=0, second=0, microsecond=0)
@@ -37,10 +42,16 @@ def chart(entries: Sequence[ReportedTurn], zone: tzinfo) -> Chart:
     def place(moment: datetime) -> float:
         return round(100 * ((moment - start) / (steps * step)), 2)
 
-    def bar(entry: ReportedTurn) -> Bar:
-        width = max(_THINNEST, round(place(entry.at + timedelta(seconds=entry.seconds)) - place(entry.at), 2))
-        return Bar(entry, min(place(entry.at), 100 - width), width)
+    def bar(turn: ReportedTurn) -> Bar:
+        width = max(_THINNEST, round(place(turn.at + timedelta(seconds=turn.seconds)) - place(turn.at), 2))
+        return Bar(turn, min(place(turn.at), 100 - width), width)
 
-    form = "%d %b" if step.days else "%a %H:%M" if steps * step > timedelta(hours=30) else "%H:%M"
+    if step.days:
+        label = "%d %b"
+    elif steps * step > timedelta(hours=30):
+        label = "%a %H:%M"
+    else:
+        label = "%H:%M"
     moments = [start + n * step for n in range(steps)]
-    return Chart([*map(bar, entries)], [(place(at), at.astimezone(zone).strftime(form)) for at in moments])
+    ticks = [Tick(place(moment), moment.astimezone(zone).strftime(label)) for moment in moments]
+    return Chart([bar(turn) for turn in turns], ticks)

@@ -13,118 +13,121 @@ from covey.operations import author, board, chat, log, report, stalls, status, t
 from covey.operations.report_page import chain_line
 from covey.protocol.alerts.stalls import StallCause
 from covey.protocol.chat.message import GROUP
-from covey.protocol.tasks import answers, backlog
+from covey.protocol.tasks import answers, backlog, task_log
 from covey.protocol.tasks.board import column_of, columns
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import holds
 from covey.protocol.turns.turn import Turn
 from covey.store import offline_queue
 from covey.store.repo_paths import digest
-from covey.web import diffs, task_log, timeline
-from covey.web.cached_workspace import Watched
+from covey.web import diffs, timeline, turn_report
+from covey.web.cached_workspace import CachedWorkspace
 from covey.web.rendering import render
 
 Values = dict[str, Any]
-View = Callable[[Watched, Request], Values | Response]
+View = Callable[[CachedWorkspace, Request], Values | Response]
 
-_CARDS, _CARDS_OF_ONE_COLUMN = 20, 500
-_LATEST_TURNS, _LISTED_TURNS, _DRAWN_TURNS = 6, 100, 500
+_CARDS = 20
+_CARDS_OF_ONE_COLUMN = 500
+_LATEST_TURNS = 6
+_LISTED_TURNS = 100
+_DRAWN_TURNS = 500
 
 
-def _is_unattended(workspace: Watched) -> bool:
-    """With a remote, a dispatcher may be running anywhere."""
+def _is_unattended(workspace: CachedWorkspace) -> bool:
+    """Whether it is certain that no dispatcher runs. With a remote, one may run on another machine."""
     return not (workspace.store.remote or dispatcher_is_here(workspace))
 
 
-def today(workspace: Watched, request: Request) -> Values:
+def today_page(workspace: CachedWorkspace, request: Request) -> Values:
     found = status.status(workspace)
     with workspace.look() as snapshot:
-        about = {need.task: snapshot.get(Task, need.task) for need in found.needs if need.task}
-        held = {hold.role: hold for hold in holds.active(snapshot)}
+        need_tasks = {need.task: snapshot.get(Task, need.task) for need in found.needs if need.task}
+        role_holds = {hold.role: hold for hold in holds.active(snapshot)}
     turns = log.turns(workspace, limit=_LATEST_TURNS)
     reasons = {stall.task: stall for stall in found.stalls}
-    return {"status": found, "about": about, "held": held, "turns": turns, "stalls": reasons}
+    return {"status": found, "need_tasks": need_tasks, "holds": role_holds, "turns": turns, "stalls": reasons}
 
 
-def the_board(workspace: Watched, request: Request) -> Values:
+def board_page(workspace: CachedWorkspace, request: Request) -> Values:
     asked = {name: request.query_params.get(name, "").strip() for name in ("role", "column")}
     limit = _CARDS_OF_ONE_COLUMN if asked["column"] else _CARDS
     return asked | {"stacks": board.board(workspace, role=asked["role"], column=asked["column"], limit=limit)}
 
 
-def search(workspace: Watched, request: Request) -> Values:
+def search_page(workspace: CachedWorkspace, request: Request) -> Values:
     text = request.query_params.get("text", "").strip()
     return {"text": text, "found": tasks.search(workspace, text) if text else [], "most": tasks.SEARCH_RESULTS}
 
 
-def task(workspace: Watched, request: Request) -> Values:
+def task_page(workspace: CachedWorkspace, request: Request) -> Values:
     found, stall = stalls.of_task(workspace, request.path_params["id"])
     with workspace.look() as snapshot:
-        among = columns(snapshot.team.config.board)
+        board_columns = columns(snapshot.team.config.board)
     is_idle = found.state is not State.IN_PROGRESS or (stall is not None and stall.cause is StallCause.NO_TURN)
     return {
         "task": found,
         "stall": stall,
-        "history": task_log.history(found),
+        "history": task_log.items(found.log),
         "turns": log.turns(workspace, task=found.id),
-        "column": column_of(among, found.state, found.column),
-        "targets": [column for column in among if board.state_in(column, found)],
+        "column": column_of(board_columns, found.state, found.column),
+        "targets": [column for column in board_columns if board.state_in(column, found)],
         "may_cancel": backlog.may_move(found, State.CANCELLED),
         "may_retry": is_idle and backlog.may_move(found, State.OPEN),
     }
 
 
-def turn(workspace: Watched, request: Request) -> Values | Response:
+def turn_page(workspace: CachedWorkspace, request: Request) -> Values | Response:
     detail = log.detail(workspace, request.path_params["id"])
     if detail.turn.id != request.path_params["id"]:
-        # An address stands for one turn for good, so an update never swaps the diff above the Approve button.
+        # Use the turn's full id as the address, so that an update cannot put another diff above the Approve button.
         return RedirectResponse(f"/turns/{detail.turn.id}", 303)
     with workspace.look() as snapshot:
-        its = snapshot.get(Task, detail.turn.task)
+        its_task = snapshot.get(Task, detail.turn.task)
     return {
         "turn": detail.turn,
         "detail": detail,
-        "report": task_log.report(detail.turn.report),
+        "report": turn_report.passages(detail.turn.report),
         "changes": diffs.changes(detail.diff),
-        "awaits": bool(its and answers.awaits_approval(its) and its.turn == detail.turn.id),
+        "awaits_approval": bool(its_task and answers.awaits_approval(its_task) and its_task.turn == detail.turn.id),
     }
 
 
-def night(workspace: Watched, request: Request) -> Values:
+def night_page(workspace: CachedWorkspace, request: Request) -> Values:
     since = request.query_params.get("since", "")
     found = report.report(workspace, since)
     with workspace.read() as snapshot:
-        turns = [turn for entry in found.timeline[-_LISTED_TURNS:] if (turn := snapshot.get(Turn, entry.turn))]
+        listed = [snapshot.get(Turn, reported.turn) for reported in found.timeline[-_LISTED_TURNS:]]
+        turns = [turn for turn in listed if turn]
         chart = timeline.chart(found.timeline[-_DRAWN_TURNS:], snapshot.team.config.local_zone)
     return {"report": found, "since": since, "turns": turns, "chart": chart, "chain_line": chain_line}
 
 
-def inbox(workspace: Watched, request: Request) -> Values:
-    return {"entries": author.fates(workspace)[::-1]}
+def inbox_page(workspace: CachedWorkspace, request: Request) -> Values:
+    return {"receipts": author.fates(workspace)[::-1]}
 
 
-def the_chat(workspace: Watched, request: Request) -> Values:
+def chat_page(workspace: CachedWorkspace, request: Request) -> Values:
     with workspace.read() as snapshot:
         team = snapshot.team
         id = request.path_params.get("id") or team.name(team.lead) or GROUP
-    talk = chat.read(workspace, id)
+    conversation = chat.read(workspace, id)
     return {
-        "talk": talk,
+        "conversation": conversation,
         "headings": chat.conversations(workspace),
         "people": team.config.people,
-        "unattended": any(task.needs_dispatcher for task in talk.underway) and _is_unattended(workspace),
+        "unattended": any(task.needs_dispatcher for task in conversation.underway) and _is_unattended(workspace),
     }
 
 
-def _version(workspace: Watched) -> str:
-    """Changes with the shared state, and each minute for what depends on the clock or on this checkout."""
+def _version(workspace: CachedWorkspace) -> str:
+    """The pages' ETag. It changes with the shared branch, and every minute for what depends on the time."""
     store = workspace.store
-    return (
-        f'"{digest(store.stamp(), len(offline_queue.waiting(store)), workspace.trouble, f"{workspace.now():%j%H%M}")}"'
-    )
+    minute = f"{workspace.now():%j%H%M}"
+    return f'"{digest(store.stamp(), len(offline_queue.waiting(store)), workspace.remote_error, minute)}"'
 
 
-def routes(workspace: Watched) -> list[Route]:
+def routes(workspace: CachedWorkspace) -> list[Route]:
     def page(path: str, template: str, view: View) -> Route:
         def endpoint(request: Request) -> Response:
             workspace.refresh()
@@ -136,24 +139,29 @@ def routes(workspace: Watched) -> list[Route]:
                 if isinstance(values, Response):
                     return values
                 with workspace.read() as snapshot:
-                    team, now = snapshot.team, snapshot.now
-                    frame = {"roles": team.roles, "lead": team.lead, "zone": team.config.local_zone, "now": now}
+                    team = snapshot.team
+                    frame = {
+                        "roles": team.roles,
+                        "lead": team.lead,
+                        "zone": team.config.local_zone,
+                        "now": snapshot.now,
+                    }
             except CoveyError as error:
-                unknown = isinstance(error, BadInput) and not isinstance(error, BadFile)
-                return render("problem.html", 404 if unknown else 503, problem=str(error), typed=[])
-            frame |= {"version": version, "name": workspace.root.name, "trouble": workspace.trouble}
+                is_unknown = isinstance(error, BadInput) and not isinstance(error, BadFile)
+                return render("problem.html", 404 if is_unknown else 503, problem=str(error), typed=[])
+            frame |= {"version": version, "name": workspace.root.name, "remote_error": workspace.remote_error}
             return render(f"{template}.html", **frame, **values, page=template)
 
         return Route(path, endpoint)
 
     return [
-        page("/", "today", today),
-        page("/board", "board", the_board),
-        page("/search", "search", search),
-        page("/tasks/{id}", "task", task),
-        page("/turns/{id}", "turn", turn),
-        page("/chat", "chat", the_chat),
-        page("/chat/{id}", "chat", the_chat),
-        page("/night", "night", night),
-        page("/inbox", "inbox", inbox),
+        page("/", "today", today_page),
+        page("/board", "board", board_page),
+        page("/search", "search", search_page),
+        page("/tasks/{id}", "task", task_page),
+        page("/turns/{id}", "turn", turn_page),
+        page("/chat", "chat", chat_page),
+        page("/chat/{id}", "chat", chat_page),
+        page("/night", "night", night_page),
+        page("/inbox", "inbox", inbox_page),
     ]

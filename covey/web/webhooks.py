@@ -11,14 +11,14 @@ from starlette.routing import BaseRoute, Route
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, CoveyError
-from covey.operations import wake as wake_operations
+from covey.operations import wake
 from covey.operations.webhooks import Malformed, Receiver, Unknown, Unproven
 from covey.outside.contract import WebhookRequest
 from covey.outside.webhook_request import decoded, has_bearer
 
 MAX_BODY = 1024 * 1024
 _RETRY_SECONDS = "30"
-_STATUS: dict[type[CoveyError], int] = {Malformed: 400, Unproven: 401, Unknown: 404}
+_STATUS: dict[type[Exception], int] = {Malformed: 400, Unproven: 401, Unknown: 404}
 
 
 class _Wake(Struct, forbid_unknown_fields=True):
@@ -30,7 +30,8 @@ def _refusal(status: int, text: str, headers: Mapping[str, str] = {}) -> Respons
 
 
 async def _answer(workspace: Workspace, request: Request, work: Callable[[bytes], Mapping[str, Any]]) -> Response:
-    length, body = request.headers.get("content-length", ""), bytearray()
+    length = request.headers.get("content-length", "")
+    body = bytearray()
     too_large = _refusal(413, "The body is larger than 1 MiB.")
     if length.isdecimal() and int(length[:20]) > MAX_BODY:
         return too_large
@@ -43,7 +44,8 @@ async def _answer(workspace: Workspace, request: Request, work: Callable[[bytes]
     except ClientDisconnect:
         return _refusal(400, "The body broke off.")
     except (CoveyError, OSError) as error:
-        if isinstance(error, CoveyError) and (status := _STATUS.get(type(error))):
+        status = _STATUS.get(type(error))
+        if status:
             return _refusal(status, str(error))
         workspace.warn(f"A request from outside was turned away: {error}")
         return _refusal(503, "It cannot be stored now. Try again.", {"Retry-After": _RETRY_SECONDS})
@@ -62,22 +64,22 @@ def routes(workspace: Workspace) -> list[BaseRoute]:
 
         return await _answer(workspace, request, deliver)
 
-    # Not every sender repeats its POST after the redirect that a last slash would get.
+    # Both forms are routed: some senders do not repeat their POST after a redirect.
     return [Route(path, hook, methods=["POST", "GET", "PUT"]) for path in ("/hooks/{source}", "/hooks/{source}/")]
 
 
 def wake_route(workspace: Workspace, token: str) -> BaseRoute:
-    async def wake(request: Request) -> Response:
+    async def endpoint(request: Request) -> Response:
         if not has_bearer(request.headers.get("authorization", ""), token):
             return _refusal(401, "The token is wrong.", {"WWW-Authenticate": "Bearer"})
 
         def work(body: bytes) -> Mapping[str, Any]:
             try:
                 named = decoded(body.strip() or b"{}", _Wake).heartbeat or request.query_params.get("heartbeat", "")
-                return {"task": wake_operations.wake(workspace, request.path_params["role"], named).task.id}
+                return {"task": wake.wake(workspace, request.path_params["role"], named).task.id}
             except BadInput as error:
                 raise Malformed(str(error)) from None
 
         return await _answer(workspace, request, work)
 
-    return Route("/api/wake/{role}", wake, methods=["POST"])
+    return Route("/api/wake/{role}", endpoint, methods=["POST"])

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from starlette.testclient import TestClient
 
 from covey.web.app import whole
-from covey.web.cached_workspace import Watched
+from covey.web.cached_workspace import CachedWorkspace
 
 TOKEN = "an-invented-token-for-tests"
 SITE = "http://127.0.0.1:8765"
@@ -15,8 +15,8 @@ SITE = "http://127.0.0.1:8765"
 @contextmanager
 def visitor(team, names=(), signed_in=True):
     """A client that sends what a browser on the page does."""
-    with Watched(team.root, team.clock) as watched:
-        client = TestClient(whole(team.ws, watched, TOKEN, names), SITE, headers={"origin": SITE})
+    with CachedWorkspace(team.root, team.clock) as cached:
+        client = TestClient(whole(team.ws, cached, TOKEN, names), SITE, headers={"origin": SITE})
         if signed_in:
             assert client.get("/inbox", params={"token": TOKEN}).status_code == 200
         yield client
