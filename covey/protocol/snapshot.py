@@ -1,6 +1,6 @@
 """What the rules see and write. The store implements both."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import NamedTuple, Protocol, TypeVar
@@ -108,8 +108,8 @@ class Snapshot(Protocol):
     ) -> list[R]:
         """Records with words that start with every one, or any, of the prefixes; the best first."""
 
-    def problems(self) -> list[str]:
-        """One message for each record that cannot be read."""
+    def problems(self, except_in: Collection[str] = ()) -> list[str]:
+        """One message for each record that cannot be read, unless its path is in `except_in`."""
 
     def foreign(self) -> list[Commit]:
         """The commits that others have made since covey's last one, the newest first."""
