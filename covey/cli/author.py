@@ -11,8 +11,6 @@ from covey.protocol.inbox.receipt import ReceiptState
 
 app = options.group()
 
-_FILES_NAMED = 10
-
 
 @app.command()
 def say(text: Annotated[list[str], typer.Argument(help="`-` reads standard input.")], as_role: As = "") -> None:
@@ -95,21 +93,12 @@ def save_command(
 
     Example: `covey save zapisy/`
     """
-    from covey.checks.book.unreadable import unreadable
     from covey.operations import save
+    from covey.operations.views import save_view
 
     workspace = terminal.workspace()
     saved = save.save(workspace, files, message)
-    if len(saved) > _FILES_NAMED:
-        terminal.tell(f"Saved: {', '.join(saved[:_FILES_NAMED])} …")
-    elif saved:
-        terminal.tell(f"Saved: {', '.join(saved)}")
-    else:
-        terminal.tell("Nothing has changed.")
-    with workspace.read() as snapshot:
-        sources = snapshot.team.config.quotes.sources
-    for finding in unreadable(workspace.root, sources, saved):
-        terminal.complain(finding)
+    terminal.show_view(save_view.saved(workspace, saved))
 
 
 @app.command()

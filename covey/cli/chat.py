@@ -9,13 +9,12 @@ import typer
 from msgspec.structs import replace
 
 from covey.cli import options, terminal
-from covey.engine.chat.triage_now import dispatcher_is_here
 from covey.errors import BadInput, CoveyError
 from covey.operations import chat
-from covey.protocol.chat.message import GROUP, Message, MessageKind, TriageState
+from covey.operations.views import chat_view, spans
+from covey.protocol.chat.message import GROUP, Message, TriageState
 from covey.protocol.formats.text import one_line, tidy
 from covey.protocol.inbox.receipt import Receipt
-from covey.protocol.layout import AUTHOR
 
 app = options.group()
 
@@ -25,31 +24,8 @@ _POLL_SECONDS = 1.0
 _REMOTE_SECONDS = 5.0
 
 
-def _sender(message: Message) -> str:
-    return message.person if message.by == AUTHOR and message.person else message.by
-
-
-def _show(message: Message) -> None:
-    """Continuation lines are marked, so that no text can pass for another's message."""
-    terminal.show(f"{terminal.when(message.created, terminal.workspace().now())} ", "dim", end="")
-    terminal.show(f"{_sender(message)}: ", "bold" if message.by == AUTHOR else "cyan", end="")
-    if message.body:
-        terminal.show("\n      | ".join(message.body.splitlines()))
-    if message.remark:
-        indent = "      " if message.body else ""
-        terminal.show(f"{indent}[{message.remark}]", "dim")
-
-
-def _progress_lines(tasks: list[chat.Underway]) -> list[str]:
-    lines = [task.text for task in tasks]
-    if any(task.needs_dispatcher for task in tasks) and not dispatcher_is_here(terminal.workspace()):
-        lines.append("A task needs a dispatcher, and none runs in this clone. Start one with `covey dispatch`.")
-    return lines
-
-
 def _print(messages: list[Message], lines: list[str]) -> None:
-    for message in messages:
-        _show(message)
+    terminal.show_view(chat_view.messages(messages, terminal.workspace().now()))
     sys.stdout.flush()
     for line in lines:
         terminal.tell(line)
@@ -71,7 +47,7 @@ class ChatView:
         last = self.state.messages[-count:]
         self.shown += last
         if not self._quiet:
-            _print(last, _progress_lines(self.state.underway))
+            _print(last, chat_view.underway(self._workspace, self.state.underway))
 
     def send(self, text: str, person: str) -> None:
         sent = chat.send(self._workspace, self.state.id, text, person=person)
@@ -91,7 +67,9 @@ class ChatView:
             for message in self.state.messages
             if message.id not in self._seen and message.step is TriageState.OVER
         ]
-        lines = _progress_lines([task for task in self.state.underway if task.text not in self._told])
+        lines = chat_view.underway(
+            self._workspace, [task for task in self.state.underway if task.text not in self._told]
+        )
         lines += [f"{role} has not replied yet." for role in self.state.thinking if role not in thinking]
         self._seen |= {message.id for message in new}
         self._told = {task.text for task in self.state.underway}
@@ -145,8 +123,8 @@ def _list(as_json: bool) -> None:
         name = "--group" if heading.id == GROUP else heading.title
         last = heading.last
         if last:
-            text = f"{_sender(last)}: {last.body or last.remark}"
-            rows.append((name, terminal.when(last.created, now), one_line(text, 50)))
+            text = f"{chat_view.sender(last)}: {last.body or last.remark}"
+            rows.append((name, spans.when(last.created, now), one_line(text, 50)))
         else:
             rows.append((name, "", one_line(heading.description, 50)))
     terminal.table(rows)
@@ -155,12 +133,8 @@ def _list(as_json: bool) -> None:
 def show_reply(entry: Receipt) -> None:
     """For `covey say`: have an entry triaged now, and show the reply."""
     chat.reply(terminal.workspace(), entry.to)
-    state = chat.read(terminal.workspace(), entry.to, fresh=False)
-    replies = [each for each in state.messages if entry.id in each.entries and each.kind is not MessageKind.SAID]
-    if replies:
-        _print(replies, _progress_lines([task for task in state.underway if task.task == replies[0].task]))
-    else:
-        terminal.tell(f"Entry {entry.id} is with {entry.to}. `covey chat {entry.to} --last 5` shows the reply.")
+    conversation = chat.read(terminal.workspace(), entry.to, fresh=False)
+    terminal.show_view(chat_view.replies_to(terminal.workspace(), entry, conversation))
 
 
 @app.command("chat")

@@ -24,20 +24,12 @@ def report_command(
     Example: `covey report --since 22:00`
     """
     from covey.operations import report, report_page
+    from covey.operations.views import report_view
 
     found = report.report(terminal.workspace(), since)
     if json:
         terminal.show_json(found)
-        return
-    if markdown:
+    elif markdown:
         show(report_page.markdown(found), end="")
-        return
-    show(report_page.headline(found), "bold")
-    for number, section in enumerate(report_page.sections(found)):
-        show(f"\n{section.title}", "yellow" if found.needs and number == 0 else "cyan")
-        if section.header:
-            terminal.table([section.header, *section.rows], "  ")
-        else:
-            show("\n".join("  - " + "\n    ".join(row) for row in section.rows))
-        if section.left_out:
-            show(f"  {report_page.left_out(section)}", "dim")
+    else:
+        terminal.show_view(report_view.overview(found))

@@ -63,18 +63,14 @@ def inbox(
         return
     from msgspec.structs import asdict
 
-    from covey.operations import author, wording
-    from covey.protocol.formats.text import one_line
+    from covey.operations import author
+    from covey.operations.views import inbox_view
 
     entries = author.fates(terminal.workspace(), -1 if every or json else 50)
     if json:
         terminal.show_json([asdict(entry) | {"text": entry.body} for entry in entries])
-        return
-    rows = [(entry.id, one_line(entry.body, 48), wording.receipt(entry)) for entry in entries]
-    if rows:
-        terminal.table(rows)
     else:
-        terminal.tell("No entry has been taken in yet.")
+        terminal.show_view(inbox_view.listing(entries))
 
 
 @app.command()

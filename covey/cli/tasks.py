@@ -9,6 +9,7 @@ from covey.cli import options, terminal
 from covey.cli.options import As, Json, RoleOption, TaskId
 from covey.errors import BadInput
 from covey.operations import tasks, wording
+from covey.operations.views import task_view
 from covey.protocol.tasks.task import Task
 
 app = options.group()
@@ -72,11 +73,8 @@ def list_(
     rows = tasks.listed(terminal.workspace(), state, role)
     if json:
         terminal.show_json([{"id": row.id, "title": row.title, "role": row.role, "state": row.state} for row in rows])
-        return
-    if rows:
-        terminal.table((row.id, row.state, row.role, row.title) for row in rows)
     else:
-        terminal.tell("No tasks.")
+        terminal.show_view(task_view.listing(rows))
 
 
 @task_app.command()
@@ -90,26 +88,8 @@ def show(id: TaskId, json: Json = False) -> None:
     task, stall = stalls.of_task(terminal.workspace(), id)
     if json:
         terminal.show_json(_as_json(task) | {"stall": stall})
-        return
-    terminal.show(f"{task.id}  {task.title}", "bold")
-    _, _, kept_turn = task.kept.rpartition("/")
-    facts = {
-        "role": task.role,
-        "state": task.state.value,
-        "priority": str(task.priority),
-        "owner": task.owner,
-        "after": ", ".join(task.after),
-        "about": task.key,
-        "waits for": task.wait if task.state == "blocked" else "",
-        "reason": task.reason,
-        "not running": stall.text if stall else "",
-        "remedy": stall.remedy if stall else "",
-        "last turn": f"covey log {task.turn}" if task.turn else "",
-        "kept work": f"covey log {kept_turn}, or git show {task.kept}" if task.kept else "",
-        "file": task.path,
-    }
-    terminal.table((name, value) for name, value in facts.items() if value)
-    terminal.show("".join(f"\n{part.strip()}\n" for part in (task.body, task.log) if part), end="")
+    else:
+        terminal.show_view(task_view.detail(task, stall))
 
 
 @task_app.command()

@@ -4,13 +4,13 @@ import atexit
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from covey.actor import Actor
 from covey.errors import BadInput
+from covey.operations.views import spans
 from covey.protocol.formats.text import printable
 from covey.protocol.layout import WORKSPACE_VARIABLE
 
@@ -49,19 +49,15 @@ def show_json(value: Any) -> None:
     print(json.dumps(msgspec.to_builtins(value)))
 
 
+def show_view(view: Iterable[spans.Span]) -> None:
+    for span in view:
+        if span.is_message:
+            sys.stdout.flush()  # keeps the order when both streams go to one place
+        show(span.text, span.style, to=sys.stderr if span.is_message else sys.stdout, end=span.end)
+
+
 def table(rows: Iterable[Sequence[str]], indent: str = "") -> None:
-    """Columns line up; the last one takes the rest of the line."""
-    listed = list(rows)
-    if listed:
-        widths = [max(map(len, column)) for column in zip(*listed, strict=True)][:-1]
-        form = indent + "".join(f"%-{width}s  " for width in widths) + "%s"
-        show("\n".join((form % tuple(row)).rstrip() for row in listed))
-
-
-def when(moment: datetime, now: datetime) -> str:
-    """In this machine's time zone, with the day unless it is today."""
-    local = moment.astimezone()
-    return f"{local:%H:%M}" if local.date() == now.astimezone().date() else f"{local:%Y-%m-%d %H:%M}"
+    show_view(spans.table(rows, indent))
 
 
 def text_or_stdin(text: str) -> str:

@@ -104,7 +104,7 @@ def test_delegated_work_that_is_retried_alone_stays_open(make_team):
 SENDINGS = {
     "page": lambda team, task: on_page(team, f"/turns/{task.turn}/answer", text="ok"),
     "command": lambda team, task: run(team, "answer", task.id, "yes", "--send-back"),
-    "mcp": lambda team, task: run(team, *author_tools.Answer(task.id, "tak").line()),
+    "mcp": lambda team, task: author_tools.AnswerTool(task.id, "tak").run(team.ws),
     "retry": lambda team, task: tasks.retry(team.ws, task.id),
     "board": lambda team, task: board.move(team.ws, task.id, "To do"),
 }
