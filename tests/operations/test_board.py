@@ -43,7 +43,7 @@ def test_the_author_moves_a_task_by_any_spelling_and_a_repeat_commits_nothing(ma
     team = make_team({"a": "true"}, COLUMNS)
     id = team.add("One")
     team.add("Two")
-    assert move(team.ws, id, " NASTEPNE ").state == "open"
+    assert move(team.ws, id, " NASTEPNE ").task.state == "open"
     head = team.head()
     move(team.ws, id, "Następne")
     assert (standing(team), team.head()) == ({"Ideas": ["Two"], "Następne": ["One"]}, head)
@@ -57,8 +57,8 @@ def test_a_move_cancels_or_retries_but_never_does_the_work(make_team):
         move(team.ws, id, "done")
     with pytest.raises(BadInput, match="Did you mean `Review`"):
         move(team.ws, id, "Reveiw")
-    assert move(team.ws, id, "cancelled").state == "cancelled"
-    assert (move(team.ws, id, "Następne").state, standing(team)) == ("open", {"Następne": ["One"]})
+    assert move(team.ws, id, "cancelled").task.state == "cancelled"
+    assert (move(team.ws, id, "Następne").task.state, standing(team)) == ("open", {"Następne": ["One"]})
 
 
 def test_a_role_moves_its_task_at_once_or_when_its_turn_ends(make_team):

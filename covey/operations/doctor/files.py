@@ -56,7 +56,7 @@ def contents(path: str, data: bytes) -> list[Diagnosis]:
             parse_role(path, data, misspelt)
         elif kind is Task:
             Task.parse(path, data, misspelt)
-            misspelt = [problem for problem in misspelt if problem.hint.startswith("Did you mean")]
+            misspelt = [problem for problem in misspelt if problem.resembles_known]
         elif kind is Memory:
             refuse_conflicts(decode(data, path), path)
         elif kind:

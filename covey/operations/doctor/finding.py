@@ -29,7 +29,7 @@ class Diagnosis(Struct, frozen=True):
 
 
 def _finding(level: Level, problem: str | CoveyError, remedy: str) -> Diagnosis:
-    """A message that was written for elsewhere has its remedy after its first sentence."""
+    """An error brings its own remedy. A message that comes as one string has it after its first sentence."""
     if isinstance(problem, CoveyError) and problem.hint:
         return Diagnosis(level, problem.message, problem.hint)
     text, *rest = re.split(r"(?<=\.) (?=[A-Z`])", str(problem), maxsplit=1)
