@@ -46,7 +46,7 @@ def serve(
     from covey.operations.dispatch import dispatcher
     from covey.web import app as apps
     from covey.web.auth import LOOPBACK
-    from covey.web.cached_workspace import Watched
+    from covey.web.cached_workspace import CachedWorkspace
     from covey.web.server import address, listen, serving
 
     workspace = terminal.workspace()
@@ -62,7 +62,7 @@ def serve(
     with workspace.read() as snapshot:
         _ = snapshot.team.config
     with suppress(KeyboardInterrupt), ExitStack() as running:
-        whole = apps.whole(workspace, running.enter_context(Watched(workspace.root)), token, [host, *names])
+        whole = apps.whole(workspace, running.enter_context(CachedWorkspace(workspace.root)), token, [host, *names])
         served = [(whole, running.enter_context(listen(host, port)))]
         # A lasting token does not belong in a service's log.
         link = f"?token={quote(token)}" if not chosen or sys.stdout.isatty() else f" (sign in with {TOKEN_VARIABLE})"
