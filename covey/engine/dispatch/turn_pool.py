@@ -150,9 +150,10 @@ class TurnPool:
     def _enter(self, claim: Claim, signal: bool = True) -> bool:
         """Announce the turn, and list it as active or signal its role. Returns whether it is one to run here."""
         turn, role = claim
-        self._say(f"{role.name} takes turn {turn.id}: {turn.title}")
         if not turn.attached:
             self.active[turn.id] = Active(turn)
+        self._say(f"{role.name} takes turn {turn.id}: {turn.title}")
+        if not turn.attached:
             return True
         self._workspace.store.follow()  # it may read its order in this checkout
         if role.signal and signal:
