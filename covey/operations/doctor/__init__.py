@@ -49,8 +49,7 @@ def examine(folder: Path, actor: Actor = THE_AUTHOR) -> Report:
             with workspace.read() as snapshot:
                 team = team if CONFIG in saved else snapshot.team
                 paths = [task.path for task in snapshot.find(Task, state=UNFINISHED, limit=_TASKS)]
-                changed = tuple(f"{file.path}:" for file in dirty)
-                report[Area.FILES] += [error(text) for text in snapshot.problems() if not text.startswith(changed)]
+                report[Area.FILES] += map(error, snapshot.problems(except_in={file.path for file in dirty}))
                 flagged = workspace.pickup.flagged(snapshot, [file.path for file in dirty])
                 report[Area.FILES] += map(error, flagged.values())
             report[Area.GIT] += repository.examine(workspace, dirty)
