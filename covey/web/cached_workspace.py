@@ -45,6 +45,3 @@ class CachedWorkspace(Workspace):
     def __exit__(self, *_: object) -> None:
         with self._asking:
             self.store.close()
-
-
-Watched = CachedWorkspace
