@@ -94,15 +94,18 @@ def prepare(folder: Path | None, wish: Wish, actor: Actor = THE_AUTHOR) -> Path:
 def play(root: Path, say: Callable[[str], None], run: Callable[[Dispatcher], None] = Dispatcher.run) -> DemoOutcome:
     with Workspace(root) as workspace:
         unsaid = [AFTERTHOUGHT]
+        dispatcher: Dispatcher | None = None
 
         def watch(text: str) -> None:
             say(text)
             # The claim is committed and the role has not started, so the entry always comes mid-turn.
-            if unsaid and text.startswith("piszacy takes turn"):
+            running = list(dispatcher.pool.active.values()) if dispatcher else []
+            if unsaid and any(active.turn.role == "piszacy" for active in running):
                 author.say(workspace, unsaid.pop())
                 say(f"the author, mid-turn, in SKRZYNKA.md: {AFTERTHOUGHT}")
 
-        run(dispatch.dispatcher(workspace, watch, until_idle=True))
+        dispatcher = dispatch.dispatcher(workspace, watch, until_idle=True)
+        run(dispatcher)
         with workspace.read() as snapshot:
             finished = all(task.state is State.DONE for task in snapshot.find(Task))
         spent = [turn.usage for turn in log.turns(workspace, limit=100) if turn.usage]
