@@ -152,7 +152,11 @@ class TurnPool:
         turn, role = claim
         if not turn.attached:
             self.active[turn.id] = Active(turn)
-        self._say(f"{role.name} takes turn {turn.id}: {turn.title}")
+        try:
+            self._say(f"{role.name} takes turn {turn.id}: {turn.title}")
+        except BaseException:
+            self.active.pop(turn.id, None)  # no thread will run it, and the dispatcher would wait for it for ever
+            raise
         if not turn.attached:
             return True
         self._workspace.store.follow()  # it may read its order in this checkout

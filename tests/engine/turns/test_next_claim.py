@@ -1,7 +1,10 @@
 """The commit that closes a turn also claims the next."""
 
+from contextlib import closing
+
 import pytest
 
+from covey.engine.dispatch.turn_pool import Options, TurnPool
 from tests.support.ways import Managed, WithBranch, WithGit, writing
 
 
@@ -37,3 +40,15 @@ def test_a_refused_commit_on_a_branch_is_answered_once_by_any_number_of_dispatch
     role.team.dispatch()
     (turn,) = role.team.turns()
     assert (turn.state, turn.repairs, turn.answered) == ("open", 1, (role.team.git("rev-parse", "cloud/one"),))
+
+
+def test_a_turn_that_cannot_be_announced_is_not_left_active(make_team, tmp_path):
+    def say(text):
+        raise BrokenPipeError
+
+    team = Managed(make_team, tmp_path).team
+    team.add()
+    pool = TurnPool(team.ws, Options(), say, lambda: None)
+    with closing(pool.liveness), pytest.raises(BrokenPipeError):
+        pool.claim(pool.choose)
+    assert not pool.active
