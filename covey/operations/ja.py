@@ -197,7 +197,7 @@ class _Claimer:
             hint = "Give an order, or say `covey ja` alone." if holder == AUTHOR else "`--wait` waits for it."
             raise NotYourTurn(f"{running.role if running else holder} has the keyboard.", queued + hint)
         ready = claiming.availability(draft, role)
-        if isinstance(ready, claiming.Unavailable):
+        if isinstance(ready, claiming.RoleUnavailable):
             raise NotYourTurn(ready.text, queued) if self._wait else CoveyError(ready.text, queued)
         task = draft.get(Task, self._ordered)
         if self._ordered and not (task and task.state is State.OPEN):

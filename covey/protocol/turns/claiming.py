@@ -33,7 +33,7 @@ class UnavailableReason(Enum):
     """Running turns have reserved the rest of the day's cap."""
 
 
-class Unavailable(NamedTuple):
+class RoleUnavailable(NamedTuple):
     """Why a role gets no turn now."""
 
     reason: UnavailableReason
@@ -41,24 +41,24 @@ class Unavailable(NamedTuple):
     hold: holds.Hold | None = None
 
 
-def availability(snapshot: Snapshot, role: Role) -> Role | Unavailable:
+def availability(snapshot: Snapshot, role: Role) -> Role | RoleUnavailable:
     """The role as it would run now, perhaps on its fallback, or why it gets no turn."""
     held = [hold for hold in holds.active(snapshot) if fold(hold.role) in (fold(role.name), holds.EVERYONE)]
     pause = next((hold for hold in held if hold.why is HoldReason.PAUSED), None)
     if pause:
-        return Unavailable(UnavailableReason.HOLD, f"{role.name} is paused. {holds.remedy(pause)}", pause)
+        return RoleUnavailable(UnavailableReason.HOLD, f"{role.name} is paused. {holds.remedy(pause)}", pause)
     own = next((hold for hold in held if not hold.fallback), None)
     if own and role.fallback and own.why is not HoldReason.REJECTED and not any(hold.fallback for hold in held):
         role = role.on_fallback()
     elif own:
-        return Unavailable(UnavailableReason.HOLD, explain(own), own)
+        return RoleUnavailable(UnavailableReason.HOLD, explain(own), own)
     if not role.runtime.is_model:
         return role
     reached = budget.first_reached(budget.shared(snapshot, role))
     if reached:
-        return Unavailable(UnavailableReason.CAP, reached)
+        return RoleUnavailable(UnavailableReason.CAP, reached)
     if reservations.must_wait(snapshot, role):
-        return Unavailable(UnavailableReason.RESERVED, reservations.ALL_RESERVED)
+        return RoleUnavailable(UnavailableReason.RESERVED, reservations.ALL_RESERVED)
     return role
 
 
@@ -185,7 +185,7 @@ def apply_rules(draft: Draft) -> None:
         role = draft.team.find(holder)
         if role is None or lane in running or _ask_before_carrying_on(draft, lane, role):
             continue
-        if role.lane != lane or isinstance(availability(draft, role), Unavailable):
+        if role.lane != lane or isinstance(availability(draft, role), RoleUnavailable):
             give_back(draft, lane, role)
 
 
