@@ -63,6 +63,8 @@ class Chain(Record, frozen=True, kw_only=True):
     """The current step's task; none while the step is still to be filed."""
     changed: bool = False
     """Whether this round has changed any file."""
+    reviews: tuple[int, ...] = ()
+    """The steps whose roles are named under `reviewers:`."""
     cause: Cause | None = None
     reason: str = ""
     ended: datetime | None = None
@@ -85,6 +87,14 @@ class Chain(Record, frozen=True, kw_only=True):
     @property
     def place(self) -> str:
         return f"round {self.round} of {self.rounds}, step {self.step + 1} of {len(self.steps)}"
+
+    @property
+    def first_reviewer(self) -> int:
+        """The first of the reviewing steps that lead up to the current one, or else the current one."""
+        first = self.step
+        while first in self.reviews and first - 1 in self.reviews:
+            first -= 1
+        return first
 
     def facets(self) -> Facets:
         return Facets(self.state, title=one_line(self.body), keys=(f"ended:{stamp(self.ended)}",) if self.ended else ())

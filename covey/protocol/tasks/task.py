@@ -101,7 +101,10 @@ class Task(Record, frozen=True, kw_only=True):
     """Whether the next run starts from `kept`."""
     approval: bool = False
     expect: tuple[str, ...] = ()
+    attachments: tuple[str, ...] = ()
+    """The paths of the files that came with it, or with the task that it was passed on from."""
     chain: str = ""
+    """The chain that it is a step of, or whose step delegated it."""
     beat: str = ""
     conversation: str = ""
     column: str = ""

@@ -57,6 +57,10 @@ class TurnOutcome(Struct, frozen=True, kw_only=True):
     summary: str = ""
     next: str = ""
     end_chain: bool = False
+    accepts: bool = False
+    """A reviewing step of a chain accepts the work."""
+    sends_back: bool = False
+    """A step of a chain sends the work back, to `next` if that is named."""
     wait: str = ""
     until: datetime | None = None
     """A blocked task's deadline, or when a limit ends."""
@@ -108,7 +112,8 @@ class TurnOutcome(Struct, frozen=True, kw_only=True):
         """For work that cannot land and gets no further try."""
         if self.result in WAITING:
             return self.without_work(why)
-        return replace(self.without_work(self.findings), result=Result.FAILED, summary=why, next="", end_chain=False)
+        failed = replace(self.without_work(self.findings), result=Result.FAILED, summary=why)
+        return replace(failed, next="", end_chain=False, accepts=False, sends_back=False)
 
     def out_of_repairs(self) -> "TurnOutcome":
         return self.given_up(f"The checks refused the work after {MAX_REPAIRS} repairs.")
