@@ -17,6 +17,8 @@ class Tool(NamedTuple):
     name: str
     description: str
     schema: dict[str, Any]
+    reads_only: bool = False
+    """It changes nothing, so it may run although a call before it failed."""
 
 
 class VerbReply(NamedTuple):

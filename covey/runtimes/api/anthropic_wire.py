@@ -86,7 +86,7 @@ class Messages:
         parameters = given(
             model=self._model,
             max_tokens=request.max_tokens or _MAX_TOKENS,
-            tools=[given(name=name, description=about, input_schema=schema) for name, about, schema in request.tools],
+            tools=[given(name=t.name, description=t.description, input_schema=t.schema) for t in request.tools],
             system=[block | {"cache_control": _CACHED} for block in _text(request.system)],
             messages=_messages(request.history),
             cache_control=_CACHED if request.tools else None,

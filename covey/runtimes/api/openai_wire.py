@@ -33,7 +33,7 @@ def _usage(counts: Json, read: str, written: str) -> Usage:
 
 
 def _functions(request: Request) -> list[Json]:
-    return [given(name=name, description=about, parameters=schema) for name, about, schema in request.tools]
+    return [given(name=tool.name, description=tool.description, parameters=tool.schema) for tool in request.tools]
 
 
 class _Client:
