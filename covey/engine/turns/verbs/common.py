@@ -133,6 +133,8 @@ class Done(Verb, frozen=True):
     summary: str = ""
     next: str = ""
     end_chain: bool = False
+    accept: bool = False
+    send_back: bool = False
 
     def perform(self, open_turn: OpenTurn) -> str:
         name = fold(self.next.strip())
@@ -142,7 +144,8 @@ class Done(Verb, frozen=True):
         if name == DISPATCHER:
             name = ""
         summary = open_turn.screened(self.summary, "the summary", required=False)
-        return open_turn.end(TurnOutcome(result=Result.DONE, summary=summary, next=name, end_chain=self.end_chain))
+        verdict = TurnOutcome(result=Result.DONE, summary=summary, next=name, end_chain=self.end_chain)
+        return open_turn.end(replace(verdict, accepts=self.accept, sends_back=self.send_back))
 
 
 class Block(Verb, frozen=True):
