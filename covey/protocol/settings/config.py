@@ -9,7 +9,7 @@ from msgspec import Meta
 from covey.errors import BadFile
 from covey.protocol.formats import yaml_text
 from covey.protocol.formats.text import BOM, decode, refuse_conflicts
-from covey.protocol.formats.validation import Addressee, Duration, Misspelt, Shape, Variables, load
+from covey.protocol.formats.validation import WORDS, Addressee, Duration, Misspelt, Shape, Variables, load
 from covey.protocol.layout import CONFIG
 from covey.protocol.settings.board import Board
 from covey.protocol.settings.budgets import SPENDING, Budgets
@@ -67,6 +67,7 @@ class Config(Shape, frozen=True, kw_only=True):
     quotes: Quotes = Quotes()
     budgets: Budgets = Budgets()
     chains: dict[str, ChainPlan] = {}
+    reviewers: Annotated[tuple[Addressee, ...], WORDS] = ()
     sources: dict[str, Source] = {}
     probes: dict[str, str] = {}
     notify_env: Variables = ("COVEY_NOTIFY",)
