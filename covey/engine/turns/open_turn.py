@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -37,6 +38,8 @@ class TurnMemo(msgspec.Struct, kw_only=True):
     dirty: tuple[str, ...] = ()
     """For an attached role: what was uncommitted in the checkout when it began."""
     refusals: tuple[str, ...] = ()
+    left_out: dict[str, str] = {}
+    """What was cut from the brief, by the name of its part."""
 
 
 class OpenTurn:
@@ -49,8 +52,9 @@ class OpenTurn:
         guard: Guard,
         check: Callable[[], TurnOutcome],
         memo: TurnMemo,
+        tree: Path | None = None,
     ) -> None:
-        """`check` says how `done` would be judged now."""
+        """`check` says how `done` would be judged now. `tree` holds the role's files, if the checkout does not."""
         self.workspace = workspace
         self.turn = turn
         self.role = role
@@ -58,6 +62,7 @@ class OpenTurn:
         self.guard = guard
         self.check = check
         self.memo = memo
+        self.tree = tree or workspace.root
         self.lock = threading.RLock()
 
     def _require_turn(self, snapshot: Snapshot) -> Task:

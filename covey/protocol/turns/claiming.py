@@ -166,8 +166,8 @@ def _order(snapshot: Snapshot, role: Role, task: Task, unread: str) -> str:
     parts = [f"{GO} — {role.name}: {task.title}", quoted(task.body) if task.body else "", unread]
     if role.runtime is Runtime.ATTACHED:
         parts.append(f"Read: {', '.join(reading)}")
-    wanted = f"changes to {', '.join(task.expect or role.writes)} and a summary" if role.writes else "a summary"
-    parts.append(f"Hand in: {wanted}.")
+    if task.expect:
+        parts.append(f"Hand in: changes to {', '.join(path.lstrip('/') for path in task.expect)}, and a summary.")
     if role.runtime is Runtime.ATTACHED:
         where = f" to a branch named like {role.branch}" if role.branch else ""
         parts.append(

@@ -10,7 +10,7 @@ from covey.protocol.inbox import intake
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import CONFIG, DISPATCHER, HISTORY, INBOX, MEMORY, STATE
 from covey.protocol.snapshot import Draft, Edit, Snapshot, TreeEntry
-from covey.protocol.tasks import backlog, mid_turn_edits
+from covey.protocol.tasks import backlog, mid_turn_edits, revisions
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import handover_limit, reservations
 from covey.protocol.team.team import subject_tag
@@ -105,6 +105,9 @@ def close(draft: Draft, turn: Turn, outcome: TurnOutcome) -> Turn:
         next=outcome.next,
         handed=handover_limit.on_lines(draft, turn) if STATE in paths else (),
         end_chain=outcome.end_chain,
+        accepts=outcome.accepts,
+        sends_back=outcome.sends_back,
+        revised=outcome.accepts and revisions.revises(draft, turn, progress),
         changed=len(progress),
         idle=_idle(draft, turn) if outcome.next and not progress else (),
         checks=outcome.checks,

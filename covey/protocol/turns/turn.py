@@ -70,6 +70,10 @@ class Turn(Record, frozen=True, kw_only=True):
     handed: tuple[str, ...] = ()
     """The roles that it put on a keyboard line by editing the file."""
     end_chain: bool = False
+    accepts: bool = False
+    sends_back: bool = False
+    revised: bool = False
+    """It accepted the work after changing it, so the reviewers before it have not seen this version."""
     changed: int = 0
     checks: tuple[str, ...] = ()
     refusals: tuple[str, ...] = ()
