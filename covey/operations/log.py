@@ -14,7 +14,7 @@ from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import Task
 from covey.protocol.turns import shelf
 from covey.protocol.turns.turn import Result, Turn
-from covey.store.git import history
+from covey.store.git import diffs, history
 from covey.store.turns import kept
 
 
@@ -75,7 +75,7 @@ def detail(workspace: Workspace, id: str) -> Detail:
         aside = []
     elif not aside:
         aside = kept.load(store.objects, turn.kept)
-    diff = history.patch(store.objects, edits or aside) if edits or aside else ""
+    diff = diffs.patch(store.objects, edits or aside) if edits or aside else ""
     return Detail(turn, commits[0].oid if commits else "", diff, not aside)
 
 

@@ -44,11 +44,3 @@ def changed_at(git: Git, tip: str, path: str) -> datetime | None:
 def of_turn(git: Git, turn: str, since: str, tip: str) -> list[Commit]:
     """covey's commits that carry a turn's result, the newest first."""
     return commits(git, "-F", f"--grep=Covey-Turn: {turn}", "--ignore-missing", tip, f"^{since}", "--")
-
-
-def patch(objects: Objects, edits: list[Edit] | tuple[Edit, ...]) -> str:
-    empty = objects.write("tree", b"")
-    before = objects.edit(empty, {edit.path: edit.before for edit in edits})
-    after = objects.edit(empty, {edit.path: edit.after for edit in edits})
-    shown = objects.git.run("-c", "core.quotePath=false", "diff-tree", "-p", "-r", "--no-ext-diff", before, after)
-    return shown.decode(errors="replace")

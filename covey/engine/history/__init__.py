@@ -1,0 +1,1 @@
+"""What turns have done to the files."""

@@ -1,0 +1,1 @@
+"""Who made a change, and what changed in a text."""

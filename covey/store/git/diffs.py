@@ -1,0 +1,224 @@
+"""Diffs to be read by people and models: prose by word, code by line, and other files by name."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from covey.protocol.formats.text import counted, one_line, printable
+from covey.protocol.history import word_diff
+from covey.protocol.history.word_diff import Passage
+from covey.protocol.layout import HISTORY, INBOX, MEMORY, STATE, inside
+from covey.protocol.snapshot import EXECUTABLE, PLAIN, Edit, TreeEntry
+from covey.store.git.command import names
+from covey.store.git.objects import GITLINK, Objects
+
+_LARGEST_BYTES = 8 << 20
+_SMALLEST_SHARE = 200
+"""The fewest characters in which a file's part of a diff is worth showing."""
+_MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
+
+
+class FileEdit(NamedTuple):
+    """An edit that may also rename its file."""
+
+    path: str
+    old_path: str
+    before: TreeEntry | None
+    after: TreeEntry | None
+
+
+class Difference(NamedTuple):
+    """What changed in one file."""
+
+    edit: FileEdit
+    unit: str = ""
+    """`word` or `line`, or nothing for a file that is not compared."""
+    added: int = 0
+    removed: int = 0
+    passages: Sequence[Passage] = ()
+    hunks: str = ""
+
+    @property
+    def size(self) -> str:
+        return f"+{self.added:,} -{self.removed:,} {self.unit}s" if self.added or self.removed else ""
+
+    @property
+    def remarks(self) -> str:
+        """All that there is to say of the change, short of its text."""
+        path, old_path, before, after = self.edit
+        said = []
+        if before is None or after is None:
+            said.append("new" if after else "deleted")
+        elif before.mode != after.mode:
+            said.append(f"mode {before.mode} → {after.mode}")
+        if old_path != path:
+            said.append(f"renamed from {one_line(old_path, 300)}")
+        if self.size:
+            said.append(self.size)
+        elif _oid(before) != _oid(after):
+            if not self.unit:
+                said.append("submodule" if _is_submodule(self.edit) else "binary or very large")
+            elif before and after:
+                said.append("only paragraph breaks" if self.passages else "only spacing or line breaks")
+        return ", ".join(said)
+
+    @property
+    def heading(self) -> str:
+        return f"=== {one_line(self.edit.path, 300)} ({self.remarks})"
+
+    @property
+    def text(self) -> str:
+        lines = [self.heading]
+        for passage in self.passages:
+            words = " ".join(_MARKS[piece.kind].format(piece.text) for piece in passage.pieces)
+            lines.append(f"{passage.line}: {words}")
+        return printable("\n".join([*lines, self.hunks]).rstrip("\n"))
+
+
+class Diff(NamedTuple):
+    text: str
+    """Empty if nothing changed. It says where it is cut; how to get the rest is for the caller to say."""
+    is_cut: bool = False
+
+
+def is_bookkeeping(path: str) -> bool:
+    return path.partition("/")[0] in (STATE, INBOX, MEMORY, *HISTORY)
+
+
+def of_edits(objects: Objects, edits: Iterable[Edit], limit: int, paths: Sequence[str] = ()) -> Diff:
+    """The edits without covey's bookkeeping, in about `limit` characters. `paths` are files or folders."""
+    work = paired(objects, [edit for edit in edits if not is_bookkeeping(edit.path)])
+    return bounded(compare(objects, within(work, paths)), limit)
+
+
+def between(objects: Objects, old: str, new: str, limit: int, paths: Sequence[str] = ()) -> Diff:
+    """The same for what changed from one commit to another."""
+    return of_edits(objects, work_between(objects, old, new), limit, paths)
+
+
+def work_between(objects: Objects, old: str, new: str) -> list[Edit]:
+    """The folders of bookkeeping, which grow with every turn, are not even opened."""
+    left_out = dict.fromkeys((STATE, INBOX, MEMORY, *HISTORY))
+    return objects.diff(objects.edit(objects.root(old), left_out), objects.edit(objects.root(new), left_out))
+
+
+def within(edits: Iterable[FileEdit], paths: Sequence[str]) -> list[FileEdit]:
+    """Those that lie in or come from one of the paths, or all if there is none."""
+
+    def is_named(path: str) -> bool:
+        return any(path == named or inside(path, named) for named in paths)
+
+    return [edit for edit in edits if not paths or is_named(edit.path) or is_named(edit.old_path)]
+
+
+def paired(objects: Objects, edits: Sequence[Edit]) -> list[FileEdit]:
+    """With each renamed file as one edit."""
+    if not edits:
+        return []
+    before, after = _trees(objects, edits)
+    fields = iter(names(objects.git.run("diff-tree", "-r", "-z", "--raw", "-M", before, after)))
+    found = []
+    for head in fields:
+        old_mode, new_mode, old, new, status = head[1:].split(" ")
+        old_path = next(fields)
+        path = next(fields) if status.startswith("R") else old_path
+        entries = (TreeEntry(mode, oid) if int(mode) else None for mode, oid in ((old_mode, old), (new_mode, new)))
+        found.append(FileEdit(path, old_path, *entries))
+    return found
+
+
+def _trees(objects: Objects, edits: Sequence[Edit]) -> tuple[str, str]:
+    empty = objects.write("tree", b"")
+    before = objects.edit(empty, {edit.path: edit.before for edit in edits if edit.before})
+    return before, objects.edit(empty, {edit.path: edit.after for edit in edits if edit.after})
+
+
+def patch(objects: Objects, edits: Sequence[Edit]) -> str:
+    """git's own diff, whole and by line."""
+    shown = objects.git.run(
+        "-c", "core.quotePath=false", "diff-tree", "-p", "-r", "--no-ext-diff", *_trees(objects, edits)
+    )
+    return shown.decode(errors="replace")
+
+
+def compare(objects: Objects, edits: Sequence[FileEdit]) -> list[Difference]:
+    found = []
+    by_line = {}
+    for number, edit in enumerate(edits):
+        before, after = text_of(objects, edit.before), text_of(objects, edit.after)
+        is_file = all(entry.mode in (PLAIN, EXECUTABLE) for entry in (edit.before, edit.after) if entry)
+        if before is None or after is None:
+            found.append(Difference(edit))
+        elif is_file and word_diff.is_prose(edit.path):
+            words = word_diff.compare(before, after)
+            found.append(Difference(edit, "word", words.added, words.removed, words.passages))
+        else:
+            found.append(Difference(edit, "line"))
+            by_line[number] = edit
+    for number, hunks in _hunks(objects, by_line).items():
+        signs = [line[:1] for line in hunks.split("\n")]
+        found[number] = found[number]._replace(added=signs.count("+"), removed=signs.count("-"), hunks=hunks)
+    return found
+
+
+def text_of(objects: Objects, entry: TreeEntry | None) -> str | None:
+    """A missing file is empty. `None` stands for one that is not text, or too large to compare."""
+    if entry is None:
+        return ""
+    if entry.mode == GITLINK or objects.size(entry.oid) > _LARGEST_BYTES:
+        return None
+    data = objects.read(entry.oid) or b""
+    return None if b"\0" in data[:8000] else data.decode(errors="replace")
+
+
+def _hunks(objects: Objects, edits: dict[int, FileEdit]) -> dict[int, str]:
+    """One git compares all the files. They are named by number, so that no attribute or odd name bears on it."""
+    if not edits:
+        return {}
+
+    def plain(entry: TreeEntry | None) -> TreeEntry | None:
+        return TreeEntry(PLAIN, entry.oid) if entry else None
+
+    numbered = [Edit(str(number), plain(edit.before), plain(edit.after)) for number, edit in edits.items()]
+    shown = objects.git.run("diff-tree", "-p", "--text", "--histogram", "--no-ext-diff", *_trees(objects, numbered))
+    _, *parts = re.split(r"(?m)^diff --git a/(\d+) ", shown.decode(errors="replace"))
+    return {
+        int(number): part[part.index("\n@@") + 1 :]
+        for number, part in zip(parts[::2], parts[1::2], strict=True)
+        if "\n@@" in part
+    }
+
+
+def _oid(entry: TreeEntry | None) -> str:
+    return entry.oid if entry else ""
+
+
+def _is_submodule(edit: FileEdit) -> bool:
+    return any(entry and entry.mode == GITLINK for entry in (edit.before, edit.after))
+
+
+def bounded(differences: Sequence[Difference], limit: int) -> Diff:
+    """The files share the room, so that a long change never hides a short one."""
+    texts = [difference.text for difference in differences]
+    whole = "\n".join(texts)
+    if len(whole) <= limit:
+        return Diff(whole)
+    shown = texts[: max(1, limit // _SMALLEST_SHARE)]
+    room = limit
+    shortest_first = sorted(range(len(shown)), key=lambda number: len(shown[number]))
+    for done, number in enumerate(shortest_first):
+        shown[number] = _cut(shown[number], room // (len(shown) - done))
+        room -= len(shown[number]) + 1
+    if len(texts) > len(shown):
+        shown.append(f"[cut: {counted(len(texts) - len(shown), 'more file')}]")
+    return Diff("\n".join(shown), is_cut=True)
+
+
+def _cut(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    heading, _, body = text.partition("\n")
+    kept = body[: max(0, limit - len(heading) - len("\n\n[cut: 1,000,000 more characters]"))]
+    kept = kept[: max(kept.rfind("\n"), kept.rfind(" "), 0)]
+    note = f"[cut: {counted(len(body) - len(kept), 'more character')}]" if body else ""
+    return "\n".join(filter(None, [heading, kept, note]))
