@@ -170,6 +170,8 @@ def done(
         typer.Option(metavar="ROLE", autocompletion=options.complete_role, show_default=False, help="Who goes next."),
     ] = "",
     end_chain: Annotated[bool, typer.Option("--end-chain", help="The chain's mandate is fulfilled.")] = False,
+    accept: Annotated[bool, typer.Option("--accept", help="As a chain's reviewer: accept the work.")] = False,
+    send_back: Annotated[bool, typer.Option("--send-back", help="In a chain: send the work back.")] = False,
     include: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="Also commit this file from before your turn.")
     ] = None,
@@ -180,7 +182,8 @@ def done(
     Example: `covey done "Chapter 3 is read" --next redaktor`
     """
     summary = terminal.text_or_stdin(summary)
-    terminal.show(perform("done", as_role, tuple(include or ()), summary=summary, next=next, end_chain=end_chain))
+    in_chain = {"end_chain": end_chain, "accept": accept, "send_back": send_back}
+    terminal.show(perform("done", as_role, tuple(include or ()), summary=summary, next=next, **in_chain))
 
 
 @app.command()

@@ -16,7 +16,8 @@ VERBS = {verb.__name__.lower(): verb for module in (common, board_verbs, ticket_
 
 def tools(open_turn: OpenTurn) -> list[Tool]:
     """The verbs that the role has in this turn."""
-    return [as_tool(name, verb) for name, verb in VERBS.items() if verb.is_offered(open_turn)]
+    offered = {name: verb for name, verb in VERBS.items() if verb.is_offered(open_turn)}
+    return [as_tool(name, verb, verb.useless_arguments(open_turn)) for name, verb in offered.items()]
 
 
 def call(open_turn: OpenTurn, name: str, arguments: Mapping[str, Any]) -> VerbReply:
