@@ -2,7 +2,7 @@
 
 from functools import cache
 from inspect import cleandoc
-from typing import Any, get_origin
+from typing import Any, ClassVar, get_origin
 
 import msgspec
 
@@ -12,6 +12,9 @@ from covey.runtimes.contract import Tool
 
 class Verb(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The docstring is what a model reads, and the fields are the arguments."""
+
+    reads_only: ClassVar[bool] = False
+    """It changes nothing, so it runs even after a call that failed."""
 
     def perform(self, open_turn: OpenTurn) -> str:
         raise NotImplementedError
@@ -39,4 +42,4 @@ def as_tool(name: str, verb: type[msgspec.Struct], without: tuple[str, ...] = ()
     required = [field.name for field in fields if field.required]
     if required:
         schema["required"] = required
-    return Tool(name, cleandoc(verb.__doc__ or ""), schema)
+    return Tool(name, cleandoc(verb.__doc__ or ""), schema, reads_only=issubclass(verb, Verb) and verb.reads_only)
