@@ -23,19 +23,14 @@ class Verb(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def is_offered(cls, open_turn: OpenTurn) -> bool:
         return True
 
-    @classmethod
-    def useless_arguments(cls, open_turn: OpenTurn) -> tuple[str, ...]:
-        """Those that a model is not shown in this turn."""
-        return ()
-
 
 _JSON_TYPES = {str: "string", int: "integer", bool: "boolean"}
 
 
 @cache
-def as_tool(name: str, verb: type[msgspec.Struct], without: tuple[str, ...] = ()) -> Tool:
+def as_tool(name: str, verb: type[msgspec.Struct]) -> Tool:
     """A schema with nothing in it but names and types: it is sent with every request."""
-    fields = [field for field in msgspec.structs.fields(verb) if field.name not in without]
+    fields = msgspec.structs.fields(verb)
     listed = {"type": "array", "items": {"type": "string"}}
     types = {f.name: listed if get_origin(f.type) else {"type": _JSON_TYPES[f.type]} for f in fields}
     schema: dict[str, Any] = {"type": "object", "properties": types}

@@ -16,8 +16,7 @@ VERBS = {verb.__name__.lower(): verb for module in (common, board_verbs, ticket_
 
 def tools(open_turn: OpenTurn) -> list[Tool]:
     """The verbs that the role has in this turn."""
-    offered = {name: verb for name, verb in VERBS.items() if verb.is_offered(open_turn)}
-    return [as_tool(name, verb, verb.useless_arguments(open_turn)) for name, verb in offered.items()]
+    return [as_tool(name, verb) for name, verb in VERBS.items() if verb.is_offered(open_turn)]
 
 
 def call(open_turn: OpenTurn, name: str, arguments: Mapping[str, Any]) -> VerbReply:
