@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from covey.errors import BadInput
 from covey.protocol.formats.text import fold
 from covey.protocol.layout import AUTHOR, CHECKS, DISPATCHER, INBOX
@@ -53,7 +55,23 @@ def still_needs_approval(snapshot: Snapshot, task: Task) -> bool:
     return task.approval or bool(shelf.load(snapshot, task.id)) or outbox.holds_reply(snapshot, task)
 
 
+def without_proposed_undo(draft: Draft, task: Task) -> Task:
+    """An undo that did not land is nobody's work to go on from. The lead can propose another."""
+    turn = draft.get(Turn, task.turn)
+    if turn is None or not turn.is_undo:
+        return task
+    shelf.store(draft, task.id, ())
+    return replace(task, approval=False)
+
+
+def refuse_undo(draft: Draft, task: Task, why: str) -> Task:
+    draft.describe(DISPATCHER, f"the approved undo of {task.id} cannot land and goes back")
+    noted = backlog.note(draft, task, DISPATCHER, f"Approved, but it cannot be undone now. {why}")
+    return _send_back(draft, noted, "the approved undo cannot land")
+
+
 def _send_back(draft: Draft, task: Task, why: str) -> Task:
+    task = without_proposed_undo(draft, task)
     shelf.forget_approval(draft, task.id)
     return backlog.reopen(draft, task, why, approval=still_needs_approval(draft, task))
 
@@ -75,7 +93,8 @@ def approve(draft: Draft, task: Task, proposal: str = "", *, take_in: TakeIn) ->
         draft.describe(AUTHOR, f"approve {task.id}: {turn.summary}")
         return backlog.reopen(draft, backlog.note(draft, task, AUTHOR, f"Approved: {turn.summary}"), "approved")
     has_programs = draft.team.config.checks or draft.files(CHECKS)
-    if edits and has_programs and draft.has_moved_since(turn.base) and not applying.clashes(draft, edits):
+    is_outdated = edits and has_programs and draft.has_moved_since(turn.base) and not applying.clashes(draft, edits)
+    if is_outdated or turn.is_undo:  # an undo is always fitted to the latest files, and screened again
         shelf.mark_approved(draft, task)
         draft.describe(AUTHOR, f"approve {task.id}: {turn.summary}")
         return backlog.save(draft, task, "approved by the author: it lands once the checks have run again")

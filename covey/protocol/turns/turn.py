@@ -7,7 +7,7 @@ from typing import Self
 
 from covey.protocol.formats.text import fold, slug
 from covey.protocol.formats.times import stamp
-from covey.protocol.layout import CHAT
+from covey.protocol.layout import AUTHOR, CHAT
 from covey.protocol.record import Facets, Record
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.role import Runtime
@@ -94,8 +94,15 @@ class Turn(Record, frozen=True, kw_only=True):
     """Commits on its role's own branch that covey has answered by sending the keyboard back."""
     late: tuple[str, ...] = ()
     """Commits on its role's own branch that handed over after it was taken back. The author was asked about them."""
+    undoes: str = ""
+    """For an undo: the turn that it takes back. It is empty if files were put back to a moment."""
 
     folder = CHAT
+
+    @property
+    def is_undo(self) -> bool:
+        """An undo is recorded as a turn of the author's, also when the lead proposed it."""
+        return self.role == AUTHOR
 
     @property
     def attached(self) -> bool:
