@@ -19,7 +19,7 @@ from typing import Any
 
 from covey.protocol.layout import WORKSPACE_VARIABLE
 
-_NODE_MODULES = "node_modules"
+NODE_MODULES = "node_modules"
 _CACHES = (".cache", ".vite", ".vite-temp", ".vitest", "__pycache__")
 """Tools write to these, and what they hold was made from the author's code."""
 _PACKAGE_NAME = re.compile(r"(?:@[\w.-]+/)?\w[\w.-]*")
@@ -29,16 +29,16 @@ _SMALL_BYTES = 256 * 1024
 def node_projects(tree: Path, checkout: Path) -> Iterator[Path]:
     """The folders with a package.json in `tree` and installed packages in `checkout`, relative to both."""
     for folder, below, files in os.walk(tree):
-        below[:] = sorted(name for name in below if name != _NODE_MODULES and not name.startswith("."))
+        below[:] = sorted(name for name in below if name != NODE_MODULES and not name.startswith("."))
         relative = Path(folder).relative_to(tree)
-        if "package.json" in files and (checkout / relative / _NODE_MODULES).is_dir():
+        if "package.json" in files and (checkout / relative / NODE_MODULES).is_dir():
             yield relative
 
 
 def lend_node(tree: Path, checkout: Path) -> None:
     for project in list(node_projects(tree, checkout)):
-        source = checkout / project / _NODE_MODULES
-        target = tree / project / _NODE_MODULES
+        source = checkout / project / NODE_MODULES
+        target = tree / project / NODE_MODULES
         if os.path.lexists(target):
             continue
         packages = dict(_packages(source))
@@ -55,7 +55,7 @@ def lend_node(tree: Path, checkout: Path) -> None:
             else:
                 link.symlink_to(path)
     for name, folder in _workspaces(tree):
-        link = tree / _NODE_MODULES / name
+        link = tree / NODE_MODULES / name
         if not os.path.lexists(link):  # a package that the role has added or renamed
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(folder)
@@ -94,7 +94,7 @@ def _packages(folder: Path) -> Iterator[tuple[str, Path]]:
 
 def _is_projects_own(link: Path, checkout: Path) -> bool:
     target = Path(os.path.normpath(link.parent / os.readlink(link)))
-    return target.is_relative_to(checkout) and _NODE_MODULES not in target.relative_to(checkout).parts
+    return target.is_relative_to(checkout) and NODE_MODULES not in target.relative_to(checkout).parts
 
 
 def _moved(target: str, checkout: Path, tree: Path) -> Path:

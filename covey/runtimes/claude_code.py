@@ -24,7 +24,7 @@ from covey.runtimes.environment import basic, picked
 from covey.runtimes.headless import readiness
 from covey.runtimes.headless.session import Headless, Json, hook_output
 from covey.runtimes.headless.wiring import VERBS_SERVER, Server
-from covey.sandbox import confinement
+from covey.runtimes.shell import confined
 
 _FILE_TOOLS = ("Read", "Write", "Edit", "Glob", "Grep")
 _LOGIN = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN")
@@ -87,8 +87,7 @@ class ClaudeCode(Headless):
             env["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(role.max_tokens)
         if role.shell:
             shell = [shutil.which("bash") or "/bin/sh"]
-            confined = confinement.confine(shell, role=role, tree=run.tree, scratch=run.scratch, private=run.private)
-            self._shell = self.wiring.launcher(confined, run.tree, run.env)
+            self._shell = self.wiring.launcher(confined(run, shell), run.tree, run.shell_env)
 
         hooks = dict.fromkeys(("UserPromptSubmit", "PreToolUse", self.after_tools), self.wiring.hook)
         servers = {name: _server(server) for name, server in self.wiring.servers.items()}
@@ -123,8 +122,8 @@ class ClaudeCode(Headless):
             # The command goes into a file, so that Claude Code's own unconfined shell never parses it.
             script = self.run.scratch / f"command-{len(self.progress.actions)}"
             script.write_text(arguments["command"], "utf-8", "replace")
-            confined = {**arguments, "command": shlex.join([*self._shell, str(script)])}
-            return hook_output("PreToolUse", permissionDecision="allow", updatedInput=confined)
+            launched = {**arguments, "command": shlex.join([*self._shell, str(script)])}
+            return hook_output("PreToolUse", permissionDecision="allow", updatedInput=launched)
         if name in ("Write", "Edit"):
             self.progress.written.append(self.run.tree / arguments["file_path"])
         return hook_output("PreToolUse", permissionDecision="allow") if name.startswith("mcp__") else {}

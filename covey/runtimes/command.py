@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from covey import process
 from covey.protocol.settings.role import Role
 from covey.runtimes.contract import End, Run, RunResult
+from covey.runtimes.shell import confined
 from covey.sandbox import confinement
 
 _SUMMARY_CHARACTERS = 2000
@@ -30,14 +31,12 @@ class CommandSession:
 
     def send(self, prompt: str) -> RunResult:
         run = self.run
-        argv = confinement.confine(
-            ["/bin/sh", "-c", run.role.command], role=run.role, tree=run.tree, scratch=run.scratch, private=run.private
-        )
+        argv = confined(run, ["/bin/sh", "-c", run.role.command])
         try:
             code, output, errors = process.run(
                 argv,
                 cwd=run.tree,
-                env=run.env,
+                env=run.shell_env,
                 stop=run.halted,
                 stdin=prompt.encode(errors="replace"),
                 on_output=self._logger(),

@@ -130,9 +130,13 @@ def for_check(role: Role, *, only_reads: bool) -> Role:
     return replace(role, sandbox=confined)
 
 
+def granted_paths(role: Role, checkout: Path) -> list[Path]:
+    return [Path(os.path.normpath(checkout / os.path.expanduser(path))) for path in role.reads]
+
+
 def readable_paths(role: Role, private: Sequence[Path]) -> list[Path]:
     """The system, covey itself and the role's `reads`, which start from the author's checkout, `private[0]`."""
-    granted = [Path(os.path.normpath(private[0] / os.path.expanduser(path))) for path in role.reads]
+    granted = granted_paths(role, private[0]) if role.reads else []
     return [*mounts.system_paths(), *installation.needed_paths(), *granted]
 
 

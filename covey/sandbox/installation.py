@@ -12,6 +12,8 @@ from covey.shipped import PACKAGE
 PYTHON = (sys.executable, "-E", "-P")
 """This Python, with neither the current folder nor PYTHONPATH able to shadow a module."""
 
+GIT_WRAPPER = Path(__file__).with_name("git_wrapper.sh")
+
 _MAIN = "import sys; sys.argv[0] = 'covey'; from covey.cli.main import main; sys.exit(main())"
 
 

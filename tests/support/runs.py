@@ -44,6 +44,7 @@ class MemoryRun:
     system: str = "You are the writer."
     verbs: tuple = VERBS
     writers: tuple = ()
+    readable: tuple = ()
     inbox: list = field(default_factory=list)
     """Entries that the role has not seen."""
     halt_when: Callable[[], bool] = lambda: False
@@ -51,6 +52,10 @@ class MemoryRun:
     spent: Usage = field(default_factory=Usage)
     touched: list = field(default_factory=list)
     transcript: list = field(default_factory=list)
+
+    @property
+    def shell_env(self):
+        return self.env
 
     def call(self, verb, arguments):
         if verb not in [tool.name for tool in self.verbs]:

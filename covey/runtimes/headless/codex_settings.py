@@ -48,7 +48,7 @@ def _permissions(run: Run, temporary: Path) -> dict[str, Any]:
     program = Path(shutil.which(CODEX.command, path=run.env["PATH"]) or CODEX.command).resolve()
     # Its sandbox runs its own native program, which npm puts in a package beside or below the launcher's.
     own = program.parents[2] if program.suffix == ".js" else program
-    paths = [*readable_paths(run.role, run.private), own, run.scratch]
+    paths = [*readable_paths(run.role, run.private), *run.readable, own, run.scratch]
     view = mounts.view(readable={path.resolve() for path in paths}, hidden=[Path.home(), *run.private], tree=run.tree)
     view |= dict.fromkeys(_private_files(Path("/etc").resolve()), Access.EMPTY) | {temporary: Access.WRITE}
     files = {":minimal": "read"} | {str(path): _RIGHTS[access] for path, access in view.items()}
@@ -68,7 +68,7 @@ def settings(run: Run, wiring: Wiring) -> str:
     role = run.role
     temporary = run.scratch / "tmp"
     temporary.mkdir(exist_ok=True)
-    withheld = {name: value for name, value in run.env.items() if name not in wiring.env}
+    only_in_shell = {name: value for name, value in run.shell_env.items() if wiring.env.get(name) != value}
     chosen: dict[str, Any] = {
         "developer_instructions": run.system,
         "approval_policy": "never",
@@ -86,8 +86,8 @@ def settings(run: Run, wiring: Wiring) -> str:
         "features": dict.fromkeys(_SWITCHED_OFF.split(), False),
         "shell_environment_policy": {
             "ignore_default_excludes": True,
-            "include_only": [*run.env, MARK, "TMPDIR"],
-            "set": withheld | {"TMPDIR": str(temporary)},
+            "include_only": [*run.shell_env, MARK, "TMPDIR"],
+            "set": only_in_shell | {"TMPDIR": str(temporary)},
         },
         "hooks": dict.fromkeys(("UserPromptSubmit", "PreToolUse", "PostToolUse"), wiring.hook),
         "mcp_servers": {name: _server(server, int(role.timeout) + 1) for name, server in wiring.servers.items()},

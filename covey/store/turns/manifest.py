@@ -130,6 +130,8 @@ class Manifest(msgspec.Struct):
     """The commit of each."""
     missing: dict[bytes, str] = {}
     """Those of them that are empty, because this machine lacks the commit."""
+    lent: list[bytes] = []
+    """Folders with the author's installed packages. Nothing in them is work."""
 
     @classmethod
     def load(cls, file: Path) -> "Manifest | None":
@@ -185,6 +187,8 @@ class Manifest(msgspec.Struct):
         """The paths that were added, deleted or changed in a way that git can record."""
         doubtful = self._doubtful(found.files)
         written = [path for path, status in doubtful.items() if not self._has_recorded_content(root, path, status)]
+        lent = tuple(folder + b"/" for folder in self.lent)
+        written = [path for path in written if not path.startswith(lent)]
         return sorted([*written, *(self.files.keys() - found.files.keys())])
 
     def sweep(self, root: Path, sparing: Collection[bytes]) -> Scan:

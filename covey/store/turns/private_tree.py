@@ -2,12 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from covey.protocol.layout import CHAT
 from covey.protocol.snapshot import EXECUTABLE, FOLDER, PLAIN, Edit, TreeEntry
+from covey.protocol.tasks.attachments import ATTACHMENTS
 from covey.protocol.team.permissions import is_plain
 from covey.store.git import anchors, worktree
 from covey.store.git.command import Git, GitFailed, is_disk_full
@@ -15,6 +17,7 @@ from covey.store.git.objects import GITLINK, Objects
 from covey.store.repo_paths import RepoPaths, digest, overwrite, peek, try_lock
 from covey.store.turns import collecting, filters, old_trees, role_git, submodules
 from covey.store.turns.collecting import Collected
+from covey.store.turns.history_copy import LEFT_OUT, HistoryCopy
 from covey.store.turns.manifest import Manifest, Scan, parent_of, rescan, scan
 from covey.store.turns.removing import remove
 
@@ -39,12 +42,24 @@ class TreeRules(NamedTuple):
     """For a file that is written, in bytes."""
     writable: Callable[[str], bool]
     """Whether any role may write a path."""
+    history: HistoryCopy | None = None
+    """What the tree's own git shows. Without it, that git works only outside the sandbox."""
+    attached: Mapping[str, TreeEntry] = {}
+    """The task's attached files. Those of other tasks are always left out."""
 
 
 def trees_home() -> Path:
     from platformdirs import user_state_path
 
     return user_state_path("covey") / "trees"
+
+
+def _home(repo: RepoPaths) -> Path:
+    return trees_home() / digest(str(repo.common))
+
+
+def history_copy(objects: Objects) -> HistoryCopy:
+    return HistoryCopy(_home(objects.repo) / "history", objects)
 
 
 class PrivateTree:
@@ -56,7 +71,7 @@ class PrivateTree:
     def __init__(self, repo: RepoPaths, objects: Objects, name: str) -> None:
         self._repo = repo
         self._objects = objects
-        home = trees_home() / digest(str(repo.common))
+        home = _home(repo)
         self.path = home / name
         self._index = home / f"{name}.index"
         self._state_file = home / f"{name}.start"
@@ -64,6 +79,8 @@ class PrivateTree:
         self._filter_folder = home / f"{name}.filters"
         self._manifest = Manifest()
         self._switched_off: dict[str, str] = {}
+        self._conversions: dict[str, str] = {}
+        self._history: HistoryCopy | None = None
         self._git = Git(
             self.path, objects.git.env | {"GIT_WORK_TREE": str(self.path), "GIT_INDEX_FILE": str(self._index)}
         )
@@ -88,9 +105,10 @@ class PrivateTree:
     ) -> None:
         """The same for a tree that is in use. The files in `sparing` stay."""
         work = {edit.path: edit.after for edit in edits}
-        start, with_work = self._anchor_trees(commit, rules.hidden, work)
+        start, with_work = self._anchor_trees(commit, rules, work)
         overwrite(self._state_file, b"busy")
         self._commit = commit
+        self._history = rules.history
         conversions = self._prepare_filters(rules.writable)
         spared = {os.fsencode(path) for path in sparing if not self._objects.entry(with_work, path)}
         was_empty = not self._manifest.files
@@ -104,14 +122,18 @@ class PrivateTree:
         self._manifest.size_limit = rules.size_limit
         self._manifest.work = {os.fsencode(path): entry for path, entry in work.items()}
         self._manifest.turn = turn
+        self._manifest.lent = []
         self._manifest.hidden = list(rules.hidden)
         self._manifest.save(self._manifest_file)
         overwrite(self._state_file, f"{turn} {start} {commit}".encode())
 
-    def _anchor_trees(self, commit: str, hidden: Iterable[str], work: dict[str, TreeEntry | None]) -> tuple[str, str]:
+    def _anchor_trees(self, commit: str, rules: TreeRules, work: dict[str, TreeEntry | None]) -> tuple[str, str]:
         """The git trees without the work and with it, safe from the author's `git gc`."""
         objects = self._objects
+        hidden = rules.hidden if CHAT in rules.hidden else [*rules.hidden, ATTACHMENTS]
         self._head = anchors.hold(objects, self._ref, commit, dict.fromkeys(hidden), "The work tree\n")
+        if rules.attached:
+            self._head = anchors.hold(objects, self._ref, self._head, rules.attached, "The attached files\n")
         with_work = anchors.hold(objects, self._ref, self._head, work) if work else self._head
         return objects.root(self._head), objects.root(with_work)
 
@@ -132,6 +154,7 @@ class PrivateTree:
             remove(self._filter_folder)
         filters.fill_folder(self._filter_folder, found, objects)
         self._switched_off = found.switched_off
+        self._conversions = found.settings
         self._git = self._git.using(**filters.variables(_OVERRIDES | found.settings, objects.git))
         return digest(found, peek(self._repo.common / "info/attributes"))
 
@@ -195,9 +218,26 @@ class PrivateTree:
         own = self.path / ".git"
         if not role_git.can_be_reused(own):
             remove(own)
-        role_git.make(own, self._repo.common, self._head)
+        if self._history:
+            parent = self._history.update(self._commit)
+            root = self._objects.root(self._head)
+            head = role_git.commit_on_copy(
+                own, self._objects, root=root, extra=LEFT_OUT, parent=parent, like=self._commit
+            )
+            role_git.make_on_copy(own, self._history.objects, head, self._conversions)
+        else:
+            role_git.make(own, self._repo.common, self._head)
         (own / "index").unlink(missing_ok=True)
         shutil.copy2(self._index, own / "index")
+
+    def reserve(self, folders: Iterable[str]) -> list[str]:
+        """Set folders aside for lent packages, until the tree is laid out again. Returns those that were free."""
+        free = [folder for folder in folders if not os.path.lexists(self.path / folder)]
+        if free:
+            self._manifest.lent = [os.fsencode(folder) for folder in free]
+            self._manifest.save(self._manifest_file)
+            role_git.exclude(self.path / ".git", free)
+        return free
 
     @property
     def missing_submodules(self) -> list[str]:
@@ -255,6 +295,19 @@ class PrivateTree:
         if paths:
             # It fails for a submodule's files, which are not in the index, and writes the others.
             self._git.attempt("checkout-index", "-f", "-z", "--stdin", stdin=b"\0".join(paths) + b"\0")
+
+    def put_back(self, path: str) -> bool:
+        """Make one file as the commit has it. Returns whether the commit has such a file."""
+        entry = self._objects.entry(self._objects.root(self._head), path)
+        if entry is None or entry.mode in (FOLDER, GITLINK):
+            return False
+        index = Path(f"{self._index}-put-back")
+        for stale in (index, Path(f"{index}.lock")):
+            stale.unlink(missing_ok=True)
+        git = self._git.using(GIT_INDEX_FILE=str(index))
+        git.run("read-tree", self._head)
+        git.run("checkout-index", "-f", "--", path)
+        return True
 
     def stored(self, paths: list[str]) -> dict[str, TreeEntry | None]:
         readable = [path for path in paths if is_plain(path) and os.access(self.path / path, os.R_OK)]

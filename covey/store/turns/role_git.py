@@ -1,10 +1,14 @@
 """The small `.git` in a private work tree. It serves the role's `git diff` and `git log`, and covey never reads it."""
 
 import os
+import re
 import stat
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from covey.store.git.objects import GITLINK, Objects
 from covey.store.repo_paths import overwrite, peek
+from covey.store.turns.loose_objects import LooseObjects
 from covey.store.turns.manifest import scan
 
 _FOLDERS = {b"", b"objects", b"objects/info", b"refs"}
@@ -20,16 +24,52 @@ def can_be_reused(gitdir: Path) -> bool:
     return found.folders.keys() == _FOLDERS and found.files.keys() == _FILES and are_writable
 
 
-def make(gitdir: Path, common: Path, head: str) -> None:
-    """A repository that borrows the objects of `common`. The index is the caller's to write."""
+def make_empty(gitdir: Path, head: str, settings: str = "") -> None:
+    """`settings` are more lines for its config, from the section `core` on."""
     for folder in ("objects/info", "refs"):
         os.makedirs(gitdir / folder, exist_ok=True)
     overwrite(gitdir / "refs/.keep", b"")  # git needs the folder, and covey sweeps empty ones away
     is_sha256 = len(head) > 40
     extensions = "repositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n" if is_sha256 else ""
-    overwrite(gitdir / "config", f"[core]\n{extensions}".encode())
-    overwrite(gitdir / "objects/info/alternates", os.fsencode(common / "objects") + b"\n")
+    overwrite(gitdir / "config", f"[core]\n{extensions}[core]\n{settings}".encode())
     overwrite(gitdir / "HEAD", f"{head}\n".encode())
+
+
+def make(gitdir: Path, common: Path, head: str) -> None:
+    """A repository that borrows the objects of `common`. The index is the caller's to write."""
+    make_empty(gitdir, head)
+    overwrite(gitdir / "objects/info/alternates", os.fsencode(common / "objects") + b"\n")
     shallow = peek(common / "shallow")
     if shallow:
         overwrite(gitdir / "shallow", shallow)
+
+
+def commit_on_copy(gitdir: Path, source: Objects, *, root: str, extra: Iterable[str], parent: str, like: str) -> str:
+    """Commit the tree `root`, which is that of `parent` with `extra` entries. It is as old as the commit `like`."""
+    folder = gitdir / "objects"
+    for name in ("info", "pack"):
+        os.makedirs(folder / name, exist_ok=True)
+    overwrite(folder / "info/alternates", os.fsencode(source.folder) + b"\n")  # until `make_on_copy` replaces it
+    entries = [source.entry(root, name) for name in extra]
+    wanted = "".join(f"{entry.oid}\n" for entry in entries if entry and entry.mode != GITLINK)
+    git = source.git.using(GIT_OBJECT_DIRECTORY=str(folder))
+    git.run("pack-objects", "--quiet", "--revs", "--window=0", str(folder / "pack/pack"), stdin=wanted.encode())
+    own = LooseObjects(folder, like)
+    own.write("tree", source.read(root) or b"")
+    time = re.findall(r"(?m)^committer .*> (.*)$", (source.read(like) or b"").decode("latin-1"))[0]
+    people = "".join(f"{kind} covey <covey@localhost> {time}\n" for kind in ("author", "committer"))
+    return own.write("commit", f"tree {root}\nparent {parent}\n{people}\nThe start of this turn\n".encode())
+
+
+def make_on_copy(gitdir: Path, copy: Path, head: str, settings: Mapping[str, str]) -> None:
+    """A repository that borrows the objects in `copy`. Of the author's `settings`, it gets those for line endings."""
+    lines = [f"{name} = {settings[f'core.{name}']}" for name in ("autocrlf", "eol") if f"core.{name}" in settings]
+    lines += ["[diff]", "ignoreSubmodules = dirty"]  # their objects are not in the sandbox
+    make_empty(gitdir, head, "".join(f"{line}\n" for line in lines))
+    overwrite(gitdir / "objects/info/alternates", os.fsencode(copy) + b"\n")
+
+
+def exclude(gitdir: Path, folders: Iterable[str]) -> None:
+    """Keep folders out of the role's `git status`."""
+    os.makedirs(gitdir / "info", exist_ok=True)
+    overwrite(gitdir / "info/exclude", os.fsencode("".join(f"/{folder}/\n" for folder in folders)))

@@ -5,12 +5,14 @@ import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from covey.engine.turns import run_log, spending
+from covey.engine.turns.managed import shell_setup
 from covey.engine.turns.managed.stop_request import StopRequest
 from covey.engine.turns.managed.stopwatch import Stopwatch
 from covey.engine.turns.open_turn import OpenTurn
@@ -62,6 +64,8 @@ class ManagedRun:
             WORKSPACE_VARIABLE: str(open_turn.workspace.root),
             channel.VARIABLE: str(self.address),
         }
+        history = shell_setup.history(open_turn.workspace, self.role)
+        self.readable: Sequence[Path] = [history.objects] if history else []
         self.usage = Usage()
         self._open_turn = open_turn
         self._stop = stop
@@ -73,6 +77,15 @@ class ManagedRun:
         self._stopwatch = Stopwatch()
         self._touched: set[str] = set()
         self._lock = threading.Lock()
+
+    @cached_property
+    def shell_env(self) -> Mapping[str, str]:
+        """Made when it is first needed, once the tree is laid out."""
+        if not shell_setup.has_shell(self.role):
+            return self.env
+        return shell_setup.variables(
+            self.role, self.env, tree=self.tree, scratch=self.scratch, checkout=self.private[0]
+        )
 
     def _look_at_caps(self) -> list[budget.Allowance]:
         """The caps with what everyone else has used of them."""

@@ -1,20 +1,25 @@
 """The files of one managed turn: laying them out, collecting, checking, moving and keeping them."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from covey.checks import dependencies
 from covey.checks.suite import CheckReport
 from covey.engine.turns import tree_pool
 from covey.engine.turns.checking import Checker
+from covey.engine.turns.managed import shell_setup
 from covey.engine.turns.managed.runtime_host import ManagedRun
 from covey.engine.workspace import Workspace
 from covey.protocol.formats.text import listed
 from covey.protocol.layout import inside
 from covey.protocol.settings.role import Role, Runtime
-from covey.protocol.snapshot import FOLDER, Edit
+from covey.protocol.snapshot import FOLDER, Edit, TreeEntry
+from covey.protocol.tasks import attachments
+from covey.protocol.tasks.task import Task
 from covey.protocol.team.permissions import may_write
+from covey.protocol.turns.turn import Turn
 from covey.runtimes import channel
 from covey.store.git import anchors, ignoring
 from covey.store.git.objects import GITLINK
@@ -32,6 +37,7 @@ class WorkTree:
         self._role = role
         self._tree = tree
         self._checker = checker
+        self._rules = checker.tree_rules._replace(history=shell_setup.history(workspace, role))
         self._objects = workspace.store.objects
         self._starts_over = role.runtime is Runtime.COMMAND  # it cannot resolve conflict markers
         self._earlier: list[Edit] = []
@@ -51,6 +57,7 @@ class WorkTree:
 
     def lay_out(self, ref: str, shelved: Sequence[Edit]) -> str:
         """Show the base with the work kept on `ref`, or else the shelved work. Returns what the role should know."""
+        self._rules = self._rules._replace(attached=self._attached())
         found = kept.load(self._objects, ref)
         earlier = self._with_folders(self._outside_submodules(found), self._objects.resolve(f"{ref}^") or "")
         allowed = [edit for edit in (earlier if found else shelved) if may_write(self._role, edit.path)]
@@ -58,7 +65,7 @@ class WorkTree:
         if conflicts and self._starts_over:
             edits = []
             conflicts = []
-        self._tree.reset(self._turn, self.base, self._checker.tree_rules, edits)
+        self._reset(edits)
         litter = self._ignores(edit.path for edit in edits if not edit.before) if found else set()
         if litter:
             # The ref keeps git-ignored files too. Laid out as work, they would be committed.
@@ -78,9 +85,31 @@ class WorkTree:
             told += f"\n## Submodules\n\nThese are empty, because the author has not fetched them: {listed(missing)}.\n"
         return told
 
+    def _attached(self) -> Mapping[str, TreeEntry]:
+        with self._workspace.read() as snapshot:
+            turn = snapshot.get(Turn, self._turn)
+            task = snapshot.get(Task, turn.task) if turn else None
+            return attachments.entries(snapshot, task) if task else {}
+
+    def _reset(self, edits: Sequence[Edit]) -> None:
+        self._tree.reset(self._turn, self.base, self._rules, edits)
+        self._lend_packages()
+
     def _show(self, edits: Sequence[Edit]) -> None:
         """The files that the role made and git ignores stay."""
-        self._tree.rebase(self._turn, self.base, self._checker.tree_rules, edits, sparing=self.ignored)
+        self._tree.rebase(self._turn, self.base, self._rules, edits, sparing=self.ignored)
+        self._lend_packages()
+
+    def _lend_packages(self) -> None:
+        folders = shell_setup.node_folders(self._role, self._workspace.root)
+        # The lending also links the project's own packages, at the root.
+        if folders and shell_setup.has_shell(self._role) and self._tree.reserve({dependencies.NODE_MODULES, *folders}):
+            shell_setup.lend_node(self._role, self._tree.path, self._checker.private)
+
+    def restore(self, path: str) -> bool:
+        """Undo the work on one file. Returns whether the base has that file."""
+        with self._lock:
+            return self._tree.put_back(path)
 
     def _outside_submodules(self, edits: Sequence[Edit]) -> list[Edit]:
         """On a ref, a refused write into a submodule looks like a folder in the submodule's place."""
@@ -149,7 +178,7 @@ class WorkTree:
             name = f"{self._turn}-refused-{repair}"
             ref = tree_pool.keep(self._workspace, self._tree, name, self.base, self._collected)
             edits, stale = kept.rebase(self._objects, self._earlier, self.base)
-            self._tree.reset(self._turn, self.base, self._checker.tree_rules, [] if stale else edits)
+            self._reset([] if stale else edits)
             self._collected = self._tree.collect()
         return ref
 

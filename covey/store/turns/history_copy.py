@@ -1,0 +1,170 @@
+"""The history that a role's shell may read: the shared branch, without covey's bookkeeping.
+
+The workspace's own objects include kept work, stashes and other branches, so a sandbox never gets them. It gets this
+copy, which holds only what its commits lead to. Each update adds the commits since the last one. It can be deleted.
+"""
+
+import fcntl
+import os
+import re
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from covey.protocol.layout import AUTHOR, HISTORY, INBOX, STATE
+from covey.store.git.command import Git
+from covey.store.git.history import TRAILER
+from covey.store.git.objects import Objects
+from covey.store.git.trees import parse_tree
+from covey.store.repo_paths import digest
+from covey.store.turns import role_git
+from covey.store.turns.loose_objects import LooseObjects
+from covey.store.turns.removing import remove
+
+LEFT_OUT = (*HISTORY, STATE, INBOX)
+"""A role can read the last two, but their earlier versions tell of other work."""
+_MAX_PACKS = 20
+_SCHEMA = """
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = NORMAL;
+    CREATE TABLE IF NOT EXISTS copied (original TEXT PRIMARY KEY, oid TEXT, files TEXT, hidden TEXT);
+"""
+
+
+class _Original(NamedTuple):
+    oid: str
+    root: str
+    parents: list[str]
+
+
+class _Copied(NamedTuple):
+    oid: str
+    """The commit in the copy. For a commit that was dropped, it is that of its parent."""
+    files: str
+    """A digest of the files that the copy shows."""
+    hidden: str
+    """A digest of the `HISTORY` folders, or nothing if there are none."""
+
+
+class HistoryCopy:
+    def __init__(self, folder: Path, objects: Objects) -> None:
+        self._source = objects
+        self._folder = folder
+        self.objects = self._folder / "objects"
+        """The only part that a sandbox needs."""
+
+    def update(self, commit: str) -> str:
+        """Copy the history up to a commit of the shared branch. Returns the commit that stands for it."""
+        self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with open(f"{self._folder}.lock", "ab") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            head = self._extend(commit) if self.objects.is_dir() else None
+            if head is None:
+                self._start_afresh(commit)
+                head = self._extend(commit)
+        assert head
+        return head
+
+    def _start_afresh(self, commit: str) -> None:
+        remove(self.objects)  # first, because a copy without it is never used
+        remove(self._folder)
+        role_git.make_empty(self._folder, commit)
+        (self.objects / "pack").mkdir()
+
+    def _extend(self, commit: str) -> str | None:
+        """Returns nothing if the branch was rewritten: what the author took out of it has to leave the copy too."""
+        with closing(sqlite3.connect(self._folder / "copied.sqlite")) as database:
+            database.executescript(_SCHEMA)
+            known = _look_up(database, commit)
+            if known:
+                return known.oid
+            newest = database.execute("SELECT original, oid FROM copied ORDER BY rowid DESC LIMIT 1").fetchone()
+            last_original, last_head = newest or (None, None)
+            originals = self._commits(commit, since=last_original)
+            if last_original and not any(last_original in original.parents for original in originals):
+                return None
+            staging = self._make_staging()
+            head = self._copy_all(originals, database, LooseObjects(staging, like=commit))
+            if head != last_head:
+                self._pack(staging, head, since=last_head)
+            database.commit()
+            remove(staging)
+        return head
+
+    def _commits(self, tip: str, since: str | None) -> list[_Original]:
+        """Parents come before their children, and `tip` is last."""
+        options = ("--topo-order", "--reverse", "--ignore-missing", "--no-commit-header", "--format=%H %T %P")
+        listed = self._source.git.line("rev-list", *options, tip, *([f"^{since}"] if since else []), "--")
+        return [_Original(oid, root, parents) for oid, root, *parents in map(str.split, listed.splitlines())]
+
+    def _make_staging(self) -> Path:
+        """A folder for the rewritten objects, from which git can also reach the workspace's and the copy's."""
+        staging = self._folder / "staging"
+        remove(staging)
+        (staging / "info").mkdir(parents=True)
+        (staging / "info/alternates").write_bytes(os.fsencode(f"{self._source.folder}\n{self.objects}\n"))
+        return staging
+
+    def _copy_all(self, originals: Sequence[_Original], database: sqlite3.Connection, staged: LooseObjects) -> str:
+        commits = self._source.read_all([original.oid for original in originals])
+        roots = self._source.read_all([original.root for original in originals])
+        for original, commit, root in zip(originals, commits, roots, strict=True):
+            parents = [found for parent in original.parents if (found := _look_up(database, parent))]
+            copied = self._copy(original, commit, root, parents, staged)
+            database.execute("INSERT OR REPLACE INTO copied VALUES (?, ?, ?, ?)", (original.oid, *copied))
+        return copied.oid
+
+    def _copy(
+        self, original: _Original, commit: bytes, root: bytes, parents: Sequence[_Copied], staged: LooseObjects
+    ) -> _Copied:
+        tree = parse_tree(root, oid_bytes=len(original.root) // 2)
+        shown = b"".join(tree.replaced({name.encode(): None for name in LEFT_OUT}).rows)
+        folders = [tree.entry(name.encode()) for name in HISTORY]
+        files = digest(shown)
+        hidden = digest(folders) if any(folders) else ""
+        # The message of a commit that does bookkeeping can name any task.
+        does_bookkeeping = hidden not in ([parent.hidden for parent in parents] or [""])
+        is_coveys = f"\n{TRAILER} ".encode() in commit
+        parent_oids = list(dict.fromkeys(parent.oid for parent in parents))
+        headers, _, message = commit.partition(b"\n\n")
+        is_same = shown == root and parent_oids == re.findall(r"(?m)^parent (\w+)$", headers.decode("latin-1"))
+        if is_same and not (is_coveys or does_bookkeeping):
+            return _Copied(original.oid, files, hidden)
+        if len(parent_oids) == 1 and parents[0].files == files:
+            return _Copied(parent_oids[0], files, hidden)
+        people = b"".join(re.findall(rb"(?m)^(?:author|committer|encoding) .*\n", headers + b"\n"))
+        if is_coveys:
+            people, message = _naming_only_the_turn(people, message)
+        elif does_bookkeeping:
+            message = b"A commit that also changed the team's records\n"
+        links = [f"tree {staged.write('tree', shown)}\n", *(f"parent {oid}\n" for oid in parent_oids)]
+        return _Copied(staged.write("commit", "".join(links).encode() + people + b"\n" + message), files, hidden)
+
+    def _pack(self, staging: Path, head: str, since: str | None) -> None:
+        """Copy what `head` leads to, and nothing else. git reuses the deltas that it has, and looks for no others."""
+        git = Git(self._folder, {"GIT_DIR": str(self._folder), "GIT_OBJECT_DIRECTORY": str(self.objects)})
+        wanted = f"{head}\n^{since}\n" if since else f"{head}\n"
+        packs = self.objects / "pack"
+        options = ("--quiet", "--revs", "--window=0", "--delta-base-offset", "--missing=allow-any")  # a partial clone
+        staged = git.using(GIT_OBJECT_DIRECTORY=str(staging))
+        staged.run("pack-objects", *options, str(packs / "pack"), stdin=wanted.encode())
+        if len(list(packs.glob("*.pack"))) > _MAX_PACKS:
+            # This joins the small packs, and leaves the large ones alone.
+            git.run("repack", "--quiet", "-d", "-n", "--geometric=2", "--no-write-bitmap-index")
+
+
+def _look_up(database: sqlite3.Connection, original: str) -> _Copied | None:
+    row = database.execute("SELECT oid, files, hidden FROM copied WHERE original = ?", (original,)).fetchone()
+    return _Copied(*row) if row else None
+
+
+def _naming_only_the_turn(people: bytes, message: bytes) -> tuple[bytes, bytes]:
+    """The people and the message for one of covey's commits. The role is its author, so that `git blame` names it."""
+    trailers = dict(re.findall(rb"(?m)^Covey-(Role|Turn): ([^\s<>]+)$", message)[::-1])  # the first of each
+    role = trailers.get(b"Role", AUTHOR.encode())
+    people = re.sub(rb"\Aauthor [^>]*>", lambda _: b"author %s <covey@localhost>" % role, people)
+    if b"Turn" in trailers:
+        return people, b"Turn %s of %s\n" % (trailers[b"Turn"], role)
+    return people, b"Committed with covey\n"

@@ -1,0 +1,107 @@
+"""A confined shell has the project's history and tools, and nothing of other work."""
+
+import json
+import sys
+import venv
+
+import pytest
+
+pytestmark = pytest.mark.heavy
+
+FILES = {"out/a": "one\n", "out/b": "two\n", ".gitignore": ".venv\n"}
+
+
+def shell(script, **settings):
+    return {"command": f"({script}) > /tmp/seen 2>&1; cp /tmp/seen out/seen", "sandbox": True} | settings
+
+
+def seen_by(team, role):
+    team.add("Look", role=role)
+    team.dispatch()
+    assert team.turns()[-1].state == "done", team.turns()[-1].body
+    return team.read("out/seen")
+
+
+def test_git_shows_the_work_and_the_history(make_team):
+    script = "git status -s; echo new >> out/a; git status -s; git diff; git log --format=%s; git blame out/b"
+    team = make_team({"coder": shell(f"{script}; git show HEAD~2:out/b")}, files=FILES)
+    team.write("out/b", "three\n")
+    team.commit("Count on")
+    lines = seen_by(team, "coder").splitlines()
+    assert lines[0] == " M out/a" and "+new" in lines
+    assert lines[-4:-2] == ["Count on", "Start"]
+    assert "(Author " in lines[-2] and lines[-2].endswith("three") and lines[-1] == "two"
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["git checkout -- out/a out/b", "git restore out", "git checkout .", "git -C out checkout HEAD a b"],
+)
+def test_git_restores_files(make_team, command):
+    team = make_team({"coder": shell(f"echo x > out/a; rm out/b; {command}; git status -s; cat out/?")}, files=FILES)
+    lines = [line for line in seen_by(team, "coder").splitlines() if not line.startswith("Updated ")]
+    assert lines == ["one", "two"]
+
+
+def test_git_changes_nothing_else_but_works_in_other_repositories(make_team):
+    script = """
+        for words in 'checkout HEAD~2' 'checkout -f HEAD~2 --' 'commit --allow-empty -m x' 'config a.b c' 'add .'; do
+            git $words 2>/dev/null && echo "$words worked"
+        done
+        cat out/b
+        cd /tmp && git init -q other && cd other && git checkout -qb side && git branch --show-current
+    """
+    team = make_team({"coder": shell(script)}, files=FILES)
+    team.write("out/b", "three\n")
+    team.commit("Count on")
+    assert seen_by(team, "coder") == "three\nside\n"
+
+
+def test_git_holds_nothing_of_other_work(make_team):
+    roles = {
+        "coder": shell("git cat-file --batch-all-objects --batch | tr -cd '[:print:]\\n'; git config -l"),
+        "loser": "echo $(echo HID)DEN-kept > out/kept; exit 1",
+        "proposer": {"command": "echo $(echo HID)DEN-shelved > out/shelved", "approval": True, "sandbox": False},
+        "other": "echo landed-work > out/c; echo $(echo HID)DEN-summary",
+    }
+    team = make_team(roles, files=FILES)
+    team.git("remote", "add", "upstream", "https://user:HIDDEN@example.invalid/repo")
+    team.write("out/a", "HIDDEN-stash\n")
+    team.git("stash")
+    team.git("checkout", "-qb", "side")
+    team.write("out/a", "HIDDEN-branch\n")
+    team.commit("HIDDEN-subject")
+    team.git("checkout", "-q", "main")
+    for role in ("loser", "proposer", "other"):
+        team.add("HIDDEN-title", role=role)
+    team.dispatch()
+    seen = seen_by(team, "coder")
+    assert "landed-work" in seen and "HIDDEN" not in seen
+
+
+def test_python_is_the_projects_and_imports_the_roles_code(make_team):
+    script = "echo 'print(\"edited\")' > out/lib/own.py; python -c 'import installed, own'; cd /; tool; covey inbox"
+    team = make_team({"coder": shell(script, reads=[".venv"])}, files=FILES | {"out/lib/own.py": "print('old')\n"})
+    venv.create(team.root / ".venv", symlinks=True)
+    packages = f".venv/lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
+    team.write(f"{packages}/installed.py", "print('installed')\n")
+    team.write(f"{packages}/own.pth", f"{team.root}/out/lib\n")
+    team.write(".venv/bin/tool", f"#!{team.root}/.venv/bin/python\nimport own\n")
+    assert seen_by(team, "coder").splitlines()[:3] == ["installed", "edited", "edited"]
+    assert team.git("ls-files", "out/lib") == "out/lib/own.py"
+
+
+def test_node_packages_are_lent_and_are_no_work(make_team):
+    roles = {
+        "coder": shell(
+            "tool; mkdir node_modules/.cache; touch node_modules/.cache/x; git status -s", reads=["node_modules"]
+        ),
+        "plain": shell("ls -d node_modules 2>/dev/null || echo none"),
+    }
+    team = make_team(roles, files=FILES | {"package.json": json.dumps({"name": "app"})})
+    team.write("node_modules/tool/run", "#!/bin/sh\necho the-tool\n")
+    (team.root / "node_modules/.bin").mkdir()
+    (team.root / "node_modules/.bin/tool").symlink_to("../tool/run")
+    assert seen_by(team, "coder") == "the-tool\n"
+    assert not team.turns()[-1].kept and not team.git("ls-files", "node_modules")
+    assert seen_by(team, "plain") == "none\n"
