@@ -297,9 +297,16 @@ class PrivateTree:
             self._git.attempt("checkout-index", "-f", "-z", "--stdin", stdin=b"\0".join(paths) + b"\0")
 
     def put_back(self, path: str) -> bool:
-        """Make one file as the commit has it. Returns whether the commit has such a file."""
+        """Make one file as the commit has it, or delete it if it is new. Returns whether there is such a file."""
         entry = self._objects.entry(self._objects.root(self._head), path)
-        if entry is None or entry.mode in (FOLDER, GITLINK):
+        if entry is None:
+            name = os.fsencode(path)
+            is_in_submodule = any(name.startswith(folder + b"/") for folder in self._manifest.submodules)
+            is_new = name in scan(self.path).files and not (is_in_submodule and name in self._manifest.files)
+            if is_new:
+                (self.path / path).unlink()
+            return is_new
+        if entry.mode in (FOLDER, GITLINK):
             return False
         index = Path(f"{self._index}-put-back")
         for stale in (index, Path(f"{index}.lock")):

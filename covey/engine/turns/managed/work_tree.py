@@ -1,7 +1,7 @@
 """The files of one managed turn: laying them out, collecting, checking, moving and keeping them."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -106,8 +106,13 @@ class WorkTree:
         if folders and shell_setup.has_shell(self._role) and self._tree.reserve({dependencies.NODE_MODULES, *folders}):
             shell_setup.lend_node(self._role, self._tree.path, self._checker.private)
 
-    def restore(self, path: str) -> bool:
-        """Undo the work on one file. Returns whether the base has that file."""
+    @property
+    def restorer(self) -> Callable[[str], bool] | None:
+        """For a role that writes with tools alone. Others have git, and processes that could move files meanwhile."""
+        role = self._role
+        return self._restore if role.writes and role.runtime.is_model and not shell_setup.has_shell(role) else None
+
+    def _restore(self, path: str) -> bool:
         with self._lock:
             return self._tree.put_back(path)
 
