@@ -38,6 +38,8 @@ class TurnMemo(msgspec.Struct, kw_only=True):
     dirty: tuple[str, ...] = ()
     """For an attached role: what was uncommitted in the checkout when it began."""
     refusals: tuple[str, ...] = ()
+    asked_to_review: bool = False
+    """A reviewing step of a chain has been asked whether it accepts the work."""
     left_out: dict[str, str] = {}
     """What was cut from the brief, by the name of its part."""
 
