@@ -16,7 +16,7 @@ from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, NotYourTurn, Refused
 from covey.protocol.layout import DISPATCHER, INBOX
 from covey.protocol.settings.role import Role, Runtime
-from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.snapshot import Draft, Edit, Snapshot
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import Task
 from covey.protocol.turns import closing
@@ -65,6 +65,8 @@ class OpenTurn:
         self.check = check
         self.memo = memo
         self.tree = tree or workspace.root
+        self.work_so_far: Callable[[], list[Edit]] = list
+        """Collects what the role has changed. Whoever runs the turn sets it."""
         self.lock = threading.RLock()
 
     def _require_turn(self, snapshot: Snapshot) -> Task:
