@@ -67,6 +67,8 @@ class OpenTurn:
         self.tree = tree or workspace.root
         self.work_so_far: Callable[[], list[Edit]] = list
         """Collects what the role has changed. Whoever runs the turn sets it."""
+        self.restore: Callable[[str], bool] | None = None
+        """Undoes the work on a file, and says whether there is such a file. Only for a role that has no shell."""
         self.lock = threading.RLock()
 
     def _require_turn(self, snapshot: Snapshot) -> Task:
