@@ -23,6 +23,7 @@ def _listed(usage: Usage, model: str, provider: str) -> float | None:
             output_tokens=usage.output,
             cache_read_tokens=usage.cache_read,
             cache_write_tokens=usage.cache_write,
+            cache_write_1h_tokens=usage.cache_write_hour,
         )
         if "://" in provider:
             return float(genai_prices.calc_price(tokens, model, provider_api_url=provider).total_price)

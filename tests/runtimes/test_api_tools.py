@@ -95,7 +95,7 @@ def test_a_file_reads_and_edits_the_same_however_it_was_saved(tools, save):
         call("edit_file", path=path, old="gęślą\njaźń", new="a\\1\nb"),
         call("edit_file", path=path, old="", new="End.\n"),
     )
-    assert (read, found) == (PROSE, "Książka/Część\xa01.md:1: Zażółć gęślą")
+    assert (read, found) == ("1\tZażółć gęślą\n2\tjaźń w lesie.", f"Książka/Część\xa01.md:1: {' '.join(PROSE.split())}")
     assert file.read_bytes().decode() == save("Zażółć a\\1\nb w lesie.\nEnd.\n")
     use(call("write_file", path=path, content="New\n"))
     assert [(found, found.read_bytes().decode()) for found in tree.rglob("*.md")] == [(file, save("New\n"))]
@@ -160,14 +160,16 @@ def test_long_listings_and_searches_come_in_pages(tools):
 @given(text=st.text("ab \n", min_size=1, max_size=200), page=st.integers(1, 30))
 def test_following_the_pages_reads_every_character_once(tmp_path, text, page):
     (tmp_path / "a").write_text(text)
-    reader, read, place = Reader(RoleFiles(tmp_path, make_role(runtime="attached")), lambda: None, page), "", {}
+    reader, read, place = Reader(RoleFiles(tmp_path, make_role(runtime="attached")), lambda: None, page), {}, {}
     while True:
         part, _, onward = reader.read_file("a", **place).partition("\n[More:")
-        assert len(part) <= page
-        read += part
+        rows = re.findall(r"(\d+)\t(.*)", part)
+        assert sum(len(row) for _, row in rows) <= page
+        for number, row in rows:
+            read[int(number)] = read.get(int(number), "") + row
         if not (place := {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", onward)}):
             break
-    assert read == text
+    assert read == {number: row for number, row in enumerate(text.split("\n"), 1) if row}
 
 
 @pytest.mark.heavy

@@ -17,6 +17,7 @@ from covey.checks.book.languages import SPEECH_VERB
 from covey.checks.book.quotations import Piece
 from covey.checks.book.sense import COMMA, STOP, items, words
 from covey.errors import BadInput
+from covey.protocol.formats.transcript import LABEL, TIME, without_cues
 
 MAX_OMITTED = 300
 MAX_OMITTED_BY_SHORT_PIECE = 30
@@ -28,17 +29,7 @@ _CHUNK = re.compile(r".{1,400}\S*", re.DOTALL)
 _NEW_FILE = "\0"
 _NEW_SPEAKER = "\1"
 _UNKNOWN = "\2"
-_TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
-_CUE = re.compile(rf"\n(?:[ \t]*\d+[ \t]*(\n)|(?<=\n\n)[^\n>]{{1,60}}(\n))?[ \t\[]*{_TIME} *--> *{_TIME}(?:\]|[^\n]*)")
-_VOICE = re.compile(r"<v(?:\.\w+)* ([^>\n]{1,60})>")
-_TAG = re.compile(r"</?[A-Za-z0-9][^<>\n]{0,80}>|\{\\an\d\}")
-_NAME = r"[^\W\d_a-ząćęłńóśźż][\w.'’-]{0,25}+(?: [^\W_a-ząćęłńóśźż][\w.'’-]{0,25}+){0,3}+"
-_STAMP = rf"[\[(]?{_TIME}(?: ?[-–] ?{_TIME})?[\])]?"
-_LABEL = re.compile(
-    rf"\n[ \t>*_#-]*+(?:{_STAMP}[ \t*_|–—-]*+)?+"
-    rf"(?:\[?({_NAME})\]?[*_]*+(?:[ \t]+{_STAMP}[*_]*(?::|(?=[ \t]*\n))|(?: \([^()\n]{{1,30}}\))?:(?!\S*\w)))?"
-)
-_ASIDE = re.compile(rf"\[[^\[\]\n]{{1,60}}\]|\((?:{_TIME}|[^\W\d]+(?: [^\W\d]+){{0,2}})\)")
+_ASIDE = re.compile(rf"\[[^\[\]\n]{{1,60}}\]|\((?:{TIME}|[^\W\d]+(?: [^\W\d]+){{0,2}})\)")
 
 
 class Passage(NamedTuple):
@@ -85,18 +76,10 @@ class _Alphabet(dict[str, str]):
         return "".join(self.letters.get(word, _UNKNOWN) for word in said)
 
 
-def _without_cues(text: str) -> str:
-    """Drop subtitle timings and markup. Here and below, every line keeps its number."""
-    if "-->" in text:
-        text = _CUE.sub(lambda cue: "\n\n" if cue.lastindex else "\n", text)
-        text = text.replace("&nbsp;", " ").replace("&amp;", "&").replace("&gt;", " ").replace("&lt;", " ")
-    return _TAG.sub("", _VOICE.sub(r"\1: ", re.sub("<br ?/?>", " ", text)))
-
-
 def _speech(text: str) -> tuple[str, list[re.Match[str]]]:
     """Drop timestamps, speaker labels and asides such as [laughs], and mark where another person starts to speak.
 
-    The labels at those marks are returned too.
+    Every line keeps its number. The labels at those marks are returned too.
     """
     speaker = ""
     labels = []
@@ -111,7 +94,7 @@ def _speech(text: str) -> tuple[str, list[re.Match[str]]]:
         labels.append(found)
         return f"\n{_NEW_SPEAKER} "
 
-    return _ASIDE.sub(" ", _LABEL.sub(relabel, text)), labels
+    return _ASIDE.sub(" ", LABEL.sub(relabel, text)), labels
 
 
 def _speakers(text: str, labels: Sequence[re.Match[str]]) -> list[SpeakerLabel]:
@@ -224,7 +207,7 @@ class Transcripts:
     def __init__(self, texts: Mapping[str, str]) -> None:
         self._alphabet = _Alphabet()
         self._texts = {
-            path: _without_cues("\n" + text.replace(_NEW_FILE, " ").replace(_NEW_SPEAKER, " "))
+            path: without_cues("\n" + text.replace(_NEW_FILE, " ").replace(_NEW_SPEAKER, " "))
             for path, text in texts.items()
         }
         self._labels: dict[str, list[re.Match[str]]] = {}

@@ -5,6 +5,9 @@ from typing import Any
 from covey.protocol.formats.validation import Money, Shape
 from covey.protocol.team.usage import Usage
 
+_HOUR_FACTOR = 2
+"""Anthropic charges twice the price of input to cache it for an hour."""
+
 
 class Price(Shape, frozen=True, kw_only=True):
     """Cached tokens cost as much as other input, unless they have a price of their own."""
@@ -27,6 +30,8 @@ class Price(Shape, frozen=True, kw_only=True):
         read = self.input if self.cache_read is None else self.cache_read
         write = self.input if self.cache_write is None else self.cache_write
         total = fresh * self.input + usage.cache_read * read + usage.cache_write * write + usage.output * self.output
+        if self.cache_write is not None:
+            total += usage.cache_write_hour * max(0.0, _HOUR_FACTOR * self.input - write)
         return total / 1_000_000
 
 

@@ -11,6 +11,8 @@ class Usage(Shape, frozen=True, kw_only=True):
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
+    cache_write_hour: int = 0
+    """The part of `cache_write` that is kept for an hour. It serves to price one request, and a sum leaves it out."""
     usd: float = 0.0
     unpriced: bool = False
     estimated: bool = False

@@ -14,14 +14,18 @@ from covey.runtimes.api.conversation import (
     Request,
     RequestMeter,
     StopReason,
+    ToolResult,
     given,
 )
 from covey.runtimes.api.endpoint import Endpoint
 from covey.runtimes.api.faults import Fault
+from covey.runtimes.api.media import PDF
 from covey.runtimes.api.reported import reported_cost
 
 _MAX_TOKENS = 32_000
 _CACHED = {"type": "ephemeral"}
+_CACHED_FOR_AN_HOUR = _CACHED | {"ttl": "1h"}
+"""The usual five minutes are over before a role's next turn in a chain."""
 _STOPS = {
     "max_tokens": StopReason.TRUNCATED,
     "model_context_window_exceeded": StopReason.TRUNCATED,
@@ -36,6 +40,14 @@ def _text(text: str) -> list[Json]:
 
 def _use(call: Call) -> Json:
     return {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments or {}}
+
+
+def _content(result: ToolResult) -> str | list[Json]:
+    media = result.media
+    if media is None:
+        return result.text
+    source = {"type": "base64", "media_type": media.type, "data": media.encoded}
+    return [*_text(result.text), {"type": "document" if media.type == PDF else "image", "source": source}]
 
 
 def _messages(history: History) -> list[Json]:
@@ -54,8 +66,8 @@ def _messages(history: History) -> list[Json]:
         answer = part.answer
         add("assistant", list(answer.native) or [*_text(answer.text), *map(_use, answer.calls)])
         for call, result in part.pairs():
-            block = {"type": "tool_result", "tool_use_id": call.id, "content": result.text, "is_error": result.failed}
-            add("user", [block])
+            block = {"type": "tool_result", "tool_use_id": call.id, "is_error": result.failed}
+            add("user", [block | {"content": _content(result)}])
     return messages
 
 
@@ -83,11 +95,12 @@ class Messages:
 
     async def answer(self, request: Request, meter: RequestMeter) -> ModelReply:
         # Two cache marks: the system text serves the role's next turn, and the whole request serves its next step.
+        system_mark = _CACHED_FOR_AN_HOUR if request.tools else _CACHED
         parameters = given(
             model=self._model,
             max_tokens=request.max_tokens or _MAX_TOKENS,
             tools=[given(name=t.name, description=t.description, input_schema=t.schema) for t in request.tools],
-            system=[block | {"cache_control": _CACHED} for block in _text(request.system)],
+            system=[block | {"cache_control": system_mark} for block in _text(request.system)],
             messages=_messages(request.history),
             cache_control=_CACHED if request.tools else None,
             output_config=given(effort=request.effort),

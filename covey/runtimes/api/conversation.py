@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import msgspec
 
 from covey.protocol.team.usage import Usage
+from covey.runtimes.api.media import Media
 from covey.runtimes.contract import Tool
 
 Json = dict[str, Any]
@@ -41,6 +42,7 @@ class ToolResult:
     failed: bool = False
     repeatable: bool = False
     """The model can get this text again, so it may be dropped when the context is full."""
+    media: Media | None = None
 
 
 class StopReason(StrEnum):
@@ -79,6 +81,12 @@ class Request:
     tools: Sequence[Tool] = ()
     max_tokens: int | None = None
     effort: str = ""
+
+    @property
+    def characters(self) -> int:
+        """About how long it is, with each image or PDF as the text that would cost as much."""
+        results = [result for part in self.history if isinstance(part, ModelStep) for result in part.results]
+        return len(repr(self)) + sum(result.media.characters for result in results if result.media)
 
     @property
     def cache_key(self) -> str:

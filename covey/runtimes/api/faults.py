@@ -38,6 +38,7 @@ _SIGNS = {
     "|maximum context length|exceeds? (the )?(available )?context|context size has been exceeded",
     FaultKind.REFUSED: r"invalid_prompt|content_filter|_policy(_violation)?\b",
     FaultKind.GARBLED: "failed to parse (input|tool call)|error parsing tool call|tool_use_failed",
+    FaultKind.INVALID: r"image input|unsupported content|not a multimodal|failed to (load|process) image",
 }
 _STATUSES = {
     401: FaultKind.KEY,

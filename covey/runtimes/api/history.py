@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from covey.protocol.formats.text import one_line
 from covey.runtimes.api.conversation import History, ModelStep, ToolResult
+from covey.runtimes.api.media import PDF
 
 _DROPPED = "[Dropped to make room. Ask again if you need it, a little at a time.]"
 _LONG_RESULT = 500
@@ -12,6 +13,8 @@ _NOTE_CHARACTERS = 2000
 
 
 def _droppable(result: ToolResult) -> int:
+    if result.media:
+        return result.media.characters
     return len(result.text) if result.repeatable and len(result.text) > _LONG_RESULT else 0
 
 
@@ -28,11 +31,29 @@ def shortened(history: History) -> History:
         if isinstance(part, ModelStep):
             results = []
             for result in part.results:
-                results.append(replace(result, text=_DROPPED) if to_drop > 0 and _droppable(result) else result)
+                results.append(ToolResult(_DROPPED, result.failed) if to_drop > 0 and _droppable(result) else result)
                 to_drop -= _droppable(result)
             part = ModelStep(replace(part.answer, native=()), tuple(results))
         shorter.append(part)
     return shorter
+
+
+def without_new_media(history: History) -> History | None:
+    """The last step's PDFs as text, or if it has none its images; many servers take images alone. `None` if neither."""
+    steps = [(place, part) for place, part in enumerate(history) if isinstance(part, ModelStep)]
+    if not steps:
+        return None
+    place, step = steps[-1]
+    types = {result.media.type for result in step.results if result.media}
+    if not types:
+        return None
+    refused = {PDF} if PDF in types else types
+    results = []
+    for result in step.results:
+        if result.media and result.media.type in refused:
+            result = ToolResult(result.media.as_text().encode(errors="replace").decode(), repeatable=True)
+        results.append(result)
+    return [*history[:place], replace(step, results=tuple(results)), *history[place + 1 :]]
 
 
 def _listed(items: list[str]) -> str:

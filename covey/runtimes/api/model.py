@@ -31,7 +31,7 @@ def _tokens(request: Request, meter: RequestMeter) -> Usage:
     counted = meter.usage
     if meter.final and counted.input > 0 and (counted.output > 0 or not meter.written):
         return counted
-    guess = from_length(len(repr(request)), meter.written)
+    guess = from_length(request.characters, meter.written)
     read = counted.input if counted.input > 0 else guess.input
     return replace(counted, input=read, output=max(counted.output, guess.output), estimated=True)
 
@@ -76,7 +76,7 @@ class Model:
 
     def _attempt(self, request: Request) -> ModelReply:
         self._waiter.check()
-        self._expect(self._charged(at_most(len(repr(request)), request.max_tokens)))
+        self._expect(self._charged(at_most(request.characters, request.max_tokens)))
         meter = RequestMeter()
         try:
             answer = self._waiter.wait(self._guarded(request, meter))

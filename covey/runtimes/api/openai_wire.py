@@ -1,6 +1,8 @@
 """OpenAI's Responses API, and Chat Completions, which nearly every other server speaks."""
 
+import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 import openai
 
@@ -15,11 +17,15 @@ from covey.runtimes.api.conversation import (
     Request,
     RequestMeter,
     StopReason,
+    ToolResult,
     given,
 )
 from covey.runtimes.api.endpoint import Endpoint
 from covey.runtimes.api.faults import Fault
+from covey.runtimes.api.media import PDF, Media
 from covey.runtimes.api.reported import reported_cost
+
+_BREAKPOINT = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 
 
 def _usage(counts: Json, read: str, written: str) -> Usage:
@@ -34,6 +40,16 @@ def _usage(counts: Json, read: str, written: str) -> Usage:
 
 def _functions(request: Request) -> list[Json]:
     return [given(name=tool.name, description=tool.description, parameters=tool.schema) for tool in request.tools]
+
+
+def _takes_breakpoint(endpoint: Endpoint) -> bool:
+    """From GPT-5.6 on, a mark makes OpenAI cache the system text by itself. Older models refuse the mark."""
+    version = re.match(r"gpt-(\d+)(?:\.(\d+))?", endpoint.settings.model)
+    return endpoint.official and version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
+
+
+def _file(media: Media) -> Json:
+    return {"filename": PurePosixPath(media.name).name, "file_data": media.url}
 
 
 class _Client:
@@ -51,6 +67,16 @@ def _function_call(call: Call) -> Json:
     return {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.replayed}
 
 
+def _output(result: ToolResult) -> str | list[Json]:
+    media = result.media
+    if media is None:
+        return result.text
+    text = {"type": "input_text", "text": result.text}
+    if media.type == PDF:
+        return [text, {"type": "input_file", **_file(media)}]
+    return [text, {"type": "input_image", "image_url": media.url}]
+
+
 def _items(history: History) -> Iterator[Json]:
     for part in history:
         if not isinstance(part, ModelStep):
@@ -60,7 +86,7 @@ def _items(history: History) -> Iterator[Json]:
         said = [{"type": "message", "role": "assistant", "content": answer.text}] if answer.text else []
         yield from answer.native or [*said, *map(_function_call, answer.calls)]
         for call, result in part.pairs():
-            yield {"type": "function_call_output", "call_id": call.id, "output": result.text}
+            yield {"type": "function_call_output", "call_id": call.id, "output": _output(result)}
 
 
 def _response(items: list[Json], response: Json) -> ModelReply:
@@ -81,11 +107,14 @@ def _response(items: list[Json], response: Json) -> ModelReply:
 
 class Responses(_Client):
     async def answer(self, request: Request, meter: RequestMeter) -> ModelReply:
+        marked: list[Json] = []
+        if request.system and _takes_breakpoint(self._endpoint):  # `instructions` cannot hold a mark
+            marked = [{"role": "developer", "content": [{"type": "input_text", "text": request.system, **_BREAKPOINT}]}]
         parameters = given(
             model=self._endpoint.settings.model,
-            instructions=request.system,
+            instructions=None if marked else request.system,
             tools=[{"type": "function", "strict": False, **function} for function in _functions(request)],
-            input=list(_items(request.history)),
+            input=[*marked, *_items(request.history)],
             max_output_tokens=request.max_tokens,
             reasoning=given(effort=request.effort),
             prompt_cache_key=request.cache_key,
@@ -119,8 +148,16 @@ class Responses(_Client):
         return _response(items or response.get("output") or [], response)
 
 
-def _messages(request: Request) -> list[Json]:
-    messages: list[Json] = [{"role": "system", "content": request.system}] if request.system else []
+def _media_parts(media: Media) -> list[Json]:
+    name = {"type": "text", "text": media.name}
+    if media.type == PDF:
+        return [name, {"type": "file", "file": _file(media)}]
+    return [name, {"type": "image_url", "image_url": {"url": media.url}}]
+
+
+def _messages(request: Request, *, marked: bool) -> list[Json]:
+    system = [{"type": "text", "text": request.system, **_BREAKPOINT}] if marked else request.system
+    messages: list[Json] = [{"role": "system", "content": system}] if request.system else []
     for part in request.history:
         if isinstance(part, ModelStep):
             calls = [
@@ -130,8 +167,12 @@ def _messages(request: Request) -> list[Json]:
             reasoning = next(iter(part.answer.native), {})
             messages.append({"role": "assistant", "content": part.answer.text, **given(tool_calls=calls), **reasoning})
             messages += [{"role": "tool", "tool_call_id": call.id, "content": got.text} for call, got in part.pairs()]
+            shown = [piece for result in part.results if result.media for piece in _media_parts(result.media)]
+            if shown:  # a tool's message holds only text
+                messages.append({"role": "user", "content": shown})
         elif messages and messages[-1]["role"] == "user":  # many chat templates insist that the speakers alternate
-            messages[-1]["content"] += f"\n\n{part}"
+            is_text = isinstance(messages[-1]["content"], str)
+            messages[-1]["content"] += f"\n\n{part}" if is_text else [{"type": "text", "text": part}]
         else:
             messages.append({"role": "user", "content": part})
     return messages
@@ -176,7 +217,7 @@ class Chat(_Client):
         parameters = given(
             model=self._endpoint.settings.model,
             tools=[{"type": "function", "function": function} for function in _functions(request)],
-            messages=_messages(request),
+            messages=_messages(request, marked=_takes_breakpoint(self._endpoint)),
             reasoning_effort=request.effort,
             stream_options={"include_usage": True},
             # OpenAI's reasoning models refuse the older name, and Ollama knows no other.

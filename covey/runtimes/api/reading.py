@@ -1,51 +1,25 @@
-"""Listing, searching and reading files, a page at a time."""
+"""Listing, searching, reading and counting files, a page at a time."""
 
 import re
-import unicodedata
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 
 from covey.errors import BadFile, BadInput
-from covey.protocol.formats.text import BOM, fold, lines, one_line
+from covey.protocol.formats.text import counted, lines, one_line
+from covey.runtimes.api import media, searching
+from covey.runtimes.api.document import NumberedLine, ShownFile, shown
 from covey.runtimes.api.tree import RoleFiles
 
 _MAX_ROWS = 200
 _MAX_MATCHES = 50
-_AROUND = 120
-
-
-def _shown(text: str) -> str:
-    return unicodedata.normalize("NFC", text.removeprefix(BOM)).replace("\r\n", "\n")
-
-
-def _matches(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, str]]:
-    """Line numbers and excerpts. Folding can change a line's length, so a column is only close."""
-    folded = fold(text)
-    originals = lines(text)
-    number = 0
-    position = 0
-    shown_to = -1
-    for found in pattern.finditer(folded):
-        if found.start() < shown_to:
-            continue
-        number = number + folded.count("\n", position, found.start())
-        position = found.start()
-        start = folded.rfind("\n", 0, position) + 1
-        end = folded.find("\n", position)
-        if end < 0:
-            end = len(folded)
-        column = (position - start) * len(originals[number]) // max(1, end + 1 - start)
-        first = max(0, column - _AROUND)
-        last = column + len(found[0]) + _AROUND
-        shown_to = min(end, found.end() + _AROUND)
-        excerpt = originals[number][first:last].strip()
-        if first > 0:
-            excerpt = f"…{excerpt}"
-        if last < len(originals[number]) - 1:
-            excerpt = f"{excerpt}…"
-        yield number + 1, excerpt
+_MAX_FOUND = 15_000
+"""Characters in one page of a search or a listing."""
+_NOTHING = "Nothing found."
+_AS_SPEECH = "[Speech only. `raw` gives every time and label.]"
 
 
 @dataclass
@@ -59,60 +33,130 @@ class Reader:
         kept: list[str] = []
         size = 0
         for row in islice(rows, max(0, skip), None):
-            if kept and (len(kept) == limit or size + len(row) > self.page):
+            if kept and (len(kept) == limit or size + len(row) > min(self.page, _MAX_FOUND)):
                 return "\n".join([*kept, f"[More: call again with skip={max(0, skip) + len(kept)}.]"])
             kept.append(row)
             size += len(row) + 1
-        return "\n".join(kept) or "Nothing found."
+        return "\n".join(kept) or _NOTHING
+
+    def _open(self, file: Path, *, raw: bool = False) -> ShownFile:
+        name = shown(self.tree.name(file))
+        kind = media.media_type(self.tree.read_bytes(file, 12))
+        if kind == media.PDF:
+            text = media.pdf_text(name, self.tree.read_bytes(file, media.MAX_PDF_BYTES_FOR_TEXT + 1), self.check)
+        elif kind:
+            raise BadInput(f"`{name}` is an image, and holds no text to read.")
+        else:
+            text = self.tree.read(file)
+        return ShownFile(name, shown(text), raw)
+
+    def _texts(self, path: str, unread: list[str], *, raw: bool = False) -> Iterator[ShownFile]:
+        """The files that `path` selects. A PDF is slow to read, so it is only one of them if `path` names it."""
+        named = self.tree.find(path)
+        if named.is_file():
+            yield self._open(self.tree.existing(path), raw=raw)
+            return
+        for file in self.tree.selected(path):
+            self.check()
+            if file.is_file() and not file.is_symlink():
+                name = shown(self.tree.name(file))
+                try:
+                    text = self.tree.read(file)
+                except (BadFile, OSError):
+                    unread.append(name)
+                else:
+                    yield ShownFile(name, shown(text), raw)
 
     def list_files(self, path: str = "", skip: int = 0) -> str:
         """List files, with sizes in bytes."""
-        top = self.tree.existing(path)
-        found = list(self.tree.walk(top))
-        if len(found) > _MAX_ROWS:
+        top = self.tree.find(path)
+        found = list(self.tree.selected(path))
+        if len(found) > _MAX_ROWS and top.is_dir():
             folders = Counter(top / file.relative_to(top).parts[0] for file in found if file.parent != top)
             found = [file for file in found if file.parent == top]
         else:
             folders = Counter()
         rows = [f"{self.tree.name(folder)}/ ({count} files)" for folder, count in folders.items()]
         rows += [f"{self.tree.name(file)} ({'link' if file.is_symlink() else file.stat().st_size})" for file in found]
-        return _shown(self._paged(rows, skip, _MAX_ROWS))
+        return shown(self._paged(rows, skip, _MAX_ROWS))
 
-    def search_files(self, text: str, path: str = "", skip: int = 0) -> str:
-        """Find plain text, ignoring case and diacritics."""
-        words = fold(text).split()
-        if not words:
-            raise BadInput("Give some text to search for.")
-        pattern = re.compile(r"\s+".join(map(re.escape, words)))
-        top = self.tree.existing(path)
+    def search_files(self, text: str, path: str = "", regex: bool = False, context: int = 0, skip: int = 0) -> str:
+        """Find text, ignoring case, even across lines. `path` may be a glob. `context` adds lines around."""
         unread: list[str] = []
+        seeks_time = re.search(r"\d:\d|\\d(\{[\d,]+\}|\+)?:|-->", text) is not None
+        files = self._texts(path, unread, raw=seeks_time)
+        matches = searching.by_expression(shown(text), files) if regex else searching.plain(text, files)
 
         def rows() -> Iterator[str]:
-            for file in self.tree.walk(top):
-                self.check()
-                if file.is_file() and not file.is_symlink():
-                    name = _shown(self.tree.name(file))
-                    try:
-                        content = _shown(self.tree.read(file))
-                    except (BadFile, OSError):
-                        unread.append(name)
-                        continue
-                    yield from (f"{name}:{number}: {excerpt}" for number, excerpt in _matches(content, pattern))
+            for file, spans in matches:
+                yield from searching.blocks(file, spans, context) if context > 0 else searching.excerpts(file, spans)
 
         page = self._paged(rows(), skip, _MAX_MATCHES)
+        if page == _NOTHING and not regex and re.search(r"\||\\[bdsw]|\.[*+]", text):
+            page += " For a regular expression, set `regex`."
         return f"{page}\n[Too large or not UTF-8, so not searched: {one_line(', '.join(unread))}]" if unread else page
 
-    def read_file(self, path: str, line: int = 1, skip: int = 0) -> str:
-        """Read a page of a file, from a line."""
-        every = lines(_shown(self.tree.read(self.tree.existing(path))))
-        line = max(1, line)
+    def count_words(self, path: str) -> str:
+        unread: list[str] = []
+        counts = {file.name: file.word_count() for file in self._texts(path, unread)}
+        rows = [f"{name}: {counted(count, 'word')}" for name, count in islice(counts.items(), _MAX_ROWS)]
+        if len(counts) > _MAX_ROWS:
+            rows.append(f"[And {counted(len(counts) - _MAX_ROWS, 'more file')}.]")
+        if len(counts) != 1:
+            rows.append(f"In all: {counted(sum(counts.values()), 'word')}")
+        if unread:
+            rows.append(f"[Too large or not UTF-8, so not counted: {one_line(', '.join(unread))}]")
+        return "\n".join(rows)
+
+    def read_file(self, path: str, line: int = 1, last: int = 0, skip: int = 0, raw: bool = False) -> str:
+        """The lines from `line` to `last`, or a page of them. `skip` passes over characters of the first."""
+        if 0 < last < line:
+            raise BadInput(f"`last` ({last}) comes before `line` ({line}).", "Both are line numbers.")
+        file = self._open(self.tree.existing(path), raw=raw)
+        numbers = [file.number(part) for part in range(len(file.parts))]
+        rows = file.rows(bisect_left(numbers, line), bisect_right(numbers, last) if last > 0 else len(numbers))
+        length = f"The file has {counted(len(lines(file.written)), 'line')}."
+        if not rows:
+            return f"[Nothing there. {length}]"
         skip = max(0, skip)
-        rest = "".join(every[line - 1 :])[skip:]
-        if len(rest) <= self.page:
-            return rest or f"[Nothing there. The file has {len(every)} lines.]"
-        page = rest[: rest.rfind("\n", self.page // 2, self.page) + 1 or self.page]
-        passed = "".join(every[line - 1 :])[: skip + len(page)]
-        line = line + passed.count("\n")
-        skip = len(passed.rpartition("\n")[2])
-        onward = f"line={line}" + (f", skip={skip}" if skip else "")
-        return f"{page}\n[More: call again with {onward}. The file has {len(every)} lines.]"
+        rows[0] = NumberedLine(rows[0].number, rows[0].text[skip:])
+        kept = [_AS_SPEECH] if file.spoken else []
+        room = self.page
+        for row in rows:
+            if len(row.text) < room:
+                kept.append(str(row))
+                room -= len(str(row)) + 1
+                continue
+            onward = f"line={row.number}"
+            if row is rows[0]:
+                kept.append(str(NumberedLine(row.number, row.text[:room])))
+                onward += f", skip={skip + room}"
+            return "\n".join([*kept, f"[More: call again with {onward}. {length}]"])
+        return "\n".join(kept) or "[Only blank lines.]"
+
+    def as_media(self, path: str) -> media.Media | None:
+        """The file as an image or a PDF to show. `None` for text, and for a PDF so long that only its text is read."""
+        file = self.tree.existing(path)
+        name = shown(self.tree.name(file)).encode(errors="replace").decode()
+        kind = media.media_type(self.tree.read_bytes(file, 12))
+        if not kind:
+            return None
+        data = self.tree.read_bytes(file, media.MAX_PDF_BYTES + 1)
+        if kind == media.PDF:
+            if len(data) > media.MAX_PDF_BYTES:
+                return None
+            pages = media.page_count(name, data)
+            if pages > media.MAX_PDF_PAGES:
+                return None
+            return media.Media(name, kind, data, lambda: self._text_instead(path), pages)
+        if len(data) > media.MAX_IMAGE_BYTES:
+            limit = media.MAX_IMAGE_BYTES / 2**20
+            raise BadInput(f"`{name}` is larger than {limit:g} MiB, the limit for an image.", "Ask for a smaller copy.")
+        unseen = f"Your model refused `{name}`, so you cannot see it. Do not guess: ask the author if it matters."
+        return media.Media(name, kind, data, lambda: unseen)
+
+    def _text_instead(self, path: str) -> str:
+        try:
+            return f"[Your model refused the PDF. This is its text, without pictures.]\n{self.read_file(path)}"
+        except (BadInput, OSError) as error:
+            return f"Your model refused the PDF. {error}"

@@ -7,7 +7,7 @@ from covey.runtimes.api.conversation import Call, History, ModelReply, ModelStep
 from covey.runtimes.api.endpoint import Endpoint
 from covey.runtimes.api.faults import Failure, FaultKind
 from covey.runtimes.api.grants import Grants, ServerUnavailable
-from covey.runtimes.api.history import droppable, handover, shortened
+from covey.runtimes.api.history import droppable, handover, shortened, without_new_media
 from covey.runtimes.api.model import Model
 from covey.runtimes.api.toolbox import Toolbox
 from covey.runtimes.api.waiting import Halted, Waiter
@@ -18,6 +18,8 @@ _PATIENCE_AT_FIRST = 10.0
 """Seconds to wait for a limit to lift before the first step, when stopping loses nothing."""
 _PATIENCE_LATER = 70.0
 """Later, stopping loses the conversation, so a limit of one minute is waited out."""
+
+_MAY_BE_ABOUT_MEDIA = (FaultKind.INVALID, FaultKind.NOT_FOUND, FaultKind.OVERFLOW)
 
 _FEW_STEPS = 3
 _FEW_LEFT = f"You have {_FEW_STEPS} steps left. Save your work now."
@@ -110,6 +112,11 @@ class ApiSession:
             try:
                 return self._model.answer(request, _PATIENCE_LATER if self._steps else _PATIENCE_AT_FIRST)
             except Failure as failure:
+                plainer = without_new_media(self._history) if failure.kind in _MAY_BE_ABOUT_MEDIA else None
+                if plainer:
+                    self._notice(f"{failure.message} Trying again with text in place of an image or PDF.")
+                    self._history = plainer
+                    continue
                 sizes = [droppable(part) for part in self._history]
                 if failure.kind is not FaultKind.OVERFLOW or not any(sizes):
                     raise
@@ -121,6 +128,7 @@ class ApiSession:
         """Run the calls in order. The model wrote them all before it saw any result, so a verb may be out of date."""
         run = self._run
         verbs = {verb.name for verb in self._run.verbs}
+        changing = {verb.name for verb in self._run.verbs if not verb.reads_only}
         # A verb's reply delivers inbox entries, and a verdict right behind it would pass them off as read.
         verb_calls = [call for call in answer.calls if call.name in verbs]
         news = run.news() if len(verb_calls) > 1 else ""
@@ -129,7 +137,7 @@ class ApiSession:
         for call in answer.calls:
             if results and run.has_verdict():
                 results.append(ToolResult("Not run: you had ended your turn.", failed=True))
-            elif why_skip_verbs and call.name in verbs:
+            elif why_skip_verbs and call.name in changing:
                 results.append(ToolResult(f"Not run: {why_skip_verbs}. Call it again if it still holds.", failed=True))
             else:
                 results.append(self._use(call))

@@ -3,6 +3,7 @@
 import inspect
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -43,7 +44,7 @@ class Toolbox:
         tree = RoleFiles(run.tree, run.role)
         self._reader = Reader(tree, waiter.check)
         writer = Writer(tree)
-        self._offer(self._reader.list_files, self._reader.search_files, self._reader.read_file, repeatable=True)
+        self._offer(self._reader.list_files, self._reader.search_files, self.read_file, repeatable=True)
         if run.role.writes:
             self._offer(writer.write_file, writer.edit_file, writer.move_file, writer.delete_file)
         if run.role.shell:
@@ -75,6 +76,13 @@ class Toolbox:
             return ToolResult(reply.text, failed=reply.code != 0)
 
         return handle
+
+    def read_file(self, path: str, line: int = 1, last: int = 0, skip: int = 0, raw: bool = False) -> ToolResult:
+        """Read numbered lines, from `line` to `last`, or see an image or PDF."""
+        wants_whole = line <= 1 and not (last or skip or raw)
+        media = self._reader.as_media(path) if wants_whole else None
+        text = media.name if media else self._reader.read_file(path, line, last, skip, raw)
+        return ToolResult(text, repeatable=True, media=media)
 
     def shell(self, command: str, seconds: int = 300) -> ToolResult:
         """Run a command in the work tree. Nothing keeps running after it."""
@@ -111,4 +119,4 @@ class Toolbox:
         except OSError as error:
             result = ToolResult(error.strerror or type(error).__name__, failed=True)
         # A file's name need not be valid Unicode, but a request must be.
-        return ToolResult(result.text.encode(errors="replace").decode() or "ok", result.failed, result.repeatable)
+        return replace(result, text=result.text.encode(errors="replace").decode() or "ok")

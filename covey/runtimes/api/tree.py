@@ -2,13 +2,13 @@
 
 import os
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
 from covey.errors import BadInput
 from covey.protocol.formats.text import MAX_FILE_BYTES, decode, suggest, tidy
 from covey.protocol.settings.role import Role
-from covey.protocol.team.permissions import is_plain, may_write
+from covey.protocol.team.permissions import is_plain, may_write, selects
 
 _MAX_PATH = 1024
 
@@ -22,7 +22,9 @@ def _child(folder: Path, name: str) -> Path:
 
 
 class RoleFiles:
-    def __init__(self, root: Path, role: Role) -> None:
+    def __init__(self, root: Path, role: Role, hidden: Collection[str] = ()) -> None:
+        """The files in `hidden` are treated as absent."""
+        self._hidden = hidden
         self._given = root
         self._role = role
         self.root = root.resolve()
@@ -48,7 +50,7 @@ class RoleFiles:
 
     def existing(self, name: str, *, follow: bool = True) -> Path:
         path = self.find(name, follow=follow)
-        if not os.path.lexists(path):
+        if not os.path.lexists(path) or self.name(path) in self._hidden:
             beside = map(self.name, self._children(path.parent)) if path.parent.is_dir() else ()
             raise BadInput(f"`{name}` does not exist.", suggest(self.name(path), beside))
         return path
@@ -61,10 +63,31 @@ class RoleFiles:
         return path
 
     def read(self, path: Path) -> str:
+        return decode(self.read_bytes(path, MAX_FILE_BYTES + 1), self.name(path))
+
+    def read_bytes(self, path: Path, most: int) -> bytes:
+        """Follows no link, since a role's process may have put one in the path after it was checked."""
         if not path.is_file():  # opening a pipe would wait for ever
             raise BadInput(f"`{self.name(path)}` is not a file.")
-        with path.open("rb") as file:
-            return decode(file.read(MAX_FILE_BYTES + 1), self.name(path))
+        descriptor = os.open(self.root, os.O_RDONLY)
+        try:
+            for part in path.relative_to(self.root).parts:
+                inner = os.open(part, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=descriptor)
+                os.close(descriptor)
+                descriptor = inner
+            with open(descriptor, "rb", closefd=False) as file:
+                return file.read(most) or b""
+        finally:
+            os.close(descriptor)
+
+    def selected(self, name: str) -> Iterator[Path]:
+        """The file, the files in the folder, or those that a pattern as in .gitignore matches."""
+        if os.path.lexists(self.find(name)) or not any(mark in name for mark in "*?["):
+            return self.walk(self.existing(name))
+        found = [path for path in self.walk(self.root) if selects([name.removeprefix("./")], self.name(path))]
+        if not found:
+            raise BadInput(f"No file matches `{name}`.")
+        return iter(found)
 
     def walk(self, path: Path) -> Iterator[Path]:
         """Everything but folders at or under `path`, in order. Links are not followed."""
@@ -76,6 +99,6 @@ class RoleFiles:
             else:
                 yield path
 
-    @staticmethod
-    def _children(folder: Path) -> list[Path]:
-        return [folder / name for name in sorted(os.listdir(folder)) if is_plain(name)]
+    def _children(self, folder: Path) -> list[Path]:
+        found = [folder / name for name in sorted(os.listdir(folder)) if is_plain(name)]
+        return [path for path in found if self.name(path) not in self._hidden] if self._hidden else found
