@@ -62,11 +62,17 @@ class Run(Protocol):
     """The whole environment for the role's processes: scrubbed, with the COVEY_ variables and `covey` on PATH."""
     private: Sequence[Path]
     """What the role must not reach: the author's checkout, its git folder, and the folder of all work trees."""
+    readable: Sequence[Path]
+    """What its shell reads beside the tree: the copy of the history."""
     writers: Sequence[Role]
     """The roles whose files its MCP servers must not execute."""
     system: str
     """The role's instructions and covey's rules. The same from turn to turn, so that providers can cache it."""
     verbs: Sequence[Tool]
+
+    @property
+    def shell_env(self) -> Mapping[str, str]:
+        """`env` with the project's tools first on PATH. They load the role's files, so only its shell gets this."""
 
     def call(self, verb: str, arguments: Mapping[str, Any]) -> VerbReply:
         """Run one of `verbs`. Bad arguments give a non-zero reply. New inbox entries come with every reply."""

@@ -17,7 +17,7 @@ from covey.runtimes.api.tree import RoleFiles
 from covey.runtimes.api.waiting import Waiter
 from covey.runtimes.api.writing import Writer
 from covey.runtimes.contract import Run, Tool
-from covey.sandbox import confinement
+from covey.runtimes.shell import confined
 
 _TYPES = {str: "string", int: "integer", bool: "boolean"}
 _SMALLEST_PAGE = 1000
@@ -89,8 +89,8 @@ class Toolbox:
         run = self._run
         time_is_up = process.after(seconds)
         line = [shutil.which("bash", path="/bin:/usr/bin") or "/bin/sh", "-c", command]
-        argv = confinement.confine(line, role=run.role, tree=run.tree, scratch=run.scratch, private=run.private)
-        code, output, _ = process.run(argv, cwd=run.tree, env=run.env, stop=lambda: run.halted() or time_is_up())
+        argv = confined(run, line)
+        code, output, _ = process.run(argv, cwd=run.tree, env=run.shell_env, stop=lambda: run.halted() or time_is_up())
         self._waiter.check()
         if len(output) > self.page:
             output = "[The start is left out.]\n" + output[-self.page :]
