@@ -105,3 +105,42 @@ def test_node_packages_are_lent_and_are_no_work(make_team):
     assert seen_by(team, "coder") == "the-tool\n"
     assert not team.turns()[-1].kept and not team.git("ls-files", "node_modules")
     assert seen_by(team, "plain") == "none\n"
+
+
+def test_a_role_cannot_add_a_program_to_its_path(make_team):
+    """Codex looks for its sandbox's program on that PATH, from outside the sandbox."""
+    script = 'IFS=:; for folder in $PATH; do case $folder in "$PWD"/*) echo "$folder";; esac; done; tool'
+    team = make_team({"coder": shell(script, reads=["node_modules"])}, files=FILES | {"package.json": "{}"})
+    team.write("node_modules/.bin/tool", "#!/bin/sh\necho the-tool\n")
+    assert seen_by(team, "coder") == "the-tool\n"
+
+
+def test_a_restored_file_is_not_filtered_twice(make_team):
+    team = make_team({"coder": shell("echo x > out/secret; git restore out/secret")}, files=FILES)
+    for step in ("clean", "smudge"):
+        team.git("config", f"filter.cipher.{step}", "tr a-z n-za-m")
+    team.write(".gitattributes", "secret filter=cipher\n")
+    team.write("out/secret", "plain\n")
+    team.commit("Encrypt")
+    seen_by(team, "coder")
+    assert team.git("show", "main:out/secret") == "cynva"
+
+
+def test_git_works_with_submodules_and_windows_line_ends(make_team):
+    script = "git status -s; git diff; rm out/a; git restore out/a; od -An -c out/a"
+    team = make_team({"coder": shell(script)}, files=FILES)
+    team.git("clone", "-q", ".", "library")
+    team.git("submodule", "add", "./library", "library")
+    team.commit("Add a library")
+    team.git("config", "core.autocrlf", "true")
+    assert seen_by(team, "coder").split() == ["o", "n", "e", "\\r", "\\n"]
+
+
+def test_the_subject_of_an_attached_roles_commit_is_withheld(make_team):
+    team = make_team(
+        {"coder": shell("git log --format=%s"), "critic": {"runtime": "attached", "tag": "CR"}}, files=FILES
+    )
+    for subject in ("[CR] About a private task", "[fix] A typo"):
+        team.write("out/b", subject)
+        team.commit(subject)
+    assert seen_by(team, "coder").splitlines()[1:] == ["[fix] A typo", "Work of critic", "Start"]

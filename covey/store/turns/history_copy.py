@@ -8,12 +8,13 @@ import fcntl
 import os
 import re
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from covey.protocol.layout import AUTHOR, HISTORY, INBOX, STATE
+from covey.protocol.team.team import subject_tag
 from covey.store.git.command import Git
 from covey.store.git.history import TRAILER
 from covey.store.git.objects import Objects
@@ -49,7 +50,9 @@ class _Copied(NamedTuple):
 
 
 class HistoryCopy:
-    def __init__(self, folder: Path, objects: Objects) -> None:
+    def __init__(self, folder: Path, objects: Objects, tags: Mapping[str, str]) -> None:
+        """`tags` has the role for each folded tag, by which the commits that roles make themselves are known."""
+        self._tags = tags
         self._source = objects
         self._folder = folder
         self.objects = self._folder / "objects"
@@ -129,14 +132,17 @@ class HistoryCopy:
         is_coveys = f"\n{TRAILER} ".encode() in commit
         parent_oids = list(dict.fromkeys(parent.oid for parent in parents))
         headers, _, message = commit.partition(b"\n\n")
+        role = self._tags.get(subject_tag(message.decode(errors="replace")))
         is_same = shown == root and parent_oids == re.findall(r"(?m)^parent (\w+)$", headers.decode("latin-1"))
-        if is_same and not (is_coveys or does_bookkeeping):
+        if is_same and not (is_coveys or role or does_bookkeeping):
             return _Copied(original.oid, files, hidden)
         if len(parent_oids) == 1 and parents[0].files == files:
             return _Copied(parent_oids[0], files, hidden)
         people = b"".join(re.findall(rb"(?m)^(?:author|committer|encoding) .*\n", headers + b"\n"))
         if is_coveys:
             people, message = _naming_only_the_turn(people, message)
+        elif role:
+            message = f"Work of {role}\n".encode()
         elif does_bookkeeping:
             message = b"A commit that also changed the team's records\n"
         links = [f"tree {staged.write('tree', shown)}\n", *(f"parent {oid}\n" for oid in parent_oids)]

@@ -58,8 +58,8 @@ def _home(repo: RepoPaths) -> Path:
     return trees_home() / digest(str(repo.common))
 
 
-def history_copy(objects: Objects) -> HistoryCopy:
-    return HistoryCopy(_home(objects.repo) / "history", objects)
+def history_copy(objects: Objects, tags: Mapping[str, str]) -> HistoryCopy:
+    return HistoryCopy(_home(objects.repo) / "history", objects, tags)
 
 
 class PrivateTree:
@@ -253,12 +253,20 @@ class PrivateTree:
         entries = {os.fsdecode(path): entry for path, entry in self._manifest.work.items()} | entries
         for path, after in sorted(entries.items()):
             before = self._committed(path)
-            if before != after:
+            if before != after and not self._is_unfiltered_copy(path, before, after):
                 collected.edits.append(Edit(path, before, after))
         if collected.edits:
             anchors.hold(self._objects, self._ref, self._head, {edit.path: edit.after for edit in collected.edits})
         self._has_leftovers = bool(collected.ignored or collected.refused or collected.too_large)
         return collected
+
+    def _is_unfiltered_copy(self, path: str, before: TreeEntry | None, after: TreeEntry | None) -> bool:
+        """The role's git has no filters, so it restores a file as it is stored. Encrypting that again would ruin it."""
+        if not (self._history and any(key.startswith("filter.") for key in self._conversions)):
+            return False
+        if not (before and after and before.mode == after.mode and before.mode in (PLAIN, EXECUTABLE)):
+            return False
+        return peek(self.path / path) == self._objects.read(before.oid)
 
     def _changed(self, only: Collection[str] | None = None) -> tuple[dict[str, TreeEntry | None], Collected]:
         # On a copy of the index, so that every file is stored afresh, whatever was collected before.

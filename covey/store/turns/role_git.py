@@ -1,4 +1,4 @@
-"""The small `.git` in a private work tree. It serves the role's `git diff` and `git log`, and covey never reads it."""
+"""The small `.git` in a private work tree. It serves the role's own git, and covey never reads it."""
 
 import os
 import re

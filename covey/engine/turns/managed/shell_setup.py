@@ -1,6 +1,7 @@
 """What a role's shell gets beside its files: a git with history, and the project's own tools."""
 
 import os
+import shlex
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from covey import process
 from covey.checks import dependencies
 from covey.engine.turns.checking import scratch_folder
 from covey.engine.workspace import Workspace
+from covey.protocol.formats.text import fold
 from covey.protocol.layout import WORKSPACE_VARIABLE
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.settings.runtimes import RUNTIMES
@@ -28,7 +30,11 @@ def has_shell(role: Role) -> bool:
 
 
 def history(workspace: Workspace, role: Role) -> HistoryCopy | None:
-    return history_copy(workspace.store.objects) if has_shell(role) else None
+    if not has_shell(role):
+        return None
+    with workspace.read() as snapshot:
+        tags = {fold(member.tag): member.name for member in snapshot.team.roles}
+    return history_copy(workspace.store.objects, tags)
 
 
 def node_folders(role: Role, checkout: Path) -> list[str]:
@@ -51,8 +57,7 @@ def variables(role: Role, env: Mapping[str, str], *, tree: Path, scratch: Path, 
     """`env` with the project's tools first on PATH. They load the role's files, so only its shell may get these."""
     own = scratch / "bin"
     own.mkdir(exist_ok=True)
-    (own / "git").write_bytes(installation.GIT_WRAPPER.read_bytes())
-    (own / "git").chmod(0o755)
+    _write_program(own / "git", installation.GIT_WRAPPER.read_bytes())
     path = [installation.launcher_folder(), own]
     added = {}
     venv = _python_environment(role, tree, checkout)
@@ -65,9 +70,30 @@ def variables(role: Role, env: Mapping[str, str], *, tree: Path, scratch: Path, 
         # The work tree's code must also win over a copy that is installed.
         imports = filter(None, [str(tree / "src"), str(tree), env.get("PYTHONPATH")])
         added = {"VIRTUAL_ENV": str(lent), "PYTHONPATH": os.pathsep.join(imports), "PYTHONDONTWRITEBYTECODE": "1"}
-    path += [tree / folder / ".bin" for folder in node_folders(role, checkout)]
+    path += _node_programs(role, tree, scratch, checkout)
     folders = dict.fromkeys([*map(str, path), *env["PATH"].split(os.pathsep)])
     return {**env, **added, "PATH": os.pathsep.join(folders)}
+
+
+def _write_program(file: Path, script: bytes) -> None:
+    file.write_bytes(script)
+    file.chmod(0o755)
+
+
+def _node_programs(role: Role, tree: Path, scratch: Path, checkout: Path) -> list[Path]:
+    """Folders whose scripts start the programs in each `node_modules/.bin`.
+
+    A folder of the tree must not be on PATH itself: Codex looks there for bubblewrap, before anything is confined.
+    """
+    folders = []
+    for number, installed in enumerate(node_folders(role, checkout)):
+        folder = scratch / f"node-{number}"
+        folder.mkdir(exist_ok=True)
+        for program in (checkout / installed).glob(".bin/*"):
+            lent = shlex.quote(str(tree / installed / ".bin" / program.name))
+            _write_program(folder / program.name, os.fsencode(f'#!/bin/sh\nexec {lent} "$@"\n'))
+        folders.append(folder)
+    return folders
 
 
 def _python_environment(role: Role, tree: Path, checkout: Path) -> Path | None:

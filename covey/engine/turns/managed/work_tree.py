@@ -37,7 +37,7 @@ class WorkTree:
         self._role = role
         self._tree = tree
         self._checker = checker
-        self._rules = checker.tree_rules._replace(history=shell_setup.history(workspace, role))
+        self._rules = checker.tree_rules
         self._objects = workspace.store.objects
         self._starts_over = role.runtime is Runtime.COMMAND  # it cannot resolve conflict markers
         self._earlier: list[Edit] = []
@@ -57,7 +57,8 @@ class WorkTree:
 
     def lay_out(self, ref: str, shelved: Sequence[Edit]) -> str:
         """Show the base with the work kept on `ref`, or else the shelved work. Returns what the role should know."""
-        self._rules = self._rules._replace(attached=self._attached())
+        history = shell_setup.history(self._workspace, self._role)
+        self._rules = self._rules._replace(history=history, attached=self._attached())
         found = kept.load(self._objects, ref)
         earlier = self._with_folders(self._outside_submodules(found), self._objects.resolve(f"{ref}^") or "")
         allowed = [edit for edit in (earlier if found else shelved) if may_write(self._role, edit.path)]
