@@ -35,6 +35,7 @@ class _TicketVerb(Verb, frozen=True):
 class Ticket(_TicketVerb, frozen=True):
     """Read your task's ticket, or one whole post of it by number."""
 
+    reads_only = True
     post: int = 0
 
     def perform(self, open_turn: OpenTurn) -> str:
