@@ -14,6 +14,7 @@ from covey.protocol.formats.validation import Duration, Misspelt, Shape, Variabl
 from covey.protocol.layout import AUTHOR, DISPATCHER, ROLES
 from covey.protocol.settings.budgets import SPENDING, RoleBudget
 from covey.protocol.settings.checks import Patterns
+from covey.protocol.settings.context import RoleContext
 from covey.protocol.settings.price import Price
 from covey.protocol.settings.runtimes import RUNTIMES
 
@@ -96,6 +97,7 @@ class Role(RuntimeSettings, frozen=True, kw_only=True):
     tag: Annotated[str, _word] = ""
     lane: Annotated[str, lambda text: fold(_word(text))] = ""
     writes: Patterns = ()
+    context: RoleContext = RoleContext()
     max_turns: Annotated[int, Meta(ge=1)] = 30
     max_tokens: Annotated[int, Meta(ge=1)] | None = None
     effort: str = ""
