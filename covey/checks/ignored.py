@@ -8,6 +8,15 @@ from covey.checks.changes import Finding
 
 IGNORED = "ignored files"
 _NAMED = 10
+_CACHE = re.compile(
+    r"(?:^|/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.nox|\.?venv|node_modules|[^/]+\.egg-info)/"
+    r"|(?:\.py[co]|(?:^|/)(?:\.coverage|\.eslintcache|\.DS_Store))$"
+)
+
+
+def without_caches(paths: Sequence[str]) -> list[str]:
+    """Of git-ignored files, those that may be somebody's work. Tools make the others again by themselves."""
+    return [path for path in paths if not _CACHE.search(path)]
 
 
 def _is_left_by_a_tool(path: str) -> bool:

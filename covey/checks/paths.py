@@ -10,7 +10,8 @@ from pathlib import Path
 from covey.checks import rights
 from covey.checks.changes import SUBMODULE, SYMLINK, Change, Finding
 from covey.protocol.settings.role import Role
-from covey.protocol.team.permissions import disk_name, guarded, is_plain, may_write, selects
+from covey.protocol.team.permissions import disk_name, is_plain, may_write
+from covey.protocol.turns import terms
 
 PERMISSIONS = "permissions"
 
@@ -49,11 +50,7 @@ def _refusal(change: Change, role: Role, tree: Path) -> str:
             verb = "create"
         else:
             verb = "change"
-        allowed = f"It may write {', '.join(role.writes)}" if role.writes else "It may write no files"
-        name = guarded(change.path)
-        if name and selects(role.writes, change.path):
-            allowed += f", and a wildcard never grants {name}"
-        return f"{role.name} may not {verb} this file. {allowed}. Undo the change."
+        return f"{role.name} may not {verb} this file. {terms.why_not_writable(role, change.path)} Undo the change."
     if change.mode == SUBMODULE:
         return "a role may not add or move a submodule. Remove the `.git` in that folder, or the folder."
     if leaves_tree(change, tree):

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import count, takewhile
 
 from covey import stragglers
+from covey.checks.ignored import without_caches
 from covey.engine.workspace import Workspace
 from covey.protocol.layout import HISTORY
 from covey.protocol.settings.role import Role
@@ -43,7 +44,7 @@ def borrow(workspace: Workspace) -> Iterator[PrivateTree]:
 
 def keep(workspace: Workspace, tree: PrivateTree, name: str, base: str, collected: Collected) -> str:
     """The ref with the edits, and with the files that cannot be committed but that git can keep."""
-    left = sorted({*collected.ignored, *collected.refused} - collected.unfit_for_git)
+    left = sorted({*without_caches(collected.ignored), *collected.refused} - collected.unfit_for_git)
 
     def attempt() -> str:
         files = {edit.path: edit.after for edit in collected.edits}

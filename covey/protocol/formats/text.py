@@ -158,3 +158,8 @@ def suggest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
 
 def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", fold(text))
+
+
+def word_count(text: str) -> int:
+    """Runs of text between blanks that hold a letter or a digit."""
+    return len(re.findall(r"[^\W_]\S*", text))

@@ -38,11 +38,10 @@ def earlier_turns(snapshot: Snapshot, task: Task) -> EarlierTurns:
         pending += snapshot.find(Task, key=f"chain:{task.chain}", newest=True, limit=_TASKS + 1)
     while pending and len(tasks) <= _TASKS:
         other = pending.pop(0)
-        if other.id == task.id or not dependencies.are_separate_matters(snapshot, task, other):
-            if other.id not in tasks:
-                tasks[other.id] = other
-                is_ours = task.id in (other.id, other.parent)
-                pending += _linked(snapshot, other, with_children=is_ours)
+        if other.id in tasks or dependencies.are_separate_matters(snapshot, task, other):
+            continue
+        tasks[other.id] = other
+        pending += _linked(snapshot, other, with_children=task.id in (other.id, other.parent))
     found = [list(snapshot.find(Turn, key=f"task:{id}", newest=True, limit=_TURNS_PER_TASK)) for id in tasks]
     ended = [turn for turns in found for turn in turns if turn.state is not Result.OPEN]
     is_complete = len(tasks) <= _TASKS and all(len(turns) < _TURNS_PER_TASK for turns in found)

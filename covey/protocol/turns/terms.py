@@ -41,5 +41,5 @@ def may_change(role: Role) -> str:
 def why_not_writable(role: Role, path: str) -> str:
     name = guarded(path)
     if name and selects(role.writes, path):
-        return f"Only a role whose `writes` names {name} may: a wildcard never grants it."
+        return f"The author would have to name it in your `writes`: a wildcard never grants {name}."
     return may_change(role)

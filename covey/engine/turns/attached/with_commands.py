@@ -14,6 +14,7 @@ from covey.engine.tickets import briefing
 from covey.engine.turns.attached import local_state, withdrawal
 from covey.engine.turns.attached.pushed import as_edits, committed, held, net
 from covey.engine.turns.attached.typed_holder import typed_holder
+from covey.engine.turns.briefs import assembling
 from covey.engine.turns.checking import scratch_folder
 from covey.engine.turns.judging import Judge, Outdated, Work, checker_for, unfit
 from covey.engine.turns.open_turn import OpenTurn, TurnMemo
@@ -26,7 +27,7 @@ from covey.protocol.snapshot import Draft, Edit
 from covey.protocol.tasks.task import Task
 from covey.protocol.team.permissions import may_write
 from covey.protocol.team.team import subject_tag
-from covey.protocol.turns import applying, brief, closing, shelf
+from covey.protocol.turns import applying, closing, shelf
 from covey.protocol.turns.closing import Fenced, Unread
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result, Turn
@@ -87,8 +88,9 @@ class AttachedTurn:
         warnings = [self._take_over(), self._unshelve()] if self._is_new else []
         self._renew()
         with self._workspace.read() as snapshot:
-            text = brief.brief(snapshot, self._role, self._turn, self.open_turn.task)
-        text += briefing.ticket_section(self._workspace, self._turn, self.open_turn.task)
+            told = assembling.assemble(self.open_turn, snapshot)
+        self.open_turn.memo.left_out = told.left_out
+        text = told.text + briefing.ticket_section(self._workspace, self._turn, self.open_turn.task)
         warnings += [self._workspace.store.follow(), self.open_turn.news()]
         warnings.append(f"Add `--as {self._role.name}` to `covey say` and `covey task add`, or they are the author's.")
         theirs = [path for path in self.open_turn.memo.dirty if may_write(self._role, path)]

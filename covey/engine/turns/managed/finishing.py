@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from covey.checks.ignored import without_caches
 from covey.checks.suite import CheckReport
 from covey.engine.turns.closed_turn import ClosedTurn
 from covey.engine.turns.judging import Judge, Outdated, Work, one_at_a_time, unfit
@@ -176,7 +177,8 @@ class Finisher:
 
     def _forget_run(self) -> None:
         """What a discarded run read and asked for goes with it."""
-        self.open_turn.memo = TurnMemo(effects=self._plans, refusals=self.open_turn.memo.refusals)
+        memo = self.open_turn.memo
+        self.open_turn.memo = TurnMemo(effects=self._plans, refusals=memo.refusals, left_out=memo.left_out)
 
     def _refit(self, verdict: TurnOutcome, clashes: list[str]) -> ClosedTurn | str | None:
         """Move the work to the latest head: by itself if it merges, which returns `None`, or through the role."""
@@ -202,11 +204,10 @@ class Finisher:
         """With the run's cost, what the role asked for, and a ref for all that does not land."""
         usage = self.run.usage if self.open_turn.role.runtime.is_model else None
         outcome = self.open_turn.outcome(outcome, usage=usage, kept=self._keep(work=not outcome.work))
-        if not self.work_tree.ignored:
+        ignored = without_caches(self.work_tree.ignored)
+        if not ignored:
             return outcome
-        return outcome.remarking(
-            self.open_turn.guard.redact(f"Git-ignored, so not committed: {listed(self.work_tree.ignored)}.")
-        )
+        return outcome.remarking(self.open_turn.guard.redact(f"Git-ignored, so not committed: {listed(ignored)}."))
 
     def end(self, outcome: TurnOutcome, *, gated: bool = True) -> ClosedTurn:
         outcome = self._complete(outcome)

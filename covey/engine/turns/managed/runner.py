@@ -8,6 +8,7 @@ from pathlib import Path
 from covey.engine.tickets import briefing
 from covey.engine.tickets.no_ticket_text import NoTicketText
 from covey.engine.turns import landing, run_log, tree_pool
+from covey.engine.turns.briefs import assembling
 from covey.engine.turns.checking import Checker, scratch_folder
 from covey.engine.turns.closed_turn import Claim, ClosedTurn
 from covey.engine.turns.judging import Judge
@@ -81,19 +82,22 @@ class _Runner:
             task = snapshot.get(Task, turn.task) or Task(id=turn.task, title=turn.title)
             self._checker = Checker(workspace, snapshot.rules(), role)
             self._work_tree = WorkTree(workspace, turn.id, role, tree, self._checker, snapshot.commit)
-            self._brief = brief.brief(snapshot, role, turn, task)
-            system = brief.standing_orders(snapshot, role)
             self._shelved = shelf.load(snapshot, task.id)
             memo = TurnMemo(effects=shelf.plans(snapshot, task.id))
             writers = [] if role.sandbox is False else snapshot.team.confined_writers
-        self._open_turn = OpenTurn(workspace, turn, role, task, self._checker.guard, self._check_now, memo)
+            self._open_turn = OpenTurn(
+                workspace, turn, role, task, self._checker.guard, self._check_now, memo, tree.path
+            )
+            told = assembling.assemble(self._open_turn, snapshot)
+        self._brief = told.text
+        memo.left_out = told.left_out
         self._run = ManagedRun(
             self._open_turn,
             tree=tree.path,
             scratch=scratch,
             private=self._checker.private,
             writers=writers,
-            system=system,
+            system=told.system,
             stop=self._controls.stop,
             allowances=self._allowances,
             watch=self._controls.watch,

@@ -1,0 +1,1 @@
+"""The parts of a brief that come from git: files and diffs."""

@@ -1,0 +1,69 @@
+"""A whole brief: what the protocol says, with the files and diffs that only git can give."""
+
+from typing import NamedTuple
+
+from covey.engine.turns.briefs import changes, context_files, originals, work_so_far
+from covey.engine.turns.open_turn import OpenTurn
+from covey.protocol.snapshot import Edit, Snapshot
+from covey.protocol.team.permissions import may_write
+from covey.protocol.turns import brief, brief_parts, same_work, shelf
+from covey.protocol.turns.brief_parts import BriefPart
+from covey.store.git import ignoring, listing
+from covey.store.turns import kept
+
+_UNLANDED_CHARS = 8000
+
+
+class Brief(NamedTuple):
+    system: str
+    """The same from turn to turn until a file in it changes, so that providers can cache it."""
+    text: str
+    """All that is particular to this turn."""
+    left_out: dict[str, str]
+
+
+def assemble(open_turn: OpenTurn, snapshot: Snapshot) -> Brief:
+    role, task, guard = open_turn.role, open_turn.task, open_turn.guard
+    objects = open_turn.workspace.store.objects
+    unlanded = _unlanded(open_turn, snapshot)
+    earlier = same_work.earlier_turns(snapshot, task)
+    work = list(work_so_far.landed(objects, snapshot, earlier.turns))
+    files = listing.selected(objects, snapshot.commit, role.context.files)
+    listed = listing.selected(objects, snapshot.commit, role.context.list)
+    for path, _, after in unlanded:
+        for found in (files, listed):
+            if after and path in found:
+                found[path] = after
+    in_work = {edit.path for _, edit in work}
+    in_originals = originals.changed(objects, snapshot, role)
+    work = [each for each in work if each.edit.path not in in_originals]
+    parts = [
+        *brief.parts(snapshot, role, open_turn.turn, task, earlier),
+        *work_so_far.parts(objects, guard, snapshot, work, earlier.last_look(role.name)),
+        BriefPart("Older work", "" if earlier.is_complete else "Only the latest turns of this work are counted."),
+        changes.part(
+            "Changed for this task, not yet landed",
+            "unlanded",
+            changes.compare(objects, guard, unlanded),
+            _UNLANDED_CHARS,
+        ),
+        originals.part(changes.compare(objects, guard, in_originals.values()), open_turn.turn.order, in_work),
+        context_files.word_counts(objects, listed),
+    ]
+    context = context_files.texts(objects, files)
+    system = f"{brief.standing_orders(snapshot, role)}\n\n{brief_parts.render(role, [context])}".strip()
+    text = f"{brief.today(snapshot)}\n\n{brief_parts.render(role, parts)}"
+    if not role.runtime.is_model:
+        text = f"{system}\n\n{text}"
+    return Brief(system, text, brief_parts.left_out([context, *parts]))
+
+
+def _unlanded(open_turn: OpenTurn, snapshot: Snapshot) -> list[Edit]:
+    """The task's earlier work that the role goes on from. A ref of kept work also holds git-ignored files."""
+    task = open_turn.task
+    objects = open_turn.workspace.store.objects
+    edits = kept.load(objects, task.kept) if task.resume else []
+    added = [edit.path for edit in edits if edit.before is None]
+    ignored = ignoring.ignored(objects.git, open_turn.workspace.root, added) if added else set()
+    work = edits or shelf.load(snapshot, task.id)
+    return [edit for edit in work if edit.path not in ignored and may_write(open_turn.role, edit.path)]
