@@ -2,6 +2,9 @@ format: 1
 lead: redaktor
 branch: main
 
+# In a chain, these accept the work or send it back.
+reviewers: [kontroler, krytyk]
+
 # covey chain rozdzial "Chapter 3: the flood"
 chains:
   rozdzial:

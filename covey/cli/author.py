@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from covey.cli import options, terminal
-from covey.cli.options import As, RoleName, TaskId
+from covey.cli.options import As, Attach, RoleName, TaskId
 from covey.operations import author, wording
 from covey.protocol.inbox.receipt import ReceiptState
 
@@ -13,7 +13,11 @@ app = options.group()
 
 
 @app.command()
-def say(text: Annotated[list[str], typer.Argument(help="`-` reads standard input.")], as_role: As = "") -> None:
+def say(
+    text: Annotated[list[str], typer.Argument(help="`-` reads standard input.")],
+    attach: Attach = None,
+    as_role: As = "",
+) -> None:
     """Add an entry to SKRZYNKA.md. Without an address it goes to the lead.
 
     Example: `covey say "@krytyk read chapter 3"`
@@ -22,9 +26,10 @@ def say(text: Annotated[list[str], typer.Argument(help="`-` reads standard input
     if not terminal.actor().named(as_role).is_author:
         from covey.cli.role_verbs import perform
 
+        options.refuse_attachments(attach)
         terminal.show(perform("say", as_role, text=said))
         return
-    receipt = author.say(terminal.workspace(), said)
+    receipt = author.say(terminal.workspace(), said, attach=attach or ())
     if receipt and receipt.state is ReceiptState.TRIAGE:
         from covey.cli.chat import show_reply
 

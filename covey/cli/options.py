@@ -68,3 +68,15 @@ As = Annotated[
         "--as", metavar="ROLE", autocompletion=complete_role, show_default=False, help="The attached role that you are."
     ),
 ]
+
+
+Attach = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="A file that goes with it, for that work only. Up to 10, of 10 MB together."),
+]
+
+
+def refuse_attachments(files: list[Path] | None) -> None:
+    """For a role, which might otherwise commit files that it may not write."""
+    if files:
+        raise BadInput("Only the author can attach files.", "Those of your task go with the work that you pass on.")

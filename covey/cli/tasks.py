@@ -6,7 +6,7 @@ import msgspec
 import typer
 
 from covey.cli import options, terminal
-from covey.cli.options import As, Json, RoleOption, TaskId
+from covey.cli.options import As, Attach, Json, RoleOption, TaskId
 from covey.errors import BadInput
 from covey.operations import tasks, wording
 from covey.operations.views import task_view
@@ -36,6 +36,7 @@ def add(
     after: After = None,
     priority: Annotated[int, typer.Option(help="1 (first) to 9.")] = 5,
     approval: Annotated[bool, typer.Option("--approval", help="Its work lands only when you approve it.")] = False,
+    attach: Attach = None,
     as_role: As = "",
 ) -> None:
     """File a task and print its id. Without a role it goes to the lead; inside a turn, to yourself.
@@ -47,6 +48,7 @@ def add(
     if not terminal.actor().named(as_role).is_author:
         from covey.cli.role_verbs import perform
 
+        options.refuse_attachments(attach)
         reply = perform(
             "delegate", as_role, title=title, role=role, body=body, after=links, priority=priority, approval=approval
         )
@@ -55,9 +57,11 @@ def add(
         if unread:
             terminal.tell(unread.strip())
         return
-    terminal.show(
-        tasks.add(terminal.workspace(), title, role=role, body=body, after=links, priority=priority, approval=approval)
+    workspace = terminal.workspace()
+    id = tasks.add(
+        workspace, title, role=role, body=body, after=links, priority=priority, approval=approval, attach=attach or ()
     )
+    terminal.show(id)
 
 
 @task_app.command("list")

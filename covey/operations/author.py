@@ -1,11 +1,13 @@
 """What the author says to the team: entries, events, answers, approvals and pauses."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from covey.engine.workspace import Filed, Workspace
 from covey.errors import BadInput
+from covey.operations import attaching
 from covey.operations.outcomes import (
     Answered,
     AnswerEffect,
@@ -30,12 +32,12 @@ from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result, Turn, open_turns
 
 
-def say(workspace: Workspace, text: str) -> Receipt | None:
+def say(workspace: Workspace, text: str, *, attach: Sequence[Path] = ()) -> Receipt | None:
     """Add an inbox entry. Returns its receipt, or `None` while it waits in this clone for the remote."""
     workspace.actor.must_be_author_to_answer()  # an entry that names a task answers it
     workspace.catch_up()
     workspace.screen(text, "the entry")
-    entry = NewEntry(new_id(), text)
+    entry = NewEntry(new_id(), text, attaching.read(workspace, attach))
     workspace.file([entry])
     with workspace.read() as snapshot:
         return snapshot.get(Receipt, entry.id)

@@ -108,7 +108,8 @@ def start(
     def change(draft: Draft) -> Started:
         plan = _plan(draft, roles)
         steps = tuple(replace(step, role=draft.team.role(step.role).name) for step in plan.steps)
-        chain = Chain(id=id, body=mandate, steps=steps, rounds=plan.rounds, budget=plan.budget)
+        reviews = _reviews(draft, steps)
+        chain = Chain(id=id, body=mandate, steps=steps, reviews=reviews, rounds=plan.rounds, budget=plan.budget)
         chain = _prepared(workspace, draft, chain, rounds, until, budget, here)
         return _started(draft, chains.start(draft, chain))
 
@@ -162,6 +163,19 @@ def _plan(snapshot: Snapshot, typed: str) -> ChainPlan:
         hint = suggest(names[0], [*named, *(role.name for role in snapshot.team.roles)])
         raise BadInput(f"There is no chain or role `{names[0][:40]}`.", hint or f"The chains are: {', '.join(named)}.")
     return ChainPlan(steps=tuple(ChainStep(role=name) for name in names))
+
+
+def _reviews(snapshot: Snapshot, steps: Sequence[ChainStep]) -> tuple[int, ...]:
+    """The steps of the roles under `reviewers:`, but for those before which no other role has worked."""
+    team = snapshot.team
+    for name in team.config.reviewers:
+        # The name of a role that was removed does no harm. A misspelt one would switch its reviews off.
+        hint = "" if team.name(name) else suggest(name, [step.role for step in steps])
+        if hint:
+            raise BadInput(f"`reviewers` in {CONFIG} names `{one_line(name, 40)}`, which is no role.", hint)
+    reviewers = {team.name(name) for name in team.config.reviewers}
+    first_writer = next((at for at, step in enumerate(steps) if step.role not in reviewers), 0)
+    return tuple(at for at, step in enumerate(steps) if at > first_writer and step.role in reviewers)
 
 
 def _prepared(

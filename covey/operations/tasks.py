@@ -1,6 +1,7 @@
 """The backlog."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -31,8 +32,10 @@ def add(
     after: Sequence[str] = (),
     priority: int = 5,
     approval: bool = False,
+    attach: Sequence[Path] = (),
 ) -> str:
     """Returns the new task's id."""
+    from covey.operations import attaching
     from covey.protocol.offline_queue import NewTask
 
     workspace.actor.must_be_author("task add")
@@ -41,7 +44,7 @@ def add(
     task = Task(
         id=new_id(), title=title, role=role, body=body, after=tuple(after), priority=priority, approval=approval
     )
-    workspace.file([NewTask(task)])
+    workspace.file([NewTask(task, attaching.read(workspace, attach))])
     return task.id
 
 

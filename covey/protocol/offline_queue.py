@@ -1,24 +1,30 @@
 """New tasks, entries, events and messages: what can wait while the remote is away. Filing one twice changes nothing."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from covey.protocol.chat import posting
 from covey.protocol.chat.message import Message
 from covey.protocol.inbox import intake
+from covey.protocol.inbox.receipt import Receipt
 from covey.protocol.layout import AUTHOR
 from covey.protocol.snapshot import Draft
-from covey.protocol.tasks import backlog, event_waits
+from covey.protocol.tasks import attachments, backlog, entry_attachments, event_waits
+from covey.protocol.tasks.attachments import Attachment
 from covey.protocol.tasks.event import Event
 from covey.protocol.tasks.task import Task
 
 
 class NewTask(Struct, frozen=True, tag="NewTask"):
     task: Task
+    files: tuple[Attachment, ...] = ()
 
     def apply(self, draft: Draft) -> bool:
         if draft.get(Task, self.task.id):
             return False
-        task = backlog.add(draft, self.task)
+        with draft.attempt():
+            paths = attachments.store(draft, self.task.id, self.files)
+            task = backlog.add(draft, replace(self.task, attachments=paths))
         draft.describe(AUTHOR, f"task {task.id} for {task.role}: {task.title}")
         return True
 
@@ -26,9 +32,15 @@ class NewTask(Struct, frozen=True, tag="NewTask"):
 class NewEntry(Struct, frozen=True, tag="NewEntry"):
     id: str
     text: str
+    files: tuple[Attachment, ...] = ()
 
     def apply(self, draft: Draft) -> bool:
-        intake.say(draft, self.text, id=self.id)
+        if draft.get(Receipt, self.id):
+            return True
+        with draft.attempt():
+            intake.say(draft, self.text, id=self.id)
+            if self.files:
+                entry_attachments.attach(draft, self.id, self.files)
         return True
 
 

@@ -29,6 +29,7 @@ def detail(task: Task, stall: "Stall | None") -> list[Span]:
         "remedy": stall.remedy if stall else "",
         "last turn": f"covey log {task.turn}" if task.turn else "",
         "kept work": f"covey log {kept_turn}, or git show {task.kept}" if task.kept else "",
+        "attached": ", ".join(task.attachments),
         "file": task.path,
     }
     texts = [Span(f"\n{text.strip()}") for text in (task.body, task.log) if text]

@@ -148,9 +148,17 @@ def add(draft: Draft, task: Task) -> Task:
     filed = draft.get(Task, task.id)
     if filed:
         return filed
-    task = handover_limit.traced(draft, checked(draft, task))
+    task = handover_limit.traced(draft, _inheriting(draft, checked(draft, task)))
     since = task.since if task.key else draft.last_seq(Event)
     return save(draft, task, f"filed by {task.owner}", since=since)
+
+
+def _inheriting(snapshot: Snapshot, task: Task) -> Task:
+    """Work that a role passes on has the files of the role's own task, and is part of its chain."""
+    source = snapshot.get(Task, handover_limit.cause_of(snapshot, task))
+    if source is None:
+        return task
+    return replace(task, attachments=source.attachments, chain=source.chain, urgent=task.urgent or bool(source.chain))
 
 
 def order(draft: Draft, role: str, text: str, **fields: Any) -> Task:

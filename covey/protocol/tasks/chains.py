@@ -1,5 +1,6 @@
 """Chains: one mandate, carried by ordinary tasks from role to role."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 
@@ -14,12 +15,13 @@ from covey.protocol.layout import AUTHOR, DISPATCHER, LEDGER
 from covey.protocol.record import Facets, Record
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.chains import ChainStep
+from covey.protocol.settings.role import Runtime
 from covey.protocol.snapshot import Draft, Snapshot
-from covey.protocol.tasks import backlog
-from covey.protocol.tasks.task import TASK_KEY, UNFINISHED, State, Task
+from covey.protocol.tasks import backlog, delegation, dependencies
+from covey.protocol.tasks.task import UNFINISHED, State, Task
 from covey.protocol.team import budget, holds
 from covey.protocol.team.holds import HoldReason
-from covey.protocol.turns.turn import Turn
+from covey.protocol.turns.turn import Result, Turn
 
 _WATCHED = 10
 """How many of the latest stopped chains are watched for a step that the author opens again by editing its file."""
@@ -65,6 +67,12 @@ class Chain(Record, frozen=True, kw_only=True):
     """Whether this round has changed any file."""
     reviews: tuple[int, ...] = ()
     """The steps whose roles are named under `reviewers:`."""
+    accepted: bool = False
+    """Whether this round's latest review accepted the work."""
+    interrupted: tuple[str, ...] = ()
+    """The delegated tasks that were cancelled when it stopped. They are opened again when it goes on."""
+    failed: tuple[str, ...] = ()
+    """The delegated tasks whose failure stopped it."""
     cause: Cause | None = None
     reason: str = ""
     ended: datetime | None = None
@@ -96,6 +104,26 @@ class Chain(Record, frozen=True, kw_only=True):
             first -= 1
         return first
 
+    @property
+    def is_last_step(self) -> bool:
+        return self.step + 1 == len(self.steps)
+
+    @property
+    def is_review(self) -> bool:
+        """Whether the current step judges the work. With no reviewer named, the last one does."""
+        return self.step in self.reviews if self.reviews else self.step > 0 and self.is_last_step
+
+    @property
+    def writing_step(self) -> int:
+        """Where work is sent back to if no role is named: the nearest earlier step that is no review."""
+        return max((at for at in range(self.step) if at not in self.reviews), default=0)
+
+    def earlier_step(self, role: str, *, even_if_next: bool = False) -> int | None:
+        """The role's nearest step up to the current one. Naming the role that comes next anyway sends nothing back."""
+        if not (even_if_next or self.is_last_step) and self.steps[self.step + 1].role == role:
+            return None
+        return max((at for at in range(self.step + 1) if self.steps[at].role == role), default=None)
+
     def facets(self) -> Facets:
         return Facets(self.state, title=one_line(self.body), keys=(f"ended:{stamp(self.ended)}",) if self.ended else ())
 
@@ -124,18 +152,32 @@ def resume(draft: Draft, chain: Chain) -> Chain:
     draft.describe(AUTHOR, f"resume chain {chain.id}")
     task = draft.get(Task, chain.task)
     if task and task.state in (State.FAILED, State.CANCELLED):
-        last = draft.get(Turn, task.turn)
-        kept = last.kept if last and last.kept and last.runtime.is_model else task.kept
-        backlog.reopen(draft, task, "its chain was resumed", losses=0, continuations=0, kept=kept, resume=bool(kept))
+        _reopen(draft, task)
+    for id in chain.failed:
+        failed = draft.get(Task, id)
+        if failed and failed.state is State.FAILED:
+            _reopen(draft, failed)
     return _set_going(draft, _running_again(draft, chain))
 
 
-def _running_again(snapshot: Snapshot, chain: Chain) -> Chain:
+def _reopen(draft: Draft, task: Task) -> None:
+    last = draft.get(Turn, task.turn)
+    kept = last.kept if last and last.kept and last.runtime.is_model else task.kept
+    backlog.reopen(draft, task, "its chain was resumed", losses=0, continuations=0, kept=kept, resume=bool(kept))
+
+
+def _running_again(draft: Draft, chain: Chain) -> Chain:
+    for id in chain.interrupted:
+        task = draft.get(Task, id)
+        if task and task.state is State.CANCELLED:
+            _reopen(draft, task)
     return replace(
         chain,
         state=ChainState.RUNNING,
         rounds=max(chain.rounds, chain.round),
-        until=chain.until if chain.until and chain.until > snapshot.now else None,
+        until=chain.until if chain.until and chain.until > draft.now else None,
+        interrupted=(),
+        failed=(),
         cause=None,
         reason="",
         ended=None,
@@ -160,7 +202,26 @@ def stop(draft: Draft, chain: Chain) -> Chain:
     task = draft.get(Task, chain.task)
     if task and task.state in UNFINISHED:
         backlog.move(draft, task, State.CANCELLED, "its chain was stopped")
+    chain = _interrupt(draft, chain, UNFINISHED)
     return _end(draft, chain, Cause.CANCELLED, "You stopped it.")
+
+
+def delegated(snapshot: Snapshot, chain: Chain, states: Sequence[State] = UNFINISHED) -> list[Task]:
+    """What the current step, which is done, has passed on."""
+    step = snapshot.get(Task, chain.task)
+    tasks = delegation.passed_on(snapshot, step) if step and step.state is State.DONE else []
+    return [task for task in tasks if task.state in states]
+
+
+def _interrupt(draft: Draft, chain: Chain, states: Sequence[State]) -> Chain:
+    """Cancel the delegated tasks in these states, so that nothing is spent on a chain that has stopped."""
+    ids = []
+    for task in delegated(draft, chain, states):
+        # Not `backlog.move`, which would cancel the task's own delegated work too, the failed task included.
+        history = f"{task.state} → {State.CANCELLED}: its chain stopped"
+        backlog.save(draft, task, history, state=State.CANCELLED, reason="", until=None, urgent=False, column="")
+        ids.append(task.id)
+    return replace(chain, interrupted=(*chain.interrupted, *ids))
 
 
 def _end(draft: Draft, chain: Chain, cause: Cause, reason: str) -> Chain:
@@ -176,7 +237,14 @@ def _end(draft: Draft, chain: Chain, cause: Cause, reason: str) -> Chain:
 def _advance(draft: Draft, chain: Chain) -> Chain:
     task = draft.get(Task, chain.task)
     if task and task.state is State.DONE:
-        chain = _after_step(draft, chain, task)
+        family = [task, *delegation.passed_on(draft, task)]
+        failures = delegation.failures(family)
+        if failures:
+            return _end_after_failure(draft, chain, failures)
+        unfinished = [each for each in family if each.state in UNFINISHED]
+        if unfinished:
+            return _wait_for(draft, chain, unfinished)
+        chain = _after_step(draft, chain, family)
         task = None
     if chain.state is not ChainState.RUNNING or (task and task.state is State.IN_PROGRESS):
         return chain
@@ -186,52 +254,100 @@ def _advance(draft: Draft, chain: Chain) -> Chain:
     return chain if task else draft.put(replace(chain, task=_file_step(draft, chain).id))
 
 
+def _end_after_failure(draft: Draft, chain: Chain, failures: Sequence[Task]) -> Chain:
+    task = failures[0]
+    reason = f"Task {task.id} of {task.role}, which the step of {chain.role} passed on, failed: {task.reason}"
+    chain = replace(_interrupt(draft, chain, [State.OPEN]), failed=tuple(each.id for each in failures))
+    return _end(draft, chain, _failure_cause(draft, task), reason)
+
+
+def _failure_cause(snapshot: Snapshot, task: Task) -> Cause:
+    last = snapshot.get(Turn, task.turn)
+    return Cause.REFUSED if last and last.refusals else Cause.FAILED
+
+
+def _wait_for(draft: Draft, chain: Chain, tasks: Sequence[Task]) -> Chain:
+    """Delegated tasks are held to the chain's limits as its steps are."""
+    for task in tasks:
+        obstacle = None if task.state is State.IN_PROGRESS else _obstacle(draft, chain, task)
+        if obstacle:
+            return _end(draft, _interrupt(draft, chain, [State.OPEN]), *obstacle)
+    return chain
+
+
 def _obstacle(snapshot: Snapshot, chain: Chain, task: Task | None) -> tuple[Cause, str] | None:
     """What keeps the current step from starting, and will not pass by waiting."""
     if task and task.state is State.CANCELLED:
         return Cause.CANCELLED, f"The step of {task.role}, task {task.id}, was cancelled."
     if task and task.state is State.FAILED:
-        last = snapshot.get(Turn, task.turn)
-        cause = Cause.REFUSED if last and last.refusals else Cause.FAILED
-        return cause, f"The step of {task.role}, task {task.id}, failed: {task.reason}"
+        return _failure_cause(snapshot, task), f"The step of {task.role}, task {task.id}, failed: {task.reason}"
     if chain.until and snapshot.now >= chain.until:
         return Cause.TIME, "Its time (--until) is up."
-    if not snapshot.team.name(chain.role):
-        return Cause.FAILED, str(snapshot.team.unknown(chain.role))
-    for hold in snapshot.find(holds.Hold, state=HoldReason.REJECTED, role=fold(chain.role)):
+    name = task.role if task and task.role else chain.role
+    if not snapshot.team.name(name):
+        return Cause.FAILED, str(snapshot.team.unknown(name))
+    for hold in snapshot.find(holds.Hold, state=HoldReason.REJECTED, role=fold(name)):
         if not hold.fallback:
-            return Cause.FAILED, f"{chain.role} is stopped: {hold.body}"
-    role = snapshot.team.find(chain.role)
+            return Cause.FAILED, f"{name} is stopped: {hold.body}"
+    role = snapshot.team.find(name)
     daily = budget.shared(snapshot, role) if role and role.runtime.is_model else []
     reached = budget.first_reached([allowance(snapshot, chain), *daily])
     return (Cause.BUDGET, reached) if reached else None
 
 
-def _after_step(draft: Draft, chain: Chain, task: Task) -> Chain:
-    turns = list(draft.find(Turn, key=f"task:{task.id}", newest=True))
+def _returns_to(chain: Chain, turn: Turn) -> int | None:
+    """The step that the work goes back to after this turn, if any."""
+    named = chain.earlier_step(turn.next, even_if_next=turn.sends_back)
+    if turn.sends_back and named is None:
+        return chain.writing_step
+    if turn.revised and named is None:
+        return chain.first_reviewer
+    return named
+
+
+def _after_step(draft: Draft, chain: Chain, family: Sequence[Task]) -> Chain:
+    """`family` is the step's task, and then all that it passed on."""
+    task = family[0]
+    turns = [turn for each in family for turn in draft.find(Turn, key=f"task:{each.id}")]
     changed = chain.changed or any(turn.changed for turn in turns)
-    asked = turns[0].next if turns else ""
-    roles = [step.role for step in chain.steps]
-    earlier = [at for at in range(chain.step + 1) if roles[at] == asked]
-    sent_back = bool(earlier) and asked not in roles[chain.step + 1 : chain.step + 2]
-    step = earlier[-1] if sent_back else (chain.step + 1) % len(roles)
-    new_round = step <= chain.step
-    next_round = chain.round + 1 if new_round else chain.round
-    moved = replace(chain, step=step, task="", round=next_round, changed=changed and not new_round)
-    if turns and turns[0].end_chain:
-        return _end(draft, moved, Cause.FULFILLED, f"{task.role} ended it: {turns[0].summary}")
-    if new_round and chain.round >= chain.rounds:
-        if sent_back:
-            return _end(
-                draft, moved, Cause.SENT_BACK, f"{task.role} sent the work back to {asked}; no rounds are left."
-            )
-        done = f"All its {chain.rounds} rounds are done." if chain.rounds > 1 else "Its one round is done."
-        return _end(draft, moved, Cause.ROUNDS, done)
-    if asked == AUTHOR:
-        return _end(draft, moved, Cause.HANDED_OVER, f"{task.role} handed the keyboard to you: {turns[0].summary}")
-    if new_round and not changed:
-        return _end(draft, moved, Cause.UNCHANGED, f"Round {chain.round} changed nothing.")
-    return moved
+    # A task that was marked as done by hand has no turn, and so no verdict.
+    by_hand = Turn(id="", role=task.role, task=task.id, state=Result.DONE, runtime=Runtime.ATTACHED)
+    last = next(draft.find(Turn, key=f"task:{task.id}", newest=True, limit=1), by_hand)
+    back = _returns_to(chain, last)
+    accepted = back is None and (last.accepts if chain.is_review else chain.accepted)
+    step = (chain.step + 1) % len(chain.steps) if back is None else back
+    if step > chain.step:
+        moved = replace(chain, step=step, task="", changed=changed, accepted=accepted)
+    else:
+        moved = replace(chain, step=step, task="", round=chain.round + 1, changed=False, accepted=False)
+    ending = _ending(replace(chain, changed=changed, accepted=accepted), moved, last)
+    return _end(draft, moved, *ending) if ending else moved
+
+
+def _ending(chain: Chain, moved: Chain, last: Turn) -> tuple[Cause, str] | None:
+    """Why the chain ends after the turn `last`, instead of going on as `moved`."""
+    is_round_over = moved.round > chain.round
+    is_sent_back = _returns_to(chain, last) is not None
+    if last.end_chain:
+        return Cause.FULFILLED, f"{last.role} ended it: {last.summary}"
+    if is_round_over and chain.accepted:
+        return Cause.FULFILLED, f"The work was accepted in round {chain.round}. {last.role}: {last.summary}"
+    if is_round_over and chain.round >= chain.rounds:
+        if last.revised:
+            return Cause.SENT_BACK, f"{last.role} changed the work that {moved.role} had accepted; no rounds are left."
+        if is_sent_back:
+            return Cause.SENT_BACK, f"{last.role} sent the work back to {moved.role}; no rounds are left."
+        return (
+            Cause.ROUNDS,
+            f"All its {chain.rounds} rounds are done." if chain.rounds > 1 else "Its one round is done.",
+        )
+    if last.next == AUTHOR:
+        return Cause.HANDED_OVER, f"{last.role} handed the keyboard to you: {last.summary}"
+    if chain.step in chain.reviews and last.runtime.is_model and not (last.accepts or is_sent_back):
+        return Cause.HANDED_OVER, f"{last.role} neither accepted the work nor sent it back: {last.summary}"
+    if is_round_over and not chain.changed:
+        return Cause.UNCHANGED, f"Round {chain.round} changed nothing."
+    return None
 
 
 def _file_step(draft: Draft, chain: Chain) -> Task:
@@ -239,13 +355,13 @@ def _file_step(draft: Draft, chain: Chain) -> Task:
     body = [
         f"Mandate:\n\n{chain.body}",
         f"Your step: {step.order}" if step.order else "",
-        f"This is {chain.place} in the chain {chain.route}. It goes on by itself when you are done.",
+        f"This is {chain.place} in the chain {chain.route}.",
     ]
-    if chain.step > 0:
-        body.append("To send the work back, name an earlier role as next (`--next ROLE`).")
-    if chain.step + 1 == len(chain.steps):  # only the last step is told how, so that no writer skips its reviewer
-        body.append("If the whole mandate is fulfilled, end the chain (`--end-chain`).")
-    title = f"{one_line(step.order or chain.body, 80)} ({chain.place})"
+    title = one_line(chain.body.partition("\n")[0], 80)
+    if step.order:
+        title += f" — {one_line(step.order, 60)}"
+    if chain.round > 1:
+        title += f" (round {chain.round})"
     task = Task(id=new_id(), title=title, role=step.role, body="\n\n".join(filter(None, body)), urgent=True)
     draft.describe(DISPATCHER, f"chain {chain.id}: {chain.place} goes to {step.role}")
     return backlog.add(draft, replace(task, chain=chain.id, expect=step.expect))
@@ -253,33 +369,46 @@ def _file_step(draft: Draft, chain: Chain) -> Task:
 
 def apply_rules(draft: Draft) -> None:
     for chain in list(draft.find(Chain, state=ChainState.STOPPED, newest=True, limit=_WATCHED)):
-        step = draft.get(Task, chain.task)
-        # A step that was only woken is urgent. Any other was opened by an edit of its file, which is a retry.
-        if step and step.state is State.OPEN and not step.urgent:
-            draft.describe(DISPATCHER, f"chain {chain.id} goes on: its step was opened again")
-            backlog.save(draft, step, urgent=True)
+        tasks = filter(None, (draft.get(Task, id) for id in (chain.task, *chain.failed)))
+        # A task that was only woken is urgent. Any other was opened by a retry, or by an edit of its file.
+        retried = next((task for task in tasks if task.state is State.OPEN and not task.urgent), None)
+        if retried:
+            draft.describe(DISPATCHER, f"chain {chain.id} goes on: task {retried.id} was opened again")
+            backlog.save(draft, retried, urgent=True)
             draft.put(_running_again(draft, chain))
     for chain in list(draft.find(Chain, state=ChainState.RUNNING)):
         with alone(draft, chain):
             _advance(draft, chain)
 
 
-def serves(snapshot: Snapshot, chain_id: str, task: Task | None) -> bool:
-    """Whether the chain needs this task run: its step, what the step waits for, or what its role must do first."""
-    chain = snapshot.get(Chain, chain_id)
+def _awaited(snapshot: Snapshot, chain: Chain | None) -> list[Task]:
+    """The step of a running chain or, once that is done, what it has passed on."""
     step = snapshot.get(Task, chain.task) if chain and chain.state is ChainState.RUNNING else None
-    if task is None or step is None:
+    if chain is None or step is None:
+        return []
+    return delegated(snapshot, chain) if step.state is State.DONE else [step]
+
+
+def serves(snapshot: Snapshot, chain_id: str, task: Task | None) -> bool:
+    """Whether the chain needs this task run: one that it awaits, or one that stands in the way of that."""
+    if task is None:
         return False
-    if step.state is State.OPEN:
-        return task.role == step.role
-    # An awaited task may wait for others in turn, or stand behind them, so any task can be on the way to it.
-    return step.state is State.BLOCKED and step.wait.startswith(TASK_KEY)
+    awaited = _awaited(snapshot, snapshot.get(Chain, chain_id))
+    ids = {each.id for each in awaited}
+    for each in awaited:
+        links = dependencies.unmet(snapshot, each) if each.state is State.OPEN else [dependencies.awaited(each)]
+        if each.state is State.OPEN and not links and task.role == each.role:
+            return True
+        # A task outside the chain may wait for others in turn, or stand behind them, so any can be on the way to it.
+        if any(link and link not in ids for link in links):
+            return True
+    return False
 
 
 def waiting(snapshot: Snapshot, chain: Chain) -> str:
     """What a running chain waits for, if that is not a managed role's turn."""
-    task = snapshot.get(Task, chain.task) if chain.state is ChainState.RUNNING else None
-    stall = Stalls(snapshot).why(task) if task else None
-    if stall is None or stall.cause in (StallCause.NEXT, StallCause.BEHIND):
+    stalls = Stalls(snapshot)
+    reasons = [stalls.why(task) for task in _awaited(snapshot, chain)]
+    if not reasons or any(stall is None or stall.cause in (StallCause.NEXT, StallCause.BEHIND) for stall in reasons):
         return ""
-    return f"The chain waits: {stall}"
+    return f"The chain waits: {reasons[0]}"

@@ -13,7 +13,7 @@ from covey.protocol.formats.times import stamp
 from covey.protocol.isolation import alone
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.snapshot import Draft, Snapshot
-from covey.protocol.tasks import backlog, dependencies
+from covey.protocol.tasks import backlog, delegation, dependencies
 from covey.protocol.tasks.event import NEW, ROUTED, Effect, Event, readable_key
 from covey.protocol.tasks.task import APPROVAL, TASK_KEY, UNFINISHED, State, Task
 
@@ -132,7 +132,7 @@ def _wake_if_ended(draft: Draft, task: Task) -> Task:
     if other and other.state in UNFINISHED:
         return task
     state = other.state.value if other else "gone"
-    end = "/".join(filter(None, (task.wait, state, other.turn if other else "")))
+    end = delegation.end_mark(other) if other else f"{task.wait}/{state}"
     if end not in task.seen:
         said = f"The task that you waited for, {task.wait}, is {state}"
         if other and not dependencies.are_separate_matters(draft, task, other):

@@ -1,6 +1,9 @@
 format: 1
 lead: redaktor
 
+# In a chain, these accept the work or send it back.
+reviewers: [kontroler, krytyk]
+
 # covey chain rozdzial "Chapter 3: the flood"
 chains:
   rozdzial:

@@ -4,6 +4,9 @@ lead: planner
 # scripts/checks/tests runs the project's tests before a change is committed.
 check_timeout: 10m
 
+# In a chain, this role accepts the work or sends it back.
+reviewers: [reviewer]
+
 # covey chain feature "Add a --verbose option"
 chains:
   feature:

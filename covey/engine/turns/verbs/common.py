@@ -9,7 +9,8 @@ from covey.protocol.formats.text import fold, new_id, quoted, words
 from covey.protocol.formats.times import moment_after
 from covey.protocol.inbox import intake
 from covey.protocol.layout import AUTHOR, DISPATCHER
-from covey.protocol.tasks import backlog, event_waits
+from covey.protocol.tasks import backlog, chain_steps, event_waits
+from covey.protocol.tasks.chains import Chain
 from covey.protocol.tasks.task import APPROVAL, TASK_KEY, UNFINISHED, Task
 from covey.protocol.team import memory
 from covey.protocol.turns.outcome import TurnOutcome
@@ -20,6 +21,8 @@ _LISTED_TASKS = 30
 
 class Inbox(Verb, frozen=True):
     """Read new inbox entries."""
+
+    reads_only = True
 
     def perform(self, open_turn: OpenTurn) -> str:
         return open_turn.news(asked=True) or "Nothing new."
@@ -49,6 +52,8 @@ class Remember(Verb, frozen=True):
 class Recall(Verb, frozen=True):
     """Search your memory."""
 
+    reads_only = True
+
     query: str
 
     def perform(self, open_turn: OpenTurn) -> str:
@@ -60,6 +65,8 @@ class Recall(Verb, frozen=True):
 
 class Tasks(Verb, frozen=True):
     """List the team's unfinished tasks, or search all tasks."""
+
+    reads_only = True
 
     query: str = ""
 
@@ -74,6 +81,8 @@ class Tasks(Verb, frozen=True):
 
 class Check(Verb, frozen=True):
     """Run the checks on your changes now."""
+
+    reads_only = True
 
     def perform(self, open_turn: OpenTurn) -> str:
         judged = open_turn.check()
@@ -145,7 +154,31 @@ class Done(Verb, frozen=True):
             name = ""
         summary = open_turn.screened(self.summary, "the summary", required=False)
         verdict = TurnOutcome(result=Result.DONE, summary=summary, next=name, end_chain=self.end_chain)
-        return open_turn.end(replace(verdict, accepts=self.accept, sends_back=self.send_back))
+        verdict = replace(verdict, accepts=self.accept, sends_back=self.send_back)
+        with open_turn.workspace.read() as snapshot:
+            chain = chain_steps.chain_at(snapshot, open_turn.task)
+        if chain:
+            _require_clear_verdict(open_turn, chain, verdict)
+        elif self.send_back:
+            raise BadInput("This task is no step of a chain, so nothing can be sent back.", "Delegate the changes.")
+        return open_turn.end(verdict)
+
+
+def _require_clear_verdict(open_turn: OpenTurn, chain: Chain, verdict: TurnOutcome) -> None:
+    """A reviewing model that gives none is asked once, since another round would be paid for."""
+    if verdict.accepts and chain_steps.sends_back(chain, verdict):
+        raise BadInput("Accept the work or send it back, not both.", "Naming an earlier role as next sends it back.")
+    if verdict.sends_back and verdict.end_chain:
+        raise BadInput("End the chain or send the work back, not both.")
+    if verdict.sends_back and verdict.next and chain.earlier_step(verdict.next, even_if_next=True) is None:
+        raise BadInput(f"{verdict.next} has no earlier step in the chain {chain.route}.")
+    if (
+        open_turn.role.runtime.is_model
+        and chain_steps.lacks_review(chain, verdict)
+        and not open_turn.memo.asked_to_review
+    ):
+        open_turn.memo.asked_to_review = True
+        raise Refused(f"The turn is not over. {chain_steps.choices(chain, open_turn.role)}")
 
 
 class Block(Verb, frozen=True):
