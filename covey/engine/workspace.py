@@ -295,12 +295,19 @@ class Workspace:
                 self.transact(partial(self._apply_waiting, lines=lines), patience=patience)
                 offline_queue.remove(self.store, lines)
 
-    def _apply_waiting(self, draft: Draft, lines: list[bytes]) -> None:
+    def _apply_waiting(self, draft: CachedSnapshot, lines: list[bytes]) -> None:
+        from covey.engine.screen import CommitScreen
         from covey.protocol.alerts import notice
-        from covey.protocol.offline_queue import Filing
+        from covey.protocol.offline_queue import Filing, without_files
 
         for line in lines:
+            filing = msgspec.json.decode(line, type=Filing)
+            words = without_files(filing)
             try:
-                msgspec.json.decode(line, type=Filing).apply(draft)
+                with draft.attempt():
+                    filing.apply(draft)
+                    if filing != words:  # a name may have been forbidden since, and must not hold up the others
+                        CommitScreen(draft, self.root).refuse_files(draft)
             except CoveyError as error:
-                notice.raise_(draft, f"Filed offline and no longer valid: {error} It was: {line.decode()}")
+                was = msgspec.json.encode(words).decode()
+                notice.raise_(draft, f"Filed offline and no longer valid: {error} It was: {was}")

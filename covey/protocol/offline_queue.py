@@ -15,21 +15,20 @@ from covey.protocol.tasks.event import Event
 from covey.protocol.tasks.task import Task
 
 
-class NewTask(Struct, frozen=True, tag="NewTask"):
+class NewTask(Struct, frozen=True, tag="NewTask", omit_defaults=True):
     task: Task
     files: tuple[Attachment, ...] = ()
 
     def apply(self, draft: Draft) -> bool:
         if draft.get(Task, self.task.id):
             return False
-        with draft.attempt():
-            paths = attachments.store(draft, self.task.id, self.files)
-            task = backlog.add(draft, replace(self.task, attachments=paths))
+        paths = attachments.store(draft, self.task.id, self.files)
+        task = backlog.add(draft, replace(self.task, attachments=paths))
         draft.describe(AUTHOR, f"task {task.id} for {task.role}: {task.title}")
         return True
 
 
-class NewEntry(Struct, frozen=True, tag="NewEntry"):
+class NewEntry(Struct, frozen=True, tag="NewEntry", omit_defaults=True):
     id: str
     text: str
     files: tuple[Attachment, ...] = ()
@@ -37,10 +36,9 @@ class NewEntry(Struct, frozen=True, tag="NewEntry"):
     def apply(self, draft: Draft) -> bool:
         if draft.get(Receipt, self.id):
             return True
-        with draft.attempt():
-            intake.say(draft, self.text, id=self.id)
-            if self.files:
-                entry_attachments.attach(draft, self.id, self.files)
+        intake.say(draft, self.text, id=self.id)
+        if self.files:
+            entry_attachments.attach(draft, self.id, self.files)
         return True
 
 
@@ -60,3 +58,7 @@ class NewMessage(Struct, frozen=True, tag="NewMessage"):
 
 
 Filing = NewTask | NewEntry | NewEvent | NewMessage
+
+
+def without_files(filing: Filing) -> Filing:
+    return replace(filing, files=()) if isinstance(filing, NewTask | NewEntry) else filing

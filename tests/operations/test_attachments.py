@@ -1,9 +1,11 @@
 import json
+from base64 import b64encode
 
 import pytest
 
 from covey.errors import BadInput, Refused
 from covey.operations import author, tasks
+from covey.protocol.alerts.notice import Notice
 from covey.protocol.tasks.attachments import ATTACHMENTS, MAX_MEGABYTES, safe_name
 from covey.protocol.tasks.task import Task
 from covey.protocol.turns import claiming
@@ -74,6 +76,23 @@ def test_files_wait_with_their_task_while_the_remote_is_away(make_team, tmp_path
     (tmp_path / "away").rename(team.remote)
     team.dispatch()
     assert (team.root / "out/a.files").read_bytes() == PICTURE and team.task(id).attachments
+
+
+def test_a_waiting_file_with_a_name_that_was_forbidden_since_holds_up_nothing_else(make_team, tmp_path, letter):
+    names = tmp_path / "names.txt"
+    names.write_text("Kowalska\n")
+    team = make_team({"a": COPY}, f"names: {{forbidden_file: {names}}}", remote=True)
+    letter.write_text("Ask Nowakowska.\n")
+    team.remote.rename(tmp_path / "away")
+    team.add("Use the letter", attach=[letter])
+    team.add("Something else")
+    names.write_text("Kowalska\nNowakowska\n")
+    (tmp_path / "away").rename(team.remote)
+    team.dispatch()
+    assert [task.title for task in team.records(Task)] == ["Something else"]
+    (notice,) = team.records(Notice)
+    assert "Use the letter" in notice.body and b64encode(letter.read_bytes()).decode() not in notice.body
+    assert not team.git("ls-tree", "-r", "main", ATTACHMENTS)
 
 
 def test_files_that_cannot_go_are_refused_and_nothing_is_filed(make_team, tmp_path, letter):
