@@ -20,6 +20,8 @@ _FOR_THE_AUTHOR = {
     "note": "Outside a turn, name the task with `--task ID`.",
     "move": "Outside a turn, name the task with `--task ID`.",
     "ticket": "Outside a turn, run `covey ticket TASK`.",
+    "history": "Outside a turn, run `covey log FILE`.",
+    "diff": "Outside a turn, run `covey log TURN`.",
     "remember": "Outside a turn, save a Markdown file in memory/ROLE/.",
 }
 

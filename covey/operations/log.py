@@ -1,20 +1,26 @@
-"""Past and running turns."""
+"""Past and running turns, and the history of a file."""
 
+import os
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
+from covey.engine.history import file_history, turn_work
+from covey.engine.history.file_history import FileChange
 from covey.engine.turns import run_log
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
-from covey.protocol.formats.text import fold
-from covey.protocol.layout import HISTORY, STATE, inside
+from covey.protocol.formats.text import fold, one_line, suggest
+from covey.protocol.history.origins import Origin
+from covey.protocol.layout import AUTHOR, HISTORY, STATE, inside
 from covey.protocol.snapshot import Edit, Snapshot
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import Task
 from covey.protocol.turns import shelf
 from covey.protocol.turns.turn import Result, Turn
 from covey.store.git import diffs, history
+from covey.store.git.diffs import Difference
 from covey.store.turns import kept
 
 
@@ -24,6 +30,23 @@ class Detail(NamedTuple):
     diff: str
     landed: bool
     """False if the diff is work that was kept aside or awaits approval."""
+    differences: list[Difference]
+    """The same changes as `diff`, with prose by word."""
+
+
+class CommitDetail(NamedTuple):
+    """A commit outside any turn, such as the author's own."""
+
+    origin: Origin
+    diff: str
+    differences: list[Difference]
+
+
+class FileLog(NamedTuple):
+    path: str
+    changes: list[FileChange]
+    """The newest first."""
+    has_more: bool
 
 
 def turns(workspace: Workspace, *, role: str = "", task: str = "", limit: int = 20) -> list[Turn]:
@@ -62,8 +85,7 @@ def detail(workspace: Workspace, id: str) -> Detail:
         aside: list[Edit] = list(shelf.load(snapshot, turn.task)) if task and task.turn == turn.id else []
     commits = history.of_turn(store.git, turn.id, turn.base, tip) if turn.ended else []
     edits = [edit for commit in reversed(commits) for edit in history.edits_of(store.git, commit.oid)]
-    taken_off = bool(turn.kept and not turn.changed)
-    if turn.attached and role and commits and not taken_off:
+    if turn.attached and role and commits and not turn_work.is_taken_off(turn):
         from covey.engine.turns.attached.pushed import committed, net
 
         edits = net([*committed(workspace, turn, role, commits[-1].oid).edits, *edits])
@@ -76,7 +98,75 @@ def detail(workspace: Workspace, id: str) -> Detail:
     elif not aside:
         aside = kept.load(store.objects, turn.kept)
     diff = diffs.patch(store.objects, edits or aside) if edits or aside else ""
-    return Detail(turn, commits[0].oid if commits else "", diff, not aside)
+    differences = diffs.compare(store.objects, diffs.paired(store.objects, edits or aside))
+    return Detail(turn, commits[0].oid if commits else "", diff, not aside, differences)
+
+
+def find(
+    workspace: Workspace, name: str, folder: Path, *, role: str = "", task: str = "", limit: int = 20
+) -> Detail | CommitDetail | FileLog:
+    """What a name stands for: a turn, a task's last turn, a commit, or a path from `folder`.
+
+    `role`, `task` and `limit` narrow the history of a path.
+    """
+    with workspace.look() as snapshot:
+        tip = snapshot.commit
+        typed = fold(name.strip())
+        records = [*snapshot.starting(Turn, typed), *snapshot.starting(Task, typed)] if typed else []
+        who = fold(role) if fold(role) in ("", AUTHOR) else snapshot.team.role(role).name
+        task_id = backlog.lookup(snapshot, task).id if task else ""
+    commit = None if records else turn_work.commit_named(workspace, typed, tip)
+    if commit:
+        _refuse_both(name, folder, commit.commit)
+        return detail(workspace, commit.turn.id) if commit.turn else _commit_detail(workspace, commit)
+    if records:
+        _refuse_both(name, folder, records[0].id)
+        return detail(workspace, name)
+
+    def is_wanted(origin: Origin) -> bool:
+        is_of_task = origin.turn is not None and origin.turn.task == task_id
+        return (not who or origin.who == who) and (not task_id or is_of_task)
+
+    path = _committed_path(workspace, tip, name, folder)
+    changes = file_history.changes(workspace, tip, path, limit + 1, is_wanted)
+    return FileLog(path, changes[:limit], len(changes) > limit)
+
+
+def _refuse_both(name: str, folder: Path, id: str) -> None:
+    if os.path.lexists(folder / name):
+        other_spelling = id[:-1] if fold(name) == id else id
+        raise BadInput(
+            f"`{name}` is both a file and an id.", f"Write `./{name}` for the file, or `{other_spelling}` for the id."
+        )
+
+
+def _commit_detail(workspace: Workspace, origin: Origin) -> CommitDetail:
+    objects = workspace.store.objects
+    edits = file_history.of_commit(objects, origin.commit)
+    return CommitDetail(origin, diffs.patch(objects, edits), diffs.compare(objects, diffs.paired(objects, edits)))
+
+
+def _committed_path(workspace: Workspace, tip: str, name: str, folder: Path) -> str:
+    shown = one_line(name, 100)
+    if "\0" in name:
+        raise BadInput(f"`{shown}` is not a path.")
+    file = Path(os.path.normpath(folder / name))
+    file = file if file == workspace.root else Path(os.path.realpath(file.parent), file.name)
+    if file == workspace.root:
+        raise BadInput(f"`{shown}` is the whole workspace.", "`covey log` lists all turns.")
+    if not file.is_relative_to(workspace.root):
+        raise BadInput(f"`{shown}` is outside the workspace.")
+    path = file_history.spelled(workspace, tip, file.relative_to(workspace.root).as_posix())
+    if path:
+        return path
+    if os.path.lexists(file):
+        raise BadInput(f"No turn and no commit has touched `{shown}`.", "`covey save` commits your own files.")
+    beside = (
+        [os.path.join(os.path.dirname(name), other) for other in os.listdir(file.parent)]
+        if os.path.isdir(file.parent)
+        else []
+    )
+    raise BadInput(f"There is no turn, task or file `{shown}`.", suggest(name, beside) or "`covey log` shows the ids.")
 
 
 def follow(workspace: Workspace, id: str = "") -> Iterator[str]:

@@ -3,13 +3,12 @@
 from datetime import datetime
 
 from covey.operations.log import Detail
+from covey.operations.views import history_view
 from covey.operations.views.spans import Span, facts, message, table, when
 from covey.protocol.formats.text import counted, one_line
 from covey.protocol.formats.times import show_duration
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns.turn import Turn
-
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def listing(turns: list[Turn], now: datetime) -> list[Span]:
@@ -40,7 +39,7 @@ def detail(found: Detail) -> list[Span]:
     view.append(Span(f"\n{turn.body.strip()}\n"))
     if not found.landed:
         view.append(Span("This work has not landed:", "yellow"))
-    return view + [Span(line, _DIFF_STYLES.get(line[:1], "")) for line in found.diff.splitlines()]
+    return view + history_view.differences(found.differences)
 
 
 def _tokens(usage: Usage) -> str:

@@ -29,8 +29,6 @@ class Origin(NamedTuple):
     """`None` also for a role's commit out of turn, or if the turn's file has been deleted."""
     is_approved: bool = False
     """The work landed when the author approved it."""
-    undoes: str = ""
-    """For an undo: what it took back."""
 
     @property
     def id(self) -> str:
@@ -49,7 +47,7 @@ def origin(snapshot: Snapshot, commit: str) -> Origin:
     for name, value in _TRAILER.findall(message.rstrip().rpartition("\n\n")[2]):
         trailers.setdefault(name, []).append(value)
     summary = subject.partition("]")[2].strip() if is_tagged or "Id" in trailers else subject
-    found = Origin(commit, when, AUTHOR, summary, undoes=", ".join(trailers.get("Undo", ())))
+    found = Origin(commit, when, AUTHOR, summary)
     if "Id" not in trailers:
         return found._replace(who=role.name, turn=_turn_around(snapshot, commit, role.name)) if role else found
     if "Turn" in trailers and "Role" in trailers:

@@ -9,6 +9,7 @@ from covey.protocol.formats.text import BOM
 PARAGRAPH = "¶"
 _PROSE = (".md", ".markdown", ".txt", ".rst", ".adoc", ".org", ".tex", ".srt", ".vtt")
 _WORD = re.compile(r"[^ \t\r\n]+")
+_MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 _CONTEXT_WORDS = 6
 _STRAY_WORDS = 2
 """So few unchanged words inside a rewritten passage match by chance, and are shown as part of the change."""
@@ -17,6 +18,10 @@ _STRAY_WORDS = 2
 class Piece(NamedTuple):
     kind: Literal["same", "removed", "added"]
     text: str
+
+    @property
+    def marked(self) -> str:
+        return _MARKS[self.kind].format(self.text)
 
 
 class Passage(NamedTuple):

@@ -1,10 +1,10 @@
 """Diffs to be read by people and models: prose by word, code by line, and other files by name."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from covey.protocol.formats.text import counted, one_line, printable
+from covey.protocol.formats.text import counted, lines, one_line, printable
 from covey.protocol.history import word_diff
 from covey.protocol.history.word_diff import Passage
 from covey.protocol.layout import HISTORY, INBOX, MEMORY, STATE, inside
@@ -15,7 +15,6 @@ from covey.store.git.objects import GITLINK, Objects
 _LARGEST_BYTES = 8 << 20
 _SMALLEST_SHARE = 200
 """The fewest characters in which a file's part of a diff is worth showing."""
-_MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 
 
 class FileEdit(NamedTuple):
@@ -58,21 +57,24 @@ class Difference(NamedTuple):
         elif _oid(before) != _oid(after):
             if not self.unit:
                 said.append("submodule" if _is_submodule(self.edit) else "binary or very large")
-            elif before and after:
+            elif before and after and self.unit == "word":
                 said.append("only paragraph breaks" if self.passages else "only spacing or line breaks")
-        return ", ".join(said)
+        return ", ".join(said) or "changed"
+
+    @property
+    def name(self) -> str:
+        return one_line(self.edit.path, 300)
 
     @property
     def heading(self) -> str:
-        return f"=== {one_line(self.edit.path, 300)} ({self.remarks})"
+        return f"=== {self.name} ({self.remarks})"
 
     @property
     def text(self) -> str:
-        lines = [self.heading]
+        parts = [self.heading]
         for passage in self.passages:
-            words = " ".join(_MARKS[piece.kind].format(piece.text) for piece in passage.pieces)
-            lines.append(f"{passage.line}: {words}")
-        return printable("\n".join([*lines, self.hunks]).rstrip("\n"))
+            parts.append(f"{passage.line}: {' '.join(piece.marked for piece in passage.pieces)}")
+        return printable("\n".join([*parts, self.hunks]).rstrip("\n"))
 
 
 class Diff(NamedTuple):
@@ -141,20 +143,27 @@ def patch(objects: Objects, edits: Sequence[Edit]) -> str:
     return shown.decode(errors="replace")
 
 
-def compare(objects: Objects, edits: Sequence[FileEdit]) -> list[Difference]:
+def compare(objects: Objects, edits: Sequence[FileEdit], mask: Callable[[str], str] = str) -> list[Difference]:
+    """`mask` is applied to both versions first, since the marks of a diff could split what it looks for."""
     found = []
     by_line = {}
     for number, edit in enumerate(edits):
         before, after = text_of(objects, edit.before), text_of(objects, edit.after)
-        is_file = all(entry.mode in (PLAIN, EXECUTABLE) for entry in (edit.before, edit.after) if entry)
         if before is None or after is None:
             found.append(Difference(edit))
-        elif is_file and word_diff.is_prose(edit.path):
+            continue
+        before, after = mask(before), mask(after)
+        is_file = all(entry.mode in (PLAIN, EXECUTABLE) for entry in (edit.before, edit.after) if entry)
+        if not is_file or not word_diff.is_prose(edit.path):
+            found.append(Difference(edit, "line"))
+            by_line[number] = (before, after)
+        elif before and after:
             words = word_diff.compare(before, after)
             found.append(Difference(edit, "word", words.added, words.removed, words.passages))
-        else:
-            found.append(Difference(edit, "line"))
-            by_line[number] = edit
+        else:  # a whole file reads best in its own lines
+            sign = "+" if after else "-"
+            whole = "".join(f"{sign}{line}" for line in lines(before or after))
+            found.append(Difference(edit, "word", len(after.split()), len(before.split()), hunks=whole))
     for number, hunks in _hunks(objects, by_line).items():
         signs = [line[:1] for line in hunks.split("\n")]
         found[number] = found[number]._replace(added=signs.count("+"), removed=signs.count("-"), hunks=hunks)
@@ -171,15 +180,15 @@ def text_of(objects: Objects, entry: TreeEntry | None) -> str | None:
     return None if b"\0" in data[:8000] else data.decode(errors="replace")
 
 
-def _hunks(objects: Objects, edits: dict[int, FileEdit]) -> dict[int, str]:
+def _hunks(objects: Objects, texts: dict[int, tuple[str, str]]) -> dict[int, str]:
     """One git compares all the files. They are named by number, so that no attribute or odd name bears on it."""
-    if not edits:
+    if not texts:
         return {}
 
-    def plain(entry: TreeEntry | None) -> TreeEntry | None:
-        return TreeEntry(PLAIN, entry.oid) if entry else None
+    def stored(text: str) -> TreeEntry:
+        return TreeEntry(PLAIN, objects.write("blob", text.encode()))
 
-    numbered = [Edit(str(number), plain(edit.before), plain(edit.after)) for number, edit in edits.items()]
+    numbered = [Edit(str(number), stored(before), stored(after)) for number, (before, after) in texts.items()]
     shown = objects.git.run("diff-tree", "-p", "--text", "--histogram", "--no-ext-diff", *_trees(objects, numbered))
     _, *parts = re.split(r"(?m)^diff --git a/(\d+) ", shown.decode(errors="replace"))
     return {
@@ -222,3 +231,32 @@ def _cut(text: str, limit: int) -> str:
     kept = kept[: max(kept.rfind("\n"), kept.rfind(" "), 0)]
     note = f"[cut: {counted(len(body) - len(kept), 'more character')}]" if body else ""
     return "\n".join(filter(None, [heading, kept, note]))
+
+
+class DiffPart(NamedTuple):
+    text: str
+    paths: list[str]
+
+
+def in_parts(differences: Sequence[Difference], limit: int) -> list[DiffPart]:
+    """The whole diff, in parts of about `limit` characters. A file that goes on in the next part is named again."""
+    parts = [DiffPart("", [])]
+    for difference in differences:
+        rest = difference.text
+        while rest:
+            if parts[-1].text and len(parts[-1].text) + len(rest) > limit:
+                parts.append(DiffPart("", []))
+            end = len(rest) if len(rest) <= limit else _break_before(rest, limit)
+            parts[-1] = DiffPart(
+                f"{parts[-1].text}\n{rest[:end]}".lstrip("\n"), [*parts[-1].paths, difference.edit.path]
+            )
+            rest = rest[end:].removeprefix("\n")
+            if rest:
+                rest = f"=== {difference.name} (continued)\n{rest}"
+    return parts
+
+
+def _break_before(text: str, limit: int) -> int:
+    """At the end of a line or else of a word, unless that wastes half of the room."""
+    ends = (text.rfind(separator, limit // 2, limit) for separator in "\n ")
+    return next((end for end in ends if end > 0), limit)

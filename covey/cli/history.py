@@ -1,0 +1,45 @@
+"""A role's commands for what has changed, and when."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from covey.cli import options, terminal
+from covey.cli.options import As
+from covey.cli.role_verbs import perform
+
+app = options.group()
+
+
+@app.command()
+def history(
+    path: str,
+    before: Annotated[
+        str, typer.Option(metavar="TURN", show_default=False, help="Print the file as it was before that turn.")
+    ] = "",
+    start: Annotated[int, typer.Option(metavar="LINE", help="The first line to print.")] = 1,
+    end: Annotated[int, typer.Option(metavar="LINE", show_default=False, help="The last line to print.")] = 0,
+    as_role: As = "",
+) -> None:
+    """List the turns that changed a file, or print an earlier version of it.
+
+    Example: `covey history rozdzialy/01.md --before k3f9 --start 40 --end 60`
+    """
+    terminal.show(perform("history", as_role, path=os.path.abspath(path), before=before, start=start, end=end))
+
+
+@app.command()
+def diff(
+    path: Annotated[str, typer.Argument(show_default=False, help="Only this file or folder.")] = "",
+    turn: Annotated[str, typer.Option("--turn", metavar="TURN", show_default=False, help="What it changed.")] = "",
+    since: Annotated[str, typer.Option(metavar="TURN", show_default=False, help="What has landed after it.")] = "",
+    part: Annotated[int, typer.Option(metavar="N", help="A long diff comes in parts.")] = 1,
+    as_role: As = "",
+) -> None:
+    """Show your changes so far, or those of earlier turns. Prose is compared by word.
+
+    Example: `covey diff rozdzialy/01.md --since k3f9`
+    """
+    absolute = os.path.abspath(path) if path else ""
+    terminal.show(perform("diff", as_role, path=absolute, turn=turn, since=since, part=part))

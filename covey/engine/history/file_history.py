@@ -1,0 +1,118 @@
+"""The changes that made a file what it is, through its renames."""
+
+import unicodedata
+from collections.abc import Callable, Iterator
+from itertools import groupby, islice
+from typing import NamedTuple
+
+from covey.engine.workspace import Workspace
+from covey.protocol.history.origins import Origin, origin
+from covey.protocol.snapshot import FOLDER, Edit, TreeEntry
+from covey.store.git import diffs, history
+from covey.store.git.diffs import Difference, FileEdit
+from covey.store.git.objects import Objects
+
+_COMMITS_AT_ONCE = 64
+
+
+class FileChange(NamedTuple):
+    """What one turn, or one commit outside a turn, did to a file or to the files of a folder."""
+
+    origin: Origin
+    differences: list[Difference]
+
+    def size(self, asked: str) -> str:
+        """`asked` is the path whose history this is part of."""
+        if len(self.differences) > 1:
+            return f"{len(self.differences)} files"
+        (difference,) = self.differences
+        return difference.remarks if difference.edit.path == asked else f"{difference.name}: {difference.remarks}"
+
+
+class _Step(NamedTuple):
+    origin: Origin
+    edits: list[FileEdit]
+
+
+def spelled(workspace: Workspace, tip: str, path: str) -> str | None:
+    """The path in the Unicode form that git has it in, or `None` if no commit has had it."""
+    objects = workspace.store.objects
+    if "\0" in path or any(part in ("", ".", "..") for part in path.split("/")):
+        return None
+    forms = dict.fromkeys([path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path)])
+    present = next((form for form in forms if objects.entry(objects.root(tip), form)), None)
+    return present or next((form for form in forms if history.changed_at(objects.git, tip, form)), None)
+
+
+def changes(
+    workspace: Workspace, tip: str, path: str, limit: int, wanted: Callable[[Origin], bool] = lambda _: True
+) -> list[FileChange]:
+    """The newest first."""
+    by_turn = groupby(_steps(workspace, tip, path), key=lambda step: step.origin.id)
+    merged = (_merged(list(steps)) for _, steps in by_turn)
+    found = list(islice((step for step in merged if step.edits and wanted(step.origin)), limit))
+    compared = iter(diffs.compare(workspace.store.objects, [edit for step in found for edit in step.edits]))
+    return [FileChange(step.origin, list(islice(compared, len(step.edits)))) for step in found]
+
+
+def name_at(workspace: Workspace, tip: str, path: str, commit: str) -> str:
+    """What the file was called in an earlier commit."""
+    objects = workspace.store.objects
+    for added in history.commits(objects.git, "--diff-filter=A", "--no-renames", tip, f"^{commit}", "--", path):
+        (edit, *others) = _edits(objects, added.oid, path)
+        if edit.old_path != path and edit.path == path and not others:
+            return name_at(workspace, f"{added.oid}^", edit.old_path, commit)
+    return path
+
+
+def _merged(steps: list[_Step]) -> _Step:
+    """The commits of one turn, given the newest first, as one change."""
+    edits: dict[str, FileEdit] = {}
+    for step in reversed(steps):
+        for edit in step.edits:
+            first = edits.pop(edit.old_path, edit)
+            edits[edit.path] = edit._replace(old_path=first.old_path, before=first.before)
+    changed = [edit for edit in edits.values() if (edit.path, edit.after) != (edit.old_path, edit.before)]
+    return _Step(steps[0].origin, changed)
+
+
+def _steps(workspace: Workspace, tip: str, path: str) -> Iterator[_Step]:
+    """`git log --follow` would take a similar file for this one's past, and cannot follow a folder."""
+    objects = workspace.store.objects
+    for commit in _commits(objects, tip, path):
+        edits = _edits(objects, commit, path)
+        with workspace.read() as snapshot:
+            made_by = origin(snapshot, commit)
+        yield _Step(made_by, edits)
+        for edit in edits:
+            if edit.path == path and edit.old_path != path:
+                yield from _steps(workspace, f"{commit}^", edit.old_path)
+                return
+
+
+def _commits(objects: Objects, tip: str, path: str) -> Iterator[str]:
+    """Most questions are about the latest few, so git is not made to read all of history at once."""
+    skip, most = 0, _COMMITS_AT_ONCE
+    while True:
+        found = history.commits(objects.git, f"--skip={skip}", f"-{most}", tip, "--", path)
+        yield from (commit.oid for commit in found)
+        if len(found) < most:
+            return
+        skip, most = skip + most, most * 4
+
+
+def _edits(objects: Objects, commit: str, path: str) -> list[FileEdit]:
+    def entry(commit: str | None) -> TreeEntry | None:
+        return objects.entry(objects.root(commit), path) if commit else None
+
+    before, after = entry(objects.resolve(f"{commit}^")), entry(commit)
+    if before and after and FOLDER not in (before.mode, after.mode):
+        return [FileEdit(path, path, before, after)]
+    return diffs.within(diffs.paired(objects, of_commit(objects, commit, path)), [path])
+
+
+def of_commit(objects: Objects, commit: str, path: str = "") -> list[Edit]:
+    """A commit's edits; for a merge, what it brought in. Bookkeeping is left out, unless `path` lies there."""
+    parent = objects.resolve(f"{commit}^")
+    edits = objects.diff(parent, commit) if parent else history.edits_of(objects.git, commit)
+    return [edit for edit in edits if diffs.is_bookkeeping(edit.path) == diffs.is_bookkeeping(path)]
