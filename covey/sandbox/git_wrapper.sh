@@ -2,7 +2,19 @@
 # `git` in a confined shell. A work tree's `.git` is read-only, because a git outside the sandbox may read it. But
 # `checkout` and `restore` insist on writing the index, so they get a copy of it, which is then thrown away.
 
-git=$(PATH=${PATH#*"${0%/*}":} && command -v git) || { echo "git is not installed." >&2; exit 127; }
+real_git() (
+  IFS=:
+  for folder in $PATH; do
+    if [ -f "$folder/git" ] && [ -x "$folder/git" ] && [ ! "$folder/git" -ef "$0" ]; then
+      printf '%s\n' "$folder/git"
+      return
+    fi
+  done
+  echo "git is not installed." >&2
+  return 127
+)
+
+git=$(real_git) || exit
 
 # Prints the index, if the command is one of those two and its repository is read-only.
 read_only_index() {

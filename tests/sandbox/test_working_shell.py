@@ -49,7 +49,8 @@ def test_git_changes_nothing_else_but_works_in_other_repositories(make_team):
             git $words 2>/dev/null && echo "$words worked"
         done
         cat out/b
-        cd /tmp && git init -q other && cd other && git checkout -qb side && git branch --show-current
+        cd /tmp && git init -q other && cd other && git checkout -qb side
+        PATH=$(dirname $(command -v git)):$PATH git branch --show-current
     """
     team = make_team({"coder": shell(script)}, files=FILES)
     team.write("out/b", "three\n")
