@@ -43,10 +43,14 @@ def role(command: str = INSTANT, **more: object) -> str:
     return "---\n" + "".join(f"{key}: {json.dumps(value)}\n" for key, value in settings.items()) + "---\nWork.\n"
 
 
+def vocabulary(rng: random.Random) -> list[str]:
+    return ["".join(rng.choices(_SYLLABLES, k=rng.randint(2, 4))) for _ in range(5000)]
+
+
 def _texts(count: int) -> Iterator[tuple[str, str]]:
     """Titles and 600-byte bodies. One in fifty holds the word that searches look for."""
     rng = random.Random(count)
-    words = ["".join(rng.choices(_SYLLABLES, k=rng.randint(2, 4))) for _ in range(5000)]
+    words = vocabulary(rng)
     for number in range(count):
         body = " ".join(rng.choices(words, k=90)).encode()[:590].decode(errors="ignore")
         yield " ".join(rng.choices(words, k=4)).capitalize(), f"{RARE_WORD} {body}" if number % 50 == 0 else body
@@ -56,7 +60,7 @@ def task_id(number: int) -> str:
     return spell_id(random.Random(number).randbytes(8))
 
 
-def _file(record: Record) -> tuple[str, str]:
+def as_file(record: Record) -> tuple[str, str]:
     record = replace(record, path=record.new_path())
     return record.path, record.render(None)
 
@@ -71,16 +75,16 @@ def _records(count: int, history: bool, blocked: bool) -> Iterator[tuple[str, st
         task = Task(id=task_id(n), title=title, role="backlog", state=state, body=body, seq=n + 1, created=at, rev=1)
         if blocked:
             task = replace(task, state=State.BLOCKED, wait=f"ticket:{n}")
-        yield _file(task)
+        yield as_file(task)
         if history and done:
             turn = Turn(id=task_id(-n - count), role="backlog", task=task.id, state=Result.DONE, runtime=Runtime.OPENAI)
             usage = Usage(requests=5, input=20_000, output=900, usd=0.05)
             text = f"już — backlog: {title}\n{REPORT}> {body[:300]}\n"
-            yield _file(
+            yield as_file(
                 replace(turn, seq=n + 1, created=at, ended=at, title=title, summary=title, usage=usage, body=text)
             )
         if history and n % 5 == 2:
-            yield _file(
+            yield as_file(
                 Event(id=event_id("shell", str(n)), key=f"old:{n}", seq=n, created=at, state=ROUTED, body=body[:200])
             )
         if history and n % 10 == 3:

@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from covey.errors import BadInput, Busy, CoveyError, NoBranch, NotYourTurn, Offline, Pruned, Stalled
 from covey.protocol.layout import DISPATCHER
+from covey.protocol.snapshot import Snapshot
 from covey.store import housekeeping
-from covey.store.cache.database import Cache
+from covey.store.cache.database import NAME, Cache
 from covey.store.cache.snapshot import CachedSnapshot
 from covey.store.cache.sync import CacheSync, transaction
 from covey.store.checkout.checkout import Checkout
@@ -131,6 +132,18 @@ class Store:
             cache = self._cache()
             with transaction(cache, "BEGIN"):
                 yield CachedSnapshot(cache, self.objects, cache.head().commit, self.clock())
+
+    @contextmanager
+    def read_few(self) -> Iterator[Snapshot]:
+        """`read` for a caller that only gets records by id. In a new clone it does not wait for the cache."""
+        from covey.store.cache.bypass import CacheBypass
+
+        self._fetch_in_new_clone()
+        with ExitStack() as stack:
+            if (self.repo.state / NAME).exists():
+                yield stack.enter_context(self.read())
+            else:
+                yield cast(Snapshot, CacheBypass(self.objects, self.tip(), lambda: stack.enter_context(self.read())))
 
     @contextmanager
     def _drafting(self) -> Iterator[tuple[Cache, CachedSnapshot]]:

@@ -1,0 +1,1 @@
+"""Who wrote, changed or removed the words of a file."""

@@ -1,0 +1,1 @@
+"""Following a paragraph back through the versions of files."""
