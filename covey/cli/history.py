@@ -18,15 +18,15 @@ def history(
     before: Annotated[
         str, typer.Option(metavar="TURN", show_default=False, help="Print the file as it was before that turn.")
     ] = "",
-    start: Annotated[int, typer.Option(metavar="LINE", help="The first line to print.")] = 1,
-    end: Annotated[int, typer.Option(metavar="LINE", show_default=False, help="The last line to print.")] = 0,
+    line: Annotated[int, typer.Option(metavar="N", help="The first line to print.")] = 1,
+    last: Annotated[int, typer.Option(metavar="N", show_default=False, help="The last line to print.")] = 0,
     as_role: As = "",
 ) -> None:
     """List the turns that changed a file, or print an earlier version of it.
 
-    Example: `covey history rozdzialy/01.md --before k3f9 --start 40 --end 60`
+    Example: `covey history rozdzialy/01.md --before k3f9 --line 40 --last 60`
     """
-    terminal.show(perform("history", as_role, path=os.path.abspath(path), before=before, start=start, end=end))
+    terminal.show(perform("history", as_role, path=os.path.abspath(path), before=before, line=line, last=last))
 
 
 @app.command()

@@ -11,6 +11,7 @@ _PROSE = (".md", ".markdown", ".txt", ".rst", ".adoc", ".org", ".tex", ".srt", "
 _WORD = re.compile(r"[^ \t\r\n]+")
 _MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 _CONTEXT_WORDS = 6
+_MOST_PAIRS = 100_000_000
 _STRAY_WORDS = 2
 """So few unchanged words inside a rewritten passage match by chance, and are shown as part of the change."""
 
@@ -110,11 +111,12 @@ def _swaps(old: _Text, new: _Text) -> Iterator[_Swap]:
 
 
 def _differences(old: list[str], new: list[str]) -> list[_Swap]:
-    from rapidfuzz.distance import Levenshtein
+    from rapidfuzz.distance import Indel, Levenshtein
 
+    # Indel keeps the most words in place, but its memory grows with the number of pairs.
+    is_small = len(old) * len(new) <= _MOST_PAIRS
     swaps: list[_Swap] = []
-    # With a hint, rapidfuzz takes time by the size of the change, and not by the square of the text's length.
-    for step in Levenshtein.opcodes(old, new, score_hint=64):
+    for step in Indel.opcodes(old, new) if is_small else Levenshtein.opcodes(old, new, score_hint=64):
         if step.tag == "equal":
             continue
         if swaps and (swaps[-1].old_end, swaps[-1].new_end) == (step.src_start, step.dest_start):

@@ -38,8 +38,8 @@ def test_a_role_lists_compares_and_reads_a_file_through_its_rename(team):
     assert rows[0].startswith(renamed) and rows[0].endswith("mover (renamed from out/1.md): Renamed")
     assert rows[1].startswith(shorter) and rows[1].endswith("writer (out/1.md: +0 -1 words): Shorter")
     assert " autor " in rows[2] and "The order" not in "".join(rows)
-    assert verb(team, "history", path="out/one.md", end=1).text == f"{rows[0]}\n[older ones: start 2]"
-    old = verb(team, "history", path="out/one.md", before=shorter, start=3, end=3)
+    assert verb(team, "history", path="out/one.md", last=1).text == f"{rows[0]}\n[older ones: line 2]"
+    old = verb(team, "history", path="out/one.md", before=shorter, line=3, last=3)
     assert old.text == "3: Ojciec nie wrócił z lasu."
     assert "3: # Jeden ¶ Ojciec [-nie-] wrócił" in verb(team, "diff", path="out/one.md", turn=shorter[:5]).text
     assert verb(team, "diff", since=shorter).text == "=== out/one.md (renamed from out/1.md)"
@@ -66,7 +66,7 @@ def test_bad_input_is_explained(team):
         ("history", {"path": "."}, "Name a file"),
         ("history", {"path": "out", "before": turn.id}, "is a folder"),
         ("history", {"path": "out/one.md", "before": first}, "did not exist"),
-        ("history", {"path": "out/one.md", "start": 0}, "counts from 1"),
+        ("history", {"path": "out/one.md", "line": 0}, "counts from 1"),
     ):
         reply = verb(team, name, **arguments)
         assert reply.code == 2 and said in reply.text, arguments
@@ -101,7 +101,7 @@ def test_a_long_diff_or_version_can_be_read_to_its_end(make_team):
     assert max(map(len, parts)) < 12_200 and "{+Kres+}" in parts[-1]
     assert set(words) <= {word.strip("[-]") for part in parts for word in part.split()}
     *_, last, note = verb(team, "history", path="a.md", before=cut).text.splitlines()
-    assert note == f"[cut: it had 4,000 lines; go on with start {int(last.partition(':')[0]) + 1}]"
+    assert note == f"[cut: it had 4,000 lines; go on with line {int(last.partition(':')[0]) + 1}]"
 
 
 def test_an_attached_role_sees_its_own_work_so_far(make_team):

@@ -49,3 +49,14 @@ def test_no_changed_word_is_left_out():
         marked = {kind: {w for p in pieces if p.kind == kind for w in p.text.split()} for kind in ("added", "removed")}
         assert {word.strip() for word in set(old) - set(new)} <= marked["removed"]
         assert {word.strip() for word in set(new) - set(old)} <= marked["added"]
+
+
+def test_a_paragraph_that_stays_among_new_ones_is_not_shown_as_rewritten():
+    first, second, third, fourth = (FILLER.replace("słowo", name) for name in "abcd")
+    found = compare(f"{first}\n\n{second}\n\n{FILLER}", f"{FILLER}\n\n{third}\n\n{fourth}")
+    assert (found.added, found.removed) == (400, 400)
+
+
+def test_one_word_is_found_in_a_book_without_paragraphs():
+    book = "\n".join(f"słowo{number}" for number in range(20_000))
+    assert [line for line, _ in shown(book, book.replace("\nsłowo15000\n", "\ninne\n"))] == [15_001]

@@ -16,18 +16,18 @@ _MOST_CHANGES = 100
 
 
 class History(Verb, frozen=True):
-    """List the turns that changed a file. With `before`, a turn, read it as it was, lines `start` to `end`."""
+    """List the turns that changed a file. With `before`, a turn, read it as it was, from `line` to `last`."""
 
     path: str
     before: str = ""
-    start: int = 1
-    end: int = 0
+    line: int = 1
+    last: int = 0
 
     reads_only = True
 
     def perform(self, open_turn: OpenTurn) -> str:
-        if self.start < 1 or (self.end and self.end < self.start):
-            raise BadInput("`start` counts from 1, and `end` cannot come before it.")
+        if self.line < 1 or (self.last and self.last < self.line):
+            raise BadInput("`line` counts from 1, and `last` cannot come before it.")
         history = RoleHistory(open_turn)
         path = history.committed_path(self.path)
         if not self.before:
@@ -40,26 +40,26 @@ class History(Verb, frozen=True):
     def _listing(self, open_turn: OpenTurn, history: RoleHistory, path: str) -> str:
         with open_turn.workspace.read() as snapshot:
             zone = snapshot.team.config.local_zone
-        end = min(self.end or self.start + _LISTED_CHANGES - 1, self.start + _MOST_CHANGES - 1)
+        end = min(self.last or self.line + _LISTED_CHANGES - 1, self.line + _MOST_CHANGES - 1)
         changes = history.changes(path, end + 1)
         rows = []
-        for change in changes[self.start - 1 : end]:
+        for change in changes[self.line - 1 : end]:
             origin = change.origin
             size = open_turn.guard.redact(change.size(path))
             summary = one_line(open_turn.guard.redact(origin.summary), 80)
             rows.append(f"{origin.id} {origin.when.astimezone(zone):%Y-%m-%d %H:%M} {origin.who} ({size}): {summary}")
         if len(changes) > end:
-            rows.append(f"[older ones: start {end + 1}]")
+            rows.append(f"[older ones: line {end + 1}]")
         return "\n".join(rows) or f"It has had {counted(len(changes), 'change')}."
 
     def _numbered(self, found: list[str]) -> str:
-        if self.start > len(found):
+        if self.line > len(found):
             return f"It had {counted(len(found), 'line')}."
         rows: list[str] = []
         room = _REPLY_CHARS
-        for number, line in enumerate(found[self.start - 1 : self.end or None], self.start):
+        for number, line in enumerate(found[self.line - 1 : self.last or None], self.line):
             if rows and len(line) > room:
-                rows.append(f"[cut: it had {counted(len(found), 'line')}; go on with start {number}]")
+                rows.append(f"[cut: it had {counted(len(found), 'line')}; go on with line {number}]")
                 break
             rest = f" [cut: {counted(len(line) - room, 'more character')}]" if len(line) > room else ""
             rows.append(f"{number}: {line[:room].rstrip()}{rest}")
