@@ -55,19 +55,19 @@ class RoleHistory:
         if not name:
             raise BadInput("Name a file or a folder.")
         path = file_history.spelled(self._workspace, self._tip, name)
-        if path is None or self._private([path]):
+        if path is None or self.private([path]):
             raise BadInput(f"`{one_line(name)}` has no history: no turn and no commit has touched it.")
         return path
 
     def changes(self, path: str, limit: int) -> list[FileChange]:
-        return file_history.changes(self._workspace, self._tip, path, limit, _has_landed)
+        return file_history.changes(self._workspace, self._tip, path, limit, has_landed)
 
     def version(self, path: str, before: str) -> TreeEntry:
         """The file as it was just before a turn, under whatever name it had then."""
         commit = self._span(before).before
         then = file_history.name_at(self._workspace, self._tip, path, commit) if commit else path
         entry = self._objects.entry(self._objects.root(commit), then) if commit else None
-        if entry is None or self._private([then]):
+        if entry is None or self.private([then]):
             raise BadInput(f"`{one_line(path)}` did not exist before {before}.", _HINT)
         if entry.mode == FOLDER:
             raise BadInput(f"`{one_line(path)}` is a folder.", "Name a file.")
@@ -87,14 +87,14 @@ class RoleHistory:
 
     def _compared(self, edits: Sequence[Edit], path: str, then: str) -> list[Difference]:
         """`path` also stands for the name that the file had in the commit `then`."""
-        private = self._private([edit.path for edit in edits])
+        private = self.private([edit.path for edit in edits])
         work = diffs.paired(self._objects, [edit for edit in edits if edit.path not in private])
         if path:
             path = self.committed_path(path)
             work = diffs.within(work, [path, file_history.name_at(self._workspace, self._tip, path, then)])
         return diffs.compare(self._objects, work, self._open_turn.guard.redact)
 
-    def _private(self, paths: Sequence[str]) -> set[str]:
+    def private(self, paths: Sequence[str]) -> set[str]:
         """Files that were committed once, and that the author has since taken out of git and ignores."""
         root = self._objects.root(self._tip)
         gone = [path for path in paths if self._objects.entry(root, path) is None]
@@ -105,7 +105,7 @@ class RoleHistory:
         found = turn_work.commit_named(self._workspace, id, self._tip)
         if found and found.turn:
             return self._span_of(found.turn)
-        if found and _has_landed(found):
+        if found and has_landed(found):
             edits = file_history.of_commit(self._objects, found.commit)
             return _Span(self._objects.resolve(f"{found.commit}^"), found.commit, edits)
         with self._workspace.read() as snapshot:
@@ -122,6 +122,6 @@ class RoleHistory:
         return _Span(self._objects.resolve(f"{commits[0].oid}^"), commits[-1].oid, edits)
 
 
-def _has_landed(origin: Origin) -> bool:
+def has_landed(origin: Origin) -> bool:
     """covey itself changes the team's files only to take refused work off the branch."""
     return origin.who != DISPATCHER and not (origin.turn and turn_work.is_taken_off(origin.turn))
