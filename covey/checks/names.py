@@ -153,9 +153,9 @@ def near_misses(job: Job) -> Iterator[str]:
 
     suspects = introduced(changes, scan)
     if suspects:
-        sources = job.evidence(job.settings.quotes.sources).values()
+        sources = [*map(as_text, job.evidence(job.settings.quotes.sources).values()), *job.settings.said.values()]
         starts = tuple({place.hit.key[:2] for place in suspects})
-        spoken = {word for data in sources for word in WORD.findall(as_text(data).lower()) if word.startswith(starts)}
+        spoken = {word for text in sources for word in WORD.findall(text.lower()) if word.startswith(starts)}
         spoken_stems = {stem for word in spoken for stem in stems(word)}
         misses = [place for place in suspects if not stems(place.hit.key) & spoken_stems]
         yield from (f"{place.path}:{place.line}: {place.hit.what}." for place in misses)

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -60,6 +60,7 @@ class ProgramRunner:
     stop: Callable[[], bool]
     stand_in: Role | None = None
     """For the author's changes, where `role` is `None`: the role in whose sandbox the checks run."""
+    said: Mapping[str, str] = field(default_factory=dict)
 
     def run(self, to_run: Sequence[Program], scripts: Mapping[str, bytes], changes: Sequence[Change]) -> list[Finding]:
         changes = [change for change in changes if is_plain(change.path)]
@@ -86,7 +87,8 @@ class ProgramRunner:
                 _put(before / change.path, change.before)
         names = msgspec.structs.replace(self.config.names, forbidden=(), forbidden_file="")
         paths = tuple(change.path for change in changes if self.role and _is_unicode(change.path))
-        settings = _put(folder / "settings.json", msgspec.json.encode(ScriptSettings(names, self.config.quotes, paths)))
+        told = ScriptSettings(names, self.config.quotes, paths, dict(self.said))
+        settings = _put(folder / "settings.json", msgspec.json.encode(told))
         return {BEFORE: str(before), SETTINGS: str(settings)}
 
     def _run_one(self, program: Program, folder: Path, files: list[str], env: Mapping[str, str]) -> Iterator[Finding]:

@@ -46,7 +46,7 @@ def check(job: Job) -> Iterator[str]:
     texts, unreadable = readable(
         {path: data for path, data in job.evidence(settings.sources).items() if path not in checked}
     )
-    sources = Sources(texts, lambda: map(as_text, job.evidence(job.settings.names.canon).values()))
+    sources = Sources(texts | job.settings.said, lambda: map(as_text, job.evidence(job.settings.names.canon).values()))
 
     @cache
     def chapters() -> Sources:

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ import msgspec
 
 from covey.checks.changes import Change, is_binary
 from covey.checks.script_settings import BEFORE, SETTINGS, ScriptSettings
-from covey.errors import BadInput, CoveyError
+from covey.errors import BadFile, BadInput, CoveyError
 from covey.protocol.formats.text import printable, tidy
 from covey.protocol.layout import CONFIG
 from covey.protocol.team.permissions import selects
@@ -103,7 +104,20 @@ def _job(arguments: Sequence[str]) -> Job:
     root = next((folder for folder in (here, *here.parents) if (folder / CONFIG).is_file()), here)
     config = workspace_config(root)
     files = [os.path.relpath(Path(path).absolute().parent.resolve() / Path(path).name, root) for path in arguments]
-    return Job(root, files, ScriptSettings(config.names, config.quotes))
+    return Job(root, files, ScriptSettings(config.names, config.quotes, said=_said_in_checkout(root)))
+
+
+def _said_in_checkout(root: Path) -> dict[str, str]:
+    """The author's words, for a script that is run by hand."""
+    from covey.protocol.words.statement import Statement, StatementState
+
+    said = {}
+    for file in sorted((root / Statement.folder).glob("*/*.yaml")):
+        with suppress(BadFile):  # `covey status` names it
+            statement = Statement.parse(str(file.relative_to(root)), file.read_bytes())
+            if statement and not statement.tickets and statement.state is not StatementState.WITHDRAWN:
+                said[statement.path] = statement.body
+    return said
 
 
 def main(check: Callable[[Job], Iterable[str]], arguments: Sequence[str]) -> int:

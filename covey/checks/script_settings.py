@@ -13,3 +13,5 @@ class ScriptSettings(Struct, frozen=True):
     quotes: Quotes
     untrusted: tuple[str, ...] = ()
     """Every path that a role changed. As evidence, only the earlier version of these counts."""
+    said: dict[str, str] = {}
+    """What the author has said, by the file that keeps it. It is evidence like the transcripts."""

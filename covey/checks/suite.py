@@ -51,13 +51,14 @@ def run_checks(
     stand_in: Role | None = None,
     refused: Sequence[Finding] = (),
     between: Callable[[], None] = lambda: None,
+    said: Callable[[], Mapping[str, str]] = dict,
 ) -> CheckReport:
     """Check the changes of `role`, or of the author if that is `None`.
 
     `scripts` are the files of `scripts/checks/` by their path in the repository, as the turn's first commit has
     them, and `executable` says which of those paths have mode 100755. `tree` holds the files after the change.
     `refused` is about files that are not among the changes because they cannot be committed. `between` is called
-    after each program but the last.
+    after each program but the last. `said` gives the author's words, for the shipped scripts.
     """
     if not changes and not refused:
         return CheckReport((), ())
@@ -70,7 +71,7 @@ def run_checks(
     if to_run and not forbidden:
         if role:
             needs_approval = definitions.changed(changes, tree, to_run, scripts)
-        runner = ProgramRunner(role, config, tree, scratch, env, private, stop, stand_in)
+        runner = ProgramRunner(role, config, tree, scratch, env, private, stop, stand_in, said())
         for number, program in enumerate(to_run):
             if number:
                 between()

@@ -35,12 +35,13 @@ from covey.protocol.layout import (
 )
 from covey.protocol.record import kind_of
 from covey.protocol.settings.config import parse_config
-from covey.protocol.settings.role import parse_role, role_name
+from covey.protocol.settings.role import Runtime, parse_role, role_name
 from covey.protocol.snapshot import Draft, TreeEntry
-from covey.protocol.tasks import backlog
+from covey.protocol.tasks import backlog, mid_turn_edits, task_log
 from covey.protocol.tasks.event import Event
 from covey.protocol.tasks.task import AUTHORED, State, Task
 from covey.protocol.turns import keyboard
+from covey.protocol.words import statement
 
 Merge = Callable[[bytes, bytes, bytes], bytes | None]
 """A three-way merge of base, ours and theirs; `None` on a conflict."""
@@ -235,6 +236,19 @@ def _task(draft: Draft, saved: Saved, shared: bytes | None) -> None:
         backlog.move(draft, task, typed.state, "edited by the author", losses=0, continuations=0)
     elif task != typed:
         backlog.save(draft, task)
+    _pass_on_notes(draft, task, earlier=current.log + base.log)
+
+
+def _pass_on_notes(draft: Draft, task: Task, earlier: str) -> None:
+    """Notes that are typed into the task's file count like those of `covey note`, unless its role may have typed them."""
+    role = draft.team.find(task.role)
+    if role and role.runtime is Runtime.ATTACHED:
+        return
+    known = set(task_log.items(earlier))
+    for item in task_log.items(task.log):
+        if item not in known and item.text.strip() and (item.at is None or item.by == AUTHOR):
+            mid_turn_edits.tell(draft, task, f"A note on your task: {item.text}")
+            statement.keep_on_task(draft, task, item.text)
 
 
 def _checked(draft: Draft, task: Task) -> Task:

@@ -12,6 +12,7 @@ from covey.protocol.team import budget, holds
 from covey.protocol.tickets import outbox
 from covey.protocol.turns import claiming
 from covey.protocol.turns.turn import Turn, open_turns
+from covey.protocol.words import rules as word_rules
 
 
 def _running_tasks(draft: Draft) -> None:
@@ -28,6 +29,7 @@ _RULES = (
     event_waits.apply_rules,
     outbox.apply_rules,
     chains.apply_rules,
+    word_rules.apply_rules,
     claiming.apply_rules,
     _running_tasks,
 )

@@ -22,6 +22,7 @@ _DOCUMENTS = {
 }
 _LEDGER = {
     "inbox": "inbox.receipt.Receipt",
+    "words": "words.statement.Statement",
     "holds": "team.holds.Hold",
     "notices": "alerts.notice.Notice",
     "chains": "tasks.chains.Chain",

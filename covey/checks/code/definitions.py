@@ -212,7 +212,7 @@ class _Definition:
         paths = [path for path in (_join(folder, name) for name in names) if self._read(path) is not None][:1]
         if not paths or not self._is_first("make", paths[0], *goals):
             return
-        files: dict[str, list[makefiles.Statement]] = {}
+        files: dict[str, list[makefiles.MakeStatement]] = {}
         while paths:
             path = paths.pop()
             files[path] = makefiles.parse(as_text(self._read(path)))

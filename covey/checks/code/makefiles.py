@@ -15,7 +15,7 @@ _REFERENCE = re.compile(r"\$[({](?:call\s+)?([\w.-]+)|\$([A-Za-z])|ifn?def\s+(\S
 
 
 @dataclass
-class Statement:
+class MakeStatement:
     text: str
     """With the conditions that it stands under."""
     variable: str = ""
@@ -25,8 +25,8 @@ class Statement:
     recipe: list[str] = field(default_factory=list)
 
 
-def parse(text: str) -> list[Statement]:
-    statements: list[Statement] = []
+def parse(text: str) -> list[MakeStatement]:
+    statements: list[MakeStatement] = []
     conditions: list[str] = []
     lines = iter(re.sub(r"\s*\\\n\s*", " ", text).split("\n"))
     for raw in lines:
@@ -51,7 +51,7 @@ def parse(text: str) -> list[Statement]:
     return statements
 
 
-def _statement(line: str, following: Iterable[str]) -> Statement:
+def _statement(line: str, following: Iterable[str]) -> MakeStatement:
     assignment = _ASSIGNMENT.match(line)
     if assignment:
         if assignment[2]:
@@ -59,19 +59,19 @@ def _statement(line: str, following: Iterable[str]) -> Statement:
                 if more.strip() == "endef":
                     break
                 line += f"\n{more}"
-        return Statement(line, variable=assignment[2] or assignment[3], is_exported="export" in assignment[1])
+        return MakeStatement(line, variable=assignment[2] or assignment[3], is_exported="export" in assignment[1])
     rule = _RULE.match(line)
     if rule and not line.startswith(("$(eval", "$(foreach")):
         prerequisites, _, command = rule[2].partition(";")
-        return Statement(line, targets=rule[1].split(), prerequisites=prerequisites, recipe=[command])
-    return Statement(line)
+        return MakeStatement(line, targets=rule[1].split(), prerequisites=prerequisites, recipe=[command])
+    return MakeStatement(line)
 
 
-def included(statements: Iterable[Statement]) -> list[str]:
+def included(statements: Iterable[MakeStatement]) -> list[str]:
     return [path for each in statements for found in _INCLUDE.findall(each.text) for path in found.split()]
 
 
-def expand(text: str, statements: Iterable[Statement]) -> str:
+def expand(text: str, statements: Iterable[MakeStatement]) -> str:
     """With plain references replaced by every value that the variable is given."""
     values = {"MAKE": "make", "CURDIR": "."}
     for each in statements:
@@ -83,12 +83,12 @@ def expand(text: str, statements: Iterable[Statement]) -> str:
     return text
 
 
-def default_goal(statements: list[Statement]) -> list[str]:
+def default_goal(statements: list[MakeStatement]) -> list[str]:
     targets = [target for each in statements for target in each.targets if target[0] != "." and "%" not in target]
     return expand("$(.DEFAULT_GOAL)", statements).split()[-1:] or targets[:1]
 
 
-def used_by(goals: Iterable[str], statements: list[Statement]) -> tuple[list[Statement], set[str]]:
+def used_by(goals: Iterable[str], statements: list[MakeStatement]) -> tuple[list[MakeStatement], set[str]]:
     """The statements that making `goals` depends on, in the file's order, and the targets that it makes."""
     targets = set(goals)
     variables = set(_ALWAYS)
@@ -107,11 +107,11 @@ def used_by(goals: Iterable[str], statements: list[Statement]) -> tuple[list[Sta
     return [statements[number] for number in sorted(used)], targets
 
 
-def _is_special(statement: Statement) -> bool:
+def _is_special(statement: MakeStatement) -> bool:
     return any(re.fullmatch(r"\.[A-Z_]+", target) for target in statement.targets)
 
 
-def _bears(statement: Statement, patterns: list[str], targets: set[str], variables: set[str]) -> bool:
+def _bears(statement: MakeStatement, patterns: list[str], targets: set[str], variables: set[str]) -> bool:
     if statement.variable:
         return statement.is_exported or statement.variable in variables
     if statement.targets == [".PHONY"]:
@@ -124,6 +124,6 @@ def _bears(statement: Statement, patterns: list[str], targets: set[str], variabl
     return True
 
 
-def phony(statements: list[Statement]) -> set[str]:
+def phony(statements: list[MakeStatement]) -> set[str]:
     listed = " ".join(each.prerequisites for each in statements if each.targets == [".PHONY"])
     return set(expand(listed, statements).split())

@@ -28,6 +28,7 @@ from covey.protocol.team import budget
 from covey.protocol.turns import claiming
 from covey.protocol.turns.claiming import Pick
 from covey.protocol.turns.turn import Turn
+from covey.protocol.words import recording
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,15 @@ class Active:
     turn: Turn
     stop: StopRequest = field(default_factory=StopRequest)
     doing: str = ""
+
+
+def _serves_chain(snapshot: Snapshot, id: str, pick: Pick) -> bool:
+    """A running chain also needs the lead to take the author's words before its next step."""
+    if chains.serves(snapshot, id, pick.task):
+        return True
+    chain = snapshot.get(chains.Chain, id)
+    is_running = chain is not None and chain.state is chains.ChainState.RUNNING
+    return is_running and pick.task is not None and pick.task == recording.task_of_lead(snapshot)
 
 
 class TurnPool:
@@ -88,9 +98,9 @@ class TurnPool:
         options = self._options
         role = pick.role
         config = snapshot.team.config
-        if (options.roles and role.name not in options.roles) or (
-            options.chain and not chains.serves(snapshot, options.chain, pick.task)
-        ):
+        if options.roles and role.name not in options.roles:
+            return False
+        if options.chain and not _serves_chain(snapshot, options.chain, pick):
             return False
         if any(each.stop.reason and each.turn.lane == role.lane for each in list(self.active.values())):
             return False  # a revoked run is still ending, and its thread will wake the dispatcher

@@ -19,6 +19,7 @@ from covey.protocol.layout import WORKSPACE_VARIABLE
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, Edit, TreeEntry
 from covey.protocol.team.permissions import may_write
+from covey.protocol.words import searching
 from covey.runtimes.environment import scrubbed
 from covey.sandbox import confinement
 from covey.store.cache.snapshot import Rules
@@ -32,6 +33,7 @@ SIZE = "size"
 REWRITES = "rewrites"
 MAX_REWRITES = 3
 _SOCKET_FOLDER_CHARS = 60
+_SHIPPED_CHECKS = b"covey.checks."
 
 Stop = Callable[[], bool]
 
@@ -162,6 +164,14 @@ class Checker:
             problem = "a check rewrites it. Run that formatter yourself, and try again."
         return with_findings(report, [Finding(REWRITES, f"{path}: {problem}") for path in rewritten], self.guard)
 
+    def _said(self) -> dict[str, str]:
+        """The author's words up to now, also those from the middle of the turn, if a shipped check can use them."""
+        programs = [*(data for _, data in self._scripts.values()), *(line.encode() for line in self.config.checks)]
+        if not any(_SHIPPED_CHECKS in program for program in programs):
+            return {}
+        with self._workspace.read() as snapshot:
+            return searching.evidence(snapshot)
+
     def _content(self, entry: TreeEntry | None) -> bytes | None:
         return kept.content(self._workspace.store.objects, entry) if entry else None
 
@@ -198,6 +208,7 @@ class Checker:
                 stand_in=self._stand_in,
                 refused=refused,
                 between=between,
+                said=self._said,
             )
 
 

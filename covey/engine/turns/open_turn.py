@@ -78,7 +78,7 @@ class OpenTurn:
             raise NotYourTurn(f"It is no longer the turn of {self.role.name}: {why}.", "Stop working.")
         return snapshot.get(Task, self.task.id) or self.task
 
-    def _unread(self, result: Result = Result.DONE, *, wait: bool = True) -> News:
+    def _unread(self, result: Result = Result.DONE, *, wait: bool = True, asked: bool = False) -> News:
         workspace = self.workspace
         with suppress(Busy):
             workspace.store.refresh()
@@ -88,12 +88,12 @@ class OpenTurn:
         triage_now.triage_first(workspace, self.role.name, wait=wait)
         with workspace.read() as snapshot:
             self._require_turn(snapshot)
-            found = closing.unread(snapshot, self.turn, result, (*self.turn.shown, *self.memo.seen))
+            found = closing.unread(snapshot, self.turn, result, (*self.turn.shown, *self.memo.seen), asked=asked)
         return briefing.with_text(workspace, found)
 
     def news(self, *, asked: bool = False) -> str:
         with self.lock:
-            return self._show(self._unread(wait=asked), asked=asked)
+            return self._show(self._unread(wait=asked, asked=asked), asked=asked)
 
     def _show(self, found: News, *, asked: bool) -> str:
         if asked or self.role.runtime is not Runtime.COMMAND:

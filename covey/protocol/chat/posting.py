@@ -17,6 +17,7 @@ from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import APPROVAL, State, Task
 from covey.protocol.team.team import Team
 from covey.protocol.turns.turn import Result, Turn
+from covey.protocol.words import statement
 
 RESULT_CHARS = 4000
 _CONTEXT_MESSAGES = 10
@@ -65,10 +66,16 @@ def send(draft: Draft, message: Message) -> Message:
     if inbox_file.is_go(address.text):
         intake.say(draft, " ".join([*(f"@{role}" for role in roles), address.text]))
         return draft.put(replace(message, remark="Taken as `covey ja`."))
-    receipts = [intake.hand_to(draft, replace(receipt, id=new_id(), to=role)) for role in roles]
+    receipts = [replace(receipt, id=new_id(), to=role) for role in roles]
+    statement.keep(draft, text, tuple(roles), tuple(each.id for each in receipts))
+    receipts = [intake.hand_to(draft, each) for each in receipts]
     for each in receipts:
         add_context(draft, each)
     remark = "" if roles else "No role is mentioned, so none takes this. Write @role to ask one."
+    for each in receipts:
+        if each.state is ReceiptState.ANSWERED:
+            message = replace(message, task=each.task)
+            remark = f"Passed to task {each.task}."
     return draft.put(replace(message, entries=tuple(receipt.id for receipt in receipts), remark=remark))
 
 

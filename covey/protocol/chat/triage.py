@@ -25,6 +25,7 @@ from covey.protocol.tasks.task import UNFINISHED, State, Task
 from covey.protocol.team import budget, holds
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns.turn import open_turns
+from covey.protocol.words import statement
 
 MAX_ATTEMPTS = 2
 MAX_MESSAGE_CHARS = 12_000
@@ -182,27 +183,28 @@ def _act(draft: Draft, step: Message, receipt: Receipt, outcome: TriageReply) ->
             return replace(step, kind=MessageKind.NOTE, task=task.id, remark=_note(draft, receipt, task))
         step = replace(step, body="")
         problem = f"The model named no unfinished task of {receipt.to}."
-    receipt = intake.route(draft, receipt) if problem else _open_task(draft, receipt)
+    receipt = intake.answer_or_route(draft, receipt) if problem else _open_task(draft, receipt)
     posting.add_context(draft, receipt)
     remark = {
         ReceiptState.TASK: f"Opened task {receipt.task}.",
+        ReceiptState.ANSWERED: f"Passed to task {receipt.task}.",
         ReceiptState.WAITING: f"{receipt.to} reads it in the running turn of task {receipt.task}.",
     }.get(receipt.state, receipt.remark)
     if problem:
         remark += f" Triage did not decide: {one_line(problem, 300)}"
-    return replace(
-        step, kind=MessageKind.TASK, task=receipt.task if receipt.state is ReceiptState.TASK else "", remark=remark
-    )
+    has_task = receipt.state in (ReceiptState.TASK, ReceiptState.ANSWERED)
+    return replace(step, kind=MessageKind.TASK, task=receipt.task if has_task else "", remark=remark)
 
 
 def _note(draft: Draft, receipt: Receipt, task: Task) -> str:
     """The note is the person's own words. The model only chose the task."""
     if task.state is State.IN_PROGRESS:
         backlog.note(draft, task, AUTHOR, receipt.body)
+        statement.keep_on_task(draft, task, receipt.body, receipt=receipt.id)
         draft.put(replace(receipt, state=ReceiptState.WAITING, task=task.id))
         return f"Added to task {task.id}; {receipt.to} reads it after the current stage."
     awaits_approval = answers.awaits_approval(task)
-    answers.answer(draft, task, receipt.body)
+    answers.answer(draft, task, receipt.body, receipt=receipt.id)
     draft.put(replace(receipt, state=ReceiptState.ANSWERED, task=task.id))
     if awaits_approval:
         return f"Added to task {task.id}, whose work goes back to {receipt.to}. A note is never an approval."

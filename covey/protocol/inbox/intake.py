@@ -18,6 +18,7 @@ from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import holds
 from covey.protocol.turns import keyboard
 from covey.protocol.turns.turn import latest_of, open_turns
+from covey.protocol.words import statement
 
 
 def text_of(snapshot: Snapshot, path: str = INBOX) -> str:
@@ -186,14 +187,23 @@ def _deliver(draft: Draft, text: str, receipt: Receipt, place: str = "") -> None
         draft.put(replace(receipt, state=ReceiptState.NOTED, remark=remark))
         return
     addressees = address.to or (draft.team.lead,)
+    receipts = []
     for name in addressees:
-        hand_to(draft, replace(receipt, to=name))
+        receipts.append(replace(receipt, to=name))
         receipt = replace(receipt, id=derived_id(f"{receipt.id} {name}"))
-    if address.to:
-        return
-    for turn in open_turns(draft).values():
-        if turn.role not in (*addressees, receipt.by):
-            draft.put(replace(receipt, id=new_id(), to=turn.role, copy=True, task=turn.task))
+    bystanders = [] if address.to else open_turns(draft).values()
+    copies = [
+        replace(receipt, id=new_id(), to=turn.role, copy=True, task=turn.task)
+        for turn in bystanders
+        if turn.role not in (*addressees, receipt.by)
+    ]
+    roles = tuple(name for name in addressees if name not in (AUTHOR, DISPATCHER))
+    if receipt.by == AUTHOR and roles:
+        statement.keep(draft, receipt.body, roles, tuple(each.id for each in (*receipts, *copies)))
+    handed = [hand_to(draft, each) for each in receipts]
+    if handed[0].state is not ReceiptState.ANSWERED:  # an answer goes only to those whom its question concerns
+        for copy in copies:
+            draft.put(copy)
 
 
 def hand_to(draft: Draft, receipt: Receipt) -> Receipt:
@@ -202,6 +212,20 @@ def hand_to(draft: Draft, receipt: Receipt) -> Receipt:
         return draft.put(replace(receipt, state=ReceiptState.NOTED))
     if draft.team.config.triage and receipt.by == AUTHOR:
         return draft.put(replace(receipt, state=ReceiptState.TRIAGE))
+    return answer_or_route(draft, receipt)
+
+
+def answer_or_route(draft: Draft, receipt: Receipt) -> Receipt:
+    """The author's words to a role that has asked something go to the task that asked."""
+    questions = task_answers.open_questions(draft, receipt.to) if receipt.by == AUTHOR else []
+    task = task_answers.likeliest(draft, questions)
+    if task:
+        answers.answer(draft, task, receipt.body, receipt=receipt.id, guessed=True)
+        remark = f"it had asked “{one_line(task.reason, 80)}”"
+        return draft.put(replace(receipt, state=ReceiptState.ANSWERED, task=task.id, remark=remark))
+    if questions:
+        ids = ", ".join(task.id for task in questions)
+        receipt = replace(receipt, remark=f"to answer a question, start with its task's id ({ids})")
     return route(draft, receipt)
 
 

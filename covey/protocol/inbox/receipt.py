@@ -47,5 +47,9 @@ class Receipt(Record, frozen=True, kw_only=True):
     folder = f"{LEDGER}/inbox"
 
     def facets(self) -> Facets:
-        keys = (f"entry:{self.entry}", *([f"conversation:{self.conversation}"] if self.conversation else []))
-        return Facets(self.state, fold(self.to), title=self.body[:200], keys=keys)
+        keys = [f"entry:{self.entry}"]
+        if self.conversation:
+            keys.append(f"conversation:{self.conversation}")
+        if self.task:
+            keys.append(f"task:{self.task}")
+        return Facets(self.state, fold(self.to), title=self.body[:200], keys=tuple(keys))

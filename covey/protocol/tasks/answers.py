@@ -13,6 +13,7 @@ from covey.protocol.tasks.task import APPROVAL, State, Task
 from covey.protocol.tickets import outbox
 from covey.protocol.turns import applying, keyboard, shelf
 from covey.protocol.turns.turn import Result, Turn
+from covey.protocol.words import statement
 
 _YES = frozenset({"approve", "approved", "yes", "ok", "tak", "zatwierdzam", "akceptuje", "ja", "freigegeben"})
 
@@ -38,12 +39,23 @@ def approves(task: Task, text: str) -> bool:
     return awaits_approval(task) and fold(text).strip(" .!\n") in _YES
 
 
-def answer(draft: Draft, task: Task, text: str) -> Task:
-    """Note the author's words and wake the task. Work that awaits approval goes back to its role."""
+def question_of(snapshot: Snapshot, task: Task) -> str:
+    """What the task's role has asked the author and still waits to hear, or nothing."""
+    turn = snapshot.get(Turn, task.turn) if task.state is State.BLOCKED and task.wait == AUTHOR else None
+    return (turn.question or task.reason) if turn and turn.state is Result.BLOCKED else ""
+
+
+def answer(draft: Draft, task: Task, text: str, *, receipt: str = "", guessed: bool = False) -> Task:
+    """Note the author's words and wake the task. Work that awaits approval goes back to its role.
+
+    `receipt` is that of the entry or message which brought the words, and `guessed` says that they named no task.
+    """
     if not text.strip():
         raise BadInput("The answer is empty.")
     said = f"Not approved: {text}" if awaits_approval(task) else text
+    question = question_of(draft, task)
     task = backlog.note(draft, task, AUTHOR, said)
+    statement.keep_on_task(draft, task, backlog.clean(text), receipt=receipt, question=question, guessed=guessed)
     draft.describe(AUTHOR, f"answer {task.id}: {said}")
     if awaits_approval(task):
         return _send_back(draft, task, "the author did not approve")

@@ -7,10 +7,21 @@ from msgspec.structs import replace
 from covey.protocol.formats.text import spell_id
 from covey.protocol.inbox import intake
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
-from covey.protocol.layout import DISPATCHER
+from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.snapshot import Draft
+from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.turns.turn import Result, Turn
+from covey.protocol.words import statement
+
+
+def note(draft: Draft, task: Task, by: str, text: str, nonce: str) -> Task:
+    """Add a note from outside the task's turn. The author's is for the other roles too."""
+    tell(draft, task, f"A note on your task: {backlog.clean(text)}", nonce)
+    noted = backlog.note(draft, task, by, text)
+    if by == AUTHOR:
+        statement.keep_on_task(draft, task, backlog.clean(text))
+    return noted
 
 
 def tell(draft: Draft, task: Task, text: str, nonce: str = "") -> None:

@@ -17,6 +17,8 @@ from covey.protocol.team.holds import HoldReason
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns import keyboard
 from covey.protocol.turns.turn import Result, Turn, last_ended, open_turns
+from covey.protocol.words import recording
+from covey.protocol.words.statement import Statement, tickets_of
 
 
 class Pick(NamedTuple):
@@ -84,13 +86,21 @@ def picks(snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True) 
             queued.append((role, task))
     queued.sort(key=lambda pair: backlog.place(pair[1]))
     taken = set()
-    for role, task in (*handed, *queued):
+    for role, task in (*handed, *_lead_before_chains(snapshot, queued)):
         if role.lane in taken:
             continue
         ready = availability(snapshot, role)
         if isinstance(ready, Role) and able(Pick(ready, task)):
             taken.add(role.lane)
             yield Pick(ready, task)
+
+
+def _lead_before_chains(snapshot: Snapshot, queued: list[tuple[Role, Task]]) -> list[tuple[Role, Task]]:
+    """If the author's words are waiting for the lead, its task with them goes before the first step of a chain."""
+    step = next((place for place, (_, task) in enumerate(queued) if task.chain), None)
+    lead = next((role for role, _ in queued if role.name == snapshot.team.lead), None)
+    task = recording.task_of_lead(snapshot) if lead and step is not None else None
+    return [*queued[:step], (lead, task), *queued[step:]] if lead and task else queued
 
 
 def first(snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True) -> Pick | None:
@@ -129,6 +139,7 @@ def _ask_before_carrying_on(draft: Draft, lane: str, role: Role) -> bool:
 
 def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
     from covey.protocol.turns import news  # like `brief` below, it is kept out of the commands that only read
+    from covey.protocol.words import showing
 
     role = pick.role
     task = pick.task or carry_on(draft, pick.role)
@@ -148,8 +159,13 @@ def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
         chain=task.chain,
         shown=unread.ids,
         reserved=reservations.share(draft, role, Usage()),
-        body=_order(draft, role, task, unread.text()),
+        words_until=draft.last_seq(Statement),
     )
+    words = showing.text(draft, turn, task) if turn.attached else ""
+    told = [unread.text(), f"{showing.TITLE}. {words}" if words else ""]
+    turn = replace(turn, body=_order(draft, role, task, "\n\n".join(filter(None, told))))
+    if turn.words_until and not tickets_of(draft, task):
+        recording.give(draft, turn, task, showing.waiting(draft, turn, task).statements)
     stored = backlog.move(draft, task, State.IN_PROGRESS, f"turn {turn.id}", turn=turn.id, role=role.name)
     # A role that has the keyboard already may be changing the line with git, and would meet a conflict.
     if not turn.attached or keyboard.holder(draft, role.lane) != role.name:

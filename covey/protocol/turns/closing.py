@@ -8,7 +8,8 @@ from covey.protocol.chat import posting
 from covey.protocol.formats.text import decode, fold, is_utf8, one_line, quoted
 from covey.protocol.inbox import intake
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
-from covey.protocol.layout import CONFIG, DISPATCHER, HISTORY, INBOX, MEMORY, STATE
+from covey.protocol.layout import AUTHOR, CONFIG, DISPATCHER, HISTORY, INBOX, MEMORY, STATE
+from covey.protocol.settings.role import Runtime
 from covey.protocol.snapshot import Draft, Edit, Snapshot, TreeEntry
 from covey.protocol.tasks import backlog, mid_turn_edits, revisions
 from covey.protocol.tasks.task import State, Task
@@ -18,6 +19,7 @@ from covey.protocol.tickets import outbox
 from covey.protocol.turns import applying, consequences, keyboard, news, shelf
 from covey.protocol.turns.outcome import ACCEPTED, LANDING, Effects, TurnOutcome
 from covey.protocol.turns.turn import REPORT, Result, Turn, last_ended
+from covey.protocol.words import recording, showing
 
 _LISTED_FILES = 30
 
@@ -46,13 +48,23 @@ def fence(snapshot: Snapshot, turn_id: str) -> str:
     return ""
 
 
-def unread(snapshot: Snapshot, turn: Turn, result: Result, seen: Collection[str]) -> news.News:
-    """What the role has to read before its turn can end with `result`."""
+def unread(snapshot: Snapshot, turn: Turn, result: Result, seen: Collection[str], *, asked: bool = False) -> news.News:
+    """What the role has to read before its turn can end with `result`.
+
+    A command may be a script that reads nothing, so it gets the author's words to others only if it `asked`.
+    """
     if result not in ACCEPTED:
         return news.News([], [])
     # Events do not hold up a block: they wake the task again at once.
-    task = None if result is Result.BLOCKED else snapshot.get(Task, turn.task)
-    return news.unread(snapshot, turn.role, task, seen)
+    task = snapshot.get(Task, turn.task)
+    found = news.unread(snapshot, turn.role, None if result is Result.BLOCKED else task, seen)
+    if task is None or (turn.runtime is Runtime.COMMAND and not asked):
+        return found
+    words = showing.unseen(snapshot, turn, task, seen)
+    if not words:
+        return found
+    said = showing.worded(snapshot, words, turn.role, task)
+    return found._replace(statements=tuple(statement.id for statement in words), said=said)
 
 
 def finish(draft: Draft, turn_id: str, outcome: TurnOutcome, *, gated: bool = True) -> Turn:
@@ -102,6 +114,7 @@ def close(draft: Draft, turn: Turn, outcome: TurnOutcome) -> Turn:
         state=outcome.result,
         ended=draft.now,
         summary=summary,
+        question=backlog.clean(outcome.summary) if outcome.wait == AUTHOR else "",
         next=outcome.next,
         handed=handover_limit.on_lines(draft, turn) if STATE in paths else (),
         end_chain=outcome.end_chain,
@@ -122,6 +135,7 @@ def close(draft: Draft, turn: Turn, outcome: TurnOutcome) -> Turn:
     )
     closed = draft.put(closed)
     if accepted and task:
+        recording.give_what_was_read(draft, closed, task, seen)
         consequences.apply_effects(draft, closed, task, outcome.effects.after(shelf.plans(draft, task.id)))
         shelf.store_plans(draft, task.id, Effects())
         outbox.post(draft, closed, task, outcome)

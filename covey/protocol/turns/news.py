@@ -1,4 +1,4 @@
-"""What a role has to read before its turn can end: inbox entries and events."""
+"""What a role has to read before its turn can end: inbox entries, the author's words to others, and events."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -17,19 +17,24 @@ EVENT_CHARS = 8000
 class News(NamedTuple):
     entries: list[Receipt]
     events: list[Event]
+    statements: tuple[str, ...] = ()
+    """The ids of the author's words that are in `said`."""
+    said: str = ""
 
     def __bool__(self) -> bool:
-        return bool(self.entries or self.events)
+        return bool(self.entries or self.events or self.statements)
 
     @property
     def ids(self) -> tuple[str, ...]:
-        return (*(entry.id for entry in self.entries), *(event.id for event in self.events))
+        return (*(entry.id for entry in self.entries), *(event.id for event in self.events), *self.statements)
 
     def text(self) -> str:
         parts = []
         for entry in self.entries:
             aside = " (for your information; the lead handles it)" if entry.copy else ""
             parts.append(f"Inbox entry from {entry.by}{aside}:\n{quoted(entry.body)}")
+        if self.said:
+            parts.append(f"New words of the author. {self.said}")
         for event in self.events:
             text = f"{event.title}\n{event.body}".strip()
             if len(text) > EVENT_CHARS:

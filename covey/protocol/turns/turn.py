@@ -60,12 +60,16 @@ class Turn(Record, frozen=True, kw_only=True):
     chain: str = ""
     shown: tuple[str, ...] = ()
     """The ids of the entries and events that its order shows."""
+    words_until: int | None = None
+    """The `seq` of the author's last statement at the claim. Later ones are news."""
     idle: tuple[str, ...] = ()
     """The roles that have handed over, in a row, without changing anything."""
     outside: tuple[str, ...] = ()
     """Granted MCP servers that it used and that are not safe to repeat."""
     ended: datetime | None = None
     summary: str = ""
+    question: str = ""
+    """All that it asked the author, if it ended with a question."""
     next: str = ""
     handed: tuple[str, ...] = ()
     """The roles that it put on a keyboard line by editing the file."""
