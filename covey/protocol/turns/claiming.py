@@ -175,10 +175,12 @@ def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
 
 
 def _order(snapshot: Snapshot, role: Role, task: Task, unread: str) -> str:
+    from covey.protocol.tasks import chain_steps
     from covey.protocol.turns import brief
 
     earlier = (last_ended(snapshot, f"task:{task.id}"), brief.previous_turn(snapshot, task))
-    reading = dict.fromkeys([f"roles/{role.name}.md", task.path, *(turn.path for turn in earlier if turn)])
+    reading = dict.fromkeys([f"roles/{role.name}.md", task.path, *task.attachments])
+    reading |= dict.fromkeys(turn.path for turn in earlier if turn)
     parts = [f"{GO} — {role.name}: {task.title}", quoted(task.body) if task.body else "", unread]
     if role.runtime is Runtime.ATTACHED:
         parts.append(f"Read: {', '.join(reading)}")
@@ -191,6 +193,8 @@ def _order(snapshot: Snapshot, role: Role, task: Task, unread: str) -> str:
             f"start your commits' subjects with [{role.tag}], put `{DISPATCHER}` or the next role "
             f"on the {KEYBOARD} line of {STATE}, and push{where}."
         )
+        if chain_steps.chain_at(snapshot, task):
+            parts.append("On that line, an earlier role of the chain sends the work back.")
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
