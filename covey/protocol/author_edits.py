@@ -240,7 +240,7 @@ def _task(draft: Draft, saved: Saved, shared: bytes | None) -> None:
 
 
 def _pass_on_notes(draft: Draft, task: Task, earlier: str) -> None:
-    """Notes that are typed into the task's file count like those of `covey note`, unless its role may have typed them."""
+    """Notes typed into the task's file count like those of `covey note`, unless its role may have typed them."""
     role = draft.team.find(task.role)
     if role and role.runtime is Runtime.ATTACHED:
         return
