@@ -8,9 +8,11 @@ from covey.operations import author, tasks
 from covey.protocol.alerts.notice import Notice
 from covey.protocol.tasks.attachments import ATTACHMENTS, MAX_MEGABYTES, safe_name
 from covey.protocol.tasks.task import Task
-from covey.protocol.turns import claiming
+from covey.protocol.turns import claiming, closing
+from covey.protocol.turns.outcome import Effects, TurnOutcome
+from covey.protocol.turns.turn import Result
 from tests.support.model_server import ModelServer, call
-from tests.support.night import api_role
+from tests.support.night import api_role, play
 from tests.support.team import role_file
 
 COPY = f'mkdir -p out; cat > "out/$COVEY_ROLE"; cat {ATTACHMENTS}/*/* > "out/$COVEY_ROLE.files" 2>/dev/null; true'
@@ -38,6 +40,20 @@ def test_files_reach_the_role_and_what_it_delegates_on_another_machine_and_no_ot
         assert "/Marta-s-letter.md" in other.read(f"out/{role}")
     assert other.read("out/d.files") == "" and "letter" not in other.read("out/d")
     assert [turn.changed for turn in other.turns()] == [2, 2, 2, 2]
+
+
+def test_files_go_with_a_handover_and_not_with_an_entry_from_earlier_work(make_team, letter):
+    team = make_team({"a": COPY, "b": COPY, "c": {"command": "true", "lane": "side"}})
+    team.add(role="c")
+    busy = team.ws.transact(lambda draft: claiming.claim(draft, claiming.first(draft), "elsewhere-1"))
+    team.add()
+    play(team, effects=Effects(entries=("@c About the earlier work",)))
+    team.add(attach=[letter])
+    play(team, next="b")
+    assert team.task(play(team).task).attachments
+    team.ws.transact(lambda draft: closing.close(draft, busy, TurnOutcome(result=Result.FAILED)))
+    (unread,) = team.records(Task, state="open")
+    assert (unread.title, unread.attachments) == ("About the earlier work", ())
 
 
 def test_a_model_reads_an_entrys_file_with_its_own_tool(make_team, letter):

@@ -14,6 +14,7 @@ from covey.protocol.tasks import dependencies, task_log
 from covey.protocol.tasks.event import Event
 from covey.protocol.tasks.task import MOVES, State, Task
 from covey.protocol.team import handover_limit
+from covey.protocol.turns.turn import latest_of
 
 MAX_DEPTH = 3
 MAX_CHILDREN = 10
@@ -153,9 +154,20 @@ def add(draft: Draft, task: Task) -> Task:
     return save(draft, task, f"filed by {task.owner}", since=since)
 
 
+def _passed_on_from(snapshot: Snapshot, task: Task) -> str:
+    """The task whose role delegated this new one, handed over to it or has just sent it as an entry."""
+    if task.parent:
+        return task.parent
+    if task.started_by:
+        return task.follows
+    sent_in = latest_of(snapshot, task.owner) if not task.key and snapshot.team.name(task.owner) else None
+    # An entry that has waited may be about earlier work than its sender's latest.
+    return sent_in.task if sent_in and sent_in.ended == snapshot.now else ""
+
+
 def _inheriting(snapshot: Snapshot, task: Task) -> Task:
     """Work that a role passes on has the files of the role's own task, and is part of its chain."""
-    source = snapshot.get(Task, handover_limit.cause_of(snapshot, task))
+    source = snapshot.get(Task, _passed_on_from(snapshot, task))
     if source is None:
         return task
     return replace(task, attachments=source.attachments, chain=source.chain, urgent=task.urgent or bool(source.chain))

@@ -38,17 +38,12 @@ def asking(task: Task, text: str) -> Task:
     return replace(task, state=State.BLOCKED, wait=AUTHOR, reason=text, started_by="", depth=0)
 
 
-def cause_of(snapshot: Snapshot, task: Task) -> str:
-    """The task in whose turn a role delegated this new one or sent it as an entry, or nothing."""
-    if task.parent or task.key or not snapshot.team.name(task.owner):
-        return task.parent
-    sent_in = latest_of(snapshot, task.owner)
-    return sent_in.task if sent_in else ""
-
-
 def traced(snapshot: Snapshot, task: Task) -> Task:
     """A new task as it is filed. If a role delegated it or sent it as an entry, it counts towards the bound."""
-    cause = cause_of(snapshot, task)
+    cause = task.parent
+    if not cause and not task.key and snapshot.team.name(task.owner):
+        sent_in = latest_of(snapshot, task.owner)
+        cause = sent_in.task if sent_in else ""
     if not cause:
         return task
     first = started_by(snapshot, cause)
