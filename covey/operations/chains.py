@@ -24,6 +24,7 @@ from covey.protocol.team import budget, holds
 from covey.protocol.team.permissions import may_write
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns.turn import Turn
+from covey.protocol.words import recording
 
 LISTED = 20
 _NAMED = 3
@@ -220,7 +221,9 @@ def unmet(role: Role, expected: Sequence[str]) -> Iterator[str]:
 
 def _passed_over(snapshot: Snapshot) -> list[str]:
     """A note on the open tasks that the chain overtakes. It may need what they would have written."""
-    others = (task for task in snapshot.find(Task, state=State.OPEN) if not task.chain and not task.urgent)
+    with_words = recording.tasks_of_lead(snapshot)
+    backlog_tasks = snapshot.find(Task, state=State.OPEN)
+    others = (task for task in backlog_tasks if not task.chain and not task.urgent and task not in with_words)
     named = [f"“{one_line(task.title, 50)}” ({task.role})" for task in islice(others, _NAMED + 1)]
     if not named:
         return []

@@ -141,7 +141,6 @@ def note(workspace: Workspace, id: str, text: str, by: str = AUTHOR) -> Task:
     def change(draft: Draft) -> Task:
         task = backlog.lookup(draft, id)
         draft.describe(AUTHOR, f"note on {task.id}: {text}")
-        mid_turn_edits.tell(draft, task, f"A note on your task: {backlog.clean(text)}", nonce)
-        return backlog.note(draft, task, by, text)
+        return mid_turn_edits.note(draft, task, by, text, nonce)
 
     return workspace.write(change)

@@ -15,6 +15,7 @@ from covey.protocol.tasks.task import APPROVAL, TASK_KEY, UNFINISHED, Task
 from covey.protocol.team import memory
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result
+from covey.protocol.words import searching
 
 _LISTED_TASKS = 30
 
@@ -50,7 +51,7 @@ class Remember(Verb, frozen=True):
 
 
 class Recall(Verb, frozen=True):
-    """Search your memory."""
+    """Search your memory and the author's words."""
 
     reads_only = True
 
@@ -58,9 +59,9 @@ class Recall(Verb, frozen=True):
 
     def perform(self, open_turn: OpenTurn) -> str:
         with open_turn.workspace.read() as snapshot:
-            return (
-                "\n\n".join(map(quoted, memory.recall(snapshot, open_turn.role.name, self.query))) or "Nothing found."
-            )
+            remembered = map(quoted, memory.recall(snapshot, open_turn.role.name, self.query))
+            said = searching.recall(snapshot, open_turn.task, self.query)
+            return "\n\n".join([*remembered, *said]) or "Nothing found."
 
 
 class Tasks(Verb, frozen=True):
