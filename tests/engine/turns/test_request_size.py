@@ -1,0 +1,41 @@
+"""Every request pays for covey's own text and tool definitions."""
+
+import json
+import re
+
+from covey.engine.turns.verbs import table
+from covey.engine.turns.verbs.base import as_tool
+from tests.support.model_server import ModelServer, call
+
+ONLY_WITHOUT_FILE_TOOLS = ("read", "search")
+
+
+def tokens_at_most(text):
+    """A word or a run of marks is one token, and a long one more. For such text o200k_base counts a little fewer."""
+    return len(re.findall(r"[^\W\d_]{1,9}|\d{1,3}|[^\w\s]{1,3}|_|\n+", text))
+
+
+def first_requests(make_team, *commands, **settings):
+    with ModelServer(call("done", summary="Done.")) as server:
+        model = {"runtime": "anthropic", "model": "claude-sonnet-5-6", "base_url": server.url, "command": ""}
+        team = make_team({"lead": model | settings, "other": "true"})
+        for command in commands:
+            team.covey(*command)
+        team.dispatch()
+    return [request.body for request in server.requests if len(request.body["messages"]) == 1]
+
+
+def test_with_every_tool_and_verb_they_stay_under_2000_tokens(make_team):
+    chain = ("chain", "other,lead", "Go", "--rounds", "2", "--queue")
+    body = first_requests(make_team, chain, shell=True, sandbox=False)[0]
+    offered = [*(tool["name"] for tool in body["tools"]), *ONLY_WITHOUT_FILE_TOOLS]
+    further = [as_tool(name, verb) for name, verb in table.VERBS.items() if name not in offered]
+    tools = body["tools"] + [{"name": t.name, "description": t.description, "input_schema": t.schema} for t in further]
+    texts = [block["text"] for block in (*body["system"], *body["messages"][0]["content"])]
+    assert tokens_at_most("\n".join([json.dumps(tools, separators=(",", ":")), *texts])) < 2000
+
+
+def test_the_tools_and_the_system_text_are_the_same_in_a_chain_and_outside_one(make_team):
+    chain = ("chain", "other,lead", "Go", "--queue")
+    first, second = first_requests(make_team, ("task", "add", "A task", "--role", "lead"), chain)
+    assert (first["tools"], first["system"]) == (second["tools"], second["system"])
