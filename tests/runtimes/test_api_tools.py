@@ -70,7 +70,7 @@ def test_a_write_outside_writes_is_refused_at_once(tmp_path):
             call("move_file", path="kanon.md", to="raporty/k.md"),
             call("delete_file", path="kanon.md"),
         )
-        assert set(refused) == {"You may not write `kanon.md`. You write: raporty/**."}
+        assert set(refused) == {"You may not write `kanon.md`. You may change raporty/."}
         assert use(call("write_file", path=f"{run.tree}/raporty/a/b.md", content="x")) == "wrote raporty/a/b.md"
     assert (run.tree / "kanon.md").read_text() == "Fact."
 

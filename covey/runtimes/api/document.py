@@ -1,6 +1,5 @@
 """A file as a role is shown it: numbered lines, or for a transcript, passages of speech with one time each."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from covey.protocol.formats.text import BOM, lines
+from covey.protocol.formats.text import BOM, lines, word_count
 from covey.protocol.formats.transcript import SpokenLine, speech
 
 _PASSAGE = 600
@@ -91,6 +90,4 @@ class ShownFile:
         return [NumberedLine(n, text.removesuffix("\n")) for n, text in enumerate(self.parts[first:end], first + 1)]
 
     def word_count(self) -> int:
-        """Runs of text between blanks that hold a letter or a digit."""
-        text = " ".join(line.text for line in self.spoken) or self.written
-        return len(re.findall(r"[^\W_]\S*", text))
+        return word_count(" ".join(line.text for line in self.spoken) or self.written)

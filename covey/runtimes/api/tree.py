@@ -9,6 +9,7 @@ from covey.errors import BadInput
 from covey.protocol.formats.text import MAX_FILE_BYTES, decode, suggest, tidy
 from covey.protocol.settings.role import Role
 from covey.protocol.team.permissions import is_plain, may_write, selects
+from covey.protocol.turns import terms
 
 _MAX_PATH = 1024
 
@@ -57,7 +58,8 @@ class RoleFiles:
 
     def writable(self, path: Path) -> Path:
         if not may_write(self._role, self.name(path)):
-            raise BadInput(f"You may not write `{self.name(path)}`.", f"You write: {', '.join(self._role.writes)}.")
+            hint = terms.why_not_writable(self._role, self.name(path))
+            raise BadInput(f"You may not write `{self.name(path)}`.", hint)
         if path.exists() and not (path.is_file() or path.is_symlink()):
             raise BadInput(f"`{self.name(path)}` is not a file.")
         return path
