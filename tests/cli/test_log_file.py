@@ -67,3 +67,19 @@ def test_bad_input_is_explained(team):
             log.find(team.ws, name, team.root)
         assert said in str(refusal.value)
     assert log.find(team.ws, turn.id[:-1], team.root).turn == turn
+
+
+@pytest.mark.parametrize("path", ["out/1.md", "out"])
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_merge_counts_only_for_what_its_maker_changed(team, path, is_edited):
+    team.git("checkout", "-qb", "mine", team.turns()[0].base)
+    team.append("out/1.md", "Koniec.\n")
+    team.commit("The end")
+    team.git("merge", "-q", "--no-commit", "main")
+    if is_edited:
+        team.append("out/1.md", "Dwa słowa.\n")
+    team.commit("Merge")
+    team.git("checkout", "-qB", "main")
+    sizes = {change.origin.summary: change.size("out/1.md") for change in log.find(team.ws, path, team.root).changes}
+    assert (sizes["Shorter"], sizes["The end"]) == ("+0 -1 words", "+1 -0 words")
+    assert sizes.get("Merge") == ("+2 -0 words" if is_edited else None)

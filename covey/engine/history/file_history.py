@@ -80,7 +80,7 @@ def _steps(workspace: Workspace, tip: str, path: str) -> Iterator[_Step]:
     """`git log --follow` would take a similar file for this one's past, and cannot follow a folder."""
     objects = workspace.store.objects
     for commit in _commits(objects, tip, path):
-        edits = _edits(objects, commit, path)
+        edits = _beyond_merging(objects, commit, _edits(objects, commit, path))
         with workspace.read() as snapshot:
             made_by = origin(snapshot, commit)
         yield _Step(made_by, edits)
@@ -109,6 +109,27 @@ def _edits(objects: Objects, commit: str, path: str) -> list[FileEdit]:
     if before and after and FOLDER not in (before.mode, after.mode):
         return [FileEdit(path, path, before, after)]
     return diffs.within(diffs.paired(objects, of_commit(objects, commit, path)), [path])
+
+
+def _beyond_merging(objects: Objects, commit: str, edits: list[FileEdit]) -> list[FileEdit]:
+    """What a merge brings in has its own commits. Only what its maker changed besides is the merge's."""
+    other = objects.resolve(f"{commit}^2")
+    if other is None:
+        return edits
+    fork = objects.git.attempt("merge-base", f"{commit}^", other).out.decode().strip()
+    own = []
+    for edit in edits:
+        theirs = objects.entry(objects.root(other), edit.path)
+        base = objects.entry(objects.root(fork), edit.old_path) if fork else None
+        if edit.after == theirs:
+            continue
+        if base and edit.before and theirs:
+            old, ours, new = objects.read_all([base.oid, edit.before.oid, theirs.oid])
+            merged, is_clean = objects.merge(old, ours, new)
+            if is_clean:
+                edit = edit._replace(before=edit.before._replace(oid=objects.write("blob", merged)))
+        own.append(edit)
+    return own
 
 
 def of_commit(objects: Objects, commit: str, path: str = "") -> list[Edit]:
