@@ -47,7 +47,7 @@ def _start(text: str, size: int) -> str:
 
 
 def word_counts(objects: Objects, files: Mapping[str, TreeEntry]) -> BriefPart:
-    lines = []
+    lines: list[str] = []
     for path, entry in files.items():
         text = diffs.text_of(objects, entry) if len(lines) < _COUNTED_FILES else None
         size = "" if text is None else f" ({counted(word_count(text), 'word')})"
