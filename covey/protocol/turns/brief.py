@@ -15,6 +15,7 @@ from covey.protocol.turns.brief_parts import BriefPart
 from covey.protocol.turns.news import EVENT_CHARS
 from covey.protocol.turns.same_work import EarlierTurns
 from covey.protocol.turns.turn import Turn, last_ended
+from covey.protocol.words import showing
 
 NOTES_CHARS = 6000
 REPORT_CHARS = 4000
@@ -130,6 +131,7 @@ def parts(snapshot: Snapshot, role: Role, turn: Turn, task: Task, earlier: Earli
     recalled = memory.recall(snapshot, role.name, _topic(snapshot, turn, task))
     return [
         BriefPart(f"Order (task {task.id})", turn.order),
+        BriefPart(showing.TITLE, showing.section(snapshot, role, turn, task)),
         *_long_events(snapshot, turn),
         BriefPart("Your step in the chain", chain_steps.instructions(snapshot, role, task)),
         BriefPart("Attached files", attachments.listing(snapshot, task)),

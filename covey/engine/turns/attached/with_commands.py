@@ -73,6 +73,7 @@ class AttachedTurn:
         self.open_turn = OpenTurn(
             workspace, turn, self._role, task, self._checker.guard, self._check_now, self._local.notes
         )
+        self.open_turn.work_so_far = self._work_so_far
 
     def _head(self) -> str:
         return self._git.line("rev-parse", "HEAD")
@@ -221,6 +222,10 @@ class AttachedTurn:
             )
         pushed = committed(workspace, self._turn, self._role, shared)
         return _Collected(Work(shared, net([*unpushed, *fitted]), pushed, problems), edits, rest, obstacle)
+
+    def _work_so_far(self) -> list[Edit]:
+        work = self._collect().work
+        return net([*work.pushed.edits, *work.pending])
 
     def _check_now(self) -> TurnOutcome:
         return self._judge.decide(TurnOutcome(result=Result.DONE), self._collect().work)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from covey.checks.guard import Guard
 from covey.protocol.formats.text import quoted
-from covey.protocol.snapshot import Edit, TreeEntry
+from covey.protocol.snapshot import Edit
 from covey.protocol.turns import brief_parts
 from covey.protocol.turns.brief_parts import BriefPart
 from covey.store.git import diffs
@@ -16,21 +16,8 @@ _NAMED_FILES = 20
 
 
 def compare(objects: Objects, guard: Guard, edits: Iterable[Edit]) -> list[Difference]:
-    """Secrets and forbidden names are masked first: in a diff they could stand in pieces."""
-
-    def masked(path: str, entry: TreeEntry | None) -> TreeEntry | None:
-        text = diffs.text_of(objects, entry)
-        if entry is None or text is None:
-            return entry
-        safe = guard.without_secrets(text) if guard.may_name(path) else guard.redact(text)
-        return entry if safe == text else entry._replace(oid=objects.write("blob", safe.encode()))
-
-    work = [
-        Edit(path, masked(path, before), masked(path, after))
-        for path, before, after in edits
-        if before != after and not diffs.is_bookkeeping(path)
-    ]
-    return diffs.compare(objects, diffs.paired(objects, work))
+    work = [edit for edit in edits if edit.before != edit.after and not diffs.is_bookkeeping(edit.path)]
+    return diffs.compare(objects, diffs.paired(objects, work), mask=guard.redact)
 
 
 def part(title: str, name: str, found: list[Difference], size: int, only_named: Collection[str] = ()) -> BriefPart:

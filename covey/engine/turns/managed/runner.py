@@ -23,7 +23,7 @@ from covey.errors import CoveyError, Pruned, RemoteRefused
 from covey.protocol.formats.text import listed
 from covey.protocol.layout import is_protocol
 from covey.protocol.settings.role import Role, Runtime
-from covey.protocol.snapshot import Snapshot
+from covey.protocol.snapshot import Edit, Snapshot
 from covey.protocol.tasks import chains
 from covey.protocol.tasks.task import Task
 from covey.protocol.team import budget
@@ -89,6 +89,8 @@ class _Runner:
                 workspace, turn, role, task, self._checker.guard, self._check_now, memo, tree.path
             )
             told = assembling.assemble(self._open_turn, snapshot)
+        self._open_turn.work_so_far = self._work_so_far
+        self._open_turn.restore = self._work_tree.restorer
         self._brief = told.text
         memo.left_out = told.left_out
         self._run = ManagedRun(
@@ -121,6 +123,10 @@ class _Runner:
             closed = self._lander.closed or self._break_off(error)
         self._work_tree.release()
         return closed
+
+    def _work_so_far(self) -> list[Edit]:
+        self._work_tree.collect()
+        return self._work_tree.edits
 
     def _check_now(self) -> TurnOutcome:
         return self._finisher.check_now()
