@@ -26,6 +26,7 @@ def letter(tmp_path):
     return path
 
 
+@pytest.mark.heavy
 def test_files_reach_the_role_and_what_it_delegates_on_another_machine_and_no_other_work(make_team, letter):
     delegates = f'{COPY}; covey task add Part --role b; covey say "@c Another part"'
     nosy = {"command": COPY, "sandbox": False, "writes": ["out/**", "Czat/notes/"]}

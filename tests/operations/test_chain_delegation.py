@@ -9,7 +9,7 @@ from covey.protocol.turns.outcome import Effects
 from covey.protocol.turns.turn import Result
 from tests.support.night import play
 
-ROLES = dict.fromkeys("abcd", 'mkdir -p out; cat > "out/$COVEY_TURN"')
+ROLES = dict.fromkeys("acd", "true") | {"b": 'mkdir -p out; cat > "out/$COVEY_TURN"'}
 
 
 def begin(team, **limits):
@@ -28,11 +28,12 @@ def test_the_next_step_waits_for_delegated_work_at_any_depth_and_the_command_run
     team = make_team(ROLES)
     unrelated = team.add(role="d")
     id = begin(team)
-    play(team, effects=delegating("c"))
+    play(team, effects=delegating("c"), summary="My plan")
     play(team, effects=Effects(entries=("@d Look it up",)))
     team.dispatch(chain=id)
     assert order(team) == "acdb" and team.task(unrelated).state is State.OPEN
     assert (chains.show(team.ws, id).cause, chains.show(team.ws, id).turns) == (Cause.ROUNDS, 4)
+    assert "My plan" in team.read(f"out/{team.turns()[-1].id}")
 
 
 @pytest.mark.parametrize("by_retry", [False, True])

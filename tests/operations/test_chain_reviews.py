@@ -23,7 +23,7 @@ def ending(team, id):
 
 def with_critic(make_team, config, *replies, rounds=3):
     with ModelServer(*replies) as server:
-        team = make_team({"a": WRITER, "m": api_role(server)}, config)
+        team = make_team({"a": 'mkdir -p out; echo Draft > "out/$COVEY_TURN"', "m": api_role(server)}, config)
         id = begin(team, "a,m", rounds)
         team.dispatch(chain=id)
     return ending(team, id), [json.dumps(request.body, ensure_ascii=False) for request in server.requests]
@@ -63,6 +63,7 @@ def test_two_reviewers_must_both_accept_the_last_version_and_later_steps_still_r
     assert ending(team, id) == ("abcabcd", Cause.FULFILLED)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("path", "turns"), [("out/chapter", "abcbc"), ("out/report", "abc")])
 def test_work_that_the_second_reviewer_changed_goes_to_the_first_again(make_team, path, turns):
     write = "mkdir -p out; echo {} > {}"

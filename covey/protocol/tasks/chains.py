@@ -236,6 +236,7 @@ def _end(draft: Draft, chain: Chain, cause: Cause, reason: str) -> Chain:
 
 def _advance(draft: Draft, chain: Chain) -> Chain:
     task = draft.get(Task, chain.task)
+    follows = ""
     if task and task.state is State.DONE:
         family = [task, *delegation.passed_on(draft, task)]
         failures = delegation.failures(family)
@@ -245,13 +246,15 @@ def _advance(draft: Draft, chain: Chain) -> Chain:
         if unfinished:
             return _wait_for(draft, chain, unfinished)
         chain = _after_step(draft, chain, family)
+        if len(family) > 1:  # the chain's last report is then not the step's, which the next role needs too
+            follows = task.id
         task = None
     if chain.state is not ChainState.RUNNING or (task and task.state is State.IN_PROGRESS):
         return chain
     obstacle = _obstacle(draft, chain, task)
     if obstacle:
         return _end(draft, chain, *obstacle)
-    return chain if task else draft.put(replace(chain, task=_file_step(draft, chain).id))
+    return chain if task else draft.put(replace(chain, task=_file_step(draft, chain, follows).id))
 
 
 def _end_after_failure(draft: Draft, chain: Chain, failures: Sequence[Task]) -> Chain:
@@ -350,7 +353,7 @@ def _ending(chain: Chain, moved: Chain, last: Turn) -> tuple[Cause, str] | None:
     return None
 
 
-def _file_step(draft: Draft, chain: Chain) -> Task:
+def _file_step(draft: Draft, chain: Chain, follows: str) -> Task:
     step = chain.steps[chain.step]
     body = [
         f"Mandate:\n\n{chain.body}",
@@ -364,7 +367,7 @@ def _file_step(draft: Draft, chain: Chain) -> Task:
         title += f" (round {chain.round})"
     task = Task(id=new_id(), title=title, role=step.role, body="\n\n".join(filter(None, body)), urgent=True)
     draft.describe(DISPATCHER, f"chain {chain.id}: {chain.place} goes to {step.role}")
-    return backlog.add(draft, replace(task, chain=chain.id, expect=step.expect))
+    return backlog.add(draft, replace(task, chain=chain.id, expect=step.expect, follows=follows))
 
 
 def apply_rules(draft: Draft) -> None:
