@@ -70,8 +70,7 @@ def _gets_them_anyway(snapshot: Snapshot, lead: Role, steps: list[Task]) -> bool
     """Whether a turn of the lead is running, or comes soon enough."""
     if any(turn.role == lead.name for turn in open_turns(snapshot).values()):
         return True
-    carrier = recording.task_of_lead(snapshot)
-    if steps and not carrier:
-        return all(step.role == lead.name for step in steps)
-    task = carrier or backlog.next_for(snapshot, lead)
-    return task is not None and not statements.tickets_of(snapshot, task)
+    if steps:
+        return all(step.role == lead.name for step in steps) or bool(recording.tasks_of_lead(snapshot))
+    task = backlog.next_for(snapshot, lead)
+    return (task is not None and not statements.tickets_of(snapshot, task)) or bool(recording.tasks_of_lead(snapshot))

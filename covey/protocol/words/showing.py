@@ -135,7 +135,13 @@ def _comes_otherwise(snapshot: Snapshot, statement: Statement, turn: Turn) -> bo
     receipts = [each for each in statements.receipts_of(snapshot, statement) if each.to == turn.role]
     if statement.task == turn.task:
         return bool(receipts) or turn.runtime.is_model  # a model is told of each note on its task
-    return bool(receipts) and not statement.task
+    return bool(receipts) and not statement.task  # as an entry, or triage has kept it out of the turn
+
+
+def _has_reply(snapshot: Snapshot, statement: Statement) -> bool:
+    """Whether triage has answered it."""
+    receipts = statements.receipts_of(snapshot, statement)
+    return any(each.state is ReceiptState.ANSWERED and not each.task for each in receipts)
 
 
 def worded(snapshot: Snapshot, shown: list[Statement], role: str, task: Task) -> str:
@@ -149,7 +155,7 @@ def worded(snapshot: Snapshot, shown: list[Statement], role: str, task: Task) ->
             remark = ", to record"
         elif carrier and carrier.id != task.id:
             remark = f", left to task {carrier.id}"
-        elif each.state is not StatementState.WAITING:
+        elif each.state is not StatementState.WAITING or _has_reply(snapshot, each):
             remark = ", dealt with"
         parts.append(described(each, remark))
         if each.guessed and each.task == task.id:

@@ -8,6 +8,7 @@ import pytest
 
 from covey.operations import author, chains, chat, role_verbs, tasks
 from covey.protocol.tasks.task import State, Task
+from tests.support.chat import decide, talk, triage_on
 from tests.support.model_server import call, together
 from tests.support.team import settle
 from tests.support.waiting import ATTACHED, act, api_role, begin
@@ -216,6 +217,16 @@ def test_words_for_others_do_not_refuse_a_commands_verdict(make_team):
         (Path.home() / "go").touch()
         settle(dispatcher)
     assert team.task(id).state is State.DONE and order(team) == ["a", "b"]
+
+
+@pytest.mark.parametrize("action", ["answer", "note"])
+def test_words_that_triage_deals_with_are_shown_once(make_team, server, action):
+    team = make_team({"writer": ATTACHED, "a": ATTACHED}, triage_on(server))
+    id = team.add(role="writer")
+    server.play(decide(action, task=id))
+    talk(team, FACT)
+    team.add(role="a")
+    assert begin(team).count(FACT) == 1
 
 
 def test_words_that_are_taken_back_are_not_shown(make_team):
