@@ -43,16 +43,16 @@ class Candidates:
                 letters[word] = chr(len(letters) % _LETTERS)
         return "".join(map(letters.__getitem__, words))
 
-    def closest(self, text: str, threshold: Threshold) -> int | None:
+    def closest(self, text: str, threshold: Threshold, among: range | None = None) -> int | None:
         """The place of the candidate that `text` is a version of."""
+        first = among.start if among else 0
+        texts = self._texts[first : among.stop] if among else self._texts
         spelled = self._spelled(text)
-        alike = process.extractOne(
-            spelled, self._texts, scorer=Indel.normalized_similarity, score_cutoff=threshold.share
-        )
+        alike = process.extractOne(spelled, texts, scorer=Indel.normalized_similarity, score_cutoff=threshold.share)
         if alike:
-            return alike[2]
-        sharing = process.extract(spelled, self._texts, scorer=LCSseq.similarity, score_cutoff=threshold.words)
+            return first + alike[2]
+        sharing = process.extract(spelled, texts, scorer=LCSseq.similarity, score_cutoff=threshold.words)
         for other, shared, place in sharing:
             if shared >= _CONTAINED * min(len(spelled), len(other)):
-                return place
+                return first + place
         return None

@@ -9,6 +9,10 @@ from typing import NamedTuple
 from covey.protocol.blame import likeness
 from covey.protocol.blame.versions import DISTINCT_CHARS, Comparison, Spot
 
+_MOST_COMPARISONS = 1_000_000
+_LEAST_REACH = 20
+"""When a commit rewrites thousands of paragraphs, each is compared only with those about its own place."""
+
 
 class Link(NamedTuple):
     added: Spot
@@ -93,7 +97,9 @@ def _reworded(removed: list[Spot], added: list[Spot], threshold: likeness.Thresh
         yield Link(added[0], removed, reworded=True)
         return
     candidates = likeness.Candidates(spot.words for spot in removed)
-    for spot in added:
-        closest = candidates.closest(spot.words, threshold)
+    reach = max(_LEAST_REACH, _MOST_COMPARISONS // len(added))
+    for number, spot in enumerate(added):
+        middle = number * len(removed) // len(added)
+        closest = candidates.closest(spot.words, threshold, range(max(0, middle - reach), middle + reach))
         if closest is not None:
             yield Link(spot, [removed[closest]], reworded=True)

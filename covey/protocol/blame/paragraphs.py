@@ -6,7 +6,7 @@ from bisect import bisect_left
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Levenshtein
 
 from covey.protocol.formats import text
 
@@ -72,6 +72,10 @@ class Paragraphs(NamedTuple):
         """The places of the paragraphs with these words, which may run on from one paragraph into the next."""
         needle = searchable(wanted, self.prose)
         among = range(len(self.parts)) if among is None else among
+        if self.prose:  # a quick no, since a search for removed words asks about every change
+            folded = text.fold(b"".join(self.parts[among.start : among.stop]).decode(errors="replace"))
+            if not all(word in folded for word in needle.split()):
+                return []
         texts = {place: searchable(self.words(place), self.prose) for place in among}
         texts = {place: words for place, words in texts.items() if words}
         joined = " ".join(texts.values())
@@ -95,7 +99,7 @@ class Paragraphs(NamedTuple):
         older_end = newer_end = head
         # Without the blank lines, so that a last paragraph stays the same when another is put below it.
         stripped = [[part.rstrip() for part in parts] for parts in (middle, self.parts[head:tail])]
-        for same in Indel.opcodes(*stripped).as_matching_blocks():
+        for same in Levenshtein.opcodes(*stripped, score_hint=64).as_matching_blocks():
             hunk = Hunk(range(older_end, head + same.a), range(newer_end, head + same.b))
             if hunk.older or hunk.newer:
                 hunks.append(hunk)
