@@ -58,10 +58,13 @@ def changes(
 def name_at(workspace: Workspace, tip: str, path: str, commit: str) -> str:
     """What the file was called in an earlier commit."""
     objects = workspace.store.objects
+    entry = objects.entry(objects.root(tip), path)
+    if entry and entry.mode == FOLDER:
+        return path
     for added in history.commits(objects.git, "--diff-filter=A", "--no-renames", tip, f"^{commit}", "--", path):
-        (edit, *others) = _edits(objects, added.oid, path)
-        if edit.old_path != path and edit.path == path and not others:
-            return name_at(workspace, f"{added.oid}^", edit.old_path, commit)
+        for edit in _edits(objects, added.oid, path):
+            if edit.path == path and edit.old_path != path:
+                return name_at(workspace, objects.resolve(f"{added.oid}^") or commit, edit.old_path, commit)
     return path
 
 

@@ -98,7 +98,10 @@ class RoleHistory:
         """Files that were committed once, and that the author has since taken out of git and ignores."""
         root = self._objects.root(self._tip)
         gone = [path for path in paths if self._objects.entry(root, path) is None]
-        return ignoring.ignored(self._objects.git, self._workspace.root, gone)
+        checkout = self._workspace.root
+        # git refuses to answer for a path that now leads through a symbolic link.
+        direct = [path for path in gone if not any(os.path.islink(checkout / above) for above in Path(path).parents)]
+        return ignoring.ignored(self._objects.git, checkout, direct)
 
     def _span(self, id: str) -> _Span:
         id = fold(id.strip())

@@ -137,3 +137,13 @@ def test_a_model_asks_with_tools(make_team, server, model):
     team.dispatch()
     sent = json.dumps(server.requests[-1].body)
     assert "[-nie-]" in sent and "autor (new, +18 -0 words): Start" in sent
+
+
+def test_a_folder_that_became_a_link_can_be_compared(make_team):
+    team = make_team({"reader": ROLES["reader"]}, files={"old/1.md": CHAPTER})
+    team.git("mv", "old", "new")
+    (team.root / "old").symlink_to("new")
+    team.commit("Move")
+    moved = team.head()
+    begin(team)
+    assert "=== new/1.md (renamed from old/1.md)" in verb(team, "diff", turn=moved).text
