@@ -28,7 +28,7 @@ def test_an_mcp_client_lists_and_calls_the_verbs(run):
             StdioServerParameters(command=PYTHON[0], args=arguments, env=run.env, cwd=run.tree)
         ) as client:
             listed = (await client.list_tools()).tools
-            assert [(tool.name, tool.description, tool.input_schema) for tool in listed] == list(VERBS)
+            assert [(tool.name, tool.description, tool.input_schema) for tool in listed] == [verb[:3] for verb in VERBS]
             noted = await client.call_tool("note", {"text": "Zażółć"})
             assert (noted.is_error, noted.content[0].text) == (False, "ok\nMake it shorter.")
             assert (await client.call_tool("news", {})).is_error

@@ -3,6 +3,8 @@
 import os
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from covey.errors import BadInput
 from covey.runtimes.api import regular_expressions
@@ -119,6 +121,30 @@ def test_a_time_that_was_spoken_is_kept_and_speakers_are_named(reader, tmp_path)
     )
     assert reader.read_file("a.srt").endswith("2\t[00:00:01] Anna: Była 10:30 rano.\n8\t[00:00:03] Jan: Tak.")
     assert reader.search_files("rano") == "a.srt:5: [00:00:02] Anna: Była 10:30 rano. Jan: Tak."
+
+
+PIECES = [
+    "\n",
+    "\n\n",
+    "1\n",
+    "00:00:01,000 --> 00:00:02,000",
+    "[00:01] ",
+    "Anna: ",
+    "<v Jan>",
+    "ß…",
+    "ﬁ ",
+    "hit ",
+    " ",
+]
+
+
+@given(before=st.lists(st.sampled_from(PIECES)), after=st.lists(st.sampled_from(PIECES)), context=st.integers(0, 3))
+def test_a_line_is_found_whatever_stands_around_it(tmp_path, before, after, context):
+    reader = Reader(RoleFiles(tmp_path, make_role(runtime="attached")), lambda: None)
+    for name in ("a.srt", "a.py"):
+        (tmp_path / name).write_text("".join([*before, "\n\nthe needle.\nend\n", *after]))
+        assert reader.search_files("needle", name, context=context).count("the needle.") == 1
+        assert reader.read_file(name).count("the needle.") == 1
 
 
 def test_a_log_keeps_its_times(reader, tmp_path):

@@ -11,8 +11,8 @@ ONLY_WITHOUT_FILE_TOOLS = ("read", "search")
 
 
 def tokens_at_most(text):
-    """A word or a run of marks is one token, and a long one more. For such text o200k_base counts a little fewer."""
-    return len(re.findall(r"[^\W\d_]{1,9}|\d{1,3}|[^\w\s]{1,3}|_|\n+", text))
+    """Within 1% of o200k_base for such text, and 5% is added. `benchmarks.tokens` counts with the tokenizer itself."""
+    return 1.05 * len(re.findall(r"_?[^\W\d_]{1,9}|\d{1,3}|[^\w\s]{1,4}|\n+", text))
 
 
 def first_requests(make_team, *commands, **settings):
