@@ -6,12 +6,21 @@ from typing import Any
 import msgspec
 
 from covey.engine.turns.open_turn import OpenTurn
-from covey.engine.turns.verbs import board_verbs, common, file_verbs, history_verbs, more, restore, ticket_verbs
+from covey.engine.turns.verbs import (
+    blame_verb,
+    board_verbs,
+    common,
+    file_verbs,
+    history_verbs,
+    more,
+    restore,
+    ticket_verbs,
+)
 from covey.engine.turns.verbs.base import as_tool
 from covey.errors import BadInput, CoveyError
 from covey.runtimes.contract import Tool, VerbReply
 
-_MODULES = (common, file_verbs, history_verbs, more, restore, board_verbs, ticket_verbs)
+_MODULES = (common, file_verbs, history_verbs, blame_verb, more, restore, board_verbs, ticket_verbs)
 VERBS = {verb.__name__.lower(): verb for module in _MODULES for verb in module.VERBS}
 
 
