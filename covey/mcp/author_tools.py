@@ -4,26 +4,31 @@ The tool's name comes from the class's: `AddTaskTool` is `add_task`.
 """
 
 import re
+from pathlib import Path
 
 import msgspec
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
 from covey.mcp.calls import WAIT_SECONDS
-from covey.operations import author, board, chat, log, report, save, stalls, status, tasks, wake, wording
+from covey.operations import author, blame, board, chat, log, report, save, stalls, status, tasks, undo, wake, wording
 from covey.operations.views import (
+    blame_view,
     board_view,
     chat_view,
     inbox_view,
+    log_view,
     report_view,
     save_view,
     status_view,
     task_view,
     turn_view,
+    undo_view,
 )
 from covey.operations.views.spans import plain
 from covey.protocol.inbox.receipt import ReceiptState
 
+_BLAME_ROWS = 100
 _BOARD_CARDS = 5
 _BOARD_WIDTH = 80
 
@@ -43,12 +48,14 @@ class TurnTool(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class SayTool(AuthorTool, frozen=True):
-    """Put the author's words into the inbox, as dictated. Start with @role to address one; else the lead gets them."""
+    """Put the author's words into the inbox, as dictated. Start with @role to address one; else the lead gets them.
+    `attach` lists paths of files that go with them."""
 
     text: str
+    attach: tuple[str, ...] = ()
 
     def run(self, workspace: Workspace) -> str:
-        receipt = author.say(workspace, self.text)
+        receipt = author.say(workspace, self.text, attach=[workspace.root / file for file in self.attach])
         if receipt is None or receipt.state is not ReceiptState.TRIAGE:
             return wording.said(receipt)
         chat.reply(workspace, receipt.to)
@@ -56,7 +63,8 @@ class SayTool(AuthorTool, frozen=True):
 
 
 class AddTaskTool(AuthorTool, frozen=True):
-    """File a task and get its id. `after` lists tasks to wait for; `priority` runs from 1 (first) to 9."""
+    """File a task and get its id. `after` lists tasks to wait for; `priority` runs from 1 (first) to 9.
+    `attach` lists paths of files that go with it."""
 
     title: str
     role: str = ""
@@ -64,6 +72,7 @@ class AddTaskTool(AuthorTool, frozen=True):
     after: tuple[str, ...] = ()
     priority: int = 5
     approval: bool = False
+    attach: tuple[str, ...] = ()
 
     def run(self, workspace: Workspace) -> str:
         return tasks.add(
@@ -74,6 +83,7 @@ class AddTaskTool(AuthorTool, frozen=True):
             after=self.after,
             priority=self.priority,
             approval=self.approval,
+            attach=[workspace.root / file for file in self.attach],
         )
 
 
@@ -173,15 +183,39 @@ class InboxTool(AuthorTool, frozen=True):
 
 
 class LogTool(AuthorTool, frozen=True):
-    """The latest turns; with the `id` of a turn or task, its report and changes."""
+    """The latest turns. `id` is a turn, task or commit for its report and changes, or a file for its turns."""
 
     id: str = ""
     role: str = ""
 
     def run(self, workspace: Workspace) -> str:
         if self.id:
-            return plain(turn_view.detail(log.detail(workspace, self.id)))
+            return plain(log_view.found(log.find(workspace, self.id, workspace.root, role=self.role), workspace.now()))
         return plain(turn_view.listing(log.turns(workspace, role=self.role), workspace.now()))
+
+
+class BlameTool(AuthorTool, frozen=True):
+    """Who wrote each paragraph of a file, and on which order. With a few `words`: who wrote or removed them."""
+
+    file: str
+    words: str = ""
+
+    def run(self, workspace: Workspace) -> str:
+        blamed = blame.blame(workspace, Path(self.file), self.words)
+        return plain(blame_view.view(blamed, workspace.now(), _BLAME_ROWS))
+
+
+class UndoTool(AuthorTool, frozen=True):
+    """Take back a turn's work, or only its `files`. Or, with `since` (3h, 22:00, yesterday, a date), put `files` back
+    as they were then. Only when the author has said so."""
+
+    turn: str = ""
+    files: tuple[str, ...] = ()
+    since: str = ""
+
+    def run(self, workspace: Workspace) -> str:
+        files = [str(workspace.root / file) for file in self.files]
+        return plain(undo_view.undone(undo.undo(workspace, self.turn, files, since=self.since)))
 
 
 class ReportTool(AuthorTool, frozen=True):

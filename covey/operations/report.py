@@ -2,20 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 
 from covey.engine.workspace import Workspace
-from covey.errors import BadInput
 from covey.operations import stalls
 from covey.operations.chains import Summary, summary
 from covey.operations.status import status
 from covey.protocol.alerts.attention import Need
 from covey.protocol.alerts.stalls import Stalls
 from covey.protocol.chat.message import spent_since
-from covey.protocol.formats.text import fold, one_line
-from covey.protocol.formats.times import parse_clock, parse_duration, stamp
+from covey.protocol.formats.moments import moment_before
+from covey.protocol.formats.times import stamp
 from covey.protocol.record import NEVER
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks import backlog, chains
@@ -95,7 +94,7 @@ def report(workspace: Workspace, since: str = "") -> MorningReport:
     with workspace.read() as snapshot:
         now = snapshot.now
         zone = snapshot.team.config.local_zone
-        start = _moment_before(now, since, zone) if since.strip() else now - DEFAULT_SPAN
+        start = moment_before(now, since, zone) if since.strip() else now - DEFAULT_SPAN
         found = [*snapshot.find(Turn, key=(f"at:{stamp(start)}", "at:~")), *open_turns(snapshot).values()]
         turns = sorted({turn.id: turn for turn in found}.values(), key=lambda turn: turn.seq)
         timeline = [_entry(turn, now) for turn in turns]
@@ -115,26 +114,6 @@ def report(workspace: Workspace, since: str = "") -> MorningReport:
             usage=sum((work.usage for work in roles), chat),
             timeline=timeline,
         )
-
-
-def _moment_before(now: datetime, typed: str, zone: tzinfo) -> datetime:
-    def at_clock(text: str) -> datetime:
-        today = datetime.combine(now.astimezone(zone).date(), parse_clock(text), zone)
-        return today if today <= now else today - timedelta(days=1)
-
-    def on_date(text: str) -> datetime:
-        moment = datetime.fromisoformat(text.upper())
-        return max(NEVER, moment if moment.tzinfo else moment.replace(tzinfo=zone))
-
-    for read in (lambda text: now - timedelta(seconds=parse_duration(text)), at_clock, on_date):
-        try:
-            moment = read(fold(typed).strip())
-        except ValueError:
-            continue
-        if moment > now:
-            raise BadInput(f"`{one_line(typed, 40)}` is in the future.")
-        return moment
-    raise BadInput(f"`{one_line(typed, 40)}` is not a moment.", "Write it as 12h, 3d, 22:00 or 2027-03-01.")
 
 
 def _seconds(start: datetime, end: datetime) -> float:

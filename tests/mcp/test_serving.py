@@ -94,6 +94,10 @@ def test_every_tool_of_the_desk_works_and_a_long_turn_outlives_it(make_team, tmp
         for name, arguments in [("show_task", {"id": id}), ("list_tasks", {"state": "done"}), ("board", {})]:
             assert "Sprawdź rok" in await use(name, **arguments)
         assert "redaktor" in await use("log") and "redaktor" in await use("report", since="1h")
+        for name, arguments in [("log", {"id": "out/year"}), ("blame", {"file": "out/year"})]:
+            assert team.task(id).turn in await use(name, **arguments)
+        await use("undo", turn=team.task(id).turn, files=["out/year"])
+        assert not (team.root / "out/year").exists()
         assert "empty" in await use("say", text="-", fails=True)
         await use("say", text="@krytyk Przeczytaj")
         assert "Przeczytaj" in await use("inbox")

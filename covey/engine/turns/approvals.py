@@ -1,8 +1,8 @@
 """Landing approved work on a branch that has moved since the work was checked."""
 
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -26,11 +26,21 @@ from covey.sandbox import confinement
 _RETRY = timedelta(minutes=1)
 
 
-def recheck(workspace: Workspace, id: str, stop: Stop = lambda: False) -> Task:
+def recheck(
+    workspace: Workspace, id: str, stop: Stop = lambda: False, say: Callable[[str], None] = lambda text: None
+) -> Task:
     """Land the task's approved work, or send it back with the findings.
 
     The task stays as it is if covey is stopped, or if this machine cannot run the checks.
     """
+    with workspace.read() as snapshot:
+        is_undo = _is_undo(snapshot, backlog.lookup(snapshot, id))
+    if is_undo:
+        from covey.engine.history import proposed_undo
+
+        with _asking_again(workspace, id):
+            return proposed_undo.land(workspace, id)
+    say("The branch has moved since this work was checked, so the checks run again.")
     with one_at_a_time(workspace, stop):
         while True:
             with suppress(Outdated):
@@ -63,8 +73,20 @@ def _attempt(workspace: Workspace, id: str, stop: Stop) -> Task:
             draft, now, turn, edits if report.work is None else report.work, take_in=intake.take_in
         )
 
-    try:
+    with _asking_again(workspace, id):
         return workspace.transact(conclude)
+
+
+def _is_undo(snapshot: Snapshot, task: Task) -> bool:
+    turn = snapshot.get(Turn, task.turn)
+    return turn is not None and turn.is_undo
+
+
+@contextmanager
+def _asking_again(workspace: Workspace, id: str) -> Iterator[None]:
+    """After an error that only the author can clear, the work awaits approval as before."""
+    try:
+        yield
     except (Obstructed, BadFile, Refused):
         workspace.transact(partial(_ask_again, id=id))
         raise
@@ -82,7 +104,7 @@ def _obstacle(workspace: Workspace, snapshot: Snapshot, task: Task) -> str | Non
     if problem:
         return str(problem)
     role = team.find(task.role) or confinement.author_stand_in(team)
-    if role is None:
+    if role is None or _is_undo(snapshot, task):
         return None
     unconfined = None if role.runtime is Runtime.ATTACHED else confinement.unready(role)
     return unconfined or confinement.team_unready(role, team, snapshot.files(CHECKS), workspace.root)

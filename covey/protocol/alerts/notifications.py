@@ -155,7 +155,7 @@ def _from_turns(snapshot: Snapshot) -> Iterator[Occasion]:
     if snapshot.team.config.budgets.dispatch != Cap() and snapshot.roles_of(Task, State.OPEN):
         for turn in snapshot.find(Turn, newest=True, limit=1):
             reached = budget.per_dispatch(snapshot, turn.runner, snapshot.now - attention.RECENT).reached()
-            if turn.ended and reached:
+            if turn.ended and reached and not turn.is_undo:
                 yield Occasion(Topic.BUDGET, f"dispatch {turn.runner}", reached, turn)
 
 

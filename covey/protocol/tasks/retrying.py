@@ -14,6 +14,7 @@ def retry(draft: Draft, task: Task, *, fresh: bool = False) -> Task:
     """The next run starts from the task's kept work, unless `fresh`. A chain that stopped at the task goes on."""
     if task.state is State.IN_PROGRESS and any(turn.task == task.id for turn in open_turns(draft).values()):
         raise BadInput(f"{task.role} is working on task {task.id}.", "`covey release` takes the turn back.")
+    task = answers.without_proposed_undo(draft, task)
     changes = {
         "losses": 0,
         "continuations": 0,
