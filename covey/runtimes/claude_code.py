@@ -12,6 +12,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -59,7 +60,7 @@ class ClaudeCode(Headless):
         self._started = False
         self._model = run.role.model
         self._error = ""
-        self._tokens: dict[str, int] | None = None
+        self._tokens: dict[str, Any] | None = None
         """The token counts of the reply that is being streamed."""
         self._counted = Usage()
         self._retry_at: datetime | None = None
@@ -188,7 +189,7 @@ class ClaudeCode(Headless):
 
     def _count(self, tokens: Json) -> None:
         if self._tokens is not None:
-            self._tokens |= {name: count for name, count in tokens.items() if isinstance(count, int)}
+            self._tokens |= {name: count for name, count in tokens.items() if isinstance(count, int | dict)}
 
     def _spend_reply(self, *, whole: bool = False) -> None:
         """Charge for the reply that is being streamed. Unless it is `whole`, its counts are an estimate."""

@@ -165,3 +165,16 @@ def test_a_granted_server_that_the_role_could_rewrite_is_refused(tmp_path, insta
         (run.private[0] / "mail.py").touch()
         outcome = run.send()
     assert outcome.end is End.REJECTED and "may write mail.py" in outcome.text
+
+
+def test_a_cache_write_for_an_hour_costs_more_than_a_short_one(tmp_path, install):
+    def cost(lifetime):
+        usage = {"cache_creation_input_tokens": 1000, "cache_creation": {f"ephemeral_{lifetime}_input_tokens": 1000}}
+        start = {"type": "message_start", "message": {"model": "claude-sonnet-5-6", "usage": usage}}
+        install(printing({"type": "stream_event", "event": start}, SUCCESS))
+        with open_run(tmp_path, runtime="claude-code", api_key_env="MODEL_KEY") as run:
+            run.send()
+        return run.spent.usd
+
+    os.environ["MODEL_KEY"] = "invented"
+    assert cost("1h") == pytest.approx(cost("5m") * 2 / 1.25) and cost("5m") > 0
