@@ -4,6 +4,7 @@ from base64 import b64encode
 import pytest
 
 from covey.errors import BadInput, Refused
+from covey.mcp.author_tools import AddTaskTool, SayTool
 from covey.operations import author, tasks
 from covey.protocol.alerts.notice import Notice
 from covey.protocol.tasks.attachments import ATTACHMENTS, MAX_MEGABYTES, safe_name
@@ -134,6 +135,15 @@ def test_files_that_cannot_go_are_refused_and_nothing_is_filed(make_team, tmp_pa
     with pytest.raises(BadInput, match="reach no role"):
         author.say(team.ws, "@autor A reminder", attach=[letter])
     assert team.head() == head
+
+
+def test_a_chat_client_attaches_files_by_their_paths(make_team, letter):
+    team = make_team({"a": COPY})
+    team.write("scans/map.png", PICTURE)
+    AddTaskTool("Use the map", attach=("scans/map.png",)).run(team.ws)
+    SayTool("Use the letter", attach=(str(letter),)).run(team.ws)
+    names = [path.rpartition("/")[2] for task in team.records(Task) for path in task.attachments]
+    assert names == ["map.png", "Marta-s-letter.md"]
 
 
 def test_a_role_cannot_attach_files(make_team, letter):
