@@ -15,12 +15,13 @@ from covey.engine.turns.verbs import (
     more,
     restore,
     ticket_verbs,
+    undo_verbs,
 )
 from covey.engine.turns.verbs.base import as_tool
 from covey.errors import BadInput, CoveyError
 from covey.runtimes.contract import Tool, VerbReply
 
-_MODULES = (common, file_verbs, history_verbs, blame_verb, more, restore, board_verbs, ticket_verbs)
+_MODULES = (common, file_verbs, history_verbs, blame_verb, more, restore, board_verbs, ticket_verbs, undo_verbs)
 VERBS = {verb.__name__.lower(): verb for module in _MODULES for verb in module.VERBS}
 
 
