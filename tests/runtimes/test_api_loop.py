@@ -98,7 +98,7 @@ def test_a_verdict_does_not_ride_on_a_failed_write(tmp_path):
     with api_run(tmp_path, "chat", together(WRITE, DONE), say("Oh."), writes=["raporty/**"]) as (run, server):
         run.send()
     assert run.calls == []
-    assert "You write: raporty/**" in server.requests[1].text
+    assert "You may change raporty/." in server.requests[1].text
 
 
 def test_a_verdict_does_not_ride_on_an_entry_that_the_model_has_not_seen(tmp_path):
