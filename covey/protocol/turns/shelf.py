@@ -6,7 +6,7 @@ from typing import TypeVar
 import msgspec
 
 from covey.errors import BadFile
-from covey.protocol.layout import LEDGER
+from covey.protocol.layout import LEDGER, inside
 from covey.protocol.snapshot import PLAIN, Draft, Edit, Snapshot, TreeEntry
 from covey.protocol.tasks.task import APPROVAL, State, Task
 from covey.protocol.turns.outcome import Effects
@@ -18,6 +18,17 @@ _SHELF = f"{LEDGER}/shelf"
 
 def load(snapshot: Snapshot, task: str) -> tuple[Edit, ...]:
     return _read(snapshot, f"{_SHELF}/{task}/edits.json", tuple[Edit, ...]) or ()
+
+
+def taken_off(snapshot: Snapshot, commit: list[Edit]) -> dict[str, set[str]]:
+    """The paths of the work that a commit's edits take off the shelf, by task."""
+    found = {}
+    for path, before, after in commit:
+        folder, _, name = path.rpartition("/")
+        if inside(path, _SHELF) and name == "edits.json" and before and not after:
+            work = _parse(path, snapshot.blob(before.oid), tuple[Edit, ...]) or ()
+            found[folder.removeprefix(f"{_SHELF}/")] = {edit.path for edit in work}
+    return found
 
 
 def is_approved(snapshot: Snapshot, task: Task) -> bool:
@@ -49,7 +60,10 @@ def store_plans(draft: Draft, task: str, effects: Effects) -> None:
 
 
 def _read(snapshot: Snapshot, path: str, shape: type[T]) -> T | None:
-    data = snapshot.read(path)
+    return _parse(path, snapshot.read(path), shape)
+
+
+def _parse(path: str, data: bytes | None, shape: type[T]) -> T | None:
     try:
         return msgspec.convert(json.loads(data), shape) if data else None
     except (ValueError, msgspec.ValidationError):
