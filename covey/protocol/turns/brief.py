@@ -43,12 +43,13 @@ def standing_orders(snapshot: Snapshot, role: Role) -> str:
         "Nobody reads along: end the turn with `done`, `block`, `ask` or `fail`."
         if role.runtime.is_model
         else "Run `covey inbox` after every stage. End with `covey done SUMMARY [--next ROLE]`, `covey block KEY`, "
-        "`covey ask QUESTION` or `covey fail REASON`. Also: `covey note`, `remember`, `recall`, `check`, `task add`.",
+        "`covey ask QUESTION` or `covey fail REASON`. Also: `covey note`, `remember`, `recall`, `check`, `task add`, "
+        "`read`, `search`, `words`, `history`, `diff`, `blame`.",
     ]
     return f"{role.instructions}\n\n{' '.join(filter(None, rules))}".strip()
 
 
-def today(snapshot: Snapshot) -> str:
+def _today(snapshot: Snapshot) -> str:
     return f"Today is {snapshot.now.astimezone(snapshot.team.config.local_zone):%A, %Y-%m-%d}."
 
 
@@ -130,6 +131,7 @@ def parts(snapshot: Snapshot, role: Role, turn: Turn, task: Task, earlier: Earli
             reports.setdefault(reporting.id, _report(title, reporting))
     recalled = memory.recall(snapshot, role.name, _topic(snapshot, turn, task))
     return [
+        BriefPart("Date", _today(snapshot)),
         BriefPart(f"Order (task {task.id})", turn.order),
         BriefPart(showing.TITLE, showing.section(snapshot, role, turn, task)),
         *_long_events(snapshot, turn),

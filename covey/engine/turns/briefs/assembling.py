@@ -52,7 +52,7 @@ def assemble(open_turn: OpenTurn, snapshot: Snapshot) -> Brief:
     ]
     context = context_files.texts(objects, files)
     system = f"{brief.standing_orders(snapshot, role)}\n\n{brief_parts.render(role, [context])}".strip()
-    text = f"{brief.today(snapshot)}\n\n{brief_parts.render(role, parts)}"
+    text = brief_parts.render(role, parts)
     if not role.runtime.is_model:
         text = f"{system}\n\n{text}"
     return Brief(system, text, brief_parts.left_out([context, *parts]))
