@@ -150,7 +150,7 @@ def book(scratch: Path, peer: str) -> None:
     for layout, file in ((f"{CHAPTERS} files", "chapters/01.md"), ("one file", "book.md")):
         folder = build(scratch / Path(file).stem, one_file=file == "book.md")
         questions = {"the whole file": [file], "a sentence": [file, KEPT], "a removed sentence": [file, REMOVED]}
-        plain = medians(1, lambda run, folder=folder, file=file: process(folder, ["git", "blame", file]))[0]  # type: ignore[misc]
+        plain = process(folder, ["git", "blame", file])
         for question, words in questions.items():
             first, later = medians(3, partial(_in_fresh_clone, folder, question, words), partial(_again, folder, words))
             row(layout, question, first.ms, later.ms, plain.ms if len(words) == 1 else "")
