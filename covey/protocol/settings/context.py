@@ -4,7 +4,6 @@ from typing import Any
 
 from covey.protocol.formats.validation import Shape
 from covey.protocol.settings.checks import Patterns
-from covey.protocol.team.permissions import is_plain
 
 
 class RoleContext(Shape, frozen=True, kw_only=True):
@@ -18,7 +17,7 @@ class RoleContext(Shape, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         for made, original in self.original_paths().items():
             for path in (made, original):
-                if not is_plain(path) or "*" in path:
+                if set(path.split("/")) & {"", ".", ".."} or "*" in path:
                     raise ValueError(f"`{path[:40]}` in `originals` must be a folder or a file, such as /rozdzialy/")
 
     def original_paths(self) -> dict[str, str]:

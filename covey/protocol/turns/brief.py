@@ -13,7 +13,7 @@ from covey.protocol.team import memory
 from covey.protocol.turns import brief_parts, closing, shelf, terms
 from covey.protocol.turns.brief_parts import BriefPart
 from covey.protocol.turns.news import EVENT_CHARS
-from covey.protocol.turns.same_work import EarlierTurns
+from covey.protocol.turns.same_work import EarlierTurns, previous_turn
 from covey.protocol.turns.turn import Turn, last_ended
 from covey.protocol.words import showing
 
@@ -63,16 +63,6 @@ def _plans(snapshot: Snapshot, task: Task) -> str:
     lines = [f"Task {child.id} for {child.role}: {child.title}" for child in plans.tasks]
     lines += [*(f"Say: {text}" for text in plans.entries), *(f"Remember: {text}" for text in plans.memories)]
     return "\n".join(f"- {one_line(line, 120)}" for line in lines)
-
-
-def previous_turn(snapshot: Snapshot, task: Task) -> Turn | None:
-    """The turn that the task goes on from: the last in its chain, or of the task that it follows. Never any other."""
-    if task.chain:
-        return last_ended(snapshot, f"chain:{task.chain}")
-    earlier = snapshot.get(Task, task.follows)
-    if earlier is None or dependencies.are_separate_matters(snapshot, task, earlier):
-        return None
-    return last_ended(snapshot, f"task:{earlier.id}")
 
 
 def _related(snapshot: Snapshot, task: Task, reported: Collection[str]) -> Iterator[BriefPart]:

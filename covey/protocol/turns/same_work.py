@@ -5,7 +5,7 @@ from typing import NamedTuple
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks import dependencies
 from covey.protocol.tasks.task import TASK_KEY, Task
-from covey.protocol.turns.turn import Result, Turn
+from covey.protocol.turns.turn import Result, Turn, last_ended
 
 _TASKS = 30
 _TURNS_PER_TASK = 10
@@ -20,6 +20,16 @@ class EarlierTurns(NamedTuple):
     def last_look(self, role: str) -> Turn | None:
         """The role's latest turn that it ended itself. One that was broken off may have read nothing."""
         return next((turn for turn in reversed(self.turns) if turn.role == role and turn.state in _HAS_LOOKED), None)
+
+
+def previous_turn(snapshot: Snapshot, task: Task) -> Turn | None:
+    """The turn that the task goes on from: the last in its chain, or of the task that it follows. Never any other."""
+    if task.chain:
+        return last_ended(snapshot, f"chain:{task.chain}")
+    earlier = snapshot.get(Task, task.follows)
+    if earlier is None or dependencies.are_separate_matters(snapshot, task, earlier):
+        return None
+    return last_ended(snapshot, f"task:{earlier.id}")
 
 
 def _linked(snapshot: Snapshot, task: Task, *, with_children: bool) -> list[Task]:

@@ -1,5 +1,10 @@
 """A role that makes one file from another sees what has changed in the original since."""
 
+import pytest
+
+from covey.errors import BadFile
+from covey.protocol.settings.role import parse_role
+from tests.support.team import role_file
 from tests.support.waiting import ATTACHED, act, begin
 
 ROLE = ATTACHED | {"writes": ["/book/en/"], "context": {"originals": {"/book/en/": "/book/"}}}
@@ -54,3 +59,10 @@ def test_a_translation_that_no_turn_made_counts_from_its_last_commit(make_team):
     edit(team, "book/01.md", "stał", "runął")
     team.add()
     assert "runął" in begin(team)
+
+
+@pytest.mark.parametrize("original", ["../book", "book/*.md", "/"])
+def test_an_original_must_be_a_folder_or_file_of_the_workspace(original):
+    text = role_file(ATTACHED | {"context": {"originals": {"/book/en/": original}}})
+    with pytest.raises(BadFile, match="must be a folder or a file"):
+        parse_role("roles/a.md", text.encode())
