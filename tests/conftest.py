@@ -24,6 +24,7 @@ def pytest_configure():
     gc.set_threshold(10_000)
     # A shell's background job ignores Ctrl-C, and so would every process to which a test sends it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # likewise under nohup
 
 
 def pytest_collection_finish():
