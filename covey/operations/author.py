@@ -118,8 +118,9 @@ def _answered(effect: AnswerEffect, task: Task) -> Answered:
 def _after_approval(snapshot: Snapshot, task: Task) -> Answered:
     if answers.awaits_approval(task):
         return _answered(AnswerEffect.AWAITS_CHECKS, task)
-    is_still_shelved = bool(shelf.load(snapshot, task.id))
-    return _answered(AnswerEffect.OUTDATED if is_still_shelved else AnswerEffect.APPROVED, task)
+    turn = snapshot.get(Turn, task.turn)
+    has_gone_back = task.state is State.OPEN if turn and turn.is_undo else bool(shelf.load(snapshot, task.id))
+    return _answered(AnswerEffect.OUTDATED if has_gone_back else AnswerEffect.APPROVED, task)
 
 
 def _rechecked(workspace: Workspace, outcome: Answered) -> Answered:
@@ -128,8 +129,7 @@ def _rechecked(workspace: Workspace, outcome: Answered) -> Answered:
         return outcome
     from covey.engine.turns import approvals
 
-    workspace.warn("The branch has moved since this work was checked, so the checks run again.")
-    task = approvals.recheck(workspace, outcome.task)
+    task = approvals.recheck(workspace, outcome.task, say=workspace.warn)
     with workspace.read() as snapshot:
         return _after_approval(snapshot, task)
 
