@@ -93,7 +93,7 @@ class OpenTurn:
 
     def news(self, *, asked: bool = False) -> str:
         with self.lock:
-            return self._show(self._unread(wait=asked, asked=asked), asked=asked)
+            return self._show(self._unread(wait=asked, asked=asked or self.turn.attached), asked=asked)
 
     def _show(self, found: News, *, asked: bool) -> str:
         if asked or self.role.runtime is not Runtime.COMMAND:

@@ -9,7 +9,6 @@ from covey.protocol.formats.text import decode, fold, is_utf8, one_line, quoted
 from covey.protocol.inbox import intake
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR, CONFIG, DISPATCHER, HISTORY, INBOX, MEMORY, STATE
-from covey.protocol.settings.role import Runtime
 from covey.protocol.snapshot import Draft, Edit, Snapshot, TreeEntry
 from covey.protocol.tasks import backlog, mid_turn_edits, revisions
 from covey.protocol.tasks.task import State, Task
@@ -49,19 +48,14 @@ def fence(snapshot: Snapshot, turn_id: str) -> str:
 
 
 def unread(snapshot: Snapshot, turn: Turn, result: Result, seen: Collection[str], *, asked: bool = False) -> news.News:
-    """What the role has to read before its turn can end with `result`.
-
-    A command may be a script that reads nothing, so it gets the author's words to others only if it `asked`.
-    """
+    """What the role has to read before its turn can end with `result`. If it `asked`, also what it may read."""
     if result not in ACCEPTED:
         return news.News([], [])
     # Events do not hold up a block: they wake the task again at once.
     task = snapshot.get(Task, turn.task)
     found = news.unread(snapshot, turn.role, None if result is Result.BLOCKED else task, seen)
-    if task is None or (turn.runtime is Runtime.COMMAND and not asked):
-        return found
-    words = showing.unseen(snapshot, turn, task, seen)
-    if not words:
+    words = showing.unseen(snapshot, turn, task, seen, asked=asked) if task else []
+    if task is None or not words:
         return found
     said = showing.worded(snapshot, words, turn.role, task)
     return found._replace(statements=tuple(statement.id for statement in words), said=said)

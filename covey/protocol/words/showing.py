@@ -113,7 +113,7 @@ def _is_due(snapshot: Snapshot, statement: Statement, turn: Turn, task: Task) ->
     )
 
 
-def unseen(snapshot: Snapshot, turn: Turn, task: Task, seen: Collection[str]) -> list[Statement]:
+def unseen(snapshot: Snapshot, turn: Turn, task: Task, seen: Collection[str], *, asked: bool) -> list[Statement]:
     """The first of the words that have come since the claim and reach the role in no other way."""
     if turn.words_until is None or snapshot.last_seq(Statement) <= turn.words_until:
         return []
@@ -124,11 +124,17 @@ def unseen(snapshot: Snapshot, turn: Turn, task: Task, seen: Collection[str]) ->
         each
         for each in reversed(since)
         if each.id not in seen
+        and (asked or _holds_up(each, turn))
         and _concerns(each, turn.role, tickets)
         and statements.stands(snapshot, each)
         and not _comes_otherwise(snapshot, each, turn)
     )
     return fitting(islice(new, WINDOW), WAITING_CHARS).statements
+
+
+def _holds_up(statement: Statement, turn: Turn) -> bool:
+    """Whether the turn cannot end over it. A script may read nothing, and an attached role may have left by then."""
+    return turn.runtime.is_model or (turn.attached and bool(statement.task))
 
 
 def _comes_otherwise(snapshot: Snapshot, statement: Statement, turn: Turn) -> bool:

@@ -208,6 +208,19 @@ def test_words_for_others_reach_a_running_turn_once_and_before_it_ends(make_team
     assert last.count("The second.") == 1 and "When did the mill burn down?" in last
 
 
+def test_an_attached_role_gets_words_for_others_from_verbs_and_cannot_end_over_a_note(make_team):
+    team = make_team({"a": ATTACHED, "b": ATTACHED})
+    team.add(role="a")
+    begin(team)
+    other = author.say(team.ws, f"@b {FACT}").task
+    assert FACT in act(team, "note", text="Reading.")
+    tasks.note(team.ws, other, "It was a Tuesday.")
+    refusal, code = role_verbs.act(lambda: team.ws, "done", {"summary": "Written"})
+    assert code == 4 and "Tuesday" in refusal and FACT not in refusal
+    author.say(team.ws, "@b Read chapter 3")
+    act(team, "done", summary="Written")
+
+
 def test_words_for_others_do_not_refuse_a_commands_verdict(make_team):
     team = make_team({"a": 'until [ -e "$HOME/go" ]; do sleep 0.02; done; covey done Ok', "b": "true"})
     id = team.add(role="a")
