@@ -71,4 +71,5 @@ def serve(workspace: Workspace, role_name: str) -> None:
         "`block`, `ask` or `fail`. Where the brief says `covey VERB`, call the tool of that name."
     )
     tools = {"ja": RoleJaTool, **VERBS, "done": RoleDoneTool}
+    del tools["restore"]  # an attached role has git for that
     serve_tools("covey", [as_tool(name, tool) for name, tool in tools.items()], call, instructions)

@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 
 from covey.errors import BadInput
-from covey.operations import log
+from covey.operations import log, undo
 
 TEXT = "Ojciec nie wrócił z lasu.\n\n" + "".join(f"Wiersz numer {number}.\n" for number in range(20))
 
@@ -33,6 +33,14 @@ def test_a_file_lists_who_changed_it_why_and_how_much_and_each_id_can_be_shown(t
     assert (found["turn"], found["order"], found["files"][0]["removed"]) == (turn.id, "Shorten chapter 1", 1)
     latest = log.find(team.ws, unicodedata.normalize("NFD", "out/żółw.md"), team.root, limit=1)
     assert (len(latest.changes), latest.has_more) == (1, True)
+
+
+def test_an_undo_is_listed_as_the_authors(team):
+    (turn,) = team.turns()
+    undo.undo(team.ws, turn.id)
+    row = team.covey("log", "out/1.md").stdout.splitlines()[0]
+    assert "autor" in row and "+1 -0 words" in row and "Undo" in row and turn.id in row
+    assert "{+nie+}" in log.find(team.ws, row.split()[0], team.root).differences[0].text
 
 
 def test_a_copy_has_no_past_and_a_deleted_file_or_a_folder_has_one(team):
