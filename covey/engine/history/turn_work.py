@@ -5,9 +5,13 @@ from typing import NamedTuple
 
 from covey.engine.workspace import Workspace
 from covey.protocol.history.origins import Origin, origin
-from covey.protocol.snapshot import Edit
-from covey.protocol.turns.turn import Turn
+from covey.protocol.snapshot import Edit, Snapshot
+from covey.protocol.turns import shelf
+from covey.protocol.turns.outcome import ACCEPTED
+from covey.protocol.turns.turn import Result, Turn
 from covey.store.git import diffs, history
+
+_TURN_TRAILER = re.compile(r"^Covey-Turn: (.*)$", re.MULTILINE)
 
 
 class LandedCommit(NamedTuple):
@@ -28,7 +32,29 @@ def _all_commits(workspace: Workspace, turn: Turn, tip: str) -> list[str]:
     if turn.attached:
         candidates = [*candidates, *history.by_others(git, turn.base, candidates[-1].oid if candidates else tip)]
     with workspace.read() as snapshot:
-        return [commit.oid for commit in reversed(candidates) if origin(snapshot, commit.oid).id == turn.id]
+        return [
+            commit.oid
+            for commit in reversed(candidates)
+            if origin(snapshot, commit.oid).id == turn.id
+            or (turn.state in ACCEPTED and turn.id in _turns_in(snapshot, commit.oid))
+        ]
+
+
+def _turns_in(snapshot: Snapshot, commit: str) -> list[str]:
+    return _TURN_TRAILER.findall((snapshot.blob(commit) or b"").decode(errors="replace"))
+
+
+def _own_share(workspace: Workspace, turn: Turn, commit: str) -> list[Edit]:
+    """Approvals that come together land in one commit. What it takes off the shelf tells whose work is which."""
+    edits = history.edits_of(workspace.store.git, commit)
+    with workspace.read() as snapshot:
+        if len(set(_turns_in(snapshot, commit))) < 2:
+            return edits
+        shelved = shelf.taken_off(snapshot, edits)
+    own = shelved.pop(turn.task, set())
+    if turn.state is Result.PROPOSED:
+        return [edit for edit in edits if edit.path in own]
+    return [edit for edit in edits if not any(edit.path in paths for paths in shelved.values())]
 
 
 def commits(workspace: Workspace, turn: Turn, tip: str) -> list[LandedCommit]:
@@ -37,7 +63,7 @@ def commits(workspace: Workspace, turn: Turn, tip: str) -> list[LandedCommit]:
         return []
     found = []
     for oid in _all_commits(workspace, turn, tip):
-        edits = [edit for edit in history.edits_of(workspace.store.git, oid) if not diffs.is_bookkeeping(edit.path)]
+        edits = [edit for edit in _own_share(workspace, turn, oid) if not diffs.is_bookkeeping(edit.path)]
         if edits:
             found.append(LandedCommit(oid, edits))
     return found
