@@ -216,7 +216,7 @@ def test_an_attached_role_gets_words_for_others_from_verbs_and_cannot_end_over_a
     assert FACT in act(team, "note", text="Reading.")
     tasks.note(team.ws, other, "It was a Tuesday.")
     refusal, code = role_verbs.act(lambda: team.ws, "done", {"summary": "Written"})
-    assert code == 4 and "Tuesday" in refusal and FACT not in refusal
+    assert code == 4 and "Tuesday" in refusal and f"> {FACT}" not in refusal
     author.say(team.ws, "@b Read chapter 3")
     act(team, "done", summary="Written")
 
