@@ -138,7 +138,7 @@ def _ask_before_carrying_on(draft: Draft, lane: str, role: Role) -> bool:
 
 
 def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
-    from covey.protocol.turns import news  # like `brief` below, it is kept out of the commands that only read
+    from covey.protocol.turns import news  # like `same_work` below, it is kept out of the commands that only read
     from covey.protocol.words import showing
 
     role = pick.role
@@ -175,10 +175,9 @@ def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
 
 
 def _order(snapshot: Snapshot, role: Role, task: Task, unread: str) -> str:
-    from covey.protocol.tasks import chain_steps
-    from covey.protocol.turns import brief
+    from covey.protocol.turns import same_work
 
-    earlier = (last_ended(snapshot, f"task:{task.id}"), brief.previous_turn(snapshot, task))
+    earlier = (last_ended(snapshot, f"task:{task.id}"), same_work.previous_turn(snapshot, task))
     reading = dict.fromkeys([f"roles/{role.name}.md", task.path, *task.attachments])
     reading |= dict.fromkeys(turn.path for turn in earlier if turn)
     parts = [f"{GO} — {role.name}: {task.title}", quoted(task.body) if task.body else "", unread]
@@ -193,7 +192,7 @@ def _order(snapshot: Snapshot, role: Role, task: Task, unread: str) -> str:
             f"start your commits' subjects with [{role.tag}], put `{DISPATCHER}` or the next role "
             f"on the {KEYBOARD} line of {STATE}, and push{where}."
         )
-        if chain_steps.chain_at(snapshot, task):
+        if task.chain and not task.parent:
             parts.append("On that line, an earlier role of the chain sends the work back.")
     return "\n\n".join(filter(None, parts)) + "\n"
 
