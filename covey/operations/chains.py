@@ -17,7 +17,7 @@ from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.chains import ChainPlan, ChainStep, parse_cap, split_roles
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
-from covey.protocol.tasks import backlog, chains
+from covey.protocol.tasks import backlog, chain_waits, chains
 from covey.protocol.tasks.chains import Cause, Chain, ChainState
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import budget, holds
@@ -75,7 +75,7 @@ def summary(snapshot: Snapshot, chain: Chain) -> Summary:
         role=chain.role,
         task=chain.task,
         cause=chain.cause,
-        reason=chain.reason or chains.waiting(snapshot, chain),
+        reason=chain.reason or chain_waits.waiting(snapshot, chain),
         created=chain.created,
         ended=chain.ended,
         until=chain.until,

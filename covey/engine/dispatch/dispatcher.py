@@ -18,7 +18,7 @@ from covey.protocol import automatic_rules
 from covey.protocol.alerts import attention
 from covey.protocol.layout import CONFIG
 from covey.protocol.record import NEVER
-from covey.protocol.tasks import chains
+from covey.protocol.tasks import chain_waits
 from covey.protocol.tasks.chains import Chain, ChainState
 from covey.protocol.turns import closing
 from covey.protocol.turns.turn import open_turns
@@ -134,7 +134,7 @@ class Dispatcher:
             if not pool.active and self.options.claims:
                 self._tell("needs", map(str, attention.needs(snapshot)))
             chain = snapshot.get(Chain, self.options.chain)
-            self._tell("chain", filter(None, [chains.waiting(snapshot, chain)] if chain else []))
+            self._tell("chain", filter(None, [chain_waits.waiting(snapshot, chain)] if chain else []))
             until = self.options.until
             if (chain and chain.state is not ChainState.RUNNING) or (until and snapshot.now >= until):
                 pool.closed = True

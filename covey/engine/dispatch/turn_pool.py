@@ -23,7 +23,7 @@ from covey.protocol.formats.text import one_line
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
-from covey.protocol.tasks import chains
+from covey.protocol.tasks import chain_waits, chains
 from covey.protocol.team import budget
 from covey.protocol.turns import claiming
 from covey.protocol.turns.claiming import Pick
@@ -54,7 +54,7 @@ class Active:
 
 def _serves_chain(snapshot: Snapshot, id: str, pick: Pick) -> bool:
     """A running chain also needs the lead to take the author's words before its next step."""
-    if chains.serves(snapshot, id, pick.task):
+    if chain_waits.serves(snapshot, id, pick.task):
         return True
     chain = snapshot.get(chains.Chain, id)
     is_running = chain is not None and chain.state is chains.ChainState.RUNNING
