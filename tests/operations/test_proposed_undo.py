@@ -53,6 +53,7 @@ def test_a_dictated_yes_lands_it_beside_later_work(team):
     assert team.read(ONE) == CHAPTER.replace("village", "town")
 
 
+@pytest.mark.heavy
 def test_a_managed_lead_proposes_files_as_of_a_moment(make_team):
     team = writers(make_team, {"redaktor": {"command": f"covey undo --since 1h {ONE}", "writes": [], "sandbox": False}})
     team.clock.advance(hours=2)
@@ -81,6 +82,7 @@ def test_a_name_that_is_forbidden_by_then_stays_out(make_team):
     assert team.read(ONE) == "It was somebody.\n"
 
 
+@pytest.mark.heavy
 def test_uncommitted_edits_hold_it_up(team):
     proposal = propose(team)
     team.append(ONE, "Unsaved thoughts.\n")
@@ -92,6 +94,7 @@ def test_uncommitted_edits_hold_it_up(team):
 
 
 @pytest.mark.parametrize("decline", [lambda ws, id: author.answer(ws, id, "No, leave it"), tasks.retry])
+@pytest.mark.heavy
 def test_after_a_no_the_lead_goes_on_without_it(team, decline):
     proposal = propose(team)
     decline(team.ws, proposal.task)
@@ -102,6 +105,7 @@ def test_after_a_no_the_lead_goes_on_without_it(team, decline):
     assert "1864" in team.read(ONE) and team.task(proposal.task).state == "done"
 
 
+@pytest.mark.heavy
 def test_only_the_lead_has_the_verb(team):
     ja(team, "krytyk", "Read it")
     assert "not something that krytyk can do" in verb(team, "undo", turn=team.turns()[0].id).text

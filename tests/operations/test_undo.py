@@ -1,5 +1,8 @@
 """The author takes back one turn, or puts files back to a moment."""
 
+import subprocess
+from datetime import timedelta
+
 import pytest
 
 from covey.errors import BadInput, CoveyError, Obstructed, Refused
@@ -7,7 +10,8 @@ from covey.mcp.author_tools import UndoTool
 from covey.operations import author, log, report
 from covey.operations.undo import undo
 from tests.support import ways
-from tests.support.attached import KRYTYK, hand_over, ja, verb
+from tests.support.attached import KRYTYK, hand_over, ja, pull, verb
+from tests.support.team import settle, until
 from tests.support.undoing import CHAPTER, ONE, edit, turn, writers
 
 
@@ -105,12 +109,14 @@ def test_a_file_is_followed_through_renames(team):
         (f"rm {ONE}", f"mkdir -p {ONE}; echo Part. > {ONE}/a"),
     ],
 )
+@pytest.mark.heavy
 def test_later_work_on_a_whole_file_is_never_lost(team, first, later):
     first, later = turn(team, first), turn(team, later)
     refused(team, CoveyError, later.id, first.id)
 
 
 @pytest.mark.parametrize("way", ways.WAYS)
+@pytest.mark.heavy
 def test_however_the_turn_was_taken(make_team, tmp_path, way):
     taken = way(make_team, tmp_path, files={ways.REPORT: "Old.\n"})
     taken.team.add()
@@ -153,6 +159,7 @@ def test_with_a_remote_it_is_pushed_and_sees_what_others_pushed(make_team):
         undo(team.ws, first.id)
 
 
+@pytest.mark.heavy
 def test_a_shallow_clone_says_what_it_lacks(make_team):
     team = writers(make_team, remote=True)
     first = turn(team, edit("1863", "1864"))
@@ -168,6 +175,41 @@ def test_a_role_at_work_meanwhile_keeps_its_turn_and_the_undo_stays(make_team):
     undo(team.ws, first.id)
     assert verb(team, "done", summary="Read").code == 0
     assert (team.read(ONE), team.git("show", "main:raporty/1.md")) == (CHAPTER, "Fine.")
+
+
+@pytest.mark.heavy
+def test_a_managed_role_at_work_in_the_same_file_does_not_bring_it_back(team):
+    first = turn(team, edit("1863", "1864"))
+    began, go = team.root.parent / "began", team.root.parent / "go"
+    script = f"{edit('gone', 'lost')}; touch {began}; until [ -e {go} ]; do sleep 0.02; done"
+    (team.root.parent / "script").write_text(script)
+    team.add(role="pisarz")
+    with team.dispatcher() as dispatcher:
+        dispatcher.tick()
+        try:
+            until(began.exists)
+            undo(team.ws, first.id)
+        finally:
+            go.touch()
+        settle(dispatcher)
+    assert team.read(ONE) == CHAPTER.replace("gone", "lost")
+
+
+@pytest.mark.heavy
+def test_a_moment_is_found_behind_the_authors_merge(make_team, monkeypatch):
+    team = writers(make_team, remote=True)
+    other = team.clone("other")
+    turn(team, edit("1863", "1864"))
+    other.write("notes.md", "Mine.\n")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", (team.clock() + timedelta(hours=1)).isoformat(timespec="seconds"))
+    other.commit("Notes")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", (team.clock() + timedelta(hours=5)).isoformat(timespec="seconds"))
+    pull(other)
+    other.write(ONE, CHAPTER)
+    other.commit("Back to the first version", push=True)
+    team.clock.advance(hours=6)
+    undo(team.ws, files=[str(team.root / "out")], since="3h")
+    assert "1864" in team.read(ONE)
 
 
 def test_bad_input_changes_nothing(team, monkeypatch):
@@ -214,6 +256,7 @@ def test_files_go_back_to_a_moment(team, monkeypatch):
     assert team.git("ls-files", "out").split() == [ONE] and len(team.turns()) == 6
 
 
+@pytest.mark.heavy
 def test_the_terminal_and_the_chat_client(team):
     first = turn(team, edit("1863", "1864"))
     said = team.covey("undo", first.id[:5], "1.md", cwd=team.root / "out").stdout
@@ -225,8 +268,6 @@ def test_the_terminal_and_the_chat_client(team):
 
 @pytest.mark.heavy
 def test_a_turn_that_the_first_release_took(make_team, releases):
-    import subprocess
-
     team = make_team({"pisarz": edit("1863", "1864")}, files={ONE: CHAPTER})
     first_release = releases[0]
 
@@ -236,3 +277,16 @@ def test_a_turn_that_the_first_release_took(make_team, releases):
     released("ja", "pisarz", "Change the year")
     undone = undo(team.ws, team.turns()[-1].id).turn
     assert team.read(ONE) == CHAPTER and undone.id in released("log")
+
+
+@pytest.mark.heavy
+def test_of_two_turns_that_were_approved_in_one_commit_only_one_is_undone(team):
+    first, second = (turn(team, f"echo {name} > out/{name}", approval=True) for name in "ab")
+    team.append("SKRZYNKA.md", f"- @{first.task} tak\n- @{second.task} tak\n")
+    team.commit("Yes to both")
+    team.dispatch()
+    assert team.git("show", "--format=", "--name-only", "--", "out").split() == ["out/a", "out/b"]
+    undo(team.ws, second.id)
+    assert team.git("ls-files", "out").split() == [ONE, "out/a"]
+    undo(team.ws, first.id)
+    assert team.git("ls-files", "out").split() == [ONE]

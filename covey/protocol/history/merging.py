@@ -5,6 +5,7 @@ git's merge takes changes to neighbouring lines for a conflict, and a paragraph 
 
 from typing import NamedTuple
 
+from covey.protocol.formats.text import BOM
 from covey.protocol.history import matching, text_parts
 from covey.protocol.history.text_parts import Part
 
@@ -39,11 +40,13 @@ def merge(base: str, ours: str, theirs: str, *, prose: bool) -> str | None:
     if ("\r\n" in base) != ("\r\n" in theirs) and "\n" in base and "\n" in theirs:
         line_end = "\r\n" if "\r\n" in theirs else "\n"
         base, ours = (text.replace("\r\n", "\n").replace("\n", line_end) for text in (base, ours))
-    if prose:
-        merged = _merge(*(text_parts.sentences(text) for text in (base, ours, theirs)))
-        return None if merged is None else text_parts.join_sentences(merged)
-    merged = _merge(*(text_parts.lines(text) for text in (base, ours, theirs)))
-    return None if merged is None else text_parts.join_lines(merged)
+    cut = text_parts.sentences if prose else text_parts.lines
+    join = text_parts.join_sentences if prose else text_parts.join_lines
+    merged = _merge(*(cut(text.removeprefix(BOM)) for text in (base, ours, theirs)))
+    if merged is None:
+        return None
+    has_bom = (ours if base.startswith(BOM) == theirs.startswith(BOM) else theirs).startswith(BOM)
+    return BOM + join(merged) if has_bom else join(merged)
 
 
 def _compare(base: list[Part], other: list[Part]) -> _Side:

@@ -83,6 +83,11 @@ def test_line_ends_that_were_converted_stay_converted():
     assert undone(text([A], [B], [C]), text([A], [C]), present) == text([A2], [B], [C]).replace("\n", "\r\n")
 
 
+def test_a_byte_order_mark_is_no_part_of_the_first_sentence():
+    versions = ["\ufeff" + text(sentences) for sentences in ([B], [A, B], [A, B2], [B2])]
+    assert undone(*versions[:3]) == versions[3]
+
+
 def test_code_goes_by_line_and_its_indentation_counts():
     assert undone("a = 1\nb = 1\n", "a = 2\nb = 1\n", "a = 2\nb = 3\n", prose=False) == "a = 1\nb = 3\n"
     assert undone("a = 1\n", "a = 2\n", "if b:\n    a = 2\n", prose=False) is None
