@@ -107,7 +107,8 @@ def _obstacle(workspace: Workspace, snapshot: Snapshot, task: Task) -> str | Non
     if role is None or _is_undo(snapshot, task):
         return None
     unconfined = None if role.runtime is Runtime.ATTACHED else confinement.unready(role)
-    return unconfined or confinement.team_unready(role, team, snapshot.files(CHECKS), workspace.root)
+    unsafe = unconfined or confinement.team_unready(role, team, snapshot.files(CHECKS), workspace.root)
+    return str(unsafe) if unsafe else None
 
 
 class Approvals:
