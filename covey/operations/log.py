@@ -84,7 +84,7 @@ def detail(workspace: Workspace, id: str) -> Detail:
         role = snapshot.team.find(turn.role)
         aside: list[Edit] = list(shelf.load(snapshot, turn.task)) if task and task.turn == turn.id else []
     commits = history.of_turn(store.git, turn.id, turn.base, tip) if turn.ended else []
-    edits = [edit for commit in reversed(commits) for edit in history.edits_of(store.git, commit.oid)]
+    edits = [edit for commit in reversed(commits) for edit in turn_work.own_share(workspace, turn, commit.oid)]
     if turn.attached and role and commits and not turn_work.is_taken_off(turn):
         from covey.engine.turns.attached.pushed import committed, net
 

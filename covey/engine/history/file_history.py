@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from covey.engine.history import turn_work
 from covey.engine.workspace import Workspace
-from covey.protocol.history.origins import Origin, origin
+from covey.protocol.history.origins import Origin
 from covey.protocol.snapshot import FOLDER, Edit, TreeEntry
 from covey.store.git import diffs, history
 from covey.store.git.diffs import Difference, FileEdit
@@ -84,9 +85,9 @@ def _steps(workspace: Workspace, tip: str, path: str) -> Iterator[_Step]:
     objects = workspace.store.objects
     for commit in _commits(objects, tip, path):
         edits = _beyond_merging(objects, commit, _edits(objects, commit, path))
-        with workspace.read() as snapshot:
-            made_by = origin(snapshot, commit)
-        yield _Step(made_by, edits)
+        makers = turn_work.makers(workspace, commit, [edit.path for edit in edits])
+        for maker in {maker.id: maker for maker in makers}.values():
+            yield _Step(maker, [edit for edit, other in zip(edits, makers, strict=True) if other.id == maker.id])
         for edit in edits:
             if edit.path == path and edit.old_path != path:
                 yield from _steps(workspace, f"{commit}^", edit.old_path)

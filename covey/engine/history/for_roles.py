@@ -21,7 +21,7 @@ from covey.store.git.diffs import Difference
 _HINT = "`history` lists a file's turns."
 
 
-class _Span(NamedTuple):
+class _Landing(NamedTuple):
     """What a turn, or a commit outside any, did to the shared branch."""
 
     before: str | None
@@ -64,7 +64,7 @@ class RoleHistory:
 
     def version(self, path: str, before: str) -> TreeEntry:
         """The file as it was just before a turn, under whatever name it had then."""
-        commit = self._span(before).before
+        commit = self._landing(before).before
         then = file_history.name_at(self._workspace, self._tip, path, commit) if commit else path
         entry = self._objects.entry(self._objects.root(commit), then) if commit else None
         if entry is None or self.private([then]):
@@ -74,11 +74,11 @@ class RoleHistory:
         return entry
 
     def of_turn(self, id: str, path: str) -> list[Difference]:
-        span = self._span(id)
-        return self._compared(span.edits, path, span.after)
+        landing = self._landing(id)
+        return self._compared(landing.edits, path, landing.after)
 
     def since(self, id: str, path: str) -> list[Difference]:
-        start = self._span(id).after
+        start = self._landing(id).after
         return self._compared(diffs.work_between(self._objects, start, self._tip), path, start)
 
     def own_work(self, path: str) -> list[Difference]:
@@ -103,26 +103,26 @@ class RoleHistory:
         direct = [path for path in gone if not any(os.path.islink(checkout / above) for above in Path(path).parents)]
         return ignoring.ignored(self._objects.git, checkout, direct)
 
-    def _span(self, id: str) -> _Span:
+    def _landing(self, id: str) -> _Landing:
         id = fold(id.strip())
         found = turn_work.commit_named(self._workspace, id, self._tip)
         if found and found.turn:
-            return self._span_of(found.turn)
+            return self._landing_of(found.turn)
         if found and has_landed(found):
             edits = file_history.of_commit(self._objects, found.commit)
-            return _Span(self._objects.resolve(f"{found.commit}^"), found.commit, edits)
+            return _Landing(self._objects.resolve(f"{found.commit}^"), found.commit, edits)
         with self._workspace.read() as snapshot:
             if not id or not snapshot.starting(Turn, id):
                 raise BadInput(f"There is no turn `{one_line(id, 40)}`.", _HINT)
             turn = backlog.by_prefix(snapshot, Turn, id, "history")
-        return self._span_of(turn)
+        return self._landing_of(turn)
 
-    def _span_of(self, turn: Turn) -> _Span:
+    def _landing_of(self, turn: Turn) -> _Landing:
         edits = turn_work.edits(self._workspace, turn, self._tip)
         if not edits:
-            return _Span(turn.base, turn.base, [])
+            return _Landing(turn.base, turn.base, [])
         commits = turn_work.commits(self._workspace, turn, self._tip)
-        return _Span(self._objects.resolve(f"{commits[0].oid}^"), commits[-1].oid, edits)
+        return _Landing(self._objects.resolve(f"{commits[0].oid}^"), commits[-1].oid, edits)
 
 
 def has_landed(origin: Origin) -> bool:

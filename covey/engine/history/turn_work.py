@@ -44,7 +44,7 @@ def _turns_in(snapshot: Snapshot, commit: str) -> list[str]:
     return _TURN_TRAILER.findall((snapshot.blob(commit) or b"").decode(errors="replace"))
 
 
-def _own_share(workspace: Workspace, turn: Turn, commit: str) -> list[Edit]:
+def own_share(workspace: Workspace, turn: Turn, commit: str) -> list[Edit]:
     """Approvals that come together land in one commit. What it takes off the shelf tells whose work is which."""
     edits = history.edits_of(workspace.store.git, commit)
     with workspace.read() as snapshot:
@@ -57,13 +57,29 @@ def _own_share(workspace: Workspace, turn: Turn, commit: str) -> list[Edit]:
     return [edit for edit in edits if not any(edit.path in paths for paths in shelved.values())]
 
 
+def makers(workspace: Workspace, commit: str, paths: list[str]) -> list[Origin]:
+    """Who made the commit's change to each of the paths."""
+    with workspace.read() as snapshot:
+        found = origin(snapshot, commit)
+        ids = set(_turns_in(snapshot, commit))
+        turns = [snapshot.get(Turn, id) for id in sorted(ids)] if len(ids) > 1 else []
+    by_path = {}
+    for turn in turns:
+        if turn and turn.state in ACCEPTED:
+            maker = found._replace(
+                who=turn.role, summary=turn.summary, turn=turn, is_approved=turn.state is Result.PROPOSED
+            )
+            by_path |= {edit.path: maker for edit in own_share(workspace, turn, commit)}
+    return [by_path.get(path, found) for path in paths]
+
+
 def commits(workspace: Workspace, turn: Turn, tip: str) -> list[LandedCommit]:
     """Those that hold the turn's work, the oldest first."""
     if is_taken_off(turn):
         return []
     found = []
     for oid in _all_commits(workspace, turn, tip):
-        edits = [edit for edit in _own_share(workspace, turn, oid) if not diffs.is_bookkeeping(edit.path)]
+        edits = [edit for edit in own_share(workspace, turn, oid) if not diffs.is_bookkeeping(edit.path)]
         if edits:
             found.append(LandedCommit(oid, edits))
     return found

@@ -16,7 +16,7 @@ _STRAY_WORDS = 2
 """So few unchanged words inside a rewritten passage match by chance, and are shown as part of the change."""
 
 
-class Piece(NamedTuple):
+class MarkedWords(NamedTuple):
     kind: Literal["same", "removed", "added"]
     text: str
 
@@ -25,16 +25,16 @@ class Piece(NamedTuple):
         return _MARKS[self.kind].format(self.text)
 
 
-class Passage(NamedTuple):
+class ChangedPassage(NamedTuple):
     """Changes that lie close together, with the words around them."""
 
     line: int
     """Of its first change, in the new text."""
-    pieces: list[Piece]
+    pieces: list[MarkedWords]
 
 
 class WordDiff(NamedTuple):
-    passages: list[Passage]
+    passages: list[ChangedPassage]
     added: int
     removed: int
 
@@ -138,15 +138,15 @@ def _joined(swaps: list[_Swap]) -> list[_Swap]:
     return joined
 
 
-def _passage(old: _Text, new: _Text, swaps: list[_Swap]) -> Passage:
+def _passage(old: _Text, new: _Text, swaps: list[_Swap]) -> ChangedPassage:
     first = swaps[0].new_start
     at = max(0, first - _CONTEXT_WORDS)
     pieces = []
     for swap in swaps:
-        pieces.append(Piece("same", " ".join(new.words[at : swap.new_start])))
-        pieces.append(Piece("removed", " ".join(old.words[swap.old_start : swap.old_end])))
-        pieces.append(Piece("added", " ".join(new.words[swap.new_start : swap.new_end])))
+        pieces.append(MarkedWords("same", " ".join(new.words[at : swap.new_start])))
+        pieces.append(MarkedWords("removed", " ".join(old.words[swap.old_start : swap.old_end])))
+        pieces.append(MarkedWords("added", " ".join(new.words[swap.new_start : swap.new_end])))
         at = swap.new_end
-    pieces.append(Piece("same", " ".join(new.words[at : at + _CONTEXT_WORDS]).removesuffix(PARAGRAPH).rstrip()))
+    pieces.append(MarkedWords("same", " ".join(new.words[at : at + _CONTEXT_WORDS]).removesuffix(PARAGRAPH).rstrip()))
     line = new.lines[min(first, len(new.lines) - 1)] if new.lines else 1
-    return Passage(line, [piece for piece in pieces if piece.text])
+    return ChangedPassage(line, [piece for piece in pieces if piece.text])

@@ -4,17 +4,15 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from covey.protocol.formats.text import counted, lines, one_line, printable
+from covey.protocol.formats.text import lines, one_line, printable
 from covey.protocol.history import word_diff
-from covey.protocol.history.word_diff import Passage
+from covey.protocol.history.word_diff import ChangedPassage
 from covey.protocol.layout import HISTORY, INBOX, MEMORY, STATE, inside
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, Edit, TreeEntry
 from covey.store.git.command import names
 from covey.store.git.objects import GITLINK, Objects
 
 _LARGEST_BYTES = 8 << 20
-_SMALLEST_SHARE = 200
-"""The fewest characters in which a file's part of a diff is worth showing."""
 
 
 class FileEdit(NamedTuple):
@@ -34,7 +32,7 @@ class Difference(NamedTuple):
     """`word` or `line`, or nothing for a file that is not compared."""
     added: int = 0
     removed: int = 0
-    passages: Sequence[Passage] = ()
+    passages: Sequence[ChangedPassage] = ()
     hunks: str = ""
 
     @property
@@ -77,25 +75,8 @@ class Difference(NamedTuple):
         return printable("\n".join([*parts, self.hunks]).rstrip("\n"))
 
 
-class Diff(NamedTuple):
-    text: str
-    """Empty if nothing changed. It says where it is cut; how to get the rest is for the caller to say."""
-    is_cut: bool = False
-
-
 def is_bookkeeping(path: str) -> bool:
     return path.partition("/")[0] in (STATE, INBOX, MEMORY, *HISTORY)
-
-
-def of_edits(objects: Objects, edits: Iterable[Edit], limit: int, paths: Sequence[str] = ()) -> Diff:
-    """The edits without covey's bookkeeping, in about `limit` characters. `paths` are files or folders."""
-    work = paired(objects, [edit for edit in edits if not is_bookkeeping(edit.path)])
-    return bounded(compare(objects, within(work, paths)), limit)
-
-
-def between(objects: Objects, old: str, new: str, limit: int, paths: Sequence[str] = ()) -> Diff:
-    """The same for what changed from one commit to another."""
-    return of_edits(objects, work_between(objects, old, new), limit, paths)
 
 
 def work_between(objects: Objects, old: str, new: str) -> list[Edit]:
@@ -204,33 +185,6 @@ def _oid(entry: TreeEntry | None) -> str:
 
 def _is_submodule(edit: FileEdit) -> bool:
     return any(entry and entry.mode == GITLINK for entry in (edit.before, edit.after))
-
-
-def bounded(differences: Sequence[Difference], limit: int) -> Diff:
-    """The files share the room, so that a long change never hides a short one."""
-    texts = [difference.text for difference in differences]
-    whole = "\n".join(texts)
-    if len(whole) <= limit:
-        return Diff(whole)
-    shown = texts[: max(1, limit // _SMALLEST_SHARE)]
-    room = limit
-    shortest_first = sorted(range(len(shown)), key=lambda number: len(shown[number]))
-    for done, number in enumerate(shortest_first):
-        shown[number] = _cut(shown[number], room // (len(shown) - done))
-        room -= len(shown[number]) + 1
-    if len(texts) > len(shown):
-        shown.append(f"[cut: {counted(len(texts) - len(shown), 'more file')}]")
-    return Diff("\n".join(shown), is_cut=True)
-
-
-def _cut(text: str, limit: int) -> str:
-    if len(text) <= limit:
-        return text
-    heading, _, body = text.partition("\n")
-    kept = body[: max(0, limit - len(heading) - len("\n\n[cut: 1,000,000 more characters]"))]
-    kept = kept[: max(kept.rfind("\n"), kept.rfind(" "), 0)]
-    note = f"[cut: {counted(len(body) - len(kept), 'more character')}]" if body else ""
-    return "\n".join(filter(None, [heading, kept, note]))
 
 
 class DiffPart(NamedTuple):

@@ -50,3 +50,19 @@ def test_a_role_does_not_see_work_that_was_taken_off_the_branch(make_team, tmp_p
     for id in (refused.id, *team.git("log", "--format=%H", "-2", "--", REPORT).split()):
         for name, argument in (("diff", "turn"), ("diff", "since"), ("history", "before")):
             assert "TODO" not in verb(team, name, path=REPORT, **{argument: id}).text
+
+
+def test_approvals_that_land_in_one_commit_keep_their_own_turns(make_team):
+    roles = {name: {"command": f"mkdir -p out; echo {name} > out/{name}.md", "approval": True} for name in "ab"}
+    team = make_team({name: role | {"sandbox": False} for name, role in roles.items()})
+    tasks = [team.add(role=name) for name in roles]
+    team.dispatch()
+    team.append("SKRZYNKA.md", "".join(f"- {task}: tak\n" for task in tasks))
+    team.commit("Yes to both")
+    team.dispatch()
+    changes = [log.find(team.ws, f"out/{name}.md", team.root).changes[0] for name in roles]
+    assert changes[0].origin.commit == changes[1].origin.commit
+    assert [change.origin.turn for change in changes] == team.turns()
+    assert {change.origin.who for change in log.find(team.ws, "out", team.root).changes} == {"a", "b"}
+    for turn in team.turns():
+        assert [each.edit.path for each in log.detail(team.ws, turn.id).differences] == [f"out/{turn.role}.md"]

@@ -6,12 +6,14 @@ CODE = "def test_sum():\n" + "".join(f"    assert {number}\n" for number in rang
 LONG = "\n\n".join(f"Akapit numer {number} ma kilka słów." for number in range(600))
 
 
-def changed(team, files, limit=10_000):
+def changed(team, files):
     start = team.head()
     for path, text in files.items():
         (team.root / path).unlink() if text is None else team.write(path, text)
     team.commit("Change")
-    return diffs.between(team.ws.store.objects, start, team.head(), limit)
+    objects = team.ws.store.objects
+    edits = diffs.paired(objects, diffs.work_between(objects, start, team.head()))
+    return "\n".join(difference.text for difference in diffs.compare(objects, edits))
 
 
 def test_each_kind_of_file_is_shown_its_own_way_and_bookkeeping_is_not(make_team):
@@ -23,7 +25,7 @@ def test_each_kind_of_file_is_shown_its_own_way_and_bookkeeping_is_not(make_team
         | {"t.py": CODE.replace("    assert 8", "    skip()"), "new.md": "# Nowy\n\nTekst.\n"}
         | dict.fromkeys(("STAN.md", "SKRZYNKA.md", "tasks/x.md", "Czat/x.md", "memory/a/x.md"), "Bookkeeping\n"),
     )
-    assert not found.is_cut and "Bookkeeping" not in found.text
+    assert "Bookkeeping" not in found
     for part in (
         "=== a.md (+0 -1 words)\n1: On [-nie-] wrócił.",
         "=== żółw 2.md (renamed from old.md)",
@@ -34,15 +36,4 @@ def test_each_kind_of_file_is_shown_its_own_way_and_bookkeeping_is_not(make_team
         "@@ def test_sum():\n",
         "-    assert 8\n+    skip()",
     ):
-        assert part in found.text
-
-
-def test_a_long_change_does_not_push_out_a_short_one(make_team):
-    team = make_team({}, files={"z.py": CODE})
-    found = changed(team, {"a.md": LONG, "z.py": f"@skip\n{CODE}"}, limit=1000)
-    assert found.is_cut and len(found.text) <= 1000 and "+@skip" in found.text and "[cut: " in found.text
-
-
-def test_files_that_find_no_room_are_counted(make_team):
-    found = changed(make_team({}), {f"{number}.md": f"Tekst {number}\n" for number in range(80)}, limit=1000)
-    assert found.is_cut and len(found.text) <= 1000 and found.text.endswith("[cut: 75 more files]")
+        assert part in found
