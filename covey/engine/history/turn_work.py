@@ -63,7 +63,7 @@ def makers(workspace: Workspace, commit: str, paths: list[str]) -> list[Origin]:
         found = origin(snapshot, commit)
         ids = set(_turns_in(snapshot, commit))
         turns = [snapshot.get(Turn, id) for id in sorted(ids)] if len(ids) > 1 else []
-    by_path = {}
+    by_path: dict[str, Origin] = {}
     for turn in turns:
         if turn and turn.state in ACCEPTED:
             maker = found._replace(
