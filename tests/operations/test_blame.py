@@ -217,3 +217,16 @@ def test_an_undo_gives_a_sentence_back_to_its_writer_also_over_mcp(make_team):
     [row] = rows(team, "out/1.md", "a sack of rye")
     assert [row[deed]["turn"] for deed in ("written", "changed", "added")] == [writer.id] * 3
     assert (row["restored"]["role"], row["restored"]["order"], row["removed"]) == ("autor", None, None)
+
+
+def test_approvals_that_land_in_one_commit_keep_their_own_turns(make_team):
+    settings = {"approval": True, "sandbox": False}
+    team = make_team({name: {"command": f"mkdir -p out; echo {name} > out/{name}.md"} | settings for name in "ab"})
+    answers = [f"- {team.add(role=name)}: tak\n" for name in "ab"]
+    team.dispatch()
+    team.append("SKRZYNKA.md", "".join(answers))
+    team.commit("Yes to both")
+    team.dispatch()
+    one, other = (rows(team, f"out/{name}.md")[0]["written"] for name in "ab")
+    assert one["commit"] == other["commit"]
+    assert [one["turn"], other["turn"]] == [turn.id for turn in team.turns()]

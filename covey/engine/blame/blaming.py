@@ -5,9 +5,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+from covey.engine.history import turn_work
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
-from covey.protocol.blame.credits import Blamer, Credit
+from covey.protocol.blame.credits import Blamer, Credit, Touch
 from covey.protocol.blame.orders import FirstOrder, first_order
 from covey.protocol.blame.paragraphs import is_binary, searchable
 from covey.protocol.blame.versions import ChangeSet
@@ -29,8 +30,7 @@ class Blamed(NamedTuple):
     path: str
     wanted: str
     credits: list[Credit]
-    contributions: dict[str, Contribution]
-    """By the ids of the commits that the credits name."""
+    contributions: dict[Touch, Contribution]
     is_shallow: bool
     """This clone lacks older commits, so its oldest one gets the credit for them."""
 
@@ -90,9 +90,15 @@ def _never_committed(path: str, commits: list[ChangeSet]) -> BadInput:
     return BadInput(f"No turn or commit has touched {one_line(path)}.", suggest(path, known, cutoff=0.8))
 
 
-def _contributions(workspace: Workspace, credits: list[Credit]) -> dict[str, Contribution]:
-    named = dict.fromkeys(oid for credit in credits for oid in credit.commits)
+def _contributions(workspace: Workspace, credits: list[Credit]) -> dict[Touch, Contribution]:
+    touches = dict.fromkeys(touch for credit in credits for touch in credit.touches)
+    objects = workspace.store.objects
+    ending_several = [touch for touch in touches if (objects.read(touch.commit) or b"").count(b"\nCovey-Turn: ") > 1]
+    makers = {touch: turn_work.makers(workspace, touch.commit, [touch.path])[0] for touch in ending_several}
+    found = {}
     with workspace.store.read_few() as snapshot:
         order_of = cache(lambda task: first_order(snapshot, task))
-        origins = [origin(snapshot, oid) for oid in named]
-        return {each.commit: Contribution(each, order_of(each.turn.task) if each.turn else None) for each in origins}
+        for touch in touches:
+            maker = makers.get(touch) or origin(snapshot, touch.commit)
+            found[touch] = Contribution(maker, order_of(maker.turn.task) if maker.turn else None)
+    return found

@@ -4,7 +4,7 @@ from datetime import tzinfo
 from itertools import groupby
 
 from covey.engine.blame.blaming import Blamed
-from covey.protocol.blame.credits import Credit
+from covey.protocol.blame.credits import Credit, Touch
 from covey.protocol.blame.orders import FirstOrder, OrderKind
 from covey.protocol.formats.text import counted, one_line
 from covey.protocol.layout import AUTHOR
@@ -18,7 +18,7 @@ def text(blamed: Blamed, own_order: FirstOrder | None, zone: tzinfo | None) -> s
     credits = blamed.credits
     if not credits:
         return f"{blamed.path} is empty."
-    names = {oid: _name(blamed, oid, own_order, zone) for oid in blamed.contributions}
+    names = {touch: _name(blamed, touch, own_order, zone) for touch in blamed.contributions}
     lines = ["Landed work only; your own edits are not in it."]
     if blamed.is_shallow:
         lines.append("This clone lacks older history, so its oldest commit gets the credit.")
@@ -34,8 +34,8 @@ def text(blamed: Blamed, own_order: FirstOrder | None, zone: tzinfo | None) -> s
     return "\n".join(lines)
 
 
-def _name(blamed: Blamed, oid: str, own_order: FirstOrder | None, zone: tzinfo | None) -> str:
-    origin, order = blamed.contributions[oid]
+def _name(blamed: Blamed, touch: Touch, own_order: FirstOrder | None, zone: tzinfo | None) -> str:
+    origin, order = blamed.contributions[touch]
     name = f"{origin.who} {origin.id} {origin.when.astimezone(zone):%Y-%m-%d}"
     if order is None:
         return name
@@ -46,14 +46,14 @@ def _name(blamed: Blamed, oid: str, own_order: FirstOrder | None, zone: tzinfo |
     return f"{name} (author's order {order.id})" if order.by == AUTHOR else name
 
 
-def _row(run: list[Credit], names: dict[str, str]) -> str:
+def _row(run: list[Credit], names: dict[Touch, str]) -> str:
     first = run[0]
     place = f"{first.line}-{run[-1].line}" if len(run) > 1 else str(first.line)
     changed = "" if first.changed == first.written else f", last changed by {names[first.changed]}"
     return f"{place} “{one_line(first.words, 30)}”: {names[first.written]}{changed}"
 
 
-def _account(credit: Credit, wanted: str, names: dict[str, str]) -> str:
-    deeds = "".join(f"\n  {deed} by {names[oid]}" for deed, oid in credit.deeds())
+def _account(credit: Credit, wanted: str, names: dict[Touch, str]) -> str:
+    deeds = "".join(f"\n  {deed} by {names[touch]}" for deed, touch in credit.deeds())
     was = "Was at " if credit.removed else ""
     return f"{was}{credit.path}:{credit.line}: {credit.excerpt(wanted)}{deeds}"

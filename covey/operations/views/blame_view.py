@@ -29,15 +29,15 @@ def view(blamed: Blamed, now: datetime, most: int | None = None) -> list[Span]:
 
 
 def _overview(blamed: Blamed, credits: list[Credit], now: datetime) -> list[Span]:
-    names = {oid: f"{each.origin.id} {each.origin.who}" for oid, each in blamed.contributions.items()}
+    names = {touch: f"{each.origin.id} {each.origin.who}" for touch, each in blamed.contributions.items()}
     rows = [("Line", "Written", "Last changed", credits[0].path)]
     for credit in credits:
         changed = "" if credit.changed == credit.written else names[credit.changed]
         rows.append((str(credit.line), names[credit.written], changed, one_line(credit.words, 60)))
-    named = {oid: blamed.contributions[oid] for credit in credits for oid in (credit.written, credit.changed)}
+    named = {touch: blamed.contributions[touch] for credit in credits for touch in (credit.written, credit.changed)}
     orders = [("Turn", "When", "Goes back to")]
-    for oid, each in sorted(named.items(), key=lambda pair: pair[1].origin.when):
-        orders.append((names[oid], when(each.origin.when, now), _cause(each, 80)))
+    for touch, each in sorted(named.items(), key=lambda pair: pair[1].origin.when):
+        orders.append((names[touch], when(each.origin.when, now), _cause(each, 80)))
     return [*table(rows), Span(""), *table(orders)]
 
 
@@ -46,12 +46,12 @@ def _account(blamed: Blamed, credit: Credit, now: datetime) -> list[Span]:
     if credit.removed:
         place = f"These words are no longer in {blamed.path}. They stood at {place}:"
     rows = []
-    for deed, oid in credit.deeds():
-        each = blamed.contributions[oid]
+    for deed, touch in credit.deeds():
+        each = blamed.contributions[touch]
         label = "turn" if each.origin.turn else "commit"
         said = f"{each.origin.who}, {label} {each.origin.id}, {when(each.origin.when, now)}"
-        if oid == credit.written and credit.written_in != credit.path:
-            said += f", in {credit.written_in}"
+        if touch == credit.written and credit.written.path != credit.path:
+            said += f", in {credit.written.path}"
         rows += [(deed, said), ("", _cause(each, 300))]
     return [Span(place, "bold"), Span(f"  {credit.excerpt(blamed.wanted)}"), *table(rows, "  ")]
 
@@ -74,18 +74,18 @@ def _kind_of(order: FirstOrder) -> str:
 
 
 def as_json(blamed: Blamed) -> list[dict[str, Any]]:
-    changes = {oid: _change_as_json(each) for oid, each in blamed.contributions.items()}
+    changes = {touch: _change_as_json(each) for touch, each in blamed.contributions.items()}
     return [
         {
             "path": credit.path,
             "line": credit.line,
             "text": credit.words,
             "written": changes[credit.written],
-            "written_in": credit.written_in,
+            "written_in": credit.written.path,
             "changed": changes[credit.changed],
-            "restored": changes.get(credit.restored),
-            "added": changes.get(credit.added),
-            "removed": changes.get(credit.removed),
+            "restored": changes[credit.restored] if credit.restored else None,
+            "added": changes[credit.added] if credit.added else None,
+            "removed": changes[credit.removed] if credit.removed else None,
             "moved_to": credit.moved_to or None,
         }
         for credit in blamed.credits

@@ -15,41 +15,46 @@ _EXCERPT_CHARS = 240
 _WORDS_BEFORE = 8
 
 
+class Touch(NamedTuple):
+    """A commit's change to one file. The path matters, since several turns' work can land in one commit."""
+
+    commit: str
+    path: str
+
+
 class Credit(NamedTuple):
-    """One paragraph, with commits by their ids."""
+    """Who did what to one paragraph."""
 
     path: str
     line: int
     """Where it starts. For removed words, in the last version that had them."""
     words: str
-    written: str
-    written_in: str
-    """The path of its file at that time."""
-    changed: str
-    """The commit that gave it these words. It is `written` if none has changed them."""
-    restored: str = ""
-    """The last commit that brought these words back, after they had been changed or removed."""
-    added: str = ""
-    """The commit that put in the words that were asked about."""
-    removed: str = ""
-    """The commit that took them out."""
+    written: Touch
+    changed: Touch
+    """What gave it these words. It is `written` if nothing has changed them."""
+    restored: Touch | None = None
+    """What last brought these words back, after they had been changed or removed."""
+    added: Touch | None = None
+    """What put in the words that were asked about."""
+    removed: Touch | None = None
+    """What took them out."""
     moved_to: str = ""
     """The file that got them at that time."""
 
     @property
-    def commits(self) -> list[str]:
-        return [oid for oid in (self.written, self.changed, self.restored, self.added, self.removed) if oid]
+    def touches(self) -> list[Touch]:
+        return [touch for touch in (self.written, self.changed, self.restored, self.added, self.removed) if touch]
 
-    def deeds(self) -> list[tuple[str, str]]:
-        """What was done to it, and in which commit. Nothing is said twice."""
+    def deeds(self) -> list[tuple[str, Touch]]:
+        """What was done to it, and by which change. Nothing is said twice."""
         deeds = {
             f"moved to {self.moved_to}" if self.moved_to else "removed": self.removed,
             "written": self.written,
-            "these words added": "" if self.added == self.written else self.added,
-            "last changed": "" if self.changed == self.written else self.changed,
+            "these words added": None if self.added == self.written else self.added,
+            "last changed": None if self.changed == self.written else self.changed,
             "put back": self.restored,
         }
-        return [(deed, oid) for deed, oid in deeds.items() if oid]
+        return [(deed, touch) for deed, touch in deeds.items() if touch]
 
     def excerpt(self, wanted: str) -> str:
         """Its words, from a little before those that were asked about."""
@@ -69,7 +74,7 @@ class _Found(NamedTuple):
     wording: Wording
     path: str
     line: int
-    removed: str = ""
+    removed: Touch | None = None
     moved_to: str = ""
 
 
@@ -97,7 +102,7 @@ class Blamer:
             if not places:
                 continue
             commit = self._commits[comparison.commit]
-            lost = _follow(comparison.older, places, commit.oid)
+            lost = _follow(comparison.older, places, Touch(commit.oid, comparison.newer.path))
             if len(commit.files[comparison.newer.path].before) > 1:  # a commit on its other side may be the cause
                 by_merge = by_merge or lost
             else:
@@ -106,31 +111,29 @@ class Blamer:
 
     def _credit(self, found: _Found, wanted: str) -> Credit:
         wording = found.wording
-        lineage = wording.lineage()
-        written = _oldest(lineage)
-        first_so = _oldest([each for each in lineage if each.words == wording.words])
+        made = {each: each.made_in for each in wording.lineage() if each.made_in is not None}
+        lineage = sorted(made, key=made.__getitem__, reverse=True)  # the oldest first
+        latest = lineage[-1]
         # If it was split or joined, no commit has made exactly these words.
-        changed = first_so or _newest(lineage)
-        latest = _newest(lineage)
-        added = _oldest([each for each in lineage if _holds(each, wanted)]) or changed if wanted else None
+        changed = next((each for each in lineage if each.words == wording.words), latest)
+
+        def touch(each: Wording) -> Touch:
+            return Touch(self._commits[made[each]].oid, each.path)
+
         return Credit(
             found.path,
             found.line,
             wording.words,
-            written=self._oid(written),
-            written_in=written.path if written else wording.path,
-            changed=self._oid(changed),
-            restored="" if latest is changed else self._oid(latest),
-            added=self._oid(added),
+            written=touch(lineage[0]),
+            changed=touch(changed),
+            restored=None if latest is changed else touch(latest),
+            added=touch(next((each for each in lineage if _holds(each, wanted)), changed)) if wanted else None,
             removed=found.removed,
             moved_to=found.moved_to,
         )
 
-    def _oid(self, wording: Wording | None) -> str:
-        return "" if wording is None or wording.made_in is None else self._commits[wording.made_in].oid
 
-
-def _follow(version: FileVersion, places: Sequence[int], removed: str = "") -> list[_Found]:
+def _follow(version: FileVersion, places: Sequence[int], removed: Touch | None = None) -> list[_Found]:
     lines = version.paragraphs.first_lines()
     return [_Found(version.follow(place), version.path, lines[place], removed) for place in places]
 
@@ -160,15 +163,3 @@ def _moved_to(tracer: Tracer, comparison: Comparison, lost: Wording, wanted: str
 def _holds(wording: Wording, wanted: str) -> bool:
     prose = is_prose(wording.path)
     return bool(occurrences(searchable(wanted, prose), searchable(wording.words, prose)))
-
-
-def _oldest(wordings: list[Wording]) -> Wording | None:
-    return max(
-        (each for each in wordings if each.made_in is not None), key=lambda each: each.made_in or 0, default=None
-    )
-
-
-def _newest(wordings: list[Wording]) -> Wording | None:
-    return min(
-        (each for each in wordings if each.made_in is not None), key=lambda each: each.made_in or 0, default=None
-    )
