@@ -35,6 +35,13 @@ def zone_name(text: str) -> str:
         raise ValueError(f"`{text[:40]}` is not a time zone such as Europe/Warsaw") from None
 
 
+def language_tag(text: str) -> str:
+    found = re.fullmatch(r"([a-z]{2,3})(?:[-_]([a-z]{2}))?", text.strip().lower())
+    if not found:
+        raise ValueError(f"`{text[:40]}` is not a language code such as pl, en, de or en-GB")
+    return f"{found[1]}-{found[2].upper()}" if found[2] else found[1]
+
+
 def _git_name(text: str) -> str:
     if text.startswith("-") or "\n" in text:
         raise ValueError(f"`{text[:40]}` is not a name that git accepts")
@@ -56,6 +63,8 @@ class Config(Shape, frozen=True, kw_only=True):
     branch: Annotated[str, _git_name] = ""
     remote: Annotated[str, _git_name] = ""
     timezone: Annotated[str, zone_name] = ""
+    language: Annotated[str, language_tag] = ""
+    """The language that the work is written in, such as `pl` or `en-GB`."""
     parallel: Annotated[int, Meta(ge=1)] = 4
     grace: Duration = 120.0
     standby: Duration = 120.0
@@ -83,6 +92,11 @@ class Config(Shape, frozen=True, kw_only=True):
         *("remote", "branch", "parallel", "check", "secret", "names", "forbidden", "quotes", "notify", "notify_env"),
         *("approval", "sandbox", "timezone"),
     )
+
+    @property
+    def language_code(self) -> str:
+        """`language` without its region."""
+        return self.language.partition("-")[0]
 
     @property
     def zone(self) -> tzinfo:
