@@ -1,0 +1,1 @@
+"""Transcripts in any format, read as who said what and when."""
