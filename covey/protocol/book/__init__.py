@@ -1,0 +1,1 @@
+"""The book: what it consists of, and what is known about it."""
