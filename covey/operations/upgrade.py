@@ -107,7 +107,7 @@ def _file(snapshot: Snapshot, path: str, original: str | None, shipped: str, obj
     entry = snapshot.entry(path)
     if entry is None:  # one that was shipped before has been deleted on purpose
         return FileUpgrade(path, FileState.ADDED, after=shipped) if original is None else None
-    if original == shipped or entry.mode not in (PLAIN, EXECUTABLE):
+    if original == shipped or originals.is_filled_in(path) or entry.mode not in (PLAIN, EXECUTABLE):
         return None
     try:
         own = decode(snapshot.read(path) or b"", path)

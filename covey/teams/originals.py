@@ -41,14 +41,19 @@ class _Release(msgspec.Struct, frozen=True):
 
 
 def current(team: Template, root: Path) -> Originals:
-    """What `init` would write in `root` today, without the files that become the author's own text."""
+    """What `init` would write in `root` today, without the keyboard and the inbox."""
     files = templates.common() | templates.of_team(team)
     tests = None
     if team is Template.SOFTWARE:
         tests = projects.detect(root)
         files = projects.with_tests(files, tests)
-    authors = [path for path in files if path in (STATE, INBOX, TAKEN) or inside(path, "kanon")]
-    return Originals(team, {path: text for path, text in files.items() if path not in authors}, _name(tests))
+    kept = {path: text for path, text in files.items() if path not in (STATE, INBOX, TAKEN)}
+    return Originals(team, kept, _name(tests))
+
+
+def is_filled_in(path: str) -> bool:
+    """Whether it is shipped empty, for the team to fill in. Such a file is added but never merged."""
+    return inside(path, "kanon") or inside(path, "raporty")
 
 
 def _name(tests: projects.Tests | None) -> str:

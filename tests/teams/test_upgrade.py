@@ -140,6 +140,16 @@ def test_a_workspace_of_the_first_release_gets_todays_files(team, template):
     assert {path: team.read(path) for path in today} == today
 
 
+def test_the_canon_and_the_glossary_stay_as_the_team_wrote_them(team):
+    own = {"kanon/fakty.md": "- Marta was born in 1951.\n", "raporty/tlumacz/glossary.md": "- prom: ferry\n"}
+    for path, text in own.items():
+        team.write(path, text)
+    as_first_released(team, Template.BOOK)
+    done = run(team)
+    assert done["kanon/decyzje.md"] is FileState.ADDED and not own.keys() & done.keys()
+    assert {path: team.read(path) for path in own} == own
+
+
 def test_a_team_of_the_authors_own_gets_no_shipped_role(make_team, ship):
     ship("roles/extra.md", lambda _: "---\nruntime: attached\n---\n")
     with make_team({"reviewer": "true", "krytyk": "true"}).ws.read() as snapshot:
