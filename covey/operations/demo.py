@@ -11,9 +11,9 @@ from covey.actor import THE_AUTHOR, Actor
 from covey.demo.cast import BOOK, CHAPTER, ROLES
 from covey.engine.dispatch.dispatcher import Dispatcher
 from covey.engine.workspace import Workspace
-from covey.errors import BadInput, CoveyError
+from covey.errors import BadInput
 from covey.operations import author, dispatch, init, log
-from covey.operations.readiness import roles_by_obstacle
+from covey.operations.readiness import reasons
 from covey.protocol.formats.text import new_id
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG
 from covey.protocol.offline_queue import NewTask
@@ -65,9 +65,8 @@ def _story(wish: Wish) -> Files:
         raise BadInput("The demo cannot wait for attached roles.", "Name a model's runtime, or none.")
     files = cast.applied_to(files)
     roles = [parse_role(path, text.encode()) for path, text in files.items() if role_name(path)]
-    reasons = roles_by_obstacle(roles, os.environ)
-    if reasons:
-        raise CoveyError(next(iter(reasons)))
+    for _, why in reasons(roles, os.environ):
+        raise why
     return files
 
 
@@ -82,7 +81,7 @@ def prepare(folder: Path | None, wish: Wish, actor: Actor = THE_AUTHOR) -> Path:
     # Without this record, `covey upgrade` would take the story's roles for edited copies of the book team's.
     files[originals.RECORD] = originals.current(Template.BLANK, target.root).text()
     message = f"[{AUTHOR}] A transcript, a canon and five roles\n"
-    init_repo.found(target, {path: init.as_file(text) for path, text in files.items()}, message)
+    init_repo.write_and_commit(target, {path: init.as_file(text) for path, text in files.items()}, message)
     tasks: list[Task] = []
     for role, order in ORDERS.items():
         tasks.append(Task(id=new_id(), title=order, role=role, after=tuple(task.id for task in tasks[-1:])))

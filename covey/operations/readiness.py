@@ -1,31 +1,34 @@
 """What keeps roles from running on this machine."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
+from covey.errors import CoveyError
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.settings.runtimes import RUNTIMES
+from covey.protocol.team.naming import UNNAMED
 from covey.runtimes.drivers import driver, lacks_login
 
 
-def obstacles(roles: Iterable[Role], environ: Mapping[str, str]) -> list[str]:
-    """One line for each reason, after the names of the roles that it stops."""
-    return [f"{', '.join(names)}: {why}" for why, names in roles_by_obstacle(roles, environ).items()]
-
-
-def roles_by_obstacle(roles: Iterable[Role], environ: Mapping[str, str]) -> dict[str, list[str]]:
+def obstacles(roles: Iterable[Role], environ: Mapping[str, str]) -> list[CoveyError]:
+    """One for each reason. Its message starts with the names of the roles that it stops."""
     stopped = defaultdict(list)
+    for role, why in reasons(roles, environ):
+        stopped[why.message, why.hint].append(role.name)
+    return [CoveyError(f"{', '.join(names)}: {message}", hint) for (message, hint), names in stopped.items()]
+
+
+def reasons(roles: Iterable[Role], environ: Mapping[str, str]) -> Iterator[tuple[Role, CoveyError]]:
+    """Each role that cannot run, with a reason that does not name it."""
     is_logged_out = cache(lambda runtime: lacks_login(runtime, environ))
     for role in roles:
         if role.runtime is Runtime.ATTACHED:
             continue
-        why = driver(role.runtime).unready(role, environ)
+        why = driver(role.runtime).unready(role, environ, UNNAMED)
         program = RUNTIMES[role.runtime].program
-        if not why and program and not role.api_key_env and is_logged_out(role.runtime):
-            remedy = f"Run `{program.login_command}`, or set `api_key_env:` in the role's file."
-            why = f"{program.title} is not logged in. {remedy}"
         if why:
-            why = why.replace(f"roles/{role.name}.md", "its file").replace(f"{role.name} ", "The role ")
-            stopped[why].append(role.name)
-    return stopped
+            yield role, why
+        elif program and not role.api_key_env and is_logged_out(role.runtime):
+            remedy = f"Run `{program.login_command}`, or set `api_key_env:` in the role's file."
+            yield role, CoveyError(f"{program.title} is not logged in.", remedy)

@@ -166,7 +166,7 @@ def _local(workspace: Workspace, snapshot: Snapshot) -> Iterator[Need]:
                 elif path == layout.HEARTBEAT:
                     from covey.protocol.heartbeats import heartbeat_file
 
-                    yield from (Need(NeedKind.FILE, text) for text in heartbeat_file.parse(data).problems)
+                    yield from (Need(NeedKind.FILE, str(each)) for each in heartbeat_file.parse(data).problems)
                 elif path == layout.STATE:
                     keyboard.parse(decode(data, path))
                 else:

@@ -66,5 +66,5 @@ def _named(snapshot: Snapshot, role: Role, title: str) -> tuple[str, Heartbeat]:
             return id, entry
     titles = [entry.title for entry in own.values()]
     listed = f"It has: {', '.join(titles)}." if titles else f"{HEARTBEAT} has none for it."
-    hint = " ".join([suggest(title, titles) or listed, *problems[:1]])
+    hint = " ".join([suggest(title, titles) or listed, *map(str, problems[:1])])
     raise BadInput(f"{role.name} has no heartbeat `{one_line(title, 60)}`.", hint)

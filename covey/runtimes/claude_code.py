@@ -16,8 +16,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from covey.errors import CoveyError
 from covey.protocol.settings.role import Role
 from covey.protocol.settings.runtimes import ANTHROPIC, CLAUDE_CODE
+from covey.protocol.team.naming import Naming, naming_of
 from covey.protocol.team.usage import Usage
 from covey.runtimes.anthropic_usage import usage_from
 from covey.runtimes.contract import End, Run, RunResult
@@ -284,8 +286,8 @@ def logged_in(environ: Mapping[str, str]) -> bool:
     return True
 
 
-def unready(role: Role, environ: Mapping[str, str]) -> str | None:
-    return readiness.unready(role, environ, CLAUDE_CODE)
+def unready(role: Role, environ: Mapping[str, str], naming: Naming | None = None) -> CoveyError | None:
+    return readiness.unready(role, environ, CLAUDE_CODE, naming or naming_of(role))
 
 
 def start(run: Run) -> ClaudeCode:

@@ -8,8 +8,10 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from covey.errors import CoveyError
 from covey.protocol.settings.role import Role
 from covey.protocol.settings.runtimes import CODEX
+from covey.protocol.team.naming import Naming, naming_of
 from covey.protocol.team.usage import Usage
 from covey.runtimes.contract import End, Run, RunResult
 from covey.runtimes.environment import picked
@@ -181,14 +183,16 @@ def logged_in(environ: Mapping[str, str]) -> bool:
     return _login(environ).is_file()
 
 
-def unready(role: Role, environ: Mapping[str, str]) -> str | None:
-    problem = readiness.unready(role, environ, CODEX)
+def unready(role: Role, environ: Mapping[str, str], naming: Naming | None = None) -> CoveyError | None:
+    naming = naming or naming_of(role)
+    problem = readiness.unready(role, environ, CODEX, naming)
     if problem:
         return problem
     if not role.api_key_env and not logged_in(environ):
-        return (
-            f"{role.name} uses Codex's login, and {_login(environ)} is missing. Run `{CODEX.login_command}` with "
-            f'`cli_auth_credentials_store = "file"`, or set `api_key_env:` in roles/{role.name}.md.'
+        return CoveyError(
+            f"{naming.who} uses Codex's login, and {_login(environ)} is missing.",
+            f'Run `{CODEX.login_command}` with `cli_auth_credentials_store = "file"`, '
+            f"or set `api_key_env:` in {naming.file}.",
         )
     return None
 

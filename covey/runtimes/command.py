@@ -6,7 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from covey import process
+from covey.errors import CoveyError
 from covey.protocol.settings.role import Role
+from covey.protocol.team.naming import Naming
 from covey.runtimes.contract import End, Run, RunResult
 from covey.runtimes.shell import confined
 from covey.sandbox import confinement
@@ -64,8 +66,8 @@ class CommandSession:
         """Nothing outlives `send`."""
 
 
-def unready(role: Role, environ: Mapping[str, str]) -> str | None:
-    return confinement.unready(role)
+def unready(role: Role, environ: Mapping[str, str], naming: Naming | None = None) -> CoveyError | None:
+    return confinement.unready(role, naming)
 
 
 def start(run: Run) -> CommandSession:

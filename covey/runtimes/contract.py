@@ -7,7 +7,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from covey.errors import CoveyError
 from covey.protocol.settings.role import Role
+from covey.protocol.team.naming import Naming
 from covey.protocol.team.usage import Usage
 
 _LATER_STEPS = 10
@@ -60,6 +62,8 @@ class Run(Protocol):
     """A short-named private folder that is deleted with the run. It holds the channel's socket."""
     env: dict[str, str]
     """The whole environment for the role's processes: scrubbed, with the COVEY_ variables and `covey` on PATH."""
+    checkout: Path
+    """The author's own files. The role's `reads` and the commands of its MCP servers start from there."""
     private: Sequence[Path]
     """What the role must not reach: the author's checkout, its git folder, and the folder of all work trees."""
     readable: Sequence[Path]
@@ -118,8 +122,11 @@ class Session(Protocol):
 class Driver(Protocol):
     """A runtime's module."""
 
-    def unready(self, role: Role, environ: Mapping[str, str]) -> str | None:
-        """Why this machine cannot run the role, with the remedy. Costs no money and imports no SDK."""
+    def unready(self, role: Role, environ: Mapping[str, str], naming: Naming | None = None) -> CoveyError | None:
+        """Why this machine cannot run the role, with the remedy. Costs no money and imports no SDK.
+
+        The message calls the role by its name, unless `naming` is given.
+        """
 
     def start(self, run: Run) -> Session: ...
 

@@ -15,6 +15,7 @@ from covey.protocol.layout import AUTHOR, CHECKS
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.settings.runtimes import RUNTIMES
 from covey.protocol.snapshot import EXECUTABLE
+from covey.protocol.team.naming import Naming, naming_of
 from covey.protocol.team.team import Team
 from covey.sandbox import harmless, installation, mounts, servers
 
@@ -27,12 +28,12 @@ def _bubblewrap() -> str | None:
 
 
 @cache
-def _bubblewrap_problem(program: str | None) -> str | None:
+def _bubblewrap_problem(program: str | None) -> CoveyError | None:
     """Why bubblewrap cannot be used here. Being installed is not enough: containers and AppArmor can forbid it."""
     if program is None:
         if sys.platform == "linux":
-            return "bubblewrap is not installed. Install it (`sudo apt install bubblewrap`)"
-        return "bubblewrap exists only on Linux. Run the role there"
+            return CoveyError("bubblewrap is not installed.", "Install it (`sudo apt install bubblewrap`)")
+        return CoveyError("bubblewrap exists only on Linux.", "Run the role there")
     trial = subprocess.run(
         [program, *_ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/sh", "-c", ":"],
         stdin=subprocess.DEVNULL,
@@ -40,7 +41,9 @@ def _bubblewrap_problem(program: str | None) -> str | None:
         text=True,
         errors="replace",
     )
-    return f"bubblewrap cannot start ({trial.stderr.strip()}). Allow it user namespaces" if trial.returncode else None
+    if trial.returncode:
+        return CoveyError(f"bubblewrap cannot start ({trial.stderr.strip()}).", "Allow it user namespaces")
+    return None
 
 
 def _required(role: Role) -> bool:
@@ -59,25 +62,24 @@ def confines(role: Role) -> bool:
     )
 
 
-def unready(role: Role) -> str | None:
+def unready(role: Role, naming: Naming | None = None) -> CoveyError | None:
     if not _required(role):
         return None
-    return _missing_sandbox(role, "" if role.runtime.is_model else " to run what a model may have written")
+    reason = "" if role.runtime.is_model else " to run what a model may have written"
+    return _missing_sandbox(naming or naming_of(role), reason)
 
 
-def _missing_sandbox(role: Role, reason: str) -> str | None:
+def _missing_sandbox(naming: Naming, reason: str) -> CoveyError | None:
     problem = _bubblewrap_problem(_bubblewrap())
     if not problem:
         return None
-    who = role.name
-    where = f"roles/{role.name}.md"
-    if role.name == AUTHOR:
-        who = "This check"
-        where = "the file of each model that writes"
-    return f"{who} needs a sandbox{reason}, and {problem}, or put `sandbox: false` in {where}."
+    return CoveyError(
+        f"{naming.who} needs a sandbox{reason}, and {problem.message}",
+        f"{problem.hint}, or put `sandbox: false` in {naming.file}.",
+    )
 
 
-def team_unready(role: Role, team: Team, scripts: Mapping[str, tuple[str, bytes]], checkout: Path) -> str | None:
+def team_unready(role: Role, team: Team, scripts: Mapping[str, tuple[str, bytes]], checkout: Path) -> CoveyError | None:
     """Why the role's checks or MCP servers cannot run safely here. `scripts` are the files of `scripts/checks/`."""
     if role.sandbox is False:
         return None
@@ -85,8 +87,10 @@ def team_unready(role: Role, team: Team, scripts: Mapping[str, tuple[str, bytes]
         if server.command and not server.url and role.runtime.is_model:
             try:
                 servers.command_line(server.command, checkout, team.confined_writers)
+            except servers.WritableServer as error:
+                return CoveyError(f"The MCP server `{name}` cannot be used: {error.problem}", error.remedy)
             except ValueError as error:
-                return f"The MCP server `{name}` cannot be used: {error}."
+                return CoveyError(f"The MCP server `{name}` cannot be used: {error}.")
     if not role.writes or not (role.runtime.is_model or role.sandbox):
         return None
     if role.runtime is not Runtime.ATTACHED and _required(role):  # `unready` already reports this
@@ -99,7 +103,7 @@ def team_unready(role: Role, team: Team, scripts: Mapping[str, tuple[str, bytes]
     executing += [line for line in team.config.checks if not harmless.only_reads(line)]
     if not executing:
         return None
-    return _missing_sandbox(role, f" because the check `{executing[0]}` can execute what a model wrote")
+    return _missing_sandbox(naming_of(role), f" because the check `{executing[0]}` can execute what a model wrote")
 
 
 def author_stand_in(team: Team) -> Role | None:
@@ -158,7 +162,7 @@ def confine(
         return list(argv)
     problem = unready(role)
     if problem:
-        raise CoveyError(problem)
+        raise problem
     view = mounts.view(
         readable=[*readable_paths(role, private), scratch, *readable],
         hidden=[Path.home(), *private],

@@ -12,10 +12,19 @@ from covey.protocol.team.permissions import may_write
 _ENTRY_POINTS = ("__main__.py", "pyproject.toml", "package.json", "index.js", "Makefile", "Cargo.toml", "go.mod")
 
 
+class WritableServer(ValueError):
+    """A model may write the server's code."""
+
+    def __init__(self, problem: str) -> None:
+        self.problem = problem
+        self.remedy = "Move the server to scripts/."
+        super().__init__(f"{problem} {self.remedy}")
+
+
 def command_line(command: str, checkout: Path, writers: Sequence[Role]) -> list[str]:
     """The server's command as a list, with each workspace file's name replaced by its path in the checkout.
 
-    Raises `ValueError` if one of `writers` may write that file, or a module beside it.
+    Raises `WritableServer` if one of `writers` may write that file, or a module beside it.
     """
     checkout = checkout.resolve()
     words = [os.path.expanduser(word) for word in shlex.split(command)]
@@ -50,4 +59,4 @@ def _refuse_writable(path: Path, checkout: Path, writers: Sequence[Role]) -> Non
         name = file.relative_to(checkout)
         for role in writers:
             if may_write(role, name.as_posix()) or may_write(role, name.with_name(f"any{name.suffix}").as_posix()):
-                raise ValueError(f"{role.name} may write {name} or files beside it. Move the server to scripts/")
+                raise WritableServer(f"{role.name} may write {name} or files beside it.")

@@ -73,7 +73,7 @@ def _holds_something_else(repo: RepoPaths, folder: Path) -> bool:
     return ignored or repo.root == Path.home().resolve()
 
 
-def found(workspace: NewWorkspace, files: Mapping[str, File], message: str) -> None:
+def write_and_commit(workspace: NewWorkspace, files: Mapping[str, File], message: str) -> None:
     """Write these files and commit them, and nothing else. If that fails, the folder's files are as they were."""
     with ExitStack() as undo:
         for path, file in files.items():

@@ -30,7 +30,7 @@ def role(**settings):
     ],
 )
 def test_what_is_missing_is_named(settings, environ, named):
-    assert named in driver.unready(role(**settings), environ)
+    assert named in str(driver.unready(role(**settings), environ))
 
 
 @pytest.mark.parametrize(

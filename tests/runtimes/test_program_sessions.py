@@ -115,15 +115,15 @@ def test_the_folders_of_crashed_sessions_are_pruned(run):
 
 def test_unready_names_what_is_missing(install):
     role = make_role(runtime="claude-code", api_key_env="MY_KEY")
-    assert "npm install -g @anthropic-ai/claude-code" in claude_code.unready(role, {"PATH": "/nowhere"})
+    assert "npm install -g @anthropic-ai/claude-code" in str(claude_code.unready(role, {"PATH": "/nowhere"}))
     install("")
-    assert "MY_KEY" in claude_code.unready(role, os.environ)
+    assert "MY_KEY" in str(claude_code.unready(role, os.environ))
     assert claude_code.unready(role, {**os.environ, "MY_KEY": "k"}) is None
-    assert "Rename" in claude_code.unready(make_role(runtime="claude-code", mcp={"covey": "x"}), os.environ)
+    assert "Rename" in str(claude_code.unready(make_role(runtime="claude-code", mcp={"covey": "x"}), os.environ))
 
     install("", "codex")
     role = make_role(runtime="codex", sandbox=False)
-    assert "codex login" in codex.unready(role, os.environ)
+    assert "codex login" in str(codex.unready(role, os.environ))
     (Path.home() / "auth.json").write_text("{}")
     assert codex.unready(role, {**os.environ, "CODEX_HOME": str(Path.home())}) is None
 
@@ -162,7 +162,7 @@ def test_codex_reset_times_are_local(words, moment):
 def test_a_granted_server_that_the_role_could_rewrite_is_refused(tmp_path, install):
     install(printing(SUCCESS))
     with open_run(tmp_path, runtime="claude-code", writes=["*.py"], mcp={"mail": "python mail.py"}) as run:
-        (run.private[0] / "mail.py").touch()
+        (run.checkout / "mail.py").touch()
         outcome = run.send()
     assert outcome.end is End.REJECTED and "may write mail.py" in outcome.text
 

@@ -27,9 +27,8 @@ def confine(role, folder):
 )
 def test_a_role_that_needs_it_refuses_to_start(settings, tmp_path):
     role = make_role(**settings)
-    assert "bubblewrap" in confinement.unready(role) and "`sandbox: false` in roles/writer.md" in confinement.unready(
-        role
-    )
+    why = confinement.unready(role)
+    assert "bubblewrap" in why.message and "`sandbox: false` in roles/writer.md" in why.hint
     with pytest.raises(CoveyError):
         confine(role, tmp_path)
 
@@ -52,4 +51,4 @@ def test_codex_needs_it_only_on_linux(monkeypatch, platform, ready):
 def test_a_bubblewrap_that_cannot_start_is_quoted(tmp_path):
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'setting up uid map: Permission denied' >&2; exit 1")
     (tmp_path / "bwrap").chmod(0o755)
-    assert "uid map" in confinement.unready(make_role(**API, shell=True))
+    assert "uid map" in confinement.unready(make_role(**API, shell=True)).message

@@ -54,6 +54,10 @@ class MemoryRun:
     transcript: list = field(default_factory=list)
 
     @property
+    def checkout(self):
+        return self.private[0]
+
+    @property
     def shell_env(self):
         return self.env
 

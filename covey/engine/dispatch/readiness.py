@@ -36,11 +36,12 @@ def unready(workspace: Workspace, snapshot: Snapshot, role: Role) -> str | None:
 
     unsafe = confinement.team_unready(role, snapshot.team, snapshot.files(CHECKS), workspace.root)
     if unsafe:
-        return unsafe
+        return str(unsafe)
     if role.runtime is Runtime.ATTACHED:
         return None
-    problem = snapshot.team.config.names.forbidden_file and workspace.guard(snapshot.team).problem
-    return str(problem) if problem else driver(role.runtime).unready(role, os.environ)
+    unreadable = workspace.guard(snapshot.team).problem if snapshot.team.config.names.forbidden_file else None
+    problem = unreadable or driver(role.runtime).unready(role, os.environ)
+    return str(problem) if problem else None
 
 
 def obstacle(workspace: Workspace, snapshot: Snapshot, role: Role, task: Task | None) -> Stall | None:

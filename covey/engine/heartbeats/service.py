@@ -12,6 +12,7 @@ from covey.engine.dispatch.plan import Plan
 from covey.engine.heartbeats import probing
 from covey.engine.heartbeats.probing import ProbeReading, ProbeResult
 from covey.engine.workspace import Workspace
+from covey.errors import BadFile
 from covey.protocol.alerts import notice
 from covey.protocol.formats.text import fold, new_id, one_line
 from covey.protocol.heartbeats import beats, heartbeat_file
@@ -68,7 +69,7 @@ class Heartbeats:
     def stop(self) -> None:
         self._stopped.set()
 
-    def _statuses(self, snapshot: Snapshot) -> tuple[list[BeatStatus], list[str]]:
+    def _statuses(self, snapshot: Snapshot) -> tuple[list[BeatStatus], list[BadFile]]:
         return beats.statuses(snapshot, local(self._workspace, snapshot))
 
     def _needs_record(self, status: BeatStatus) -> bool:
@@ -88,7 +89,7 @@ class Heartbeats:
                 later.append(at)
             else:
                 jobs[f"heartbeat “{status.entry.title}” of {status.entry.role}"] = partial(self._job, status.id)
-        return Plan(jobs, min(later, default=None), tuple(problems))
+        return Plan(jobs, min(later, default=None), tuple(map(str, problems)))
 
     def _job(self, id: str) -> None:
         try:
@@ -149,7 +150,7 @@ class Heartbeats:
             draft.describe(DISPATCHER, f"heartbeat for {task.role}: {task.title}")
             if error:
                 backlog.note(draft, task, DISPATCHER, f"There may be nothing to do: {error}")
-                notice.raise_(draft, problem(status.entry.line, error, "The beat fired once without it."))
+                notice.raise_(draft, str(problem(status.entry.line, error, "The beat fired once without it.")))
             return task.id
 
         return self._workspace.transact(change, fresh=True)

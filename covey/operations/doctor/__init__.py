@@ -49,9 +49,8 @@ def examine(folder: Path, actor: Actor = THE_AUTHOR) -> Report:
             with workspace.read() as snapshot:
                 team = team if CONFIG in saved else snapshot.team
                 paths = [task.path for task in snapshot.find(Task, state=UNFINISHED, limit=_TASKS)]
-                report[Area.FILES] += map(error, snapshot.problems(except_in={file.path for file in dirty}))
+                report[Area.FILES] += map(error, snapshot.broken(except_in={file.path for file in dirty}))
                 flagged = workspace.pickup.flagged(snapshot, [file.path for file in dirty])
-                report[Area.FILES] += map(error, flagged.values())
             report[Area.GIT] += repository.examine(workspace, dirty)
             report[Area.WORK] = _work(workspace, {file.path: saved[file.path] for file in dirty if file.path in saved})
     except CoveyError as problem:
@@ -63,7 +62,14 @@ def examine(folder: Path, actor: Actor = THE_AUTHOR) -> Report:
         paths = files.under(repo.root, layout.TASKS, layout.MEMORY)
     guard = _examine_team(team, saved, repo, report)
     report[Area.FILES] += _contents(files.read(repo.root, paths) | saved, guard, flagged)
+    report[Area.FILES] += _held_back(flagged.values(), report[Area.FILES])
     return _presentable(report, guard)
+
+
+def _held_back(reasons: Iterable[str], found: Iterable[Diagnosis]) -> list[Diagnosis]:
+    """Why saved edits are not committed, where no other finding says the same."""
+    known = {whole for finding in found for whole in (finding.text, f"{finding.text} {finding.remedy}")}
+    return [error(why, "Then save the file again, and covey commits it.") for why in reasons if why not in known]
 
 
 def _work(workspace: Workspace, edits: dict[str, bytes]) -> list[Diagnosis]:
@@ -85,7 +91,10 @@ def _examine_team(team: Team, saved: dict[str, bytes], repo: RepoPaths, report: 
         team = Team(f"format: {FORMAT}".encode(), saved)
     report[Area.FILES] += map(error, team.broken)
     own = (path for path in names(Git.at(repo).attempt("ls-files", "-z").out) if not layout.is_protocol(path))
-    report[Area.FILES] += map(warning, unreadable(repo.root, team.config.quotes.sources, own))
+    report[Area.FILES] += (
+        warning(text, "Then commit it with `covey save FILES`.")
+        for text in unreadable(repo.root, team.config.quotes.sources, own)
+    )
     guard = Guard(team.config, team.roles, os.environ, repo.root)
     report[Area.MACHINE] = list(machine.examine(team, guard, repo.root))
     return guard
@@ -97,7 +106,9 @@ def _contents(saved: dict[str, bytes], guard: Guard, flagged: Collection[str]) -
         if path in flagged:
             continue  # its secrets are named already
         yield from (
-            error(hit.text) for hit in guard.findings(data.decode(errors="replace"), path) if hit.check == SECRETS
+            error(hit.text, "If it was ever committed, replace the secret too.")
+            for hit in guard.findings(data.decode(errors="replace"), path)
+            if hit.check == SECRETS
         )
 
 

@@ -51,7 +51,7 @@ def contents(path: str, data: bytes) -> list[Diagnosis]:
         elif path == INBOX:
             inbox_file.parse(decode(data, path))
         elif path == HEARTBEAT:
-            return [error(text) for text in heartbeat_file.parse(data).problems]
+            return [error(problem) for problem in heartbeat_file.parse(data).problems]
         elif role_name(path):
             parse_role(path, data, misspelt)
         elif kind is Task:

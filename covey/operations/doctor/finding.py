@@ -1,6 +1,5 @@
 """What the doctor reports."""
 
-import re
 from enum import StrEnum
 
 from msgspec import Struct
@@ -29,11 +28,10 @@ class Diagnosis(Struct, frozen=True):
 
 
 def _finding(level: Level, problem: str | CoveyError, remedy: str) -> Diagnosis:
-    """An error brings its own remedy. A message that comes as one string has it after its first sentence."""
+    """An error's own remedy goes before the one given."""
     if isinstance(problem, CoveyError) and problem.hint:
         return Diagnosis(level, problem.message, problem.hint)
-    text, *rest = re.split(r"(?<=\.) (?=[A-Z`])", str(problem), maxsplit=1)
-    return Diagnosis(level, text, " ".join([*rest, remedy]).strip() or "Correct it, then run `covey doctor` again.")
+    return Diagnosis(level, str(problem), remedy or "Correct it, then run `covey doctor` again.")
 
 
 def error(problem: str | CoveyError, remedy: str = "") -> Diagnosis:

@@ -47,7 +47,7 @@ def _is_unset(variable: str) -> bool:
 def _role(role: Role, root: Path) -> Iterator[Diagnosis]:
     path = f"{ROLES}/{role.name}.md"
     for why in obstacles([role.on_fallback()] if role.fallback else [], os.environ):
-        yield warning(f"The fallback of {why}")
+        yield warning(f"The fallback of {why.message}", why.hint)
     for variable in filter(_is_unset, role.env):
         yield warning(f"{path} passes on {variable}, which is not set.", "Export it, or take it out of `env`.")
     for folder in role.reads:
@@ -82,7 +82,7 @@ def _services(config: Config) -> Iterator[Diagnosis]:
         try:
             locate(config.triage.runtime_settings, os.environ)
         except CoveyError as problem:
-            yield warning(f"Triage cannot run here: {problem}")
+            yield warning(f"Triage cannot run here: {problem.message}", problem.hint)
     for variable in config.notify_env:
         if not _is_unset(variable):
             from apprise import Apprise

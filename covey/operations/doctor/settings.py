@@ -39,7 +39,9 @@ def examine(team: Team, root: Path) -> Iterator[Diagnosis]:
         text = sources.flaw(source, listed)
         if text:
             yield error(text, f"Change that under `sources:`, or remove `{source.name}`.")
-    yield from map(warning, orgchart.problems(team))
+    yield from (
+        warning(text, f"See `people`, `departments` and `voices` in {CONFIG}.") for text in orgchart.problems(team)
+    )
 
 
 def _names(team: Team) -> Iterator[Diagnosis]:
@@ -58,7 +60,8 @@ def _names(team: Team) -> Iterator[Diagnosis]:
                 yield error(text, f"Add it to `writes` in {ROLES}/{team.name(step.role)}.md.")
     for where, typed in named:
         if typed and not team.name(typed):
-            yield error(f"{CONFIG}: {where}: {team.unknown(typed)}")
+            unknown = team.unknown(typed)
+            yield error(f"{CONFIG}: {where}: {unknown.message}", unknown.hint)
 
 
 def _tags(team: Team) -> Iterator[Diagnosis]:
@@ -85,29 +88,30 @@ def _role(role: Role, root: Path) -> Iterator[Diagnosis]:
     for pattern in role.writes:
         flaw = _flaw(role, pattern, root)
         if flaw:
-            yield warning(f"{path}: `{pattern}` in `writes` {flaw}")
+            text, remedy = flaw
+            yield warning(f"{path}: `{pattern}` in `writes` {text}", remedy)
 
 
-def _flaw(role: Role, pattern: str, root: Path) -> str:
+def _flaw(role: Role, pattern: str, root: Path) -> tuple[str, str] | None:
     """Why a pattern does not grant what it seems to, and the remedy."""
     path = pattern.lstrip("!").strip("/")
     top = path.partition("/")[0]
     if re.search(r"\\[\w*]", path) and "/" not in path:
-        return "has a backslash, which is no separator. Write `/`."
+        return "has a backslash, which is no separator.", "Write `/`."
     if re.search(r"\{.*,.*\}", path):
-        return "has braces, which are not expanded. Write one pattern for each."
+        return "has braces, which are not expanded.", "Write one pattern for each."
     if re.search(r"[*/] +\S|,\S*[*/]", path):
-        return "looks like several patterns. Write them as [one, two]."
+        return "looks like several patterns.", "Write them as [one, two]."
     if not is_plain(path) or top == "~" or pattern.startswith(f"{root}/"):
-        return "lies outside what a role can write. Name a path inside the repository, from its root."
+        return "lies outside what a role can write.", "Name a path inside the repository, from its root."
     if pattern.startswith("!"):
-        return ""
+        return None
     sample = re.sub(r"\*+|\?", "x", path)
     name = guarded(sample)
     if name and not may_write(replace(role, writes=(pattern,)), sample):
-        return f"grants nothing in {name}, which no wildcard does. Spell that name out."
+        return f"grants nothing in {name}, which no wildcard does.", "Spell that name out."
     present = [tidy(name) for name in os.listdir(root)]
     twin = next((name for name in present if fold(name) == fold(top)), "")
     if twin and top not in present:
-        return f"does not match `{twin}`, which is spelt otherwise. Spell both the same."
-    return ""
+        return f"does not match `{twin}`, which is spelt otherwise.", "Spell both the same."
+    return None

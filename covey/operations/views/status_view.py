@@ -20,7 +20,7 @@ def overview(status: Status) -> list[Span]:
         *_section("Next", [(item.id, item.role, one_line(item.title, 60)) for item in status.next]),
         *(Span(f"  {reason}", "dim") for reason in _why_not_yet(status)),
         *_section("After others", _after_others(status)),
-        *_section("Parked", [(item.id, item.role, _blocked(item, status)) for item in status.parked]),
+        *_section("Blocked", [(item.id, item.role, _blocked(item, status)) for item in status.parked]),
         *_section("Heartbeats", [*heartbeats]),
         *_section("Chains", [(chain,) for chain in status.chains]),
         Span(f"\n{_totals(status)}", "dim"),

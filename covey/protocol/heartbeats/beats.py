@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from covey.errors import BadFile
 from covey.protocol.formats.text import fold, spell_id, suggest
 from covey.protocol.formats.times import show_duration
 from covey.protocol.heartbeats import heartbeat_file
@@ -107,7 +108,7 @@ def entry_id(team: Team, entry: Heartbeat) -> str:
     return spell_id(blake2s(f"{fold(role)}\0{fold(entry.title)}".encode(), digest_size=10).digest())
 
 
-def entries(snapshot: Snapshot) -> tuple[dict[str, Heartbeat], list[str]]:
+def entries(snapshot: Snapshot) -> tuple[dict[str, Heartbeat], list[BadFile]]:
     """The entries by id, each with its role spelled out; and the lines that cannot be used."""
     team = snapshot.team
     parsed = heartbeat_file.parse(snapshot.read(HEARTBEAT) or b"")
@@ -120,7 +121,8 @@ def entries(snapshot: Snapshot) -> tuple[dict[str, Heartbeat], list[str]]:
         if not typed:
             problems.append(problem(entry.line, "the entry names no role.", f"Add `role:`, or `lead:` to {CONFIG}."))
         elif not role:
-            problems.append(problem(entry.line, str(team.unknown(typed))))
+            unknown = team.unknown(typed)
+            problems.append(problem(entry.line, unknown.message, unknown.hint))
         elif id in found:
             text = f"line {found[id].line} has the same role and title."
             problems.append(problem(entry.line, text, "Give one of them another title."))
@@ -143,7 +145,7 @@ def probes(snapshot: Snapshot) -> dict[str, Probe]:
     return {splitext(name)[0]: probe for name, probe in scripts.items()} | scripts | lines
 
 
-def statuses(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> tuple[list[BeatStatus], list[str]]:
+def statuses(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> tuple[list[BeatStatus], list[BadFile]]:
     """The entries that can fire, and all problems."""
     found, problems = entries(snapshot)
     known = probes(snapshot)
@@ -210,36 +212,36 @@ def outlook(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> tuple[list[Comi
         if status.last and not status.fires:
             remark += f" (once task {status.last.id} has ended)"
         coming.append(ComingBeat(status.fires or max(status.due, snapshot.now), entry.role, entry.title + remark))
-    return sorted(coming), problems
+    return sorted(coming), [str(each) for each in problems]
 
 
-def advice(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> list[str]:
+def advice(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> list[BadFile]:
     """Beats that work as written, but that cost too much or achieve nothing."""
     return [
-        problem(status.entry.line, text)
+        problem(status.entry.line, text, remedy)
         for status in statuses(snapshot, local)[0]
-        for text in _advice(snapshot, status)
+        for text, remedy in _advice(snapshot, status)
     ]
 
 
-def _advice(snapshot: Snapshot, status: BeatStatus) -> Iterable[str]:
+def _advice(snapshot: Snapshot, status: BeatStatus) -> Iterable[tuple[str, str]]:
     entry = status.entry
     schedule = entry.schedule
     role = snapshot.team.find(entry.role)
     paid = role and role.runtime.is_model
     if paid and not entry.probe and isinstance(schedule, Every) and schedule.interval < _FREQUENT:
         every = show_duration(schedule.interval.total_seconds())
-        yield f"“{entry.title}” calls a model every {every}. Make it rarer, or add a probe with `only-if:`."
+        yield f"“{entry.title}” calls a model every {every}.", "Make it rarer, or add a probe with `only-if:`."
     tasks = snapshot.find(Task, key=f"beat:{status.id}", newest=True, limit=_IDLE_TASKS + 1)
     ended = list(islice((task for task in tasks if task.state not in UNFINISHED), _IDLE_TASKS))
     if paid and len(ended) == _IDLE_TASKS and not any(_had_effect(snapshot, task) for task in ended):
         yield (
-            f"the last {_IDLE_TASKS} runs of “{entry.title}” changed no file and filed no task. "
-            "Make it rarer, or let a probe look for work first (`only-if:`)."
+            f"the last {_IDLE_TASKS} runs of “{entry.title}” changed no file and filed no task.",
+            "Make it rarer, or let a probe look for work first (`only-if:`).",
         )
     quiet = snapshot.now - status.since
     if entry.probe and status.fires and quiet > _IDLE_TIME:
-        yield f"the probe `{entry.probe}` has found no work in {quiet.days} days. Check that it still can."
+        yield f"the probe `{entry.probe}` has found no work in {quiet.days} days.", "Check that it still can."
 
 
 def _had_effect(snapshot: Snapshot, task: Task) -> bool:

@@ -60,18 +60,18 @@ class Heartbeat(NamedTuple):
 
 class HeartbeatFile(NamedTuple):
     entries: tuple[Heartbeat, ...]
-    problems: tuple[str, ...]
+    problems: tuple[BadFile, ...]
 
 
-def problem(line: int, text: str, hint: str = "") -> str:
-    return one_line(str(BadFile(HEARTBEAT, line, text, hint)), 500)
+def problem(line: int, text: str, hint: str = "") -> BadFile:
+    return BadFile(HEARTBEAT, line, one_line(text, 480), one_line(hint, 480))
 
 
 @lru_cache(maxsize=4)
 def parse(data: bytes) -> HeartbeatFile:
     """A line that cannot be read becomes a problem, and the others still count."""
     entries: list[Heartbeat] = []
-    problems: list[str] = []
+    problems: list[BadFile] = []
     try:
         text = tidy(decode_leniently(data, HEARTBEAT)).replace("\r", "\n").replace("\u200b", "")
         refuse_conflicts(text, HEARTBEAT)
@@ -87,7 +87,7 @@ def parse(data: bytes) -> HeartbeatFile:
             except ValueError as error:
                 problems.append(problem(number, f"{error}.", _EXAMPLE))
     except BadFile as error:
-        problems.append(str(error))
+        problems.append(error)
     return HeartbeatFile(tuple(entries), tuple(problems))
 
 

@@ -27,7 +27,7 @@ def is_bookkeeping(edit: Edit, role: str, own: Collection[str] = ()) -> bool:
     return filed or inside(path, f"{MEMORY}/{role}") or (path in (STATE, INBOX, *own) and edit.after is not None)
 
 
-def conclude(draft: Draft, turn: Turn, outcome: TurnOutcome, again: str = "Then hand over again.") -> Turn:
+def close_or_hand_back(draft: Draft, turn: Turn, outcome: TurnOutcome, again: str = "Then hand over again.") -> Turn:
     """Close the turn, or hand the keyboard back if the checks refused the work or something is unread."""
     from covey.protocol.turns import closing  # `status` reads this module, and has no use for that one
 

@@ -55,7 +55,7 @@ def _claim(draft: Draft, commit: Commit, role: Role) -> None:
     draft.write(STATE, state)
 
 
-def adopt(draft: Draft, commits: Sequence[Commit]) -> None:
+def claim_turns(draft: Draft, commits: Sequence[Commit]) -> None:
     """Claim the turns that roles took with git alone before any was claimed. `commits` has the newest first."""
     for commit in reversed(commits):
         role = draft.team.tagged(commit.subject)
@@ -66,7 +66,7 @@ def adopt(draft: Draft, commits: Sequence[Commit]) -> None:
 def flag(draft: Draft) -> None:
     """Open turns for roles' commits since covey's last one, and tell the author of those that were made out of turn."""
     commits = draft.foreign()
-    adopt(draft, commits)
+    claim_turns(draft, commits)
     running = open_turns(draft) if commits else {}
     for commit in reversed(commits):
         role = draft.team.tagged(commit.subject)

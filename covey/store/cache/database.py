@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from covey.errors import BadFile
+from covey.errors import BadFile, BadInput
 from covey.protocol import layout
 from covey.protocol.formats.text import encode_leniently, fold, is_utf8, misnamed
 from covey.protocol.record import Record, kind_of
 from covey.protocol.snapshot import Key, R, Row
 
 # The name changes with the schema and with what the records hold, so that versions never share a file.
-NAME = "index-3.sqlite"
+NAME = "index-4.sqlite"
 SMALL_FOLDERS = (layout.ROLES, layout.CHECKS, layout.PROBES)
 PATHS = (*layout.FILES, *layout.FOLDERS, layout.PROBES)
 
@@ -25,7 +25,7 @@ PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS head(commit_ TEXT, stamp TEXT);
 CREATE TABLE IF NOT EXISTS files(path TEXT PRIMARY KEY, mode TEXT, data BLOB);
-CREATE TABLE IF NOT EXISTS problems(path TEXT PRIMARY KEY, message TEXT);
+CREATE TABLE IF NOT EXISTS problems(path TEXT PRIMARY KEY, message TEXT, hint TEXT);
 CREATE TABLE IF NOT EXISTS records(
     n INTEGER PRIMARY KEY, path TEXT UNIQUE, kind TEXT, id TEXT, state TEXT, role TEXT, rank INT, seq INT,
     title TEXT, shown_role TEXT);
@@ -119,7 +119,7 @@ class Cache:
         try:
             record = None if data is None else kind.parse(path, data)
         except BadFile as problem:
-            self.db.execute("INSERT INTO problems VALUES (?, ?)", (path, str(problem)))
+            self.db.execute("INSERT INTO problems VALUES (?, ?, ?)", (path, problem.message, problem.hint))
             return problem
         if record:
             self._add(record)
@@ -130,7 +130,9 @@ class Cache:
         if not is_there:
             return None
         problem = misnamed(path)
-        self.db.execute("INSERT INTO problems VALUES (?, ?)", (encode_leniently(path), str(problem)))
+        self.db.execute(
+            "INSERT INTO problems VALUES (?, ?, ?)", (encode_leniently(path), problem.message, problem.hint)
+        )
         return problem
 
     def _add(self, record: Record) -> None:
@@ -260,13 +262,19 @@ class Cache:
         return list(self._records(kind, query, (terms, kind.__name__, role, limit))) if terms else []
 
     def problems(self, except_in: Collection[str] = ()) -> list[str]:
-        rows = self.db.execute("SELECT path, message FROM problems ORDER BY path")
-        broken = [message for path, message in rows if path not in except_in]
+        return [str(problem) for problem in self.broken(except_in)]
+
+    def broken(self, except_in: Collection[str] = ()) -> list[BadInput]:
+        """The records that cannot be read, and the tasks that share an id."""
+        rows = self.db.execute("SELECT path, message, hint FROM problems ORDER BY path")
+        broken = [BadInput(message, hint) for path, message, hint in rows if path not in except_in]
         twins = self.db.execute(
             "SELECT id, min(path), max(path) FROM records WHERE kind = 'Task' AND id IN twins "
             "GROUP BY id HAVING count(*) > 1"
         )
-        return broken + [f"{a} and {b} have the same id, {id}. Remove the `id:` line of one." for id, a, b in twins]
+        return broken + [
+            BadInput(f"{a} and {b} have the same id, {id}.", "Remove the `id:` line of one.") for id, a, b in twins
+        ]
 
     def file(self, path: str) -> bytes | None:
         data: bytes | None = self.value("SELECT data FROM files WHERE path = ?", path)

@@ -62,6 +62,7 @@ class CachedSnapshot:
         self.last_seq = cache.last_seq
         self.files = cache.files
         self.problems = cache.problems
+        self.broken = cache.broken
         self.roles_of = cache.roles_of
         self._written: dict[str, bytes | TreeEntry | None] = {}
         self._descriptions: list[tuple[str, str]] = []

@@ -270,7 +270,7 @@ def test_advice_names_beats_that_are_too_frequent_or_never_find_work(beating):
 
     def advice():
         with team.ws.read() as snapshot:
-            return "\n".join(beats.advice(snapshot, service.local(team.ws, snapshot)))
+            return "\n".join(map(str, beats.advice(snapshot, service.local(team.ws, snapshot))))
 
     team = beating(lines, config=PROBE)
     wake(team.ws, "a", "Often")

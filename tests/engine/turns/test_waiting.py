@@ -1,4 +1,4 @@
-"""Parked tasks and what wakes them."""
+"""Blocked tasks and what wakes them."""
 
 import json
 import threading

@@ -79,7 +79,7 @@ def test_no_line_disturbs_its_neighbours(line):
     entries, problems = parse(f"every: 1h title: A\n{line}\nevery: 2h title: B".encode())
     assert [entry.title for entry in entries if entry.line != 2] == ["A", "B"]
     assert len(entries) + len(problems) <= 3
-    assert all(problem.startswith("HEARTBEAT.md:2: ") for problem in problems)
+    assert all(str(problem).startswith("HEARTBEAT.md:2: ") for problem in problems)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ Write lines such as every: 1h title: Example
 def test_a_bad_line_is_reported_with_its_number(line, said):
     (entry,), (problem,) = parse(f"every: 1h title: Good\n\n{line}\n".encode())
     assert entry.title == "Good"
-    assert problem.startswith("HEARTBEAT.md:3: ") and said in problem
+    assert str(problem).startswith("HEARTBEAT.md:3: ") and said in str(problem)
 
 
 @pytest.mark.parametrize(

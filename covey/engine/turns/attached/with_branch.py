@@ -216,7 +216,7 @@ class Branches:
             if now is None or closing.fence(draft, now.id) or found.tip in now.answered:
                 return None  # another dispatcher came first
             judge.require_current(draft, outcome)
-            after = git_alone.conclude(draft, now, outcome, again)
+            after = git_alone.close_or_hand_back(draft, now, outcome, again)
             if after.state is Result.OPEN:
                 return draft.put(replace(after, answered=(*after.answered, found.tip)))
             return after

@@ -72,9 +72,9 @@ def close(workspace: Workspace, turn: Turn, choose_next: ChooseNext | None = Non
             ticked = draft.get(Task, now.task)
             if ticked and ticked.state is State.DONE:
                 backlog.save(draft, ticked, state=State.IN_PROGRESS)  # only the checks make it done
-            now = git_alone.conclude(draft, now, outcome)
+            now = git_alone.close_or_hand_back(draft, now, outcome)
         if now.ended:
-            stray_commits.adopt(draft, since)
+            stray_commits.claim_turns(draft, since)
         else:
             stray_commits.report_waiting(draft, since)
         return now

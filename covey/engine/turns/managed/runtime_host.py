@@ -52,6 +52,7 @@ class ManagedRun:
         self.role = open_turn.role
         self.tree = tree
         self.scratch = scratch
+        self.checkout = open_turn.workspace.root
         self.private = private
         self.system = system
         self.verbs: Sequence[Tool] = table.tools(open_turn)
@@ -83,9 +84,7 @@ class ManagedRun:
         """Made when it is first needed, once the tree is laid out."""
         if not shell_setup.has_shell(self.role):
             return self.env
-        return shell_setup.variables(
-            self.role, self.env, tree=self.tree, scratch=self.scratch, checkout=self.private[0]
-        )
+        return shell_setup.variables(self.role, self.env, tree=self.tree, scratch=self.scratch, checkout=self.checkout)
 
     def _look_at_caps(self) -> list[budget.Allowance]:
         """The caps with what everyone else has used of them."""
