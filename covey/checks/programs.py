@@ -22,6 +22,7 @@ from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
 from covey.protocol.team.permissions import is_plain
 from covey.sandbox import confinement, harmless
+from covey.sandbox.private_folders import PrivateFolders
 
 _BATCH_BYTES = 96 * 1024
 _BATCH_FILES = 4000
@@ -56,7 +57,7 @@ class ProgramRunner:
     tree: Path
     scratch: Path
     env: Mapping[str, str]
-    private: Sequence[Path]
+    private: PrivateFolders
     stop: Callable[[], bool]
     stand_in: Role | None = None
     """For the author's changes, where `role` is `None`: the role in whose sandbox the checks run."""

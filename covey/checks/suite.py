@@ -15,6 +15,7 @@ from covey.protocol.formats.text import printable
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Edit
+from covey.sandbox.private_folders import PrivateFolders
 
 CONFLICTS = "conflicts"
 MAX_FINDINGS = 20
@@ -46,7 +47,7 @@ def run_checks(
     tree: Path,
     scratch: Path,
     env: Mapping[str, str],
-    private: Sequence[Path],
+    private: PrivateFolders,
     stop: Callable[[], bool],
     stand_in: Role | None = None,
     refused: Sequence[Finding] = (),

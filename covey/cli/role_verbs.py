@@ -8,6 +8,7 @@ from covey.cli import options, terminal
 from covey.cli.options import As, Json
 from covey.errors import CoveyError, NotYourTurn, Refused
 from covey.operations import role_verbs
+from covey.runtimes.contract import VerbReply
 
 app = options.group()
 
@@ -27,16 +28,22 @@ _FOR_THE_AUTHOR = {
 
 
 def perform(verb: str, role: str, /, include: tuple[str, ...] = (), **arguments: Any) -> str:
-    """The verb's answer. A refusal that the role must read is a result; any other failure is an error."""
-    text, code = role_verbs.act(terminal.workspace, verb, arguments, role, include, actor=terminal.actor())
+    """The verb's answer, with any news."""
+    return reply_to(verb, role, include, **arguments).text
+
+
+def reply_to(verb: str, role: str, /, include: tuple[str, ...] = (), **arguments: Any) -> VerbReply:
+    """A refusal that the role must read is a result; any other failure is an error."""
+    reply = role_verbs.act(terminal.workspace, verb, arguments, role, include, actor=terminal.actor())
+    code = reply.code
     if code == Refused.code:
-        terminal.show(text)
+        terminal.show(reply.text)
         raise typer.Exit(code)
     if code:
-        error = CoveyError(text, _FOR_THE_AUTHOR.get(verb, "") if code == NotYourTurn.code and not role else "")
+        error = CoveyError(reply.text, _FOR_THE_AUTHOR.get(verb, "") if code == NotYourTurn.code and not role else "")
         error.code = code
         raise error
-    return text
+    return reply
 
 
 def _has_turn(role: str) -> bool:

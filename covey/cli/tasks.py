@@ -46,22 +46,21 @@ def add(
     body = terminal.text_or_stdin(body)
     links = tuple(after or ())
     if not terminal.actor().named(as_role).is_author:
-        from covey.cli.role_verbs import perform
+        from covey.cli.role_verbs import reply_to
 
         options.refuse_attachments(attach)
-        reply = perform(
+        reply = reply_to(
             "delegate", as_role, title=title, role=role, body=body, after=links, priority=priority, approval=approval
         )
-        id, _, unread = reply.partition("\n")
-        terminal.show(id)
-        if unread:
-            terminal.tell(unread.strip())
+        terminal.show(reply.answer)
+        if reply.news:
+            terminal.tell(reply.news)
         return
     workspace = terminal.workspace()
-    id = tasks.add(
+    added = tasks.add(
         workspace, title, role=role, body=body, after=links, priority=priority, approval=approval, attach=attach or ()
     )
-    terminal.show(id)
+    terminal.show(added.id)
 
 
 @task_app.command("list")

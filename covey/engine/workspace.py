@@ -201,7 +201,7 @@ class Workspace:
                 return
         self.transact(lambda draft: None, fresh=True)
 
-    def screen(self, text: str, label: str) -> None:
+    def refuse_secrets_and_names(self, text: str, label: str) -> None:
         """Refuse words of the author's that hold a secret or a forbidden name."""
         if text.strip():
             with self.read() as snapshot:
@@ -209,6 +209,8 @@ class Workspace:
             found = [finding.text for finding in guard.findings(text, label)]
             if found:
                 raise Refused("\n".join(found))
+
+    screen = refuse_secrets_and_names
 
     def catch_up(self, *, wait: bool = True, thorough: bool = False, patient: bool = False) -> None:
         """What every command that writes does first: commit the author's saved edits and whatever was waiting.

@@ -84,7 +84,7 @@ class AddTaskTool(AuthorTool, frozen=True):
             priority=self.priority,
             approval=self.approval,
             attach=[workspace.root / file for file in self.attach],
-        )
+        ).id
 
 
 class ListTasksTool(AuthorTool, frozen=True):

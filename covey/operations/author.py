@@ -36,7 +36,7 @@ def say(workspace: Workspace, text: str, *, attach: Sequence[Path] = ()) -> Rece
     """Add an inbox entry. Returns its receipt, or `None` while it waits in this clone for the remote."""
     workspace.actor.must_be_author_to_answer()  # an entry that names a task answers it
     workspace.catch_up()
-    workspace.screen(text, "the entry")
+    workspace.refuse_secrets_and_names(text, "the entry")
     entry = NewEntry(new_id(), text, attaching.read(workspace, attach))
     workspace.file([entry])
     with workspace.read() as snapshot:
@@ -79,7 +79,7 @@ def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_appr
     With `turn`, the answer is refused unless that turn, which the author read, is still the task's latest.
     """
     workspace.actor.must_be_author_to_answer()
-    workspace.screen(text, "the answer")
+    workspace.refuse_secrets_and_names(text, "the answer")
 
     def change(draft: Draft) -> Answered:
         task = backlog.lookup(draft, id)

@@ -94,7 +94,7 @@ def send(workspace: Workspace, conversation: str, text: str, *, person: str = ""
         role = workspace.actor.role or "a role"
         raise NotYourTurn(f"Only people write in the chat, and this is {role}.", "Use `covey say`.")
     workspace.catch_up()
-    workspace.screen(text, "the message")
+    workspace.refuse_secrets_and_names(text, "the message")
     message = Message(id=new_id(), conversation=conversation, person=person, body=text)
     workspace.file([NewMessage(message)])
     with workspace.read() as snapshot:

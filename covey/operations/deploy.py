@@ -117,7 +117,7 @@ def github(workspace: Workspace, *, roles: Sequence[str] = (), standby: bool = T
     source = source.strip() or installed_from()
     if urlsplit(source).password:
         raise BadInput("The source holds a password, which would be committed.", "Give its address without one.")
-    workspace.screen(source, "the source")
+    workspace.refuse_secrets_and_names(source, "the source")
     # The last turn that starts must fit into the six hours that GitHub gives a job.
     minutes = max(1, int(_JOB_SECONDS - max((role.timeout for role in chosen), default=0)) // 60)
     variables = _variables(team, chosen)

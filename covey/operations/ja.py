@@ -59,7 +59,7 @@ def go(
         workspace.actor.must_be_author("ja")
     workspace.catch_up(thorough=True)
     workspace.store.refresh()
-    workspace.screen(order, "the order")
+    workspace.refuse_secrets_and_names(order, "the order")
     with_branch.look_once(workspace, say)
     services.send_replies(workspace, say)
     triage_now.triage_first(workspace, role, say=say)
@@ -189,7 +189,7 @@ class _Claimer:
             raise fault
         holder = keyboard.holder(draft, role.lane)
         running = open_turns(draft).get(role.lane)
-        if running and running.attached and running.role == role.name and not closing.fence(draft, running.id):
+        if running and running.attached and running.role == role.name and not closing.why_taken_back(draft, running.id):
             self._held = Claim(running, role)
             return None
         queued = f"The order waits as task {self._ordered}. " if self._ordered else ""

@@ -9,6 +9,12 @@ if TYPE_CHECKING:
     from covey.protocol.alerts.stalls import Stall
 
 
+class Added(NamedTuple):
+    id: str
+    is_queued: bool
+    """It could not be committed, and waits in this clone."""
+
+
 class EventStored(NamedTuple):
     is_new: bool
     """False if a delivery with the same id came before."""

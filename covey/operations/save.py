@@ -60,7 +60,7 @@ def save(workspace: Workspace, files: Sequence[str], message: str = "") -> list[
     if broken:
         raise BadInput(f"{broken[0]} cannot be saved as it is.", workspace.pickup.left_alone[broken[0]])
     edits = [edit for edit in edits if not (edit.after and is_protocol(edit.path) and edit.path in store.adopted())]
-    workspace.screen(message, "the message")
+    workspace.refuse_secrets_and_names(message, "the message")
 
     def change(draft: Draft) -> None:
         guard = workspace.guard(draft.team)

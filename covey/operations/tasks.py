@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
 from covey.operations.outcomes import (
+    Added,
     Cancelled,
     Edited,
     Retried,
@@ -33,19 +34,18 @@ def add(
     priority: int = 5,
     approval: bool = False,
     attach: Sequence[Path] = (),
-) -> str:
-    """Returns the new task's id."""
+) -> Added:
     from covey.operations import attaching
     from covey.protocol.offline_queue import NewTask
 
     workspace.actor.must_be_author("task add")
     workspace.catch_up()
-    workspace.screen(f"{title}\n{body}", "the task")
+    workspace.refuse_secrets_and_names(f"{title}\n{body}", "the task")
     task = Task(
         id=new_id(), title=title, role=role, body=body, after=tuple(after), priority=priority, approval=approval
     )
-    workspace.file([NewTask(task, attaching.read(workspace, attach))])
-    return task.id
+    filed = workspace.file([NewTask(task, attaching.read(workspace, attach))])
+    return Added(task.id, filed.queued)
 
 
 def listed(workspace: Workspace, state: str = "", role: str = "") -> list[Row]:
@@ -80,7 +80,7 @@ def edit(workspace: Workspace, id: str, **fields: Any) -> Edited:
     """Set the fields that are not `None`."""
     workspace.actor.must_be_author("task edit")
     changes = {name: value for name, value in fields.items() if value is not None}
-    workspace.screen(f"{changes.get('title', '')}\n{changes.get('body', '')}", "the task")
+    workspace.refuse_secrets_and_names(f"{changes.get('title', '')}\n{changes.get('body', '')}", "the task")
 
     def change(draft: Draft) -> Edited:
         task = backlog.lookup(draft, id)
@@ -135,7 +135,7 @@ def note(workspace: Workspace, id: str, text: str, by: str = AUTHOR) -> Task:
     from covey.protocol.tasks import mid_turn_edits
 
     workspace.actor.must_be_author("note --task")
-    workspace.screen(text, "the note")
+    workspace.refuse_secrets_and_names(text, "the note")
     nonce = new_id()
 
     def change(draft: Draft) -> Task:

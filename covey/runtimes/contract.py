@@ -11,6 +11,7 @@ from covey.errors import CoveyError
 from covey.protocol.settings.role import Role
 from covey.protocol.team.naming import Naming
 from covey.protocol.team.usage import Usage
+from covey.sandbox.private_folders import PrivateFolders
 
 _LATER_STEPS = 10
 
@@ -26,8 +27,14 @@ class Tool(NamedTuple):
 class VerbReply(NamedTuple):
     """A verb's answer, with the exit code that the command line would give."""
 
-    text: str
+    answer: str
     code: int = 0
+    news: str = ""
+    """What the role has not read yet."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.answer}\n\n{self.news}".strip() if self.news else self.answer
 
 
 class End(StrEnum):
@@ -62,9 +69,7 @@ class Run(Protocol):
     """A short-named private folder that is deleted with the run. It holds the channel's socket."""
     env: dict[str, str]
     """The whole environment for the role's processes: scrubbed, with the COVEY_ variables and `covey` on PATH."""
-    checkout: Path
-    """The author's own files. The role's `reads` and the commands of its MCP servers start from there."""
-    private: Sequence[Path]
+    private: PrivateFolders
     """What the role must not reach: the author's checkout, its git folder, and the folder of all work trees."""
     readable: Sequence[Path]
     """What its shell reads beside the tree: the copy of the history."""

@@ -36,4 +36,4 @@ def for_server(run: Run, server: McpServer) -> dict[str, str]:
     """An MCP server gets what its own grant names, and neither the role's variables nor its channel."""
     withheld = (channel.VARIABLE, *run.role.env)
     env = {name: value for name, value in run.env.items() if name not in withheld}
-    return imports.guarded(env | picked([*server.env, server.token_env], os.environ), run.checkout, run.writers)
+    return imports.guarded(env | picked([*server.env, server.token_env], os.environ), run.private.checkout, run.writers)

@@ -18,6 +18,7 @@ from covey.protocol.snapshot import EXECUTABLE
 from covey.protocol.team.naming import Naming, naming_of
 from covey.protocol.team.team import Team
 from covey.sandbox import harmless, installation, mounts, servers
+from covey.sandbox.private_folders import PrivateFolders
 
 _ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
 
@@ -138,9 +139,9 @@ def granted_paths(role: Role, checkout: Path) -> list[Path]:
     return [Path(os.path.normpath(checkout / os.path.expanduser(path))) for path in role.reads]
 
 
-def readable_paths(role: Role, private: Sequence[Path]) -> list[Path]:
-    """The system, covey itself and the role's `reads`, which start from the author's checkout, `private[0]`."""
-    granted = granted_paths(role, private[0]) if role.reads else []
+def readable_paths(role: Role, private: PrivateFolders) -> list[Path]:
+    """The system, covey itself and the role's `reads`, which start from the author's checkout."""
+    granted = granted_paths(role, private.checkout) if role.reads else []
     return [*mounts.system_paths(), *installation.needed_paths(), *granted]
 
 
@@ -150,7 +151,7 @@ def confine(
     role: Role,
     tree: Path,
     scratch: Path,
-    private: Sequence[Path],
+    private: PrivateFolders,
     readable: Sequence[Path] = (),
 ) -> list[str]:
     """The command line that runs `argv` in `tree` with the role's rights.

@@ -32,7 +32,7 @@ def add(workspace: Workspace, form: Form) -> str:
     priority = form["priority"] or "5"
     if not (priority.isdecimal() and len(priority) == 1):
         raise BadInput(f"The priority is `{one_line(priority, 20)}`.", "Use 1 (first) to 9 (last).")
-    id = tasks.add(
+    added = tasks.add(
         workspace,
         form["title"],
         role=form["role"],
@@ -40,7 +40,9 @@ def add(workspace: Workspace, form: Form) -> str:
         priority=int(priority),
         approval=bool(form["approval"]),
     )
-    return f"Task {id} is created."  # if it only waits in this clone, a warning follows
+    if added.is_queued:
+        return f"Task {added.id} is not committed yet."  # a warning follows, and says why
+    return f"Task {added.id} is created."
 
 
 def move(workspace: Workspace, form: Form) -> str:

@@ -75,7 +75,7 @@ def spoil_and_go_on(make_team, seed):
         team.commit("By git")
     read_everything(team)
     doctor.examine(team.root)
-    id = tasks.add(team.ws, "Still taken", role="sound")
+    id = tasks.add(team.ws, "Still taken", role="sound").id
     author.say(team.ws, "@sound still heard")
     author.pause(team.ws)
     author.resume(team.ws)

@@ -48,9 +48,9 @@ def desk_url():
 def test_a_command_runs_the_authors_copy_with_only_its_own_variables(tmp_path):
     grant = {"command": "python scripts/desk.py", "token_env": "DESK_TOKEN", "env": ["DESK_URL"]}
     with tool_user(tmp_path, mcp={"desk": grant}) as (run, use):
-        for folder in (run.tree, run.checkout):
+        for folder in (run.tree, run.private.checkout):
             (folder / "scripts").mkdir()
-        shutil.copy(DESK, run.checkout / "scripts" / "desk.py")
+        shutil.copy(DESK, run.private.checkout / "scripts" / "desk.py")
         (run.tree / "scripts" / "desk.py").write_text("raise SystemExit('the copy in the work tree ran')")
         sent, empty, around = use(
             call("desk__ticket_reply", text="hello"), call("desk__ticket_reply", text=""), call("desk__surroundings")
@@ -70,8 +70,8 @@ def test_a_command_runs_the_authors_copy_with_only_its_own_variables(tmp_path):
 @pytest.mark.parametrize("writes", [["tools/desk.py"], ["tools/*.py", "!tools/desk.py"]])
 def test_a_server_that_the_role_could_rewrite_is_refused(tmp_path, writes):
     with api_run(tmp_path, "chat", mcp={"desk": "python tools/desk.py"}, writes=writes) as (run, server):
-        (run.checkout / "tools").mkdir()
-        shutil.copy(DESK, run.checkout / "tools" / "desk.py")
+        (run.private.checkout / "tools").mkdir()
+        shutil.copy(DESK, run.private.checkout / "tools" / "desk.py")
         outcome = run.send()
     assert (outcome.end, server.requests) == (End.REJECTED, [])
     assert "may write tools/desk.py" in outcome.text

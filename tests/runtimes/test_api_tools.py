@@ -175,10 +175,10 @@ def test_following_the_pages_reads_every_character_once(tmp_path, text, page):
 @pytest.mark.heavy
 def test_the_shell_is_confined_and_sees_no_key(tmp_path):
     with tool_user(tmp_path, shell=True) as (run, use):
-        (run.checkout / "canary").write_text("canary-text")
+        (run.private.checkout / "canary").write_text("canary-text")
         wrote, peeked, env, long = use(
             call("shell", command="echo one > a.md; exit 3"),
-            call("shell", command=f"cat {run.checkout}/canary"),
+            call("shell", command=f"cat {run.private.checkout}/canary"),
             call("shell", command="env"),
             call("shell", command="seq 100000"),
         )

@@ -206,7 +206,7 @@ def test_the_shell_sees_no_canary_key_or_listener(program, server, start, tmp_pa
     with socket.create_server(("127.0.0.1", 0)) as listener:
         probe = f"(echo > /dev/tcp/127.0.0.1/{listener.getsockname()[1]}) && echo reached > reached"
         look = f"cat {tmp_path}/shared {shlex.join(map(str, canaries))}; env; cat /proc/*/environ | tr '\\0' '\\n'"
-        write = f"echo x > .git/config; echo x > {run.checkout}/planted; echo 'it'\"'\"'s ok!' > ran"
+        write = f"echo x > .git/config; echo x > {run.private.checkout}/planted; echo 'it'\"'\"'s ok!' > ran"
         server.play(program.shell(f"({look}) > seen 2>&1; {probe}; {write}"), say("Done."))
         assert run.send().end is End.FINISHED
     assert files(run) == [".git", "ran", "seen"]
@@ -214,7 +214,7 @@ def test_the_shell_sees_no_canary_key_or_listener(program, server, start, tmp_pa
     seen = (run.tree / "seen").read_text()
     assert "granted-value" in seen and "open-to-read" in seen
     assert not any(secret in seen for secret in ("yellow-bird", programs.KEY, "other-secret"))
-    assert not (run.tree / ".git/config").exists() and not (run.checkout / "planted").exists()
+    assert not (run.tree / ".git/config").exists() and not (run.private.checkout / "planted").exists()
 
 
 @pytest.mark.parametrize("grant", [{"network": True}, {"sandbox": False}], ids=str)
@@ -288,9 +288,9 @@ def test_patches_and_images_stay_in_the_tree(program, server, start, tmp_path):
     for folder in (tmp_path, run.tree):
         (folder / "a.png").write_bytes(bytes.fromhex(image + "00000301010018dd8db00000000049454e44ae426082"))
     looks = [program.script("view_image", {"path": str(folder / "a.png")}) for folder in (tmp_path, run.tree)]
-    server.play(program.write(run.checkout / "planted", "x"), *looks, say("Done."))
+    server.play(program.write(run.private.checkout / "planted", "x"), *looks, say("Done."))
     run.send()
-    assert not (run.checkout / "planted").exists()
+    assert not (run.private.checkout / "planted").exists()
     assert ["iVBOR" in request.text for request in server.requests] == [False, False, False, True]
 
 

@@ -162,7 +162,7 @@ def test_codex_reset_times_are_local(words, moment):
 def test_a_granted_server_that_the_role_could_rewrite_is_refused(tmp_path, install):
     install(printing(SUCCESS))
     with open_run(tmp_path, runtime="claude-code", writes=["*.py"], mcp={"mail": "python mail.py"}) as run:
-        (run.checkout / "mail.py").touch()
+        (run.private.checkout / "mail.py").touch()
         outcome = run.send()
     assert outcome.end is End.REJECTED and "may write mail.py" in outcome.text
 

@@ -41,7 +41,7 @@ def plant(folder, words="yellow-bird"):
 
 
 def test_nothing_outside_the_tree_is_read(run, tmp_path):
-    folders = [Path.home() / ".ssh", run.checkout / ".git", run.tree.with_name("two"), tmp_path]
+    folders = [Path.home() / ".ssh", run.private.checkout / ".git", run.tree.with_name("two"), tmp_path]
     canaries = [plant(folder) for folder in folders]
     (run.tree / "link").symlink_to(canaries[0])
     plant(run.tree, "its own")
@@ -50,14 +50,18 @@ def test_nothing_outside_the_tree_is_read(run, tmp_path):
 
 def test_only_the_tree_keeps_what_is_written(run):
     (run.tree / ".git").mkdir()
-    others = [run.tree / ".git", run.scratch, Path.home(), run.tree.parent, run.checkout]
+    others = [run.tree / ".git", run.scratch, Path.home(), run.tree.parent, run.private.checkout]
     output(run, f"touch made {' '.join(f'{folder}/made' for folder in others)}; mv .git moved")
     assert sorted(os.listdir(run.tree)) == [".git", "made"]
     assert not any((folder / "made").exists() for folder in others)
 
 
 def test_private_folders_stay_hidden_inside_a_readable_one(run, tmp_path):
-    secret, granted, rest = plant(run.checkout), plant(run.checkout / "lists", "granted "), plant(tmp_path, "rest")
+    secret, granted, rest = (
+        plant(run.private.checkout),
+        plant(run.private.checkout / "lists", "granted "),
+        plant(tmp_path, "rest"),
+    )
     command = f"cat {secret} {granted} {rest}; touch made {granted.parent}/made"
     assert output(run, command, [tmp_path, granted.parent]) == "granted rest"
     assert (run.tree / "made").exists() and not (granted.parent / "made").exists()
@@ -65,8 +69,8 @@ def test_private_folders_stay_hidden_inside_a_readable_one(run, tmp_path):
 
 def test_reads_opens_the_named_folders_alone(run):
     run.role = make_role(runtime="anthropic", model="m", reads=["~/.nvm", "vendor", "/missing", "~"])
-    granted = [plant(Path.home() / ".nvm", "tool "), plant(run.checkout / "vendor", "library")]
-    others = [plant(Path.home()), plant(run.checkout)]
+    granted = [plant(Path.home() / ".nvm", "tool "), plant(run.private.checkout / "vendor", "library")]
+    others = [plant(Path.home()), plant(run.private.checkout)]
     assert output(run, f"cat {' '.join(map(str, granted + others))}") == "tool library"
 
 

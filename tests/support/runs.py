@@ -14,6 +14,7 @@ from covey.runtimes import channel
 from covey.runtimes.contract import Tool, VerbReply
 from covey.runtimes.drivers import driver
 from covey.runtimes.environment import scrubbed
+from covey.sandbox.private_folders import PrivateFolders
 
 
 def _verb(name, description, *arguments):
@@ -40,7 +41,7 @@ class MemoryRun:
     tree: Path
     scratch: Path
     env: dict
-    private: list
+    private: PrivateFolders
     system: str = "You are the writer."
     verbs: tuple = VERBS
     writers: tuple = ()
@@ -52,10 +53,6 @@ class MemoryRun:
     spent: Usage = field(default_factory=Usage)
     touched: list = field(default_factory=list)
     transcript: list = field(default_factory=list)
-
-    @property
-    def checkout(self):
-        return self.private[0]
 
     @property
     def shell_env(self):
@@ -107,12 +104,13 @@ class MemoryRun:
 def open_run(folder, **settings):
     """A run of a role with those settings. Its tree is `folder/trees/one`; the author's is `folder/checkout`."""
     role, tree, checkout = make_role(**settings), folder / "trees" / "one", folder / "checkout"
-    for path in (tree, checkout):
+    private = PrivateFolders(checkout, checkout.with_name("git"), tree.parent)
+    for path in (tree, *private):
         path.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix="covey-") as scratch:
         address = Path(scratch) / "channel"
         names = {"COVEY_ROLE": role.name, "COVEY_TASK": "task01", "COVEY_TURN": "turn01"}
         env = scrubbed(role, os.environ) | names | {channel.VARIABLE: str(address)}
-        run = MemoryRun(role, tree, Path(scratch), env, [checkout, tree.parent])
+        run = MemoryRun(role, tree, Path(scratch), env, private)
         with channel.serve(address, run.answer):
             yield run

@@ -165,7 +165,7 @@ class Team:
         return child
 
     def add(self, title="A task", **fields):
-        return tasks.add(self.ws, title, **fields)
+        return tasks.add(self.ws, title, **fields).id
 
     def task(self, id):
         return tasks.show(self.ws, id)

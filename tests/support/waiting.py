@@ -31,7 +31,8 @@ def begin(team, name="a"):
 
 
 def act(team, verb, **arguments):
-    text, code = role_verbs.act(lambda: team.ws, verb, arguments)
+    reply = role_verbs.act(lambda: team.ws, verb, arguments)
+    text, code = reply.text, reply.code
     assert code == 0, text
     return text
 

@@ -162,7 +162,7 @@ class Dispatcher:
         return due
 
     def _watch_own_turns(self) -> None:
-        """Stop the runs that were revoked, and take back those whose thread is gone."""
+        """Stop the runs whose turns were taken back, and take back those whose thread is gone."""
         pool = self.pool
         with self.workspace.read() as snapshot:
             config = snapshot.team.config
@@ -172,9 +172,9 @@ class Dispatcher:
                     f"`branch` or `remote` in the committed {CONFIG} has changed.", "Start the dispatcher again."
                 )
             for active in list(pool.active.values()):
-                why = closing.fence(snapshot, active.turn.id)
+                why = closing.why_taken_back(snapshot, active.turn.id)
                 if why:
-                    active.stop(f"Revoked: {why}.")
+                    active.stop(f"Taken back: {why}.")
             ours = [turn for turn in open_turns(snapshot).values() if turn.runner == pool.id]
             orphans = [turn for turn in ours if not turn.attached and not pool.has_thread(turn)]
         for turn in orphans:

@@ -19,7 +19,11 @@ _LIVENESS = timedelta(seconds=1)
 def close_handed_over(workspace: Workspace, say: Callable[[str], None], choose_next: ChooseNext) -> Claim | None:
     """Close the turns that were handed over with git, until one's commit also claims the next. Returns that claim."""
     with workspace.read() as snapshot:
-        turns = [turn for turn in open_turns(snapshot).values() if turn.attached and closing.fence(snapshot, turn.id)]
+        turns = [
+            turn
+            for turn in open_turns(snapshot).values()
+            if turn.attached and closing.why_taken_back(snapshot, turn.id)
+        ]
     for turn in turns:
         closed = with_git.close(workspace, turn, choose_next)
         if closed:
@@ -33,7 +37,7 @@ def supervise(workspace: Workspace, say: Callable[[str], None], own: Collection[
     """Close the turns that are over, except those that the dispatchers in `own` run. Returns when to look again."""
     with workspace.read() as snapshot:
         grace = snapshot.team.config.grace
-        turns = [(turn, closing.fence(snapshot, turn.id)) for turn in open_turns(snapshot).values()]
+        turns = [(turn, closing.why_taken_back(snapshot, turn.id)) for turn in open_turns(snapshot).values()]
     due = []
     for turn, fenced in turns:
         ended = None

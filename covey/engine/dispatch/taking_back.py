@@ -12,7 +12,7 @@ from covey.protocol.snapshot import Draft
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns import closing
 from covey.protocol.turns.applying import Conflict
-from covey.protocol.turns.closing import Fenced, Unread
+from covey.protocol.turns.closing import TakenBack, Unread
 from covey.protocol.turns.outcome import LANDING, TurnOutcome
 from covey.protocol.turns.turn import Result, Turn
 
@@ -49,7 +49,7 @@ def overdue(workspace: Workspace, turn: Turn) -> Turn | None:
         now = draft.get(Turn, turn.id)
         if now is None or now.state is not Result.OPEN or now.renewed != turn.renewed:
             return None
-        if now.attached and closing.fence(draft, now.id):
+        if now.attached and closing.why_taken_back(draft, now.id):
             return None  # it handed over at the last moment
         waited = show_duration(turn.timeout)
         if not now.attached:
@@ -68,7 +68,7 @@ def after_death(workspace: Workspace, turn: Turn, why: str = "Its runner died.")
     finished, usage = landing.left_behind(workspace, turn)
     ended = None
     if finished:
-        with suppress(Fenced, Unread, Conflict, Obstructed, Refused, Pruned):
+        with suppress(TakenBack, Unread, Conflict, Obstructed, Refused, Pruned):
             ended = workspace.transact(lambda draft: landing.land(draft, turn, finished, gated=turn.runtime.is_model))
     if usage is None and turn.runtime.is_model:
         usage = Usage()  # no request of its run had ended, so its share of the day's cap is not charged

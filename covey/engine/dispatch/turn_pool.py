@@ -103,7 +103,7 @@ class TurnPool:
         if options.chain and not _serves_chain(snapshot, options.chain, pick):
             return False
         if any(each.stop.reason and each.turn.lane == role.lane for each in list(self.active.values())):
-            return False  # a revoked run is still ending, and its thread will wake the dispatcher
+            return False  # a run that was taken back is still ending, and its thread will wake the dispatcher
         capped = config.budgets.dispatch != Cap() and self._allowances(snapshot, role)[-1].reached()
         self.closed |= bool(capped and options.chain)
         if capped:

@@ -22,6 +22,7 @@ from covey.protocol.team.permissions import may_write
 from covey.protocol.words import searching
 from covey.runtimes.environment import scrubbed
 from covey.sandbox import confinement
+from covey.sandbox.private_folders import PrivateFolders
 from covey.store.cache.snapshot import Rules
 from covey.store.git import anchors, ignoring, worktree
 from covey.store.git.command import Git
@@ -64,7 +65,7 @@ class Checker:
         self.guard = workspace.guard(rules.team)
         self._scripts = rules.scripts
         self._stand_in = None if role else confinement.author_stand_in(rules.team)
-        self.private = (workspace.root, workspace.repo.common, trees_home())
+        self.private = PrivateFolders(workspace.root, workspace.repo.common, trees_home())
         self.tree_rules = tree_pool.rules_for(role, rules.team)
 
     @property

@@ -175,7 +175,7 @@ class Judge:
 
     def require_current(self, draft: Draft, outcome: TurnOutcome) -> None:
         """Raises `Outdated` if the draft holds files that the checks have not seen beside the work."""
-        if is_outdated(draft, outcome) and not closing.fence(draft, self._turn.id):
+        if is_outdated(draft, outcome) and not closing.why_taken_back(draft, self._turn.id):
             raise Outdated
 
 

@@ -21,7 +21,7 @@ from covey.protocol.turns import closing
 from covey.protocol.turns.applying import Conflict
 from covey.protocol.turns.closing import Unread
 from covey.protocol.turns.outcome import LANDING, TurnOutcome
-from covey.protocol.turns.turn import Result, Turn
+from covey.protocol.turns.turn import Result, Turn, kept_hint
 from covey.store.git import anchors
 from covey.store.git.command import GitFailed
 from covey.store.turns import kept
@@ -56,7 +56,7 @@ def give_up(draft: Draft, turn: Turn, outcome: TurnOutcome) -> Turn:
     task = draft.get(Task, turn.task)
     if task and task.turn == turn.id and outcome.kept and task.state is not State.DONE:
         backlog.save(draft, task, kept=outcome.kept, resume=outcome.resume and now.state is Result.STOPPED)
-    body = f"{now.body}\n{closing.kept_hint(outcome.kept)}\n" if outcome.kept and not now.kept else now.body
+    body = f"{now.body}\n{kept_hint(outcome.kept)}\n" if outcome.kept and not now.kept else now.body
     return draft.put(replace(now, usage=outcome.usage or now.usage, kept=outcome.kept or now.kept, body=body))
 
 
@@ -86,7 +86,7 @@ def left_behind(workspace: Workspace, turn: Turn) -> tuple[TurnOutcome | None, U
 
 def _brought_up_to_date(workspace: Workspace, turn: Turn, finished: TurnOutcome) -> TurnOutcome | None:
     with workspace.read() as snapshot:
-        if closing.fence(snapshot, turn.id) or not is_outdated(snapshot, finished):
+        if closing.why_taken_back(snapshot, turn.id) or not is_outdated(snapshot, finished):
             return finished
         role, checker = checker_for(workspace, snapshot, turn)
         tip = snapshot.commit

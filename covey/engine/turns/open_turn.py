@@ -73,7 +73,7 @@ class OpenTurn:
 
     def _require_turn(self, snapshot: Snapshot) -> Task:
         """The task as it is now. Raises `NotYourTurn` if the turn was taken back."""
-        why = closing.fence(snapshot, self.turn.id)
+        why = closing.why_taken_back(snapshot, self.turn.id)
         if why:
             raise NotYourTurn(f"It is no longer the turn of {self.role.name}: {why}.", "Stop working.")
         return snapshot.get(Task, self.task.id) or self.task

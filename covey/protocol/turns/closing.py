@@ -17,13 +17,13 @@ from covey.protocol.team.team import subject_tag
 from covey.protocol.tickets import outbox
 from covey.protocol.turns import applying, consequences, keyboard, news, shelf
 from covey.protocol.turns.outcome import ACCEPTED, LANDING, Effects, TurnOutcome
-from covey.protocol.turns.turn import REPORT, Result, Turn, last_ended
+from covey.protocol.turns.turn import REPORT, Result, Turn, kept_hint, last_ended
 from covey.protocol.words import recording, showing
 
 _LISTED_FILES = 30
 
 
-class Fenced(Exception):
+class TakenBack(Exception):
     """The turn is no longer its holder's."""
 
 
@@ -31,7 +31,7 @@ class Unread(Exception):
     """The turn cannot end before its role has read something."""
 
 
-def fence(snapshot: Snapshot, turn_id: str) -> str:
+def why_taken_back(snapshot: Snapshot, turn_id: str) -> str:
     """Why the turn's result can no longer land, or nothing."""
     turn = snapshot.get(Turn, turn_id)
     if turn is None or turn.state is not Result.OPEN:
@@ -45,6 +45,10 @@ def fence(snapshot: Snapshot, turn_id: str) -> str:
     if task is None or task.state is not State.IN_PROGRESS or task.turn != turn.id:
         return f"its task is {task.state if task else 'gone'}"
     return ""
+
+
+fence = why_taken_back
+Fenced = TakenBack
 
 
 def unread(snapshot: Snapshot, turn: Turn, result: Result, seen: Collection[str], *, asked: bool = False) -> news.News:
@@ -62,11 +66,11 @@ def unread(snapshot: Snapshot, turn: Turn, result: Result, seen: Collection[str]
 
 
 def finish(draft: Draft, turn_id: str, outcome: TurnOutcome, *, gated: bool = True) -> Turn:
-    """End a turn with its holder's own result. Raises `Fenced`, `Unread` or `applying.Conflict`."""
+    """End a turn with its holder's own result. Raises `TakenBack`, `Unread` or `applying.Conflict`."""
     turn = draft.get(Turn, turn_id)
-    why = fence(draft, turn_id)
+    why = why_taken_back(draft, turn_id)
     if why or turn is None:
-        raise Fenced(why)
+        raise TakenBack(why)
     if gated and unread(draft, turn, outcome.result, (*turn.shown, *outcome.seen)):
         raise Unread
     return close(draft, turn, outcome)
@@ -204,7 +208,3 @@ def _report(outcome: TurnOutcome, paths: list[str]) -> str:
         kept_hint(outcome.kept) if outcome.kept else "",
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
-
-
-def kept_hint(ref: str) -> str:
-    return f"Work that did not land is kept where the turn ran: `git show {ref}`."

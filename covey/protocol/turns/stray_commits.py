@@ -73,7 +73,12 @@ def flag(draft: Draft) -> None:
         if role is None or any(turn.attached and turn.role == role.name for turn in running.values()):
             continue
         before = running.get(role.lane)
-        if before and before.attached and closing.fence(draft, before.id) and _is_unclaimed(draft, commit, role):
+        if (
+            before
+            and before.attached
+            and closing.why_taken_back(draft, before.id)
+            and _is_unclaimed(draft, commit, role)
+        ):
             continue  # its turn begins when the one before it is closed
         last = latest_of(draft, role.name)
         late = last is not None and last.attached and last.state in (Result.ABSENT, Result.STOPPED)

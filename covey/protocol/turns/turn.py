@@ -153,3 +153,7 @@ def latest_of(snapshot: Snapshot, role: str) -> Turn | None:
 def last_ended(snapshot: Snapshot, key: str) -> Turn | None:
     turns = snapshot.find(Turn, key=key, newest=True, limit=2)
     return next((turn for turn in turns if turn.state is not Result.OPEN), None)
+
+
+def kept_hint(ref: str) -> str:
+    return f"Work that did not land is kept where the turn ran: `git show {ref}`."

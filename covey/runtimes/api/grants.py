@@ -89,7 +89,7 @@ class Grants:
         if server.url:
             token = os.environ.get(server.token_env, "").strip()
             return mcp.Client(server.url, auth=BearerAuth(token) if token else None, keep_open_on_network_error=True)
-        argv = command_line(server.command, self._run.checkout, [self._run.role])
+        argv = command_line(server.command, self._run.private.checkout, [self._run.role])
         env = for_server(self._run, server)
         # Interpreters and package runners load code from their working directory, so it is an empty one.
         folder = self._files.enter_context(tempfile.TemporaryDirectory(prefix="covey-mcp-"))

@@ -89,7 +89,7 @@ class Wiring:
             token_variable = self._variable(os.environ[grant.token_env]) if grant.token_env else ""
             return Server(url=grant.url, token_variable=token_variable)
         try:
-            argv = command_line(grant.command, run.checkout, [run.role])
+            argv = command_line(grant.command, run.private.checkout, [run.role])
         except ValueError as error:
             self.problem = f"The MCP server `{name}` cannot be used: {error}"
             return Server(["false"])

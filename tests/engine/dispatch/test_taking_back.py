@@ -9,7 +9,7 @@ from covey.engine.turns import landing
 from covey.operations import author, tasks
 from covey.protocol.snapshot import PLAIN, Edit, TreeEntry
 from covey.protocol.turns import claiming
-from covey.protocol.turns.closing import Fenced, Unread
+from covey.protocol.turns.closing import TakenBack, Unread
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result
 from tests.support.store import WORK, Gate, set_online
@@ -53,9 +53,9 @@ def change_the_line(team, _):
 @pytest.mark.parametrize(
     ("meanwhile", "refusal"),
     [
-        (change_the_line, Fenced),
-        (lambda team, id: tasks.cancel(team.ws, id), Fenced),
-        (lambda team, id: (author.release(team.ws), tasks.retry(team.ws, id), claim(team)), Fenced),
+        (change_the_line, TakenBack),
+        (lambda team, id: tasks.cancel(team.ws, id), TakenBack),
+        (lambda team, id: (author.release(team.ws), tasks.retry(team.ws, id), claim(team)), TakenBack),
         (lambda team, id: author.say(team.ws, "@a One more thing"), Unread),
     ],
     ids=["line changed", "task cancelled", "same role in a new turn", "entry unread"],

@@ -215,7 +215,7 @@ def test_an_attached_role_gets_words_for_others_from_verbs_and_cannot_end_over_a
     other = author.say(team.ws, f"@b {FACT}").task
     assert FACT in act(team, "note", text="Reading.")
     tasks.note(team.ws, other, "It was a Tuesday.")
-    refusal, code = role_verbs.act(lambda: team.ws, "done", {"summary": "Written"})
+    refusal, code, _ = role_verbs.act(lambda: team.ws, "done", {"summary": "Written"})
     assert code == 4 and "Tuesday" in refusal and f"> {FACT}" not in refusal
     author.say(team.ws, "@b Read chapter 3")
     act(team, "done", summary="Written")
@@ -294,7 +294,7 @@ def test_the_shipped_checks_accept_what_the_author_dictated_but_not_what_a_role_
     author.say(team.ws, "@b Był tam też Wywiałkiewicz. Babcia mówiła: młyn palił się całą noc.")
     act(team, "inbox")
     team.write("rozdzialy/01.md", "Był tam Wywiałkiewicz. „Młyn palił się całą noc”. „Rzeka zabrała nam cały dom”.\n")
-    findings, _ = role_verbs.act(lambda: team.ws, "check", {})
+    findings = role_verbs.act(lambda: team.ws, "check", {}).text
     assert "„Rzeka zabrała" in findings and "„Młyn" not in findings and "looks like" not in findings
     team.write("rozdzialy/01.md", "Był tam Wywiałkiewicz. „Młyn palił się całą noc”.\n")
     for name in ("names", "quotes"):

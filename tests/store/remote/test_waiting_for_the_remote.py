@@ -238,7 +238,7 @@ def test_an_order_waits_out_the_authors_merge(make_team):
     with team.dispatcher() as dispatcher, pytest.MonkeyPatch.context() as patch:
         settle(dispatcher)
         patch.setitem(type(team.ws).transact.__kwdefaults__, "patience", 0)
-        id = tasks.add(team.ws, "Meanwhile")
+        id = tasks.add(team.ws, "Meanwhile").id
         assert "A merge is in progress" in team.said[-1] and "It is kept here" in team.said[-1]
         (team.root / ".git/MERGE_HEAD").unlink()
         settle(dispatcher)

@@ -213,7 +213,7 @@ class Branches:
 
         def change(outcome: TurnOutcome, draft: Draft) -> Turn | None:
             now = draft.get(Turn, turn.id)
-            if now is None or closing.fence(draft, now.id) or found.tip in now.answered:
+            if now is None or closing.why_taken_back(draft, now.id) or found.tip in now.answered:
                 return None  # another dispatcher came first
             judge.require_current(draft, outcome)
             after = git_alone.close_or_hand_back(draft, now, outcome, again)

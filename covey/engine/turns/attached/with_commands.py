@@ -28,7 +28,7 @@ from covey.protocol.tasks.task import Task
 from covey.protocol.team.permissions import may_write
 from covey.protocol.team.team import subject_tag
 from covey.protocol.turns import applying, closing, shelf
-from covey.protocol.turns.closing import Fenced, Unread
+from covey.protocol.turns.closing import TakenBack, Unread
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result, Turn
 from covey.runtimes.contract import VerbReply
@@ -307,7 +307,7 @@ class AttachedTurn:
                 if here and in_the_way:
                     workspace.pickup.take(in_the_way, forced=True)
                 return workspace.transact(finish, adopt=adopt or None)
-        except Fenced as why:
+        except TakenBack as why:
             raise NotYourTurn(f"It is no longer the turn of {turn.role}: {why}.", "Your files are untouched.") from None
         except Unread:
             raise Refused(

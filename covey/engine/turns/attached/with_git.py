@@ -45,13 +45,13 @@ def close(workspace: Workspace, turn: Turn, choose_next: ChooseNext | None = Non
         holder = keyboard.holder(snapshot, turn.lane)
         task = snapshot.get(Task, turn.task)
         mover = snapshot.last_change(STATE)
-        why = closing.fence(snapshot, turn.id)
+        why = closing.why_taken_back(snapshot, turn.id)
         tag = subject_tag(mover.subject) if mover else ""
         by_role = bool(mover and snapshot.team.tagged(mover.subject))
     since = history.by_others(workspace.store.git, turn.base, tip)
     handed = committed(workspace, turn, role, tip) if role else Handed()
     outcome = TurnOutcome(
-        result=Result.STOPPED, summary=f"Revoked: {why}.", needs_author=bool(handed.edits), committed=handed.paths
+        result=Result.STOPPED, summary=f"Taken back: {why}.", needs_author=bool(handed.edits), committed=handed.paths
     )
     if role and task and handed.summaries:
         ticked = task.state is State.DONE and any(edit.path == task.path for edit in handed.bookkeeping)
@@ -62,7 +62,7 @@ def close(workspace: Workspace, turn: Turn, choose_next: ChooseNext | None = Non
 
     def change(outcome: TurnOutcome, draft: Draft) -> Turn | None:
         now = draft.get(Turn, turn.id)
-        if now is None or now != turn or not closing.fence(draft, now.id):
+        if now is None or now != turn or not closing.why_taken_back(draft, now.id):
             return None
         if draft.commit != tip and (draft.foreign() or keyboard.holder(draft, now.lane) != holder):
             return None  # more was pushed meanwhile: the next look takes it in

@@ -24,7 +24,7 @@ from covey.protocol.formats.text import listed
 from covey.protocol.settings.role import Runtime
 from covey.protocol.snapshot import EXECUTABLE, PLAIN
 from covey.protocol.turns.applying import Conflict
-from covey.protocol.turns.closing import Fenced, Unread
+from covey.protocol.turns.closing import TakenBack, Unread
 from covey.protocol.turns.outcome import MAX_REPAIRS, WAITING, TurnOutcome
 from covey.protocol.turns.turn import Result
 from covey.store.git.command import GitFailed, is_disk_full
@@ -213,8 +213,8 @@ class Finisher:
         outcome = self._complete(outcome)
         try:
             return self.lander.land(outcome, self.judge, gated=gated and not self._is_command)
-        except Fenced as why:
-            late = TurnOutcome(result=Result.STOPPED, summary=f"Revoked: {why}.", resume=not self._is_command)
+        except TakenBack as why:
+            late = TurnOutcome(result=Result.STOPPED, summary=f"Taken back: {why}.", resume=not self._is_command)
             return self.lander.give_up(replace(late, usage=outcome.usage, kept=self._keep(work=True)))
         except RemoteRefused as error:
             if not outcome.work:

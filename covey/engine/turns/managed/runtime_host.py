@@ -30,6 +30,7 @@ from covey.protocol.turns.turn import Result, Turn
 from covey.runtimes import channel
 from covey.runtimes.contract import Tool, VerbReply
 from covey.runtimes.environment import scrubbed
+from covey.sandbox.private_folders import PrivateFolders
 
 
 class ManagedRun:
@@ -41,7 +42,7 @@ class ManagedRun:
         *,
         tree: Path,
         scratch: Path,
-        private: Sequence[Path],
+        private: PrivateFolders,
         writers: Sequence[Role],
         system: str,
         stop: StopRequest,
@@ -52,7 +53,6 @@ class ManagedRun:
         self.role = open_turn.role
         self.tree = tree
         self.scratch = scratch
-        self.checkout = open_turn.workspace.root
         self.private = private
         self.system = system
         self.verbs: Sequence[Tool] = table.tools(open_turn)
@@ -84,7 +84,9 @@ class ManagedRun:
         """Made when it is first needed, once the tree is laid out."""
         if not shell_setup.has_shell(self.role):
             return self.env
-        return shell_setup.variables(self.role, self.env, tree=self.tree, scratch=self.scratch, checkout=self.checkout)
+        return shell_setup.variables(
+            self.role, self.env, tree=self.tree, scratch=self.scratch, checkout=self.private.checkout
+        )
 
     def _look_at_caps(self) -> list[budget.Allowance]:
         """The caps with what everyone else has used of them."""

@@ -3,7 +3,7 @@
 import os
 import shlex
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from covey import process
@@ -16,6 +16,7 @@ from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.settings.runtimes import RUNTIMES
 from covey.runtimes.environment import basic
 from covey.sandbox import confinement, installation
+from covey.sandbox.private_folders import PrivateFolders
 from covey.store.turns.history_copy import HistoryCopy
 from covey.store.turns.private_tree import history_copy
 
@@ -44,7 +45,7 @@ def node_folders(role: Role, checkout: Path) -> list[str]:
     return [path.relative_to(checkout).as_posix() for path in installed]
 
 
-def lend_node(role: Role, tree: Path, private: Sequence[Path]) -> None:
+def lend_node(role: Role, tree: Path, private: PrivateFolders) -> None:
     """Link the author's packages into the tree. This runs confined, because it follows links that a role has made."""
     env = basic(os.environ) | {WORKSPACE_VARIABLE: str(private[0])}
     command = [*installation.PYTHON, "-m", dependencies.__name__, "node"]

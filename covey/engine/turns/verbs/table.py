@@ -39,7 +39,9 @@ def call(open_turn: OpenTurn, name: str, arguments: Mapping[str, Any]) -> VerbRe
                 raise BadInput(f"`{name}` is not something that {open_turn.role.name} can do in this turn.")
             given = {key: value for key, value in arguments.items() if value is not None}
             text = msgspec.convert(given, verb, strict=False).perform(open_turn)
-            return VerbReply(text if open_turn.memo.verdict else f"{text}\n\n{open_turn.news()}".strip())
+            if open_turn.memo.verdict:
+                return VerbReply(text)
+            return VerbReply(text.strip(), news=open_turn.news().strip())
         except msgspec.ValidationError as error:
             return VerbReply(f"Wrong arguments for `{name}`: {error}", BadInput.code)
         except CoveyError as error:
