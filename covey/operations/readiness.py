@@ -11,7 +11,12 @@ from covey.protocol.team.naming import UNNAMED
 from covey.runtimes.drivers import driver, lacks_login
 
 
-def obstacles(roles: Iterable[Role], environ: Mapping[str, str]) -> list[CoveyError]:
+def obstacles(roles: Iterable[Role], environ: Mapping[str, str]) -> list[str]:
+    """One line for each reason, with its remedy."""
+    return [str(reason) for reason in shared_reasons(roles, environ)]
+
+
+def shared_reasons(roles: Iterable[Role], environ: Mapping[str, str]) -> list[CoveyError]:
     """One for each reason. Its message starts with the names of the roles that it stops."""
     stopped = defaultdict(list)
     for role, why in reasons(roles, environ):

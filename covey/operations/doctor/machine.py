@@ -10,7 +10,7 @@ from covey.checks.guard import Guard
 from covey.errors import CoveyError
 from covey.operations.doctor import files
 from covey.operations.doctor.finding import Diagnosis, error, warning
-from covey.operations.readiness import obstacles
+from covey.operations.readiness import shared_reasons
 from covey.protocol.layout import CHECKS, CONFIG, ROLES
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role, Runtime, RuntimeSettings
@@ -26,7 +26,7 @@ def examine(team: Team, guard: Guard, root: Path) -> Iterator[Diagnosis]:
     if guard.problem:
         yield error(guard.problem)
     managed = [role for role in team.roles if role.runtime is not Runtime.ATTACHED]
-    yield from map(error, obstacles(managed, os.environ))
+    yield from map(error, shared_reasons(managed, os.environ))
     for role in managed:
         yield from _role(role, root)
     scripts = {
@@ -46,7 +46,7 @@ def _is_unset(variable: str) -> bool:
 
 def _role(role: Role, root: Path) -> Iterator[Diagnosis]:
     path = f"{ROLES}/{role.name}.md"
-    for why in obstacles([role.on_fallback()] if role.fallback else [], os.environ):
+    for why in shared_reasons([role.on_fallback()] if role.fallback else [], os.environ):
         yield warning(f"The fallback of {why.message}", why.hint)
     for variable in filter(_is_unset, role.env):
         yield warning(f"{path} passes on {variable}, which is not set.", "Export it, or take it out of `env`.")
