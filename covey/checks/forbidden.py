@@ -8,9 +8,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from covey.checks.book.polish import forms
 from covey.checks.changes import Hit
 from covey.errors import BadFile
+from covey.protocol.book.polish import forms
 from covey.protocol.formats.text import decode, fold, tidy
 from covey.protocol.layout import CONFIG
 from covey.protocol.settings.checks import Names

@@ -9,10 +9,10 @@ from itertools import product
 from typing import NamedTuple
 
 from covey.checks.book.languages import word_set
-from covey.checks.book.polish import stems
 from covey.checks.changes import Hit, as_text, introduced, locate
 from covey.checks.forbidden import WORD, spelling
 from covey.checks.script import Job, main, readable, workspace_config
+from covey.protocol.book.polish import stems
 from covey.protocol.formats.text import fold
 from covey.protocol.layout import CONFIG
 
