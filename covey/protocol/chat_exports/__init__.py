@@ -1,0 +1,1 @@
+"""The conversations in the data exports of ChatGPT and Claude."""
