@@ -30,8 +30,8 @@ def test_the_book_page(tmp_path, each_covey):
         hand_in(
             "rozdzialy/01.md", "# One\n\n“We were up at four […] even the dog.”\n\n— Is anybody on the far bank?\n"
         ),
-        hand_in("raporty/kontroler/01.md", "No findings.\n"),
-        hand_in("raporty/krytyk/01.md", "Ready.\n", end_chain=True),
+        hand_in("raporty/kontroler/01.md", "No findings.\n", accept=True),
+        hand_in("raporty/krytyk/01.md", "Ready.\n", accept=True),
         hand_in("rozdzialy/en/01.md", "# One\n\n“We rose at four, the dog too.”\n"),
     )
     tags = [subject.split()[0] for subject in git(tmp_path / "my-book", "log", "--reverse", "--format=%s").split("\n")]
@@ -46,7 +46,7 @@ def test_the_software_page(tmp_path, each_covey):
         hand_in("plans/discount.md", "Add a parameter.\n"),
         hand_in("shop.py", "def total(prices, discount):\n    return sum(prices) - discount\n"),
         hand_in("shop.py", "def total(prices, discount=0):\n    return sum(prices) - discount\n"),
-        call("done", summary="Accepted", end_chain=True),
+        call("done", summary="Accepted", accept=True),
     )
     assert "discount=0" in git(tmp_path / "shop", "show", "team:shop.py")
     assert "discount" not in git(tmp_path / "shop", "show", "main:shop.py")
