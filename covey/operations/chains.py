@@ -9,15 +9,14 @@ from msgspec.structs import replace
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, CoveyError
-from covey.protocol.formats.text import counted, fold, new_id, one_line, suggest
+from covey.protocol.formats.text import counted, new_id, one_line
 from covey.protocol.formats.times import moment_after
 from covey.protocol.inbox import intake
-from covey.protocol.layout import CONFIG
 from covey.protocol.settings.budgets import Cap
-from covey.protocol.settings.chains import ChainPlan, ChainStep, parse_cap, split_roles
+from covey.protocol.settings.chains import parse_cap
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
-from covey.protocol.tasks import backlog, chain_waits, chains
+from covey.protocol.tasks import backlog, chain_plans, chain_waits, chains
 from covey.protocol.tasks.chains import Cause, Chain, ChainState
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import budget, holds
@@ -107,10 +106,7 @@ def start(
     id = new_id()
 
     def change(draft: Draft) -> Started:
-        plan = _plan(draft, roles)
-        steps = tuple(replace(step, role=draft.team.role(step.role).name) for step in plan.steps)
-        reviews = _reviews(draft, steps)
-        chain = Chain(id=id, body=mandate, steps=steps, reviews=reviews, rounds=plan.rounds, budget=plan.budget)
+        chain = chain_plans.new_chain(draft, id, chain_plans.typed_plan(draft, roles), mandate)
         chain = _prepared(workspace, draft, chain, rounds, until, budget, here)
         return _started(draft, chains.start(draft, chain))
 
@@ -150,33 +146,6 @@ def listed(workspace: Workspace) -> list[Summary]:
 
 def _lookup(snapshot: Snapshot, id: str) -> Chain:
     return backlog.by_prefix(snapshot, Chain, id, "covey chain --list")
-
-
-def _plan(snapshot: Snapshot, typed: str) -> ChainPlan:
-    named = snapshot.team.config.chains
-    names = split_roles(typed)
-    for name, plan in named.items():
-        if fold(name) == fold(typed.strip()):
-            return plan
-    if not names:
-        raise BadInput("A chain needs roles.", f"Give them with commas, or name a chain from {CONFIG}.")
-    if len(names) == 1 and named and not snapshot.team.name(names[0]):
-        hint = suggest(names[0], [*named, *(role.name for role in snapshot.team.roles)])
-        raise BadInput(f"There is no chain or role `{names[0][:40]}`.", hint or f"The chains are: {', '.join(named)}.")
-    return ChainPlan(steps=tuple(ChainStep(role=name) for name in names))
-
-
-def _reviews(snapshot: Snapshot, steps: Sequence[ChainStep]) -> tuple[int, ...]:
-    """The steps of the roles under `reviewers:`, but for those before which no other role has worked."""
-    team = snapshot.team
-    for name in team.config.reviewers:
-        # The name of a role that was removed does no harm. A misspelt one would switch its reviews off.
-        hint = "" if team.name(name) else suggest(name, [step.role for step in steps])
-        if hint:
-            raise BadInput(f"`reviewers` in {CONFIG} names `{one_line(name, 40)}`, which is no role.", hint)
-    reviewers = {team.name(name) for name in team.config.reviewers}
-    first_writer = next((at for at, step in enumerate(steps) if step.role not in reviewers), 0)
-    return tuple(at for at, step in enumerate(steps) if at > first_writer and step.role in reviewers)
 
 
 def _prepared(
@@ -244,6 +213,9 @@ def _started(snapshot: Snapshot, chain: Chain) -> Started:
     ]
     notes += [explain(hold) for hold in holds.active(snapshot) if hold.role in (*roles, holds.EVERYONE)]
     notes += _passed_over(snapshot)
+    behind = chains.queued_behind(snapshot).get(chain.id)
+    if behind:
+        notes.append(f"`covey dispatch` runs what is queued behind it: {counted(len(behind), 'chain')}.")
     cap = chain.budget
     limits = [counted(chain.rounds, "round")]
     if cap.usd is not None:

@@ -49,6 +49,8 @@ def headline(report: MorningReport) -> str:
 
 def chain_line(chain: Summary) -> str:
     state = f"{chain.state}." if chain.cause else f"is in round {chain.round} of {chain.rounds}, at {chain.role}."
+    if not (chain.cause or chain.task):
+        state = "has not started."
     reason = f" {chain.reason}" if chain.reason else ""
     cost = f", cost {chain.usage.cost()}" if chain.usage != Usage() else ""
     return f"Chain {chain.id} {state}{reason} ({counted(chain.turns, 'turn')}{cost})"

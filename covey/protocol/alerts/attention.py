@@ -11,13 +11,13 @@ from covey.errors import BadFile
 from covey.protocol.alerts import stalls
 from covey.protocol.alerts.notice import Notice
 from covey.protocol.alerts.stalls import Stall, StallCause, Stalls
-from covey.protocol.formats.text import one_line
+from covey.protocol.formats.text import counted, one_line
 from covey.protocol.formats.times import stamp
 from covey.protocol.inbox import inbox_file, intake
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR, INBOX, TAKEN
 from covey.protocol.snapshot import Snapshot
-from covey.protocol.tasks.chains import Cause, Chain, ChainState
+from covey.protocol.tasks.chains import Cause, Chain, ChainState, queued_behind
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import holds
 from covey.protocol.tickets import outbox
@@ -143,6 +143,16 @@ def _chains(snapshot: Snapshot) -> Iterator[Need]:
             if chain.cause is Cause.BUDGET:
                 action = f"Once the cap is raised, {action} `--budget CAP` raises the chain's own."
             yield Need(NeedKind.CHAIN, f"Chain {chain.id} stopped: {why}", action)
+    for id, behind in queued_behind(snapshot).items():
+        first = snapshot.get(Chain, id)
+        if first and first.state is ChainState.STOPPED:
+            verb = "waits" if len(behind) == 1 else "wait"
+            text = f"{counted(len(behind), 'chain')} {verb} behind chain {id} ({one_line(first.body, 60)})."
+            action = (
+                f"`covey chain --resume {id} --queue` goes on with all, "
+                f"and `covey chain --resume {behind[0].id} --queue` without that one."
+            )
+            yield Need(NeedKind.CHAIN, text, action)
 
 
 def _messages(snapshot: Snapshot) -> Iterator[Need]:

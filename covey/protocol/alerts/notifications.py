@@ -96,6 +96,9 @@ def occasions(snapshot: Snapshot, machine: Machine = ANY_MACHINE) -> list[Occasi
         text = f"Chain {chain.id} ({one_line(chain.body, 60)}) {chain.state}. {chain.reason}"
         if chain.state is ChainState.STOPPED:
             text += f" `covey chain --resume {chain.id}` goes on."
+            behind = chains.queued_behind(snapshot).get(chain.id)
+            if behind:
+                text += f" Chains that wait behind it: {len(behind)}."
         last = last_ended(snapshot, f"chain:{chain.id}")
         found.append(Occasion(Topic.CHAIN, f"chain {chain.id} {chain.resumed}", text, last))
     return found

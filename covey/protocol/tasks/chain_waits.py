@@ -33,6 +33,8 @@ def serves(snapshot: Snapshot, chain_id: str, task: Task | None) -> bool:
 
 def waiting(snapshot: Snapshot, chain: Chain) -> str:
     """What a running chain waits for, if that is not a managed role's turn."""
+    if chain.after and chain.state is ChainState.RUNNING:
+        return f"It is queued after chain {chain.after}."
     stalls = Stalls(snapshot)
     reasons = [stalls.why(task) for task in _awaited(snapshot, chain)]
     if not reasons or any(stall is None or stall.cause in (StallCause.NEXT, StallCause.BEHIND) for stall in reasons):

@@ -17,7 +17,7 @@ from covey.protocol.settings.chains import ChainStep
 from covey.protocol.settings.role import Runtime
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog, delegation
-from covey.protocol.tasks.task import UNFINISHED, State, Task
+from covey.protocol.tasks.task import APPROVAL, UNFINISHED, State, Task
 from covey.protocol.team import budget, holds
 from covey.protocol.team.holds import HoldReason
 from covey.protocol.turns.turn import Result, Turn
@@ -76,6 +76,12 @@ class Chain(Record, frozen=True, kw_only=True):
     reason: str = ""
     ended: datetime | None = None
     resumed: int = 0
+    after: str = ""
+    """The chain that it is queued behind. It is cleared when this one starts."""
+    ordered_in: str = ""
+    """The task in which the lead queued it."""
+    file: str = ""
+    """The one file that it is about, if covey knows that."""
 
     folder = f"{LEDGER}/chains"
 
@@ -138,6 +144,50 @@ def allowance(snapshot: Snapshot, chain: Chain) -> budget.Allowance:
     return budget.spent("for the chain", "--budget", cap, turns)
 
 
+def ahead(snapshot: Snapshot, chain: Chain) -> Chain | None:
+    """The chain that has started, and that keeps this queued one from starting."""
+    passed = {chain.id}
+    other = snapshot.get(Chain, chain.after) if chain.after else None
+    waiting = None
+    while other and other.after and other.id not in passed:
+        passed.add(other.id)
+        if other.state is ChainState.RUNNING:
+            waiting = other
+        other = snapshot.get(Chain, other.after)
+    if other and other.id not in passed and _holds_queue(snapshot, other):
+        return other
+    return waiting
+
+
+def _holds_queue(snapshot: Snapshot, chain: Chain) -> bool:
+    """The next chain goes on past one that has trouble of its own, but not past what would stop it too."""
+    if chain.state is ChainState.RUNNING:
+        step = snapshot.get(Task, chain.task)
+        awaited = delegated(snapshot, chain) or ([step] if step else [])
+        return not any(task.state is State.BLOCKED and task.wait in (AUTHOR, APPROVAL) for task in awaited)
+    if chain.cause is Cause.BUDGET:
+        return not allowance(snapshot, replace(chain, state=ChainState.RUNNING)).reached()
+    if chain.cause is Cause.FAILED:
+        return _rejection(snapshot, chain.role) is not None
+    return chain.cause is Cause.CANCELLED
+
+
+def held_by(snapshot: Snapshot, chain: Chain) -> Chain | None:
+    """The stopped chain behind which this one waits for the author."""
+    other = ahead(snapshot, chain)
+    return other if other and other.state is ChainState.STOPPED else None
+
+
+def queued_behind(snapshot: Snapshot) -> dict[str, list[Chain]]:
+    """The queued chains in their order, by the id of the chain that they wait for."""
+    found: dict[str, list[Chain]] = {}
+    for chain in list(snapshot.find(Chain, state=ChainState.RUNNING)):
+        other = ahead(snapshot, chain)
+        if other:
+            found.setdefault(other.id, []).append(chain)
+    return found
+
+
 def start(draft: Draft, chain: Chain) -> Chain:
     started = draft.get(Chain, chain.id)
     if started:
@@ -175,6 +225,7 @@ def _running_again(draft: Draft, chain: Chain) -> Chain:
         state=ChainState.RUNNING,
         rounds=max(chain.rounds, chain.round),
         until=chain.until if chain.until and chain.until > draft.now else None,
+        after="",
         interrupted=(),
         failed=(),
         cause=None,
@@ -234,6 +285,10 @@ def _end(draft: Draft, chain: Chain, cause: Cause, reason: str) -> Chain:
 
 
 def _advance(draft: Draft, chain: Chain) -> Chain:
+    if chain.after:
+        if ahead(draft, chain):
+            return chain
+        chain = replace(chain, after="")
     task = draft.get(Task, chain.task)
     follows = ""
     if task and task.state is State.DONE:
@@ -277,6 +332,11 @@ def _wait_for(draft: Draft, chain: Chain, tasks: Sequence[Task]) -> Chain:
     return chain
 
 
+def _rejection(snapshot: Snapshot, role: str) -> holds.Hold | None:
+    rejections = snapshot.find(holds.Hold, state=HoldReason.REJECTED, role=fold(role))
+    return next((hold for hold in rejections if not hold.fallback), None)
+
+
 def _obstacle(snapshot: Snapshot, chain: Chain, task: Task | None) -> tuple[Cause, str] | None:
     """What keeps the current step from starting, and will not pass by waiting."""
     if task and task.state is State.CANCELLED:
@@ -288,9 +348,9 @@ def _obstacle(snapshot: Snapshot, chain: Chain, task: Task | None) -> tuple[Caus
     name = task.role if task and task.role else chain.role
     if not snapshot.team.name(name):
         return Cause.FAILED, str(snapshot.team.unknown(name))
-    for hold in snapshot.find(holds.Hold, state=HoldReason.REJECTED, role=fold(name)):
-        if not hold.fallback:
-            return Cause.FAILED, f"{name} is stopped: {hold.body}"
+    hold = _rejection(snapshot, name)
+    if hold:
+        return Cause.FAILED, f"{name} is stopped: {hold.body}"
     role = snapshot.team.find(name)
     daily = budget.shared(snapshot, role) if role and role.runtime.is_model else []
     reached = budget.first_reached([allowance(snapshot, chain), *daily])

@@ -35,9 +35,11 @@ _IN_CONVERSATION = (
 def standing_orders(snapshot: Snapshot, role: Role) -> str:
     """The role's instructions and covey's rules. Nothing in it changes from turn to turn."""
     others = ", ".join(other.name for other in snapshot.team.roles if other.name != role.name)
+    language = snapshot.team.config.language
     rules = [
         f"You are {role.name}, taking one turn in a team that works on a git repository.",
         f"The other roles: {others}." if others else "",
+        f"The work's original language is `{language}`." if language else "",
         terms.may_change(role),
         "covey checks and commits your work.",
         "Nobody reads along: end the turn with `done`, `block`, `ask` or `fail`."
@@ -61,6 +63,7 @@ def _report(title: str, turn: Turn) -> BriefPart:
 def _plans(snapshot: Snapshot, task: Task) -> str:
     plans = shelf.plans(snapshot, task.id)
     lines = [f"Task {child.id} for {child.role}: {child.title}" for child in plans.tasks]
+    lines += [f"Chain: {order.mandate}" for order in plans.chains]
     lines += [*(f"Say: {text}" for text in plans.entries), *(f"Remember: {text}" for text in plans.memories)]
     return "\n".join(f"- {one_line(line, 120)}" for line in lines)
 

@@ -11,7 +11,7 @@ from covey.protocol.formats.text import one_line
 from covey.protocol.inbox import intake
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.snapshot import Draft
-from covey.protocol.tasks import backlog, event_waits
+from covey.protocol.tasks import backlog, chain_queue, event_waits
 from covey.protocol.tasks.task import APPROVAL, State, Task
 from covey.protocol.team import holds, memory, repeated_failures
 from covey.protocol.team.holds import HoldReason
@@ -27,6 +27,9 @@ def apply_effects(draft: Draft, turn: Turn, task: Task, effects: Effects) -> Non
         with _reported(draft, turn, child.title):
             origin = {"owner": turn.role, "parent": task.id, "depth": task.depth + 1}
             backlog.add(draft, replace(child, approval=child.approval or task.approval, **origin))
+    for order in effects.chains:
+        with _reported(draft, turn, order.mandate):
+            chain_queue.add(draft, order, task.id)
     for text in effects.entries:
         with _reported(draft, turn, text):
             intake.say(draft, text, by=turn.role)

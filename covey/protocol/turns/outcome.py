@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from covey.protocol.layout import AUTHOR
 from covey.protocol.snapshot import Edit
+from covey.protocol.tasks.chain_plans import ChainOrder
 from covey.protocol.tasks.task import Task
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns.turn import Result
@@ -35,12 +36,13 @@ class Effects(Struct, frozen=True, kw_only=True):
     tasks: tuple[Task, ...] = ()
     entries: tuple[str, ...] = ()
     memories: tuple[str, ...] = ()
+    chains: tuple[ChainOrder, ...] = ()
     sends: tuple[Send, ...] = ()
     column: str = ""
 
     def lasting(self) -> "Effects":
         """The part that is kept for a run that continues the task. Replies are not: that run writes its own."""
-        return Effects(tasks=self.tasks, entries=self.entries, memories=self.memories)
+        return Effects(tasks=self.tasks, entries=self.entries, memories=self.memories, chains=self.chains)
 
     def after(self, earlier: "Effects") -> "Effects":
         """These effects together with those of an earlier run, without repeats."""
@@ -49,6 +51,7 @@ class Effects(Struct, frozen=True, kw_only=True):
             tasks=tuple({task.id: task for task in (*earlier.tasks, *self.tasks)}.values()),
             entries=(*(text for text in earlier.entries if text not in self.entries), *self.entries),
             memories=(*(text for text in earlier.memories if text not in self.memories), *self.memories),
+            chains=tuple(dict.fromkeys((*earlier.chains, *self.chains))),
         )
 
 
