@@ -102,7 +102,7 @@ def start(
     if not mandate:
         raise BadInput("A chain needs a mandate.", f'Say what to do: covey chain {one_line(roles, 80)} "…"')
     workspace.catch_up()
-    workspace.screen(mandate, "the mandate")
+    workspace.refuse_secrets_and_names(mandate, "the mandate")
     id = new_id()
 
     def change(draft: Draft) -> Started:

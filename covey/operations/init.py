@@ -89,7 +89,9 @@ def init(target: NewWorkspace, team: Template | None = None, wish: Wish | None =
     if CONFIG not in wanted and not is_workspace(target):
         raise BadInput(f"{CONFIG} is staged, empty or not a plain file.", "Commit it or move it aside.")
     if wanted:
-        init_repo.found(target, wanted, f"[{AUTHOR}] covey init{f': the {result.team} team' if result.team else ''}\n")
+        init_repo.write_and_commit(
+            target, wanted, f"[{AUTHOR}] covey init{f': the {result.team} team' if result.team else ''}\n"
+        )
     result.committed = sorted(wanted)
     if wish and not result.team:
         _recast(result, cast)

@@ -10,11 +10,11 @@ from covey.protocol.tasks import attachments, backlog, chain_steps, dependencies
 from covey.protocol.tasks.event import Event
 from covey.protocol.tasks.task import TASK_KEY, Task
 from covey.protocol.team import memory
-from covey.protocol.turns import brief_parts, closing, shelf, terms
+from covey.protocol.turns import brief_parts, shelf, terms
 from covey.protocol.turns.brief_parts import BriefPart
 from covey.protocol.turns.news import EVENT_CHARS
 from covey.protocol.turns.same_work import EarlierTurns, previous_turn
-from covey.protocol.turns.turn import Turn, last_ended
+from covey.protocol.turns.turn import Turn, kept_hint, last_ended
 from covey.protocol.words import showing
 
 NOTES_CHARS = 6000
@@ -56,7 +56,7 @@ def _today(snapshot: Snapshot) -> str:
 
 
 def _report(title: str, turn: Turn) -> BriefPart:
-    report = turn.report.replace(closing.kept_hint(turn.kept), "").strip()  # only the author's git has that ref
+    report = turn.report.replace(kept_hint(turn.kept), "").strip()  # only the author's git has that ref
     return brief_parts.cut(title, turn.id, f"{turn.role}, {turn.state}: {turn.title}\n{report}", REPORT_CHARS)
 
 
