@@ -17,7 +17,7 @@ from covey.protocol.tasks import backlog, event_waits
 from covey.protocol.tasks.event import Effect, Event
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.turns import claiming, closing, keyboard
-from covey.protocol.turns.closing import Fenced, Unread
+from covey.protocol.turns.closing import TakenBack, Unread
 from covey.protocol.turns.outcome import MAX_LOSSES, TurnOutcome
 from covey.protocol.turns.turn import Result, Turn
 
@@ -77,7 +77,7 @@ class Rules(RuleBasedStateMachine):
         ending = TurnOutcome(result=result, wait="k", seen=seen, work=(Edit(f"out/{turn.id}", None, self.work),))
         try:
             landing.land(self.draft, turn, ending, gated=True)
-        except Fenced:
+        except TakenBack:
             assert turn.id not in self.held
             landing.give_up(self.draft, turn, TurnOutcome(result=Result.STOPPED))
         except Unread:
@@ -118,8 +118,8 @@ class Rules(RuleBasedStateMachine):
         automatic_rules.apply(self.draft)
         lanes = [turn.lane for turn in self.draft.find(Turn, state=Result.OPEN)]
         assert len(lanes) == len(set(lanes))
-        assert {turn.id for turn in self.claimed[-6:] if not closing.fence(self.draft, turn.id)} <= self.held
-        assert not any(closing.fence(self.draft, id) for id in self.held)
+        assert {turn.id for turn in self.claimed[-6:] if not closing.why_taken_back(self.draft, turn.id)} <= self.held
+        assert not any(closing.why_taken_back(self.draft, id) for id in self.held)
 
     @invariant()
     def only_a_holders_work_lands_and_done_is_final(self):
