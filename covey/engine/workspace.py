@@ -210,8 +210,6 @@ class Workspace:
             if found:
                 raise Refused("\n".join(found))
 
-    screen = refuse_secrets_and_names
-
     def catch_up(self, *, wait: bool = True, thorough: bool = False, patient: bool = False) -> None:
         """What every command that writes does first: commit the author's saved edits and whatever was waiting.
 

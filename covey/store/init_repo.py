@@ -89,9 +89,6 @@ def write_and_commit(workspace: NewWorkspace, files: Mapping[str, File], message
         undo.pop_all()
 
 
-found = write_and_commit
-
-
 def _write(path: Path, file: File, undo: ExitStack) -> None:
     for folder in reversed(path.parents):
         if not folder.exists():

@@ -47,10 +47,6 @@ def why_taken_back(snapshot: Snapshot, turn_id: str) -> str:
     return ""
 
 
-fence = why_taken_back
-Fenced = TakenBack
-
-
 def unread(snapshot: Snapshot, turn: Turn, result: Result, seen: Collection[str], *, asked: bool = False) -> news.News:
     """What the role has to read before its turn can end with `result`. If it `asked`, also what it may read."""
     if result not in ACCEPTED:
