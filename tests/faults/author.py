@@ -147,7 +147,8 @@ class Author:
         if self._unsaved:
             self._commit()
         if self._unpushed and not self._unsaved:
-            git("pull", "-q", "--rebase", "origin", "main", check=False)
+            # A task file that covey has picked up meanwhile is there twice, and the author takes covey's.
+            git("pull", "-q", "--rebase", "--strategy-option=ours", "origin", "main", check=False)
             if (self._laptop.root / ".git/rebase-merge").exists():
                 git("rebase", "--abort", check=False)
             said = git("push", "--porcelain", "origin", "main", check=False)
@@ -155,10 +156,12 @@ class Author:
         return not (self._unsent or self._unsaved or self._unpushed)
 
     def _commit(self):
-        git, subject = self._laptop.git, f"Write {len(self.lines)} lines, commit {len(self.commits)}"
+        git = self._laptop.git
+        subject = f"Write {len(self.lines)} lines" if CHAPTER in self._unsaved else "Add tasks"
         git("add", "--", *self._unsaved, check=False)
         if git("commit", "-m", subject, "--", *self._unsaved, check=False).startswith("[main"):
-            self.commits.append(subject)
+            if CHAPTER in self._unsaved:
+                self.commits.append(subject)
         elif git("status", "--porcelain", "--", *self._unsaved):  # else covey has picked up the saved task files
             return
         self._unsaved, self._unpushed = [], self._laptop is not self.desk
