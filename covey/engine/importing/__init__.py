@@ -1,0 +1,1 @@
+"""Turning the files that an author has into transcripts."""

@@ -1,0 +1,144 @@
+"""Reading the author's files into Markdown. Nothing is written here."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from pathlib import Path
+from typing import NamedTuple
+
+from covey.engine.importing import archives, documents
+from covey.engine.importing.finding import UnknownFormat, files_in, refuse_unknown
+from covey.errors import BadInput
+from covey.protocol.chat_exports.exported import ExportedChat
+from covey.protocol.chat_exports.reading import conversations
+from covey.protocol.formats.text import BOM, derived_id, one_line, printable, tidy, words
+from covey.protocol.speech.reader import read_speech
+from covey.protocol.speech.spoken import as_markdown, heading
+
+NOTHING_IMPORTED = "Nothing was imported."
+
+
+class Converted(NamedTuple):
+    source: str
+    """The file's path, or the conversation's title."""
+    name: str
+    """What the transcript is named after."""
+    text: str
+    is_chat: bool = False
+
+
+@dataclass
+class FilesRead:
+    texts: dict[tuple[Path, str], Converted] = field(default_factory=dict)
+    """By the file's path without its ending, and its words: Whisper writes one recording in five formats."""
+    chats: list[ExportedChat] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    """A sentence for each file or page that was passed over."""
+
+
+def read_files(paths: Sequence[Path], encoding: str = "") -> FilesRead:
+    """Raises one error that names every file that cannot be read."""
+    _refuse_unknown_encoding(encoding)
+    found = FilesRead()
+    problems = []
+    for path in paths:
+        for file in files_in(path) if path.is_dir() else [path]:
+            try:
+                _read(file, encoding, found)
+            except BadInput as error:
+                if isinstance(error, UnknownFormat) and file != path:
+                    found.left_out.append(str(error))
+                else:
+                    problems.append(str(error))
+    if not (problems or found.texts or found.chats):
+        problems = [*found.left_out, f"There is no text in {', '.join(map(str, paths))}."]
+    if problems:
+        raise BadInput("\n".join([*problems, NOTHING_IMPORTED]))
+    return found
+
+
+def from_chat(chat: ExportedChat, zone: tzinfo) -> Converted:
+    title = one_line(chat.title) or chat.id
+    paragraphs = [f"# {title}\n", *(f"{heading(line)}{line.text}\n" for line in chat.spoken(zone))]
+    day = chat.messages[0].time.astimezone(zone).date()
+    return Converted(title, f"{day} {title}", tidy("\n".join(paragraphs)), is_chat=True)
+
+
+def _read(file: Path, encoding: str, found: FilesRead) -> None:
+    if not file.is_file():
+        raise BadInput(f"There is no file {file}.")
+    refuse_unknown(file)
+    suffix = file.suffix.lower()
+    if suffix == ".zip":
+        found.chats += _zipped_chats(file)
+        return
+    if file.stat().st_size > archives.MAX_UNPACKED_BYTES:
+        raise BadInput(f"{file} is larger than {archives.MAX_UNPACKED_BYTES >> 20} MiB.", "Split it.")
+    if suffix in documents.SUFFIXES:
+        document = documents.read(file)
+        if document.scanned_pages:
+            pages = ", ".join(map(str, document.scanned_pages))
+            found.left_out.append(f"{file} has pages that are only pictures: {pages}. {documents.OCR_HINT}")
+        _add_text(file, f"{file}.txt", document.text, found)
+        return
+    text = _decode(file, file.read_bytes(), encoding)
+    chats = _chats(file, text) if suffix == ".json" else None
+    if chats is None:
+        _add_text(file, str(file), text, found)
+    else:
+        found.chats += chats
+
+
+def _add_text(file: Path, read_as: str, text: str, found: FilesRead) -> None:
+    text = tidy(text).replace("\r", "\n").replace("\f", "\n")
+    spoken = read_speech(read_as, text)
+    said = words(" ".join(line.text for line in spoken) or text)
+    if not said:
+        raise UnknownFormat(f"{file} holds no text.", "If it shows scanned pages, run it through an OCR program.")
+    markdown = printable(as_markdown(spoken) if spoken else text.strip("\n") + "\n")
+    key = (file.with_suffix(""), derived_id(" ".join(said)))
+    if key not in found.texts or len(markdown) > len(found.texts[key].text):  # the longer has times or speakers
+        found.texts[key] = Converted(str(file), file.stem, markdown)
+
+
+def _zipped_chats(file: Path) -> list[ExportedChat]:
+    contents = archives.conversation_files(file)
+    if not contents:
+        raise UnknownFormat(f"{file} holds no conversations.json.", "Unpack it, and import the folder.")
+    chats = []
+    for data in contents:
+        part = _chats(file, _decode(file, data, ""))
+        if part is None:
+            raise BadInput(f"{file} is not an export of ChatGPT or Claude.", "Save the conversation as text.")
+        chats += part
+    return chats
+
+
+def _chats(file: Path, text: str) -> list[ExportedChat] | None:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        raise BadInput(f"{file} holds JSON that is damaged or cut short.", "Export or download it again.") from None
+    return [] if value == [] else conversations(str(file), value)
+
+
+def _refuse_unknown_encoding(encoding: str) -> None:
+    try:
+        "".encode(encoding or "utf-8")
+    except (LookupError, ValueError):
+        raise BadInput(f"There is no encoding `{one_line(encoding, 40)}`.", "Try cp1250, cp1252 or utf-16.") from None
+
+
+def _decode(file: Path, data: bytes, encoding: str) -> str:
+    """UTF-8 stays UTF-8, so that one `--encoding` serves a folder of old and new files."""
+    is_wide = b"\0" in data
+    for name in ("utf-8", encoding or "utf-8"):
+        with suppress(UnicodeError):
+            text = data.decode(name)
+            if "\0" not in text:
+                return text.removeprefix(BOM)
+    likely = "`--encoding utf-16`" if is_wide else "`--encoding cp1250` (Polish) or `--encoding cp1252` (Western)"
+    tried = f" or {encoding}" if encoding else ""
+    raise BadInput(f"{file} is not UTF-8{tried} text.", f"Name its encoding, such as {likely}.")

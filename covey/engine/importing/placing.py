@@ -1,0 +1,115 @@
+"""Giving each imported text its file under `zapisy/`. No file is replaced, except by its own continuation."""
+
+import os
+from collections.abc import Sequence
+from enum import Enum
+from hashlib import sha256
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from covey.checks.changes import Change
+from covey.checks.guard import Guard
+from covey.engine.importing.converting import NOTHING_IMPORTED, Converted
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput, Refused
+from covey.protocol.formats.text import MAX_FILE_BYTES, counted, slug, word_count
+from covey.protocol.layout import AUTHOR, LEDGER
+from covey.protocol.snapshot import PLAIN, Draft
+from covey.store.git import listing
+
+TRANSCRIPTS = "zapisy"
+_IMPORTED = f"{LEDGER}/imported"
+"""One file for each text that was imported, so that it is still known once the author has edited its transcript.
+
+It is named by the text's digest and holds the digest of the transcript's path, which may have a forbidden name in it.
+"""
+_NAME_LENGTH = 60
+
+
+class Arrival(Enum):
+    NEW = "new"
+    CONTINUED = "continued"
+    KNOWN = "known"
+
+
+class ImportedText(NamedTuple):
+    source: str
+    path: str
+    arrival: Arrival
+    words: int
+    had_secrets: bool
+
+
+def _digest(data: bytes) -> str:
+    return sha256(data).hexdigest()[:20]
+
+
+def place(workspace: Workspace, draft: Draft, texts: Sequence[Converted]) -> list[ImportedText]:
+    transcripts = _TranscriptFolder(workspace, draft)
+    placed = [transcripts.add(text) for text in texts]
+    written = sum(1 for text in placed if text.arrival is not Arrival.KNOWN)
+    if written:
+        draft.describe(AUTHOR, f"import {counted(written, 'transcript')}")
+    return placed
+
+
+class _TranscriptFolder:
+    def __init__(self, workspace: Workspace, draft: Draft) -> None:
+        self._draft = draft
+        self._root = workspace.root
+        self._guard = workspace.guard(draft.team)
+        paths = listing.selected(workspace.store.objects, draft.commit, [f"/{TRANSCRIPTS}/"])
+        self._by_path = {_digest(os.fsencode(path)): path for path in paths}
+        self._by_content = {_digest(draft.read(path) or b""): path for path in paths if path.lower().endswith(".md")}
+        on_disk = (f"{TRANSCRIPTS}/{file.name}" for file in (workspace.root / TRANSCRIPTS).glob("*"))
+        self._taken = {path.casefold() for path in (*paths, *on_disk, f"{TRANSCRIPTS}/README.md")}
+
+    def add(self, converted: Converted) -> ImportedText:
+        source = self._guard.without_secrets(converted.source)
+        text = self._guard.without_secrets(converted.text)
+        data = text.encode()
+        if len(data) > MAX_FILE_BYTES:
+            problem = f"{source} holds more than {MAX_FILE_BYTES >> 20} MiB of text."
+            raise BadInput(problem, f"Split it. {NOTHING_IMPORTED}")
+        path, arrival = self._path_for(converted, data)
+        if arrival is not Arrival.KNOWN:
+            _refuse_names(self._guard, source, Change(path, PLAIN, self._draft.read(path), data))
+            self._draft.write(path, data)
+            self._draft.write(f"{_IMPORTED}/{_digest(data)}", f"{_digest(os.fsencode(path))}\n".encode())
+            self._by_content[_digest(data)] = path
+            self._taken.add(path)
+        return ImportedText(source, path, arrival, word_count(text), text != converted.text)
+
+    def _path_for(self, converted: Converted, data: bytes) -> tuple[str, Arrival]:
+        noted = (self._draft.read(f"{_IMPORTED}/{_digest(data)}") or b"").decode(errors="replace").strip()
+        known = self._by_content.get(_digest(data)) or self._by_path.get(noted)
+        if known:
+            return known, Arrival.KNOWN
+        stem = slug(self._guard.without_secrets(converted.name), _NAME_LENGTH) or "zapis"
+        path = f"{TRANSCRIPTS}/{stem}.md"
+        numbers = count(2)
+        while path in self._taken:
+            earlier = self._draft.read(path) if converted.is_chat else None
+            if earlier and earlier.startswith(data):
+                return path, Arrival.KNOWN
+            if earlier and data.startswith(earlier) and not _is_edited(self._root / path, earlier):
+                return path, Arrival.CONTINUED
+            path = f"{TRANSCRIPTS}/{stem}-{next(numbers)}.md"
+        return path, Arrival.NEW
+
+
+def _is_edited(file: Path, committed: bytes) -> bool:
+    return file.is_file() and file.read_bytes() != committed
+
+
+def _refuse_names(guard: Guard, source: str, change: Change) -> None:
+    if guard.cannot_screen(change.path):
+        raise Refused(str(guard.problem), NOTHING_IMPORTED)
+    found = guard.leaks([change])
+    if found:
+        raise Refused(
+            f"{source} would become {found[0]}\n"
+            f"Or let transcripts hold such names: `forbidden_except: [{TRANSCRIPTS}/]` under `names` in covey.yaml.",
+            NOTHING_IMPORTED,
+        )
