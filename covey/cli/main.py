@@ -36,6 +36,7 @@ COMMANDS = {
         "task": "tasks",
         "chat": "chat",
         "undo": "undo",
+        "import": "importing",
     },
     "Looking": {"status": "status", "board": "board", "log": "log", "blame": "blame", "report": "report"},
     "Inside a turn": {
