@@ -32,6 +32,10 @@ def first_order(snapshot: Snapshot, task_id: str) -> FirstOrder | None:
     while task:
         passed.add(task.id)
         chain = snapshot.get(Chain, task.chain) if task.chain else None
+        ordered_in = snapshot.get(Task, chain.ordered_in) if chain and chain.ordered_in else None
+        if ordered_in and ordered_in.id not in passed:
+            task = ordered_in
+            continue
         if chain:
             return FirstOrder(OrderKind.CHAIN, chain.id, AUTHOR, chain.body.strip())
         causes = (snapshot.get(Task, id) for id in _causes(task) if id and id not in passed)

@@ -1,6 +1,6 @@
 """Filing chains that run one after the other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -38,16 +38,25 @@ def _chain(snapshot: Snapshot, order: ChainOrder) -> Chain:
     return replace(chain_plans.new_chain(snapshot, new_id(), plan, order.mandate), file=order.file)
 
 
-def twin(snapshot: Snapshot, order: ChainOrder) -> Chain | None:
+def _twin(snapshot: Snapshot, order: ChainOrder) -> Chain | None:
     """The unfinished chain that does the same."""
     steps = _chain(snapshot, order).steps
     running = snapshot.find(Chain, state=ChainState.RUNNING)
     return next((chain for chain in running if (chain.body, chain.steps) == (order.mandate, steps)), None)
 
 
+def unqueued(snapshot: Snapshot, orders: Iterable[ChainOrder]) -> list[ChainOrder]:
+    return [order for order in orders if _twin(snapshot, order) is None]
+
+
+def mandates(snapshot: Snapshot) -> list[str]:
+    """Of the unfinished chains."""
+    return [row.title for row in snapshot.rows(Chain, state=ChainState.RUNNING)]
+
+
 def add(draft: Draft, order: ChainOrder, ordered_in: str = "") -> Chain:
     """Behind the newest chain that is going to run. Queueing the same again changes nothing."""
-    filed = twin(draft, order)
+    filed = _twin(draft, order)
     if filed:
         return filed
     running = list(draft.find(Chain, state=ChainState.RUNNING, newest=True))

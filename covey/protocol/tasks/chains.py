@@ -130,7 +130,10 @@ class Chain(Record, frozen=True, kw_only=True):
         return max((at for at in range(self.step + 1) if self.steps[at].role == role), default=None)
 
     def facets(self) -> Facets:
-        return Facets(self.state, title=one_line(self.body), keys=(f"ended:{stamp(self.ended)}",) if self.ended else ())
+        keys = [f"ended:{stamp(self.ended)}"] if self.ended else []
+        if self.file:
+            keys.append(f"file:{self.file}")
+        return Facets(self.state, title=one_line(self.body), keys=tuple(keys))
 
 
 def ended_since(snapshot: Snapshot, moment: datetime) -> list[Chain]:

@@ -38,3 +38,11 @@ def claim(git: Git, turn: Turn, tip: str) -> str:
     selection = ("-F", f"--grep=Covey-Claim: {turn.id}", "--ignore-missing", tip, f"^{turn.base}", "--")
     found = history.commits(git, *selection)
     return found[-1].oid if found else turn.base
+
+
+def claims(git: Git, tip: str) -> dict[str, str]:
+    """The commit that each turn started from, by the turn's id."""
+    form = "--format=%H %(trailers:key=Covey-Claim,valueonly,separator=%x20)"
+    listed = git.run("-c", "log.showSignature=false", "log", "--no-color", "--no-notes", form, tip, "--").decode()
+    lines = (line.split() for line in listed.splitlines() if line)
+    return {turn: commit for commit, *turns in lines for turn in turns}

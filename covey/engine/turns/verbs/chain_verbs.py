@@ -14,7 +14,7 @@ def plan_chains(open_turn: OpenTurn, orders: Sequence[ChainOrder]) -> str:
     planned = tuple(dict.fromkeys([*open_turn.memo.effects.chains, *orders]))
     with open_turn.workspace.read() as snapshot:
         chain_queue.refuse_overreach(snapshot, open_turn.task, planned)
-        new = [order for order in planned if chain_queue.twin(snapshot, order) is None]
+        new = chain_queue.unqueued(snapshot, planned)
     open_turn.plan(chains=tuple(new))
     said = f"{counted(len(new), 'chain')} will be queued when your turn ends, to run in order. Do not wait."
     return said if len(new) == len(planned) else f"{said} The rest are queued already."

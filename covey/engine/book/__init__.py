@@ -1,0 +1,1 @@
+"""The book: its state and its build."""

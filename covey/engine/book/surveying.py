@@ -1,0 +1,139 @@
+"""Working out the state of the book from its files and their history."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from covey.engine.book.looks import BookHistory, LastLook
+from covey.engine.turns.briefs.work_so_far import file_at
+from covey.engine.workspace import Workspace
+from covey.protocol.book import canon_changes, contents, updating
+from covey.protocol.book.builds import BuiltFile
+from covey.protocol.book.corrections import CORRECTIONS, Corrections
+from covey.protocol.book.state import (
+    CRITIC,
+    FACT_CHECKER,
+    BookState,
+    BuildState,
+    ChapterState,
+    ChapterWork,
+    Freshness,
+    report_path,
+)
+from covey.protocol.formats.text import word_count
+from covey.protocol.snapshot import Snapshot, TreeEntry
+from covey.store.built_files import built_files
+from covey.store.git import listing
+
+_FOLDERS = (contents.CHAPTERS, f"raporty/{FACT_CHECKER}", f"raporty/{CRITIC}")
+_MISSING = ChapterWork(state=Freshness.MISSING)
+
+
+def book_state(workspace: Workspace, snapshot: Snapshot) -> BookState:
+    return _BookSurvey(workspace, snapshot).state()
+
+
+class _BookSurvey:
+    def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._objects = workspace.store.objects
+        self._files = listing.selected(self._objects, snapshot.commit, contents.PATTERNS)
+        self._original = contents.contents(self._files)
+        self._editions = contents.editions(self._files)
+        self._built = built_files(workspace.root)
+        self._history = BookHistory(self._objects, snapshot, _FOLDERS)
+        self._corrections = Corrections.parse(self._text(snapshot.entry(CORRECTIONS)))
+        self._texts = {path: self._text(self._files[path]) for path in self._original.chapters}
+        self._names = canon_changes.NamesInChapters(self._texts)
+        self._old_names = cache(self._find_old_names)
+        self._facts = cache(self._read_facts)
+
+    def state(self) -> BookState:
+        books = [self._original, *(contents.contents(self._files, edition) for edition in self._editions)]
+        paratext = [path for book in books for path in book.paths if path not in book.chapters]
+        return BookState(
+            chapters=[self._chapter(path) for path in self._original.chapters],
+            editions=self._editions,
+            builds=[self._build(file) for file in self._built],
+            paratext_with_old_names={path: self._old_names(path) for path in paratext if self._old_names(path)},
+            unread_corrections=self._corrections.unread,
+            variants=self._original.variants,
+        )
+
+    def _chapter(self, path: str) -> ChapterState:
+        change = self._history.last_change(path)
+        return ChapterState(
+            path=path,
+            words=word_count(self._texts[path]),
+            changed=change.when if change else self._snapshot.now,
+            fact_check=self._fact_check(path),
+            review=self._review(path),
+            translations={edition: self._translation(path, edition) for edition in self._editions},
+            build=self._in_builds(path),
+        )
+
+    def _fact_check(self, path: str) -> ChapterWork:
+        look = self._history.last_look(FACT_CHECKER, report_path(FACT_CHECKER, path), path)
+        if look is None:
+            return ChapterWork(state=Freshness.MISSING, old_names=self._old_names(path))
+        changed = canon_changes.changed_lines(self._facts(look.commit), self._facts(self._snapshot.commit))
+        bearing = [line for line in changed if self._names.bears_on(line, path)]
+        return self._since(look, path, bearing, self._old_names(path))
+
+    def _review(self, path: str) -> ChapterWork:
+        look = self._history.last_look(CRITIC, report_path(CRITIC, path), path)
+        return self._since(look, path) if look else _MISSING
+
+    def _translation(self, path: str, edition: str) -> ChapterWork:
+        made = contents.in_edition(path, edition)
+        translator = updating.writer_of(self._snapshot.team, made)
+        look = self._history.last_look(translator.name if translator else "", made, made)
+        return self._since(look, path, old_names=self._old_names(made)) if look and made in self._files else _MISSING
+
+    def _since(
+        self, look: LastLook, path: str, facts: Sequence[str] = (), old_names: tuple[str, ...] = ()
+    ) -> ChapterWork:
+        has_changed = file_at(self._objects, look.commit, path) != file_at(self._objects, self._snapshot.commit, path)
+        return ChapterWork(
+            state=Freshness.BEHIND if has_changed or facts or old_names else Freshness.CURRENT,
+            chapter_changed=has_changed,
+            canon_changes=tuple(facts),
+            old_names=old_names,
+            sent_back=bool(look.turn and look.turn.sends_back),
+        )
+
+    def _in_builds(self, path: str) -> ChapterWork:
+        blobs = {file.sources.get(path) for file in self._built if file.edition == contents.ORIGINAL}
+        if not blobs:
+            return _MISSING
+        has_changed = blobs != {self._files[path].oid}
+        old_names = self._old_names(path)
+        state = Freshness.BEHIND if has_changed or old_names else Freshness.CURRENT
+        return ChapterWork(state=state, chapter_changed=has_changed, old_names=old_names)
+
+    def _build(self, file: BuiltFile) -> BuildState:
+        paths = contents.contents(self._files, file.edition).paths
+        changed = []
+        for path in dict.fromkeys([*paths, *file.sources]):
+            entry = self._files.get(path) or self._snapshot.entry(path)
+            if entry is None or entry.oid != file.sources.get(path):
+                changed.append(path)
+        old_names = dict.fromkeys(name for path in paths for name in self._old_names(path))
+        return BuildState(
+            path=file.path, edition=file.edition, built=file.built, changed=tuple(changed), old_names=tuple(old_names)
+        )
+
+    def _find_old_names(self, path: str) -> tuple[str, ...]:
+        forms = self._corrections.old_forms(self._text(self._files[path])) if self._corrections else []
+        return tuple(dict.fromkeys(f"{form.correction.old} → {form.correction.new}" for form in forms))
+
+    def _read_facts(self, commit: str) -> list[str]:
+        """None if this clone does not have the commit."""
+        if not commit or not self._objects.root(commit):
+            return []
+        files = listing.selected(self._objects, commit, canon_changes.FACT_PATTERNS)
+        texts = map(self._text, files.values())
+        return canon_changes.fact_lines(text for text in texts if "\0" not in text)
+
+    def _text(self, entry: TreeEntry | None) -> str:
+        data = self._objects.read(entry.oid) if entry else None
+        return (data or b"").decode(errors="replace")
