@@ -101,6 +101,8 @@ def status(workspace: Workspace) -> Status:
 
 
 def _chain(chain: Chain) -> str:
+    if chain.after:
+        return f"{chain.id}, queued after {chain.after}: {one_line(chain.body, 60)}"
     role = chain.steps[chain.step].role
     return f"{chain.id}, round {chain.round} of {chain.rounds}, at {role}: {one_line(chain.body, 60)}"
 
