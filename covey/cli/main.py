@@ -38,7 +38,14 @@ COMMANDS = {
         "undo": "undo",
         "import": "importing",
     },
-    "Looking": {"status": "status", "board": "board", "log": "log", "blame": "blame", "report": "report"},
+    "Looking": {
+        "status": "status",
+        "book": "book",
+        "board": "board",
+        "log": "log",
+        "blame": "blame",
+        "report": "report",
+    },
     "Inside a turn": {
         **dict.fromkeys(("inbox", "note", "remember", "recall", "check", "done", "block", "ask", "fail"), "role_verbs"),
         "move": "board",
