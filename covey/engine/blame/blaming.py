@@ -59,6 +59,7 @@ def blame(
     with file_changes.reading_ahead(objects, [blob for change in changes for blob in change.before if blob]) as read:
         blamer = Blamer(commits, read)
         credits = blamer.holding(path, now, wanted) if wanted else blamer.whole(path, now)
+        credits = _after_moves(objects, root, blamer, credits, wanted)
     if wanted and not credits:
         raise BadInput(
             f"No committed version of {path} has the words “{one_line(wanted, 60)}”.",
@@ -66,6 +67,18 @@ def blame(
         )
     is_shallow = (workspace.repo.common / "shallow").exists()
     return Blamed(path, wanted, credits, _contributions(workspace, credits), is_shallow)
+
+
+def _after_moves(objects: Objects, root: str, blamer: Blamer, credits: list[Credit], wanted: str) -> list[Credit]:
+    """If the words went to another file and were removed there in the end, that removal."""
+    asked = set()
+    onward = credits
+    while onward and onward[0].moved_to and onward[0].moved_to not in asked:
+        path = onward[0].moved_to
+        asked.add(path)
+        entry = objects.entry(root, path)
+        onward = blamer.holding(path, entry.oid if entry else "", wanted)
+    return onward if onward and onward[0].removed and not onward[0].moved_to else credits
 
 
 def _refuse_all_but_text(objects: Objects, root: str, path: str) -> None:

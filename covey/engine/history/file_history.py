@@ -9,7 +9,7 @@ from covey.engine.history import turn_work
 from covey.engine.workspace import Workspace
 from covey.protocol.history.origins import Origin
 from covey.protocol.snapshot import FOLDER, Edit, TreeEntry
-from covey.store.git import diffs, history
+from covey.store.git import diffs, history, turn_commits
 from covey.store.git.diffs import Difference, FileEdit
 from covey.store.git.objects import Objects
 
@@ -62,10 +62,13 @@ def name_at(workspace: Workspace, tip: str, path: str, commit: str) -> str:
     entry = objects.entry(objects.root(tip), path)
     if entry and entry.mode == FOLDER:
         return path
-    for added in history.commits(objects.git, "--diff-filter=A", "--no-renames", tip, f"^{commit}", "--", path):
-        for edit in _edits(objects, added.oid, path):
+    touching = [found.oid for found in history.commits(objects.git, "--no-merges", tip, f"^{commit}", "--", path)]
+    for later, edits in turn_commits.with_edits(objects.git, touching).items():
+        if sum(not diffs.is_bookkeeping(edit.path) for edit in edits) < 2:  # a rename changes two paths
+            continue
+        for edit in _edits(objects, later, path):
             if edit.path == path and edit.old_path != path:
-                return name_at(workspace, objects.resolve(f"{added.oid}^") or commit, edit.old_path, commit)
+                return name_at(workspace, objects.resolve(f"{later}^") or commit, edit.old_path, commit)
     return path
 
 
@@ -110,9 +113,28 @@ def _edits(objects: Objects, commit: str, path: str) -> list[FileEdit]:
         return objects.entry(objects.root(commit), path) if commit else None
 
     before, after = entry(objects.resolve(f"{commit}^")), entry(commit)
+    if after and after.mode != FOLDER and not diffs.is_bookkeeping(path):
+        renumbered = _renumbered(objects, commit, FileEdit(path, path, before, after))
+        if renumbered:
+            return [renumbered]
     if before and after and FOLDER not in (before.mode, after.mode):
         return [FileEdit(path, path, before, after)]
     return diffs.within(diffs.paired(objects, of_commit(objects, commit, path)), [path])
+
+
+def _renumbered(objects: Objects, commit: str, edit: FileEdit) -> FileEdit | None:
+    """The edit as a rename, if its text came from another file that lost it. git sees none while both names exist."""
+    parent = objects.resolve(f"{commit}^")
+    if not parent or objects.resolve(f"{commit}^2"):
+        return None
+    others = {other.path: other for other in diffs.work_between(objects, parent, commit) if other.path != edit.path}
+    new = {edit.path: edit.after}
+    if not others or diffs.same_prose(objects, {edit.path: edit.before}, new):
+        return None
+    path = diffs.same_prose(objects, {path: other.before for path, other in others.items()}, new).get(edit.path)
+    if path is None or diffs.same_prose(objects, {path: others[path].before}, {path: others[path].after}):
+        return None
+    return edit._replace(old_path=path, before=others[path].before)
 
 
 def _beyond_merging(objects: Objects, commit: str, edits: list[FileEdit]) -> list[FileEdit]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from covey.checks.changes import Change
-from covey.engine.history import overlaps, turn_work
+from covey.engine.history import file_history, overlaps, turn_work
 from covey.engine.history.turn_work import LandedCommit
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Obstructed, Refused
@@ -200,6 +200,8 @@ def _since(workspace: Workspace, typed: str, paths: Sequence[str]) -> PlannedUnd
     for path in paths:
         if not (path == "." or objects.entry(root, path) or _is_named(list(files), [path])):
             raise BadInput(f"There is no file {path}, and there was none at {shown}.")
+    if "." not in paths:
+        files |= _earlier_names(workspace, tip, then, files)
     edits = []
     for path in sorted(path for path in files if not diffs.is_bookkeeping(path)):
         commit = _last_commit(workspace, tip, moment, path)
@@ -213,6 +215,19 @@ def _since(workspace: Workspace, typed: str, paths: Sequence[str]) -> PlannedUnd
     if obstructed:
         raise BadInput(f"Another file or folder is in the way of {listed(obstructed)}.", "Name that too.")
     return PlannedUndo(one_line(f"Undo all changes since {shown} in {listed(paths, 3)}", 200), tuple(edits))
+
+
+def _earlier_names(workspace: Workspace, tip: str, then: str, files: set[str]) -> set[str]:
+    """What the files were called then. Putting one back without its earlier name would drop its text altogether."""
+    objects = workspace.store.objects
+    earlier = {path: file_history.name_at(workspace, tip, path, then) for path in sorted(files)}
+    for path, name in earlier.items():
+        if name not in files and objects.entry(objects.root(tip), name):
+            raise BadInput(
+                f"Nothing was undone: {path} was then called {name}, which now holds another text.",
+                "Name that file too, or their folder, to put both back.",
+            )
+    return set(earlier.values())
 
 
 def _last_commit(workspace: Workspace, tip: str, moment: datetime, *paths: str) -> str:

@@ -151,9 +151,14 @@ def _lost(comparison: Comparison, wanted: str) -> list[int]:
 
 def _moved_to(tracer: Tracer, comparison: Comparison, lost: Wording, wanted: str) -> str:
     """A file that got the words in the same commit, or their whole paragraph in one nearby."""
+    lacking = set()  # when the words were lost here, so an earlier paste into these files is not where they went
     for number, path, change in tracer.changes_around(comparison.commit, comparison.newer):
+        if number > comparison.commit and path in lacking:
+            continue
         after = tracer.load(path, change.after).paragraphs
         gained = [after.words(place) for place in after.holding(wanted)]
+        if not gained and number >= comparison.commit:
+            lacking.add(path)
         is_move = bool(gained) if number == comparison.commit else lost.words in gained
         if is_move and not tracer.load(path, change.before[0]).paragraphs.holding(wanted):
             return path

@@ -11,6 +11,8 @@ from covey.protocol.history.text_parts import Part
 
 _DISTINCT_CHARS = 20
 """A passage of this length does not turn up in another place by chance."""
+_LEAST_SHARE = 0.25
+"""Of the shorter of two texts. Different chapters have some of their headings and short sentences in common."""
 
 
 class _Hunk(NamedTuple):
@@ -68,7 +70,7 @@ def _compare(base: list[Part], other: list[Part]) -> _Side:
 
 def _merge(base: list[Part], our_parts: list[Part], their_parts: list[Part]) -> list[Part] | None:
     ours, theirs = _compare(base, our_parts), _compare(base, their_parts)
-    if _is_another_text(base, theirs):
+    if _is_another_text(base, their_parts, theirs):
         return None
     their_additions = {key for hunk in theirs.hunks for key in hunk.keys}
     hunks = list(theirs.hunks)
@@ -91,10 +93,14 @@ def _merge(base: list[Part], our_parts: list[Part], their_parts: list[Part]) -> 
     return [*merged, *(kept[at] for at in range(start, len(base)))]
 
 
-def _is_another_text(base: list[Part], side: _Side) -> bool:
-    """Whether nothing is left of the base, as when a file's name has passed to another chapter."""
-    written = {at for at, part in enumerate(base) if part.key.strip()}
-    return bool(written) and not written & side.paired
+def _is_another_text(base: list[Part], other: list[Part], side: _Side) -> bool:
+    """Whether next to nothing is left of the base, as when a file's name has passed to another chapter."""
+    left = _size([base[at] for at in side.paired])
+    return _size(base) > 0 and left <= _LEAST_SHARE * min(_size(base), _size(other))
+
+
+def _size(parts: list[Part]) -> int:
+    return sum(len(part.key.strip()) for part in parts)
 
 
 def _stands_among(passage: list[Part], keys: set[str]) -> bool:

@@ -1,11 +1,11 @@
 """Diffs to be read by people and models: prose by word, code by line, and other files by name."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from covey.protocol.formats.text import lines, one_line, printable
-from covey.protocol.history import word_diff
+from covey.protocol.history import renames, word_diff
 from covey.protocol.history.word_diff import ChangedPassage
 from covey.protocol.layout import HISTORY, INBOX, MEMORY, STATE, inside
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, Edit, TreeEntry
@@ -13,6 +13,7 @@ from covey.store.git.command import names
 from covey.store.git.objects import GITLINK, Objects
 
 _LARGEST_BYTES = 8 << 20
+_MOST_COMPARISONS = 10_000
 
 
 class FileEdit(NamedTuple):
@@ -107,7 +108,26 @@ def paired(objects: Objects, edits: Sequence[Edit]) -> list[FileEdit]:
         path = next(fields) if status.startswith("R") else old_path
         entries = (TreeEntry(mode, oid) if int(mode) else None for mode, oid in ((old_mode, old), (new_mode, new)))
         found.append(FileEdit(path, old_path, *entries))
-    return found
+    deleted = {edit.path: edit.before for edit in found if not edit.after}
+    sources = same_prose(objects, deleted, {edit.path: edit.after for edit in found if not edit.before})
+    return [
+        edit._replace(old_path=sources[edit.path], before=deleted[sources[edit.path]]) if edit.path in sources else edit
+        for edit in found
+        if edit.path not in sources.values()
+    ]
+
+
+def same_prose(
+    objects: Objects, old: Mapping[str, TreeEntry | None], new: Mapping[str, TreeEntry | None]
+) -> dict[str, str]:
+    """For each of the new files of prose that has mostly the words of an old one, that one's path."""
+
+    def texts(files: Mapping[str, TreeEntry | None]) -> dict[str, str]:
+        return {path: text_of(objects, entry) or "" for path, entry in files.items() if word_diff.is_prose(path)}
+
+    if not 0 < len(old) * len(new) <= _MOST_COMPARISONS:
+        return {}
+    return renames.pairs(texts(old), texts(new))
 
 
 def _trees(objects: Objects, edits: Sequence[Edit]) -> tuple[str, str]:
