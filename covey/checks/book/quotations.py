@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from covey.checks.book.attribution import Attribution, attribution, carries_over, is_dialogue_tag, named
-from covey.checks.book.languages import SPEECH_VERB, languages_of, qualifier
+from covey.checks.book.languages import languages_of, qualifier
 from covey.checks.book.sense import words
 from covey.checks.book.single_marks import single_marked
 from covey.protocol.settings.checks import Mark
+from covey.protocol.speech.verbs import SPEECH_VERB
 
 _NOT_PROSE = re.compile(
     r"\A---\n(?=\w[\w-]*:)(?s:.*?)\n(?:---|\.\.\.)$|^ {0,3}(```|~~~)(?s:.*?)^ {0,3}\1|<!--(?s:(?!<!--).)*?-->"

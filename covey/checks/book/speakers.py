@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from covey.checks.book.attribution import Attribution
 from covey.checks.book.languages import TITLES, speech_verbs, word_set
-from covey.checks.book.polish import forms
 from covey.checks.book.transcripts import Passage, SpeakerLabel
+from covey.protocol.book.polish import forms
 from covey.protocol.formats.text import fold
 
 _CAPITALISED = r"[^\W\d_a-ząćęłńóśźżäöü][^\W\d_]+(?:-[^\W\d_]+)?"
@@ -38,6 +38,8 @@ class KnownPerson(NamedTuple):
 
 
 def _name(text: str) -> tuple[str, ...]:
+    """With the first name first, though a label may have it last: `Sowa, Irena`."""
+    text = " ".join(reversed(text.split(",")))
     return tuple(word for word in re.findall(r"[^\W_]+(?:-[^\W_]+)*", text.lower()) if word not in TITLES)
 
 

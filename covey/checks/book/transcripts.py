@@ -8,16 +8,20 @@ import re
 import sys
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import accumulate
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import accumulate, groupby
+from operator import attrgetter
 from typing import NamedTuple
 
-from covey.checks.book.languages import SPEECH_VERB
 from covey.checks.book.quotations import Piece
 from covey.checks.book.sense import COMMA, STOP, items, words
-from covey.errors import BadInput
-from covey.protocol.formats.transcript import LABEL, TIME, without_cues
+from covey.checks.book.unreadable import is_document
+from covey.errors import BadFile, BadInput
+from covey.protocol.speech.clock import TIME
+from covey.protocol.speech.labels import without_markup
+from covey.protocol.speech.reader import Speech, read_any
+from covey.protocol.speech.spoken import SpokenLine
 
 MAX_OMITTED = 300
 MAX_OMITTED_BY_SHORT_PIECE = 30
@@ -76,41 +80,36 @@ class _Alphabet(dict[str, str]):
         return "".join(self.letters.get(word, _UNKNOWN) for word in said)
 
 
-def _speech(text: str) -> tuple[str, list[re.Match[str]]]:
-    """Drop timestamps, speaker labels and asides such as [laughs], and mark where another person starts to speak.
+def said(path: str, text: str) -> str:
+    """The speakers' names and words in one file. Nothing if it cannot be read."""
+    try:
+        return _as_written(read_any(path, text), text)
+    except BadFile:
+        return ""
 
-    Every line keeps its number. The labels at those marks are returned too.
-    """
+
+def _joined(lines: Sequence[SpokenLine], label: Callable[[str], str]) -> str:
+    """The words, each after as many line feeds as its line's number, and a label where another person starts."""
+    parts = []
+    number = 0
     speaker = ""
-    labels = []
-
-    def relabel(found: re.Match[str]) -> str:
-        nonlocal speaker
-        if not found[1] or found[1].lower() == speaker:
-            return "\n"
-        if SPEECH_VERB.fullmatch(found[1].lower()):  # a wrapped line: "Powiedział: idźcie stąd"
-            return found[0]
-        speaker = found[1].lower()
-        labels.append(found)
-        return f"\n{_NEW_SPEAKER} "
-
-    return _ASIDE.sub(" ", LABEL.sub(relabel, text)), labels
+    for line in lines:
+        parts.append("\n" * (line.number - number) or " ")
+        number = line.number
+        if line.speaker != speaker and line.speaker.lower() != speaker.lower():
+            speaker = line.speaker
+            parts.append(label(speaker))
+        parts.append(line.text)
+    return "".join(parts)
 
 
-def _speakers(text: str, labels: Sequence[re.Match[str]]) -> list[SpeakerLabel]:
-    """The line and name of each speaker's label. A wrapped line such as "Myślę: trzeba iść" has none."""
-    uses = Counter(found[1] for found in labels)
-    found: list[SpeakerLabel] = []
-    line = 0
-    position = 0
-    for label in labels:
-        line += text.count("\n", position, label.start() + 1)
-        position = label.start() + 1
-        is_plain = label[0].strip() == f"{label[1]}:" and text[label.start() - 1] != "\n"
-        goes_on = text[label.end() : label.end() + 3].strip()[:1].islower()
-        if not (found and is_plain and goes_on and uses[label[1]] == 1):
-            found.append(SpeakerLabel(line, label[1]))
-    return found
+def _as_spoken(speech: Speech) -> str:
+    """Without labels and asides such as [laughs], but with a mark where another person starts to speak."""
+    return _ASIDE.sub(" ", _joined(speech.lines, lambda _: f"{_NEW_SPEAKER} "))
+
+
+def _as_written(speech: Speech, text: str) -> str:
+    return f"\n{without_markup(text)}" if speech.is_prose else _joined(speech.lines, lambda name: f"{name}: ")
 
 
 class Reading:
@@ -204,26 +203,40 @@ class SearchResult(NamedTuple):
 
 
 class Transcripts:
-    def __init__(self, texts: Mapping[str, str]) -> None:
+    def __init__(self, texts: Mapping[str, str], correct: Callable[[str], str] = str) -> None:
+        """`correct` is applied to the words and the speakers' names. It must keep line feeds."""
+        self.problems: list[str] = []
+        """A finding for each file that could not be read."""
+        self._correct = correct
         self._alphabet = _Alphabet()
-        self._texts = {
-            path: without_cues("\n" + text.replace(_NEW_FILE, " ").replace(_NEW_SPEAKER, " "))
-            for path, text in texts.items()
-        }
-        self._labels: dict[str, list[re.Match[str]]] = {}
-        spoken: dict[str, str] = {}
+        self._texts = {path: text.replace(_NEW_FILE, " ").replace(_NEW_SPEAKER, " ") for path, text in texts.items()}
+        self._speech: dict[str, Speech] = {}
         for path, text in self._texts.items():
-            spoken[path], self._labels[path] = _speech(text)
+            try:
+                if not is_document(path):
+                    self._speech[path] = read_any(path, text)
+            except BadFile as error:
+                self.problems.append(str(error))
+        spoken = {path: correct(_as_spoken(speech)) for path, speech in self._speech.items()}
         self._spoken = Reading(spoken, self._alphabet)
 
     @cached_property
     def _written(self) -> Reading:
-        return Reading(self._texts, self._alphabet)
+        written = {path: self._correct(_as_written(speech, self._texts[path])) for path, speech in self._speech.items()}
+        return Reading(written, self._alphabet)
 
     @cached_property
     def labels(self) -> dict[str, list[SpeakerLabel]]:
-        """For each file, the lines on which a speaker is named."""
-        return {path: _speakers(text, self._labels[path]) for path, text in self._texts.items()}
+        """For each file, the lines on which another person starts to speak."""
+        correct = cache(self._correct)
+        return {
+            path: [
+                SpeakerLabel(next(lines).number, correct(speaker))
+                for speaker, lines in groupby(speech.lines, attrgetter("speaker"))
+                if speaker
+            ]
+            for path, speech in self._speech.items()
+        }
 
     def find(self, pieces: Sequence[Piece]) -> SearchResult:
         places = self._spoken.places(pieces)

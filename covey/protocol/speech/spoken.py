@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _PARAGRAPH = 600
-"""A paragraph gets no further line once it has this many characters."""
+"""A paragraph ends with a sentence once it has this many characters, and anywhere at twice as many."""
 
 
 class SpokenLine(NamedTuple):
     number: int
-    """The line of the file that holds it."""
+    """The line of the file that holds it. JSON has no lines to go by, so there it counts the segments or messages."""
     time: str
     """The last time that the file gave up to here, to the second, such as `00:12:05`. Empty if it gave none."""
     speaker: str
@@ -30,7 +30,8 @@ def paragraphs(spoken: Sequence[SpokenLine]) -> Iterator[SpokenLine]:
     first = spoken[0]
     text = first.text
     for line in spoken[1:]:
-        if line.speaker == first.speaker and len(text) < _PARAGRAPH:
+        longest = _PARAGRAPH if text.endswith((".", "?", "!")) else 2 * _PARAGRAPH
+        if line.speaker == first.speaker and len(text) < longest:
             text += f" {line.text}"
         else:
             yield first._replace(text=text)

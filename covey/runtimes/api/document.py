@@ -1,17 +1,17 @@
 """A file as a role is shown it: numbered lines, or for a transcript, passages of speech with one time each."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from covey.errors import BadFile
+from covey.protocol.book.corrections import Corrections
 from covey.protocol.formats.text import BOM, lines, word_count
-from covey.protocol.formats.transcript import SpokenLine, speech
-
-_PASSAGE = 600
-"""A passage of speech gets no further line once it has this many characters."""
+from covey.protocol.speech.reader import SUFFIXES, read_speech
+from covey.protocol.speech.spoken import SpokenLine, heading, paragraphs
 
 
 def shown(text: str) -> str:
@@ -26,25 +26,13 @@ class NumberedLine(NamedTuple):
         return f"{self.number}\t{self.text}" if self.text else ""
 
 
-def heading(line: SpokenLine) -> str:
-    """When it was said, and by whom."""
-    time = f"[{line.time}] " if line.time else ""
-    return f"{time}{line.speaker}: " if line.speaker else time
-
-
-def _passages(spoken: Sequence[SpokenLine]) -> Iterator[NumberedLine]:
-    if not spoken:
-        return
-    first = spoken[0]
-    text = first.text
-    for line in spoken[1:]:
-        if line.speaker == first.speaker and len(text) < _PASSAGE:
-            text += f" {line.text}"
-        else:
-            yield NumberedLine(first.number, heading(first) + text)
-            first = line
-            text = line.text
-    yield NumberedLine(first.number, heading(first) + text)
+def _corrected(spoken: list[SpokenLine], corrections: Corrections) -> list[SpokenLine]:
+    """The lines are corrected together, since a name may run over two cues."""
+    if not spoken or not corrections:
+        return spoken
+    speakers = {speaker: corrections.apply(speaker) for speaker in {line.speaker for line in spoken}}
+    texts = corrections.apply("\n".join(line.text for line in spoken)).split("\n")
+    return [line._replace(speaker=speakers[line.speaker], text=text) for line, text in zip(spoken, texts, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -53,16 +41,21 @@ class ShownFile:
     written: str
     raw: bool = False
     """Show even a transcript as it is written."""
+    corrections: Corrections = field(default_factory=Corrections)
 
     @cached_property
     def spoken(self) -> list[SpokenLine]:
-        return [] if self.raw else speech(self.name, self.written)
+        """Empty for a file that is shown as it is written, such as prose or JSON that is no transcript."""
+        if not self.raw and self.name.lower().endswith(SUFFIXES):
+            with suppress(BadFile):
+                return _corrected(read_speech(self.name, self.written), self.corrections)
+        return []
 
     @cached_property
     def parts(self) -> list[str]:
         """The pieces of `text`: one for each line, or in a transcript for each spoken line."""
         if not self.spoken:
-            return lines(self.written)
+            return lines(self.text)
         parts = []
         speaker = ""
         for line in self.spoken:
@@ -78,7 +71,7 @@ class ShownFile:
     @cached_property
     def text(self) -> str:
         """What is searched. A transcript is one line, so that a phrase is found across its cues."""
-        return "".join(self.parts) if self.spoken else self.written
+        return "".join(self.parts) if self.spoken else self.corrections.apply(self.written)
 
     def number(self, part: int) -> int:
         return self.spoken[part].number if self.spoken else part + 1
@@ -86,7 +79,7 @@ class ShownFile:
     def rows(self, first: int, end: int) -> list[NumberedLine]:
         """The parts from `first` up to `end`, as they are shown."""
         if self.spoken:
-            return list(_passages(self.spoken[first:end]))
+            return [NumberedLine(line.number, heading(line) + line.text) for line in paragraphs(self.spoken[first:end])]
         return [NumberedLine(n, text.removesuffix("\n")) for n, text in enumerate(self.parts[first:end], first + 1)]
 
     def word_count(self) -> int:

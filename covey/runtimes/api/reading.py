@@ -5,10 +5,12 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
 from covey.errors import BadFile, BadInput
+from covey.protocol.book.corrections import CORRECTIONS, Corrections
 from covey.protocol.formats.text import counted, lines, one_line
 from covey.runtimes.api import media, searching
 from covey.runtimes.api.document import NumberedLine, ShownFile, shown
@@ -18,8 +20,10 @@ _MAX_ROWS = 200
 _MAX_MATCHES = 50
 _MAX_FOUND = 15_000
 """Characters in one page of a search or a listing."""
+_TRANSCRIPTS = "zapisy/"
 _NOTHING = "Nothing found."
 _AS_SPEECH = "[Speech only. `raw` gives every time and label.]"
+_parsed_corrections = lru_cache(maxsize=1)(Corrections.parse)
 
 
 @dataclass
@@ -48,7 +52,18 @@ class Reader:
             raise BadInput(f"`{name}` is an image, and holds no text to read.")
         else:
             text = self.tree.read(file)
-        return ShownFile(name, shown(text), raw)
+        return self._shown(name, text, raw=raw)
+
+    def _shown(self, name: str, text: str, *, raw: bool) -> ShownFile:
+        if raw or not name.startswith(_TRANSCRIPTS):
+            return ShownFile(name, shown(text), raw)
+        return ShownFile(name, shown(text), corrections=self._corrections())
+
+    def _corrections(self) -> Corrections:
+        try:
+            return _parsed_corrections(self.tree.read(self.tree.root / CORRECTIONS))
+        except (BadInput, OSError):  # most workspaces have none
+            return Corrections()
 
     def _texts(self, path: str, unread: list[str], *, raw: bool = False) -> Iterator[ShownFile]:
         """The files that `path` selects. A PDF is slow to read, so it is only one of them if `path` names it."""
@@ -65,7 +80,7 @@ class Reader:
                 except (BadFile, OSError):
                     unread.append(name)
                 else:
-                    yield ShownFile(name, shown(text), raw)
+                    yield self._shown(name, text, raw=raw)
 
     def list_files(self, path: str = "", skip: int = 0) -> str:
         """List files, with sizes in bytes."""
@@ -84,14 +99,19 @@ class Reader:
         """Find text, ignoring case, even across lines. `path` may be a glob. `context` adds lines around."""
         unread: list[str] = []
         seeks_time = re.search(r"\d:\d|\\d(\{[\d,]+\}|\+)?:|-->", text) is not None
-        files = self._texts(path, unread, raw=seeks_time)
-        matches = searching.by_expression(shown(text), files) if regex else searching.plain(text, files)
 
-        def rows() -> Iterator[str]:
+        def rows(sought: str) -> Iterator[str]:
+            unread.clear()
+            files = self._texts(path, unread, raw=seeks_time)
+            matches = searching.by_expression(shown(sought), files) if regex else searching.plain(sought, files)
             for file, spans in matches:
                 yield from searching.blocks(file, spans, context) if context > 0 else searching.excerpts(file, spans)
 
-        page = self._paged(rows(), skip, _MAX_MATCHES)
+        page = self._paged(rows(text), skip, _MAX_MATCHES)
+        if page == _NOTHING and not regex:
+            corrected = self._corrections().apply(text)
+            if corrected != text:
+                page = self._paged(rows(corrected), skip, _MAX_MATCHES)
         if page == _NOTHING and not regex and re.search(r"\||\\[bdsw]|\.[*+]", text):
             page += " For a regular expression, set `regex`."
         return f"{page}\n[Too large or not UTF-8, so not searched: {one_line(', '.join(unread))}]" if unread else page
@@ -115,7 +135,7 @@ class Reader:
         file = self._open(self.tree.existing(path), raw=raw)
         numbers = [file.number(part) for part in range(len(file.parts))]
         rows = file.rows(bisect_left(numbers, line), bisect_right(numbers, last) if last > 0 else len(numbers))
-        length = f"The file has {counted(len(lines(file.written)), 'line')}."
+        length = f"The file has {counted(max([len(lines(file.written)), *numbers[-1:]]), 'line')}."
         if not rows:
             return f"[Nothing there. {length}]"
         skip = max(0, skip)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from covey.errors import BadInput
 from covey.protocol.formats.text import fold
+from covey.protocol.speech.spoken import heading
 from covey.runtimes.api import regular_expressions
-from covey.runtimes.api.document import ShownFile, heading
+from covey.runtimes.api.document import ShownFile
 
 _AROUND = 120
 _LONGEST_MATCH = 1000
