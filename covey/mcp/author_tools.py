@@ -3,6 +3,7 @@
 The tool's name comes from the class's: `AddTaskTool` is `add_task`.
 """
 
+import os
 import re
 from pathlib import Path
 
@@ -11,11 +12,27 @@ import msgspec
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
 from covey.mcp.calls import WAIT_SECONDS
-from covey.operations import author, blame, board, chat, log, report, save, stalls, status, tasks, undo, wake, wording
+from covey.operations import (
+    author,
+    blame,
+    board,
+    chat,
+    importing,
+    log,
+    report,
+    save,
+    stalls,
+    status,
+    tasks,
+    undo,
+    wake,
+    wording,
+)
 from covey.operations.views import (
     blame_view,
     board_view,
     chat_view,
+    import_view,
     inbox_view,
     log_view,
     report_view,
@@ -259,6 +276,24 @@ class SaveTool(AuthorTool, frozen=True):
             raise BadInput("`files` is empty.", "Name the files or folders to save.")
         paths = save.save(workspace, [str(workspace.root / file) for file in self.files], self.message)
         return plain(save_view.saved(workspace, paths))
+
+
+class ImportTool(AuthorTool, frozen=True):
+    """Turn transcripts, documents, chat exports or folders into Markdown under zapisy/, and commit it.
+    An export's conversations are listed until the author chooses: by `match` (title words or ids), `since` or `all`."""
+
+    files: tuple[str, ...]
+    match: tuple[str, ...] = ()
+    since: str = ""
+    all: bool = False
+    encoding: str = ""
+
+    def run(self, workspace: Workspace) -> str:
+        files = [workspace.root / os.path.expanduser(file) for file in self.files]
+        outcome = importing.import_files(
+            workspace, files, match=self.match, since=self.since, every=self.all, encoding=self.encoding
+        )
+        return plain(import_view.imported(outcome))
 
 
 class AnswerTool(AuthorTool, frozen=True):

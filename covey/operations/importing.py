@@ -11,7 +11,7 @@ from covey.errors import BadInput
 from covey.operations import save
 from covey.protocol.chat_exports.exported import ExportedChat
 from covey.protocol.formats.moments import moment_before
-from covey.protocol.formats.text import counted, fold, one_line, word_count
+from covey.protocol.formats.text import counted, fold, is_utf8, one_line, word_count
 
 
 class ListedChat(NamedTuple):
@@ -47,7 +47,7 @@ def import_files(
         config = snapshot.team.config
         guard = workspace.guard(snapshot.team)
     start = moment_before(workspace.now(), since, config.local_zone) if since else None
-    found = converting.read_files(files, encoding)
+    found = converting.read_files(files, guard, encoding)
     chats = sorted(found.chats, key=lambda chat: chat.messages[-1].time)
     to_choose = []
     if match or start:
@@ -60,9 +60,13 @@ def import_files(
         chats = []
     in_place = [text for text in found.texts.values() if _is_in_place(workspace, Path(text.source))]
     texts = [text for text in found.texts.values() if text not in in_place]
-    texts += [converting.from_chat(chat, config.zone) for chat in chats]
+    texts += [converting.from_chat(chat, guard, config.zone) for chat in chats]
+    if in_place and texts:  # they take two commits, so what would refuse the second must be known before the first
+        with workspace.store.draft() as trial:
+            placing.place(workspace, trial, texts)
+    saved = _save(workspace, in_place)
     placed = workspace.write(lambda draft: placing.place(workspace, draft, texts)) if texts else []
-    return ImportOutcome(placed + _save(workspace, in_place), to_choose, found.left_out)
+    return ImportOutcome(saved + placed, to_choose, found.left_out)
 
 
 def _chosen(chats: list[ExportedChat], match: Sequence[str], start: datetime | None) -> list[ExportedChat]:
@@ -82,8 +86,9 @@ def _chosen(chats: list[ExportedChat], match: Sequence[str], start: datetime | N
 
 
 def _is_in_place(workspace: Workspace, file: Path) -> bool:
-    """Markdown under `zapisy/` is a transcript already, and needs no copy."""
-    return file.suffix.lower() == ".md" and file.resolve().is_relative_to(workspace.root / placing.TRANSCRIPTS)
+    """Markdown in UTF-8 under `zapisy/` is a transcript already, and needs no copy."""
+    is_inside = file.resolve().is_relative_to(workspace.root / placing.TRANSCRIPTS)
+    return is_inside and file.suffix.lower() == ".md" and is_utf8(file.read_bytes().decode(errors="surrogateescape"))
 
 
 def _save(workspace: Workspace, texts: Sequence[converting.Converted]) -> list[placing.ImportedText]:

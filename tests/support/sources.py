@@ -56,7 +56,9 @@ def pdf(*pages, password=""):
     writer = PdfWriter()
     for lines in pages:
         page = writer.add_blank_page(595, 842)
-        page[NameObject("/Resources")] = named(Font=named(F=named(Subtype="/Type1", BaseFont="/Helvetica")))
+        page[NameObject("/Resources")] = named(
+            Font=named(F=named(Subtype="/Type1", BaseFont="/Helvetica", Encoding="/WinAnsiEncoding"))
+        )
         drawn = "BT /F 12 Tf 14 TL 50 800 Td " + " ".join(f"({line}) Tj T*" for line in lines) + " ET"
         if len(lines) < 2:
             drawn += " BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI "

@@ -8,6 +8,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
+from covey.checks.guard import Guard
 from covey.engine.importing import archives, documents
 from covey.engine.importing.finding import UnknownFormat, files_in, refuse_unknown
 from covey.errors import BadInput
@@ -26,11 +27,14 @@ class Converted(NamedTuple):
     name: str
     """What the transcript is named after."""
     text: str
+    had_secrets: bool
+    """They are masked before the text is cut into paragraphs, where a key of many lines would no longer be known."""
     is_chat: bool = False
 
 
 @dataclass
 class FilesRead:
+    guard: Guard
     texts: dict[tuple[Path, str], Converted] = field(default_factory=dict)
     """By the file's path without its ending, and its words: Whisper writes one recording in five formats."""
     chats: list[ExportedChat] = field(default_factory=list)
@@ -38,10 +42,10 @@ class FilesRead:
     """A sentence for each file or page that was passed over."""
 
 
-def read_files(paths: Sequence[Path], encoding: str = "") -> FilesRead:
+def read_files(paths: Sequence[Path], guard: Guard, encoding: str = "") -> FilesRead:
     """Raises one error that names every file that cannot be read."""
     _refuse_unknown_encoding(encoding)
-    found = FilesRead()
+    found = FilesRead(guard)
     problems = []
     for path in paths:
         for file in files_in(path) if path.is_dir() else [path]:
@@ -59,11 +63,13 @@ def read_files(paths: Sequence[Path], encoding: str = "") -> FilesRead:
     return found
 
 
-def from_chat(chat: ExportedChat, zone: tzinfo) -> Converted:
-    title = one_line(chat.title) or chat.id
-    paragraphs = [f"# {title}\n", *(f"{heading(line)}{line.text}\n" for line in chat.spoken(zone))]
-    day = chat.messages[0].time.astimezone(zone).date()
-    return Converted(title, f"{day} {title}", tidy("\n".join(paragraphs)), is_chat=True)
+def from_chat(chat: ExportedChat, guard: Guard, zone: tzinfo) -> Converted:
+    messages = [message._replace(text=guard.without_secrets(message.text)) for message in chat.messages]
+    masked = ExportedChat(guard.without_secrets(chat.title), messages)
+    title = printable(" ".join(masked.title.split())) or chat.id
+    paragraphs = [f"# {title}\n", *(f"{heading(line)}{line.text}\n" for line in masked.spoken(zone))]
+    day = messages[0].time.astimezone(zone).date()
+    return Converted(title, f"{day} {title}", tidy("\n".join(paragraphs)), masked != chat, is_chat=True)
 
 
 def _read(file: Path, encoding: str, found: FilesRead) -> None:
@@ -92,7 +98,8 @@ def _read(file: Path, encoding: str, found: FilesRead) -> None:
 
 
 def _add_text(file: Path, read_as: str, text: str, found: FilesRead) -> None:
-    text = tidy(text).replace("\r", "\n").replace("\f", "\n")
+    written = tidy(text).replace("\r", "\n").replace("\f", "\n")
+    text = found.guard.without_secrets(written)
     spoken = read_speech(read_as, text)
     said = words(" ".join(line.text for line in spoken) or text)
     if not said:
@@ -100,7 +107,7 @@ def _add_text(file: Path, read_as: str, text: str, found: FilesRead) -> None:
     markdown = printable(as_markdown(spoken) if spoken else text.strip("\n") + "\n")
     key = (file.with_suffix(""), derived_id(" ".join(said)))
     if key not in found.texts or len(markdown) > len(found.texts[key].text):  # the longer has times or speakers
-        found.texts[key] = Converted(str(file), file.stem, markdown)
+        found.texts[key] = Converted(str(file), file.stem, markdown, had_secrets=text != written)
 
 
 def _zipped_chats(file: Path) -> list[ExportedChat]:

@@ -13,11 +13,19 @@ from covey.errors import BadInput
 SUFFIXES = (".docx", ".odt", ".pdf")
 OCR_HINT = "Run it through a text recognition (OCR) program, and import the result."
 
-_FEWEST_WORDS = 5
+_NOT_ODT_TEXT = (
+    "text:tracked-changes",
+    "office:annotation",
+    "text:note-citation",
+    "draw:image",
+    "svg:title",
+    "svg:desc",
+)
+_FEWEST_WORDS = 15
 """A page with a picture and fewer words is a scan, perhaps with the scanner's stamp."""
 _PAGE_NUMBER = re.compile(r"[-–— ]*(\d{1,4})[-–— ]*")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
-_BROKEN_WORD = re.compile(r"(?<=[^\W\d]) ?\xad\n|(?<=[^\W\d])-\n(?=[a-zß-öø-ÿąćęłńśźż])")
+_BROKEN_WORD = re.compile(r"(?<=[^\W\d])-\n(?=[a-zß-öø-ÿąćęłńśźż])")
 
 
 class DocumentText(NamedTuple):
@@ -59,7 +67,7 @@ def _odt(file: Path) -> list[str]:
     import odfdo
 
     body = odfdo.Document(file).body
-    for aside in body.get_elements(".//text:tracked-changes | .//office:annotation | .//text:note-citation"):
+    for aside in body.get_elements(" | ".join(f".//{tag}" for tag in _NOT_ODT_TEXT)):
         aside.delete()
     # Notes and text boxes stand inside a paragraph. The innermost are taken out first.
     inner = []
@@ -85,7 +93,16 @@ def _pdf(file: Path) -> DocumentText:
         raise BadInput(f"{file} holds no text; it may be a scan.", OCR_HINT)
     text = "\n".join(line for lines in _without_page_numbers(texts) for line in lines)
     text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    return DocumentText(_joined([_BROKEN_WORD.sub("", text)]), scanned)
+    return DocumentText(_joined([_with_whole_words(text)]), scanned)
+
+
+def _with_whole_words(text: str) -> str:
+    """Where a PDF breaks words with soft hyphens, a real one at the end of a line belongs to its word."""
+    text = re.sub(r"\xad(?!\n)", "-", text)  # within a line it was drawn, and only shares the hyphen's glyph
+    text = re.sub(r"[-\xad]\n-(?=\w)", "-", text)  # Polish repeats a word's own hyphen on the next line
+    if "\xad\n" in text:
+        return _BROKEN_WORD.sub("-", re.sub(" ?\xad\n", "", text))
+    return _BROKEN_WORD.sub("", text)
 
 
 def _without_page_numbers(texts: list[str]) -> list[list[str]]:

@@ -79,7 +79,7 @@ class _TranscriptFolder:
             self._draft.write(f"{_IMPORTED}/{_digest(data)}", f"{_digest(os.fsencode(path))}\n".encode())
             self._by_content[_digest(data)] = path
             self._taken.add(path)
-        return ImportedText(source, path, arrival, word_count(text), text != converted.text)
+        return ImportedText(source, path, arrival, word_count(text), converted.had_secrets or text != converted.text)
 
     def _path_for(self, converted: Converted, data: bytes) -> tuple[str, Arrival]:
         noted = (self._draft.read(f"{_IMPORTED}/{_digest(data)}") or b"").decode(errors="replace").strip()

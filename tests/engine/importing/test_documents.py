@@ -38,6 +38,15 @@ def test_a_pdf_s_sentence_runs_on_across_hyphens_and_pages(tmp_path):
     assert document.scanned_pages == (3,)
 
 
+def test_a_hyphen_that_polish_repeats_on_the_next_line_stays_once(tmp_path):
+    assert read(tmp_path, "a.pdf", pdf(["polsko-", "-czeska"])).text == "polsko-czeska\n"
+
+
+def test_a_soft_hyphen_is_a_real_one_unless_it_ends_a_line(tmp_path):
+    data = pdf([r"pol\255", r"sko\255czeska grupa Nord-", "ost"])
+    assert read(tmp_path, "a.pdf", data).text == "polsko-czeska grupa Nord-ost\n"
+
+
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
