@@ -45,6 +45,9 @@ def init_command(
             help="book, software, support or blank. By default software where there are tests, else book.",
         ),
     ] = "",
+    language: Annotated[
+        str, typer.Option(metavar="CODE", show_default=False, help="The book's language, such as pl, en or de.")
+    ] = "",
     runtime: RuntimeOption = "",
     model: Model = "",
     base_url: BaseUrl = "",
@@ -53,9 +56,9 @@ def init_command(
     """Set up a team in a new folder or an existing repository. It commits only its own files, and replaces none.
 
     The roles run on Claude Code or Codex if one is logged in, else on the API whose key is set.
-    Run it again with --runtime or --model to move a team's model roles.
+    Run it again with --runtime or --model to move a team's model roles, or with --language to change that.
 
-    Example: `covey init my-book --team book`
+    Example: `covey init my-book --team book --language pl`
     """
     from covey.operations import init
     from covey.teams.choose_runtimes import Wish
@@ -65,7 +68,7 @@ def init_command(
     if not (chosen or json or init.is_workspace(target)) and sys.stdin.isatty() and sys.stdout.isatty():
         question = f"Which team for {target.root} ({', '.join(Template)})?"
         chosen = _template(typer.prompt(question, default=init.suggested(target).value))
-    result = init.init(target, chosen, Wish(runtime, model, base_url))
+    result = init.init(target, chosen, Wish(runtime, model, base_url), language)
     if json:
         terminal.show_json(vars(result) | {"root": str(result.root)})
     else:

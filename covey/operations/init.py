@@ -9,9 +9,10 @@ from covey.actor import THE_AUTHOR, Actor
 from covey.errors import BadInput
 from covey.operations.readiness import obstacles
 from covey.protocol import layout
+from covey.protocol.formats import yaml_text
 from covey.protocol.formats.text import append, decode
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG, ROLES, TAKEN
-from covey.protocol.settings.config import parse_config
+from covey.protocol.settings.config import language_tag, parse_config
 from covey.protocol.settings.role import role_name
 from covey.protocol.snapshot import Draft
 from covey.protocol.team.team import Team
@@ -64,9 +65,12 @@ def suggested(target: NewWorkspace) -> Template:
     return Template.SOFTWARE if projects.detect(target.root) else Template.BOOK
 
 
-def init(target: NewWorkspace, team: Template | None = None, wish: Wish | None = None) -> InitOutcome:
-    """Add what is missing and commit it, replacing no file. A `wish` also moves a team that exists."""
+def init(
+    target: NewWorkspace, team: Template | None = None, wish: Wish | None = None, language: str = ""
+) -> InitOutcome:
+    """Add what is missing and commit it, replacing no file. A `wish` and a `language` also change a team."""
     root = target.root
+    language = _language(language) if language else ""
     cast = choose_runtimes.choose(wish or Wish(), os.environ)
     own_config = peek(root / CONFIG)
     shared = bool(own_config and parse_config(own_config).remote) and is_workspace(target)
@@ -77,10 +81,10 @@ def init(target: NewWorkspace, team: Template | None = None, wish: Wish | None =
     if is_workspace(target):
         del files[TAKEN]
     if result.team:
-        files |= cast.applied_to(_team_files(result, result.team))
+        files |= cast.applied_to(_team_files(result, result.team, language))
         files[originals.RECORD] = originals.current(result.team, root).text()
         result.notes += _overlaps(root, files)
-    elif team and not wish:
+    elif team and not (wish or language):
         result.notes.append("The team stays as it is. `--runtime` and `--model` change what its roles run on.")
     if own_config:
         files[CONFIG] = own_config.decode()
@@ -93,6 +97,8 @@ def init(target: NewWorkspace, team: Template | None = None, wish: Wish | None =
             target, wanted, f"[{AUTHOR}] covey init{f': the {result.team} team' if result.team else ''}\n"
         )
     result.committed = sorted(wanted)
+    if language and (own_config or not result.team):
+        _set_language(result, language)
     if wish and not result.team:
         _recast(result, cast)
     else:
@@ -106,9 +112,32 @@ def as_file(text: str) -> File:
     return File(text.encode(), text.startswith("#!"))
 
 
-def _team_files(result: InitOutcome, team: Template) -> Files:
+def _language(text: str) -> str:
+    try:
+        return language_tag(text)
+    except ValueError as error:
+        raise BadInput(f"--language: {error}.") from None
+
+
+def _set_language(result: InitOutcome, language: str) -> None:
+    from covey.engine.workspace import Workspace
+
+    def change(draft: Draft) -> bool:
+        if draft.team.config.language == language:
+            return False
+        text = decode(draft.read(CONFIG) or b"", CONFIG)
+        draft.describe(AUTHOR, f"covey init: the language is {language}")
+        draft.write(CONFIG, yaml_text.update(text, CONFIG, {"language": language}).encode())
+        return True
+
+    with Workspace(result.root, warn=result.notes.append) as workspace:
+        if workspace.write(change):
+            result.committed = sorted({*result.committed, CONFIG})
+
+
+def _team_files(result: InitOutcome, team: Template, language: str) -> Files:
     files = templates.of_team(team)
-    files[CONFIG] = templates.placed(files[CONFIG], result.branch)
+    files[CONFIG] = templates.placed(files[CONFIG], result.branch, language)
     result.next = templates.next_steps(team)
     if team is not Template.SOFTWARE:
         return files

@@ -60,9 +60,11 @@ def with_settings(text: str, path: str, fields: Mapping[str, Any]) -> str:
     return frontmatter.split(text, path).with_fields(path, fields).text()
 
 
-def placed(config: str, branch: str) -> str:
-    """A template's `covey.yaml` with the branch and this machine's time zone below its `format:` line."""
+def placed(config: str, branch: str, language: str = "") -> str:
+    """A template's `covey.yaml` with the branch, the language and this machine's time zone below its `format:` line."""
     fields = {"branch": branch, "timezone": _machine_zone()}
+    if language:
+        fields["language"] = language
     before, format_line, after = yaml_text.update(config, CONFIG, dict.fromkeys(fields)).partition("format: 1\n")
     return before + format_line + yaml_text.dump(fields) + after
 
