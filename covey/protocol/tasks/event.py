@@ -46,6 +46,13 @@ class Event(Record, frozen=True, kw_only=True):
 
     folder = EVENTS
 
+    @property
+    def text(self) -> str:
+        """The title and the body, unless the title is only the body's first line."""
+        if self.body.partition("\n")[0].strip() == self.title:
+            return self.body.strip()
+        return f"{self.title}\n{self.body}".strip()
+
     def facets(self) -> Facets:
         return Facets(self.state, title=self.title, keys=(f"key:{self.key}", f"source:{self.source}"))
 

@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from covey.protocol.formats.text import one_line, quoted
-from covey.protocol.inbox.receipt import ReceiptState
+from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.task import Task
@@ -175,10 +175,19 @@ def text(snapshot: Snapshot, turn: Turn, task: Task) -> str:
         return ""
     selections = (_earlier(snapshot, turn, task), waiting(snapshot, turn, task))
     shown = sorted((each for selection in selections for each in selection.statements), key=lambda each: each.seq)
-    if not shown:
-        return ""
-    said = worded(snapshot, shown, turn.role, task)
-    return f"{said}\n\n{_MORE}" if any(selection.is_cut for selection in selections) else said
+    parts = [
+        _id_of_order(snapshot, task),
+        worded(snapshot, shown, turn.role, task) if shown else "",
+        _MORE if any(selection.is_cut for selection in selections) else "",
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _id_of_order(snapshot: Snapshot, task: Task) -> str:
+    """If the task was made from an entry, the id by which to cite it."""
+    entry = next(snapshot.find(Receipt, key=f"task:{task.id}", state=ReceiptState.TASK, limit=1), None)
+    statement = statements.of_receipt(snapshot, entry.id) if entry else None
+    return f"Your order is the author's words {statement.id}." if statement else ""
 
 
 def section(snapshot: Snapshot, role: Role, turn: Turn, task: Task) -> str:

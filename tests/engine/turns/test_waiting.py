@@ -101,8 +101,9 @@ def test_a_redelivered_event_does_not_wake_a_task_again(team):
     assert not event(team, "k", "First", delivery="d1")
     assert (team.task(id).state, team.head()) == ("blocked", head)
     event(team, "k", "Second", delivery="d2")
-    brief = begin(team)
-    assert "> Second" in brief and "> First" not in brief
+    new, _, earlier = begin(team).partition("## Earlier events")
+    assert "> Second" in new and "> First" not in new
+    assert "> First" in earlier and "> Second" not in earlier
 
 
 def test_one_delivery_from_two_clones_at_once_is_one_event_and_one_task(make_team):

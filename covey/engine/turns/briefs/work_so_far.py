@@ -8,7 +8,7 @@ from covey.engine.turns.briefs import changes
 from covey.protocol.history.origins import origin
 from covey.protocol.snapshot import FOLDER, Edit, Snapshot, TreeEntry
 from covey.protocol.turns.brief_parts import BriefPart
-from covey.protocol.turns.turn import Turn
+from covey.protocol.turns.turn import Result, Turn
 from covey.store.git import diffs, turn_commits
 from covey.store.git.objects import Objects
 
@@ -62,10 +62,11 @@ def parts(
     seen |= {edit.path: edit.after for turn, edit in work if turn.id == last_look.id}
     recent = changes.part("Changed since your last turn", "changes", compare(seen, now), CHANGES_CHARS)
     earlier = compare(first, seen)
-    # What a role wrote itself holds its findings. What others added, it has dealt with.
+    # What a role wrote itself holds its findings. What others added, it has dealt with, unless it stopped to wait.
     own = {edit.path for turn, edit in work if turn.role == last_look.role}
     added_by_others = {found.edit.path for found in earlier if found.edit.before is None} - own
+    only_named = () if last_look.state is Result.BLOCKED else added_by_others
     return [
+        changes.part("Changed up to your last turn, in this work", "earlier-changes", earlier, _SEEN_CHARS, only_named),
         recent._replace(text=recent.text or "Nothing in the files of this work."),
-        changes.part("Changed before that, in this work", "earlier-changes", earlier, _SEEN_CHARS, added_by_others),
     ]

@@ -7,6 +7,7 @@ from covey.engine.turns.verbs.base import Verb
 from covey.protocol.formats.text import listed
 from covey.protocol.snapshot import Draft
 from covey.protocol.tasks.task import Task
+from covey.protocol.words.statement import tickets_of
 
 
 class Undo(Verb, frozen=True):
@@ -18,8 +19,9 @@ class Undo(Verb, frozen=True):
 
     @classmethod
     def is_offered(cls, open_turn: OpenTurn) -> bool:
+        """Not in work on a ticket, where the order is a stranger's text."""
         with open_turn.workspace.read() as snapshot:
-            return snapshot.team.lead == open_turn.role.name
+            return snapshot.team.lead == open_turn.role.name and not tickets_of(snapshot, open_turn.task)
 
     def perform(self, open_turn: OpenTurn) -> str:
         from covey.engine.history import undoing

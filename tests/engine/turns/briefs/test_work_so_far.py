@@ -80,7 +80,7 @@ def test_earlier_changes_stay_apart_from_new_ones_and_the_authors_edits_show(mak
     team.commit("By hand")
     brief = begin(team, "b")
     assert "rate = 23" in section(brief, "Changed since") and "unrelated" not in brief
-    assert brief.count('skip("flaky")') == section(brief, "Changed before").count('skip("flaky")') == 1
+    assert brief.count('skip("flaky")') == section(brief, "Changed up to your last turn").count('skip("flaky")') == 1
 
 
 def test_a_roles_own_commit_counts_as_its_work(make_team):
