@@ -11,7 +11,8 @@ from covey.errors import BadInput
 from covey.operations import save
 from covey.protocol.chat_exports.exported import ExportedChat
 from covey.protocol.formats.moments import moment_before
-from covey.protocol.formats.text import counted, fold, is_utf8, one_line, word_count
+from covey.protocol.formats.text import counted, fold, is_utf8, one_line
+from covey.protocol.speech.file_names import TRANSCRIPTS
 
 
 class ListedChat(NamedTuple):
@@ -55,8 +56,7 @@ def import_files(
     elif len(chats) > 1 and not every:
         for chat in chats:
             day = chat.messages[-1].time.astimezone(config.zone).date()
-            size = sum(word_count(message.text) for message in chat.messages)
-            to_choose.append(ListedChat(chat.id, day, size, one_line(guard.without_secrets(chat.title), 70)))
+            to_choose.append(ListedChat(chat.id, day, chat.words, one_line(guard.without_secrets(chat.title), 70)))
         chats = []
     in_place = [text for text in found.texts.values() if _is_in_place(workspace, Path(text.source))]
     texts = [text for text in found.texts.values() if text not in in_place]
@@ -87,7 +87,7 @@ def _chosen(chats: list[ExportedChat], match: Sequence[str], start: datetime | N
 
 def _is_in_place(workspace: Workspace, file: Path) -> bool:
     """Markdown in UTF-8 under `zapisy/` is a transcript already, and needs no copy."""
-    is_inside = file.resolve().is_relative_to(workspace.root / placing.TRANSCRIPTS)
+    is_inside = file.resolve().is_relative_to(workspace.root / TRANSCRIPTS)
     return is_inside and file.suffix.lower() == ".md" and is_utf8(file.read_bytes().decode(errors="surrogateescape"))
 
 
@@ -97,5 +97,5 @@ def _save(workspace: Workspace, texts: Sequence[converting.Converted]) -> list[p
     saved = []
     for text, path in zip(texts, save.relative(workspace, files), strict=True):
         arrival = placing.Arrival.NEW if path in changed else placing.Arrival.KNOWN
-        saved.append(placing.ImportedText(text.source, path, arrival, word_count(text.text), had_secrets=False))
+        saved.append(placing.ImportedText(text.source, path, arrival, text.words, had_secrets=False))
     return saved

@@ -14,7 +14,7 @@ from covey.engine.importing.finding import UnknownFormat, files_in, refuse_unkno
 from covey.errors import BadInput
 from covey.protocol.chat_exports.exported import ExportedChat
 from covey.protocol.chat_exports.reading import conversations
-from covey.protocol.formats.text import BOM, derived_id, one_line, printable, tidy, words
+from covey.protocol.formats.text import BOM, derived_id, one_line, printable, tidy, word_count, words
 from covey.protocol.speech.reader import read_speech
 from covey.protocol.speech.spoken import as_markdown, heading
 
@@ -27,6 +27,8 @@ class Converted(NamedTuple):
     name: str
     """What the transcript is named after."""
     text: str
+    words: int
+    """Without times and speakers."""
     had_secrets: bool
     """They are masked before the text is cut into paragraphs, where a key of many lines would no longer be known."""
     is_chat: bool = False
@@ -69,7 +71,7 @@ def from_chat(chat: ExportedChat, guard: Guard, zone: tzinfo) -> Converted:
     title = printable(" ".join(masked.title.split())) or chat.id
     paragraphs = [f"# {title}\n", *(f"{heading(line)}{line.text}\n" for line in masked.spoken(zone))]
     day = messages[0].time.astimezone(zone).date()
-    return Converted(title, f"{day} {title}", tidy("\n".join(paragraphs)), masked != chat, is_chat=True)
+    return Converted(title, f"{day} {title}", tidy("\n".join(paragraphs)), chat.words, masked != chat, is_chat=True)
 
 
 def _read(file: Path, encoding: str, found: FilesRead) -> None:
@@ -101,13 +103,14 @@ def _add_text(file: Path, read_as: str, text: str, found: FilesRead) -> None:
     written = tidy(text).replace("\r", "\n").replace("\f", "\n")
     text = found.guard.without_secrets(written)
     spoken = read_speech(read_as, text)
-    said = words(" ".join(line.text for line in spoken) or text)
-    if not said:
+    said = " ".join(line.text for line in spoken) or text
+    size = word_count(said)
+    if not size:
         raise UnknownFormat(f"{file} holds no text.", "If it shows scanned pages, run it through an OCR program.")
     markdown = printable(as_markdown(spoken) if spoken else text.strip("\n") + "\n")
-    key = (file.with_suffix(""), derived_id(" ".join(said)))
+    key = (file.with_suffix(""), derived_id(" ".join(words(said))))
     if key not in found.texts or len(markdown) > len(found.texts[key].text):  # the longer has times or speakers
-        found.texts[key] = Converted(str(file), file.stem, markdown, had_secrets=text != written)
+        found.texts[key] = Converted(str(file), file.stem, markdown, size, had_secrets=text != written)
 
 
 def _zipped_chats(file: Path) -> list[ExportedChat]:

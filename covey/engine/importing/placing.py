@@ -13,18 +13,17 @@ from covey.checks.guard import Guard
 from covey.engine.importing.converting import NOTHING_IMPORTED, Converted
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Refused
-from covey.protocol.formats.text import MAX_FILE_BYTES, counted, slug, word_count
+from covey.protocol.formats.text import MAX_FILE_BYTES, counted
 from covey.protocol.layout import AUTHOR, LEDGER
 from covey.protocol.snapshot import PLAIN, Draft
+from covey.protocol.speech.file_names import TRANSCRIPTS, transcript_path
 from covey.store.git import listing
 
-TRANSCRIPTS = "zapisy"
 _IMPORTED = f"{LEDGER}/imported"
 """One file for each text that was imported, so that it is still known once the author has edited its transcript.
 
 It is named by the text's digest and holds the digest of the transcript's path, which may have a forbidden name in it.
 """
-_NAME_LENGTH = 60
 
 
 class Arrival(Enum):
@@ -79,15 +78,15 @@ class _TranscriptFolder:
             self._draft.write(f"{_IMPORTED}/{_digest(data)}", f"{_digest(os.fsencode(path))}\n".encode())
             self._by_content[_digest(data)] = path
             self._taken.add(path)
-        return ImportedText(source, path, arrival, word_count(text), converted.had_secrets or text != converted.text)
+        return ImportedText(source, path, arrival, converted.words, converted.had_secrets or text != converted.text)
 
     def _path_for(self, converted: Converted, data: bytes) -> tuple[str, Arrival]:
         noted = (self._draft.read(f"{_IMPORTED}/{_digest(data)}") or b"").decode(errors="replace").strip()
         known = self._by_content.get(_digest(data)) or self._by_path.get(noted)
         if known:
             return known, Arrival.KNOWN
-        stem = slug(self._guard.without_secrets(converted.name), _NAME_LENGTH) or "zapis"
-        path = f"{TRANSCRIPTS}/{stem}.md"
+        name = self._guard.without_secrets(converted.name)
+        path = transcript_path(name)
         numbers = count(2)
         while path in self._taken:
             earlier = self._draft.read(path) if converted.is_chat else None
@@ -95,7 +94,7 @@ class _TranscriptFolder:
                 return path, Arrival.KNOWN
             if earlier and data.startswith(earlier) and not _is_edited(self._root / path, earlier):
                 return path, Arrival.CONTINUED
-            path = f"{TRANSCRIPTS}/{stem}-{next(numbers)}.md"
+            path = transcript_path(name, next(numbers))
         return path, Arrival.NEW
 
 

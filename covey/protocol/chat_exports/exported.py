@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
-from covey.protocol.formats.text import derived_id, printable
+from covey.protocol.formats.text import derived_id, printable, word_count
 from covey.protocol.speech.spoken import SpokenLine
 
 AUTHOR_LABEL = "Autor"
@@ -27,6 +27,10 @@ class ExportedChat(NamedTuple):
         """It stays the same when the conversation goes on or gets another title."""
         first = self.messages[0]
         return derived_id(f"{first.time.timestamp()} {printable(first.text)}")
+
+    @property
+    def words(self) -> int:
+        return sum(word_count(message.text) for message in self.messages)
 
     def spoken(self, zone: tzinfo) -> list[SpokenLine]:
         """One line for each paragraph, so that nothing inside a message can pass for a speaker's label."""
