@@ -4,8 +4,10 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 
+from covey.checks.book import corrected
 from covey.checks.book.fidelity import NOT_SAID, Sources
 from covey.checks.book.quotations import Quotation, key, pieces, quotations
+from covey.checks.book.unreadable import not_text
 from covey.checks.changes import Hit, as_text, introduced
 from covey.checks.script import Job, main, readable
 from covey.protocol.layout import CONFIG
@@ -46,12 +48,16 @@ def check(job: Job) -> Iterator[str]:
     texts, unreadable = readable(
         {path: data for path, data in job.evidence(settings.sources).items() if path not in checked}
     )
-    sources = Sources(texts | job.settings.said, lambda: map(as_text, job.evidence(job.settings.names.canon).values()))
+    sources = Sources(
+        texts | job.settings.said,
+        lambda: map(as_text, job.evidence(job.settings.names.canon).values()),
+        corrected.in_force(job),
+    )
 
     @cache
     def chapters() -> Sources:
         chapter_texts, _ = readable(job.evidence([CHAPTERS]))
-        return Sources(chapter_texts, read_canon=lambda: ())
+        return Sources(chapter_texts, lambda: (), corrected.in_force(job))
 
     def faulty(text: str) -> Iterator[Hit]:
         for quotation in quoted(text).values():
@@ -74,6 +80,8 @@ def check(job: Job) -> Iterator[str]:
             yield f"  closest, {passage.path}:{passage.line}: {passage.text}"
     if misses:
         yield from unreadable
+        yield from sources.transcripts.problems
+        yield from not_text(job.root, job.paths(settings.sources))
         if not texts:
             folders = ", ".join(pattern.lstrip("/") for pattern in settings.sources if not pattern.startswith("!"))
             yield f"There are no committed transcripts in {folders or 'quotes.sources'}."

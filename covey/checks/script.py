@@ -39,6 +39,10 @@ class Job:
         old = {path: _text_bytes(self.before / path) for path in _walk(self.before, patterns)} if self.before else {}
         return [Change(path, "100644", old.get(path), now.get(path)) for path in sorted({*now, *old})]
 
+    def paths(self, patterns: Sequence[str]) -> list[str]:
+        """Every file that the patterns select, text or not."""
+        return sorted(_walk(self.root, patterns))
+
     def evidence(self, patterns: Sequence[str]) -> dict[str, bytes]:
         """The text files that the patterns select, as they were before the role could change them."""
         untrusted = set(self.settings.untrusted)

@@ -8,6 +8,7 @@ from covey.checks.book.quotations import Piece, Quotation, pieces, uninterrupted
 from covey.checks.book.sense import REACH, STOP, Dropped, Grammar, items, opposites
 from covey.checks.book.speakers import Speakers
 from covey.checks.book.transcripts import Reading, Surroundings, Transcripts
+from covey.protocol.book.corrections import Corrections
 
 NOT_SAID = "not in the transcripts"
 _NARRATORS_REACH = 5
@@ -15,15 +16,20 @@ _NARRATORS_REACH = 5
 
 
 class Sources:
-    def __init__(self, texts: Mapping[str, str], read_canon: Callable[[], Iterable[str]]) -> None:
-        self.transcripts = Transcripts(texts)
+    def __init__(
+        self, texts: Mapping[str, str], read_canon: Callable[[], Iterable[str]], corrections: Corrections
+    ) -> None:
+        self.transcripts = Transcripts(texts, lambda text: corrections.levelled(corrections.apply(text)))
+        self._corrections = corrections
         self._texts = texts
         self._read_canon = read_canon
 
     @cached_property
     def _speakers(self) -> Speakers:
         headings = [line for text in self._texts.values() for line in text[:500].split("\n") if line.startswith("#")]
-        return Speakers(self.transcripts.labels, [*self._read_canon(), *headings])
+        return Speakers(
+            self.transcripts.labels, [self._corrections.apply(text) for text in (*self._read_canon(), *headings)]
+        )
 
     def names_speaker(self, quotation: Quotation) -> bool:
         return bool(quotation.speaker and self._speakers.meant(quotation.speaker))
@@ -38,7 +44,7 @@ class Sources:
         return _fault_of_all(faults)
 
     def _fault(self, said: str, quotation: Quotation) -> str:
-        parts = pieces(said)
+        parts = pieces(self._corrections.levelled(said))
         if not parts:
             return NOT_SAID
         kept = tuple(word for piece in parts for word in piece.words)

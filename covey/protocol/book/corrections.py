@@ -108,6 +108,15 @@ class _Rule:
             if right.lower() != found[0].lower() and not self._is_in_new_name(text, found):
                 yield OldForm(*found.span(), right, self._correction)
 
+    def levels(self) -> Iterator[tuple[str, str]]:
+        """Each form of the new name that `find` never gives, and the one that it gives in its place."""
+        for n, cases, word in zip(self._sources, self._cases, self._new_words, strict=True):
+            old = declension(self._old_words[n].lower()).own
+            given = {cases[was] for was in old}
+            for was, now in zip(old, declension(word.lower()).own, strict=True):
+                if _with_capitals(now, word) not in given:
+                    yield _with_capitals(now, word), cases[was]
+
     def _is_in_new_name(self, text: str, found: re.Match[str]) -> bool:
         """Anna is part of Anna Maria, and Aleksandra is a form of Aleksander."""
         if len(self._new_words) <= len(self._old_words):
@@ -131,13 +140,17 @@ def _pattern(words: Sequence[str]) -> re.Pattern[str]:
     return re.compile(rf"(?<![^\W\d_]){_BETWEEN.join(each)}(?![^\W\d_])", re.IGNORECASE)
 
 
-def holds_name(text: str, name: str) -> bool:
-    """Whether the name stands in the text, in any case, and with its own accents."""
-    words = _LETTERS.findall(name)
-    return any(
-        all(said.lower() in forms(word.lower()) for said, word in zip(found.groups()[::2], words, strict=True))
-        for found in _pattern(words).finditer(text)
-    )
+def name_words(name: str) -> list[str]:
+    return _LETTERS.findall(name)
+
+
+def find_name(text: str, name: str) -> list[tuple[int, int]]:
+    """Where each word of the name first stands in the text, in any of its cases and with its own accents."""
+    words = name_words(name.lower())
+    for found in _pattern(words).finditer(text):
+        if all(said.lower() in forms(word) for said, word in zip(found.groups()[::2], words, strict=True)):
+            return [found.span(2 * n + 1) for n in range(len(words))]
+    return []
 
 
 class Corrections:
@@ -162,6 +175,9 @@ class Corrections:
 
     def __bool__(self) -> bool:
         return bool(self.listed)
+
+    def lists(self, correction: Correction) -> bool:
+        return any((each.old, each.new) == (correction.old, correction.new) for each in self.listed)
 
     @cached_property
     def _rules(self) -> list[_Rule]:
@@ -188,6 +204,17 @@ class Corrections:
             if text == before:
                 break
         return text
+
+    def levelled(self, text: str) -> str:
+        """The text with one form for all the cases of a new name that the old name does not tell apart.
+
+        Zofii may be Olgi or Oldze, so a quotation is compared with its transcript after both have been levelled.
+        """
+        return _LETTERS.sub(lambda word: self._levels.get(word[0], word[0]), text) if self._levels else text
+
+    @cached_property
+    def _levels(self) -> dict[str, str]:
+        return {form: level for rule in self._rules for form, level in rule.levels()}
 
     def old_forms(self, text: str) -> list[OldForm]:
         """Where the text holds a name that has been corrected."""

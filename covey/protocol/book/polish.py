@@ -6,7 +6,8 @@ _CLUSTERS = {"łł": "lle", "st": "ście", "zd": "ździe", "sł": "śle", "sn": 
 _SOFTENED = _CLUSTERS | {"t": "cie", "d": "dzie", "r": "rze", "ł": "le", "k": "ce", "g": "dze"}
 """The end of a stem, and what the dative or locative makes of it: Marta, Marcie."""
 _BEFORE_VOWEL = {"ń": "ni", "ś": "si", "ć": "ci", "dź": "dzi", "ź": "zi"}
-_IRREGULAR = {"kwiecień": "kwietni", "kozioł": "kozł", "orzeł": "orł", "marzec": "marc", "karzeł": "karł"}
+_SOFT_TOWNS = {town: town + "i" for town in ("wrocław", "radom", "bytom", "oświęcim")}
+_IRREGULAR = _SOFT_TOWNS | {"kwiecień": "kwietni", "kozioł": "kozł", "orzeł": "orł", "marzec": "marc", "karzeł": "karł"}
 _VOWELS = "aąeęioóuy"
 
 _ADJECTIVE = ("ego", "emu", "ej", "e")
@@ -144,3 +145,20 @@ def _likeliest_stem(name: str) -> str:
     if name.endswith(("ek", "ec", "eł", "ów", "ąb", "ander", *_IRREGULAR)):
         return min(_oblique(name) - {name}, key=lambda stem: (stem.endswith("ęb"), len(stem), stem), default=name)
     return _swap(name, _BEFORE_VOWEL)
+
+
+def nominatives(word: str) -> set[str]:
+    """What a word in an unknown case may be a form of, itself included."""
+    hidden_vowel = {stem[:-1] + vowel + stem[-1] for stem in stems(word) for vowel in ("e", "ie")}
+    long_vowel = {stem[:-2] + "ów" for stem in stems(word) if stem.endswith("ow")}
+    guesses = {stem + ending for stem in stems(word) for ending in ("", "a", "o", "i", "y", "e", "ia", "ja")}
+    return {word} | {guess for guess in guesses | hidden_vowel | long_vowel if word in declension(guess).own}
+
+
+def derivatives(name: str) -> set[str]:
+    """Diminutives, possessives and rarer endings, which may be one letter from a form: Lorka, Karolowy, Leonie."""
+    stem = name.rstrip("ao")
+    small = (stem + "ka", stem + "cia") if name.endswith("a") else (stem + "ek", stem + "ik")
+    possessive = _with(stem, "owy owe owego owemu owym owych owę in ina")
+    plural = _with(stem, "e") if stem.endswith(("i", "j", "l", "c", "cz", "sz", "rz")) else ()
+    return {*(form for each in small for form in declension(each).own), *possessive, *plural}

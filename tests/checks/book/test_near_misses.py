@@ -56,3 +56,17 @@ def test_a_name_that_is_old_allowed_or_in_the_transcripts_passes(job):
 def test_a_canon_that_cannot_be_read_is_named(job):
     [finding] = check(job({"kanon/osoby.md": "Wiśniewska".encode("cp1250")}, "Było cicho."))
     assert finding.startswith("kanon/osoby.md:1: the file is not UTF-8")
+
+
+MORE = {"kanon/osoby.md": "- **Antoni Wojdyłło** z Wrocławia, brat Wacława. Znał go Karol i Urszula.\n"}
+
+
+@pytest.mark.parametrize("wrong", ["Wocław", "Wrocłwiu", "Anotnim", "Wojdyło", "Ojdyłłę", "Urszla", "Kraolem"])
+@pytest.mark.parametrize("sentence", ["Był tam {}.", "{} był tam."])
+def test_one_wrong_letter_is_caught_anywhere_in_a_sentence(job, wrong, sentence):
+    assert f"`{wrong}` looks like" in next(check(job(MORE, sentence.format(wrong))))
+
+
+def test_rarer_forms_and_other_names_pass(job):
+    text = "O Wojdylle, z Wojdyłłą i Wojdyłłowie, we Wrocławiu, a Urszulka, Karolowy koń, Karola, Anton i Antonina."
+    assert not list(check(job(MORE, text)))

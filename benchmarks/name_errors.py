@@ -1,0 +1,122 @@
+"""How often the names check errs on real prose: `uv run --with morfeusz2 python -m benchmarks.name_errors FOLDER`.
+
+FOLDER holds Polish novels as UTF-8 text, a paragraph a line. Each gets a canon of its 30 commonest names, in the
+nominative. Morfeusz says which words those are and which are their forms, so the check's own grammar has no say.
+There are no transcripts. Every refusal in the novel as published counts as false, even that of a misprint.
+"""
+
+import argparse
+import random
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from covey.checks.book.spellings import Canon
+
+NAMES = 30
+SLIPS_OF_A_KIND = 20
+"""For each novel."""
+KINDS = ("dropped", "added", "replaced", "swapped")
+LETTERS = "aąbcćdeęfghijklłmnńoóprsśtuwyzźż"
+WORD = re.compile(r"[^\W\d_]+")
+SUBJECT = re.compile(r"\b(?:[Pp]an|\w+[aeiyąk]ła?) ([A-ZĆŁŚŹŻ]\w+)[.,]")
+
+
+class Slip(NamedTuple):
+    kind: str
+    word: str
+    before: str
+    """The text that leads up to it."""
+
+
+@cache
+def _morfeusz() -> Any:
+    import morfeusz2
+
+    return morfeusz2.Morfeusz(generate=False)
+
+
+@cache
+def _lemmas(word: str) -> set[str]:
+    """Empty for a word that the dictionary lacks."""
+    return {lemma.partition(":")[0] for _, _, (_, lemma, tag, *_) in _morfeusz().analyse(word) if tag != "ign"}
+
+
+def _names(text: str) -> list[str]:
+    """A name that the dictionary lacks is taken for a nominative if it follows "pan" or a verb in the past."""
+    counts = Counter(WORD.findall(text))
+    subjects = set(SUBJECT.findall(text))
+    inside = set(re.findall(r"(?<=[a-ząęółćńśźż] )\w+", text))
+    return [
+        word
+        for word, count in counts.most_common()
+        if count > 1 and len(word) >= 4 and word.istitle() and word in inside and word.lower() not in counts
+        if word in _lemmas(word) or (not _lemmas(word) and word in subjects)
+    ][:NAMES]
+
+
+def _slip(word: str, kind: str, chance: random.Random) -> str:
+    at = chance.randrange(len(word))
+    letter = chance.choice(LETTERS)
+    slips = {
+        "dropped": word[:at] + word[at + 1 :],
+        "added": word[:at] + letter + word[at:],
+        "replaced": word[:at] + letter + word[at + 1 :],
+        "swapped": word[:at] + word[at + 1 : at + 2] + word[at] + word[at + 2 :],
+    }
+    return slips[kind].capitalize()
+
+
+def _slips(text: str, names: list[str], chance: random.Random) -> Iterator[Slip]:
+    """At any letter of any form, wherever it stands. One that gives another form of a canon's name is no slip."""
+    uses: dict[str, list[re.Match[str]]] = {name: [] for name in names}
+    for found in WORD.finditer(text):
+        if found[0].istitle():
+            for name in ({found[0]} | _lemmas(found[0])) & uses.keys():
+                uses[name].append(found)
+    for kind in KINDS:
+        made = 0
+        while made < SLIPS_OF_A_KIND:
+            use = chance.choice(uses[chance.choice(names)])
+            word = _slip(use[0], kind, chance)
+            if word != use[0] and not ({word} | _lemmas(word)) & uses.keys():
+                made += 1
+                yield Slip(kind, word, text[max(0, use.start() - 400) : use.start()])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--show", action="store_true", help="print the errors")
+    arguments = parser.parse_args()
+    chance = random.Random(1)
+    made: Counter[str] = Counter()
+    missed: list[Slip] = []
+    refused: Counter[str] = Counter()
+    words = 0
+    for file in sorted(arguments.folder.glob("*.txt")):
+        text = file.read_text(encoding="utf-8")
+        names = _names(text)
+        if not names:
+            continue
+        canon = Canon({"kanon/osoby.md": "".join(f"- **{name}**\n" for name in names)}, ())
+        words += len(WORD.findall(text))
+        refused.update(hit.what for hit in canon.scan(text))
+        for slip in _slips(text, names, chance):
+            made[slip.kind] += 1
+            if not any(hit.start == len(slip.before) for hit in canon.scan(slip.before + slip.word)):
+                missed.append(slip)
+    if arguments.show:
+        print(*(f"{count} {what}" for what, count in refused.most_common()), sep="\n")
+        print(*(slip.word for slip in missed))
+    for kind in KINDS:
+        print(f"Caught, a letter {kind}: {1 - sum(slip.kind == kind for slip in missed) / made[kind]:.1%}")
+    print(f"Caught, of all {made.total():,}: {1 - len(missed) / made.total():.1%}")
+    print(f"False refusals: {refused.total()} in {words:,} words, {refused.total() / words * 10_000:.2f} per 10,000")
+
+
+if __name__ == "__main__":
+    main()
