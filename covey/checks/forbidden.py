@@ -35,7 +35,10 @@ def listed_names(settings: Names, root: Path) -> list[tuple[str, str]]:
         try:
             text = tidy(decode((root / os.path.expanduser(path)).read_bytes(), path))
         except OSError as error:
-            hint = f"Put it on this machine, or correct names.forbidden_file in {CONFIG}."
+            hint = (
+                f"Put it on this machine, make it anew with `covey forbid NAME`, "
+                f"or correct names.forbidden_file in {CONFIG}."
+            )
             raise BadFile(path, 1, f"the list of forbidden names cannot be read ({error.strerror}).", hint) from None
         names += [(line.partition("#")[0], f"line {n} of the list") for n, line in enumerate(text.splitlines(), 1)]
     return [(name, where) for line, where in names for name in split_names(line)]

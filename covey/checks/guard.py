@@ -41,8 +41,14 @@ class Guard:
             self.problem = problem
             names = []
         allowed = [*config.names.allow, *WORD.findall(" ".join(allow))] if names else []
+        self._names = names
         self._forbidden = Forbidden(names, allowed)
-        self._has_names = bool(names)
+
+    def withhold(self, names: Sequence[str]) -> None:
+        """Treat these names as forbidden too, while their ban awaits the author's answer."""
+        if names:
+            self._names = [*self._names, *((name, "you have proposed its ban") for name in names)]
+            self._forbidden = Forbidden(self._names, self._settings.allow)
 
     def findings(self, text: str, label: str) -> list[Finding]:
         """What must not be committed in a summary, note, memory or report. `label` says which it is."""
@@ -82,7 +88,7 @@ class Guard:
                     yield numbers, Finding(check, f"{place.path}:{place.line}: {_ask_to_remove(place.hit)}")
 
     def _public(self, changes: Sequence[Change]) -> list[Change]:
-        return [change for change in changes if not self.may_name(change.path)] if self._has_names else []
+        return [change for change in changes if not self.may_name(change.path)] if self._names else []
 
     def _is_listed_openly(self, hit: Hit) -> bool:
         """covey.yaml may hold the names that it lists itself, but not those of the private list."""

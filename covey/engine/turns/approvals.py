@@ -13,6 +13,7 @@ from covey.engine.turns.judging import Outdated, one_at_a_time
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Obstructed, Refused
 from covey.protocol.alerts import notice
+from covey.protocol.book import bans
 from covey.protocol.inbox import intake
 from covey.protocol.layout import CHECKS, DISPATCHER
 from covey.protocol.settings.role import Runtime
@@ -34,7 +35,14 @@ def recheck(
     The task stays as it is if covey is stopped, or if this machine cannot run the checks.
     """
     with workspace.read() as snapshot:
-        is_undo = _is_undo(snapshot, backlog.lookup(snapshot, id))
+        task = backlog.lookup(snapshot, id)
+        is_undo = _is_undo(snapshot, task)
+        ban = bans.of_task(snapshot, task)
+    if ban:
+        from covey.engine.book import forbidding
+
+        with _asking_again(workspace, id):
+            return forbidding.land(workspace, task, ban)
     if is_undo:
         from covey.engine.history import proposed_undo
 

@@ -16,6 +16,7 @@ from covey.engine.turns.attached.pushed import Handed, committed, net, undoing
 from covey.engine.turns.checking import Checker, Stop, failed_checks, findings_text
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Refused
+from covey.protocol.book import bans
 from covey.protocol.formats.text import printable
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Draft, Edit, Snapshot
@@ -51,7 +52,15 @@ def checker_for(workspace: Workspace, snapshot: CachedSnapshot, turn: Turn) -> t
     """The role and the checks as they were when the turn began, so that its own commits cannot have changed them."""
     began = snapshot.rules(turn.base)
     role = began.team.find(turn.role) or snapshot.team.find(turn.role)
-    return role, Checker(workspace, began, role)
+    checker = Checker(workspace, began, role)
+    withhold_proposed_names(checker.guard, snapshot, turn.role)
+    return role, checker
+
+
+def withhold_proposed_names(guard: Guard, snapshot: CachedSnapshot, role: str) -> None:
+    """The lead does not write a name whose ban it has proposed. For other roles it is free until the author's yes."""
+    if role == snapshot.team.lead:
+        guard.withhold(bans.waiting(snapshot))
 
 
 def screen(workspace: Workspace, guard: Guard, bookkeeping: Sequence[Edit]) -> list[Finding]:

@@ -50,9 +50,14 @@ def propose(draft: Draft, undo: PlannedUndo, parent: Task, role: str) -> Turn:
         turn = draft.get(Turn, waiting.turn)
         if turn and turn.is_undo and shelf.load(draft, waiting.id) == undo.edits:
             return turn
+    return put_to_author(draft, undo, parent, role, _PROPOSAL)
+
+
+def put_to_author(draft: Draft, undo: PlannedUndo, parent: Task, role: str, body: str) -> Turn:
+    """A turn of the author's that awaits the author's yes. One without edits stands for a ban on a name."""
     backlog.refuse_overreach(draft, parent, 0)
     fields = {"owner": role, "parent": parent.id, "depth": parent.depth + 1}
-    task = backlog.order(draft, role, undo.title, body=_PROPOSAL, approval=True, **fields)
+    task = backlog.order(draft, role, undo.title, body=body, approval=True, **fields)
     turn = _record(draft, undo, Result.PROPOSED, task.id, f"{role} proposed this in turn {parent.turn}.")
     shelf.store(draft, task.id, undo.edits)
     task = backlog.move(draft, task, State.IN_PROGRESS, f"turn {turn.id}", turn=turn.id)
@@ -62,6 +67,7 @@ def propose(draft: Draft, undo: PlannedUndo, parent: Task, role: str) -> Turn:
 
 def _record(draft: Draft, undo: PlannedUndo, state: Result, task: str = "", remark: str = "") -> Turn:
     order = f"{undo.title}\n\n{remark}".strip()
+    files = f"Files: {listed([edit.path for edit in undo.edits], 30)}" if undo.edits else "No file changes."
     turn = Turn(
         id=new_id(),
         role=AUTHOR,
@@ -75,6 +81,6 @@ def _record(draft: Draft, undo: PlannedUndo, state: Result, task: str = "", rema
         ended=draft.now,
         changed=len(undo.edits),
         undoes=undo.undoes,
-        body=f"{order}\n{REPORT}Files: {listed([edit.path for edit in undo.edits], 30)}\n",
+        body=f"{order}\n{REPORT}{files}\n",
     )
     return draft.put(turn)

@@ -59,6 +59,15 @@ def store_plans(draft: Draft, task: str, effects: Effects) -> None:
     draft.write(f"{_SHELF}/{task}/plans.json", None if effects == Effects() else msgspec.json.encode(effects) + b"\n")
 
 
+def proposal(snapshot: Snapshot, task: str, turn: str, shape: type[T]) -> T | None:
+    """What the turn asks the author to approve, if that is no change to files."""
+    return _read(snapshot, f"{_SHELF}/{task}/proposal-{turn}.json", shape)
+
+
+def store_proposal(draft: Draft, task: str, turn: str, proposed: msgspec.Struct) -> None:
+    draft.write(f"{_SHELF}/{task}/proposal-{turn}.json", msgspec.json.encode(proposed) + b"\n")
+
+
 def _read(snapshot: Snapshot, path: str, shape: type[T]) -> T | None:
     return _parse(path, snapshot.read(path), shape)
 

@@ -11,7 +11,7 @@ from covey.engine.turns import landing, run_log, tree_pool
 from covey.engine.turns.briefs import assembling
 from covey.engine.turns.checking import Checker, scratch_folder
 from covey.engine.turns.closed_turn import Claim, ClosedTurn
-from covey.engine.turns.judging import Judge
+from covey.engine.turns.judging import Judge, withhold_proposed_names
 from covey.engine.turns.landing import TEMPORARY_ERRORS, Lander
 from covey.engine.turns.managed.finishing import Finisher
 from covey.engine.turns.managed.runtime_host import ManagedRun
@@ -81,6 +81,7 @@ class _Runner:
         with workspace.read() as snapshot:
             task = snapshot.get(Task, turn.task) or Task(id=turn.task, title=turn.title)
             self._checker = Checker(workspace, snapshot.rules(), role)
+            withhold_proposed_names(self._checker.guard, snapshot, role.name)
             self._work_tree = WorkTree(workspace, turn.id, role, tree, self._checker, snapshot.commit)
             self._shelved = shelf.load(snapshot, task.id)
             memo = TurnMemo(effects=shelf.plans(snapshot, task.id))

@@ -1,0 +1,26 @@
+"""What forbidding a name has done."""
+
+from covey.engine.book.forbidding import AddedName
+from covey.operations.views.spans import Span
+
+
+def forbidden(added: AddedName) -> list[Span]:
+    first = f"Forbidden. The list is {added.file}, and is never committed." if added.is_new else "Forbidden already."
+    spans = [Span(first, "bold")]
+    if added.was_missing:
+        spans.append(Span("This machine had no copy of the list, so it holds only this name. Add the others too."))
+    elif added.has_remote and added.is_new:
+        spans.append(
+            Span(
+                "Each other machine of the team needs the list too: copy the file, or run this command there. "
+                "One without it runs no turns, and says why."
+            )
+        )
+    if not added.places:
+        return [*spans, Span("None of your committed files holds the name.")]
+    return [
+        *spans,
+        Span("It stands already in:"),
+        *(Span(f"  {place}") for place in added.places),
+        Span("Nothing was removed: ask the team to rewrite those places. Earlier versions stay in the history."),
+    ]
