@@ -1,6 +1,6 @@
 """Working out the state of the book from its files and their history."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from covey.engine.book.looks import BookHistory, LastLook
@@ -20,7 +20,8 @@ from covey.protocol.book.state import (
     report_path,
 )
 from covey.protocol.formats.text import word_count
-from covey.protocol.snapshot import Snapshot, TreeEntry
+from covey.protocol.snapshot import Edit, Snapshot, TreeEntry
+from covey.protocol.team.permissions import selects
 from covey.store.built_files import built_files
 from covey.store.git import listing
 
@@ -28,12 +29,13 @@ _FOLDERS = (contents.CHAPTERS, f"raporty/{FACT_CHECKER}", f"raporty/{CRITIC}")
 _MISSING = ChapterWork(state=Freshness.MISSING)
 
 
-def book_state(workspace: Workspace, snapshot: Snapshot) -> BookState:
-    return _BookSurvey(workspace, snapshot).state()
+def book_state(workspace: Workspace, snapshot: Snapshot, work: Sequence[Edit] = ()) -> BookState:
+    """What `work`, which has not landed yet, changes in the canon counts already."""
+    return _BookSurvey(workspace, snapshot, work).state()
 
 
 class _BookSurvey:
-    def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
+    def __init__(self, workspace: Workspace, snapshot: Snapshot, work: Sequence[Edit]) -> None:
         self._snapshot = snapshot
         self._objects = workspace.store.objects
         self._files = listing.selected(self._objects, snapshot.commit, contents.PATTERNS)
@@ -41,11 +43,13 @@ class _BookSurvey:
         self._editions = contents.editions(self._files)
         self._built = built_files(workspace.root)
         self._history = BookHistory(self._objects, snapshot, _FOLDERS)
-        self._corrections = Corrections.parse(self._text(snapshot.entry(CORRECTIONS)))
+        pending = {edit.path: edit.after for edit in work}
+        self._corrections = Corrections.parse(self._text(pending.get(CORRECTIONS, snapshot.entry(CORRECTIONS))))
+        pending_facts = {path: entry for path, entry in pending.items() if selects(canon_changes.FACT_PATTERNS, path)}
+        self._facts_now = self._facts({**self._fact_files(snapshot.commit), **pending_facts}.values())
         self._texts = {path: self._text(self._files[path]) for path in self._original.chapters}
         self._names = canon_changes.NamesInChapters(self._texts)
         self._old_names = cache(self._find_old_names)
-        self._facts = cache(self._read_facts)
 
     def state(self) -> BookState:
         books = [self._original, *(contents.contents(self._files, edition) for edition in self._editions)]
@@ -75,7 +79,8 @@ class _BookSurvey:
         look = self._history.last_look(FACT_CHECKER, report_path(FACT_CHECKER, path), path)
         if look is None:
             return ChapterWork(state=Freshness.MISSING, old_names=self._old_names(path))
-        changed = canon_changes.changed_lines(self._facts(look.commit), self._facts(self._snapshot.commit))
+        facts_then = self._facts(self._fact_files(look.commit).values())
+        changed = canon_changes.changed_lines(facts_then, self._facts_now)
         bearing = [line for line in changed if self._names.bears_on(line, path)]
         return self._since(look, path, bearing, self._old_names(path))
 
@@ -126,13 +131,14 @@ class _BookSurvey:
         forms = self._corrections.old_forms(self._text(self._files[path])) if self._corrections else []
         return tuple(dict.fromkeys(f"{form.correction.old} → {form.correction.new}" for form in forms))
 
-    def _read_facts(self, commit: str) -> list[str]:
-        """None if this clone does not have the commit."""
+    def _fact_files(self, commit: str) -> dict[str, TreeEntry]:
+        """There are none if this clone does not have the commit."""
         if not commit or not self._objects.root(commit):
-            return []
-        files = listing.selected(self._objects, commit, canon_changes.FACT_PATTERNS)
-        texts = map(self._text, files.values())
-        return canon_changes.fact_lines(text for text in texts if "\0" not in text)
+            return {}
+        return listing.selected(self._objects, commit, canon_changes.FACT_PATTERNS)
+
+    def _facts(self, files: Iterable[TreeEntry | None]) -> list[str]:
+        return canon_changes.fact_lines(text for text in map(self._text, files) if "\0" not in text)
 
     def _text(self, entry: TreeEntry | None) -> str:
         data = self._objects.read(entry.oid) if entry else None

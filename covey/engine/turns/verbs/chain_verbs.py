@@ -6,8 +6,15 @@ from covey.engine.turns.open_turn import OpenTurn
 from covey.engine.turns.verbs.base import Verb
 from covey.errors import BadInput
 from covey.protocol.formats.text import counted
+from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks import chain_queue
 from covey.protocol.tasks.chain_plans import ChainOrder
+from covey.protocol.words.statement import tickets_of
+
+
+def may_queue(open_turn: OpenTurn, snapshot: Snapshot) -> bool:
+    """A ticket's text is a stranger's, and orders nothing."""
+    return snapshot.team.lead == open_turn.role.name and not tickets_of(snapshot, open_turn.task)
 
 
 def plan_chains(open_turn: OpenTurn, orders: Sequence[ChainOrder]) -> str:
@@ -29,7 +36,7 @@ class Queue(Verb, frozen=True):
     @classmethod
     def is_offered(cls, open_turn: OpenTurn) -> bool:
         with open_turn.workspace.read() as snapshot:
-            return snapshot.team.lead == open_turn.role.name and bool(snapshot.team.config.chains)
+            return may_queue(open_turn, snapshot) and bool(snapshot.team.config.chains)
 
     def perform(self, open_turn: OpenTurn) -> str:
         if not self.orders:

@@ -2,7 +2,7 @@
 
 from covey.engine.turns.open_turn import OpenTurn
 from covey.engine.turns.verbs.base import Verb
-from covey.engine.turns.verbs.chain_verbs import plan_chains
+from covey.engine.turns.verbs.chain_verbs import may_queue, plan_chains
 from covey.protocol.book.state import FACT_CHECKER
 from covey.protocol.formats.text import counted
 from covey.protocol.tasks import chain_queue
@@ -16,14 +16,15 @@ class Chapters(Verb, frozen=True):
     @classmethod
     def is_offered(cls, open_turn: OpenTurn) -> bool:
         with open_turn.workspace.read() as snapshot:
-            return snapshot.team.lead == open_turn.role.name and bool(snapshot.team.name(FACT_CHECKER))
+            return may_queue(open_turn, snapshot) and bool(snapshot.team.name(FACT_CHECKER))
 
     def perform(self, open_turn: OpenTurn) -> str:
         from covey.engine.book.surveying import book_state
         from covey.protocol.book import state_text, updating
 
+        edits = open_turn.work_so_far()
         with open_turn.workspace.read() as snapshot:
-            book = book_state(open_turn.workspace, snapshot)
+            book = book_state(open_turn.workspace, snapshot, edits)
             orders = chain_queue.unqueued(snapshot, updating.orders(snapshot.team, book)) if self.update else []
             room = chain_queue.room(snapshot)
             unfinished = chain_queue.mandates(snapshot)
