@@ -211,6 +211,21 @@ class LogTool(AuthorTool, frozen=True):
         return plain(turn_view.listing(log.turns(workspace, role=self.role), workspace.now()))
 
 
+class BookTool(AuthorTool, frozen=True):
+    """The chapters, and which checks, translations and builds are behind. `update` queues those checks and
+    translations: only when the author has said so."""
+
+    update: bool = False
+
+    def run(self, workspace: Workspace) -> str:
+        from covey.operations import book_state
+        from covey.operations.views import book_state_view
+
+        if self.update:
+            return plain(book_state_view.updated(book_state.update(workspace)))
+        return plain(book_state_view.overview(book_state.state(workspace), workspace.now()))
+
+
 class BlameTool(AuthorTool, frozen=True):
     """Who wrote each paragraph of a file, and on which order. With a few `words`: who wrote or removed them."""
 
