@@ -36,6 +36,7 @@ COMMANDS = {
         "task": "tasks",
         "chat": "chat",
         "undo": "undo",
+        "forbid": "forbid",
         "import": "importing",
     },
     "Looking": {
