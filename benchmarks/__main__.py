@@ -20,6 +20,7 @@ PARTS = {
     "doors": "doors.page_and_mcp",
     "bursts": "doors.bursts",
     "blame": "blame.book",
+    "build": "book.build",
 }
 
 

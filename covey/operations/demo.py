@@ -10,9 +10,10 @@ from covey import demo as package
 from covey.actor import THE_AUTHOR, Actor
 from covey.demo.cast import BOOK, CHAPTER, ROLES
 from covey.engine.dispatch.dispatcher import Dispatcher
+from covey.engine.typesetting import programs
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
-from covey.operations import author, dispatch, init, log
+from covey.operations import author, book_build, dispatch, init, log
 from covey.operations.readiness import reasons
 from covey.protocol.formats.text import new_id
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG
@@ -47,6 +48,8 @@ class DemoOutcome:
     book: Path
     usage: Usage | None
     """`None` if no model was called."""
+    built: list[Path]
+    """The book's files, as far as this machine can make them."""
 
 
 def _story(wish: Wish) -> Files:
@@ -109,5 +112,10 @@ def play(root: Path, say: Callable[[str], None], run: Callable[[Dispatcher], Non
             finished = all(task.state is State.DONE for task in snapshot.find(Task))
         spent = [turn.usage for turn in log.turns(workspace, limit=100) if turn.usage]
         history = workspace.store.git.line("log", "--reverse", "--no-show-signature", "--format=%h %s").splitlines()
+        built = _build(workspace) if finished else []
     chapter = peek(root / CHAPTER).decode(errors="replace")
-    return DemoOutcome(root, finished, history, chapter, root / BOOK, sum(spent, Usage()) if spent else None)
+    return DemoOutcome(root, finished, history, chapter, root / BOOK, sum(spent, Usage()) if spent else None, built)
+
+
+def _build(workspace: Workspace) -> list[Path]:
+    return [] if programs.obstacle(programs.PANDOC) else book_build.build(workspace).files

@@ -8,9 +8,11 @@ from pathlib import Path
 
 from covey.checks.guard import Guard
 from covey.errors import CoveyError
+from covey.operations.book_tools import missing_typesetters
 from covey.operations.doctor import files
 from covey.operations.doctor.finding import Diagnosis, error, warning
 from covey.operations.readiness import shared_reasons
+from covey.protocol.book.contents import CHAPTERS
 from covey.protocol.layout import CHECKS, CONFIG, ROLES
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role, Runtime, RuntimeSettings
@@ -38,6 +40,8 @@ def examine(team: Team, guard: Guard, root: Path) -> Iterator[Diagnosis]:
         if unsafe:
             yield error(unsafe)
     yield from _services(team.config)
+    if (root / CHAPTERS).is_dir() or any(CHAPTERS in pattern for role in team.roles for pattern in role.writes):
+        yield from map(warning, missing_typesetters())
 
 
 def _is_unset(variable: str) -> bool:

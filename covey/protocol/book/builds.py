@@ -23,6 +23,10 @@ class BuiltFile(msgspec.Struct, frozen=True):
     """The blob of each file that went into it, by path. The build is out of date where one differs."""
 
 
+def built_path(edition: str, format: BookFormat) -> str:
+    return f"{BUILD}/book-{edition}.{format}" if edition else f"{BUILD}/book.{format}"
+
+
 def parse_record(data: bytes) -> list[BuiltFile]:
     """A damaged record counts as no build, since the next build writes it again."""
     try:

@@ -118,7 +118,7 @@ def _variants(paths: list[str]) -> dict[str, str]:
     versions: dict[str, list[str]] = {}
     for path in paths:
         versions.setdefault(_VARIANT_ENDING.sub("", path[: -len(".md")].lower()), []).append(path)
-    left_out = {}
+    left_out: dict[str, str] = {}
     for name, files in versions.items():
         used = files[0] if files[0].lower() == f"{name}.md" else files[-1]
         left_out |= {path: used for path in files if path != used}

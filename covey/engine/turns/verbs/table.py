@@ -9,6 +9,9 @@ from covey.engine.turns.open_turn import OpenTurn
 from covey.engine.turns.verbs import (
     blame_verb,
     board_verbs,
+    build_verb,
+    chain_verbs,
+    chapter_verbs,
     common,
     file_verbs,
     history_verbs,
@@ -21,7 +24,20 @@ from covey.engine.turns.verbs.base import as_tool
 from covey.errors import BadInput, CoveyError
 from covey.runtimes.contract import Tool, VerbReply
 
-_MODULES = (common, file_verbs, history_verbs, blame_verb, more, restore, board_verbs, ticket_verbs, undo_verbs)
+_MODULES = (
+    common,
+    file_verbs,
+    history_verbs,
+    blame_verb,
+    more,
+    restore,
+    board_verbs,
+    ticket_verbs,
+    undo_verbs,
+    chain_verbs,
+    chapter_verbs,
+    build_verb,
+)
 VERBS = {verb.__name__.lower(): verb for module in _MODULES for verb in module.VERBS}
 
 
