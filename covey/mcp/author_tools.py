@@ -17,6 +17,7 @@ from covey.operations import (
     blame,
     board,
     chat,
+    forbid,
     importing,
     log,
     report,
@@ -32,6 +33,7 @@ from covey.operations.views import (
     blame_view,
     board_view,
     chat_view,
+    forbid_view,
     import_view,
     inbox_view,
     log_view,
@@ -248,6 +250,15 @@ class UndoTool(AuthorTool, frozen=True):
     def run(self, workspace: Workspace) -> str:
         files = [str(workspace.root / file) for file in self.files]
         return plain(undo_view.undone(undo.undo(workspace, self.turn, files, since=self.since)))
+
+
+class ForbidTool(AuthorTool, frozen=True):
+    """Keep a name (nominative) out of all that is written from now on. Only when the author has said so."""
+
+    name: str
+
+    def run(self, workspace: Workspace) -> str:
+        return plain(forbid_view.forbidden(forbid.forbid(workspace, self.name)))
 
 
 class ReportTool(AuthorTool, frozen=True):
