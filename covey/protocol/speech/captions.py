@@ -10,9 +10,9 @@ from covey.protocol.speech.rolling import Cue, without_repeats
 from covey.protocol.speech.spoken import SpokenLine
 
 _TIMING = re.compile(
-    rf"\n[ \t]*+(?=\d)(?:(\d++:[\w:.,]++) *--> *([\d:.,]++)(?:[ \t]+\w+:\S+)*|({TIME}),({TIME})(?=[ \t]*\n))"
+    rf"\n[ \t]*+(?=\d)(?:(\d++:[\w:.,]++) *--> *([\w:.,]++)(?:[ \t]+\w+:\S+)*|({TIME}),({TIME})(?=[ \t]*\n))"
 )
-_NOT_SHOWN = re.compile(r"(?:\A\nWEBVTT|(?<=\n\n)(?:NOTE|STYLE|REGION))(?=\s).*(?:\n(?!.*-->).+)*")
+_NOT_SHOWN = re.compile(r"\n(?:WEBVTT|(?<=\n\n)(?:NOTE|STYLE|REGION))(?=\s).*(?:\n(?!.*-->).+)*")
 _VOICE = re.compile(r"<v(?:\.[\w-]+)*[ \t]+([^>\n]{1,120})>")
 _VOICE_MARK = "\0"
 """On both sides of the name in a voice tag, once the other tags are gone."""
@@ -28,9 +28,8 @@ def read_captions(text: str) -> list[SpokenLine]:
     if text.startswith("\nWEBVTT"):
         text = _NOT_SHOWN.sub(lambda block: "\n" * block[0].count("\n"), text)
     cues = without_repeats(list(_cues(text)))
-    if _VOICE.search(text):
-        return list(_with_voices(Entry(to_the_second(cue.start), cue.numbers, cue.lines) for cue in cues))
-    return with_speakers([Entry(to_the_second(cue.start), cue.numbers, cue.lines) for cue in cues if cue.lines])
+    entries = [Entry(to_the_second(cue.start), cue.numbers, cue.lines) for cue in cues if cue.lines]
+    return list(_with_voices(entries)) if _VOICE.search(text) else with_speakers(entries)
 
 
 def is_timed(text: str) -> bool:
@@ -62,7 +61,7 @@ def _cues(text: str) -> Iterator[Cue]:
 def _shown(written: str) -> str:
     """The text without tags and entities, on the same lines. Captions put `>>` where somebody else starts to speak."""
     if "<" in written or "{" in written:
-        written = without_markup(_VOICE.sub(lambda voice: _VOICE_MARK + voice[1] + _VOICE_MARK, written))
+        written = without_markup(_VOICE_MARK.join(_VOICE.split(written)))
     if "&" in written:
         written = "\n".join(html.unescape(line).replace("\n", " ") for line in written.split("\n"))
     return written.replace(">>", " ")

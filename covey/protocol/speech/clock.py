@@ -21,8 +21,8 @@ def time_mark(seconds: float) -> str:
 
 
 def to_the_second(time: str) -> str:
+    if time[2:6:3] == "::":  # as nearly all are: 00:12:05.000
+        return time[:8]
     whole = time.partition(".")[0].partition(",")[0]
-    if len(whole) == len("00:00:00"):
-        return whole
     seconds = seconds_in(whole)
     return whole if seconds is None else time_mark(seconds)

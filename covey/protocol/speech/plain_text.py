@@ -17,7 +17,7 @@ _NAME_FIRST = re.compile(rf"(?P<name>[^:]{{1,80}}?:?[*_]*)[ \t]+{_STAMP}[*_]*(?:
 _HAS_TIME = re.compile(r":\d\d|-\d\d\]")
 _FOOTERS = re.compile(
     r"^[#* ]*(?:Transcribed by https://otter\.ai|(?:Transcription|Meeting) ended after \d"
-    r"|This editable transcript was).*",
+    r"|This editable transcript was|.{1,60} stopped transcription$).*",
     re.MULTILINE,
 )
 _FOOT = 600
@@ -40,16 +40,17 @@ class PlainText(NamedTuple):
     is_timed: bool
     """It has too many times to be prose that mentions some."""
     is_dialogue: bool
-    """Nearly every line opens with the name of one of a few speakers."""
+    """Nearly every line or paragraph opens with the name of one of a few speakers."""
 
 
 def read_plain_text(text: str) -> PlainText:
     text = without_markup(text[:-_FOOT] + _FOOTERS.sub("", text[-_FOOT:]))
     lines = {number: line.strip() for number, line in enumerate(text.split("\n"), 1) if line and not line.isspace()}
     stamps = _stamps(lines)
+    headings = {} if stamps else _names_above_paragraphs(lines)
     entries = [Entry("", [], [])]
     for number, line in lines.items():
-        stamp = stamps.get(number)
+        stamp = stamps.get(number) or headings.get(number)
         if stamp:
             entries.append(Entry(stamp.time, [], [], stamp.name))
         said = stamp.rest if stamp else line
@@ -59,13 +60,25 @@ def read_plain_text(text: str) -> PlainText:
     spoken = with_speakers(entries)
     sure = sum(1 for stamp in stamps.values() if not stamp.is_time_of_day)
     is_named = sum(1 for line in spoken if line.speaker) > MOST * len(spoken)
+    relabelled = [line.speaker if line.text != lines[line.number] else "" for line in spoken]
+    is_labelled = len(set(relabelled)) <= len(spoken) / 2 and are_names(relabelled)
     is_timed = (
         len(stamps) >= max(_FEWEST_TIMES, len(lines) / 5)
         or sure >= max(2, len(lines) / 5)
         or (is_named and sure >= max(1, len(lines) / 50))
+        or (is_labelled and sure > 0)
     )
-    relabelled = [line.speaker if line.text != lines[line.number] else "" for line in spoken]
-    return PlainText(spoken, is_timed, len(set(relabelled)) <= len(spoken) / 2 and are_names(relabelled))
+    return PlainText(spoken, is_timed, is_labelled or bool(headings))
+
+
+def _names_above_paragraphs(lines: dict[int, str]) -> dict[int, _Stamp]:
+    """What apps write when they are told to leave out the times."""
+    firsts = [number for number in lines if number - 1 not in lines]
+    names = {number: as_name(lines[number]) for number in firsts if number + 1 in lines and len(lines[number]) < 60}
+    names = {number: name for number, name in names.items() if is_capitalised(name) or name[-1:].isdigit()}
+    if len(names) < MOST * len(firsts) or len(set(names.values())) > len(names) / 2:
+        return {}
+    return {number: _Stamp("", name, "", False, False) for number, name in names.items()}
 
 
 def _stamp(line: str) -> _Stamp | None:

@@ -47,7 +47,7 @@ def read_any(name: str, text: str) -> Speech:
         raise BadFile(name, 1, f"covey does not read the {suffix} format.", segments.EXPORT_AGAIN)
     if suffix == ".json" or (suffix == ".txt" and _OPENS_AS_JSON.match(text)):
         return Speech(_read_json(name, text))
-    if suffix in _TABLES or text.startswith(segments.WHISPER_TABLE):
+    if suffix in _TABLES or segments.OPENS_AS_TABLE.match(text):
         return Speech(segments.read_table(name, text))
     if captions.has_cues(text) or (suffix in _SUBTITLES and captions.is_timed(text)):
         return Speech(captions.read_captions(text))

@@ -29,8 +29,9 @@ def without_repeats(cues: Sequence[Cue]) -> Sequence[Cue]:
     changes = [(before, cue) for before, cue in pairs if not _shows_nothing_new(before, cue)]
     scrolled = sum(1 for before, cue in changes if _overlap(before.lines, cue.lines))
     holds = [cue for before, cue in pairs if _shows_nothing_new(before, cue)]
-    if scrolled > len(changes) / 2 or any(map(_is_flash, holds)):
-        return list(_without_scrolled_lines(cues, has_holds=len(holds) > len(pairs) / 3))
+    has_timed_words = any("<c>" in cue.written for cue in cues[:_SAMPLE])
+    if scrolled > max(1, len(changes) / 2) or any(map(_is_flash, holds)) or (has_timed_words and (scrolled or holds)):
+        return list(_without_scrolled_lines(cues, has_holds=has_timed_words or len(holds) > len(pairs) / 3))
     carried = sum(1 for before, cue in changes if _overlap(_words(before), _words(cue)) > 1)
     if carried > max(2, len(changes) / 2):
         return list(_without_carried_words(cues))

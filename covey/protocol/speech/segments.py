@@ -4,21 +4,24 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from covey.errors import BadFile
-from covey.protocol.speech.clock import seconds_in, time_mark, to_the_second
+from covey.protocol.formats.text import counted
+from covey.protocol.speech.clock import TIME, seconds_in, time_mark, to_the_second
 from covey.protocol.speech.labels import Entry, with_speakers
 from covey.protocol.speech.spoken import SpokenLine
 
 EXPORT_AGAIN = "Export the transcript as text, SRT or WebVTT."
-WHISPER_TABLE = "start\tend\ttext\n"
+OPENS_AS_TABLE = re.compile(rf"start\tend\ttext\n|{TIME}\t[^\t\n]+\t[^\t\n]+\n{TIME}\t")
 _LISTS = ("segments", "transcription", "chunks", "utterances")
 """Whisper and WhisperX, whisper.cpp, Transformers, AssemblyAI."""
 _TEXTS = ("text", "sentence")
 _SPEAKERS = ("speaker", "speaker_name")
 _BESIDE_TEXT = {"text", "usage", "language", "duration", "task", "words"}
 _NUMBER = re.compile(r"\d{1,12}(?:[.,]\d+)?")
+_SAMPLE = 4000
 _LONGEST_RECORDING = 1000 * 3600
 
 
@@ -76,30 +79,55 @@ def _start(item: dict[str, Any], *, in_milliseconds: bool) -> str:
 
 def read_table(name: str, text: str) -> list[SpokenLine]:
     """Columns are known by what they hold, since their headings may be in any language."""
-    rows = list(_rows(name, text))
+    rows = list(dropwhile(_is_title, _rows(name, text)))
+    if not rows and not text.strip():
+        return []
     unknown = BadFile(name, 1, "the table is no transcript: it needs a column of times and one of words.", EXPORT_AGAIN)
     if not rows:
-        return []
-    has_heading = not any(map(_is_time, rows[0].cells))
-    headings = [cell.lower() for cell in rows[0].cells] if has_heading else [""] * len(rows[0].cells)
-    body = rows[1:] if has_heading else rows
-    for row in body:
-        if len(row.cells) != len(headings):
-            problem = f"the row has {len(row.cells)} cells, and the first has {len(headings)}."
-            raise BadFile(name, row.number, problem, EXPORT_AGAIN)
-    if not body and "text" in headings:
-        return []
-    columns = [[row.cells[n] for row in body] for n in range(len(headings))]
-    timed = [n for n, cells in enumerate(columns) if all(_is_time(cell) for cell in cells if cell)]
-    starts = [n for n in timed if headings[n].startswith("start") or any(":" in cell for cell in columns[n])]
-    worded = sorted(set(range(len(columns))) - set(timed), key=lambda n: len(set(columns[n])) + (headings[n] == "text"))
-    if len(worded) == 2 and len(set(columns[worded[0]])) == len(set(columns[worded[1]])):
-        worded.sort(key=lambda n: len("".join(columns[n])))
-    if not starts or len(worded) not in (1, 2):
         raise unknown
-    times = _times(columns[starts[0]])
-    speakers = columns[worded[0]] if len(worded) == 2 else [""] * len(body)
-    return _spoken(list(map(_Segment, [row.number for row in body], times, speakers, columns[worded[-1]])))
+    headings = [""] * len(rows[0].cells)
+    if not any(map(_is_time, rows[0].cells)):
+        headings = [cell.lower() for cell in rows.pop(0).cells]
+    for row in rows:
+        if len(row.cells) != len(headings):
+            problem = f"the row has {counted(len(row.cells), 'cell')}, and the first has {len(headings)}."
+            raise BadFile(name, row.number, problem, EXPORT_AGAIN)
+    if not rows and "text" in headings:
+        return []
+    columns = [_Column(heading, [row.cells[n] for row in rows]) for n, heading in enumerate(headings)]
+    start = next((column for column in columns if _holds_start(column)), None)
+    worded = _speakers_and_words(columns)
+    if not start or len(worded) not in (1, 2):
+        raise unknown
+    speakers = [cell.rstrip(":") for cell in worded[0].cells] if len(worded) == 2 else [""] * len(rows)
+    return _spoken(list(map(_Segment, [row.number for row in rows], _times(start.cells), speakers, worded[-1].cells)))
+
+
+class _Column(NamedTuple):
+    heading: str
+    cells: list[str]
+
+
+def _holds_only_times(column: _Column) -> bool:
+    return all(_is_time(cell.strip("[]")) for cell in column.cells if cell)
+
+
+def _holds_start(column: _Column) -> bool:
+    """Numbers under another heading may be anything, such as prices."""
+    if not _holds_only_times(column):
+        return False
+    marks = ":" if column.heading else ":."
+    is_named = column.heading.startswith(("start", "timestamp"))
+    return is_named or any(mark in cell for cell in column.cells for mark in marks)
+
+
+def _speakers_and_words(columns: Sequence[_Column]) -> list[_Column]:
+    """In that order. Further columns, such as tags, are left out only if the headings tell which these two are."""
+    named = [column for headings in (_SPEAKERS, (*_TEXTS, "words")) for column in columns if column.heading in headings]
+    if len(named) == 2:
+        return named
+    worded = [column for column in columns if not _holds_only_times(column)]
+    return sorted(worded, key=lambda column: (len(set(column.cells)), len("".join(column.cells))))
 
 
 class _TableRow(NamedTuple):
@@ -109,7 +137,7 @@ class _TableRow(NamedTuple):
 
 def _rows(name: str, text: str) -> Iterator[_TableRow]:
     """Whisper quotes no cell, so there a quotation mark is part of the speech."""
-    delimiter = max("\t;,", key=text.lstrip().partition("\n")[0].count)
+    delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in text[:_SAMPLE].split("\n")))
     quoting = csv.QUOTE_NONE if delimiter == "\t" and not text.startswith('"') else csv.QUOTE_MINIMAL
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, quoting=quoting, strict=True)
     try:
@@ -120,6 +148,10 @@ def _rows(name: str, text: str) -> Iterator[_TableRow]:
         raise BadFile(name, reader.line_num, f"the table is damaged: {error}.", EXPORT_AGAIN) from None
 
 
+def _is_title(row: _TableRow) -> bool:
+    return sum(1 for cell in row.cells if cell) == 1
+
+
 def _is_time(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell)) or seconds_in(cell) is not None
 
@@ -128,6 +160,6 @@ def _times(cells: Sequence[str]) -> list[str]:
     """Whole numbers are milliseconds, as Whisper writes them. Those with a fraction are seconds."""
     unit = 1000 if all(cell.isdigit() for cell in cells if cell) else 1
     return [
-        time_mark(float(cell.replace(",", ".")) / unit) if _NUMBER.fullmatch(cell) else to_the_second(cell)
+        time_mark(float(cell.replace(",", ".")) / unit) if _NUMBER.fullmatch(cell) else to_the_second(cell.strip("[]"))
         for cell in cells
     ]

@@ -70,3 +70,20 @@ def test_a_file_that_cannot_be_read_is_named_at_saving_and_in_findings(job, name
     assert warning.startswith(f"zapisy/{name}")
     assert cause in warning
     assert warning in list(check(work))
+
+
+def test_a_chat_export_is_read_through_its_escapes(job):
+    messages = [
+        {"sender": "human", "created_at": "2026-03-01T14:05:00Z", "text": "Woda przyszła w nocy\ni zabrała most."},
+        {"sender": "assistant", "created_at": "2026-03-01T14:06:00Z", "text": "Żałuję, że tak się stało."},
+    ]
+    export = json.dumps(
+        [{"uuid": "1", "name": "Powódź", "created_at": "2026-03-01T14:05:00Z", "chat_messages": messages}]
+    )
+    quotations = ["„Woda przyszła w nocy i zabrała most”", "„i zabrała most. Żałuję, że tak”"]
+    assert refused(job, {"zapisy/conversations.json": export}, quotations) == quotations[1:]
+
+
+def test_a_document_that_was_imported_is_not_named(job):
+    work = job({"zapisy/Rozmowa z Martą.docx": b"PK\0", "zapisy/rozmowa-z-marta.md": "Woda"}, "")
+    assert list(unreadable(work.root, ["/zapisy/"], ["zapisy/Rozmowa z Martą.docx"])) == []
