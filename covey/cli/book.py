@@ -2,7 +2,7 @@
 
 import typer
 
-from covey.cli import options, terminal
+from covey.cli import book_build, options, terminal
 from covey.cli.options import Json
 
 app = options.group()
@@ -43,3 +43,6 @@ def update(json: Json = False) -> None:
         terminal.show_json(outcome)
     else:
         terminal.show_view(book_state_view.updated(outcome))
+
+
+book_app.command()(book_build.build)

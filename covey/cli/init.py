@@ -168,6 +168,8 @@ def _show_story(shown: "DemoOutcome") -> None:
     show()
     if shown.book.exists():
         show(f"The typeset page is {shown.book}")
+    for file in shown.built:
+        show(f"The book is {file}")
     if shown.usage:
         show(f"The model used {shown.usage.tokens:,} tokens; cost {shown.usage.cost()}.")
     elif shown.finished:

@@ -139,6 +139,10 @@ def _team_files(result: InitOutcome, team: Template, language: str) -> Files:
     files = templates.of_team(team)
     files[CONFIG] = templates.placed(files[CONFIG], result.branch, language)
     result.next = templates.next_steps(team)
+    if team is Template.BOOK:
+        from covey.operations.book_tools import missing_typesetters
+
+        result.notes += missing_typesetters()
     if team is not Template.SOFTWARE:
         return files
     tests = projects.detect(result.root)
