@@ -11,7 +11,7 @@ from tests.faults import mistakes
 from tests.support.team import until
 
 CHAPTER, INBOX = "book/chapter.md", "SKRZYNKA.md"
-QUESTION, ANSWER = "Which way?", "Go straight on"
+QUESTION, ANSWER = "Which way?", "Go straight on with"
 FILES = {CHAPTER: "", "book/staged.md": "committed\n", "book/half.md": "committed\n", ".gitignore": "*.private\n"}
 UNCOMMITTED = {
     "book/staged.md": "staged\n",
@@ -134,7 +134,7 @@ class Author:
                 if task.wait == APPROVAL:
                     author.approve(self.desk.ws, task.turn)
                 elif task.reason == QUESTION:
-                    author.answer(self.desk.ws, task.id, ANSWER, turn=task.turn)
+                    author.answer(self.desk.ws, task.id, f"{ANSWER} {task.id}", turn=task.turn)
 
     def catch_up(self):
         """Try again whatever was refused. Returns whether nothing is left."""

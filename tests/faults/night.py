@@ -46,7 +46,7 @@ class Night:
     def _role(self, lane):
         # It outlasts a full disk, since a role that fails is not what is being tested.
         insist = 'put() { until echo "$1" >> "$2"; do sleep 0.05; done; }'
-        ask = f'grep -q "{ANSWER}" || {{ until covey ask "{QUESTION}"; do sleep 0.05; done; exit; }}'
+        ask = f'grep -q "{ANSWER} $COVEY_TASK" || {{ until covey ask "{QUESTION}"; do sleep 0.05; done; exit; }}'
         # Work that waits for approval has a file of its own, or the role's later turns would always overtake it.
         choose = f"file=$COVEY_ROLE; case $COVEY_TASK in question*) {ask};; approval*) file=$COVEY_TASK;; esac"
         work = 'mkdir -p out; put "$COVEY_TASK $COVEY_TURN" "out/$file"; sleep 0.02'
