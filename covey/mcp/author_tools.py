@@ -380,6 +380,19 @@ class EventTool(AuthorTool, frozen=True):
         return wording.event_stored(author.event(workspace, self.key, self.text, delivery=self.id))
 
 
+class BuildBookTool(AuthorTool, frozen=True):
+    """Make the book's EPUB, PDF and Word files. `edition` names a translation, such as en."""
+
+    edition: str = ""
+
+    def run(self, workspace: Workspace) -> str:
+        from covey.operations import book_build
+        from covey.operations.views import book_build_view
+
+        built = book_build.build(workspace, edition=self.edition)
+        return "\n".join([*map(str, built.files), *book_build_view.remarks(built), *book_build_view.failures(built)])
+
+
 def _tool_name(tool: type) -> str:
     return re.sub(r"\B([A-Z])", r"_\1", tool.__name__.removesuffix("Tool")).lower()
 

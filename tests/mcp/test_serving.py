@@ -86,6 +86,7 @@ def test_every_tool_of_the_desk_works_and_a_long_turn_outlives_it(make_team, tmp
         assert team.subjects()[-1] == "[autor] A transcript"
         assert "already in zapisy/" in await use("import", files=["zapisy"])
         assert "chapter" in (await use("book")).lower()
+        assert "chapter" in (await use("build_book", fails=True)).lower()
         await use("forbid", name="Wojdyłło")
         assert "forbidden name" in await use("say", text="Przyszedł Wojdyłło", fails=True)
         id = await use("add_task", title="Sprawdź rok")
