@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from covey.checks.book.unreadable import not_text
 from covey.engine.importing import archives
 from covey.errors import BadInput, Refused
 from covey.mcp.author_tools import ImportTool
@@ -231,3 +232,11 @@ def test_an_imported_conversation_reads_back_as_the_same_speakers_words(author):
     ((name, text),) = author.transcripts().items()
     said = [(line.speaker, line.text) for line in read_speech(name, text) if line.speaker]
     assert said == [("Autor", "Woda szła nocą."), ("Autor", "Marta: uciekaj"), ("ChatGPT", "Co dalej?")]
+
+
+def test_a_document_among_the_transcripts_is_no_longer_called_unreadable_once_imported(author):
+    root, path = author.team.root, "zapisy/Mój list.docx"
+    author.team.write(path, docx("Droga Marto"))
+    assert list(not_text(root, [path]))
+    author.imports(root / path)
+    assert not list(not_text(root, [path]))
