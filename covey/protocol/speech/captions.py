@@ -17,10 +17,12 @@ _VOICE = re.compile(r"<v(?:\.[\w-]+)*[ \t]+([^>\n]{1,120})>")
 _VOICE_MARK = "\0"
 """On both sides of the name in a voice tag, once the other tags are gone."""
 _LONGEST_CUE_NAME = 80
+_MOST_LINES_OF_A_CUE = 15
 
 
 def has_cues(text: str) -> bool:
-    return "-->" in text and _TIMING.search(f"\n{text}\n") is not None
+    """Whether it is subtitles, and not prose that shows a cue as an example."""
+    return text.count("-->") * _MOST_LINES_OF_A_CUE > text.count("\n") and _TIMING.search(f"\n{text}\n") is not None
 
 
 def read_captions(text: str) -> list[SpokenLine]:

@@ -44,7 +44,8 @@ def _words(cue: Cue) -> list[str]:
 
 def _overlap(before: Sequence[str], after: Sequence[str]) -> int:
     """How many items at the end of `before` open `after`."""
-    return next((n for n in range(min(len(before), len(after)), 0, -1) if before[-n:] == after[:n]), 0)
+    sizes = range(min(len(before), len(after)), 0, -1)
+    return next((n for n in sizes if before[-n] == after[0] and before[-n:] == after[:n]), 0)
 
 
 def _shows_nothing_new(before: Cue, cue: Cue) -> bool:

@@ -49,8 +49,8 @@ def read_segments(value: object) -> list[SpokenLine] | None:
         return None
     segments = []
     for number, item in enumerate(items, 1):
-        text = _first(item, _TEXTS)
-        if not isinstance(text, str):
+        text = _first(item, _TEXTS) or ""
+        if not isinstance(text, str) or item.keys().isdisjoint(_TEXTS):
             return None
         speaker = _first(item, _SPEAKERS)
         name = "" if speaker is None else " ".join(str(speaker).split())
@@ -71,7 +71,7 @@ def _start(item: dict[str, Any], *, in_milliseconds: bool) -> str:
     elif isinstance(start, list) and start:
         start = start[0]
     if isinstance(start, str):
-        start = seconds_in(start)
+        start = float(start.replace(",", ".")) if _NUMBER.fullmatch(start) else seconds_in(start)
     elif isinstance(start, int) and in_milliseconds:
         start //= 1000
     return time_mark(start) if isinstance(start, int | float) and 0 <= start < _LONGEST_RECORDING else ""
@@ -127,7 +127,15 @@ def _speakers_and_words(columns: Sequence[_Column]) -> list[_Column]:
     if len(named) == 2:
         return named
     worded = [column for column in columns if not _holds_only_times(column)]
-    return sorted(worded, key=lambda column: (len(set(column.cells)), len("".join(column.cells))))
+    worded.sort(key=lambda column: (len(set(column.cells)), len("".join(column.cells))))
+    if not worded or len(set(worded[-1].cells)) < len(worded[-1].cells) / 2:
+        return []  # speech does not repeat itself so much
+    return [*(column for column in worded[:-1] if not _is_one_remark(column)), worded[-1]]
+
+
+def _is_one_remark(column: _Column) -> bool:
+    """Such as "checked" in every row."""
+    return len(set(column.cells)) == 1 and column.cells[0].islower()
 
 
 class _TableRow(NamedTuple):

@@ -166,3 +166,22 @@ def test_any_text_is_read_in_order_or_refused(text):
         except BadFile:
             continue
         assert numbers == sorted(numbers)
+
+
+def test_a_column_of_remarks_is_not_the_speakers():
+    table = "start\tend\ttext\tstate\n0\t900\tProm stał.\tchecked\n900\t2000\tOd rana.\tchecked\n"
+    assert said("a.tsv", table) == [("", "Prom stał. Od rana.")]
+
+
+def test_a_table_with_only_names_is_refused():
+    with pytest.raises(BadFile, match="one of words"):
+        read_speech("a.csv", "Mówca;Początek;Tekst\n" + "Anna;0:01;\nJan;0:02;\n" * 3)
+
+
+def test_prose_that_shows_a_cue_is_still_prose():
+    assert read_speech("a.md", "O napisach.\n\n" * 20 + "00:01.000 --> 00:02.000\nProm stał.\n") == []
+
+
+def test_a_segment_with_no_words_is_passed_over():
+    text = '{"segments": [{"start": "1.5", "text": null}, {"start": "65.2", "text": "Prom stał."}]}'
+    assert as_markdown(read_speech("a.json", text)) == "[00:01:05] Prom stał.\n"
