@@ -16,6 +16,8 @@ _RARE = 2.5
 """A word one letter from a name is a slip if it is rarer than this. Otherwise it is another name: Marta, Maria."""
 _RARE_OPENING = 2.0
 """The same for the first word of a sentence, which may be any word."""
+_USUAL = 3.3
+"""The same for a word that sounds like one of the name's other forms: Róży, Rózi."""
 _COMMON = 3.7
 """The same for a long word, which is seldom one letter from a name by chance."""
 _VERY_COMMON = 4.5
@@ -136,8 +138,10 @@ class Canon:
             return False
         if opens_sentence:
             return frequency < (_RARE if sounds_alike else _RARE_OPENING)
-        if sounds_alike:
+        if _sound(word) == _sound(name.word):
             return frequency < _VERY_COMMON
+        if sounds_alike:
+            return frequency < _USUAL
         return frequency < (_COMMON if len(word) >= _LONG else _RARE)
 
 

@@ -1,5 +1,6 @@
 """How Polish names inflect. Everything here is in lower case."""
 
+import re
 from typing import NamedTuple
 
 _CLUSTERS = {"łł": "lle", "st": "ście", "zd": "ździe", "sł": "śle", "sn": "śnie", "zn": "źnie", "ch": "sze"}
@@ -7,7 +8,14 @@ _SOFTENED = _CLUSTERS | {"t": "cie", "d": "dzie", "r": "rze", "ł": "le", "k": "
 """The end of a stem, and what the dative or locative makes of it: Marta, Marcie."""
 _BEFORE_VOWEL = {"ń": "ni", "ś": "si", "ć": "ci", "dź": "dzi", "ź": "zi"}
 _SOFT_TOWNS = {town: town + "i" for town in ("wrocław", "radom", "bytom", "oświęcim")}
-_IRREGULAR = _SOFT_TOWNS | {"kwiecień": "kwietni", "kozioł": "kozł", "orzeł": "orł", "marzec": "marc", "karzeł": "karł"}
+_IRREGULAR = _SOFT_TOWNS | {
+    "niemen": "niemn",
+    "kwiecień": "kwietni",
+    "kozioł": "kozł",
+    "orzeł": "orł",
+    "marzec": "marc",
+    "karzeł": "karł",
+}
 _VOWELS = "aąeęioóuy"
 
 _ADJECTIVE = ("ego", "emu", "ej", "e")
@@ -152,13 +160,28 @@ def nominatives(word: str) -> set[str]:
     hidden_vowel = {stem[:-1] + vowel + stem[-1] for stem in stems(word) for vowel in ("e", "ie")}
     long_vowel = {stem[:-2] + "ów" for stem in stems(word) if stem.endswith("ow")}
     guesses = {stem + ending for stem in stems(word) for ending in ("", "a", "o", "i", "y", "e", "ia", "ja")}
-    return {word} | {guess for guess in guesses | hidden_vowel | long_vowel if word in declension(guess).own}
+    borrowed = {word[:-1] + "a"} if word.endswith(("ii", "ei")) else set()  # Pomponii, Poppei
+    return {word} | borrowed | {guess for guess in guesses | hidden_vowel | long_vowel if word in declension(guess).own}
 
 
 def derivatives(name: str) -> set[str]:
-    """Diminutives, possessives and rarer endings, which may be one letter from a form: Lorka, Karolowy, Leonie."""
+    """Pet names, possessives and rarer endings, which may be one letter from a form: Lorka, Karolowy, Leonie."""
     stem = name.rstrip("ao")
-    small = (stem + "ka", stem + "cia") if name.endswith("a") else (stem + "ek", stem + "ik")
-    possessive = _with(stem, "owy owe owego owemu owym owych owę in ina")
-    plural = _with(stem, "e") if stem.endswith(("i", "j", "l", "c", "cz", "sz", "rz")) else ()
-    return {*(form for each in small for form in declension(each).own), *possessive, *plural}
+    if name.endswith("a"):
+        root = re.sub("(?:k|ci|usi|uni|si|ni)$", "", stem)
+        related = [*_with(root, "a ia ka cia sia zia usia unia"), *_with(stem, "ia ka"), stem.removesuffix("i") + "ka"]
+    else:
+        root = re.sub("(?:ek|ik|uś|i)$", "", stem)
+        related = [*_with(root, "ek ik io uś"), stem + "ek", root if len(root) > 4 else name]
+    found = {form for each in related for form in declension(each).own}
+    found |= {each[:-1] + "u" for each in related if each.endswith("ia")}  # the vocative: Heleniu
+    found |= set(_with(stem, "owy owe owego owemu owym owych owę owna in ina"))
+    if stem.endswith(("i", "j", "l", "c", "cz", "sz", "rz")):
+        found.add(stem + "e")
+    if name.endswith("anin"):
+        found |= {name[:-2], *_with(name[:-2], "ie om ami ach ów")}
+    if name.endswith("e"):
+        found |= set(_with(name[:-1], "a u y em"))
+    if name.endswith("li"):
+        found |= set(_with(name[:-1], "ego emu"))
+    return found

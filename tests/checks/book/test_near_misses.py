@@ -70,3 +70,8 @@ def test_one_wrong_letter_is_caught_anywhere_in_a_sentence(job, wrong, sentence)
 def test_rarer_forms_and_other_names_pass(job):
     text = "O Wojdylle, z Wojdyłłą i Wojdyłłowie, we Wrocławiu, a Urszulka, Karolowy koń, Karola, Anton i Antonina."
     assert not list(check(job(MORE, text)))
+
+
+def test_pet_names_and_words_that_sound_like_a_form_pass(job):
+    canon = {"kanon/osoby.md": "- **Rózia**, Helena, Bazyli, dom Pomponii i rzeka Niemen\n"}
+    assert not list(check(job(canon, "Nie ma Róży, Heleniu, ani na Niemnie, rzekła Pomponia Bazylemu.")))
