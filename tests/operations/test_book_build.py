@@ -183,3 +183,20 @@ def test_bad_input_is_named(make_team, files, wish, cause):
     team = make_team({"sklad": SKLAD}, files=files)
     with pytest.raises(BadInput, match=cause):
         build(team.ws, **wish)
+
+
+@pytest.mark.heavy
+def test_what_looks_like_markup_to_typst_stays_text(make_team, typesetters):
+    lines = ["= a = b", "/ c: d // e /* f", "$5 @g #h ~i <j_k> a_b", "x *y*(z) *u*[w] *s*.t *p*; q", "7\\. r 8. s"]
+    verse = "ala  \n\\- ma  \n= kota  \n9\\. psa"
+    files = {
+        "rozdzialy/1.md": "\n\n".join(["# One[^1]", *lines, verse, "# Two", "More.", "[^1]: On the title."]),
+        "rozdzialy/3.md": "",
+        "paratekst/motto.md": "",
+    }
+    team = make_team({"sklad": SKLAD}, files=files)
+    pdf = build(team.ws).files[1]
+    text = "".join(pdf_pages(pdf)).replace(" ", "")
+    for printed in (*lines[:3], "x y(z) u[w] s.t p; q", "7. r 8. s", "ala – ma = kota 9. psa", "On the title."):
+        assert printed.replace(" ", "") in text
+    assert [item.title for item in PdfReader(pdf).outline] == ["One", "Two", "3"]

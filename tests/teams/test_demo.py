@@ -7,6 +7,7 @@ from covey.errors import BadInput, CoveyError
 from covey.operations import demo
 from covey.protocol.inbox.receipt import Receipt
 from covey.teams.choose_runtimes import Wish
+from tests.support.books import install_typesetters, pdf_pages
 from tests.support.model_server import ModelServer, call, error, together
 from tests.support.team import Team
 
@@ -85,3 +86,11 @@ def test_the_demos_fact_check_can_fail(team, monkeypatch):
     monkeypatch.chdir(team.root)
     with pytest.raises(SystemExit, match=r"Not in the canon: 1975$"):
         control("")
+
+
+@pytest.mark.heavy
+def test_the_story_ends_with_a_book_where_pandoc_is_installed(team, tools):
+    install_typesetters(tools)
+    said = team.covey("demo", team.root, cwd=team.root.parent, env={}).stdout
+    assert f"The book is {team.root / 'build/book.epub'}" in said
+    assert "The Last Crossing" in pdf_pages(team.root / "build/book.pdf")[-1]

@@ -66,9 +66,9 @@ def typeset(
     with tempfile.TemporaryDirectory(prefix="covey-book-") as scratch, ThreadPoolExecutor() as pool:
         progress(f"Reading {counted(len(book.chapters), 'chapter')}")
         text = manuscript.read(sources, book, look, edition or config.language, Path(scratch), result.warn)
-        progress(f"Typesetting {', '.join(formats)}")
         jobs = {format: pool.submit(_write, text, format) for format in formats}
         for format, job in jobs.items():
+            progress(f"Typesetting the {format}")
             try:
                 for warning in job.result():
                     result.warn(warning)

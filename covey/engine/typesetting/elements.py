@@ -1,6 +1,7 @@
 """Pandoc's document tree, as its JSON has it: `{"t": kind, "c": content}`."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 Element = dict[str, Any]
@@ -48,6 +49,25 @@ def rewritten(tree: Any, rewrite: Callable[[Element], list[Element]]) -> Any:
             result += rewrite(element(item["t"], rewritten(item["c"], rewrite)))
         else:
             result += rewrite(item)
+    return result
+
+
+def with_words_joined(tree: Any) -> Any:
+    """A paragraph's plain words become one element, which makes every later step several times faster.
+
+    A first word stays apart, because Pandoc looks at it to see whether it could be taken for a list's marker.
+    """
+    if isinstance(tree, dict):
+        return element(tree["t"], with_words_joined(tree.get("c")))
+    if not isinstance(tree, list):
+        return tree
+    result = []
+    for is_plain, run in groupby(tree, lambda item: isinstance(item, dict) and item["t"] in ("Str", "Space")):
+        items = list(run)
+        if is_plain and len(items) > 3:
+            result += [*items[:2], element("Str", "".join(item.get("c", " ") for item in items[2:-1])), items[-1]]
+        else:
+            result += map(with_words_joined, items)
     return result
 
 

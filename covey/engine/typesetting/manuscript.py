@@ -14,7 +14,15 @@ import msgspec
 from covey.checks.book import languages
 from covey.engine.typesetting import programs
 from covey.engine.typesetting.cleaning import TextCleaner
-from covey.engine.typesetting.elements import Element, attributes, element, from_text, plain_text, rewritten
+from covey.engine.typesetting.elements import (
+    Element,
+    attributes,
+    element,
+    from_text,
+    plain_text,
+    rewritten,
+    with_words_joined,
+)
 from covey.engine.typesetting.prose import as_prose
 from covey.engine.typesetting.sources import BookSources
 from covey.errors import BadInput
@@ -83,10 +91,10 @@ def read(
         _check_footnotes(markdown[path], warn_here)
         cleaner = TextCleaner(partial(sources.copy_image, named_in=path, folder=folder), warn_here)
         has_dialogue = path in book.chapters and not language.startswith("en")
-        blocks = as_prose(cleaner.clean(document["blocks"]), language, has_dialogue=has_dialogue)
+        blocks = as_prose(cleaner.clean(with_words_joined(document["blocks"])), language, has_dialogue=has_dialogue)
         if not any(block["t"] == "Header" for block in blocks[:1]) and path not in book.opening:
             warn_here("it does not start with a heading, so the file's name is used. Start it with `# Title`.")
-        texts[path] = _with_heading(blocks, path, f"text-{number}")
+        texts[path] = [_with_heading(part, path, f"text-{number}-{n}") for n, part in enumerate(_chapters(blocks), 1)]
 
     cover = ""
     if look.cover:
@@ -95,7 +103,8 @@ def read(
         except BadInput as problem:
             _warn_in(warn, LOOK, str(problem))
     opening, front, chapters, back = (
-        [texts[path] for path in paths] for paths in (book.opening, book.front, book.chapters, book.back)
+        [text for path in paths for text in texts[path]]
+        for paths in (book.opening, book.front, book.chapters, book.back)
     )
     return Manuscript(folder, look, language, cover, opening, front, chapters, back, parsed[0]["pandoc-api-version"])
 
@@ -132,6 +141,16 @@ def _check_footnotes(text: str, warn: Callable[[str], None]) -> None:
             warn(f"the footnote [^{name}] has several texts, and only one is used.")
         elif times == 1:
             warn(f"the footnote [^{name}] is left out, because nothing refers to it.")
+
+
+def _chapters(blocks: list[Element]) -> list[list[Element]]:
+    """One file may hold several, each under a `#` heading."""
+    chapters: list[list[Element]] = [[]]
+    for block in blocks:
+        if block["t"] == "Header" and block["c"][0] == 1 and chapters[-1]:
+            chapters.append([])
+        chapters[-1].append(block)
+    return chapters
 
 
 def _with_heading(blocks: list[Element], path: str, id: str) -> BookText:

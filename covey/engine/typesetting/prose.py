@@ -83,7 +83,7 @@ def _punctuate(block: Element, language: str) -> None:
     """Quotation marks are paired over the whole paragraph, since italics may stand between them."""
     parts = list(leaves(block))
     for part in parts:
-        if part["t"] == "Str" and "://" not in part["c"]:
+        if part["t"] == "Str":
             part["c"] = typography.with_dashes(part["c"])
     text = typography.with_quotes("".join(part.get("c", " ") for part in parts), language)
     start = 0

@@ -32,7 +32,13 @@ def conventions(language: str) -> Conventions:
     return _CONVENTIONS.get(language.partition("-")[0], _ENGLISH)
 
 
-def with_dashes(word: str) -> str:
+def with_dashes(text: str) -> str:
+    return " ".join(map(_word_with_dashes, text.split(" ")))
+
+
+def _word_with_dashes(word: str) -> str:
+    if "://" in word:
+        return word
     if word == "-":
         return "–"
     return word.replace("---", "—").replace("--", "–").replace("...", "…")
