@@ -14,6 +14,7 @@ from covey.engine.turns.verbs import (
     chapter_verbs,
     common,
     file_verbs,
+    forbid_verb,
     history_verbs,
     more,
     restore,
@@ -37,6 +38,7 @@ _MODULES = (
     chain_verbs,
     chapter_verbs,
     build_verb,
+    forbid_verb,
 )
 VERBS = {verb.__name__.lower(): verb for module in _MODULES for verb in module.VERBS}
 
