@@ -103,6 +103,15 @@ def _whisperx_json(cues: Sequence[Cue]) -> str:
     )
 
 
+def _chat_export(cues: Sequence[Cue]) -> str:
+    day = "2026-03-01T14:05:00Z"
+    messages = [
+        {"sender": ("human", "assistant")[number - 1], "created_at": day, "text": "\n".join(cue.text for cue in turn)}
+        for number, turn in groupby(cues, lambda cue: cue.number)
+    ]
+    return json.dumps([{"name": "Rozmowa", "created_at": day, "chat_messages": messages}])
+
+
 _VTT = "WEBVTT\n\n"
 FORMATS = {
     "Whisper txt": Format("txt", _each(lambda c: f"{c.text}\n")),
@@ -116,6 +125,7 @@ FORMATS = {
     "WhisperX txt": Format("txt", _each(lambda c: f"[SPEAKER_0{c.number}]: {c.text}\n")),
     "WhisperX srt": Format("srt", _each(lambda c: f"1\n{c.span(',')}\n[SPEAKER_0{c.number}]: {c.text}\n\n")),
     "WhisperX json": Format("json", _whisperx_json),
+    "Claude's conversations.json": Format("json", _chat_export),
     "Rolling captions, vtt": Format("vtt", _rolling),
     "Rolling captions, srt": Format("srt", _rolling_srt),
     "Zoom vtt": Format(

@@ -52,6 +52,12 @@ def is_capitalised(name: str) -> bool:
     return not any(word[0].islower() for word in name.split())
 
 
+def _has_ends_of_name(name: str) -> bool:
+    """Like `Ute von Berg` or `Osoba mówiąca 1`."""
+    words = name.split()
+    return is_capitalised(words[0]) and (is_capitalised(words[-1]) or words[-1].isdigit())
+
+
 def are_names(candidates: Sequence[str]) -> bool:
     """Whether what stands in the same place in each entry is the speakers: nearly always a name, and few of them."""
     names = [name for name in candidates if name]
@@ -148,7 +154,7 @@ def _labels(entries: Sequence[Entry]) -> dict[int, tuple[str, str]]:
     by_line = {label.number: label.name for label in candidates}
     timed = [entry.numbers[0] for entry in entries if entry.time and entry.numbers]
     openings = [by_line.get(number, "") for number in timed or (n for entry in entries for n in entry.numbers)]
-    names = {name for name in uses if is_capitalised(name)}
+    names = {name for name in uses if is_capitalised(name) or (uses[name] > 1 and _has_ends_of_name(name))}
     if are_names(openings) or (len(openings) > 1 and all(openings)):
         regular = {*openings, *(name for name in uses if uses[name] > 1)}
         names |= {name for name in regular if not SPEECH_VERB.fullmatch(name.lower())}

@@ -146,8 +146,13 @@ class _TableRow(NamedTuple):
 def _rows(name: str, text: str) -> Iterator[_TableRow]:
     """Whisper quotes no cell, so there a quotation mark is part of the speech."""
     delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in text[:_SAMPLE].split("\n")))
-    quoting = csv.QUOTE_NONE if delimiter == "\t" and not text.startswith('"') else csv.QUOTE_MINIMAL
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, quoting=quoting, strict=True)
+    is_unquoted = delimiter == "\t" and not text.startswith('"')
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL,
+        strict=True,
+    )
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):

@@ -185,3 +185,13 @@ def test_prose_that_shows_a_cue_is_still_prose():
 def test_a_segment_with_no_words_is_passed_over():
     text = '{"segments": [{"start": "1.5", "text": null}, {"start": "65.2", "text": "Prom stał."}]}'
     assert as_markdown(read_speech("a.json", text)) == "[00:01:05] Prom stał.\n"
+
+
+@pytest.mark.parametrize("name", ["Osoba mówiąca 1", "Ute von Berg"])
+def test_a_label_may_stand_only_where_the_speaker_changes(name):
+    shown = [f"{name}: Prom", "stał", "długo.", "Jan: Od", "samego", "rana.", f"{name}: Do", "nocy."]
+    assert said("a.srt", subtitles(*shown)) == [
+        (name, "Prom stał długo."),
+        ("Jan", "Od samego rana."),
+        (name, "Do nocy."),
+    ]
