@@ -17,7 +17,7 @@ class LastLook(NamedTuple):
     turn: Turn | None
 
 
-class _Version(NamedTuple):
+class _FileVersion(NamedTuple):
     origin: Origin
     entry: TreeEntry | None
 
@@ -27,12 +27,12 @@ class BookHistory:
 
     def __init__(self, objects: Objects, snapshot: Snapshot, folders: Sequence[str]) -> None:
         self._snapshot = snapshot
-        self._versions: dict[str, list[_Version]] = {}
+        self._versions: dict[str, list[_FileVersion]] = {}
         commits = [found.oid for found in history.commits(objects.git, "--topo-order", snapshot.commit, "--", *folders)]
         for commit, edits in turn_commits.with_edits(objects.git, commits, *folders).items():
             made = origin(snapshot, commit)
             for edit in edits:
-                self._versions.setdefault(edit.path, []).append(_Version(made, edit.after))
+                self._versions.setdefault(edit.path, []).append(_FileVersion(made, edit.after))
         self._claims = turn_commits.claims(objects.git, snapshot.commit)
 
     def last_change(self, path: str) -> Origin | None:
