@@ -42,8 +42,18 @@ def install_first_release(folder):
 
 
 def founded_by(founder, command, folder):
-    """A PATH whose `covey` is `command`, except that `founder` sets workspaces up."""
+    """A PATH whose `covey` is `command`, except that `founder` sets workspaces up.
+
+    The first release has no `--language`, so that is set afterwards, as its users would.
+    """
     script = folder / "covey"
-    script.write_text(f'#!/bin/sh\n[ "$1" = init ] && exec "{founder}" "$@"\nexec "{command}" "$@"\n')
+    lines = ["#!/bin/sh"]
+    if founder != command:
+        lines += [
+            f'if [ "$1 $5" = "init --language" ]; then "{founder}" init "$2" "$3" "$4" || exit',
+            f'exec "{command}" init "$2" --language "$6"; fi',
+        ]
+    lines += [f'[ "$1" = init ] && exec "{founder}" "$@"', f'exec "{command}" "$@"']
+    script.write_text("\n".join(lines) + "\n")
     script.chmod(0o755)
     return f"{folder}:/usr/bin:/bin"

@@ -1,5 +1,6 @@
 """`covey init --language` sets the book's language with no edit of YAML."""
 
+import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -28,3 +29,11 @@ def test_a_word_that_is_no_code_makes_nothing(tmp_path):
     with pytest.raises(BadInput, match="--language: `Polish` is not a language code such as pl"):
         init.init(init.survey(tmp_path / "book"), Template.BOOK, language="Polish")
     assert not (tmp_path / "book").exists()
+
+
+def test_init_says_how_to_install_the_typesetters(tmp_path, monkeypatch):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    notes = " ".join(init.init(init.survey(tmp_path / "book"), Template.BOOK).notes)
+    assert "Pandoc" in notes and "Typst" in notes and "install" in notes

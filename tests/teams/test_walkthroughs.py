@@ -1,10 +1,15 @@
 """The commands on the walk-through pages work, with the shipped roles and a scripted model."""
 
+import json
+import re
+
 import pytest
 
+from tests.support.books import archived, install_typesetters, pdf_pages
 from tests.support.model_server import ModelServer, call, together
+from tests.support.sources import chatgpt, docx, zipped
 from tests.support.team import git
-from tests.support.walkthrough import follow
+from tests.support.walkthrough import commands, follow
 
 
 def hand_in(path, content, summary="Done", **verdict):
@@ -20,22 +25,54 @@ def walk(page, folder, *steps):
     assert len(server.requests) == len(steps), said
 
 
-def test_the_book_page(tmp_path, each_covey):
+def reviews(number):
+    return [
+        hand_in(f"raporty/kontroler/{number}.md", "No findings.\n", accept=True),
+        hand_in(f"raporty/krytyk/{number}.md", "Ready.\n", accept=True),
+    ]
+
+
+def chapter(number, text):
+    passages = hand_in(f"raporty/sufler/{number}.md", "> The ferry stopped in the autumn.\n")
+    return [passages, hand_in(f"rozdzialy/{number}.md", text), *reviews(number)]
+
+
+@pytest.mark.heavy
+def test_the_book_page(tmp_path, each_covey, tools):
+    install_typesetters(tools)
+    said = "Marta: The river doesn't wait for anybody. We were up at four, all of us, even the dog."
+    (tmp_path / "marta.docx").write_bytes(docx(said))
+    conversations = [chatgpt("The river", "The ferry stopped in the autumn.", "Why?"), chatgpt("Taxes", "Help", "Yes")]
+    (tmp_path / "chatgpt-export.zip").write_bytes(zipped({"conversations.json": json.dumps(conversations)}))
+    first = "# One\n\nMarta woke early.\n\n“We were up at four […] even the dog.”\n\n— Is anybody on the far bank?\n"
+    translated = "# One\n\nMarta rose early.\n\n“We rose at four, the dog too.”\n"
     walk(
         "book-team.md",
         tmp_path,
         hand_in("kanon/fakty.md", "- Marta Wrona was born in 1951.\n"),
         hand_in("raporty/sufler/01.md", "> The river doesn't wait for anybody.\n"),
         hand_in("rozdzialy/01.md", "# One\n\n“The river never waits for anybody.”\n"),
-        hand_in(
-            "rozdzialy/01.md", "# One\n\n“We were up at four […] even the dog.”\n\n— Is anybody on the far bank?\n"
-        ),
-        hand_in("raporty/kontroler/01.md", "No findings.\n", accept=True),
-        hand_in("raporty/krytyk/01.md", "Ready.\n", accept=True),
-        hand_in("rozdzialy/en/01.md", "# One\n\n“We rose at four, the dog too.”\n"),
+        hand_in("rozdzialy/01.md", first),
+        *reviews("01"),
+        hand_in("rozdzialy/en/01.md", translated),
+        together(call("queue", chain="rozdzial", orders=["Chapter 2", "Chapter 3"]), call("done", summary="Queued")),
+        *chapter("02", "# Two\n\n“The ferry stopped in the autumn.”\n"),
+        *chapter("03", "# Three\n\nThen came the winter.\n"),
+        hand_in("kanon/poprawki.md", "- Marta → Hanna\n"),
+        hand_in("rozdzialy/01.md", first.replace("Marta", "Hanna")),
+        call("done", summary="No findings", accept=True),
+        hand_in("rozdzialy/en/01.md", translated.replace("Marta", "Hanna")),
     )
-    tags = [subject.split()[0] for subject in git(tmp_path / "my-book", "log", "--reverse", "--format=%s").split("\n")]
-    assert [tag for tag in tags if tag.isupper()] == ["[RED]", "[SU]", "[PC]", "[KO]", "[KR]", "[TL]"]
+    book = tmp_path / "my-book"
+    tags = [subject.split()[0] for subject in git(book, "log", "--reverse", "--format=%s").split("\n")]
+    assert " ".join(tag.strip("[]") for tag in tags if tag.isupper()) == (
+        "RED SU PC KO KR TL RED SU PC KO KR SU PC KO KR RED PC KO TL"
+    )
+    pdf = " ".join(pdf_pages(book / "build/book.pdf"))
+    for text in (pdf, archived(book / "build/book.epub"), archived(book / "build/book.docx")):
+        assert "Hanna woke early" in text and "the winter" in text and "Marta" not in text
+    assert git(book, "status", "--porcelain") == ""
+    assert not re.search(r"\bgit\b|\.ya?ml", "".join(commands("book-team.md")))
 
 
 @pytest.mark.heavy
