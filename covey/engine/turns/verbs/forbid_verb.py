@@ -10,7 +10,7 @@ _SHOWN_AROUND = 40
 
 
 class Forbid(Verb, frozen=True):
-    """Ask the author to approve banning a name (nominative)."""
+    """Propose banning a name."""
 
     banned: str
 

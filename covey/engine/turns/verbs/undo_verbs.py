@@ -11,7 +11,7 @@ from covey.protocol.words.statement import tickets_of
 
 
 class Undo(Verb, frozen=True):
-    """Ask the author to approve undoing a turn, or `files` `since` a time. Works on any file."""
+    """Propose undoing a turn, or any `files` `since` a time."""
 
     turn: str = ""
     files: tuple[str, ...] = ()
