@@ -1,5 +1,6 @@
 """Keys: the values of configured variables, and the shapes that well-known keys have."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from urllib.parse import unquote
@@ -7,6 +8,8 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from covey.checks.changes import Hit
+from covey.protocol.settings.config import Config
+from covey.protocol.settings.role import Role
 from covey.protocol.settings.runtimes import VENDORS
 
 DEFAULT_VARIABLES = tuple(vendor.key_variable for vendor in VENDORS)
@@ -92,6 +95,15 @@ class Secrets:
         for name in (*secret, *passed):
             for password in _passwords(environ.get(name, "")):
                 self._values.setdefault(password, name)
+
+    @classmethod
+    def of_team(cls, config: Config, roles: Iterable[Role], environ: Mapping[str, str]) -> "Secrets":
+        roles = tuple(roles)
+        return cls([*config.secrets, *key_variables((config, *roles))], environ, passed_variables(roles))
+
+    def fingerprint(self) -> str:
+        """The same for two scanners that find the same things. It does not give the values away."""
+        return hashlib.sha256(ascii((_SHAPES, sorted(self._values))).encode()).hexdigest()
 
     def scan(self, text: str) -> list[Hit]:
         hits: dict[int, Hit] = {}

@@ -96,12 +96,7 @@ class RoleHistory:
 
     def private(self, paths: Sequence[str]) -> set[str]:
         """Files that were committed once, and that the author has since taken out of git and ignores."""
-        root = self._objects.root(self._tip)
-        gone = [path for path in paths if self._objects.entry(root, path) is None]
-        checkout = self._workspace.root
-        # git refuses to answer for a path that now leads through a symbolic link.
-        direct = [path for path in gone if not any(os.path.islink(checkout / above) for above in Path(path).parents)]
-        return ignoring.ignored(self._objects.git, checkout, direct)
+        return ignoring.taken_out(self._objects, self._tip, paths)
 
     def _landing(self, id: str) -> _Landing:
         id = fold(id.strip())

@@ -1,9 +1,11 @@
 """Asking git which paths of a work tree it ignores."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from covey.store.git.command import Git, GitFailed, joined, names
+from covey.store.git.objects import Objects
 
 
 def ignored(git: Git, tree: Path, paths: Sequence[str]) -> set[str]:
@@ -16,6 +18,21 @@ def ignored(git: Git, tree: Path, paths: Sequence[str]) -> set[str]:
     if done.code not in (0, 1):
         raise GitFailed("check-ignore", done.errors)
     return {path.removeprefix("./") for path in names(done.out)}
+
+
+def taken_out(objects: Objects, tip: str, paths: Sequence[str]) -> set[str]:
+    """Of files that were committed once, those that the author has since taken out of git and ignores."""
+    root = objects.root(tip)
+    gone = [path for path in paths if objects.entry(root, path) is None]
+    checkout = objects.repo.root
+    # git refuses to answer for a path that now leads through a symbolic link.
+    folders = {os.path.dirname(path) for path in gone}
+    linked = {folder for folder in folders if _leads_through_link(checkout, Path(folder))}
+    return ignored(objects.git, checkout, [path for path in gone if os.path.dirname(path) not in linked])
+
+
+def _leads_through_link(checkout: Path, folder: Path) -> bool:
+    return any(os.path.islink(checkout / part) for part in (folder, *folder.parents))
 
 
 def in_checkout(git: Git) -> list[str]:

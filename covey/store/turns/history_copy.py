@@ -1,4 +1,4 @@
-"""The history that a role's shell may read: the shared branch, without covey's bookkeeping.
+"""The history that a role's shell may read: the shared branch, without bookkeeping, secrets or private files.
 
 The workspace's own objects include kept work, stashes and other branches, so a sandbox never gets them. It gets this
 copy, which holds only what its commits lead to. Each update adds the commits since the last one. It can be deleted.
@@ -8,30 +8,43 @@ import fcntl
 import os
 import re
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from covey.protocol.layout import AUTHOR, HISTORY, INBOX, STATE
 from covey.protocol.team.team import subject_tag
-from covey.store.git.command import Git
+from covey.store.git import ignoring
+from covey.store.git.command import Git, Pipe, names
 from covey.store.git.history import TRAILER
 from covey.store.git.objects import Objects
 from covey.store.git.trees import parse_tree
 from covey.store.repo_paths import digest
-from covey.store.turns import role_git
+from covey.store.turns import role_git, screened_trees
 from covey.store.turns.loose_objects import LooseObjects
 from covey.store.turns.removing import remove
+from covey.store.turns.screened_trees import ScreenedTrees
 
 LEFT_OUT = (*HISTORY, STATE, INBOX)
 """A role can read the last two, but their earlier versions tell of other work."""
+DEPTH = 2000
+"""The commits that a new copy starts with. Every version in them has to be searched for secrets."""
 _MAX_PACKS = 20
 _SCHEMA = """
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
     CREATE TABLE IF NOT EXISTS copied (original TEXT PRIMARY KEY, oid TEXT, files TEXT, hidden TEXT);
+    CREATE TABLE IF NOT EXISTS deleted (path BLOB PRIMARY KEY);
+    CREATE TABLE IF NOT EXISTS hiding (digest TEXT);
 """
+
+
+class Masking(NamedTuple):
+    mask: Callable[[str], str]
+    """Gives a text without its secrets."""
+    fingerprint: str
+    """It changes when `mask` comes to hide something else."""
 
 
 class _Original(NamedTuple):
@@ -50,9 +63,10 @@ class _Copied(NamedTuple):
 
 
 class HistoryCopy:
-    def __init__(self, folder: Path, objects: Objects, tags: Mapping[str, str]) -> None:
+    def __init__(self, folder: Path, objects: Objects, tags: Mapping[str, str], masking: Masking) -> None:
         """`tags` has the role for each folded tag, by which the commits that roles make themselves are known."""
         self._tags = tags
+        self._masking = masking
         self._source = objects
         self._folder = folder
         self.objects = self._folder / "objects"
@@ -77,29 +91,55 @@ class HistoryCopy:
         (self.objects / "pack").mkdir()
 
     def _extend(self, commit: str) -> str | None:
-        """Returns nothing if the branch was rewritten: what the author took out of it has to leave the copy too."""
+        """Returns nothing if the copy may hold too much: the branch was rewritten, or what is hidden has changed."""
         with closing(sqlite3.connect(self._folder / "copied.sqlite")) as database:
-            database.executescript(_SCHEMA)
+            database.executescript(_SCHEMA + screened_trees.SCHEMA)
             known = _look_up(database, commit)
-            if known:
-                return known.oid
             newest = database.execute("SELECT original, oid FROM copied ORDER BY rowid DESC LIMIT 1").fetchone()
             last_original, last_head = newest or (None, None)
-            originals = self._commits(commit, since=last_original)
-            if last_original and not any(last_original in original.parents for original in originals):
+            originals = [] if known else self._commits(commit, since=last_original)
+            if last_original and not known and not any(last_original in original.parents for original in originals):
                 return None
+            private = self._private_files(database, originals, tip=last_original if known else commit)
+            hiding = digest(self._masking.fingerprint, sorted(private))
+            if not last_original:
+                database.execute("INSERT INTO hiding VALUES (?)", (hiding,))
+            elif database.execute("SELECT digest FROM hiding").fetchone() != (hiding,):
+                return None
+            if known:
+                return known.oid
             staging = self._make_staging()
-            head = self._copy_all(originals, database, LooseObjects(staging, like=commit))
+            staged = LooseObjects(staging, like=commit)
+            # Not the workspace's own git, which in a partial clone would fetch each old version.
+            with closing(Pipe(self._git(staging), "cat-file", "--batch=%(objectsize)")) as reader:
+                trees = ScreenedTrees(reader, staged, database, self._masking.mask, private)
+                head = self._copy_all(originals, database, staged, trees)
             if head != last_head:
                 self._pack(staging, head, since=last_head)
             database.commit()
             remove(staging)
         return head
 
+    def _private_files(self, database: sqlite3.Connection, originals: Sequence[_Original], tip: str) -> set[str]:
+        """Note what these commits deleted. Of all files deleted so far, returns those that the author keeps private."""
+        if originals:
+            options = ("-r", "-m", "-z", "--no-renames", "--no-commit-id", "--name-only", "--diff-filter=D")
+            commits = "".join(f"{original.oid}\n" for original in originals)
+            paths = names(self._source.git.run("diff-tree", "--stdin", *options, stdin=commits.encode()))
+            rows = [(os.fsencode(path),) for path in paths if path.partition("/")[0] not in LEFT_OUT]
+            database.executemany("INSERT OR IGNORE INTO deleted VALUES (?)", rows)
+        deleted = [os.fsdecode(path) for (path,) in database.execute("SELECT path FROM deleted")]
+        return ignoring.taken_out(self._source, tip, deleted)
+
+    def _git(self, objects: Path) -> Git:
+        return Git(self._folder, {"GIT_DIR": str(self._folder), "GIT_OBJECT_DIRECTORY": str(objects)})
+
     def _commits(self, tip: str, since: str | None) -> list[_Original]:
         """Parents come before their children, and `tip` is last."""
         options = ("--topo-order", "--reverse", "--ignore-missing", "--no-commit-header", "--format=%H %T %P")
-        listed = self._source.git.line("rev-list", *options, tip, *([f"^{since}"] if since else []), "--")
+        listed = self._source.git.line(
+            "rev-list", *options, tip, f"^{since}" if since else f"--max-count={DEPTH}", "--"
+        )
         return [_Original(oid, root, parents) for oid, root, *parents in map(str.split, listed.splitlines())]
 
     def _make_staging(self) -> Path:
@@ -110,20 +150,28 @@ class HistoryCopy:
         (staging / "info/alternates").write_bytes(os.fsencode(f"{self._source.folder}\n{self.objects}\n"))
         return staging
 
-    def _copy_all(self, originals: Sequence[_Original], database: sqlite3.Connection, staged: LooseObjects) -> str:
+    def _copy_all(
+        self, originals: Sequence[_Original], database: sqlite3.Connection, staged: LooseObjects, trees: ScreenedTrees
+    ) -> str:
         commits = self._source.read_all([original.oid for original in originals])
         roots = self._source.read_all([original.root for original in originals])
         for original, commit, root in zip(originals, commits, roots, strict=True):
             parents = [found for parent in original.parents if (found := _look_up(database, parent))]
-            copied = self._copy(original, commit, root, parents, staged)
+            copied = self._copy(original, commit, root, parents, staged, trees)
             database.execute("INSERT OR REPLACE INTO copied VALUES (?, ?, ?, ?)", (original.oid, *copied))
         return copied.oid
 
     def _copy(
-        self, original: _Original, commit: bytes, root: bytes, parents: Sequence[_Copied], staged: LooseObjects
+        self,
+        original: _Original,
+        commit: bytes,
+        root: bytes,
+        parents: Sequence[_Copied],
+        staged: LooseObjects,
+        trees: ScreenedTrees,
     ) -> _Copied:
         tree = parse_tree(root, oid_bytes=len(original.root) // 2)
-        shown = b"".join(tree.replaced({name.encode(): None for name in LEFT_OUT}).rows)
+        shown = trees.content(tree.replaced({name.encode(): None for name in LEFT_OUT}).rows)
         folders = [tree.entry(name.encode()) for name in HISTORY]
         files = digest(shown)
         hidden = digest(folders) if any(folders) else ""
@@ -131,15 +179,20 @@ class HistoryCopy:
         does_bookkeeping = hidden not in ([parent.hidden for parent in parents] or [""])
         is_coveys = f"\n{TRAILER} ".encode() in commit
         parent_oids = list(dict.fromkeys(parent.oid for parent in parents))
-        headers, _, message = commit.partition(b"\n\n")
+        masked = trees.masked(commit)
+        headers, _, message = masked.partition(b"\n\n")
         role = self._tags.get(subject_tag(message.decode(errors="replace")))
-        is_same = shown == root and parent_oids == re.findall(r"(?m)^parent (\w+)$", headers.decode("latin-1"))
+        named_parents = re.findall(r"(?m)^parent (\w+)$", headers.decode("latin-1"))
+        is_same = shown == root and masked == commit and parent_oids == named_parents
         if is_same and not (is_coveys or role or does_bookkeeping):
             return _Copied(original.oid, files, hidden)
         if len(parent_oids) == 1 and parents[0].files == files:
             return _Copied(parent_oids[0], files, hidden)
         people = b"".join(re.findall(rb"(?m)^(?:author|committer|encoding) .*\n", headers + b"\n"))
-        if is_coveys:
+        if original.parents and not parents:
+            people = re.sub(rb"(?m)^(author|committer) [^>]*>", rb"\1 covey <covey@localhost>", people)
+            message = b"The files at this time; earlier history is left out\n"
+        elif is_coveys:
             people, message = _naming_only_the_turn(people, message)
         elif role:
             message = f"Work of {role}\n".encode()
@@ -150,15 +203,13 @@ class HistoryCopy:
 
     def _pack(self, staging: Path, head: str, since: str | None) -> None:
         """Copy what `head` leads to, and nothing else. git reuses the deltas that it has, and looks for no others."""
-        git = Git(self._folder, {"GIT_DIR": str(self._folder), "GIT_OBJECT_DIRECTORY": str(self.objects)})
         wanted = f"{head}\n^{since}\n" if since else f"{head}\n"
         packs = self.objects / "pack"
         options = ("--quiet", "--revs", "--window=0", "--delta-base-offset", "--missing=allow-any")  # a partial clone
-        staged = git.using(GIT_OBJECT_DIRECTORY=str(staging))
-        staged.run("pack-objects", *options, str(packs / "pack"), stdin=wanted.encode())
+        self._git(staging).run("pack-objects", *options, str(packs / "pack"), stdin=wanted.encode())
         if len(list(packs.glob("*.pack"))) > _MAX_PACKS:
             # This joins the small packs, and leaves the large ones alone.
-            git.run("repack", "--quiet", "-d", "-n", "--geometric=2", "--no-write-bitmap-index")
+            self._git(self.objects).run("repack", "--quiet", "-d", "-n", "--geometric=2", "--no-write-bitmap-index")
 
 
 def _look_up(database: sqlite3.Connection, original: str) -> _Copied | None:

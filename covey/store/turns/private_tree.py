@@ -17,7 +17,7 @@ from covey.store.git.objects import GITLINK, Objects
 from covey.store.repo_paths import RepoPaths, digest, overwrite, peek, try_lock
 from covey.store.turns import collecting, filters, old_trees, role_git, submodules
 from covey.store.turns.collecting import Collected
-from covey.store.turns.history_copy import LEFT_OUT, HistoryCopy
+from covey.store.turns.history_copy import HistoryCopy, Masking
 from covey.store.turns.manifest import Manifest, Scan, parent_of, rescan, scan
 from covey.store.turns.removing import remove
 
@@ -58,8 +58,8 @@ def _home(repo: RepoPaths) -> Path:
     return trees_home() / digest(str(repo.common))
 
 
-def history_copy(objects: Objects, tags: Mapping[str, str]) -> HistoryCopy:
-    return HistoryCopy(_home(objects.repo) / "history", objects, tags)
+def history_copy(objects: Objects, tags: Mapping[str, str], masking: Masking) -> HistoryCopy:
+    return HistoryCopy(_home(objects.repo) / "history", objects, tags, masking)
 
 
 class PrivateTree:
@@ -222,7 +222,7 @@ class PrivateTree:
             parent = self._history.update(self._commit)
             root = self._objects.root(self._head)
             head = role_git.commit_on_copy(
-                own, self._objects, root=root, extra=LEFT_OUT, parent=parent, like=self._commit
+                own, self._objects, self._history.objects, root=root, parent=parent, like=self._commit
             )
             role_git.make_on_copy(own, self._history.objects, head, self._conversions)
         else:

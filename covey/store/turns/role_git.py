@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from covey.store.git.objects import GITLINK, Objects
+from covey.store.git.objects import Objects
 from covey.store.repo_paths import overwrite, peek
 from covey.store.turns.loose_objects import LooseObjects
 from covey.store.turns.manifest import scan
@@ -44,18 +44,17 @@ def make(gitdir: Path, common: Path, head: str) -> None:
         overwrite(gitdir / "shallow", shallow)
 
 
-def commit_on_copy(gitdir: Path, source: Objects, *, root: str, extra: Iterable[str], parent: str, like: str) -> str:
-    """Commit the tree `root`, which is that of `parent` with `extra` entries. It is as old as the commit `like`."""
+def commit_on_copy(gitdir: Path, source: Objects, copy: Path, *, root: str, parent: str, like: str) -> str:
+    """Commit the tree `root` on `parent`, with the files that `copy` lacks. It is as old as the commit `like`."""
     folder = gitdir / "objects"
     for name in ("info", "pack"):
         os.makedirs(folder / name, exist_ok=True)
-    overwrite(folder / "info/alternates", os.fsencode(source.folder) + b"\n")  # until `make_on_copy` replaces it
-    entries = [source.entry(root, name) for name in extra]
-    wanted = "".join(f"{entry.oid}\n" for entry in entries if entry and entry.mode != GITLINK)
+    # Until `make_on_copy` replaces it.
+    overwrite(folder / "info/alternates", os.fsencode(f"{source.folder}\n{copy}\n"))
+    wanted = f"{root}\n^{parent}^{{tree}}\n"
     git = source.git.using(GIT_OBJECT_DIRECTORY=str(folder))
     git.run("pack-objects", "--quiet", "--revs", "--window=0", str(folder / "pack/pack"), stdin=wanted.encode())
     own = LooseObjects(folder, like)
-    own.write("tree", source.read(root) or b"")
     time = re.findall(r"(?m)^committer .*> (.*)$", (source.read(like) or b"").decode("latin-1"))[0]
     people = "".join(f"{kind} covey <covey@localhost> {time}\n" for kind in ("author", "committer"))
     return own.write("commit", f"tree {root}\nparent {parent}\n{people}\nThe start of this turn\n".encode())

@@ -12,7 +12,7 @@ from tests.support.team import git
 class Copy:
     def __init__(self, team):
         self.team = team
-        self.copy = history_copy(team.ws.store.objects, tags={})
+        self.copy = history_copy(team.ws.store.objects, tags={}, masking=copying.Masking(lambda text: text, ""))
         self.folder = self.copy.objects.parent
 
     def update(self):

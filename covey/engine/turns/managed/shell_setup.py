@@ -8,6 +8,7 @@ from pathlib import Path
 
 from covey import process
 from covey.checks import dependencies
+from covey.checks.secrets import Secrets
 from covey.engine.turns.checking import scratch_folder
 from covey.engine.workspace import Workspace
 from covey.protocol.formats.text import fold
@@ -17,7 +18,7 @@ from covey.protocol.settings.runtimes import RUNTIMES
 from covey.runtimes.environment import basic
 from covey.sandbox import confinement, installation
 from covey.sandbox.private_folders import PrivateFolders
-from covey.store.turns.history_copy import HistoryCopy
+from covey.store.turns.history_copy import HistoryCopy, Masking
 from covey.store.turns.private_tree import history_copy
 
 _LENDING_SECONDS = 300
@@ -34,8 +35,10 @@ def history(workspace: Workspace, role: Role) -> HistoryCopy | None:
     if not has_shell(role):
         return None
     with workspace.read() as snapshot:
-        tags = {fold(member.tag): member.name for member in snapshot.team.roles}
-    return history_copy(workspace.store.objects, tags)
+        team = snapshot.team
+    tags = {fold(member.tag): member.name for member in team.roles}
+    fingerprint = Secrets.of_team(team.config, team.roles, os.environ).fingerprint()
+    return history_copy(workspace.store.objects, tags, Masking(workspace.guard(team).without_secrets, fingerprint))
 
 
 def node_folders(role: Role, checkout: Path) -> list[str]:
