@@ -199,7 +199,7 @@ def test_a_shallow_clone_says_what_it_lacks_and_a_new_one_gives_the_same_answer(
     fresh = team.clone("fresh")
     assert rows(fresh, "out/1.md") == rows(team, "out/1.md")
     assert rows(fresh, "out/1.md")[0]["written"]["order"]["text"] == "Write about grandfather"
-    assert not list(fresh.ws.repo.state.glob("*.sqlite"))
+    assert [file.name for file in fresh.ws.repo.state.glob("*.sqlite")] == ["blame-1.sqlite"]  # no cache of records
     shallow = team.clone("shallow", "--depth", "1")
     assert "lacks older history" in plain(blame_view.view(blame.blame(shallow.ws, Path("out/1.md")), team.ws.now()))
 

@@ -9,6 +9,7 @@ from covey.engine.history import turn_work
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
 from covey.protocol.blame.credits import Blamer, Credit, Touch
+from covey.protocol.blame.deltas import BlobPair
 from covey.protocol.blame.orders import FirstOrder, first_order
 from covey.protocol.blame.paragraphs import is_binary, searchable
 from covey.protocol.blame.versions import ChangeSet
@@ -17,8 +18,12 @@ from covey.protocol.history.origins import Origin, origin
 from covey.protocol.history.word_diff import is_prose
 from covey.protocol.layout import HISTORY, INBOX, MEMORY, STATE
 from covey.protocol.snapshot import FOLDER
+from covey.store import blame_cache
 from covey.store.git import file_changes
 from covey.store.git.objects import GITLINK, Objects
+
+_FEW_TOUCHES = 500
+"""For more, building a new clone's cache of records pays off by the second call."""
 
 
 class Contribution(NamedTuple):
@@ -56,10 +61,13 @@ def blame(
         raise _never_committed(path, commits)
     if not wanted and not now:
         raise BadInput(f"{path} has been deleted or renamed.", "Give a few of its words, to see what became of them.")
-    with file_changes.reading_ahead(objects, [blob for change in changes for blob in change.before if blob]) as read:
-        blamer = Blamer(commits, read)
+    known = blame_cache.load(workspace.repo, path)
+    pairs = [BlobPair(blob, change.after, is_prose(path)) for change in changes for blob in change.before if blob]
+    with file_changes.reading_ahead(objects, [pair.older for pair in pairs if pair not in known]) as read:
+        blamer = Blamer(commits, read, known)
         credits = blamer.holding(path, now, wanted) if wanted else blamer.whole(path, now)
         credits = _after_moves(objects, root, blamer, credits, wanted)
+    blame_cache.add(workspace.repo, path, {pair: delta for pair, delta in blamer.deltas.items() if pair not in known})
     if wanted and not credits:
         raise BadInput(
             f"No committed version of {path} has the words “{one_line(wanted, 60)}”.",
@@ -109,7 +117,7 @@ def _contributions(workspace: Workspace, credits: list[Credit]) -> dict[Touch, C
     ending_several = [touch for touch in touches if (objects.read(touch.commit) or b"").count(b"\nCovey-Turn: ") > 1]
     makers = {touch: turn_work.makers(workspace, touch.commit, [touch.path])[0] for touch in ending_several}
     found = {}
-    with workspace.store.read_few() as snapshot:
+    with workspace.read() if len(touches) > _FEW_TOUCHES else workspace.store.read_few() as snapshot:
         order_of = cache(lambda task: first_order(snapshot, task))
         for touch in touches:
             maker = makers.get(touch) or origin(snapshot, touch.commit)

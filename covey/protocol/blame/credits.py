@@ -1,10 +1,11 @@
 """Which commits wrote, changed or removed a file's paragraphs."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from covey.protocol.blame.deltas import BlobPair, Delta
 from covey.protocol.blame.paragraphs import occurrences, searchable
 from covey.protocol.blame.tracing import Tracer
 from covey.protocol.blame.versions import ChangeSet, Comparison, FileVersion, Wording
@@ -79,12 +80,16 @@ class _Found(NamedTuple):
 
 
 class Blamer:
-    def __init__(self, commits: Sequence[ChangeSet], read: Callable[[str], bytes]) -> None:
+    def __init__(
+        self, commits: Sequence[ChangeSet], read: Callable[[str], bytes], known: Mapping[BlobPair, Delta] | None = None
+    ) -> None:
         self._commits = commits
         self._read = read
+        self.deltas = dict(known or {})
+        """The comparisons that were known, and those made since."""
 
     def whole(self, path: str, blob: str) -> list[Credit]:
-        tracer = Tracer(self._commits, self._read)
+        tracer = Tracer(self._commits, self._read, self.deltas)
         version = tracer.start(path, blob)
         found = [each for each in _follow(version, range(len(version.followed))) if each.wording.words]
         for _ in tracer.walk():
@@ -93,7 +98,7 @@ class Blamer:
 
     def holding(self, path: str, blob: str, wanted: str) -> list[Credit]:
         """The paragraphs with these words, or those that last had them."""
-        tracer = Tracer(self._commits, self._read)
+        tracer = Tracer(self._commits, self._read, self.deltas)
         version = tracer.start(path, blob)
         found = _follow(version, version.paragraphs.holding(wanted))
         by_merge: list[_Found] = []

@@ -37,14 +37,19 @@ class Hunk(NamedTuple):
 
 
 class Paragraphs(NamedTuple):
-    data: bytes
     parts: list[bytes]
     """They join to `data`: each has the blank lines that follow it."""
     prose: bool
+    joined: bytes = b""
+    """`data`, if it was at hand."""
+
+    @property
+    def data(self) -> bytes:
+        return self.joined or b"".join(self.parts)
 
     @classmethod
     def of(cls, data: bytes, prose: bool) -> "Paragraphs":
-        return cls(data, _split(data, prose), prose)
+        return cls(_split(data, prose), prose, data)
 
     def words(self, place: int) -> str:
         """The paragraph without its wrapping and indentation. Nothing for a place outside the file."""
@@ -90,11 +95,11 @@ class Paragraphs(NamedTuple):
         """An older version, and where it differs. The cost follows the changed stretch and not the whole file."""
         count = len(self.parts)
         starts = list(accumulate(map(len, self.parts), initial=0))
-        shift = len(older_data) - len(self.data)
+        shift = len(older_data) - starts[-1]
         head = max(0, self._same_from_start(older_data, starts) - _MARGIN)
         tail = min(count, self._same_from_end(older_data, starts, head) + _MARGIN)
         middle = _split(older_data[starts[head] : starts[tail] + shift], self.prose)
-        older = Paragraphs(older_data, self.parts[:head] + middle + self.parts[tail:], self.prose)
+        older = Paragraphs(self.parts[:head] + middle + self.parts[tail:], self.prose, older_data)
         hunks = []
         older_end = newer_end = head
         # Without the blank lines, so that a last paragraph stays the same when another is put below it.
@@ -121,7 +126,7 @@ class Paragraphs(NamedTuple):
     def _same_from_end(self, other: bytes, starts: list[int], head: int) -> int:
         """The first of the paragraphs that `other` ends with too, without reaching into its first `head`."""
         view = memoryview(self.data)
-        shift = len(other) - len(self.data)
+        shift = len(other) - starts[-1]
         low, high = head, len(self.parts)
         while low < high:
             middle = (low + high) // 2

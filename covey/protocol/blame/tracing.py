@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from covey.protocol.blame import likeness, linking
+from covey.protocol.blame.deltas import BlobPair, Delta
 from covey.protocol.blame.paragraphs import Hunk, Paragraphs, is_binary
 from covey.protocol.blame.versions import BlobChange, ChangeSet, Comparison, FileVersion, Spot, Wording
 from covey.protocol.history.word_diff import is_prose
@@ -17,10 +18,13 @@ _NEARBY_COMMITS = 2
 
 
 class Tracer:
-    def __init__(self, commits: Sequence[ChangeSet], read: Callable[[str], bytes]) -> None:
-        """`commits` has children before their parents. `read` gives a blob."""
+    def __init__(
+        self, commits: Sequence[ChangeSet], read: Callable[[str], bytes], deltas: dict[BlobPair, Delta]
+    ) -> None:
+        """`commits` has children before their parents. `read` gives a blob. New comparisons are added to `deltas`."""
         self._commits = commits
         self._read = read
+        self._deltas = deltas
         self._waiting: dict[tuple[str, str, bool], FileVersion] = {}
         self._seem_new: dict[tuple[str, ...], list[Wording]] = {}
         """By their marks. An older commit may turn out to have removed them, and then they were only put back."""
@@ -62,7 +66,12 @@ class Tracer:
         return self._waiting.setdefault((version.path, version.blob, version.paragraphs.prose), version)
 
     def _compare(self, number: int, newer: FileVersion, path: str, blob: str) -> Comparison:
-        paragraphs, hunks = newer.paragraphs.compared_with(self._data(blob))
+        pair = BlobPair(blob, newer.blob, newer.paragraphs.prose)
+        if pair in self._deltas:
+            paragraphs, hunks = self._deltas[pair].applied_to(newer.paragraphs)
+        else:
+            paragraphs, hunks = newer.paragraphs.compared_with(self._data(blob))
+            self._deltas[pair] = Delta.between(paragraphs, newer.paragraphs, hunks)
         return Comparison(number, FileVersion.of(path, blob, paragraphs), newer, hunks)
 
     def _step_back(self, number: int, newer: FileVersion, change: BlobChange) -> Iterator[Comparison]:
