@@ -42,4 +42,4 @@ def blame_command(
     if json:
         terminal.show_json(blame_view.as_json(blamed))
     else:
-        terminal.show_view(blame_view.view(blamed, workspace.now()))
+        terminal.show_view(blame_view.view(blamed, workspace.local_now()))

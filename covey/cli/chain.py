@@ -95,7 +95,7 @@ def _run(started: "Started", json: bool) -> None:
     from covey.protocol.tasks.chains import Cause, ChainState
 
     workspace = terminal.workspace()
-    screen = live.LiveView(aside=json)
+    screen = live.LiveView(workspace.named_zone(), aside=json)
     id = started.chain.id
     screen.say("\n".join([f"Chain {id}: {' → '.join(started.chain.roles)}", *started.notes]))
     dispatcher = dispatch.dispatcher(workspace, screen.say, chain=id)

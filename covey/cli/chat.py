@@ -25,7 +25,7 @@ _REMOTE_SECONDS = 5.0
 
 
 def _print(messages: list[Message], lines: list[str]) -> None:
-    terminal.show_view(chat_view.messages(messages, terminal.workspace().now()))
+    terminal.show_view(chat_view.messages(messages, terminal.workspace().local_now()))
     sys.stdout.flush()
     for line in lines:
         terminal.tell(line)
@@ -117,7 +117,7 @@ def _list(as_json: bool) -> None:
     if as_json:
         terminal.show_json(headings)
         return
-    now = terminal.workspace().now()
+    now = terminal.workspace().local_now()
     rows = []
     for heading in headings:
         name = "--group" if heading.id == GROUP else heading.title

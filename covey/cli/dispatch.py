@@ -33,7 +33,7 @@ def dispatch_command(
     Example: `covey dispatch --until 07:00`
     """
     workspace = terminal.workspace()
-    screen = live.LiveView()
+    screen = live.LiveView(workspace.named_zone())
     dispatcher = dispatch.dispatcher(
         workspace, screen.say, roles=role or (), until=until, until_idle=until_idle, standby=standby
     )
@@ -60,7 +60,7 @@ def ja_command(
     Example: `covey ja krytyk "Read chapter 3"`
     """
     workspace = terminal.workspace()
-    screen = live.LiveView(aside=True)
+    screen = live.LiveView(workspace.named_zone(), aside=True)
     if timeout.replace(".", "", 1).isdigit():  # a bare number means seconds
         timeout += "s"
     seconds = duration(timeout) if timeout else None

@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING
 
 from covey.cli import terminal
@@ -18,14 +18,15 @@ if TYPE_CHECKING:
 
 
 class LiveView:
-    def __init__(self, *, aside: bool = False) -> None:
-        """`aside` leaves standard output to the command's own result."""
+    def __init__(self, zone: tzinfo | None = None, *, aside: bool = False) -> None:
+        """With no `zone`, times are this machine's. `aside` leaves standard output to the command's own result."""
+        self._zone = zone
         self._stream = sys.stderr if aside else sys.stdout
         self._console: Console | None = None
         self._lock = threading.Lock()
 
     def say(self, text: str) -> None:
-        line = f"{datetime.now():%H:%M:%S}  " + text.strip().replace("\n", "\n          ")
+        line = f"{datetime.now(self._zone):%H:%M:%S}  " + text.strip().replace("\n", "\n          ")
         with self._lock, suppress(OSError):  # a closed terminal must not end the night's work
             if self._console:
                 self._console.print(printable(line), markup=False, highlight=False, emoji=False, soft_wrap=True)

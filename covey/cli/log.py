@@ -51,13 +51,13 @@ def log_command(
         if json:
             terminal.show_json(_as_json(named))
         else:
-            terminal.show_view(log_view.found(named, workspace.now()))
+            terminal.show_view(log_view.found(named, workspace.local_now()))
     else:
         found = log.turns(workspace, role=role, task=task, limit=limit)
         if json:
             terminal.show_json([asdict(turn) for turn in found])
         else:
-            terminal.show_view(turn_view.listing(found, workspace.now()))
+            terminal.show_view(turn_view.listing(found, workspace.local_now()))
 
 
 def _as_json(found: log.Detail | log.CommitDetail | log.FileLog) -> Any:

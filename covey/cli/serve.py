@@ -50,7 +50,7 @@ def serve(
     from covey.web.server import address, listen, serving
 
     workspace = terminal.workspace()
-    screen = LiveView()
+    screen = LiveView(workspace.named_zone())
     names = allow_host or []
     chosen = os.environ.get(TOKEN_VARIABLE, "").strip()
     if chosen and len(chosen) < _SHORTEST_TOKEN and (names or host not in LOOPBACK):

@@ -1,5 +1,7 @@
 """`covey status`."""
 
+from msgspec.structs import replace
+
 from covey.cli import options, terminal
 from covey.cli.options import Json
 from covey.operations.status import status
@@ -14,8 +16,9 @@ def status_command(json: Json = False) -> None:
 
     Example: `covey status --json`
     """
-    found = status(terminal.workspace())
+    workspace = terminal.workspace()
+    found = status(workspace)
     if json:
         terminal.show_json(found)
     else:
-        terminal.show_view(status_view.overview(found))
+        terminal.show_view(status_view.overview(replace(found, now=workspace.local_now())))

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -72,6 +72,17 @@ class Workspace:
 
     def now(self) -> datetime:
         return self.store.clock()
+
+    def named_zone(self) -> tzinfo | None:
+        """The workspace's `timezone`. Nothing if covey.yaml names none or cannot be read."""
+        with self.store.read_few() as snapshot, suppress(BadFile, BadInput):
+            if snapshot.team.config.timezone:
+                return snapshot.team.config.zone
+        return None
+
+    def local_now(self) -> datetime:
+        """`now` in the zone in which times are shown to a person."""
+        return self.now().astimezone(self.named_zone())
 
     @cached_property
     def clone(self) -> str:

@@ -48,4 +48,4 @@ def replies_to(workspace: Workspace, receipt: Receipt, conversation: Conversatio
         role = receipt.to
         return [spans.message(f"Entry {receipt.id} is with {role}. `covey chat {role} --last 5` shows the reply.")]
     tasks = [task for task in conversation.underway if task.task == replies[0].task]
-    return [*messages(replies, workspace.now()), *map(spans.message, underway(workspace, tasks))]
+    return [*messages(replies, workspace.local_now()), *map(spans.message, underway(workspace, tasks))]

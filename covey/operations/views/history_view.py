@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from covey.operations.log import CommitDetail, FileLog
-from covey.operations.views.spans import Span, message, table, when
+from covey.operations.views.spans import Span, local, message, table, when
 from covey.protocol.formats.text import one_line, printable
 from covey.protocol.history.origins import Origin
 from covey.store.git.diffs import Difference
@@ -36,9 +36,9 @@ def _why(origin: Origin) -> str:
     return f"{text} (approved)" if origin.is_approved else text
 
 
-def commit_detail(found: CommitDetail) -> list[Span]:
+def commit_detail(found: CommitDetail, now: datetime) -> list[Span]:
     origin = found.origin
-    heading = f"Commit {origin.id}: {origin.who}, {origin.when.astimezone():%Y-%m-%d %H:%M:%S}"
+    heading = f"Commit {origin.id}: {origin.who}, {local(origin.when, now):%Y-%m-%d %H:%M:%S}"
     return [Span(heading, "bold"), Span(f"\n{one_line(origin.summary)}\n"), *differences(found.differences)]
 
 

@@ -11,5 +11,5 @@ def found(found: Detail | CommitDetail | FileLog, now: datetime) -> list[Span]:
     if isinstance(found, FileLog):
         return history_view.file_log(found, now)
     if isinstance(found, CommitDetail):
-        return history_view.commit_detail(found)
-    return turn_view.detail(found)
+        return history_view.commit_detail(found, now)
+    return turn_view.detail(found, now)

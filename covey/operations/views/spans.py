@@ -1,7 +1,7 @@
 """A view is a list of spans. A terminal shows them in colour; other doors take the plain text."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timezone
 from typing import NamedTuple
 
 
@@ -36,7 +36,13 @@ def facts(values: dict[str, str]) -> list[Span]:
     return table((name, value) for name, value in values.items() if value)
 
 
+def local(moment: datetime, now: datetime) -> datetime:
+    """In the workspace's zone, which `Workspace.local_now` carries, or else in this machine's."""
+    is_only_an_offset = isinstance(now.tzinfo, timezone)  # which knows nothing of summer time
+    return moment.astimezone(None if is_only_an_offset else now.tzinfo)
+
+
 def when(moment: datetime, now: datetime) -> str:
-    """In this machine's time zone, with the day unless it is today."""
-    local = moment.astimezone()
-    return f"{local:%H:%M}" if local.date() == now.astimezone().date() else f"{local:%Y-%m-%d %H:%M}"
+    """The local time, with the day unless it is today."""
+    shown = local(moment, now)
+    return f"{shown:%H:%M}" if shown.date() == local(now, now).date() else f"{shown:%Y-%m-%d %H:%M}"

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from covey.operations.log import Detail
 from covey.operations.views import history_view
-from covey.operations.views.spans import Span, facts, message, table, when
+from covey.operations.views.spans import Span, facts, local, message, table, when
 from covey.protocol.formats.text import counted, one_line
 from covey.protocol.formats.times import show_duration
 from covey.protocol.team.usage import Usage
@@ -21,12 +21,12 @@ def _summary(turn: Turn) -> str:
     return f"{text} ({turn.usage.cost()})" if turn.usage else text
 
 
-def detail(found: Detail) -> list[Span]:
+def detail(found: Detail, now: datetime) -> list[Span]:
     turn = found.turn
     took = f", {show_duration((turn.ended - turn.created).total_seconds())}" if turn.ended else ""
     values = {
         "task": turn.task,
-        "began": f"{turn.created.astimezone():%Y-%m-%d %H:%M:%S}{took}",
+        "began": f"{local(turn.created, now):%Y-%m-%d %H:%M:%S}{took}",
         "runtime": f"{turn.runtime} {turn.model}",
         "tokens": _tokens(turn.usage) if turn.usage else "",
         "cost": turn.usage.cost() if turn.usage else "",

@@ -21,7 +21,7 @@ class Blame(Verb, frozen=True):
         path = history.committed_path(self.path)
         with open_turn.workspace.read() as snapshot:
             own_order = first_order(snapshot, open_turn.task.id)
-            zone = snapshot.team.config.zone
+            zone = snapshot.team.config.local_zone
             tip = snapshot.commit
         blamed = blaming.blame(open_turn.workspace, tip, path, self.words, history.private)
         credits = [
