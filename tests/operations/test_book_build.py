@@ -13,6 +13,7 @@ from covey.operations.book_build import build
 from covey.store.built_files import built_files
 from tests.support.attached import ja, verb
 from tests.support.books import BOOK, archived, install_typesetters, pdf_pages, png
+from tests.support.model_server import call
 
 SKLAD = {"runtime": "attached", "writes": ["/sklad/"]}
 
@@ -200,3 +201,20 @@ def test_what_looks_like_markup_to_typst_stays_text(make_team, typesetters):
     for printed in (*lines[:3], "x y(z) u[w] s.t p; q", "7. r 8. s", "ala – ma = kota 9. psa", "On the title."):
         assert printed.replace(" ", "") in text
     assert [item.title for item in PdfReader(pdf).outline] == ["One", "Two", "3"]
+
+
+@pytest.mark.heavy
+def test_a_managed_typesetter_builds_what_it_has_just_written(make_team, typesetters, server, model):
+    server.play(
+        call("write_file", path="sklad/book.yaml", content="title: Prom\npaper: a7\n"),
+        call("build"),
+        call("write_file", path="sklad/book.yaml", content="title: Prom\n"),
+        call("build"),
+        call("done", summary="Built"),
+    )
+    team = make_team({"sklad": model | {"writes": ["/sklad/"]}}, files=BOOK)
+    team.add("Typeset", role="sklad")
+    team.dispatch()
+    assert "`a7` is not one of" in server.requests[2].text
+    assert "No warnings." in server.requests[4].text
+    assert team.covey("book", "build", "--format", "docx").stdout == f"{team.root / 'build/book.docx'}\n"

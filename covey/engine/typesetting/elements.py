@@ -53,10 +53,7 @@ def rewritten(tree: Any, rewrite: Callable[[Element], list[Element]]) -> Any:
 
 
 def with_words_joined(tree: Any) -> Any:
-    """A paragraph's plain words become one element, which makes every later step several times faster.
-
-    A first word stays apart, because Pandoc looks at it to see whether it could be taken for a list's marker.
-    """
+    """A paragraph's plain words become one element, which makes every later step several times faster."""
     if isinstance(tree, dict):
         return element(tree["t"], with_words_joined(tree.get("c")))
     if not isinstance(tree, list):
@@ -64,8 +61,8 @@ def with_words_joined(tree: Any) -> Any:
     result = []
     for is_plain, run in groupby(tree, lambda item: isinstance(item, dict) and item["t"] in ("Str", "Space")):
         items = list(run)
-        if is_plain and len(items) > 3:
-            result += [*items[:2], element("Str", "".join(item.get("c", " ") for item in items[2:-1])), items[-1]]
+        if is_plain and len(items) > 2:  # a space at either end stays one, so that Pandoc can trim it
+            result += [items[0], element("Str", plain_text(items[1:-1])), items[-1]]
         else:
             result += map(with_words_joined, items)
     return result

@@ -1,5 +1,6 @@
 """The PDF: Pandoc writes the text for Typst, and `book.typ` lays it out."""
 
+import re
 from pathlib import Path
 
 import msgspec
@@ -10,13 +11,16 @@ from covey.engine.typesetting.manuscript import Manuscript, blocks_of
 from covey.protocol.book.typography import conventions
 from covey.protocol.settings.typesetting import MILLIMETRES
 
+# All of ASCII's punctuation, but for commas, question and exclamation marks, and the full stop after a letter.
+_MARKUP = re.compile(r"[\"-+\-/:->@\[-`{-~]|(?<![^\W\d])\.")
+
 
 def write(book: Manuscript, target: str) -> list[str]:
     blocks = [block for text in book.opening for block in _call("opening", text.blocks)]
     if book.look.contents:
         blocks.append(_raw("#contents()"))
     blocks += blocks_of(book.listed)
-    warnings = book.convert(rewritten(blocks, _for_typst), "text.typ", {}, "--to=typst-smart", "--wrap=none")
+    warnings = book.convert(rewritten(blocks, _for_typst), "text.typ", {}, "--to=typst", "--wrap=none")
 
     language, _, region = book.language.partition("-")
     # The settings reach Typst as data, so that no title can be taken for code.
@@ -49,6 +53,8 @@ def _call(function: str, *arguments: list[Element]) -> list[Element]:
 def _for_typst(item: Element) -> list[Element]:
     """What Pandoc's versions write differently is written here."""
     match item["t"], content(item):
+        case "Str", text:  # some let `*a*(b)` through as a call with the argument b
+            return [element("RawInline", ["typst", _MARKUP.sub(r"\\\g<0>", text)])]
         case "HorizontalRule", _:
             return [_raw("#scene-break()")]
         case "BlockQuote", blocks:

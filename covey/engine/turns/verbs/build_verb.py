@@ -10,7 +10,7 @@ _MOST_WARNINGS = 40
 
 
 class Build(Verb, frozen=True):
-    """Try building the book with your changes, and get its order, pages and warnings."""
+    """Try building the book."""
 
     edition: str = ""
 
