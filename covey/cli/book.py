@@ -26,7 +26,7 @@ def book(context: typer.Context, json: Json = False) -> None:
     if json:
         terminal.show_json(state)
     else:
-        terminal.show_view(book_state_view.overview(state, workspace.now()))
+        terminal.show_view(book_state_view.overview(state, workspace.local_now()))
 
 
 @book_app.command()
