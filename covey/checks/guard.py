@@ -6,7 +6,7 @@ from pathlib import Path
 
 from covey.checks.changes import Change, Finding, Hit, introduced, is_binary, locate
 from covey.checks.forbidden import WORD, Forbidden, listed_names, split_names
-from covey.checks.secrets import Secrets, key_variables, passed_variables
+from covey.checks.secrets import Secrets
 from covey.errors import BadFile
 from covey.protocol.layout import CONFIG
 from covey.protocol.settings.config import Config
@@ -31,8 +31,7 @@ class Guard:
     ) -> None:
         """`allow` adds to `names.allow`: its words never count as forbidden names."""
         self._settings = config.names
-        roles = tuple(roles)
-        self._secrets = Secrets([*config.secrets, *key_variables((config, *roles))], environ, passed_variables(roles))
+        self._secrets = Secrets.of_team(config, roles, environ)
         self.problem: BadFile | None = None
         """Why the list of names could not be read. While it is set, nothing passes."""
         try:
