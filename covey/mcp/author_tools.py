@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
@@ -191,7 +192,7 @@ class StatusTool(AuthorTool, frozen=True):
     """What waits for the author, who has the keyboard, and what is next."""
 
     def run(self, workspace: Workspace) -> str:
-        return plain(status_view.overview(status.status(workspace)))
+        return plain(status_view.overview(replace(status.status(workspace), now=workspace.local_now())))
 
 
 class InboxTool(AuthorTool, frozen=True):
@@ -209,8 +210,10 @@ class LogTool(AuthorTool, frozen=True):
 
     def run(self, workspace: Workspace) -> str:
         if self.id:
-            return plain(log_view.found(log.find(workspace, self.id, workspace.root, role=self.role), workspace.now()))
-        return plain(turn_view.listing(log.turns(workspace, role=self.role), workspace.now()))
+            return plain(
+                log_view.found(log.find(workspace, self.id, workspace.root, role=self.role), workspace.local_now())
+            )
+        return plain(turn_view.listing(log.turns(workspace, role=self.role), workspace.local_now()))
 
 
 class BookTool(AuthorTool, frozen=True):
@@ -225,7 +228,7 @@ class BookTool(AuthorTool, frozen=True):
 
         if self.update:
             return plain(book_state_view.updated(book_state.update(workspace)))
-        return plain(book_state_view.overview(book_state.state(workspace), workspace.now()))
+        return plain(book_state_view.overview(book_state.state(workspace), workspace.local_now()))
 
 
 class BlameTool(AuthorTool, frozen=True):
@@ -236,7 +239,7 @@ class BlameTool(AuthorTool, frozen=True):
 
     def run(self, workspace: Workspace) -> str:
         blamed = blame.blame(workspace, Path(self.file), self.words)
-        return plain(blame_view.view(blamed, workspace.now(), _BLAME_ROWS))
+        return plain(blame_view.view(blamed, workspace.local_now(), _BLAME_ROWS))
 
 
 class UndoTool(AuthorTool, frozen=True):

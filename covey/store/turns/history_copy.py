@@ -100,7 +100,8 @@ class HistoryCopy:
             originals = [] if known else self._commits(commit, since=last_original)
             if last_original and not known and not any(last_original in original.parents for original in originals):
                 return None
-            private = self._private_files(database, originals, tip=last_original if known else commit)
+            tip = last_original if known and last_original else commit
+            private = self._private_files(database, originals, tip)
             hiding = digest(self._masking.fingerprint, sorted(private))
             if not last_original:
                 database.execute("INSERT INTO hiding VALUES (?)", (hiding,))

@@ -97,3 +97,13 @@ def test_the_shell_shows_no_deleted_secret_and_the_present_files_as_they_are(mak
     seen = team.read("out/seen")
     assert PASSWORD not in seen and KEY[4:] not in seen
     assert seen.splitlines()[-2:] == ["+key [secret]", f"kept x{KEY[4:-1]}9"]
+
+
+def test_a_partial_clone_fetches_no_old_versions_for_the_copy(make_team):
+    team = make_team({"writer": "true"}, remote=True)
+    commit(team, "notes", PASSWORD)
+    commit(team, "notes", "The present text")
+    team.git("push", "-q")
+    git(team.remote, "config", "uploadpack.allowFilter", "true")
+    found = everything(team.clone("partial", "--filter=blob:none"))
+    assert PASSWORD not in found and "had not been fetched" in found and "The present text" in found
