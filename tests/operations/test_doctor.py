@@ -67,7 +67,7 @@ def test_transcripts_that_cannot_be_read_are_named_when_saved_and_later(make_tea
     (folder / "b.txt").write_bytes("Zażółć".encode("cp1250"))
     said = team.covey("save", "zapisy").stderr
     assert "a.docx is not plain text" in said and "b.txt:1" in said
-    expect(team, ("warning", "zapisy/a.docx", "a.txt"), ("warning", "zapisy/b.txt:1", "UTF-8"))
+    expect(team, ("warning", "zapisy/a.docx", "covey import"), ("warning", "zapisy/b.txt:1", "UTF-8"))
 
 
 def test_a_missing_git_is_named(make_team):

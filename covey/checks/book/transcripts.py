@@ -33,7 +33,7 @@ _CHUNK = re.compile(r".{1,400}\S*", re.DOTALL)
 _NEW_FILE = "\0"
 _NEW_SPEAKER = "\1"
 _UNKNOWN = "\2"
-_ASIDE = re.compile(rf"\[[^\[\]\n]{{1,60}}\]|\((?:{TIME}|[^\W\d]+(?: [^\W\d]+){{0,2}})\)")
+_ASIDE = re.compile(rf"(\[[^\[\]\n]{{1,60}}\]|\((?:{TIME}|[^\W\d]+(?: [^\W\d]+){{0,2}})\))")
 
 
 class Passage(NamedTuple):
@@ -103,9 +103,13 @@ def _joined(lines: Sequence[SpokenLine], label: Callable[[str], str]) -> str:
     return "".join(parts)
 
 
-def _as_spoken(speech: Speech) -> str:
-    """Without labels and asides such as [laughs], but with a mark where another person starts to speak."""
-    return _ASIDE.sub(" ", _joined(speech.lines, lambda _: f"{_NEW_SPEAKER} "))
+def _as_spoken(speech: Speech) -> tuple[str, set[str]]:
+    """Without labels and asides such as [laughs], but with a mark where another person starts to speak.
+
+    What was left out is returned too.
+    """
+    parts = _ASIDE.split(_joined(speech.lines, lambda _: f"{_NEW_SPEAKER} "))
+    return " ".join(parts[::2]), {*parts[1::2], *map(attrgetter("speaker"), speech.lines)}
 
 
 def _as_written(speech: Speech, text: str) -> str:
@@ -217,7 +221,13 @@ class Transcripts:
                     self._speech[path] = read_any(path, text)
             except BadFile as error:
                 self.problems.append(str(error))
-        spoken = {path: correct(_as_spoken(speech)) for path, speech in self._speech.items()}
+        spoken = {}
+        left_out: set[str] = set()
+        for path, speech in self._speech.items():
+            text, unspoken = _as_spoken(speech)
+            spoken[path] = correct(text)
+            left_out |= unspoken
+        self._left_out = set(words(correct("\n".join(left_out))))
         self._spoken = Reading(spoken, self._alphabet)
 
     @cached_property
@@ -240,7 +250,8 @@ class Transcripts:
 
     def find(self, pieces: Sequence[Piece]) -> SearchResult:
         places = self._spoken.places(pieces)
-        if places:
+        may_be_written = any(word in self._left_out or word.isdigit() for piece in pieces for word in piece.words)
+        if places or not may_be_written:
             return SearchResult(self._spoken, places)
         # What looked like a label or an aside may have been said: "Powiedział: nie", "(chyba)".
         return SearchResult(self._written, self._written.places(pieces))
