@@ -7,7 +7,8 @@ from shlex import quote
 from covey.checks.changes import is_binary
 from covey.checks.script import readable
 from covey.errors import BadFile
-from covey.protocol.formats.text import MAX_FILE_BYTES, slug
+from covey.protocol.formats.text import MAX_FILE_BYTES
+from covey.protocol.speech.file_names import transcript_path
 from covey.protocol.team.permissions import selects
 
 _TO_IMPORT = (".docx", ".odt", ".pdf", ".zip")
@@ -38,7 +39,7 @@ def not_text(root: Path, paths: Iterable[str]) -> Iterator[str]:
         suffix = file.suffix.lower()
         if suffix in _DATA and not _is_text(file):
             yield f"{path}:1: the file is not UTF-8, so it was not read. Save it again as UTF-8."
-        elif _has_text_copy(file):
+        elif _has_text_copy(root, file):
             continue
         elif suffix in _TO_IMPORT:
             yield f"{path} is not plain text, so it is no transcript. The author can run `covey import {quote(path)}`."
@@ -46,10 +47,10 @@ def not_text(root: Path, paths: Iterable[str]) -> Iterator[str]:
             yield f"{path} is not plain text, so it is no transcript. Save it as {file.stem}.txt too, in UTF-8."
 
 
-def _has_text_copy(file: Path) -> bool:
+def _has_text_copy(root: Path, file: Path) -> bool:
     """One that the author saved, or that was imported."""
-    stems = (file.stem, slug(file.stem, 60))
-    return any((file.parent / f"{stem}{suffix}").exists() for stem in stems for suffix in _TEXTS)
+    copies = [root / transcript_path(file.stem), *(file.with_suffix(suffix) for suffix in _TEXTS)]
+    return any(copy.exists() for copy in copies)
 
 
 def is_document(path: str) -> bool:

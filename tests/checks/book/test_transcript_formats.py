@@ -85,5 +85,5 @@ def test_a_chat_export_is_read_through_its_escapes(job):
 
 
 def test_a_document_that_was_imported_is_not_named(job):
-    work = job({"zapisy/Rozmowa z Martą.docx": b"PK\0", "zapisy/rozmowa-z-marta.md": "Woda"}, "")
-    assert list(unreadable(work.root, ["/zapisy/"], ["zapisy/Rozmowa z Martą.docx"])) == []
+    work = job({"zapisy/maj/Rozmowa z Martą.docx": b"PK\0", "zapisy/rozmowa-z-marta.md": "Woda"}, "")
+    assert list(unreadable(work.root, ["/zapisy/"], ["zapisy/maj/Rozmowa z Martą.docx"])) == []
