@@ -53,7 +53,10 @@ def import_files(
     to_choose = []
     if match or start:
         chats = _chosen(chats, match, start)
-    elif len(chats) > 1 and not every:
+        if found.chats and not chats:
+            problem = "\n".join([*found.left_out, f"None of the {counted(len(found.chats), 'conversation')} fits."])
+            raise BadInput(problem, f"Leave out `--match` and `--since` to list them. {converting.NOTHING_IMPORTED}")
+    elif len(chats) + found.damaged_chats > 1 and not every:
         for chat in chats:
             day = chat.messages[-1].time.astimezone(config.zone).date()
             to_choose.append(ListedChat(chat.id, day, chat.words, one_line(guard.without_secrets(chat.title), 70)))
@@ -76,13 +79,7 @@ def _chosen(chats: list[ExportedChat], match: Sequence[str], start: datetime | N
         title = fold(chat.title)
         return any(typed == chat.id or all(word in title for word in fold(typed).split()) for typed in match)
 
-    chosen = [
-        chat for chat in chats if (not match or is_named(chat)) and (not start or chat.messages[-1].time >= start)
-    ]
-    if chats and not chosen:
-        problem = f"None of the {counted(len(chats), 'conversation')} fits."
-        raise BadInput(problem, f"Leave out `--match` and `--since` to list them. {converting.NOTHING_IMPORTED}")
-    return chosen
+    return [chat for chat in chats if (not match or is_named(chat)) and (not start or chat.messages[-1].time >= start)]
 
 
 def _is_in_place(workspace: Workspace, file: Path) -> bool:
@@ -97,5 +94,5 @@ def _save(workspace: Workspace, texts: Sequence[converting.Converted]) -> list[p
     saved = []
     for text, path in zip(texts, save.relative(workspace, files), strict=True):
         arrival = placing.Arrival.NEW if path in changed else placing.Arrival.KNOWN
-        saved.append(placing.ImportedText(text.source, path, arrival, text.words, had_secrets=False))
+        saved.append(placing.ImportedText(text.source, path, arrival, text.words))
     return saved

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from covey.checks.book.unreadable import not_text
-from covey.engine.importing import archives
+from covey.engine.importing import archives, placing
 from covey.errors import BadInput, Refused
 from covey.mcp.author_tools import ImportTool
 from covey.operations import importing
@@ -193,21 +193,51 @@ def test_a_secret_is_masked_in_the_text_and_the_name(author):
 def test_a_forbidden_name_gets_in_only_where_the_settings_allow_it(make_author):
     strict = make_author(config="names: {forbidden: [Wojdyłło]}\n")
     files = [strict.has("a.srt", SRT), strict.has("list.txt", "Przyszedł Wojdyłło.")]
-    with pytest.raises(Refused, match=r"(?s)list\.txt.*forbidden name.*forbidden_except"):
-        strict.imports(*files)
-    assert strict.transcripts() == {}
+    about = strict.has("conversations.json", [claude("Dom Wojdyłły", "Byłam u Wojdyłłów.")])
+    told = strict.imports(*files, about, strict.has("z wojdyllo.txt", "Tak."))
+    assert told.count("replaced with [name]") == 2
+    assert strict.transcripts() == {
+        "a.md": "[00:00:01] Marta: Woda szła nocą.\n",
+        "list.md": "Przyszedł [name].\n",
+        "z-name.md": "Tak.\n",
+        "2026-03-01-dom-name.md": "# Dom [name]\n\n[2026-03-01 10:01] Autor: Byłam u [name].\n",
+    }
+    assert "wojdy" not in strict.team.git("log", "-p", "--format=%B", "--", ":!covey.yaml").lower()
+    assert strict.imports(*files, about).count("already") == 3
     lenient = make_author(config="names: {forbidden: [Wojdyłło], forbidden_except: [zapisy/]}\n")
     lenient.imports(*files, lenient.has("Wojdyłło.txt", "Tak."))
     assert lenient.transcripts()["list.md"] == "Przyszedł Wojdyłło.\n"
     assert "wojdy" not in lenient.team.git("log", "--format=%B").lower()
 
 
+def test_a_source_imported_before_a_ban_is_not_imported_again(author):
+    file = author.has("list.txt", "Przyszedł Wojdyłło.")
+    author.imports(file)
+    author.team.write("covey.yaml", author.team.read("covey.yaml") + "names: {forbidden: [Wojdyłło]}\n")
+    author.team.commit("Ban")
+    assert "already" in author.imports(file)
+
+
+@pytest.mark.parametrize("damaged", [{"title": "Most", "mapping": 7}, {"title": "Most"}])
+def test_a_damaged_conversation_is_named_and_the_others_can_be_chosen(author, damaged):
+    export = author.has("conversations.json", [damaged, LIFE[1]])
+    assert "conversation 1 (Most) is damaged" in author.imports(export)
+    with pytest.raises(BadInput, match=r"Most\) is damaged"):
+        author.imports(export, match=["most"])
+    with pytest.raises(BadInput, match=r"(?s)is damaged.*Nothing was imported"):
+        author.imports(author.has("alone/conversations.json", [{"mapping": 7}]))
+    assert author.transcripts() == {}
+    assert "is damaged" in author.imports(export, match=["wyniki"])
+    assert list(author.transcripts()) == ["2026-05-01-wyniki-badan.md"]
+
+
 @pytest.mark.parametrize("bad", ["zapisy/a.md", "zapisy/b.txt"])
-def test_a_refusal_stops_the_markdown_in_place_and_the_rest_alike(make_author, bad):
+def test_a_refusal_stops_the_markdown_in_place_and_the_rest_alike(make_author, monkeypatch, bad):
+    monkeypatch.setattr(placing, "MAX_FILE_BYTES", 6)
     author = make_author(config="names: {forbidden: [Wojdyłło]}\n")
     for path, text in {"zapisy/a.md": "Raz.", "zapisy/b.txt": "Dwa.", bad: "Wojdyłło."}.items():
         author.team.write(path, text)
-    with pytest.raises(Refused):
+    with pytest.raises((Refused, BadInput), match=r"a\.md.*forbidden name|b\.txt holds more than"):
         author.imports(author.team.root / "zapisy")
     assert author.team.git("ls-files", "zapisy") == ""
 

@@ -13,7 +13,7 @@ from covey.engine.importing import archives, documents
 from covey.engine.importing.finding import UnknownFormat, files_in, refuse_unknown
 from covey.errors import BadInput
 from covey.protocol.chat_exports.exported import ExportedChat
-from covey.protocol.chat_exports.reading import conversations
+from covey.protocol.chat_exports.reading import ChatExport, read_export
 from covey.protocol.formats.text import BOM, derived_id, one_line, printable, tidy, word_count, words
 from covey.protocol.speech.reader import read_speech
 from covey.protocol.speech.spoken import as_markdown, heading
@@ -40,8 +40,9 @@ class FilesRead:
     texts: dict[tuple[Path, str], Converted] = field(default_factory=dict)
     """By the file's path without its ending, and its words: Whisper writes one recording in five formats."""
     chats: list[ExportedChat] = field(default_factory=list)
+    damaged_chats: int = 0
     left_out: list[str] = field(default_factory=list)
-    """A sentence for each file or page that was passed over."""
+    """A sentence for each file, page or conversation that was passed over."""
 
 
 def read_files(paths: Sequence[Path], guard: Guard, encoding: str = "") -> FilesRead:
@@ -80,7 +81,8 @@ def _read(file: Path, encoding: str, found: FilesRead) -> None:
     refuse_unknown(file)
     suffix = file.suffix.lower()
     if suffix == ".zip":
-        found.chats += _zipped_chats(file)
+        for part in _zipped_export(file):
+            _add_chats(file, part, found)
         return
     if file.stat().st_size > archives.MAX_UNPACKED_BYTES:
         raise BadInput(f"{file} is larger than {archives.MAX_UNPACKED_BYTES >> 20} MiB.", "Split it.")
@@ -92,11 +94,19 @@ def _read(file: Path, encoding: str, found: FilesRead) -> None:
         _add_text(file, f"{file}.txt", document.text, found)
         return
     text = _decode(file, file.read_bytes(), encoding)
-    chats = _chats(file, text) if suffix == ".json" else None
-    if chats is None:
+    export = _export(file, text) if suffix == ".json" else None
+    if export is None:
         _add_text(file, str(file), text, found)
     else:
-        found.chats += chats
+        _add_chats(file, export, found)
+
+
+def _add_chats(file: Path, export: ChatExport, found: FilesRead) -> None:
+    found.chats += export.chats
+    found.damaged_chats += len(export.damaged)
+    for which in export.damaged:
+        shown = one_line(found.guard.without_secrets(which), 80)
+        found.left_out.append(f"{file}: conversation {shown} is damaged. If you need it, save it as text.")
 
 
 def _add_text(file: Path, read_as: str, text: str, found: FilesRead) -> None:
@@ -113,25 +123,25 @@ def _add_text(file: Path, read_as: str, text: str, found: FilesRead) -> None:
         found.texts[key] = Converted(str(file), file.stem, markdown, size, had_secrets=text != written)
 
 
-def _zipped_chats(file: Path) -> list[ExportedChat]:
+def _zipped_export(file: Path) -> list[ChatExport]:
     contents = archives.conversation_files(file)
     if not contents:
         raise UnknownFormat(f"{file} holds no conversations.json.", "Unpack it, and import the folder.")
-    chats = []
+    parts = []
     for data in contents:
-        part = _chats(file, _decode(file, data, ""))
+        part = _export(file, _decode(file, data, ""))
         if part is None:
             raise BadInput(f"{file} is not an export of ChatGPT or Claude.", "Save the conversation as text.")
-        chats += part
-    return chats
+        parts.append(part)
+    return parts
 
 
-def _chats(file: Path, text: str) -> list[ExportedChat] | None:
+def _export(file: Path, text: str) -> ChatExport | None:
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
         raise BadInput(f"{file} holds JSON that is damaged or cut short.", "Export or download it again.") from None
-    return [] if value == [] else conversations(str(file), value)
+    return ChatExport([], []) if value == [] else read_export(value)
 
 
 def _refuse_unknown_encoding(encoding: str) -> None:

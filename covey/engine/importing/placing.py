@@ -37,7 +37,8 @@ class ImportedText(NamedTuple):
     path: str
     arrival: Arrival
     words: int
-    had_secrets: bool
+    had_secrets: bool = False
+    had_names: bool = False
 
 
 def _digest(data: bytes) -> str:
@@ -66,30 +67,35 @@ class _TranscriptFolder:
 
     def add(self, converted: Converted) -> ImportedText:
         source = self._guard.without_secrets(converted.source)
-        text = self._guard.without_secrets(converted.text)
+        name = self._guard.without_secrets(converted.name)
+        text = unmasked = self._guard.without_secrets(converted.text)
+        if not self._guard.may_name(transcript_path(name)):
+            name = self._guard.redact(name, any_case=True)
+            text = self._guard.redact(text)
         data = text.encode()
         if len(data) > MAX_FILE_BYTES:
             problem = f"{source} holds more than {MAX_FILE_BYTES >> 20} MiB of text."
             raise BadInput(problem, f"Split it. {NOTHING_IMPORTED}")
-        path, arrival = self._path_for(converted, data)
+        known = self._known(data) or self._known(unmasked.encode())  # the second, if the ban came after the import
+        path, arrival = (known, Arrival.KNOWN) if known else self._path_for(name, data, converted.is_chat)
         if arrival is not Arrival.KNOWN:
             _refuse_names(self._guard, source, Change(path, PLAIN, self._draft.read(path), data))
             self._draft.write(path, data)
             self._draft.write(f"{_IMPORTED}/{_digest(data)}", f"{_digest(os.fsencode(path))}\n".encode())
             self._by_content[_digest(data)] = path
             self._taken.add(path)
-        return ImportedText(source, path, arrival, converted.words, converted.had_secrets or text != converted.text)
+        had_secrets = converted.had_secrets or unmasked != converted.text
+        return ImportedText(source, path, arrival, converted.words, had_secrets, had_names=text != unmasked)
 
-    def _path_for(self, converted: Converted, data: bytes) -> tuple[str, Arrival]:
+    def _known(self, data: bytes) -> str | None:
         noted = (self._draft.read(f"{_IMPORTED}/{_digest(data)}") or b"").decode(errors="replace").strip()
-        known = self._by_content.get(_digest(data)) or self._by_path.get(noted)
-        if known:
-            return known, Arrival.KNOWN
-        name = self._guard.without_secrets(converted.name)
+        return self._by_content.get(_digest(data)) or self._by_path.get(noted)
+
+    def _path_for(self, name: str, data: bytes, is_chat: bool) -> tuple[str, Arrival]:
         path = transcript_path(name)
         numbers = count(2)
         while path in self._taken:
-            earlier = self._draft.read(path) if converted.is_chat else None
+            earlier = self._draft.read(path) if is_chat else None
             if earlier and earlier.startswith(data):
                 return path, Arrival.KNOWN
             if earlier and data.startswith(earlier) and not _is_edited(self._root / path, earlier):
@@ -103,12 +109,9 @@ def _is_edited(file: Path, committed: bytes) -> bool:
 
 
 def _refuse_names(guard: Guard, source: str, change: Change) -> None:
+    """Names are masked by now, but one can form anew when a file's name loses its accents or is cut short."""
     if guard.cannot_screen(change.path):
         raise Refused(str(guard.problem), NOTHING_IMPORTED)
     found = guard.leaks([change])
     if found:
-        raise Refused(
-            f"{source} would become {found[0]}\n"
-            f"Or let transcripts hold such names: `forbidden_except: [{TRANSCRIPTS}/]` under `names` in covey.yaml.",
-            NOTHING_IMPORTED,
-        )
+        raise Refused(f"{source} would become {found[0]}", NOTHING_IMPORTED)

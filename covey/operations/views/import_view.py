@@ -14,7 +14,7 @@ def imported(outcome: ImportOutcome) -> list[Span]:
             (chat.id, str(chat.last_day), counted(chat.words, "word"), chat.title) for chat in outcome.to_choose
         )
         view += [
-            Span(f"None of these {counted(len(outcome.to_choose), 'conversation')} was imported now.", "bold"),
+            Span(f"{counted(len(outcome.to_choose), 'conversation')} to choose from; none was imported now.", "bold"),
             Span('Choose with `--match "words of a title"`, `--match ID`, `--since DATE` or `--all`.'),
         ]
     return view
@@ -24,5 +24,9 @@ def _line(text: ImportedText) -> str:
     if text.arrival is Arrival.KNOWN:
         return f"{text.source} is already in {text.path}."
     verb = "Imported" if text.arrival is Arrival.NEW else "Added what is new in"
-    masked = " A key or password in it was replaced with [secret]." if text.had_secrets else ""
-    return f"{verb} {text.source} to {text.path} ({counted(text.words, 'word')}).{masked}"
+    line = f"{verb} {text.source} to {text.path} ({counted(text.words, 'word')})."
+    if text.had_secrets:
+        line += " A key or password in it was replaced with [secret]."
+    if text.had_names:
+        line += " Forbidden names in it were replaced with [name]."
+    return line

@@ -74,8 +74,8 @@ def test_other_json_is_no_export(other):
 
 
 @pytest.mark.parametrize("damage", [{"parent": "2"}, {"parent": "gone"}, {"message": 7}])
-def test_a_damaged_conversation_is_named(damage):
+def test_a_damaged_conversation_is_not_passed_over_in_silence(damage):
     chat = chatgpt("Most", "Pytanie", "Odpowiedź")
     chat["mapping"]["1"] |= damage
-    with pytest.raises(BadFile, match="conversation 1"):
+    with pytest.raises(BadFile, match=r"damaged.*covey import"):
         conversations("conversations.json", [chat])
