@@ -69,7 +69,7 @@ def test_the_other_machines_are_told(make_team):
 
 
 def propose(team):
-    author.say(team.ws, "Nigdy nie pisz o Marcie Sikorskiej, proszę.")
+    author.say(team.ws, "Przemyślałam wszystko jeszcze raz. Nigdy nie pisz o Marcie Sikorskiej, proszę.")
     ja(team, "redaktor")
     dictated = team.head()
     assert "author's own words" in verb(team, "forbid", banned="Wywiałkowicz").text
@@ -90,7 +90,7 @@ def propose(team):
 def test_a_dictated_ban_holds_after_the_authors_yes(team):
     proposal = propose(team)
     (need,) = status.status(team.ws).needs
-    assert "Nigdy nie pisz o [name], proszę" in str(need)
+    assert "“jeszcze raz. Nigdy nie pisz o [name], proszę" in str(need)
     assert author.approve(team.ws, proposal.id).effect is AnswerEffect.APPROVED
     assert private_list(team).read_text() == "Marta Sikorska\n"
     assert team.task(proposal.task).state == "done"

@@ -33,7 +33,9 @@ _CHUNK = re.compile(r".{1,400}\S*", re.DOTALL)
 _NEW_FILE = "\0"
 _NEW_SPEAKER = "\1"
 _UNKNOWN = "\2"
-_ASIDE = re.compile(rf"(\[[^\[\]\n]{{1,60}}\]|\((?:{TIME}|[^\W\d]+(?: [^\W\d]+){{0,2}})\))")
+_NO_MASK = r"(?!\[(?:name|secret)\])"
+"""What an import has masked was spoken, so a quotation cannot leave it out unmarked."""
+_ASIDE = re.compile(rf"({_NO_MASK}\[[^\[\]\n]{{1,60}}\]|\((?:{TIME}|[^\W\d]+(?: [^\W\d]+){{0,2}})\))")
 
 
 class Passage(NamedTuple):

@@ -22,5 +22,6 @@ def forbidden(added: AddedName) -> list[Span]:
         *spans,
         Span("It stands already in:"),
         *(Span(f"  {place}") for place in added.places),
-        Span("Nothing was removed: ask the team to rewrite those places. Earlier versions stay in the history."),
+        Span("Nothing was removed, and earlier versions stay in the history."),
+        Span("Ask the team to rewrite its own files. Your sources are for you to edit."),
     ]

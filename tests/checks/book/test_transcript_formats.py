@@ -87,3 +87,10 @@ def test_a_chat_export_is_read_through_its_escapes(job):
 def test_a_document_that_was_imported_is_not_named(job):
     work = job({"zapisy/maj/Rozmowa z Martą.docx": b"PK\0", "zapisy/rozmowa-z-marta.md": "Woda"}, "")
     assert list(unreadable(work.root, ["/zapisy/"], ["zapisy/maj/Rozmowa z Martą.docx"])) == []
+
+
+def test_a_masked_name_cannot_be_left_out_unmarked(job):
+    sources = {"zapisy/a.md": "[00:00:01] Marta: Wtedy żona [name] ukradła konia sołtysowi.\n"}
+    fair = ["„Wtedy żona [sąsiada] ukradła konia”", "„Wtedy żona […] ukradła konia”"]
+    altered = ["„Wtedy żona ukradła konia”"]
+    assert refused(job, sources, fair + altered) == altered

@@ -6,7 +6,8 @@ from covey.protocol.formats.text import one_line
 from covey.protocol.snapshot import Draft
 from covey.protocol.tasks.task import Task
 
-_SHOWN_AROUND = 40
+_WORDS_AROUND = 6
+_LONGEST = 160
 
 
 class Forbid(Verb, frozen=True):
@@ -27,9 +28,10 @@ class Forbid(Verb, frozen=True):
         with open_turn.workspace.read() as snapshot:
             ban, said = bans.locate(snapshot, name)
         open_turn.guard.withhold([name])
-        before = open_turn.guard.redact(said.body[: ban.words[0].start], any_case=True)[-_SHOWN_AROUND:]
-        after = open_turn.guard.redact(said.body[ban.words[0].start :], any_case=True)[:_SHOWN_AROUND]
-        title = f"Forbid the name in “{one_line(before + after)}”"
+        before = open_turn.guard.redact(said.body[: ban.words[0].start], any_case=True).split()
+        after = open_turn.guard.redact(said.body[ban.words[0].start :], any_case=True).split()
+        shown = " ".join([*before[-_WORDS_AROUND:], *after[:_WORDS_AROUND]])
+        title = f"Forbid the name in “{one_line(shown, _LONGEST)}”"
 
         def propose(draft: Draft, task: Task) -> None:
             bans.propose(draft, ban, title, task, open_turn.role.name)
