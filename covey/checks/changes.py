@@ -1,5 +1,6 @@
 """What a turn changed, and which of the things in it are new."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from covey.protocol.formats.text import tidy
 
 SYMLINK = "120000"
 SUBMODULE = "160000"
+_JSON_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,17 @@ def as_text(data: bytes | None) -> str:
     return tidy((data or b"").decode("utf-8", "replace")).replace("\r", "\n")
 
 
+def to_scan(path: str, data: bytes | None) -> str:
+    """The text with its letters spelt out, which JSON often gives as escapes. Its lines keep their numbers."""
+
+    def letter(escape: re.Match[str]) -> str:
+        character = chr(int(escape[1], 16))
+        return character if character.isprintable() else " "
+
+    text = as_text(data)
+    return _JSON_ESCAPE.sub(letter, text) if path.lower().endswith(".json") else text
+
+
 def locate(path: str, text: str, hits: Iterable[Hit]) -> Iterator[Located]:
     line = 1
     position = 0
@@ -65,7 +78,7 @@ def introduced(changes: Sequence[Change], scan: Callable[[str], Iterable[Hit]]) 
     """The hits that the changes added. One that was only moved, rewrapped or renamed with its file is not new."""
     found: list[tuple[Located, str]] = []  # each with the text of its line
     for change in changes:
-        text = as_text(change.after)
+        text = to_scan(change.path, change.after)
         hits = list(scan(text))
         if hits:
             lines = text.split("\n")
@@ -75,7 +88,7 @@ def introduced(changes: Sequence[Change], scan: Callable[[str], Iterable[Hit]]) 
     earlier: Counter[str] = Counter()
     old_lines: set[tuple[str, str]] = set()
     for change in changes:
-        text = as_text(change.before)
+        text = to_scan(change.path, change.before)
         earlier.update(hit.key for hit in scan(text))
         old_lines.update((change.path, line) for line in text.split("\n"))
     on_old_lines = [place for place, line in found if (place.path, line) in old_lines]

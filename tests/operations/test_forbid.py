@@ -1,11 +1,12 @@
 """A name is forbidden by a command, or by dictation and a yes, and reaches no commit on the way."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from covey.errors import BadInput, Refused
-from covey.operations import author, status
+from covey.operations import author, save, status
 from covey.operations.forbid import forbid
 from covey.operations.outcomes import AnswerEffect
 from covey.operations.views import forbid_view
@@ -54,6 +55,15 @@ def test_a_list_that_git_would_commit_gets_no_name(make_team):
     with pytest.raises(Refused, match="git commits"):
         forbid(team.ws, "Wywiałkowicz")
     assert team.read("names.txt") == "Sikorska\n"
+
+
+def test_a_name_is_found_behind_json_s_escapes(make_team):
+    said = json.dumps({"text": "Tak.\nWojdyłło\u00a0wrócił."})
+    team = make_team(ROLES, files={"zapisy/a.json": said})
+    assert forbid(team.ws, "Wojdyłło").places == ["zapisy/a.json:1"]
+    team.write("zapisy/b.json", said)
+    with pytest.raises(Refused, match="forbidden name"):
+        save.save(team.ws, [str(team.root / "zapisy/b.json")])
 
 
 def test_the_other_machines_are_told(make_team):

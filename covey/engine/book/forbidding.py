@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from covey.checks.changes import as_text, is_binary, locate
+from covey.checks.changes import is_binary, locate, to_scan
 from covey.checks.forbidden import WORD, Forbidden, listed_names
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Refused
@@ -109,7 +109,7 @@ def _places(workspace: Workspace, commit: str, name: str) -> list[str]:
     places = []
     for path, entry in listing.selected(objects, commit, ["*"]).items():
         data = objects.read(entry.oid) or b""
-        text = "" if is_binary(data, path) else as_text(data)
+        text = "" if is_binary(data, path) else to_scan(path, data)
         lines = list(dict.fromkeys(str(place.line) for place in locate(path, text, forbidden.scan(text))))
         if lines:
             places.append(f"{path}:{listed(lines)}")
