@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from covey.errors import BadInput, Busy
 from covey.operations import author, chains
+from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.offline_queue import NewTask
 from covey.protocol.tasks.chains import Chain
 from covey.protocol.tasks.task import APPROVAL, UNFINISHED, State, Task
@@ -105,8 +106,11 @@ class Author:
         """In another window. The next entry is typed into the old one, whose save brings all the old entries back."""
         if self._buffer is not None or not self.has_saved_all:
             return False
-        if any(task.title in self.entries for task in self.desk.records(Task, state=UNFINISHED)):
-            return False  # deleting an entry withdraws it, if its task has not started
+        with self.desk.ws.read() as snapshot:
+            waiting = [task.title for task in snapshot.find(Task, state=UNFINISHED)]
+            waiting += [receipt.body for receipt in snapshot.find(Receipt, state=ReceiptState.WAITING)]
+        if set(waiting) & set(self.entries):
+            return False  # deleting an entry withdraws it, if it is unread or its task has not started
         self._buffer, self.cleared = self.desk.read(INBOX), len(self.entries)
         self.desk.write(INBOX, "# Skrzynka\n\n")
         return True
