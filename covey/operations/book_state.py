@@ -1,16 +1,19 @@
 """Seeing the state of the book, and bringing it up to date."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from covey.engine.book.surveying import book_state
 from covey.engine.workspace import Workspace
 from covey.protocol.book import updating
+from covey.protocol.book.contents import CHAPTERS, PARATEXT
 from covey.protocol.book.state import BookState
 from covey.protocol.inbox import intake
 from covey.protocol.layout import AUTHOR
 from covey.protocol.snapshot import Draft
 from covey.protocol.tasks import chain_queue
 from covey.protocol.tasks.chains import Chain
+from covey.store.git import worktree
 
 
 class BookUpdate(Struct, frozen=True):
@@ -22,7 +25,9 @@ class BookUpdate(Struct, frozen=True):
 
 def state(workspace: Workspace) -> BookState:
     with workspace.look() as snapshot:
-        return book_state(workspace, snapshot)
+        book = book_state(workspace, snapshot)
+    changed = worktree.status(workspace.store.git, [CHAPTERS, PARATEXT])
+    return replace(book, unsaved=tuple(file.path for file in changed))
 
 
 def update(workspace: Workspace) -> BookUpdate:

@@ -20,6 +20,7 @@ from covey.protocol.book.state import (
     report_path,
 )
 from covey.protocol.formats.text import word_count
+from covey.protocol.settings.typesetting import look_paths
 from covey.protocol.snapshot import Edit, Snapshot, TreeEntry
 from covey.protocol.team.permissions import selects
 from covey.store.built_files import built_files
@@ -107,7 +108,8 @@ class _BookSurvey:
         )
 
     def _in_builds(self, path: str) -> ChapterWork:
-        blobs = {file.sources.get(path) for file in self._built if file.edition == contents.ORIGINAL}
+        originals = [file for file in self._built if file.edition == contents.ORIGINAL]
+        blobs = {file.sources.get(path) for file in originals if not self._was_left_out(path, file)}
         if not blobs:
             return _MISSING
         has_changed = blobs != {self._files[path].oid}
@@ -116,9 +118,11 @@ class _BookSurvey:
         return ChapterWork(state=state, chapter_changed=has_changed, old_names=old_names)
 
     def _build(self, file: BuiltFile) -> BuildState:
-        paths = contents.contents(self._files, file.edition).paths
+        texts = contents.contents(self._files, file.edition).paths
+        paths = [path for path in texts if not self._was_left_out(path, file)]
+        looks = [path for path in look_paths(file.edition) if self._snapshot.entry(path)]
         changed = []
-        for path in dict.fromkeys([*paths, *file.sources]):
+        for path in dict.fromkeys([*paths, *looks, *file.sources]):
             entry = self._files.get(path) or self._snapshot.entry(path)
             if entry is None or entry.oid != file.sources.get(path):
                 changed.append(path)
@@ -126,6 +130,9 @@ class _BookSurvey:
         return BuildState(
             path=file.path, edition=file.edition, built=file.built, changed=tuple(changed), old_names=tuple(old_names)
         )
+
+    def _was_left_out(self, path: str, file: BuiltFile) -> bool:
+        return path not in file.sources and file_at(self._objects, file.commit, path) is not None
 
     def _find_old_names(self, path: str) -> tuple[str, ...]:
         forms = self._corrections.old_forms(self._text(self._files[path])) if self._corrections else []

@@ -14,7 +14,12 @@ _PATH = r"[/?]([\w./?=&+,;:@~()!-]|%[0-9a-fA-F]{2})*"
 _WEB_ADDRESS = re.compile(rf"https?://\w[\w.-]*(:\d+)?({_PATH})?(#[\w./-]*)?|mailto:[\w.+-]+@[\w.-]+")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _SCRIPT = re.compile(r"<(script|style)\b.*?</\1>", re.DOTALL | re.IGNORECASE)
-_TAG = re.compile(r"</?[a-z][a-z0-9]*(\s[^<>]*=[^<>]*)?\s*/?>")
+# Any other word in angle brackets, such as <inaudible>, is the author's text.
+_TAG_NAMES = (
+    "a|b|i|u|s|p|q|em|strong|small|big|sub|sup|span|div|center|font|cite|mark|del|ins|code|pre|blockquote|h[1-6]|hr"
+    "|ul|ol|li|dl|dt|dd|table|thead|tbody|tr|th|td|figure|figcaption|section|aside|details|summary|html|head|body"
+)
+_TAG = re.compile(rf"</?({_TAG_NAMES})\s*/?>|<[a-z][a-z0-9]*\s[^<>]*=[^<>]*>|</[a-z][a-z0-9]*>")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 
 

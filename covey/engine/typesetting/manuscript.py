@@ -35,6 +35,8 @@ _MARKDOWN = (
     "commonmark+footnotes+pipe_tables+strikeout+attributes+bracketed_spans+fenced_divs+raw_attribute+superscript"
 )
 _NOTE_MARK = re.compile(r"\[\^([^\]\s]+)\]")
+# Markdown takes a path with a space only in angle brackets, and would print this as it stands.
+_IMAGE_WITH_SPACE = re.compile(r'(!\[[^\]\n]*\]\()([^\s<>"\])]+ [^\n<>"\]]*?\.\w{3,4})(?=\)| ")')
 _FRONT_MATTER = re.compile(r"\ufeff?---\s*\n[a-z_-]+:")
 
 
@@ -116,7 +118,8 @@ def _warn_in(warn: Callable[[str], None], path: str, text: str) -> None:
 def _markdown(data: bytes, path: str) -> str:
     text = decode(data, path)
     refuse_conflicts(text, path)
-    return frontmatter.split(text, path).body if _FRONT_MATTER.match(text) else text
+    body = frontmatter.split(text, path).body if _FRONT_MATTER.match(text) else text
+    return _IMAGE_WITH_SPACE.sub(r"\1<\2>", body)
 
 
 def _language_of(text: str) -> str:

@@ -1,5 +1,6 @@
 """The state of the book, and what was queued to bring it up to date."""
 
+import shlex
 from datetime import datetime
 
 from covey.operations.book_state import BookUpdate
@@ -10,8 +11,10 @@ from covey.protocol.formats.text import counted, one_line
 
 
 def overview(book: BookState, now: datetime) -> list[Span]:
+    save = f"Your latest changes are not counted. Run `covey save {shlex.join(book.unsaved)}` first."
+    unsaved = [Span(save)] if book.unsaved else []
     if not book.chapters:
-        return [Span('There are no chapters yet. `covey say "Write chapter 1"` orders one.')]
+        return unsaved or [Span('There are no chapters yet. `covey say "Write chapter 1"` orders one.')]
     rows = [["Chapter", "Words", "Changed", *state_text.header(book)]]
     for chapter in book.chapters:
         name = one_line(chapter.path.partition("/")[2], 60)
@@ -19,6 +22,7 @@ def overview(book: BookState, now: datetime) -> list[Span]:
     words = sum(chapter.words for chapter in book.chapters)
     view = [*table(rows), Span(f"\n{counted(len(book.chapters), 'chapter')}, {counted(words, 'word')}.", "dim")]
     view += [Span(remark) for remark in state_text.remarks(book)]
+    view += unsaved
     if updating.is_due(book):
         view.append(Span("`covey book update` has the facts checked and the translations brought up to date."))
     if not book.builds or any(build.changed for build in book.builds):

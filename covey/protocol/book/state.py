@@ -57,6 +57,8 @@ class BookState(Struct, frozen=True, kw_only=True):
     """The numbers of the lines in the list of corrections that are none."""
     variants: dict[str, str]
     """Files that are left out of the book, each with the version that is used."""
+    unsaved: tuple[str, ...] = ()
+    """Texts that the author has added or edited and not committed. Nothing else here counts those changes."""
 
 
 def report_path(role: str, chapter: str) -> str:
