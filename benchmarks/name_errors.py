@@ -2,7 +2,8 @@
 
 FOLDER holds Polish novels as UTF-8 text, a paragraph a line. Each gets a canon of its 30 commonest names, in the
 nominative. Morfeusz says which words those are and which are their forms, so the check's own grammar has no say.
-There are no transcripts. Every refusal in the novel as published counts as false, even that of a misprint.
+The check reads a chapter's worth at a time, without transcripts, and each slip is made in its place in the chapter.
+Every refusal in the novel as published counts as false, even that of a misprint.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from typing import Any, NamedTuple
 from covey.checks.book.spellings import Canon
 
 NAMES = 30
+CHAPTER = re.compile(r".{1,20000}[^\n]*\n?", re.DOTALL)
 SLIPS_OF_A_KIND = 20
 """For each novel."""
 KINDS = ("dropped", "added", "replaced", "swapped")
@@ -28,8 +30,9 @@ SUBJECT = re.compile(r"\b(?:[Pp]an|\w+[aeiyąk]ła?) ([A-ZĆŁŚŹŻ]\w+)[.,]")
 class Slip(NamedTuple):
     kind: str
     word: str
-    before: str
-    """The text that leads up to it."""
+    start: int
+    chapter: str
+    """With the slip in it."""
 
 
 @cache
@@ -70,10 +73,10 @@ def _slip(word: str, kind: str, chance: random.Random) -> str:
     return slips[kind].capitalize()
 
 
-def _slips(text: str, names: list[str], chance: random.Random) -> Iterator[Slip]:
+def _slips(chapters: list[str], names: list[str], chance: random.Random) -> Iterator[Slip]:
     """At any letter of any form, wherever it stands. One that gives another form of a canon's name is no slip."""
     uses: dict[str, list[re.Match[str]]] = {name: [] for name in names}
-    for found in WORD.finditer(text):
+    for found in (found for chapter in chapters for found in WORD.finditer(chapter)):
         if found[0].istitle():
             for name in ({found[0]} | _lemmas(found[0])) & uses.keys():
                 uses[name].append(found)
@@ -84,7 +87,7 @@ def _slips(text: str, names: list[str], chance: random.Random) -> Iterator[Slip]
             word = _slip(use[0], kind, chance)
             if word != use[0] and not ({word} | _lemmas(word)) & uses.keys():
                 made += 1
-                yield Slip(kind, word, text[max(0, use.start() - 400) : use.start()])
+                yield Slip(kind, word, use.start(), use.string[: use.start()] + word + use.string[use.end() :])
 
 
 def main() -> None:
@@ -104,10 +107,11 @@ def main() -> None:
             continue
         canon = Canon({"kanon/osoby.md": "".join(f"- **{name}**\n" for name in names)}, ())
         words += len(WORD.findall(text))
-        refused.update(hit.what for hit in canon.scan(text))
-        for slip in _slips(text, names, chance):
+        chapters = CHAPTER.findall(text)
+        refused.update(hit.what for chapter in chapters for hit in canon.scan(chapter))
+        for slip in _slips(chapters, names, chance):
             made[slip.kind] += 1
-            if not any(hit.start == len(slip.before) for hit in canon.scan(slip.before + slip.word)):
+            if not any(hit.start == slip.start for hit in canon.scan(slip.chapter)):
                 missed.append(slip)
     if arguments.show:
         print(*(f"{count} {what}" for what, count in refused.most_common()), sep="\n")

@@ -1,6 +1,7 @@
 """The canon's names, and the words in a text that seem to misspell them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
@@ -22,7 +23,11 @@ _COMMON = 3.7
 """The same for a long word, which is seldom one letter from a name by chance."""
 _VERY_COMMON = 4.5
 """The same for a word that sounds like the name."""
+_OTHER_NAME = 3.0
+"""A rare word is no slip if it is a regular form of a word as common as this: Zofio, of Zofia."""
 _LONG = 9
+_OWN_NAME_USES = 3
+_SENTENCE_END = re.compile(r"[.!?…]|\n\s*\n|\n\s*[-+*#>|]")
 _CONTEXT = 100
 _LANGUAGE_CODES = ((POLISH, "pl"), (ENGLISH, "en"), (GERMAN, "de"))
 _NAME_FOLLOWS = re.compile(r"\*\*| [A-ZĆŁŚŹŻ]| *[:(|—–]")
@@ -106,6 +111,28 @@ class Canon:
         self._near = cache(self._nearest)
 
     def scan(self, text: str) -> Iterator[Hit]:
+        suspects = list(self._suspects(text))
+        uses = Counter(stem for hit in suspects for stem in stems(hit.key))
+        own_names: set[str] = set()
+        for hit in suspects:
+            repeated = {stem for stem in stems(hit.key) - self.stems if uses[stem] >= _OWN_NAME_USES}
+            if repeated - own_names and self._is_told_apart(hit, text):
+                own_names |= repeated
+        return (hit for hit in suspects if not stems(hit.key) & own_names)
+
+    def _is_told_apart(self, hit: Hit, text: str) -> bool:
+        """Whether the word shares a sentence with the name that it resembles: Fela i Mela.
+
+        Repetition alone proves nothing, since a writer who has a name wrong has it wrong every time.
+        """
+        name = self._near(hit.key)
+        if name is None or _sound(hit.key) in self._by_sound:
+            return False
+        before = _SENTENCE_END.split(text[max(0, hit.start - _CONTEXT) : hit.start])[-1]
+        after = _SENTENCE_END.split(text[hit.end : hit.end + _CONTEXT])[0]
+        return not _likely_forms(name.word.lower()).isdisjoint(WORD.findall(f"{before} {after}".lower()))
+
+    def _suspects(self, text: str) -> Iterator[Hit]:
         ordinary = set(WORD.findall(text))
         for found in WORD.finditer(text):
             word = found[0]
@@ -136,6 +163,8 @@ class Canon:
         sounds_alike = _sound(word) in self._by_sound
         if frequency and not sounds_alike and stems(word) & self.stems:  # a real word, with a rare ending
             return False
+        if not sounds_alike and self._is_form_of_another(word, languages):
+            return False
         if opens_sentence:
             return frequency < (_RARE if sounds_alike else _RARE_OPENING)
         if _sound(word) == _sound(name.word):
@@ -143,6 +172,12 @@ class Canon:
         if sounds_alike:
             return frequency < _USUAL
         return frequency < (_COMMON if len(word) >= _LONG else _RARE)
+
+    def _is_form_of_another(self, word: str, languages: list[str]) -> bool:
+        if "pl" not in languages or stems(word) & self.stems:
+            return False
+        others = {first for first in nominatives(word) - {word} if len(first) >= 4}
+        return any(_frequency(first, ["pl"]) >= _OTHER_NAME for first in others)
 
 
 def _languages(text: str, position: int) -> list[str]:

@@ -164,18 +164,45 @@ def nominatives(word: str) -> set[str]:
     return {word} | borrowed | {guess for guess in guesses | hidden_vowel | long_vowel if word in declension(guess).own}
 
 
+def _possessives(name: str) -> set[str]:
+    """Karolowy, Jankowe, Jagusiną."""
+    stem = name.rstrip("ao")
+    his = {form for each in _oblique(stem) for form in _with(each, "owy owe owego owemu owym owych owę owna")}
+    if name.endswith("a"):
+        return his | set(_with(stem.removesuffix("i"), "in ina iną inej ine inego inym inych"))
+    return his | set(_with(stem, "in ina"))
+
+
+def _adjectives(name: str) -> set[str]:
+    """Those that differ from the name by little more than an ending: Krzyżak, Krzyżacka."""
+    return forms(name[:-1] + "cki") if name.endswith(("ak", "ik", "ok")) else set()
+
+
 def derivatives(name: str) -> set[str]:
     """Pet names, possessives and rarer endings, which may be one letter from a form: Lorka, Karolowy, Leonie."""
     stem = name.rstrip("ao")
     if name.endswith("a"):
         root = re.sub("(?:k|ci|usi|uni|si|ni)$", "", stem)
         related = [*_with(root, "a ia ka cia sia zia usia unia"), *_with(stem, "ia ka"), stem.removesuffix("i") + "ka"]
+        if stem.endswith("ig"):
+            related += _with(stem[:-1], "sia nia")
     else:
         root = re.sub("(?:ek|ik|uś|i)$", "", stem)
         related = [*_with(root, "ek ik io uś"), stem + "ek", root if len(root) > 4 else name]
+        if name.endswith(("ik", "ś")):
+            related.append(_swap(root, _BEFORE_VOWEL).removesuffix("i") + "iek")
+        if name.endswith("ał"):
+            related.append(name[:-1] + "ś")
     found = {form for each in related for form in declension(each).own}
     found |= {each[:-1] + "u" for each in related if each.endswith("ia")}  # the vocative: Heleniu
-    found |= set(_with(stem, "owy owe owego owemu owym owych owę owna in ina"))
+    found |= {form for each in related if each.endswith("ska") for form in _with(each[:-1], "i ę o")}  # Tereskę
+    found |= _possessives(name) | _adjectives(name)
+    if name.endswith(tuple(_BEFORE_VOWEL)):  # it may be feminine: Prypecią
+        found.add(_swap(name, _BEFORE_VOWEL) + "ą")
+    if name.endswith(("ow", "ew")):
+        found |= set(_with(name, "ej ą"))
+    if name.endswith("iec"):
+        found |= set(declension(name[:-3] + "ka").own)
     if stem.endswith(("i", "j", "l", "c", "cz", "sz", "rz")):
         found.add(stem + "e")
     if name.endswith("anin"):
