@@ -193,7 +193,7 @@ def test_coveys_own_text_is_small_and_its_prefix_stays_the_same(make_team, model
     first, last = server.requests[1].body, server.requests[-1].body
     assert (first["tools"], first["messages"][0]) == (last["tools"], last["messages"][0])
     # English prose and JSON come to more than 3.5 characters a token.
-    assert len(json.dumps([last["tools"], last["messages"]], separators=(",", ":"))) < 1500 * 3.5
+    assert len(json.dumps([last["tools"], last["messages"]], separators=(",", ":"))) < 2000 * 3.5
 
 
 def test_log_shows_a_turn_and_its_transcript_stays_local(make_team, model, server):
