@@ -80,7 +80,7 @@ def test_bare_ja_takes_whoever_is_next_and_is_free_when_nobody_is(make_team):
         ({}, ["dispatch", "--until", "25:00"], "time of day"),
         ({"tasks/t.md": "---\nid: t1\ntitle: T\nstate: done\n---\n"}, ["task", "cancel", "t1"], "tasks/t.md) is done"),
         ({"covey.yaml": "format: 1\nlead: [krytyk\n"}, ["task", "add", "x"], "covey.yaml:2: broken YAML"),
-        ({"covey.yaml": "format: 2\nlead: {}\n"}, ["dispatch"], "covey.yaml:1: format 2 is newer"),
+        ({"covey.yaml": "format: 3\nlead: {}\n"}, ["dispatch"], "covey.yaml:1: format 3 is newer"),
         (
             {"roles/krytyk.md": "---\nruntime: command\ncommand: x\ntimeout: soon\n---\n"},
             ["ja", "krytyk", "x"],

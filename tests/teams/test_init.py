@@ -286,7 +286,7 @@ def test_a_bad_wish_writes_nothing(team, wish, said):
         ("git rev-parse HEAD > .git/MERGE_HEAD", "merge"),
         ("touch scripts", "not a plain folder"),
         ("ln -s src roles", "not a plain folder"),
-        ("echo 'format: 2' > covey.yaml", "newer"),
+        ("echo 'format: 3' > covey.yaml", "newer"),
         ("touch .git/index.lock", "index.lock"),
         ("touch .git/refs/heads/praca/główna.lock", "lock"),
         ("git config commit.gpgsign true; git config gpg.program false", "sign"),

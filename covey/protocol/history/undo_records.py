@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from covey.protocol import format_version
 from covey.protocol.formats.text import listed, new_id
 from covey.protocol.layout import AUTHOR
 from covey.protocol.settings.role import Runtime
@@ -56,6 +57,7 @@ def propose(draft: Draft, undo: PlannedUndo, parent: Task, role: str) -> Turn:
 def put_to_author(draft: Draft, undo: PlannedUndo, parent: Task, role: str, body: str) -> Turn:
     """A turn of the author's that awaits the author's yes. One without edits stands for a ban on a name."""
     backlog.refuse_overreach(draft, parent, 0)
+    format_version.require_newest(draft)  # or an older covey would take it for a role's ordinary work
     fields = {"owner": role, "parent": parent.id, "depth": parent.depth + 1}
     task = backlog.order(draft, role, undo.title, body=body, approval=True, **fields)
     turn = _record(draft, undo, Result.PROPOSED, task.id, f"{role} proposed this in turn {parent.turn}.")

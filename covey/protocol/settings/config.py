@@ -19,6 +19,8 @@ from covey.protocol.settings.checks import Names, Quotes
 from covey.protocol.settings.sources import Source
 
 FORMAT = 1
+"""Of a new workspace."""
+NEWEST_FORMAT = 2
 
 _FILE_SIZE = r"(?P<number>\d{1,9}(?:\.\d+)?) ?(?:(?P<prefix>[kmg])(?P<binary>i?)b?|b|bytes)"
 
@@ -121,11 +123,11 @@ def parse_config(data: bytes, misspelt: Misspelt | None = None) -> Config:
     refuse_conflicts(text, CONFIG)
     parsed = yaml_text.parse(text, CONFIG)
     version = load(_Version, parsed, CONFIG).format
-    if version != FORMAT:
+    if version not in (FORMAT, NEWEST_FORMAT):
         line = parsed.lines.get(("format",), 1)
-        if version and version > FORMAT:
+        if version and version > NEWEST_FORMAT:
             raise BadFile(
-                CONFIG, line, f"format {version} is newer than this covey reads ({FORMAT}).", "Upgrade covey."
+                CONFIG, line, f"format {version} is newer than this covey reads ({NEWEST_FORMAT}).", "Upgrade covey."
             )
         raise BadFile(CONFIG, line, "the format version is missing.", f"Add the line `format: {FORMAT}`.")
     return load(Config, parsed, CONFIG, misspelt)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 import msgspec
 
 from covey.protocol.formats.validation import FLAGS, WHOLE, Duration, Money, Shape, field_types
-from covey.protocol.settings.config import FORMAT, Config
+from covey.protocol.settings.config import FORMAT, NEWEST_FORMAT, Config
 
 Schema = dict[str, Any]
 
@@ -83,6 +83,6 @@ def _shape(kind: type[Shape], shapes: dict[str, Schema]) -> Schema:
 def schema_text() -> str:
     shapes: dict[str, Schema] = {}
     top = _shape(Config, shapes)
-    top["properties"]["format"] = {"enum": [FORMAT, str(FORMAT)]}
+    top["properties"]["format"] = {"enum": [FORMAT, str(FORMAT), NEWEST_FORMAT, str(NEWEST_FORMAT)]}
     head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "covey.yaml"}
     return json.dumps(head | top | {"definitions": shapes}, indent=1) + "\n"

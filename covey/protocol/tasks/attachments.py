@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
+from covey.protocol import format_version
 from covey.protocol.layout import LEDGER
 from covey.protocol.snapshot import PLAIN, Draft, Snapshot, TreeEntry
 from covey.protocol.tasks.task import Task
@@ -51,6 +52,8 @@ def store(draft: Draft, id: str, files: Sequence[Attachment]) -> tuple[str, ...]
     paths = tuple(f"{ATTACHMENTS}/{id}/{file.name}" for file in files)
     for path, file in zip(paths, files, strict=True):
         draft.write(path, file.data)
+    if files:
+        format_version.require_newest(draft)  # or an older covey would run the task without them
     return paths
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from covey.errors import BadInput
+from covey.protocol import format_version
 from covey.protocol.formats.text import new_id
 from covey.protocol.layout import DISPATCHER
 from covey.protocol.snapshot import Draft, Snapshot
@@ -63,4 +64,6 @@ def add(draft: Draft, order: ChainOrder, ordered_in: str = "") -> Chain:
     after = next((chain.id for chain in running if not chains.held_by(draft, chain)), "")
     chain = replace(_chain(draft, order), after=after, ordered_in=ordered_in)
     draft.describe(DISPATCHER, f"queue chain {chain.id}, {chain.route}: {chain.body}")
+    if after:
+        format_version.require_newest(draft)  # or an older covey would start them all at once
     return draft.put(chain)

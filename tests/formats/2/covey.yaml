@@ -1,0 +1,5 @@
+format: 2
+branch: main
+lead: redaktor
+
+chains: {one: [worker]}  # mine
