@@ -10,7 +10,7 @@ from pathlib import Path
 from covey.errors import Busy
 from covey.store.git.command import Git, GitFailed, Pipe
 from covey.store.git.objects import Objects
-from covey.store.repo_paths import RepoPaths, lstat, peek
+from covey.store.repo_paths import RepoPaths, identity, lstat, peek
 
 _OURS = b"covey\n"
 _WAIT_SECONDS = 2.0
@@ -26,6 +26,7 @@ class BranchLock:
         self._objects = objects
         self._ref = ref
         self._pipe = Pipe(objects.git, "update-ref", "-m", "covey", "--stdin")
+        self._packed_refs = identity(repo.common / "packed-refs")
 
     def close(self) -> None:
         self._pipe.close()
@@ -33,11 +34,15 @@ class BranchLock:
     @contextmanager
     def moving(self, old: str, new: str) -> Iterator[None]:
         """Hold the branch at `old`, and move it to `new` if the block succeeds."""
+        packed_refs = identity(self._repo.common / "packed-refs")
+        if packed_refs != self._packed_refs:  # a git that stays can overlook a second rewrite within one second
+            self._pipe.close()
+            self._packed_refs = packed_refs
         self._pipe.ask(b"start\n")
         try:
             self._pipe.ask(os.fsencode(f"update {self._ref} {new} {old}\nprepare\n"))
         except GitFailed as error:
-            if self._objects.resolve(self._ref) != old:
+            if "but expected" in error.message or self._objects.resolve(self._ref) != old:
                 raise BranchMoved from None
             taken = "File exists" in error.message or "cannot lock references" in error.message
             raise (Busy(error.message) if taken else error) from None

@@ -17,7 +17,7 @@ from covey.errors import Pruned
 from covey.protocol.snapshot import FOLDER, Edit, TreeEntry
 from covey.store.git.command import Git, GitFailed, Pipe, names
 from covey.store.git.trees import Tree, parse_tree
-from covey.store.repo_paths import RepoPaths, lstat, overwrite
+from covey.store.repo_paths import RepoPaths, identity, lstat, overwrite
 
 GITLINK = "160000"
 _CACHED = 64
@@ -81,6 +81,7 @@ class Objects:
         self.repo = repo
         self.folder = repo.common / "objects"
         self._packs: set[str] = set()
+        self._packed_refs = identity(self.repo.common / "packed-refs")
         self._lock = threading.RLock()
         self._reader = Pipe(git, "cat-file", "--batch-command")
         self._writers = {
@@ -98,14 +99,19 @@ class Objects:
         self._input_file.close()
 
     def _notice_repack(self) -> None:
-        """A git that has a deleted pack open still finds its objects, and so would not write them again."""
+        """A git that has a deleted pack open still finds its objects, and so would not write them again.
+
+        It may also keep old refs: it tells one `packed-refs` from the next only by inode, size and the second.
+        """
+        packed_refs = identity(self.repo.common / "packed-refs")
         packs: set[str] = set()
         with suppress(FileNotFoundError):
             packs = {name for name in os.listdir(f"{self.folder}/pack") if name.endswith(".pack")}
-        if self._packs - packs:
+        if self._packs - packs or packed_refs != self._packed_refs:
             for pipe in (self._reader, self._refs, *self._writers.values()):
                 pipe.close()
         self._packs = packs
+        self._packed_refs = packed_refs
 
     def has(self, oid: str) -> bool:
         """Whether the object is on the disk now, whatever is cached."""

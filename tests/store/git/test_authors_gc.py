@@ -163,3 +163,18 @@ def test_forty_turns_beside_one_gc_after_another(make_team, remote, command):
     assert [turn.state for turn in team.turns()] == ["done"] * len(ids), "\n".join(team.said)
     assert team.git("show", "main:out/done.md").split() == ids
     assert_whole(team)
+
+
+def test_a_ref_is_read_anew_when_packed_refs_changes_within_a_second(make_team):
+    team = make_team({"a": WORK})
+    first = team.head()
+    team.add()
+    second = team.head()
+    team.git("pack-refs", "--all")
+    packed = team.root / ".git/packed-refs"
+    objects = team.ws.store.objects
+    assert objects.resolve("refs/heads/main") == second
+    written = packed.stat().st_mtime_ns
+    packed.write_text(packed.read_text().replace(second, first))  # as when the inode is used again
+    os.utime(packed, ns=(written, written ^ 1))
+    assert objects.resolve("refs/heads/main") == first
