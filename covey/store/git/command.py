@@ -36,6 +36,11 @@ class GitFailed(CoveyError):
         super().__init__(f"git {command} failed: {' '.join(errors.split()) or 'it gave no reason'}")
 
 
+def lost_its_folder(errors: str) -> bool:
+    """Whether a `git prune` removed an empty folder just as git was about to store an object in it."""
+    return "unable to create temporary file: No such file" in errors
+
+
 def is_disk_full(error: Exception) -> bool:
     """Whether git, or covey itself, could not write for lack of room."""
     causes = ("No space left", "File too large", "quota exceeded", "Out of diskspace", "unable to write")
@@ -188,6 +193,8 @@ class Git:
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         done = self.attempt(*args, stdin=stdin)
+        if done.code and lost_its_folder(done.errors):
+            done = self.attempt(*args, stdin=stdin)
         if done.code:
             raise GitFailed(next(arg for arg in args if arg[0] != "-" and "=" not in arg), done.errors)
         return done.out

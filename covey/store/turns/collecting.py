@@ -9,7 +9,7 @@ from pathlib import Path
 from covey.protocol.snapshot import Edit, TreeEntry
 from covey.protocol.team.permissions import is_plain
 from covey.store.git import ignoring, worktree
-from covey.store.git.command import Git, GitFailed, is_disk_full, joined
+from covey.store.git.command import Git, GitFailed, is_disk_full, joined, lost_its_folder
 from covey.store.turns import filters
 from covey.store.turns.manifest import Manifest, Scan, scan
 from covey.store.turns.submodules import Submodule, as_recorded
@@ -151,7 +151,10 @@ def _make_readable(file: Path, mode: int) -> None:
 def _add(git: Git, paths: Sequence[str]) -> str:
     """Returns git's complaint about the files, if it has one."""
     listed = joined(paths)
-    done = git.attempt("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listed)
+    command = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+    done = git.attempt(*command, stdin=listed)
+    if done.code and lost_its_folder(done.errors):
+        done = git.attempt(*command, stdin=listed)
     if not done.code:
         return ""
     failure = GitFailed("update-index", done.errors)
