@@ -36,9 +36,10 @@ class GitFailed(CoveyError):
         super().__init__(f"git {command} failed: {' '.join(errors.split()) or 'it gave no reason'}")
 
 
-def lost_its_folder(errors: str) -> bool:
-    """Whether a `git prune` removed an empty folder just as git was about to store an object in it."""
-    return "unable to create temporary file: No such file" in errors
+def met_a_prune(errors: str) -> bool:
+    """Whether `git prune` removed the temporary file of an object that git was storing, or its empty folder."""
+    was_storing = "failed to insert into database" in errors or "to database" in errors
+    return was_storing and "No such file" in errors
 
 
 def is_disk_full(error: Exception) -> bool:
@@ -193,7 +194,7 @@ class Git:
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         done = self.attempt(*args, stdin=stdin)
-        if done.code and lost_its_folder(done.errors):
+        if done.code and met_a_prune(done.errors):
             done = self.attempt(*args, stdin=stdin)
         if done.code:
             raise GitFailed(next(arg for arg in args if arg[0] != "-" and "=" not in arg), done.errors)

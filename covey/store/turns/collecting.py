@@ -9,7 +9,7 @@ from pathlib import Path
 from covey.protocol.snapshot import Edit, TreeEntry
 from covey.protocol.team.permissions import is_plain
 from covey.store.git import ignoring, worktree
-from covey.store.git.command import Git, GitFailed, is_disk_full, joined, lost_its_folder
+from covey.store.git.command import Git, GitFailed, is_disk_full, joined, met_a_prune
 from covey.store.turns import filters
 from covey.store.turns.manifest import Manifest, Scan, scan
 from covey.store.turns.submodules import Submodule, as_recorded
@@ -153,7 +153,7 @@ def _add(git: Git, paths: Sequence[str]) -> str:
     listed = joined(paths)
     command = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
     done = git.attempt(*command, stdin=listed)
-    if done.code and lost_its_folder(done.errors):
+    if done.code and met_a_prune(done.errors):
         done = git.attempt(*command, stdin=listed)
     if not done.code:
         return ""
