@@ -148,6 +148,7 @@ def test_forty_turns_beside_one_gc_after_another(make_team, remote, command):
     ids = [f"t{number}" for number in range(40)]
     team.ws.file([NewTask(Task(id=id, title=id)) for id in ids])
     team.git("switch", "-qc", "other")
+    team.git("config", "gc.autoDetach", "false")  # or the dispatcher's last gc would still run beside `git fsck`
 
     def collect():
         while not over.wait(0.02):
