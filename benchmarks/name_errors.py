@@ -49,14 +49,17 @@ def _lemmas(word: str) -> set[str]:
 
 
 def _names(text: str) -> list[str]:
-    """A name that the dictionary lacks is taken for a nominative if it follows "pan" or a verb in the past."""
+    """A name has a capital inside sentences ten times as often as a small letter, so Róża is one beside a few roses.
+
+    One that the dictionary lacks is taken for a nominative if it follows "pan" or a verb in the past.
+    """
     counts = Counter(WORD.findall(text))
     subjects = set(SUBJECT.findall(text))
-    inside = set(re.findall(r"(?<=[a-ząęółćńśźż] )\w+", text))
+    inside = Counter(re.findall(r"(?<=[a-ząęółćńśźż] )\w+", text))
     return [
         word
         for word, count in counts.most_common()
-        if count > 1 and len(word) >= 4 and word.istitle() and word in inside and word.lower() not in counts
+        if count > 1 and len(word) >= 4 and word.istitle() and inside[word] > 10 * counts[word.lower()]
         if word in _lemmas(word) or (not _lemmas(word) and word in subjects)
     ][:NAMES]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from covey.checks.book.languages import ENGLISH, GERMAN, POLISH, languages_of, word_set
 from covey.checks.changes import Hit, locate
 from covey.checks.forbidden import WORD, spelling
-from covey.protocol.book.polish import declension, derivatives, forms, nominatives, stems
+from covey.protocol.book.polish import declension, derivatives, family_names, forms, nominatives, stems
 from covey.protocol.formats.text import fold
 
 # Frequencies are on the Zipf scale: 3 is once in a million words, and each step is ten times as often.
@@ -26,7 +26,11 @@ _VERY_COMMON = 4.5
 _OTHER_NAME = 3.0
 """A rare word is no slip if it is a regular form of a word as common as this: Zofio, of Zofia."""
 _LONG = 9
+_RARE_FORM_LENGTH = 7
+"""From this length on, an unknown word is also compared with a name's rarer forms: Nowolipkach, Staśkowie."""
 _OWN_NAME_USES = 3
+_BARE_STEM = re.compile(r"[^aąeęioóuy]k\Z")
+"""Baśk may be what Baśka is a form of, by the rules alone. Whether such a word is real is left to its frequency."""
 _SENTENCE_END = re.compile(r"[.!?…]|\n\s*\n|\n\s*[-+*#>|]")
 _CONTEXT = 100
 _LANGUAGE_CODES = ((POLISH, "pl"), (ENGLISH, "en"), (GERMAN, "de"))
@@ -108,6 +112,10 @@ class Canon:
                     self._by_form.setdefault(form, name)
         self._by_sound = {_sound(form): name for form, name in reversed(self._by_form.items())}
         self._forms = list(self._by_form)
+        self._by_rare_form = {
+            form: name for lower, name in names.items() for form in forms(lower) if len(form) >= _RARE_FORM_LENGTH
+        }
+        self._rare_forms = list(self._by_rare_form)
         self._near = cache(self._nearest)
 
     def scan(self, text: str) -> Iterator[Hit]:
@@ -121,13 +129,15 @@ class Canon:
         return (hit for hit in suspects if not stems(hit.key) & own_names)
 
     def _is_told_apart(self, hit: Hit, text: str) -> bool:
-        """Whether the word shares a sentence with the name that it resembles: Fela i Mela.
+        """Whether a repeated word has another first letter (Felcia, Helcia), or shares a sentence with the name.
 
         Repetition alone proves nothing, since a writer who has a name wrong has it wrong every time.
         """
         name = self._near(hit.key)
         if name is None or _sound(hit.key) in self._by_sound:
             return False
+        if _sound(hit.key)[0] != _sound(name.word.lower())[0]:
+            return True
         before = _SENTENCE_END.split(text[max(0, hit.start - _CONTEXT) : hit.start])[-1]
         after = _SENTENCE_END.split(text[hit.end : hit.end + _CONTEXT])[0]
         return not _likely_forms(name.word.lower()).isdisjoint(WORD.findall(f"{before} {after}".lower()))
@@ -154,7 +164,11 @@ class Canon:
         if word in self._right or word in self._ordinary or stems(word) & self._allowed:
             return None
         nearest = extractOne(word, self._forms, scorer=OSA.distance, score_cutoff=1)
-        return self._by_sound.get(_sound(word)) or (self._by_form[nearest[0]] if nearest else None)
+        name = self._by_sound.get(_sound(word)) or (self._by_form[nearest[0]] if nearest else None)
+        if name:
+            return name
+        nearest = extractOne(word, self._rare_forms, scorer=OSA.distance, score_cutoff=1)
+        return self._by_rare_form[nearest[0]] if nearest and not _frequency(word, ["pl"]) else None
 
     def _is_slip(self, word: str, name: Name, opens_sentence: bool, languages: list[str]) -> bool:
         if opens_sentence and not name.sure and _frequency(name.word, languages) >= _COMMON:
@@ -176,7 +190,7 @@ class Canon:
     def _is_form_of_another(self, word: str, languages: list[str]) -> bool:
         if "pl" not in languages or stems(word) & self.stems:
             return False
-        others = {first for first in nominatives(word) - {word} if len(first) >= 4}
+        others = {first for first in nominatives(word) - {word} if len(first) >= 3}
         return any(_frequency(first, ["pl"]) >= _OTHER_NAME for first in others)
 
 
@@ -194,9 +208,10 @@ def _likely_forms(name: str) -> set[str]:
 
 
 def _right_forms(name: str) -> set[str]:
-    inflected = {form for first in nominatives(name) for form in forms(first)}
+    inflected = {form for first in nominatives(name) | family_names(name) for form in forms(first)}
     english = {name + "s", *(form + "s" for form in inflected if form.endswith("ki"))}
-    return {name} | {form for form in inflected if not form.endswith("ky")} | english | derivatives(name)
+    related = {form for form in inflected if not form.endswith("ky")} | english | derivatives(name)
+    return {name} | {form for form in related if not _BARE_STEM.search(form)}
 
 
 def _frequency(word: str, languages: Iterable[str]) -> float:

@@ -164,6 +164,14 @@ def nominatives(word: str) -> set[str]:
     return {word} | borrowed | {guess for guess in guesses | hidden_vowel | long_vowel if word in declension(guess).own}
 
 
+def family_names(word: str) -> set[str]:
+    """The surname behind a form for the family, the wife or the daughter: Niechcic, of Niechciców."""
+    found = {word.removesuffix(ending) for ending in ("owie", "ów", "owa", "owej", "ówna")} - {word}
+    if word.endswith("ka") and word[-3:-2] not in _VOWELS:  # as villagers call a wife: Misztolka
+        found.add(word[:-2])
+    return {name for name in found if len(name) >= 5}
+
+
 def _possessives(name: str) -> set[str]:
     """Karolowy, Jankowe, Jagusiną."""
     stem = name.rstrip("ao")
@@ -184,15 +192,19 @@ def derivatives(name: str) -> set[str]:
     if name.endswith("a"):
         root = re.sub("(?:k|ci|usi|uni|si|ni)$", "", stem)
         related = [*_with(root, "a ia ka cia sia zia usia unia"), *_with(stem, "ia ka"), stem.removesuffix("i") + "ka"]
+        if stem.endswith("t"):
+            related.append(stem[:-1] + "cia")
         if stem.endswith("ig"):
             related += _with(stem[:-1], "sia nia")
     else:
-        root = re.sub("(?:ek|ik|uś|i)$", "", stem)
+        root = re.sub("(?:ek|ik|uś|i|y)$", "", stem)
         related = [*_with(root, "ek ik io uś"), stem + "ek", root if len(root) > 4 else name]
         if name.endswith(("ik", "ś")):
             related.append(_swap(root, _BEFORE_VOWEL).removesuffix("i") + "iek")
         if name.endswith("ał"):
             related.append(name[:-1] + "ś")
+    if name.endswith(("śka", "ćka", "ńka", "źka")):  # it may be a form of a man's name: Luśka, of Lusiek
+        related.append(_swap(name[:-2], _BEFORE_VOWEL) + "ek")
     found = {form for each in related for form in declension(each).own}
     found |= {each[:-1] + "u" for each in related if each.endswith("ia")}  # the vocative: Heleniu
     found |= {form for each in related if each.endswith("ska") for form in _with(each[:-1], "i ę o")}  # Tereskę
@@ -209,6 +221,10 @@ def derivatives(name: str) -> set[str]:
         found |= {name[:-2], *_with(name[:-2], "ie om ami ach ów")}
     if name.endswith("e"):
         found |= set(_with(name[:-1], "a u y em"))
+    if name.endswith("o"):  # Otto, Ottona
+        found |= set(declension(name + "n").own)
+    if name.endswith("ia"):  # it may be a form of a man's name: Bodzia, of Bodzio
+        found |= set(_with(stem, "em owi"))
     if name.endswith("li"):
         found |= set(_with(name[:-1], "ego emu"))
     return found

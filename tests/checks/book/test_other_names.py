@@ -19,7 +19,9 @@ def refused(job):
     [
         *(("Teresa", "Tereskę"), ("Jadwiga", "Jadwisi"), ("Kazik", "Kaziek"), ("Michał", "Michaś")),
         *(("Janek", "Jankowe"), ("Jagusia", "Jagusiną"), ("Krzyżak", "Krzyżacką"), ("Prypeć", "Prypecią")),
-        *(("Biełgorodow", "Biełgorodowej"), ("Niemiec", "Niemka")),
+        *(("Biełgorodow", "Biełgorodowej"), ("Niemiec", "Niemka"), ("Niechciców", "Niechcicowi")),
+        *(("Misztolka", "Misztol"), ("Wippo", "Wippona"), ("Bodzia", "Bodziem"), ("Cezary", "Cezarek")),
+        *(("Marta", "Marciu"), ("Luśka", "Lusiek"), ("Fela", "Elę")),
     ],
 )
 def test_pet_names_possessives_and_family_forms_pass(refused, name, form):
@@ -45,3 +47,13 @@ def test_a_repeated_word_that_shares_a_sentence_with_the_name_is_another_name(re
 )
 def test_repetition_or_a_shared_sentence_does_not_excuse_a_slip(refused, text, slips):
     assert refused("Wrocław", text) == slips
+
+
+def test_a_repeated_word_with_another_first_letter_is_another_name(refused):
+    assert refused("Helcia", "Była tam Felcia. Nie znał Felci. Tańczył z Felcią.") == []
+    assert refused("Helcia", "Była tam Felcia.") == ["Felcia"]
+
+
+@pytest.mark.parametrize(("name", "slip"), [("Nowolipka", "Nowloipkach"), ("Staszek", "Staszkwoie"), ("Baśka", "Baśk")])
+def test_a_slip_in_a_rare_form_and_a_bare_stem_are_refused(refused, name, slip):
+    assert refused(name, f"Padło wtedy słowo {slip} i nic więcej.") == [slip]
