@@ -125,7 +125,8 @@ class _Handler(BaseHTTPRequestHandler):
                 ending = [{"type": "error", "error": step.error}] if step.error else []
                 self.stream(events[:1] + ending)
                 return script.closing.wait() if step.hang else None
-            return self.stream(events) if request.body.get("stream") else self.reply(200, whole)
+            streamed = request.body.get("stream") or self.path.endswith("?alt=sse")  # the latter is Google's way
+            return self.stream(events) if streamed else self.reply(200, whole)
 
     def stream(self, events):
         self.send_response(200)
