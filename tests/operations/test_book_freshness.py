@@ -64,3 +64,12 @@ def test_spaces_in_an_images_name_and_words_in_angle_brackets_are_kept(make_team
     assert page.count("<img") == 1 and "![" not in page
     assert "&lt;nieczytelne&gt;" in page and "&lt;pauza&gt;" in page and "&lt;b&gt;" not in page
     assert any("obrazy/nie ma.jpg is not in the workspace" in warning for warning in built.warnings)
+
+
+@pytest.mark.heavy
+def test_an_image_that_is_cut_short_is_named_and_the_book_is_built(make_team, tools, scrubbed):
+    install_typesetters(tools)
+    files = {"rozdzialy/1.md": "# Prom\n\n![Dom](obrazy/dom.png)\n", "obrazy/dom.png": png(200, 100)[:60]}
+    built = build(make_team(SKLAD, files=files).ws, ["pdf"])
+    assert len(built.files) == 1
+    assert any("obrazy/dom.png is cut short" in warning for warning in built.warnings)

@@ -138,3 +138,15 @@ def test_a_managed_lead_proposes_and_then_cannot_write_the_name(make_team, note,
     team.covey("approve", proposal.id)
     team.covey("forbid", "Jan", "Nowak")
     assert private_list(team).read_text() == "Sikorska\nJan Nowak\n"
+
+
+@pytest.mark.parametrize(
+    ("given", "also"),
+    [
+        *(("Jana Nowaka", "Nowak"), ("Wywiałkowiczowi", "Wywiałkowicz"), ("Zgrzebińskiego", "Zgrzebiński")),
+        *(("Marta", ""), ("Sikora", ""), ("Kowalska", ""), ("Miller", "")),
+    ],
+)
+def test_a_name_given_in_another_case_is_forbidden_in_all(team, given, also):
+    forbid(team.ws, given)
+    assert private_list(team).read_text().splitlines() == [name for name in (given, also) if name]

@@ -11,6 +11,7 @@ from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Refused
 from covey.protocol.alerts import notice
 from covey.protocol.book import bans
+from covey.protocol.book.polish import nominatives
 from covey.protocol.formats import yaml_text
 from covey.protocol.formats.text import counted, decode, derived_id, listed, tidy
 from covey.protocol.inbox import intake
@@ -25,6 +26,8 @@ from covey.store.git.command import Git
 
 _LISTS = "~/.config/covey/forbidden"
 """Outside the repository, so that no commit and no copy of the folder takes a list along."""
+_SURNAME = re.compile(r"\w{2}(?:(?:s|c|dz)k[ia]|[iy]cz|[aiuy]k)\Z")
+"""The usual endings of Polish surnames in the nominative."""
 
 
 class AddedName(NamedTuple):
@@ -36,6 +39,8 @@ class AddedName(NamedTuple):
     has_remote: bool
     places: list[str]
     """Each committed file that holds the name, with its lines. The team's own records are left out."""
+    nominative: str
+    """What was forbidden too, because the name was given in another case."""
 
 
 def one_name(text: str) -> str:
@@ -49,19 +54,38 @@ def add(workspace: Workspace, name: str) -> AddedName:
     """The list is written first: settings that name a missing list would stop this machine."""
     with workspace.read() as snapshot:
         settings = snapshot.team.config.names
+        is_polish = snapshot.team.config.language_code in ("", "pl")
         tip = snapshot.commit
     file = settings.forbidden_file or f"{_LISTS}/{derived_id(f'{workspace.clone} {workspace.root}')}.txt"
     path = workspace.root / os.path.expanduser(file)
     _refuse_public(workspace, path)
     was_missing = bool(settings.forbidden_file) and not path.exists()
     known = [] if was_missing else listed_names(settings, workspace.root)
-    is_new = name.lower() not in {each.strip().lower() for each, _ in known}
+    nominative = _nominative(name) if is_polish else ""
+    names = [name, nominative] if nominative else [name]
+    new = [each for each in names if each.lower() not in {entry.strip().lower() for entry, _ in known}]
     has_remote = workspace.store.remote is not None
-    added = AddedName(file, is_new, was_missing, has_remote, _places(workspace, tip, name))
-    if is_new:
-        _append(path, name)
+    added = AddedName(file, bool(new), was_missing, has_remote, _places(workspace, tip, names), nominative)
+    if new:
+        _append(path, "\n".join(new))
         workspace.write(lambda draft: _announce(draft, added))
     return added
+
+
+def _nominative(name: str) -> str:
+    """The surname that the last word seems to be a form of: Nowak, for Jana Nowaka. Empty if it seems to be one."""
+    from wordfreq import zipf_frequency
+
+    given = WORD.findall(name.lower())[-1]
+    usual = zipf_frequency(given, "pl")
+    likelier = [
+        each
+        for each in sorted(nominatives(given) - {given})
+        if len(each) >= 3 and (zipf_frequency(each, "pl") > usual or _SURNAME.search(each))
+    ]
+    if _SURNAME.search(given) or not likelier:
+        return ""
+    return max(likelier, key=lambda each: (zipf_frequency(each, "pl"), bool(_SURNAME.search(each)))).capitalize()
 
 
 def _refuse_public(workspace: Workspace, path: Path) -> None:
@@ -103,9 +127,9 @@ def _announce(draft: Draft, added: AddedName) -> None:
         )
 
 
-def _places(workspace: Workspace, commit: str, name: str) -> list[str]:
+def _places(workspace: Workspace, commit: str, names: list[str]) -> list[str]:
     objects = workspace.store.objects
-    forbidden = Forbidden([(name, "")])
+    forbidden = Forbidden((name, "") for name in names)
     places = []
     for path, entry in listing.selected(objects, commit, ["*"]).items():
         data = objects.read(entry.oid) or b""

@@ -14,6 +14,7 @@ from covey.store.remote import lfs
 from covey.store.store import Store
 
 _IMAGE_TYPES = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpg", b"GIF8": "gif"}
+_END_MARKS = {"png": b"IEND", "jpg": b"\xff\xd9", "gif": b"\0;"}
 
 
 class BookSources:
@@ -48,6 +49,8 @@ class BookSources:
         kind = next((kind for start, kind in _IMAGE_TYPES.items() if data.startswith(start)), None)
         if kind is None:
             raise BadInput(f"{path} is not a PNG, JPEG or GIF image.", "Save it as one of those.")
+        if _END_MARKS[kind] not in data:
+            raise BadInput(f"{path} is cut short.", "Save the whole image again.")
         name = f"{slug(path, 60)}-{self.used[path][:8]}.{kind}"
         (folder / name).write_bytes(data)
         return name

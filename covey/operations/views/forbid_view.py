@@ -7,6 +7,8 @@ from covey.operations.views.spans import Span
 def forbidden(added: AddedName) -> list[Span]:
     first = f"Forbidden. The list is {added.file}, and is never committed." if added.is_new else "Forbidden already."
     spans = [Span(first, "bold")]
+    if added.nominative:
+        spans.append(Span(f"That seems to be a form of {added.nominative}, which is on the list too."))
     if added.was_missing:
         spans.append(Span("This machine had no copy of the list, so it holds only this name. Add the others too."))
     elif added.has_remote and added.is_new:
