@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import cached_property
@@ -16,19 +16,32 @@ from covey.protocol.formats.text import one_line
 from covey.protocol.settings.sources import Source
 
 T = TypeVar("T")
-Query = Mapping[str, str | int]
+Query = Mapping[str, str | int | list[int]]
 
 TIMEOUT = 30.0
 _LIMITED_SECONDS = 60.0
 """How long to keep away after a rate limit that names no end."""
 _LONGEST_WAIT = 86400.0
+_MOST_REMEMBERED = 1000
 
 
 class HttpApi:
     def __init__(
-        self, source: Source, base: str, scheme: str, clock: Callable[[], datetime], headers: Mapping[str, str] = {}
+        self,
+        source: Source,
+        base: str,
+        scheme: str,
+        clock: Callable[[], datetime],
+        headers: Mapping[str, str] = {},
+        *,
+        conditional: bool = False,
     ) -> None:
-        """`scheme` is what stands before the token in the Authorization header."""
+        """`scheme` is what stands before the token in the Authorization header.
+
+        With `conditional`, a repeated GET only asks whether the answer has changed, which GitHub does not count.
+        """
+        self._conditional = conditional
+        self._remembered: dict[str, httpx2.Response] = {}
         self._source = source
         self._base = base
         self._scheme = scheme
@@ -45,16 +58,20 @@ class HttpApi:
         return httpx2.Client(timeout=TIMEOUT, limits=limits, headers={"User-Agent": "covey", **self._headers})
 
     def get(self, path: str, shape: type[T], query: Query | None = None) -> T:
-        return self._decoded(self._request("GET", path, params=query), shape)
+        return self._decoded(self._get(path, httpx2.QueryParams(query)), shape)
 
     def pages(self, path: str, shape: type[list[T]], query: Query | None = None) -> Iterator[T]:
         """Follows the Link header. Only its query is taken, so that the token goes nowhere else."""
         params = httpx2.QueryParams(query)
         while True:
-            answer = self._request("GET", path, params=params)
-            if answer.content.strip() != b"null":  # how Gitea spells some empty lists
-                yield from self._decoded(answer, shape)
+            answer = self._get(path, params)
+            is_null = answer.content.strip() == b"null"  # how Gitea spells some empty lists
+            items = [] if is_null else self._decoded(answer, shape)
             following = answer.links.get("next")
+            if not following and str(len(items)) == params.get("per_page"):
+                # A full last page stays the same when another page begins after it.
+                self._remembered.pop(f"{path}?{params}", None)
+            yield from items
             if not following:
                 return
             next_params = httpx2.URL(following["url"]).params
@@ -68,7 +85,46 @@ class HttpApi:
         return False
 
     def post(self, path: str, body: Mapping[str, Any]) -> None:
-        self._request("POST", path, json=body)
+        self.send("POST", path, body)
+
+    def send(self, method: str, path: str, body: Mapping[str, Any]) -> None:
+        self._request(method, path, json=body)
+
+    def download(self, path: str, most: int) -> bytes:
+        """The content, cut after `most` + 1 bytes so that the caller can tell that there was more."""
+        data = bytearray()
+        with self._streamed(path) as answer:
+            for chunk in answer.iter_bytes():
+                data += chunk
+                if len(data) > most:
+                    break
+        return bytes(data[: most + 1])
+
+    def lines(self, path: str) -> Iterator[str]:
+        """A text of any length."""
+        with self._streamed(path) as answer:
+            yield from answer.iter_lines()
+
+    @contextmanager
+    def _streamed(self, path: str) -> Iterator[httpx2.Response]:
+        """Files are often served from another host. httpx2 follows a redirect there without the token."""
+        with closing(self._request("GET", path, stream=True)) as answer:
+            try:
+                yield answer
+            except httpx2.HTTPError as error:
+                raise Unavailable(f"{self._source.name} broke off its answer ({type(error).__name__}).") from None
+
+    def _get(self, path: str, params: httpx2.QueryParams) -> httpx2.Response:
+        address = f"{path}?{params}"
+        earlier = self._remembered.pop(address, None)
+        answer = self._request("GET", path, etag=earlier.headers["etag"] if earlier else "", params=params)
+        if earlier and answer.status_code == 304:
+            answer = earlier
+        if self._conditional and "etag" in answer.headers:
+            self._remembered[address] = answer
+            if len(self._remembered) > _MOST_REMEMBERED:
+                del self._remembered[next(iter(self._remembered))]
+        return answer
 
     def _decoded(self, answer: httpx2.Response, shape: type[T]) -> T:
         try:
@@ -77,7 +133,7 @@ class HttpApi:
             message = f"{self._source.name} does not answer like {self._source.kind} at {answer.url.path}."
             raise Unavailable(message, f"Check its `url:`. {error}") from None
 
-    def _request(self, method: str, path: str, **more: Any) -> httpx2.Response:
+    def _request(self, method: str, path: str, *, etag: str = "", stream: bool = False, **more: Any) -> httpx2.Response:
         name = self._source.name
         variable = self._source.token_env
         token = os.environ.get(variable, "").strip()
@@ -86,10 +142,14 @@ class HttpApi:
         left = (self._quiet_until - self._clock()).total_seconds()
         if left > 0:
             raise Unavailable(f"The rate limit of {name} is reached.", wait=left)
+        headers = {"Authorization": self._scheme + token}
+        if etag:
+            headers["If-None-Match"] = etag
         try:
-            answer = self._client.request(
-                method, self._base + path, headers={"Authorization": self._scheme + token}, **more
-            )
+            request = self._client.build_request(method, self._base + path, headers=headers, **more)
+            answer = self._client.send(request, stream=stream, follow_redirects=stream)
+            if not answer.is_success:
+                answer.read()
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.InvalidURL) as error:
             raise Unavailable(f"{name} cannot be reached.", f"{error}.") from None
         except httpx2.HTTPError as error:
@@ -99,7 +159,7 @@ class HttpApi:
         wait = min(self._asked_wait(answer), _LONGEST_WAIT)
         if wait:
             self._quiet_until = self._clock() + timedelta(seconds=wait)
-        if not answer.is_success:
+        if not (answer.is_success or (etag and answer.status_code == 304)):
             raise self._error(answer, wait, one_line(answer.text.replace(token, "[secret]"), 200))
         return answer
 

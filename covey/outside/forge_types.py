@@ -44,9 +44,15 @@ class _Merge(Struct):
     merged_at: datetime | None = None
 
 
+class Label(Struct):
+    name: str = ""
+    id: int = 0
+
+
 class Issue(Writing, kw_only=True):
     number: int
     title: str = ""
+    labels: list[Label] | None = None
     assignees: list[User] | None = None
     pull_request: _Merge | None = None
     merged_at: datetime | None = None
@@ -55,9 +61,16 @@ class Issue(Writing, kw_only=True):
     state_reason: str | None = None
 
 
+class _Permissions(Struct):
+    push: bool = True
+
+
 class Repository(Struct):
     full_name: str
     private: bool = False
+    archived: bool = False
+    permissions: _Permissions | None = None
+    """What the token's account may do."""
 
 
 class _Review(Writing):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 
 from covey.outside.api import HttpApi
@@ -32,7 +33,8 @@ class GitHub(Forge):
     listing = {"per_page": 100}
 
     def __init__(self, source: Source, clock: Callable[[], datetime]) -> None:
-        super().__init__(source, HttpApi(source, _base(source.url), "Bearer ", clock, _HEADERS), clock)
+        api = HttpApi(source, _base(source.url), "Bearer ", clock, _HEADERS, conditional=True)
+        super().__init__(source, api, clock)
         self._next_post = 0.0
 
     def proves(self, request: WebhookRequest, secret: str) -> bool:
@@ -66,9 +68,15 @@ class GitHub(Forge):
         return [Remark("line comment", payload.comment)] if payload.action == "created" and payload.comment else []
 
     def send(self, key: str, text: str, marker: str, *, internal: bool) -> None:
+        with self.paced():
+            super().send(key, text, marker, internal=internal)
+
+    @contextmanager
+    def paced(self) -> Iterator[None]:
+        """For a request that writes. GitHub asks for a pause between those."""
         time.sleep(max(0.0, self._next_post - time.monotonic()))
         try:
-            super().send(key, text, marker, internal=internal)
+            yield
         finally:
             self._next_post = time.monotonic() + _SECONDS_BETWEEN_POSTS
 
