@@ -26,6 +26,8 @@ _LEDGER = {
     "holds": "team.holds.Hold",
     "notices": "alerts.notice.Notice",
     "chains": "tasks.chains.Chain",
+    "changes": "projects.change.ProjectChange",
+    "pulls": "pulls.pull_request.PullRequest",
     "beats": "heartbeats.beats.Beat",
     "outbox": "tickets.outbox.Outgoing",
     "cursors": "tickets.poll_cursor.Cursor",

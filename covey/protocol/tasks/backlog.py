@@ -21,9 +21,9 @@ MAX_CHILDREN = 10
 MAX_TITLE = 200
 
 
-def by_prefix(snapshot: Snapshot, kind: type[R], prefix: str, listing: str) -> R:
+def by_prefix(snapshot: Snapshot, kind: type[R], prefix: str, listing: str, noun: str = "") -> R:
     typed = fold(prefix.strip())
-    noun = kind.__name__.lower()
+    noun = noun or kind.__name__.lower()
     found = snapshot.starting(kind, typed) if typed else []
     found = [record for record in found if record.id == typed] or found
     if not found:

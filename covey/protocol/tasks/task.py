@@ -48,7 +48,7 @@ MOVES = {
     State.CANCELLED: (State.OPEN,),
     State.DONE: (),
 }
-AUTHORED = ("title", "role", "priority", "after", "approval", "column", "expect", "body")
+AUTHORED = ("title", "role", "priority", "after", "project", "approval", "column", "expect", "body")
 """The fields that are the author's to edit. The rest is covey's account of what happened."""
 
 
@@ -71,6 +71,10 @@ class Task(Record, frozen=True, kw_only=True):
     state: State = State.OPEN
     priority: Annotated[int, Meta(ge=1, le=9)] = 5
     after: Ids = ()
+    project: str = ""
+    """Without it, the task is on the team's sole project, or else on the workspace."""
+    change: str = ""
+    """The change that it belongs to. A task that opens one gets it with its first turn."""
     owner: str = AUTHOR
     """Who filed it."""
     rev: int = 0
@@ -115,9 +119,8 @@ class Task(Record, frozen=True, kw_only=True):
 
     def facets(self) -> Facets:
         keys = [f"about:{key}" for key in {self.key, self.wait} if key]
-        keys += [
-            f"{name}:{value}" for name in ("parent", "chain", "beat", "started_by") if (value := getattr(self, name))
-        ]
+        links = ("parent", "chain", "beat", "started_by", "change")
+        keys += [f"{name}:{value}" for name in links if (value := getattr(self, name))]
         keys.append(f"column:{self.state}:{self.column}")
         if self.state is State.BLOCKED:
             keys.append(f"wait:{self.wait}")

@@ -273,15 +273,20 @@ class Objects:
                 variables[variable] = re.sub("[<>\n]", "", value)
         return variables
 
-    def commit(self, tree: str, parent: str, message: str, now: datetime, *, signed: bool = True) -> str:
+    def commit(
+        self, tree: str, parent: str, message: str, now: datetime, *, signed: bool = True, merged: Sequence[str] = ()
+    ) -> str:
+        """`merged` has the other parents of a merge."""
+        parents = [parent, *merged]
         who = self.identity()
         when = f"{int(now.timestamp())} {now.astimezone():%z}"
         text = message.encode(errors="replace")
         if signed and self._settings.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1"):
             git = self.git.using(**who, GIT_AUTHOR_DATE=when, GIT_COMMITTER_DATE=when)
-            return git.line("commit-tree", "-S", "-p", parent, tree, stdin=text)
+            return git.line("commit-tree", "-S", *(word for each in parents for word in ("-p", each)), tree, stdin=text)
         people = "".join(
             f"{role.lower()} {who[f'GIT_{role}_NAME']} <{who[f'GIT_{role}_EMAIL']}> {when}\n"
             for role in ("AUTHOR", "COMMITTER")
         )
-        return self.write("commit", os.fsencode(f"tree {tree}\nparent {parent}\n{people}\n") + text)
+        ancestry = "".join(f"parent {each}\n" for each in parents)
+        return self.write("commit", os.fsencode(f"tree {tree}\n{ancestry}{people}\n") + text)

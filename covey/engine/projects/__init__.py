@@ -1,0 +1,1 @@
+"""Working on projects: their clones, and the commits of a change."""

@@ -1,0 +1,1 @@
+"""Projects and their changes: the record, and which tasks belong to one."""

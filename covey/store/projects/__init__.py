@@ -1,0 +1,1 @@
+"""covey's own clones of projects."""
