@@ -16,6 +16,7 @@ from covey.protocol.settings.budgets import SPENDING, Budgets
 from covey.protocol.settings.chains import ChainPlan
 from covey.protocol.settings.chat import Department, Person, Triage, Voice
 from covey.protocol.settings.checks import Names, Quotes
+from covey.protocol.settings.projects import Project, project_name
 from covey.protocol.settings.sources import Source
 
 FORMAT = 1
@@ -79,6 +80,7 @@ class Config(Shape, frozen=True, kw_only=True):
     budgets: Budgets = Budgets()
     chains: dict[str, ChainPlan] = {}
     reviewers: Annotated[tuple[Addressee, ...], WORDS] = ()
+    projects: dict[str, Project] = {}
     sources: dict[str, Source] = {}
     probes: dict[str, str] = {}
     notify_env: Variables = ("COVEY_NOTIFY",)
@@ -92,8 +94,12 @@ class Config(Shape, frozen=True, kw_only=True):
     vital = (
         *SPENDING,
         *("remote", "branch", "parallel", "check", "secret", "names", "forbidden", "quotes", "notify", "notify_env"),
-        *("approval", "sandbox", "timezone"),
+        *("approval", "sandbox", "timezone", "projects"),
     )
+
+    def __post_init__(self) -> None:
+        for name in self.projects:
+            project_name(name)
 
     @property
     def language_code(self) -> str:
