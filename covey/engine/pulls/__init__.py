@@ -1,0 +1,1 @@
+"""Publishing changes, and taking in what happens to their pull requests."""
