@@ -9,12 +9,13 @@ from covey.operations.outcomes import (
 from covey.protocol.formats.text import fold, new_id, one_line, suggest
 from covey.protocol.heartbeats import beats
 from covey.protocol.heartbeats.beats import Beat
-from covey.protocol.heartbeats.heartbeat_file import Heartbeat
+from covey.protocol.heartbeats.entry import Heartbeat
 from covey.protocol.layout import AUTHOR, HEARTBEAT
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog
-from covey.protocol.tasks.task import UNFINISHED, State, Task
+from covey.protocol.tasks.chains import Chain
+from covey.protocol.tasks.task import State, Task
 
 _ORDER = "You were woken by hand. See what needs doing, and do it."
 
@@ -51,11 +52,15 @@ def _next_task(draft: Draft, role: Role, id: str) -> Task:
 def _beat_task(draft: Draft, role: Role, title: str, id: str) -> Task:
     beat_id, entry = _named(draft, role, title)
     beat = draft.get(Beat, beat_id)
-    last = draft.get(Task, beat.task) if beat else None
-    if last and last.state in UNFINISHED:
+    last, is_busy = beats.last_work(draft, beat)
+    if last and is_busy:
         return last
     kept = beat.signature if beat else ""
-    return beats.fire(draft, entry, id, Beat(id=beat_id, at=draft.now, signature=kept), AUTHOR)
+    task = beats.fire(draft, entry, id, Beat(id=beat_id, at=draft.now, signature=kept), AUTHOR)
+    if task is None:
+        chain = draft.get(Chain, id)
+        raise BadInput(f"The chain of “{entry.title}” cannot start.", chain.reason if chain else "")
+    return task
 
 
 def _named(snapshot: Snapshot, role: Role, title: str) -> tuple[str, Heartbeat]:

@@ -13,12 +13,14 @@ from covey.engine.heartbeats import probing
 from covey.engine.heartbeats.probing import ProbeReading, ProbeResult
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile
+from covey.protocol import format_version
 from covey.protocol.alerts import notice
 from covey.protocol.formats.text import fold, new_id, one_line
 from covey.protocol.heartbeats import beats, heartbeat_file
 from covey.protocol.heartbeats.beats import Beat, BeatStatus, Local, Seen
 from covey.protocol.heartbeats.heartbeat_file import problem
 from covey.protocol.layout import DISPATCHER, HEARTBEAT, PROBES
+from covey.protocol.settings.config import NEWEST_FORMAT
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog
 from covey.store.git import history
@@ -80,6 +82,8 @@ class Heartbeats:
         listed, problems = self._statuses(snapshot)
         jobs = dict[str, Callable[[], None]]()
         later = []
+        if any(status.entry.needs_newest_format for status in listed) and snapshot.team.config.format < NEWEST_FORMAT:
+            jobs["raising the format for a heartbeat"] = partial(self._workspace.transact, _raise_format, fresh=True)
         for status in listed:
             if not status.fires:
                 continue
@@ -146,14 +150,21 @@ class Heartbeats:
             current = draft.get(Beat, beat.id)
             if current != status.beat or beats.entries(draft)[0].get(beat.id) != status.entry:
                 return current.task if current else ""  # another dispatcher was first, or the line has changed
+            draft.describe(DISPATCHER, f"heartbeat for {status.entry.role}: {status.entry.title}")
             task = beats.fire(draft, status.entry, task_id, beat)
-            draft.describe(DISPATCHER, f"heartbeat for {task.role}: {task.title}")
+            if task is None:
+                return ""
             if error:
                 backlog.note(draft, task, DISPATCHER, f"There may be nothing to do: {error}")
                 notice.raise_(draft, str(problem(status.entry.line, error, "The beat fired once without it.")))
             return task.id
 
         return self._workspace.transact(change, fresh=True)
+
+
+def _raise_format(draft: Draft) -> None:
+    format_version.require_newest(draft)
+    draft.describe(DISPATCHER, f"format {NEWEST_FORMAT}: an older covey would misread {HEARTBEAT}")
 
 
 def _record(status: BeatStatus, draft: Draft) -> None:

@@ -10,16 +10,19 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from covey.errors import BadFile
+from covey.errors import BadFile, BadInput
+from covey.protocol import format_version
 from covey.protocol.formats.text import fold, spell_id, suggest
 from covey.protocol.formats.times import show_duration
-from covey.protocol.heartbeats import heartbeat_file
-from covey.protocol.heartbeats.heartbeat_file import Heartbeat, problem
-from covey.protocol.heartbeats.schedule import Every
+from covey.protocol.heartbeats import beat_chains, heartbeat_file
+from covey.protocol.heartbeats.entry import Heartbeat
+from covey.protocol.heartbeats.heartbeat_file import problem
+from covey.protocol.heartbeats.schedule import Cron, Every
 from covey.protocol.layout import CONFIG, HEARTBEAT, LEDGER, PROBES
 from covey.protocol.record import NEVER, Record
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog
+from covey.protocol.tasks.chains import Chain, ChainState
 from covey.protocol.tasks.task import UNFINISHED, State, Task
 from covey.protocol.team.team import Team
 from covey.protocol.turns.turn import Turn
@@ -38,6 +41,8 @@ class Beat(Record, frozen=True, kw_only=True):
     at: datetime
     """The moment that the next one is counted from."""
     task: str = ""
+    chain: str = ""
+    """The chain that it started. `task` is then the chain's first step."""
     signature: str = ""
     """A digest of what the probe printed."""
     broken: bool = False
@@ -79,14 +84,14 @@ class BeatStatus(NamedTuple):
     entry: Heartbeat
     beat: Beat | None
     last: Task | None
-    """The task that it filed last."""
+    """The task that it filed last, or the one that its chain has come to."""
     seen: Seen
     since: datetime
     """When it last fired, or else when it was added."""
     due: datetime
     """It may lie in the past."""
     fires: datetime | None
-    """Now or later, inside the window; `None` while the last task is unfinished."""
+    """Now or later, inside the window; `None` while the last task or chain is unfinished."""
 
     def is_news(self, signature: str) -> bool:
         """Whether the probe has found something other than the work that the entry last fired for."""
@@ -104,7 +109,7 @@ class BeatStatus(NamedTuple):
 
 
 def entry_id(team: Team, entry: Heartbeat) -> str:
-    role = team.name(entry.role) or entry.role or team.lead
+    role = entry.chain.name if entry.chain else team.name(entry.role) or entry.role or team.lead
     return spell_id(blake2s(f"{fold(role)}\0{fold(entry.title)}".encode(), digest_size=10).digest())
 
 
@@ -115,7 +120,11 @@ def entries(snapshot: Snapshot) -> tuple[dict[str, Heartbeat], list[BadFile]]:
     found: dict[str, Heartbeat] = {}
     problems = list(parsed.problems)
     for entry in parsed.entries:
-        typed = entry.role or team.lead
+        try:
+            typed = beat_chains.first_role(snapshot, entry.chain) if entry.chain else entry.role or team.lead
+        except BadInput as error:
+            problems.append(problem(entry.line, error.message, error.hint))
+            continue
         role = team.name(typed)
         id = entry_id(team, entry)
         if not typed:
@@ -162,17 +171,26 @@ def statuses(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> tuple[list[Bea
     return listed, problems
 
 
+def last_work(snapshot: Snapshot, beat: Beat | None) -> tuple[Task | None, bool]:
+    """The latest task of the last firing, and whether that firing's work is still going on."""
+    if beat is None:
+        return None, False
+    chain = snapshot.get(Chain, beat.chain) if beat.chain else None
+    task = snapshot.get(Task, chain.task if chain and chain.task else beat.task)
+    return task, chain.state is ChainState.RUNNING if chain else bool(task and task.state in UNFINISHED)
+
+
 def _status(snapshot: Snapshot, id: str, entry: Heartbeat, local: Local) -> BeatStatus:
     now = snapshot.now
     zone = snapshot.team.config.zone
     schedule = entry.schedule
     beat = snapshot.get(Beat, id)
-    last = snapshot.get(Task, beat.task) if beat else None
+    last, is_busy = last_work(snapshot, beat)
     seen = local.seen(id) if entry.probe else Seen()
     if seen.task != (beat.task if beat else "") or seen.at > now:
         seen = Seen()
     since = beat.at if beat else local.added(id) or now
-    due = schedule.after(max(since, seen.at), zone)
+    due = schedule.after(max(since, seen.at, beat_chains.missed_until(snapshot, entry)), zone)
     if isinstance(schedule, Every):
         turn = snapshot.get(Turn, last.turn) if last else None
         # A turn that outlasts the interval is followed by a whole interval. Otherwise the role would never rest.
@@ -184,13 +202,22 @@ def _status(snapshot: Snapshot, id: str, entry: Heartbeat, local: Local) -> Beat
     if entry.window:
         due = entry.window.open_from(due, zone)
         fires = entry.window.open_from(fires, zone)
-    return BeatStatus(id, entry, beat, last, seen, since, due, None if last and last.state in UNFINISHED else fires)
+    return BeatStatus(id, entry, beat, last, seen, since, due, None if is_busy else fires)
 
 
-def fire(draft: Draft, entry: Heartbeat, task_id: str, beat: Beat, owner: str = OWNER) -> Task:
-    """File the entry's task, and record `beat` as its last firing."""
+def fire(draft: Draft, entry: Heartbeat, id: str, beat: Beat, owner: str = OWNER) -> Task | None:
+    """File the entry's task or start its chain under `id`, and record `beat` as its last firing.
+
+    There is no task if the chain stops at once, as it does at a cap.
+    """
+    if entry.needs_newest_format:
+        format_version.require_newest(draft)
+    if entry.chain:
+        chain = beat_chains.start(draft, entry, entry.chain, id)
+        draft.put(replace(beat, title=entry.title, task=chain.task, chain=chain.id))
+        return draft.get(Task, chain.task)
     task = backlog.add(
-        draft, Task(id=task_id, title=entry.title, role=entry.role, body=entry.task, owner=owner, beat=beat.id)
+        draft, Task(id=id, title=entry.title, role=entry.role, body=entry.task, owner=owner, beat=beat.id)
     )
     draft.put(replace(beat, title=task.title, task=task.id))
     return task
@@ -209,6 +236,8 @@ def outlook(snapshot: Snapshot, local: Local = SNAPSHOT_ONLY) -> tuple[list[Comi
     for status in listed:
         entry = status.entry
         remark = f" (if {entry.probe})" if entry.probe else ""
+        if entry.chain:
+            remark += f" (chain {entry.chain.name})"
         if status.last and not status.fires:
             remark += f" (once task {status.last.id} has ended)"
         coming.append(ComingBeat(status.fires or max(status.due, snapshot.now), entry.role, entry.title + remark))
@@ -229,8 +258,9 @@ def _advice(snapshot: Snapshot, status: BeatStatus) -> Iterable[tuple[str, str]]
     schedule = entry.schedule
     role = snapshot.team.find(entry.role)
     paid = role and role.runtime.is_model
-    if paid and not entry.probe and isinstance(schedule, Every) and schedule.interval < _FREQUENT:
-        every = show_duration(schedule.interval.total_seconds())
+    interval = schedule.after(status.due, snapshot.team.config.zone) - status.due
+    if paid and not entry.probe and isinstance(schedule, Every | Cron) and interval < _FREQUENT:
+        every = show_duration(interval.total_seconds())
         yield f"“{entry.title}” calls a model every {every}.", "Make it rarer, or add a probe with `only-if:`."
     tasks = snapshot.find(Task, key=f"beat:{status.id}", newest=True, limit=_IDLE_TASKS + 1)
     ended = list(islice((task for task in tasks if task.state not in UNFINISHED), _IDLE_TASKS))

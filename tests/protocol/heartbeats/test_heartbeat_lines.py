@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from covey.protocol.heartbeats.heartbeat_file import Heartbeat, parse
-from covey.protocol.heartbeats.schedule import Daily, Every, Window
+from covey.protocol.heartbeats.entry import Heartbeat
+from covey.protocol.heartbeats.heartbeat_file import parse
+from covey.protocol.heartbeats.schedule import AtTimes, Every, Window
 
 BERLIN = ZoneInfo("Europe/Berlin")
 KEYS = [
@@ -38,7 +39,7 @@ def test_the_lines_that_people_bring_work_as_they_are():
     ) == (
         (
             Heartbeat(1, minutes(30), "Posteingang", "Neue Tickets sichten"),
-            Heartbeat(2, Daily(time(9)), "Bericht", "Gestern zusammenfassen"),
+            Heartbeat(2, AtTimes((time(9),)), "Bericht", "Gestern zusammenfassen"),
             Heartbeat(3, minutes(5), "Postfach", probe="email", window=Window(time(8), time(18), BERLIN)),
         ),
         (),
@@ -66,7 +67,7 @@ def test_any_order_language_and_way_of_typing_means_the_same(data, keys, title, 
     del parts[not daily]
     line = pick("", "- ", "* ", "  -  ", "1. ", "- [ ] ") + pick(" ", "  ").join(data.draw(st.permutations(parts)))
     text = unicodedata.normalize(pick("NFC", "NFD"), pick("", "\ufeff") + line + pick("", "\n", " \r\n", "\r"))
-    schedule = Daily(time(7, 5)) if daily else minutes(60)
+    schedule = AtTimes((time(7, 5),)) if daily else minutes(60)
     window = Window(time(22), time(6))
     assert only(text) == Heartbeat(1, schedule, title, task, "piszący", "url", "http://a/b?c=d:e", window)
 
