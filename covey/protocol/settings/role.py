@@ -58,6 +58,8 @@ class RuntimeSettings(Shape, frozen=True, kw_only=True):
     api: Api | None = None
     command: str = ""
     price: Price | None = None
+    max_tokens: Annotated[int, Meta(ge=1)] | None = None
+    effort: str = ""
 
     def __post_init__(self) -> None:
         if self.runtime is Runtime.COMMAND and not self.command:
@@ -99,8 +101,6 @@ class Role(RuntimeSettings, frozen=True, kw_only=True):
     writes: Patterns = ()
     context: RoleContext = RoleContext()
     max_turns: Annotated[int, Meta(ge=1)] = 30
-    max_tokens: Annotated[int, Meta(ge=1)] | None = None
-    effort: str = ""
     timeout: Duration = 1800.0
     shell: bool = False
     sandbox: bool | None = None
