@@ -122,7 +122,7 @@ class CommitScreen:
     def value(self, value: T, earlier: object = None, field: str = "") -> T:
         """Any value, masked at every depth."""
         result: Any = value
-        if value == earlier or field in ("id", "path") or isinstance(value, Enum):
+        if value == earlier or field in ("id", "path", "sealed") or isinstance(value, Enum):
             return value
         if isinstance(value, Struct):
             fields = value.__struct_fields__
