@@ -18,6 +18,7 @@ from covey.checks.changes import Change
 from covey.checks.guard import Guard
 from covey.errors import BadInput, Refused
 from covey.protocol.layout import LEDGER, TAKEN, inside
+from covey.protocol.projects.change import BUNDLES
 from covey.protocol.settings.config import FORMAT, Config
 from covey.protocol.snapshot import FOLDER, Edit, R, Snapshot, TreeEntry
 from covey.protocol.tasks.task import Task
@@ -67,6 +68,7 @@ def identifiers(team: Team) -> Iterator[str]:
     except BadInput:
         return
     yield from (*config.sources, *config.people, *config.departments, *config.chains, *config.probes)
+    yield from config.projects
     for source in config.sources.values():
         yield from source.repositories
 
@@ -176,8 +178,10 @@ class CommitScreen:
 
 
 def _whole_files(draft: CachedSnapshot) -> Iterator[Edit]:
-    """Shelved work is judged under the names that it will land with."""
+    """Shelved work is judged under the names that it will land with. A bundle's work was judged as files."""
     for edit in draft.placed():
+        if inside(edit.path, BUNDLES):
+            continue
         folder, _, name = edit.path.rpartition("/")
         if inside(edit.path, _SHELF) and name == "edits.json":
             yield from shelf.load(draft, folder.removeprefix(f"{_SHELF}/"))
