@@ -7,7 +7,9 @@ from covey.errors import BadFile
 from covey.protocol.formats.text import lines
 
 _FENCE = re.compile(r"\ufeff?\s*(`{3,}(?=[^`]*$)|~{3,})")
-_COMMENT = re.compile(r"<!--.*?(?:(?P<closer>-->)|$)")
+_FENCE_AT_BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)]) +(`{3,}(?=[^`]*$)|~{3,})")
+_COMMENT = re.compile(r"`[^`]+`|<!--.*?(?:(?P<closer>-->)|$)")
+"""A code span is matched first, so that a comment inside it stays."""
 
 
 class Unclosed(BadFile):
@@ -19,14 +21,31 @@ class Unclosed(BadFile):
         self.closer = closer
 
 
+def _fence_at_bullet(every: list[str], number: int) -> re.Match[str] | None:
+    """Backticks right after a bullet open a fence only if it is closed within that item."""
+    opener = _FENCE_AT_BULLET.match(every[number - 1])
+    if opener is None:
+        return None
+    for below in range(number, len(every)):
+        line = every[below]
+        if line.strip() and not line[0].isspace():
+            break
+        if line.strip().startswith(opener[1]):
+            return opener
+    return None
+
+
 def content_lines(text: str, path: str) -> Iterator[tuple[str, bool]]:
     """Each line with its comments blanked out in place, and whether it belongs to a code fence."""
     fence = ""
     in_comment = False
     opened_in = 0
-    for number, line in enumerate(lines(text), 1):
+    every = lines(text)
+    for number, line in enumerate(every, 1):
         line = line.rstrip("\r\n")
-        found = None if in_comment else _FENCE.match(line)
+        found = None
+        if not in_comment and ("```" in line or "~~~" in line):
+            found = _FENCE.match(line) or (None if fence else _fence_at_bullet(every, number))
         if fence:
             if found and found[1].startswith(fence):
                 fence = ""
