@@ -62,8 +62,14 @@ class Message(Record, frozen=True, kw_only=True):
     usage: Usage | None = None
     paid: tuple[str, ...] = ()
     """The `runner` of each attempt whose cost is in `usage`, so that none is counted twice."""
+    expected: dict[str, Usage] = {}
+    """By `runner`, the most that each attempt may have used whose cost is not known: it runs, or it was killed."""
 
     folder = CONVERSATIONS
+
+    @property
+    def charged(self) -> Usage:
+        return sum(self.expected.values(), self.usage or Usage())
 
     def facets(self) -> Facets:
         keys = [f"conversation:{self.conversation}"]
@@ -71,7 +77,7 @@ class Message(Record, frozen=True, kw_only=True):
             keys.append(f"task:{self.task}")
         if self.kind is MessageKind.SAID:
             keys += [f"entry:{entry}" for entry in self.entries]
-        if self.usage:
+        if self.usage or self.expected:
             keys.append(f"model:{stamp(self.asked or self.created)}")
         return Facets(self.step, fold(self.by), title=self.body[:200], keys=tuple(keys))
 
@@ -108,4 +114,4 @@ def latest(snapshot: Snapshot, conversation: str, limit: int) -> list[Message]:
 def spent_since(snapshot: Snapshot, start: datetime, role: str = "") -> Usage:
     """What triage and retellings cost: all of them, or those of one role."""
     messages = snapshot.find(Message, key=(f"model:{stamp(start)}", "model:~"), role=fold(role) or None)
-    return sum((message.usage for message in messages if message.usage), Usage())
+    return sum((message.charged for message in messages), Usage())

@@ -153,6 +153,7 @@ def finish(draft: Draft, claimed: Message, outcome: TriageReply) -> Message | No
     if step is None or claimed.runner in step.paid:
         return None
     step = replace(step, usage=(step.usage or Usage()) + outcome.usage, paid=(*step.paid, claimed.runner))
+    step = replace(step, expected={runner: most for runner, most in step.expected.items() if runner != claimed.runner})
     if step.step is TriageState.CLAIMED and step.runner == claimed.runner:
         return _end(draft, step, outcome)
     draft.describe(DISPATCHER, f"chat: book the cost of a late reply of {step.by}")
