@@ -1,54 +1,43 @@
-"""Confining what a role runs, with bubblewrap."""
+"""Which of a role's processes are confined, and in which sandbox."""
 
 import os
-import shutil
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from covey.errors import CoveyError
 from covey.protocol.layout import AUTHOR, CHECKS
+from covey.protocol.settings.network import HostAccess
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.settings.runtimes import RUNTIMES
 from covey.protocol.snapshot import EXECUTABLE
 from covey.protocol.team.naming import Naming, naming_of
 from covey.protocol.team.team import Team
-from covey.sandbox import harmless, installation, mounts, servers
+from covey.sandbox import bubblewrap, harmless, installation, mounts, servers, srt
 from covey.sandbox.private_folders import PrivateFolders
 
-_ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+CHOICE_VARIABLE = "COVEY_SANDBOX"
+"""Set to `srt`, it has Linux use srt for everything."""
 
 
-def _bubblewrap() -> str | None:
-    """Where bubblewrap is. Relative folders in PATH are skipped, since a model could put a file there."""
-    return shutil.which("bwrap", path=os.pathsep.join(filter(os.path.isabs, os.get_exec_path())))
+def _lists_hosts(network: HostAccess) -> bool:
+    return bool(network) and network is not True
 
 
-@cache
-def _bubblewrap_problem(program: str | None) -> CoveyError | None:
-    """Why bubblewrap cannot be used here. Being installed is not enough: containers and AppArmor can forbid it."""
-    if program is None:
-        if sys.platform == "linux":
-            return CoveyError("bubblewrap is not installed.", "Install it (`sudo apt install bubblewrap`)")
-        return CoveyError("bubblewrap exists only on Linux.", "Run the role there")
-    trial = subprocess.run(
-        [program, *_ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/sh", "-c", ":"],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
-    if trial.returncode:
-        return CoveyError(f"bubblewrap cannot start ({trial.stderr.strip()}).", "Allow it user namespaces")
-    return None
+def _uses_srt(network: HostAccess) -> bool:
+    """Only srt can limit the network to some hosts. On Linux it needs bubblewrap itself, so it is no stand-in there."""
+    return sys.platform != "linux" or _lists_hosts(network) or os.environ.get(CHOICE_VARIABLE) == "srt"
+
+
+def problem(network: HostAccess = False) -> CoveyError | None:
+    """Why nothing can be confined here, with that much network."""
+    return srt.problem() if _uses_srt(network) else bubblewrap.problem()
 
 
 def _required(role: Role) -> bool:
-    """Whether the role may not run at all without bubblewrap."""
+    """Whether the role may not run at all without a sandbox."""
     if role.sandbox is not None:
         return role.sandbox
     if RUNTIMES[role.runtime].always_has_shell and sys.platform == "linux":
@@ -58,25 +47,29 @@ def _required(role: Role) -> bool:
 
 def confines(role: Role) -> bool:
     """Whether the role's processes are confined. A model with no shell runs only checks: confined where possible."""
-    return _required(role) or (
-        role.sandbox is None and role.runtime.is_model and not _bubblewrap_problem(_bubblewrap())
-    )
+    return _required(role) or (role.sandbox is None and role.runtime.is_model and not problem(role.network))
 
 
 def unready(role: Role, naming: Naming | None = None) -> CoveyError | None:
+    if role.runtime is Runtime.CODEX and _lists_hosts(role.network):
+        named = naming or naming_of(role)
+        return CoveyError(
+            f"{named.who} runs in Codex's own sandbox, which takes no list of hosts.",
+            f"Set `network` to true or false in {named.file}.",
+        )
     if not _required(role):
         return None
     reason = "" if role.runtime.is_model else " to run what a model may have written"
-    return _missing_sandbox(naming or naming_of(role), reason)
+    return _missing_sandbox(role, naming or naming_of(role), reason)
 
 
-def _missing_sandbox(naming: Naming, reason: str) -> CoveyError | None:
-    problem = _bubblewrap_problem(_bubblewrap())
-    if not problem:
+def _missing_sandbox(role: Role, naming: Naming, reason: str) -> CoveyError | None:
+    missing = problem(role.network)
+    if not missing:
         return None
     return CoveyError(
-        f"{naming.who} needs a sandbox{reason}, and {problem.message}",
-        f"{problem.hint}, or put `sandbox: false` in {naming.file}.",
+        f"{naming.who} needs a sandbox{reason}, and {missing.message}",
+        f"{missing.hint}, or put `sandbox: false` in {naming.file}.",
     )
 
 
@@ -104,7 +97,9 @@ def team_unready(role: Role, team: Team, scripts: Mapping[str, tuple[str, bytes]
     executing += [line for line in team.config.checks if not harmless.only_reads(line)]
     if not executing:
         return None
-    return _missing_sandbox(naming_of(role), f" because the check `{executing[0]}` can execute what a model wrote")
+    return _missing_sandbox(
+        role, naming_of(role), f" because the check `{executing[0]}` can execute what a model wrote"
+    )
 
 
 def author_stand_in(team: Team) -> Role | None:
@@ -118,8 +113,13 @@ def author_stand_in(team: Team) -> Role | None:
         sandbox=True,
         reads=tuple(path for role in writers for path in role.reads),
         env=tuple(name for role in writers for name in role.env),
-        network=any(role.network for role in writers),
+        network=_widest([role.network for role in writers]),
     )
+
+
+def _widest(networks: Sequence[HostAccess]) -> HostAccess:
+    hosts = [host for network in networks if not isinstance(network, bool) for host in network]
+    return True in networks or tuple(hosts) or False
 
 
 def for_check(role: Role, *, only_reads: bool) -> Role:
@@ -127,9 +127,9 @@ def for_check(role: Role, *, only_reads: bool) -> Role:
     if role.sandbox is False:
         return role
     if only_reads:
-        confined = role.runtime is not Runtime.ATTACHED and confines(role) and not _bubblewrap_problem(_bubblewrap())
+        confined = role.runtime is not Runtime.ATTACHED and confines(role) and not problem(role.network)
     elif role.runtime is Runtime.ATTACHED and role.sandbox is None:  # it may be a model, or a person
-        confined = not _bubblewrap_problem(_bubblewrap())
+        confined = not problem(role.network)
     else:
         confined = role.runtime.is_model or bool(role.sandbox)
     return replace(role, sandbox=confined)
@@ -153,22 +153,24 @@ def confine(
     scratch: Path,
     private: PrivateFolders,
     readable: Sequence[Path] = (),
+    writable: Sequence[Path] = (),
 ) -> list[str]:
     """The command line that runs `argv` in `tree` with the role's rights.
 
-    Only `tree` keeps what is written. `scratch`, `readable` and the tree's own `.git` are read-only, so keep no secret
-    in them; `/tmp` and the home folder start empty each time. The environment passes through as it is.
+    Only `tree` and `writable` keep what is written. `scratch`, `readable` and the tree's own `.git` are read-only, so
+    keep no secret in them; the temporary and the home folder start empty each time. The environment passes through.
     """
     if not confines(role):
         return list(argv)
-    problem = unready(role)
-    if problem:
-        raise problem
+    missing = unready(role)
+    if missing:
+        raise missing
     view = mounts.view(
         readable=[*readable_paths(role, private), scratch, *readable],
         hidden=[Path.home(), *private],
         tree=tree,
     )
-    network = ["--share-net"] if role.network else []
-    start = ["--setenv", "TMPDIR", "/tmp", "--chdir", str(tree)]
-    return [str(_bubblewrap()), *_ISOLATION, *network, *mounts.arguments(view), *start, "--", *argv]
+    view |= dict.fromkeys(writable, mounts.Access.WRITE)
+    if _uses_srt(role.network):
+        return srt.command_line(argv, view, tree, role.network)
+    return bubblewrap.command_line(argv, view, tree, bool(role.network))

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from covey.errors import CoveyError
+from covey.errors import BadFile, CoveyError
+from covey.protocol.settings.role import parse_role
 from covey.sandbox import confinement
 from tests.support.runs import make_role
 
@@ -52,3 +53,34 @@ def test_a_bubblewrap_that_cannot_start_is_quoted(tmp_path):
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'setting up uid map: Permission denied' >&2; exit 1")
     (tmp_path / "bwrap").chmod(0o755)
     assert "uid map" in confinement.unready(make_role(**API, shell=True)).message
+
+
+@pytest.mark.parametrize(
+    ("typed", "network"),
+    [
+        *(("yes", True), ("False", False), ("pypi.org", ("pypi.org",))),
+        ("https://PyPI.org/, *.example.com", ("pypi.org", "*.example.com")),
+        ('["localhost:8080", 10.0.0.1]', ("localhost:8080", "10.0.0.1")),
+    ],
+)
+def test_the_network_is_a_flag_or_hosts(typed, network):
+    assert parse_role("roles/a.md", f"---\nruntime: attached\nnetwork: {typed}\n---\n".encode()).network == network
+
+
+@pytest.mark.parametrize("typed", ["ture", '"*"', '"*.com"', "example.com/path"])
+def test_what_is_no_host_is_refused(typed):
+    with pytest.raises(BadFile, match="is not true, false or a host"):
+        parse_role("roles/a.md", f"---\nruntime: attached\nnetwork: {typed}\n---\n".encode())
+
+
+def test_a_list_of_hosts_is_never_widened():
+    os.environ["PATH"] = ""
+    assert "srt is not installed" in str(confinement.unready(make_role(**API, shell=True, network=["pypi.org"])))
+    assert "no list of hosts" in str(confinement.unready(make_role(runtime="codex", network=["pypi.org"])))
+
+
+def test_a_mac_is_told_to_install_srt(monkeypatch):
+    monkeypatch.setattr("sys.platform", "darwin")
+    os.environ["PATH"] = ""
+    refusal = str(confinement.unready(make_role(**API, shell=True)))
+    assert "npm install -g @anthropic-ai/sandbox-runtime" in refusal and "apt" not in refusal

@@ -136,6 +136,7 @@ class _Form(Enum):
     VALUE = auto()
     LIST = auto()
     WORD_LIST = auto()
+    FLAG_OR_WORD_LIST = auto()
     MAPPING = auto()
     SHAPE = auto()
 
@@ -158,7 +159,8 @@ def _plan(hint: Any) -> _FieldPlan:
         function = next(filter(callable, extras), None)
         return _FieldPlan(_Form.VALUE, function) if function else _plan(base)
     if origin in (Union, UnionType):
-        return _plan(next(argument for argument in arguments if argument is not NoneType))
+        first, *others = (argument for argument in arguments if argument is not NoneType)
+        return _FieldPlan(_Form.FLAG_OR_WORD_LIST, _plan(others[0]).inner) if first is bool and others else _plan(first)
     if origin is tuple:
         item_type, _ = arguments
         return _FieldPlan(_Form.LIST, item_type)
@@ -204,6 +206,10 @@ class _ShapeReader:
                 if not isinstance(value, str):
                     raise ValueError("expected one value (put text with brackets or `: ` in quotes)")
                 return inner(value)
+            if form is _Form.FLAG_OR_WORD_LIST:
+                if isinstance(value, str) and key_name(value) in FLAGS:
+                    return _flag(value)
+                form = _Form.WORD_LIST
             if form is _Form.WORD_LIST and isinstance(value, str):
                 value = re.findall(r"[^\s,;]+", value)
             if form in (_Form.LIST, _Form.WORD_LIST):

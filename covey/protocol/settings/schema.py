@@ -42,7 +42,8 @@ def _schema_of(hint: Any, shapes: dict[str, Schema]) -> Schema:
         least = next((extra.ge for extra in extras if isinstance(extra, msgspec.Meta)), None)
         return _schema_of(base, shapes) | ({} if least is None else {"minimum": least})
     if origin in (Union, UnionType):
-        return _schema_of(next(argument for argument in arguments if argument is not NoneType), shapes)
+        kinds = [_schema_of(argument, shapes) for argument in arguments if argument is not NoneType]
+        return {"anyOf": kinds} if len(kinds) > 1 else kinds[0]
     if origin is tuple:
         item_type, _ = arguments
         item = _schema_of(item_type, shapes)

@@ -52,7 +52,7 @@ def _permissions(run: Run, temporary: Path) -> dict[str, Any]:
     view = mounts.view(readable={path.resolve() for path in paths}, hidden=[Path.home(), *run.private], tree=run.tree)
     view |= dict.fromkeys(_private_files(Path("/etc").resolve()), Access.EMPTY) | {temporary: Access.WRITE}
     files = {":minimal": "read"} | {str(path): _RIGHTS[access] for path, access in view.items()}
-    return {"filesystem": files, "network": {"enabled": run.role.network}}
+    return {"filesystem": files, "network": {"enabled": run.role.network is True}}
 
 
 def _server(server: Server, seconds: int) -> dict[str, Any]:
@@ -72,7 +72,7 @@ def settings(run: Run, wiring: Wiring) -> str:
     chosen: dict[str, Any] = {
         "developer_instructions": run.system,
         "approval_policy": "never",
-        "web_search": "live" if role.network else "disabled",
+        "web_search": "live" if role.network is True else "disabled",
         "allow_login_shell": False,
         "project_doc_max_bytes": 0,
         "projects": {str(path): {"trust_level": "untrusted"} for path in (run.tree, run.tree.resolve())},

@@ -1,0 +1,19 @@
+"""`network:` for what runs in the sandbox: none, all, or some hosts."""
+
+import re
+from typing import Annotated
+
+_HOST = re.compile(r"(?:localhost|\[[\da-f:]+\]|(?:\*\.)?[a-z\d_-]+(?:\.[a-z\d_-]+)+)(?::\d{1,5})?")
+
+
+def host(text: str) -> str:
+    """An address may be pasted whole, if it has no path."""
+    name = re.sub(r"^https?://", "", text.strip().lower()).removesuffix("/")
+    if not _HOST.fullmatch(name):
+        raise ValueError(
+            f"`{text[:40]}` is not true, false or a host such as pypi.org, *.example.com or localhost:8080"
+        )
+    return name
+
+
+HostAccess = bool | tuple[Annotated[str, host], ...]

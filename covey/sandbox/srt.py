@@ -1,0 +1,104 @@
+"""The sandbox on macOS, and wherever the network is limited to some hosts: Anthropic's Sandbox Runtime.
+
+A command starts in three stages. `srt_start.py` keeps the role's variables from srt, which has the user's rights;
+`srt_start.mjs` has srt confine the rest; and `srt_start.py` again, now confined, starts the command.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from covey.errors import CoveyError
+from covey.protocol.settings.network import HostAccess
+from covey.sandbox import bubblewrap, installation, mounts
+from covey.sandbox.mounts import Access
+
+_INSTALL = "npm install -g @anthropic-ai/sandbox-runtime"
+_START = Path(__file__).with_name("srt_start.py")
+_PRIVATE_ON_MACOS = ("/Users", "/Volumes", "/private/tmp", "/private/var/folders", "/private/var/root")
+_SHARED_TEMP = ("/tmp/claude", "/private/tmp/claude")
+"""srt lets every command write there, unless it is told not to."""
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+
+
+def _library() -> Path | None:
+    """The library is used, because the `srt` command cannot allow every host and takes a killed program for success."""
+    command = bubblewrap.installed("srt")
+    library = Path(command).resolve().with_name("index.js") if command else None
+    return library if library and library.is_file() else None
+
+
+def problem() -> CoveyError | None:
+    """Why it cannot be used here."""
+    return _tried(_library(), os.environ.get("PATH", ""))
+
+
+@cache
+def _tried(library: Path | None, search_path: str) -> CoveyError | None:
+    if library is None or not bubblewrap.installed("node"):
+        beside = ", and `sudo apt install bubblewrap socat ripgrep`" if sys.platform == "linux" else ""
+        return CoveyError("srt is not installed.", f"Install it (`{_INSTALL}`{beside})")
+    with TemporaryDirectory() as folder:
+        readable = [*mounts.system_paths(), *installation.needed_paths()]
+        view = mounts.view(readable=readable, hidden=[Path.home()], tree=Path(folder))
+        argv = command_line(["/bin/sh", "-c", ":"], view, Path(folder), network=False)
+        trial = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    if trial.returncode:
+        return CoveyError(f"srt cannot start ({trial.stderr.strip()[-300:]}).", "Give it what it names")
+    return None
+
+
+def command_line(argv: Sequence[str], view: Mapping[Path, Access], tree: Path, network: HostAccess) -> list[str]:
+    hosts = [] if isinstance(network, bool) else list(network)
+    loopback = network is True or any(host.startswith(_LOOPBACK) for host in hosts)
+    plan = {
+        "node": bubblewrap.installed("node"),
+        "library": str(_library()),
+        "search_path": os.pathsep.join(filter(os.path.isabs, os.get_exec_path())),
+        "tree": str(tree),
+        "any_host": network is True,
+        # On Linux the sandbox has a loopback of its own, so the host's is reached only through srt's proxy.
+        "no_proxy": "" if loopback and sys.platform == "linux" else "localhost,127.0.0.1,::1",
+        "settings": {"filesystem": _files(view), "network": _network(view, hosts, loopback)},
+    }
+    return [*installation.PYTHON, str(_START), json.dumps(plan), *argv]
+
+
+def _files(view: Mapping[Path, Access]) -> dict[str, list[str]]:
+    is_mac = sys.platform == "darwin"
+
+    def having(*kinds: Access) -> list[str]:
+        paths = [path for path, access in view.items() if access in kinds]
+        links = paths if is_mac else []  # Linux cannot mount on a link
+        return list(dict.fromkeys(map(str, [*links, *map(Path.resolve, paths)])))
+
+    writable = having(Access.WRITE)
+    guarded = [path for path in having(Access.READ) if any(map(Path(path).is_relative_to, writable))]
+    hidden = [*_PRIVATE_ON_MACOS, str(Path.home())] if is_mac else ["/"]
+    shared = [path for path in _SHARED_TEMP if is_mac or os.path.exists(path)]
+    return {
+        "denyRead": [*hidden, *shared, *having(Access.EMPTY)],
+        "allowRead": having(Access.READ, Access.WRITE),
+        "allowWrite": writable,
+        "denyWrite": [*guarded, *shared],
+    }
+
+
+def _network(view: Mapping[Path, Access], hosts: list[str], loopback: bool) -> dict[str, Any]:
+    """A role's verbs need a Unix socket. On Linux, those of other programs are out of sight anyway."""
+    system = set(mounts.system_paths())
+    return {
+        "allowedDomains": hosts,
+        "deniedDomains": [],
+        "allowLocalBinding": loopback,
+        "allowAllUnixSockets": sys.platform == "linux",
+        "allowUnixSockets": [
+            str(path.resolve()) for path, access in view.items() if access is not Access.EMPTY and path not in system
+        ],
+    }
