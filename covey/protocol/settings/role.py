@@ -1,6 +1,7 @@
 """A role's file: `roles/<name>.md`."""
 
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -10,13 +11,18 @@ from msgspec.structs import asdict, replace
 from covey.errors import BadFile
 from covey.protocol.formats import frontmatter
 from covey.protocol.formats.text import decode, fold, refuse_conflicts, tidy
-from covey.protocol.formats.validation import Duration, Misspelt, Shape, Variable, Variables, load
+from covey.protocol.formats.validation import WORDS, Duration, Misspelt, Shape, Variable, Variables, load
 from covey.protocol.layout import AUTHOR, DISPATCHER, ROLES
 from covey.protocol.settings.budgets import SPENDING, RoleBudget
 from covey.protocol.settings.checks import Patterns
 from covey.protocol.settings.context import RoleContext
+from covey.protocol.settings.filing import FilingLimits
+from covey.protocol.settings.model_aliases import Settings
+from covey.protocol.settings.network import HostAccess
 from covey.protocol.settings.price import Price
 from covey.protocol.settings.runtimes import RUNTIMES
+from covey.protocol.settings.subagent import SubagentKeys, SubagentTraits
+from covey.protocol.settings.tool_lists import COUNTERPARTS
 
 
 class Runtime(StrEnum):
@@ -105,23 +111,31 @@ class Role(RuntimeSettings, frozen=True, kw_only=True):
     shell: bool = False
     sandbox: bool | None = None
     reads: tuple[str, ...] = ()
-    network: bool = False
+    network: HostAccess = False
     env: Variables = ()
     mcp: dict[str, McpServer] = {}
     budget: RoleBudget = RoleBudget()
     fallback: RuntimeSettings | None = None
     approval: bool = False
     send: SendMode = SendMode.DRAFT
+    filing: FilingLimits = FilingLimits()
     signal: str = ""
     branch: str = ""
     voice: str = ""
     department: str = ""
+    skills: Annotated[tuple[str, ...], WORDS] = ()
+    subagent: SubagentTraits = SubagentTraits()
+    """No key: it follows from those of Claude Code."""
 
     vital = (
         *SPENDING,
-        *("approval", "sandbox", "writes", "write", "max_turns", "max_tokens", "timeout"),
+        *("approval", "sandbox", "writes", "write", "max_turns", "max_tokens", "timeout", "filing"),
         *("runtime", "model", "base_url", "url", "api_key_env", "key", "price"),
     )
+
+    def may_use(self, tool: str) -> bool:
+        """Whether `tools:` leaves it this tool or verb, under covey's name or Claude Code's."""
+        return COUNTERPARTS.get(tool, tool) not in self.subagent.withheld
 
     def on_fallback(self) -> "Role":
         """The role as it runs on its fallback runtime, or itself if it has none."""
@@ -134,7 +148,8 @@ def role_name(path: str) -> str | None:
     return tidy(found[1]) if found and found[1].upper() != "README" else None
 
 
-def parse_role(path: str, data: bytes, misspelt: Misspelt | None = None) -> Role:
+def parse_role(path: str, data: bytes, misspelt: Misspelt | None = None, team: Sequence[Settings] = ()) -> Role:
+    """`team` is what the other roles run on, the lead first, for a file that leaves its runtime or model to them."""
     name = role_name(path) or ""
     if fold(name) in (AUTHOR, DISPATCHER) or not re.fullmatch(r"\w[\w.-]{0,39}", name):
         raise BadFile(path, 1, f"`{name}` cannot be a role's name.", "Name the file with one word of your own.")
@@ -143,7 +158,10 @@ def parse_role(path: str, data: bytes, misspelt: Misspelt | None = None) -> Role
     document = frontmatter.split(text, path)
     if not document.closing:
         raise BadFile(path, 1, "the role has no front matter.", "Start it with `---`, `runtime: …` and `---` lines.")
-    role = load(Role, document.parse(path), path, misspelt, name=name, instructions=tidy(document.body).strip())
+    keys = SubagentKeys(document.parse(path), path)
+    parsed, traits = keys.translated(team)
+    given = keys.given | {"name": name, "instructions": tidy(document.body).strip(), "subagent": traits}
+    role = load(Role, parsed, path, misspelt, **given)
     if fold(role.tag) in (AUTHOR, DISPATCHER):
         raise BadFile(path, 1, f"the tag `{role.tag}` is reserved.", "Set `tag:` to another word.")
     return role if role.tag else replace(role, tag=fold(name).upper())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 
 from msgspec.structs import asdict, replace
@@ -10,6 +11,7 @@ from covey.errors import BadFile, BadInput
 from covey.protocol.formats.text import fold, one_line, suggest
 from covey.protocol.layout import CONFIG, ROLES
 from covey.protocol.settings.config import Config, parse_config
+from covey.protocol.settings.model_aliases import Settings
 from covey.protocol.settings.role import Role, Runtime, RuntimeSettings, parse_role, role_name
 
 _SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
@@ -20,6 +22,11 @@ class _Fallback(RuntimeSettings, frozen=True, kw_only=True):
     """`Role.on_fallback` takes over every field, so a fallback gets a `sandbox` that suits its own runtime."""
 
     sandbox: bool | None
+
+
+def _is_subagent_file(data: bytes) -> bool:
+    keys = {key.lower() for key in re.findall(rb"(?m)^(\w+) *:", data)}
+    return bool(keys & {b"name", b"tools"}) and not keys & {b"runtime", b"command"}
 
 
 def _is_writing_model(role: Role) -> bool:
@@ -62,7 +69,29 @@ class Team:
         return parse_config(self._config)
 
     @cached_property
+    def runtimes(self) -> list[Settings]:
+        """What the model roles run on that say so themselves. The first, the lead's if it is one, is the default."""
+        roles = [role for role in self._parsed_alone.values() if isinstance(role, Role)]
+        models = [role for role in roles if role.runtime.is_model and not role.subagent.inherits]
+        with suppress(BadInput):
+            models.sort(key=lambda role: role.name != self.lead)
+        return [{key: getattr(role, key) for key in RuntimeSettings.__struct_fields__} for role in models]
+
+    @cached_property
     def _parsed(self) -> dict[str, Role | BadFile]:
+        found = dict(self._parsed_alone)
+        for path, data in self._files.items():
+            name = fold(role_name(path) or "")
+            role = found[name]
+            if isinstance(role, Role) and role.subagent.inherits:
+                try:
+                    found[name] = parse_role(path, data, team=self.runtimes)
+                except BadFile as error:
+                    found[name] = error
+        return found
+
+    @cached_property
+    def _parsed_alone(self) -> dict[str, Role | BadFile]:
         found: dict[str, Role | BadFile] = {}
         for path, data in self._files.items():
             name = fold(role_name(path) or "")
@@ -87,7 +116,7 @@ class Team:
             name = role_name(path) or ""
             role = self._parsed[fold(name)]
             if isinstance(role, BadFile):
-                if _NAMES_MODEL.search(data):
+                if _NAMES_MODEL.search(data) or _is_subagent_file(data):
                     found.append(Role(name=name, runtime=Runtime.CLAUDE_CODE, writes=("**",)))
             elif _is_writing_model(role):
                 found.append(role)
