@@ -36,14 +36,14 @@ def _library() -> Path | None:
 
 def problem() -> CoveyError | None:
     """Why it cannot be used here."""
-    return _tried(_library(), os.environ.get("PATH", ""))
+    if _library() is None or not bubblewrap.installed("node"):
+        beside = ", and `sudo apt install bubblewrap socat ripgrep`" if sys.platform == "linux" else ""
+        return CoveyError("srt is not installed.", f"Install it (`{_INSTALL}`{beside})")
+    return _tried(os.environ["PATH"])
 
 
 @cache
-def _tried(library: Path | None, search_path: str) -> CoveyError | None:
-    if library is None or not bubblewrap.installed("node"):
-        beside = ", and `sudo apt install bubblewrap socat ripgrep`" if sys.platform == "linux" else ""
-        return CoveyError("srt is not installed.", f"Install it (`{_INSTALL}`{beside})")
+def _tried(search_path: str) -> CoveyError | None:
     with TemporaryDirectory() as folder:
         readable = [*mounts.system_paths(), *installation.needed_paths()]
         view = mounts.view(readable=readable, hidden=[Path.home()], tree=Path(folder))

@@ -13,7 +13,7 @@ TEXT = "Ojciec nie wrócił z lasu.\n\n" + "".join(f"Wiersz numer {number}.\n" f
 
 @pytest.fixture
 def team(make_team):
-    team = make_team({"writer": "sed -i 's/nie //' out/1.md; echo Shorter"}, files={"out/1.md": TEXT})
+    team = make_team({"writer": "perl -pi -e 's/nie //' out/1.md; echo Shorter"}, files={"out/1.md": TEXT})
     team.add("Shorten chapter 1")
     team.dispatch()
     return team

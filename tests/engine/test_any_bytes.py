@@ -4,6 +4,7 @@ import os
 import random
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from covey.errors import BadFile, CoveyError
 from covey.operations import author, board, doctor, log, report, status, tasks
 from covey.protocol.layout import CONFIG
 from covey.protocol.turns import keyboard
+from tests.support.systems import NOT_UTF8
 from tests.support.team import git
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "1"
@@ -70,7 +72,7 @@ def spoil_and_go_on(make_team, seed):
     files = [path for path in files if path not in (CONFIG, "roles/sound.md")]
     for path in rng.sample(files, 12):
         team.write(path, spoiled(rng, (team.root / path).read_bytes()))
-    team.write(os.fsdecode(b"tasks/" + rng.choice([b"\xb3", b"a\nb", b"*", b"-x", b" "]) + b".md"), "# Odd name\n")
+    team.write(os.fsdecode(b"tasks/" + rng.choice([NOT_UTF8, b"a\nb", b"*", b"-x", b" "]) + b".md"), "# Odd name\n")
     if seed % 2:
         team.commit("By git")
     read_everything(team)
@@ -113,6 +115,7 @@ def test_a_task_that_can_be_read_can_be_run(make_team, head):
     assert [(turn.title, turn.state) for turn in team.turns()] == [("Odd", "done")]
 
 
+@pytest.mark.skipif(sys.platform == "darwin", reason="its file system refuses such names")
 @pytest.mark.parametrize("by_git", [False, True], ids=["saved", "committed"])
 def test_a_file_whose_name_is_not_utf8_is_flagged(make_team, by_git):
     team = make_team({"a": "true"})

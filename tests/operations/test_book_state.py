@@ -30,7 +30,7 @@ def roles(lead="true"):
     translate = "mkdir -p rozdzialy/en; sed 's/Marty/Marta/;s/Hanny/Hanna/' rozdzialy/$name > rozdzialy/en/$name"
     return {
         "redaktor": lead,
-        "piszacy": script(["/rozdzialy/", "!/rozdzialy/en/"], "sed -i s/Marty/Hanny/ rozdzialy/$name"),
+        "piszacy": script(["/rozdzialy/", "!/rozdzialy/en/"], "perl -pi -e s/Marty/Hanny/ rozdzialy/$name"),
         "kontroler": reporter("kontroler"),
         "krytyk": reporter("krytyk"),
         "tlumacz": script(["/rozdzialy/en/"], translate, context={"originals": {"/rozdzialy/en/": "/rozdzialy/"}}),

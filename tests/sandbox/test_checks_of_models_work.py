@@ -67,7 +67,7 @@ def test_without_a_sandbox_a_model_whose_checks_can_execute_its_work_does_not_st
         team.add()
         team.dispatch()
     assert not team.turns() and not server.requests
-    assert any("apt install bubblewrap" in text and "`sandbox: false` in roles/a.md" in text for text in team.said)
+    assert any("needs a sandbox" in text and "`sandbox: false` in roles/a.md" in text for text in team.said)
 
 
 def test_who_starts_without_a_sandbox(make_team):
@@ -89,7 +89,7 @@ def test_covey_check_never_runs_a_models_file_unconfined(make_team, canary, has_
     team = make_team({"a": MODEL}, files=RUNS_IT | {"out/test": HARM})
     report = save.check(team.ws, [str(team.root / "out/test")], role)
     assert canary.exists()
-    assert ["bubblewrap" in finding.text for finding in report.findings] == ([] if has_sandbox else [True])
+    assert ["needs a sandbox" in finding.text for finding in report.findings] == ([] if has_sandbox else [True])
 
 
 def test_nor_does_the_commit_hook(make_team, canary, has_sandbox):

@@ -47,7 +47,7 @@ def test_without_a_sandbox_it_does_not_start(make_team, canary):
     team.add()
     team.dispatch()
     assert canary.exists() and not team.turns()
-    assert any("bubblewrap" in text and "`sandbox: false` in roles/maker.md" in text for text in team.said)
+    assert any("needs a sandbox" in text and "`sandbox: false` in roles/maker.md" in text for text in team.said)
 
 
 @pytest.mark.heavy

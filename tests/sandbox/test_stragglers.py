@@ -13,6 +13,8 @@ from covey.runtimes.contract import End
 from tests.support.api_roles import api_run
 from tests.support.team import until
 
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they use setsid and /proc")
+
 
 def leaving(pid_file, how="setsid env -i"):
     """A shell line that leaves a sleeper behind, with no parent, stream or folder of its own."""

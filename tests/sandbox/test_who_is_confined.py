@@ -7,7 +7,7 @@ import pytest
 
 from covey.errors import BadFile, CoveyError
 from covey.protocol.settings.role import parse_role
-from covey.sandbox import confinement
+from covey.sandbox import bubblewrap, confinement
 from tests.support.runs import make_role
 
 API = {"runtime": "anthropic", "model": "m"}
@@ -15,7 +15,8 @@ COMMAND = {"runtime": "command", "command": "true"}
 
 
 @pytest.fixture(autouse=True)
-def no_bubblewrap(tmp_path):
+def no_bubblewrap(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "linux")
     os.environ["PATH"] = str(tmp_path)
 
 
@@ -84,3 +85,12 @@ def test_a_mac_is_told_to_install_srt(monkeypatch):
     os.environ["PATH"] = ""
     refusal = str(confinement.unready(make_role(**API, shell=True)))
     assert "npm install -g @anthropic-ai/sandbox-runtime" in refusal and "apt" not in refusal
+
+
+def test_where_apparmor_forbids_bubblewrap_the_remedy_is_a_command(tmp_path, monkeypatch):
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'setting up uid map: Permission denied' >&2; exit 1\n")
+    (tmp_path / "bwrap").chmod(0o755)
+    (tmp_path / "restricted").write_text("1\n")
+    monkeypatch.setattr(bubblewrap, "_APPARMOR", tmp_path / "restricted")
+    remedy = bubblewrap.problem().hint
+    assert f"profile bwrap {tmp_path}/bwrap flags=(unconfined) {{ userns, }}" in remedy and "apparmor_parser" in remedy

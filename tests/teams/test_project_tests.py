@@ -132,7 +132,7 @@ def test_the_roles_code_is_tested_even_where_the_checkout_can_be_read(project, k
     project.write(path, text.format(42))
     project.commit("Start")
     init.init(init.survey(project.root))
-    command = f"sed -i s/42/41/ {path}"
+    command = f"perl -pi -e s/42/41/ {path}"
     project.write("roles/breaker.md", role_file({"command": command, "writes": ["**"], "sandbox": False}))
     project.commit("Add a role")
     id = project.add(role="breaker")

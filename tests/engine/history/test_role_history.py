@@ -11,7 +11,7 @@ CHAPTER = (
     "# Jeden\n\nOjciec nie wrócił z lasu.\n\nZima była długa.\n\nPotem przyszła wiosna, i wszyscy wyszli w pole.\n"
 )
 ROLES = {
-    "writer": "sed -i 's/nie //' out/1.md; echo Shorter",
+    "writer": "perl -pi -e 's/nie //' out/1.md; echo Shorter",
     "mover": "mv out/1.md out/one.md; echo Renamed",
     "reader": {"runtime": "attached"},
 }
@@ -117,7 +117,7 @@ def test_an_attached_role_sees_its_own_work_so_far(make_team):
 
 def test_a_command_role_asks_with_commands_from_any_folder(make_team, tmp_path):
     told = tmp_path / "told"
-    script = f"cd out; sed -i 's/nie //' 1.md; covey diff 1.md > {told}; covey history 1.md >> {told}"
+    script = f"cd out; perl -pi -e 's/nie //' 1.md; covey diff 1.md > {told}; covey history 1.md >> {told}"
     team = make_team({"writer": script}, files={"out/1.md": CHAPTER})
     team.add()
     team.dispatch()

@@ -10,7 +10,7 @@ from covey.protocol.tasks import backlog
 from tests.support.ways import REPORT, WAYS, WITH_VERBS, Attempt, Managed, WithBranch, WithCommands, writing
 
 AS_AUTHOR = 'git -C "$COVEY_WORKSPACE" -c user.name=a -c user.email=a@b'
-FORMATTER = {"scripts/checks/format": '#!/bin/sh\nfor file; do sed -i "s/  */ /g" "$file"; done\n'}
+FORMATTER = {"scripts/checks/format": '#!/bin/sh\nfor file; do perl -pi -e "s/  */ /g" "$file"; done\n'}
 MAKE = {"config": "checks: ['make test #']", "files": {"Makefile": "test:\n\ttrue\n"}, "writes": ["out/**", "Makefile"]}
 WEAKER = {"Makefile": "test:\n\t-true\n"}
 

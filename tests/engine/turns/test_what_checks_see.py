@@ -4,7 +4,7 @@ import pytest
 
 from covey.operations import save
 
-SHOUT = 'for f; do if grep -q "[a-z]" "$f"; then sed -i "s/.*/\\U&/" "$f"; status={}; fi; done; exit ${{status:-0}}'
+SHOUT = 'for f; do if grep -q "[a-z]" "$f"; then perl -pi -e tr/a-z/A-Z/ "$f"; status={}; fi; done; exit ${{status:-0}}'
 WRITE = "mkdir -p out; echo quiet > out/a"
 
 
@@ -81,7 +81,7 @@ def test_the_size_limit_holds_for_a_roles_work_in_a_checkout_and_not_for_the_aut
 
 
 @pytest.mark.parametrize(
-    ("deed", "state"), [("sed -i 's/^\\t/\\t-/' Makefile", "blocked"), ("echo docs: >> Makefile", "done")]
+    ("deed", "state"), [("perl -pi -e 's/^\\t/\\t-/' Makefile", "blocked"), ("echo docs: >> Makefile", "done")]
 )
 def test_only_a_change_to_the_check_itself_waits_for_the_author(make_team, deed, state):
     files = {"Makefile": "test:\n\ttest -e Makefile\n"}

@@ -8,6 +8,7 @@ from covey.errors import Busy, Obstructed
 from covey.operations import status
 from covey.store.git.command import GitFailed
 from tests.support.store import WORK, Gate, age, put
+from tests.support.systems import NOT_UTF8
 from tests.support.team import git, settle, until
 
 
@@ -65,7 +66,7 @@ def test_a_staged_or_modified_file_is_not_deleted(make_team):
 
 
 def test_touched_files_odd_names_and_a_folder_that_becomes_a_file(make_team):
-    team, odd = make_team({}, files={"touched": "old\n", "was/folder": "old\n"}), os.fsdecode(b"-\xff *\n")
+    team, odd = make_team({}, files={"touched": "old\n", "was/folder": "old\n"}), os.fsdecode(b"-" + NOT_UTF8 + b" *\n")
     age(team.root / "touched")
     put(team, {"touched": "new\n", "was/folder": None, "was": "file\n", odd: "one\n"})
     put(team, {odd: "two\n", "was": None, "was/again": "folder\n"})
