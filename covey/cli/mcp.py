@@ -6,6 +6,7 @@ import typer
 
 from covey.cli import options, terminal
 from covey.errors import BadInput
+from covey.operations.mcp_client import client_settings
 
 app = options.group()
 
@@ -14,6 +15,9 @@ app = options.group()
 def mcp(
     role: options.RoleOption = "",
     desk: Annotated[bool, typer.Option("--desk", help="Offer the author's verbs instead of a role's.")] = False,
+    settings: Annotated[
+        bool, typer.Option("--settings", help="Print the JSON that a client needs to start it.")
+    ] = False,
 ) -> None:
     """Serve an attached role's verbs, or the author's, to an MCP client on standard input and output.
 
@@ -22,6 +26,9 @@ def mcp(
     actor = terminal.actor().named(role)
     if desk != actor.is_author:
         raise BadInput("Say whose verbs to serve.", "Give either --role ROLE (or COVEY_ROLE) or --desk.")
+    if settings:
+        print(client_settings(terminal.workspace().root, "" if desk else actor.role))
+        return
     from covey.mcp import author as for_author
     from covey.mcp import role as for_role
 

@@ -21,6 +21,7 @@ from covey.protocol.formats.text import one_line, slug
 from covey.protocol.layout import CONFIG
 from covey.protocol.settings.role import Role, RuntimeSettings
 from covey.protocol.settings.runtimes import RUNTIMES
+from covey.protocol.settings.sources import Source, SourceKind, resolved
 from covey.protocol.snapshot import TreeEntry
 from covey.protocol.team.team import Team
 from covey.store.git.objects import GITLINK
@@ -90,6 +91,21 @@ def _variables(team: Team, roles: list[Role]) -> list[str]:
     return sorted(name for name in named if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII))
 
 
+def _secret_name(variable: str) -> str:
+    """GitHub refuses a secret whose name starts with GITHUB_."""
+    return f"COVEY_{variable}" if variable.upper().startswith("GITHUB_") else variable
+
+
+def _permissions(team: Team, sources: Sequence[Source]) -> dict[str, str]:
+    """The job's own token has only those that are listed."""
+    permissions = {"contents": "write"}
+    if sources:
+        permissions |= {"issues": "write", "pull-requests": "write"}
+    if sources and team.config.projects:
+        permissions |= {"actions": "read", "checks": "read", "statuses": "read"}
+    return permissions
+
+
 def installed_from() -> str:
     """What pip needs to install this very covey elsewhere."""
     origin = json.loads(metadata.distribution("covey").read_text("direct_url.json") or "{}")
@@ -122,6 +138,11 @@ def github(workspace: Workspace, *, roles: Sequence[str] = (), standby: bool = T
     minutes = max(1, int(_JOB_SECONDS - max((role.timeout for role in chosen), default=0)) // 60)
     variables = _variables(team, chosen)
     programs = [RUNTIMES[settings.runtime].program for settings in _runtimes(chosen)]
+    on_github = [each for each in resolved(team.config.sources) if each.kind is SourceKind.GITHUB and each.token_env]
+    job_tokens = {each.token_env for each in on_github if not each.url}
+    secrets = {
+        name: f"secrets.{_secret_name(name)}" + (" || github.token" if name in job_tokens else "") for name in variables
+    }
     text = _render(
         "github.yml.j2",
         branch=branch,
@@ -130,10 +151,18 @@ def github(workspace: Workspace, *, roles: Sequence[str] = (), standby: bool = T
         install=shlex.join(["python", "-m", "pip", "install", "--quiet", "--", source]),
         sandbox=any(role.sandbox or any(e.runtime.is_model for e in _runtimes([role])) for role in chosen),
         programs=sorted({program.npm_package for program in programs if program}),
-        variables=variables,
+        secrets=secrets,
+        permissions=_permissions(team, on_github),
         dispatch=shlex.join(["exec", "covey", "dispatch", "--until-idle", f"--until={minutes}m", *options]),
     )
-    steps = [f"Add the repository secrets that you use: {', '.join(variables)}."] if variables else []
+    steps = (
+        [f"Add the repository secrets that you use: {', '.join(map(_secret_name, variables))}."] if variables else []
+    )
+    steps += [
+        f"Without {_secret_name(name)} the job's own token is used. It reaches only this repository, "
+        "and its pull requests start no CI."
+        for name in sorted(job_tokens)
+    ]
     steps += [
         f"{role.name} uses a login that a runner lacks. Set `api_key_env:` in roles/{role.name}.md and deploy again."
         for role in chosen

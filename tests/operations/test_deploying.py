@@ -16,6 +16,8 @@ from covey.protocol.turns.turn import Result
 from tests.support.team import Team
 
 SOURCE = "git+https://example.org/covey@0123abc"
+OWN_WORKFLOW = Path(__file__).parents[2] / ".github/workflows/tests.yml"
+ON_GITHUB = "sources: {github: {token_env: GITHUB_TOKEN, secret_env: GITHUB_HOOK, repositories: [o/r]}}"
 MODELS = {
     "a": {"runtime": "anthropic", "model": "claude-sonnet-5-6", "env": ["EXTRA"]},
     "żółw": {"runtime": "codex", "api_key_env": "MY_KEY"},
@@ -97,13 +99,23 @@ def test_the_source_is_where_this_covey_came_from_without_its_login(monkeypatch)
         deploy.installed_from()
 
 
+def test_a_github_source_gets_a_secret_that_github_allows_or_the_jobs_token(make_team):
+    made = deploy.github(make_team({"a": "true"}, ON_GITHUB, remote=True).ws, source=SOURCE)
+    workflow = yaml.safe_load(made.text)
+    (run,) = (step for step in workflow["jobs"]["dispatch"]["steps"] if step.get("name") == "Run the team")
+    assert run["env"]["GITHUB_TOKEN"] == "${{ secrets.COVEY_GITHUB_TOKEN || github.token }}"
+    assert run["env"]["GITHUB_HOOK"] == "${{ secrets.COVEY_GITHUB_HOOK }}"
+    assert workflow["permissions"] == {"contents": "write", "issues": "write", "pull-requests": "write"}
+    assert "COVEY_GITHUB_HOOK" in made.steps[0] and " GITHUB_" not in made.steps[0]
+
+
 @pytest.mark.heavy
-@pytest.mark.parametrize("roles", [MODELS, {"a": "true"}])
-def test_actionlint_accepts_the_workflow(make_team, tools, roles):
-    team = make_team(roles, "notify_env: []", remote=True)
+@pytest.mark.parametrize(("roles", "config"), [(MODELS, ON_GITHUB), ({"a": "true"}, "notify_env: []")])
+def test_actionlint_accepts_the_workflow_and_coveys_own(make_team, tools, roles, config):
+    team = make_team(roles, config, remote=True)
     deploy.write(deploy.github(team.ws, source=SOURCE))
     programs = tools / "actionlint" / "bin"
-    argv = [programs / "actionlint", f"-shellcheck={programs / 'shellcheck'}", deploy.WORKFLOW]
+    argv = [programs / "actionlint", f"-shellcheck={programs / 'shellcheck'}", deploy.WORKFLOW, OWN_WORKFLOW]
     done = subprocess.run(argv, cwd=team.root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
