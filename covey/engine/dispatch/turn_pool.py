@@ -138,7 +138,9 @@ class TurnPool:
         self.obstacles = {}
         self.standby_until = None
         pick = claiming.first(
-            draft, lambda pick: (room or pick.role.runtime is Runtime.ATTACHED) and self._may_take(draft, pick)
+            draft,
+            lambda pick: (room or pick.role.runtime is Runtime.ATTACHED) and self._may_take(draft, pick),
+            only_attached=not room,
         )
         return Claim(claiming.claim(draft, pick, self.id), pick.role) if pick else None
 

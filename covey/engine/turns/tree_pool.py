@@ -7,6 +7,7 @@ from itertools import count, takewhile
 
 from covey import stragglers
 from covey.checks.ignored import without_caches
+from covey.engine.projects.sites import Site
 from covey.engine.workspace import Workspace
 from covey.protocol.layout import HISTORY
 from covey.protocol.settings.role import Role
@@ -18,7 +19,11 @@ from covey.store.turns.collecting import Collected
 from covey.store.turns.private_tree import PrivateTree, TreeRules
 
 
-def rules_for(role: Role | None, team: Team) -> TreeRules:
+def rules_for(role: Role | None, team: Team, site: Site | None = None) -> TreeRules:
+    if site and site.project:
+        # No filter may run a file of the project, whoever may write it: none of them is the author's own.
+        limit = team.config.max_file_size
+        return TreeRules((), limit, writable=lambda path: True, keeps_ignored=True, project=site.history)
     named = {pattern.lstrip("/").partition("/")[0] for pattern in (role.writes if role else ())}
     return TreeRules(
         hidden=[folder for folder in HISTORY if folder not in named],
@@ -27,13 +32,18 @@ def rules_for(role: Role | None, team: Team) -> TreeRules:
     )
 
 
-def _all(workspace: Workspace) -> Iterator[PrivateTree]:
-    return (PrivateTree(workspace.repo, workspace.store.objects, str(number)) for number in count())
+def _all(workspace: Workspace, site: Site | None, role: str) -> Iterator[PrivateTree]:
+    """A project's trees keep what git ignores, so no role gets another's, or one that the checks run in."""
+    if site is None or site.home is None:
+        return (PrivateTree(workspace.repo, workspace.store.objects, str(number)) for number in count())
+    home = site.home / "roles" / role if role else site.home / "checks"
+    return (PrivateTree(site.repo, site.objects, str(number), home) for number in count())
 
 
 @contextmanager
-def borrow(workspace: Workspace) -> Iterator[PrivateTree]:
-    for tree in _all(workspace):
+def borrow(workspace: Workspace, site: Site | None = None, role: str = "") -> Iterator[PrivateTree]:
+    """A tree of the site, by default the workspace. Without a `role` it is one for checks."""
+    for tree in _all(workspace, site, role):
         lock = tree.lock()
         if lock:
             with lock:
@@ -44,12 +54,13 @@ def borrow(workspace: Workspace) -> Iterator[PrivateTree]:
 
 def keep(workspace: Workspace, tree: PrivateTree, name: str, base: str, collected: Collected) -> str:
     """The ref with the edits, and with the files that cannot be committed but that git can keep."""
-    left = sorted({*without_caches(collected.ignored), *collected.refused} - collected.unfit_for_git)
+    ignored = [] if tree.keeps_ignored else without_caches(collected.ignored)
+    left = sorted({*ignored, *collected.refused} - collected.unfit_for_git)
 
     def attempt() -> str:
         files = {edit.path: edit.after for edit in collected.edits}
         files |= {path: entry for path, entry in tree.stored(left).items() if entry}
-        return kept.keep(workspace.store.objects, name, base, files, workspace.now())
+        return kept.keep(tree.objects, name, base, files, workspace.now())
 
     return anchors.persist(attempt)
 
@@ -74,13 +85,14 @@ def _rescue(workspace: Workspace, tree: PrivateTree) -> None:
         release(workspace, tree, turn, collected)
 
 
-def rescue(workspace: Workspace, turn: str) -> str:
+def rescue(workspace: Workspace, turn: str, site: Site | None = None, role: str = "") -> str:
     """End what is left of a dead dispatcher's turn, and return the ref with its work, if it made any."""
     stragglers.end_turn(turn)
-    for tree in takewhile(PrivateTree.exists, _all(workspace)):
+    for tree in takewhile(PrivateTree.exists, _all(workspace, site, role)):
         lock = tree.lock()
         if lock:
             with lock:
                 _rescue(workspace, tree)
     ref = f"{kept.KEPT}/{turn}"
-    return ref if workspace.store.objects.resolve(ref) else ""
+    objects = site.objects if site else workspace.store.objects
+    return ref if objects.resolve(ref) else ""

@@ -10,6 +10,7 @@ from covey.errors import BadFile
 from covey.protocol.formats.text import fold, one_line
 from covey.protocol.formats.times import stamp
 from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, KEYBOARD, ROLES, STATE
+from covey.protocol.projects import membership, opening
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks import backlog, dependencies
@@ -41,6 +42,8 @@ class StallCause(StrEnum):
     CYCLE = "cycle"
     DEAD_DEPENDENCY = "dead_dependency"
     NO_ROLE = "no_role"
+    PROJECT = "project"
+    """It has no project that its role can work on, or no one change to start from."""
     BROKEN_ROLE = "broken_role"
     BROKEN_FILE = "broken_file"
     AUTHOR_HAS_KEYBOARD = "author_has_keyboard"
@@ -222,6 +225,10 @@ class Stalls:
         ready = self._roles[role.name]
         if isinstance(ready, Stall):
             return ready
+        hindrance = opening.hindrance(self._snapshot, task)
+        if hindrance:
+            return Stall(StallCause.PROJECT if hindrance.remedy else StallCause.BEHIND, *hindrance)
+        role = membership.in_lane(self._snapshot, role, task)
         turn = self._running.get(role.lane)
         first = self._first(role) or task
         if turn:

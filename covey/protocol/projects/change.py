@@ -11,6 +11,8 @@ from covey.protocol.record import Facets, Record
 BRANCHES = "covey/"
 """covey writes no other branches of a project."""
 BUNDLES = f"{LEDGER}/bundles"
+PROJECT_CLONES = "covey-projects"
+"""The folder in the workspace's `.git` that holds a clone of each project."""
 
 
 class ChangeState(StrEnum):

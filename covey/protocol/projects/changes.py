@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
+from covey.protocol import format_version
 from covey.protocol.formats.text import one_line
 from covey.protocol.projects import lanes
 from covey.protocol.projects.change import ChangeState, HeadMove, ProjectChange
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog, chains
 from covey.protocol.tasks.task import UNFINISHED, State, Task
-from covey.protocol.turns import shelf
 from covey.protocol.turns.turn import open_turns
 
 
@@ -26,7 +26,7 @@ def tasks_of(snapshot: Snapshot, change: ProjectChange) -> list[Task]:
 
 
 def chains_of(snapshot: Snapshot, change: ProjectChange) -> list[chains.Chain]:
-    ids = dict.fromkeys(task.chain for task in tasks_of(snapshot, change) if task.chain)
+    ids = dict.fromkeys(task.chain for task in tasks_of(snapshot, change) if task.chain and not task.parent)
     return [chain for chain in (snapshot.get(chains.Chain, id) for id in ids) if chain]
 
 
@@ -87,13 +87,15 @@ def end(draft: Draft, change: ProjectChange, state: ChangeState, why: str) -> Pr
     for listed in tasks_of(draft, change):
         task = draft.get(Task, listed.id)  # it may have gone with its parent
         if task and backlog.may_move(task, State.CANCELLED):
-            shelf.forget_approval(draft, task.id)
             backlog.move(draft, task, State.CANCELLED, f"its change is {state}: {why}")
     return draft.put(replace(change, state=state, reason=one_line(why, 300)))
 
 
 def apply_rules(draft: Draft) -> None:
     """A change whose tasks have ended without a commit has nothing to wait for."""
+    if not draft.team.config.projects:
+        return
+    format_version.require_newest(draft)  # an older covey would pass over `projects:`, and work on the workspace
     for change in list(draft.find(ProjectChange, state=ChangeState.OPEN, key="no-commit")):
         if not draft.count(Task, state=(*UNFINISHED, State.FAILED), key=f"change:{change.id}"):
             draft.put(replace(change, state=ChangeState.EMPTY))

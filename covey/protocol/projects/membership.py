@@ -1,27 +1,34 @@
 """Which project a task is on, and which change it opens or belongs to."""
 
+import re
+
 from msgspec.structs import replace
 
 from covey.errors import BadInput
 from covey.protocol.formats.text import derived_id, fold, listed, one_line
-from covey.protocol.layout import CONFIG, DISPATCHER
+from covey.protocol.layout import CONFIG
 from covey.protocol.projects import lanes
-from covey.protocol.projects.change import ChangeState, ProjectChange, branch_name
+from covey.protocol.projects.change import ProjectChange
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.projects import WORKSPACE, Project
-from covey.protocol.settings.role import Role
-from covey.protocol.snapshot import Draft, Snapshot
-from covey.protocol.tasks import dependencies
+from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.task import Task
+
+_MARKED = re.compile(r"(?<!\S)#(\w(?:[\w.-]*\w)?)|\[(\w[\w.-]*)\]")
+
+
+def _known(config: Config, typed: str) -> str | None:
+    return next((name for name in (*config.projects, WORKSPACE) if fold(name) == fold(typed.strip())), None)
 
 
 def spelled_out(config: Config, typed: str) -> str:
     """The project's name as `covey.yaml` has it, or `WORKSPACE`. Raises `BadInput`."""
-    for name in (*config.projects, WORKSPACE):
-        if fold(name) == fold(typed.strip()):
-            return name
-    hint = f"Its projects are {listed(list(config.projects))}." if config.projects else "Add it under `projects:`."
-    raise BadInput(f"{CONFIG} has no project `{one_line(typed, 40)}`.", hint)
+    name = _known(config, typed)
+    if name is None:
+        hint = f"It has {listed(list(config.projects))}." if config.projects else "Add it under `projects:`."
+        raise BadInput(f"{CONFIG} has no project `{one_line(typed, 40)}`.", hint)
+    return name
 
 
 def settings_of(config: Config, project: str) -> Project:
@@ -31,18 +38,51 @@ def settings_of(config: Config, project: str) -> Project:
     return config.projects[project]
 
 
-def project_of(snapshot: Snapshot, task: Task) -> str:
-    """The task's project, or nothing if it works on the workspace. A name that is unknown is returned as it is."""
+def marked_in(config: Config, text: str) -> str:
+    """The one project that the text's first line names as `#shop` or `[shop]`, which may be `WORKSPACE`."""
+    marks = _MARKED.findall(text.strip().partition("\n")[0])
+    names = {_known(config, hashed or bracketed) for hashed, bracketed in marks} - {None}
+    return (names.pop() or "") if len(names) == 1 else ""
+
+
+def without_mark(config: Config, title: str) -> str:
+    """The mark is for covey, and has no place in the project's history."""
+    plain = _MARKED.sub(lambda mark: "" if _known(config, mark[1] or mark[2]) else mark[0], title)
+    return " ".join(plain.split()) or title
+
+
+def default_for(config: Config, text: str) -> str:
+    """The project of work that is given none. Nothing if there are no projects, or several to choose from."""
+    if not config.projects:
+        return ""
+    return marked_in(config, text) or (next(iter(config.projects)) if len(config.projects) == 1 else "")
+
+
+def chosen(snapshot: Snapshot, task: Task) -> str:
+    """What the task works on: a project, `WORKSPACE`, an unknown name, or nothing if it has yet to be told."""
+    config = snapshot.team.config
     change = snapshot.get(ProjectChange, task.change) if task.change else None
     if change:
         return change.project
-    projects = snapshot.team.config.projects
-    if not task.project:
-        # A task that began in the workspace has its work there, even if a project was added since.
-        return next(iter(projects)) if len(projects) == 1 and not task.turn else ""
-    if fold(task.project) == WORKSPACE or not (projects or task.change):
-        return ""
-    return next((name for name in projects if fold(name) == fold(task.project)), task.project)
+    if not config.projects:  # other task trackers have a `project:` too
+        return WORKSPACE
+    if task.project:
+        return _known(config, task.project) or task.project
+    if task.turn:  # it began before the team had projects
+        return WORKSPACE
+    role = snapshot.team.find(task.role or snapshot.team.lead)
+    # An outside title is a stranger's, and must not choose where the work is done.
+    title = "" if task.key else task.title
+    if role and role.runtime is Runtime.ATTACHED:
+        return marked_in(config, title) or WORKSPACE
+    is_for_lead = role is not None and role.name == snapshot.team.lead
+    return default_for(config, title) or (WORKSPACE if is_for_lead else "")
+
+
+def project_of(snapshot: Snapshot, task: Task) -> str:
+    """The task's project, or nothing if it is on none."""
+    name = chosen(snapshot, task)
+    return "" if name == WORKSPACE else name
 
 
 def change_id(snapshot: Snapshot, task: Task) -> str:
@@ -63,44 +103,38 @@ def in_lane(snapshot: Snapshot, role: Role, task: Task | None) -> Role:
     return replace(role, lane=lanes.of_change(change)) if change else role
 
 
-def placed(snapshot: Snapshot, task: Task, source: Task | None) -> Task:
-    """A new task with its project and change. `source` is the task that it was passed on from.
+def refuse_attached(role: Role | None, project: str) -> None:
+    if role and role.runtime is Runtime.ATTACHED and project not in ("", WORKSPACE):
+        raise BadInput(
+            f"{role.name} is an attached role. It works in the workspace's checkout, so it cannot work on the "
+            f"project {project}.",
+            f"Give the work to a role that covey starts, or name the project `{WORKSPACE}`.",
+        )
 
-    Work that is passed on stays in its change unless it names a project, which gives it a change of its own.
-    """
+
+def checked_project(snapshot: Snapshot, task: Task) -> str:
+    """The task's `project`, spelled out. Refuses a new one that could never work."""
     config = snapshot.team.config
-    if task.project and not task.change:
-        return replace(task, project=spelled_out(config, task.project))
-    if task.change or not config.projects:
+    stored = snapshot.get(Task, task.id) if task.path else None
+    if not task.project or (stored and (stored.project, stored.role) == (task.project, task.role)):
+        return task.project
+    name = spelled_out(config, task.project)
+    if stored and stored.turn and name != chosen(snapshot, stored):
+        raise BadInput(f"Task {task.id} has begun on {chosen(snapshot, stored)}.", f"Add a new task for {name}.")
+    if not task.change:  # one that is passed on inside a change is filed, and waits with the reason
+        refuse_attached(snapshot.team.find(task.role or snapshot.team.lead), name)
+    return name if config.projects else ""
+
+
+def placed(snapshot: Snapshot, task: Task, source: Task | None) -> Task:
+    """A new task with its project and change. `source` is the task whose work it goes on with.
+
+    Such work stays in its change unless it names a project, which gives it a change of its own.
+    """
+    if task.project or task.change or source is None or not snapshot.team.config.projects:
         return task
-    source = source or _continued(snapshot, task)
-    if source and source.change:
-        return replace(task, project=source.project, change=source.change)
-    return replace(task, project=source.project) if source else task
-
-
-def _continued(snapshot: Snapshot, task: Task) -> Task | None:
-    """The task whose work it goes on with: an earlier step, one about the same issue, or one that handed over."""
-    if task.follows and (task.key or task.owner == DISPATCHER):
-        return snapshot.get(Task, task.follows)
-    return None
-
-
-def enter(draft: Draft, task: Task, id: str) -> Task:
-    """For a claim: open the change if need be. Returns the task as a part of it, still to be saved."""
-    project = project_of(draft, task)
-    change = draft.get(ProjectChange, id)
-    if change is None:
-        draft.put(ProjectChange(id=id, project=project, title=task.title, branch=branch_name(id, task.title)))
-    elif change.state is ChangeState.EMPTY:
-        draft.put(replace(change, state=ChangeState.OPEN))
-    return replace(task, project=project, change=id)
-
-
-def predecessors(snapshot: Snapshot, task: Task) -> list[ProjectChange]:
-    """The other changes to its project that the task comes `after`, and that are not merged."""
-    project = project_of(snapshot, task)
-    others = (dependencies.resolve(snapshot, link) for link in task.after)
-    ids = dict.fromkeys(other.change for other in others if other and other.change not in ("", task.change))
-    found = (snapshot.get(ProjectChange, id) for id in ids)
-    return [change for change in found if change and change.project == project and change.state is ChangeState.OPEN]
+    if marked_in(snapshot.team.config, "" if task.key else task.title) not in ("", source.project):
+        return task
+    # A source that has not begun will open the change that has its id.
+    change = source.change or change_id(snapshot, source)
+    return replace(task, project=project_of(snapshot, source), change=change) if change else task

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from covey.errors import BadInput
 from covey.protocol.formats.text import fold
 from covey.protocol.layout import AUTHOR, CHECKS, DISPATCHER, INBOX
+from covey.protocol.projects import handing
 from covey.protocol.snapshot import Draft, Edit, Snapshot
 from covey.protocol.tasks import backlog, event_waits
 from covey.protocol.tasks.task import APPROVAL, State, Task
@@ -106,7 +107,8 @@ def approve(draft: Draft, task: Task, proposal: str = "", *, take_in: TakeIn) ->
         return backlog.reopen(draft, backlog.note(draft, task, AUTHOR, f"Approved: {turn.summary}"), "approved")
     has_programs = draft.team.config.checks or draft.files(CHECKS)
     is_outdated = edits and has_programs and draft.has_moved_since(turn.base) and not applying.clashes(draft, edits)
-    if is_outdated or turn.is_undo:  # an undo is always fitted to the latest files, and screened again
+    # An undo is always fitted to the latest files, and screened again. A project's commit needs its clone.
+    if is_outdated or turn.is_undo or (turn.change and edits):
         shelf.mark_approved(draft, task)
         draft.describe(AUTHOR, f"approve {task.id}: {turn.summary}")
         return backlog.save(draft, task, "approved by the author: it lands once the checks have run again")
@@ -121,14 +123,19 @@ def refuse_approved(draft: Draft, task: Task, findings: str) -> Task:
     )
 
 
+def refuse_unfitting(draft: Draft, task: Task, paths: list[str]) -> Task:
+    said = f"Approved, but {', '.join(paths)} changed meanwhile. Fit your work to that."
+    draft.describe(AUTHOR, f"approve {task.id}: it no longer fits and goes back")
+    return _send_back(draft, backlog.note(draft, task, DISPATCHER, said), "the approved diff no longer fits")
+
+
 def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...], *, take_in: TakeIn) -> Task:
+    """`edits` are those of the workspace. The caller has committed a project's."""
     role = draft.team.find(turn.role)
     try:
         applying.land(draft, edits)
     except applying.Conflict as conflict:
-        said = f"Approved, but {conflict} changed meanwhile. Fit your work to that."
-        draft.describe(AUTHOR, f"approve {task.id}: it no longer fits and goes back")
-        return _send_back(draft, backlog.note(draft, task, DISPATCHER, said), "the approved diff no longer fits")
+        return refuse_unfitting(draft, task, conflict.paths)
     draft.set_aside()
     draft.describe(
         role.tag if role else AUTHOR, turn.summary, role=turn.role, turn=turn.id, task=task.id, approved_by=AUTHOR
@@ -142,6 +149,8 @@ def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...],
     done = {"state": State.DONE, "wait": "", "reason": ""}
     task = backlog.save(draft, task, "blocked → done: approved by the author", **done)
     event_waits.pass_on_unseen(draft, task)
-    if turn.next and not turn.chain and keyboard.holder(draft, turn.lane) == DISPATCHER:
+    if turn.next and not turn.chain and turn.change:
+        handing.hand_on(draft, turn)
+    elif turn.next and not turn.chain and keyboard.holder(draft, turn.lane) == DISPATCHER:
         keyboard.hand(draft, turn.lane, turn.next)
     return task

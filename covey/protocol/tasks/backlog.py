@@ -1,5 +1,7 @@
 """Filing, finding and moving tasks."""
 
+import heapq
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,13 +10,14 @@ from covey.errors import BadInput
 from covey.protocol.chat import task_updates
 from covey.protocol.formats.text import MAX_TEXT_CHARS, fold, new_id, one_line, printable, tidy
 from covey.protocol.layout import CONFIG
+from covey.protocol.projects import membership, opening
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Draft, R, Snapshot
 from covey.protocol.tasks import dependencies, task_log
 from covey.protocol.tasks.event import Event
 from covey.protocol.tasks.task import MOVES, State, Task
 from covey.protocol.team import handover_limit
-from covey.protocol.turns.turn import latest_of
+from covey.protocol.turns.turn import sending_turn
 
 MAX_DEPTH = 3
 MAX_CHILDREN = 10
@@ -126,7 +129,8 @@ def checked(snapshot: Snapshot, task: Task) -> Task:
     body = clean(task.body)
     if len(title) > MAX_TITLE:
         body = f"{clean(task.title)}\n\n{body}".strip()
-    return replace(task, title=one_line(title, MAX_TITLE), body=body, role=role, after=after)
+    project = membership.checked_project(snapshot, replace(task, role=role))
+    return replace(task, title=one_line(title, MAX_TITLE), body=body, role=role, after=after, project=project)
 
 
 def _checked_links(snapshot: Snapshot, task: Task) -> tuple[str, ...]:
@@ -160,16 +164,18 @@ def _passed_on_from(snapshot: Snapshot, task: Task) -> str:
         return task.parent
     if task.started_by:
         return task.follows
-    sent_in = latest_of(snapshot, task.owner) if not task.key and snapshot.team.name(task.owner) else None
+    sent_in = sending_turn(snapshot, task.owner) if not task.key and snapshot.team.name(task.owner) else None
     # An entry that has waited may be about earlier work than its sender's latest.
     return sent_in.task if sent_in and sent_in.ended == snapshot.now else ""
 
 
 def _inheriting(snapshot: Snapshot, task: Task) -> Task:
-    """Work that a role passes on has the files of the role's own task, and is part of its chain."""
+    """Work that a role passes on has the files of the role's own task, and is part of its chain and its change."""
     source = snapshot.get(Task, _passed_on_from(snapshot, task))
     if source is None:
-        return task
+        is_same_matter = bool(task.follows and task.key)
+        return membership.placed(snapshot, task, snapshot.get(Task, task.follows) if is_same_matter else None)
+    task = membership.placed(snapshot, task, source)
     return replace(task, attachments=source.attachments, chain=source.chain, urgent=task.urgent or bool(source.chain))
 
 
@@ -188,19 +194,21 @@ def refuse_overreach(snapshot: Snapshot, parent: Task, planned: int) -> None:
         raise BadInput(f"One task can split off {MAX_CHILDREN} others, and this one has.", "Make fewer, larger ones.")
 
 
-def next_for(snapshot: Snapshot, role: Role) -> Task | None:
-    """The role's first task that can run. One with no role is the lead's."""
+def ready_for(snapshot: Snapshot, role: Role) -> Iterator[Task]:
+    """The role's tasks that can run, in their order. One with no role is the lead's."""
     names = [fold(role.name), *([""] if role.name == snapshot.team.lead else [])]
-    firsts = (
-        next((task for task in snapshot.find(Task, state=State.OPEN, role=name) if _ready(snapshot, task)), None)
-        for name in names
-    )
-    return min(filter(None, firsts), key=place, default=None)
+    tasks = heapq.merge(*(snapshot.find(Task, state=State.OPEN, role=name) for name in names), key=place)
+    return (task for task in tasks if _ready(snapshot, task))
+
+
+def next_for(snapshot: Snapshot, role: Role) -> Task | None:
+    return next(ready_for(snapshot, role), None)
 
 
 def _ready(snapshot: Snapshot, task: Task) -> bool:
     # Of files that share an id, only the one that the id leads to can run.
-    return not dependencies.unmet(snapshot, task) and snapshot.get(Task, task.id) == task
+    is_due = not dependencies.unmet(snapshot, task) and snapshot.get(Task, task.id) == task
+    return is_due and opening.hindrance(snapshot, task) is None
 
 
 def place(task: Task) -> tuple[int, int]:

@@ -6,8 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from covey.errors import BadInput
-from covey.protocol.formats.text import fold, one_line, suggest
+from covey.protocol.formats.text import fold, listed, one_line, suggest
 from covey.protocol.layout import CONFIG
+from covey.protocol.projects import membership
 from covey.protocol.settings.chains import ChainPlan, ChainStep, split_roles
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.chains import Chain
@@ -46,10 +47,26 @@ def typed_plan(snapshot: Snapshot, typed: str) -> ChainPlan:
     return ChainPlan(steps=tuple(ChainStep(role=name) for name in names))
 
 
-def new_chain(snapshot: Snapshot, id: str, plan: ChainPlan, mandate: str) -> Chain:
+def new_chain(snapshot: Snapshot, id: str, plan: ChainPlan, mandate: str, project: str = "") -> Chain:
     steps = tuple(replace(step, role=snapshot.team.role(step.role).name) for step in plan.steps)
     reviews = _reviews(snapshot, steps)
-    return Chain(id=id, body=mandate, steps=steps, reviews=reviews, rounds=plan.rounds, budget=plan.budget)
+    chain = Chain(id=id, body=mandate, steps=steps, reviews=reviews, rounds=plan.rounds, budget=plan.budget)
+    return replace(chain, project=_project(snapshot, chain, project))
+
+
+def _project(snapshot: Snapshot, chain: Chain, typed: str) -> str:
+    config = snapshot.team.config
+    project = membership.spelled_out(config, typed) if typed else membership.default_for(config, chain.body)
+    if not config.projects:
+        return ""
+    if not project:
+        raise BadInput(
+            f"The chain names no project, and the team has {listed(list(config.projects))}.",
+            "Put `#NAME` in the first line of its order, or give `--project`.",
+        )
+    for step in chain.steps:
+        membership.refuse_attached(snapshot.team.find(step.role), project)
+    return project
 
 
 def _reviews(snapshot: Snapshot, steps: Sequence[ChainStep]) -> tuple[int, ...]:

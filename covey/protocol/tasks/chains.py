@@ -82,6 +82,9 @@ class Chain(Record, frozen=True, kw_only=True):
     """The task in which the lead queued it."""
     file: str = ""
     """The one file that it is about, if covey knows that."""
+    project: str = ""
+    change: str = ""
+    """The change that its steps belong to, once one of them is done."""
 
     folder = f"{LEDGER}/chains"
 
@@ -302,7 +305,7 @@ def _advance(draft: Draft, chain: Chain) -> Chain:
         unfinished = [each for each in family if each.state in UNFINISHED]
         if unfinished:
             return _wait_for(draft, chain, unfinished)
-        chain = _after_step(draft, chain, family)
+        chain = _after_step(draft, replace(chain, change=task.change or chain.change), family)
         if len(family) > 1:  # the chain's last report is then not the step's, which the next role needs too
             follows = task.id
         task = None
@@ -429,6 +432,7 @@ def _file_step(draft: Draft, chain: Chain, follows: str) -> Task:
         title += f" (round {chain.round})"
     task = Task(id=new_id(), title=title, role=step.role, body="\n\n".join(filter(None, body)), urgent=True)
     draft.describe(DISPATCHER, f"chain {chain.id}: {chain.place} goes to {step.role}")
+    task = replace(task, project=chain.project, change=chain.change)
     return backlog.add(draft, replace(task, chain=chain.id, expect=step.expect, follows=follows))
 
 

@@ -15,6 +15,8 @@ def revises(snapshot: Snapshot, turn: Turn, paths: Sequence[str]) -> bool:
         return False
     names = [step.role for step in chain.steps[: chain.first_reviewer]]
     writers = [role for role in snapshot.team.roles if role.name in names]
+    if turn.change:  # a project holds no reports
+        return bool(paths)
     for path in paths:
         last = snapshot.last_change(path) if any(may_write(role, path) for role in writers) else None
         if last and snapshot.team.tagged(last.subject) != snapshot.team.find(turn.role):

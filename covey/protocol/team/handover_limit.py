@@ -14,7 +14,7 @@ from covey.protocol.layout import AUTHOR, CONFIG
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.turns import keyboard
-from covey.protocol.turns.turn import Turn, latest_of, open_turns
+from covey.protocol.turns.turn import Turn, latest_of, open_turns, sending_turn
 
 
 def started_by(snapshot: Snapshot, cause: str) -> str:
@@ -42,7 +42,7 @@ def traced(snapshot: Snapshot, task: Task) -> Task:
     """A new task as it is filed. If a role delegated it or sent it as an entry, it counts towards the bound."""
     cause = task.parent
     if not cause and not task.key and snapshot.team.name(task.owner):
-        sent_in = latest_of(snapshot, task.owner)
+        sent_in = sending_turn(snapshot, task.owner)
         cause = sent_in.task if sent_in else ""
     if not cause:
         return task

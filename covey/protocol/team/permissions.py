@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from covey.protocol.layout import FILES, FOLDERS, LEDGER, PROBES
+from covey.protocol.projects import lanes
 
 if TYPE_CHECKING:
     from covey.protocol.settings.role import Role
@@ -47,11 +48,17 @@ def is_plain(path: str) -> bool:
     return not any(part in ("", ".", "..") or _GIT.fullmatch(part) for part in re.split(r"[/\\]", disk_name(path)))
 
 
-def guarded(path: str) -> str:
+def is_in_project(role: "Role") -> bool:
+    """Whether the role's `writes` apply to a project, where the names of the team's own files mean nothing."""
+    return bool(lanes.change_in(role.lane))
+
+
+def guarded(path: str, *, in_project: bool = False) -> str:
     """The leading part of a path that a pattern has to spell out, or nothing if a wildcard may grant it."""
     parts = [part.rstrip(". ") for part in disk_name(path).split("/")]
     hidden_depth = 1 if parts[0].startswith(".") else 0
-    depth = max((len(known) for known in _GUARDED if parts[: len(known)] == known), default=hidden_depth)
+    own = [] if in_project else _GUARDED
+    depth = max((len(known) for known in own if parts[: len(known)] == known), default=hidden_depth)
     return unicodedata.normalize("NFC", "/".join(path.split("/")[:depth]))
 
 
@@ -59,7 +66,7 @@ def may_write(role: "Role", path: str) -> bool:
     if not is_plain(path):
         return False
     patterns = role.writes
-    name = guarded(path)
+    name = guarded(path, in_project=is_in_project(role))
     if name:
         patterns = tuple(
             pattern

@@ -56,7 +56,7 @@ def _today(snapshot: Snapshot) -> str:
 
 
 def _report(title: str, turn: Turn) -> BriefPart:
-    report = turn.report.replace(kept_hint(turn.kept), "").strip()  # only the author's git has that ref
+    report = turn.report.replace(kept_hint(turn.kept, turn.project), "").strip()  # only the author's git has that ref
     return brief_parts.cut(title, turn.id, f"{turn.role}, {turn.state}: {turn.title}\n{report}", REPORT_CHARS)
 
 

@@ -1,16 +1,21 @@
 """Who goes next, and the commit that gives them the keyboard."""
 
+import heapq
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from covey.protocol.formats.text import fold, new_id, quoted
+from covey.protocol.formats.text import fold, new_id, one_line, quoted
 from covey.protocol.layout import DISPATCHER, GO, KEYBOARD, STATE
+from covey.protocol.projects import lanes, membership, opening
+from covey.protocol.settings.projects import WORKSPACE
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog
+from covey.protocol.tasks.chains import Chain
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import budget, handover_limit, holds, reservations
 from covey.protocol.team.holds import HoldReason
@@ -68,26 +73,29 @@ def explain(hold: holds.Hold) -> str:
     return f"{holds.cause(hold)} {holds.remedy(hold)}".strip()
 
 
-def picks(snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True) -> Iterator[Pick]:
+def picks(
+    snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True, *, only_attached: bool = False
+) -> Iterator[Pick]:
     """The next turn of each lane that has none, in the order in which they should start."""
     running = open_turns(snapshot)
     holders = keyboard.holders(snapshot) | dict.fromkeys(keyboard.current(snapshot).faults, keyboard.UNREADABLE)
-    busy = {turn.role for turn in running.values()}
+    busy = {turn.role for turn in running.values() if not turn.change}
     handed = []  # roles that have been handed the keyboard go first
-    queued = []
+    queues = []
     for role in snapshot.team.roles:
         holder = holders.get(role.lane, DISPATCHER)
-        if role.lane in running or role.name in busy or holder not in (DISPATCHER, role.name):
+        if only_attached and role.runtime is not Runtime.ATTACHED and not role.fallback:
             continue
-        task = backlog.next_for(snapshot, role)
-        if holder == role.name:
-            handed.append(Pick(role, task))
-        elif task:
-            queued.append((role, task))
-    queued.sort(key=lambda pair: backlog.place(pair[1]))
+        is_free = role.lane not in running and role.name not in busy and holder in (DISPATCHER, role.name)
+        if is_free and holder == role.name:
+            handed.append(Pick(role, backlog.next_for(snapshot, role)))
+        elif holder == DISPATCHER or snapshot.team.name(holder):  # the author's hold on a lane stops changes too
+            queues.append(_queue(snapshot, role, is_free))
+    queued = heapq.merge(*queues, key=lambda pair: backlog.place(pair[1]))
     taken = set()
-    for role, task in (*handed, *_lead_before_chains(snapshot, queued)):
-        if role.lane in taken:
+    for listed, task in chain(handed, _lead_before_chains(snapshot, queued, is_busy=snapshot.team.lead in busy)):
+        role = membership.in_lane(snapshot, listed, task)
+        if role.lane in taken or role.lane in running:
             continue
         ready = availability(snapshot, role)
         if isinstance(ready, Role) and able(Pick(ready, task)):
@@ -95,16 +103,42 @@ def picks(snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True) 
             yield Pick(ready, task)
 
 
-def _lead_before_chains(snapshot: Snapshot, queued: list[tuple[Role, Task]]) -> list[tuple[Role, Task]]:
+def _queue(snapshot: Snapshot, role: Role, is_free: bool) -> Iterator[tuple[Role, Task]]:
+    """The role's first task for its own lane if that `is_free`, and its tasks in changes, in their order."""
+    if not snapshot.team.config.projects:
+        task = backlog.next_for(snapshot, role) if is_free else None
+        if task:
+            yield role, task
+        return
+    if isinstance(availability(snapshot, role), RoleUnavailable):
+        return
+    for task in backlog.ready_for(snapshot, role):
+        if membership.project_of(snapshot, task):
+            yield role, task
+        elif is_free:
+            is_free = False
+            yield role, task
+
+
+def _lead_before_chains(
+    snapshot: Snapshot, queued: Iterator[tuple[Role, Task]], *, is_busy: bool
+) -> Iterator[tuple[Role, Task]]:
     """If the author's words are waiting for the lead, its task with them goes before the first step of a chain."""
-    step = next((place for place, (_, task) in enumerate(queued) if task.chain), None)
-    lead = next((role for role, _ in queued if role.name == snapshot.team.lead), None)
-    task = recording.task_of_lead(snapshot) if lead and step is not None else None
-    return [*queued[:step], (lead, task), *queued[step:]] if lead and task else queued
+    lead = None if is_busy else snapshot.team.find(snapshot.team.lead)
+    for role, task in queued:
+        if lead and task.chain:
+            words = recording.task_of_lead(snapshot)
+            may_go = keyboard.holder(snapshot, lead.lane) == DISPATCHER and backlog.next_for(snapshot, lead)
+            if words and may_go and opening.hindrance(snapshot, words) is None:
+                yield lead, words
+            lead = None
+        yield role, task
 
 
-def first(snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True) -> Pick | None:
-    return next(picks(snapshot, able), None)
+def first(
+    snapshot: Snapshot, able: Callable[[Pick], bool] = lambda pick: True, *, only_attached: bool = False
+) -> Pick | None:
+    return next(picks(snapshot, able, only_attached=only_attached), None)
 
 
 def carry_on(draft: Draft, role: Role) -> Task:
@@ -118,6 +152,7 @@ def carry_on(draft: Draft, role: Role) -> Task:
         title,
         id=handover_limit.task_id(giver) if giver else new_id(),
         owner=DISPATCHER,
+        project=WORKSPACE,
         urgent=True,
         started_by=handover_limit.started_by(draft, giver.task) if giver else "",
         follows=last.task if last else "",
@@ -141,8 +176,11 @@ def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
     from covey.protocol.turns import news  # like `same_work` below, it is kept out of the commands that only read
     from covey.protocol.words import showing
 
-    role = pick.role
     task = pick.task or carry_on(draft, pick.role)
+    role = membership.in_lane(draft, pick.role, task)
+    change = lanes.change_in(role.lane)
+    if change:
+        task = _enter_change(draft, role, task, change)
     unread = news.unread(draft, role.name, task, ())
     turn = Turn(
         id=new_id(),
@@ -150,6 +188,7 @@ def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
         task=task.id,
         title=task.title,
         lane=role.lane,
+        project=task.project if change else "",
         state=Result.OPEN,
         runtime=role.runtime,
         model=role.model,
@@ -172,6 +211,16 @@ def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
         keyboard.hand(draft, role.lane, role.name, f"turn {turn.id}, task {task.id}")
     draft.describe(DISPATCHER, f"{GO} — {role.name}: {task.title}", claim=turn.id)
     return draft.put(replace(turn, wording=stored.wording()) if role.runtime.is_model else turn)
+
+
+def _enter_change(draft: Draft, role: Role, task: Task, change: str) -> Task:
+    own_lane = draft.team.role(role.name).lane
+    if keyboard.holder(draft, own_lane) == role.name and own_lane not in open_turns(draft):
+        keyboard.hand(draft, own_lane, DISPATCHER)  # it was handed the keyboard, and this turn is its answer
+    # A step's own title also says which step it is.
+    of_step = draft.get(Chain, task.chain) if task.chain and not task.parent else None
+    title = one_line(of_step.body.strip().partition("\n")[0], backlog.MAX_TITLE) if of_step else task.title
+    return opening.enter(draft, task, change, title)
 
 
 def _order(snapshot: Snapshot, role: Role, task: Task, unread: str) -> str:

@@ -9,6 +9,8 @@ from covey.protocol.formats.text import decode, fold, is_utf8, one_line, quoted
 from covey.protocol.inbox import intake
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR, CONFIG, DISPATCHER, HISTORY, INBOX, MEMORY, STATE
+from covey.protocol.projects import committing
+from covey.protocol.projects.committing import ProjectWork
 from covey.protocol.snapshot import Draft, Edit, Snapshot, TreeEntry
 from covey.protocol.tasks import backlog, mid_turn_edits, revisions
 from covey.protocol.tasks.task import State, Task
@@ -53,7 +55,7 @@ def unread(snapshot: Snapshot, turn: Turn, result: Result, seen: Collection[str]
         return news.News([], [])
     # Events do not hold up a block: they wake the task again at once.
     task = snapshot.get(Task, turn.task)
-    found = news.unread(snapshot, turn.role, None if result is Result.BLOCKED else task, seen)
+    found = news.unread(snapshot, turn.role, task, seen, with_events=result is not Result.BLOCKED)
     words = showing.unseen(snapshot, turn, task, seen, asked=asked) if task else []
     if task is None or not words:
         return found
@@ -61,7 +63,9 @@ def unread(snapshot: Snapshot, turn: Turn, result: Result, seen: Collection[str]
     return found._replace(statements=tuple(statement.id for statement in words), said=said)
 
 
-def finish(draft: Draft, turn_id: str, outcome: TurnOutcome, *, gated: bool = True) -> Turn:
+def finish(
+    draft: Draft, turn_id: str, outcome: TurnOutcome, *, gated: bool = True, project: ProjectWork | None = None
+) -> Turn:
     """End a turn with its holder's own result. Raises `TakenBack`, `Unread` or `applying.Conflict`."""
     turn = draft.get(Turn, turn_id)
     why = why_taken_back(draft, turn_id)
@@ -69,15 +73,19 @@ def finish(draft: Draft, turn_id: str, outcome: TurnOutcome, *, gated: bool = Tr
         raise TakenBack(why)
     if gated and unread(draft, turn, outcome.result, (*turn.shown, *outcome.seen)):
         raise Unread
-    return close(draft, turn, outcome)
+    return close(draft, turn, outcome, project)
 
 
-def close(draft: Draft, turn: Turn, outcome: TurnOutcome) -> Turn:
-    """Write the outcome and all that follows from it, without asking whether the turn may still end that way."""
+def close(draft: Draft, turn: Turn, outcome: TurnOutcome, project: ProjectWork | None = None) -> Turn:
+    """Write the outcome and all that follows from it, without asking whether the turn may still end that way.
+
+    A turn in a change needs `project` if it has work.
+    """
     role = draft.team.find(turn.role)
     task = draft.get(Task, turn.task)
     guarded = bool((role and role.approval) or (task and task.approval) or outcome.needs_approval)
     if guarded and outcome.result is Result.DONE:
+        turn = replace(turn, message=backlog.clean(outcome.summary)) if turn.change and outcome.work else turn
         outcome = replace(outcome, result=Result.PROPOSED)
     outcome = outbox.gated(draft, turn, task, outcome, guarded)
     accepted = outcome.result in ACCEPTED
@@ -95,14 +103,16 @@ def close(draft: Draft, turn: Turn, outcome: TurnOutcome) -> Turn:
         task=turn.task,
     )
     applying.land(draft, outcome.taken_off)
-    if lands:
+    if turn.change:
+        turn = committing.settle(draft, turn, outcome, project, lands=lands)
+    elif lands:
         _land(draft, turn, outcome.work)
     # Work that was shelved earlier outlasts a refused version, but is not passed off as this turn's proposal.
     if outcome.work or (accepted and not withheld) or outcome.result is Result.PROPOSED:
         shelf.store(draft, turn.task, () if lands else outcome.work)
     seen = (*turn.shown, *outcome.seen) if accepted else ()
     paths = [*outcome.committed, *(edit.path for edit in outcome.work if accepted)]
-    progress = [path for path in paths if path.partition("/")[0] not in (STATE, INBOX, MEMORY, *HISTORY)]
+    progress = [path for path in paths if turn.change or path.partition("/")[0] not in (STATE, INBOX, MEMORY, *HISTORY)]
     closed = replace(
         turn,
         state=outcome.result,
@@ -110,7 +120,7 @@ def close(draft: Draft, turn: Turn, outcome: TurnOutcome) -> Turn:
         summary=summary,
         question=backlog.clean(outcome.summary) if outcome.wait == AUTHOR else "",
         next=outcome.next,
-        handed=handover_limit.on_lines(draft, turn) if STATE in paths else (),
+        handed=handover_limit.on_lines(draft, turn) if STATE in paths and not turn.change else (),
         end_chain=outcome.end_chain,
         accepts=outcome.accepts,
         sends_back=outcome.sends_back,
@@ -125,7 +135,7 @@ def close(draft: Draft, turn: Turn, outcome: TurnOutcome) -> Turn:
         kept=outcome.kept,
         refused=outcome.refused,
         unsettled=(withheld or not accepted) and _has_pushed(draft, turn),
-        body=turn.body + REPORT + _report(outcome, paths),
+        body=turn.body + REPORT + _report(turn, outcome, paths),
     )
     closed = draft.put(closed)
     if accepted and task:
@@ -188,7 +198,7 @@ def _receipts(draft: Draft, turn: Turn, seen: tuple[str, ...]) -> tuple[str, ...
     return tuple(receipt.id for receipt in read)
 
 
-def _report(outcome: TurnOutcome, paths: list[str]) -> str:
+def _report(turn: Turn, outcome: TurnOutcome, paths: list[str]) -> str:
     accepted = outcome.result in ACCEPTED
     files = [f"- {one_line(path, 300)}" for path in paths[:_LISTED_FILES]]
     if len(paths) > _LISTED_FILES:
@@ -201,6 +211,6 @@ def _report(outcome: TurnOutcome, paths: list[str]) -> str:
         outcome.needs_approval,
         "The role committed these files itself." if outcome.committed else "",
         "What it wrote for the outside system was not sent." if outcome.effects.sends and not accepted else "",
-        kept_hint(outcome.kept) if outcome.kept else "",
+        kept_hint(outcome.kept, turn.project) if outcome.kept else "",
     ]
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -10,6 +10,7 @@ from covey.protocol.alerts import notice
 from covey.protocol.formats.text import one_line
 from covey.protocol.inbox import intake
 from covey.protocol.layout import AUTHOR, DISPATCHER
+from covey.protocol.projects import handing
 from covey.protocol.snapshot import Draft
 from covey.protocol.tasks import backlog, chain_queue, event_waits
 from covey.protocol.tasks.task import APPROVAL, State, Task
@@ -103,7 +104,7 @@ def hold_role(draft: Draft, turn: Turn, outcome: TurnOutcome) -> None:
 
 def pass_keyboard(draft: Draft, turn: Turn) -> None:
     """A line edited by hand stays. Otherwise the role's `next` gets the keyboard, unless roles go in circles."""
-    holder = keyboard.holder(draft, turn.lane)
+    holder = turn.role if turn.change else keyboard.holder(draft, turn.lane)
     if holder == turn.role:
         holder = turn.next if turn.state in LANDING and turn.next else DISPATCHER
     if turn.chain and holder == turn.next != AUTHOR:
@@ -111,4 +112,6 @@ def pass_keyboard(draft: Draft, turn: Turn) -> None:
     elif holder == turn.next and turn.idle.count(turn.role) > 1:
         notice.raise_(draft, f"Stopped {' → '.join(turn.idle)}: they hand over without progress, changing nothing.")
         holder = DISPATCHER
+    if turn.change and holder != DISPATCHER and not turn.chain:
+        handing.hand_on(draft, turn)
     keyboard.hand(draft, turn.lane, holder)

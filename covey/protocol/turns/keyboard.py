@@ -21,7 +21,9 @@ from covey.protocol.formats.text import (
 )
 from covey.protocol.formats.times import stamp
 from covey.protocol.layout import DISPATCHER, KEYBOARD, STATE
+from covey.protocol.projects import lanes
 from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.turns.turn import open_turns
 
 _LINE = re.compile(
     rf"[\ufeff\u200b\s>*_#`•–—+-]*+(?:\d+[.)][\s*_`]*)?{KEYBOARD}[\s*_`]*(?:\(\s*(?P<lane>[^()\s]+)\s*\)[\s*_`]*)?:"
@@ -151,10 +153,14 @@ def holders(snapshot: Snapshot) -> dict[str, str]:
 
 
 def holder(snapshot: Snapshot, lane: str) -> str:
+    if lanes.change_in(lane):
+        running = open_turns(snapshot).get(lane)
+        return running.role if running else DISPATCHER
     if lane in current(snapshot).faults:
         return UNREADABLE
     return holders(snapshot).get(lane, DISPATCHER)
 
 
 def hand(draft: Draft, lane: str, to: str, about: str = "") -> None:
-    draft.write(STATE, encode_leniently(with_holder(state_text(draft), lane, to, new_mark(draft.now, about))))
+    if not lanes.change_in(lane):
+        draft.write(STATE, encode_leniently(with_holder(state_text(draft), lane, to, new_mark(draft.now, about))))

@@ -50,9 +50,17 @@ class News(NamedTuple):
         return "\n\n".join(parts)
 
 
-def unread(snapshot: Snapshot, role: str, task: Task | None, seen: Collection[str]) -> News:
-    entries = [entry for entry in intake.waiting(snapshot, role) if entry.id not in seen]
-    events = event_waits.unseen(snapshot, task) if task else []
+def _change_of(task: Task | None) -> str:
+    return task.change if task else ""
+
+
+def unread(
+    snapshot: Snapshot, role: str, task: Task | None, seen: Collection[str], *, with_events: bool = True
+) -> News:
+    """A role may be at work in several changes, and each turn reads only the entries for its own."""
+    waiting = (entry for entry in intake.waiting(snapshot, role) if entry.id not in seen)
+    entries = [entry for entry in waiting if _change_of(snapshot.get(Task, entry.task)) == _change_of(task)]
+    events = event_waits.unseen(snapshot, task) if task and with_events else []
     cited_as = {entry.id: kept.id for entry in entries if (kept := statements.of_receipt(snapshot, entry.id))}
     return News(entries, [event for event in events if event.id not in seen], cited_as=cited_as)
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from covey.protocol.projects import lanes
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks import dependencies
 from covey.protocol.tasks.task import TASK_KEY, Task
@@ -23,9 +24,12 @@ class EarlierTurns(NamedTuple):
 
 
 def previous_turn(snapshot: Snapshot, task: Task) -> Turn | None:
-    """The turn that the task goes on from: the last in its chain, or of the task that it follows. Never any other."""
+    """The turn that the task goes on from: the last in its chain or its change, or of the task that it follows."""
     if task.chain:
         return last_ended(snapshot, f"chain:{task.chain}")
+    in_change = last_ended(snapshot, f"lane:{lanes.of_change(task.change)}") if task.change else None
+    if in_change:
+        return in_change
     earlier = snapshot.get(Task, task.follows)
     if earlier is None or dependencies.are_separate_matters(snapshot, task, earlier):
         return None
@@ -41,11 +45,13 @@ def _linked(snapshot: Snapshot, task: Task, *, with_children: bool) -> list[Task
 
 
 def earlier_turns(snapshot: Snapshot, task: Task) -> EarlierTurns:
-    """Of the task, its chain, what it delegated and what led to it. What else its parent delegated is other work."""
+    """Of the task, its chain or change, what it delegated and what led to it. Its parent's other tasks are not."""
     tasks: dict[str, Task] = {}
     pending = [task]
     if task.chain:
         pending += snapshot.find(Task, key=f"chain:{task.chain}", newest=True, limit=_TASKS + 1)
+    if task.change:
+        pending += snapshot.find(Task, key=f"change:{task.change}", newest=True, limit=_TASKS + 1)
     while pending and len(tasks) <= _TASKS:
         other = pending.pop(0)
         if other.id in tasks or dependencies.are_separate_matters(snapshot, task, other):

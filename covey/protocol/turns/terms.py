@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from covey.protocol.settings.role import Role
-from covey.protocol.team.permissions import guarded, selects
+from covey.protocol.team.permissions import guarded, is_in_project, selects
 
 _EVERYTHING = ("", "*", "**", "**/*")
 _ORDINARY = "any ordinary file"
@@ -33,13 +33,15 @@ def may_change(role: Role) -> str:
         elif grants:
             grants[-1] += f" (except {places})"
     sentence = f"You may change {' and '.join(grants) or 'no files'}."
-    if any(_place(pattern) == _ORDINARY for pattern in role.writes):
-        sentence += " The team's own files, scripts/ and top-level names that start with a dot are not ordinary."
-    return sentence
+    if not any(_place(pattern) == _ORDINARY for pattern in role.writes):
+        return sentence
+    if is_in_project(role):
+        return f"{sentence} Top-level names that start with a dot are not ordinary."
+    return f"{sentence} The team's own files, scripts/ and top-level names that start with a dot are not ordinary."
 
 
 def why_not_writable(role: Role, path: str) -> str:
-    name = guarded(path)
+    name = guarded(path, in_project=is_in_project(role))
     if name and selects(role.writes, path):
         return f"The author would have to name it in your `writes`: a wildcard never grants {name}."
     return may_change(role)

@@ -8,6 +8,8 @@ from typing import Self
 from covey.protocol.formats.text import fold, slug
 from covey.protocol.formats.times import stamp
 from covey.protocol.layout import AUTHOR, CHAT
+from covey.protocol.projects import lanes
+from covey.protocol.projects.change import PROJECT_CLONES
 from covey.protocol.record import Facets, Record
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.role import Runtime
@@ -47,6 +49,13 @@ class Turn(Record, frozen=True, kw_only=True):
     wording: str = ""
     """A digest of the task's title and text at the claim. It shows whether the task was edited during the turn."""
     lane: str = ""
+    project: str = ""
+    head: str = ""
+    """In a change: the project's commit that it left the work at."""
+    commit: str = ""
+    """In a change: the commit that its work became."""
+    message: str = ""
+    """In a change: all that its role said with `done`, while the work waits for approval."""
     state: Result
     runtime: Runtime
     model: str = ""
@@ -109,6 +118,10 @@ class Turn(Record, frozen=True, kw_only=True):
         return self.role == AUTHOR
 
     @property
+    def change(self) -> str:
+        return lanes.change_in(self.lane)
+
+    @property
     def attached(self) -> bool:
         return self.runtime is Runtime.ATTACHED
 
@@ -150,10 +163,20 @@ def latest_of(snapshot: Snapshot, role: str) -> Turn | None:
     return next(snapshot.find(Turn, role=fold(role), newest=True, limit=1), None)
 
 
+def sending_turn(snapshot: Snapshot, role: str) -> Turn | None:
+    """The turn that an entry of the role comes from. In changes, the turn that began last need not be that one."""
+    latest = latest_of(snapshot, role)
+    if latest is None or not snapshot.team.config.projects:
+        return latest
+    just_now = snapshot.find(Turn, role=fold(role), key=f"at:{stamp(snapshot.now)}", newest=True)
+    return next((turn for turn in just_now if turn.ended == snapshot.now), latest)
+
+
 def last_ended(snapshot: Snapshot, key: str) -> Turn | None:
     turns = snapshot.find(Turn, key=key, newest=True, limit=2)
     return next((turn for turn in turns if turn.state is not Result.OPEN), None)
 
 
-def kept_hint(ref: str) -> str:
-    return f"Work that did not land is kept where the turn ran: `git show {ref}`."
+def kept_hint(ref: str, project: str = "") -> str:
+    git = f"git -C .git/{PROJECT_CLONES}/{project}" if project else "git"
+    return f"Work that did not land is kept where the turn ran: `{git} show {ref}`."

@@ -37,3 +37,13 @@ def _leads_through_link(checkout: Path, folder: Path) -> bool:
 
 def in_checkout(git: Git) -> list[str]:
     return names(git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard"))
+
+
+def topmost(git: Git) -> frozenset[bytes]:
+    """The ignored files and folders of `git`'s work tree that lie in no other of them. git enters none of them."""
+    listed = git.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    found: list[bytes] = []
+    for path in sorted(listed.split(b"\0")[:-1]):
+        if not (found and found[-1].endswith(b"/") and path.startswith(found[-1])):
+            found.append(path)
+    return frozenset(path.removesuffix(b"/") for path in found)

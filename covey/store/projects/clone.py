@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from covey.errors import BadInput, Offline
+from covey.protocol.projects.change import PROJECT_CLONES
 from covey.store.git.command import Git, GitFailed, is_disk_full
 from covey.store.git.objects import Objects
 from covey.store.remote.network import Network
 from covey.store.repo_paths import RepoPaths
 from covey.store.turns.removing import remove
 
-_CLONES = "covey-projects"
 _HEADS = "refs/covey/changes"
 _FETCHED = "refs/remotes/origin"
 _CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
@@ -35,7 +35,7 @@ class Origin(NamedTuple):
 
 def clone_folder(workspace: RepoPaths, name: str) -> Path:
     """Not in `.git/covey`, which can be deleted: a clone also holds the work that did not land."""
-    return workspace.common / _CLONES / name
+    return workspace.common / PROJECT_CLONES / name
 
 
 class ProjectClone:

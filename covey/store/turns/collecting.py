@@ -22,7 +22,7 @@ FILES_PER_TURN = 2
 class Collected:
     edits: list[Edit] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
-    """New files that git ignores."""
+    """New files that git ignores. A tree that keeps those names a whole folder once, with a slash."""
     refused: dict[str, str] = field(default_factory=dict)
     """Changed paths that cannot be committed, each with the reason and what to do."""
     too_large: dict[str, int] = field(default_factory=dict)
@@ -42,7 +42,7 @@ def collect(
     """The entries of the changed paths, and what is left out of them. `git` has an index that may be written."""
     root = git.folder
     left = Collected()
-    found = scan(root)
+    found = scan(root, ignoring.topmost(git) if manifest.keeps_ignored else frozenset())
     changed = [os.fsdecode(path) for path in manifest.changes(root, found)]
     if only is not None:
         changed = [path for path in changed if path in only]
@@ -54,6 +54,8 @@ def collect(
     new = [path for path in changed if os.fsencode(path) not in manifest.files]
     ignored = ignoring.ignored(git, root, [*new, *repositories])
     left.ignored = [path for path in new if path in ignored]
+    for path in sorted(map(os.fsdecode, found.skipped - manifest.ignored)):
+        left.ignored.append(f"{path}/" if (root / path).is_dir() else path)
     sizes = {path: _sizes(manifest, found, os.fsencode(path)) for path in changed}
     left.too_large = oversized(sizes, manifest.size_limit, uncounted=ignored)
     wanted = []

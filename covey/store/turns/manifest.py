@@ -43,11 +43,13 @@ class Scan(NamedTuple):
     files: dict[bytes, FileStatus]
     folders: dict[bytes, int]
     """Their modes. A folder comes before those in it."""
+    skipped: frozenset[bytes]
+    """Files and folders that were not looked at."""
 
 
-def scan(root: Path) -> Scan:
-    """Everything but the tree's own `.git`. Folders that a role has locked are opened."""
-    found = Scan({}, {})
+def scan(root: Path, skipped: frozenset[bytes] = frozenset()) -> Scan:
+    """Everything but the tree's own `.git` and the `skipped`. Folders that a role has locked are opened."""
+    found = Scan({}, {}, skipped)
     _walk(os.fsencode(root) + b"/", [b""], found)
     return found
 
@@ -67,7 +69,7 @@ def rescan(root: Path, earlier: Scan, since: int) -> Scan:
                     waiting.append(folder)
     stale = (earlier.folders.keys() - remaining.keys()).union(waiting)
     files = {path: status for path, status in earlier.files.items() if parent_of(path) not in stale}
-    found = Scan(files, remaining)
+    found = Scan(files, remaining, earlier.skipped)
     _walk(top, waiting, found)
     return found
 
@@ -84,7 +86,7 @@ def _walk(top: bytes, waiting: list[bytes], found: Scan) -> None:
             prefix = folder + b"/" if folder else b""
             for name, seen in _listing(top + folder):
                 path = prefix + name
-                if path == b".git" or path in found.folders:
+                if path == b".git" or path in found.folders or path in found.skipped:
                     continue
                 if stat.S_ISDIR(seen.st_mode):
                     waiting.append(path)
@@ -132,6 +134,11 @@ class Manifest(msgspec.Struct):
     """Those of them that are empty, because this machine lacks the commit."""
     lent: list[bytes] = []
     """Folders with the author's installed packages. Nothing in them is work."""
+    is_project: bool = False
+    keeps_ignored: bool = False
+    """Whether what git ignores stays in the tree, unread."""
+    ignored: frozenset[bytes] = frozenset()
+    """If so, the files and whole folders that it ignored when this was recorded."""
 
     @classmethod
     def load(cls, file: Path) -> "Manifest | None":
@@ -191,16 +198,16 @@ class Manifest(msgspec.Struct):
         written = [path for path in written if not path.startswith(lent)]
         return sorted([*written, *(self.files.keys() - found.files.keys())])
 
-    def sweep(self, root: Path, sparing: Collection[bytes]) -> Scan:
-        """Delete whatever is not as recorded, and empty folders. Returns what is left."""
-        found = scan(root)
+    def sweep(self, root: Path, sparing: Collection[bytes], skipped: frozenset[bytes] = frozenset()) -> Scan:
+        """Delete whatever is not as recorded or `skipped`, and empty folders. Returns what is left."""
+        found = scan(root, skipped)
         top = os.fsencode(root) + b"/"
         for path, status in self._doubtful(found.files).items():
             has_recorded_status = path in self.files and self.files[path].status == status
             if path not in sparing and not (has_recorded_status and self._has_recorded_content(root, path, status)):
                 os.unlink(top + path)
                 del found.files[path]
-        in_use = {b""} | {parent_of(path) for path in found.files}
+        in_use = {b""} | {parent_of(path) for path in (*found.files, *skipped)}
         for folder, mode in reversed(list(found.folders.items())):
             if folder not in in_use:
                 os.rmdir(top + folder)

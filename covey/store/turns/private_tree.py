@@ -7,13 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from covey.protocol.layout import CHAT
+from covey.protocol.layout import CHAT, inside
 from covey.protocol.snapshot import EXECUTABLE, FOLDER, PLAIN, Edit, TreeEntry
 from covey.protocol.tasks.attachments import ATTACHMENTS
 from covey.protocol.team.permissions import is_plain
-from covey.store.git import anchors, worktree
+from covey.store.git import anchors, ignoring, worktree
 from covey.store.git.command import Git, GitFailed, is_disk_full
 from covey.store.git.objects import GITLINK, Objects
+from covey.store.projects.history import ProjectHistory
 from covey.store.repo_paths import RepoPaths, digest, overwrite, peek, try_lock
 from covey.store.turns import collecting, filters, old_trees, role_git, submodules
 from covey.store.turns.collecting import Collected
@@ -46,6 +47,10 @@ class TreeRules(NamedTuple):
     """What the tree's own git shows. Without it, that git works only outside the sandbox."""
     attached: Mapping[str, TreeEntry] = {}
     """The task's attached files. Those of other tasks are always left out."""
+    keeps_ignored: bool = False
+    """What git ignores, such as installed packages, is never read or stored, and stays for the tree's next turn."""
+    project: ProjectHistory | None = None
+    """For a project: the commit is laid out as it is, and this is what the tree's own git shows."""
 
 
 def trees_home() -> Path:
@@ -58,6 +63,12 @@ def _home(repo: RepoPaths) -> Path:
     return trees_home() / digest(str(repo.common))
 
 
+def project_home(workspace: RepoPaths, project: str) -> Path:
+    """Among the workspace's trees, so that it moves with them."""
+    _home(workspace).mkdir(mode=0o700, parents=True, exist_ok=True)
+    return _home(workspace) / "projects" / project
+
+
 def history_copy(objects: Objects, tags: Mapping[str, str], masking: Masking) -> HistoryCopy:
     return HistoryCopy(_home(objects.repo) / "history", objects, tags, masking)
 
@@ -68,10 +79,11 @@ class PrivateTree:
     A manifest says what was laid out. Only what differs from it is the role's, and all that goes before the next turn.
     """
 
-    def __init__(self, repo: RepoPaths, objects: Objects, name: str) -> None:
+    def __init__(self, repo: RepoPaths, objects: Objects, name: str, home: Path | None = None) -> None:
         self._repo = repo
-        self._objects = objects
-        home = _home(repo)
+        self.objects = objects
+        self._id = digest(str(home), name) if home else name
+        home = home or _home(repo)
         self.path = home / name
         self._index = home / f"{name}.index"
         self._state_file = home / f"{name}.start"
@@ -81,10 +93,11 @@ class PrivateTree:
         self._switched_off: dict[str, str] = {}
         self._conversions: dict[str, str] = {}
         self._history: HistoryCopy | None = None
+        self._project: ProjectHistory | None = None
         self._git = Git(
             self.path, objects.git.env | {"GIT_WORK_TREE": str(self.path), "GIT_INDEX_FILE": str(self._index)}
         )
-        self._ref = f"{anchors.HELD}/tree-{name}"
+        self._ref = f"{anchors.HELD}/tree-{self._id}"
         self._commit = self._head = ""
         self._has_leftovers = False
 
@@ -109,8 +122,13 @@ class PrivateTree:
         overwrite(self._state_file, b"busy")
         self._commit = commit
         self._history = rules.history
+        self._project = rules.project
+        self._manifest.is_project = rules.project is not None
+        self._manifest.keeps_ignored = rules.keeps_ignored
         conversions = self._prepare_filters(rules.writable)
-        spared = {os.fsencode(path) for path in sparing if not self._objects.entry(with_work, path)}
+        spared = {os.fsencode(path) for path in sparing if not self.objects.entry(with_work, path)}
+        if rules.keeps_ignored:
+            spared = set()
         was_empty = not self._manifest.files
         attributes = self._attributes()
         self._lay_out(start, with_work, spared)
@@ -129,9 +147,11 @@ class PrivateTree:
 
     def _anchor_trees(self, commit: str, rules: TreeRules, work: dict[str, TreeEntry | None]) -> tuple[str, str]:
         """The git trees without the work and with it, safe from the author's `git gc`."""
-        objects = self._objects
+        objects = self.objects
         hidden = rules.hidden if CHAT in rules.hidden else [*rules.hidden, ATTACHMENTS]
-        self._head = anchors.hold(objects, self._ref, commit, dict.fromkeys(hidden), "The work tree\n")
+        self._head = commit
+        if not rules.project:
+            self._head = anchors.hold(objects, self._ref, commit, dict.fromkeys(hidden), "The work tree\n")
         if rules.attached:
             self._head = anchors.hold(objects, self._ref, self._head, rules.attached, "The attached files\n")
         with_work = anchors.hold(objects, self._ref, self._head, work) if work else self._head
@@ -145,8 +165,8 @@ class PrivateTree:
 
     def _prepare_filters(self, writable: Callable[[str], bool]) -> str:
         """Returns a digest of everything outside the tree that decides how git converts files."""
-        objects = self._objects
-        root = self._objects.root(self._commit)
+        objects = self.objects
+        root = self.objects.root(self._commit)
         found = filters.read(
             objects.git, self._filter_folder, self._repo.root, lambda path: objects.entry(root, path), writable
         )
@@ -163,7 +183,7 @@ class PrivateTree:
 
     def _lay_out(self, start: str, with_work: str, spared: Collection[bytes]) -> None:
         began = self._file_system_time()
-        left = self._manifest.sweep(self.path, spared)
+        left = self._manifest.sweep(self.path, spared, self._surviving())
         gone = self._manifest.files.keys() - left.files.keys()
         is_all_known = bool(self._manifest.files) and not (spared or self._manifest.submodules)
         self._drop_submodules(start, with_work, gone)
@@ -172,18 +192,34 @@ class PrivateTree:
         if with_work != start:
             self._check_out(with_work, () if is_all_known else None)
         now = self._file_system_time()
-        found = rescan(self.path, left, began)
+        found = self._scan_after_checkout(left, began)
         if self._fill_submodules(with_work, found):
             found = rescan(self.path, found, began)
         for path in spared:
             found.files.pop(path, None)
         self._manifest.record(self.path, found.files, now)
+        self._manifest.ignored = found.skipped
+
+    def _surviving(self) -> frozenset[bytes]:
+        """What git ignores, if that stays. A stray `.gitignore` that hides itself would hide later turns' work."""
+        if not (self._manifest.keeps_ignored and self._index.exists()):
+            return frozenset()
+        return frozenset(path for path in ignoring.topmost(self._git) if os.path.basename(path) != b".gitignore")
+
+    def _scan_after_checkout(self, before: Scan, began: int) -> Scan:
+        """A file stays only if the commit that is laid out now ignores it too."""
+        ignored = ignoring.topmost(self._git) if before.skipped else before.skipped
+        if ignored == before.skipped:
+            return rescan(self.path, before, began)
+        scan(self.path, ignored)  # it opens locked folders, which git could not delete
+        self._git.run("clean", "-ffdq")
+        return scan(self.path, ignoring.topmost(self._git))
 
     def _check_out(self, tree: str, gone: Collection[bytes] | None) -> None:
         """`gone` has all the files of the index that are missing, if that is known. git need not look at each then."""
         if gone is not None and not self._git.attempt("read-tree", "-m", "-u", tree).code:
             missing = (path for path in map(os.fsdecode, gone) if not os.path.lexists(self.path / path))
-            if not any(self._objects.entry(tree, path) for path in missing):
+            if not any(self.objects.entry(tree, path) for path in missing):
                 return
         self._git.run("read-tree", "--reset", "-u", tree)
 
@@ -194,7 +230,7 @@ class PrivateTree:
     def _drop_submodules(self, start: str, with_work: str, gone: Collection[bytes]) -> None:
         """Delete the submodules that were written into, were missing, or are wanted at another commit."""
         for path, commit in list(self._manifest.submodules.items()):
-            wanted = {self._objects.entry(tree, os.fsdecode(path)) for tree in (start, with_work)}
+            wanted = {self.objects.entry(tree, os.fsdecode(path)) for tree in (start, with_work)}
             is_damaged = any(file.startswith(path + b"/") for file in gone)
             if is_damaged or path in self._manifest.missing or wanted != {TreeEntry(GITLINK, commit)}:
                 remove(self.path / os.fsdecode(path))
@@ -206,7 +242,7 @@ class PrivateTree:
         # git leaves an empty folder for each submodule, and for nothing else.
         empty = found.folders.keys() - {parent_of(path) for path in (*found.files, *found.folders)} - {b""}
         for folder in map(os.fsdecode, empty):
-            entry = self._objects.entry(shown, folder)
+            entry = self.objects.entry(shown, folder)
             if entry and entry.mode == GITLINK:
                 submodule = submodules.Submodule(folder, entry.oid)
                 self._manifest.submodules[os.fsencode(folder)] = entry.oid
@@ -218,11 +254,15 @@ class PrivateTree:
         own = self.path / ".git"
         if not role_git.can_be_reused(own):
             remove(own)
-        if self._history:
+        if self._project:
+            self._project.update(self._commit, self._id)
+            role_git.make_on_copy(own, self._project.objects, self._commit, self._conversions)
+            self._project.share_refs(own)
+        elif self._history:
             parent = self._history.update(self._commit)
-            root = self._objects.root(self._head)
+            root = self.objects.root(self._head)
             head = role_git.commit_on_copy(
-                own, self._objects, self._history.objects, root=root, parent=parent, like=self._commit
+                own, self.objects, self._history.objects, root=root, parent=parent, like=self._commit
             )
             role_git.make_on_copy(own, self._history.objects, head, self._conversions)
         else:
@@ -240,6 +280,19 @@ class PrivateTree:
         return free
 
     @property
+    def keeps_ignored(self) -> bool:
+        return self._manifest.keeps_ignored
+
+    @property
+    def ignored_paths(self) -> list[str]:
+        """The topmost files and folders that git ignored, and that stayed, when the tree was last laid out."""
+        return sorted(map(os.fsdecode, self._manifest.ignored))
+
+    @property
+    def laid_out(self) -> Collection[bytes]:
+        return self._manifest.files.keys()
+
+    @property
     def missing_submodules(self) -> list[str]:
         """Those whose commit this machine lacks. Their folders are empty."""
         return sorted(map(os.fsdecode, self._manifest.missing))
@@ -252,21 +305,23 @@ class PrivateTree:
         entries, collected = self._changed()
         entries = {os.fsdecode(path): entry for path, entry in self._manifest.work.items()} | entries
         for path, after in sorted(entries.items()):
+            if self._manifest.is_project and inside(path, ATTACHMENTS):
+                continue  # a formatter may rewrite them, and they have no place in the project
             before = self._committed(path)
             if before != after and not self._is_unfiltered_copy(path, before, after):
                 collected.edits.append(Edit(path, before, after))
         if collected.edits:
-            anchors.hold(self._objects, self._ref, self._head, {edit.path: edit.after for edit in collected.edits})
+            anchors.hold(self.objects, self._ref, self._head, {edit.path: edit.after for edit in collected.edits})
         self._has_leftovers = bool(collected.ignored or collected.refused or collected.too_large)
         return collected
 
     def _is_unfiltered_copy(self, path: str, before: TreeEntry | None, after: TreeEntry | None) -> bool:
         """The role's git has no filters, so it restores a file as it is stored. Encrypting that again would ruin it."""
-        if not (self._history and any(key.startswith("filter.") for key in self._conversions)):
+        if not ((self._history or self._project) and any(key.startswith("filter.") for key in self._conversions)):
             return False
         if not (before and after and before.mode == after.mode and before.mode in (PLAIN, EXECUTABLE)):
             return False
-        return peek(self.path / path) == self._objects.read(before.oid)
+        return peek(self.path / path) == self.objects.read(before.oid)
 
     def _changed(self, only: Collection[str] | None = None) -> tuple[dict[str, TreeEntry | None], Collected]:
         # On a copy of the index, so that every file is stored afresh, whatever was collected before.
@@ -291,13 +346,13 @@ class PrivateTree:
         """The file as the role was shown it."""
         if path.partition("/")[0] in self._manifest.hidden:
             return None
-        entry = self._objects.entry(self._objects.root(self._commit), path)
+        entry = self.objects.entry(self.objects.root(self._commit), path)
         return None if entry and entry.mode == FOLDER else entry
 
     def restore(self, sparing: Collection[str]) -> None:
         """Put back the laid-out files that have changed, other than rewrites of those in `sparing`. New files stay."""
         manifest = self._manifest
-        found = scan(self.path)
+        found = scan(self.path, manifest.ignored)
         spared = {os.fsencode(path) for path in sparing} & found.files.keys()
         paths = [path for path in manifest.changes(self.path, found) if path in manifest.files and path not in spared]
         if paths:
@@ -306,11 +361,13 @@ class PrivateTree:
 
     def put_back(self, path: str) -> bool:
         """Make one file as the commit has it, or delete it if it is new. Returns whether there is such a file."""
-        entry = self._objects.entry(self._objects.root(self._head), path)
+        entry = self.objects.entry(self.objects.root(self._head), path)
         if entry is None:
             name = os.fsencode(path)
             is_in_submodule = any(name.startswith(folder + b"/") for folder in self._manifest.submodules)
-            is_new = name in scan(self.path).files and not (is_in_submodule and name in self._manifest.files)
+            is_new = name in scan(self.path, self._manifest.ignored).files and not (
+                is_in_submodule and name in self._manifest.files
+            )
             if is_new:
                 (self.path / path).unlink()
             return is_new
@@ -345,15 +402,15 @@ class PrivateTree:
     def release(self) -> None:
         """The turn's work is safe elsewhere."""
         overwrite(self._state_file, b"clean")
-        anchors.release(self._objects, self._ref)
-        if self._has_leftovers:
+        anchors.release(self.objects, self._ref)
+        if self._has_leftovers and not self.keeps_ignored:
             with suppress(OSError):  # the next turn sweeps too; this one frees the disk
                 self._manifest.sweep(self.path, ())
 
     def abandoned(self) -> tuple[str, str] | None:
         """The turn and its starting commit, if a dead runner left its work here."""
         match peek(self._state_file).decode().split():
-            case [turn, _, commit] if self.path.is_dir() and self._objects.resolve(commit):
+            case [turn, _, commit] if self.path.is_dir() and self.objects.resolve(commit):
                 self._commit = self._head = commit
                 self._prepare_filters(lambda path: True)
                 manifest = Manifest.load(self._manifest_file)
