@@ -33,6 +33,7 @@ def test_a_task_from_adding_to_cancelling_and_back(make_team):
     assert team.git("status", "--porcelain") == ""
 
 
+@pytest.mark.heavy
 def test_20_notes_at_once_are_20_notes(make_team):
     team = make_team({"a": "true"})
     id = team.add()

@@ -10,6 +10,7 @@ from tests.support.store import WORK
 long = [pytest.mark.heavy, pytest.mark.timeout(1200)]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("turns", "faults", "local"),
     [(10, 6, False), pytest.param(100, 30, False, marks=long), pytest.param(100, 30, True, marks=long)],
@@ -19,6 +20,7 @@ def test_nothing_is_lost_or_lands_twice(tmp_path, turns, faults, local):
     assert morning.wrong == [] and morning.faults.total() >= faults and morning.turns["done"]
 
 
+@pytest.mark.heavy
 def test_the_audit_notices_a_broken_compare_and_swap(tmp_path):
     wrong = Night(tmp_path, seed=1, broken=True).run(turns=1, faults=0).wrong
     assert any("the claim of turn" in line for line in wrong), wrong

@@ -4,6 +4,7 @@ import os
 import sys
 
 import anyio
+import pytest
 import typer
 from mcp import Client, StdioServerParameters
 
@@ -68,6 +69,7 @@ def test_inside_a_managed_run_it_serves_that_runs_verbs(tmp_path):
     assert run.calls == [("note", {"text": "Halfway"})]
 
 
+@pytest.mark.heavy
 def test_every_tool_of_the_desk_works_and_a_long_turn_outlives_it(make_team, tmp_path):
     slow = f"for n in $(seq 600); do [ -e {tmp_path}/go ] && break; sleep 0.1; done"
     asks = 'grep -q 1998 || exec covey ask "Which year?"; mkdir -p out; echo 1998 > out/year'

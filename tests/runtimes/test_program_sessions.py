@@ -41,6 +41,7 @@ def run(tmp_path, install):
         yield run
 
 
+@pytest.mark.heavy
 def test_a_program_that_never_exits_keeps_its_result_and_only_its_processes_end(run, install, monkeypatch):
     monkeypatch.setattr(session, "_LINGER_SECONDS", 0.2)
     stray = "import os, time; os.setsid(); print(os.getpid(), flush=True); time.sleep(60)"

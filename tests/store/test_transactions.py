@@ -245,6 +245,7 @@ def test_a_command_builds_a_damaged_cache_again(make_team):
     assert titles(team) == ["Kept"]
 
 
+@pytest.mark.heavy
 def test_2000_ticks_leave_descriptors_processes_and_memory_flat(make_team):
     team, me = make_team({"a": WORK}), psutil.Process()
 

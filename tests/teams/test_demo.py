@@ -37,6 +37,7 @@ def test_the_story_runs_with_no_model_even_where_keys_are_set(team):
     assert team.git("status", "--porcelain") == ""
 
 
+@pytest.mark.heavy
 def test_the_story_runs_on_a_model(team):
     def hand_in(path, content):
         return together(call("write_file", path=path, content=content), call("done", summary=f"Wrote {path}"))

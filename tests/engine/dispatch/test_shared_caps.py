@@ -86,6 +86,7 @@ def test_a_run_that_outgrows_its_share_reserves_more_and_goes_on(make_team, mode
     assert (team.task(id).state, turn.usage.cost()) == ("done", "$3.10")
 
 
+@pytest.mark.heavy
 def test_a_share_that_is_not_used_is_free_again(make_team, model, server):
     team = make_team({"a": model}, config="budgets: {day: 1}", remote=True)
     ids = [team.add() for _ in range(6)]

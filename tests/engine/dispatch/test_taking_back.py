@@ -50,6 +50,7 @@ def change_the_line(team, _):
     team.commit("Stop", push=True)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("meanwhile", "refusal"),
     [
@@ -79,6 +80,7 @@ def test_a_result_that_is_sent_again_lands_once(make_team):
     assert team.head() == head
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("remote", [False, True])
 def test_two_dispatchers_that_start_together_launch_once(make_team, tmp_path, remote):
     team = make_team({"a": f"echo >> {tmp_path}/launches"}, remote=remote)

@@ -116,6 +116,7 @@ def test_dispatchers_in_two_clones_fire_a_beat_once(beating):
     assert (len(threads), len(team.records(Task))) == (4, 1)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("options", [(), ("--depth=1",)])
 def test_a_fresh_clone_each_time_fires_beats_while_the_author_commits(beating, options):
     team = beating("- every: 2h title: Inbox\n", remote=True)
@@ -140,6 +141,7 @@ def test_an_entry_that_is_added_later_counts_from_then(beating):
     assert outlook(team)[0] == [("02 12:00", "a", "Old"), ("03 12:00", "a", "New")]
 
 
+@pytest.mark.heavy
 def test_a_probe_that_says_no_costs_no_commit_and_no_model_call_in_two_days(beating):
     with ModelServer(call("done", summary="Read")) as server:
         os.environ["OPENAI_API_KEY"] = "invented"

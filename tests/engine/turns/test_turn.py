@@ -54,6 +54,7 @@ def test_tasks_run_by_priority_then_age_and_after_their_dependencies(make_team):
     assert team.read("out/log.txt").split() == [urgent, first, second, slow, dependent]
 
 
+@pytest.mark.heavy
 def test_25_hand_offs_finish_with_no_file_event(make_team):
     play = "mkdir -p out; echo $COVEY_ROLE >> out/log; [ $(wc -l < out/log) -gt 25 ] || covey done --next"
     team = make_team({"a": f"{play} b", "b": f"{play} a"})

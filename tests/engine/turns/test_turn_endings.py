@@ -75,6 +75,7 @@ def test_a_run_on_another_machine_is_told_that_the_kept_work_is_not_there(make_t
     assert "on another machine" in brief.read_text() and "out/a:TODO" in brief.read_text()
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("step", ["collect", "check", "keep"])
 def test_a_full_disk_that_outlasts_the_timeout_does_not_fail_finished_work(make_team, monkeypatch, step):
     team = make_team({"a": {"command": "mkdir out; echo a > out/a", "timeout": "5s"}}, files=NO_TODO)

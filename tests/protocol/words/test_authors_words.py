@@ -57,6 +57,7 @@ def ask_attached(team, question=QUESTION):
     return team.turns()[-1].task
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("way", "lead"),
     [("before", None), ("entry", None), ("addressed", None), ("chat", None), ("note", None), ("before", "true")],

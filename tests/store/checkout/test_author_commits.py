@@ -81,6 +81,7 @@ done
 """
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("commits", [8, pytest.param(MANY, marks=[pytest.mark.heavy, pytest.mark.timeout(1200)])])
 def test_the_author_commits_beside_a_busy_dispatcher(make_team, commits):
     team = make_team({"a": WORK}, files={"chapter": ""})

@@ -45,6 +45,7 @@ def at_each_step(prepare, action):
         yield team
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("remote", [False, pytest.param(True, marks=pytest.mark.heavy)])
 def test_a_commit_is_all_there_or_not_at_all(make_team, remote):
     outcomes = set()

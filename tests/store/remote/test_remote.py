@@ -106,6 +106,7 @@ def test_a_dispatcher_sends_what_was_filed_in_an_outage_that_it_never_saw(team):
     assert team.read("out/done.md") == f"{id}\n"
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("stopped", [False, True])
 def test_a_result_waits_out_a_network_loss_and_a_gc(make_team, tmp_path, stopped):
     gate = Gate(tmp_path)

@@ -58,6 +58,7 @@ def hang_a_push(team, link):
     return pushing
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("own_process", [False, True])
 def test_behind_a_push_that_hangs_reads_answer_and_orders_are_queued(team, link, own_process, monkeypatch):
     monkeypatch.setattr("covey.engine.background_transfer.start", lambda repo: None)
