@@ -113,10 +113,15 @@ def as_file(text: str) -> File:
 
 
 def _language(text: str) -> str:
+    from babel import localedata
+
     try:
-        return language_tag(text)
+        tag = language_tag(text)
     except ValueError as error:
         raise BadInput(f"--language: {error}.") from None
+    if not localedata.exists(tag.partition("-")[0]):
+        raise BadInput(f"--language: no language has the code `{tag}`.", "Give one such as pl, en or de.")
+    return tag
 
 
 def _set_language(result: InitOutcome, language: str) -> None:

@@ -37,3 +37,8 @@ def test_init_says_how_to_install_the_typesetters(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     notes = " ".join(init.init(init.survey(tmp_path / "book"), Template.BOOK).notes)
     assert "Pandoc" in notes and "Typst" in notes and "install" in notes
+
+
+def test_a_code_that_no_language_has_is_refused(tmp_path):
+    with pytest.raises(BadInput, match="no language has the code `xx`"):
+        init.init(init.survey(tmp_path / "book"), Template.BOOK, language="xx")
