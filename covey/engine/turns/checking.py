@@ -13,6 +13,7 @@ from covey.checks.changes import Change, Finding
 from covey.checks.guard import SECRETS
 from covey.checks.paths import PERMISSIONS
 from covey.checks.suite import CONFLICTS, CheckReport, run_checks, with_findings
+from covey.engine.projects.sites import Site, of_workspace
 from covey.engine.turns import tree_pool
 from covey.engine.workspace import Workspace
 from covey.protocol.layout import WORKSPACE_VARIABLE
@@ -56,8 +57,9 @@ def failed_checks(report: CheckReport) -> tuple[str, ...]:
 
 
 class Checker:
-    def __init__(self, workspace: Workspace, rules: Rules, role: Role | None) -> None:
-        """`role` is `None` for the author."""
+    def __init__(self, workspace: Workspace, rules: Rules, role: Role | None, site: Site | None = None) -> None:
+        """`role` is `None` for the author. The work is in the workspace, unless `site` names a project."""
+        self.site = site or of_workspace(workspace)
         self._workspace = workspace
         self._role = role
         self._commit = rules.commit
@@ -66,7 +68,7 @@ class Checker:
         self._scripts = rules.scripts
         self._stand_in = None if role else confinement.author_stand_in(rules.team)
         self.private = PrivateFolders(workspace.root, workspace.repo.common, trees_home())
-        self.tree_rules = tree_pool.rules_for(role, rules.team)
+        self.tree_rules = tree_pool.rules_for(role, rules.team, self.site)
 
     @property
     def runs_programs(self) -> bool:
@@ -108,14 +110,14 @@ class Checker:
         env[WORKSPACE_VARIABLE] = str(self._workspace.root)
         report = anchors.persist(lambda: self._in_copy(edits, base or self._commit, env, stop, rewrite=rewrite))
         role = self._role
-        if not role or not self._has_failed_program(report):
+        if not role or self.site.project or not self._has_failed_program(report):
             return report
         # Nobody knows which of a checkout's ignored files are the role's, so only those that seem to be missed count.
         missed = ignored.missed(ignoring.in_checkout(Git.at(self._workspace.repo)), findings_text(report))
         return self._naming_ignored(report, [path for path in missed if may_write(role, path)])
 
     def _sizes_over_limit(self, edits: Sequence[Edit]) -> dict[str, int]:
-        git = self._workspace.store.objects.git
+        git = self.site.objects.git
         limit = self.tree_rules.size_limit
         after = worktree.sizes(git, [edit.after for edit in edits])
         if sum(after) <= limit:
@@ -145,7 +147,7 @@ class Checker:
     ) -> CheckReport:
         """Run the checks until they leave the changed files alone. Whatever else they write is dropped."""
         work = list(edits)
-        with tree_pool.borrow(self._workspace) as tree:
+        with tree_pool.borrow(self._workspace, self.site) as tree:
             try:
                 for rewrites_left in reversed(range(MAX_REWRITES + 1 if rewrite else 1)):
                     tree.reset("", base, self.tree_rules, work)
@@ -174,7 +176,7 @@ class Checker:
             return searching.evidence(snapshot)
 
     def _content(self, entry: TreeEntry | None) -> bytes | None:
-        return kept.content(self._workspace.store.objects, entry) if entry else None
+        return kept.content(self.site.objects, entry) if entry else None
 
     def _in_tree(
         self,
@@ -191,7 +193,7 @@ class Checker:
             for path, before, after in edits
         ]
         if changes and self._role and rights.is_restricted(self._role):
-            commands = git_programs.configured(self._workspace.store.git)
+            commands = git_programs.configured(self.site.objects.git)
             refused = [*refused, *git_programs.check(changes, commands, self._workspace.root)]
         with scratch_folder() as scratch:
             return run_checks(
