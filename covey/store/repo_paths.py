@@ -16,6 +16,8 @@ from typing import IO, NamedTuple
 from covey.errors import BadInput
 from covey.store.local_files import LocalFiles
 
+POKE = "poke"
+
 
 def peek(path: Path | str) -> bytes:
     """The file's content, or nothing if there is no such file."""
@@ -85,6 +87,11 @@ class RepoPaths(NamedTuple):
         return digest(
             ref, peek(f"{common}/{ref}"), identity(f"{common}/packed-refs"), peek(f"{common}/reftable/tables.list")
         )
+
+    @property
+    def poke_file(self) -> Path:
+        """It is written anew whenever a webhook says that a remote or a forge has news."""
+        return self.state / "signals" / POKE
 
     def gitdirs(self) -> list[Path]:
         linked = self.common / "worktrees"

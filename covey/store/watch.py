@@ -10,6 +10,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
 from covey.protocol import layout
+from covey.store.repo_paths import POKE
 from covey.store.store import Store
 
 _KINDS: list[type[events.FileSystemEvent]] = [
@@ -20,13 +21,12 @@ _KINDS: list[type[events.FileSystemEvent]] = [
 ]
 _FOLDERS = [folder for folder in layout.FOLDERS if folder not in (layout.CHAT, layout.EVENTS)]
 """In those two nearly every write is covey's own, so edits there are left to polling."""
-POKE = "poke"
 
 
 def poke(store: Store) -> None:
-    """Tell whoever waits in this clone that the remote may have moved."""
-    (store.repo.state / "signals").mkdir(parents=True, exist_ok=True)
-    (store.repo.state / "signals" / POKE).write_bytes(os.urandom(8))
+    """Tell whoever waits in this clone that the remote may have moved, or that a project's forge has news."""
+    store.repo.poke_file.parent.mkdir(parents=True, exist_ok=True)
+    store.repo.poke_file.write_bytes(os.urandom(8))
 
 
 def _ref_folders(gitdir: Path, ref: str) -> tuple[Path, Path]:

@@ -9,6 +9,7 @@ from covey.engine.checkout.pickup import EVERYTHING
 from covey.engine.workspace import Workspace
 from covey.protocol import layout
 from covey.protocol.record import NEVER
+from covey.store.repo_paths import POKE
 
 POLL_SECONDS = 0.5
 """The longest sleep. Waking costs a few file look-ups and no process."""
@@ -35,7 +36,7 @@ class ChangeWatcher:
     def watching(self, *, events: bool = True, files: bool = True) -> AbstractContextManager[object]:
         if not events:
             return nullcontext()
-        from covey.store.watch import POKE, Watcher
+        from covey.store.watch import Watcher
 
         def heard(what: str) -> None:
             if what == POKE:

@@ -25,6 +25,7 @@ from covey.protocol.turns.turn import open_turns
 from covey.store import offline_queue
 from covey.store.git.command import GitFailed
 from covey.store.remote.pace import Pace
+from covey.store.repo_paths import peek
 from covey.store.store import FOLLOW_SECONDS
 
 _RETRY = timedelta(seconds=1)
@@ -96,6 +97,7 @@ class Dispatcher:
             self.watcher.pick_up(patient=self._stamp != "" or not self.options.until_idle)
             self._tell("edits", workspace.pickup.left_alone.values())
             stamp = workspace.store.stamp() + workspace.repo.ref_stamp(offline_queue.REF)
+            stamp += peek(workspace.repo.poke_file).hex()
             if stamp == self._stamp and not self._again and not (self._due and workspace.now() >= self._due):
                 return False
             self._stamp = stamp

@@ -12,7 +12,7 @@ from covey.checks.book.unreadable import unreadable
 from covey.checks.guard import SECRETS, Guard
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, BadInput, CoveyError
-from covey.operations.doctor import files, machine, repository, settings, work
+from covey.operations.doctor import files, machine, publishing, repository, settings, work
 from covey.operations.doctor.finding import Area, Diagnosis, Level, error, warning
 from covey.protocol import layout
 from covey.protocol.inbox import intake
@@ -52,6 +52,8 @@ def examine(folder: Path, actor: Actor = THE_AUTHOR) -> Report:
                 report[Area.FILES] += map(error, snapshot.broken(except_in={file.path for file in dirty}))
                 flagged = workspace.pickup.flagged(snapshot, [file.path for file in dirty])
             report[Area.GIT] += repository.examine(workspace, dirty)
+            with suppress(BadInput):  # a broken covey.yaml is named among the files
+                report[Area.GIT] += publishing.examine(workspace, team.config)
             report[Area.WORK] = _work(workspace, {file.path: saved[file.path] for file in dirty if file.path in saved})
     except CoveyError as problem:
         report[Area.FILES if getattr(problem, "path", "") else Area.GIT].append(error(problem))

@@ -28,6 +28,7 @@ _TURNS = 20
 _OFTEN = 3
 _BLOCKED_TASKS = 500
 _LONG_WAIT = timedelta(days=7)
+_NO_FAULT_OF_THE_WORK = (NeedKind.FILE, NeedKind.CHAIN, NeedKind.MESSAGE, NeedKind.NOTICE, NeedKind.PULL_REQUEST)
 _TROUBLES = {
     Result.CONTINUED: ("ran out of steps", "Cut its tasks smaller, or raise `max_turns` in {path}."),
     Result.CAPPED: ("reached a budget", "Cut its tasks smaller, or raise `budget` in {path}."),
@@ -43,7 +44,7 @@ def examine(workspace: Workspace, snapshot: Snapshot) -> Iterator[Diagnosis]:
     # Every task is looked at. What this machine lacks is an area of its own.
     stalls = Stalls(snapshot, Machine(has_died=partial(has_died, workspace)))
     for need in attention.needs(snapshot, stalls.survey(most=-1)):
-        if need.kind not in (NeedKind.FILE, NeedKind.CHAIN, NeedKind.MESSAGE, NeedKind.NOTICE):
+        if need.kind not in _NO_FAULT_OF_THE_WORK:
             yield warning(need.text, need.action)
     yield from (warning(mend.fault, mends.REMEDY) for mend in mends.due(snapshot))
     if snapshot.read(layout.HEARTBEAT):

@@ -32,6 +32,8 @@ class PullHost(ABC):
         self.api = forge.api
         self._listing = forge.listing
         self._root = f"/repos/{repository}"
+        self.issue_keys = f"{self.source.kind}:issue:{repository}#"
+        """How the key of each of its issues begins."""
         self._writers: dict[str, bool | None] = {}
 
     @abstractmethod

@@ -27,6 +27,7 @@ class ForgePull(Struct):
     base: PullEnd
     html_url: str = ""
     state: str = "open"
+    draft: bool = False
     body: str | None = None
     merged_at: datetime | None = None
 

@@ -30,6 +30,7 @@ _MOST = 50
 class NeedKind(StrEnum):
     """The most pressing first."""
 
+    PULL_REQUEST = "pull_request"
     QUESTION = "question"
     APPROVAL = "approval"
     KEYBOARD = "keyboard"
@@ -79,7 +80,7 @@ def needs(snapshot: Snapshot, survey: Sequence[tuple[Task, Stall]] | None = None
     """The most pressing first. Without a `survey` of this machine's, only the committed files count."""
     stalled = Stalls(snapshot).survey() if survey is None else survey
     found = [_need(stall, task.id) for task, stall in stalled if stall.cause in _KINDS]
-    for source in (_keyboards, _holds, _more_failures, _unchecked, _replies, _chains, _messages, _notices):
+    for source in (_changes, _keyboards, _holds, _more_failures, _unchecked, _replies, _chains, _messages, _notices):
         try:
             found += source(snapshot)
         except BadFile as problem:
@@ -103,6 +104,14 @@ def foremost(found: Sequence[Need], most: int) -> list[Need]:
 
 def _need(stall: Stall, task: str = "") -> Need:
     return Need(_KINDS[stall.cause], stall.text, stall.remedy, task if stall.cause in _OF_ONE_TASK else "")
+
+
+def _changes(snapshot: Snapshot) -> Iterator[Need]:
+    if snapshot.team.config.projects:
+        from covey.protocol.pulls import standing
+
+        for found in standing.survey(snapshot):
+            yield Need(NeedKind.STALL if found.is_stuck else NeedKind.PULL_REQUEST, found.text, found.action)
 
 
 def _keyboards(snapshot: Snapshot) -> Iterator[Need]:

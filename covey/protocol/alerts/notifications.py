@@ -121,6 +121,8 @@ def _from_needs(snapshot: Snapshot) -> Iterator[Occasion]:
             yield Occasion(topic, f"{need.kind} {task.id} {task.turn}", str(need), turn)
         elif need.kind is NeedKind.BUDGET:
             yield Occasion(Topic.BUDGET, f"{need.text} {budget.day_end(snapshot)}", str(need), holds_up_work=True)
+        elif need.kind is NeedKind.PULL_REQUEST:  # its action has its address, which stays while its text changes
+            yield Occasion(Topic.AUTHOR, need.action, str(need))
         elif need.kind in (NeedKind.STALL, NeedKind.FILE):
             yield Occasion(Topic.AUTHOR, need.text, str(need))
 

@@ -1,0 +1,33 @@
+"""Text that a forge shows and does not act on."""
+
+import re
+
+from covey.protocol.formats.text import one_line, quoted
+
+_INVISIBLE = "\u200b"
+_ACTIVE = re.compile(
+    r"""
+      @(?=\S)                               # a mention
+    | [#!](?=[^\s#!=])                      # a reference, which closes an issue after `fixes`; an image
+    | \bGH-(?=\d)
+    | /(?=(?:issues|pulls?)/)               # a reference by its URL
+    | <(?=[A-Za-z/!?])                      # HTML, in which text can hide
+    | &(?=\w+;)                             # any of those spelt as an entity
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def inert(text: str) -> str:
+    """An invisible space follows each sign that would act. Escaping would not do: it shows in code, and a forge may
+    copy the text into a commit's message, where Markdown means nothing."""
+    return _ACTIVE.sub(rf"\g<0>{_INVISIBLE}", text)
+
+
+def inert_line(text: str, limit: int = 200) -> str:
+    return inert(one_line(text, limit))
+
+
+def inert_quote(text: str, limit: int) -> str:
+    """As a block quote, which also ends a code fence that the text leaves open."""
+    return quoted(inert(text if len(text) <= limit else f"{text[:limit]}…"))

@@ -1,0 +1,74 @@
+"""Where each published change stands, for the author."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from covey.protocol.formats.text import listed, one_line
+from covey.protocol.projects import changes
+from covey.protocol.projects.change import ChangeState, ProjectChange
+from covey.protocol.pulls import pull_request
+from covey.protocol.pulls.pull_request import BranchTrouble, PullRequest
+from covey.protocol.snapshot import Snapshot
+from covey.protocol.tasks.task import UNFINISHED, State, Task
+
+_MOST = 200
+
+
+class ChangeStanding(NamedTuple):
+    text: str
+    action: str
+    is_stuck: bool
+    """Otherwise it waits for a person's review."""
+
+
+def survey(snapshot: Snapshot) -> Iterator[ChangeStanding]:
+    for change in snapshot.find(ProjectChange, state=ChangeState.OPEN, limit=_MOST):
+        found = of_change(snapshot, change)
+        if found:
+            yield found
+
+
+def of_change(snapshot: Snapshot, change: ProjectChange) -> ChangeStanding | None:
+    """Nothing while the team or a dispatcher has the next move."""
+    pull = pull_request.of_change(snapshot, change)
+    title = one_line(change.title, 60)
+    if pull.trouble:
+        return ChangeStanding(f"Change {change.id} ({title}): {pull.reason}", remedy(change, pull), True)
+    if snapshot.count(Task, state=(*UNFINISHED, State.FAILED), key=f"change:{change.id}"):
+        return None
+    if change.conflicts:
+        action = f"Add a task for that to the change, or run `covey change drop {change.id}`."
+        return ChangeStanding(
+            f"Change {change.id} ({title}) has conflicts in {listed(change.conflicts)}.", action, True
+        )
+    if not change.head:
+        return None
+    if change.pushed != change.head:
+        why = changes.why_not_ready(snapshot, change)
+        if not why:
+            return None
+        action = f"`covey change publish {change.id}` publishes it as a draft."
+        return ChangeStanding(f"Change {change.id} ({title}) is not published: {why}.", action, True)
+    if pull.number:
+        text = f"{'Draft' if pull.draft else 'Pull request'} #{pull.number} in {change.project} waits for you: {title}"
+        if pull.failing:
+            text += f" (CI fails: {listed(pull.failing, 3)})"
+        return ChangeStanding(text, f"Review it: {pull.url}", False)
+    project = snapshot.team.config.projects.get(change.project)
+    if project and not project.source:
+        action = f"Review it with `git diff {pull.target or project.base}...{change.branch}`, and merge it."
+        return ChangeStanding(f"The branch {change.branch} in {change.project} waits for you: {title}", action, False)
+    return None
+
+
+def remedy(change: ProjectChange, pull: PullRequest) -> str:
+    goes_on = {
+        BranchTrouble.DELETED: "pushes it again",
+        BranchTrouble.REWRITTEN: "goes on from the branch as it is now",
+        BranchTrouble.BASE_REWRITTEN: "carries the change over to the base as it is now",
+        BranchTrouble.ORPHANED: "goes on without that change's work",
+    }
+    if pull.trouble not in goes_on:
+        return "Its commits are kept, and covey keeps trying."
+    publish = f"`covey change publish {change.id}` {goes_on[pull.trouble]}"
+    return f"Its commits are kept. {publish}, and `covey change drop {change.id}` gives it up."
