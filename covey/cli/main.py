@@ -55,7 +55,7 @@ COMMANDS = {
         **dict.fromkeys(("history", "diff"), "history"),
         "more": "more",
         "skill": "roles",
-        **dict.fromkeys(("ticket", "reply"), "tickets"),
+        **dict.fromkeys(("ticket", "reply", "file", "manuals"), "tickets"),
     },
     "From outside": {"event": "author", "outbox": "tickets", "serve": "serve", "mcp": "mcp"},
 }
