@@ -66,13 +66,13 @@ _KINDS = {
     **dict.fromkeys((StallCause.PAUSED, StallCause.LIMITED, StallCause.REJECTED, StallCause.ABSENT), NeedKind.HOLD),
     **dict.fromkeys((StallCause.MACHINE, StallCause.RUNNER_DIED, StallCause.UNKNOWN_HOLDER), NeedKind.STALL),
     **dict.fromkeys((StallCause.NO_TURN, StallCause.NO_WAIT, StallCause.NO_ROLE), NeedKind.STALL),
-    **dict.fromkeys((StallCause.CYCLE, StallCause.DEAD_DEPENDENCY), NeedKind.STALL),
+    **dict.fromkeys((StallCause.CYCLE, StallCause.DEAD_DEPENDENCY, StallCause.PROJECT), NeedKind.STALL),
     StallCause.BROKEN_ROLE: NeedKind.FILE,
 }
 """The causes that need the author. The others pass by themselves."""
 _OF_ONE_TASK = (
     *(StallCause.QUESTION, StallCause.APPROVAL, StallCause.RELEASED, StallCause.FAILED, StallCause.RUNNER_DIED),
-    *(StallCause.NO_TURN, StallCause.NO_WAIT, StallCause.NO_ROLE, StallCause.DEAD_DEPENDENCY),
+    *(StallCause.NO_TURN, StallCause.NO_WAIT, StallCause.NO_ROLE, StallCause.DEAD_DEPENDENCY, StallCause.PROJECT),
 )
 
 
