@@ -16,6 +16,15 @@ _ACTIVE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_CLOSES = re.compile(
+    r"\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?):?\s+)(?=(?:[\w.-]+/[\w.-]+)?[#!]\d|GH-\d|http\S+/\d)",
+    re.IGNORECASE,
+)
+
+
+def without_commands(message: str) -> str:
+    """A commit message that closes no issue. A forge acts on `fixes #12`, and not on `fixes issue #12`."""
+    return _CLOSES.sub(r"\1issue ", message)
 
 
 def inert(text: str) -> str:
