@@ -9,11 +9,13 @@ from urllib.parse import parse_qs
 from covey.errors import BadInput
 from covey.outside.api import HttpApi, Query
 from covey.outside.contract import Changes, Declined, Gone, IncomingEvent, Post, Thread, WebhookRequest
-from covey.outside.forge_types import MARKER, Issue, Payload, Remark, Repository, Subject, User, Writing
+from covey.outside.forge_types import MARKER, Issue, Label, Payload, Remark, Repository, Subject, User, Writing
 from covey.outside.webhook_request import decoded
+from covey.protocol.formats.text import fold, listed
 from covey.protocol.formats.times import stamp
 from covey.protocol.settings.sources import Source, address
 from covey.protocol.tasks.event import Effect, Event, event_id
+from covey.protocol.tickets.content import TicketFiling
 
 _MEMBERS_KEPT = timedelta(minutes=1)
 
@@ -182,6 +184,28 @@ class Forge(ABC):
             raise Declined(f"{self.source.name} has no internal notes.")
         name, number = address(key)
         self.api.post(f"/repos/{name}/issues/{number}/comments", {"body": f"{text}\n\n<!-- covey:{marker} -->"})
+
+    def checked(self, key: str, filing: TicketFiling) -> TicketFiling:
+        """GitHub would make a new label of a slip, and Gitea would pass over it."""
+        name, _ = address(key)
+        if filing.state and (fold(filing.state) != "closed" or ":issue:" not in key):
+            raise BadInput("The only state that you can set is `closed`, and only on an issue.")
+        labels = self.api.pages(f"/repos/{name}/labels", list[Label], self.listing) if filing.tags else ()
+        known = {fold(label.name): label.name for label in labels}
+        for tag in filing.tags:
+            if fold(tag) not in known:
+                raise BadInput(
+                    f"{name} has no label `{tag}`.", f"It has: {listed(list(known.values()), 50) or 'none'}."
+                )
+        return TicketFiling(state=fold(filing.state), tags=tuple(known[fold(tag)] for tag in filing.tags))
+
+    def file(self, key: str, filing: TicketFiling, note: str, marker: str) -> None:
+        """Doing it again changes nothing, so it needs no marker."""
+        name, number = address(key)
+        if filing.tags:
+            self.api.post(f"/repos/{name}/issues/{number}/labels", {"labels": filing.tags})
+        if filing.state:
+            self.api.send("PATCH", f"/repos/{name}/issues/{number}", {"state": filing.state})
 
     def changes(self, feed: str, start: datetime, since: datetime) -> Changes:
         query = {**self.listing, "state": "all", "since": stamp(since)}
