@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from covey.checks.changes import Change, Finding, Hit, introduced, is_binary, locate
 from covey.checks.forbidden import WORD, Forbidden, listed_names, split_names
@@ -13,8 +14,12 @@ from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
 from covey.protocol.team.permissions import selects
 
+if TYPE_CHECKING:
+    from covey.checks.personal import DetailFinder, PersonalDetails
+
 SECRETS = "secrets"
 NAMES = "names"
+CUSTOMER = "customer data"
 
 
 class Guard:
@@ -30,6 +35,9 @@ class Guard:
         allow: Iterable[str] = (),
     ) -> None:
         """`allow` adds to `names.allow`: its words never count as forbidden names."""
+        roles = list(roles)
+        self._role_names = [role.name for role in roles]
+        self.customer: DetailFinder | None = None
         self._settings = config.names
         self._secrets = Secrets.of_team(config, roles, environ)
         self.problem: BadFile | None = None
@@ -49,6 +57,29 @@ class Guard:
             self._names = [*self._names, *((name, "you have proposed its ban") for name in names)]
             self._forbidden = Forbidden(self._names, self._settings.allow)
 
+    def protect(self, details: "PersonalDetails") -> None:
+        """From now on, mask these details of a ticket's customer in texts, and refuse files that hold them."""
+        from covey.checks.personal import DetailFinder
+
+        self.customer = DetailFinder(details, allow=self._role_names)
+
+    def without_customer(self, text: str, *, any_case: bool = False) -> str:
+        if self.customer is None:
+            return text
+        from covey.checks.personal import masked
+
+        return masked(text, self.customer.of_anybody(text, any_case=any_case))
+
+    def _customer_in(self, changes: Sequence[Change]) -> Iterator[Finding]:
+        if self.customer is None:
+            return
+        for path in (change.path for change in changes if change.before is None):
+            for hit in self.customer.of_ticket(path, any_case=True):
+                yield Finding(CUSTOMER, f"{path}: the file's name holds a customer's {hit.what}. Remove it.")
+        texts = [change for change in changes if not is_binary(change.after or b"", change.path)]
+        for place in introduced(texts, self.customer.of_ticket):
+            yield Finding(CUSTOMER, f"{place.path}:{place.line}: holds a customer's {place.hit.what}. Remove it.")
+
     def findings(self, text: str, label: str) -> list[Finding]:
         """What must not be committed in a summary, note, memory or report. `label` says which it is."""
         found = []
@@ -62,6 +93,7 @@ class Guard:
         """What the changes introduced, in files and in their names. Not yet redacted."""
         yield from self._unreadable()
         yield from self._in_paths(changes)
+        yield from self._customer_in(changes)
         yield from (finding for _, finding in self.in_lines(changes))
 
     def leaks(self, changes: Sequence[Change]) -> list[str]:
@@ -99,7 +131,7 @@ class Guard:
 
         `any_case` also hides a short name in lower case, which in prose is more likely an ordinary word.
         """
-        text = self.without_secrets(text)
+        text = self.without_customer(self.without_secrets(text), any_case=any_case)
         return _mask(text, self._forbidden.scan(text, any_case=any_case), "[name]")
 
     def without_secrets(self, text: str) -> str:

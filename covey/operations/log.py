@@ -11,6 +11,7 @@ from covey.engine.history.file_history import FileChange
 from covey.engine.turns import run_log
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
+from covey.operations import replies
 from covey.protocol.formats.text import fold, one_line, suggest
 from covey.protocol.history.origins import Origin
 from covey.protocol.layout import AUTHOR, HISTORY, STATE, inside
@@ -32,6 +33,8 @@ class Detail(NamedTuple):
     """False if the diff is work that was kept aside or awaits approval."""
     differences: list[Difference]
     """The same changes as `diff`, with prose by word."""
+    exchange: replies.Exchange | None = None
+    """What the turn wrote for its ticket."""
 
 
 class CommitDetail(NamedTuple):
@@ -83,6 +86,7 @@ def detail(workspace: Workspace, id: str) -> Detail:
         task = snapshot.get(Task, turn.task)
         role = snapshot.team.find(turn.role)
         aside: list[Edit] = list(shelf.load(snapshot, turn.task)) if task and task.turn == turn.id else []
+        messages = replies.of_turn(snapshot, turn) if workspace.actor.is_author else []
     commits = history.of_turn(store.git, turn.id, turn.base, tip) if turn.ended else []
     edits = [edit for commit in reversed(commits) for edit in turn_work.own_share(workspace, turn, commit.oid)]
     if turn.attached and role and commits and not turn_work.is_taken_off(turn):
@@ -99,7 +103,8 @@ def detail(workspace: Workspace, id: str) -> Detail:
         aside = kept.load(store.objects, turn.kept)
     diff = diffs.patch(store.objects, edits or aside) if edits or aside else ""
     differences = diffs.compare(store.objects, diffs.paired(store.objects, edits or aside))
-    return Detail(turn, commits[0].oid if commits else "", diff, not aside, differences)
+    exchange = replies.exchange(workspace, messages) if messages else None
+    return Detail(turn, commits[0].oid if commits else "", diff, not aside, differences, exchange)
 
 
 def find(

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from covey.engine.workspace import Workspace
-from covey.operations import stalls
+from covey.operations import stalls, ticket_figures
 from covey.operations.chains import Summary, summary
 from covey.operations.status import status
 from covey.protocol.alerts.attention import Need
@@ -86,6 +86,7 @@ class MorningReport(Struct, frozen=True, kw_only=True):
     usage: Usage
     """Of the roles and the chat together."""
     timeline: list[ReportedTurn]
+    tickets: ticket_figures.TicketFigures | None = None
 
 
 def report(workspace: Workspace, since: str = "") -> MorningReport:
@@ -113,6 +114,7 @@ def report(workspace: Workspace, since: str = "") -> MorningReport:
             chat=chat,
             usage=sum((work.usage for work in roles), chat),
             timeline=timeline,
+            tickets=ticket_figures.figures(snapshot, start, turns),
         )
 
 

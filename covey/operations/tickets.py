@@ -1,16 +1,22 @@
 """The author's view of the outbox and of tickets."""
 
+from typing import TYPE_CHECKING
+
 from msgspec.structs import replace
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
+from covey.operations import replies
 from covey.protocol.formats.text import new_id
 from covey.protocol.layout import AUTHOR, CONFIG
-from covey.protocol.settings.sources import connected
+from covey.protocol.settings.sources import Source, connected
 from covey.protocol.snapshot import Draft
 from covey.protocol.tasks import backlog
 from covey.protocol.tickets import outbox
 from covey.protocol.tickets.outbox import DUE, UNSENT, Outgoing, Stage
+
+if TYPE_CHECKING:
+    from covey.engine.tickets.post_files import FetchedFile
 
 
 def messages(workspace: Workspace, latest: int = 20) -> list[Outgoing]:
@@ -25,6 +31,12 @@ def messages(workspace: Workspace, latest: int = 20) -> list[Outgoing]:
             for each in found
         ]
     return sorted({message.id: message for message in found}.values(), key=lambda message: message.seq)
+
+
+def texts(workspace: Workspace, found: list[Outgoing]) -> list[str]:
+    """Sealed ones are opened, if this machine has the token."""
+    with workspace.read() as snapshot:
+        return [replies.shown(snapshot, each).text for each in found]
 
 
 def message(workspace: Workspace, id: str) -> Outgoing:
@@ -58,13 +70,30 @@ def cancel(workspace: Workspace, id: str) -> Outgoing:
     return _change(workspace, id, allowed, Stage.CANCELLED, "The author cancelled it.")
 
 
-def ticket(workspace: Workspace, task_id: str, post: int = 0) -> str:
-    from covey.engine.tickets import ticket_text
-
+def _about(workspace: Workspace, task_id: str) -> tuple[Source, str]:
     workspace.actor.must_be_outside_turn("ticket TASK")
     with workspace.look() as snapshot:
         task = backlog.lookup(snapshot, task_id)
         source = connected(snapshot.team.config.sources, task.key, task.owner)
     if source is None:
         raise BadInput(f"Task {task.id} is about no ticket or issue that a source in {CONFIG} has a token for.")
-    return ticket_text.shown(workspace, task.key, ticket_text.read(workspace, source, task.key), post=post)
+    return source, task.key
+
+
+def ticket(workspace: Workspace, task_id: str, post: int = 0) -> str:
+    from covey.engine.tickets import ticket_text
+    from covey.outside import connectors
+
+    source, key = _about(workspace, task_id)
+    return ticket_text.shown(workspace, key, connectors.connector(source, workspace.now).read(key), post=post)
+
+
+def attachment(workspace: Workspace, task_id: str, id: int) -> "FetchedFile":
+    from covey.engine.tickets import post_files
+    from covey.engine.tickets.memo import TicketMemo
+    from covey.engine.tickets.reader import TicketReader
+
+    source, key = _about(workspace, task_id)
+    with workspace.read() as snapshot:
+        reader = TicketReader(workspace, source, key, TicketMemo(), workspace.guard(snapshot.team))
+    return post_files.fetch(reader, *post_files.find(reader.read(), id))

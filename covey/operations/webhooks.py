@@ -3,17 +3,18 @@
 import os
 import threading
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import NamedTuple
 
-from covey.engine.tickets.polling import unstaffed, worth_storing
+from covey.engine.tickets.polling import of_projects, unstaffed, worth_storing
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
 from covey.outside import connectors
-from covey.outside.contract import IncomingEvent, Webhook, WebhookRequest
+from covey.outside.contract import Incoming, IncomingEvent, Webhook, WebhookRequest
 from covey.protocol.formats.text import fold
 from covey.protocol.offline_queue import NewEvent
-from covey.protocol.settings.sources import Source, SourceKind, flaw, resolved
+from covey.protocol.settings.sources import Source, SourceKind, address, flaw, resolved
 from covey.protocol.team.team import Team
 from covey.store.watch import poke
 
@@ -42,10 +43,17 @@ class WebhookAnswer(NamedTuple):
 class _OpenSource(NamedTuple):
     source: Source
     webhook: Webhook
+    projects: set[str]
+    """The repositories that the service for changes reads itself. A delivery only wakes it."""
 
 
 def _secret(source: Source) -> str:
     return os.environ.get(source.secret_env, "").strip()
+
+
+def _repository(incoming: Incoming) -> str:
+    repository, _ = address(incoming.event.key if isinstance(incoming, IncomingEvent) else incoming.key)
+    return repository
 
 
 def _why_shut(team: Team, source: Source) -> str:
@@ -54,7 +62,7 @@ def _why_shut(team: Team, source: Source) -> str:
             f"The source `{source.name}` has no secret: the variable {source.secret_env} is not set. "
             "Set it to the webhook's secret, or remove `secret_env:` from a source that only polls."
         )
-    return flaw(source, team.config.sources) or unstaffed(team, source)
+    return flaw(source, team.config.sources, team.config.projects) or unstaffed(team, source)
 
 
 class Receiver:
@@ -67,7 +75,7 @@ class Receiver:
         self._shut: dict[str, str] = {}
         self._read_at = 0.0
         self._senders = 0
-        self._waiting: list[tuple[list[IncomingEvent], Future[WebhookAnswer]]] = []
+        self._waiting: list[tuple[Sequence[Incoming], Future[WebhookAnswer]]] = []
         self._queue_lock = threading.Lock()
         self._commit_lock = threading.Lock()
         workspace.refresh()
@@ -77,7 +85,7 @@ class Receiver:
             raise BadInput("\n".join(self._shut.values()))
         for why in self._shut.values():
             workspace.warn(f"{why} Until then its deliveries are turned away.")
-        for source, _ in self._open.values():
+        for source, _, _ in self._open.values():
             if source.kind is SourceKind.ZAMMAD and not (source.token_env or source.keep_text):
                 workspace.warn(f"Roles get only ids from `{source.name}`. Add `token_env:`, or `keep_text: true`.")
 
@@ -86,10 +94,14 @@ class Receiver:
         with self._workspace.read() as snapshot:
             team = snapshot.team
         sources = resolved(team.config.sources)
-        known = {opened.source: opened for opened in self._open.values()}
+        known = {opened.source: opened.webhook for opened in self._open.values()}
         self._shut = {fold(each.name): why for each in sources if (why := _why_shut(team, each))}
         self._open = {
-            fold(each.name): known.get(each) or _OpenSource(each, connectors.webhook(each, self._workspace.now))
+            fold(each.name): _OpenSource(
+                each,
+                known.get(each) or connectors.webhook(each, self._workspace.now),
+                of_projects(self._workspace, team, each),
+            )
             for each in sources
             if each.secret_env and fold(each.name) not in self._shut
         }
@@ -110,11 +122,13 @@ class Receiver:
             incoming = opened.webhook.events(delivery)
         except BadInput as error:
             raise Malformed(str(error)) from None
-        if opened.webhook.is_push(delivery):
+        if opened.projects or opened.webhook.is_push(delivery):
             poke(self._workspace.store)
+        if opened.projects:
+            incoming = [each for each in incoming if _repository(each) not in opened.projects]
         return self._store(incoming) if incoming else WebhookAnswer(0, 0)
 
-    def _store(self, incoming: list[IncomingEvent]) -> WebhookAnswer:
+    def _store(self, incoming: Sequence[Incoming]) -> WebhookAnswer:
         answer = Future[WebhookAnswer]()
         with self._queue_lock:
             self._waiting.append((incoming, answer))
@@ -145,13 +159,14 @@ class Receiver:
             workspace.warn(f"{error} Deliveries are kept, and the next dispatcher or command commits them.")
             return [True] * len(filings)
 
-    def _commit(self, batch: list[tuple[list[IncomingEvent], Future[WebhookAnswer]]]) -> None:
+    def _commit(self, batch: list[tuple[Sequence[Incoming], Future[WebhookAnswer]]]) -> None:
         workspace = self._workspace
         incoming = [event for delivered, _ in batch for event in delivered]
         try:
-            needs_latest = any(each.if_handled for each in incoming)
+            needs_latest = any(not isinstance(each, IncomingEvent) or each.if_handled for each in incoming)
             with workspace.look(patient=True) if needs_latest else workspace.read() as snapshot:
-                events = worth_storing(snapshot, incoming)
+                worth = worth_storing(snapshot, incoming)
+            events = [event for each in worth for event in each]
             filed = self._file([NewEvent(event) for event in events]) if events else []
         except Exception as error:
             if isinstance(error, BadInput) and len(batch) > 1:  # one bad delivery must not spoil the others
@@ -161,6 +176,8 @@ class Receiver:
             for _, answer in batch:
                 answer.set_exception(error)
             return
-        new = {id(event) for event, is_new in zip(events, filed, strict=True) if is_new}
+        are_new = iter(filed)
+        new_counts = iter([sum(next(are_new) for _ in each) for each in worth])
         for delivered, answer in batch:
-            answer.set_result(WebhookAnswer(len(delivered), len([event for event, _ in delivered if id(event) in new])))
+            new = sum(next(new_counts) for _ in delivered)
+            answer.set_result(WebhookAnswer(max(len(delivered), new), new))

@@ -9,7 +9,7 @@ from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog, chains, event_waits, mid_turn_edits
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import budget, holds
-from covey.protocol.tickets import outbox
+from covey.protocol.tickets import holding_back, outbox
 from covey.protocol.turns import claiming
 from covey.protocol.turns.turn import Turn, open_turns
 from covey.protocol.words import rules as word_rules
@@ -28,6 +28,7 @@ _RULES = (
     intake.apply_rules,
     event_waits.apply_rules,
     outbox.apply_rules,
+    holding_back.apply_rules,
     chains.apply_rules,
     word_rules.apply_rules,
     claiming.apply_rules,

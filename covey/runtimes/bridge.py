@@ -1,5 +1,6 @@
 """Verbs as MCP tools on standard input and output. Run as a module, it serves those of the surrounding turn."""
 
+import base64
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +14,19 @@ from mcp.server.stdio import stdio_server
 
 from covey.errors import CoveyError
 from covey.runtimes import channel
+from covey.runtimes.api.media import media_type
 from covey.runtimes.contract import Tool, VerbReply
+
+
+def _content(reply: VerbReply) -> list[types.ContentBlock]:
+    content: list[types.ContentBlock] = [types.TextContent(text=reply.text)]
+    kind = media_type(base64.b64decode(reply.file[:16]))
+    if kind.startswith("image/"):
+        content.append(types.ImageContent(data=reply.file, mime_type=kind))
+    elif kind:
+        blob = types.BlobResourceContents(uri="covey:attachment.pdf", mime_type=kind, blob=reply.file)
+        content.append(types.EmbeddedResource(resource=blob))
+    return content
 
 
 def serve_tools(
@@ -35,7 +48,7 @@ def serve_tools(
 
     async def call_tool(_: object, request: types.CallToolRequestParams) -> types.CallToolResult:
         reply = await anyio.to_thread.run_sync(answer, request.name, request.arguments or {})
-        return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.code != 0)
+        return types.CallToolResult(content=_content(reply), is_error=reply.code != 0)
 
     async def serve() -> None:
         server = Server(name, instructions=instructions or None, on_list_tools=list_tools, on_call_tool=call_tool)

@@ -31,6 +31,8 @@ class VerbReply(NamedTuple):
     code: int = 0
     news: str = ""
     """What the role has not read yet."""
+    file: str = ""
+    """In base64: an image or a PDF that the answer is about."""
 
     @property
     def text(self) -> str:

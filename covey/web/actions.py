@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
-from covey.operations import author, board, chains, chat, tasks, wake, wording
+from covey.operations import author, board, chains, chat, replies, tasks, wake, wording
 from covey.operations.report_page import chain_line
 from covey.protocol.formats.text import one_line
 from covey.protocol.inbox.receipt import ReceiptState
@@ -76,7 +76,13 @@ def answer(workspace: Workspace, form: Form) -> str:
 
 
 def approve(workspace: Workspace, form: Form) -> str:
-    return wording.answered(author.approve(workspace, _shown_turn(workspace, form).id))
+    turn = _shown_turn(workspace, form)
+    messages = replies.held(workspace, turn.id)
+    if messages and form["reply"]:  # the form had the reply's text, which may now be empty
+        replies.edit(workspace, messages, form["text"])
+    if messages:
+        replies.require_current(workspace, messages, replies.exchange(workspace, messages))
+    return wording.answered(author.approve(workspace, turn.id))
 
 
 def _reply_in_background(workspace: Workspace, conversation: str) -> None:

@@ -11,11 +11,9 @@ from covey.errors import NotYourTurn
 from covey.operations import author, ja, tasks, tickets
 from covey.protocol.tasks.task import Task
 from covey.protocol.tickets.outbox import Outgoing
-from tests.support.desk import act, answer, deliver, desk_team, history, needs, stages, states
+from tests.support.desk import act, answer, deliver, desk_team, history, later, needs, stages, states
 from tests.support.helpdesk import Hangup
 from tests.support.team import settle, until
-
-NOBODY = frozenset({"nobody"})
 
 
 @pytest.fixture
@@ -28,11 +26,6 @@ def opened(make_team, zammad):
         return team
 
     return make
-
-
-def later(team, minutes=20):
-    team.clock.advance(minutes=minutes)
-    team.dispatch(roles=NOBODY)
 
 
 def sent(zammad):
@@ -88,7 +81,7 @@ def test_a_reply_waits_for_approval_and_one_sent_back_never_goes(opened, zammad,
     team = opened(**role)
     answer(team, "Buy a new one.")
     later(team)
-    assert "covey approve" in needs(team) and "> Buy a new one." in team.turns()[0].report
+    assert "covey approve" in needs(team) and "Buy a new one." in team.covey("log", task_id(team)).stdout
     author.answer(team.ws, task_id(team), "Ask first")
     assert "Ask first" in answer(team, "Which model?", "block")
     later(team)

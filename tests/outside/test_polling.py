@@ -62,7 +62,7 @@ def test_an_empty_poll_makes_no_commit_and_one_request(make_team, zammad):
 
 
 def test_a_new_clone_catches_up_after_a_week(make_team, zammad):
-    team = desk_team(make_team, zammad, {"runtime": "attached", "send": "direct"}, remote=True)
+    team = desk_team(make_team, zammad, {"runtime": "attached", "send": "direct"}, remote=True, look_back="1d")
     team.clock.advance(days=-30)
     ancient = zammad.open("From before the desk")
     team.clock.advance(days=30)

@@ -72,6 +72,16 @@ def test_an_issue_is_asked_about_and_answered(gitea, repository, make, way):
     assert "3 does not" in team.covey("recall", "crashes").stdout
 
 
+def test_an_issue_is_labelled_and_closed_after_its_reply(gitea, repository, make):
+    gitea.api("POST", f"/repos/{repository}/labels", name="Duplicate", color="#cccccc")
+    gitea.api("POST", f"/repos/{repository}/issues", by="member", title="A crash", body="It crashes")
+    team = make({"command": "covey reply 'See #7.' && covey file --tag duplicate --state closed"}, "poll: 1m")
+    team.dispatch()
+    issue = gitea.api("GET", f"/repos/{repository}/issues/1")
+    assert (issue["state"], [label["name"] for label in issue["labels"]]) == ("closed", ["Duplicate"])
+    assert (comments(gitea, repository, 1), stages(team)) == (["See #7."], ["sent", "sent"])
+
+
 def test_webhooks_and_polling_give_the_same_events(gitea, repository, make):
     hooked = make(ATTACHED, "secret_env: GITEA_SECRET, poll: off")
     polled = make(ATTACHED, "poll: 1m")

@@ -15,7 +15,7 @@ from covey.protocol.tasks.event import Event, event_id
 from covey.protocol.tasks.task import Task
 from covey.web import webhooks
 from tests.support.desk import ATTACHED, client, deliver, desk_team, history, serve, states
-from tests.support.helpdesk import SECRET, TOKEN, signed
+from tests.support.helpdesk import ABSENT, SECRET, TOKEN, signed
 from tests.support.team import until
 
 BEARER = {"Authorization": f"Bearer {SECRET}"}
@@ -160,8 +160,8 @@ def test_zammad_commits_ids_and_only_for_the_customers_own_words(make_team, zamm
     ticket = zammad.open("My password is hunter2")
     assert deliver(team, zammad.delivery(ticket)) == 1
     head = team.head()
-    for fields in ({"sender": "Agent"}, {"internal": True}, {"preferences": {"is-auto-response": True}}):
-        zammad.write(ticket, "Not for the role", **fields)
+    for fields in ({"sender": "Agent"}, {"internal": True}, {"headers": ABSENT}):
+        zammad.mail(ticket, "Not for the role", **fields)
         deliver(team, zammad.delivery(ticket))
     for other in ({"group": "Sales"}, {"owner_id": 5, "owner": "emma"}, {"state": "closed"}):
         deliver(team, zammad.delivery(zammad.open("Not ours", **other)))

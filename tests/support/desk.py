@@ -15,6 +15,7 @@ from covey.web import webhooks
 from tests.support.helpdesk import SECRET, TOKEN
 
 ATTACHED = {"runtime": "attached"}
+DIRECT = ATTACHED | {"send": "direct"}
 
 
 def desk_team(make_team, system, role=ATTACHED, *, remote=False, more="", **settings):
@@ -39,6 +40,17 @@ def deliver(team, delivery):
     return answer.json()["new"]
 
 
+def later(team, minutes=20):
+    """Time passes, and a dispatcher polls and sends but gives no turn."""
+    team.clock.advance(minutes=minutes)
+    team.dispatch(roles=frozenset({"nobody"}))
+
+
+def mails(zammad):
+    """What reached customers, without the markers."""
+    return [each["body"].rpartition("\n\n[ref ")[0] for each in zammad.from_team() if each["type"] == "email"]
+
+
 def states(team):
     return [task.state for task in sorted(team.records(Task), key=lambda task: task.seq)]
 
@@ -54,7 +66,7 @@ def needs(team):
 
 def history(team):
     """Every byte that was ever committed."""
-    return team.git("log", "-p", "--all")
+    return team.git("-c", "core.quotePath=false", "log", "-p", "--all", "--text")
 
 
 def serve(team, *options):

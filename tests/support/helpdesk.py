@@ -33,14 +33,16 @@ class _Handler(BaseHTTPRequestHandler):
     def handle_any(self):
         system, url = self.server.system, urlsplit(self.path)
         data = self.rfile.read(int(self.headers.get("content-length", 0)))
-        request = Request(self.command, url.path, dict(parse_qsl(url.query)), json.loads(data) if data else None)
+        pairs = parse_qsl(url.query)
+        query = {name: [v for n, v in pairs if n == name] if name.endswith("[]") else value for name, value in pairs}
+        request = Request(self.command, url.path, query, json.loads(data) if data else None)
         system.requests.append(request)
         with suppress(Hangup, OSError):
             if self.headers.get("authorization") != system.scheme + TOKEN:
                 status, body, headers = 401, {"error": "Invalid token!"}, {}
             else:
                 status, body, headers = system.meddle(request) or system.answer(request)
-            data = json.dumps(body).encode() * (status != 204)
+            data = body if isinstance(body, bytes) else json.dumps(body).encode() * (status != 204)
             self.send_response_only(status)
             date = format_datetime(system.clock(), usegmt=True)
             for name, value in {"Date": date, "Content-Length": len(data), **headers}.items():
@@ -48,7 +50,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(data)
 
-    do_GET = do_POST = handle_any
+    do_GET = do_POST = do_PUT = do_PATCH = handle_any
 
 
 class _System:
@@ -72,12 +74,33 @@ class _System:
         return [request for request in self.requests if request.method == "POST"]
 
 
+STATES = {
+    "new": "new",
+    "open": "open",
+    "pending reminder": "pending reminder",
+    "closed": "closed",
+    "merged": "merged",
+    "removed": "removed",
+    "pending close": "pending action",
+}
+"""Zammad's states in the order of their ids, with their types."""
+_CHOICES = {"state": list(STATES), "priority": ["1 low", "2 normal", "3 high"], "group": ["Support", "Sales"]}
+_AGENTS = {"emma": 5}
+DESK_ADDRESS = "support@example.net"
+ABSENT = "Auto-Submitted: auto-replied"
+FORWARDED = "Precedence: list\nList-Unsubscribe: <mailto:leave@example.org>"
+
+
 class Zammad(_System):
+    """Its routes, fields and rules were compared with Zammad's source: routes, controllers, policies, mail filters."""
+
     scheme = "Token token="
 
     def __init__(self):
         super().__init__()
         self.tickets, self.articles, self.email = {}, [], "emily@example.com"
+        self.users, self.files, self.raw, self.tags = {}, {}, {}, {}
+        self.lock = threading.RLock()
 
     def _now(self):
         return self.clock().isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -106,6 +129,10 @@ class Zammad(_System):
             "id": 104 + len(self.articles),
             "ticket_id": ticket,
             "from": "Emily Adams <emily@example.com>",
+            "to": DESK_ADDRESS,
+            "cc": None,
+            "reply_to": None,
+            "message_id": f"<{104 + len(self.articles)}@example.com>",
             "sender": "Customer",
             "type": "email",
             "internal": False,
@@ -119,6 +146,40 @@ class Zammad(_System):
         self.articles.append(article)
         self.update(ticket, article_ids=[*self.tickets[ticket]["article_ids"], article["id"]])
         return article
+
+    def mail(self, ticket, body, headers="", **fields):
+        """A follow-up by e-mail. It opens the ticket again, and list or automatic headers set the same flag."""
+        article = self.write(ticket, body, **fields)
+        self.mark(article, headers)
+        if self.tickets[ticket]["state"] != "new":
+            self.update(ticket, state="open")
+        return article
+
+    def mark(self, article, headers):
+        article["preferences"] = {"is-auto-response": bool(headers), "send-auto-response": not headers}
+        self.raw[article["id"]] = f"From: {article['from']}\n{headers}\n\n{article['body']}".encode()
+
+    def attach(self, article, name, data, *, inline=False):
+        """An image in the text is not listed: only its address is in the body."""
+        id = 700 + len(self.files)
+        path = f"/ticket_attachment/{article['ticket_id']}/{article['id']}/{id}"
+        self.files[path] = data
+        if inline:
+            article["body"] += f'<img src="/api/v1{path}?view=inline">'
+            article["content_type"] = "text/html"
+        else:
+            article["attachments"].append({"id": id, "filename": name, "size": str(len(data)), "preferences": {}})
+        return id
+
+    def merge(self, source, target):
+        """The articles keep their ids and move to the target."""
+        moved = self.tickets[source]["article_ids"]
+        for article in self.articles:
+            if article["id"] in moved:
+                article["ticket_id"] = target
+        self.update(source, state="merged", owner_id=1, owner="-", article_ids=[])
+        self.write(source, "merged", sender="Agent", type="note")
+        self.update(target, article_ids=[*self.tickets[target]["article_ids"], *moved])
 
     def update(self, ticket, **fields):
         self.tickets[ticket] |= {"updated_at": self._now(), **fields}
@@ -136,30 +197,83 @@ class Zammad(_System):
         return {"X-Hub-Signature": "sha1=" + hmac.new(SECRET.encode(), body, "sha1").hexdigest()}, body
 
     def answer(self, request):
+        with self.lock:
+            return self._answer(request)
+
+    def _add_article(self, ticket, fields):
+        article = self.write(ticket, fields["body"], **{"from": "Support", "to": None, **_without(fields, "body")})
+        if article["type"] == "email" and not article["internal"] and self.tickets[ticket]["state"] == "new":
+            self.update(ticket, state="open")
+        return article
+
+    def _change(self, ticket, fields):
+        """Names are looked up as they are spelt. The article is stored with the change, or neither is."""
+        for name, known in (*_CHOICES.items(), ("owner", _AGENTS)):
+            if name in fields and fields[name] not in known:
+                return 422, {"error": f"No lookup value found for '{name}': {fields[name]}"}, {}
+        if fields.get("state", "").startswith("pending") and not fields.get("pending_time"):
+            return 422, {"error": "Missing required value for field 'pending_time'!"}, {}
+        owner = {"owner_id": _AGENTS[fields["owner"]]} if "owner" in fields else {}
+        self.update(ticket, **_without(fields, "article"), **owner)
+        if "article" in fields:
+            self._add_article(ticket, fields["article"])
+        return 200, {"id": ticket}, {}
+
+    def _found(self, query):
+        if "condition[ticket.state_id][operator]" in query:
+            assert query["condition[ticket.state_id][operator]"] == "is"
+            states = [_CHOICES["state"][int(id) - 1] for id in query["condition[ticket.state_id][value][]"]]
+            return [each for each in self.tickets.values() if each["state"] in states]
+        assert query["condition[ticket.updated_at][operator]"] == "after (absolute)"
+        since = datetime.fromisoformat(query["condition[ticket.updated_at][value]"])
+        return [each for each in self.tickets.values() if datetime.fromisoformat(each["updated_at"]) >= since]
+
+    def _answer(self, request):
         path, query = request.path.removeprefix("/api/v1"), request.query
         kind, _, id = path.rpartition("/")
 
         def shown(item):
-            names = () if query.get("expand") == "true" else ("state", "group", "priority", "owner", "sender", "type")
+            names = (
+                ()
+                if query.get("expand") == "true"
+                else ("state", "group", "priority", "owner", "sender", "type", "state_type")
+            )
             return {key: value for key, value in item.items() if key not in names}
 
         if request.method == "POST" and path == "/ticket_articles":
-            fields = {"from": "Support", **request.body}
-            return 201, shown(self.write(fields.pop("ticket_id"), fields.pop("body"), **fields)), {}
+            return 201, shown(self._add_article(request.body["ticket_id"], request.body)), {}
+        if request.method == "POST" and path == "/tags/add" and request.body["object"] == "Ticket":
+            self.tags.setdefault(request.body["o_id"], set()).add(request.body["item"])
+            self.update(request.body["o_id"])
+            return 201, True, {}
+        if request.method == "PUT" and kind == "/tickets":
+            return self._change(int(id), request.body)
+        listed = {"/ticket_states": "state", "/ticket_priorities": "priority", "/groups": "group"}.get(path)
+        if listed:
+            items = [{"id": n, "name": name, "active": name != "removed"} for n, name in enumerate(_CHOICES[listed], 1)]
+            return 200, [shown(each | {"state_type": STATES.get(each["name"], "")}) for each in items], {}
+        if path == "/email_addresses":
+            return 200, [{"id": 1, "email": DESK_ADDRESS}], {}
+        if path in self.files:
+            return 200, self.files[path], {}
+        if kind == "/ticket_article_plain":
+            return (200, self.raw[int(id)], {}) if int(id) in self.raw else (204, None, {})
         if path == "/tickets/search":
-            assert query["condition[ticket.updated_at][operator]"] == "after (absolute)"
-            since = datetime.fromisoformat(query["condition[ticket.updated_at][value]"])
-            found = [each for each in self.tickets.values() if datetime.fromisoformat(each["updated_at"]) >= since]
+            found = self._found(query)
             found.sort(key=lambda each: each[query["sort_by"]], reverse=query["order_by"] == "desc")
             size, page = min(int(query.get("per_page", 50)), 200), int(query.get("page", 1))
             return 200, [shown(each) for each in found[(page - 1) * size : page * size]], {}
         if kind == "/users":
-            return 200, {"id": int(id), "email": self.email}, {}
+            return 200, {"id": int(id), "email": self.email, **self.users.get(int(id), {})}, {}
         if kind == "/tickets" and int(id) in self.tickets:
             return 200, shown(self.tickets[int(id)]), {}
         if kind == "/ticket_articles/by_ticket" and int(id) in self.tickets:
             return 200, [shown(each) for each in self.articles if each["ticket_id"] == int(id)], {}
         return 404, {"error": f"Couldn't find it for {self.email}"}, {}
+
+
+def _without(fields, name):
+    return {key: value for key, value in fields.items() if key != name}
 
 
 class GitHub(_System):
@@ -229,6 +343,16 @@ class GitHub(_System):
             return 404, {"message": "Not Found"}, {}
         if not (path := found[1]):
             return 200, self.repository, {}
+        if path == "labels":
+            return 200, [{"id": 1, "name": "Bug"}, {"id": 2, "name": "question"}], {}
+        if request.method == "POST" and path.endswith("/labels"):
+            issue = self.issues[int(path.split("/")[1])]
+            names = {label["name"] for label in issue.get("labels", [])} | set(request.body["labels"])
+            issue["labels"] = [{"name": name} for name in sorted(names)]
+            return 200, issue["labels"], {}
+        if request.method == "PATCH":
+            self.change(int(path.split("/")[1]), request.body["state"], by="helper")
+            return 200, self.issues[int(path.split("/")[1])], {}
         if request.method == "POST":
             self.comment(int(path.split("/")[1]), request.body["body"], by="helper")
             return 201, self.lists[path][-1], {}

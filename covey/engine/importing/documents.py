@@ -31,6 +31,8 @@ _BROKEN_WORD = re.compile(r"(?<=[^\W\d])-\n(?=[a-zß-öø-ÿąćęłńśźż])")
 class DocumentText(NamedTuple):
     text: str
     scanned_pages: tuple[int, ...] = ()
+    pages: tuple[str, ...] = ()
+    """A PDF's text once more, page by page."""
 
 
 def read(file: Path) -> DocumentText:
@@ -91,9 +93,14 @@ def _pdf(file: Path) -> DocumentText:
     scanned = tuple(number for number in nearly_empty if len(pages[number - 1].images))
     if not any(text for number, text in enumerate(texts, 1) if number not in scanned):
         raise BadInput(f"{file} holds no text; it may be a scan.", OCR_HINT)
-    text = "\n".join(line for lines in _without_page_numbers(texts) for line in lines)
-    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    return DocumentText(_joined([_with_whole_words(text)]), scanned)
+    lines = _without_page_numbers(texts)
+    whole = _as_prose([line for page in lines for line in page])
+    return DocumentText(whole, scanned, tuple(map(_as_prose, lines)))
+
+
+def _as_prose(lines: list[str]) -> str:
+    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), "\n".join(lines))
+    return _joined([_with_whole_words(text)])
 
 
 def _with_whole_words(text: str) -> str:

@@ -17,9 +17,10 @@ from covey.outside import connectors
 from covey.outside.contract import Connector, Declined, Locked, OutsideError, Unavailable
 from covey.protocol.alerts.attention import RECENT
 from covey.protocol.alerts.notice import Notice
+from covey.protocol.formats.text import listed
 from covey.protocol.layout import CONFIG, DISPATCHER
 from covey.protocol.record import NEVER
-from covey.protocol.settings.sources import Source, connected, flaw, resolved
+from covey.protocol.settings.sources import Source, SourceKind, connected, flaw, resolved
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tickets import outbox
 from covey.protocol.tickets.outbox import Outgoing, Stage
@@ -56,6 +57,12 @@ class _SourceState:
     """Messages that have been tried, the latest last. One bad ticket must not hold up the others."""
 
 
+def _left_text(keys: list[str]) -> str:
+    if not keys:
+        return ""
+    return f"The team is finished with {listed(keys)}, but the customer has the last word. Answer or close it there."
+
+
 class TicketService:
     def __init__(self, workspace: Workspace, say: Callable[[str], None], *, polls: bool = True) -> None:
         self._workspace = workspace
@@ -79,7 +86,7 @@ class TicketService:
             unstaffed = polling.unstaffed(snapshot.team, source)
             problems += filter(None, [unstaffed])
             polled = bool(self._polls and source.pause and not unstaffed)
-            why = flaw(source, sources)
+            why = flaw(source, sources, snapshot.team.config.projects)
             if why:
                 problems.append(why)
             elif polled or source.name in waiting:
@@ -87,14 +94,18 @@ class TicketService:
                     problems.append(f"Nothing is polled or sent for {source.name} here: set {source.token_env}.")
                     continue
                 state = self._state_of(source)
-                steps = self._steps(snapshot, state, waiting.get(source.name, []))
-                steps += [(pace.at, partial(self._poll, state, feed)) for feed, pace in state.polls.items() if polled]
+                # Polls go first: after downtime, a customer's new comment holds back the reply that has waited.
+                feeds = state.polls.keys() - polling.of_projects(self._workspace, snapshot.team, source)
+                steps: list[tuple[datetime, Callable[[], None]]] = [
+                    (state.polls[feed].at, partial(self._poll, state, feed)) for feed in sorted(feeds) if polled
+                ]
+                steps += self._steps(snapshot, state, waiting.get(source.name, []))
                 problems += [pace.problem for pace in (state.sends, *state.polls.values()) if pace.problem]
                 moments += [moment for moment, _ in steps if moment > snapshot.now]
                 # One request at a time for each system, as GitHub asks.
-                ready = [step for moment, step in steps if moment <= snapshot.now]
+                ready = [(moment, step) for moment, step in steps if moment <= snapshot.now]
                 if ready:
-                    jobs[f"source {source.name}"] = ready[0]
+                    _, jobs[f"source {source.name}"] = min(ready, key=lambda each: each[0])
         return Plan(jobs, min(moments, default=None), tuple(problems))
 
     def finish(self) -> None:
@@ -118,7 +129,8 @@ class TicketService:
         state = self._sources.get(source.name)
         if state is None or state.source != source:
             sends = self._pace(f"send-{cursor_id(source, '')}")
-            polls = {feed: self._pace(f"poll-{cursor_id(source, feed)}") for feed in source.repositories or ("",)}
+            feeds = ("",) if source.kind is SourceKind.ZAMMAD else source.repositories
+            polls = {feed: self._pace(f"poll-{cursor_id(source, feed)}") for feed in feeds}
             state = _SourceState(source, connectors.connector(source, self._workspace.now), sends, polls)
             self._sources[source.name] = state
         return state
@@ -141,7 +153,7 @@ class TicketService:
         def send() -> None:
             state.tried = [*(id for id in state.tried if id != message.id), message.id]
             try:
-                sending.Sender(self._workspace, state.connector, message).send(may_claim=may_claim)
+                sending.Sender(self._workspace, state.connector, message, state.source).send(may_claim=may_claim)
             except Declined as error:  # it is this message's fault, and on its record
                 self._say(f"The reply to {message.key}: {error}")
             if message.state is Stage.SENDING:
@@ -152,7 +164,13 @@ class TicketService:
     def _poll(self, state: _SourceState, feed: str) -> None:
         source = state.source
         pace = state.polls[feed]
-        work = partial(polling.poll, self._workspace, source, state.connector, feed)
+
+        def work() -> None:
+            polling.poll(self._workspace, source, state.connector, feed)
+            left = polling.sweep(self._workspace, source, state.connector)
+            if left is not None:
+                self._report(f"left-{cursor_id(source, '')}", _left_text(left), exact=True)
+
         remedy = f"Check `sources.{source.name}` in {CONFIG}, and the token's rights."
         self._try(pace, work, f"Polling {feed or source.name} fails.", remedy)
         pace.at = max(pace.at, self._workspace.now() + timedelta(seconds=source.pause))
@@ -182,9 +200,13 @@ class TicketService:
             self._workspace.repo.local.save(f"paces/{pace.id}", None)
             self._report(pace.id, "")
 
-    def _report(self, id: str, text: str) -> None:
+    def _report(self, id: str, text: str, *, exact: bool = False) -> None:
+        """With `exact`, a notice that says something else is replaced at once."""
+
         def is_current(snapshot: Snapshot) -> bool:
             told = snapshot.get(Notice, id)
+            if exact and told and told.body != text:
+                return False
             return bool(told and snapshot.now - told.created < RECENT) if text else told is None
 
         def change(draft: Draft) -> None:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from covey.checks.guard import Guard
 from covey.engine.chat import triage_now
 from covey.engine.tickets import briefing
+from covey.engine.tickets.memo import TicketMemo
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, NotYourTurn, Refused
 from covey.protocol.layout import DISPATCHER, INBOX
@@ -42,6 +43,7 @@ class TurnMemo(msgspec.Struct, kw_only=True):
     """A reviewing step of a chain has been asked whether it accepts the work."""
     left_out: dict[str, str] = {}
     """What was cut from the brief, by the name of its part."""
+    ticket: TicketMemo = msgspec.field(default_factory=TicketMemo)
 
 
 class OpenTurn:
@@ -70,6 +72,16 @@ class OpenTurn:
         self.restore: Callable[[str], bool] | None = None
         """Undoes the work on a file, and says whether there is such a file. Only for a role that has no shell."""
         self.lock = threading.RLock()
+        self.ticket = memo.ticket
+        """It outlasts a memo that is started afresh, since a command that runs again gets the same brief."""
+        if self.ticket.details is not None:
+            from covey.checks.personal import PersonalDetails
+
+            guard.protect(PersonalDetails(**self.ticket.details))
+
+    def ticket_sections(self) -> str:
+        """The end of the brief. Raises `NoTicketText`."""
+        return briefing.sections(self.workspace, self.turn, self.task, self.ticket, self.guard)
 
     def _require_turn(self, snapshot: Snapshot) -> Task:
         """The task as it is now. Raises `NotYourTurn` if the turn was taken back."""
@@ -88,8 +100,9 @@ class OpenTurn:
         triage_now.triage_first(workspace, self.role.name, wait=wait)
         with workspace.read() as snapshot:
             self._require_turn(snapshot)
-            found = closing.unread(snapshot, self.turn, result, (*self.turn.shown, *self.memo.seen), asked=asked)
-        return briefing.with_text(workspace, found)
+            seen = (*self.turn.shown, *self.memo.seen, *self.ticket.seen)
+            found = closing.unread(snapshot, self.turn, result, seen, asked=asked)
+        return briefing.with_text(workspace, found, self.ticket, self.guard)
 
     def news(self, *, asked: bool = False) -> str:
         with self.lock:
@@ -102,6 +115,10 @@ class OpenTurn:
 
     def screened(self, text: str, label: str, *, required: bool = True) -> str:
         """Text from the role that is fit to be committed."""
+        return self.guard.without_customer(self.sendable(text, label, required=required))
+
+    def sendable(self, text: str, label: str, *, required: bool = True) -> str:
+        """Text from the role that is fit to go to its ticket. It may name the customer."""
         text = backlog.clean(text)
         if not text and required:
             raise BadInput(f"{label.capitalize()} is empty.")
@@ -144,4 +161,5 @@ class OpenTurn:
         """The judged verdict, with what the role read, asked for and was refused during the turn."""
         memo = self.memo
         refusals = (*memo.refusals, *judged.refusals)
-        return replace(judged, seen=memo.seen, effects=memo.effects, refusals=refusals, **more)
+        seen = (*memo.seen, *self.ticket.seen)
+        return replace(judged, seen=seen, effects=memo.effects, reading=self.ticket.reading, refusals=refusals, **more)

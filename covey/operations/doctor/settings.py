@@ -36,7 +36,7 @@ def examine(team: Team, root: Path) -> Iterator[Diagnosis]:
         yield from _role(role, root)
     listed = team.config.sources
     for source in sources.resolved(listed):
-        text = sources.flaw(source, listed)
+        text = sources.flaw(source, listed, team.config.projects)
         if text:
             yield error(text, f"Change that under `sources:`, or remove `{source.name}`.")
     yield from (

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from covey.operations.log import Detail
-from covey.operations.views import history_view
+from covey.operations.views import history_view, reply_view
 from covey.operations.views.spans import Span, facts, local, message, table, when
 from covey.protocol.formats.text import counted, one_line
 from covey.protocol.formats.times import show_duration
@@ -37,6 +37,8 @@ def detail(found: Detail, now: datetime) -> list[Span]:
     }
     view = [Span(f"Turn {turn.id}: {turn.role}, {turn.state}", "bold"), *facts(values)]
     view.append(Span(f"\n{turn.body.strip()}\n"))
+    if found.exchange:
+        view += reply_view.exchange(found.exchange)
     if not found.landed:
         view.append(Span("This work has not landed:", "yellow"))
     return view + history_view.differences(found.differences)

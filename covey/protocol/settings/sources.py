@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from covey.protocol.formats.text import fold, tidy
 from covey.protocol.formats.times import parse_duration
 from covey.protocol.formats.validation import Duration, Shape, variable
+from covey.protocol.settings.projects import Project
 
 
 class SourceKind(StrEnum):
@@ -56,7 +57,8 @@ class Source(Shape, frozen=True, kw_only=True):
     url: Annotated[str, _url] = ""
     token_env: Annotated[str, variable] = ""
     poll: Annotated[float, _pause] | None = None
-    look_back: Duration = 86400.0
+    look_back: Duration | None = None
+    """Without it, a day; but Zammad's open tickets count however old they are."""
     groups: Folded = ()
     repositories: tuple[Annotated[str, _repository], ...] = ()
     logins: Folded = ()
@@ -108,13 +110,14 @@ def connected(sources: Mapping[str, Source], key: str, preferred: str = "") -> S
     return able[0] if able else None
 
 
-def flaw(source: Source, sources: Mapping[str, Source]) -> str:
+def flaw(source: Source, sources: Mapping[str, Source], projects: Mapping[str, Project]) -> str:
     """Why a resolved source cannot work as it is written, or nothing."""
-    reason = next(_flaws(source, sources), "")
+    serves_project = any(fold(project.source) == fold(source.name) for project in projects.values())
+    reason = next(_flaws(source, sources, serves_project), "")
     return f"The source `{source.name}` in covey.yaml {reason}." if reason else ""
 
 
-def _flaws(source: Source, sources: Mapping[str, Source]) -> Iterator[str]:
+def _flaws(source: Source, sources: Mapping[str, Source], serves_project: bool) -> Iterator[str]:
     is_forge = source.kind in (SourceKind.GITHUB, SourceKind.GITEA)
     is_zammad = source.kind is SourceKind.ZAMMAD
     zammads = {other.url for other in resolved(sources) if other.kind is SourceKind.ZAMMAD and other.url}
@@ -124,7 +127,7 @@ def _flaws(source: Source, sources: Mapping[str, Source]) -> Iterator[str]:
         yield "needs `url:` beside `token_env:`"
     if source.pause and not source.token_env:
         yield "needs `token_env:` to poll"
-    if is_forge and source.pause and not source.repositories:
+    if is_forge and source.pause and not (source.repositories or serves_project):
         yield "needs `repositories:` to poll"
     if source.groups and not is_zammad:
         yield "has `groups:`, which only Zammad knows"
@@ -132,5 +135,5 @@ def _flaws(source: Source, sources: Mapping[str, Source]) -> Iterator[str]:
         yield "has `repositories:`, which only GitHub and Gitea know"
     if is_zammad and len(zammads) > 1:
         yield "names a second Zammad, whose ticket ids would collide with the first one's"
-    if not source.secret_env and not source.pause:
+    if not (source.secret_env or source.pause or (serves_project and source.token_env)):
         yield "needs `secret_env:`, the variable that holds its webhook's secret"

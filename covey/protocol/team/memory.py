@@ -42,24 +42,29 @@ def _stem(word: str) -> str:
     return word if any(map(str.isdigit, word)) else word[: min(7, max(4, len(word) - 3))]
 
 
+def stems(query: str) -> list[str]:
+    """The starts of the words that a search for the query looks for."""
+    telling = (word for word in words(query[:4000]) if word not in _FILLERS and (len(word) > 2 or not word.isalpha()))
+    return list(dict.fromkeys(map(_stem, telling)))[:_MAX_WORDS] or words(query)[:_MAX_WORDS]
+
+
 def recall(snapshot: Snapshot, role: str, query: str, size: int = BRIEF_CHARS) -> list[str]:
     """The role's passages that fit the query best, within `size` characters."""
-    telling = (word for word in words(query[:4000]) if word not in _FILLERS and (len(word) > 2 or not word.isalpha()))
-    stems = list(dict.fromkeys(map(_stem, telling)))[:_MAX_WORDS] or words(query)[:_MAX_WORDS]
+    sought = stems(query)
     found = []
-    for memory in snapshot.search(Memory, stems, every=False, role=fold(role), limit=12):
-        for passage in _passages(memory.body, stems):
+    for memory in snapshot.search(Memory, sought, every=False, role=fold(role), limit=12):
+        for passage in _passages(memory.body, sought):
             if len(passage) <= size:
                 found.append(passage)
                 size -= len(passage)
     return found
 
 
-def _passages(text: str, stems: list[str]) -> list[str]:
+def _passages(text: str, sought: list[str]) -> list[str]:
     """A short file whole; from a long one, the paragraphs or list items that hold most of the stems."""
     if len(text) <= _PASSAGE_CHARS:
         return [text]
-    pattern = re.compile(rf"\b(?:{'|'.join(stems)})")
+    pattern = re.compile(rf"\b(?:{'|'.join(sought)})")
     parts = re.split(r"\n\s*\n|\n(?=\s*[-*] )", text)
     pieces = [part[at : at + _PASSAGE_CHARS].strip() for part in parts for at in range(0, len(part), _PASSAGE_CHARS)]
     scored = [(len(set(pattern.findall(fold(piece)))), piece) for piece in pieces]

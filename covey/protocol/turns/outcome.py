@@ -10,6 +10,7 @@ from covey.protocol.snapshot import Edit
 from covey.protocol.tasks.chain_plans import ChainOrder
 from covey.protocol.tasks.task import Task
 from covey.protocol.team.usage import Usage
+from covey.protocol.tickets.content import Purpose, TicketFiling, TicketReading
 from covey.protocol.turns.turn import Result
 
 MAX_REPAIRS = 2
@@ -28,6 +29,10 @@ class Send(Struct, frozen=True):
 
     text: str
     internal: bool = False
+    purpose: Purpose = Purpose.MESSAGE
+    filing: TicketFiling | None = None
+    sealed: str = ""
+    """In place of `text` and `filing`, where those may name a customer."""
 
 
 class Effects(Struct, frozen=True, kw_only=True):
@@ -81,6 +86,7 @@ class TurnOutcome(Struct, frozen=True, kw_only=True):
     """What takes the role's own commits off the branch, while `work` waits on the shelf."""
     seen: tuple[str, ...] = ()
     effects: Effects = Effects()
+    reading: TicketReading = TicketReading()
     usage: Usage | None = None
     checks: tuple[str, ...] = ()
     refusals: tuple[str, ...] = ()

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from covey.checks.changes import Finding
 from covey.checks.suite import CONFLICTS
-from covey.engine.tickets import briefing
 from covey.engine.turns.attached import local_state, withdrawal
 from covey.engine.turns.attached.pushed import as_edits, committed, held, net
 from covey.engine.turns.attached.typed_holder import typed_holder
@@ -91,7 +90,7 @@ class AttachedTurn:
         with self._workspace.read() as snapshot:
             told = assembling.assemble(self.open_turn, snapshot)
         self.open_turn.memo.left_out = told.left_out
-        text = told.text + briefing.ticket_section(self._workspace, self._turn, self.open_turn.task)
+        text = told.text + self.open_turn.ticket_sections()
         warnings += [self._workspace.store.follow(), self.open_turn.news()]
         warnings.append(f"Add `--as {self._role.name}` to `covey say` and `covey task add`, or they are the author's.")
         theirs = [path for path in self.open_turn.memo.dirty if may_write(self._role, path)]

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, get_origin
 import msgspec
 
 from covey.engine.turns.open_turn import OpenTurn
-from covey.runtimes.contract import Tool
+from covey.runtimes.contract import Tool, VerbReply
 
 
 class Verb(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -16,7 +16,7 @@ class Verb(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reads_only: ClassVar[bool] = False
     """It changes nothing, so it runs even after a call that failed."""
 
-    def perform(self, open_turn: OpenTurn) -> str:
+    def perform(self, open_turn: OpenTurn) -> str | VerbReply:
         raise NotImplementedError
 
     @classmethod

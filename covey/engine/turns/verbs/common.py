@@ -105,12 +105,13 @@ class Delegate(Verb, frozen=True):
     approval: bool = False
 
     def perform(self, open_turn: OpenTurn) -> str:
-        open_turn.screened(f"{self.title}\n{self.body}", "the task")
+        open_turn.sendable(f"{self.title}\n{self.body}", "the task")
+        title, body = map(open_turn.guard.without_customer, (self.title, self.body))
         planned = open_turn.memo.effects.tasks
         with open_turn.workspace.read() as snapshot:
             ours = tuple(id for id in self.after if any(id == task.id for task in planned))
             others = tuple(id for id in self.after if id not in ours)
-            task = Task(id=new_id(), title=self.title, role=self.role or open_turn.role.name, body=self.body)
+            task = Task(id=new_id(), title=title, role=self.role or open_turn.role.name, body=body)
             task = backlog.checked(
                 snapshot, replace(task, after=others, priority=self.priority, approval=self.approval)
             )
@@ -190,7 +191,10 @@ class Block(Verb, frozen=True):
     until: str = ""
 
     def perform(self, open_turn: OpenTurn) -> str:
-        key = event_waits.valid_key(open_turn.screened(self.key or open_turn.task.key, "the key"))
+        key = event_waits.valid_key(open_turn.sendable(self.key or open_turn.task.key, "the key"))
+        customer = open_turn.guard.customer
+        if customer and key not in (open_turn.task.key, AUTHOR) and any(customer.of_ticket(key)):
+            raise BadInput("The key holds a customer's detail, and would be committed.", "Block with no key, or `ask`.")
         if key == APPROVAL:
             raise BadInput("Use `ask` to ask the author for approval.")
         other = key.removeprefix(TASK_KEY)

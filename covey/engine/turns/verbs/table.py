@@ -1,5 +1,6 @@
 """Every verb, by its name, and how a role's call reaches it."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -40,7 +41,7 @@ _MODULES = (
     build_verb,
     forbid_verb,
 )
-VERBS = {verb.__name__.lower(): verb for module in _MODULES for verb in module.VERBS}
+VERBS = {re.sub("(?<=.)(?=[A-Z])", "_", verb.__name__).lower(): verb for module in _MODULES for verb in module.VERBS}
 
 
 def tools(open_turn: OpenTurn) -> list[Tool]:
@@ -56,10 +57,11 @@ def call(open_turn: OpenTurn, name: str, arguments: Mapping[str, Any]) -> VerbRe
             if verb is None or not verb.is_offered(open_turn):
                 raise BadInput(f"`{name}` is not something that {open_turn.role.name} can do in this turn.")
             given = {key: value for key, value in arguments.items() if value is not None}
-            text = msgspec.convert(given, verb, strict=False).perform(open_turn)
+            done = msgspec.convert(given, verb, strict=False).perform(open_turn)
+            reply = VerbReply(done) if isinstance(done, str) else done
             if open_turn.memo.verdict:
-                return VerbReply(text)
-            return VerbReply(text.strip(), news=open_turn.news().strip())
+                return reply
+            return reply._replace(answer=reply.answer.strip(), news=open_turn.news().strip())
         except msgspec.ValidationError as error:
             return VerbReply(f"Wrong arguments for `{name}`: {error}", BadInput.code)
         except CoveyError as error:
