@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from covey.checks.guard import Guard
 from covey.engine.chat import triage_now
+from covey.engine.projects import sites
 from covey.engine.tickets import briefing
 from covey.engine.tickets.memo import TicketMemo
 from covey.engine.workspace import Workspace
@@ -67,6 +68,8 @@ class OpenTurn:
         self.check = check
         self.memo = memo
         self.tree = tree or workspace.root
+        self.site = sites.of_workspace(workspace)
+        """The repository that its files are from. Whoever runs a turn on a project sets it."""
         self.work_so_far: Callable[[], list[Edit]] = list
         """Collects what the role has changed. Whoever runs the turn sets it."""
         self.restore: Callable[[str], bool] | None = None
