@@ -19,6 +19,7 @@ from covey.engine.turns.verbs import (
     history_verbs,
     more,
     restore,
+    skill_verb,
     ticket_verbs,
     undo_verbs,
 )
@@ -33,6 +34,7 @@ _MODULES = (
     blame_verb,
     more,
     restore,
+    skill_verb,
     board_verbs,
     ticket_verbs,
     undo_verbs,
@@ -46,7 +48,11 @@ VERBS = {re.sub("(?<=.)(?=[A-Z])", "_", verb.__name__).lower(): verb for module 
 
 def tools(open_turn: OpenTurn) -> list[Tool]:
     """The verbs that the role has in this turn."""
-    return [as_tool(name, verb) for name, verb in VERBS.items() if verb.is_offered(open_turn)]
+    return [as_tool(name, verb) for name, verb in VERBS.items() if _has(open_turn, name)]
+
+
+def _has(open_turn: OpenTurn, name: str) -> bool:
+    return open_turn.role.may_use(name) and VERBS[name].is_offered(open_turn)
 
 
 def call(open_turn: OpenTurn, name: str, arguments: Mapping[str, Any]) -> VerbReply:
@@ -54,7 +60,7 @@ def call(open_turn: OpenTurn, name: str, arguments: Mapping[str, Any]) -> VerbRe
     with open_turn.lock:
         try:
             verb = VERBS.get(name)
-            if verb is None or not verb.is_offered(open_turn):
+            if verb is None or not _has(open_turn, name):
                 raise BadInput(f"`{name}` is not something that {open_turn.role.name} can do in this turn.")
             given = {key: value for key, value in arguments.items() if value is not None}
             done = msgspec.convert(given, verb, strict=False).perform(open_turn)
