@@ -21,7 +21,7 @@ from tests.support.model_wire import WIRES, Answer, Call, Tokens
 @dataclass(frozen=True)
 class Fault:
     status: int
-    body: dict | str
+    body: dict | list | str | bytes
     headers: dict = field(default_factory=dict)
 
 
@@ -97,7 +97,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def reply(self, status, body, kind="application/json", headers=None):
-        data = (body if isinstance(body, str) else json.dumps(body)).encode()
+        data = body if isinstance(body, bytes) else (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
         for name, value in {"content-type": kind, "content-length": len(data), **(headers or {})}.items():
             self.send_header(name, str(value))

@@ -21,6 +21,8 @@ class Call:
     id: str
     name: str
     raw: str
+    attached: Json = field(default_factory=dict, compare=False)
+    """What the server added to the call, such as Gemini's signature. It goes back with the call."""
 
     @cached_property
     def arguments(self) -> Json | None:
@@ -58,7 +60,9 @@ class ModelReply:
     calls: tuple[Call, ...] = ()
     stop: StopReason = StopReason.COMPLETE
     native: Sequence[Json] = ()
-    """The answer as the API wants it back, with its signed reasoning. It is valid only after an unchanged history."""
+    """The answer as the API wants it back, with its signed reasoning."""
+    lasting: Sequence[Json] = ()
+    """What takes the place of `native` once the history before it has changed: the part that servers insist on."""
 
 
 @dataclass(frozen=True)

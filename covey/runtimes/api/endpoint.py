@@ -1,5 +1,6 @@
 """Where a model's requests go, and which key goes with them."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from covey.protocol.settings.runtimes import RUNTIMES, VENDORS
 
 _NO_KEY = "no-key"
 """The SDKs insist on a key, and servers that need none ignore it."""
+_AZURE = (".openai.azure.com", ".services.ai.azure.com", ".cognitiveservices.azure.com", ".openai.azure.us")
 
 
 @dataclass(frozen=True)
@@ -22,11 +24,21 @@ class Endpoint:
     host: str
     api: Api
     official: bool
+    is_azure: bool
     key: str = field(repr=False)
     key_variable: str
     """Empty if the key is a placeholder."""
     withheld: tuple[str, ...]
     """Headers that the SDK takes from the environment and that are not meant for this host."""
+
+    @property
+    def is_like_openai(self) -> bool:
+        """Whether the server knows OpenAI's own parameters for caching."""
+        return self.official or self.is_azure
+
+    @property
+    def is_claude(self) -> bool:
+        return "claude" in self.settings.model.lower()
 
     def headers(self, omit: object) -> dict[str, Any]:
         """Overrides for the withheld headers. `omit` is the SDK's marker for leaving one out."""
@@ -49,10 +61,23 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def _is_azure(parts: SplitResult) -> bool:
+    return (parts.hostname or "").endswith(_AZURE)
+
+
+def _usual_api(settings: RuntimeSettings, url: str, *, official: bool) -> Api:
+    """Azure's recent GPT models take tools only on Responses, which many of its other models lack."""
+    parts = urlsplit(url)
+    is_azure_gpt = _is_azure(parts) and parts.path == "/openai/v1" and re.match(r"gpt-\d|o\d", settings.model)
+    return Api.RESPONSES if official or is_azure_gpt or not settings.base_url else Api.CHAT
+
+
 def _root(parts: SplitResult, runtime: Runtime) -> str:
     """One SDK adds `/v1` and the other expects it. People write a server's address either way."""
     if runtime is Runtime.ANTHROPIC:
         return parts.geturl().removesuffix("/v1")
+    if _is_azure(parts) and parts.path in ("", "/openai"):  # the address as Azure's portal shows it
+        return parts._replace(path="/openai/v1").geturl()
     return parts.geturl() + ("/v1" if parts.port and not parts.path else "")
 
 
@@ -83,12 +108,14 @@ def locate(settings: RuntimeSettings, environ: Mapping[str, str]) -> Endpoint:
     if not variable and (official or not settings.base_url or may_send_usual_key):
         variable = vendor.key_variable
     custom = [line.partition(":")[0].strip() for line in environ.get(f"{prefix}_CUSTOM_HEADERS", "").split("\n")]
+    url = _root(parts, settings.runtime)
     return Endpoint(
         settings=settings,
-        url=_root(parts, settings.runtime),
+        url=url,
         host=parts.netloc.rpartition("@")[2],
-        api=settings.api or (Api.CHAT if settings.base_url and not official else Api.RESPONSES),
+        api=settings.api or _usual_api(settings, url, official=official),
         official=official,
+        is_azure=_is_azure(parts),
         key=_key(variable, environ) if variable else _NO_KEY,
         key_variable=variable,
         withheld=() if trusted else (*filter(None, custom), "OpenAI-Organization", "OpenAI-Project"),

@@ -24,7 +24,7 @@ def droppable(part: str | ModelStep) -> int:
 
 
 def shortened(history: History) -> History:
-    """Drop the older half of the long results. Signed reasoning goes too: it is invalid once the history changes."""
+    """Drop the older half of the long results, and all reasoning that the server can do without."""
     to_drop = sum(map(droppable, history)) / 2
     shorter: History = []
     for part in history:
@@ -33,7 +33,7 @@ def shortened(history: History) -> History:
             for result in part.results:
                 results.append(ToolResult(_DROPPED, result.failed) if to_drop > 0 and _droppable(result) else result)
                 to_drop -= _droppable(result)
-            part = ModelStep(replace(part.answer, native=()), tuple(results))
+            part = ModelStep(replace(part.answer, native=part.answer.lasting), tuple(results))
         shorter.append(part)
     return shorter
 
