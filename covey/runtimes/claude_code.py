@@ -21,6 +21,7 @@ from covey.protocol.settings.role import Role
 from covey.protocol.settings.runtimes import ANTHROPIC, CLAUDE_CODE
 from covey.protocol.team.naming import Naming, naming_of
 from covey.protocol.team.usage import Usage
+from covey.runtimes import claude_route, claude_tokens
 from covey.runtimes.anthropic_usage import usage_from
 from covey.runtimes.contract import End, Run, RunResult
 from covey.runtimes.environment import basic, picked
@@ -72,6 +73,8 @@ class ClaudeCode(Headless):
         """Whether each call since the last prompt worked, in order."""
         self._shell: list[str] = []
         """The command line of the confined shell, if the role has one."""
+        self._route = claude_route.find(os.environ, run.role.base_url, run.role.api_key_env)
+        self._was_retried = False
         super().__init__(run)
 
     def prepare(self) -> None:
@@ -79,13 +82,12 @@ class ClaudeCode(Headless):
         role = run.role
         env = self.wiring.env
         env |= dict.fromkeys(_SWITCHED_OFF.split(), "1") | {"CLAUDE_CODE_MAX_RETRIES": "2"}
-        env |= picked(["NODE_EXTRA_CA_CERTS"], os.environ)
+        env |= self._route.variables
+        self.billed = self.billed or self._route.has_login
         if role.api_key_env:
             env |= {ANTHROPIC.key_variable: os.environ[role.api_key_env].strip(), "CLAUDE_CONFIG_DIR": str(self.folder)}
         else:
             env |= picked(_LOGIN, os.environ)
-        if role.base_url:
-            env["ANTHROPIC_BASE_URL"] = role.base_url
         if role.max_tokens:
             env["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(role.max_tokens)
         if role.shell:
@@ -94,30 +96,61 @@ class ClaudeCode(Headless):
 
         hooks = dict.fromkeys(("UserPromptSubmit", "PreToolUse", self.after_tools), self.wiring.hook)
         servers = {name: _server(server) for name, server in self.wiring.servers.items()}
-        (self.folder / "hooks.json").write_text(json.dumps({"hooks": hooks}))
+        route = self._route
+        # The user's commands start in their home: in the work tree they could run what the role has written.
+        helpers = {
+            name: shlex.join(self.wiring.launcher(["/bin/sh", "-c", command], Path.home(), route.helper_variables))
+            for name, command in route.helpers.items()
+        }
+        (self.folder / "login.json").write_text(json.dumps(route.settings | helpers))
+        (self.folder / "hooks.json").write_text(json.dumps(route.settings | helpers | {"hooks": hooks}))
         (self.folder / "servers.json").write_text(json.dumps({"mcpServers": servers}))
         system = f"{run.system}\n\n{_SHELL_NOTE}" if role.shell else run.system
         (self.folder / "system.md").write_text(system, "utf-8")
 
     def send(self, prompt: str) -> RunResult:
         # Claude Code would take a leading slash for one of its commands.
-        return super().send(f"From covey:\n{prompt}" if prompt.lstrip().startswith("/") else prompt)
+        result = super().send(f"From covey:\n{prompt}" if prompt.lstrip().startswith("/") else prompt)
+        retry_at = result.retry_at
+        if result.end is End.LIMITED and self.billed and not (retry_at or self._was_retried):
+            retry_at = self._ask_how_long()
+        return RunResult(result.end, self._route.masked(result.text), retry_at)
+
+    def _ask_how_long(self) -> datetime | None:
+        from covey.runtimes import claude_wait
+
+        arguments = [f"--settings={self.folder / 'login.json'}"]
+        if self.run.role.model:
+            arguments.append(f"--model={self.run.role.model}")
+        wait = claude_wait.ask(arguments, self.folder, self.wiring.env, self.run.halted)
+        if wait.usage.tokens:
+            self.spend(wait.usage, self._model)
+            self.run.expect(None)
+        return wait.until
+
+    def account_remedy(self) -> str:
+        if self._route.has_login:
+            return f"Check the provider and its login in {claude_route.settings_file(os.environ)}, or your variables."
+        return super().account_remedy()
 
     def arguments(self) -> list[str]:
         role = self.run.role
         self._error = ""
         self._retry_at = None
+        self._was_retried = False
         self._results = {}
         chosen = {
             "--settings": str(self.folder / "hooks.json"),
             "--mcp-config": str(self.folder / "servers.json"),
             "--system-prompt-file": str(self.folder / "system.md"),
-            "--tools": ",".join((*_FILE_TOOLS, "Bash") if role.shell else _FILE_TOOLS),
+            "--tools": ",".join(filter(role.may_use, (*_FILE_TOOLS, "Bash") if role.shell else _FILE_TOOLS)),
             "--model": role.model,
             "--effort": role.effort,
             "--resume" if self._started else "--session-id": self._id,
         }
-        return [*_OPTIONS.split(), *(f"{option}={value}" for option, value in chosen.items() if value)]
+        # An empty `--tools=` gives none, and leaving it out would give all.
+        given = {option: value for option, value in chosen.items() if value or option == "--tools"}
+        return [*_OPTIONS.split(), *(f"{option}={value}" for option, value in given.items())]
 
     def before_tool(self, name: str, arguments: Json) -> Json:
         """Bash and MCP tools are allowed here alone, so that none runs unless covey has seen it."""
@@ -144,6 +177,7 @@ class ClaudeCode(Headless):
             case {"type": "stream_event", "event": {"type": "message_start", "message": message}}:
                 self._spend_reply()
                 self._model = message["model"]
+                self._was_retried = False
                 self._tokens = {}
                 self._count(message["usage"])
                 self.on_reply()
@@ -163,6 +197,8 @@ class ClaudeCode(Headless):
             case {"type": "system", "subtype": "api_retry", "retry_delay_ms": delay} if delay > 30_000:
                 retry_at = datetime.now(UTC) + timedelta(milliseconds=delay)
                 self.stop(RunResult(End.LIMITED, "The provider asked Claude Code to wait.", retry_at))
+            case {"type": "system", "subtype": "api_retry"}:
+                self._was_retried = True
             case {"type": "result"}:
                 self._spend_reply()
                 self._spend_the_rest(event.get("modelUsage") or {})
@@ -203,19 +239,7 @@ class ClaudeCode(Headless):
 
     def _spend_the_rest(self, by_model: Json) -> None:
         """Requests that are not streamed, such as compaction, show only in the session's totals."""
-
-        def missing(counted: int, *names: str) -> int:
-            return max(0, int(sum(model.get(name, 0) for model in by_model.values() for name in names)) - counted)
-
-        read = "cacheReadInputTokens"
-        written = "cacheCreationInputTokens"
-        counted = self._counted
-        rest = Usage(
-            input=missing(counted.input, "inputTokens", read, written),
-            output=missing(counted.output, "outputTokens"),
-            cache_read=missing(counted.cache_read, read),
-            cache_write=missing(counted.cache_write, written),
-        )
+        rest = claude_tokens.uncounted(by_model, self._counted)
         if rest.tokens:
             self._counted += rest
             self.spend(rest, self._model)
@@ -272,6 +296,9 @@ class ClaudeCode(Headless):
 
 def logged_in(environ: Mapping[str, str]) -> bool:
     """True unless the program says that it is not. This starts the program, so do not ask before each claim."""
+    with suppress(CoveyError):  # `unready` names it
+        if claude_route.find(environ).has_login:
+            return True
     env = basic(environ) | picked(("PATH", *_LOGIN), environ) | dict.fromkeys(_SWITCHED_OFF.split(), "1")
     with suppress(OSError, ValueError, LookupError, TypeError, subprocess.TimeoutExpired):
         asked = subprocess.run(
@@ -287,6 +314,10 @@ def logged_in(environ: Mapping[str, str]) -> bool:
 
 
 def unready(role: Role, environ: Mapping[str, str], naming: Naming | None = None) -> CoveyError | None:
+    try:
+        claude_route.find(environ, role.base_url, role.api_key_env)
+    except CoveyError as error:
+        return error
     return readiness.unready(role, environ, CLAUDE_CODE, naming or naming_of(role))
 
 

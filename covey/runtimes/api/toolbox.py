@@ -68,7 +68,8 @@ class Toolbox:
             self.add(tool, handle)
 
         for function in functions:
-            offer(function)
+            if self._run.role.may_use(function.__name__):
+                offer(function)
 
     def _verb(self, name: str) -> Callable[[Json], ToolResult]:
         def handle(arguments: Json) -> ToolResult:
