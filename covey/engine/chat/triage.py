@@ -23,6 +23,7 @@ from covey.protocol.settings.role import RuntimeSettings
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.team import budget
 from covey.protocol.team.team import Team
+from covey.runtimes import prices
 from covey.runtimes.api import one_answer
 from covey.runtimes.api.endpoint import locate
 from covey.store.repo_paths import digest, try_lock
@@ -119,7 +120,11 @@ class Triager:
             step = triage.claim(draft, seen, runner, unready(workspace, team) or self._capped(draft, seen))
             if step and team.config.triage:
                 prompt = prompts.prompt(draft, step)
-                return Question(step, team.config.triage.runtime_settings, prompt, workspace.guard(team))
+                settings = team.config.triage.runtime_settings
+                # This stays charged if the process is killed before the reply.
+                most = prices.charged(prices.at_most(sum(map(len, prompt)), _MAX_TOKENS), settings)
+                step = draft.put(replace(step, expected=step.expected | {runner: most}))
+                return Question(step, settings, prompt, workspace.guard(team))
             after = draft.get(Message, seen.id)
             return after if after != before else None
 

@@ -109,8 +109,8 @@ def per_dispatch(snapshot: Snapshot, runner: str, began: datetime) -> Allowance:
     turns = snapshot.find(Turn, key=(f"at:{stamp(began)}", "at:~"))
     found = spent("a dispatch", f"budgets.dispatch in {CONFIG}", cap, (t for t in turns if t.runner.startswith(runner)))
     for message in snapshot.find(Message, key=(f"model:{stamp(began)}", "model:~")):
-        if message.usage and any(payer.startswith(clone) for payer in message.paid):
-            found = found._replace(used=found.used + message.usage)
+        if any(payer.startswith(clone) for payer in (*message.paid, *message.expected)):
+            found = found._replace(used=found.used + message.charged)
     return found
 
 
