@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from covey.cli import options, terminal
+from covey.cli import options, terminal, trials
 from covey.cli.options import Json
 from covey.errors import BadInput, CoveyError, Refused
 
@@ -56,10 +56,12 @@ def chain(
         else:
             terminal.show(chain_line(stopped))
         return
+    mandate = "" if resume else terminal.text_or_stdin(order)
+    if (resume or mandate.strip()) and not (queue or json):
+        trials.offer(roles, resume)
     if resume:
         started = chains.resume(workspace, resume, rounds=rounds, until=until, budget=budget, here=not queue)
     else:
-        mandate = terminal.text_or_stdin(order)
         started = chains.start(workspace, roles, mandate, rounds=rounds, until=until, budget=budget, here=not queue)
     if not queue:
         _run(started, json)

@@ -1,12 +1,20 @@
 """`covey doctor` and `covey schema`."""
 
+import sys
+from typing import TYPE_CHECKING, Annotated
+
 import msgspec
 import typer
 
 from covey.cli import options, terminal
 from covey.cli.options import Json
 from covey.cli.terminal import show
+from covey.errors import CoveyError
 from covey.protocol.formats.text import counted
+
+if TYPE_CHECKING:
+    from covey.operations.doctor import Report
+    from covey.operations.doctor.live import TrialReport
 
 app = options.group()
 
@@ -21,23 +29,45 @@ _TITLES = {
 
 
 @app.command()
-def doctor(json: Json = False) -> None:
-    """Find what stops the team or is going badly, each with its remedy. Calls no model and changes nothing.
+def doctor(
+    live: Annotated[bool, typer.Option("--live", help="Also try each model once, for a few cents.")] = False,
+    json: Json = False,
+) -> None:
+    """Find what stops the team or is going badly, each with its remedy. Without --live it calls no model.
 
     It checks git, the remote, every workspace file as it is saved, permissions, keys, programs, the sandbox and the
     latest turns. Exits 1 if something stops work; warnings alone exit 0.
 
-    Example: `covey doctor`
+    Example: `covey doctor --live`
     """
     from covey.operations.doctor import examine
-    from covey.operations.doctor.finding import Area, Level
+    from covey.operations.doctor.finding import Level
 
     report = examine(terminal.workspace_folder(), terminal.actor())
     listed = [{"area": area, **msgspec.structs.asdict(one)} for area, findings in report.items() for one in findings]
     errors = len([finding for finding in listed if finding["level"] is Level.ERROR])
+    warnings = len(listed) - errors
+    if not json:
+        _show_findings(report)
+    tried: list[TrialReport] = []
+    if live:
+        try:
+            tried = _try_models(json)
+        except CoveyError as error:
+            terminal.complain(str(error))
+            errors += 1
+    errors += len([trial for trial in tried if not trial.ok])
     if json:
-        terminal.show_json({"ok": not errors, "checked": list(report), "findings": listed})
-        raise typer.Exit(1 if errors else 0)
+        shown = {"ok": not errors, "checked": list(report), "findings": listed}
+        terminal.show_json(shown | {"live": tried} if live else shown)
+    else:
+        show(f"\n{counted(errors, 'error')}, {counted(warnings, 'warning')}.")
+    raise typer.Exit(1 if errors else 0)
+
+
+def _show_findings(report: "Report") -> None:
+    from covey.operations.doctor.finding import Area, Level
+
     for area in Area:
         findings = report.get(area)
         if not findings:
@@ -51,9 +81,20 @@ def doctor(json: Json = False) -> None:
             show(f"    {finding.remedy}")
         if len(findings) > _LISTED:
             show(f"  and {len(findings) - _LISTED} more: `covey doctor --json`")
-    warnings = len(listed) - errors
-    show(f"\n{counted(errors, 'error')}, {counted(warnings, 'warning')}.")
-    raise typer.Exit(1 if errors else 0)
+
+
+def _try_models(json: bool) -> "list[TrialReport]":
+    from covey.operations.doctor import live
+    from covey.operations.views import trial_view
+
+    workspace = terminal.workspace()
+    trials = live.plan(workspace)
+    sys.stdout.flush()
+    terminal.tell(trial_view.price_notice(trials) if trials else "No role uses a model, so there is none to try.")
+    tried = live.run(workspace, trials) if trials else []
+    if not json:
+        terminal.show_view(trial_view.render(tried))
+    return tried
 
 
 @app.command()

@@ -1,0 +1,1 @@
+"""Trying a model with one tiny round of tool calls, outside any turn."""
