@@ -89,6 +89,8 @@ def _sections(report: MorningReport) -> Iterator[Section]:
 
     needs = [(need.text, need.action) if need.action else (need.text,) for need in foremost(report.needs, NEEDS)]
     yield Section("Needs you", needs or [("Nothing.",)], left_out=len(report.needs) - len(needs))
+    if report.tickets:
+        yield Section("Tickets", [(f"{what}: {figure}",) for what, figure in report.tickets.rows()])
     chains = [(f"{' → '.join(c.roles)}: {one_line(c.mandate, 80)}", chain_line(c)) for c in report.chains]
     yield latest("Chains", chains, TROUBLES)
     delivered = []

@@ -1,5 +1,6 @@
 """Every tool that a role is offered, and how a model's call becomes a result."""
 
+import base64
 import inspect
 import shutil
 from collections.abc import Callable
@@ -9,9 +10,10 @@ from typing import Any
 import msgspec
 
 from covey import process
-from covey.errors import CoveyError
+from covey.errors import BadInput, CoveyError
 from covey.protocol.formats.text import suggest
 from covey.runtimes.api.conversation import Call, Json, ToolResult
+from covey.runtimes.api.media import MAX_PDF_PAGES, PDF, Media, media_type, page_count
 from covey.runtimes.api.reading import Reader
 from covey.runtimes.api.tree import RoleFiles
 from covey.runtimes.api.waiting import Waiter
@@ -33,6 +35,17 @@ def _describe(function: Callable[..., Any]) -> tuple[Tool, type[msgspec.Struct]]
     fields = [(p.name, p.annotation, msgspec.NODEFAULT if p.default is p.empty else p.default) for p in parameters]
     shape = msgspec.defstruct(function.__name__, fields, forbid_unknown_fields=True)
     return Tool(function.__name__, function.__doc__ or "", schema), shape
+
+
+def _shown(encoded: str) -> Media:
+    """A ticket's image or scan."""
+    data = base64.b64decode(encoded)
+    kind = media_type(data[:12])
+    name = "attachment.pdf" if kind == PDF else "attachment"
+    pages = page_count(name, data) if kind == PDF else 1
+    if pages > MAX_PDF_PAGES:
+        raise BadInput(f"It is a scan of more than {MAX_PDF_PAGES} pages, which is too long to show.")
+    return Media(name, kind, data, lambda: "Your model refused the attachment, so you cannot see it.", pages)
 
 
 class Toolbox:
@@ -74,7 +87,7 @@ class Toolbox:
     def _verb(self, name: str) -> Callable[[Json], ToolResult]:
         def handle(arguments: Json) -> ToolResult:
             reply = self._run.call(name, arguments)
-            return ToolResult(reply.text, failed=reply.code != 0)
+            return ToolResult(reply.text, failed=reply.code != 0, media=_shown(reply.file) if reply.file else None)
 
         return handle
 
