@@ -43,7 +43,9 @@ def ollama(tools, tmp_path_factory):
         try:
             until(is_up)
             for name, lines in MODELS.items():
-                parameters = "PARAMETER top_k 1\nPARAMETER num_thread 1\nPARAMETER num_ctx 8192"
+                parameters = (
+                    "PARAMETER top_k 1\nPARAMETER repeat_penalty 1\nPARAMETER num_thread 1\nPARAMETER num_ctx 8192"
+                )
                 (home / "Modelfile").write_text(f"FROM {tools / 'llama/model.gguf'}\n{parameters}\n{lines}\n")
                 subprocess.run([program, "create", name], cwd=home, env=env, check=True, capture_output=True)
             yield documented("Ollama") | {"base_url": f"http://{address}/v1", "max_tokens": 80, "writes": ["*.txt"]}
