@@ -83,7 +83,7 @@ class RuntimeChoice:
         return files | {
             path: with_settings(files[path], path, self.settings(role))
             for path, role in roles.items()
-            if role.runtime.is_model and self.runtimes
+            if role.runtime.is_model and role.subagent.has_own_runtime and self.runtimes
         }
 
 
