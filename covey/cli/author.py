@@ -6,6 +6,7 @@ import typer
 
 from covey.cli import options, terminal
 from covey.cli.options import As, Attach, RoleName, TaskId
+from covey.cli.tickets import EditReply, ReplyText, review
 from covey.operations import author, wording
 from covey.protocol.inbox.receipt import ReceiptState
 
@@ -81,12 +82,15 @@ def approve(
     id: Annotated[
         str, typer.Argument(autocompletion=options.complete_task, help="The turn that you read, or its task.")
     ],
+    edit: EditReply = False,
+    text: ReplyText = None,
 ) -> None:
-    """Land exactly the work that a role proposed. `covey log ID` shows it.
+    """Land exactly the work that a role proposed. `covey log ID` shows it. A reply to a ticket is shown first.
 
     Example: `covey approve t7k2`
     """
-    terminal.tell(wording.answered(author.approve(terminal.workspace(), id)))
+    workspace = terminal.workspace()
+    terminal.tell(wording.answered(author.approve(workspace, review(workspace, id, edit, text))))
 
 
 @app.command("save")

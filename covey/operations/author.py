@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from covey.engine.workspace import Filed, Workspace
 from covey.errors import BadInput
-from covey.operations import attaching
+from covey.operations import attaching, replies
 from covey.operations.outcomes import (
     Answered,
     AnswerEffect,
@@ -80,6 +80,7 @@ def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_appr
     """
     workspace.actor.must_be_author_to_answer()
     workspace.refuse_secrets_and_names(text, "the answer")
+    text = replies.without_customer(workspace, id, text)
 
     def change(draft: Draft) -> Answered:
         task = backlog.lookup(draft, id)

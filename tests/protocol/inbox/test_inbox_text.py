@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from covey.errors import BadFile
-from covey.protocol.inbox import inbox_file
+from covey.protocol.inbox import addressing, inbox_file
 from covey.protocol.team.team import Team
 
 TEAM = Team(b"format: 1\n", {f"roles/{name}.md": b"---\nruntime: attached\n---\n" for name in ("krytyk", "piszący")})
@@ -42,7 +42,7 @@ def said(text):
 )
 def test_an_entry_is_understood_however_it_is_typed(text, to, words):
     (item,) = inbox_file.parse(f"# Skrzynka\n\n{text}")
-    address = inbox_file.address(item.text, TEAM)
+    address = addressing.address(item.text, TEAM)
     assert (address.to, address.unknown, address.text) == (to, (), words)
 
 
