@@ -150,7 +150,8 @@ class World:
 @pytest.mark.heavy
 def test_every_customer_is_answered_once_and_git_knows_none_of_them(make_team, zammad):
     with ModelServer(role) as model:
-        team = desk_team(make_team, zammad, api_role(model) | {"send": "direct"}, groups=["Support"])
+        settings = api_role(model) | {"send": "direct"}
+        team = desk_team(make_team, zammad, settings, more="budgets: {day: {turns: 1000}}\n", groups=["Support"])
         world = World(team, zammad)
         door = client(team)
         for _ in range(ROUNDS):

@@ -41,7 +41,7 @@ def test_the_page_shows_both_and_sends_the_edited_reply(team, zammad):
 def test_the_terminal_shows_both_and_the_role_learns_of_the_edit(team, zammad):
     for command in ("log", "approve"):
         shown = team.covey(command, task_id(team), *(["--edit"] if command == "approve" else []), env=EDITOR).stdout
-        assert "> It does <not> print" in shown and "Buy a new one." in shown
+        assert "> It does <not> print" in shown and "Buy a new one." in shown and "covey.yaml" not in shown
     later(team)
     assert mails(zammad) == ["Dear Emily. Plug it in, Emily. Bye."]
     deliver(team, zammad.delivery(zammad.open("Nor does mine")))

@@ -31,6 +31,9 @@ _LAST_RETRY = timedelta(minutes=15)
 _QUIET_FAILURES = 2
 """A network that is away for a moment is not worth the author's attention."""
 
+_Step = tuple[datetime, Callable[[], None]]
+"""Work, and when it is due."""
+
 
 @dataclass
 class _Schedule:
@@ -94,12 +97,7 @@ class TicketService:
                     problems.append(f"Nothing is polled or sent for {source.name} here: set {source.token_env}.")
                     continue
                 state = self._state_of(source)
-                # Polls go first: after downtime, a customer's new comment holds back the reply that has waited.
-                feeds = state.polls.keys() - polling.of_projects(self._workspace, snapshot.team, source)
-                steps: list[tuple[datetime, Callable[[], None]]] = [
-                    (state.polls[feed].at, partial(self._poll, state, feed)) for feed in sorted(feeds) if polled
-                ]
-                steps += self._steps(snapshot, state, waiting.get(source.name, []))
+                steps = self._steps(snapshot, state, waiting.get(source.name, []), polled=polled)
                 problems += [pace.problem for pace in (state.sends, *state.polls.values()) if pace.problem]
                 moments += [moment for moment, _ in steps if moment > snapshot.now]
                 # One request at a time for each system, as GitHub asks.
@@ -135,10 +133,15 @@ class TicketService:
             self._sources[source.name] = state
         return state
 
-    def _steps(
-        self, snapshot: Snapshot, state: _SourceState, messages: list[Outgoing]
-    ) -> list[tuple[datetime, Callable[[], None]]]:
-        steps: list[tuple[datetime, Callable[[], None]]] = []
+    def _steps(self, snapshot: Snapshot, state: _SourceState, messages: list[Outgoing], *, polled: bool) -> list[_Step]:
+        """After downtime an issue is polled first, since only that can hold back a reply which has waited."""
+        feeds = state.polls.keys() - polling.of_projects(self._workspace, snapshot.team, state.source) if polled else ()
+        polls: list[_Step] = [(state.polls[feed].at, partial(self._poll, state, feed)) for feed in sorted(feeds)]
+        sends = self._sends(snapshot, state, messages)
+        return [*sends, *polls] if state.source.kind is SourceKind.ZAMMAD else [*polls, *sends]
+
+    def _sends(self, snapshot: Snapshot, state: _SourceState, messages: list[Outgoing]) -> list[_Step]:
+        steps: list[_Step] = []
         state.looked_for &= {message.claim for message in messages}
         state.tried = [id for id in state.tried if any(message.id == id for message in messages)]
         for message in sorted(messages, key=lambda each: state.tried.index(each.id) if each.id in state.tried else -1):

@@ -11,7 +11,9 @@ from covey.engine.tickets import contents
 from covey.engine.turns.open_turn import OpenTurn
 from covey.engine.turns.verbs.base import Verb
 from covey.errors import BadInput, CoveyError
+from covey.protocol import format_version
 from covey.protocol.formats.text import quoted
+from covey.protocol.settings.config import NEWEST_FORMAT
 from covey.protocol.settings.role import SendMode
 from covey.protocol.settings.sources import Source, connected
 from covey.protocol.tickets import filing_requests, outbox
@@ -50,14 +52,25 @@ def _reader(open_turn: OpenTurn) -> Iterator["TicketReader"]:
         raise CoveyError(error.message) from None
 
 
+def _raise_format(open_turn: OpenTurn) -> None:
+    """In a commit of its own. In the turn's, it would be shown as the role's work, and could be undone with it."""
+    with open_turn.workspace.read() as snapshot:
+        is_newest = snapshot.team.config.format == NEWEST_FORMAT
+    if not is_newest:
+        open_turn.commit(lambda draft, task: format_version.require_newest(draft), "raises the workspace's format")
+
+
 def _plan(open_turn: OpenTurn, purpose: Purpose, content: MessageContent, replaces: tuple[Purpose, ...] = ()) -> bool:
     """Returns whether it took the place of another message."""
     source = _source(open_turn)
     assert source
+    send = contents.as_send(source, open_turn.task.key, purpose, content)
+    if send.sealed or send.filing:
+        _raise_format(open_turn)
     effects = open_turn.memo.effects
     others = tuple(each for each in effects.sends if each.purpose not in replaces)
     open_turn.memo.effects = replace(effects, sends=others)
-    open_turn.plan(sends=(contents.as_send(source, open_turn.task.key, purpose, content),))
+    open_turn.plan(sends=(send,))
     return others != effects.sends
 
 
