@@ -1,5 +1,6 @@
 """The links between tasks: `after`, the `task:` that a blocked one waits for, and `parent`."""
 
+import re
 from graphlib import CycleError, TopologicalSorter
 
 from covey.protocol.snapshot import Snapshot
@@ -9,9 +10,14 @@ _WAITING = (State.OPEN, State.BLOCKED)
 
 
 def resolve(snapshot: Snapshot, link: str) -> Task | None:
-    """The one task that an id, or the start of one, stands for."""
+    """The one task that an id, a file's name or the start of an id stands for."""
     found = snapshot.starting(Task, link)
-    return found[0] if found and (len(found) == 1 or found[0].id == link) else None
+    if found and found[0].id == link:
+        return found[0]
+    # `task-1` is not the start of `task-12`, as `k3f9` is of one of covey's ids.
+    by_start = [task for task in found if not re.fullmatch(r"(?:[a-z]+-)?[\d.]+", task.id)]
+    found = list(snapshot.find(Task, key=f"name:{link}", limit=2)) or by_start
+    return found[0] if len(found) == 1 else None
 
 
 def unmet(snapshot: Snapshot, task: Task) -> list[str]:

@@ -14,9 +14,10 @@ from covey.protocol import layout
 from covey.protocol.formats.text import encode_leniently, fold, is_utf8, misnamed
 from covey.protocol.record import Record, kind_of
 from covey.protocol.snapshot import Key, R, Row
+from covey.protocol.tasks import earlier_files
 
 # The name changes with the schema and with what the records hold, so that versions never share a file.
-NAME = "index-4.sqlite"
+NAME = "index-5.sqlite"
 SMALL_FOLDERS = (layout.ROLES, layout.CHECKS, layout.PROBES)
 PATHS = (*layout.FILES, *layout.FOLDERS, layout.PROBES)
 
@@ -44,7 +45,7 @@ COMMIT;
 def is_small(path: str) -> bool:
     """Whether the cache holds the file itself."""
     in_folder = any(layout.inside(path, folder) for folder in SMALL_FOLDERS)
-    return path in layout.FILES or path == layout.TAKEN or (in_folder and is_utf8(path))
+    return path in layout.FILES or path in (layout.TAKEN, earlier_files.LIST) or (in_folder and is_utf8(path))
 
 
 def is_cached(path: str) -> bool:
@@ -116,6 +117,8 @@ class Cache:
             return None
         if not new:
             self._forget(kind, path)
+        if earlier_files.holds(self.file(earlier_files.LIST), path):
+            return None
         try:
             record = None if data is None else kind.parse(path, data)
         except BadFile as problem:

@@ -13,6 +13,7 @@ from covey.protocol.formats.text import new_id, one_line
 from covey.protocol.layout import CHECKS, CONFIG, DISPATCHER, ROLES, inside, is_protocol
 from covey.protocol.record import NEVER, Record
 from covey.protocol.snapshot import FOLDER, PLAIN, Commit, Edit, R, TreeEntry
+from covey.protocol.tasks import earlier_files
 from covey.protocol.team.team import Team
 from covey.store.cache.database import Cache, is_cached, is_small
 from covey.store.git import history
@@ -176,7 +177,12 @@ class CachedSnapshot:
 
     def write(self, path: str, data: bytes | None) -> None:
         self._placed.add(path)
+        before = self.read(path) if path == earlier_files.LIST else None
         self._record(path, data)
+        if path == earlier_files.LIST:
+            for other in earlier_files.paths(before) ^ earlier_files.paths(data):
+                if is_cached(other):
+                    self._cache.apply(other, PLAIN, self.read(other))
 
     def place(self, path: str, entry: TreeEntry | None) -> None:
         self._placed.add(path)

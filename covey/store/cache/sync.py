@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from covey.errors import Busy
+from covey.protocol.tasks import earlier_files
 from covey.store.cache.database import NAME, PATHS, Cache, CacheHead, is_cached
 from covey.store.git.objects import GITLINK, Objects
 from covey.store.repo_paths import lstat
@@ -114,10 +115,14 @@ class CacheSync:
 
     def _apply(self, cache: Cache, cached: str, tip: str) -> None:
         objects = self._objects
-        if not (cached and objects.resolve(f"{cached}^{{tree}}")):
+        changed = objects.diff(cached, tip, *PATHS) if cached and objects.resolve(f"{cached}^{{tree}}") else None
+        # The list of earlier files decides what the others mean, so all are read again, and it is read first.
+        if changed is None or any(edit.path == earlier_files.LIST for edit in changed):
             cache.clear()
-            cached = objects.write("tree", b"")
-        edits = [edit for edit in objects.diff(cached, tip, *PATHS) if is_cached(edit.path)]
+            changed = objects.diff(objects.write("tree", b""), tip, *PATHS)
+        edits = sorted(
+            (edit for edit in changed if is_cached(edit.path)), key=lambda edit: edit.path != earlier_files.LIST
+        )
         present = {path: entry for path, _, entry in edits if entry and entry.mode != GITLINK}
         added = {edit.path for edit in edits if edit.before is None}
         if len(present) > _MANY_FILES:
