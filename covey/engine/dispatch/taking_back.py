@@ -4,10 +4,12 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from covey.engine.dispatch.liveness import is_ours
+from covey.engine.projects import sites
 from covey.engine.turns import landing, tree_pool
 from covey.engine.workspace import Workspace
 from covey.errors import Obstructed, Pruned, Refused
 from covey.protocol.formats.times import show_duration
+from covey.protocol.projects.changes import HeadMoved
 from covey.protocol.snapshot import Draft
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns import closing
@@ -64,17 +66,19 @@ def overdue(workspace: Workspace, turn: Turn) -> Turn | None:
 
 def after_death(workspace: Workspace, turn: Turn, why: str = "Its runner died.") -> Turn:
     """Commit the outcome that a dead dispatcher of this clone had saved, or else keep its work and reopen the task."""
-    kept = tree_pool.rescue(workspace, turn.id)
+    stored = sites.stored_for(workspace, turn)
+    kept = tree_pool.rescue(workspace, turn.id, stored, turn.role)
     finished, usage = landing.left_behind(workspace, turn)
     ended = None
     if finished:
-        with suppress(TakenBack, Unread, Conflict, Obstructed, Refused, Pruned):
-            ended = workspace.transact(lambda draft: landing.land(draft, turn, finished, gated=turn.runtime.is_model))
+        with suppress(TakenBack, Unread, Conflict, Obstructed, Refused, Pruned, HeadMoved):
+            is_gated = turn.runtime.is_model
+            ended = workspace.transact(lambda draft: landing.land(workspace, draft, turn, finished, gated=is_gated))
     if usage is None and turn.runtime.is_model:
         usage = Usage()  # no request of its run had ended, so its share of the day's cap is not charged
     lost = TurnOutcome(result=Result.LOST, summary=why, usage=usage, kept=kept)
     ended = ended or workspace.transact(lambda draft: landing.give_up(draft, turn, lost))
     landing.forget(workspace, turn)
     if kept and ended.state in LANDING and not ended.kept:
-        workspace.store.objects.set_ref(kept, None)
+        stored.objects.set_ref(kept, None)
     return ended

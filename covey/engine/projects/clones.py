@@ -11,7 +11,7 @@ from covey.protocol.layout import CONFIG
 from covey.protocol.projects.change import ProjectChange
 from covey.protocol.projects.membership import settings_of
 from covey.protocol.settings.config import Config
-from covey.store.projects.clone import Origin, ProjectClone
+from covey.store.projects.clone import ProjectClone, ProjectRemote
 
 _clones: WeakKeyDictionary[Workspace, dict[str, ProjectClone]] = WeakKeyDictionary()
 _lock = threading.Lock()
@@ -26,10 +26,10 @@ def clone_of(workspace: Workspace, project: str) -> ProjectClone:
         return opened[project]
 
 
-def origin_of(workspace: Workspace, config: Config, project: str) -> Origin:
+def origin_of(workspace: Workspace, config: Config, project: str) -> ProjectRemote:
     place = settings_of(config, project).repo
     is_url = re.match(r"[^/]+:", place) is not None  # git's own rule: a colon before the first slash
-    return Origin(place if is_url else str(workspace.root / os.path.expanduser(place)))
+    return ProjectRemote(place if is_url else str(workspace.root / os.path.expanduser(place)))
 
 
 def fetch_base(workspace: Workspace, config: Config, project: str) -> str:

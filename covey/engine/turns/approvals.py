@@ -6,23 +6,30 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import partial
 
+from msgspec.structs import replace
+
 from covey.checks.suite import CheckReport
 from covey.engine.dispatch.plan import Plan
+from covey.engine.projects import sites
+from covey.engine.projects.commits import Committer
 from covey.engine.turns.checking import Checker, Stop, findings_text
-from covey.engine.turns.judging import Outdated, one_at_a_time
+from covey.engine.turns.judging import Outdated, is_outdated, one_at_a_time
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Obstructed, Refused
 from covey.protocol.alerts import notice
 from covey.protocol.book import bans
 from covey.protocol.inbox import intake
 from covey.protocol.layout import CHECKS, DISPATCHER
+from covey.protocol.projects import committing
 from covey.protocol.settings.role import Runtime
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import answers, backlog
 from covey.protocol.tasks.task import Task
 from covey.protocol.turns import applying, shelf
-from covey.protocol.turns.turn import Turn
+from covey.protocol.turns.outcome import TurnOutcome
+from covey.protocol.turns.turn import Result, Turn
 from covey.sandbox import confinement
+from covey.store.turns import kept
 
 _RETRY = timedelta(minutes=1)
 
@@ -38,6 +45,11 @@ def recheck(
         task = backlog.lookup(snapshot, id)
         is_undo = _is_undo(snapshot, task)
         ban = bans.of_task(snapshot, task)
+        turn = snapshot.get(Turn, task.turn)
+    if turn and turn.change:
+        while True:
+            with suppress(Outdated), _asking_again(workspace, id):
+                return _attempt_in_change(workspace, turn, stop)
     if ban:
         from covey.engine.book import forbidding
 
@@ -83,6 +95,42 @@ def _attempt(workspace: Workspace, id: str, stop: Stop) -> Task:
 
     with _asking_again(workspace, id):
         return workspace.transact(conclude)
+
+
+def _attempt_in_change(workspace: Workspace, turn: Turn, stop: Stop) -> Task:
+    """The work is fitted to the change's head, and checked again unless that is the commit that it was made on."""
+    site = sites.of_turn(workspace, turn)
+    with workspace.read() as snapshot:
+        task = backlog.lookup(snapshot, turn.task)
+        if task.turn != turn.id or not shelf.is_approved(snapshot, task) or _obstacle(workspace, snapshot, task):
+            return task
+        role = snapshot.team.find(turn.role)
+        checker = Checker(workspace, snapshot.rules(), replace(role, lane=turn.lane) if role else None, site)
+        shelved = shelf.load(snapshot, task.id)
+    sites.copy_files(workspace.store.objects, site.objects, (edit.after for edit in shelved))
+    edits, conflicts = kept.rebase(site.objects, shelved, site.head)
+    is_judged = site.head == turn.head or conflicts
+    report = CheckReport((), ()) if is_judged else checker.apart(edits, site.head, stop)
+    if stop():
+        return task
+    work = tuple(edits if report.work is None else report.work)
+    outcome = TurnOutcome(result=Result.DONE, summary=turn.message, work=work, checked_on=site.head)
+
+    def conclude(draft: Draft) -> Task:
+        now = backlog.lookup(draft, turn.task)
+        if now.turn != turn.id or not shelf.is_approved(draft, now):
+            return now
+        if is_outdated(draft, turn, outcome):
+            raise Outdated
+        if conflicts:
+            return answers.refuse_unfitting(draft, now, conflicts)
+        if report.findings:
+            return answers.refuse_approved(draft, now, findings_text(report))
+        proposed = draft.get(Turn, turn.id) or turn
+        landed = committing.settle(draft, proposed, outcome, Committer(workspace, turn.project), lands=True)
+        return answers.land_approved(draft, now, draft.put(landed), (), take_in=intake.take_in)
+
+    return workspace.transact(conclude)
 
 
 def _is_undo(snapshot: Snapshot, task: Task) -> bool:

@@ -11,13 +11,16 @@ from msgspec.structs import replace
 
 from covey.checks.changes import Change, Finding
 from covey.checks.guard import SECRETS, Guard
-from covey.checks.suite import CheckReport, with_findings
+from covey.checks.suite import CONFLICTS, CheckReport, with_findings
+from covey.engine.projects import commits
+from covey.engine.projects.sites import Site
 from covey.engine.turns.attached.pushed import Handed, committed, net, undoing
 from covey.engine.turns.checking import Checker, Stop, failed_checks, findings_text
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Refused
 from covey.protocol.book import bans
 from covey.protocol.formats.text import printable
+from covey.protocol.projects.change import ProjectChange
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Draft, Edit, Snapshot
 from covey.protocol.tasks.task import Task
@@ -82,7 +85,7 @@ def unfit(outcome: TurnOutcome, error: BadFile | Refused, guard: Guard) -> TurnO
 class Judge:
     def __init__(self, workspace: Workspace, turn: Turn, task: Task, role: Role, checker: Checker) -> None:
         self._workspace = workspace
-        self._objects = workspace.store.objects
+        self._objects = checker.site.objects
         self._turn = turn
         self._task = task
         self._role = role
@@ -101,6 +104,7 @@ class Judge:
         edits = report.work or ()
         if verdict.result is Result.DONE:
             report = with_findings(report, list(self._missing([*work.pushed.edits, *edits], work.base)), self._guard)
+            report = with_findings(report, self._unresolved(edits, work.base), self._guard)
         verdict = replace(verdict, checks=report.ran)
         if report.findings:
             verdict = replace(verdict, refusals=failed_checks(report), refused=self.safe(work.pushed.paths))
@@ -110,9 +114,19 @@ class Judge:
             # Left on the branch, it would define everybody's checks before the author has seen it.
             off = self.reverted(work.pushed, work.base).edits
             return replace(verdict, taken_off=tuple(off), work=tuple(net([*undoing(off), *edits])), committed=())
-        if not (edits and verdict.result in LANDING and self._checker.runs_programs):
-            return verdict
-        return replace(verdict, checked_on=work.base)
+        if self._turn.change or (edits and verdict.result in LANDING and self._checker.runs_programs):
+            return replace(verdict, checked_on=work.base)
+        return verdict
+
+    def move_to(self, site: Site) -> None:
+        """The change has another head now."""
+        self._checker.site = site
+
+    def _unresolved(self, edits: Sequence[Edit], base: str) -> list[Finding]:
+        """The markers that a merge of the base left in the change, which the role is there to remove."""
+        own = [path for path in self._checker.site.conflicts if may_write(self._role, path)]
+        marked = commits.with_markers(self._objects, base, edits, own)
+        return [Finding(CONFLICTS, f"{path}: it still has conflict markers. Resolve them.") for path in marked]
 
     def check(self, work: Work) -> CheckReport:
         """All checks on work that was made outside covey's trees. The report has the edits that are still to land."""
@@ -152,6 +166,9 @@ class Judge:
     @cached_property
     def _landed_earlier(self) -> set[str]:
         workspace = self._workspace
+        if self._turn.change:
+            site = self._checker.site
+            return {edit.path for edit in self._objects.diff(site.start, site.head) if may_write(self._role, edit.path)}
         git = self._workspace.store.git
         with workspace.read() as snapshot:
             turns = list(snapshot.find(Turn, key=f"task:{self._task.id}", newest=True, limit=_EARLIER_TURNS))
@@ -160,10 +177,10 @@ class Judge:
         paths = set[str]()
         for turn in (turn for turn in turns if turn.changed):
             role = team.find(turn.role) or self._role
-            commits = history.of_turn(git, turn.id, turn.base, tip)
-            edits = [edit for commit in commits for edit in history.edits_of(git, commit.oid)]
-            if turn.attached and commits:
-                edits += committed(workspace, turn, role, commits[0].oid).edits
+            closing_commits = history.of_turn(git, turn.id, turn.base, tip)
+            edits = [edit for commit in closing_commits for edit in history.edits_of(git, commit.oid)]
+            if turn.attached and closing_commits:
+                edits += committed(workspace, turn, role, closing_commits[0].oid).edits
             paths.update(edit.path for edit in edits if edit.after and may_write(role, edit.path))
         return paths
 
@@ -184,11 +201,14 @@ class Judge:
 
     def require_current(self, draft: Draft, outcome: TurnOutcome) -> None:
         """Raises `Outdated` if the draft holds files that the checks have not seen beside the work."""
-        if is_outdated(draft, outcome) and not closing.why_taken_back(draft, self._turn.id):
+        if is_outdated(draft, self._turn, outcome) and not closing.why_taken_back(draft, self._turn.id):
             raise Outdated
 
 
-def is_outdated(snapshot: Snapshot, outcome: TurnOutcome) -> bool:
+def is_outdated(snapshot: Snapshot, turn: Turn, outcome: TurnOutcome) -> bool:
+    if turn.change:
+        change = snapshot.get(ProjectChange, turn.change)
+        return bool(outcome.checked_on and change and change.head not in ("", outcome.checked_on))
     return bool(outcome.checked_on) and snapshot.has_moved_since(outcome.checked_on)
 
 

@@ -7,6 +7,8 @@ from contextlib import suppress
 import msgspec
 from msgspec.structs import replace
 
+from covey.engine.projects import sites
+from covey.engine.projects.commits import Committer
 from covey.engine.turns.closed_turn import ChooseNext, ClosedTurn
 from covey.engine.turns.judging import Judge, Outdated, Work, checker_for, is_outdated
 from covey.engine.turns.managed.stop_request import StopRequest
@@ -33,12 +35,13 @@ _IMPOSED = (Result.STOPPED, Result.LOST, Result.ABSENT)
 """Results that somebody other than the dispatcher can give a turn."""
 
 
-def land(draft: Draft, turn: Turn, outcome: TurnOutcome, *, gated: bool) -> Turn:
+def land(workspace: Workspace, draft: Draft, turn: Turn, outcome: TurnOutcome, *, gated: bool) -> Turn:
     """Safe to repeat after a push whose reply was lost. Raises what `closing.finish` raises."""
     now = draft.get(Turn, turn.id)
     if now and now.state not in (Result.OPEN, *_IMPOSED):
         return now
-    return closing.finish(draft, turn.id, outcome, gated=gated)
+    project = Committer(workspace, turn.project) if turn.change else None
+    return closing.finish(draft, turn.id, outcome, gated=gated, project=project)
 
 
 def give_up(draft: Draft, turn: Turn, outcome: TurnOutcome) -> Turn:
@@ -56,7 +59,7 @@ def give_up(draft: Draft, turn: Turn, outcome: TurnOutcome) -> Turn:
     task = draft.get(Task, turn.task)
     if task and task.turn == turn.id and outcome.kept and task.state is not State.DONE:
         backlog.save(draft, task, kept=outcome.kept, resume=outcome.resume and now.state is Result.STOPPED)
-    body = f"{now.body}\n{kept_hint(outcome.kept)}\n" if outcome.kept and not now.kept else now.body
+    body = f"{now.body}\n{kept_hint(outcome.kept, turn.project)}\n" if outcome.kept and not now.kept else now.body
     return draft.put(replace(now, usage=outcome.usage or now.usage, kept=outcome.kept or now.kept, body=body))
 
 
@@ -68,9 +71,10 @@ def save(workspace: Workspace, turn: Turn, outcome: TurnOutcome) -> None:
     """Keep an outcome that could not be committed, for whoever takes the turn back in this clone."""
     store = workspace.store
     with suppress(OSError, GitFailed, Pruned):
-        tip = store.objects.resolve(store.ref) if outcome.work else None
-        if tip:
-            anchors.hold(store.objects, _held(turn), tip, {edit.path: edit.after for edit in outcome.work})
+        tip = outcome.checked_on if turn.change else store.objects.resolve(store.ref)
+        if tip and outcome.work:
+            objects = sites.stored_for(workspace, turn).objects
+            anchors.hold(objects, _held(turn), tip, {edit.path: edit.after for edit in outcome.work})
     with suppress(OSError):
         workspace.repo.local.save(f"runs/{turn.id}-ending", msgspec.to_builtins(outcome))
 
@@ -86,8 +90,10 @@ def left_behind(workspace: Workspace, turn: Turn) -> tuple[TurnOutcome | None, U
 
 def _brought_up_to_date(workspace: Workspace, turn: Turn, finished: TurnOutcome) -> TurnOutcome | None:
     with workspace.read() as snapshot:
-        if closing.why_taken_back(snapshot, turn.id) or not is_outdated(snapshot, finished):
+        if closing.why_taken_back(snapshot, turn.id) or not is_outdated(snapshot, turn, finished):
             return finished
+        if turn.change:
+            return None
         role, checker = checker_for(workspace, snapshot, turn)
         tip = snapshot.commit
         task = snapshot.get(Task, turn.task)
@@ -103,7 +109,7 @@ def _brought_up_to_date(workspace: Workspace, turn: Turn, finished: TurnOutcome)
 def forget(workspace: Workspace, turn: Turn) -> None:
     for name in ("ending", "usage"):
         workspace.repo.local.save(f"runs/{turn.id}-{name}", None)
-    anchors.release(workspace.store.objects, _held(turn))
+    anchors.release(sites.stored_for(workspace, turn).objects, _held(turn))
 
 
 class Lander:
@@ -123,7 +129,7 @@ class Lander:
     def land(self, outcome: TurnOutcome, judge: Judge, *, gated: bool) -> ClosedTurn:
         def change(draft: Draft) -> Turn:
             judge.require_current(draft, outcome)
-            return land(draft, self._turn, outcome, gated=gated)
+            return land(self._workspace, draft, self._turn, outcome, gated=gated)
 
         try:
             return self._commit(outcome, change, keep=True)
@@ -142,7 +148,7 @@ class Lander:
             turn = change(draft)
             return ClosedTurn(turn, self._choose_next(draft))
 
-        landing = [edit.path for edit in outcome.work] if outcome.result in LANDING else []
+        landing = [edit.path for edit in outcome.work] if outcome.result in LANDING and not self._turn.change else []
         pause = 0.1
         told = ""
         while True:

@@ -47,6 +47,7 @@ def _reported(draft: Draft, turn: Turn, text: str) -> Iterator[None]:
 def move_task(draft: Draft, turn: Turn, task: Task, outcome: TurnOutcome, seen: tuple[str, ...]) -> None:
     result = outcome.result
     why = turn.summary
+    role = draft.team.find(turn.role)
     events = [event.id for event in event_waits.unseen(draft, task) if event.id in seen]
     task = replace(task, seen=(*task.seen, *events), losses=task.losses + 1 if result is Result.LOST else 0)
     if outcome.work or (result in ACCEPTED and not outcome.resume):
@@ -72,6 +73,9 @@ def move_task(draft: Draft, turn: Turn, task: Task, outcome: TurnOutcome, seen: 
         backlog.move(draft, task, State.FAILED, f"{why} {outcome.findings}")
     elif task.losses >= MAX_LOSSES:
         backlog.move(draft, task, State.FAILED, f"Its runner was lost {MAX_LOSSES} times in a row.")
+    elif result is Result.CONTINUED and role and role.subagent.stops_at_max_turns:
+        why = f"Unfinished after the {role.max_turns} steps that `maxTurns` allows. A retry goes on from its work."
+        backlog.move(draft, task, State.FAILED, why)
     elif task.continuations > MAX_CONTINUATIONS:
         backlog.move(
             draft, task, State.FAILED, f"Unfinished after {MAX_CONTINUATIONS} continuations. Cut it into smaller tasks."

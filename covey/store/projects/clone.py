@@ -21,7 +21,7 @@ _FETCHED = "refs/remotes/origin"
 _CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 
 
-class Origin(NamedTuple):
+class ProjectRemote(NamedTuple):
     """Where a project is fetched from and pushed to."""
 
     url: str
@@ -31,6 +31,9 @@ class Origin(NamedTuple):
     @property
     def shown(self) -> str:
         return _CREDENTIALS.sub("", self.url)
+
+
+Origin = ProjectRemote
 
 
 def clone_folder(workspace: RepoPaths, name: str) -> Path:
@@ -62,7 +65,7 @@ class ProjectClone:
         """The branch's tip when it was last fetched."""
         return self.objects.resolve(f"{_FETCHED}/{branch}")
 
-    def fetch(self, origin: Origin, branch: str) -> str | None:
+    def fetch(self, origin: ProjectRemote, branch: str) -> str | None:
         """Fetch a branch and the tags in its history. Returns its tip, or `None` if there is no such branch."""
         options = ("--quiet", "--progress", "--force", "--no-write-fetch-head", "--no-recurse-submodules")
         fetch = ("fetch", *options, "--update-shallow", "--", origin.url, f"+refs/heads/{branch}:{_FETCHED}/{branch}")

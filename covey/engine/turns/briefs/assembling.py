@@ -2,12 +2,14 @@
 
 from typing import NamedTuple
 
-from covey.engine.turns.briefs import changes, context_files, originals, work_so_far
+from covey.engine.turns.briefs import changes, context_files, in_change, originals, skill_list, work_so_far
 from covey.engine.turns.open_turn import OpenTurn
+from covey.protocol.layout import HISTORY
 from covey.protocol.snapshot import Edit, Snapshot
 from covey.protocol.team.permissions import may_write
 from covey.protocol.turns import brief, brief_parts, news, same_work, shelf
 from covey.protocol.turns.brief_parts import BriefPart
+from covey.protocol.turns.turn import Turn
 from covey.store.git import ignoring, listing
 from covey.store.turns import kept
 
@@ -24,19 +26,31 @@ class Brief(NamedTuple):
 
 def assemble(open_turn: OpenTurn, snapshot: Snapshot) -> Brief:
     role, task, guard = open_turn.role, open_turn.task, open_turn.guard
-    objects = open_turn.workspace.store.objects
+    site = open_turn.site
+    objects = site.objects
     unlanded = _unlanded(open_turn, snapshot)
     earlier = same_work.earlier_turns(snapshot, task)
-    work = list(work_so_far.landed(objects, snapshot, earlier.turns))
-    files = listing.selected(objects, snapshot.commit, role.context.files)
-    listed = listing.selected(objects, snapshot.commit, role.context.list)
+    commit = site.head or snapshot.commit
+    left_out = () if site.project else HISTORY
+    files = listing.selected(objects, commit, role.context.files, left_out)
+    listed = listing.selected(objects, commit, role.context.list, left_out)
     for path, _, after in unlanded:
         for found in (files, listed):
             if after and path in found:
                 found[path] = after
-    in_work = {edit.path for _, edit in work}
-    in_originals = originals.changed(objects, snapshot, role)
-    work = [each for each in work if each.edit.path not in in_originals]
+    last_look = earlier.last_look(role.name)
+    if site.project:
+        in_this_change = last_look if last_look and last_look.lane == open_turn.turn.lane else None
+        so_far = [in_change.about(site, role, guard), *in_change.diffs(site, guard, in_this_change)]
+        after_unlanded = []
+    else:
+        work = list(work_so_far.landed(objects, snapshot, _in_workspace(earlier.turns)))
+        in_work = {edit.path for _, edit in work}
+        in_originals = originals.changed(objects, snapshot, role)
+        work = [each for each in work if each.edit.path not in in_originals]
+        so_far = work_so_far.parts(objects, guard, snapshot, work, last_look)
+        changed = changes.compare(objects, guard, in_originals.values())
+        after_unlanded = [originals.part(changed, open_turn.turn.order, in_work)]
     parts = [
         *brief.parts(snapshot, role, open_turn.turn, task, earlier),
         brief_parts.cut(
@@ -45,31 +59,36 @@ def assemble(open_turn: OpenTurn, snapshot: Snapshot) -> Brief:
             news.earlier_events(snapshot, task),
             news.EVENT_CHARS,
         ),
-        *work_so_far.parts(objects, guard, snapshot, work, earlier.last_look(role.name)),
+        *so_far,
         BriefPart("Older work", "" if earlier.is_complete else "Only the latest turns of this work are counted."),
         changes.part(
             "Changed for this task, not yet landed",
             "unlanded",
-            changes.compare(objects, guard, unlanded),
+            changes.compare(objects, guard, unlanded, in_project=bool(site.project)),
             _UNLANDED_CHARS,
         ),
-        originals.part(changes.compare(objects, guard, in_originals.values()), open_turn.turn.order, in_work),
+        *after_unlanded,
         context_files.word_counts(objects, listed),
     ]
     context = context_files.texts(objects, files)
-    system = f"{brief.standing_orders(snapshot, role)}\n\n{brief_parts.render(role, [context])}".strip()
+    standing = [skill_list.part(objects, commit, role), context]
+    system = f"{brief.standing_orders(snapshot, role)}\n\n{brief_parts.render(role, standing)}".strip()
     text = brief_parts.render(role, parts)
     if not role.runtime.is_model:
         text = f"{system}\n\n{text}"
-    return Brief(system, text, brief_parts.left_out([context, *parts]))
+    return Brief(system, text, brief_parts.left_out([*standing, *parts]))
+
+
+def _in_workspace(turns: list[Turn]) -> list[Turn]:
+    return [turn for turn in turns if not turn.change]
 
 
 def _unlanded(open_turn: OpenTurn, snapshot: Snapshot) -> list[Edit]:
     """The task's earlier work that the role goes on from. A ref of kept work also holds git-ignored files."""
     task = open_turn.task
-    objects = open_turn.workspace.store.objects
+    objects = open_turn.site.objects
     edits = kept.load(objects, task.kept) if task.resume else []
-    added = [edit.path for edit in edits if edit.before is None]
+    added = [edit.path for edit in edits if edit.before is None and not open_turn.site.project]
     ignored = ignoring.ignored(objects.git, open_turn.workspace.root, added) if added else set()
     work = edits or shelf.load(snapshot, task.id)
     return [edit for edit in work if edit.path not in ignored and may_write(open_turn.role, edit.path)]

@@ -15,8 +15,8 @@ _SMALLEST_SHARE = 400
 _NAMED_FILES = 20
 
 
-def compare(objects: Objects, guard: Guard, edits: Iterable[Edit]) -> list[Difference]:
-    work = [edit for edit in edits if edit.before != edit.after and not diffs.is_bookkeeping(edit.path)]
+def compare(objects: Objects, guard: Guard, edits: Iterable[Edit], *, in_project: bool = False) -> list[Difference]:
+    work = [edit for edit in edits if edit.before != edit.after and (in_project or not diffs.is_bookkeeping(edit.path))]
     return diffs.compare(objects, diffs.paired(objects, work), mask=guard.redact)
 
 

@@ -13,7 +13,7 @@ from covey.store.git import diffs, turn_commits
 from covey.store.git.objects import Objects
 
 CHANGES_CHARS = 12_000
-_SEEN_CHARS = 6000
+SEEN_CHARS = 6000
 
 
 class LandedEdit(NamedTuple):
@@ -67,6 +67,6 @@ def parts(
     added_by_others = {found.edit.path for found in earlier if found.edit.before is None} - own
     only_named = () if last_look.state is Result.BLOCKED else added_by_others
     return [
-        changes.part("Changed up to your last turn, in this work", "earlier-changes", earlier, _SEEN_CHARS, only_named),
+        changes.part("Changed up to your last turn, in this work", "earlier-changes", earlier, SEEN_CHARS, only_named),
         recent._replace(text=recent.text or "Nothing in the files of this work."),
     ]

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from covey.checks.ignored import without_caches
 from covey.checks.suite import CheckReport
+from covey.engine.projects import sites
 from covey.engine.turns.closed_turn import ClosedTurn
 from covey.engine.turns.judging import Judge, Outdated, Work, one_at_a_time, unfit
 from covey.engine.turns.landing import LONGEST_PAUSE, Lander
@@ -93,6 +94,8 @@ class Finisher:
         """Unfinished work that passes the checks is shelved in the repository, so that any machine can go on."""
         try:
             return self.end(self._decide(outcome) if self.work_tree.edits else outcome)
+        except Outdated:  # its change has moved, and the next run fits the kept work to that
+            return self.end(outcome)
         except Refused as error:
             return self.end(unfit(outcome, error, self.open_turn.guard))
 
@@ -172,7 +175,7 @@ class Finisher:
         for path, _, after in self.work_tree.edits:
             if after and after.mode in (PLAIN, EXECUTABLE):
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (folder / path).write_bytes(self.open_turn.workspace.store.objects.read(after.oid) or b"")
+                (folder / path).write_bytes(self.open_turn.site.objects.read(after.oid) or b"")
         return folder
 
     def _forget_run(self) -> None:
@@ -186,6 +189,10 @@ class Finisher:
             return self.end(verdict.given_up(f"Others kept changing {listed(clashes)}."), gated=False)
         with self.open_turn.workspace.read() as snapshot:
             tip = snapshot.commit
+        if self.open_turn.turn.change:
+            self.open_turn.site = sites.of_turn(self.open_turn.workspace, self.open_turn.turn)
+            self.judge.move_to(self.open_turn.site)
+            tip = self.open_turn.site.head
         conflicts = self._when_disk_has_room(partial(self.work_tree.refit, tip, clashes))
         if not conflicts:
             return None

@@ -5,6 +5,10 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from covey.engine.projects import sites
+from covey.engine.projects.sites import Site
 from covey.engine.tickets import briefing
 from covey.engine.tickets.no_ticket_text import NoTicketText
 from covey.engine.turns import landing, run_log, tree_pool
@@ -19,7 +23,7 @@ from covey.engine.turns.managed.stop_request import StopRequest
 from covey.engine.turns.managed.work_tree import WorkTree
 from covey.engine.turns.open_turn import OpenTurn, TurnMemo
 from covey.engine.workspace import Workspace
-from covey.errors import CoveyError, Pruned, RemoteRefused
+from covey.errors import BadInput, CoveyError, Offline, Pruned, RemoteRefused
 from covey.protocol.formats.text import listed
 from covey.protocol.layout import is_protocol
 from covey.protocol.settings.role import Role, Runtime
@@ -27,6 +31,7 @@ from covey.protocol.snapshot import Edit, Snapshot
 from covey.protocol.tasks import chains
 from covey.protocol.tasks.task import Task
 from covey.protocol.team import budget
+from covey.protocol.team.usage import Usage
 from covey.protocol.turns import brief, shelf
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result
@@ -54,8 +59,15 @@ class RunControls:
 
 def take(workspace: Workspace, claim: Claim, controls: RunControls, lander: Lander) -> ClosedTurn:
     """Run the claimed turn and close it. Until `lander` has closed it, an error leaves the work in its tree."""
-    with tree_pool.borrow(workspace) as tree, scratch_folder() as scratch:
-        closed = _Runner(workspace, claim, controls, lander, tree, scratch).take()
+    turn = claim.turn
+    try:
+        site = sites.of_turn(workspace, turn)
+    except (BadInput, Offline) as error:
+        summary = f"Its project could not be laid out. {error}"
+        return lander.give_up(TurnOutcome(result=Result.FAILED, summary=summary, usage=Usage()))
+    claim = Claim(turn, replace(claim.role, lane=turn.lane))
+    with tree_pool.borrow(workspace, site, turn.role) as tree, scratch_folder() as scratch:
+        closed = _Runner(workspace, claim, controls, lander, site, tree, scratch).take()
     landing.forget(workspace, closed.turn)
     return closed
 
@@ -67,6 +79,7 @@ class _Runner:
         claim: Claim,
         controls: RunControls,
         lander: Lander,
+        site: Site,
         tree: PrivateTree,
         scratch: Path,
     ) -> None:
@@ -80,15 +93,17 @@ class _Runner:
         self._reminded = False
         with workspace.read() as snapshot:
             task = snapshot.get(Task, turn.task) or Task(id=turn.task, title=turn.title)
-            self._checker = Checker(workspace, snapshot.rules(), role)
+            self._checker = Checker(workspace, snapshot.rules(), role, site)
             withhold_proposed_names(self._checker.guard, snapshot, role.name)
-            self._work_tree = WorkTree(workspace, turn.id, role, tree, self._checker, snapshot.commit)
+            self._work_tree = WorkTree(workspace, turn.id, role, tree, self._checker, site.head or snapshot.commit)
             self._shelved = shelf.load(snapshot, task.id)
+            sites.copy_files(workspace.store.objects, site.objects, (edit.after for edit in self._shelved))
             memo = TurnMemo(effects=shelf.plans(snapshot, task.id))
             writers = [] if role.sandbox is False else snapshot.team.confined_writers
             self._open_turn = OpenTurn(
                 workspace, turn, role, task, self._checker.guard, self._check_now, memo, tree.path
             )
+            self._open_turn.site = site
             told = assembling.assemble(self._open_turn, snapshot)
         self._open_turn.work_so_far = self._work_so_far
         self._open_turn.restore = self._work_tree.restorer
@@ -138,10 +153,10 @@ class _Runner:
         with run.waiting():
             resumed = task.kept if task.resume else ""
             self._brief += self._work_tree.lay_out(resumed, self._shelved)
-            if resumed and not kept.load(self._workspace.store.objects, resumed):
+            if resumed and not kept.load(self._checker.site.objects, resumed):
                 self._brief += _KEPT_ELSEWHERE
             self._brief += briefing.ticket_section(self._workspace, self._turn, task)
-            if self._role.runtime.is_model:
+            if self._role.runtime.is_model and not self._turn.change:
                 self._name_uncommitted()
         prompt = self._brief
         with channel.serve(run.address, run.answer), closing(driver(self._role.runtime).start(run)) as session:

@@ -65,7 +65,7 @@ class ManagedRun:
             WORKSPACE_VARIABLE: str(open_turn.workspace.root),
             channel.VARIABLE: str(self.address),
         }
-        history = shell_setup.history(open_turn.workspace, self.role)
+        history = open_turn.site.history or shell_setup.history(open_turn.workspace, self.role)
         self.readable: Sequence[Path] = [history.objects] if history else []
         self.usage = Usage()
         self._open_turn = open_turn

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from covey.checks import dependencies
 from covey.checks.suite import CheckReport
+from covey.engine.projects import sites
 from covey.engine.turns import tree_pool
 from covey.engine.turns.checking import Checker
 from covey.engine.turns.managed import shell_setup
@@ -38,7 +39,7 @@ class WorkTree:
         self._tree = tree
         self._checker = checker
         self._rules = checker.tree_rules
-        self._objects = workspace.store.objects
+        self._objects = tree.objects
         self._starts_over = role.runtime is Runtime.COMMAND  # it cannot resolve conflict markers
         self._earlier: list[Edit] = []
         self._collected = Collected()
@@ -57,7 +58,7 @@ class WorkTree:
 
     def lay_out(self, ref: str, shelved: Sequence[Edit]) -> str:
         """Show the base with the work kept on `ref`, or else the shelved work. Returns what the role should know."""
-        history = shell_setup.history(self._workspace, self._role)
+        history = None if self._rules.project else shell_setup.history(self._workspace, self._role)
         self._rules = self._rules._replace(history=history, attached=self._attached())
         found = kept.load(self._objects, ref)
         earlier = self._with_folders(self._outside_submodules(found), self._objects.resolve(f"{ref}^") or "")
@@ -90,7 +91,9 @@ class WorkTree:
         with self._workspace.read() as snapshot:
             turn = snapshot.get(Turn, self._turn)
             task = snapshot.get(Task, turn.task) if turn else None
-            return attachments.entries(snapshot, task) if task else {}
+            files = attachments.entries(snapshot, task) if task else {}
+        sites.copy_files(self._workspace.store.objects, self._objects, files.values())
+        return files
 
     def _reset(self, edits: Sequence[Edit]) -> None:
         self._tree.reset(self._turn, self.base, self._rules, edits)
@@ -102,6 +105,8 @@ class WorkTree:
         self._lend_packages()
 
     def _lend_packages(self) -> None:
+        if self._rules.project:
+            return
         folders = shell_setup.node_folders(self._role, self._workspace.root)
         # The lending also links the project's own packages, at the root.
         if folders and shell_setup.has_shell(self._role) and self._tree.reserve({dependencies.NODE_MODULES, *folders}):
