@@ -71,7 +71,7 @@ def assemble(open_turn: OpenTurn, snapshot: Snapshot) -> Brief:
         context_files.word_counts(objects, listed),
     ]
     context = context_files.texts(objects, files)
-    standing = [skill_list.part(objects, commit, role), context]
+    standing = [skill_list.part(open_turn.workspace.store.objects, snapshot.commit, role), context]
     system = f"{brief.standing_orders(snapshot, role)}\n\n{brief_parts.render(role, standing)}".strip()
     text = brief_parts.render(role, parts)
     if not role.runtime.is_model:
