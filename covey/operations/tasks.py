@@ -132,10 +132,12 @@ def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Retried:
 
 
 def note(workspace: Workspace, id: str, text: str, by: str = AUTHOR) -> Task:
+    from covey.operations import replies
     from covey.protocol.tasks import mid_turn_edits
 
     workspace.actor.must_be_author("note --task")
     workspace.refuse_secrets_and_names(text, "the note")
+    text = replies.without_customer(workspace, id, text)
     nonce = new_id()
 
     def change(draft: Draft) -> Task:

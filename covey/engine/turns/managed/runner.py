@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from covey.engine.projects import sites
 from covey.engine.projects.sites import Site
-from covey.engine.tickets import briefing
 from covey.engine.tickets.no_ticket_text import NoTicketText
 from covey.engine.turns import landing, run_log, tree_pool
 from covey.engine.turns.briefs import assembling
@@ -155,7 +154,7 @@ class _Runner:
             self._brief += self._work_tree.lay_out(resumed, self._shelved)
             if resumed and not kept.load(self._checker.site.objects, resumed):
                 self._brief += _KEPT_ELSEWHERE
-            self._brief += briefing.ticket_section(self._workspace, self._turn, task)
+            self._brief += self._open_turn.ticket_sections()
             if self._role.runtime.is_model and not self._turn.change:
                 self._name_uncommitted()
         prompt = self._brief
