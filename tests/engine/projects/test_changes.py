@@ -1,12 +1,7 @@
 """A task on a project becomes commits of a change, and nothing of covey's."""
 
-from pathlib import Path
-
-import pytest
-
-from covey.protocol.projects.change import ChangeState
 from covey.protocol.tasks.task import State
-from tests.support.projects import Repository, change, changed_files, coder, commits, in_clone, projects
+from tests.support.projects import Repository, change, changed_files, coder, in_clone, projects
 
 
 def test_a_turn_is_one_commit_with_only_the_projects_files(make_team, tmp_path):
