@@ -30,6 +30,8 @@ _SIGNED = re.compile(
     r"(?m)(?:\b(?i:regards|wishes|sincerely|faithfully|cheers|thanks|thank you|best|yours|grüßen?|gruß|mfg"
     rf"|pozdrawiam|pozdrowienia|poważaniem)[,.!]?|^-- ?)\s{{1,8}}({_PERSON})[^\S\n]*(?:$|[,.])"
 )
+_FULL_NAME = re.compile(rf"\n[^\S\n]*({_PROPER} {_PERSON})[\s,]*\Z")
+"""Alone on a text's last line, as in a signature or above a street."""
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})*\.[^\W\d_]{2,}")
 _HOUSE = r"\d{1,5}[a-zA-Z]?(?:[/-]\d{1,4})?\b"
 _STREETS = [
@@ -39,8 +41,9 @@ _STREETS = [
         r"|Place|Square|Terrace|Boulevard|Blvd|Crescent|Gardens|Row|Walk|Grove|Hill|Mews))\b",
         rf"\b(?P<name>(?:{_PROPER}er |{_PROPER}-?)(?i:stra(?:ß|ss)e|str\.|weg|gasse|allee|platz|damm|ufer|straat|laan))"
         rf" ?{_HOUSE}",
-        rf"\b(?i:(?:ul|al|pl|os)\.|ulic[aeyę]|aleja|rue|via|calle) ?"
+        rf"\b(?i:(?:ul|al|pl|os)\.|ulic[aeyę]|aleja|rue|calle) ?"
         rf"(?P<name>(?:[a-z]{{1,3}} ){{0,2}}{_PERSON})(?: {_HOUSE})?",
+        rf"\b(?P<name>Via {_PERSON}),? {_HOUSE}",
     )
 ]
 _TOWN_AFTER_STREET = re.compile(rf",?\s{{1,4}}(?:in |w )?(?:(\d{{4,5}}|\d\d-\d{{3}}) )?({_PROPER}(?: {_PROPER})?)\b")
@@ -97,8 +100,10 @@ def _by_looks(text: str) -> Iterator[Hit]:
 
 def learned(known: PersonalDetails, listed: PersonalDetails, texts: Iterable[str]) -> PersonalDetails:
     """`known` with what the help desk has `listed` about the customer, and with what the ticket's texts give away."""
-    text = tidy("\n\n".join(texts)).replace("*", "")
+    posts = [tidy(each).replace("*", "") for each in texts]
+    text = "\n\n".join(posts)
     names = [*listed.names, *_INTRODUCED.findall(text), *_SIGNED.findall(text)]
+    names += [name for post in posts for name in _FULL_NAME.findall(post.rstrip()[-200:])]
     emails = [*listed.emails, *_EMAIL.findall(text)]
     places = [part.strip() for place in listed.places for part in re.split("[,\n]", place)]
     places += [re.sub(rf"^{_HOUSE} | {_HOUSE}$", "", place) for place in places]
@@ -108,9 +113,10 @@ def learned(known: PersonalDetails, listed: PersonalDetails, texts: Iterable[str
     places += _POSTCODE.findall(text)
     for street in (found for pattern in _STREETS for found in pattern.finditer(text)):
         places += [street[0], street["name"]]
+        names += _FULL_NAME.findall(text[max(0, street.start() - 200) : street.start()])
         town = _TOWN_AFTER_STREET.match(text, street.end())
         if town:
-            places += filter(None, town.groups())
+            places += [town[1] or "", town[2], town[2].split()[0]]
     for email in emails:
         parts = re.split("[._]", email.partition("@")[0])
         if len(parts) > 1:  # as in emily.adams@

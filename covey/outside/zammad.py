@@ -16,6 +16,7 @@ from covey.outside.contract import (
     Gone,
     Incoming,
     IncomingEvent,
+    OutsideError,
     Party,
     Post,
     PostFile,
@@ -38,6 +39,8 @@ _PRIORITIES = {"3 high": 3, "1 low": 7}
 _PAGE = 100
 _EXPAND = {"expand": "true"}
 _HEADER_BYTES = 64 * 1024
+_MOST_ERRORS = 5
+"""In one poll. After that it is Zammad that is away."""
 
 
 class Zammad:
@@ -106,7 +109,7 @@ class Zammad:
         """Only the mail's own headers tell. Without them it counts as the customer's, so that nobody is dropped."""
         if not article.is_bulk:
             return False
-        with suppress(Declined):
+        with suppress(OutsideError):
             mail = self._api.download(f"/ticket_article_plain/{article.id}", _HEADER_BYTES)
             return zammad_mail.is_automatic_answer(mail)
         return False
@@ -270,9 +273,19 @@ class Zammad:
         return at, [tickets[id] for id in sorted(tickets)]
 
     def _each_present(self, tickets: list[ZammadTicket], start: datetime) -> Iterator[Incoming]:
+        """A ticket that cannot be read fails the poll, but only after the others have been looked at."""
+        errors = list[OutsideError]()
         for ticket in tickets:
-            with suppress(Gone):  # deleted since the search
+            try:
                 yield from self._present(ticket, start)
+            except Gone:  # deleted since the search
+                continue
+            except OutsideError as error:
+                errors.append(error)
+                if len(errors) == _MOST_ERRORS:
+                    break
+        if errors:
+            raise errors[-1]
 
     def changes(self, feed: str, start: datetime, since: datetime) -> Changes:
         field = "condition[ticket.updated_at]"

@@ -32,6 +32,12 @@ def masked(ticket, text):
         ("Pozdrawiam,\nAnna Kowalska", "Odpisano Annie Kowalskiej", "Odpisano [name]"),
         ("Grüße\r\n**Ju\u0308rgen O'Neill**", "Jürgen und O'Neill", "[name] und O'[name]"),
         ("My husband Tom Baxter ordered it from Mrs. Okafor", "Baxter and Okafor", "[name] and [name]"),
+        ("It is broken.\n\nNoor Haddad", "Haddad", "[name]"),
+        (
+            "Ship to:\nLuca Ferri\nVia Roma 3\n20121 Milano\nsoon",
+            "Ferri, Via Roma, Milano",
+            "[name], [address], [address]",
+        ),
         ("Write to piotr.zielinski@example.org", "Piotr Zieliński", "[name]"),
     ],
 )
@@ -42,6 +48,6 @@ def test_details_are_masked_however_they_are_written(ticket, text, result):
 def test_what_a_lesson_needs_stays():
     text = (
         "The web form of the LaserJet 4200 gives error 0x80070005 since KB5034441 on Windows 10.0.19045, "
-        "at 192.168.178.20 port 9100, on 2027-01-02 15:04 and 3.1.2027. It costs 1,299.00. See RFC 3834."
+        "at 192.168.178.20 port 9100, on 2027-01-02 15:04 and 3.1.2027. It costs 1,299.00. See RFC 3834, via Bluetooth."
     )
     assert masked(f"{text}\nThanks, that helps.", text) == text

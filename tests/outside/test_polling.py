@@ -85,7 +85,7 @@ def test_all_pages_are_read_and_a_broken_poll_loses_nothing(make_team, zammad, m
         zammad.open("Help")
     zammad.meddle = lambda request: (502, "Bad gateway", {}) if request.path.endswith("by_ticket/84") else None
     poll(team)
-    assert len(states(team)) == 3
+    assert len(states(team)) == 4
     zammad.meddle = lambda request: None
     shutil.rmtree(team.ws.repo.state / "polls")
     poll(team)

@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 from covey.engine.importing import documents
 from covey.engine.workspace import Workspace
-from covey.errors import BadInput
-from covey.protocol.formats.text import fold, one_line, printable, quoted, tidy
+from covey.errors import BadFile, BadInput
+from covey.protocol.formats.text import decode, fold, one_line, printable, quoted, tidy
 from covey.protocol.snapshot import TreeEntry
 from covey.protocol.team import memory
-from covey.protocol.turns import brief_parts
-from covey.store.git import diffs, listing
-from covey.store.git.objects import Objects
+from covey.store.git import listing
+from covey.store.git.objects import GITLINK, Objects
 
 FOLDER = "knowledge"
 _PASSAGE_CHARS = 1000
 _LARGEST_BYTES = 64 << 20
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _HEADING = re.compile(r"(?m)^(?=#{1,6} )")
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS manuals (file TEXT PRIMARY KEY, is_readable INTEGER);
@@ -50,7 +50,9 @@ def search(workspace: Workspace, query: str, most: int) -> str:
     index.parent.mkdir(exist_ok=True)
     try:
         return _search(index, workspace.store.objects, found, stems, most)
-    except sqlite3.DatabaseError:  # damaged, or locked for long
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            index.unlink(missing_ok=True)
         return _search(":memory:", workspace.store.objects, found, stems, most)
 
 
@@ -64,8 +66,9 @@ def _search(index: Path | str, objects: Objects, entries: Mapping[str, TreeEntry
             database.execute("DELETE FROM manuals WHERE file = ?", [file])
             database.execute("DELETE FROM passages WHERE file = ?", [file])
         for file in sorted(paths.keys() - indexed.keys()):
-            passages = list(_passages(objects, paths[file], entries[paths[file]]))
-            indexed[file] = bool(passages) or PurePath(file).suffix not in documents.SUFFIXES
+            parts = _parts(objects, paths[file], entries[paths[file]])
+            passages = list(_passages(parts))
+            indexed[file] = bool(parts) or file.endswith(_PICTURES)
             database.execute("INSERT INTO manuals VALUES (?, ?)", [file, indexed[file]])
             rows = [(fold(f"{place}\n{text}"), file, place, text) for place, text in passages]
             database.executemany("INSERT INTO passages VALUES (?, ?, ?, ?)", rows)
@@ -73,36 +76,49 @@ def _search(index: Path | str, objects: Objects, entries: Mapping[str, TreeEntry
             "SELECT file, place, text FROM passages WHERE passages MATCH ? ORDER BY rank LIMIT ?",
             [" OR ".join(f'"{stem}"*' for stem in stems), most],
         ).fetchall()
-    parts = []
+    shown = []
     for file, place, text in found:
         source = f"{paths[file]}, {place}" if place else paths[file]
-        parts.append(f"{one_line(source, 300)}:\n{quoted(text)}")
+        shown.append(f"{one_line(source, 300)}:\n{quoted(text)}")
     unread = [path for file, path in paths.items() if not indexed[file]]
     if unread:
-        parts.append(f"Scanned, damaged or too large, so not searched: {one_line(', '.join(unread), 500)}")
-    return "\n\n".join(parts)
+        shown.append(f"Scanned, damaged, too large or not UTF-8, so not searched: {one_line(', '.join(unread), 500)}")
+    return "\n\n".join(shown)
 
 
-def _passages(objects: Objects, path: str, entry: TreeEntry) -> Iterator[ManualPassage]:
-    for place, text in _parts(objects, path, entry):
-        rest = printable(tidy(text)).strip()
-        while rest:
-            start, after = brief_parts.split(rest[: 2 * _PASSAGE_CHARS], _PASSAGE_CHARS)
-            yield ManualPassage(place, start.strip())
-            rest = (after + rest[2 * _PASSAGE_CHARS :]).lstrip()
+def _passages(parts: list[ManualPassage]) -> Iterator[ManualPassage]:
+    for place, text in parts:
+        clean = printable(tidy(text)).strip()
+        start = 0
+        while start < len(clean):
+            end = _end_of_passage(clean, start)
+            yield ManualPassage(place, clean[start:end].strip())
+            start = end
+
+
+def _end_of_passage(text: str, start: int) -> int:
+    most = start + _PASSAGE_CHARS
+    if most >= len(text):
+        return len(text)
+    ends = (text.rfind(gap, start + _PASSAGE_CHARS // 2, most) + len(gap) for gap in ("\n\n", ". ", "\n", " "))
+    return next((end for end in ends if end > start + _PASSAGE_CHARS // 2), most)
 
 
 def _parts(objects: Objects, path: str, entry: TreeEntry) -> list[ManualPassage]:
-    """A PDF's pages, a text's sections, or the whole of another document."""
+    """A PDF's pages, a text's sections, or the whole of another document. None if it cannot be read."""
     suffix = PurePath(path).suffix.lower()
-    if suffix not in documents.SUFFIXES:
-        sections = _HEADING.split(tidy(diffs.text_of(objects, entry) or ""))
-        return [ManualPassage(_title(section), section) for section in sections]
-    if objects.size(entry.oid) > _LARGEST_BYTES:
+    if entry.mode == GITLINK or objects.size(entry.oid) > _LARGEST_BYTES:
         return []
+    data = objects.read(entry.oid) or b""
+    if suffix not in documents.SUFFIXES:
+        try:
+            sections = _HEADING.split(tidy(decode(data, path)))
+        except BadFile:
+            return []
+        return [ManualPassage(_title(section), section) for section in sections]
     with TemporaryDirectory(prefix="covey-") as folder:
         file = Path(folder, f"manual{suffix}")
-        file.write_bytes(objects.read(entry.oid) or b"")
+        file.write_bytes(data)
         try:
             document = documents.read(file)
         except BadInput:

@@ -10,7 +10,7 @@ from covey import process
 from covey.engine.importing import documents
 from covey.engine.tickets.reader import TicketReader
 from covey.errors import BadInput
-from covey.outside.contract import Declined, HelpDesk, Post, PostFile, Thread
+from covey.outside.contract import HelpDesk, OutsideError, Post, PostFile, Thread
 from covey.protocol.formats.text import one_line, printable, quoted, tidy
 from covey.runtimes.api import media
 
@@ -94,7 +94,7 @@ def _excerpt(reader: TicketReader, post: Post, file: PostFile) -> str:
     whole = f"`ticket` with `attachment` {file.id} shows it"
     try:
         text = fetch(reader, post, file).text
-    except (BadInput, Declined) as error:
+    except (BadInput, OutsideError) as error:  # one file must not keep the role from its tickets
         return f"{heading} {error.message}"
     if not text:
         return f"{heading} it has no text; {whole}."
