@@ -65,12 +65,6 @@ def sections(workspace: Workspace, turn: Turn, task: Task, memo: TicketMemo, gua
     return "".join(f"\n## {title}\n\n{text}\n" for title, text in parts.items() if text)
 
 
-def ticket_section(workspace: Workspace, turn: Turn, task: Task) -> str:
-    with workspace.read() as snapshot:
-        guard = workspace.guard(snapshot.team)
-    return sections(workspace, turn, task, TicketMemo(), guard)
-
-
 def with_text(workspace: Workspace, news: News, memo: TicketMemo, guard: Guard) -> News:
     """What came during a turn, with the text of the events that were committed without it."""
     if not any(event.ref for event in news.events):
