@@ -42,7 +42,7 @@ _USUAL_FOR_AN_API = Usage(input=2000, output=400)
 _USUAL_FOR_A_PROGRAM = Usage(input=20_000, output=400)
 
 
-class Purpose(StrEnum):
+class ModelUse(StrEnum):
     ROLE = "role"
     FALLBACK = "fallback"
     TRIAGE = "triage"
@@ -50,7 +50,7 @@ class Purpose(StrEnum):
 
 class ModelUser(NamedTuple):
     name: str
-    purpose: Purpose
+    purpose: ModelUse
 
 
 class Trial(NamedTuple):
@@ -96,10 +96,10 @@ def _saved_team(workspace: Workspace) -> Team:
 
 def _uses(team: Team, only: Collection[str]) -> Iterator[tuple[RuntimeSettings, ModelUser]]:
     roles = [role for role in team.roles if not only or role.name in only]
-    yield from ((role, ModelUser(role.name, Purpose.ROLE)) for role in roles)
-    yield from ((role.on_fallback(), ModelUser(role.name, Purpose.FALLBACK)) for role in roles if role.fallback)
+    yield from ((role, ModelUser(role.name, ModelUse.ROLE)) for role in roles)
+    yield from ((role.on_fallback(), ModelUser(role.name, ModelUse.FALLBACK)) for role in roles if role.fallback)
     if team.config.triage and not only:
-        yield team.config.triage.runtime_settings, ModelUser("triage", Purpose.TRIAGE)
+        yield team.config.triage.runtime_settings, ModelUser("triage", ModelUse.TRIAGE)
 
 
 def plan(workspace: Workspace, only: Collection[str] = ()) -> list[Trial]:
@@ -158,9 +158,9 @@ def _report(trial: Trial, result: TrialResult) -> TrialReport:
         command=settings.command,
         server=server,
         key_variable=key_variable,
-        roles=[user.name for user in trial.users if user.purpose is Purpose.ROLE],
-        fallback_of=[user.name for user in trial.users if user.purpose is Purpose.FALLBACK],
-        triage=any(user.purpose is Purpose.TRIAGE for user in trial.users),
+        roles=[user.name for user in trial.users if user.purpose is ModelUse.ROLE],
+        fallback_of=[user.name for user in trial.users if user.purpose is ModelUse.FALLBACK],
+        triage=any(user.purpose is ModelUse.TRIAGE for user in trial.users),
         ok=not result.problem,
         result=result,
         input_price=round(read.usd * 1000, 4) if is_priced else None,
