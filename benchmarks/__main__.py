@@ -19,6 +19,7 @@ PARTS = {
     "lanes": "turns.lanes",
     "doors": "doors.page_and_mcp",
     "bursts": "doors.bursts",
+    "inbox": "inbox.long_inbox",
     "blame": "blame.book",
     "build": "book.build",
 }

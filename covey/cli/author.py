@@ -30,13 +30,15 @@ def say(
         options.refuse_attachments(attach)
         terminal.show(perform("say", as_role, text=said))
         return
-    receipt = author.say(terminal.workspace(), said, attach=attach or ())
-    if receipt and receipt.state is ReceiptState.TRIAGE:
+    receipts = author.tell(terminal.workspace(), said, attach=attach or ())
+    in_triage = [receipt for receipt in receipts if receipt.state is ReceiptState.TRIAGE]
+    if not in_triage or len(receipts) > 1:
+        for line in wording.told(receipts).splitlines():
+            terminal.tell(line)
+    for receipt in in_triage:
         from covey.cli.chat import show_reply
 
         show_reply(receipt)
-    else:
-        terminal.tell(wording.said(receipt))
 
 
 @app.command()
@@ -66,13 +68,24 @@ def event(
 @app.command()
 def answer(
     id: TaskId,
-    text: str,
+    text: Annotated[
+        str, typer.Argument(show_default=False, help="Left out: the entry that was offered as the answer.")
+    ] = "",
     send_back: Annotated[bool, typer.Option("--send-back", help="Never approve, whatever the words.")] = False,
+    words: Annotated[
+        str, typer.Option(metavar="ID", show_default=False, help="In a role's turn: the author's words that answer it.")
+    ] = "",
+    as_role: As = "",
 ) -> None:
     """Answer a role's question, or work that awaits your approval: a plain yes lands it, other words send it back.
 
     Example: `covey answer k3f9 "Use the 1998 date"`
     """
+    if words or as_role:
+        from covey.cli.role_verbs import perform
+
+        terminal.show(perform("answer", as_role, task=id, words=words))
+        return
     answered = author.answer(terminal.workspace(), id, terminal.text_or_stdin(text), may_approve=not send_back)
     terminal.tell(wording.answered(answered))
 

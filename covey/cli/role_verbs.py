@@ -100,8 +100,10 @@ def note(
         terminal.show(perform("note", as_role, text=text))
         return
     from covey.operations import tasks
+    from covey.operations.views import inbox_view
 
-    terminal.tell(f"Noted on task {tasks.note(terminal.workspace(), task, text).id}.")
+    workspace = terminal.workspace()
+    terminal.tell(inbox_view.noted(workspace, tasks.note(workspace, task, text)))
 
 
 @app.command()

@@ -17,12 +17,12 @@ from covey.operations.outcomes import (
     Resumed,
 )
 from covey.protocol.formats.text import fold, new_id
-from covey.protocol.inbox import intake
+from covey.protocol.inbox import intake, offers, pastes
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.offline_queue import NewEntry, NewEvent
 from covey.protocol.snapshot import Draft, Snapshot
-from covey.protocol.tasks import answers, backlog, event_waits
+from covey.protocol.tasks import answers, backlog, entry_attachments, event_waits
 from covey.protocol.tasks.event import Effect, Event, event_id
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import holds
@@ -32,15 +32,20 @@ from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result, Turn, open_turns
 
 
-def say(workspace: Workspace, text: str, *, attach: Sequence[Path] = ()) -> Receipt | None:
-    """Add an inbox entry. Returns its receipt, or `None` while it waits in this clone for the remote."""
+def tell(workspace: Workspace, text: str, *, attach: Sequence[Path] = ()) -> list[Receipt]:
+    """Add an inbox entry. Returns who got what, or nothing while it waits in this clone for the remote."""
     workspace.actor.must_be_author_to_answer()  # an entry that names a task answers it
     workspace.catch_up()
     workspace.refuse_secrets_and_names(text, "the entry")
     entry = NewEntry(new_id(), text, attaching.read(workspace, attach))
     workspace.file([entry])
     with workspace.read() as snapshot:
-        return snapshot.get(Receipt, entry.id)
+        return entry_attachments.receipts_with(snapshot, entry.id)
+
+
+def say(workspace: Workspace, text: str, *, attach: Sequence[Path] = ()) -> Receipt | None:
+    """`tell`, for an entry with one addressee."""
+    return next(iter(tell(workspace, text, attach=attach)), None)
 
 
 def fates(workspace: Workspace, limit: int = 50) -> list[Receipt]:
@@ -76,6 +81,7 @@ def receive(workspace: Workspace, events: Sequence[Event]) -> Filed:
 def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_approve: bool = True) -> Answered:
     """Answer a blocked task. With `may_approve`, a plain yes approves work that awaits approval.
 
+    No text means the entry that was last offered as the answer.
     With `turn`, the answer is refused unless that turn, which the author read, is still the task's latest.
     """
     workspace.actor.must_be_author_to_answer()
@@ -88,6 +94,14 @@ def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_appr
             raise BadInput(f"Task {task.id} has moved on since.", "Read its latest turn first.")
         if task.state is not State.BLOCKED:
             raise BadInput(f"Task {task.id} is {task.state} and waits for no answer.", "`covey say` reaches its role.")
+        if pastes.is_question(draft, task.id):
+            choice, delivered = pastes.answer(draft, task, text, intake.take_in)
+            outcome = _answered(AnswerEffect.ANSWERED, task)
+            return outcome._replace(remark=pastes.outcome(task, choice, delivered))
+        offered = None if text.strip() else offers.latest(draft, task)
+        if offered:
+            outcome = _answered(AnswerEffect.ANSWERED, offers.accept(draft, task, offered))
+            return outcome._replace(remark=offers.taken(offered))
         if may_approve and answers.approves(task, text):
             return _after_approval(draft, answers.approve(draft, task, take_in=intake.take_in))
         effect = AnswerEffect.SENT_BACK if answers.awaits_approval(task) else AnswerEffect.ANSWERED

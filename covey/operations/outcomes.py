@@ -44,6 +44,8 @@ class Answered(NamedTuple):
     state: State
     wait: str
     """What the task waits for, if it is blocked."""
+    remark: str = ""
+    """What an answer about a paste or an offered entry has caused."""
 
 
 class Released(NamedTuple):

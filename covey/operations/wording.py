@@ -1,5 +1,6 @@
 """The sentences for the outcomes of the author's operations, so that every door says the same."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from covey.operations.outcomes import (
@@ -25,22 +26,24 @@ NOT_IN_THE_INBOX_YET = "The entry is not in the inbox yet."
 
 def receipt(entry: "Receipt") -> str:
     """What became of an entry, as part of a sentence."""
-    from covey.protocol.inbox.receipt import ReceiptState
+    from covey.protocol.inbox.receipt import fate
 
-    text = {
-        ReceiptState.WAITING: f"waiting for {entry.to}",
-        ReceiptState.TRIAGE: f"waiting for the triage of {entry.to}",
-        ReceiptState.READ: f"read by {entry.to} in turn {entry.turn}",
-        ReceiptState.TASK: f"became task {entry.task} of {entry.to}",
-        ReceiptState.ANSWERED: f"taken by task {entry.task}" if entry.task else f"answered by {entry.to}",
-        ReceiptState.NOTED: f"noted for {entry.to}" if entry.to else "noted",
-    }.get(entry.state, entry.state.value)
-    return f"{text}: {entry.remark}" if entry.remark else text
+    return fate(entry)
+
+
+def told(receipts: "Sequence[Receipt]") -> str:
+    """Who got what, a line for each. An entry has no receipt while it waits in this clone."""
+    from covey.protocol.formats.text import one_line
+
+    lines = []
+    for entry in receipts:
+        words = f" (“{one_line(entry.body, 40)}”)" if len(receipts) > 1 else ""
+        lines.append(f"Entry {entry.id}{words}: {receipt(entry).removesuffix('.')}.")
+    return "\n".join(lines) or NOT_IN_THE_INBOX_YET
 
 
 def said(entry: "Receipt | None") -> str:
-    """An entry has no receipt while it waits in this clone."""
-    return NOT_IN_THE_INBOX_YET if entry is None else f"Entry {entry.id}: {receipt(entry)}."
+    return told([entry] if entry else [])
 
 
 def event_stored(outcome: EventStored) -> str:
@@ -58,7 +61,7 @@ def answered(outcome: Answered) -> str:
     role = outcome.role
     match outcome.effect:
         case AnswerEffect.ANSWERED:
-            return f"Task {id} has your answer."
+            return f"Task {id} has your answer: {outcome.remark}." if outcome.remark else f"Task {id} has your answer."
         case AnswerEffect.SENT_BACK:
             return f"Not approved. Task {id} goes back to {role} with your answer."
         case AnswerEffect.AWAITS_CHECKS:

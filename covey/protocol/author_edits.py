@@ -19,7 +19,9 @@ from covey.protocol.formats.text import (
     one_line,
     refuse_conflicts,
 )
-from covey.protocol.inbox import inbox_file, intake
+from covey.protocol.inbox import edited_entries, inbox_file, intake
+from covey.protocol.inbox.entries import InboxEntry
+from covey.protocol.inbox.receipt import fingerprint
 from covey.protocol.layout import (
     AUTHOR,
     CHAT,
@@ -99,21 +101,17 @@ def _merged(saved: Saved, base: bytes | None, ours: bytes, shared: bytes | None,
     return merged
 
 
-def _versions(files: Iterable[bytes]) -> Iterator[Sequence[inbox_file.InboxEntry]]:
+def _versions(files: Iterable[bytes]) -> Iterator[Sequence[InboxEntry]]:
     for data in files:
         with suppress(BadFile):
             yield inbox_file.parse(decode_leniently(data, INBOX))
 
 
-def _common(
-    entries: Sequence[inbox_file.InboxEntry], others: Sequence[inbox_file.InboxEntry]
-) -> list[inbox_file.InboxEntry]:
+def _common(entries: Sequence[InboxEntry], others: Sequence[InboxEntry]) -> list[InboxEntry]:
     return inbox_file.without(entries, inbox_file.without(entries, others))
 
 
-def _revived(
-    draft: Draft, saved: Saved, entries: Sequence[inbox_file.InboxEntry], base: Sequence[inbox_file.InboxEntry]
-) -> list[inbox_file.InboxEntry]:
+def _revived(draft: Draft, saved: Saved, entries: Sequence[InboxEntry], base: Sequence[InboxEntry]) -> list[InboxEntry]:
     """Entries that were cleared from the file and come back with an old buffer.
 
     Entries that others cleared count if the buffer has two of them, or every entry of the version that held them.
@@ -121,12 +119,13 @@ def _revived(
     or every entry of that version and something else.
     """
     new = inbox_file.without(entries, base)
-    cleared: list[inbox_file.InboxEntry] = []
-    for version in _versions(saved.earlier):
+    cleared: list[InboxEntry] = []
+    known = set((saved.base or b"").splitlines())
+    for version in _versions(data for data in saved.earlier if not known.issuperset(data.splitlines())):
         back = _common(inbox_file.without(version, base), new)
         if len(back) > 1 or not inbox_file.without(version, entries):
             cleared = max(cleared, back, key=len)
-    delivered = [entry for entry in new if intake.was_delivered(draft, entry)]
+    delivered = [entry for entry in new if edited_entries.was_delivered(draft, fingerprint(entry.same))]
     if len(delivered) > len(cleared) and (len(new) > 1 or saved.partial):
         for version in _versions(saved.history()):
             back = _common(inbox_file.without(version, base), delivered)

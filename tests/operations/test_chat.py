@@ -41,16 +41,17 @@ def test_how_a_task_stops_shows_in_its_conversation(make_team, role, kind, words
     assert last.kind == kind and words in f"{last.body} {last.remark}"
 
 
-@pytest.mark.parametrize("answer", ["{}: 1987", "It was 1987"])
+@pytest.mark.parametrize("answer", [["{}: 1987"], ["It was 1987", "yes"]])
 def test_a_question_is_answered_in_the_conversation(make_team, answer):
     team = make_team({"writer": "grep -q 1987 || covey ask 'Which year?'"})
     chat.send(team.ws, "writer", "Date the letter")
     team.dispatch()
     question = messages(team)[-1]
     assert "Which year?" in question.body
-    chat.send(team.ws, "writer", answer.format(question.task))
+    for text in answer:
+        chat.send(team.ws, "writer", text.format(question.task))
     team.dispatch()
-    assert kinds(team) == ["said", "question", "said", "result"] and len(team.records(Task)) == 1
+    assert kinds(team) == ["said", "question", *["said"] * len(answer), "result"] and len(team.records(Task)) == 1
 
 
 @pytest.mark.parametrize(
@@ -92,10 +93,10 @@ def test_a_message_that_a_running_turn_reads_gets_that_turns_result(make_team):
 
 def test_in_the_group_only_people_make_roles_talk(make_team):
     team = make_team({"writer": "echo '@critic over to you'", "critic": "echo '@writer no, you'", "editor": "true"})
-    assert "No role is mentioned" in chat.send(team.ws, GROUP, "Good morning").remark
+    assert "No role is addressed" in chat.send(team.ws, GROUP, "Good morning").remark
     with pytest.raises(BadInput, match="Did you mean `critic`"):
         chat.send(team.ws, GROUP, "@critc hello")
-    chat.send(team.ws, GROUP, "@writer count it, and so should @critic")
+    chat.send(team.ws, GROUP, "Ask @writer and @critic to count it, and do not tell @editor")
     team.dispatch()
     assert [message.by for message in messages(team, GROUP)] == ["autor", "autor", "writer", "critic"]
     assert len(team.turns()) == 2 and not messages(team)

@@ -10,6 +10,7 @@ from covey.checks.guard import Guard
 from covey.errors import BadFile, BadInput
 from covey.protocol.formats.text import decode_leniently, encode_leniently, is_utf8
 from covey.protocol.inbox import inbox_file
+from covey.protocol.inbox.entries import InboxEntry, Tie
 from covey.protocol.layout import HEARTBEAT, INBOX, STATE
 from covey.protocol.turns import keyboard
 
@@ -106,12 +107,13 @@ def _without_entries(before: str, text: str, unfit: dict[int, str], *, typing: b
         fault = inbox_file.fault(entry)
         if fault:
             unfit.setdefault(entry.first, fault)
+    waiting = _with_their_parts(new, unfit)
     kept = ["" if number in unfit else line for number, line in enumerate(lines, 1)]
     unfinished = False
     for entry in entries:
         is_open = typing and entry.last == len(lines) and entry in new
         unfinished |= is_open
-        if is_open or any(number in unfit for number in range(entry.first, entry.last + 1)):
+        if is_open or entry.first in waiting or any(number in unfit for number in range(entry.first, entry.last + 1)):
             kept[entry.first - 1 : entry.last] = [""] * (entry.last - entry.first + 1)
             original = _original(entry, gone)
             if original:
@@ -125,7 +127,19 @@ def _without_entries(before: str, text: str, unfit: dict[int, str], *, typing: b
     return result, unfinished
 
 
-def _has_only(text: str, entries: Sequence[inbox_file.InboxEntry]) -> bool:
+def _with_their_parts(new: Sequence[InboxEntry], unfit: dict[int, str]) -> set[int]:
+    """The first lines of the new entries that belong together with an unfit line, such as an order and its code."""
+    if not unfit:
+        return set()
+    roots: dict[int, int] = {}
+    for entry in new:
+        is_part = entry.tie in (Tie.PART, Tie.LISTED) and not entry.text.startswith("@")
+        roots[entry.first] = roots.get(entry.parent, entry.first) if is_part else entry.first
+    spoilt = {roots[entry.first] for entry in new if not unfit.keys().isdisjoint(range(entry.first, entry.last + 1))}
+    return {first for first, root in roots.items() if root in spoilt}
+
+
+def _has_only(text: str, entries: Sequence[InboxEntry]) -> bool:
     """Leaving out a line of a comment or a fence can turn the lines around it into entries."""
     try:
         return not inbox_file.without(inbox_file.parse(text), entries)
@@ -133,12 +147,12 @@ def _has_only(text: str, entries: Sequence[inbox_file.InboxEntry]) -> bool:
         return False
 
 
-def _original(entry: inbox_file.InboxEntry, gone: Sequence[inbox_file.InboxEntry]) -> inbox_file.InboxEntry | None:
+def _original(entry: InboxEntry, gone: Sequence[InboxEntry]) -> InboxEntry | None:
     if not gone:
         return None
     from rapidfuzz.fuzz import ratio
 
-    def likeness(old: inbox_file.InboxEntry) -> float:
+    def likeness(old: InboxEntry) -> float:
         return 100 if entry.same.startswith(old.same) else ratio(old.same[:1000], entry.same[:1000])
 
     best = max(gone, key=likeness)

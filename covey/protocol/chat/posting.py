@@ -1,44 +1,24 @@
 """What enters a conversation without a model: a person's message, and how a task's turn ended."""
 
-from itertools import takewhile
-
 from msgspec.structs import replace
 
 from covey.errors import BadInput
-from covey.protocol.chat import orgchart
-from covey.protocol.chat.message import GROUP, Message, MessageKind, TriageState, latest, named
+from covey.protocol.chat import earlier_messages, orgchart
+from covey.protocol.chat.message import GROUP, Message, MessageKind, TriageState, named
 from covey.protocol.chat.task_updates import followers
-from covey.protocol.formats.text import new_id, one_line, quoted
-from covey.protocol.inbox import inbox_file, intake, task_answers
-from covey.protocol.inbox.receipt import Receipt, ReceiptState
-from covey.protocol.layout import AUTHOR, DISPATCHER
+from covey.protocol.formats.text import new_id, one_line
+from covey.protocol.inbox import addressing, intake
+from covey.protocol.inbox.delivery import InboxMessage
+from covey.protocol.inbox.entries import is_go
+from covey.protocol.inbox.receipt import Receipt, ReceiptState, sentence
+from covey.protocol.layout import AUTHOR
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import APPROVAL, State, Task
-from covey.protocol.team.team import Team
 from covey.protocol.turns.turn import Result, Turn
-from covey.protocol.words import statement
 
 RESULT_CHARS = 4000
-_CONTEXT_MESSAGES = 10
 _HELD_UP = (Result.LIMITED, Result.REJECTED, Result.CAPPED, Result.ABSENT)
-
-
-def _mentioned(text: str, team: Team) -> list[str]:
-    opening = inbox_file.address(text, team)
-    if opening.unknown:
-        raise team.unknown(opening.unknown[0])
-    anywhere = inbox_file.address(f"… {text}", team)  # with no address in front, the mentions inside count
-    return [name for name in dict.fromkeys((*opening.to, *anywhere.to)) if team.name(name)]
-
-
-def _asking(snapshot: Snapshot, conversation: str, address: inbox_file.Addressees) -> Task | None:
-    """The task whose question this message answers. Without triage, that is the question just above it."""
-    if snapshot.team.config.triage or conversation == GROUP or inbox_file.is_go(address.text):
-        return None
-    questions = (message for message in latest(snapshot, conversation, 1) if message.kind is MessageKind.QUESTION)
-    task = next((snapshot.get(Task, question.task) for question in questions), None)
-    return task if task and task.state is State.BLOCKED and task.wait == AUTHOR else None
 
 
 def send(draft: Draft, message: Message) -> Message:
@@ -54,46 +34,32 @@ def send(draft: Draft, message: Message) -> Message:
     person = orgchart.writer(team.config, message.person)
     message = replace(message, conversation=conversation, person=person, body=text)
     draft.describe(AUTHOR, f"chat with {conversation}: {text}")
-    receipt = Receipt(id=new_id(), body=text, conversation=conversation)
-    address = inbox_file.address(text, team)
-    task = task_answers.addressed_task(draft, address) or _asking(draft, conversation, address)
-    if task:
-        # Stored first, so that it stands above any message that the answer causes.
-        message = draft.put(replace(message, entries=(receipt.id,), task=task.id))
-        receipt = draft.put(task_answers.by_entry(draft, task, receipt, intake.take_in))
-        return draft.put(replace(message, remark=receipt.remark or f"Passed to task {task.id}."))
-    roles = _mentioned(text, team) if conversation == GROUP else [team.name(conversation) or conversation]
-    if inbox_file.is_go(address.text):
-        intake.say(draft, " ".join([*(f"@{role}" for role in roles), address.text]))
+    default = "" if conversation == GROUP else team.name(conversation) or conversation
+    address = addressing.address(text, team)
+    if is_go(address.text) and not address.misspelt:
+        intake.say(draft, " ".join([*(f"@{role}" for role in address.to or [default] if role), address.text]))
         return draft.put(replace(message, remark="Taken as `covey ja`."))
-    receipts = [replace(receipt, id=new_id(), to=role) for role in roles]
-    statement.keep(draft, text, tuple(roles), tuple(each.id for each in receipts))
-    receipts = [intake.hand_to(draft, each) for each in receipts]
-    for each in receipts:
-        add_context(draft, each)
-    remark = "" if roles else "No role is mentioned, so none takes this. Write @role to ask one."
-    for each in receipts:
-        if each.state is ReceiptState.ANSWERED:
-            message = replace(message, task=each.task)
-            remark = f"Passed to task {each.task}."
-    return draft.put(replace(message, entries=tuple(receipt.id for receipt in receipts), remark=remark))
+    message = draft.put(message)  # first, so that it stands above any message that it causes
+    receipts = intake.send(draft, InboxMessage(text, default=default), Receipt(id=new_id(), conversation=conversation))
+    answered = next((each.task for each in receipts if each.state is ReceiptState.ANSWERED), "")
+    remarks = [_remark(each, is_expected=len(receipts) == 1 and each.to == default) for each in receipts]
+    remark = " ".join(filter(None, remarks))
+    if not receipts:
+        remark = "No role is addressed, so none takes this. Start with @role to ask one."
+    message = draft.put(replace(message, entries=tuple(each.id for each in receipts), task=answered, remark=remark))
+    for receipt in receipts:
+        earlier_messages.add_context(draft, receipt)
+    return message
 
 
-def add_context(draft: Draft, receipt: Receipt) -> None:
-    """Note the person's earlier messages on the task that a message became, so that "the same again" is understood.
-
-    The roles' replies are left out, because a chat voice must not reach a run.
-    """
-    task = draft.get(Task, receipt.task) if receipt.state is ReceiptState.TASK else None
-    if task is None:
-        return
-    recent = latest(draft, receipt.conversation, _CONTEXT_MESSAGES)
-    earlier = list(takewhile(lambda message: receipt.id not in message.entries, recent))
-    said = [quoted(one_line(message.body, 400)) for message in earlier if message.kind is MessageKind.SAID]
-    if said:
-        follows = next((message.task for message in reversed(earlier) if message.turn), "")
-        text = "\n".join(["Written earlier in the conversation, and dealt with separately:", *said])
-        backlog.note(draft, replace(task, follows=follows), DISPATCHER, text)
+def _remark(receipt: Receipt, *, is_expected: bool) -> str:
+    """Who got what. That a role gets a message in its own conversation goes without saying."""
+    remark = sentence(receipt.remark)
+    if receipt.state is ReceiptState.ANSWERED:
+        return f"Passed to task {receipt.task}. {remark}".strip()
+    if is_expected or receipt.state is ReceiptState.NOTED:
+        return remark
+    return f"To {receipt.to}: “{one_line(receipt.body, 40)}”. {remark}".strip()
 
 
 def said_with(snapshot: Snapshot, receipt: Receipt) -> Message | None:

@@ -13,18 +13,18 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from covey.protocol.chat import orgchart, posting
+from covey.protocol.chat import earlier_messages, orgchart, posting
 from covey.protocol.chat.message import Message, MessageKind, TriageState
 from covey.protocol.formats.text import fold, one_line
-from covey.protocol.inbox import intake
-from covey.protocol.inbox.receipt import Receipt, ReceiptState
+from covey.protocol.inbox import offers, pastes, routing, task_answers
+from covey.protocol.inbox.receipt import Receipt, ReceiptState, sentence
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import answers, backlog
 from covey.protocol.tasks.task import UNFINISHED, State, Task
 from covey.protocol.team import budget, holds
 from covey.protocol.team.usage import Usage
-from covey.protocol.turns.turn import open_turns
+from covey.protocol.turns.turn import Turn, open_turns
 from covey.protocol.words import statement
 
 MAX_ATTEMPTS = 2
@@ -180,20 +180,21 @@ def _act(draft: Draft, step: Message, receipt: Receipt, outcome: TriageReply) ->
         return step
     if outcome.action is Action.NOTE:
         task = draft.get(Task, outcome.task)
-        if task and draft.team.name(task.role) == receipt.to and task.state in UNFINISHED:
+        is_own = task and draft.team.name(task.role) == receipt.to and not pastes.is_question(draft, task.id)
+        if task and is_own and task.state in UNFINISHED:
             return replace(step, kind=MessageKind.NOTE, task=task.id, remark=_note(draft, receipt, task))
         step = replace(step, body="")
         problem = f"The model named no unfinished task of {receipt.to}."
-    receipt = intake.answer_or_route(draft, receipt) if problem else _open_task(draft, receipt)
-    posting.add_context(draft, receipt)
+    receipt = offers.offer_or_route(draft, receipt) if problem else _open_task(draft, receipt)
+    earlier_messages.add_context(draft, receipt)
     remark = {
         ReceiptState.TASK: f"Opened task {receipt.task}.",
-        ReceiptState.ANSWERED: f"Passed to task {receipt.task}.",
-        ReceiptState.WAITING: f"{receipt.to} reads it in the running turn of task {receipt.task}.",
-    }.get(receipt.state, receipt.remark)
+        ReceiptState.WAITING: f"Left for the running turn of task {receipt.task}.",
+    }.get(receipt.state, "")
+    remark = f"{remark} {sentence(receipt.remark)}".strip()
     if problem:
         remark += f" Triage did not decide: {one_line(problem, 300)}"
-    has_task = receipt.state in (ReceiptState.TASK, ReceiptState.ANSWERED)
+    has_task = receipt.state is ReceiptState.TASK
     return replace(step, kind=MessageKind.TASK, task=receipt.task if has_task else "", remark=remark)
 
 
@@ -202,7 +203,11 @@ def _note(draft: Draft, receipt: Receipt, task: Task) -> str:
     if task.state is State.IN_PROGRESS:
         backlog.note(draft, task, AUTHOR, receipt.body)
         statement.keep_on_task(draft, task, receipt.body, receipt=receipt.id)
-        draft.put(replace(receipt, state=ReceiptState.WAITING, task=task.id))
+        turn = draft.get(Turn, task.turn)
+        caveat = task_answers.for_running_turn(turn) if turn else ""
+        draft.put(replace(receipt, state=ReceiptState.WAITING, task=task.id, remark=caveat))
+        if caveat:
+            return f"Added to task {task.id}. {sentence(caveat)}"
         return f"Added to task {task.id}; {receipt.to} reads it after the current stage."
     awaits_approval = answers.awaits_approval(task)
     answers.answer(draft, task, receipt.body, receipt=receipt.id)
@@ -218,7 +223,7 @@ def _open_task(draft: Draft, receipt: Receipt) -> Receipt:
     """New work gets a task of its own even while the role is busy."""
     running = next((turn for turn in open_turns(draft).values() if turn.role == receipt.to), None)
     if running is None:
-        return intake.route(draft, receipt)
+        return routing.route(draft, receipt)
     task = backlog.order(draft, receipt.to, receipt.body, conversation=receipt.conversation)
     if running.attached and receipt.entry:  # such a role may read the inbox's file itself
         warning = f"This came during your turn {running.id}, which may have seen it. Do not do it twice."

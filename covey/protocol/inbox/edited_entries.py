@@ -1,14 +1,13 @@
-"""Entries that are changed, typed further or deleted after they were taken in."""
+"""Entries that are changed, typed further or deleted after they were taken in. `entry` is always a fingerprint."""
 
 from datetime import timedelta
 
-from covey.protocol.formats.text import one_line
-from covey.protocol.inbox import inbox_file
-from covey.protocol.inbox.inbox_file import InboxEntry
-from covey.protocol.inbox.receipt import Receipt, ReceiptState, fingerprint
-from covey.protocol.snapshot import Draft
+from covey.protocol.formats import finished
+from covey.protocol.formats.outline import BOX, BULLET
+from covey.protocol.inbox.entries import sameness
+from covey.protocol.inbox.receipt import Receipt, ReceiptState
+from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.task import State, Task
-from covey.protocol.team.team import Team
 from covey.protocol.turns.turn import Turn
 
 UNDELIVERED = (ReceiptState.WAITING, ReceiptState.TRIAGE, ReceiptState.FLAGGED)
@@ -16,45 +15,81 @@ TYPING = timedelta(minutes=2)
 """An entry that grows within this time was only half typed when it was taken in."""
 
 
-def may_be_read(draft: Draft, entry: InboxEntry, withdrawn: list[Receipt]) -> bool:
+def receipts_of(snapshot: Snapshot, entry: str) -> list[Receipt]:
+    """The newest first."""
+    return list(snapshot.find(Receipt, key=f"entry:{entry}", newest=True, limit=20))
+
+
+def was_delivered(snapshot: Snapshot, entry: str) -> bool:
+    """Whether the last entry with these words went to somebody."""
+    last = snapshot.find(Receipt, key=f"entry:{entry}", newest=True, limit=1)
+    return any(receipt.state not in (ReceiptState.WITHDRAWN, ReceiptState.FLAGGED) for receipt in last)
+
+
+def may_be_read(snapshot: Snapshot, entry: str, withdrawn: list[Receipt]) -> bool:
     """Whether a role may know the words of an entry that is still being typed."""
-    receipts = draft.find(Receipt, key=f"entry:{fingerprint(entry)}", newest=True, limit=20)
     return any(
         each.state is ReceiptState.WAITING
         or (each.state in (ReceiptState.READ, ReceiptState.TASK) and each not in withdrawn)
-        for each in receipts
-        if draft.now - each.created < TYPING
+        for each in receipts_of(snapshot, entry)
+        if snapshot.now - each.created < TYPING
     )
 
 
-def unsaid(entry: InboxEntry, outlived: list[InboxEntry], half: InboxEntry | None, team: Team) -> list[str]:
-    """The messages of a new entry. Lines added below one that has been delivered do not repeat it."""
-    old = next((old for old in outlived if entry.text.startswith(old.text + "\n")), None)
-    if old is None:
-        said = inbox_file.messages(entry, team)
-        if half is None or inbox_file.is_go(inbox_file.address(entry.text, team).text):
-            return said
-        *sent, begun = inbox_file.messages(half, team)
-        first, *rest = said[len(sent) :] or said
-        start = one_line(inbox_file.address(begun, team).text)
-        whole = f"{first}\n\n(This completes “{start}”, which was saved half typed. It is one order, not two.)"
-        return [*(said[: len(sent)] if half not in outlived else ()), whole, *rest]
-    first, *rest = inbox_file.messages(entry._replace(text=entry.text[len(old.text) :].strip()), team)
-    if not inbox_file.address(first, team).to:
-        earlier = inbox_file.address(inbox_file.messages(old, team)[-1], team)
-        names = "".join(f"@{name} " for name in earlier.to)
-        first = f"{names}{first}\n\n(Written below an entry that was delivered before: {one_line(earlier.text)})"
-    return [first, *rest]
-
-
-def pending(draft: Draft, entry: InboxEntry, remaining: int, *, growing: bool) -> list[Receipt]:
+def pending(snapshot: Snapshot, entry: str, remaining: int = 0, *, growing: bool = False) -> list[Receipt]:
     """The undelivered receipts of an entry that left the file, where `remaining` others still have its words."""
-    found: dict[str, list[Receipt]] = {}
-    for receipt in draft.find(Receipt, key=f"entry:{fingerprint(entry)}", newest=True, limit=20):
-        task = draft.get(Task, receipt.task) if receipt.state is ReceiptState.TASK else None
+    found: dict[tuple[str, str], list[Receipt]] = {}
+    for receipt in receipts_of(snapshot, entry):
+        task = snapshot.get(Task, receipt.task) if receipt.state is ReceiptState.TASK else None
         unstarted = task and task.state is State.OPEN and not task.turn
-        turn = draft.get(Turn, task.turn) if task and task.state is State.IN_PROGRESS else None
-        premature = growing and turn and not turn.renewed and draft.now - receipt.created < TYPING
+        turn = snapshot.get(Turn, task.turn) if task and task.state is State.IN_PROGRESS else None
+        premature = growing and turn and not turn.renewed and snapshot.now - receipt.created < TYPING
         if receipt.state in UNDELIVERED or unstarted or premature:
-            found.setdefault(receipt.to, []).append(receipt)
+            found.setdefault((receipt.to, sameness(receipt.body)), []).append(receipt)
     return [receipts[0] for receipts in found.values() if len(receipts) > remaining]
+
+
+def ours(receipts: list[Receipt], origin: str) -> list[Receipt]:
+    """Those that an edit in this checkout can withdraw. Any edit can withdraw what nobody could take."""
+    return [
+        each
+        for each in receipts
+        if (each.state is ReceiptState.FLAGGED and not each.is_held) or (origin and each.origin == origin)
+    ]
+
+
+def added_lines(old: str, new: str) -> str | None:
+    """What `new` adds to `old`, if lines were only added, deleted or ticked, or sub-items changed; else `None`."""
+    old_first, *old_lines = old.split("\n")
+    new_first, *new_lines = new.split("\n")
+    if sameness(old_first) != sameness(new_first):
+        return None
+    known = {_line_key(line) for line in old_lines if not _is_finished(line)}
+    kept = {_line_key(line) for line in new_lines}
+    ticked = {line.strip() for line in old_lines if _is_finished(line)}
+    added = []
+    is_open = False
+    for line in new_lines:
+        is_new = _line_key(line) not in known and line.strip() not in ticked and not _is_finished(line)
+        is_open = (is_new and bool(line.strip())) or (is_open and not line.strip())
+        if is_open:
+            added.append(line)
+    if new.startswith(f"{old}\n"):
+        tail = new[len(old) :].strip("\n")
+        return tail.strip() if added else ""
+    has_lost_text = any(line.strip() and _line_key(line) not in kept for line in old_lines)
+    if added and has_lost_text and not BULLET.match(added[0]):
+        return None
+    return "\n".join(added).strip()
+
+
+def _is_finished(line: str) -> bool:
+    bullet = BULLET.match(line)
+    return bool(bullet and finished.is_marked(line[bullet.end() :]))
+
+
+def _line_key(line: str) -> str:
+    bullet = BULLET.match(line)
+    box = BOX.match(line, bullet.end()) if bullet else None
+    start = box or bullet
+    return sameness(line[start.end() if start else 0 :])

@@ -1,4 +1,4 @@
-"""Taking inbox entries in, and getting each to whoever it is for."""
+"""Taking entries in: those that are saved or pushed in the file, and those that are said at another door."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,18 +7,19 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from covey.errors import BadFile, BadInput
-from covey.protocol.formats.text import decode_leniently, derived_id, encode_leniently, fold, new_id, one_line, suggest
-from covey.protocol.inbox import edited_entries, inbox_file, task_answers
-from covey.protocol.inbox.inbox_file import InboxEntry
+from covey.protocol.formats.outline import BULLET, BlockKind
+from covey.protocol.formats.text import counted, decode_leniently, derived_id, encode_leniently, fold, new_id, one_line
+from covey.protocol.inbox import addressing, delivery, inbox_file, offers, pastes, routing
+from covey.protocol.inbox.changes import InboxChanges
+from covey.protocol.inbox.delivery import InboxMessage
+from covey.protocol.inbox.delivery import free_from_author as free_from_author
+from covey.protocol.inbox.entries import InboxEntry, sameness
 from covey.protocol.inbox.receipt import Receipt, ReceiptState, fingerprint
-from covey.protocol.layout import AUTHOR, CONFIG, DISPATCHER, INBOX, TAKEN
+from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, TAKEN
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import answers, backlog
 from covey.protocol.tasks.task import State, Task
-from covey.protocol.team import holds
-from covey.protocol.turns import keyboard
-from covey.protocol.turns.turn import latest_of, open_turns
-from covey.protocol.words import statement
+from covey.protocol.turns.turn import open_turns
 
 
 def text_of(snapshot: Snapshot, path: str = INBOX) -> str:
@@ -26,56 +27,103 @@ def text_of(snapshot: Snapshot, path: str = INBOX) -> str:
 
 
 def say(draft: Draft, text: str, by: str = AUTHOR, id: str = "") -> None:
-    """Add an entry. With the same `id` again, nothing happens."""
+    """Add an entry. With the same `id` again, nothing happens.
+
+    It is appended to the file and to covey's copy alike, so a long inbox need not be read.
+    """
     if id and draft.get(Receipt, id):
-        return None
-    text = checked(draft, draft.masked(text))
-    try:
+        return
+    typed = backlog.clean(draft.masked(text))
+    text = checked(draft, typed)
+    with suppress(BadFile):  # `status` names a broken file; the entry needs no place in it to be delivered
         take_in(draft)
-        inbox_file.parse(text_of(draft))
-    except BadFile:  # `status` names the broken file; the entry needs no place in it to be delivered
-        draft.describe(AUTHOR if by == AUTHOR else DISPATCHER, f"inbox: {text}")
-        return _deliver(draft, text, Receipt(id=id or new_id(), by=by))
-    draft.write(INBOX, encode_leniently(inbox_file.with_entries(text_of(draft), [text])))
+        if draft.read(INBOX) != draft.read(TAKEN):
+            inbox_file.parse(text_of(draft))
+        data = encode_leniently(inbox_file.with_entries(text_of(draft), [text]))
+        draft.write(INBOX, data)
+        draft.write(TAKEN, data)
     draft.describe(AUTHOR if by == AUTHOR else DISPATCHER, f"inbox: {text}")
-    return take_in(draft, by=by, id=id)
+    receipt = Receipt(id=id or new_id(), by=by, entry=fingerprint(sameness(text)))
+    send(draft, InboxMessage(typed, entry=receipt.entry, by=by), receipt)
 
 
 def checked(snapshot: Snapshot, text: str) -> str:
     """The text of a new entry; refuses one that nobody could take."""
     text = backlog.clean(text)
-    if "\n- " not in text:
-        text = text.removeprefix("- ").strip()
     if not text.strip("- "):
         raise BadInput("The entry is empty.")
-    problem = _misaddressed(snapshot, inbox_file.address(text, snapshot.team))
-    if problem:
-        raise problem
-    return text
+    _sayable(snapshot, InboxMessage(text))
+    return _without_bullet(text)
 
 
-def _misaddressed(snapshot: Snapshot, address: inbox_file.Addressees) -> BadInput | None:
-    team = snapshot.team
-    if task_answers.addressed_task(snapshot, address) or (inbox_file.is_go(address.text) and not address.unknown):
-        return None
-    if address.unknown:
-        return team.unknown(address.unknown[0])
-    if len(address.label) > 4 and suggest(address.label, (role.name for role in team.roles), cutoff=0.88):
-        return team.unknown(address.label)
-    if not address.to and not team.name(team.lead):
-        return BadInput(
-            "The entry has no addressee and there is no lead.", f"Start it with @role, or set `lead:` in {CONFIG}."
-        )
-    return None
+def _without_bullet(text: str) -> str:
+    return text if "\n- " in text else text.removeprefix("- ").strip()
+
+
+def _sayable(snapshot: Snapshot, whole: InboxMessage) -> list[InboxMessage]:
+    """The messages of a text that is not typed into the file. Its writer is there, so a bad address is refused."""
+    text = _without_bullet(_unfinished(whole.text))
+    messages = delivery.messages_of(snapshot, replace(whole, text=text)) if text else []
+    for message in messages:
+        problem = delivery.misaddressed(snapshot, message)
+        if problem:
+            raise problem
+    return messages
+
+
+def _unfinished(text: str) -> str:
+    """The text without its finished items. A sentence is no item, so `Done: …` in a chat is only words."""
+    lines = text.split("\n")
+    if not (text.startswith("~~") or any(map(BULLET.match, lines))):
+        return text
+    try:
+        entries = inbox_file.parse(text)
+    except BadFile:
+        return text
+    if all(entry.is_finished for entry in entries):
+        return ""
+    if len(entries) == 1 and entries[0].kind is BlockKind.ITEM and entries[0].first == 1 and text[0] in "-*+[":
+        return entries[0].text
+    return inbox_file.dropping(text, [entry for entry in entries if entry.is_finished]).strip()
+
+
+def send(draft: Draft, whole: InboxMessage, receipt: Receipt) -> list[Receipt]:
+    """Deliver what was said or written in a chat. The first of the receipts has the id of `receipt`."""
+    messages = _sayable(draft, whole)
+    if not messages:
+        remark = "it is marked as finished, so nothing starts"
+        return [draft.put(replace(receipt, state=ReceiptState.NOTED, body=one_line(whole.text), remark=remark))]
+    if pastes.is_too_much(draft, messages):
+        return [pastes.ask(draft, pastes.Paste(messages), receipt, text=whole.text)]
+    receipts: list[Receipt] = []
+    for number, message in enumerate(messages):
+        own = replace(receipt, id=derived_id(f"{receipt.id} line {number}")) if receipts else receipt
+        receipts += _answer_paste(draft, message, own) or delivery.deliver(draft, message, own, take_in)
+    return receipts
+
+
+def _answer_paste(draft: Draft, message: InboxMessage, receipt: Receipt) -> list[Receipt]:
+    """Nothing if the message is not about a paste that waits."""
+    found = pastes.chosen(draft, message)
+    if found is None:
+        return []
+    task, words = found
+    choice, delivered = pastes.answer(draft, task, words, take_in)
+    remark = pastes.outcome(task, choice, delivered)
+    return [draft.put(replace(receipt, state=ReceiptState.NOTED, body=message.text, remark=remark))]
 
 
 def is_taken(snapshot: Snapshot) -> bool:
-    """Whether no entry has come or gone since the inbox was last taken in. Raises `BadFile`."""
+    """Whether no entry has come, gone or been ticked since the inbox was last taken in. Raises `BadFile`."""
     if snapshot.read(INBOX) in (snapshot.read(TAKEN), None):
         return True
     before = _taken(snapshot)
     now = inbox_file.parse(inbox_file.readable(text_of(snapshot), before))
-    return Counter(entry.same for entry in now) == Counter(entry.same for entry in before)
+    return _states(now) == _states(before)
+
+
+def _states(entries: Sequence[InboxEntry]) -> Counter[tuple[str, bool]]:
+    return Counter((entry.same, entry.is_finished) for entry in entries)
 
 
 def _taken(snapshot: Snapshot) -> Sequence[InboxEntry]:
@@ -84,55 +132,63 @@ def _taken(snapshot: Snapshot) -> Sequence[InboxEntry]:
         return inbox_file.parse(text_of(snapshot, TAKEN))
     except BadFile:
         entries = inbox_file.parse(text_of(snapshot))
-        return [entry for entry in entries if snapshot.count(Receipt, key=f"entry:{fingerprint(entry)}")]
+        return [entry for entry in entries if snapshot.count(Receipt, key=f"entry:{fingerprint(entry.same)}")]
 
 
-def was_delivered(snapshot: Snapshot, entry: InboxEntry) -> bool:
-    """Whether the last entry with these words went to somebody."""
-    last = snapshot.find(Receipt, key=f"entry:{fingerprint(entry)}", newest=True, limit=1)
-    return any(receipt.state not in (ReceiptState.WITHDRAWN, ReceiptState.FLAGGED) for receipt in last)
-
-
-def take_in(draft: Draft, *, by: str = "", origin: str = "", id: str = "") -> None:
+def take_in(draft: Draft, *, by: str = "", origin: str = "") -> None:
     """Give every entry that is new since the last time its receipt. `origin` is the checkout where it was saved."""
-    if is_taken(draft):
+    if draft.read(INBOX) in (draft.read(TAKEN), None) or (is_taken(draft) and not origin):
         return
     before = _taken(draft)
-    readable = inbox_file.readable(text_of(draft), before)
-    now = inbox_file.parse(readable)
-    data = encode_leniently(readable)
-    new = inbox_file.without(now, before)
-    restored = []
-    outlived = []  # entries that were typed further after they had been delivered
-    half_read: dict[InboxEntry, InboxEntry] = {}
-    remaining = Counter(entry.same for entry in now)
-    for entry in inbox_file.without(before, now):
-        longer = next((other for other in new if inbox_file.grows_into(entry, other)), None)
-        pending = edited_entries.pending(draft, entry, remaining[entry.same], growing=longer is not None)
-        ours = [each for each in pending if each.state is ReceiptState.FLAGGED or (origin and each.origin == origin)]
-        if longer and edited_entries.may_be_read(draft, entry, ours):
-            half_read[longer] = entry
-        for receipt in ours:
-            _withdraw(draft, receipt, f"its entry was {'changed' if new else 'deleted'}")
-        if longer and not ours:
-            outlived.append(entry)
-        elif origin and len(ours) < len(pending):
-            restored.append(entry.text)  # dropped by a buffer that never had it
-    if restored:
-        data = encode_leniently(inbox_file.with_entries(text_of(draft), restored))
+    text = inbox_file.readable(text_of(draft), before)
+    changes = InboxChanges(draft, before, inbox_file.parse(text), origin, pastes.held_entries(draft, origin))
+    for receipt in changes.withdrawn.values():
+        routing.withdraw(draft, receipt, f"its entry was {'changed' if changes.new else 'deleted or ticked'}")
+    data = encode_leniently(text)
+    if changes.restored:
+        data = encode_leniently(inbox_file.with_copies(text_of(draft), changes.restored))
         draft.write(INBOX, data)
-    for entry in new:
-        fault = inbox_file.fault(entry)
-        for text in [entry.text] if fault else edited_entries.unsaid(entry, outlived, half_read.get(entry), draft.team):
-            sender = by or _committer(draft, text)
-            receipt = Receipt(id=id or new_id(), by=sender, origin=origin, entry=fingerprint(entry))
-            if fault:
-                _flag(draft, replace(receipt, body=text), fault)
-            else:
-                _deliver_or_flag(draft, text, receipt, entry.first)
-            id = ""
     draft.write(TAKEN, data)
-    draft.describe(DISPATCHER, f"inbox: {new[0].text}" if new else "inbox: take in an edit")
+    messages = [replace(each, by=by or _committer(draft, each.text)) for each in changes.messages]
+    messages = pastes.amend(draft, origin, changes.left_paste, messages)
+    _note_undelivered(draft, changes, by or AUTHOR, origin)
+    _deliver(draft, changes, messages, origin, text)
+    draft.describe(DISPATCHER, f"inbox: {changes.new[0].text}" if changes.new else "inbox: take in an edit")
+
+
+def _note_undelivered(draft: Draft, changes: InboxChanges, by: str, origin: str) -> None:
+    def note(entry: InboxEntry, why: str) -> None:
+        remark = f"{INBOX}:{entry.first}: {why}"
+        body = one_line(draft.masked(entry.text))
+        draft.put(Receipt(id=new_id(), by=by, origin=origin, state=ReceiptState.NOTED, body=body, remark=remark))
+
+    for entry in changes.faulty:
+        receipt = Receipt(id=new_id(), by=by, origin=origin, entry=fingerprint(entry.same), body=entry.text)
+        routing.flag_unfit(draft, receipt, inbox_file.fault(entry))
+    if changes.finished:
+        note(changes.finished[0], f"nothing starts for {counted(len(changes.finished), 'finished item')}")
+    if changes.lone_code:
+        note(changes.lone_code[0], "code with no entry above it goes to nobody")
+
+
+def _deliver(draft: Draft, changes: InboxChanges, messages: list[InboxMessage], origin: str, text: str) -> None:
+    reworded = [fingerprint(entry.same) for entry in changes.gone] if changes.is_rewording else []
+    is_too_much = pastes.is_too_much(draft, messages)
+    if messages and draft.team.roles and (is_too_much or changes.is_finished_plan):
+        receipt = Receipt(id=new_id(), by=messages[0].by, origin=origin)
+        finished = 0 if is_too_much else len(changes.finished)
+        pastes.ask(draft, pastes.Paste(messages, reworded), receipt, text=changes.as_written(text), finished=finished)
+        return
+    pastes.withdraw_reworded(draft, reworded, origin)
+    for message in messages:
+        receipt = Receipt(id=new_id(), by=message.by, origin=origin, entry=message.entry)
+        try:
+            if _answer_paste(draft, message, receipt):
+                continue
+        except BadInput as error:
+            routing.flag_unfit(draft, replace(receipt, body=message.text), f"{delivery.place(message)}{error}")
+        else:
+            delivery.deliver_or_flag(draft, message, receipt, take_in)
 
 
 def _committer(draft: Draft, text: str) -> str:
@@ -143,138 +199,8 @@ def _committer(draft: Draft, text: str) -> str:
         return roles.pop()
     change = draft.last_change(INBOX)
     role = draft.team.tagged(change.subject) if change else None
-    addressees = inbox_file.address(text, draft.team).to or (draft.team.lead,)
+    addressees = addressing.address(text, draft.team).to or (draft.team.lead,)
     return role.name if role and role.name not in addressees else AUTHOR
-
-
-def _withdraw(draft: Draft, receipt: Receipt, why: str) -> None:
-    draft.put(replace(receipt, state=ReceiptState.WITHDRAWN, remark=why))
-    task = draft.get(Task, receipt.task) if receipt.state is ReceiptState.TASK else None
-    if task:
-        backlog.move(draft, task, State.CANCELLED, why)
-
-
-def _flag(draft: Draft, receipt: Receipt, why: str) -> None:
-    draft.put(replace(receipt, body=one_line(draft.masked(receipt.body)), state=ReceiptState.FLAGGED, remark=why))
-
-
-def _deliver_or_flag(draft: Draft, text: str, receipt: Receipt, line: int) -> None:
-    try:
-        with draft.attempt():
-            _deliver(draft, draft.masked(text), receipt, f"{INBOX}:{line}: ")
-    except BadInput as error:
-        hint = error.hint or "Reword the entry or delete it."
-        _flag(draft, replace(receipt, body=text), f"{INBOX}:{line}: {error.message} {hint}")
-
-
-def _deliver(draft: Draft, text: str, receipt: Receipt, place: str = "") -> None:
-    address = inbox_file.address(text, draft.team)
-    receipt = replace(receipt, body=address.text or text)
-    problem = _misaddressed(draft, address)
-    task = task_answers.addressed_task(draft, address)
-    if problem:
-        draft.put(replace(receipt, body=text, state=ReceiptState.FLAGGED, remark=f"{place}{problem}"))
-        if not address.to:
-            return
-        receipt = replace(receipt, id=new_id())
-    elif task:
-        draft.put(task_answers.by_entry(draft, task, receipt, take_in))
-        return
-    if address.text and not fold(address.text).strip():
-        raise BadInput("The entry holds only invisible characters.")
-    if inbox_file.is_go(address.text) or not address.text:
-        remark = _go(draft, address) if address.text and receipt.by == AUTHOR else "it asks for nothing"
-        draft.put(replace(receipt, state=ReceiptState.NOTED, remark=remark))
-        return
-    addressees = address.to or (draft.team.lead,)
-    receipts = []
-    for name in addressees:
-        receipts.append(replace(receipt, to=name))
-        receipt = replace(receipt, id=derived_id(f"{receipt.id} {name}"))
-    bystanders = [] if address.to else open_turns(draft).values()
-    copies = [
-        replace(receipt, id=new_id(), to=turn.role, copy=True, task=turn.task)
-        for turn in bystanders
-        if turn.role not in (*addressees, receipt.by)
-    ]
-    roles = tuple(name for name in addressees if name not in (AUTHOR, DISPATCHER))
-    if receipt.by == AUTHOR and roles:
-        statement.keep(draft, receipt.body, roles, tuple(each.id for each in (*receipts, *copies)))
-    handed = [hand_to(draft, each) for each in receipts]
-    if handed[0].state is not ReceiptState.ANSWERED:  # an answer goes only to those whom its question concerns
-        for copy in copies:
-            draft.put(copy)
-
-
-def hand_to(draft: Draft, receipt: Receipt) -> Receipt:
-    """Record a message for one addressee."""
-    if receipt.to in (AUTHOR, DISPATCHER, receipt.by):
-        return draft.put(replace(receipt, state=ReceiptState.NOTED))
-    if draft.team.config.triage and receipt.by == AUTHOR:
-        return draft.put(replace(receipt, state=ReceiptState.TRIAGE))
-    return answer_or_route(draft, receipt)
-
-
-def answer_or_route(draft: Draft, receipt: Receipt) -> Receipt:
-    """The author's words to a role that has asked something go to the task that asked."""
-    questions = task_answers.open_questions(draft, receipt.to) if receipt.by == AUTHOR else []
-    task = task_answers.likeliest(draft, questions)
-    if task:
-        answers.answer(draft, task, receipt.body, receipt=receipt.id, guessed=True)
-        remark = f"it had asked “{one_line(task.reason, 80)}”"
-        return draft.put(replace(receipt, state=ReceiptState.ANSWERED, task=task.id, remark=remark))
-    if questions:
-        ids = ", ".join(task.id for task in questions)
-        receipt = replace(receipt, remark=f"to answer a question, start with its task's id ({ids})")
-    return route(draft, receipt)
-
-
-def route(draft: Draft, receipt: Receipt) -> Receipt:
-    """To the role's running turn if it has one, otherwise into a task."""
-    running = next((turn for turn in open_turns(draft).values() if turn.role == receipt.to), None)
-    if running:
-        return draft.put(replace(receipt, state=ReceiptState.WAITING, task=running.task))
-    if not draft.team.name(receipt.to):
-        return draft.put(replace(receipt, state=ReceiptState.FLAGGED, remark=str(draft.team.unknown(receipt.to))))
-    sent_in = None if receipt.by == AUTHOR else latest_of(draft, receipt.by)
-    parent = draft.get(Task, sent_in.task) if sent_in else None
-    depth = parent.depth + 1 if parent else 0
-    if depth > backlog.MAX_DEPTH:
-        why = f"Roles have passed work to each other {backlog.MAX_DEPTH} times in a row. Say it yourself to go on."
-        return draft.put(replace(receipt, state=ReceiptState.FLAGGED, remark=why))
-    id = _task_id(draft, receipt)
-    backlog.order(
-        draft, receipt.to, receipt.body, id=id, owner=receipt.by, depth=depth, conversation=receipt.conversation
-    )
-    return draft.put(replace(receipt, state=ReceiptState.TASK, task=id))
-
-
-def _task_id(draft: Draft, receipt: Receipt) -> str:
-    """Derived from the receipt, so that an entry which waits for the remote can already be listed under this id."""
-    id = derived_id(receipt.id)
-    return new_id() if draft.get(Task, id) else id
-
-
-def _go(draft: Draft, address: inbox_file.Addressees) -> str:
-    """A bare go frees the keyboards that the author holds; an addressed one hands a keyboard to that role."""
-    for role in filter(None, map(draft.team.find, address.to)):
-        holds.lift(draft, role.name, holds.HoldReason.ABSENT)
-        if keyboard.holder(draft, role.lane) in (AUTHOR, DISPATCHER):
-            keyboard.hand(draft, role.lane, role.name)
-        elif keyboard.holder(draft, role.lane) != role.name and not backlog.next_for(draft, role):
-            running = open_turns(draft).get(role.lane)
-            follows = running.task if running else ""
-            backlog.order(draft, role.name, "Carry on from the last report", urgent=True, follows=follows)
-    if not address.to:
-        free_from_author(draft)
-    return "go"
-
-
-def free_from_author(draft: Draft) -> None:
-    for lane, holder in keyboard.holders(draft).items():
-        if holder == AUTHOR:
-            keyboard.hand(draft, lane, DISPATCHER)
-            draft.describe(AUTHOR, "free the keyboard")
 
 
 def waiting(snapshot: Snapshot, role: str) -> list[Receipt]:
@@ -285,6 +211,7 @@ def apply_rules(draft: Draft) -> None:
     """Take in what was committed by others, and find a home for entries whose turn ended without reading them."""
     with suppress(BadFile):  # `status` names the file; entries with receipts go on
         take_in(draft)
+    offers.apply_rules(draft)
     busy = {turn.role for turn in open_turns(draft).values()}
     stranded = [receipt for receipt in draft.find(Receipt, state=ReceiptState.WAITING) if receipt.to not in busy]
     if not draft.team.config.triage:
@@ -298,7 +225,8 @@ def apply_rules(draft: Draft) -> None:
         else:
             try:
                 with draft.attempt():
-                    route(draft, receipt)
+                    routing.route(draft, replace(receipt, remark=""))
             except BadInput as error:
-                _flag(draft, receipt, str(error))
+                routing.flag_unfit(draft, receipt, str(error))
         draft.describe(DISPATCHER, f"inbox: pass on {one_line(receipt.body, 60)}")
+    pastes.apply_rules(draft)

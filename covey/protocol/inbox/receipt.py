@@ -4,9 +4,11 @@ from enum import StrEnum
 from hashlib import blake2s
 
 from covey.protocol.formats.text import fold
-from covey.protocol.inbox.inbox_file import InboxEntry
 from covey.protocol.layout import AUTHOR, LEDGER
 from covey.protocol.record import Facets, Record
+
+HELD = "held"
+"""The key of the receipts that wait as possible answers."""
 
 
 class ReceiptState(StrEnum):
@@ -19,12 +21,18 @@ class ReceiptState(StrEnum):
     NOTED = "noted"
     """It needed no run."""
     FLAGGED = "flagged"
-    """Nobody can take it as it is addressed."""
+    """It waits for the author: nobody can take it as it is addressed, or it may be the answer to a question."""
     WITHDRAWN = "withdrawn"
 
 
-def fingerprint(entry: InboxEntry) -> str:
-    return blake2s(entry.same.encode(errors="replace"), digest_size=8).hexdigest()
+def fingerprint(same: str) -> str:
+    """Of an entry's `same`."""
+    return blake2s(same.encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def sentence(remark: str) -> str:
+    """A receipt's remark that can stand alone."""
+    return remark[:1].upper() + remark[1:] + ("" if remark.endswith((".", "?")) else ".") if remark else ""
 
 
 class Receipt(Record, frozen=True, kw_only=True):
@@ -43,8 +51,15 @@ class Receipt(Record, frozen=True, kw_only=True):
     remark: str = ""
     conversation: str = ""
     """Set if it was written in a chat and not in the file."""
+    offered_to: str = ""
+    """The task whose question it may answer."""
 
     folder = f"{LEDGER}/inbox"
+
+    @property
+    def is_held(self) -> bool:
+        """Whether it waits for the author to say if it is an answer."""
+        return self.state is ReceiptState.FLAGGED and bool(self.offered_to)
 
     def facets(self) -> Facets:
         keys = [f"entry:{self.entry}"]
@@ -52,4 +67,23 @@ class Receipt(Record, frozen=True, kw_only=True):
             keys.append(f"conversation:{self.conversation}")
         if self.task:
             keys.append(f"task:{self.task}")
+        if self.offered_to:
+            keys.append(f"offer:{self.offered_to}")
+        if self.is_held:
+            keys.append(HELD)
         return Facets(self.state, fold(self.to), title=self.body[:200], keys=tuple(keys))
+
+
+def fate(entry: Receipt) -> str:
+    """What became of an entry, as part of a sentence."""
+    if entry.is_held:
+        return f"held for {entry.to}. {entry.remark}"
+    text = {
+        ReceiptState.WAITING: f"waiting for {entry.to}",
+        ReceiptState.TRIAGE: f"waiting for the triage of {entry.to}",
+        ReceiptState.READ: f"read by {entry.to} in turn {entry.turn}",
+        ReceiptState.TASK: f"became task {entry.task} of {entry.to}",
+        ReceiptState.ANSWERED: f"taken by task {entry.task}" if entry.task else f"answered by {entry.to}",
+        ReceiptState.NOTED: f"noted for {entry.to}" if entry.to else "noted",
+    }.get(entry.state, entry.state.value)
+    return f"{text}: {entry.remark}" if entry.remark and entry.state is not ReceiptState.READ else text

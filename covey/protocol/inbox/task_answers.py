@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from covey.errors import Obstructed
 from covey.protocol.alerts import notice
 from covey.protocol.formats.text import fold
-from covey.protocol.inbox.inbox_file import Addressees
+from covey.protocol.inbox.addressing import Addressees
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR
 from covey.protocol.settings.role import Runtime
@@ -18,13 +18,19 @@ from covey.protocol.turns.turn import Turn, open_turns
 from covey.protocol.words import statement
 
 _SHORTEST_PREFIX = 4
-_MOST_QUESTIONS = 5
+_GENERATED = re.compile(r"[a-z]\d[a-z\d]{2,}")
 _LABELLED = re.compile(r"(?s)[\W\d]*?(\w[\w.-]*)[*`]*\s*:[*`]*\s*(.*)")
 
 
 def _named(snapshot: Snapshot, word: str) -> Task | None:
-    found = snapshot.starting(Task, fold(word)) if len(word) >= _SHORTEST_PREFIX else []
-    found = [task for task in found if task.id == fold(word)] or found
+    """Only an id that covey made can be shortened. One that is an ordinary word counts only as it is spelt."""
+    typed = fold(word)
+    if _GENERATED.fullmatch(typed):
+        found = snapshot.starting(Task, typed)
+        found = [task for task in found if task.id == typed] or found
+    else:
+        task = snapshot.get(Task, word if word.isalpha() else typed) if len(word) >= _SHORTEST_PREFIX else None
+        found = [task] if task else []
     return found[0] if len(found) == 1 and found[0].state in UNFINISHED else None
 
 
@@ -37,27 +43,14 @@ def addressed_task(snapshot: Snapshot, address: Addressees) -> Task | None:
     return task if task and address.to == (task.role,) else None
 
 
-def open_questions(snapshot: Snapshot, name: str) -> list[Task]:
-    """The role's latest tasks whose question awaits the author, the last asked first.
-
-    A command's are left out: it could not tell an answer from a new order.
-    """
-    role = snapshot.team.find(name)
-    if role is None or role.runtime is Runtime.COMMAND:
-        return []
-    blocked = snapshot.find(Task, key=f"wait:{AUTHOR}", role=fold(role.name), newest=True, limit=_MOST_QUESTIONS)
-    asked = {turn.seq: task for task in list(blocked) if (turn := snapshot.get(Turn, task.turn))}
-    return [asked[seq] for seq in sorted(asked, reverse=True) if answers.question_of(snapshot, asked[seq])]
+def for_running_turn(turn: Turn) -> str:
+    """What the author should know about words that are left for this turn, if anything."""
+    if turn.runtime is not Runtime.COMMAND:
+        return ""
+    return "a running command sees it only if it calls `covey inbox`, and otherwise gets it as a new task afterwards"
 
 
-def likeliest(snapshot: Snapshot, questions: list[Task]) -> Task | None:
-    """The question that words which name no task are taken to answer. Among tickets, covey does not guess."""
-    if len(questions) > 1 and any(statement.tickets_of(snapshot, task) for task in questions):
-        return None
-    return next(iter(questions), None)
-
-
-def _without_id(task: Task, text: str) -> str:
+def without_id(task: Task, text: str) -> str:
     """The text without the id in front of it, as in `k3f9: yes` or a bare `@k3f9`."""
     start = re.escape(task.id[:_SHORTEST_PREFIX])
     return re.sub(rf"(?i)^[\W\d]*?{start}[\w.-]*[*`]*\s*(?::[*`]*\s*|$)", "", text, count=1)
@@ -65,14 +58,15 @@ def _without_id(task: Task, text: str) -> str:
 
 def by_entry(draft: Draft, task: Task, receipt: Receipt, take_in: answers.TakeIn) -> Receipt:
     """Act on an entry that is addressed to the task. Returns its receipt, which the caller stores."""
-    text = _without_id(task, receipt.body)
+    text = without_id(task, receipt.body)
     if not text:
         return replace(receipt, state=ReceiptState.NOTED, remark="it names a task and says nothing")
     receipt = replace(receipt, to=task.role, task=task.id, body=text)
-    if receipt.by != task.role and any(turn.task == task.id for turn in open_turns(draft).values()):
+    running = next((turn for turn in open_turns(draft).values() if turn.task == task.id), None)
+    if running and receipt.by != task.role:
         if receipt.by == AUTHOR:
             statement.keep_on_task(draft, task, text, receipt=receipt.id)
-        return replace(receipt, state=ReceiptState.WAITING)
+        return replace(receipt, state=ReceiptState.WAITING, remark=for_running_turn(running))
     approves = receipt.by == AUTHOR and answers.approves(task, text)
     if approves and draft.in_the_way:
         why = f"The work of task {task.id} has not landed. {Obstructed(draft.in_the_way)} Then approve it again."

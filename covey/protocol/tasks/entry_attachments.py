@@ -19,17 +19,19 @@ def attach(draft: Draft, id: str, files: Sequence[Attachment]) -> None:
     Neither triage nor a running turn can be given files, so an entry that waits for one becomes a task of its own.
     """
     paths = attachments.store(draft, id, files)
-    for receipt in _receipts(draft, id):
+    for receipt in receipts_with(draft, id):
         task = draft.get(Task, receipt.task)
-        if receipt.state in (ReceiptState.WAITING, ReceiptState.TRIAGE):
+        if receipt.state in (ReceiptState.WAITING, ReceiptState.TRIAGE) or receipt.is_held:
             task = backlog.order(draft, receipt.to, receipt.body, id=derived_id(receipt.id))
-            draft.put(replace(receipt, state=ReceiptState.TASK, task=task.id))
+            draft.put(replace(receipt, state=ReceiptState.TASK, task=task.id, remark=""))
+        if task and receipt.state is ReceiptState.NOTED:
+            raise BadInput("The entry has too many addressed lines to take files.", "Send the files with fewer lines.")
         if task is None:
             raise BadInput("The entry asks for no work, so its files would reach no role.", "Say what to do with them.")
         backlog.save(draft, task, attachments=(*task.attachments, *paths))
 
 
-def _receipts(snapshot: Snapshot, id: str) -> list[Receipt]:
+def receipts_with(snapshot: Snapshot, id: str) -> list[Receipt]:
     """One for each addressee. They are the latest, and the first has the entry's id."""
     first = snapshot.get(Receipt, id)
     if first is None:

@@ -5,6 +5,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from covey.protocol.formats.text import one_line, quoted
+from covey.protocol.inbox import questions
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Snapshot
@@ -165,7 +166,7 @@ def worded(snapshot: Snapshot, shown: list[Statement], role: str, task: Task) ->
             remark = ", dealt with"
         parts.append(described(each, remark))
         if each.guessed and each.task == task.id:
-            parts.append("If that is about something else, deal with it too, and ask your question again.")
+            parts.append("If that does not answer your question, ask it again.")
     return "\n\n".join(parts)
 
 
@@ -179,8 +180,20 @@ def text(snapshot: Snapshot, turn: Turn, task: Task) -> str:
         _id_of_order(snapshot, task),
         worded(snapshot, shown, turn.role, task) if shown else "",
         _MORE if any(selection.is_cut for selection in selections) else "",
+        _open_questions(snapshot, turn, task),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _open_questions(snapshot: Snapshot, turn: Turn, task: Task) -> str:
+    asked = questions.closable(snapshot, turn.role, task)
+    if not asked:
+        return ""
+    call = "`answer`" if turn.runtime.is_model else "`covey answer TASK --words ID`"
+    lines = [f"These questions are open. If words of the author's plainly answer one, close it with {call}."]
+    for each in asked:
+        lines += [f"Task {each.id} of {each.role}:", quoted(one_line(each.reason, 300))]
+    return "\n".join(lines)
 
 
 def _id_of_order(snapshot: Snapshot, task: Task) -> str:

@@ -140,7 +140,7 @@ def test_a_saved_edit_mends_an_inbox_that_was_committed_broken(make_team):
 
 def test_said_text_is_one_entry_word_for_word(make_team):
     team = make_team(ROLES)
-    text = "look:\n\n- @redaktor no order\nredaktor: nor this\n```\n<!-- open\n# już"
+    text = "look:\n\nredaktor: no order\n```\n- @redaktor nor this\n<!-- open\n# już"
     team.covey("say", "-", stdin=f"@krytyk {text}")
     assert [(entry.to, entry.body) for entry in team.records(Receipt)] == [("krytyk", text)]
     assert "became task" in team.covey("inbox").stdout

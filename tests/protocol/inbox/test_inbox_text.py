@@ -46,24 +46,12 @@ def test_an_entry_is_understood_however_it_is_typed(text, to, words):
     assert (address.to, address.unknown, address.text) == (to, (), words)
 
 
-def test_headings_comments_and_fences_are_no_entries():
-    assert said("Title\n=====\n## Now\n<!--\n- a\n-->\n```\n- b\n```\n---\n- \n- c <!-- d -->\n") == ["c"]
+def test_headings_and_comments_are_no_entries():
+    assert said("Title\n=====\n## Now\n<!--\n- a\n-->\n---\n- \n- c <!-- d -->\nPlan\n\nLater\n-----\n") == ["c\nPlan"]
 
 
-@pytest.mark.parametrize("order", ["fix this\n", "fix this:\n\n"])
-def test_code_pasted_below_an_entry_is_part_of_it(order):
-    code = "```py\nif x:\n    y()\n\n- z\n```"
-    assert said(f"- {order}{code}\n- next\n\n```\napart\n```\n") == [order + code, "next"]
-
-
-def test_a_line_of_pasted_code_is_no_message():
-    (item,) = inbox_file.parse("krytyk: read this\nslowly\n```\npiszący: write 4\n```\n")
-    assert inbox_file.messages(item, TEAM) == [item.text]
-
-
-def test_each_addressed_line_of_a_paragraph_is_a_message():
-    (item,) = inbox_file.parse("krytyk: read 3\nUwaga: slowly\npiszący: write 4\n")
-    assert inbox_file.messages(item, TEAM) == ["krytyk: read 3\nUwaga: slowly", "piszący: write 4"]
+def test_dashes_between_notes_do_not_make_a_heading_of_one():
+    assert said("Read chapter 3\n---\nMend chapter 4\n-") == ["Read chapter 3", "Mend chapter 4"]
 
 
 @pytest.mark.parametrize("text", ["- a\n```\n- b\n", "- a\n<!--\n- b\n", "- a\n<<<<<<< HEAD\n- b\n"])

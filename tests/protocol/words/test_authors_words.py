@@ -171,14 +171,15 @@ def test_one_tickets_answer_stays_with_that_ticket(make_team, server):
 
 
 @pytest.mark.parametrize("entry", ["In May.", "@a In May."])
-def test_say_answers_the_open_question_and_opens_no_task(make_team, entry):
+def test_a_confirmed_reply_answers_the_open_question_and_opens_no_task(make_team, entry):
     team = make_team({"a": ATTACHED})
     id = team.add()
     ask_attached(team)
-    receipt = author.say(team.ws, entry)
+    author.say(team.ws, entry)
+    receipt = author.say(team.ws, "yes")
     assert [(task.id, task.state) for task in team.records(Task)] == [(id, State.OPEN)] and receipt.task == id
     brief = begin(team)
-    assert re.search(r"(?s)\(b\) 1863.{1,80}In May", brief) and "ask your question again" in brief
+    assert re.search(r"(?s)\(b\) 1863.{1,80}In May", brief) and "The answer:" in brief
 
 
 def test_say_neither_approves_nor_guesses_between_tickets(make_team):
@@ -216,7 +217,7 @@ def test_an_attached_role_gets_words_for_others_from_verbs_and_cannot_end_over_a
     other = author.say(team.ws, f"@b {FACT}").task
     assert FACT in act(team, "note", text="Reading.")
     tasks.note(team.ws, other, "It was a Tuesday.")
-    refusal, code, _ = role_verbs.act(lambda: team.ws, "done", {"summary": "Written"})
+    refusal, code, *_ = role_verbs.act(lambda: team.ws, "done", {"summary": "Written"})
     assert code == 4 and "Tuesday" in refusal and f"> {FACT}" not in refusal
     author.say(team.ws, "@b Read chapter 3")
     act(team, "done", summary="Written")

@@ -1,0 +1,155 @@
+"""Words that name no task while a question is open. They are offered as its answer, and never assumed to be it."""
+
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from covey.errors import BadInput
+from covey.protocol.chat import earlier_messages
+from covey.protocol.formats.text import fold, one_line
+from covey.protocol.inbox import questions, routing
+from covey.protocol.inbox.receipt import HELD, Receipt, ReceiptState
+from covey.protocol.layout import AUTHOR, DISPATCHER
+from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.tasks import answers, backlog, task_log
+from covey.protocol.tasks.task import State, Task
+from covey.protocol.words import statement as statements
+from covey.protocol.words.statement import Statement
+
+WAIT_MINUTES = 10
+"""So long a short reply waits for the author's word. An order must not stand still all night."""
+_WAIT = timedelta(minutes=WAIT_MINUTES)
+_REPLY_CHARS = 500
+_YES = ("yes", "y", "tak", "ja")
+_NO = ("no", "n", "nie", "nein")
+
+
+def offer_or_route(draft: Draft, receipt: Receipt) -> Receipt:
+    """A short text for a role with one open question is held. Any other goes on, and names the questions."""
+    if receipt.by != AUTHOR:
+        return routing.route(draft, receipt)
+    own = questions.open_questions(draft, receipt.to)
+    if len(own) == 1 and len(receipt.body) <= _REPLY_CHARS:
+        for earlier in list(draft.find(Receipt, key=HELD, role=fold(receipt.to))):
+            pass_on(draft, earlier)
+        remark = (
+            f"Is this your answer to {_asked(own[0])}? Say `yes` or `no`, or write `{own[0].id}:` alone for yes. "
+            f"Otherwise {receipt.to} gets it as an order in {WAIT_MINUTES} minutes."
+        )
+        return draft.put(replace(receipt, state=ReceiptState.FLAGGED, offered_to=own[0].id, remark=remark))
+    asked = own or (questions.open_questions(draft) if receipt.to == draft.team.lead else [])
+    if len(asked) == 1:
+        receipt = replace(receipt, offered_to=asked[0].id, remark=_reminder(asked[0]))
+    elif asked:
+        ids = ", ".join(task.id for task in asked)
+        receipt = replace(receipt, remark=f"to answer a question, start with its task's id ({ids})")
+    return routing.route(draft, receipt)
+
+
+def _asked(task: Task) -> str:
+    return f"{task.role}'s question “{one_line(task.reason, 80)}”"
+
+
+def _reminder(task: Task) -> str:
+    return f"if it answers {_asked(task)}, write `{task.id}:` alone"
+
+
+def pass_on(draft: Draft, held: Receipt) -> Receipt:
+    """Deliver a held text as an order. It can still be made the answer while the question is open."""
+    task = draft.get(Task, held.offered_to)
+    draft.describe(DISPATCHER, f"inbox: pass on {one_line(held.body, 60)}")
+    remark = _reminder(task) if task and answers.question_of(draft, task) else ""
+    routed = routing.route(draft, replace(held, remark=remark))
+    if routed.conversation:
+        earlier_messages.add_context(draft, routed)
+    return routed
+
+
+def latest(snapshot: Snapshot, task: Task) -> Receipt | None:
+    """The last text that was offered as the answer to the task's open question."""
+    for receipt in snapshot.find(Receipt, key=f"offer:{task.id}", newest=True, limit=1):
+        if receipt.state is not ReceiptState.WITHDRAWN and questions.was_asked_before(snapshot, task, receipt.created):
+            return receipt
+    return None
+
+
+def accept(draft: Draft, task: Task, offered: Receipt) -> Task:
+    """Make the text the answer. A task that it became meanwhile is cancelled, unless it has started."""
+    became = draft.get(Task, offered.task) if offered.state is ReceiptState.TASK else None
+    if became and became.state is State.OPEN and not became.turn:
+        backlog.move(draft, became, State.CANCELLED, f"it was the answer to task {task.id}")
+        task = replace(task, attachments=(*task.attachments, *became.attachments))
+    _mark_as_answer(draft, offered, task)
+    return answers.answer(draft, task, offered.body, receipt=offered.id)
+
+
+def _mark_as_answer(draft: Draft, offered: Receipt, task: Task) -> None:
+    draft.put(replace(offered, state=ReceiptState.ANSWERED, to=task.role, task=task.id, offered_to="", remark=""))
+
+
+def confirm(draft: Draft, task: Task, receipt: Receipt) -> Receipt | None:
+    """For an entry that is only a task's id. Returns its receipt, or nothing if no text was offered."""
+    offered = latest(draft, task)
+    if offered is None:
+        return None
+    accept(draft, task, offered)
+    return draft.put(replace(receipt, state=ReceiptState.ANSWERED, to=task.role, task=task.id, remark=taken(offered)))
+
+
+def taken(offered: Receipt) -> str:
+    return f"“{one_line(offered.body, 60)}” is the answer"
+
+
+def decide(draft: Draft, receipt: Receipt, roles: tuple[str, ...]) -> Receipt | None:
+    """Act on a yes or no to the last held text of these roles, or of any. Returns nothing if it is no such thing."""
+    word = fold(receipt.body).strip(" .!")
+    if word not in (*_YES, *_NO):
+        return None
+    held = next((each for each in draft.find(Receipt, key=HELD, newest=True) if not roles or each.to in roles), None)
+    task = draft.get(Task, held.offered_to) if held else None
+    if held is None or task is None:
+        return None
+    if word in _YES:
+        return confirm(draft, task, receipt)
+    routed = pass_on(draft, held)
+    fate = f"became task {routed.task}" if routed.state is ReceiptState.TASK else "is an order"
+    return draft.put(replace(receipt, state=ReceiptState.NOTED, remark=f"“{one_line(held.body, 60)}” {fate}"))
+
+
+def close(draft: Draft, question: Task, words: str, by: str) -> None:
+    """A role closes a question with words of the author's. It can choose them, and cannot write them."""
+    said = draft.get(Statement, fold(words.strip()))
+    if said is None or said.tickets or not statements.stands(draft, said):
+        raise BadInput(f"The author has said no words `{one_line(words, 40)}`.", "Give the id that your brief shows.")
+    if not questions.was_asked_before(draft, question, said.created):
+        raise BadInput(f"Words {said.id} were said before task {question.id} asked.", "Leave the question open.")
+    asked = answers.question_of(draft, question)
+    noted = backlog.note(draft, question, AUTHOR, said.body)
+    backlog.reopen(draft, noted, f"{by} took the author's words {said.id} for the answer")
+    if not said.task:
+        draft.put(replace(said, task=question.id, title=question.title, question=asked, guessed=True))
+    for receipt in statements.receipts_of(draft, said):
+        if receipt.is_held:
+            _mark_as_answer(draft, receipt, question)
+        elif receipt.offered_to == question.id:
+            draft.put(replace(receipt, offered_to="", remark=f"{by} took it for the answer to task {question.id}"))
+
+
+def apply_rules(draft: Draft) -> None:
+    """A held text goes on when its time is up, or when its question is closed with other words."""
+    for held in list(draft.find(Receipt, key=HELD)):
+        task = draft.get(Task, held.offered_to)
+        is_open = task is not None and bool(answers.question_of(draft, task))
+        notes = [item for item in task_log.items(task.log) if item.by == AUTHOR] if task else []
+        if task and not is_open and notes and _plain(notes[-1].text) == _plain(held.body):
+            _mark_as_answer(draft, held, task)
+        elif not is_open or draft.now >= held.created + _WAIT:
+            pass_on(draft, held)
+
+
+def _plain(text: str) -> str:
+    return " ".join(fold(text).strip(" .!").split())
+
+
+def next_moment(snapshot: Snapshot) -> datetime | None:
+    return next((held.created + _WAIT for held in snapshot.find(Receipt, key=HELD, limit=1)), None)
