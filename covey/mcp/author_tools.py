@@ -84,7 +84,7 @@ class SayTool(AuthorTool, frozen=True):
 
 class AddTaskTool(AuthorTool, frozen=True):
     """File a task and get its id. `after` lists tasks to wait for; `priority` runs from 1 (first) to 9.
-    `attach` lists paths of files that go with it."""
+    `attach` lists paths of files that go with it. `change` names an open change that it adds to."""
 
     title: str
     role: str = ""
@@ -93,6 +93,8 @@ class AddTaskTool(AuthorTool, frozen=True):
     priority: int = 5
     approval: bool = False
     attach: tuple[str, ...] = ()
+    project: str = ""
+    change: str = ""
 
     def run(self, workspace: Workspace) -> str:
         return tasks.add(
@@ -104,6 +106,8 @@ class AddTaskTool(AuthorTool, frozen=True):
             priority=self.priority,
             approval=self.approval,
             attach=[workspace.root / file for file in self.attach],
+            project=self.project,
+            change=self.change,
         ).id
 
 
@@ -146,6 +150,32 @@ class RetryTaskTool(AuthorTool, frozen=True):
         return wording.retried(tasks.retry(workspace, self.id, fresh=self.fresh))
 
 
+class ChangesTool(AuthorTool, frozen=True):
+    """List the open changes to projects. With an `id`, show one with its tasks, commits and diff."""
+
+    id: str = ""
+
+    def run(self, workspace: Workspace) -> str:
+        from covey.operations import changes
+        from covey.operations.views import change_view
+
+        if self.id:
+            return plain(change_view.detail(changes.show(workspace, self.id)))
+        return plain(change_view.listing(changes.listed(workspace)))
+
+
+class DropChangeTool(AuthorTool, frozen=True):
+    """Cancel a change with its tasks, and close its pull request."""
+
+    id: str
+
+    def run(self, workspace: Workspace) -> str:
+        from covey.operations import changes
+        from covey.operations.views import change_view
+
+        return change_view.dropped(changes.drop(workspace, self.id))
+
+
 class JaTool(TurnTool, frozen=True):
     """The author's "go": one turn of `role`, on `order` if given, or of whoever is next. A long turn goes on alone."""
 
@@ -164,6 +194,7 @@ class ChainTool(TurnTool, frozen=True):
     order: str
     rounds: int = 0
     until: str = ""
+    project: str = ""
     queue: bool = False
     wait_seconds: int = 5
 
@@ -173,6 +204,8 @@ class ChainTool(TurnTool, frozen=True):
             options.append(f"--rounds={self.rounds}")
         if self.until:
             options.append(f"--until={self.until}")
+        if self.project:
+            options.append(f"--project={self.project}")
         if self.queue:
             options.append("--queue")
         return ["chain", *options, "--", self.roles, self.order]

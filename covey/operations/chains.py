@@ -92,6 +92,7 @@ def start(
     until: str = "",
     budget: str = "",
     here: bool = False,
+    project: str = "",
 ) -> Started:
     """File a chain: `roles` is a list with commas, or a name under `chains:`. Nothing is filed if it cannot run.
 
@@ -106,7 +107,7 @@ def start(
     id = new_id()
 
     def change(draft: Draft) -> Started:
-        chain = chain_plans.new_chain(draft, id, chain_plans.typed_plan(draft, roles), mandate)
+        chain = chain_plans.new_chain(draft, id, chain_plans.typed_plan(draft, roles), mandate, project)
         chain = _prepared(workspace, draft, chain, rounds, until, budget, here)
         return _started(draft, chains.start(draft, chain))
 

@@ -14,7 +14,9 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from covey.checks.changes import Change
+from covey.checks.guard import Guard
 from covey.checks.secrets import key_variables
+from covey.engine.projects import clones
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
 from covey.protocol.formats.text import one_line, slug
@@ -24,7 +26,8 @@ from covey.protocol.settings.runtimes import RUNTIMES
 from covey.protocol.settings.sources import Source, SourceKind, resolved
 from covey.protocol.snapshot import TreeEntry
 from covey.protocol.team.team import Team
-from covey.store.git.objects import GITLINK
+from covey.store.git.objects import GITLINK, Objects
+from covey.store.projects.clone import clone_folder
 from covey.store.repo_paths import digest, peek
 from covey.store.turns import bundle, kept
 
@@ -214,26 +217,27 @@ def write(deployment: Deployment, *, force: bool = False) -> None:
 def pack_kept(workspace: Workspace, folder: Path) -> list[Packed]:
     """One git bundle for each piece of work that did not land, unless it holds a secret or a forbidden name."""
     workspace.actor.must_be_outside_turn("deploy")
-    store = workspace.store
-    packed = []
     with workspace.read() as snapshot:
         team = snapshot.team
     guard = workspace.guard(team)
+    cloned = [name for name in team.config.projects if clone_folder(workspace.repo, name).is_dir()]
+    repositories = [workspace.store.objects, *(clones.clone_of(workspace, name).objects for name in cloned)]
+    return [_pack(objects, ref, guard, folder) for objects in repositories for ref in bundle.kept_refs(objects.git)]
 
+
+def _pack(objects: Objects, ref: str, guard: Guard, folder: Path) -> Packed:
     def content(entry: TreeEntry | None) -> bytes | None:
         if entry is None:
             return None
-        return b"" if entry.mode == GITLINK else store.objects.read(entry.oid)
+        return b"" if entry.mode == GITLINK else objects.read(entry.oid)
 
-    for ref in bundle.kept_refs(store.git):
-        changes = [
-            Change(path, after.mode if after else "000000", content(before), content(after))
-            for path, before, after in kept.load(store.objects, ref)
-        ]
-        failed = sorted({finding.check for finding in guard.in_changes(changes)})
-        file = folder / f"{slug(ref.removeprefix(kept.KEPT), 64)}.bundle"
-        if not failed:
-            folder.mkdir(parents=True, exist_ok=True)
-            bundle.write(store.git, ref, file)
-        packed.append(Packed(ref, "" if failed else str(file), failed))
-    return packed
+    changes = [
+        Change(path, after.mode if after else "000000", content(before), content(after))
+        for path, before, after in kept.load(objects, ref)
+    ]
+    failed = sorted({finding.check for finding in guard.in_changes(changes)})
+    file = folder / f"{slug(ref.removeprefix(kept.KEPT), 64)}.bundle"
+    if not failed:
+        folder.mkdir(parents=True, exist_ok=True)
+        bundle.write(objects.git, ref, file)
+    return Packed(ref, "" if failed else str(file), failed)

@@ -130,7 +130,8 @@ def _lanes(workspace: Workspace, snapshot: Snapshot) -> list[Lane]:
                 lanes.append(Lane(lane, holder))
             else:
                 lanes.append(Lane(lane, holder, history.changed_at(workspace.store.git, snapshot.commit, layout.STATE)))
-    return lanes
+    in_changes = [turn for turn in running.values() if turn.change]
+    return [*lanes, *(Lane(turn.lane, turn.role, turn.created, turn.id, turn.task, turn.title) for turn in in_changes)]
 
 
 def _committed(objects: Objects, commit: str, path: str) -> bytes | None:

@@ -17,7 +17,9 @@ from covey.operations.outcomes import (
 from covey.protocol.formats.text import fold, new_id, words
 from covey.protocol.formats.validation import choice
 from covey.protocol.layout import AUTHOR
-from covey.protocol.snapshot import Draft, Row
+from covey.protocol.projects import membership
+from covey.protocol.settings.projects import WORKSPACE
+from covey.protocol.snapshot import Draft, Row, Snapshot
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import UNFINISHED, State, Task
 
@@ -34,7 +36,10 @@ def add(
     priority: int = 5,
     approval: bool = False,
     attach: Sequence[Path] = (),
+    project: str = "",
+    change: str = "",
 ) -> Added:
+    """With `change`, the task adds to that open change. Otherwise, on a project, it opens one of its own."""
     from covey.operations import attaching
     from covey.protocol.offline_queue import NewTask
 
@@ -44,8 +49,27 @@ def add(
     task = Task(
         id=new_id(), title=title, role=role, body=body, after=tuple(after), priority=priority, approval=approval
     )
+    with workspace.read() as snapshot:
+        task = _on_project(snapshot, replace(task, project=project), change)
     filed = workspace.file([NewTask(task, attaching.read(workspace, attach))])
     return Added(task.id, filed.queued)
+
+
+def _on_project(snapshot: Snapshot, task: Task, change: str) -> Task:
+    if change:
+        from covey.protocol.projects import changes
+
+        joined = changes.lookup(snapshot, change)
+        if joined.has_ended:
+            raise BadInput(f"Change {joined.id} is {joined.state}.", "Add the task without it, to open a new one.")
+        if task.project and membership.spelled_out(snapshot.team.config, task.project) != joined.project:
+            raise BadInput(f"Change {joined.id} is on the project {joined.project}.")
+        membership.refuse_attached(snapshot.team.find(task.role or snapshot.team.lead), joined.project)
+        return replace(task, project=joined.project, change=joined.id)
+    if not membership.chosen(snapshot, task) and snapshot.team.name(task.role):
+        projects = ", ".join(snapshot.team.config.projects)
+        raise BadInput("The task names no project.", f"Give it one of {projects}, or `{WORKSPACE}`.")
+    return task
 
 
 def listed(workspace: Workspace, state: str = "", role: str = "") -> list[Row]:

@@ -30,6 +30,16 @@ class _Landing(NamedTuple):
     edits: list[Edit]
 
 
+def tree_path(open_turn: OpenTurn, typed: str) -> str:
+    """From the root of the role's files; empty for the root itself."""
+    tree = open_turn.tree
+    path = Path(os.path.normpath(tree / typed))
+    root = next((root for root in (tree, tree.resolve()) if path.is_relative_to(root)), None)
+    if root is None or "\0" in typed:
+        raise BadInput(f"`{one_line(typed)}` is outside the work tree.", "Give a path from its root.")
+    return "" if path == root else path.relative_to(root).as_posix()
+
+
 class RoleHistory:
     def __init__(self, open_turn: OpenTurn) -> None:
         self._open_turn = open_turn
@@ -39,16 +49,10 @@ class RoleHistory:
             self._tip = snapshot.commit
 
     def path(self, typed: str) -> str:
-        """From the root of the role's files; empty for the root itself."""
-        tree = self._open_turn.tree
-        path = Path(os.path.normpath(tree / typed))
-        root = next((root for root in (tree, tree.resolve()) if path.is_relative_to(root)), None)
-        if root is None or "\0" in typed:
-            raise BadInput(f"`{one_line(typed)}` is outside the work tree.", "Give a path from its root.")
-        name = path.relative_to(root).as_posix()
+        name = tree_path(self._open_turn, typed)
         if diffs.is_bookkeeping(name):
             raise BadInput(f"`{one_line(name)}` is covey's bookkeeping, whose history roles do not see.")
-        return "" if name == "." else name
+        return name
 
     def committed_path(self, typed: str) -> str:
         name = self.path(typed)

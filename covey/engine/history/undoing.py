@@ -95,6 +95,11 @@ def _target(workspace: Workspace, typed: str, tip: str) -> _Target:
 def _as_target(turn: Turn) -> _Target:
     if turn.state is Result.OPEN:
         raise BadInput(f"{turn.role} is still at work in turn {turn.id}.", "Wait for its end, or release it.")
+    if turn.change:
+        raise BadInput(
+            f"Turn {turn.id} worked on the project {turn.project}, and an undo changes only the workspace.",
+            f"Add a task with `--change {turn.change}` to take it back, or run `covey change drop {turn.change}`.",
+        )
     return _Target(turn.id, f"turn {turn.id} of {turn.role}", turn.title, turn)
 
 

@@ -1,17 +1,16 @@
 """Getting a project's base and a change's commits into this machine's clone of the project."""
 
-import os
-import re
 import threading
 from weakref import WeakKeyDictionary
 
+from covey.engine.pulls.upstream import origin_of
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
 from covey.protocol.layout import CONFIG
 from covey.protocol.projects.change import ProjectChange
 from covey.protocol.projects.membership import settings_of
 from covey.protocol.settings.config import Config
-from covey.store.projects.clone import ProjectClone, ProjectRemote
+from covey.store.projects.clone import ProjectClone
 
 _clones: WeakKeyDictionary[Workspace, dict[str, ProjectClone]] = WeakKeyDictionary()
 _lock = threading.Lock()
@@ -24,12 +23,6 @@ def clone_of(workspace: Workspace, project: str) -> ProjectClone:
         if project not in opened or not opened[project].repo.root.is_dir():
             opened[project] = ProjectClone(workspace.repo, project, workspace.store.network)
         return opened[project]
-
-
-def origin_of(workspace: Workspace, config: Config, project: str) -> ProjectRemote:
-    place = settings_of(config, project).repo
-    is_url = re.match(r"[^/]+:", place) is not None  # git's own rule: a colon before the first slash
-    return ProjectRemote(place if is_url else str(workspace.root / os.path.expanduser(place)))
 
 
 def fetch_base(workspace: Workspace, config: Config, project: str) -> str:

@@ -11,6 +11,7 @@ from covey.engine.workspace import Workspace
 from covey.protocol.projects import messages
 from covey.protocol.projects.change import HeadMove, ProjectChange
 from covey.protocol.projects.messages import Habit
+from covey.protocol.pulls.inert_text import without_commands
 from covey.protocol.settings.role import Role
 from covey.protocol.snapshot import Draft, Edit
 from covey.protocol.tasks.task import Task
@@ -60,7 +61,8 @@ class Committer:
             header, _, text = (self._objects.read(parent) or b"").decode(errors="replace").partition("\n\n")
             parents = re.findall(r"(?m)^parent (\w+)$", header)
         else:
-            text = self._message(draft.masked(_account(draft, change, turn, outcome)), start, outcome.work)
+            account = without_commands(draft.masked(_account(draft, change, turn, outcome)))
+            text = self._message(account, start, outcome.work)
             parents = [parent]
         tree = self._objects.edit(self._objects.root(parent), {edit.path: edit.after for edit in outcome.work})
         head = self._clone.commit(tree, parents, text, draft.now)

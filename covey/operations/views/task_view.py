@@ -16,10 +16,13 @@ def listing(rows: list[Row]) -> list[Span]:
 
 def detail(task: Task, stall: "Stall | None") -> list[Span]:
     kept_turn = task.kept.rpartition("/")[2]
+    with_git = "" if task.change else f", or git show {task.kept}"
     values = {
         "role": task.role,
         "state": task.state.value,
         "priority": str(task.priority),
+        "project": task.project,
+        "change": f"covey change show {task.change}" if task.change else "",
         "owner": task.owner,
         "after": ", ".join(task.after),
         "about": task.key,
@@ -28,7 +31,7 @@ def detail(task: Task, stall: "Stall | None") -> list[Span]:
         "not running": stall.text if stall else "",
         "remedy": stall.remedy if stall else "",
         "last turn": f"covey log {task.turn}" if task.turn else "",
-        "kept work": f"covey log {kept_turn}, or git show {task.kept}" if task.kept else "",
+        "kept work": f"covey log {kept_turn}{with_git}" if task.kept else "",
         "attached": ", ".join(task.attachments),
         "file": task.path,
     }

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from covey.protocol import format_version
 from covey.protocol.formats.text import listed, new_id
 from covey.protocol.layout import AUTHOR
+from covey.protocol.settings.projects import WORKSPACE
 from covey.protocol.settings.role import Runtime
 from covey.protocol.snapshot import FOLDER, Draft, Edit, Snapshot
 from covey.protocol.tasks import backlog
@@ -59,7 +60,7 @@ def put_to_author(draft: Draft, undo: PlannedUndo, parent: Task, role: str, body
     backlog.refuse_overreach(draft, parent, 0)
     format_version.require_newest(draft)  # or an older covey would take it for a role's ordinary work
     fields = {"owner": role, "parent": parent.id, "depth": parent.depth + 1}
-    task = backlog.order(draft, role, undo.title, body=body, approval=True, **fields)
+    task = backlog.order(draft, role, undo.title, body=body, approval=True, project=WORKSPACE, **fields)
     turn = _record(draft, undo, Result.PROPOSED, task.id, f"{role} proposed this in turn {parent.turn}.")
     shelf.store(draft, task.id, undo.edits)
     task = backlog.move(draft, task, State.IN_PROGRESS, f"turn {turn.id}", turn=turn.id)

@@ -10,6 +10,7 @@ from covey.protocol.formats.text import listed
 from covey.protocol.layout import CONFIG
 from covey.protocol.projects import lanes, membership
 from covey.protocol.projects.change import ChangeState, ProjectChange, branch_name
+from covey.protocol.pulls.pull_request import PullRequest
 from covey.protocol.settings.projects import WORKSPACE
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import dependencies
@@ -44,6 +45,9 @@ def hindrance(snapshot: Snapshot, task: Task) -> Hindrance | None:
     running = next(snapshot.find(Turn, state=Result.OPEN, key=f"lane:{lanes.of_change(id)}"), None)
     if running:
         return Hindrance(f"{running.role} is working on change {id}, for task {running.task}.")
+    pull = snapshot.get(PullRequest, id)
+    if pull and pull.needs_decision:
+        return Hindrance(f"Change {id}: {pull.reason}", f"`covey change show {id}` says how to go on.")
     change = snapshot.get(ProjectChange, id)
     return None if change and change.head else _without_foundation(snapshot, task)
 

@@ -158,6 +158,11 @@ def open_turns(snapshot: Snapshot) -> dict[str, Turn]:
     return {turn.lane: turn for turn in snapshot.find(Turn, state=Result.OPEN)}
 
 
+def listening_turns(snapshot: Snapshot) -> list[Turn]:
+    """The running turns that take what is said to their role. One in a change takes only what is for its task."""
+    return [turn for turn in open_turns(snapshot).values() if not turn.change]
+
+
 def latest_of(snapshot: Snapshot, role: str) -> Turn | None:
     """The role's latest turn, open or closed."""
     return next(snapshot.find(Turn, role=fold(role), newest=True, limit=1), None)

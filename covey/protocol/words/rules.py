@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from covey.protocol.formats.text import new_id
 from covey.protocol.layout import DISPATCHER
+from covey.protocol.settings.projects import WORKSPACE
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog
@@ -56,7 +57,8 @@ def _call_lead(draft: Draft) -> None:
             draft.describe(DISPATCHER, f"the author's words {statement.id} are withdrawn")
     free = [each for each in statements.latest(draft, StatementKey.NEW) if statements.is_free(draft, each, lead.name)]
     if free and (steps or len(free) >= PILE or any(each.question for each in free)):
-        task = backlog.add(draft, Task(id=new_id(), title=_TITLE, body=_ORDER, role=lead.name, owner=DISPATCHER))
+        task = Task(id=new_id(), title=_TITLE, body=_ORDER, role=lead.name, owner=DISPATCHER, project=WORKSPACE)
+        task = backlog.add(draft, task)
         draft.put(replace(free[-1], given=task.id))  # its claim takes as many others as fit in the brief
         draft.describe(DISPATCHER, f"task {task.id}: {lead.name} records what the author has said")
 

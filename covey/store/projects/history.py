@@ -5,8 +5,10 @@ the commits that were laid out, what they lead to, and their tags. The copy can 
 """
 
 import fcntl
+import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from covey.protocol.projects.messages import PastCommit
 from covey.store.git.command import Git, names
@@ -64,3 +66,28 @@ def recent(git: Git, tip: str, paths: Sequence[str] = ()) -> list[PastCommit]:
     listed = git.run(*_LOG, "-z", f"-{_RECENT}", "--encoding=UTF-8", "--format=%an <%ae>%n%B", tip, "--", *paths)
     found = (entry.encode(errors="replace").decode().partition("\n") for entry in names(listed))
     return [PastCommit(author, message) for author, _, message in found]
+
+
+def through_renames(git: Git, tip: str, path: str, limit: int, since: str = "") -> list[tuple[str, str]]:
+    """The commits that changed a file, the newest first, each with the name that it gave the file."""
+    commits = (tip, f"^{since}") if since else (tip,)
+    asked = ("--follow", "--name-only", "-z", "--format=%H", f"--max-count={limit}", *commits, "--", path)
+    fields = names(git.run(*_LOG, *asked))
+    return [(commit, name.removeprefix("\n")) for commit, name in zip(fields[::2], fields[1::2], strict=True)]
+
+
+class BlamedLine(NamedTuple):
+    commit: str
+    text: str
+
+
+def blame(git: Git, tip: str, path: str) -> list[BlamedLine]:
+    listed = git.run("blame", "--porcelain", "--no-textconv", "--ignore-revs-file=", tip, "--", path)
+    lines = []
+    commit = ""
+    for row in listed.decode(errors="replace").split("\n"):
+        if row.startswith("\t"):
+            lines.append(BlamedLine(commit, row[1:]))
+        elif re.match(r"[0-9a-f]{40,64} \d", row):
+            commit = row.partition(" ")[0]
+    return lines

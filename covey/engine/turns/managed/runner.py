@@ -61,14 +61,24 @@ def take(workspace: Workspace, claim: Claim, controls: RunControls, lander: Land
     turn = claim.turn
     try:
         site = sites.of_turn(workspace, turn)
-    except (BadInput, Offline) as error:
-        summary = f"Its project could not be laid out. {error}"
+        if site.project and claim.role.writes:
+            _require_push_access(workspace, site.project)
+    except (BadInput, Offline, RemoteRefused) as error:
+        summary = f"It did not begin. {error}"
         return lander.give_up(TurnOutcome(result=Result.FAILED, summary=summary, usage=Usage()))
     claim = Claim(turn, replace(claim.role, lane=turn.lane))
     with tree_pool.borrow(workspace, site, turn.role) as tree, scratch_folder() as scratch:
         closed = _Runner(workspace, claim, controls, lander, site, tree, scratch).take()
     landing.forget(workspace, closed.turn)
     return closed
+
+
+def _require_push_access(workspace: Workspace, project: str) -> None:
+    from covey.engine.pulls import access
+
+    with workspace.read() as snapshot:
+        config = snapshot.team.config
+    access.require_push_access(workspace, config, project)
 
 
 class _Runner:

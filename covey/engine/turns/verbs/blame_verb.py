@@ -1,6 +1,7 @@
 """A role's verb for who wrote what."""
 
 from covey.engine.history.for_roles import RoleHistory, has_landed
+from covey.engine.history.in_project import ProjectRoleHistory
 from covey.engine.turns.open_turn import OpenTurn
 from covey.engine.turns.verbs.base import Verb
 from covey.protocol.blame.orders import first_order
@@ -17,6 +18,9 @@ class Blame(Verb, frozen=True):
     def perform(self, open_turn: OpenTurn) -> str:
         from covey.engine.blame import blaming, role_view
 
+        if open_turn.site.project:
+            project = ProjectRoleHistory(open_turn)
+            return project.blame(project.committed_path(self.path), self.words)
         history = RoleHistory(open_turn)
         path = history.committed_path(self.path)
         with open_turn.workspace.read() as snapshot:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from covey.engine.history.for_roles import RoleHistory
+from covey.engine.history.in_project import ProjectRoleHistory
 from covey.engine.turns.open_turn import OpenTurn
 from covey.engine.turns.verbs.base import Verb
 from covey.errors import BadInput
@@ -13,6 +14,10 @@ from covey.store.git.diffs import Difference
 _REPLY_CHARS = 12_000
 _LISTED_CHANGES = 20
 _MOST_CHANGES = 100
+
+
+def _history(open_turn: OpenTurn) -> RoleHistory | ProjectRoleHistory:
+    return ProjectRoleHistory(open_turn) if open_turn.site.project else RoleHistory(open_turn)
 
 
 class History(Verb, frozen=True):
@@ -28,16 +33,16 @@ class History(Verb, frozen=True):
     def perform(self, open_turn: OpenTurn) -> str:
         if self.line < 1 or (self.last and self.last < self.line):
             raise BadInput("`line` counts from 1, and `last` cannot come before it.")
-        history = RoleHistory(open_turn)
+        history = _history(open_turn)
         path = history.committed_path(self.path)
         if not self.before:
             return self._listing(open_turn, history, path)
-        text = diffs.text_of(open_turn.workspace.store.objects, history.version(path, self.before))
+        text = diffs.text_of(open_turn.site.objects, history.version(path, self.before))
         if text is None:
             raise BadInput(f"`{one_line(path)}` was binary or very large then.")
         return self._numbered(lines(printable(open_turn.guard.redact(text))))
 
-    def _listing(self, open_turn: OpenTurn, history: RoleHistory, path: str) -> str:
+    def _listing(self, open_turn: OpenTurn, history: RoleHistory | ProjectRoleHistory, path: str) -> str:
         with open_turn.workspace.read() as snapshot:
             zone = snapshot.team.config.local_zone
         end = min(self.last or self.line + _LISTED_CHANGES - 1, self.line + _MOST_CHANGES - 1)
@@ -80,7 +85,7 @@ class Diff(Verb, frozen=True):
     def perform(self, open_turn: OpenTurn) -> str:
         if self.turn and self.since:
             raise BadInput("Give `turn` or `since`, not both.")
-        history = RoleHistory(open_turn)
+        history = _history(open_turn)
         path = history.path(self.path)
         if self.turn:
             differences = history.of_turn(self.turn, path)
