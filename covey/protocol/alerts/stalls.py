@@ -48,6 +48,7 @@ class StallCause(StrEnum):
     BROKEN_FILE = "broken_file"
     AUTHOR_HAS_KEYBOARD = "author_has_keyboard"
     UNKNOWN_HOLDER = "unknown_holder"
+    ON_HOLD = "on_hold"
     PAUSED = "paused"
     LIMITED = "limited"
     REJECTED = "rejected"
@@ -176,6 +177,9 @@ class Stalls:
             send_back = f'`covey answer {task.id} "…" --send-back`'
             remedy = f"Read `covey log {turn.id}`, then `covey approve {turn.id}` or {send_back}."
             return Stall(StallCause.APPROVAL, _sentence(f"{task.role} asks for approval: {task.reason}"), remedy)
+        if not task.wait and task.reason and not task.turn:
+            text = f"Task {task.id}, “{task.title}”, is on hold. {task.reason}"
+            return Stall(StallCause.ON_HOLD, text, f"{retry} opens it.")
         if task.wait in ("", APPROVAL) and not task.until:
             text = f"Task {task.id} is blocked, and waits for nothing that could wake it."
             return Stall(StallCause.NO_WAIT, text, f"{retry} ends the wait.")

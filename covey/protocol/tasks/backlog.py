@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from covey.errors import BadInput
+from covey.protocol import format_version
 from covey.protocol.chat import task_updates
 from covey.protocol.formats.text import MAX_TEXT_CHARS, fold, new_id, one_line, printable, tidy
 from covey.protocol.layout import CONFIG
@@ -55,6 +56,8 @@ def _logged(draft: Draft, task: Task, line: str) -> Task:
 
 def save(draft: Draft, task: Task, history: str = "", **changes: Any) -> Task:
     was = task.state
+    if task.is_brought:
+        format_version.require_newest(draft)  # an older covey would not see the state under the file's own key
     task = replace(task, rev=task.rev + 1, **changes)
     if task.state is not was:
         task_updates.announce(draft, was, task)

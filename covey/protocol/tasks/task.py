@@ -16,7 +16,7 @@ from covey.protocol.formats.validation import Addressee, Ids, Misspelt, load
 from covey.protocol.formats.yaml_text import key_name
 from covey.protocol.layout import AUTHOR, TASKS
 from covey.protocol.record import Facets, Record
-from covey.protocol.tasks import task_log
+from covey.protocol.tasks import other_keys, task_log
 
 LOG_MARK = "<!-- covey: notes and history -->"
 _LOG = re.compile(rf"(?s).*^(?P<mark>{LOG_MARK})[^\S\n]*(?:\n|\Z)", re.MULTILINE)
@@ -112,6 +112,10 @@ class Task(Record, frozen=True, kw_only=True):
     beat: str = ""
     conversation: str = ""
     column: str = ""
+    imported: str = ""
+    """The tool that it was imported from, and its id there."""
+    is_brought: bool = False
+    """No key: its file is spelled as another tool spells it."""
     log: str = ""
 
     folder = TASKS
@@ -119,8 +123,11 @@ class Task(Record, frozen=True, kw_only=True):
 
     def facets(self) -> Facets:
         keys = [f"about:{key}" for key in {self.key, self.wait} if key]
-        links = ("parent", "chain", "beat", "started_by", "change")
+        links = ("parent", "chain", "beat", "started_by", "change", "imported")
         keys += [f"{name}:{value}" for name in links if (value := getattr(self, name))]
+        name = fold(self.path.rpartition("/")[2][: -len(".md")])
+        if not name.startswith(f"{self.id}-"):  # other tools link to a task by its file's name
+            keys.append(f"name:{name}")
         keys.append(f"column:{self.state}:{self.column}")
         if self.state is State.BLOCKED:
             keys.append(f"wait:{self.wait}")
@@ -141,7 +148,11 @@ class Task(Record, frozen=True, kw_only=True):
     def fields(self) -> dict[str, Any]:
         first = {"id": self.id, "title": self.title, "role": self.role or None, "state": self.state.value}
         rest = super().fields()
-        return first | {"priority": self.priority} | {key: rest[key] for key in rest if key not in ("log", "body")}
+        return (
+            first
+            | {"priority": self.priority}
+            | {key: rest[key] for key in rest if key not in ("log", "body", "is_brought")}
+        )
 
     def render(self, earlier: bytes | None) -> str:
         """Only what differs from the earlier file is rewritten."""
@@ -154,6 +165,8 @@ class Task(Record, frozen=True, kw_only=True):
         new = self.fields()
         typed = new if was.rev else {key_name(key) for key, value in document.parse(self.path).data.items() if value}
         changed = {key: new.get(key) for key in (*new, *old) if old.get(key) != new.get(key) or key not in typed}
+        if was.is_brought:
+            changed = other_keys.OtherKeys(document.parse(self.path), self.path).respelled(changed, old)
         body = document.body
         if self.body != was.body or not self.log.startswith(was.log):
             body = f"{self.body}\n{tail}".replace("\n", newline(document.text()))
@@ -177,6 +190,10 @@ class Task(Record, frozen=True, kw_only=True):
         body, log = _cut(tidy(document.body))
         log = log.strip()
         given: dict[str, Any] = {"path": path, "body": body.strip(), "log": f"{log}\n" if log else ""}
+        if not other_keys.is_coveys_own(parsed.data):
+            keys = other_keys.OtherKeys(parsed, path)
+            parsed = keys.translated(body)
+            given["is_brought"] = keys.is_brought
         named = {key.lower() for key, value in parsed.data.items() if value}
         if "id" not in named:
             given["id"] = spell_id(blake2s(tidy(path).encode(errors="replace"), digest_size=8).digest())
