@@ -35,6 +35,7 @@ COMMANDS = {
     "Talking to the team": {
         **dict.fromkeys(("say", "answer", "approve", "save"), "author"),
         "task": "tasks",
+        "change": "change",
         "chat": "chat",
         "undo": "undo",
         "forbid": "forbid",
