@@ -29,6 +29,9 @@ def chain(
     budget: Annotated[
         str, typer.Option(metavar="CAP", show_default=False, help="5 (US dollars), '200k tokens' or '12 turns'.")
     ] = "",
+    project: Annotated[
+        str, typer.Option(metavar="NAME", show_default=False, help="The project to work on, or `workspace`.")
+    ] = "",
     queue: Annotated[bool, typer.Option("--queue", help="File it for a dispatcher or attached roles.")] = False,
     resume: Annotated[str, typer.Option(metavar="ID", show_default=False, help="Go on where it stopped.")] = "",
     stop: Annotated[str, typer.Option(metavar="ID", show_default=False, help="Stop it now.")] = "",
@@ -62,7 +65,9 @@ def chain(
     if resume:
         started = chains.resume(workspace, resume, rounds=rounds, until=until, budget=budget, here=not queue)
     else:
-        started = chains.start(workspace, roles, mandate, rounds=rounds, until=until, budget=budget, here=not queue)
+        started = chains.start(
+            workspace, roles, mandate, rounds=rounds, until=until, budget=budget, here=not queue, project=project
+        )
     if not queue:
         _run(started, json)
         return
