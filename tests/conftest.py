@@ -68,6 +68,7 @@ def scrubbed(request, homes, no_sandbox):
         DBUS_SYSTEM_BUS_ADDRESS="unix:path=/nonexistent",  # a chain asks the system not to sleep
         PYTEST_CURRENT_TEST=saved.get("PYTEST_CURRENT_TEST", ""),
     )
+    os.environ["XDG_STATE_HOME"] = f"{os.environ['HOME']}/state"  # or the work trees would be left in /var/tmp
     if not heavy:
         os.environ["SSL_CERT_DIR"] = "/nonexistent"  # or each HTTP client reads all of the system's certificates
     yield

@@ -54,14 +54,14 @@ def lend_node(tree: Path, checkout: Path) -> None:
                 shutil.copytree(path, link, symlinks=True)
             else:
                 link.symlink_to(path)
-    for name, folder in _workspaces(tree):
+    for name, folder in workspaces(tree):
         link = tree / NODE_MODULES / name
         if not os.path.lexists(link):  # a package that the role has added or renamed
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(folder)
 
 
-def _manifest(package: Path) -> dict[str, Any]:
+def manifest(package: Path) -> dict[str, Any]:
     try:
         found = json.loads((package / "package.json").read_bytes())
     except (OSError, ValueError):
@@ -69,9 +69,9 @@ def _manifest(package: Path) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
-def _workspaces(tree: Path) -> Iterator[tuple[str, Path]]:
+def workspaces(tree: Path) -> Iterator[tuple[str, Path]]:
     """The packages that `npm install` would link, by name."""
-    patterns = _manifest(tree).get("workspaces")
+    patterns = manifest(tree).get("workspaces")
     if isinstance(patterns, dict):
         patterns = patterns.get("packages")
     folders: set[str] = set()
@@ -79,7 +79,7 @@ def _workspaces(tree: Path) -> Iterator[tuple[str, Path]]:
         found = {os.path.normpath(path) for path in glob(pattern.lstrip("!"), root_dir=tree)}
         folders = folders - found if pattern.startswith("!") else folders | found
     for folder in sorted(folders):
-        name = _manifest(tree / folder).get("name")
+        name = manifest(tree / folder).get("name")
         if isinstance(name, str) and _PACKAGE_NAME.fullmatch(name):
             yield name, tree / folder
 
@@ -113,8 +113,8 @@ def _depending_on(own: set[str], packages: dict[str, Path]) -> set[str]:
 
 
 def _needs(package: Path) -> set[str]:
-    manifest = _manifest(package)
-    listed = (manifest.get(kind) for kind in ("dependencies", "peerDependencies", "optionalDependencies"))
+    declared = manifest(package)
+    listed = (declared.get(kind) for kind in ("dependencies", "peerDependencies", "optionalDependencies"))
     return {name for names in listed if isinstance(names, dict) for name in names}
 
 

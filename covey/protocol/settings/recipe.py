@@ -25,3 +25,7 @@ class Recipe(Shape, frozen=True, kw_only=True):
     """Files whose change makes `setup` run again, beside the package managers' own."""
     setup_env: Variables = ()
     """Variables that only `setup` gets."""
+
+    @property
+    def has_commands(self) -> bool:
+        return bool(self.setup or self.format or self.test)

@@ -1,0 +1,1 @@
+"""Reading what test runners print, and deciding whose fault a failure is."""

@@ -1,0 +1,116 @@
+"""Whether a failing command is the work's fault: it is run again, and compared with runs without the work."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from covey.checks.testing.output import Attempt
+
+BASE_RUNS = 2
+FLAKY_RUNS = 5
+"""How often the work is tried if all that fails has been seen to fail by chance."""
+_MOST_FLAKY = 200
+
+
+class Fault(Enum):
+    NONE = auto()
+    BASE = auto()
+    """The same tests fail without the work, and the others pass."""
+    WORK = auto()
+    UNKNOWN = auto()
+    """It fails without the work too, and so early or so silently that it says nothing about the work."""
+
+
+class Experience(Struct):
+    """What earlier runs of one command have shown."""
+
+    base: list[Attempt] = []
+    """Runs on the commit that the work is on top of, without their output."""
+    flaky: list[str] = []
+
+    def note_base(self, attempt: Attempt) -> None:
+        for earlier in self.base:
+            if not (earlier.stopped_early or attempt.stopped_early):
+                self.note_flaky(sorted(set(earlier.tests) ^ set(attempt.tests)))
+        self.base.append(replace(attempt, output=""))
+
+    def note_flaky(self, tests: Sequence[str]) -> None:
+        self.flaky = list(dict.fromkeys([*self.flaky, *tests]))[-_MOST_FLAKY:]
+
+
+class Ruling(NamedTuple):
+    fault: Fault
+    attempt: Attempt
+    """The work's last run."""
+    new: tuple[str, ...] = ()
+    """What failed in each of the work's runs, and in none of the base's."""
+    old: tuple[str, ...] = ()
+    flaky: tuple[str, ...] = ()
+    """What failed in one of the work's runs and not in another."""
+
+
+def decide(on_work: Callable[[], Attempt], on_base: Callable[[], Attempt], experience: Experience) -> Ruling:
+    """Runs each side as seldom as it can. A command that ran out of time is not run again."""
+    attempts = [on_work()]
+    while _is_worth_repeating(attempts, experience):
+        attempts.append(on_work())
+    while _new(attempts, experience.base) and _is_base_in_doubt(experience.base):
+        experience.note_base(on_base())
+    last = attempts[-1]
+    failed = dict.fromkeys(test for attempt in attempts for test in attempt.tests)
+    whole = [attempt for attempt in attempts if not attempt.stopped_early]
+    flaky = tuple(test for test in failed if any(test not in attempt.tests for attempt in whole))
+    experience.note_flaky(flaky)
+    if last.passed:
+        return Ruling(Fault.NONE, last, flaky=flaky)
+    on_base_too = {test for attempt in experience.base for test in attempt.tests}
+    old = tuple(dict.fromkeys(test for test in last.tests if test in on_base_too))
+    new = _new(attempts, experience.base)
+    if new:
+        return Ruling(Fault.WORK, last, tuple(new), old, flaky)
+    if not _tells_all(last):
+        return Ruling(Fault.UNKNOWN, last, (), old, flaky)
+    return Ruling(Fault.BASE if old else Fault.NONE, last, (), old, flaky)
+
+
+def _is_worth_repeating(attempts: Sequence[Attempt], experience: Experience) -> bool:
+    new = _new(attempts, experience.base)
+    if not new or attempts[-1].code is None:
+        return False
+    return len(attempts) < (FLAKY_RUNS if set(new) & set(experience.flaky) else 2)
+
+
+def _is_base_in_doubt(base: Sequence[Attempt]) -> bool:
+    return len(base) < BASE_RUNS and all(attempt.code is not None for attempt in base)
+
+
+def _tells_all(attempt: Attempt) -> bool:
+    return bool(attempt.tests) and not attempt.stopped_early
+
+
+def _failures(attempt: Attempt) -> Counter[str]:
+    """How it ended counts as a failure too, unless it went through all tests and named those that failed."""
+    if attempt.passed:
+        return Counter()
+    failures = Counter([*attempt.tests, *attempt.errors])
+    if not _tells_all(attempt):
+        failures["it did not finish in time" if attempt.code is None else f"it exited with code {attempt.code}"] = 1
+    return failures
+
+
+def _new(attempts: Sequence[Attempt], base: Sequence[Attempt]) -> list[str]:
+    known: Counter[str] = Counter()
+    for attempt in base:
+        known |= _failures(attempt)
+    each = [_failures(attempt) - known for attempt in attempts]
+    if not each[-1]:
+        return []
+    # A run that broke off does not clear the tests that it never reached.
+    whole = [new for new, attempt in zip(each, attempts, strict=True) if _tells_all(attempt)]
+    if not _tells_all(attempts[-1]):
+        return list(each[-1])
+    return [failure for failure in each[-1] if all(failure in new for new in whole)]

@@ -1,0 +1,102 @@
+"""The git-ignored files that `setup` left in a work tree. They stay for later turns if nothing changes them."""
+
+import os
+import stat
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+import msgspec
+
+from covey.store.repo_paths import overwrite, peek
+from covey.store.turns.removing import remove
+
+Stamps = dict[bytes, int]
+"""The ctime of each file, which no program can set, by its path in the tree."""
+
+
+def is_reached_directly(tree: Path, path: str) -> bool:
+    """Whether no folder on the way is a link, which a role could have pointed out of the tree."""
+    return not any(os.path.islink(tree / folder) for folder in Path(path).parents[:-1])
+
+
+def stamps(tree: Path, paths: Iterable[str]) -> Stamps:
+    """Of these files, and of all in these folders."""
+    top = os.fsencode(tree) + b"/"
+    found: Stamps = {}
+    folders = []
+    for path in paths:
+        if is_reached_directly(tree, path) and os.path.lexists(tree / path):
+            seen = os.lstat(tree / path)
+            if stat.S_ISDIR(seen.st_mode):
+                folders.append(top + os.fsencode(path))
+            else:
+                found[os.fsencode(path)] = seen.st_ctime_ns
+    while folders:
+        folder = folders.pop()
+        if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+            os.chmod(folder, 0o700)
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+                else:
+                    found[entry.path[len(top) :]] = entry.stat(follow_symlinks=False).st_ctime_ns
+    return found
+
+
+class Installed(msgspec.Struct):
+    key: str = ""
+    """A digest of all that `setup` depended on. Empty until it has succeeded."""
+    parts: dict[str, Stamps] = {}
+    """By the top-most ignored file or folder."""
+
+    @classmethod
+    def load(cls, tree: Path) -> "Installed":
+        try:
+            return msgspec.msgpack.decode(peek(f"{tree}.installed"), type=cls)
+        except msgspec.DecodeError:
+            return cls()
+
+    def save(self, tree: Path) -> None:
+        overwrite(Path(f"{tree}.installed"), msgspec.msgpack.encode(self))
+
+    def tidy(self, tree: Path, ignored: Collection[str]) -> None:
+        """Delete what was added among the `ignored` paths, and each part that was changed. That resets `key`."""
+        for part, recorded in list(self.parts.items()):
+            found = stamps(tree, [part])
+            if found == recorded:
+                continue
+            if recorded.items() <= found.items():
+                for added in found.keys() - recorded.keys():
+                    os.unlink(os.fsencode(tree) + b"/" + added)
+            else:
+                self.key = ""
+                self._drop(tree, part, ignored)
+        for path in ignored:
+            self._delete_foreign(tree, path)
+
+    def _delete_foreign(self, tree: Path, path: str) -> None:
+        if any(f"{path}/".startswith(f"{part}/") for part in self.parts) or not is_reached_directly(tree, path):
+            return
+        if any(part.startswith(f"{path}/") for part in self.parts):
+            for name in os.listdir(tree / path):
+                self._delete_foreign(tree, f"{path}/{name}")
+        else:
+            remove(tree / path)
+
+    def clear(self, tree: Path, ignored: Collection[str]) -> None:
+        self.key = ""
+        for part in list(self.parts):
+            self._drop(tree, part, ignored)
+
+    def _drop(self, tree: Path, part: str, ignored: Collection[str]) -> None:
+        """What is no longer ignored has become part of the commit or the work, and stays."""
+        del self.parts[part]
+        if is_reached_directly(tree, part) and any(f"{part}/".startswith(f"{path}/") for path in ignored):
+            remove(tree / part)
+
+    def record(self, tree: Path, ignored: Iterable[str], foreign: Stamps) -> None:
+        """`foreign` has the ignored files that were there before `setup`, and that it had not made."""
+        parts = {part: stamps(tree, [part]) for part in ignored}
+        own = {part: dict(found.items() - foreign.items()) if foreign else found for part, found in parts.items()}
+        self.parts = {part: found for part, found in own.items() if found}
