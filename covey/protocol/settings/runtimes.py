@@ -38,6 +38,12 @@ class RuntimeDescription(NamedTuple):
     """Its module in `covey.runtimes`. An attached role has none, since it starts itself."""
     vendor: Vendor | None = None
     program: CodingProgram | None = None
+    is_agent: bool = False
+    """The role's `command:` is a coding agent of any vendor. It need not heed covey, so all of it is confined."""
+
+    @property
+    def is_model(self) -> bool:
+        return self.vendor is not None or self.is_agent
 
     @property
     def api(self) -> Vendor | None:
