@@ -11,7 +11,6 @@ import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from covey.errors import CoveyError
@@ -44,6 +43,8 @@ def problem() -> CoveyError | None:
 
 @cache
 def _tried(search_path: str) -> CoveyError | None:
+    from tempfile import TemporaryDirectory
+
     with TemporaryDirectory() as folder:
         readable = [*mounts.system_paths(), *installation.needed_paths()]
         view = mounts.view(readable=readable, hidden=[Path.home()], tree=Path(folder))
