@@ -75,11 +75,13 @@ class SayTool(AuthorTool, frozen=True):
     attach: tuple[str, ...] = ()
 
     def run(self, workspace: Workspace) -> str:
-        receipt = author.say(workspace, self.text, attach=[workspace.root / file for file in self.attach])
-        if receipt is None or receipt.state is not ReceiptState.TRIAGE:
-            return wording.said(receipt)
-        chat.reply(workspace, receipt.to)
-        return plain(chat_view.replies_to(workspace, receipt, chat.read(workspace, receipt.to, fresh=False)))
+        receipts = author.tell(workspace, self.text, attach=[workspace.root / file for file in self.attach])
+        in_triage = [receipt for receipt in receipts if receipt.state is ReceiptState.TRIAGE]
+        lines = [wording.told(receipts)] if not in_triage or len(receipts) > 1 else []
+        for receipt in in_triage:
+            chat.reply(workspace, receipt.to)
+            lines.append(plain(chat_view.replies_to(workspace, receipt, chat.read(workspace, receipt.to, fresh=False))))
+        return "\n".join(lines)
 
 
 class AddTaskTool(AuthorTool, frozen=True):
