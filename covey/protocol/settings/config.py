@@ -17,6 +17,7 @@ from covey.protocol.settings.chains import ChainPlan
 from covey.protocol.settings.chat import Department, Person, Triage, Voice
 from covey.protocol.settings.checks import Names, Quotes
 from covey.protocol.settings.projects import Project, project_name
+from covey.protocol.settings.recipe import Recipe
 from covey.protocol.settings.sources import Source
 
 FORMAT = 1
@@ -81,6 +82,8 @@ class Config(Shape, frozen=True, kw_only=True):
     chains: dict[str, ChainPlan] = {}
     reviewers: Annotated[tuple[Addressee, ...], WORDS] = ()
     projects: dict[str, Project] = {}
+    work_tree: Recipe | None = None
+    """For a workspace that holds code itself."""
     sources: dict[str, Source] = {}
     probes: dict[str, str] = {}
     notify_env: Variables = ("COVEY_NOTIFY",)
@@ -94,7 +97,7 @@ class Config(Shape, frozen=True, kw_only=True):
     vital = (
         *SPENDING,
         *("remote", "branch", "parallel", "check", "secret", "names", "forbidden", "quotes", "notify", "notify_env"),
-        *("approval", "sandbox", "timezone", "projects"),
+        *("approval", "sandbox", "timezone", "projects", "work_tree"),
     )
 
     def __post_init__(self) -> None:
