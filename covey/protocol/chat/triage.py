@@ -24,7 +24,7 @@ from covey.protocol.tasks import answers, backlog
 from covey.protocol.tasks.task import UNFINISHED, State, Task
 from covey.protocol.team import budget, holds
 from covey.protocol.team.usage import Usage
-from covey.protocol.turns.turn import Turn, open_turns
+from covey.protocol.turns.turn import Turn, listening_turns
 from covey.protocol.words import statement
 
 MAX_ATTEMPTS = 2
@@ -221,7 +221,7 @@ def _note(draft: Draft, receipt: Receipt, task: Task) -> str:
 
 def _open_task(draft: Draft, receipt: Receipt) -> Receipt:
     """New work gets a task of its own even while the role is busy."""
-    running = next((turn for turn in open_turns(draft).values() if turn.role == receipt.to), None)
+    running = next((turn for turn in listening_turns(draft) if turn.role == receipt.to), None)
     if running is None:
         return routing.route(draft, receipt)
     task = backlog.order(draft, receipt.to, receipt.body, conversation=receipt.conversation)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -193,14 +194,28 @@ class InboxChanges:
         root = self._now.root(entry)
         return root.first in self._fresh and root.first in self._earlier
 
+    def _prose_above_finished_items(self) -> set[int]:
+        """In a pasted section whose items are all finished, the lines of the paragraphs that introduce them."""
+        found: set[int] = set()
+        pasted = (entry for entry in self.new if entry.heading not in self._known_headings and entry.heading)
+        for _, grouped in groupby(pasted, key=lambda entry: entry.heading):
+            section = list(grouped)
+            items = [entry for entry in section if entry.kind is BlockKind.ITEM]
+            if len(items) > 1 and all(item.is_finished for item in items):
+                prose = [entry for entry in section if entry.first < items[0].first]
+                if not any(addressing.address(entry.text, self._snapshot.team).to for entry in prose):
+                    found.update(entry.first for entry in prose)
+        return found
+
     def _messages(self) -> Iterator[InboxMessage]:
         groups: dict[int, list[InboxEntry]] = {}
+        described = self._prose_above_finished_items()
         for entry in self._now.entries:
             if not self._is_due(entry):
                 continue
             if inbox_file.fault(entry):
                 self.faulty.append(entry)
-            elif not self._is_finished(entry):
+            elif not (self._is_finished(entry) or entry.first in described):
                 groups.setdefault(self._now.root(entry).first, []).append(entry)
             elif entry.kind is not BlockKind.CODE and entry.first not in self._outlived:
                 self.finished.append(entry)

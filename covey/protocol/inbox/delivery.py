@@ -16,7 +16,7 @@ from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import answers, backlog
 from covey.protocol.team import holds
 from covey.protocol.turns import keyboard
-from covey.protocol.turns.turn import open_turns
+from covey.protocol.turns.turn import listening_turns, open_turns
 from covey.protocol.words import statement
 
 
@@ -109,7 +109,7 @@ def _to_each(draft: Draft, receipt: Receipt, names: tuple[str, ...], *, is_for_l
     for name in names:
         receipts.append(replace(receipt, to=name))
         receipt = replace(receipt, id=derived_id(f"{receipt.id} {name}"))
-    bystanders = open_turns(draft).values() if is_for_lead else []
+    bystanders = listening_turns(draft) if is_for_lead else []
     copies = [
         replace(receipt, id=new_id(), to=turn.role, copy=True, task=turn.task, remark="")
         for turn in bystanders

@@ -19,7 +19,7 @@ from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, TAKEN
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import answers, backlog
 from covey.protocol.tasks.task import State, Task
-from covey.protocol.turns.turn import open_turns
+from covey.protocol.turns.turn import listening_turns, open_turns
 
 
 def text_of(snapshot: Snapshot, path: str = INBOX) -> str:
@@ -212,8 +212,13 @@ def apply_rules(draft: Draft) -> None:
     with suppress(BadFile):  # `status` names the file; entries with receipts go on
         take_in(draft)
     offers.apply_rules(draft)
-    busy = {turn.role for turn in open_turns(draft).values()}
-    stranded = [receipt for receipt in draft.find(Receipt, state=ReceiptState.WAITING) if receipt.to not in busy]
+    busy = {turn.role for turn in listening_turns(draft)}
+    running = {(turn.role, turn.task) for turn in open_turns(draft).values()}
+    stranded = [
+        receipt
+        for receipt in draft.find(Receipt, state=ReceiptState.WAITING)
+        if receipt.to not in busy and (receipt.to, receipt.task) not in running
+    ]
     if not draft.team.config.triage:
         stranded += draft.find(Receipt, state=ReceiptState.TRIAGE)
     for receipt in stranded:

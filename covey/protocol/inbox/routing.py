@@ -9,18 +9,18 @@ from covey.protocol.layout import AUTHOR
 from covey.protocol.snapshot import Draft
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import State, Task
-from covey.protocol.turns.turn import latest_of, open_turns
+from covey.protocol.turns.turn import listening_turns, sending_turn
 
 
 def route(draft: Draft, receipt: Receipt) -> Receipt:
     """To the role's running turn if it has one, otherwise into a task."""
-    running = next((turn for turn in open_turns(draft).values() if turn.role == receipt.to), None)
+    running = next((turn for turn in listening_turns(draft) if turn.role == receipt.to), None)
     if running:
         remark = "; ".join(filter(None, [task_answers.for_running_turn(running), receipt.remark]))
         return draft.put(replace(receipt, state=ReceiptState.WAITING, task=running.task, remark=remark))
     if not draft.team.name(receipt.to):
         return flag(draft, receipt, str(draft.team.unknown(receipt.to)))
-    sent_in = None if receipt.by == AUTHOR else latest_of(draft, receipt.by)
+    sent_in = None if receipt.by == AUTHOR else sending_turn(draft, receipt.by)
     parent = draft.get(Task, sent_in.task) if sent_in else None
     depth = parent.depth + 1 if parent else 0
     if depth > backlog.MAX_DEPTH:

@@ -102,9 +102,9 @@ def test_a_plan_that_is_all_ticked_starts_nothing_at_any_door(make_team):
     team = make_team(ROLES)
     ticked = "".join(f"- [x] Step {number}\n" for number in range(64))
     assert "finished" in author.say(team.ws, ticked).remark
-    save(team, INBOX, f"# Migration\n\nWe move to Postgres.\n\n{ticked}")
+    save(team, INBOX, f"# Migration\n\nWe move to Postgres.\n\n## Steps\n\nIn order.\n\n{ticked}")
     assert [state for _, _, state in orders(team)] == ["blocked"]
-    assert "64 finished items" in team.records(Task)[0].reason
+    assert "has 1 entry" in team.records(Task)[0].reason
 
 
 def ask(make_team):
