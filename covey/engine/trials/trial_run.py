@@ -88,6 +88,7 @@ class TrialRun:
     def spend(self, usage: Usage) -> None:
         with self._lock:
             self.usage += usage
+            self.has_answered = self.has_answered or (usage.output > 0 and not usage.estimated)
 
     def halted(self) -> bool:
         return self._stop() or self.usage.usd >= MOST_USD

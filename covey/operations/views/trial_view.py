@@ -22,7 +22,7 @@ def price_notice(trials: Sequence[Trial]) -> str:
     tokens = sum(estimate.tokens for estimate in estimates if estimate.unpriced)
     parts = []
     if priced:
-        parts.append(f"about {Usage(usd=sum(estimate.usd for estimate in priced)).cost()}")
+        parts.append(f"about {sum(priced, Usage()).cost()}")
     if tokens:
         parts.append(f"about {round(tokens, -3):,} tokens on a coding program's own login")
     return f"Trying {counted(len(trials), 'model')} costs {', and '.join(parts)}."
