@@ -18,11 +18,12 @@ from covey.protocol import layout
 from covey.protocol.inbox import intake
 from covey.protocol.layout import CONFIG, ROLES
 from covey.protocol.settings.config import FORMAT
+from covey.protocol.tasks import earlier_files
 from covey.protocol.tasks.task import UNFINISHED, Task
 from covey.protocol.team.team import Team
 from covey.store.git import worktree
 from covey.store.git.command import Git, names
-from covey.store.repo_paths import RepoPaths, find_repo
+from covey.store.repo_paths import RepoPaths, find_repo, peek
 
 Report = dict[Area, list[Diagnosis]]
 """An area that could not be examined is missing."""
@@ -63,7 +64,13 @@ def examine(folder: Path, actor: Actor = THE_AUTHOR) -> Report:
             return {area: found for area, found in report.items() if found}
         paths = files.under(repo.root, layout.TASKS, layout.MEMORY)
     guard = _examine_team(team, saved, repo, report)
-    report[Area.FILES] += _contents(files.read(repo.root, paths) | saved, guard, flagged)
+    earlier = peek(repo.root / earlier_files.LIST)
+    own = {
+        path: data
+        for path, data in (files.read(repo.root, paths) | saved).items()
+        if not earlier_files.holds(earlier, path)
+    }
+    report[Area.FILES] += _contents(own, guard, flagged)
     report[Area.FILES] += _held_back(flagged.values(), report[Area.FILES])
     return _presentable(report, guard)
 
