@@ -6,6 +6,7 @@ import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 import httpx2
@@ -33,8 +34,6 @@ PASSWORD_HASH_ALGO = pbkdf2_v1
 [webhook]
 ALLOWED_HOST_LIST = loopback
 [cron.update_checker]
-ENABLED = false
-[actions]
 ENABLED = false
 [log]
 LEVEL = Warn
@@ -84,6 +83,22 @@ class Gitea:
     def hook(self, repository, url, secret, events=("issues", "issue_comment", "pull_request", "push")):
         config = {"url": url, "content_type": "json", "secret": secret}
         self.api("POST", f"/repos/{repository}/hooks", type="gitea", active=True, events=events, config=config)
+
+    def fail_job(self, repository, log):
+        """Act as a runner with the label `any`: take the repository's next job, and fail it with these lines."""
+
+        def call(method, body, headers=None):
+            url = f"{self.url}/api/actions/runner.v1.RunnerService/{method}"
+            return httpx2.post(url, json=body, headers=headers).raise_for_status().json()
+
+        token = self.api("POST", f"/repos/{repository}/actions/runners/registration-token")["token"]
+        runner = call("Register", {"name": "runner", "token": token, "labels": ["any"]})["runner"]
+        proof = {"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]}
+        task = until(lambda: call("FetchTask", {}, proof).get("task"))["id"]
+        now = datetime.now(UTC).isoformat()
+        rows = [{"time": now, "content": line} for line in log]
+        call("UpdateLog", {"taskId": task, "rows": rows, "noMore": True}, proof)
+        call("UpdateTask", {"state": {"id": task, "result": "RESULT_FAILURE", "stoppedAt": now}}, proof)
 
 
 @contextmanager

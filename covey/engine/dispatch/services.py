@@ -32,6 +32,7 @@ _NEEDED: dict[str, Callable[[Snapshot], bool]] = {
     "turns.attached.with_branch": lambda snapshot: any(role.branch for role in snapshot.team.roles),
     "heartbeats.service": lambda snapshot: bool(snapshot.read(HEARTBEAT)),
     "tickets.service": lambda snapshot: bool(snapshot.team.config.sources),
+    "pulls.service": lambda snapshot: bool(snapshot.team.config.projects),
     "chat.triage": lambda snapshot: snapshot.team.config.triage is not None,
     "alerts.notifier": lambda snapshot: any(map(os.environ.get, snapshot.team.config.notify_env)),
 }

@@ -14,7 +14,7 @@ from covey.protocol.projects.membership import settings_of
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.projects import Project
 from covey.protocol.settings.sources import Source, SourceKind, resolved
-from covey.store.projects.clone import Origin
+from covey.store.projects.clone import ProjectRemote
 from covey.store.pulls.remotes import remotes_of
 
 _URL = re.compile(r"[^/]+:")
@@ -79,17 +79,17 @@ def repositories(workspace: Workspace, config: Config, source: str) -> set[str]:
     return found
 
 
-def origin_of(workspace: Workspace, config: Config, name: str) -> Origin:
+def origin_of(workspace: Workspace, config: Config, name: str) -> ProjectRemote:
     """With a `source` it is the forge, even if `repo` is a checkout: that may hold commits which nobody has pushed."""
     project = settings_of(config, name)
     forge = forge_of(workspace, config, name)
     if forge is None:
-        return Origin(_place(workspace.root, project.repo))
+        return ProjectRemote(_place(workspace.root, project.repo))
     url = _address(workspace, project) or f"{forge.site}/{forge.name}.git"
     plain = _CREDENTIALS.sub("", url)
     if forge.token and plain.lower().startswith(f"{forge.site.lower()}/"):
-        return Origin(plain, _login(plain, forge.token))
-    return Origin(url)
+        return ProjectRemote(plain, _login(plain, forge.token))
+    return ProjectRemote(url)
 
 
 def _place(folder: Path, place: str) -> str:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import count
 
 from msgspec import Struct
 
 from covey.outside.api import HttpApi
-from covey.outside.contract import Declined, Gone
+from covey.outside.contract import Declined
 from covey.outside.forge_types import User, Writing
 from covey.outside.gitea import Gitea
 from covey.outside.pulls.host import PullHost
@@ -16,6 +17,7 @@ from covey.outside.pulls.shapes import FailedCheck, ForgePull, HistoryItem, NewP
 from covey.protocol.record import NEVER
 from covey.protocol.settings.sources import Source
 
+_PAGE = 50
 _WRITING = ("write", "admin", "owner")
 _CLOCKS_DIFFER = timedelta(days=1)
 _JOB_PAGE = re.compile(r"/actions/runs/\d+/jobs/\d+$")
@@ -111,8 +113,14 @@ class GiteaPulls(PullHost):
         return self.api.pages(path, list[_SubmittedReview])
 
     def failed_checks(self, commit: str) -> list[FailedCheck]:
-        found = self.api.get(f"{self._root}/commits/{commit}/status", _GiteaStatuses, self._listing)
-        failed = [each for each in found.statuses or () if each.status in ("failure", "error")]
+        statuses: list[_GiteaStatus] = []
+        for page in count(1):
+            query = {"limit": _PAGE, "page": page}
+            found = self.api.get(f"{self._root}/commits/{commit}/status", _GiteaStatuses, query).statuses or []
+            statuses += found
+            if len(found) < _PAGE:
+                break
+        failed = [each for each in statuses if each.status in ("failure", "error")]
         return [FailedCheck(each.context, each.description, each.target_url) for each in failed]
 
     def _log(self, check: FailedCheck, commit: str) -> Iterable[str]:
@@ -129,29 +137,31 @@ class GiteaPulls(PullHost):
         return self._site.lines(f"/{self.repository}{page[0]}/logs")
 
     def _has_write_access(self, login: str) -> bool | None:
-        try:
-            return self.api.get(f"{self._root}/collaborators/{login}/permission", _GiteaAccess).permission in _WRITING
-        except Gone:
-            return False
-        except Declined:  # only a repository's administrators may ask
-            return self._seems_to_write(login)
-
-    def _seems_to_write(self, login: str) -> bool | None:
         """Those who can be assigned have write access, or are in a team that only reads."""
         if login not in self._logins(f"{self._root}/assignees"):
             return False
-        if login == self.repository.partition("/")[0]:
-            return True
         try:
             teams = list(self.api.pages(f"{self._root}/teams", list[_OrganisationTeam]))
         except Declined as error:
-            return True if "not owned by an organization" in error.hint else None
+            return True if "not owned by an organization" in error.hint else self._is_granted(login) or None
         if all(team.writes for team in teams):
             return True
-        for team in teams:
-            with suppress(Declined):  # only a team's members may list it
-                if team.writes and login in self._logins(f"/teams/{team.id}/members"):
-                    return True
+        in_teams = [self._is_in(team, login) for team in teams if team.writes]
+        if True in in_teams:
+            return True
+        granted = self._is_granted(login)
+        return granted or (None if None in in_teams else granted)
+
+    def _is_in(self, team: _OrganisationTeam, login: str) -> bool | None:
+        """Only a team's members and the organisation's owners may list it."""
+        with suppress(Declined):
+            return login in self._logins(f"/teams/{team.id}/members")
+        return None
+
+    def _is_granted(self, login: str) -> bool | None:
+        """Only administrators may ask, and the answer leaves out what a team has for the code alone."""
+        with suppress(Declined):
+            return self.api.get(f"{self._root}/collaborators/{login}/permission", _GiteaAccess).permission in _WRITING
         return None
 
     def _logins(self, path: str) -> set[str]:

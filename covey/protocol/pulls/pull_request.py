@@ -48,6 +48,8 @@ class PullRequest(Record, frozen=True, kw_only=True):
     """The CI checks that fail on the change's head."""
     ci_rounds: int = 0
     """How often CI has woken the change since a person last did."""
+    resolver: str = ""
+    """The task that was last given conflicts to resolve."""
     trouble: BranchTrouble | None = None
     reason: str = ""
 

@@ -1,17 +1,21 @@
 """Where each published change stands, for the author."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import NamedTuple
 
 from covey.protocol.formats.text import listed, one_line
-from covey.protocol.projects import changes
+from covey.protocol.projects import changes, lanes
 from covey.protocol.projects.change import ChangeState, ProjectChange
 from covey.protocol.pulls import pull_request
 from covey.protocol.pulls.pull_request import BranchTrouble, PullRequest
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.task import UNFINISHED, State, Task
+from covey.protocol.tickets.outbox import Outgoing, Stage
+from covey.protocol.turns.turn import last_ended
 
 _MOST = 200
+_PATIENCE = timedelta(minutes=5)
 
 
 class ChangeStanding(NamedTuple):
@@ -43,22 +47,36 @@ def of_change(snapshot: Snapshot, change: ProjectChange) -> ChangeStanding | Non
         )
     if not change.head:
         return None
-    if change.pushed != change.head:
-        why = changes.why_not_ready(snapshot, change)
-        if not why:
-            return None
+    project = snapshot.team.config.projects.get(change.project)
+    if change.pushed != change.head or (project and project.source and not pull.number):
+        why = changes.why_not_ready(snapshot, change) or _why_late(snapshot, change, pull)
         action = f"`covey change publish {change.id}` publishes it as a draft."
-        return ChangeStanding(f"Change {change.id} ({title}) is not published: {why}.", action, True)
+        return ChangeStanding(f"Change {change.id} ({title}) is not published: {why}.", action, True) if why else None
     if pull.number:
         text = f"{'Draft' if pull.draft else 'Pull request'} #{pull.number} in {change.project} waits for you: {title}"
         if pull.failing:
             text += f" (CI fails: {listed(pull.failing, 3)})"
         return ChangeStanding(text, f"Review it: {pull.url}", False)
-    project = snapshot.team.config.projects.get(change.project)
-    if project and not project.source:
+    if project:
         action = f"Review it with `git diff {pull.target or project.base}...{change.branch}`, and merge it."
         return ChangeStanding(f"The branch {change.branch} in {change.project} waits for you: {title}", action, False)
     return None
+
+
+def _why_late(snapshot: Snapshot, change: ProjectChange, pull: PullRequest) -> str:
+    """Nothing in the first minutes after its last turn, or if only a merge of the base is on its way."""
+    last = last_ended(snapshot, f"lane:{lanes.of_change(change.id)}")
+    if not (last and last.ended) or snapshot.now - last.ended < _PATIENCE:
+        return ""
+    if change.pushed not in ("", change.head) and last.head != change.head:
+        return ""
+    opening = snapshot.get(Outgoing, pull.opening)
+    if opening and opening.state is Stage.FAILED:
+        return opening.reason.rstrip(".")
+    below = snapshot.get(ProjectChange, change.stacked_on)
+    if below and below.state is ChangeState.OPEN and below.pushed != below.head:
+        return f"it builds on change {below.id}, which goes first"
+    return "no dispatcher that can push to the project has run since"
 
 
 def remedy(change: ProjectChange, pull: PullRequest) -> str:

@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from covey.protocol.formats.text import listed, new_id, one_line
 from covey.protocol.layout import DISPATCHER
 from covey.protocol.projects import changes
 from covey.protocol.projects.change import ChangeState, ProjectChange
+from covey.protocol.pulls import pull_request
 from covey.protocol.pulls.description import turns_of
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog, event_waits
@@ -58,7 +61,14 @@ def for_conflicts(draft: Draft, change: ProjectChange, other: str) -> None:
         "Make each keep what both sides meant, and remove the conflict markers. This change's side comes first. "
         "A file without markers is binary, or one side has deleted or renamed it: keep it, replace it or delete it."
     )
-    _add(draft, change, "Resolve conflicts", order, urgent=True)
+    task = _add(draft, change, "Resolve conflicts", order, urgent=True)
+    draft.put(replace(pull_request.of_change(draft, change), resolver=task.id))
+
+
+def cancel_resolving(draft: Draft, change: ProjectChange) -> None:
+    task = draft.get(Task, pull_request.of_change(draft, change).resolver)
+    if task and backlog.may_move(task, State.CANCELLED):
+        backlog.move(draft, task, State.CANCELLED, "the merge was dropped")
 
 
 def _wake(draft: Draft, change: ProjectChange | None, events: Sequence[Event], what: str, order: str) -> bool:
@@ -88,7 +98,7 @@ def _add(
     since: int = 0,
     owner: str = DISPATCHER,
     urgent: bool = False,
-) -> None:
+) -> Task:
     tasks = changes.tasks_of(draft, change)
     task = Task(
         id=new_id(),
@@ -104,4 +114,4 @@ def _add(
         owner=owner,
         urgent=urgent,
     )
-    backlog.add(draft, task)
+    return backlog.add(draft, task)

@@ -7,7 +7,7 @@ from covey.errors import Offline, RemoteRefused
 from covey.protocol.formats.text import one_line
 from covey.protocol.projects.change import BRANCHES
 from covey.store.git.command import GitResult
-from covey.store.projects.clone import Origin, ProjectClone
+from covey.store.projects.clone import ProjectClone, ProjectRemote
 
 _HEADS = "refs/heads/"
 _CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
@@ -28,7 +28,7 @@ class PushResult(Enum):
     """The branch is no longer where it was seen."""
 
 
-def tips(clone: ProjectClone, origin: Origin, base: str) -> dict[str, str]:
+def tips(clone: ProjectClone, origin: ProjectRemote, base: str) -> dict[str, str]:
     """Where the base and covey's branches are now. Raises `Offline`."""
     wanted = (f"{_HEADS}{base}", f"{_HEADS}{BRANCHES}*")
     git = clone.git.using(**origin.env)
@@ -39,7 +39,7 @@ def tips(clone: ProjectClone, origin: Origin, base: str) -> dict[str, str]:
     return {ref.removeprefix(_HEADS): tip for tip, _, ref in lines}
 
 
-def push(clone: ProjectClone, origin: Origin, branch: str, head: str, seen: str) -> PushResult:
+def push(clone: ProjectClone, origin: ProjectRemote, branch: str, head: str, seen: str) -> PushResult:
     """Move the branch on from `seen`, or create it if that is empty. Raises `RemoteRefused` and `Offline`."""
     if seen and not clone.git.is_ancestor(seen, head):
         return PushResult.OVERTAKEN
@@ -57,20 +57,20 @@ def push(clone: ProjectClone, origin: Origin, branch: str, head: str, seen: str)
     raise Offline(f"{branch} cannot be pushed to {origin.shown}: {_said(done)}.")
 
 
-def require_access(clone: ProjectClone, origin: Origin, commit: str) -> None:
+def require_access(clone: ProjectClone, origin: ProjectRemote, commit: str) -> None:
     """Raises `RemoteRefused` if a push would be turned away at the door. It writes nothing."""
     done = _push(clone, origin, f"{BRANCHES}dry-run", commit, "--dry-run")
     if done.code and _NO_RIGHT.search(done.errors):
         raise _refusal(origin, f"a branch under {BRANCHES}", done)
 
 
-def _refusal(origin: Origin, what: str, done: GitResult) -> RemoteRefused:
+def _refusal(origin: ProjectRemote, what: str, done: GitResult) -> RemoteRefused:
     return RemoteRefused(
         f"{origin.shown} refuses {what}: {_said(done)}.", f"Allow covey's login to push branches under {BRANCHES}."
     )
 
 
-def _push(clone: ProjectClone, origin: Origin, branch: str, commit: str, how: str) -> GitResult:
+def _push(clone: ProjectClone, origin: ProjectRemote, branch: str, commit: str, how: str) -> GitResult:
     if not branch.startswith(BRANCHES):
         raise RemoteRefused(f"The change names the branch {branch}.", f"covey writes only branches under {BRANCHES}.")
     options = ["--porcelain", "--progress", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", how]
