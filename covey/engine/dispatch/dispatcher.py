@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from covey.engine.dispatch import readiness, supervision, taking_back
+from covey.engine.dispatch import entry_news, readiness, supervision, taking_back
 from covey.engine.dispatch.change_watcher import POLL_SECONDS, ChangeWatcher
 from covey.engine.dispatch.services import Services
 from covey.engine.dispatch.turn_pool import Options, TurnPool
@@ -57,6 +57,7 @@ class Dispatcher:
         self._again = False
         self._ticked = NEVER
         self._told: dict[str, set[str]] = {}
+        self._entry_news = entry_news.EntryNews(workspace, say)
         self._trouble: _Setback | None = None
         self._tidy_at = workspace.now() + timedelta(minutes=1)
         self._stopping = ""
@@ -117,6 +118,7 @@ class Dispatcher:
         pool = self.pool
         self._watch_own_turns()
         workspace.replay()
+        self._entry_news.tell()
         due: list[datetime | None] = []
         unreadable = None
         try:
@@ -127,6 +129,7 @@ class Dispatcher:
             self._tell("lag", filter(None, [workspace.store.follow()]))
         elif workspace.store.remote:
             due.append(workspace.now() + timedelta(seconds=FOLLOW_SECONDS))
+        self._entry_news.tell()
         with workspace.read() as snapshot:
             self._is_open = bool(open_turns(snapshot))
             if self.options.claims and not self.options.chain:

@@ -13,7 +13,7 @@ from covey.protocol.alerts.notice import Notice
 from covey.protocol.alerts.stalls import Stall, StallCause, Stalls
 from covey.protocol.formats.text import counted, one_line
 from covey.protocol.formats.times import stamp
-from covey.protocol.inbox import inbox_file, intake
+from covey.protocol.inbox import inbox_file, intake, pastes
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR, INBOX, TAKEN
 from covey.protocol.snapshot import Snapshot
@@ -50,6 +50,8 @@ class Need(Struct, frozen=True):
     text: str
     action: str = ""
     task: str = ""
+    replies: tuple[tuple[str, str], ...] = ()
+    """Entries that settle it, each with the label of its button."""
 
     def __str__(self) -> str:
         stop = "." if self.action and self.text[-1:].isalnum() else ""
@@ -80,6 +82,8 @@ def needs(snapshot: Snapshot, survey: Sequence[tuple[Task, Stall]] | None = None
     """The most pressing first. Without a `survey` of this machine's, only the committed files count."""
     stalled = Stalls(snapshot).survey() if survey is None else survey
     found = [_need(stall, task.id) for task, stall in stalled if stall.cause in _KINDS]
+    about_pastes = list(_pastes(snapshot))
+    found = [*about_pastes, *(need for need in found if all(need.task != each.task for each in about_pastes))]
     for source in (_changes, _keyboards, _holds, _more_failures, _unchecked, _replies, _chains, _messages, _notices):
         try:
             found += source(snapshot)
@@ -164,9 +168,25 @@ def _chains(snapshot: Snapshot) -> Iterator[Need]:
             yield Need(NeedKind.CHAIN, text, action)
 
 
+def _pastes(snapshot: Snapshot) -> Iterator[Need]:
+    for task in filter(None, (snapshot.get(Task, asked.task) for asked in pastes.waiting(snapshot))):
+        action = f"Run `covey answer {task.id} one`, for example, or write `- {task.id}: one` in {INBOX}."
+        labels = {"all": "A task for each", "one": f"One task for {task.role}", "none": "None"}
+        replies = tuple((label, f"{task.id}: {word}") for word, label in labels.items())
+        yield Need(NeedKind.QUESTION, task.reason, action, task.id, replies)
+
+
 def _messages(snapshot: Snapshot) -> Iterator[Need]:
     for entry in snapshot.find(Receipt, state=ReceiptState.FLAGGED, limit=_MOST):
-        yield Need(NeedKind.STALL, f"{INBOX}: nobody takes “{one_line(entry.body, 60)}”.", entry.remark)
+        words = one_line(entry.body, 60)
+        question = snapshot.get(Task, entry.offered_to)
+        if question:
+            text = f"Is “{words}” your answer to {question.role}'s question “{one_line(question.reason, 80)}”?"
+            replies = (("It is the answer", f"@{entry.to} yes"), ("It is an order", f"@{entry.to} no"))
+            action = f'If so, run `covey answer {question.id}`. `covey say "@{entry.to} no"` sends it on as an order.'
+            yield Need(NeedKind.STALL, text, action, replies=replies)
+        else:
+            yield Need(NeedKind.STALL, f"{INBOX}: nobody takes “{words}”.", entry.remark)
     for entry in snapshot.find(Receipt, state=ReceiptState.NOTED, role=AUTHOR, newest=True, limit=10):
         if entry.by != AUTHOR and snapshot.now - entry.created < RECENT:
             yield Need(NeedKind.MESSAGE, f"{entry.by} writes: {one_line(entry.body, 300)}")
