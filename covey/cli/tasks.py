@@ -1,5 +1,7 @@
 """`covey task`."""
 
+import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -22,6 +24,11 @@ After = Annotated[
 ]
 
 
+ProjectOption = Annotated[
+    str, typer.Option(metavar="NAME", show_default=False, help="The project to work on, or `workspace`.")
+]
+
+
 def _as_json(task: Task) -> dict[str, Any]:
     from covey.protocol.tasks.backlog import notes
 
@@ -37,6 +44,8 @@ def add(
     priority: Annotated[int, typer.Option(help="1 (first) to 9.")] = 5,
     approval: Annotated[bool, typer.Option("--approval", help="Its work lands only when you approve it.")] = False,
     attach: Attach = None,
+    project: ProjectOption = "",
+    change: Annotated[str, typer.Option(metavar="ID", show_default=False, help="Add to that open change.")] = "",
     as_role: As = "",
 ) -> None:
     """File a task and print its id. Without a role it goes to the lead; inside a turn, to yourself.
@@ -49,18 +58,62 @@ def add(
         from covey.cli.role_verbs import reply_to
 
         options.refuse_attachments(attach)
-        reply = reply_to(
-            "delegate", as_role, title=title, role=role, body=body, after=links, priority=priority, approval=approval
-        )
+        if change:
+            raise BadInput("--change is the author's.", "A task that you file without --project joins your own change.")
+        given: dict[str, Any] = {"title": title, "role": role, "body": body, "after": links, "priority": priority}
+        if project:
+            given["project"] = project
+        reply = reply_to("separate" if project else "delegate", as_role, approval=approval, **given)
         terminal.show(reply.answer)
         if reply.news:
             terminal.tell(reply.news)
         return
     workspace = terminal.workspace()
     added = tasks.add(
-        workspace, title, role=role, body=body, after=links, priority=priority, approval=approval, attach=attach or ()
+        workspace,
+        title,
+        role=role,
+        body=body,
+        after=links,
+        priority=priority,
+        approval=approval,
+        attach=attach or (),
+        project=project,
+        change=change,
     )
     terminal.show(added.id)
+
+
+@task_app.command("import")
+def import_(
+    path: Annotated[
+        Path, typer.Argument(help="A Backlog.md folder, a Beads or Task Master export, or a Markdown checklist.")
+    ],
+    role: RoleOption = "",
+    project: ProjectOption = "",
+    tag: Annotated[str, typer.Option(show_default=False, help="Which of Task Master's lists.")] = "",
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="File the tasks without asking.")] = False,
+) -> None:
+    """Show another tool's unfinished tasks, and file them if you agree. Importing again adds only what is new.
+
+    Example: `covey task import ~/src/shop/backlog`
+    """
+    from covey.operations import task_import
+    from covey.operations.views import task_import_view
+
+    workspace = terminal.workspace()
+    previewed = task_import.preview(workspace, path, role=role, project=project, tag=tag)
+    if previewed.plan.tasks:
+        terminal.table(task_import_view.rows(previewed.plan))
+    terminal.show(task_import_view.summary(previewed.plan))
+    sys.stdout.flush()
+    if not (previewed.plan.tasks or previewed.in_place):
+        terminal.tell("There is nothing to import.")
+    elif yes or (sys.stdin.isatty() and typer.confirm("Import them?", err=True)):
+        task_import.apply(workspace, previewed)
+        terminal.tell("Imported. `covey dispatch` runs what is open.")
+    else:
+        terminal.tell("Nothing was imported. With --yes it is.")
 
 
 @task_app.command("list")
@@ -126,6 +179,7 @@ def edit(
     body: Annotated[str | None, typer.Option(help="A new text; `-` reads standard input.")] = None,
     after: After = None,
     priority: Annotated[int | None, typer.Option(help="1 (first) to 9.")] = None,
+    project: ProjectOption = "",
 ) -> None:
     """Change a task. `--after none` removes its dependencies. You can also edit its file.
 
@@ -138,6 +192,7 @@ def edit(
         "body": None if body is None else terminal.text_or_stdin(body),
         "after": links,
         "priority": priority,
+        "project": project or None,
     }
     if all(value is None for value in fields.values()):
         path = tasks.show(terminal.workspace(), id).path

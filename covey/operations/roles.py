@@ -21,7 +21,7 @@ from covey.protocol.layout import AUTHOR, CONFIG, ROLES
 from covey.protocol.settings import model_aliases
 from covey.protocol.settings.role import Role, parse_role, role_name
 from covey.protocol.settings.runtimes import RUNTIMES
-from covey.protocol.settings.subagent import SubagentTraits
+from covey.protocol.settings.subagent import SubagentTraits, mended
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, Draft, Snapshot, TreeEntry
 from covey.protocol.team import holds, skills
 
@@ -114,7 +114,7 @@ def _value(key: str, text: str) -> Any:
 
 def _with_fields(text: str, path: str, fields: Mapping[str, Any]) -> str:
     """`maxTurns` and `max_turns` replace each other."""
-    document = frontmatter.split(text, path)
+    document = mended(frontmatter.split(text, path), path, Role.__struct_fields__)
     present = {key_name(key).replace("_", ""): key_name(key) for key in document.parse(path).data}
     changes = dict.fromkeys(present[name] for name in present.keys() & {key.lower().replace("_", "") for key in fields})
     changes |= {key.lower(): value for key, value in fields.items()}
@@ -222,7 +222,9 @@ def add(
 def _with_instructions(text: str, path: str, instructions: str) -> str:
     if not instructions.strip():
         return text
-    return frontmatter.split(text, path).with_fields(path, {})._replace(body=f"{instructions.strip()}\n").text()
+    document = frontmatter.split(text, path)
+    closing = f"{document.closing.rstrip()}\n" if document.closing else ""
+    return document._replace(closing=closing, body=f"{instructions.strip()}\n").text()
 
 
 def set_(workspace: Workspace, name: str, settings: Sequence[str], instructions: str = "") -> RoleSummary:

@@ -55,8 +55,8 @@ def contents(path: str, data: bytes) -> list[Diagnosis]:
         elif role_name(path):
             parse_role(path, data, misspelt)
         elif kind is Task:
-            Task.parse(path, data, misspelt)
-            misspelt = [problem for problem in misspelt if problem.resembles_known]
+            is_brought = Task.parse(path, data, misspelt).is_brought  # its other keys are its own tool's
+            misspelt = [problem for problem in misspelt if problem.resembles_known and not is_brought]
         elif kind is Memory:
             refuse_conflicts(decode(data, path), path)
         elif kind:

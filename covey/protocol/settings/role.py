@@ -21,7 +21,7 @@ from covey.protocol.settings.model_aliases import Settings
 from covey.protocol.settings.network import HostAccess
 from covey.protocol.settings.price import Price
 from covey.protocol.settings.runtimes import RUNTIMES
-from covey.protocol.settings.subagent import SubagentKeys, SubagentTraits
+from covey.protocol.settings.subagent import SubagentKeys, SubagentTraits, mended
 from covey.protocol.settings.tool_lists import COUNTERPARTS
 
 
@@ -158,7 +158,7 @@ def parse_role(path: str, data: bytes, misspelt: Misspelt | None = None, team: S
     document = frontmatter.split(text, path)
     if not document.closing:
         raise BadFile(path, 1, "the role has no front matter.", "Start it with `---`, `runtime: …` and `---` lines.")
-    keys = SubagentKeys(document.parse(path), path)
+    keys = SubagentKeys(mended(document, path, Role.__struct_fields__).parse(path), path)
     parsed, traits = keys.translated(team)
     given = keys.given | {"name": name, "instructions": tidy(document.body).strip(), "subagent": traits}
     role = load(Role, parsed, path, misspelt, **given)

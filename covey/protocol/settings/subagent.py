@@ -2,11 +2,13 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from covey.errors import BadFile
+from covey.protocol.formats import yaml_text
+from covey.protocol.formats.frontmatter import Document
 from covey.protocol.formats.validation import FLAGS, Shape
 from covey.protocol.formats.yaml_text import ParsedYaml, key_name
 from covey.protocol.settings import model_aliases, tool_lists
@@ -15,6 +17,7 @@ from covey.protocol.settings.runtimes import RUNTIMES
 from covey.protocol.settings.tool_lists import FILE_TOOLS, WEB_TOOLS, WRITING_TOOLS, AgentTool, ToolLists
 
 _WITHOUT_EFFECT = ("color", "memory", "background", "isolation", "initialprompt")
+_THEIR_KEYS = ("tools", "allowed_tools", "disallowed_tools", "permission_mode", "mcp_servers", "readonly")
 _GUARDS = {
     "hooks": "covey runs no hooks, and these may guard something",
     "permission": "covey cannot follow these rules",
@@ -25,6 +28,20 @@ _MODES = (*_ASKING_MODES, "acceptedits", "auto", "dontask", "bypasspermissions",
 _RUNTIMES_WITH_CHOSEN_TOOLS = ("anthropic", "openai", "claude-code")
 _RUNTIMES_WITHOUT_MODEL = ("command", "attached")
 _VARIABLE = r"\$\{?(\w+)\}?"
+
+
+def mended(document: Document, path: str, own_keys: Iterable[str]) -> Document:
+    """Many such files have a description of several lines that are not indented, which is no YAML. It is quoted."""
+    try:
+        document.parse(path)
+    except BadFile:
+        keys = "|".join([*own_keys, *_THEIR_KEYS, *_WITHOUT_EFFECT, *_GUARDS]).replace("_", "[-_]?")
+        # Its examples have lines that start with "Context:", which is not the key `context`.
+        found = re.search(rf"(?ms)^description: *(\S.*?)\r?\n(?=(?!Context)(?i:{keys}) *:|\Z)", document.head)
+        if found and re.search(r"(?m)^name:", document.head) and "<example>" in found[1]:
+            quoted = yaml_text.spell(" ".join(found[1].split())) + "\n" * found[1].count("\n")  # keeps line numbers
+            return document._replace(head=document.head[: found.start(1)] + quoted + document.head[found.end(1) :])
+    return document
 
 
 class SubagentTraits(Shape, frozen=True, kw_only=True):

@@ -16,7 +16,8 @@ def resolve(snapshot: Snapshot, link: str) -> Task | None:
         return found[0]
     # `task-1` is not the start of `task-12`, as `k3f9` is of one of covey's ids.
     by_start = [task for task in found if not re.fullmatch(r"(?:[a-z]+-)?[\d.]+", task.id)]
-    found = list(snapshot.find(Task, key=f"name:{link}", limit=2)) or by_start
+    by_name = list(snapshot.find(Task, key=f"name:{link}", limit=2))
+    found = by_name or by_start or list(snapshot.find(Task, key=(f"name:{link}-", f"name:{link}-~"), limit=2))
     return found[0] if len(found) == 1 else None
 
 

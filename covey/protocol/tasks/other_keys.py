@@ -33,13 +33,21 @@ _STATES = {
 }
 _AS_IN_BACKLOG_MD = {"open": "To Do", "in_progress": "In Progress"}
 _NOBODY = ("none", "nobody", "unassigned", "n/a", "-", "tbd")
-_STATUS_LINE = re.compile(r"(?im)^[-*>#| ]*+(?:status|stan)[* ]*+(?::|\||\n)[*\s]*+(?P<word>[^\n]+)")
-_STATUS_LINE_WITHIN = 1500
+_FIELD_LINE = re.compile(
+    r"(?im)^(?P<marks>[-*>#| ]*+)(?P<key>status|stan|priority|depends on|dependencies|blocked by)[* ]*+"
+    r"(?P<colon>:|\||\n)[*\s]*+(?P<value>[^\n]+)"
+)
+"""A line of the text such as `**Status:** Done`."""
+_FIELDS_WITHIN = 1500
 _NUMBERED = re.compile(r"(?P<prefix>[a-z]+-)?(?P<number>\d+)(?P<rest>(?:\.\d+)*)")
 
 
 def _plain(key: str) -> str:
     return re.sub(r"[\W_]", "", fold(key))
+
+
+def _in_text(body: str, *keys: str) -> re.Match[str] | None:
+    return next((found for found in _FIELD_LINE.finditer(body[:_FIELDS_WITHIN]) if _plain(found["key"]) in keys), None)
 
 
 def is_coveys_own(data: Mapping[str, Any]) -> bool:
@@ -97,6 +105,8 @@ class OtherKeys:
     def translated(self, body: str) -> ParsedYaml:
         """The front matter in covey's keys and words."""
         found = {"priority": self._priority(), "role": self._role(), "after": self._after()} | self._state(body)
+        if not self._get("rev"):
+            found |= {key: value for key, value in self._from_text(body).items() if key not in self._keys}
         replaced = {
             *self._keys.values(),
             *([] if self._is_moment(self._get("created")) else [self._typed.get("created")]),
@@ -104,6 +114,20 @@ class OtherKeys:
         data = {key: value for key, value in self._parsed.data.items() if key not in replaced}
         lines = self._parsed.lines | {(own,): self._parsed.lines.get((key,), 1) for own, key in self._keys.items()}
         return ParsedYaml({key: value for key, value in found.items() if value} | data, lines, self._parsed.spans)
+
+    def _from_text(self, body: str) -> dict[str, Any]:
+        priority, after = _in_text(body, "priority"), _in_text(body, "dependson", "dependencies", "blockedby")
+        number = task_words.priority(priority["value"].replace("*", "")) if priority else None
+        # Only a line of ids counts, since "Dependencies" also heads lists of libraries.
+        listed = (
+            re.sub(r"(?i)\([^()]*\)|\b(?:tasks? |and )|[|*`]", "", after["value"])
+            if after and after["colon"] != "\n"
+            else ""
+        )
+        ids = re.findall(r"[^\s,;]+", listed)
+        are_ids = all(re.fullmatch(r"#?(?:[A-Za-z]+-)*[A-Za-z]?\d[\w.-]*", each) for each in ids)
+        links = [link(each, str(self._get("id"))) for each in ids] if are_ids else []
+        return {"priority": str(number) if number else None, "after": links}
 
     def _is_moment(self, value: Any) -> bool:
         """Another tool's `created` may hold any text."""
@@ -145,6 +169,8 @@ class OtherKeys:
             key = self._keys["state"]
             problem = f"{key}: it is not clear whether `{one_line(word, 40)}` is work to be done."
             raise BadFile(self._path, self._parsed.lines.get((key,), 1), problem, "Write To Do, On Hold or Done.")
+        if word and standing is None:
+            standing = Standing.HELD
         if standing is not Standing.DONE and not self._get("rev"):
             standing = self._by_folder() or standing
         if standing is Standing.STARTED and not self._get("turn") and (self._is_other("state") or not typed):
@@ -160,8 +186,10 @@ class OtherKeys:
             value = fold(str(self._get(key)))
             if FLAGS.get(value) or re.match(r"\d{4}-\d\d", value):
                 return word
-        found = _STATUS_LINE.search(body[:_STATUS_LINE_WITHIN])
-        return found["word"].strip("*| ") if found else ""
+        found = _in_text(body, "status", "stan")
+        word = found["value"].strip("*| ") if found else ""
+        is_styled_as_field = found and "**" in found["marks"] and not self._get("rev")
+        return word if is_styled_as_field or task_words.standing(word) else ""
 
     def _by_folder(self) -> Standing | None:
         """Some tools move a file to `done/` or `archive/` and leave its text as it was."""

@@ -46,5 +46,5 @@ def description(text: str) -> str:
         said = [fields[key] for key in ("description", "when_to_use") if isinstance(fields.get(key), str)]
         if said:
             return one_line(" ".join(said), _DESCRIPTION_CHARS)
-    paragraphs = (each for each in body.split("\n\n") if each.strip() and not each.lstrip().startswith("#"))
-    return one_line(next(paragraphs, ""), 200)
+    text = "\n".join("" if line.startswith("#") else line for line in body.split("\n"))
+    return one_line(text.strip().partition("\n\n")[0], 200)

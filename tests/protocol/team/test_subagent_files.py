@@ -98,3 +98,9 @@ def test_what_cannot_be_honoured_stops_the_role(keys, lead, said):
     with pytest.raises(BadFile) as refused:
         role(keys, lead)
     assert str(refused.value).startswith("roles/agent.md:5: ") and said in str(refused.value)
+
+
+def test_a_description_of_several_lines_that_are_not_indented():
+    text = '---\nname: a\ndescription: Use it.\n<example>\nContext: a bug\nuser: "Why"\n</example>\ntools: Read\n---\n'
+    found = Team(b"format: 1", {"roles/a.md": text.encode()}).role("a")
+    assert found.description.endswith("</example>") and (found.writes, found.shell) == ((), False)

@@ -1,0 +1,1 @@
+"""Reading the backlogs of other tools, and filing what is unfinished in them."""

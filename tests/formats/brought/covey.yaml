@@ -1,0 +1,3 @@
+format: 2
+branch: main
+lead: a
