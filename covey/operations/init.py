@@ -10,11 +10,13 @@ from covey.errors import BadInput
 from covey.operations.readiness import obstacles
 from covey.protocol import layout
 from covey.protocol.formats import yaml_text
-from covey.protocol.formats.text import append, decode
+from covey.protocol.formats.text import append, counted, decode, is_utf8
 from covey.protocol.layout import AUTHOR, CHECKS, CONFIG, ROLES, TAKEN
-from covey.protocol.settings.config import language_tag, parse_config
+from covey.protocol.record import kind_of
+from covey.protocol.settings.config import NEWEST_FORMAT, language_tag, parse_config
 from covey.protocol.settings.role import role_name
 from covey.protocol.snapshot import Draft
+from covey.protocol.tasks import earlier_files
 from covey.protocol.team.team import Team
 from covey.store import init_repo
 from covey.store.init_repo import File, NewWorkspace
@@ -88,6 +90,8 @@ def init(
         result.notes.append("The team stays as it is. `--runtime` and `--model` change what its roles run on.")
     if own_config:
         files[CONFIG] = own_config.decode()
+    elif result.team:
+        files |= _setting_tasks_aside(result, files)
     # A commit made only here would stop the checkout from following its remote.
     wanted = {} if shared else _free(target, files, result) | dict(_appended(target, additions, result))
     if CONFIG not in wanted and not is_workspace(target):
@@ -164,9 +168,23 @@ def _team_files(result: InitOutcome, team: Template, language: str) -> Files:
     return projects.with_tests(files, tests)
 
 
+def _setting_tasks_aside(result: InitOutcome, files: Files) -> Files:
+    """Markdown that is in `tasks/` already was not written as orders to this team."""
+    paths = (path.relative_to(result.root).as_posix() for path in (result.root / layout.TASKS).rglob("*"))
+    earlier = [path for path in paths if kind_of(path) and is_utf8(path) and path not in files]
+    if not earlier:
+        return {}
+    result.notes.append(
+        f"{layout.TASKS}/ has {counted(len(earlier), 'Markdown file')} already, which covey leaves alone. "
+        f"`covey task import {layout.TASKS}` makes tasks of them."
+    )
+    config = yaml_text.update(files[CONFIG], CONFIG, {"format": NEWEST_FORMAT})  # an older covey would run them
+    return {earlier_files.LIST: earlier_files.listing_of(earlier).decode(), CONFIG: config}
+
+
 def _overlaps(root: Path, files: Files) -> Iterator[str]:
     """Folders that were there first, and that covey will now read as its own."""
-    meanings = {ROLES: "roles", layout.TASKS: "tasks", layout.EVENTS: "events", layout.MEMORY: "the roles' memory"}
+    meanings = {ROLES: "roles", layout.EVENTS: "events", layout.MEMORY: "the roles' memory"}
     for folder, meaning in meanings.items():
         found = (root / folder).glob("*.md" if folder == ROLES else "**/*.md")
         if any(path.name.lower() != "readme.md" and path.relative_to(root).as_posix() not in files for path in found):
