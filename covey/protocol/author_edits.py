@@ -39,7 +39,7 @@ from covey.protocol.record import kind_of
 from covey.protocol.settings.config import parse_config
 from covey.protocol.settings.role import Runtime, parse_role, role_name
 from covey.protocol.snapshot import Draft, TreeEntry
-from covey.protocol.tasks import backlog, mid_turn_edits, task_log
+from covey.protocol.tasks import backlog, earlier_files, mid_turn_edits, task_log
 from covey.protocol.tasks.event import Event
 from covey.protocol.tasks.task import AUTHORED, State, Task
 from covey.protocol.turns import keyboard
@@ -69,7 +69,7 @@ def take(draft: Draft, saved: Saved, origin: str, merge: Merge) -> None:
         raise misnamed(saved.path)
     path = saved.path
     shared = draft.read(saved.path)
-    kind = kind_of(path)
+    kind = None if earlier_files.holds(draft.read(earlier_files.LIST), path) else kind_of(path)
     if not inside(path, CHECKS) and (kind or path.lower().endswith((".md", ".yaml"))):
         decoder = decode_leniently if path in (INBOX, STATE, HEARTBEAT) else decode
         refuse_conflicts(decoder(saved.data, path), path)
@@ -207,6 +207,11 @@ def _task(draft: Draft, saved: Saved, shared: bytes | None) -> None:
         backlog.save(draft, task, f"filed by {AUTHOR}", **fields)
         return
     base = Task.parse(saved.path, saved.base) if saved.base else current
+    is_closed_elsewhere = typed.is_brought and typed.state in (State.DONE, State.CANCELLED)
+    if is_closed_elsewhere and base.state is current.state and current.state in (State.OPEN, State.BLOCKED):
+        draft.place(saved.path, saved.entry)  # the other tool may have dropped covey's keys
+        backlog.save(draft, typed, f"{current.state} → {typed.state}: edited by the author", reason="")
+        return
     edited = {name: getattr(typed, name) for name in AUTHORED if getattr(typed, name) != getattr(base, name)}
     if typed.rev != current.rev:
         edited = {name: value for name, value in edited.items() if value and name != "column"}
@@ -252,6 +257,8 @@ def _pass_on_notes(draft: Draft, task: Task, earlier: str) -> None:
 
 def _checked(draft: Draft, task: Task) -> Task:
     """Hand-written tasks may name each other in any order, so `after` is left as typed."""
+    if task.is_brought:  # its assignee may be a person; `status` names such a task if it is open
+        return task
     try:
         return replace(backlog.checked(draft, replace(task, after=())), after=task.after, body=task.body)
     except BadInput as error:
