@@ -12,7 +12,7 @@ from covey.protocol.settings.sources import connected
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.task import APPROVAL, UNFINISHED, State, Task
 from covey.protocol.team.usage import Usage
-from covey.protocol.tickets.content import Purpose
+from covey.protocol.tickets.content import SendPurpose
 from covey.protocol.tickets.outbox import DUE, UNSENT, Outgoing
 from covey.protocol.turns.turn import Turn
 from covey.protocol.words.statement import tickets_of
@@ -77,7 +77,7 @@ def _waiting(snapshot: Snapshot) -> list[str]:
             else:
                 whom[task.key] = "customer" if wait == task.key else "team"
     for message in snapshot.find(Outgoing, state=UNSENT):
-        if message.purpose is not Purpose.MESSAGE:
+        if message.purpose is not SendPurpose.MESSAGE:
             whom[message.key] = "team" if message.state in DUE and whom.get(message.key) != "author" else "author"
     return list(whom.values())
 
@@ -87,7 +87,7 @@ def figures(snapshot: Snapshot, start: datetime, turns: list[Turn]) -> TicketFig
     if not snapshot.team.config.sources:
         return None
     sent = list(snapshot.find(Outgoing, key=(f"sent:{stamp(start)}", "sent:~")))
-    replies = [message for message in sent if message.purpose is Purpose.REPLY]
+    replies = [message for message in sent if message.purpose is SendPurpose.REPLY]
     tickets = {id: _ticket(snapshot, snapshot.get(Task, id)) for id in {turn.task for turn in turns}}
     worked_on = set(filter(None, tickets.values()))
     waiting = _waiting(snapshot)
@@ -99,7 +99,7 @@ def figures(snapshot: Snapshot, start: datetime, turns: list[Turn]) -> TicketFig
     return TicketFigures(
         answered=len({reply.key for reply in replies if reply.is_answer}),
         drafted=len({reply.key for reply in replies if reply.is_draft}),
-        handed_over=len({message.key for message in sent if message.purpose is Purpose.HAND_OVER}),
+        handed_over=len({message.key for message in sent if message.purpose is SendPurpose.HAND_OVER}),
         waiting_for_team=waiting.count("team"),
         waiting_for_author=waiting.count("author"),
         waiting_for_customer=waiting.count("customer"),

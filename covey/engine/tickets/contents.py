@@ -6,13 +6,13 @@ from covey.errors import BadInput
 from covey.protocol.layout import CONFIG
 from covey.protocol.settings.sources import Source
 from covey.protocol.tickets import outbox
-from covey.protocol.tickets.content import MessageContent, Purpose
+from covey.protocol.tickets.content import MessageContent, SendPurpose
 from covey.protocol.tickets.outbox import Outgoing
 from covey.protocol.turns.outcome import Send
 
 
-def as_send(source: Source, key: str, purpose: Purpose, content: MessageContent) -> Send:
-    internal = purpose is not Purpose.REPLY
+def as_send(source: Source, key: str, purpose: SendPurpose, content: MessageContent) -> Send:
+    internal = purpose is not SendPurpose.REPLY
     if not outbox.has_notes(key):
         return Send(content.text, internal, purpose, content.filing)
     from covey.outside import sealing
@@ -41,7 +41,7 @@ def holding(source: Source, message: Outgoing, content: MessageContent) -> Outgo
 
 def as_posted(message: Outgoing, content: MessageContent) -> str:
     """The text that goes on the ticket."""
-    if message.purpose is Purpose.REPLY and message.is_draft:
+    if message.purpose is SendPurpose.REPLY and message.is_draft:
         return f"Draft reply (not sent to the customer):\n\n{content.text}"
     if content.filing is None:
         return content.text

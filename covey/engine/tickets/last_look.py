@@ -2,13 +2,13 @@
 
 from covey.outside.contract import Party, Post, Thread
 from covey.protocol.tickets import outbox
-from covey.protocol.tickets.content import Purpose
+from covey.protocol.tickets.content import SendPurpose
 from covey.protocol.tickets.holding_back import WRITTEN_AGAIN
 from covey.protocol.tickets.outbox import Outgoing, Stage
 
 
 def files_ticket(message: Outgoing) -> bool:
-    return message.purpose in (Purpose.FILING, Purpose.HAND_OVER) and not message.is_draft
+    return message.purpose in (SendPurpose.FILING, SendPurpose.HAND_OVER) and not message.is_draft
 
 
 def may_have_filed(message: Outgoing) -> bool:

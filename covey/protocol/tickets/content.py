@@ -6,7 +6,7 @@ from enum import StrEnum
 from covey.protocol.formats.validation import Shape
 
 
-class Purpose(StrEnum):
+class SendPurpose(StrEnum):
     MESSAGE = "message"
     """A text that answers no customer, or one that covey 0.1.0 stored."""
     REPLY = "reply"

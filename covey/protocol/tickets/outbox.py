@@ -19,7 +19,7 @@ from covey.protocol.tasks import backlog
 from covey.protocol.tasks.event import Effect, Event
 from covey.protocol.tasks.task import APPROVAL, State, Task
 from covey.protocol.team import holds
-from covey.protocol.tickets.content import MessageContent, Purpose, TicketFiling, TicketReading
+from covey.protocol.tickets.content import MessageContent, SendPurpose, TicketFiling, TicketReading
 from covey.protocol.turns.turn import Result, Turn
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Outgoing(Record, frozen=True, kw_only=True):
     wait: str = ""
     """What its task waits for once it is approved, with `until`."""
     until: datetime | None = None
-    purpose: Purpose = Purpose.MESSAGE
+    purpose: SendPurpose = SendPurpose.MESSAGE
     is_draft: bool = False
     """It only becomes a note, for a person to act on."""
     after: str = ""
@@ -101,19 +101,19 @@ class Outgoing(Record, frozen=True, kw_only=True):
     def noun(self) -> str:
         if self.key.startswith(PULL_KEY):
             return "pull request"
-        if self.purpose is Purpose.MESSAGE:
+        if self.purpose is SendPurpose.MESSAGE:
             return "note" if self.internal else "reply"
-        return "draft" if self.is_draft and self.purpose is Purpose.REPLY else self.purpose.value
+        return "draft" if self.is_draft and self.purpose is SendPurpose.REPLY else self.purpose.value
 
     @property
     def is_answer(self) -> bool:
         """Whether it is a role's reply that reaches the customer."""
-        return self.purpose is Purpose.REPLY and not self.is_draft
+        return self.purpose is SendPurpose.REPLY and not self.is_draft
 
     @property
     def can_be_outdated(self) -> bool:
         """Whether a new message from the customer makes it unfit to go out."""
-        return self.purpose in (Purpose.REPLY, Purpose.FILING) and not self.is_draft
+        return self.purpose in (SendPurpose.REPLY, SendPurpose.FILING) and not self.is_draft
 
     @property
     def plain_content(self) -> MessageContent:
@@ -134,13 +134,13 @@ def mode(snapshot: Snapshot, role: str, key: str) -> SendMode:
 
 def _acts(message: "Outgoing | Send") -> bool:
     """Whether it does more than leave a note."""
-    return not message.internal or message.purpose in (Purpose.FILING, Purpose.HAND_OVER)
+    return not message.internal or message.purpose in (SendPurpose.FILING, SendPurpose.HAND_OVER)
 
 
 def _caution(snapshot: Snapshot, outcome: "TurnOutcome") -> str:
     """Why a person must see the reply first. This is what keeps two programs from answering each other for ever."""
     reading = outcome.reading
-    if all(send.purpose is not Purpose.REPLY for send in outcome.effects.sends):
+    if all(send.purpose is not SendPurpose.REPLY for send in outcome.effects.sends):
         return ""
     if reading.caution or not reading.bulk_address:
         return reading.caution
@@ -185,7 +185,9 @@ def post(draft: Draft, turn: Turn, task: Task, outcome: "TurnOutcome") -> None:
     source = connected(draft.team.config.sources, task.key, task.owner)
     reply = ""
     # Filing comes last, since it may close the ticket.
-    for send in sorted(outcome.effects.sends, key=lambda each: each.purpose in (Purpose.FILING, Purpose.HAND_OVER)):
+    for send in sorted(
+        outcome.effects.sends, key=lambda each: each.purpose in (SendPurpose.FILING, SendPurpose.HAND_OVER)
+    ):
         is_draft = _acts(send) and mode(draft, turn.role, task.key) is SendMode.DRAFT
         message = Outgoing(
             id=new_id(12),
@@ -198,14 +200,14 @@ def post(draft: Draft, turn: Turn, task: Task, outcome: "TurnOutcome") -> None:
             since=draft.last_seq(Event),
             purpose=send.purpose,
             is_draft=is_draft,
-            after=reply if send.purpose is Purpose.FILING else "",
+            after=reply if send.purpose is SendPurpose.FILING else "",
             body=send.text,
             filing=send.filing,
             sealed=send.sealed,
             reading=outcome.reading,
         )
         put(draft, replace(message, wait=outcome.wait, until=outcome.until) if held else message)
-        if send.purpose is Purpose.REPLY:
+        if send.purpose is SendPurpose.REPLY:
             reply = message.id
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.event import Effect, Event, event_id
 from covey.protocol.tasks.task import UNFINISHED, State, Task
-from covey.protocol.tickets.content import Purpose
+from covey.protocol.tickets.content import SendPurpose
 from covey.protocol.tickets.outbox import UNSENT, Outgoing, Stage
 
 
@@ -90,7 +90,7 @@ def is_left_to_people(snapshot: Snapshot, ticket: OpenTicket) -> bool:
         return False
     message = _last_message(snapshot, ticket.key)
     if message and (message.task, message.state) == (tasks[0].id, Stage.SENT):
-        return not (message.is_draft or message.purpose is Purpose.FILING)
+        return not (message.is_draft or message.purpose is SendPurpose.FILING)
     return True
 
 

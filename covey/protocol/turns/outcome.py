@@ -10,7 +10,7 @@ from covey.protocol.snapshot import Edit
 from covey.protocol.tasks.chain_plans import ChainOrder
 from covey.protocol.tasks.task import Task
 from covey.protocol.team.usage import Usage
-from covey.protocol.tickets.content import Purpose, TicketFiling, TicketReading
+from covey.protocol.tickets.content import SendPurpose, TicketFiling, TicketReading
 from covey.protocol.turns.turn import Result
 
 MAX_REPAIRS = 2
@@ -29,7 +29,7 @@ class Send(Struct, frozen=True):
 
     text: str
     internal: bool = False
-    purpose: Purpose = Purpose.MESSAGE
+    purpose: SendPurpose = SendPurpose.MESSAGE
     filing: TicketFiling | None = None
     sealed: str = ""
     """In place of `text` and `filing`, where those may name a customer."""

@@ -17,7 +17,7 @@ from covey.protocol.settings.config import NEWEST_FORMAT
 from covey.protocol.settings.role import SendMode
 from covey.protocol.settings.sources import Source, connected
 from covey.protocol.tickets import filing_requests, outbox
-from covey.protocol.tickets.content import MessageContent, Purpose, TicketFiling
+from covey.protocol.tickets.content import MessageContent, SendPurpose, TicketFiling
 from covey.protocol.tickets.outbox import MAX_REPLY_CHARS
 from covey.runtimes.contract import VerbReply
 
@@ -60,7 +60,9 @@ def _raise_format(open_turn: OpenTurn) -> None:
         open_turn.commit(lambda draft, task: format_version.require_newest(draft), "raises the workspace's format")
 
 
-def _plan(open_turn: OpenTurn, purpose: Purpose, content: MessageContent, replaces: tuple[Purpose, ...] = ()) -> bool:
+def _plan(
+    open_turn: OpenTurn, purpose: SendPurpose, content: MessageContent, replaces: tuple[SendPurpose, ...] = ()
+) -> bool:
     """Returns whether it took the place of another message."""
     source = _source(open_turn)
     assert source
@@ -134,7 +136,7 @@ class Reply(_TicketVerb, frozen=True):
         if self.internal and not outbox.has_notes(open_turn.task.key):
             raise BadInput("An issue has no internal notes.", "Use `note` for one on your task.")
         if self.internal:
-            _plan(open_turn, Purpose.NOTE, content)
+            _plan(open_turn, SendPurpose.NOTE, content)
             return "The note will be added after your turn."
         if open_turn.guard.customer:
             from covey.checks.personal import MASKS
@@ -142,7 +144,7 @@ class Reply(_TicketVerb, frozen=True):
             for mask in (mask for mask in MASKS if mask in content.text):
                 raise BadInput(f"The reply holds the mask {mask}.", "Take the real words from the ticket.")
         # A role that reads a late message or repairs its work answers again, and the customer gets one answer.
-        is_second = _plan(open_turn, Purpose.REPLY, content, replaces=(Purpose.REPLY,))
+        is_second = _plan(open_turn, SendPurpose.REPLY, content, replaces=(SendPurpose.REPLY,))
         what_happens = _WHAT_HAPPENS[_mode(open_turn)]
         return f"{what_happens} It replaces your earlier reply in this turn." if is_second else what_happens
 
@@ -165,7 +167,7 @@ class FileTicket(_TicketVerb, frozen=True):
     def perform(self, open_turn: OpenTurn) -> str:
         from covey.outside.contract import Filer
 
-        kinds = (Purpose.FILING, Purpose.HAND_OVER)
+        kinds = (SendPurpose.FILING, SendPurpose.HAND_OVER)
         is_planned = any(each.purpose in kinds for each in open_turn.memo.effects.sends)
         earlier = open_turn.ticket.filed if is_planned else MessageContent()
         summary = _text_to_send(open_turn, self.hand_over, "the summary") if self.hand_over else earlier.text
@@ -183,7 +185,9 @@ class FileTicket(_TicketVerb, frozen=True):
             filing = reader.connector.checked(reader.key, filing)
         filing_requests.require_allowed(filing, open_turn.role.filing)
         open_turn.ticket.filed = MessageContent(text=summary, filing=filing)
-        _plan(open_turn, Purpose.HAND_OVER if summary else Purpose.FILING, open_turn.ticket.filed, replaces=kinds)
+        _plan(
+            open_turn, SendPurpose.HAND_OVER if summary else SendPurpose.FILING, open_turn.ticket.filed, replaces=kinds
+        )
         return _WHAT_HAPPENS[_mode(open_turn)]
 
 
