@@ -15,6 +15,7 @@ from covey.protocol.alerts.stalls import Stalls
 from covey.protocol.chat.message import spent_since
 from covey.protocol.formats.moments import moment_before
 from covey.protocol.formats.times import stamp
+from covey.protocol.layout import DISPATCHER
 from covey.protocol.record import NEVER
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks import backlog, chains
@@ -82,6 +83,8 @@ class MorningReport(Struct, frozen=True, kw_only=True):
     refused: list[ReportedTurn]
     stalls: list[Delay]
     chat: Usage
+    has_trials: bool = False
+    """Whether `chat` also holds what `doctor --live` spent."""
     """Of triage and retellings."""
     usage: Usage
     """Of the roles and the chat together."""
@@ -112,6 +115,7 @@ def report(workspace: Workspace, since: str = "") -> MorningReport:
             refused=[entry for entry in timeline if entry.refusals],
             stalls=sorted([*_stalls(snapshot, turns), *left], key=lambda stall: stall.at),
             chat=chat,
+            has_trials=spent_since(snapshot, start, DISPATCHER) != Usage(),
             usage=sum((work.usage for work in roles), chat),
             timeline=timeline,
             tickets=ticket_figures.figures(snapshot, start, turns),

@@ -104,7 +104,7 @@ def _sections(report: MorningReport) -> Iterator[Section]:
     yield latest("Stalls", [stall(found) for found in report.stalls], TROUBLES)
     costs = [(work.role, f"{work.turns:,}", show_duration(work.seconds), *_used(work.usage)) for work in report.roles]
     if report.chat != Usage():
-        costs.append(("(chat)", "-", "-", *_used(report.chat)))
+        costs.append(("(chat, doctor --live)" if report.has_trials else "(chat)", "-", "-", *_used(report.chat)))
     if len(costs) > 1:
         seconds = sum(work.seconds for work in report.roles)
         costs.append(("Total", f"{len(report.timeline):,}", show_duration(seconds), *_used(report.usage)))
