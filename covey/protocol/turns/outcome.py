@@ -89,6 +89,8 @@ class TurnOutcome(Struct, frozen=True, kw_only=True):
     reading: TicketReading = TicketReading()
     usage: Usage | None = None
     checks: tuple[str, ...] = ()
+    tested: str = ""
+    """What failed in the checks without counting against the work."""
     refusals: tuple[str, ...] = ()
     findings: str = ""
     remark: str = ""

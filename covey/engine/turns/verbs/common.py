@@ -91,7 +91,7 @@ class Check(Verb, frozen=True):
             raise Refused(judged.findings)
         if judged.needs_approval:
             return f"The checks pass, and the work will wait for the author's approval. {judged.needs_approval}"
-        return "The checks pass."
+        return f"The checks pass. {judged.tested}".strip()
 
 
 class Delegate(Verb, frozen=True):
