@@ -87,6 +87,8 @@ def detail(workspace: Workspace, id: str) -> Detail:
         role = snapshot.team.find(turn.role)
         aside: list[Edit] = list(shelf.load(snapshot, turn.task)) if task and task.turn == turn.id else []
         messages = replies.of_turn(snapshot, turn) if workspace.actor.is_author else []
+    if turn.change:
+        return _detail_in_project(workspace, turn)
     commits = history.of_turn(store.git, turn.id, turn.base, tip) if turn.ended else []
     edits = [edit for commit in reversed(commits) for edit in turn_work.own_share(workspace, turn, commit.oid)]
     if turn.attached and role and commits and not turn_work.is_taken_off(turn):
@@ -105,6 +107,14 @@ def detail(workspace: Workspace, id: str) -> Detail:
     differences = diffs.compare(store.objects, diffs.paired(store.objects, edits or aside))
     exchange = replies.exchange(workspace, messages) if messages else None
     return Detail(turn, commits[0].oid if commits else "", diff, not aside, differences, exchange)
+
+
+def _detail_in_project(workspace: Workspace, turn: Turn) -> Detail:
+    from covey.engine.projects import turn_diffs
+
+    objects, edits, has_landed = turn_diffs.of_turn(workspace, turn)
+    diff = diffs.patch(objects, edits) if edits else ""
+    return Detail(turn, turn.commit, diff, has_landed, diffs.compare(objects, diffs.paired(objects, edits)))
 
 
 def find(

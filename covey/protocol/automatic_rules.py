@@ -5,6 +5,7 @@ from datetime import datetime
 from covey.errors import BadFile, BadInput
 from covey.protocol.alerts import notice
 from covey.protocol.inbox import intake
+from covey.protocol.projects import changes
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog, chains, event_waits, mid_turn_edits
 from covey.protocol.tasks.task import State, Task
@@ -30,6 +31,7 @@ _RULES = (
     outbox.apply_rules,
     holding_back.apply_rules,
     chains.apply_rules,
+    changes.apply_rules,
     word_rules.apply_rules,
     claiming.apply_rules,
     _running_tasks,

@@ -1,5 +1,7 @@
 """The verbs that every role has."""
 
+from operator import attrgetter
+
 from msgspec.structs import replace
 
 from covey.engine.turns.open_turn import OpenTurn
@@ -105,6 +107,9 @@ class Delegate(Verb, frozen=True):
     approval: bool = False
 
     def perform(self, open_turn: OpenTurn) -> str:
+        return self.plan(open_turn, project="")
+
+    def plan(self, open_turn: OpenTurn, project: str) -> str:
         open_turn.sendable(f"{self.title}\n{self.body}", "the task")
         title, body = map(open_turn.guard.without_customer, (self.title, self.body))
         planned = open_turn.memo.effects.tasks
@@ -113,10 +118,11 @@ class Delegate(Verb, frozen=True):
             others = tuple(id for id in self.after if id not in ours)
             task = Task(id=new_id(), title=title, role=self.role or open_turn.role.name, body=body)
             task = backlog.checked(
-                snapshot, replace(task, after=others, priority=self.priority, approval=self.approval)
+                snapshot, replace(task, after=others, priority=self.priority, approval=self.approval, project=project)
             )
             # A repair or a continuation may ask for the same task again.
-            twin = next((t for t in planned if (t.title, t.role, t.body) == (task.title, task.role, task.body)), None)
+            same = attrgetter("title", "role", "body", "project")
+            twin = next((other for other in planned if same(other) == same(task)), None)
             if twin:
                 return twin.id
             backlog.refuse_overreach(snapshot, open_turn.task, len(planned))
