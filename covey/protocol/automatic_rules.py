@@ -4,7 +4,7 @@ from datetime import datetime
 
 from covey.errors import BadFile, BadInput
 from covey.protocol.alerts import notice
-from covey.protocol.inbox import intake
+from covey.protocol.inbox import intake, offers
 from covey.protocol.projects import changes
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog, chains, event_waits, mid_turn_edits
@@ -52,5 +52,5 @@ def moments(snapshot: Snapshot) -> list[datetime]:
     """When the clock alone will change what can run."""
     running = snapshot.find(chains.Chain, state=chains.ChainState.RUNNING)
     ends = [*(chain.until for chain in running), *(hold.until for hold in holds.active(snapshot))]
-    found = [event_waits.next_deadline(snapshot), budget.day_end(snapshot), *ends]
+    found = [event_waits.next_deadline(snapshot), budget.day_end(snapshot), offers.next_moment(snapshot), *ends]
     return [moment for moment in found if moment and moment > snapshot.now]

@@ -15,6 +15,7 @@ from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
 from covey.operations import author, board, chains, chat, replies, tasks, wake, wording
 from covey.operations.report_page import chain_line
+from covey.operations.views import inbox_view
 from covey.protocol.formats.text import one_line
 from covey.protocol.inbox.receipt import ReceiptState
 from covey.protocol.turns.turn import Turn
@@ -58,7 +59,7 @@ def retry(workspace: Workspace, form: Form) -> str:
 
 
 def note(workspace: Workspace, form: Form) -> str:
-    return f"Noted on task {tasks.note(workspace, form['id'], form['text']).id}."
+    return inbox_view.noted(workspace, tasks.note(workspace, form["id"], form["text"]))
 
 
 def _shown_turn(workspace: Workspace, form: Form) -> Turn:
@@ -94,11 +95,13 @@ def _reply_in_background(workspace: Workspace, conversation: str) -> None:
 
 
 def say(workspace: Workspace, form: Form) -> str:
-    receipt = author.say(workspace, form["text"])
-    if receipt and receipt.state is ReceiptState.TRIAGE:
+    receipts = author.tell(workspace, form["text"])
+    in_triage = [receipt for receipt in receipts if receipt.state is ReceiptState.TRIAGE]
+    for receipt in in_triage:
         _reply_in_background(workspace, receipt.to)
-        return f"It is in the inbox. {receipt.to} replies in the chat."
-    return wording.said(receipt)
+    if in_triage and len(receipts) == 1:
+        return f"It is in the inbox. {in_triage[0].to} replies in the chat."
+    return wording.told(receipts)
 
 
 def send(workspace: Workspace, form: Form) -> str:
