@@ -148,6 +148,7 @@ class World:
 
 
 @pytest.mark.heavy
+@pytest.mark.timeout(900)
 def test_every_customer_is_answered_once_and_git_knows_none_of_them(make_team, zammad):
     with ModelServer(role) as model:
         settings = api_role(model) | {"send": "direct"}
