@@ -158,7 +158,9 @@ def _refuse_lost_conditions(line: str, keys: dict[str, Key]) -> None:
         if key in _FIRST_KEYS:
             in_task = key is Key.TASK
         elif not key and not (in_task and word in _ALL_KEYS):
-            meant = conditions if in_task else [*conditions, *limits]
+            value = line[mark.end() :].strip().partition(" ")[0]
+            has_limit = word in _ALL_KEYS or value[:1].isdigit() or _fits(Key.DAYS, value, day_words.ENGLISH)
+            meant = [*conditions, *limits] if has_limit and not in_task else conditions
             if suggest(word, meant, cutoff=0.85):
                 raise ValueError(f"`{mark['word']}:` is not a key in this line's language")
 

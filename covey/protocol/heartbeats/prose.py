@@ -22,7 +22,7 @@ _RECURRING = re.compile(
     r"|(?:once|twice|times) (?:a|per) (?:day|week|month|hour)"
     r"|(?:hour|dai|night|week|month|periodical)ly|(?:on )?(?:week|mon|tues|wednes|thurs|fri|satur|sun)days"
     r"|(?:tae?g|woe?chent|monat|stue?nd)lich|(?:werk|wochen|mon|diens|donners|frei|sams|sonn)tags|mittwochs"
-    r"|codziennie|cotygodniowo|comiesiecznie|w dni robocze|raz (?:dziennie|w tygodniu|w miesiacu))\b"
+    r"|cron|codziennie|cotygodniowo|comiesiecznie|w dni robocze|raz (?:dziennie|w tygodniu|w miesiacu))\b"
 )
 _GENERAL_HINT = "Write each job as one line, such as `- every: 30m title: Inbox` or `- weekdays: 09:00 title: Report`."
 

@@ -162,3 +162,9 @@ def test_prose_that_asks_for_recurring_work_is_pointed_out(text, line, said):
 )
 def test_other_prose_is_left_in_peace(text):
     assert not parse(text.encode()).problems
+
+
+def test_a_title_may_resemble_a_key_but_a_limit_is_not_lost_in_it():
+    assert only("daily: 09:00 title: Supply chains: a review").title == "Supply chains: a review"
+    for limit in ("day: Monday", "days: wekdays", "until: 7", "chain: a untill: 7"):
+        assert not parse(f"daily: 09:00 title: A {limit}".encode()).entries
