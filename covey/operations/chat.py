@@ -52,7 +52,7 @@ def conversations(workspace: Workspace) -> list[Heading]:
     with workspace.look() as snapshot:
         team = snapshot.team
         roles = sorted(team.roles, key=lambda role: role.name != team.lead)
-        listed = [(GROUP, GROUP_TITLE, "A role takes only the messages that mention it.")]
+        listed = [(GROUP, GROUP_TITLE, "A role takes only the messages that are addressed to it.")]
         listed += [(fold(role.name), role.name, role.description) for role in roles]
         return [Heading(id, title, about, next(iter(latest(snapshot, id, 1)), None)) for id, title, about in listed]
 

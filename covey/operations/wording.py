@@ -42,10 +42,6 @@ def told(receipts: "Sequence[Receipt]") -> str:
     return "\n".join(lines) or NOT_IN_THE_INBOX_YET
 
 
-def said(entry: "Receipt | None") -> str:
-    return told([entry] if entry else [])
-
-
 def event_stored(outcome: EventStored) -> str:
     if not outcome.is_new:
         return "That delivery is stored already."

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from covey.protocol.formats import finished
@@ -12,26 +11,22 @@ from covey.protocol.inbox.entries import announces
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.team.team import Team
 
-_TIME = re.compile(
-    r"[\[(*]*(?:(?:\d{4}-\d\d-\d\d|\d\d?\.\d\d?\.\d{2,4})[ T,]*)?\d\d?[:.]\d\d(?::\d\d)?Z?[\])*]*[\s:,–—-]*"
-)
+# Patterns are compiled when they are first used, since most commands read no entry.
+_TIME = r"[\[(*]*(?:(?:\d{4}-\d\d-\d\d|\d\d?\.\d\d?\.\d{2,4})[ T,]*)?\d\d?[:.]\d\d(?::\d\d)?Z?[\])*]*[\s:,–—-]*"
 _NAME = r"(?>\w(?:[\w.-]*\w)?)"
 _JOIN = r"(?:\s*[,;&+/]\s*|\s+(?:i|oraz|and|und)\s+)"
 _NOT_CODE = r"(?![(@\\=]|/(?!@)|:[\w/])"
 """After a name, these make it a call, a version, a path or a package."""
-_MENTION = re.compile(rf"(?![^\S\n]*\n)(?:{_JOIN}|\s*)[*_]*@({_NAME}){_NOT_CODE}\**")
-_LABEL = re.compile(rf"[*_`]*({_NAME}(?:{_JOIN}{_NAME}){{0,20}})[*`]*\s*:(?![/:\\])[*`]*")
-_REQUEST = re.compile(
-    r"(?:(?:please|pls|now|then|also|and|ok|hey|hi|hello|dear|can|could|would|will|you|ask|tell|have|let|get|remind|for"
+_MENTION = rf"(?![^\S\n]*\n)(?:{_JOIN}|\s*)[*_]*@({_NAME}){_NOT_CODE}\**"
+_LABEL = rf"[*_`]*({_NAME}(?:{_JOIN}{_NAME}){{0,20}})[*`]*\s*:(?![/:\\])[*`]*"
+_REQUEST = (
+    r"(?i)(?:(?:please|pls|now|then|also|and|ok|hey|hi|hello|dear|can|could|would|will|you|ask|tell|have|let|get|remind|for"
     r"|prosz[eę]|popro[sś]|niech|powiedz|przeka[zż]|zapytaj|spytaj|zle[cć]|ka[zż]|teraz|potem|hej|cze[sś][cć]|czy|dla"
-    r"|bitte|frage?|sage?|lass|kann|jetzt|dann|hallo|f[uü]r)[,:]? +){1,4}(?=[*_]*@)",
-    re.IGNORECASE,
+    r"|bitte|frage?|sage?|lass|kann|jetzt|dann|hallo|f[uü]r)[,:]? +){1,4}(?=[*_]*@)"
 )
-_SIGN_OFF = re.compile(
-    rf"(?:[.!?,] | [-–—→] | -> | \()((?:@{_NAME}(?:{_JOIN}| )?){{1,10}})\)?[.!?]?$",
-)
-_MENTION_BEFORE = re.compile(r"@\S*$")
-_ENDING = re.compile(r"[aeiouy]\w{0,2}|[dsmn]")
+_SIGN_OFF = rf"(?:[.!?,] | [-–—→] | -> | \()((?:@{_NAME}(?:{_JOIN}| )?){{1,10}})\)?[.!?]?$"
+_MENTION_BEFORE = r"@\S*$"
+_ENDING = r"[aeiouy]\w{0,2}|[dsmn]"
 
 
 class Addressees(NamedTuple):
@@ -77,13 +72,13 @@ def _is_slip(typed: str, name: str) -> bool:
     shared = Prefix.similarity(typed, name)
     if shared == len(typed):
         return len(name) > 7
-    return shared > 0 and not (shared >= len(name) - 1 and _ENDING.fullmatch(typed[shared:]))
+    return shared > 0 and not (shared >= len(name) - 1 and re.fullmatch(_ENDING, typed[shared:]))
 
 
 def _mentions(text: str, at: int, team: Team) -> tuple[list[str], int]:
     """The names after `@` in a row, and where they end. One that is nothing like a role's ends the row."""
     names: list[str] = []
-    while found := _MENTION.match(text, at):
+    while found := re.compile(_MENTION).match(text, at):
         if not (_known(found[1], team) or _is_near_miss(found[1], team, after_at=True)):
             return names or [found[1]], at
         names.append(found[1])
@@ -93,24 +88,24 @@ def _mentions(text: str, at: int, team: Team) -> tuple[list[str], int]:
 
 def _in_sentence(line: str, team: Team) -> list[str]:
     """`Ask @krytyk to …` and `…, @krytyk` are for the role. Any other mention only speaks of it."""
-    request = _REQUEST.match(line)
+    request = re.match(_REQUEST, line)
     if request:
         names, end = _mentions(line, request.end(), team)
         return [] if line.startswith(("'", "’"), end) else names
     ending = line[-300:]
-    sign_off = _SIGN_OFF.search(ending)
-    if sign_off and not _MENTION_BEFORE.search(ending, 0, sign_off.start()):
+    sign_off = re.search(_SIGN_OFF, ending)
+    if sign_off and not re.compile(_MENTION_BEFORE).search(ending, 0, sign_off.start()):
         return _mentions(sign_off[1], 0, team)[0]
     return []
 
 
 def address(text: str, team: Team) -> Addressees:
-    time = _TIME.match(text)
+    time = re.match(_TIME, text)
     start = time.end() if time else 0
     names, end = _mentions(text, start, team)
     after_at = bool(names)
     label = ""
-    found = None if names else _LABEL.match(text, start)
+    found = None if names else re.compile(_LABEL).match(text, start)
     if found:
         listed = re.split(_JOIN, found[1])
         if all(_known(name, team) or _is_near_miss(name, team, after_at=False) for name in listed):
@@ -151,8 +146,7 @@ def below(lead_in: str) -> str:
     return f"(Written under: {one_line(lead_in)})"
 
 
-@dataclass
-class _Part:
+class _Lines(NamedTuple):
     lines: list[str]
     indent: int = -1
     """Of its bullet, if it has one."""
@@ -166,7 +160,7 @@ def split(text: str, team: Team, names_task: NamesTask) -> list[tuple[str, str]]
     """
     if "\n" not in text:
         return [(text, "")]
-    parts = [_Part([])]
+    parts = [_Lines([])]
     nesting = [parts[0]]
     in_code = False
     finished_at: int | None = None
@@ -189,7 +183,7 @@ def split(text: str, team: Team, names_task: NamesTask) -> list[tuple[str, str]]
         if may_start and is_prose and breaks_off(words, lead_in, team, names_task):
             lead_in = lead_in if bullet else next(iter(parts[0].lines), "")
             has_context = announces(lead_in) or (bullet and indent)
-            part = _Part([words], indent if bullet else -1, below(lead_in) if has_context and lead_in else "")
+            part = _Lines([words], indent if bullet else -1, below(lead_in) if has_context and lead_in else "")
             parts.append(part)
             nesting = [*nesting, part] if bullet else [part]
         else:

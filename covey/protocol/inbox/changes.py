@@ -54,6 +54,8 @@ class InboxChanges:
         """The first lines, as they were, of the entries whose parts are delivered anew."""
         self._standing: set[str] = set()
         """Messages of changed entries that have reached their roles."""
+        self._moved_lines: set[str] = set()
+        """The lines of delivered entries that are gone. Under another entry, or on their own, they are no news."""
         self.withdrawn: dict[str, Receipt] = {}
         self.left_paste: set[str] = set()
         self.restored: list[InboxEntry] = []
@@ -116,6 +118,8 @@ class InboxChanges:
                 self._replaced.discard(entry.first)
             if self._origin and len(ours) < len(pending) and not ((longer or edited) and not ours):
                 self.restored += self._before.members(entry)
+        if not (is_replaced or entry.is_finished):
+            self._moved_lines |= edited_entries.open_lines(entry.text)
         successor = longer or edited
         if successor and not is_replaced:
             self._outlived.setdefault(successor.first, entry)
@@ -179,6 +183,8 @@ class InboxChanges:
         if entry.first in self._fresh:
             return True
         was = self._earlier[entry.first]
+        if was.kind is BlockKind.CODE and not was.parent:  # code that had no entry above it may have one now
+            return entry.parent in self._fresh and entry.parent not in self._outlived
         if not (self._replaced or was.is_finished) or entry.is_finished:
             return False
         if was.is_finished:
@@ -231,6 +237,8 @@ class InboxChanges:
         whole = InboxMessage(joined(entries), entry=fingerprint(first.same), line=first.first)
         old = self._outlived.get(first.first)
         added = edited_entries.added_lines(old.text, first.text) if old else None
+        if len(entries) == 1 and self._was_only_moved(first.text if added is None else added):
+            return []
         if old and added is not None:
             text = joined([replace(first, text=added), *entries[1:]]).strip()
             return self._addition(replace(whole, text=text), root if root != first else old) if text else []
@@ -253,6 +261,9 @@ class InboxChanges:
         start = one_line(addressing.address(begun.text, team).text)
         remark = f"(This completes “{start}”, which was saved half typed. It is one order, not two.)"
         return [*(() if old else said[: len(sent)]), replace(completed, context=remark), *rest]
+
+    def _was_only_moved(self, text: str) -> bool:
+        return bool(self._moved_lines) and edited_entries.open_lines(text) <= self._moved_lines
 
     def _addition(self, added: InboxMessage, delivered: InboxEntry) -> list[InboxMessage]:
         """Lines that were added to a delivered entry go to its addressees, and do not repeat it."""

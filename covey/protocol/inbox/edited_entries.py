@@ -64,23 +64,27 @@ def added_lines(old: str, new: str) -> str | None:
     new_first, *new_lines = new.split("\n")
     if sameness(old_first) != sameness(new_first):
         return None
-    known = {_line_key(line) for line in old_lines if not _is_finished(line)}
-    kept = {_line_key(line) for line in new_lines}
+    known = open_lines(old)
+    kept = {line_key(line) for line in new_lines}
     ticked = {line.strip() for line in old_lines if _is_finished(line)}
     added = []
     is_open = False
     for line in new_lines:
-        is_new = _line_key(line) not in known and line.strip() not in ticked and not _is_finished(line)
+        is_new = line_key(line) not in known and line.strip() not in ticked and not _is_finished(line)
         is_open = (is_new and bool(line.strip())) or (is_open and not line.strip())
         if is_open:
             added.append(line)
     if new.startswith(f"{old}\n"):
         tail = new[len(old) :].strip("\n")
         return tail.strip() if added else ""
-    has_lost_text = any(line.strip() and _line_key(line) not in kept for line in old_lines)
+    has_lost_text = any(line.strip() and line_key(line) not in kept for line in old_lines)
     if added and has_lost_text and not BULLET.match(added[0]):
         return None
     return "\n".join(added).strip()
+
+
+def open_lines(text: str) -> set[str]:
+    return {line_key(line) for line in text.split("\n") if not _is_finished(line)} - {""}
 
 
 def _is_finished(line: str) -> bool:
@@ -88,8 +92,9 @@ def _is_finished(line: str) -> bool:
     return bool(bullet and finished.is_marked(line[bullet.end() :]))
 
 
-def _line_key(line: str) -> str:
+def line_key(line: str) -> str:
+    """What makes two lines the same one, wherever they stand."""
     bullet = BULLET.match(line)
     box = BOX.match(line, bullet.end()) if bullet else None
     start = box or bullet
-    return sameness(line[start.end() if start else 0 :])
+    return sameness(line[start.end() if start else 0 :].replace("\\", ""))

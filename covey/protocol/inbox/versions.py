@@ -68,7 +68,11 @@ class InboxVersion:
         return (entry.tie is Tie.LISTED or announces(parent.text)) and not self._is_being_continued(parent)
 
     def _is_being_continued(self, lead_in: InboxEntry) -> bool:
+        earlier = [child for child in self.children(lead_in) if child.first not in self._new]
+        last = edited_entries.receipts_of(self._snapshot, fingerprint(earlier[-1].same)) if earlier else []
         receipts = edited_entries.receipts_of(self._snapshot, fingerprint(lead_in.same))
+        if last and receipts and (last[0].to, last[0].origin) != (receipts[0].to, receipts[0].origin):
+            return False  # an entry from elsewhere has ended the list
         return announces(lead_in.text) and any(self._snapshot.now - each.created < _STILL_WRITING for each in receipts)
 
     def members(self, root: InboxEntry) -> list[InboxEntry]:

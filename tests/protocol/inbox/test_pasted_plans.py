@@ -76,6 +76,9 @@ def test_a_list_goes_with_the_line_that_introduces_it():
         ("- @dev a\n  - b\n  - c\n", "- @dev a\n  - b\n  - new\n  - c\n", ["@dev\n- new"]),
         ("- @dev a\n", "- @dev a\n```\nx\n```\n", ["@dev\n```\nx\n```"]),
         ("- a\n- b\n\n> c\n", "- a\n\n> c\n", []),
+        ("- a\n- b\n", "- a\n  - b\n", []),
+        ("- a\n- b\n  - c\n", "- a\n  - c\n", []),
+        ("```\nx\n```\n", "@dev why?\n```\nx\n```\n", ["@dev why?\n```\nx\n```"]),
         ("- a\n", "- a ✅\n", []),
         ("## Done\n- a\n- b\n", "- a\n- b\n", []),
         ("- [x] a\n", "- [ ] a\n", ["a"]),
@@ -140,6 +143,7 @@ DOORS = {
 }
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("door", DOORS)
 def test_the_question_is_answered_at_every_door(make_team, door):
     team, id = ask(make_team)
@@ -155,6 +159,7 @@ def test_a_paste_that_is_declined_or_deleted_starts_nothing(make_team, drop):
     assert [state for _, _, state in orders(team)] == ["cancelled"]
 
 
+@pytest.mark.heavy
 def test_search_and_replace_asks_once_and_leaves_the_tasks_alone_until_then(make_team):
     team, id = ask(make_team)
     author.answer(team.ws, id, "all")

@@ -1,0 +1,9 @@
+id: j4bgc6vu
+seq: 2
+created: 2027-01-02T15:34:19Z
+body: one
+to: lead
+state: task
+entry: "9531718ca0c3aa63"
+origin: cc37df9beb53
+task: y9j53eak

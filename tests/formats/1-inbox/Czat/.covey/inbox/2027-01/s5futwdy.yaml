@@ -1,0 +1,9 @@
+id: s5futwdy
+seq: 3
+created: 2027-01-02T15:34:19Z
+body: two
+to: lead
+state: task
+entry: "4ea6b435a89b326f"
+origin: cc37df9beb53
+task: s5eksw8f

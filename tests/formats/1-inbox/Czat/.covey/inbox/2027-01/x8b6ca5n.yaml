@@ -1,0 +1,9 @@
+id: x8b6ca5n
+seq: 6
+created: 2027-01-02T15:34:19Z
+body: four
+to: lead
+state: task
+entry: f0968769c06b6c53
+origin: cc37df9beb53
+task: p5sjvyj2
