@@ -1,0 +1,80 @@
+"""covey's own time for a turn in a large project with its dependencies installed."""
+
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+from benchmarks import corpus
+from benchmarks.corpus import git, role
+from benchmarks.timing import header, row
+from covey.engine.dispatch.dispatcher import Dispatcher
+from covey.engine.dispatch.turn_pool import Options
+from covey.engine.workspace import Workspace
+from covey.operations import tasks
+from covey.protocol.tasks.task import State
+
+FILES = 50_000
+INSTALLED = 30_000
+_PER_FOLDER = 25
+_TURNS = 9
+_INSTALL = (
+    f"for n in $(seq {INSTALLED // _PER_FOLDER}); do mkdir -p node_modules/p$n; "
+    f"(cd node_modules/p$n; touch $(seq {_PER_FOLDER})); done"
+)
+
+
+def _project(folder: Path) -> None:
+    """It has no checkout, since covey reads none."""
+    git(folder.parent, "init", "-q", "--bare", "-b", "main", folder.name)
+    files = {".gitignore": "node_modules/\n"}
+    for number in range(FILES):
+        place = number // _PER_FOLDER
+        files[f"src/part{place // 40}/module{place}/file{number}.js"] = f"export const value = {number};\n" * 20
+    stream = "commit refs/heads/main\ncommitter Ada <ada@example.org> 1800000000 +0000\ndata 6\nStart\n"
+    stream += "".join(f"M 100644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in files.items())
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=folder, input=stream.encode(), check=True)
+
+
+def _turn_ms(workspace: Workspace, change: str = "") -> tuple[str, float]:
+    """The task's id, and the time from before its claim until the role's work is committed."""
+    id = tasks.add(workspace, "Change a file", role="coder", change=change).id
+    ends = []
+
+    def note_end(text: str) -> None:
+        if "coder done" in text:
+            ends.append(time.perf_counter())
+
+    dispatcher = Dispatcher(workspace, Options(until_idle=True), note_end)
+    started = time.perf_counter()
+    dispatcher.run(events=False)
+    task = tasks.show(workspace, id)
+    if task.state is not State.DONE:
+        raise RuntimeError(f"The task is {task.state}: {task.reason}")
+    return id, (ends[0] - started) * 1000
+
+
+def warm_turn(scratch: Path, peer: str) -> None:
+    header(
+        f"One turn of an instant role in a project of {FILES:,} files, with {INSTALLED:,} more installed",
+        "Checks",
+        "First turn, s",
+        "A new change, ms",
+        "The same change, ms",
+    )
+    _project(scratch / "shop.git")
+    edit = "echo $COVEY_TURN >> src/part0/module0/file0.js"
+    for number, (checks, recipe, command) in enumerate(
+        [
+            ("built in", "", f"test -d node_modules || {{ {_INSTALL}; }}; {edit}"),
+            ("and `test`, after `setup`", f", test: 'true', setup: '{_INSTALL}'", edit),
+        ]
+    ):
+        roles = {"coder": role(command, writes=["**"])}
+        config = f"projects:\n  shop: {{repo: {scratch / 'shop.git'}{recipe}}}"
+        folder = corpus.workspace(scratch / f"team-{number}", 0, roles=roles, config=config)
+        with Workspace(folder) as workspace:
+            change, first = _turn_ms(workspace)
+            new = [_turn_ms(workspace)[1] for _ in range(_TURNS)]
+            same = [_turn_ms(workspace, change)[1] for _ in range(_TURNS)]
+        row(checks, first / 1000, statistics.median(new), statistics.median(same))
