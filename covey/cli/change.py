@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from covey.cli import options, terminal
+from covey.cli import options, publishing, terminal
 from covey.cli.options import Json
 from covey.operations import changes
 from covey.operations.views import change_view
@@ -53,3 +53,7 @@ def drop(id: ChangeId) -> None:
     Example: `covey change drop k3f9`
     """
     terminal.tell(change_view.dropped(changes.drop(terminal.workspace(), id)))
+
+
+change_app.command()(publishing.publish)
+change_app.command()(publishing.take)

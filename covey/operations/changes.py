@@ -50,7 +50,7 @@ class ChangeDetail(Struct, frozen=True, kw_only=True):
     diff: str
 
 
-class Dropped(NamedTuple):
+class DroppedChange(NamedTuple):
     change: ProjectChange
     cancelled: list[str]
     """The ids of the tasks that went with it."""
@@ -112,17 +112,17 @@ def show(workspace: Workspace, id: str) -> ChangeDetail:
     return ChangeDetail(change=summary, tasks=tasks, commits=commits, diff=diffs.patch(objects, edits) if edits else "")
 
 
-def drop(workspace: Workspace, id: str) -> Dropped:
+def drop(workspace: Workspace, id: str) -> DroppedChange:
     """Cancel the change with its tasks. Its commits stay where they are."""
     workspace.actor.must_be_author("change drop")
 
-    def cancel(draft: Draft) -> Dropped:
+    def cancel(draft: Draft) -> DroppedChange:
         change = changes.lookup(draft, id)
         if change.state is not ChangeState.OPEN:
             raise BadInput(f"Change {change.id} is {change.state} already.")
         tasks = changes.tasks_of(draft, change)
         cancelled = [task.id for task in tasks if task.state not in (State.DONE, State.CANCELLED)]
         draft.describe(AUTHOR, f"drop change {change.id}: {change.title}")
-        return Dropped(changes.end(draft, change, ChangeState.CANCELLED, "you dropped it"), cancelled)
+        return DroppedChange(changes.end(draft, change, ChangeState.CANCELLED, "you dropped it"), cancelled)
 
     return workspace.write(cancel)

@@ -78,13 +78,13 @@ def of_turn(workspace: Workspace, turn: Turn) -> Site:
         clones.bring(workspace, config, below)
         start = head = below.head
     else:
-        start = head = _latest_base(workspace, config, change.project)
+        start = head = latest_base(workspace, config, change.project)
     objects = clones.clone_of(workspace, change.project).objects
     home = project_home(workspace.repo, change.project)
     return Site(objects, change.project, settings, home, start, head, change.conflicts)
 
 
-def _latest_base(workspace: Workspace, config: Config, project: str) -> str:
+def latest_base(workspace: Workspace, config: Config, project: str) -> str:
     try:
         return clones.fetch_base(workspace, config, project)
     except Offline as error:

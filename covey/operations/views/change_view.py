@@ -1,6 +1,6 @@
 """A list of changes, and one change in full."""
 
-from covey.operations.changes import ChangeDetail, ChangeSummary, Dropped
+from covey.operations.changes import ChangeDetail, ChangeSummary, DroppedChange
 from covey.operations.views.spans import Span, facts, message, table
 from covey.protocol.formats.text import counted, one_line, printable
 
@@ -34,7 +34,7 @@ def detail(found: ChangeDetail) -> list[Span]:
     return view
 
 
-def dropped(outcome: Dropped) -> str:
+def dropped(outcome: DroppedChange) -> str:
     change = outcome.change
     tasks = f", with {counted(len(outcome.cancelled), 'unfinished task')}" if outcome.cancelled else ""
     kept = f" `covey change show {change.id}` still shows its commits." if change.head else ""

@@ -89,6 +89,8 @@ class Turn(Record, frozen=True, kw_only=True):
     """It accepted the work after changing it, so the reviewers before it have not seen this version."""
     changed: int = 0
     checks: tuple[str, ...] = ()
+    tested: str = ""
+    """What failed in them without counting against the work."""
     refusals: tuple[str, ...] = ()
     """The checks that sent work back."""
     inbox: tuple[str, ...] = ()

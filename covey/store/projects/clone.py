@@ -33,9 +33,6 @@ class ProjectRemote(NamedTuple):
         return _CREDENTIALS.sub("", self.url)
 
 
-Origin = ProjectRemote
-
-
 def clone_folder(workspace: RepoPaths, name: str) -> Path:
     """Not in `.git/covey`, which can be deleted: a clone also holds the work that did not land."""
     return workspace.common / PROJECT_CLONES / name

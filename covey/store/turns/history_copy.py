@@ -84,6 +84,13 @@ class HistoryCopy:
         assert head
         return head
 
+    def tags(self) -> bytes:
+        """Lines for `packed-refs`, with the tags of the commits that have been copied."""
+        listed = self._source.git.line("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)", "refs/tags")
+        with closing(sqlite3.connect(self._folder / "copied.sqlite")) as database:
+            found = [(name, _look_up(database, oids[-1])) for name, *oids in map(str.split, listed.splitlines())]
+        return os.fsencode("".join(f"{copied.oid} {name}\n" for name, copied in found if copied))
+
     def _start_afresh(self, commit: str) -> None:
         remove(self.objects)  # first, because a copy without it is never used
         remove(self._folder)

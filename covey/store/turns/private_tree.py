@@ -21,6 +21,8 @@ from covey.store.turns.collecting import Collected
 from covey.store.turns.history_copy import HistoryCopy, Masking
 from covey.store.turns.manifest import Manifest, Scan, parent_of, rescan, scan
 from covey.store.turns.removing import remove
+from covey.store.turns.tree_home import home_of
+from covey.store.turns.tree_home import trees_home as trees_home
 
 # Settings of the author's checkout that must not apply here.
 _OVERRIDES = {
@@ -53,14 +55,8 @@ class TreeRules(NamedTuple):
     """For a project: the commit is laid out as it is, and this is what the tree's own git shows."""
 
 
-def trees_home() -> Path:
-    from platformdirs import user_state_path
-
-    return user_state_path("covey") / "trees"
-
-
 def _home(repo: RepoPaths) -> Path:
-    return trees_home() / digest(str(repo.common))
+    return home_of(repo.common)
 
 
 def project_home(workspace: RepoPaths, project: str) -> Path:
@@ -258,6 +254,7 @@ class PrivateTree:
             self._project.update(self._commit, self._id)
             role_git.make_on_copy(own, self._project.objects, self._commit, self._conversions)
             self._project.share_refs(own)
+            role_git.exclude_as(own, self._repo.common)
         elif self._history:
             parent = self._history.update(self._commit)
             root = self.objects.root(self._head)
@@ -265,6 +262,8 @@ class PrivateTree:
                 own, self.objects, self._history.objects, root=root, parent=parent, like=self._commit
             )
             role_git.make_on_copy(own, self._history.objects, head, self._conversions)
+            if self._manifest.keeps_ignored:  # a build may take its version from them
+                overwrite(own / "packed-refs", self._history.tags())
         else:
             role_git.make(own, self._repo.common, self._head)
         (own / "index").unlink(missing_ok=True)
@@ -287,6 +286,9 @@ class PrivateTree:
     def ignored_paths(self) -> list[str]:
         """The topmost files and folders that git ignored, and that stayed, when the tree was last laid out."""
         return sorted(map(os.fsdecode, self._manifest.ignored))
+
+    def ignored_now(self) -> list[str]:
+        return sorted(map(os.fsdecode, ignoring.topmost(self._git)))
 
     @property
     def laid_out(self) -> Collection[bytes]:

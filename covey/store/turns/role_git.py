@@ -72,3 +72,9 @@ def exclude(gitdir: Path, folders: Iterable[str]) -> None:
     """Keep folders out of the role's `git status`."""
     os.makedirs(gitdir / "info", exist_ok=True)
     overwrite(gitdir / "info/exclude", os.fsencode("".join(f"/{folder}/\n" for folder in folders)))
+
+
+def exclude_as(gitdir: Path, common: Path) -> None:
+    """Ignore what the repository in `common` does beside its `.gitignore`."""
+    os.makedirs(gitdir / "info", exist_ok=True)
+    overwrite(gitdir / "info/exclude", peek(common / "info/exclude"))

@@ -9,7 +9,6 @@ from pathlib import Path
 from covey import process
 from covey.checks import dependencies
 from covey.checks.secrets import Secrets
-from covey.engine.turns.checking import scratch_folder
 from covey.engine.workspace import Workspace
 from covey.protocol.formats.text import fold
 from covey.protocol.layout import WORKSPACE_VARIABLE
@@ -17,7 +16,7 @@ from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.settings.runtimes import RUNTIMES
 from covey.runtimes.environment import basic
 from covey.sandbox import confinement, installation
-from covey.sandbox.private_folders import PrivateFolders
+from covey.sandbox.private_folders import PrivateFolders, scratch_folder
 from covey.store.turns.history_copy import HistoryCopy, Masking
 from covey.store.turns.private_tree import history_copy
 
@@ -32,8 +31,10 @@ def has_shell(role: Role) -> bool:
 
 
 def history(workspace: Workspace, role: Role) -> HistoryCopy | None:
-    if not has_shell(role):
-        return None
+    return screened_history(workspace) if has_shell(role) else None
+
+
+def screened_history(workspace: Workspace) -> HistoryCopy:
     with workspace.read() as snapshot:
         team = snapshot.team
     tags = {fold(member.tag): member.name for member in team.roles}
@@ -61,7 +62,7 @@ def variables(role: Role, env: Mapping[str, str], *, tree: Path, scratch: Path, 
     """`env` with the project's tools first on PATH. They load the role's files, so only its shell may get these."""
     own = scratch / "bin"
     own.mkdir(exist_ok=True)
-    _write_program(own / "git", installation.GIT_WRAPPER.read_bytes())
+    write_program(own / "git", installation.GIT_WRAPPER.read_bytes())
     path = [installation.launcher_folder(), own]
     added = {}
     venv = _python_environment(role, tree, checkout)
@@ -79,7 +80,7 @@ def variables(role: Role, env: Mapping[str, str], *, tree: Path, scratch: Path, 
     return {**env, **added, "PATH": os.pathsep.join(folders)}
 
 
-def _write_program(file: Path, script: bytes) -> None:
+def write_program(file: Path, script: bytes) -> None:
     file.write_bytes(script)
     file.chmod(0o755)
 
@@ -95,7 +96,7 @@ def _node_programs(role: Role, tree: Path, scratch: Path, checkout: Path) -> lis
         folder.mkdir(exist_ok=True)
         for program in (checkout / installed).glob(".bin/*"):
             lent = shlex.quote(str(tree / installed / ".bin" / program.name))
-            _write_program(folder / program.name, os.fsencode(f'#!/bin/sh\nexec {lent} "$@"\n'))
+            write_program(folder / program.name, os.fsencode(f'#!/bin/sh\nexec {lent} "$@"\n'))
         folders.append(folder)
     return folders
 
