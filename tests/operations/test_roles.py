@@ -28,6 +28,7 @@ def agent(tmp_path):
     return tmp_path / "brought/agents/x.md"
 
 
+@pytest.mark.heavy
 def test_a_subagent_works_as_a_role_within_its_limits(make_team, agent, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "invented-key-4711")
     steps = (call("skill", name="tone"), call("skill", name="tone", file="words/list.md"), say("Not finished."))
