@@ -134,6 +134,8 @@ class Manifest(msgspec.Struct):
     """Those of them that are empty, because this machine lacks the commit."""
     lent: list[bytes] = []
     """Folders with the author's installed packages. Nothing in them is work."""
+    shown: str = ""
+    """The git tree that the index holds."""
     is_project: bool = False
     keeps_ignored: bool = False
     """Whether what git ignores stays in the tree, unread."""

@@ -12,7 +12,7 @@ from covey.protocol.snapshot import EXECUTABLE, FOLDER, PLAIN, Edit, TreeEntry
 from covey.protocol.tasks.attachments import ATTACHMENTS
 from covey.protocol.team.permissions import is_plain
 from covey.store.git import anchors, ignoring, worktree
-from covey.store.git.command import Git, GitFailed, is_disk_full
+from covey.store.git.command import Git, GitFailed, is_disk_full, joined
 from covey.store.git.objects import GITLINK, Objects
 from covey.store.projects.history import ProjectHistory
 from covey.store.repo_paths import RepoPaths, digest, overwrite, peek, try_lock
@@ -181,7 +181,7 @@ class PrivateTree:
         began = self._file_system_time()
         left = self._manifest.sweep(self.path, spared, self._surviving())
         gone = self._manifest.files.keys() - left.files.keys()
-        is_all_known = bool(self._manifest.files) and not (spared or self._manifest.submodules)
+        is_all_known = bool(self._manifest.files) and self._index.exists() and not (spared or self._manifest.submodules)
         self._drop_submodules(start, with_work, gone)
         self._check_out(start, gone if is_all_known else None)
         self._write_role_git()
@@ -213,11 +213,17 @@ class PrivateTree:
 
     def _check_out(self, tree: str, gone: Collection[bytes] | None) -> None:
         """`gone` has all the files of the index that are missing, if that is known. git need not look at each then."""
-        if gone is not None and not self._git.attempt("read-tree", "-m", "-u", tree).code:
-            missing = (path for path in map(os.fsdecode, gone) if not os.path.lexists(self.path / path))
-            if not any(self.objects.entry(tree, path) for path in missing):
-                return
-        self._git.run("read-tree", "--reset", "-u", tree)
+        if gone is None or not self._update_to(tree, gone):
+            self._git.run("read-tree", "--reset", "-u", tree)
+        self._manifest.shown = tree
+
+    def _update_to(self, tree: str, gone: Collection[bytes]) -> bool:
+        """Returns whether git could do it."""
+        if tree != self._manifest.shown and self._git.attempt("read-tree", "-m", "-u", tree).code:
+            return False
+        missing = (path for path in map(os.fsdecode, gone) if not os.path.lexists(self.path / path))
+        wanted = joined(path for path in missing if self.objects.entry(tree, path))
+        return not wanted or not self._git.attempt("checkout-index", "-u", "-f", "-z", "--stdin", stdin=wanted).code
 
     def _file_system_time(self) -> int:
         overwrite(self._state_file, b"busy")
@@ -236,7 +242,9 @@ class PrivateTree:
     def _fill_submodules(self, shown: str, found: Scan) -> bool:
         """Returns whether there was any to fill."""
         # git leaves an empty folder for each submodule, and for nothing else.
-        empty = found.folders.keys() - {parent_of(path) for path in (*found.files, *found.folders)} - {b""}
+        empty = (
+            found.folders.keys() - {parent_of(path) for path in (*found.files, *found.folders, *found.skipped)} - {b""}
+        )
         for folder in map(os.fsdecode, empty):
             entry = self.objects.entry(shown, folder)
             if entry and entry.mode == GITLINK:
