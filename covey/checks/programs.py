@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +16,10 @@ from covey import process
 from covey.checks.changes import SUBMODULE, Change, Finding, is_binary
 from covey.checks.paths import leaves_tree
 from covey.checks.script_settings import BEFORE, SETTINGS, ScriptSettings
+from covey.checks.testing import output, wording
+from covey.checks.testing.fault import AtFault, Ruling
+from covey.checks.testing.output import Attempt
+from covey.checks.testing.watching import Watching, run_watched
 from covey.errors import CoveyError
 from covey.protocol.formats.text import BOM
 from covey.protocol.layout import CHECKS
@@ -28,7 +33,9 @@ _BATCH_BYTES = 96 * 1024
 _BATCH_FILES = 4000
 """bubblewrap takes 9,000 arguments at most."""
 _ARGUMENTS = re.compile(r"\$\{?[@*]")
-_COLOURS = re.compile(r"\x1b\[[\d;]*[mK]")
+
+Compare = Callable[[str, str, Callable[[], Attempt], Attempt], Ruling]
+"""Rules on a check that has failed once. It gets the name, a key, a way to run it again, and the failed run."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,8 @@ class ProgramRunner:
     stand_in: Role | None = None
     """For the author's changes, where `role` is `None`: the role in whose sandbox the checks run."""
     said: Mapping[str, str] = field(default_factory=dict)
+    show: Callable[[str], None] = Watching().show
+    compare: Compare | None = None
 
     def run(self, to_run: Sequence[Program], scripts: Mapping[str, bytes], changes: Sequence[Change]) -> list[Finding]:
         changes = [change for change in changes if is_plain(change.path)]
@@ -99,23 +108,42 @@ class ProgramRunner:
                 yield Finding(program.name, "It did not run, because the turn was stopped.")
                 return
             try:
-                argv = [*_command(program, folder), *batch]
-                role = self.role or self.stand_in
-                if role:
-                    role = confinement.for_check(role, only_reads=_only_reads(program, folder))
-                    argv = confinement.confine(
-                        argv, role=role, tree=self.tree, scratch=self.scratch, private=self.private
-                    )
-                code, output, _ = process.run(argv, cwd=self.tree, env=env, stop=lambda: self.stop() or late())
+                argv = self._argv(program, folder, batch)
+                attempt = self._attempt(argv, env, late)
+                ruling = self._compared(program, batch, attempt, partial(self._attempt, argv, env))
             except (OSError, CoveyError) as error:
                 cause = f"{error.strerror}. Is its `#!` line right?" if isinstance(error, OSError) else error
                 yield Finding(program.name, f"It could not start: {cause}")
                 return
-            if code != 0:
-                said = _readable(output).replace(f"{folder}/{CHECKS}", CHECKS)
-                yield Finding(program.name, f"{said}\n{self._why_it_failed(code, said, late())}".strip())
-            if code is None:
+            if ruling and ruling.fault is AtFault.WORK:
+                said = wording.refusal("", ruling, self.config.check_timeout)
+                yield Finding(program.name, said.replace(f"{folder}/{CHECKS}", CHECKS) or "It failed.")
+            elif not attempt.passed and not (ruling and ruling.fault in (AtFault.NONE, AtFault.BASE)):
+                said = _readable(attempt.output).replace(f"{folder}/{CHECKS}", CHECKS)
+                yield Finding(program.name, f"{said}\n{self._why_it_failed(attempt.code, said, late())}".strip())
+            if attempt.code is None:
                 return
+
+    def _argv(self, program: Program, folder: Path, files: Sequence[str]) -> list[str]:
+        argv = [*_command(program, folder), *files]
+        role = self.role or self.stand_in
+        if role is None:
+            return argv
+        role = confinement.for_check(role, only_reads=_only_reads(program, folder))
+        return confinement.confine(argv, role=role, tree=self.tree, scratch=self.scratch, private=self.private)
+
+    def _attempt(self, argv: Sequence[str], env: Mapping[str, str], late: Callable[[], bool] | None = None) -> Attempt:
+        is_late = late or process.after(self.config.check_timeout)
+        watching = Watching(lambda: self.stop() or is_late(), self.show)
+        return output.read(*run_watched(argv, cwd=self.tree, env=env, watching=watching))
+
+    def _compared(
+        self, program: Program, files: Sequence[str], attempt: Attempt, again: Callable[[], Attempt]
+    ) -> Ruling | None:
+        """Only failed tests are compared with the base. Any other check's complaint stands as it is."""
+        if not (self.compare and attempt.has_known_runner and attempt.code is not None):
+            return None
+        return self.compare(program.name, repr((program, files)), again, attempt)
 
     def _why_it_failed(self, code: int | None, said: str, late: bool) -> str:
         if code is None and late:
@@ -177,8 +205,8 @@ def _batches(files: list[str]) -> Iterator[list[str]]:
     yield batch
 
 
-def _readable(output: str) -> str:
-    """Output without colours. If its start was cut off, the first word goes too: it may be half of a secret."""
-    if len(output.encode()) >= process.TAIL_BYTES:
-        output = "[…] " + re.sub(r"^\S*(?:\s+[A-Za-z0-9+/=]{40,})*", "", output, count=1)
-    return _COLOURS.sub("", output).replace("\r\n", "\n").strip()
+def _readable(said: str) -> str:
+    """The end of an output. If its start is cut off, the first word goes too: it may be half of a secret."""
+    if len(said) >= process.TAIL_BYTES:
+        said = "[…] " + re.sub(r"^\S*(?:\s+[A-Za-z0-9+/=]{40,})*", "", said[-process.TAIL_BYTES :], count=1)
+    return said.strip()

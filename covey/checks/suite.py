@@ -5,12 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 from covey.checks.changes import Change, Finding, Hit, introduced, is_binary
 from covey.checks.code import definitions
 from covey.checks.guard import SECRETS, Guard
 from covey.checks.paths import PERMISSIONS, check_paths
-from covey.checks.programs import ProgramRunner, programs
+from covey.checks.programs import Program, ProgramRunner, programs
+from covey.checks.testing.fault import Ruling
+from covey.checks.testing.output import Attempt
 from covey.protocol.formats.text import printable
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
@@ -34,6 +37,22 @@ class CheckReport:
     """All the edits as a formatter rewrote them, already checked again. `None` if nothing was rewritten."""
     needs_approval: str = ""
     """Why the author has to approve the work, if it changes what defines its own checks. Fit to be committed."""
+    tested: str = ""
+    """What failed without counting against the work. Fit to be committed."""
+
+
+class Examiner(Protocol):
+    """The tree that the work is checked in. It can show the base instead, and knows the repository's own commands."""
+
+    @property
+    def lines(self) -> Sequence[str]: ...
+
+    def between(self) -> None:
+        """Put back what a program changed, other than the work's files."""
+
+    def rule(self, check: str, key: str, run: Callable[[], Attempt], first: Attempt | None = None) -> Ruling: ...
+
+    def recipe_findings(self) -> Iterator[tuple[str, Finding | None]]: ...
 
 
 def run_checks(
@@ -51,15 +70,16 @@ def run_checks(
     stop: Callable[[], bool],
     stand_in: Role | None = None,
     refused: Sequence[Finding] = (),
-    between: Callable[[], None] = lambda: None,
+    examiner: Examiner | None = None,
+    show: Callable[[str], None] = lambda text: None,
     said: Callable[[], Mapping[str, str]] = dict,
 ) -> CheckReport:
     """Check the changes of `role`, or of the author if that is `None`.
 
     `scripts` are the files of `scripts/checks/` by their path in the repository, as the turn's first commit has
     them, and `executable` says which of those paths have mode 100755. `tree` holds the files after the change.
-    `refused` is about files that are not among the changes because they cannot be committed. `between` is called
-    after each program but the last. `said` gives the author's words, for the shipped scripts.
+    `refused` is about files that are not among the changes because they cannot be committed. `show` gets the
+    programs' output as it comes. `said` gives the author's words, for the shipped scripts.
     """
     if not changes and not refused:
         return CheckReport((), ())
@@ -69,13 +89,18 @@ def run_checks(
     to_run = programs(scripts, executable, config.checks)
     needs_approval = ""
     # A program may execute the work, so it never sees a file that the role had no right to write.
-    if to_run and not forbidden:
+    own = [Program(line, line=line) for line in examiner.lines] if examiner else []
+    if (to_run or own) and not forbidden:
         if role:
-            needs_approval = definitions.changed(changes, tree, to_run, scripts)
-        runner = ProgramRunner(role, config, tree, scratch, env, private, stop, stand_in, said())
+            needs_approval = definitions.changed(changes, tree, [*own, *to_run], scripts)
+        for name, finding in examiner.recipe_findings() if examiner else ():
+            ran.append(name)
+            findings += filter(None, [finding])
+        compare = examiner.rule if examiner and role else None
+        runner = ProgramRunner(role, config, tree, scratch, env, private, stop, stand_in, said(), show, compare)
         for number, program in enumerate(to_run):
-            if number:
-                between()
+            if examiner and (number or own):
+                examiner.between()
             ran.append(program.name)
             findings += runner.run([program], scripts, changes)
     # The role knows its files by their paths, not by those of the tree that they were checked in.
@@ -95,6 +120,7 @@ def with_findings(report: CheckReport, findings: Sequence[Finding], guard: Guard
         ran=tuple(dict.fromkeys(map(safe, ran))),
         findings=(*report.findings, *_presentable(findings, safe)),
         needs_approval=safe(report.needs_approval),
+        tested=safe(report.tested),
     )
 
 

@@ -14,10 +14,12 @@ from covey.cli import options, terminal
 from covey.cli.options import Json
 from covey.cli.terminal import show, table
 from covey.errors import BadInput, CoveyError
+from covey.protocol.formats.text import printable
 from covey.teams.template import Template
 
 if TYPE_CHECKING:
     from covey.operations.demo import DemoOutcome
+    from covey.operations.fitting import Fitting
     from covey.operations.init import InitOutcome
 
 app = options.group()
@@ -45,6 +47,10 @@ def init_command(
             help="book, software, support or blank. By default software where there are tests, else book.",
         ),
     ] = "",
+    project: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH_OR_URL", show_default=False, help="A git repository to work on; repeatable."),
+    ] = None,
     language: Annotated[
         str, typer.Option(metavar="CODE", show_default=False, help="The book's language, such as pl, en or de.")
     ] = "",
@@ -58,6 +64,8 @@ def init_command(
     The roles run on Claude Code or Codex if one is logged in, else on the API whose key is set.
     Run it again with --runtime or --model to move a team's model roles, or with --language to change that.
 
+    With --project the team works on another repository: covey finds its setup, formatter and tests, and tries them.
+
     Example: `covey init my-book --team book --language pl`
     """
     from covey.operations import init
@@ -65,14 +73,21 @@ def init_command(
 
     chosen = _template(team) if team else None
     target = init.survey(folder, terminal.actor())
-    if not (chosen or json or init.is_workspace(target)) and sys.stdin.isatty() and sys.stdout.isatty():
+    if not (chosen or project or json or init.is_workspace(target)) and sys.stdin.isatty() and sys.stdout.isatty():
         question = f"Which team for {target.root} ({', '.join(Template)})?"
         chosen = _template(typer.prompt(question, default=init.suggested(target).value))
-    result = init.init(target, chosen, Wish(runtime, model, base_url), language)
+    result = init.init(target, chosen, Wish(runtime, model, base_url), language, project or (), _show_progress)
     if json:
         terminal.show_json(vars(result) | {"root": str(result.root)})
     else:
         _show_init(result)
+
+
+def _show_progress(output: str) -> None:
+    """A terminal gets all of it. A log gets the commands."""
+    lines = output.splitlines()
+    for line in lines if sys.stderr.isatty() else [line for line in lines if line.startswith("$ ")]:
+        terminal.tell(printable(line))
 
 
 def _template(text: str) -> Template:
@@ -103,6 +118,19 @@ def _commands(title: str, lines: Iterable[str]) -> None:
     table(((command.rstrip(), f"#{remark}" if remark else "") for command, _, remark in parts), "  ")
 
 
+def _show_fitting(fitting: "Fitting") -> None:
+    title = f"The project {fitting.project}" if fitting.project else "This repository"
+    show(f"\n{title}, tried at {fitting.base[:8]}" if fitting.base else f"\n{title}", "bold")
+    commands = {"setup": fitting.setup, "format": fitting.format, "test": fitting.test}
+    for name, line in commands.items():
+        show(f"  {name:<7} {line or '(none)'}")
+    for text in filter(None, [*fitting.notes, fitting.problem]):
+        first, _, output = text.partition("\n")
+        show(_wrapped(first, "  - ", "    "), "red" if text is fitting.problem else "")
+        if output:
+            show(textwrap.indent(printable(output), "    "))
+
+
 def _show_init(result: "InitOutcome") -> None:
     if result.team:
         where = "a new repository" if result.new_repository else f"the branch {result.branch}"
@@ -113,6 +141,8 @@ def _show_init(result: "InitOutcome") -> None:
     if result.roles:
         show("\nRoles", "bold")
         table(((runtime, ", ".join(names)) for runtime, names in result.roles.items()), "  ")
+    for fitting in result.code:
+        _show_fitting(fitting)
     _section("Good to know", result.notes)
     _section("Missing before these roles can run", result.missing)
     if result.missing:

@@ -41,14 +41,14 @@ def follow_folder() -> None:
 def _belongs_to(folder: Path, workspace: Path) -> bool:
     """Whether the folder is in one of the workspace's checkouts, or in a role's work tree."""
     from covey.store.repo_paths import find_repo, repo_at
-    from covey.store.turns.private_tree import trees_home
+    from covey.store.turns.tree_home import trees_home
 
     try:
         repo = find_repo(folder)
     except BadInput:
         return False
     own = repo_at(workspace)  # a sandbox hides it
-    is_work_tree = repo.root.parent.parent == trees_home().resolve()
+    is_work_tree = repo.root.is_relative_to(trees_home().resolve())
     return is_work_tree or (own is not None and own.common.resolve() == repo.common.resolve())
 
 

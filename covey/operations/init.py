@@ -1,9 +1,10 @@
 """Setting up a workspace, in a new folder or in a repository that has work of its own."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from covey.actor import THE_AUTHOR, Actor
 from covey.errors import BadInput
@@ -27,6 +28,10 @@ from covey.teams.choose_runtimes import RuntimeChoice, Wish
 from covey.teams.files import APPENDED, Files
 from covey.teams.template import Template
 
+if TYPE_CHECKING:
+    from covey.operations.fitting import Fitting
+    from covey.operations.project_entries import NewProjects
+
 
 @dataclass
 class InitOutcome:
@@ -42,6 +47,8 @@ class InitOutcome:
     missing: list[str] = field(default_factory=list)
     """Why roles cannot run on this machine yet."""
     next: list[str] = field(default_factory=list)
+    code: "list[Fitting]" = field(default_factory=list)
+    """For each code repository, its commands and what came of them on its base."""
 
 
 def survey(folder: Path | None, actor: Actor = THE_AUTHOR) -> NewWorkspace:
@@ -68,10 +75,24 @@ def suggested(target: NewWorkspace) -> Template:
 
 
 def init(
-    target: NewWorkspace, team: Template | None = None, wish: Wish | None = None, language: str = ""
+    target: NewWorkspace,
+    team: Template | None = None,
+    wish: Wish | None = None,
+    language: str = "",
+    places: Sequence[str] = (),
+    show: Callable[[str], None] = lambda text: None,
 ) -> InitOutcome:
-    """Add what is missing and commit it, replacing no file. A `wish` and a `language` also change a team."""
+    """Add what is missing and commit it, replacing no file. A `wish`, a `language` and projects also change a team.
+
+    `places` are the projects' paths or URLs. `show` gets the output of their commands.
+    """
     root = target.root
+    new_projects = None
+    if places:
+        from covey.operations.project_entries import NewProjects
+
+        new_projects = NewProjects(places, root)
+        team = team or (None if is_workspace(target) else Template.SOFTWARE)
     language = _language(language) if language else ""
     cast = choose_runtimes.choose(wish or Wish(), os.environ)
     own_config = peek(root / CONFIG)
@@ -83,10 +104,10 @@ def init(
     if is_workspace(target):
         del files[TAKEN]
     if result.team:
-        files |= cast.applied_to(_team_files(result, result.team, language))
-        files[originals.RECORD] = originals.current(result.team, root).text()
+        files |= cast.applied_to(_team_files(result, result.team, language, new_projects))
+        files[originals.RECORD] = originals.current(result.team, root, on_projects=bool(places)).text()
         result.notes += _overlaps(root, files)
-    elif team and not (wish or language):
+    elif team and not (wish or language or places):
         result.notes.append("The team stays as it is. `--runtime` and `--model` change what its roles run on.")
     if own_config:
         files[CONFIG] = own_config.decode()
@@ -103,6 +124,8 @@ def init(
     result.committed = sorted(wanted)
     if language and (own_config or not result.team):
         _set_language(result, language)
+    if new_projects or (result.team is Template.SOFTWARE and projects.SCRIPT in wanted):
+        _fit_to_code(result, new_projects, show)
     if wish and not result.team:
         _recast(result, cast)
     else:
@@ -144,7 +167,7 @@ def _set_language(result: InitOutcome, language: str) -> None:
             result.committed = sorted({*result.committed, CONFIG})
 
 
-def _team_files(result: InitOutcome, team: Template, language: str) -> Files:
+def _team_files(result: InitOutcome, team: Template, language: str, new_projects: "NewProjects | None") -> Files:
     files = templates.of_team(team)
     files[CONFIG] = templates.placed(files[CONFIG], result.branch, language)
     result.next = templates.next_steps(team)
@@ -152,14 +175,14 @@ def _team_files(result: InitOutcome, team: Template, language: str) -> Files:
         from covey.operations.book_tools import missing_typesetters
 
         result.notes += missing_typesetters()
+    if new_projects:
+        files[CONFIG] = new_projects.added_to(files[CONFIG])
     if team is not Template.SOFTWARE:
         return files
+    if new_projects:
+        return projects.for_other_repositories(files)
     tests = projects.detect(result.root)
     if tests:
-        result.notes.append(
-            f"Code lands only if {tests.name} passes ({projects.SCRIPT}). The tests run in a sandbox with no network; "
-            f"`reads:` in {projects.BUILDER} names what else they may read."
-        )
         result.next.insert(0, f"covey check --role implementer {tests.marker}  # try the tests in the sandbox")
     else:
         result.notes.append(
@@ -180,6 +203,30 @@ def _setting_tasks_aside(result: InitOutcome, files: Files) -> Files:
     )
     config = yaml_text.update(files[CONFIG], CONFIG, {"format": NEWEST_FORMAT})  # an older covey would run them
     return {earlier_files.LIST: earlier_files.listing_of(earlier).decode(), CONFIG: config}
+
+
+def _fit_to_code(result: InitOutcome, new_projects: "NewProjects | None", show: Callable[[str], None]) -> None:
+    from covey.engine.workspace import Workspace
+    from covey.operations import fitting
+
+    with Workspace(result.root, warn=lambda text: show(f"{text}\n")) as workspace:
+        if new_projects:
+            result.notes += new_projects.notes if result.team and CONFIG in result.committed else []
+            if workspace.write(new_projects.add_to):
+                result.committed = sorted({*result.committed, CONFIG})
+                result.notes += new_projects.notes
+        result.code = [fitting.fit(workspace, name, show) for name in (new_projects.names if new_projects else [""])]
+    if new_projects:
+        return
+    tests = projects.detect(result.root)
+    if result.code[0].test:
+        result.committed.remove(projects.SCRIPT)
+    elif tests:
+        result.notes += result.code.pop().notes
+        result.notes.append(
+            f"Code lands only if {tests.name} passes ({projects.SCRIPT}). The tests run in a sandbox with no network; "
+            f"`reads:` in {projects.BUILDER} names what else they may read."
+        )
 
 
 def _overlaps(root: Path, files: Files) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Committing the author's files, and checking them on demand."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -79,7 +79,9 @@ def save(workspace: Workspace, files: Sequence[str], message: str = "") -> list[
     return before
 
 
-def check(workspace: Workspace, files: Sequence[str] = (), role: str = "") -> CheckReport:
+def check(
+    workspace: Workspace, files: Sequence[str] = (), role: str = "", show: Callable[[str], None] = lambda text: None
+) -> CheckReport:
     """Run the checks on uncommitted changes, as the author or as a role. A named file with none is checked whole."""
     paths = relative(workspace, files)
     store = workspace.store
@@ -96,7 +98,10 @@ def check(workspace: Workspace, files: Sequence[str] = (), role: str = "") -> Ch
         who = rules.team.role(role) if role else None
         if who and not files:  # covey commits the rest of the protocol's files as the author's
             edits = [edit for edit in edits if may_write(who, edit.path) or not is_protocol(edit.path)]
-        return Checker(workspace, rules, who).apart(edits, base)
+        checker = Checker(workspace, rules, who)
+        checker.show = lambda text: show(checker.guard.redact(text))
+        checker.tells_author = False
+        return checker.apart(edits, base)
 
 
 def _to_check(workspace: Workspace, paths: Sequence[str]) -> list[Edit]:

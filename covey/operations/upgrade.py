@@ -70,7 +70,7 @@ def plan(workspace: Workspace, take: Collection[str] = (), keep: Collection[str]
     objects = workspace.store.objects
     with workspace.look() as snapshot:
         earlier = originals.of_workspace(snapshot)
-        shipped = originals.current(earlier.team, workspace.root)
+        shipped = originals.current(earlier.team, workspace.root, on_projects=bool(snapshot.team.config.projects))
         found = {
             path: _file(snapshot, path, earlier.files.get(path), text, objects) for path, text in shipped.files.items()
         }

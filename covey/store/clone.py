@@ -30,7 +30,7 @@ def clone_id(repo: RepoPaths) -> str:
 
 def _move_trees(old: str, new: str) -> None:
     """The private work trees are filed under the clone's path, and may hold the work of a runner that died."""
-    from covey.store.turns.private_tree import trees_home
+    from covey.store.turns.tree_home import trees_home
 
     with suppress(OSError):  # there are none
         (trees_home() / digest(old)).rename(trees_home() / digest(new))

@@ -40,11 +40,13 @@ class _Release(msgspec.Struct, frozen=True):
     """The last lines of the test check, in each form that `init` could write for a project."""
 
 
-def current(team: Template, root: Path) -> Originals:
+def current(team: Template, root: Path, *, on_projects: bool = False) -> Originals:
     """What `init` would write in `root` today, without the keyboard and the inbox."""
     files = templates.common() | templates.of_team(team)
     tests = None
-    if team is Template.SOFTWARE:
+    if team is Template.SOFTWARE and on_projects:
+        files = projects.for_other_repositories(files)
+    elif team is Template.SOFTWARE:
         tests = projects.detect(root)
         files = projects.with_tests(files, tests)
     kept = {path: text for path, text in files.items() if path not in (STATE, INBOX, TAKEN)}

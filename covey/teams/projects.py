@@ -15,6 +15,7 @@ from covey.teams.files import Files, with_settings
 
 SCRIPT = f"{CHECKS}/tests"
 BUILDER = f"{ROLES}/implementer.md"
+PLANNER = f"{ROLES}/planner.md"
 _SYSTEM = ("/usr", "/bin", "/opt", "/nix/store")
 _PYTHON_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "requirements.txt")
 _DEPENDENCIES = '"$COVEY_PYTHON" -P -m covey.checks.dependencies'
@@ -122,3 +123,8 @@ def with_tests(files: Files, tests: Tests | None) -> Files:
         return {path: text for path, text in files.items() if path != SCRIPT}
     builder = with_settings(files[BUILDER], BUILDER, {"reads": tests.reads or None})
     return files | {SCRIPT: files[SCRIPT] + tests.script, BUILDER: builder}
+
+
+def for_other_repositories(files: Files) -> Files:
+    """The software team's files for a workspace with `projects`, in whose history no plan belongs."""
+    return with_tests(files, None) | {PLANNER: with_settings(files[PLANNER], PLANNER, {"writes": None})}

@@ -16,7 +16,7 @@ FLAKY_RUNS = 5
 _MOST_FLAKY = 200
 
 
-class Fault(Enum):
+class AtFault(Enum):
     NONE = auto()
     BASE = auto()
     """The same tests fail without the work, and the others pass."""
@@ -43,7 +43,7 @@ class Experience(Struct):
 
 
 class Ruling(NamedTuple):
-    fault: Fault
+    fault: AtFault
     attempt: Attempt
     """The work's last run."""
     new: tuple[str, ...] = ()
@@ -66,15 +66,15 @@ def decide(on_work: Callable[[], Attempt], on_base: Callable[[], Attempt], exper
     flaky = tuple(test for test in failed if any(test not in attempt.tests for attempt in whole))
     experience.note_flaky(flaky)
     if last.passed:
-        return Ruling(Fault.NONE, last, flaky=flaky)
+        return Ruling(AtFault.NONE, last, flaky=flaky)
     on_base_too = {test for attempt in experience.base for test in attempt.tests}
     old = tuple(dict.fromkeys(test for test in last.tests if test in on_base_too))
     new = _new(attempts, experience.base)
     if new:
-        return Ruling(Fault.WORK, last, tuple(new), old, flaky)
+        return Ruling(AtFault.WORK, last, tuple(new), old, flaky)
     if not _tells_all(last):
-        return Ruling(Fault.UNKNOWN, last, (), old, flaky)
-    return Ruling(Fault.BASE if old else Fault.NONE, last, (), old, flaky)
+        return Ruling(AtFault.UNKNOWN, last, (), old, flaky)
+    return Ruling(AtFault.BASE if old else AtFault.NONE, last, (), old, flaky)
 
 
 def _is_worth_repeating(attempts: Sequence[Attempt], experience: Experience) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from covey.checks.testing import output
-from covey.checks.testing.fault import Fault, Ruling
+from covey.checks.testing.fault import AtFault, Ruling
 from covey.protocol.formats.text import one_line
 from covey.protocol.formats.times import show_duration
 
@@ -32,7 +32,7 @@ def refusal(line: str, ruling: Ruling, seconds: float) -> str:
 
 def result(check: str, ruling: Ruling) -> str:
     """A sentence or two for a reviewer, of work that the check let through."""
-    if ruling.fault is Fault.UNKNOWN:
+    if ruling.fault is AtFault.UNKNOWN:
         return f"The check `{check}` fails without this work too, before it can show anything about it."
     text = f"The check `{check}` passed"
     if ruling.old:

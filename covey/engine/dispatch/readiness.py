@@ -7,6 +7,7 @@ from contextlib import suppress
 import msgspec
 
 from covey.engine.dispatch import liveness
+from covey.engine.preparing import health
 from covey.engine.workspace import Workspace
 from covey.protocol.alerts.stalls import Machine, Stall, StallCause
 from covey.protocol.layout import CHECKS
@@ -46,7 +47,7 @@ def unready(workspace: Workspace, snapshot: Snapshot, role: Role) -> str | None:
 
 def obstacle(workspace: Workspace, snapshot: Snapshot, role: Role, task: Task | None) -> Stall | None:
     """What keeps this process from running the role on the task."""
-    why = unready(workspace, snapshot, role)
+    why = unready(workspace, snapshot, role) or health.obstacle(workspace, snapshot, role, task)
     if not why and snapshot.team.config.sources:
         from covey.engine.tickets import briefing
 

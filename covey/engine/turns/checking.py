@@ -1,51 +1,48 @@
 """Running the checks on some work, under the rules of one commit."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from covey.checks import git_programs, ignored, rights
 from covey.checks.changes import Change, Finding
 from covey.checks.guard import SECRETS
 from covey.checks.paths import PERMISSIONS
 from covey.checks.suite import CONFLICTS, CheckReport, run_checks, with_findings
+from covey.checks.testing.watching import Stopped, Watching
+from covey.engine.preparing import health, reporting
+from covey.engine.preparing.equipment import Equipment
+from covey.engine.preparing.examination import TESTS, Examination, Rewritten
+from covey.engine.preparing.experience import PastRuns
 from covey.engine.projects.sites import Site, of_workspace
 from covey.engine.turns import tree_pool
 from covey.engine.workspace import Workspace
-from covey.protocol.layout import WORKSPACE_VARIABLE
-from covey.protocol.settings.role import Role
-from covey.protocol.snapshot import EXECUTABLE, PLAIN, Edit, TreeEntry
+from covey.protocol.layout import AUTHOR, TURN_VARIABLE, WORKSPACE_VARIABLE, inside
+from covey.protocol.settings.role import Role, Runtime
+from covey.protocol.snapshot import EXECUTABLE, Edit, TreeEntry
 from covey.protocol.team.permissions import may_write
 from covey.protocol.words import searching
 from covey.runtimes.environment import scrubbed
 from covey.sandbox import confinement
 from covey.sandbox.private_folders import PrivateFolders
+from covey.sandbox.private_folders import scratch_folder as scratch_folder
 from covey.store.cache.snapshot import Rules
 from covey.store.git import anchors, ignoring, worktree
 from covey.store.git.command import Git
 from covey.store.turns import kept
 from covey.store.turns.collecting import FILES_PER_TURN, Collected, oversized
-from covey.store.turns.private_tree import trees_home
+from covey.store.turns.private_tree import PrivateTree
+from covey.store.turns.tree_home import trees_home
 
 SIZE = "size"
 REWRITES = "rewrites"
 MAX_REWRITES = 3
-_SOCKET_FOLDER_CHARS = 60
+_PLANS = "plans"
+"""In a workspace that holds code, a turn that writes only there needs no tests."""
 _SHIPPED_CHECKS = b"covey.checks."
 
 Stop = Callable[[], bool]
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """Short enough for a socket's address."""
-    short = len(os.environ.get("TMPDIR", "")) < _SOCKET_FOLDER_CHARS
-    with TemporaryDirectory(prefix="covey-", dir=None if short else "/tmp", ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
 
 
 def findings_text(report: CheckReport) -> str:
@@ -69,10 +66,24 @@ class Checker:
         self._stand_in = None if role else confinement.author_stand_in(rules.team)
         self.private = PrivateFolders(workspace.root, workspace.repo.common, trees_home())
         self.tree_rules = tree_pool.rules_for(role, rules.team, self.site)
+        self.show = Watching().show
+        """Gets the programs' output as it comes."""
+        self.tells_author = True
+        """Whether tests that fail without the work are worth a notice."""
+
+    @property
+    def equipment(self) -> Equipment | None:
+        """`None` for a workspace whose files need no preparing."""
+        recipe = health.recipes(self.config).get(self.site.project)
+        if recipe is None:
+            return None
+        role = self._role or self._stand_in or Role(name=AUTHOR, runtime=Runtime.ATTACHED, sandbox=False)
+        return Equipment(self._workspace, self.config, self.site, recipe, role)
 
     @property
     def runs_programs(self) -> bool:
-        return bool(self._scripts or self.config.checks)
+        recipe = health.recipes(self.config).get(self.site.project)
+        return bool(self._scripts or self.config.checks or (recipe and recipe.has_commands))
 
     def of_turn(self, collected: Collected, base: str, tree: Path, env: Mapping[str, str], stop: Stop) -> CheckReport:
         """Check what a managed role made in `tree`. Programs run on a copy that holds only what would be committed."""
@@ -81,8 +92,8 @@ class Checker:
         if sizes:
             return with_findings(CheckReport((), ()), [*refused, *self._too_large(sizes)], self.guard)
         if refused or not collected.edits or not self.runs_programs:
-            return self._in_tree(collected.edits, tree, env, stop, refused=refused)
-        report = self._in_copy(collected.edits, base, env, stop, rewrite=True)
+            return self._in_tree(collected.edits, tree, env, Watching(stop), refused=refused)
+        report = self._in_copy(collected.edits, base, env, Watching(stop, self.show), rewrite=True)
         return self._naming_ignored(report, collected.ignored) if self._has_failed_program(report) else report
 
     def _has_failed_program(self, report: CheckReport) -> bool:
@@ -108,7 +119,8 @@ class Checker:
             env = scrubbed(self._stand_in, os.environ)
         env = {name: value for name, value in env.items() if not name.startswith("GIT_")}
         env[WORKSPACE_VARIABLE] = str(self._workspace.root)
-        report = anchors.persist(lambda: self._in_copy(edits, base or self._commit, env, stop, rewrite=rewrite))
+        watching = Watching(stop, self.show)
+        report = anchors.persist(lambda: self._in_copy(edits, base or self._commit, env, watching, rewrite=rewrite))
         role = self._role
         if not role or self.site.project or not self._has_failed_program(report):
             return report
@@ -143,17 +155,17 @@ class Checker:
         return [Finding(SIZE, text) for text in texts]
 
     def _in_copy(
-        self, edits: Sequence[Edit], base: str, env: Mapping[str, str], stop: Stop, *, rewrite: bool
+        self, edits: Sequence[Edit], base: str, env: Mapping[str, str], watching: Watching, *, rewrite: bool
     ) -> CheckReport:
         """Run the checks until they leave the changed files alone. Whatever else they write is dropped."""
         work = list(edits)
         with tree_pool.borrow(self._workspace, self.site) as tree:
             try:
                 for rewrites_left in reversed(range(MAX_REWRITES + 1 if rewrite else 1)):
-                    tree.reset("", base, self.tree_rules, work)
-                    own = {edit.path for edit in work if edit.after and edit.after.mode in (PLAIN, EXECUTABLE)}
-                    report = self._in_tree(work, tree.path, env, stop, between=partial(tree.restore, own))
-                    rewritten = tree.rewritten(own) if self.runs_programs and not stop() else {}
+                    examination = self._examination(tree, base, work, env, watching)
+                    report = self._examined(examination)
+                    is_judged = self.runs_programs and not watching.stop()
+                    rewritten = tree.rewritten(examination.own) if is_judged else {}
                     if not rewritten:
                         return report if work == list(edits) else replace(report, work=tuple(work))
                     if rewrites_left:
@@ -167,6 +179,35 @@ class Checker:
             problem = "a check rewrites it. Run that formatter yourself, and try again."
         return with_findings(report, [Finding(REWRITES, f"{path}: {problem}") for path in rewritten], self.guard)
 
+    def _examination(
+        self, tree: PrivateTree, base: str, work: Sequence[Edit], env: Mapping[str, str], watching: Watching
+    ) -> Examination:
+        equipment = self.equipment
+        rules = equipment.tree_rules(self.tree_rules) if equipment else self.tree_rules
+        installer = None
+        if equipment and (self.site.project or not all(inside(edit.path, _PLANS) for edit in work)):
+            equipment.provide()
+            installer = equipment.installer(tree, env.get(TURN_VARIABLE, ""))
+        past = PastRuns(self._workspace.repo.local, self.site.project)
+        return Examination(tree, rules, base, work, installer, past, env, watching)
+
+    def _examined(self, examination: Examination) -> CheckReport:
+        examination.reset()
+        try:
+            report = self._in_tree(
+                examination.work, examination.tree.path, examination.env, examination.watching, examination=examination
+            )
+        except Rewritten:
+            early = Finding(REWRITES, "A check rewrote the work before the others had run.")
+            return with_findings(CheckReport((), ()), [early], self.guard)
+        except Stopped:
+            return with_findings(CheckReport((), ()), [Finding(TESTS, "It was stopped with the turn.")], self.guard)
+        report = reporting.with_rulings(report, examination.rulings, self.guard)
+        if self.tells_author and examination.rulings:
+            reporting.tell_author(self._workspace, self.site.project, examination.rulings)
+            health.note(self._workspace, self.config, self.site.project, tests=report.tested)
+        return report
+
     def _said(self) -> dict[str, str]:
         """The author's words up to now, also those from the middle of the turn, if a shipped check can use them."""
         programs = [*(data for _, data in self._scripts.values()), *(line.encode() for line in self.config.checks)]
@@ -174,6 +215,13 @@ class Checker:
             return {}
         with self._workspace.read() as snapshot:
             return searching.evidence(snapshot)
+
+    def _copied(self, edits: Sequence[Edit]) -> list[Finding]:
+        """A role that changes `.gitignore` could bring the author's private files into its work."""
+        recipe = health.recipes(self.config).get(self.site.project)
+        private = recipe.copy if recipe else ()
+        paths = [edit.path for edit in edits if edit.after and any(inside(f"{edit.path}/", own) for own in private)]
+        return [Finding(PERMISSIONS, f"{path}: it is the author's (`copy`), and must stay ignored.") for path in paths]
 
     def _content(self, entry: TreeEntry | None) -> bytes | None:
         return kept.content(self.site.objects, entry) if entry else None
@@ -183,10 +231,10 @@ class Checker:
         edits: Sequence[Edit],
         tree: Path,
         env: Mapping[str, str],
-        stop: Stop,
+        watching: Watching,
         *,
         refused: Sequence[Finding] = (),
-        between: Callable[[], None] = lambda: None,
+        examination: Examination | None = None,
     ) -> CheckReport:
         changes = [
             Change(path, after.mode if after else "000000", self._content(before), self._content(after))
@@ -195,6 +243,7 @@ class Checker:
         if changes and self._role and rights.is_restricted(self._role):
             commands = git_programs.configured(self.site.objects.git)
             refused = [*refused, *git_programs.check(changes, commands, self._workspace.root)]
+        refused = [*refused, *self._copied(edits)]
         with scratch_folder() as scratch:
             return run_checks(
                 changes,
@@ -207,10 +256,11 @@ class Checker:
                 scratch=scratch,
                 env=env,
                 private=self.private,
-                stop=stop,
+                stop=watching.stop,
                 stand_in=self._stand_in,
                 refused=refused,
-                between=between,
+                examiner=examination,
+                show=watching.show,
                 said=self._said,
             )
 

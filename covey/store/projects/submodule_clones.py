@@ -9,12 +9,12 @@ from covey.errors import Stalled
 from covey.protocol.team.permissions import is_plain
 from covey.store.git.command import Git, names
 from covey.store.git.objects import GITLINK
-from covey.store.projects.clone import Origin, ProjectClone
+from covey.store.projects.clone import ProjectClone, ProjectRemote
 from covey.store.projects.discovering import remote_of
 from covey.store.repo_paths import repo_at
 
 
-def fetch(clone: ProjectClone, origin: Origin, commit: str, checkout: Path) -> list[str]:
+def fetch(clone: ProjectClone, origin: ProjectRemote, commit: str, checkout: Path) -> list[str]:
     """Returns the paths of those that cannot be had. The author's `checkout` is asked before any server.
 
     No role may have written `commit`, because its addresses are followed.
@@ -42,16 +42,18 @@ def _listed(git: Git, commit: str) -> Iterator[tuple[str, str, str, str]]:
                 yield name, path, settings.get(f"submodule.{name}.url", ""), entry[2]
 
 
-def _fetch_all(clone: ProjectClone, gitdir: Path, commit: str, origin: Origin, checkout: Path | None) -> Iterator[str]:
+def _fetch_all(
+    clone: ProjectClone, gitdir: Path, commit: str, origin: ProjectRemote, checkout: Path | None
+) -> Iterator[str]:
     for name, path, address, wanted in _listed(_at(gitdir), commit):
         own = gitdir / "modules" / name
         is_relative = address.startswith(("./", "../"))
         url = _beside(origin.url, address) if is_relative else address
         beneath = checkout / path if checkout and repo_at(checkout / path) else None
-        places = [Origin(str(beneath))] if beneath else []
+        places = [ProjectRemote(str(beneath))] if beneath else []
         if url:
             # As git does for a submodule, follow no address into this machine's files.
-            places.append(Origin(url, {**origin.env, "GIT_PROTOCOL_FROM_USER": str(int(is_relative))}))
+            places.append(ProjectRemote(url, {**origin.env, "GIT_PROTOCOL_FROM_USER": str(int(is_relative))}))
         if _has(own, wanted) or any(_bring(clone, own, place, wanted) for place in places):
             inner = _fetch_all(clone, own, wanted, origin._replace(url=url), beneath)
             yield from (f"{path}/{missing}" for missing in inner)
@@ -68,7 +70,7 @@ def _has(gitdir: Path, commit: str) -> bool:
     return gitdir.is_dir() and not _at(gitdir).attempt("rev-parse", "--quiet", "--verify", f"refs/covey/{commit}").code
 
 
-def _bring(clone: ProjectClone, gitdir: Path, place: Origin, commit: str) -> bool:
+def _bring(clone: ProjectClone, gitdir: Path, place: ProjectRemote, commit: str) -> bool:
     gitdir.mkdir(parents=True, exist_ok=True)
     git = _at(gitdir)
     git.run("init", "--quiet", "--bare", "--template=")

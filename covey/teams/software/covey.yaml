@@ -1,7 +1,7 @@
 format: 1
 lead: planner
 
-# scripts/checks/tests runs the project's tests before a change is committed.
+# The longest that the project's setup, or one run of its tests, may take.
 check_timeout: 10m
 
 # In a chain, this role accepts the work or sends it back.

@@ -3,7 +3,7 @@
 import pytest
 
 from covey.checks.testing import output
-from covey.checks.testing.fault import Experience, Fault, decide
+from covey.checks.testing.fault import AtFault, Experience, decide
 from covey.checks.testing.watching import LiveOutput
 
 PASSED = output.read(0, "")
@@ -38,34 +38,34 @@ def ruling(work, base, experience=None):
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_an_old_failure_is_excused_and_a_new_one_beside_it_is_not(runner):
     old = failing("test_old", runner=runner)
-    assert ruling([failing("test_old", runner=runner, noise=7)], [], Experience([old])).fault is Fault.BASE
+    assert ruling([failing("test_old", runner=runner, noise=7)], [], Experience([old])).fault is AtFault.BASE
     both = failing("test_old", "test_new", runner=runner, noise=8)
     found = ruling([both, both], [old], Experience([old]))
-    assert found.fault is Fault.WORK
+    assert found.fault is AtFault.WORK
     assert len(found.new) == 1 and "test_new" in found.new[0]
 
 
 def test_the_base_is_run_only_when_needed():
-    assert ruling([PASSED], []).fault is Fault.NONE
-    assert ruling([failing("test_a")] * 2, [failing("test_a")]).fault is Fault.BASE
-    assert ruling([failing("test_a")] * 2, [], Experience([PASSED, PASSED])).fault is Fault.WORK
+    assert ruling([PASSED], []).fault is AtFault.NONE
+    assert ruling([failing("test_a")] * 2, [failing("test_a")]).fault is AtFault.BASE
+    assert ruling([failing("test_a")] * 2, [], Experience([PASSED, PASSED])).fault is AtFault.WORK
 
 
 def test_a_test_that_passes_the_second_time_is_flaky_and_gets_more_runs_later():
     experience = Experience([PASSED, PASSED])
     found = ruling([failing("test_coin"), PASSED], [], experience)
-    assert (found.fault, found.flaky) == (Fault.NONE, ("tests/test_a.py::test_coin[1]",))
-    assert ruling([*[failing("test_coin")] * 4, PASSED], [], experience).fault is Fault.NONE
-    assert ruling([failing("test_coin")] * 5, [], experience).fault is Fault.WORK
+    assert (found.fault, found.flaky) == (AtFault.NONE, ("tests/test_a.py::test_coin[1]",))
+    assert ruling([*[failing("test_coin")] * 4, PASSED], [], experience).fault is AtFault.NONE
+    assert ruling([failing("test_coin")] * 5, [], experience).fault is AtFault.WORK
 
 
 def test_different_tests_failing_by_chance_do_not_add_up():
-    assert ruling([failing("test_a"), failing("test_b")], []).fault is Fault.NONE
+    assert ruling([failing("test_a"), failing("test_b")], []).fault is AtFault.NONE
 
 
 def test_a_second_failure_under_the_same_name_is_new():
     base = Experience([failing("works", runner="jest")] * 2)
-    assert ruling([failing("works", "works", runner="jest")] * 2, [], base).fault is Fault.WORK
+    assert ruling([failing("works", "works", runner="jest")] * 2, [], base).fault is AtFault.WORK
 
 
 @pytest.mark.parametrize(
@@ -80,11 +80,11 @@ def test_a_second_failure_under_the_same_name_is_new():
 )
 def test_an_old_failure_does_not_cover_for_a_part_that_broke(more):
     base = Experience([failing("test_old")] * 2)
-    assert ruling([failing("test_old", more=more)] * 2, [], base).fault is Fault.WORK
+    assert ruling([failing("test_old", more=more)] * 2, [], base).fault is AtFault.WORK
 
 
 def test_a_crash_is_not_an_old_failure():
-    assert ruling([output.read(139, "")] * 2, [], Experience([failing("test_old")] * 2)).fault is Fault.WORK
+    assert ruling([output.read(139, "")] * 2, [], Experience([failing("test_old")] * 2)).fault is AtFault.WORK
 
 
 @pytest.mark.parametrize(
@@ -92,11 +92,11 @@ def test_a_crash_is_not_an_old_failure():
     [output.read(2, ""), output.read(None, ""), failing("test_old", more="!!!! stopping after 1 failures !!!!\n")],
 )
 def test_a_base_that_never_gets_through_its_tests_proves_nothing(attempt):
-    assert ruling([attempt], [], Experience([attempt])).fault is Fault.UNKNOWN
+    assert ruling([attempt], [], Experience([attempt])).fault is AtFault.UNKNOWN
 
 
 def test_a_run_that_hung_is_not_repeated():
-    assert ruling([output.read(None, "")], [PASSED], Experience([PASSED])).fault is Fault.WORK
+    assert ruling([output.read(None, "")], [PASSED], Experience([PASSED])).fault is AtFault.WORK
 
 
 def test_the_excerpt_has_the_new_failure_from_the_middle_and_the_total():

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from covey.operations import tasks
-from covey.store.turns.private_tree import trees_home
+from covey.store.turns.tree_home import trees_home
 from tests.support.team import git
 
 WORK = "mkdir -p out; echo $COVEY_TASK >> out/log"
