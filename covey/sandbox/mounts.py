@@ -42,7 +42,9 @@ def arguments(rules: Mapping[Path, Access]) -> list[str]:
     options = ["--proc", "/proc", "--dev", "/dev"]
     for path, access in sorted(wanted.items(), key=lambda mount: len(mount[0].parts)):
         around = next((wanted[parent] for parent in path.parents if parent in wanted), None)
-        if access is Access.EMPTY:
+        if access is Access.EMPTY and path.is_file():
+            options += ["--dev-bind", "/dev/null", str(path)]
+        elif access is Access.EMPTY:
             options += [access.value, str(path)]
         elif access is not around:
             options += [access.value, str(path), str(path)]
