@@ -42,7 +42,7 @@ def _required(role: Role) -> bool:
         return role.sandbox
     if RUNTIMES[role.runtime].always_has_shell and sys.platform == "linux":
         return True  # elsewhere such a program uses the system's own sandbox
-    return role.runtime.is_model and role.shell
+    return RUNTIMES[role.runtime].is_agent or (role.runtime.is_model and role.shell)
 
 
 def confines(role: Role) -> bool:
@@ -154,11 +154,13 @@ def confine(
     private: PrivateFolders,
     readable: Sequence[Path] = (),
     writable: Sequence[Path] = (),
+    hidden: Sequence[Path] = (),
 ) -> list[str]:
     """The command line that runs `argv` in `tree` with the role's rights.
 
     Only `tree` and `writable` keep what is written. `scratch`, `readable` and the tree's own `.git` are read-only, so
     keep no secret in them; the temporary and the home folder start empty each time. The environment passes through.
+    The files and folders in `hidden` look empty, although they lie in the tree.
     """
     if not confines(role):
         return list(argv)
@@ -170,7 +172,7 @@ def confine(
         hidden=[Path.home(), *private],
         tree=tree,
     )
-    view |= dict.fromkeys(writable, mounts.Access.WRITE)
+    view |= dict.fromkeys(writable, mounts.Access.WRITE) | dict.fromkeys(hidden, mounts.Access.EMPTY)
     if _uses_srt(role.network):
         return srt.command_line(argv, view, tree, role.network)
     return bubblewrap.command_line(argv, view, tree, bool(role.network))
