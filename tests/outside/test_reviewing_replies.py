@@ -1,11 +1,13 @@
 import os
+import shutil
+from urllib.parse import urljoin
 
 import pytest
 
 from covey.operations import author, ja
 from covey.protocol.tasks.task import Task
 from tests.support.desk import ATTACHED, answer, deliver, desk_team, history, later, mails, stages, states
-from tests.support.page import post, visitor
+from tests.support.page import link_of, post, visitor
 
 heavy = pytest.mark.heavy
 APPROVAL = ATTACHED | {"send": "approval"}
@@ -35,6 +37,24 @@ def test_the_page_shows_both_and_sends_the_edited_reply(team, zammad):
     later(team)
     assert mails(zammad) == ["Dear Emily.\nPlug it in, Ms Adams. Bye."]
     assert "Adams" not in history(team) and "Plug" not in history(team)
+
+
+@heavy
+def test_in_a_browser_the_form_goes_once_the_edited_reply_is_approved(team, zammad):
+    from playwright.sync_api import expect, sync_playwright
+
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=shutil.which("chromium")) as browser,
+    ):
+        page = browser.new_page()
+        page.goto(link_of(team.start("serve", "--port", "0")))
+        page.goto(urljoin(page.url, f"/turns/{team.turns()[0].id}"))
+        page.get_by_label("You can edit it").fill("Plug it in.")
+        page.get_by_role("button", name="Approve").click()
+        expect(page.locator("#verdict")).to_have_count(0, timeout=30_000)
+    later(team)
+    assert mails(zammad) == ["Plug it in."]
 
 
 @heavy

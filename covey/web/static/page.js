@@ -13,7 +13,8 @@ const isChanged = (field) =>
     : field.type === "checkbox"
       ? field.checked !== field.defaultChecked
       : field.value !== field.defaultValue;
-const holdsTyping = (node) => [...(node.querySelectorAll?.("textarea") ?? [])].some(isChanged);
+const holdsTyping = (node) =>
+  [...(node.querySelectorAll?.("textarea") ?? [])].some((field) => field.value && isChanged(field));
 const keyOf = (node) => `${node.nodeName}#${node.getAttribute?.("id") ?? ""}`;
 
 // Makes `node` look like `fresh` with the fewest changes, so that focus, selection and scrolling stay.
