@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from covey.errors import BadFile
 from covey.protocol.formats import frontmatter
 from covey.protocol.formats.text import decode, fold, refuse_conflicts, tidy
-from covey.protocol.formats.validation import WORDS, Duration, Misspelt, Shape, Variable, Variables, load
+from covey.protocol.formats.validation import WORDS, Addressee, Duration, Misspelt, Shape, Variable, Variables, load
 from covey.protocol.layout import AUTHOR, DISPATCHER, ROLES
 from covey.protocol.settings.budgets import SPENDING, RoleBudget
 from covey.protocol.settings.checks import Patterns
@@ -117,6 +117,8 @@ class Role(RuntimeSettings, frozen=True, kw_only=True):
     budget: RoleBudget = RoleBudget()
     fallback: RuntimeSettings | None = None
     approval: bool = False
+    review: Addressee = ""
+    """The role that reviews each of its changes."""
     send: SendMode = SendMode.DRAFT
     filing: FilingLimits = FilingLimits()
     signal: str = ""
@@ -129,7 +131,7 @@ class Role(RuntimeSettings, frozen=True, kw_only=True):
 
     vital = (
         *SPENDING,
-        *("approval", "sandbox", "writes", "write", "max_turns", "max_tokens", "timeout", "filing"),
+        *("approval", "review", "sandbox", "writes", "write", "max_turns", "max_tokens", "timeout", "filing"),
         *("runtime", "model", "base_url", "url", "api_key_env", "key", "price"),
     )
 
@@ -164,4 +166,6 @@ def parse_role(path: str, data: bytes, misspelt: Misspelt | None = None, team: S
     role = load(Role, parsed, path, misspelt, **given)
     if fold(role.tag) in (AUTHOR, DISPATCHER):
         raise BadFile(path, 1, f"the tag `{role.tag}` is reserved.", "Set `tag:` to another word.")
+    if fold(role.review.removeprefix("@")) == fold(name):
+        raise BadFile(path, 1, "a role cannot review its own work.", "Name another role in `review:`.")
     return role if role.tag else replace(role, tag=fold(name).upper())
