@@ -121,7 +121,7 @@ class Examination:
         return attempt
 
     def recipe_findings(self) -> Iterator[tuple[str, Finding | None]]:
-        """Each of the recipe's commands as it is run, with its finding. Raises `Rewritten`."""
+        """Each of the recipe's checks as it is run, with its finding. Raises `Rewritten`."""
         installer = self.installer
         if installer is None:
             return
@@ -133,7 +133,11 @@ class Examination:
         files = sorted(f"./{path}" if path.startswith(("-", "@", "+")) else path for path in self.own)
         for check, line in ((FORMAT, recipe.format), (TESTS, recipe.test)):
             if line and (files or check == TESTS or "$@" not in line):
-                yield check, self._finding(check, line, self._rule_on_line(installer, check, line, files))
+                ruling = self._rule_on_line(installer, check, line, files)
+                yield check, self._finding(check, line, ruling)
+                if check == FORMAT and ruling.attempt.passed:  # far quicker than a fresh tree
+                    self.between()
+                    self._is_used = False
 
     def _set_up(self) -> Ruling | None:
         """Nothing if the tree is ready."""

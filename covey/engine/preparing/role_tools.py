@@ -60,10 +60,10 @@ class RoleTools:
 
     def prepare(self, edits: Sequence[Edit], lay_out: LayOut) -> str:
         """For a tree that was just laid out. Returns what the role should know. Raises `NotPrepared`."""
-        had_leftovers = self._installer.tidy()
-        if had_leftovers:
-            lay_out(edits)
         equipment = self._equipment
+        # With nothing to install, the role may keep what it has installed itself.
+        if (equipment.recipe.setup or equipment.recipe.copy) and self._installer.tidy():
+            lay_out(edits)
         if not self._runs_programs:
             is_known = health.read(equipment.workspace, equipment.config, equipment.site.project).at
             if equipment.recipe.setup and not is_known:
@@ -115,7 +115,9 @@ class RoleTools:
             lines.append(f"The tests are `{recipe.test}`. Those that fail without your work do not hold it back.")
         if recipe.setup:
             lines.append("To add a dependency, edit the manifest and call `check`: it updates the lock and installs.")
-        return "\n## Tools\n\n" + "\n".join(lines) + "\n" if lines and self._equipment.role.writes else ""
+        role = self._equipment.role
+        writes_code = role.writes and (self._runs_programs or self._equipment.site.project)
+        return "\n## Tools\n\n" + "\n".join(lines) + "\n" if lines and writes_code else ""
 
     def refresh(self, edits: Sequence[Edit], lay_out: LayOut) -> tuple[bool, Finding | None]:
         """Install what the role's work asks for. Returns whether anything ran, and the finding if it failed twice."""
