@@ -236,6 +236,25 @@ def test_work_that_no_machine_can_publish_is_named(team, github):
     assert any("set FORGE_TOKEN" in line for line in team.said)
 
 
+@heavy
+def test_a_program_that_comments_on_every_answer_is_not_answered_for_ever(team, github, change, monkeypatch):
+    monkeypatch.setattr("covey.protocol.pulls.waking._MOST_IN_A_DAY", 1)
+    for _ in range(2):
+        github.comment(2, "Coverage went down")
+        team.dispatch()
+    team.dispatch()
+    assert states(team) == ["done", "done", "blocked"] and "Shall it go on?" in needs(team)
+
+
+@heavy
+def test_issues_that_cannot_be_taken_stop_no_change(make_team, github, tmp_path):
+    team = github.team(make_team, {"coder": coder(tmp_path)}, label="covey", role="absent")
+    github.labelled("WRITE b one")
+    team.add("WRITE a one")
+    team.dispatch()
+    assert len(github.pulls) == 1 and "are not taken in" in needs(team) and "absent" in needs(team)
+
+
 def test_one_command_takes_issues(team, github):
     github.open("By a member")
     github.open("By a stranger", by="stranger")

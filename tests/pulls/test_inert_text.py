@@ -27,7 +27,7 @@ def test_ordinary_words_and_code_are_untouched():
 
 
 def test_a_quote_is_cut_and_no_line_leaves_it():
-    assert inert_quote("```\n/merge\n" + "x" * 50, 15).splitlines() == ["> ```", "> /merge", "> xxxx…"]
+    assert inert_quote("```\n/merge\n" + "x" * 50, 21).splitlines() == ["> ```", "> /merge", "> xxxx…"]
 
 
 def test_a_commit_message_closes_nothing():

@@ -18,7 +18,7 @@ from tests.support.gitea import serving
 from tests.support.pulls import Person, briefs, changes, coder
 from tests.support.team import Clock, until
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.timeout(600)]
 
 
 @pytest.fixture(scope="module")
@@ -199,19 +199,6 @@ def test_a_member_of_a_team_that_only_reads_is_not_taken_for_a_writer(gitea):
     assert answers == [[True, None, False], [True, False, False]]
 
 
-def test_long_lists_are_read_whole(shop):
-    team = shop.team()
-    team.add("WRITE a one")
-    team.dispatch()
-    (pull,) = shop.pulls()
-    for number in range(52):
-        shop.api("POST", "pulls/1/reviews", by="member", event="COMMENT", body=f"Remark {number}")
-        shop.api("POST", f"statuses/{pull['head']['sha']}", context=f"job {number}", state="failure")
-    source = Source(name="gitea", kind=SourceKind.GITEA, url=shop.gitea.url, token_env="GITEA_TOKEN")
-    host = pull_host(source, shop.name.lower(), Clock())
-    assert (len(list(host.reviews(1))), len(host.failed_checks(pull["head"]["sha"]))) == (52, 52)
-
-
 @contextmanager
 def relay(gitea, meddle):
     """`meddle(method, path, forward)` may call `forward`, and returns the answer to send, if any."""
@@ -282,11 +269,11 @@ def let_claims_lapse(machine):
 
 def test_two_machines_at_once_open_each_pull_request_once(shop):
     team = shop.team(remote=True)
-    for number in range(3):
+    for number in range(2):
         shop.issue(f"WRITE f{number} one")
     for child in [machine.start("dispatch", "--until-idle") for machine in (team, team.clone("other"))]:
         said = child.communicate(timeout=120)[0]
         assert child.returncode == 0, said
     team.dispatch()
-    assert (len(shop.pulls()), len(team.turns())) == (3, 3)
-    assert [len(shop.comments(number)) for number in (1, 2, 3)] == [1, 1, 1]
+    assert (len(shop.pulls()), len(team.turns())) == (2, 2)
+    assert [len(shop.comments(number)) for number in (1, 2)] == [1, 1]

@@ -7,7 +7,7 @@ from covey.engine.pulls.tended import TendedChange, update
 from covey.engine.screen import for_sending
 from covey.engine.tickets import sending
 from covey.engine.workspace import Workspace
-from covey.outside.contract import Declined, Post, Thread
+from covey.outside.contract import Declined, Gone, Post, Thread
 from covey.outside.pulls.host import PullHost
 from covey.outside.pulls.shapes import ForgePull, NewPull
 from covey.protocol.projects import changes
@@ -174,8 +174,9 @@ class PullKeeper:
         if not tended.pull.number:
             self.open(only_look=True)
         number = tended.pull.number
-        if number and tended.change.state is ChangeState.CANCELLED and self._host.pull(number).is_open:
-            self._host.edit(number, {"state": "closed"})
+        with suppress(Gone):
+            if number and tended.change.state is ChangeState.CANCELLED and self._host.pull(number).is_open:
+                self._host.edit(number, {"state": "closed"})
         with self._workspace.read() as snapshot:
             message = snapshot.get(Outgoing, tended.pull.opening)
             if message and claimable_at(self._workspace, snapshot, message) > snapshot.now:

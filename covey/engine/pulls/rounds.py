@@ -14,11 +14,12 @@ from covey.engine.pulls.listening import Listener
 from covey.engine.pulls.opening import PullKeeper
 from covey.engine.pulls.tended import TendedChange
 from covey.engine.workspace import Workspace
-from covey.errors import Busy, CoveyError
-from covey.outside.contract import Gone, Unavailable
+from covey.errors import BadInput, Busy, CoveyError
+from covey.outside.contract import Declined, Gone, Unavailable
 from covey.outside.pulls.choosing import pull_host
 from covey.outside.pulls.host import PullHost
 from covey.outside.pulls.shapes import ForgePull
+from covey.protocol.alerts import notice
 from covey.protocol.projects.change import ChangeState, ProjectChange
 from covey.protocol.projects.changes import HeadMoved
 from covey.protocol.pulls.pull_request import BranchTrouble, PullRequest, PullState
@@ -66,19 +67,22 @@ class ProjectRounds:
         self.forge = upstream.forge_of(workspace, config, name)
         self._host = pull_host(self.forge.source, self.forge.name, workspace.now) if self.forge else None
         self._has_listed_labels = False
-        self._unread: set[int] = set()
-        """The pull requests on which something has happened."""
+        self._next_cursor: _IssueCursor | None = None
+        self._unread: set[int] | None = None
+        """The pull requests on which something has happened at the last poll. `None` if that may be any."""
 
     def run(self, due: Collection[str], *, everything: bool) -> None:
         """Tend the `due` changes, or poll `everything`."""
         if self._host:
             self._host.forget_rights()
             if everything:
-                self._take_in(self._host)
+                self._take_in_alone(self._host)
         moved = self._tend(due, everything=everything)
         for _ in range(_TRIES):
             if moved:
                 moved = self._tend(moved, everything=False)
+        if self._host and self._next_cursor and everything and not moved:
+            self._workspace.repo.local.save(self._cursor_file(self._host), msgspec.to_builtins(self._next_cursor))
 
     def _tend(self, due: Collection[str], *, everything: bool) -> set[str]:
         """Returns the changes that moved meanwhile."""
@@ -94,8 +98,6 @@ class ProjectRounds:
                 self._tend_alone(each, BranchKeeper(self._workspace, self._config, origin, tips, each), due)
             except HeadMoved:
                 moved.add(each.change.id)
-        if everything:
-            self._unread.clear()
         return moved
 
     def _tend_alone(self, tended: TendedChange, branch: BranchKeeper, due: Collection[str]) -> None:
@@ -121,7 +123,8 @@ class ProjectRounds:
         if tended.change.has_ended:
             return keeper.close()
         pull = tended.pull
-        is_stirred = is_due or pull.number in self._unread or pull.trouble or branch.remote != tended.change.pushed
+        is_unread = self._unread is None or pull.number in self._unread
+        is_stirred = is_due or is_unread or pull.trouble or branch.remote != tended.change.pushed
         if is_stirred or (tended.is_ready and (branch.has_moved or not pull.number)):
             found = self._look(host, tended, keeper, branch)
             if tended.change.has_ended:
@@ -177,13 +180,23 @@ class ProjectRounds:
         start = snapshot.now - timedelta(seconds=_LOOK_BACK if look_back is None else look_back)
         return _IssueCursor(start, min([start, *(each.created - _CLOCKS_DIFFER for each in work)]))
 
+    def _take_in_alone(self, host: PullHost) -> None:
+        """If issues cannot be read or taken, changes are still published. The cursor stays, so none is missed."""
+        try:
+            self._take_in(host)
+        except (BadInput, Declined) as error:
+            self._unread = None
+            said = error.message if isinstance(error, Declined) else str(error)
+            text = f"The issues of the project {self._name} are not taken in. {said}"
+            self._workspace.transact(lambda draft: notice.raise_once(draft, text))
+
     def _take_in(self, host: PullHost) -> None:
         """The cursor stays while nothing happens, so that the same request can be answered with `Not Modified`."""
         cursor = self._cursor(host)
         changed = host.changed(cursor.since)
         if changed:
             cursor = _IssueCursor(cursor.start, max(cursor.since, host.api.answered - _OVERLAP))
-        self._unread |= {issue.number for issue in changed if issue.pull_request}
+        self._unread = {issue.number for issue in changed if issue.pull_request}
         intake = self._intake(host)
         issues = {issue.number: issue for issue in changed if not issue.pull_request}
         if self._project.label and not self._has_listed_labels:
@@ -192,7 +205,7 @@ class ProjectRounds:
         for number in sorted(issues):
             intake.consider(issues[number], cursor.start)
         self._has_listed_labels = True
-        self._workspace.repo.local.save(self._cursor_file(host), msgspec.to_builtins(cursor))
+        self._next_cursor = cursor
 
 
 def _end(tended: TendedChange, found: ForgePull, *, has_branch: bool) -> None:

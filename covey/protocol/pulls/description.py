@@ -98,12 +98,14 @@ def _tests(snapshot: Snapshot, change: ProjectChange, landed: list[Turn]) -> str
     lines = []
     if last and last.checks:
         lines.append(f"The team's last commit went through these checks: {inert_line(', '.join(last.checks), 500)}.")
+    if last and last.tested:
+        lines.append(inert_line(last.tested, _QUOTE_CHARS))
     if command:
-        lines.append(f"The project's tests are:\n\n    {inert_line(command, 500)}\n")
+        lines.append(f"The project's tests are:\n\n    {inert_line(command, 500)}")
     else:
         lines.append("**No tests were run**: the project has no `test` command in covey's settings.")
     lines.append("Later merges of the base, and commits by people, are tested only by this repository's CI.")
-    return "\n".join(lines)
+    return "\n\n".join(lines)
 
 
 def _reviews(snapshot: Snapshot, landed: list[Turn]) -> Iterator[str]:

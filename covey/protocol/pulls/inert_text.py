@@ -39,4 +39,5 @@ def inert_line(text: str, limit: int = 200) -> str:
 
 def inert_quote(text: str, limit: int) -> str:
     """As a block quote, which also ends a code fence that the text leaves open."""
-    return quoted(inert(text if len(text) <= limit else f"{text[:limit]}…"))
+    quote = quoted(inert(text[:limit]))
+    return quote if len(quote) <= limit else f"{quote[:limit]}…"

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import timedelta
 
 from msgspec.structs import replace
 
 from covey.protocol.formats.text import listed, new_id, one_line
-from covey.protocol.layout import DISPATCHER
+from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.projects import changes
 from covey.protocol.projects.change import ChangeState, ProjectChange
 from covey.protocol.pulls import pull_request
@@ -17,6 +18,8 @@ from covey.protocol.tasks.event import Event
 from covey.protocol.tasks.task import UNFINISHED, State, Task
 
 MOST_CI_ROUNDS = 3
+_MOST_IN_A_DAY = 10
+"""A program with a person's account may comment on each push."""
 _ANSWERED = "What you say when you are done is posted on the pull request."
 
 
@@ -84,7 +87,10 @@ def _wake(draft: Draft, change: ProjectChange | None, events: Sequence[Event], w
     if handlers and handlers[0].state is State.FAILED:
         backlog.reopen(draft, handlers[0], f"woken by {key}")
     elif change:
-        _add(draft, change, what, order, key=key, since=since, owner=new[0].source)
+        task = _add(draft, change, what, order, key=key, since=since, owner=new[0].source)
+        if len([each for each in handlers if draft.now - each.created < timedelta(days=1)]) >= _MOST_IN_A_DAY:
+            why = f"Comments have woken change {change.id} {_MOST_IN_A_DAY} times in a day. Shall it go on?"
+            backlog.save(draft, task, why, state=State.BLOCKED, wait=AUTHOR, reason=why)
     return True
 
 
