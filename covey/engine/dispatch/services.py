@@ -33,6 +33,7 @@ _NEEDED: dict[str, Callable[[Snapshot], bool]] = {
     "heartbeats.service": lambda snapshot: bool(snapshot.read(HEARTBEAT)),
     "tickets.service": lambda snapshot: bool(snapshot.team.config.sources),
     "pulls.service": lambda snapshot: bool(snapshot.team.config.projects),
+    "preparing.retrying": lambda snapshot: bool(snapshot.team.config.projects or snapshot.team.config.work_tree),
     "chat.triage": lambda snapshot: snapshot.team.config.triage is not None,
     "alerts.notifier": lambda snapshot: any(map(os.environ.get, snapshot.team.config.notify_env)),
 }

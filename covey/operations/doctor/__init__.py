@@ -12,7 +12,7 @@ from covey.checks.book.unreadable import unreadable
 from covey.checks.guard import SECRETS, Guard
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, BadInput, CoveyError
-from covey.operations.doctor import files, machine, publishing, repository, settings, work
+from covey.operations.doctor import files, machine, preparing, publishing, repository, settings, work
 from covey.operations.doctor.finding import Area, Diagnosis, Level, error, warning
 from covey.protocol import layout
 from covey.protocol.inbox import intake
@@ -43,6 +43,7 @@ def examine(folder: Path, actor: Actor = THE_AUTHOR) -> Report:
     report: Report = {Area.GIT: [], Area.FILES: [*files.names(repo.root), *files.checks(repo.root)]}
     team = Team(saved.get(CONFIG), saved)
     flagged = dict[str, str]()
+    unprepared: list[Diagnosis] = []
     try:
         with Workspace(repo.root) as workspace:
             dirty = worktree.status(Git.at(repo), untracked="all")
@@ -55,6 +56,7 @@ def examine(folder: Path, actor: Actor = THE_AUTHOR) -> Report:
             report[Area.GIT] += repository.examine(workspace, dirty)
             with suppress(BadInput):  # a broken covey.yaml is named among the files
                 report[Area.GIT] += publishing.examine(workspace, team.config)
+                unprepared = list(preparing.examine(workspace, team))
             report[Area.WORK] = _work(workspace, {file.path: saved[file.path] for file in dirty if file.path in saved})
     except CoveyError as problem:
         report[Area.FILES if getattr(problem, "path", "") else Area.GIT].append(error(problem))
@@ -64,6 +66,7 @@ def examine(folder: Path, actor: Actor = THE_AUTHOR) -> Report:
             return {area: found for area, found in report.items() if found}
         paths = files.under(repo.root, layout.TASKS, layout.MEMORY)
     guard = _examine_team(team, saved, repo, report)
+    report[Area.MACHINE] += unprepared
     earlier = peek(repo.root / earlier_files.LIST)
     own = {
         path: data
