@@ -59,8 +59,8 @@ def test_a_bubblewrap_that_cannot_start_is_quoted(tmp_path):
 @pytest.mark.parametrize(
     ("typed", "network"),
     [
-        *(("yes", True), ("False", False), ("pypi.org", ("pypi.org",))),
-        ("https://PyPI.org/, *.example.com", ("pypi.org", "*.example.com")),
+        *(("yes", True), ("False", False), ("example.org", ("example.org",))),
+        ("https://Example.org/, *.example.com", ("example.org", "*.example.com")),
         ('["localhost:8080", 10.0.0.1]', ("localhost:8080", "10.0.0.1")),
     ],
 )
@@ -76,8 +76,8 @@ def test_what_is_no_host_is_refused(typed):
 
 def test_a_list_of_hosts_is_never_widened():
     os.environ["PATH"] = ""
-    assert "srt is not installed" in str(confinement.unready(make_role(**API, shell=True, network=["pypi.org"])))
-    assert "no list of hosts" in str(confinement.unready(make_role(runtime="codex", network=["pypi.org"])))
+    assert "srt is not installed" in str(confinement.unready(make_role(**API, shell=True, network=["example.org"])))
+    assert "no list of hosts" in str(confinement.unready(make_role(runtime="codex", network=["example.org"])))
 
 
 def test_a_mac_is_told_to_install_srt(monkeypatch):

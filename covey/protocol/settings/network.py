@@ -11,7 +11,7 @@ def host(text: str) -> str:
     name = re.sub(r"^https?://", "", text.strip().lower()).removesuffix("/")
     if not _HOST.fullmatch(name):
         raise ValueError(
-            f"`{text[:40]}` is not true, false or a host such as pypi.org, *.example.com or localhost:8080"
+            f"`{text[:40]}` is not true, false or a host such as example.org, *.example.com or localhost:8080"
         )
     return name
 
