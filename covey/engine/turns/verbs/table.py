@@ -8,7 +8,6 @@ import msgspec
 
 from covey.engine.turns.open_turn import OpenTurn
 from covey.engine.turns.verbs import (
-    answer_verb,
     blame_verb,
     board_verbs,
     build_verb,
@@ -45,7 +44,6 @@ _MODULES = (
     chapter_verbs,
     build_verb,
     forbid_verb,
-    answer_verb,
 )
 VERBS = {re.sub("(?<=.)(?=[A-Z])", "_", verb.__name__).lower(): verb for module in _MODULES for verb in module.VERBS}
 
