@@ -17,6 +17,7 @@ PARTS = {
     "latency": "turns.latency",
     "idle": "turns.idle",
     "lanes": "turns.lanes",
+    "project": "projects.warm_turn",
     "doors": "doors.page_and_mcp",
     "bursts": "doors.bursts",
     "inbox": "inbox.long_inbox",
