@@ -1,5 +1,6 @@
 """The commands of a role that has the keyboard."""
 
+import sys
 from typing import Annotated, Any
 
 import typer
@@ -157,20 +158,27 @@ def check(
     from covey.engine.turns.checking import findings_text
     from covey.operations import save
 
-    report = save.check(terminal.workspace(), files or (), role)
+    report = save.check(terminal.workspace(), files or (), role, _show_output)
     if json:
         rewritten = report.work is not None
         fields = {"ran": report.ran, "findings": report.findings, "needs_approval": report.needs_approval}
-        terminal.show_json(fields | {"rewritten": rewritten})
+        terminal.show_json(fields | {"rewritten": rewritten} | ({"tested": report.tested} if report.tested else {}))
     elif report.findings:
         terminal.show(findings_text(report))
     else:
         terminal.tell(f"The checks pass: {', '.join(report.ran)}." if report.ran else "There are no changes to check.")
+        if report.tested:
+            terminal.tell(report.tested)
         if report.work is not None:
             terminal.tell("A check reformats the files, and a turn would land its version. Yours are unchanged.")
         if report.needs_approval:
             terminal.tell(f"A turn with these changes would wait for your approval. {report.needs_approval}")
     raise typer.Exit(Refused.code if report.findings else 0)
+
+
+def _show_output(text: str) -> None:
+    if sys.stderr.isatty():
+        terminal.tell(text.removesuffix("\n"))
 
 
 @app.command()
