@@ -72,20 +72,11 @@ def answer(
         str, typer.Argument(show_default=False, help="Left out: the entry that was offered as the answer.")
     ] = "",
     send_back: Annotated[bool, typer.Option("--send-back", help="Never approve, whatever the words.")] = False,
-    words: Annotated[
-        str, typer.Option(metavar="ID", show_default=False, help="In a role's turn: the author's words that answer it.")
-    ] = "",
-    as_role: As = "",
 ) -> None:
     """Answer a role's question, or work that awaits your approval: a plain yes lands it, other words send it back.
 
     Example: `covey answer k3f9 "Use the 1998 date"`
     """
-    if words or as_role:
-        from covey.cli.role_verbs import perform
-
-        terminal.show(perform("answer", as_role, task=id, words=words))
-        return
     answered = author.answer(terminal.workspace(), id, terminal.text_or_stdin(text), may_approve=not send_back)
     terminal.tell(wording.answered(answered))
 

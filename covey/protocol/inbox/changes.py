@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from covey.protocol.formats.finished import heads_finished_work
 from covey.protocol.formats.outline import BlockKind
-from covey.protocol.formats.text import one_line, tidy
+from covey.protocol.formats.text import one_line
 from covey.protocol.inbox import addressing, delivery, edited_entries, inbox_file
 from covey.protocol.inbox.delivery import InboxMessage
 from covey.protocol.inbox.entries import InboxEntry, Tie, announces, is_go, sameness
@@ -278,16 +278,6 @@ class InboxChanges:
             context = f"(Written below an entry that was delivered before: {one_line(earlier.text)})"
             first = replace(first, text=f"{names}\n{first.text}".strip(), context=context)
         return [first, *rest]
-
-    def as_written(self, text: str) -> str:
-        """The new entries with the headings above and between them, if no earlier entry stands among them."""
-        if not self.new or any(self.new[0].first < line < self.new[-1].first for line in self._earlier):
-            return ""
-        lines = tidy(text).replace("\r", "\n").split("\n")
-        start = self.new[0].first - 1
-        while start > 1 and (not lines[start - 1].strip() or lines[start - 1].startswith("#")):
-            start -= 1
-        return "\n".join(lines[start : self.new[-1].last]).strip()
 
     @property
     def is_finished_plan(self) -> bool:

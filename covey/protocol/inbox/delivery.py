@@ -84,9 +84,12 @@ def deliver(draft: Draft, message: InboxMessage, receipt: Receipt, take_in: answ
         return [routing.flag(draft, replace(receipt, body=message.text), f"{place(message)}{problem}")]
     task = task_answers.addressed_task(draft, address)
     if task:
-        is_bare = receipt.by == AUTHOR and not task_answers.without_id(task, receipt.body)
-        confirmed = offers.confirm(draft, task, receipt) if is_bare else None
-        return [confirmed or draft.put(task_answers.by_entry(draft, task, receipt, take_in))]
+        settled = None
+        if receipt.by != AUTHOR:
+            settled = offers.close(draft, task, receipt)
+        elif not task_answers.without_id(task, receipt.body):
+            settled = offers.confirm(draft, task, receipt)
+        return [settled or draft.put(task_answers.by_entry(draft, task, receipt, take_in))]
     if address.text and not fold(address.text).strip():
         raise BadInput("The entry holds only invisible characters.")
     if is_go(address.text) or not address.text:

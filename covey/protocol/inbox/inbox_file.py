@@ -130,6 +130,17 @@ def with_copies(text: str, entries: Iterable[InboxEntry]) -> str:
     return append(text, added) if added else text
 
 
+def as_written(text: str, entries: Sequence[InboxEntry]) -> str:
+    """These entries with the headings above and between them; or nothing, if another entry stands among them."""
+    if not entries or sum(entries[0].first <= each.first <= entries[-1].first for each in parse(text)) > len(entries):
+        return ""
+    lines = list(StringIO(text, newline=None))
+    start = entries[0].first - 1
+    while start > 1 and (not lines[start - 1].strip() or lines[start - 1].startswith("#")):
+        start -= 1
+    return "".join(lines[start : entries[-1].last]).strip()
+
+
 def dropping(text: str, entries: Iterable[InboxEntry]) -> str:
     gone = {number for entry in entries for number in range(entry.first, entry.last + 1)}
     return "".join(line for number, line in enumerate(StringIO(text, newline=""), 1) if number not in gone)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from covey.errors import BadFile, BadInput
 from covey.protocol.formats.outline import BULLET, BlockKind
 from covey.protocol.formats.text import counted, decode_leniently, derived_id, encode_leniently, fold, new_id, one_line
-from covey.protocol.inbox import addressing, delivery, inbox_file, offers, pastes, routing
+from covey.protocol.inbox import addressing, delivery, inbox_file, offers, pastes, questions, routing, task_answers
 from covey.protocol.inbox.changes import InboxChanges
 from covey.protocol.inbox.delivery import InboxMessage
 from covey.protocol.inbox.delivery import free_from_author as free_from_author
@@ -34,7 +34,8 @@ def say(draft: Draft, text: str, by: str = AUTHOR, id: str = "") -> None:
     if id and draft.get(Receipt, id):
         return
     typed = backlog.clean(draft.masked(text))
-    text = checked(draft, typed)
+    _sayable(draft, InboxMessage(typed))
+    text = _without_bullet(typed)
     with suppress(BadFile):  # `status` names a broken file; the entry needs no place in it to be delivered
         take_in(draft)
         if draft.read(INBOX) != draft.read(TAKEN):
@@ -48,11 +49,13 @@ def say(draft: Draft, text: str, by: str = AUTHOR, id: str = "") -> None:
 
 
 def checked(snapshot: Snapshot, text: str) -> str:
-    """The text of a new entry; refuses one that nobody could take."""
+    """The text of an entry that a role will send; refuses one that nobody could take."""
     text = backlog.clean(text)
-    if not text.strip("- "):
-        raise BadInput("The entry is empty.")
-    _sayable(snapshot, InboxMessage(text))
+    for message in _sayable(snapshot, InboxMessage(text)):
+        address = addressing.address(message.text, snapshot.team)
+        task = task_answers.addressed_task(snapshot, address)
+        if task:
+            questions.cited(snapshot, task, task_answers.without_id(task, address.text))
     return _without_bullet(text)
 
 
@@ -62,6 +65,8 @@ def _without_bullet(text: str) -> str:
 
 def _sayable(snapshot: Snapshot, whole: InboxMessage) -> list[InboxMessage]:
     """The messages of a text that is not typed into the file. Its writer is there, so a bad address is refused."""
+    if not whole.text.strip("- "):
+        raise BadInput("The entry is empty.")
     text = _without_bullet(_unfinished(whole.text))
     messages = delivery.messages_of(snapshot, replace(whole, text=text)) if text else []
     for message in messages:
@@ -176,8 +181,9 @@ def _deliver(draft: Draft, changes: InboxChanges, messages: list[InboxMessage], 
     is_too_much = pastes.is_too_much(draft, messages)
     if messages and draft.team.roles and (is_too_much or changes.is_finished_plan):
         receipt = Receipt(id=new_id(), by=messages[0].by, origin=origin)
+        written = inbox_file.as_written(text, changes.new)
         finished = 0 if is_too_much else len(changes.finished)
-        pastes.ask(draft, pastes.Paste(messages, reworded), receipt, text=changes.as_written(text), finished=finished)
+        pastes.ask(draft, pastes.Paste(messages, reworded), receipt, text=written, finished=finished)
         return
     pastes.withdraw_reworded(draft, reworded, origin)
     for message in messages:

@@ -7,14 +7,14 @@ from msgspec.structs import replace
 from covey.errors import BadInput
 from covey.protocol.chat import earlier_messages
 from covey.protocol.formats.text import fold, one_line
-from covey.protocol.inbox import questions, routing
+from covey.protocol.inbox import questions, routing, task_answers
 from covey.protocol.inbox.receipt import HELD, Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import answers, backlog, task_log
 from covey.protocol.tasks.task import State, Task
+from covey.protocol.turns.turn import sending_turn
 from covey.protocol.words import statement as statements
-from covey.protocol.words.statement import Statement
 
 WAIT_MINUTES = 10
 """So long a short reply waits for the author's word. An order must not stand still all night."""
@@ -116,23 +116,30 @@ def decide(draft: Draft, receipt: Receipt, roles: tuple[str, ...]) -> Receipt | 
     return draft.put(replace(receipt, state=ReceiptState.NOTED, remark=f"“{one_line(held.body, 60)}” {fate}"))
 
 
-def close(draft: Draft, question: Task, words: str, by: str) -> None:
-    """A role closes a question with words of the author's. It can choose them, and cannot write them."""
-    said = draft.get(Statement, fold(words.strip()))
-    if said is None or said.tickets or not statements.stands(draft, said):
-        raise BadInput(f"The author has said no words `{one_line(words, 40)}`.", "Give the id that your brief shows.")
-    if not questions.was_asked_before(draft, question, said.created):
-        raise BadInput(f"Words {said.id} were said before task {question.id} asked.", "Leave the question open.")
+def close(draft: Draft, question: Task, receipt: Receipt) -> Receipt | None:
+    """A role's entry `TASK: WORDS` closes the question with those words of the author's. It cannot write any itself.
+
+    Returns the entry's receipt, or nothing if the entry is an ordinary note.
+    """
+    by = receipt.by
+    said = questions.cited(draft, question, task_answers.without_id(question, receipt.body))
+    if said is None:
+        return None
+    turn = sending_turn(draft, by)
+    task = draft.get(Task, turn.task) if turn else None
+    if task is None or question not in questions.closable(draft, by, task):
+        raise BadInput(f"{by} cannot close the question of task {question.id}.", "The author can answer it.")
     asked = answers.question_of(draft, question)
     noted = backlog.note(draft, question, AUTHOR, said.body)
     backlog.reopen(draft, noted, f"{by} took the author's words {said.id} for the answer")
     if not said.task:
         draft.put(replace(said, task=question.id, title=question.title, question=asked, guessed=True))
-    for receipt in statements.receipts_of(draft, said):
-        if receipt.is_held:
-            _mark_as_answer(draft, receipt, question)
-        elif receipt.offered_to == question.id:
-            draft.put(replace(receipt, offered_to="", remark=f"{by} took it for the answer to task {question.id}"))
+    for offered in statements.receipts_of(draft, said):
+        if offered.is_held:
+            _mark_as_answer(draft, offered, question)
+        elif offered.offered_to == question.id:
+            draft.put(replace(offered, offered_to="", remark=f"{by} took it for the answer to task {question.id}"))
+    return draft.put(replace(receipt, state=ReceiptState.ANSWERED, to=question.role, task=question.id))
 
 
 def apply_rules(draft: Draft) -> None:

@@ -1,7 +1,9 @@
 """The questions that roles have asked the author, and which of them a role may close."""
 
+import re
 from datetime import datetime
 
+from covey.errors import BadInput
 from covey.protocol.formats.text import fold
 from covey.protocol.layout import AUTHOR
 from covey.protocol.snapshot import Snapshot
@@ -43,3 +45,16 @@ def closable(snapshot: Snapshot, role: str, task: Task) -> list[Task]:
         for each in questions
         if last and was_asked_before(snapshot, each, last.created) and not statements.tickets_of(snapshot, each)
     ]
+
+
+def cited(snapshot: Snapshot, question: Task, text: str) -> Statement | None:
+    """The author's words that a role gives, by their id alone, as the answer. Refuses those that cannot be it."""
+    id = fold(text).strip(" .`").removeprefix("words ")
+    if not (re.fullmatch(r"[a-z]\d[a-z\d]{6}", id) and answers.question_of(snapshot, question)):
+        return None
+    said = snapshot.get(Statement, id)
+    if said is None or said.tickets or not statements.stands(snapshot, said):
+        raise BadInput(f"The author has said no words {id}.", "Give the id that your brief shows.")
+    if not was_asked_before(snapshot, question, said.created):
+        raise BadInput(f"Words {id} were said before task {question.id} asked.", "Leave the question open.")
+    return said

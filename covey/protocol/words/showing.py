@@ -189,8 +189,11 @@ def _open_questions(snapshot: Snapshot, turn: Turn, task: Task) -> str:
     asked = questions.closable(snapshot, turn.role, task)
     if not asked:
         return ""
-    call = "`answer`" if turn.runtime.is_model else "`covey answer TASK --words ID`"
-    lines = [f"These questions are open. If words of the author's plainly answer one, close it with {call}."]
+    call = "`say`" if turn.runtime.is_model else "`covey say`"
+    lines = [
+        "These questions are open. If words of the author's plainly answer one, close it: "
+        f"{call} “TASK: WORDS”, with the two ids and nothing else."
+    ]
     for each in asked:
         lines += [f"Task {each.id} of {each.role}:", quoted(one_line(each.reason, 300))]
     return "\n".join(lines)

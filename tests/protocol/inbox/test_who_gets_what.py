@@ -129,8 +129,9 @@ def test_the_lead_closes_a_question_with_the_authors_own_words_only(asked):
     team, id = asked
     assert f"`{id}:`" in author.say(team.ws, "It was 1987").remark
     assert "Which year?" in ja(team, "redaktor").brief
-    assert verb(team, "answer", task=id, words="It was 1999").code == BadInput.code
-    assert verb(team, "answer", task=id, words=team.records(Statement)[0].id).code == 0
+    assert verb(team, "say", text=f"{id}: x9x9x9x9").code == BadInput.code
+    assert verb(team, "say", text=f"{id}: {team.records(Statement)[0].id}").code == 0
+    assert verb(team, "done", summary="Passed on").code == 0
     assert team.task(id).state == "open" and "autor: It was 1987" in team.task(id).log
 
 
@@ -146,3 +147,14 @@ def test_words_for_a_running_command_are_not_promised_to_be_read(make_team):
         settle(dispatcher)
     assert "only if it calls `covey inbox`" in told and "new task" in told
     assert [task.title for task in team.records(Task)] == ["A task", "Use A5"]
+
+
+@pytest.mark.heavy
+def test_no_other_role_closes_it_and_a_roles_own_words_are_only_a_note(asked):
+    team, id = asked
+    author.say(team.ws, "@tłumacz It was 1987")
+    assert "Which year?" not in ja(team, "tłumacz").brief
+    verb(team, "say", text=f"{id}: {team.records(Statement)[0].id}")
+    verb(team, "say", text=f"{id}: It was 1999")
+    assert verb(team, "done", summary="Tried").code == 0
+    assert team.task(id).state == "blocked" and "autor:" not in team.task(id).log
