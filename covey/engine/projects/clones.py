@@ -16,6 +16,10 @@ _clones: WeakKeyDictionary[Workspace, dict[str, ProjectClone]] = WeakKeyDictiona
 _lock = threading.Lock()
 
 
+class CommitsMissing(BadInput):
+    """A change cannot be put together on this machine. Other changes are not affected."""
+
+
 def clone_of(workspace: Workspace, project: str) -> ProjectClone:
     """It may be empty: nothing is fetched."""
     with _lock:
@@ -71,7 +75,7 @@ def _gather(workspace: Workspace, config: Config, change: ProjectChange, clone: 
             problem = f" {error.message}"
         if clone.has(change.head):
             return
-    raise BadInput(
+    raise CommitsMissing(
         f"The commit {change.head[:12]} of change {change.id} is not on this machine, and the project "
         f"{change.project} no longer has what it builds on.{problem}",
         f"Restore the branch {change.branch} or the base's history, or run `covey change drop {change.id}`.",

@@ -8,8 +8,9 @@ from pathlib import Path, PurePosixPath
 from covey.errors import BadInput
 from covey.protocol.formats.text import MAX_FILE_BYTES, decode, suggest, tidy
 from covey.protocol.settings.role import Role
-from covey.protocol.team.permissions import is_plain, may_write, selects
+from covey.protocol.team.permissions import is_in_project, is_plain, may_write, selects
 from covey.protocol.turns import terms
+from covey.runtimes.api import ignored_folders
 
 _MAX_PATH = 1024
 
@@ -92,12 +93,19 @@ class RoleFiles:
         return iter(found)
 
     def walk(self, path: Path) -> Iterator[Path]:
-        """Everything but folders at or under `path`, in order. Links are not followed."""
-        pending = [path]
+        """Everything but folders at or under `path`, in order. Links are not followed.
+
+        In a project, a folder that git ignores is entered only if `path` is that folder, or lies in it.
+        """
+        start = path
+        is_ignored = ignored_folders.finder(self.root, self.read)
+        skips_ignored = is_in_project(self._role) and (start == self.root or not is_ignored(start))
+        pending = [start]
         while pending:
             path = pending.pop()
             if path.is_dir() and not path.is_symlink():
-                pending += reversed(self._children(path))
+                if not (skips_ignored and path != start and is_ignored(path)):
+                    pending += reversed(self._children(path))
             else:
                 yield path
 

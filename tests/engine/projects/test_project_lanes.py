@@ -145,3 +145,16 @@ def test_a_project_that_is_away_stops_no_change_once_it_has_been_fetched(make_te
     id = team.add()
     team.dispatch()
     assert change(team, id).head and any("as it was last seen" in line for line in team.said)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(("setting", "said"), [("repo: ../nowhere", "cannot be fetched"), ("base: trunk", "`trunk`")])
+def test_a_project_that_cannot_be_had_runs_no_role_and_fails_no_task(make_team, tmp_path, setting, said):
+    settings = {"repo": f"repo: {Repository(tmp_path).root}", setting.partition(":")[0]: setting}
+    team = make_team(
+        {"dev": coder(f"touch {tmp_path}/ran")}, f"projects:\n  shop: {{{', '.join(settings.values())}}}\n"
+    )
+    ids = [team.add(), team.add()]
+    team.dispatch()
+    assert [team.task(id).state for id in ids] == [State.OPEN] * 2 and not (tmp_path / "ran").exists()
+    assert said in stalls.of_task(team.ws, ids[0])[1].text

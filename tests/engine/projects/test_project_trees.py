@@ -2,8 +2,10 @@
 
 import pytest
 
+from covey.engine.turns import run_log
 from covey.protocol.tasks.task import State
-from tests.support.projects import Repository, change, changed_files, coder, in_clone, projects
+from tests.support.model_server import call
+from tests.support.projects import Repository, change, changed_files, coder, commits, in_clone, projects
 
 pytestmark = pytest.mark.heavy
 IGNORING = {"src/app.py": "one\n", ".gitignore": "node_modules/\n*.log\n"}
@@ -85,3 +87,23 @@ def test_git_and_the_history_verbs_show_the_project(make_team, tmp_path, sandbox
     assert [line.rpartition(": ")[2] for line in history.splitlines()] == log.splitlines() and "Start" in of_task
     assert before.endswith("4: four") and "+five" in diff and "+- b" in own
     assert [line.split(": ")[::2] for line in blame.splitlines()] == [["1-4", "Start"], ["5", "Count on"]]
+
+
+def test_a_model_searches_the_project_and_not_what_is_installed_in_it(make_team, tmp_path, server, model):
+    habit = ["feat: add a cart", "fix: round totals", "docs: explain it"]
+    shop = Repository(tmp_path, IGNORING | {"tasks/main.yml": "needle\n"}, habit)
+    team = make_team({"dev": model | {"writes": ["**"]}}, projects(shop=shop))
+    server.play(
+        call("write_file", path="node_modules/x/index.js", content="needle\n"),
+        call("write_file", path="tasks/more.yml", content="- a\n"),
+        call("search_files", text="needle"),
+        call("search_files", text="needle", path="node_modules"),
+        call("done", summary="Add a play"),
+    )
+    id = team.add()
+    team.dispatch()
+
+    everywhere, inside = run_log.path_of(team.ws.repo, team.turns()[0].id).read_text().split("search_files")[1:]
+    assert "tasks/main.yml" in everywhere and "node_modules" not in everywhere
+    assert "node_modules/x/index.js" in inside
+    assert "> fix: round totals" in str(server.requests[0]) and commits(team, id) == ["feat: add a play"]
