@@ -94,6 +94,12 @@ def status(workspace: Workspace) -> Status:
             tasks={state.value: snapshot.count(Task, state=state) for state in State},
             today=today,
         )
+        config = snapshot.team.config
+    if config.projects or config.work_tree:
+        from covey.engine.preparing import health
+
+        unsaid = (text for text in health.problems(workspace, config) if all(text not in n.text for n in found.needs))
+        found.needs.extend([Need(NeedKind.STALL, text) for text in unsaid])
     lag = workspace.store.follow()
     if lag:
         found.needs.append(Need(NeedKind.STALL, lag))

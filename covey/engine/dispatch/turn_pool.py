@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from covey.engine.dispatch import taking_back
 from covey.engine.dispatch.liveness import Liveness
 from covey.engine.dispatch.readiness import unready
+from covey.engine.preparing import health
 from covey.engine.tickets import briefing
 from covey.engine.turns import spending
 from covey.engine.turns.attached import signalling
@@ -110,6 +111,7 @@ class TurnPool:
             self.obstacles[role.name] = capped
             return False
         why = unready(self._workspace, snapshot, role) or briefing.obstacle(snapshot, pick.task)
+        why = why or health.obstacle(self._workspace, snapshot, role, pick.task)
         if why:
             self.obstacles[role.name] = f"{role.name} cannot run here. {why}"
             return False

@@ -1,5 +1,6 @@
 """Getting a project's base and a change's commits into this machine's clone of the project."""
 
+import os
 import threading
 from weakref import WeakKeyDictionary
 
@@ -11,13 +12,10 @@ from covey.protocol.projects.change import ProjectChange
 from covey.protocol.projects.membership import settings_of
 from covey.protocol.settings.config import Config
 from covey.store.projects.clone import ProjectClone
+from covey.store.repo_paths import repo_at
 
 _clones: WeakKeyDictionary[Workspace, dict[str, ProjectClone]] = WeakKeyDictionary()
 _lock = threading.Lock()
-
-
-class CommitsMissing(BadInput):
-    """A change cannot be put together on this machine. Other changes are not affected."""
 
 
 def clone_of(workspace: Workspace, project: str) -> ProjectClone:
@@ -31,9 +29,13 @@ def clone_of(workspace: Workspace, project: str) -> ProjectClone:
 
 def fetch_base(workspace: Workspace, config: Config, project: str) -> str:
     """The base's tip now. Raises `Offline` for a project that cannot be reached, and `BadInput` for a missing base."""
-    base = settings_of(config, project).base
+    settings = settings_of(config, project)
+    base = settings.base
     origin = origin_of(workspace, config, project)
-    tip = clone_of(workspace, project).fetch(origin, base)
+    clone = clone_of(workspace, project)
+    checkout = repo_at(workspace.root / os.path.expanduser(settings.repo))
+    clone.commit_as_in(checkout or workspace.repo)
+    tip = clone.fetch(origin, base)
     if tip is None:
         raise BadInput(
             f"The project {project} has no branch `{base}` in {origin.shown}.",
@@ -75,7 +77,7 @@ def _gather(workspace: Workspace, config: Config, change: ProjectChange, clone: 
             problem = f" {error.message}"
         if clone.has(change.head):
             return
-    raise CommitsMissing(
+    raise BadInput(
         f"The commit {change.head[:12]} of change {change.id} is not on this machine, and the project "
         f"{change.project} no longer has what it builds on.{problem}",
         f"Restore the branch {change.branch} or the base's history, or run `covey change drop {change.id}`.",

@@ -69,7 +69,7 @@ def of_turn(workspace: Workspace, turn: Turn) -> Site:
         change = snapshot.get(ProjectChange, turn.change)
         below = snapshot.get(ProjectChange, change.stacked_on) if change else None
     if change is None:
-        raise clones.CommitsMissing(f"The record of change {turn.change} is gone.", "Restore it from git's history.")
+        raise BadInput(f"The record of change {turn.change} is gone.", "Restore it from git's history.")
     settings = membership.settings_of(config, change.project)
     if change.head:
         clones.bring(workspace, config, change)

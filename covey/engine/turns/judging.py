@@ -105,7 +105,7 @@ class Judge:
         if verdict.result is Result.DONE:
             report = with_findings(report, list(self._missing([*work.pushed.edits, *edits], work.base)), self._guard)
             report = with_findings(report, self._unresolved(edits, work.base), self._guard)
-        verdict = replace(verdict, checks=report.ran)
+        verdict = replace(verdict, checks=report.ran, tested=report.tested)
         if report.findings:
             verdict = replace(verdict, refusals=failed_checks(report), refused=self.safe(work.pushed.paths))
             return verdict.without_work(findings_text(report))

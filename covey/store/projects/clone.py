@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from covey.errors import BadInput, Offline
 from covey.protocol.projects.change import PROJECT_CLONES
-from covey.store.git.command import Git, GitFailed, is_disk_full
+from covey.store.git.command import Git, GitFailed, is_disk_full, names
 from covey.store.git.objects import Objects
 from covey.store.remote.network import Network
 from covey.store.repo_paths import RepoPaths
@@ -18,6 +18,7 @@ from covey.store.turns.removing import remove
 
 _HEADS = "refs/covey/changes"
 _FETCHED = "refs/remotes/origin"
+_IDENTITY = r"^(user\.(name|email|signingkey)|commit\.gpgsign|gpg\.format)$"
 _CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 
 
@@ -50,9 +51,25 @@ class ProjectClone:
                 _make(folder)
         self.objects = Objects(self.repo)
         self.git = self.objects.git
+        self._identity_from: RepoPaths | None = None
 
     def close(self) -> None:
         self.objects.close()
+
+    def commit_as_in(self, checkout: RepoPaths) -> None:
+        """Take over who the user is there, and how they sign: people often have another address at work."""
+        if checkout == self._identity_from:
+            return
+        with self.repo.locked("fetch-lock"):
+            wanted = _identity(Git.at(checkout))
+            present = _identity(self.git, "--local")
+            if wanted != present:
+                (self.repo.common / "config.lock").unlink(missing_ok=True)
+            for key in present.keys() - wanted.keys():
+                self.git.run("config", "--unset", key)
+            for key, value in wanted.items() - present.items():
+                self.git.run("config", "--", key, value)
+        self._identity_from = checkout
 
     def has(self, commit: str) -> bool:
         """Whether the commit is here with all that it needs. An interrupted fetch can leave a commit alone."""
@@ -120,6 +137,11 @@ class ProjectClone:
         if done.code:
             failure = GitFailed("bundle", done.errors)
             raise failure if is_disk_full(failure) else BadInput(f"{failure.message}.")
+
+
+def _identity(git: Git, *scope: str) -> dict[str, str]:
+    found = git.attempt("config", *scope, "-z", "--get-regexp", _IDENTITY).out
+    return {key: value if given else "true" for key, given, value in (item.partition("\n") for item in names(found))}
 
 
 def _make(folder: Path) -> None:

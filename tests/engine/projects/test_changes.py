@@ -24,6 +24,7 @@ def shop(tmp_path):
 def test_a_turn_is_one_commit_with_only_the_projects_files(make_team, shop):
     work = "echo two > app.py; echo '- b' >> tasks/main.yml; mkdir roles; echo x > roles/web.md; echo Count to two"
     team = make_team({"dev": coder(work)}, projects(shop=shop))
+    shop.git("config", "user.email", "ada@work.example")
     id = team.add("Fix the count")
     team.dispatch()
 
@@ -31,7 +32,7 @@ def test_a_turn_is_one_commit_with_only_the_projects_files(make_team, shop):
     assert [task.id for task in tasks.listed(team.ws, "all")] == [id] and team.task(id).state is State.DONE
     assert (made.start, made.branch) == (shop.git("rev-parse", "main"), f"covey/{id}-fix-the-count")
     assert changed_files(team, id) == ["app.py", "roles/web.md", "tasks/main.yml"]
-    assert in_clone(team, "log", "-1", "--format=%B", made.head) == "Count to two"
+    assert in_clone(team, "log", "-1", "--format=%ae %B", made.head) == "ada@work.example Count to two"
     (turn,) = team.turns()
     assert (turn.commit, turn.changed) == (made.head, 3) and "+- b" in log.detail(team.ws, turn.id).diff
     assert not (team.root / "app.py").exists() and team.read("covey.yaml").startswith("format: 2")

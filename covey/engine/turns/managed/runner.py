@@ -3,16 +3,20 @@
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from covey.checks.testing.watching import Watching
+from covey.engine.preparing import base_trial
+from covey.engine.preparing.role_tools import NotPrepared, RoleTools
 from covey.engine.projects import sites
 from covey.engine.projects.sites import Site
 from covey.engine.tickets.no_ticket_text import NoTicketText
 from covey.engine.turns import landing, run_log, tree_pool
 from covey.engine.turns.briefs import assembling
-from covey.engine.turns.checking import Checker, scratch_folder
+from covey.engine.turns.checking import Checker
 from covey.engine.turns.closed_turn import Claim, ClosedTurn
 from covey.engine.turns.judging import Judge, withhold_proposed_names
 from covey.engine.turns.landing import TEMPORARY_ERRORS, Lander
@@ -37,6 +41,7 @@ from covey.protocol.turns.turn import Result
 from covey.runtimes import channel
 from covey.runtimes.contract import End, RunResult
 from covey.runtimes.drivers import driver
+from covey.sandbox.private_folders import scratch_folder
 from covey.store.git import anchors, worktree
 from covey.store.git.command import Git, is_disk_full
 from covey.store.turns import kept
@@ -64,6 +69,12 @@ def take(workspace: Workspace, claim: Claim, controls: RunControls, lander: Land
         if site.project and claim.role.writes:
             _require_push_access(workspace, site.project)
     except (BadInput, Offline, RemoteRefused) as error:
+        with workspace.read() as snapshot:
+            team = snapshot.team
+        if turn.project in team.config.projects:
+            problem = base_trial.verify(workspace, team, turn.project, Watching(controls.stop.event.is_set))
+            if problem:  # it is not this task's, and no task of the project is claimed until it is gone
+                return lander.give_up(TurnOutcome(result=Result.STOPPED, summary=problem, usage=Usage()))
         summary = f"It did not begin. {error}"
         return lander.give_up(TurnOutcome(result=Result.FAILED, summary=summary, usage=Usage()))
     claim = Claim(turn, replace(claim.role, lane=turn.lane))
@@ -129,6 +140,12 @@ class _Runner:
             allowances=self._allowances,
             watch=self._controls.watch,
         )
+        self._checker.show = partial(self._run.log, "output")
+        equipment = self._checker.equipment
+        if equipment:
+            watching = Watching(lambda: bool(self._run.interrupted()), self._checker.show)
+            self._work_tree.tools = RoleTools(equipment, tree, turn.id, scratch, watching)
+            self._run.equip(self._work_tree.tools)
         self._finisher = Finisher(
             open_turn=self._open_turn,
             run=self._run,
@@ -144,6 +161,8 @@ class _Runner:
             closed = self._work()
         except NoTicketText as error:
             closed = self._finisher.end(error.outcome)
+        except NotPrepared as error:
+            closed = self._finisher.end(TurnOutcome(result=Result.STOPPED, summary=error.message))
         except Exception as error:
             closed = self._lander.closed or self._break_off(error)
         self._work_tree.release()

@@ -11,6 +11,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from covey.engine.preparing.role_tools import RoleTools
 from covey.engine.turns import run_log, spending
 from covey.engine.turns.managed import shell_setup
 from covey.engine.turns.managed.stop_request import StopRequest
@@ -67,6 +68,7 @@ class ManagedRun:
         }
         history = open_turn.site.history or shell_setup.history(open_turn.workspace, self.role)
         self.readable: Sequence[Path] = [history.objects] if history else []
+        self._tools: RoleTools | None = None
         self.usage = Usage()
         self._open_turn = open_turn
         self._stop = stop
@@ -79,14 +81,18 @@ class ManagedRun:
         self._touched: set[str] = set()
         self._lock = threading.Lock()
 
+    def equip(self, tools: RoleTools) -> None:
+        self._tools = tools
+        self.readable = [*self.readable, *tools.readable]
+
     @cached_property
     def shell_env(self) -> Mapping[str, str]:
         """Made when it is first needed, once the tree is laid out."""
-        if not shell_setup.has_shell(self.role):
-            return self.env
-        return shell_setup.variables(
-            self.role, self.env, tree=self.tree, scratch=self.scratch, checkout=self.private.checkout
-        )
+        env = self.env
+        if shell_setup.has_shell(self.role):
+            checkout = self.private.checkout
+            env = shell_setup.variables(self.role, env, tree=self.tree, scratch=self.scratch, checkout=checkout)
+        return self._tools.variables(env) if self._tools else env
 
     def _look_at_caps(self) -> list[budget.Allowance]:
         """The caps with what everyone else has used of them."""

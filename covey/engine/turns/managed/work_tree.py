@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from covey.checks import dependencies
-from covey.checks.suite import CheckReport
+from covey.checks.suite import CheckReport, with_findings
+from covey.engine.preparing.role_tools import RoleTools
 from covey.engine.projects import sites
 from covey.engine.turns import tree_pool
 from covey.engine.turns.checking import Checker
@@ -47,6 +48,7 @@ class WorkTree:
         self.base = base
         """The commit that the work is on top of."""
         self.is_laid_out = False
+        self.tools: RoleTools | None = None
 
     @property
     def edits(self) -> list[Edit]:
@@ -60,6 +62,8 @@ class WorkTree:
         """Show the base with the work kept on `ref`, or else the shelved work. Returns what the role should know."""
         history = None if self._rules.project else shell_setup.history(self._workspace, self._role)
         self._rules = self._rules._replace(history=history, attached=self._attached())
+        if self.tools:
+            self._rules = self.tools.provide(self._rules)
         found = kept.load(self._objects, ref)
         earlier = self._with_folders(self._outside_submodules(found), self._objects.resolve(f"{ref}^") or "")
         allowed = [edit for edit in (earlier if found else shelved) if may_write(self._role, edit.path)]
@@ -75,9 +79,9 @@ class WorkTree:
             self._show(edits)
         self._earlier = edits
         self.is_laid_out = True
-        told = ""
+        told = self._prepare(edits)
         if edits or conflicts:
-            told = "\n## Earlier work\n\n"
+            told += "\n## Earlier work\n\n"
         if edits:
             told += f"It is in your work tree already: {listed([edit.path for edit in edits])}.\n"
         if conflicts:
@@ -99,13 +103,16 @@ class WorkTree:
         self._tree.reset(self._turn, self.base, self._rules, edits)
         self._lend_packages()
 
+    def _prepare(self, edits: Sequence[Edit]) -> str:
+        return self.tools.prepare(edits, self._reset) if self.tools else ""
+
     def _show(self, edits: Sequence[Edit]) -> None:
         """The files that the role made and git ignores stay."""
         self._tree.rebase(self._turn, self.base, self._rules, edits, sparing=self.ignored)
         self._lend_packages()
 
     def _lend_packages(self) -> None:
-        if self._rules.project:
+        if self._rules.keeps_ignored:
             return
         folders = shell_setup.node_folders(self._role, self._workspace.root)
         # The lending also links the project's own packages, at the root.
@@ -157,16 +164,26 @@ class WorkTree:
             return anchors.persist(lambda: self._check_and_rewrite(run))
 
     def _check_and_rewrite(self, run: ManagedRun) -> CheckReport:
-        report = self._check(self._collected, run)
+        self._collected, failure = self._with_dependencies(self._collected)
+        report = failure or self._check(self._collected, run)
         if report.work is not None:
             self._show(report.work)
             self._collected.edits = list(report.work)
         return report
 
     def check_meanwhile(self, run: ManagedRun) -> CheckReport:
-        """The role's processes may be writing, so nothing in its tree is changed."""
+        """The role's processes may be writing, so only what its work asks to have installed changes in its tree."""
         with self._lock:
-            return self._check(self._tree.collect(), run)
+            collected, failure = self._with_dependencies(self._tree.collect())
+            return failure or self._check(collected, run)
+
+    def _with_dependencies(self, collected: Collected) -> tuple[Collected, CheckReport | None]:
+        """The work with its updated lock files, and a report if what it needs cannot be installed."""
+        if self.tools is None or collected.refused or collected.too_large:
+            return collected, None
+        has_run, finding = self.tools.refresh(collected.edits, self._show)
+        failure = with_findings(CheckReport((), ()), [finding], self._checker.guard) if finding else None
+        return self._tree.collect() if has_run else collected, failure
 
     def refit(self, tip: str, clashes: list[str]) -> list[str]:
         """Move the work on top of `tip`. Returns the paths that do not merge."""
@@ -190,6 +207,7 @@ class WorkTree:
             ref = tree_pool.keep(self._workspace, self._tree, name, self.base, self._collected)
             edits, stale = kept.rebase(self._objects, self._earlier, self.base)
             self._reset([] if stale else edits)
+            self._prepare([] if stale else edits)
             self._collected = self._tree.collect()
         return ref
 
