@@ -5,6 +5,7 @@ from covey.errors import BadFile
 from covey.protocol.layout import CONFIG
 from covey.protocol.settings.config import parse_config
 from covey.protocol.settings.role import Role, Runtime, parse_role, role_name
+from covey.protocol.settings.runtimes import RUNTIMES
 
 _TEAM_RIGHTS = ("checks", "probes", "remote", "branch", "secrets", "sources", "notify_env", "triage")
 _ROLE_RIGHTS = ("sandbox", "signal", "mcp", "reads", "network", "env", "base_url", "api_key_env", "fallback")
@@ -38,12 +39,14 @@ def _changed_rights(path: str, before: bytes | None, after: bytes) -> list[str]:
     if path == CONFIG:
         return _differing(parse_config(before or b""), parse_config(after), _TEAM_RIGHTS)
     new = parse_role(path, after)
+    # An agent's command gets the user's login and the network.
+    rights = (*_ROLE_RIGHTS, "command") if RUNTIMES[new.runtime].is_agent else _ROLE_RIGHTS
     if before is None:
-        return _differing(Role(name=new.name, runtime=Runtime.ATTACHED), new, _ROLE_RIGHTS)
+        return _differing(Role(name=new.name, runtime=Runtime.ATTACHED), new, rights)
     old = parse_role(path, before)
     if old.sandbox is False:
         return ["a role that has `sandbox: false`"]
-    return _differing(old, new, (*_ROLE_RIGHTS, *_ROLE_KIND))
+    return _differing(old, new, (*rights, *_ROLE_KIND))
 
 
 def _differing(old: object, new: object, keys: tuple[str, ...]) -> list[str]:

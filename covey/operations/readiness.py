@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from pathlib import Path
 
 from covey.errors import CoveyError
 from covey.protocol.settings.role import Role, Runtime
@@ -22,6 +23,21 @@ def shared_reasons(roles: Iterable[Role], environ: Mapping[str, str]) -> list[Co
     for role, why in reasons(roles, environ):
         stopped[why.message, why.hint].append(role.name)
     return [CoveyError(f"{', '.join(names)}: {message}", hint) for (message, hint), names in stopped.items()]
+
+
+def agent_problems(roles: Iterable[Role], environ: Mapping[str, str], checkout: Path) -> Iterator[CoveyError]:
+    """Start each agent that nothing else stops, once for all the roles that set it up alike. That takes seconds."""
+    alike = defaultdict(list)
+    for role in roles:
+        if RUNTIMES[role.runtime].is_agent and not driver(role.runtime).unready(role, environ):
+            account = (role.command, role.model, role.effort, role.base_url, role.api_key_env)
+            alike[account, role.env, role.reads, role.sandbox].append(role)
+    for group in alike.values():
+        from covey.runtimes.acp import trial
+
+        why = trial.problem(group[0], environ, checkout)
+        if why:
+            yield CoveyError(f"{', '.join(role.name for role in group)}: {why.message}", why.hint)
 
 
 def reasons(roles: Iterable[Role], environ: Mapping[str, str]) -> Iterator[tuple[Role, CoveyError]]:

@@ -10,8 +10,10 @@ from urllib.parse import urlsplit
 
 from covey.errors import BadInput
 from covey.protocol.formats.validation import choice
+from covey.protocol.settings.agents import AGENTS, KnownAgent, agent_of
 from covey.protocol.settings.role import Role, Runtime, RuntimeSettings, parse_role, role_name
 from covey.protocol.settings.runtimes import RUNTIMES, VENDORS, Vendor
+from covey.runtimes.acp.home import has_login
 from covey.runtimes.api.endpoint import split_address
 from covey.runtimes.drivers import lacks_login
 from covey.teams.files import Files, with_settings
@@ -57,25 +59,34 @@ class RuntimeChoice:
     """A role gets the first that has its vendor, or else the first of all. If this is empty, no role is changed."""
     model: str = ""
     base_url: str = ""
+    agent: KnownAgent | None = None
+    """For the `acp` runtime."""
+    api_key_env: str = ""
 
     def settings(self, role: Role) -> dict[str, Any]:
         """The lines to set in the role's file. `None` removes a line."""
         own_vendors = _runtimes_of(RUNTIMES[role.runtime].vendor)
         runtime = next((each for each in self.runtimes if each in own_vendors), self.runtimes[0])
         price = 0 if _is_local(self.base_url, self.model) else None
-        if (runtime, self.base_url) == (role.runtime, role.base_url):
+        own_agent = agent_of(role.command) if RUNTIMES[role.runtime].is_agent else None
+        if (runtime, self.base_url, self.agent) == (role.runtime, role.base_url, own_agent):
             model = self.model or role.model
             keeps_price = role.price is not None and model == role.model
-            return {"model": model or None} | ({} if keeps_price else {"price": price})
+            key = {"api_key_env": self.api_key_env} if self.api_key_env and not role.api_key_env else {}
+            return {"model": model or None} | ({} if keeps_price else {"price": price}) | key
         api = RUNTIMES[runtime].api
         default_model = api.default_model if api else None
         fields = {
             "runtime": runtime.value,
+            "command": self.agent.command if self.agent else None,
             "model": self.model or default_model,
             "base_url": self.base_url or None,
             "price": price,
         }
-        return fields | {"api_key_env": None, "api": None}  # a key for one server never goes to another
+        if self.agent:
+            fields["effort"] = None  # the levels have other names there, if it has any
+        # A key for one server never goes to another.
+        return fields | {"api_key_env": self.api_key_env or None, "api": None}
 
     def applied_to(self, files: Files) -> Files:
         """The same files, with each model role on its runtime."""
@@ -113,6 +124,7 @@ def choose(wish: Wish, environ: Mapping[str, str]) -> RuntimeChoice:
         return RuntimeChoice(_available(_runtimes_of(*VENDORS), environ))
     model = wish.model.strip()
     url = wish.base_url.strip()
+    agent = AGENTS.get(wish.runtime.strip().lower())
     runtime = _named(wish.runtime) if wish.runtime else _implied(model, url, environ)
     if not model.isprintable():
         raise BadInput("--model holds characters that no model's name has.")
@@ -122,14 +134,28 @@ def choose(wish: Wish, environ: Mapping[str, str]) -> RuntimeChoice:
         _check_address(url)
         if not model:
             raise BadInput("--base-url needs --model.", "Give the model's name as that server knows it.")
-    return RuntimeChoice((runtime,), model, url)
+    key_variable = _key_variable(agent, environ) if agent and not url else ""
+    return RuntimeChoice((runtime,), model, url, agent, key_variable)
+
+
+def _key_variable(agent: KnownAgent, environ: Mapping[str, str]) -> str:
+    """A login comes before a key, so that someone with a subscription gets no bill."""
+    if not agent.login_files:
+        return agent.key_variable
+    has_key = bool(environ.get(agent.key_variable, "").strip())
+    return agent.key_variable if has_key and not has_login(agent, environ) else ""
 
 
 def _named(text: str) -> Runtime:
+    if text.strip().lower() in AGENTS:
+        return Runtime.ACP
     try:
         runtime: Runtime = choice(Runtime, text)
     except ValueError as error:
-        raise BadInput(f"--runtime: {error}.") from None
+        raise BadInput(f"--runtime: {error}.", f"It also takes the agents {', '.join(AGENTS)}.") from None
+    if RUNTIMES[runtime].is_agent:
+        remedy = f"Give one of {', '.join(AGENTS)}. For another, set `command:` in the roles' files afterwards."
+        raise BadInput("The `acp` runtime needs a program.", remedy)
     if runtime is Runtime.COMMAND:
         raise BadInput("A command role needs a shell line of its own.", "Start from `covey init --team blank`.")
     return runtime

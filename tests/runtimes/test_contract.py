@@ -5,10 +5,11 @@ import shlex
 
 import pytest
 
-from tests.support import programs
+from tests.support import agents, programs
 from tests.support.model_server import ModelServer, call, error, say
 
-MODELS = ["anthropic", "openai", *(pytest.param(name, marks=pytest.mark.heavy) for name in programs.PROGRAMS)]
+# Gemini CLI stands for `acp`. Other agents report too little to be held to every limit: see test_real_agents.py.
+MODELS = ["anthropic", "openai", *(pytest.param(name, marks=pytest.mark.heavy) for name in (*programs.PROGRAMS, "acp"))]
 every_runtime = pytest.mark.parametrize("team", ["command", *MODELS], indirect=True)
 every_model = pytest.mark.parametrize("team", MODELS, indirect=True)
 
@@ -40,6 +41,7 @@ ACTORS = {
     "anthropic": Api("anthropic", "claude-sonnet-5-6", ""),
     "openai": Api("openai", "gpt-6.2-sol", "/v1"),
     **programs.PROGRAMS,
+    "acp": agents.AGENTS["gemini"],
 }
 
 
@@ -57,6 +59,8 @@ class Scripted:
         else:
             self.server.play(*steps, say("That is all."))
             settings |= programs.settings(self.actor, self.server)
+        if isinstance(self.actor, agents.Agent):
+            settings |= agents.settings(self.actor, self.server)
         team = self._make_team({"writer": {"tag": "WR", "writes": ["one.md", "two.md"], **settings}})
         self.git, task = team.git, team.add("Write chapter one")
         team.dispatch()
@@ -74,6 +78,8 @@ def team(request, tools, make_team):
     if request.param in programs.PROGRAMS:
         programs.install(tools)
     with ModelServer() as server:
+        if request.param == "acp":
+            agents.install(tools, server)
         yield Scripted(make_team, ACTORS[request.param], server)
 
 

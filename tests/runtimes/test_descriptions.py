@@ -16,7 +16,7 @@ def test_a_runtimes_module_fits_its_description(runtime):
     module, description = driver(runtime), RUNTIMES[runtime]
     assert callable(module.start) and callable(module.unready)
     assert hasattr(module, "logged_in") == (description.program is not None)
-    assert runtime.is_model == (description.vendor is not None)
+    assert runtime.is_model == (description.vendor is not None or description.is_agent)
 
 
 def test_a_vendor_is_named_like_the_runtime_that_calls_its_api():

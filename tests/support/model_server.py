@@ -108,7 +108,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.script.strays.append(f"{self.command} {self.path}")
         self.reply(404, {})
 
-    do_HEAD = do_GET
+    do_HEAD = do_CONNECT = do_GET
 
     def do_POST(self):
         script, path = self.server.script, self.path.partition("?")[0]

@@ -11,11 +11,12 @@ from covey.errors import CoveyError
 from covey.operations.book_tools import missing_typesetters
 from covey.operations.doctor import files
 from covey.operations.doctor.finding import Diagnosis, error, warning
-from covey.operations.readiness import shared_reasons
+from covey.operations.readiness import agent_problems, shared_reasons
 from covey.protocol.book.contents import CHAPTERS
 from covey.protocol.layout import CHECKS, CONFIG, ROLES
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role, Runtime, RuntimeSettings
+from covey.protocol.settings.runtimes import RUNTIMES
 from covey.protocol.settings.sources import resolved
 from covey.protocol.snapshot import EXECUTABLE, PLAIN
 from covey.protocol.team.team import Team
@@ -29,6 +30,7 @@ def examine(team: Team, guard: Guard, root: Path) -> Iterator[Diagnosis]:
         yield error(guard.problem)
     managed = [role for role in team.roles if role.runtime is not Runtime.ATTACHED]
     yield from map(error, shared_reasons(managed, os.environ))
+    yield from map(error, agent_problems(managed, os.environ, root))
     for role in managed:
         yield from _role(role, root)
     scripts = {
@@ -52,6 +54,11 @@ def _role(role: Role, root: Path) -> Iterator[Diagnosis]:
     path = f"{ROLES}/{role.name}.md"
     for why in shared_reasons([role.on_fallback()] if role.fallback else [], os.environ):
         yield warning(f"The fallback of {why.message}", why.hint)
+    for why in agent_problems([role.on_fallback()] if role.fallback else [], os.environ, root):
+        yield warning(f"The fallback of {why.message}", why.hint)
+    if role.sandbox is False and RUNTIMES[role.runtime].is_agent and not role.shell:  # a shell has its own warning
+        text = f"{path}: a coding agent has no sandbox, so it can reach all that you can."
+        yield warning(text, "Remove `sandbox: false`, unless this machine is disposable.")
     for variable in filter(_is_unset, role.env):
         yield warning(f"{path} passes on {variable}, which is not set.", "Export it, or take it out of `env`.")
     for folder in role.reads:

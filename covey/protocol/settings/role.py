@@ -30,12 +30,13 @@ class Runtime(StrEnum):
     OPENAI = "openai"
     CLAUDE_CODE = "claude-code"
     CODEX = "codex"
+    ACP = "acp"
     COMMAND = "command"
     ATTACHED = "attached"
 
     @property
     def is_model(self) -> bool:
-        return RUNTIMES[self].vendor is not None
+        return RUNTIMES[self].is_model
 
     @property
     def is_api(self) -> bool:
@@ -68,8 +69,8 @@ class RuntimeSettings(Shape, frozen=True, kw_only=True):
     effort: str = ""
 
     def __post_init__(self) -> None:
-        if self.runtime is Runtime.COMMAND and not self.command:
-            raise ValueError("the `command` runtime needs a `command:` line")
+        if self.runtime in (Runtime.COMMAND, Runtime.ACP) and not self.command:
+            raise ValueError(f"the `{self.runtime}` runtime needs a `command:` line")
         if self.runtime.is_api and not self.model:
             raise ValueError(f"the `{self.runtime}` runtime needs a `model:` line")
 

@@ -90,6 +90,7 @@ RUNTIMES = {
     "anthropic": RuntimeDescription("api.driver", ANTHROPIC),
     "codex": RuntimeDescription("codex", OPENAI, CODEX),
     "openai": RuntimeDescription("api.driver", OPENAI),
+    "acp": RuntimeDescription("acp.driver", is_agent=True),
     "command": RuntimeDescription("command"),
     "attached": RuntimeDescription(),
 }

@@ -24,7 +24,7 @@ MARK = "COVEY_SESSION"
 """Every process of one session has this variable, which is how the stragglers are found."""
 
 _ABANDONED_SECONDS = 7 * 86400
-_ROUTE = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy")
+ROUTE = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy")
 
 
 class Server(NamedTuple):
@@ -65,7 +65,7 @@ class Wiring:
         self.address = run.scratch / self.mark[-8:]
         self._marks = {MARK: self.mark}
         inherited = {name: value for name, value in run.env.items() if name not in keys}
-        self.env = picked(_ROUTE, os.environ) | inherited | self._marks
+        self.env = picked(ROUTE, os.environ) | inherited | self._marks
         self.servers = {
             VERBS_SERVER: Server(self.launcher([*PYTHON, "-m", "covey.runtimes.bridge"], self._empty, run.env)),
             **{name: self._granted(run, name) for name in run.role.mcp},
