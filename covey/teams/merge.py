@@ -15,6 +15,10 @@ class Merged(NamedTuple):
     clean: bool
 
 
+_RUNS_ON = set(RuntimeSettings.__struct_fields__) - {"effort", "max_tokens"}
+"""The shipped roles set those two, which suit the work rather than the runtime."""
+
+
 def merge(path: str, original: str, own: str, shipped: str, objects: Objects) -> Merged:
     """The result has the line endings of the author's copy, and its BOM if it has one."""
     plain = own.removeprefix(BOM).replace("\r\n", "\n")
@@ -48,7 +52,7 @@ def _role(path: str, original: str, own: str, shipped: str, objects: Objects) ->
         before = was_set.get(key)
         here = mine_set.get(key)
         after = new_set.get(key)
-        if key in RuntimeSettings.__struct_fields__ or after in (before, here):
+        if key in _RUNS_ON or after in (before, here):
             continue  # what a role runs on is the author's choice
         if key == "reads":  # it differs from machine to machine, so it only grows
             added = [place for place in _listed(after) if place not in (*_listed(here), *_listed(before))]
