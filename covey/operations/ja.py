@@ -21,6 +21,7 @@ from covey.protocol.automatic_rules import moments
 from covey.protocol.formats.text import fold, new_id
 from covey.protocol.inbox import intake
 from covey.protocol.layout import AUTHOR, DISPATCHER
+from covey.protocol.projects import opening
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Draft
 from covey.protocol.tasks import backlog
@@ -204,6 +205,9 @@ class _Claimer:
             raise CoveyError(
                 f"The order, task {self._ordered}, was taken elsewhere and is {task.state if task else 'gone'}."
             )
+        hindrance = opening.hindrance(draft, task) if task else None
+        if hindrance:
+            raise CoveyError(hindrance.text, f"{queued}{hindrance.remedy}".strip())
         task = task or backlog.next_for(draft, role)
         if task is None and self._wait and role.runtime is Runtime.ATTACHED and holder != role.name:
             raise NotYourTurn(f"There is nothing for {role.name} to do.")

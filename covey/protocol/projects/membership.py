@@ -126,15 +126,24 @@ def checked_project(snapshot: Snapshot, task: Task) -> str:
     return name if config.projects else ""
 
 
-def placed(snapshot: Snapshot, task: Task, source: Task | None) -> Task:
+def placed(snapshot: Snapshot, task: Task, source: Task) -> Task:
     """A new task with its project and change. `source` is the task whose work it goes on with.
 
     Such work stays in its change unless it names a project, which gives it a change of its own.
     """
-    if task.project or task.change or source is None or not snapshot.team.config.projects:
+    if task.project or task.change or not snapshot.team.config.projects:
         return task
     if marked_in(snapshot.team.config, "" if task.key else task.title) not in ("", source.project):
         return task
     # A source that has not begun will open the change that has its id.
     change = source.change or change_id(snapshot, source)
     return replace(task, project=project_of(snapshot, source), change=change) if change else task
+
+
+def following(snapshot: Snapshot, task: Task) -> Task:
+    """A new task about the same issue as an earlier one joins that one's change."""
+    earlier = snapshot.get(Task, task.follows) if task.key and task.follows and not task.change else None
+    project = project_of(snapshot, earlier) if earlier else ""
+    if earlier is None or not project or task.project not in ("", project):
+        return task
+    return replace(task, project=project, change=change_id(snapshot, earlier))

@@ -42,13 +42,16 @@ def hindrance(snapshot: Snapshot, task: Task) -> Hindrance | None:
     except BadInput as error:
         return Hindrance(error.message, f"`covey task edit {task.id} --role NAME` gives it to another role.")
     id = membership.change_id(snapshot, task)
-    running = next(snapshot.find(Turn, state=Result.OPEN, key=f"lane:{lanes.of_change(id)}"), None)
-    if running:
-        return Hindrance(f"{running.role} is working on change {id}, for task {running.task}.")
+    change = snapshot.get(ProjectChange, id)
+    last = next(snapshot.find(Turn, key=f"lane:{lanes.of_change(id)}", newest=True, limit=1), None)
+    if last and last.state is Result.OPEN:
+        return Hindrance(f"{last.role} is working on change {id}, for task {last.task}.")
+    if last and change is None:  # opening it anew would lose its commits
+        text = f"The record of change {id} in {ProjectChange.folder}/ is gone, or cannot be read."
+        return Hindrance(text, "Restore it from git's history.")
     pull = snapshot.get(PullRequest, id)
     if pull and pull.needs_decision:
         return Hindrance(f"Change {id}: {pull.reason}", f"`covey change show {id}` says how to go on.")
-    change = snapshot.get(ProjectChange, id)
     return None if change and change.head else _without_foundation(snapshot, task)
 
 

@@ -176,8 +176,7 @@ def _inheriting(snapshot: Snapshot, task: Task) -> Task:
     """Work that a role passes on has the files of the role's own task, and is part of its chain and its change."""
     source = snapshot.get(Task, _passed_on_from(snapshot, task))
     if source is None:
-        is_same_matter = bool(task.follows and task.key)
-        return membership.placed(snapshot, task, snapshot.get(Task, task.follows) if is_same_matter else None)
+        return membership.following(snapshot, task)
     task = membership.placed(snapshot, task, source)
     return replace(task, attachments=source.attachments, chain=source.chain, urgent=task.urgent or bool(source.chain))
 

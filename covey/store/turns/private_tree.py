@@ -12,30 +12,18 @@ from covey.protocol.snapshot import EXECUTABLE, FOLDER, PLAIN, Edit, TreeEntry
 from covey.protocol.tasks.attachments import ATTACHMENTS
 from covey.protocol.team.permissions import is_plain
 from covey.store.git import anchors, ignoring, worktree
-from covey.store.git.command import Git, GitFailed, is_disk_full, joined
+from covey.store.git.command import Git, GitFailed, is_disk_full
 from covey.store.git.objects import GITLINK, Objects
 from covey.store.projects.history import ProjectHistory
 from covey.store.repo_paths import RepoPaths, digest, overwrite, peek, try_lock
-from covey.store.turns import collecting, filters, old_trees, role_git, submodules
+from covey.store.turns import collecting, filters, old_trees, role_git
 from covey.store.turns.collecting import Collected
 from covey.store.turns.history_copy import HistoryCopy, Masking
-from covey.store.turns.manifest import Manifest, Scan, parent_of, rescan, scan
+from covey.store.turns.layout import OVERRIDES, Layout
+from covey.store.turns.manifest import Manifest, scan
 from covey.store.turns.removing import remove
 from covey.store.turns.tree_home import home_of
 from covey.store.turns.tree_home import trees_home as trees_home
-
-# Settings of the author's checkout that must not apply here.
-_OVERRIDES = {
-    "core.checkStat": "default",
-    "core.fsmonitor": "false",
-    "core.ignoreStat": "false",
-    "core.safecrlf": "false",
-    "core.sparseCheckout": "false",
-    "core.splitIndex": "false",
-    "core.trustctime": "true",
-    "core.untrackedCache": "false",
-    "submodule.recurse": "false",
-}
 
 
 class TreeRules(NamedTuple):
@@ -171,88 +159,19 @@ class PrivateTree:
         filters.fill_folder(self._filter_folder, found, objects)
         self._switched_off = found.switched_off
         self._conversions = found.settings
-        self._git = self._git.using(**filters.variables(_OVERRIDES | found.settings, objects.git))
+        self._git = self._git.using(**filters.variables(OVERRIDES | found.settings, objects.git))
         return digest(found, peek(self._repo.common / "info/attributes"))
 
     def _attributes(self) -> dict[bytes, bytes]:
         return {path: file.digest for path, file in self._manifest.files.items() if path.endswith(b".gitattributes")}
 
     def _lay_out(self, start: str, with_work: str, spared: Collection[bytes]) -> None:
-        began = self._file_system_time()
-        left = self._manifest.sweep(self.path, spared, self._surviving())
-        gone = self._manifest.files.keys() - left.files.keys()
-        is_all_known = bool(self._manifest.files) and self._index.exists() and not (spared or self._manifest.submodules)
-        self._drop_submodules(start, with_work, gone)
-        self._check_out(start, gone if is_all_known else None)
-        self._write_role_git()
-        if with_work != start:
-            self._check_out(with_work, () if is_all_known else None)
-        now = self._file_system_time()
-        found = self._scan_after_checkout(left, began)
-        if self._fill_submodules(with_work, found):
-            found = rescan(self.path, found, began)
-        for path in spared:
-            found.files.pop(path, None)
-        self._manifest.record(self.path, found.files, now)
-        self._manifest.ignored = found.skipped
-
-    def _surviving(self) -> frozenset[bytes]:
-        """What git ignores, if that stays. A stray `.gitignore` that hides itself would hide later turns' work."""
-        if not (self._manifest.keeps_ignored and self._index.exists()):
-            return frozenset()
-        return frozenset(path for path in ignoring.topmost(self._git) if os.path.basename(path) != b".gitignore")
-
-    def _scan_after_checkout(self, before: Scan, began: int) -> Scan:
-        """A file stays only if the commit that is laid out now ignores it too."""
-        ignored = ignoring.topmost(self._git) if before.skipped else before.skipped
-        if ignored == before.skipped:
-            return rescan(self.path, before, began)
-        scan(self.path, ignored)  # it opens locked folders, which git could not delete
-        self._git.run("clean", "-ffdq")
-        return scan(self.path, ignoring.topmost(self._git))
-
-    def _check_out(self, tree: str, gone: Collection[bytes] | None) -> None:
-        """`gone` has all the files of the index that are missing, if that is known. git need not look at each then."""
-        if gone is None or not self._update_to(tree, gone):
-            self._git.run("read-tree", "--reset", "-u", tree)
-        self._manifest.shown = tree
-
-    def _update_to(self, tree: str, gone: Collection[bytes]) -> bool:
-        """Returns whether git could do it."""
-        if tree != self._manifest.shown and self._git.attempt("read-tree", "-m", "-u", tree).code:
-            return False
-        missing = (path for path in map(os.fsdecode, gone) if not os.path.lexists(self.path / path))
-        wanted = joined(path for path in missing if self.objects.entry(tree, path))
-        return not wanted or not self._git.attempt("checkout-index", "-u", "-f", "-z", "--stdin", stdin=wanted).code
+        layout = Layout(self._repo, self.objects, self._git, self._manifest, self._filter_folder)
+        layout.show(start, with_work, spared, clock=self._file_system_time, at_start=self._write_role_git)
 
     def _file_system_time(self) -> int:
         overwrite(self._state_file, b"busy")
         return self._state_file.stat().st_ctime_ns
-
-    def _drop_submodules(self, start: str, with_work: str, gone: Collection[bytes]) -> None:
-        """Delete the submodules that were written into, were missing, or are wanted at another commit."""
-        for path, commit in list(self._manifest.submodules.items()):
-            wanted = {self.objects.entry(tree, os.fsdecode(path)) for tree in (start, with_work)}
-            is_damaged = any(file.startswith(path + b"/") for file in gone)
-            if is_damaged or path in self._manifest.missing or wanted != {TreeEntry(GITLINK, commit)}:
-                remove(self.path / os.fsdecode(path))
-                del self._manifest.submodules[path]
-        self._manifest.missing.clear()
-
-    def _fill_submodules(self, shown: str, found: Scan) -> bool:
-        """Returns whether there was any to fill."""
-        # git leaves an empty folder for each submodule, and for nothing else.
-        empty = (
-            found.folders.keys() - {parent_of(path) for path in (*found.files, *found.folders, *found.skipped)} - {b""}
-        )
-        for folder in map(os.fsdecode, empty):
-            entry = self.objects.entry(shown, folder)
-            if entry and entry.mode == GITLINK:
-                submodule = submodules.Submodule(folder, entry.oid)
-                self._manifest.submodules[os.fsencode(folder)] = entry.oid
-                if not submodules.lay_out(self._repo, self.path, submodule, _OVERRIDES, self._filter_folder):
-                    self._manifest.missing[os.fsencode(folder)] = entry.oid
-        return bool(empty)
 
     def _write_role_git(self) -> None:
         own = self.path / ".git"

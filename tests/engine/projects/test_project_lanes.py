@@ -7,7 +7,9 @@ from covey.operations import author, chains, changes, stalls, status, tasks
 from covey.protocol.projects import membership
 from covey.protocol.settings.config import parse_config
 from covey.protocol.tasks.task import State, Task
-from covey.protocol.turns import claiming
+from covey.protocol.turns import claiming, closing
+from covey.protocol.turns.outcome import TurnOutcome
+from covey.protocol.turns.turn import Result
 from tests.support.projects import Repository, change, changed_files, coder, projects
 from tests.support.team import settle
 
@@ -158,3 +160,31 @@ def test_a_project_that_cannot_be_had_runs_no_role_and_fails_no_task(make_team, 
     team.dispatch()
     assert [team.task(id).state for id in ids] == [State.OPEN] * 2 and not (tmp_path / "ran").exists()
     assert said in stalls.of_task(team.ws, ids[0])[1].text
+
+
+def test_a_second_event_about_an_issue_joins_its_change(make_team):
+    team = make_team({"dev": "true"}, ONE)
+    author.event(team.ws, "issue:7", "It crashes", role="dev")
+    (first,) = claim_all(team)
+    outcome = TurnOutcome(result=Result.DONE, summary="Looked")
+    team.ws.transact(lambda draft: closing.finish(draft, first.id, outcome))
+    assert change(team, first.change).state == "empty"
+    author.event(team.ws, "issue:7", "It still crashes", role="dev")
+    (second,) = claim_all(team)
+    assert second.task != first.task and second.change == first.change and change(team, first.change).state == "open"
+
+
+def test_a_change_whose_record_is_damaged_is_not_opened_anew(make_team):
+    team = make_team({"dev": "true"}, ONE)
+    id = team.add()
+    (turn,) = claim_all(team)
+    team.ws.transact(lambda draft: closing.close(draft, turn, TurnOutcome(result=Result.LOST)))
+    team.write(change(team, id).path, "head: [\n")
+    team.commit("A slip")
+    assert claim_all(team) == [] and "cannot be read" in stalls.of_task(team.ws, id)[1].text
+
+
+@pytest.mark.heavy
+def test_an_order_that_names_no_project_does_not_run_on_the_workspace(make_team):
+    team = make_team({"lead": "true", "dev": coder("touch wrong")}, TWO)
+    assert "--project NAME" in team.covey("ja", "dev", "Fix it", code=1).stderr and team.turns() == []

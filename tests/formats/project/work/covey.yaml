@@ -1,0 +1,6 @@
+format: 2
+branch: main
+lead: first
+
+projects:
+  shop: ../shop
