@@ -21,6 +21,7 @@ from covey.engine.workspace import Workspace
 from covey.errors import BadInput
 from covey.protocol.formats.text import one_line, slug
 from covey.protocol.layout import CONFIG
+from covey.protocol.settings.agents import agent_of
 from covey.protocol.settings.role import Role, RuntimeSettings
 from covey.protocol.settings.runtimes import RUNTIMES
 from covey.protocol.settings.sources import Source, SourceKind, resolved
@@ -109,6 +110,14 @@ def _permissions(team: Team, sources: Sequence[Source]) -> dict[str, str]:
     return permissions
 
 
+def _npm_package(settings: RuntimeSettings) -> str:
+    """The package of the coding program that it needs, if there is one that covey knows."""
+    description = RUNTIMES[settings.runtime]
+    if description.is_agent:
+        return agent_of(settings.command).npm_package
+    return description.program.npm_package if description.program else ""
+
+
 def installed_from() -> str:
     """What pip needs to install this very covey elsewhere."""
     origin = json.loads(metadata.distribution("covey").read_text("direct_url.json") or "{}")
@@ -140,7 +149,6 @@ def github(workspace: Workspace, *, roles: Sequence[str] = (), standby: bool = T
     # The last turn that starts must fit into the six hours that GitHub gives a job.
     minutes = max(1, int(_JOB_SECONDS - max((role.timeout for role in chosen), default=0)) // 60)
     variables = _variables(team, chosen)
-    programs = [RUNTIMES[settings.runtime].program for settings in _runtimes(chosen)]
     on_github = [each for each in resolved(team.config.sources) if each.kind is SourceKind.GITHUB and each.token_env]
     job_tokens = {each.token_env for each in on_github if not each.url}
     secrets = {
@@ -153,7 +161,7 @@ def github(workspace: Workspace, *, roles: Sequence[str] = (), standby: bool = T
         cron=_CRON,
         install=shlex.join(["python", "-m", "pip", "install", "--quiet", "--", source]),
         sandbox=any(role.sandbox or any(e.runtime.is_model for e in _runtimes([role])) for role in chosen),
-        programs=sorted({program.npm_package for program in programs if program}),
+        programs=sorted(filter(None, set(map(_npm_package, _runtimes(chosen))))),
         secrets=secrets,
         permissions=_permissions(team, on_github),
         dispatch=shlex.join(["exec", "covey", "dispatch", "--until-idle", f"--until={minutes}m", *options]),
@@ -169,7 +177,7 @@ def github(workspace: Workspace, *, roles: Sequence[str] = (), standby: bool = T
     steps += [
         f"{role.name} uses a login that a runner lacks. Set `api_key_env:` in roles/{role.name}.md and deploy again."
         for role in chosen
-        if RUNTIMES[role.runtime].program and not role.api_key_env
+        if _npm_package(role) and not role.api_key_env
     ]
     names = team.config.names.forbidden_file
     if names:

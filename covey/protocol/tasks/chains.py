@@ -314,7 +314,7 @@ def _advance(draft: Draft, chain: Chain) -> Chain:
     obstacle = _obstacle(draft, chain, task)
     if obstacle:
         return _end(draft, chain, *obstacle)
-    return chain if task else draft.put(replace(chain, task=_file_step(draft, chain, follows).id))
+    return chain if task else draft.put(replace(chain, task=file_step(draft, chain, follows).id))
 
 
 def _end_after_failure(draft: Draft, chain: Chain, failures: Sequence[Task]) -> Chain:
@@ -418,7 +418,7 @@ def _ending(chain: Chain, moved: Chain, last: Turn) -> tuple[Cause, str] | None:
     return None
 
 
-def _file_step(draft: Draft, chain: Chain, follows: str) -> Task:
+def file_step(draft: Draft, chain: Chain, follows: str) -> Task:
     step = chain.steps[chain.step]
     body = [
         f"Mandate:\n\n{chain.body}",

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from covey.protocol import format_version
 from covey.protocol.formats.text import fold, new_id, one_line, quoted
 from covey.protocol.layout import DISPATCHER, GO, KEYBOARD, STATE
 from covey.protocol.projects import lanes, membership, opening
@@ -209,6 +210,8 @@ def claim(draft: Draft, pick: Pick, runner: str) -> Turn:
     # A role that has the keyboard already may be changing the line with git, and would meet a conflict.
     if not turn.attached or keyboard.holder(draft, role.lane) != role.name:
         keyboard.hand(draft, role.lane, role.name, f"turn {turn.id}, task {task.id}")
+    if role.runtime is Runtime.ACP:
+        format_version.require_newest(draft)  # an older covey cannot read this turn's file
     draft.describe(DISPATCHER, f"{GO} — {role.name}: {task.title}", claim=turn.id)
     return draft.put(replace(turn, wording=stored.wording()) if role.runtime.is_model else turn)
 
