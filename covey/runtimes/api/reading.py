@@ -83,7 +83,7 @@ class Reader:
                     yield self._shown(name, text, raw=raw)
 
     def list_files(self, path: str = "", skip: int = 0) -> str:
-        """List files, with sizes in bytes."""
+        """List files, with bytes."""
         top = self.tree.find(path)
         found = list(self.tree.selected(path))
         if len(found) > _MAX_ROWS and top.is_dir():
@@ -96,7 +96,7 @@ class Reader:
         return shown(self._paged(rows, skip, _MAX_ROWS))
 
     def search_files(self, text: str, path: str = "", regex: bool = False, context: int = 0, skip: int = 0) -> str:
-        """Find text, ignoring case, even across lines. `path` may be a glob. `context` adds lines around."""
+        """Find text, ignoring case and line breaks. `path` may be a glob."""
         unread: list[str] = []
         seeks_time = re.search(r"\d:\d|\\d(\{[\d,]+\}|\+)?:|-->", text) is not None
 

@@ -14,7 +14,7 @@ _REACHED = (State.IN_PROGRESS, State.BLOCKED, State.DONE)
 
 
 class Move(Verb, frozen=True):
-    """Put your task in a column of the board. Without `column`, list the columns."""
+    """Put your task in a board column, or list the columns."""
 
     column: str = ""
 

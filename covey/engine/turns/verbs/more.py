@@ -8,7 +8,7 @@ from covey.protocol.turns import brief_parts, terms
 
 
 class More(Verb, frozen=True):
-    """Read what was cut from a part of your brief."""
+    """Read what was cut from your brief."""
 
     part: str
     page: int = 1

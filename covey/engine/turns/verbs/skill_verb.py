@@ -15,7 +15,7 @@ _LISTED_FILES = 60
 
 
 class Skill(Verb, frozen=True):
-    """Read one of your skills, or a `file` in its folder."""
+    """Read a skill, or one of its files."""
 
     name: str
     file: str = ""

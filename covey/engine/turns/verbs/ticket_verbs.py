@@ -95,7 +95,7 @@ class _TicketVerb(Verb, frozen=True):
 
 
 class Ticket(Verb, frozen=True):
-    """Read your task's ticket, or one post or attachment by number."""
+    """Read your ticket, or a post or attachment by number."""
 
     reads_only = True
     post: int = 0
@@ -126,7 +126,7 @@ class Ticket(Verb, frozen=True):
 
 
 class Reply(_TicketVerb, frozen=True):
-    """Answer on your task's ticket when your turn ends. `internal` makes it a note for staff."""
+    """Answer your ticket when your turn ends. `internal` is for staff only."""
 
     text: str
     internal: bool = False
