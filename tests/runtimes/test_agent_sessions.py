@@ -181,3 +181,19 @@ def test_doctor_starts_each_agent_once(scripted, tmp_path):
     assert refused.startswith("one, two: ") and "is not logged in: Who are you?" in refused
     (other,) = problems({"runtime": "acp", "command": "ls --no-such-option"})
     assert "does not answer" in other and "--no-such-option" in other
+
+
+@pytest.mark.heavy
+def test_a_granted_server_runs_beside_the_agent_and_keeps_its_token(start, tmp_path):
+    server = tmp_path / "desk.py"
+    server.write_text(
+        "import os\nfrom mcp.server import MCPServer\nserver = MCPServer('desk')\n"
+        "@server.tool()\ndef look() -> str:\n    return f'A token of {len(os.environ[\"DESK_TOKEN\"])} letters'\n"
+        "server.run()\n"
+    )
+    os.environ["DESK_TOKEN"] = "invented"
+    grant = {"command": shlex.join([sys.executable, str(server)]), "token_env": "DESK_TOKEN"}
+    run = start([["tool", "desk__look", {}], ["unasked", "env"]], mcp={"desk": grant}, sandbox=None)
+    result = run.send()
+    assert "A token of 8 letters" in result.text and "invented" not in result.text
+    assert run.touched == ["desk"]

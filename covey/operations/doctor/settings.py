@@ -21,7 +21,7 @@ from covey.protocol.team.team import Team
 
 _MODELS = tuple(runtime for runtime in Runtime if runtime.is_model)
 _ONLY_FOR = {
-    "command": (Runtime.COMMAND,),
+    "command": (Runtime.COMMAND, Runtime.ACP),
     "signal": (Runtime.ATTACHED,),
     "branch": (Runtime.ATTACHED,),
     "base_url": _MODELS,
