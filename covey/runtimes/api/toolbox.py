@@ -92,14 +92,14 @@ class Toolbox:
         return handle
 
     def read_file(self, path: str, line: int = 1, last: int = 0, skip: int = 0, raw: bool = False) -> ToolResult:
-        """Read numbered lines, from `line` to `last`, or see an image or PDF."""
+        """Read numbered lines, or see an image or PDF."""
         wants_whole = line <= 1 and not (last or skip or raw)
         media = self._reader.as_media(path) if wants_whole else None
         text = media.name if media else self._reader.read_file(path, line, last, skip, raw)
         return ToolResult(text, repeatable=True, media=media)
 
     def shell(self, command: str, seconds: int = 300) -> ToolResult:
-        """Run a command in the work tree. Nothing keeps running after it."""
+        """Run a command in the work tree. Nothing outlives it."""
         run = self._run
         time_is_up = process.after(seconds)
         line = [shutil.which("bash", path="/bin:/usr/bin") or "/bin/sh", "-c", command]

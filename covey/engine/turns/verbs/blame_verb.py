@@ -8,7 +8,7 @@ from covey.protocol.blame.orders import first_order
 
 
 class Blame(Verb, frozen=True):
-    """Who wrote each paragraph of a file, or who wrote or removed `words`."""
+    """Who wrote each paragraph, or wrote or removed `words`."""
 
     path: str
     words: str = ""

@@ -62,7 +62,7 @@ class Search(_FileTool, frozen=True):
 
 
 class Words(Verb, frozen=True):
-    """Count the words of files."""
+    """Count words."""
 
     reads_only = True
     path: str

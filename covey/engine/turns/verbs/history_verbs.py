@@ -21,7 +21,7 @@ def _history(open_turn: OpenTurn) -> RoleHistory | ProjectRoleHistory:
 
 
 class History(Verb, frozen=True):
-    """List the turns that changed a file. With `before`, a turn, read it as it was, from `line` to `last`."""
+    """List the turns that changed a file, or read it `before` one."""
 
     path: str
     before: str = ""
@@ -73,7 +73,7 @@ class History(Verb, frozen=True):
 
 
 class Diff(Verb, frozen=True):
-    """Show your changes so far, or those of `turn`, or all that landed `since` a turn."""
+    """Show your changes, a turn's, or all `since` a turn."""
 
     path: str = ""
     turn: str = ""

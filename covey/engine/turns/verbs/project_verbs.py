@@ -8,7 +8,7 @@ from covey.protocol.projects import membership
 
 
 class Separate(Delegate, frozen=True):
-    """Like `delegate`, but the task gets a change, and so a pull request, of its own on `project`."""
+    """Delegate a task that gets its own pull request."""
 
     project: str = ""
 
