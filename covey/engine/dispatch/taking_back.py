@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 
 from covey.engine.dispatch.liveness import is_ours
 from covey.engine.projects import sites
@@ -72,8 +73,8 @@ def after_death(workspace: Workspace, turn: Turn, why: str = "Its runner died.")
     ended = None
     if finished:
         with suppress(TakenBack, Unread, Conflict, Obstructed, Refused, Pruned, HeadMoved):
-            is_gated = turn.runtime.is_model
-            ended = workspace.transact(lambda draft: landing.land(workspace, draft, turn, finished, gated=is_gated))
+            land = partial(landing.land, gated=turn.runtime.is_model, project=landing.project_work(workspace, turn))
+            ended = workspace.transact(lambda draft: land(draft, turn, finished))
     if usage is None and turn.runtime.is_model:
         usage = Usage()  # no request of its run had ended, so its share of the day's cap is not charged
     lost = TurnOutcome(result=Result.LOST, summary=why, usage=usage, kept=kept)

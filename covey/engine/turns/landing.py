@@ -15,6 +15,7 @@ from covey.engine.turns.managed.stop_request import StopRequest
 from covey.engine.workspace import Workspace
 from covey.errors import BadFile, Busy, Obstructed, Pruned, Refused, RemoteRefused
 from covey.protocol.layout import DISPATCHER
+from covey.protocol.projects.committing import ProjectWork
 from covey.protocol.snapshot import Draft
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import State, Task
@@ -35,12 +36,15 @@ _IMPOSED = (Result.STOPPED, Result.LOST, Result.ABSENT)
 """Results that somebody other than the dispatcher can give a turn."""
 
 
-def land(workspace: Workspace, draft: Draft, turn: Turn, outcome: TurnOutcome, *, gated: bool) -> Turn:
+def project_work(workspace: Workspace, turn: Turn) -> ProjectWork | None:
+    return Committer(workspace, turn.project) if turn.change else None
+
+
+def land(draft: Draft, turn: Turn, outcome: TurnOutcome, *, gated: bool, project: ProjectWork | None = None) -> Turn:
     """Safe to repeat after a push whose reply was lost. Raises what `closing.finish` raises."""
     now = draft.get(Turn, turn.id)
     if now and now.state not in (Result.OPEN, *_IMPOSED):
         return now
-    project = Committer(workspace, turn.project) if turn.change else None
     return closing.finish(draft, turn.id, outcome, gated=gated, project=project)
 
 
@@ -129,7 +133,7 @@ class Lander:
     def land(self, outcome: TurnOutcome, judge: Judge, *, gated: bool) -> ClosedTurn:
         def change(draft: Draft) -> Turn:
             judge.require_current(draft, outcome)
-            return land(self._workspace, draft, self._turn, outcome, gated=gated)
+            return land(draft, self._turn, outcome, gated=gated, project=project_work(self._workspace, self._turn))
 
         try:
             return self._commit(outcome, change, keep=True)
