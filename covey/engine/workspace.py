@@ -230,7 +230,7 @@ class Workspace:
         with suppress(Offline if patient else Busy), nullcontext() if patient else self._filing():
             self._commit_what_waits(PATIENCE if patient else 0, thorough=thorough)
         if wait:
-            self._name_edits_left_alone()
+            self._tell_of_saved_edits()
 
     def _commit_what_waits(self, patience: float, *, thorough: bool = False) -> None:
         from covey.engine.checkout.pickup import EVERYTHING
@@ -239,9 +239,10 @@ class Workspace:
         paths = EVERYTHING if thorough else self.pickup.affordable()
         anchors.persist(lambda: self.pickup.take(paths, at_once=thorough))
 
-    def _name_edits_left_alone(self) -> None:
-        for problem in self.pickup.left_alone.values():
-            self.warn(problem)
+    def _tell_of_saved_edits(self) -> None:
+        for text in (*self.pickup.inbox_news, *self.pickup.left_alone.values()):
+            self.warn(text)
+        self.pickup.inbox_news = []
 
     @contextmanager
     def _filing(self) -> Iterator[None]:
@@ -264,7 +265,7 @@ class Workspace:
         """A transaction for one of the author's commands."""
         try:
             self._commit_what_waits(PATIENCE)
-            self._name_edits_left_alone()
+            self._tell_of_saved_edits()
             return self.transact(change)
         except Offline as error:
             error.hint = "This change is not kept for later: when the remote is back, repeat it if it is missing."

@@ -67,6 +67,8 @@ class Pickup:
         """Saved edits that were not committed, each with its reason."""
         self.held: dict[str, bytes | None] = {}
         """Files with lines that cannot be committed, and that a commit may go past. Each has its shared version."""
+        self.inbox_news: list[str] = []
+        """Who got the entries of the last save that was committed."""
         self._refused: set[str] = set()
         """The files that are left alone because of their content."""
         self._unfinished: tuple[int, ...] = ()
@@ -238,13 +240,19 @@ class Pickup:
 
     def _commit_saves(self, git: Git, saves: "list[Saved]", *, typing: bool) -> None:
         from covey.engine.checkout import saved_files
+        from covey.protocol.inbox import receipt_lines
+        from covey.protocol.inbox.receipt import Receipt
 
         origin = f"{clone_id(self._store.repo)}{digest(str(git.folder))[:4]}"
         tracked = {saved.path for saved in saves if saved.base is not None}
         adopt: dict[str, TreeEntry | None] = {}
 
+        news: list[str] = []
+
         def change(draft: Draft) -> saved_files.Taken:
+            last_receipt = draft.last_seq(Receipt)
             taken = saved_files.take_all(self._store, cast(CachedSnapshot, draft), saves, origin, typing=typing)
+            news[:] = receipt_lines.since(draft, last_receipt, with_flagged=True)
             adopt.clear()
             adopt.update(taken.entries)
             for path in filter(may_be_outdated, tracked & taken.refused.keys()):
@@ -252,6 +260,7 @@ class Pickup:
             return taken
 
         taken = self._transact(change, adopt=adopt, patience=2)
+        self.inbox_news = news
         for path in taken.entries.keys() & {INBOX, STATE}:
             editor_versions.remember(self._store, git, path, self._store.objects.read(taken.entries[path].oid) or b"")
         for path, reason in taken.refused.items():

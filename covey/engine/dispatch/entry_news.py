@@ -3,39 +3,24 @@
 from collections.abc import Callable
 
 from covey.engine.workspace import Workspace
-from covey.protocol.formats.text import one_line
-from covey.protocol.inbox.receipt import Receipt, ReceiptState, fate
-from covey.protocol.layout import AUTHOR, INBOX
-from covey.protocol.snapshot import Snapshot
-
-_MOST = 25
+from covey.protocol.inbox import receipt_lines
+from covey.protocol.inbox.receipt import Receipt
 
 
 class EntryNews:
     def __init__(self, workspace: Workspace, say: Callable[[str], None]) -> None:
         self._workspace = workspace
         self._say = say
+        self._from_start = workspace.pickup.inbox_news
+        """About a save that was committed as the dispatcher started."""
+        workspace.pickup.inbox_news = []
         with workspace.read() as snapshot:
             self._told_until = snapshot.last_seq(Receipt)
 
     def tell(self) -> None:
         with self._workspace.read() as snapshot:
-            lines = _since(snapshot, self._told_until)
+            lines = receipt_lines.since(snapshot, self._told_until, with_flagged=False)  # those are among the needs
             self._told_until = snapshot.last_seq(Receipt)
-        for line in lines:
+        for line in (*self._from_start, *lines):
             self._say(line)
-
-
-def _since(snapshot: Snapshot, seq: int) -> list[str]:
-    """Who got each of the author's entries whose receipt came after `seq`. What is flagged is among the needs."""
-    count = snapshot.last_seq(Receipt) - seq
-    if count <= 0:
-        return []
-    latest = list(snapshot.find(Receipt, newest=True, limit=min(count, _MOST)))
-    typed = [each for each in reversed(latest) if each.by == AUTHOR and not (each.copy or each.conversation)]
-    lines = [
-        f"{INBOX}: “{one_line(each.body, 50)}”: {fate(each)}"
-        for each in typed
-        if (each.entry or each.origin) and each.state is not ReceiptState.FLAGGED
-    ]
-    return [*lines, f"`covey inbox --all` shows {count - _MOST:,} more."] if count > _MOST else lines
+        self._from_start = []

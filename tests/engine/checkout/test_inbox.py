@@ -152,6 +152,7 @@ def test_a_misspelt_addressee_is_refused_or_kept_and_flagged(make_team):
         author.say(team.ws, "@krytk read 3")
     team.write("STAN.md", "Klawiatura: krytk\n")
     save(team, INBOX, "- @krytk read 3\n")
+    assert "Did you mean `krytyk`" in team.said.pop()
     team.dispatch()
     assert (team.read("STAN.md"), team.read(INBOX)) == ("Klawiatura: krytk\n", "- @krytk read 3\n")
     assert sum("Did you mean `krytyk`" in line for line in team.said) == 2

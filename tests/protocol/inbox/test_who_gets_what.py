@@ -23,12 +23,19 @@ ROLES = {"redaktor": ATTACHED, "krytyk": ATTACHED, "tłumacz": ATTACHED}
 TWO = "@krytyk oceń 3\n@tłumacz przełóż 2"
 
 
-def by_file(team):
+def by_commit(team):
     with team.dispatcher() as dispatcher:
         dispatcher.tick()
-        save(team, INBOX, f"{TWO}\n")
+        team.write(INBOX, f"{TWO}\n")
+        team.commit("Two orders")
         dispatcher.tick()
     return "\n".join(line for line in team.said if line.startswith(INBOX))
+
+
+def by_file(team):
+    team.write(INBOX, f"{TWO}\n")
+    done = team.covey("dispatch", "--until-idle")
+    return "\n".join(line for line in (done.stdout + done.stderr).splitlines() if INBOX in line)
 
 
 def by_command(team):
@@ -43,6 +50,7 @@ def by_page(team):
 
 DOORS = {
     "file": by_file,
+    "git": by_commit,
     "say": by_command,
     "page": by_page,
     "mcp": lambda team: SayTool(TWO).run(team.ws),
