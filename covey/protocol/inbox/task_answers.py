@@ -51,9 +51,9 @@ def for_running_turn(turn: Turn) -> str:
 
 
 def without_id(task: Task, text: str) -> str:
-    """The text without the id in front of it, as in `k3f9: yes` or a bare `@k3f9`."""
-    start = re.escape(task.id[:_SHORTEST_PREFIX])
-    return re.sub(rf"(?i)^[\W\d]*?{start}[\w.-]*[*`]*\s*(?::[*`]*\s*|$)", "", text, count=1)
+    """The text without the id in front of it, as in `k3f9: yes` or `@k3f9 yes`."""
+    id = rf"{re.escape(task.id[:_SHORTEST_PREFIX])}[\w.-]*[*`]*\s*"
+    return re.sub(rf"(?i)^[\W\d]*?(?:@{id}[:,—–]?|{id}(?::[*`]*|$))\s*", "", text, count=1)
 
 
 def by_entry(draft: Draft, task: Task, receipt: Receipt, take_in: answers.TakeIn) -> Receipt:
