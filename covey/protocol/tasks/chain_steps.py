@@ -46,8 +46,12 @@ def choices(chain: Chain, role: Role) -> str:
         sentences.append(f"With {{done}}, {_SEND_BACK}")
     if chain.is_last_step:  # only the last step is told how, so that no writer skips its reviewer
         sentences.append("If the whole mandate is fulfilled, {end_chain} ends the chain.")
-    terms = _ARGUMENTS if role.runtime.is_model else _FLAGS
-    return " ".join(sentences).format(writer=chain.steps[chain.writing_step].role, **terms)
+    return " ".join(sentences).format(writer=chain.steps[chain.writing_step].role, **terms_of(role))
+
+
+def terms_of(role: Role) -> dict[str, str]:
+    """How the role spells `done` and its arguments."""
+    return _ARGUMENTS if role.runtime.is_model else _FLAGS
 
 
 def sends_back(chain: Chain, verdict: TurnOutcome) -> bool:
