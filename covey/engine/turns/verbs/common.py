@@ -32,7 +32,7 @@ class Inbox(Verb, frozen=True):
 
 
 class Note(Verb, frozen=True):
-    """Add a note to your task, for whoever continues it."""
+    """Leave a note for whoever continues your task."""
 
     text: str
 
@@ -43,7 +43,7 @@ class Note(Verb, frozen=True):
 
 
 class Remember(Verb, frozen=True):
-    """Keep a lesson or fact for your later tasks."""
+    """Keep a lesson or fact for later tasks."""
 
     text: str
 
@@ -67,7 +67,7 @@ class Recall(Verb, frozen=True):
 
 
 class Tasks(Verb, frozen=True):
-    """List the team's unfinished tasks, or search all tasks."""
+    """List unfinished tasks, or search all."""
 
     reads_only = True
 
@@ -83,7 +83,7 @@ class Tasks(Verb, frozen=True):
 
 
 class Check(Verb, frozen=True):
-    """Run the checks on your changes now."""
+    """Check your changes now."""
 
     reads_only = True
 
@@ -97,7 +97,7 @@ class Check(Verb, frozen=True):
 
 
 class Delegate(Verb, frozen=True):
-    """File a task for a role (you, if none). Returns its id; `block` on task:ID waits for it."""
+    """File a task for a role, by default you. To wait, `block` on task:ID."""
 
     title: str
     role: str = ""
@@ -145,7 +145,7 @@ class Say(Verb, frozen=True):
 
 
 class Done(Verb, frozen=True):
-    """End your turn: the task is finished. The summary starts with one short line. `next` names who goes next."""
+    """End your turn, finished. The summary starts with one short line. `next` is a role."""
 
     summary: str = ""
     next: str = ""
@@ -190,7 +190,7 @@ def _require_clear_verdict(open_turn: OpenTurn, chain: Chain, verdict: TurnOutco
 
 
 class Block(Verb, frozen=True):
-    """End your turn and block the task until an event with this key comes. `until` is a deadline such as 3d."""
+    """End your turn and wait for an event with this key. `until` is a deadline such as 3d."""
 
     key: str = ""
     summary: str = ""
@@ -215,7 +215,7 @@ class Block(Verb, frozen=True):
 
 
 class Ask(Verb, frozen=True):
-    """End your turn with a question that only the author can answer. With `approval`, your changes wait for a yes."""
+    """End your turn with a question only the author can answer. `approval` holds your changes for a yes."""
 
     question: str
     approval: bool = False
