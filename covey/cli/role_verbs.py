@@ -189,8 +189,8 @@ def done(
         typer.Option(metavar="ROLE", autocompletion=options.complete_role, show_default=False, help="Who goes next."),
     ] = "",
     end_chain: Annotated[bool, typer.Option("--end-chain", help="The chain's mandate is fulfilled.")] = False,
-    accept: Annotated[bool, typer.Option("--accept", help="As a chain's reviewer: accept the work.")] = False,
-    send_back: Annotated[bool, typer.Option("--send-back", help="In a chain: send the work back.")] = False,
+    accept: Annotated[bool, typer.Option("--accept", help="As a reviewer: accept the work.")] = False,
+    send_back: Annotated[bool, typer.Option("--send-back", help="As a reviewer: send the work back.")] = False,
     include: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="Also commit this file from before your turn.")
     ] = None,

@@ -21,6 +21,7 @@ from covey.protocol.inbox import intake, offers, pastes
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.offline_queue import NewEntry, NewEvent
+from covey.protocol.reviews import deciding
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import answers, backlog, entry_attachments, event_waits
 from covey.protocol.tasks.event import Effect, Event, event_id
@@ -105,7 +106,8 @@ def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_appr
         if may_approve and answers.approves(task, text):
             return _after_approval(draft, answers.approve(draft, task, take_in=intake.take_in))
         effect = AnswerEffect.SENT_BACK if answers.awaits_approval(task) else AnswerEffect.ANSWERED
-        return _answered(effect, answers.answer(draft, task, text))
+        remark = deciding.effect_of(draft, task, text)
+        return _answered(effect, answers.answer(draft, task, text))._replace(remark=remark)
 
     return _rechecked(workspace, workspace.write(change))
 
