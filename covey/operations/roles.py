@@ -28,6 +28,7 @@ from covey.protocol.team import holds, skills
 _SUBAGENT_KEYS = ("tools", "disallowedTools", "maxTurns", "permissionMode", "hooks", "mcpServers")
 _NO_KEYS = ("name", "instructions", "subagent")
 _LISTS = ("writes", "reads", "skills")
+_NO_RIGHTS = {"writes": [], "shell": False}
 _MOST_SKILL_FILES = 500
 
 
@@ -44,6 +45,8 @@ class RoleSummary(msgspec.Struct, frozen=True, kw_only=True):
     missing_skills: tuple[str, ...] = ()
     lacking_tools: tuple[str, ...] = ()
     """Named in its file, and not to be had in covey."""
+    unset: tuple[str, ...] = ()
+    """The settings without which a tool that its file names does nothing."""
     problem: str = ""
     """Why it cannot run."""
 
@@ -66,6 +69,7 @@ def _summary(workspace: Workspace, snapshot: Snapshot, name: str) -> RoleSummary
         skills=tuple(found),
         missing_skills=tuple(missing),
         lacking_tools=role.subagent.lacking,
+        unset=role.subagent.unset,
     )
 
 
@@ -240,7 +244,8 @@ def set_(workspace: Workspace, name: str, settings: Sequence[str], instructions:
         if own_name is None:
             raise draft.team.unknown(name)
         path = next(path for path in draft.files(ROLES) if fold(role_name(path) or "") == fold(own_name))
-        text = _with_fields(decode(draft.read(path) or b"", path), path, _moving(draft, own_name, fields))
+        changes = _without_widening(draft, own_name, _moving(draft, own_name, fields))
+        text = _with_fields(decode(draft.read(path) or b"", path), path, changes)
         draft.describe(AUTHOR, f"change the role {own_name}: {', '.join(fields) or 'instructions'}")
         _store(workspace, draft, path, _with_instructions(text, path, instructions), path)
         if fields.keys() & {"runtime", "model", "base_url", "api_key_env"}:
@@ -248,6 +253,14 @@ def set_(workspace: Workspace, name: str, settings: Sequence[str], instructions:
 
     workspace.write(change)
     return _shown(workspace, name)
+
+
+def _without_widening(snapshot: Snapshot, name: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """`writes=` and `shell=` take a right away. Without the line, a subagent gets all that its tools can do."""
+    role = snapshot.team.find(name)
+    if role and role.subagent.has_own_runtime:
+        return fields
+    return fields | {key: none for key, none in _NO_RIGHTS.items() if key in fields and fields[key] is None}
 
 
 def _moving(snapshot: Snapshot, name: str, fields: dict[str, Any]) -> dict[str, Any]:

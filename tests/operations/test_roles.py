@@ -68,6 +68,13 @@ def test_set_changes_only_its_lines_and_refuses_what_would_break_the_role(make_t
     assert team.read("roles/critic.md") == changed
 
 
+def test_emptying_a_right_of_a_subagent_takes_it_away(make_team):
+    files = {"roles/b.md": "---\nname: b\nwrites: [reports/]\nshell: false\n---\n"}
+    team = make_team({"lead": {"runtime": "claude-code"}}, files=files)
+    changed = roles.set_(team.ws, "b", ["writes=", "shell="])
+    assert (changed.writes, changed.shell) == ((), False)
+
+
 def test_a_new_role_runs_on_what_the_lead_does_and_the_only_role_stays_the_lead(make_team):
     team = make_team({"a": {"runtime": "anthropic", "model": "claude-sonnet-4-6"}}, config="# lead: is not set\n")
     roles.add(team.ws, "b", settings=["writes=docs/,*.md"], instructions="Write.")

@@ -35,6 +35,9 @@ def rows(roles: Sequence[RoleSummary]) -> Iterator[tuple[str, ...]]:
 def remarks(role: RoleSummary) -> Iterator[str]:
     if role.problem:
         yield role.problem
+    for key in role.unset:
+        tool, setting = ("Bash", "shell=true") if key == "shell" else ("a tool that writes", "writes=PATTERN")
+        yield f"{role.name} lists {tool}, and gets it only with `covey role set {role.name} {setting}`."
     for name in role.missing_skills:
         place = name if "/" in name else f"{skills.FOLDERS[0]}/{name}/{skills.FILE}"
         yield f"{role.name} has no skill `{name}` until you commit {place}."

@@ -55,6 +55,8 @@ class SubagentTraits(Shape, frozen=True, kw_only=True):
     withheld: tuple[AgentTool, ...] = ()
     lacking: tuple[str, ...] = ()
     """The tools and servers that its file names, and that it does not get."""
+    unset: tuple[str, ...] = ()
+    """`writes` or `shell`, if a listed tool needs it and the file, having its own runtime, does not get it unasked."""
     stops_at_max_turns: bool = False
     """Its task is not continued in another run."""
 
@@ -121,7 +123,10 @@ class SubagentKeys:
         with self._about("tools", "allowedtools", "disallowedtools", "permissionmode", "readonly"):
             lists = self._tool_lists()
             is_restricted = not lists.allows_all or bool(lists.denied)
-            withheld = self._apply(lists, grants=is_subagent or lists.allowed is not None)
+            implied = self._implied(lists)
+            if is_subagent:  # in a file with its own runtime, which an older covey ran too, `tools` only takes away
+                self._data |= implied
+            withheld = self._apply(lists)
         with self._about("permissionmode"):
             self._apply_mode()
         return ParsedYaml(self._data, self._lines, self._parsed.spans), SubagentTraits(
@@ -130,6 +135,7 @@ class SubagentKeys:
             is_restricted=is_restricted,
             withheld=tuple(sorted(withheld)),
             lacking=(*lists.lacking(list(self._servers)), *missing_servers),
+            unset=() if is_subagent or lists.allowed is None else tuple(implied),
             stops_at_max_turns=stops,
         )
 
@@ -185,15 +191,20 @@ class SubagentKeys:
         self._take("readonly")
         return ToolLists(allowed, denied)
 
-    def _apply(self, lists: ToolLists, *, grants: bool) -> frozenset[AgentTool]:
-        """Set `writes`, `shell` and `mcp`, and return what is withheld. The file's own `writes` and `shell` stay."""
+    def _implied(self, lists: ToolLists) -> dict[str, Any]:
+        """The settings that its tools need, and that the file does not have."""
+        tools = lists.available()
+        implied: dict[str, Any] = {}
+        if "writes" not in self._typed and tools & WRITING_TOOLS:
+            implied["writes"] = ["**"]
+        if "shell" not in self._typed and AgentTool.BASH in tools:
+            implied["shell"] = "true"
+        return implied if self._is_model else {}
+
+    def _apply(self, lists: ToolLists) -> frozenset[AgentTool]:
+        """Leave only the allowed servers in `mcp`, and return what is withheld."""
         tools = lists.available()
         withheld = frozenset(AgentTool) - tools
-        if grants and self._is_model:
-            if "writes" not in self._typed and tools & WRITING_TOOLS:
-                self._set("writes", ["**"])
-            if "shell" not in self._typed and AgentTool.BASH in tools:
-                self._set("shell", "true")
         if self._get("writes") and not tools & {*WRITING_TOOLS, AgentTool.BASH}:
             raise ValueError("the role has no tool that writes, and yet it has `writes`")
         if self._flag("shell") and AgentTool.BASH in withheld:

@@ -25,12 +25,12 @@ FILE_TOOLS = frozenset({AgentTool.READ, AgentTool.GLOB, AgentTool.GREP, AgentToo
 WRITING_TOOLS = frozenset({AgentTool.WRITE, AgentTool.EDIT})
 WEB_TOOLS = frozenset({AgentTool.WEB_SEARCH, AgentTool.WEB_FETCH})
 COUNTERPARTS = {
-    **dict.fromkeys(("read_file", "read", "diff", "blame"), AgentTool.READ),
+    **dict.fromkeys(("read_file", "read", "diff", "blame", "history"), AgentTool.READ),
     "list_files": AgentTool.GLOB,
-    **dict.fromkeys(("search_files", "search"), AgentTool.GREP),
+    **dict.fromkeys(("search_files", "search", "manuals"), AgentTool.GREP),
     **dict.fromkeys(("write_file", "move_file", "delete_file"), AgentTool.WRITE),
     "edit_file": AgentTool.EDIT,
-    **dict.fromkeys(("delegate", "queue"), AgentTool.AGENT),
+    **dict.fromkeys(("delegate", "separate", "queue"), AgentTool.AGENT),
 }
 """For covey's own tools and verbs: the tool without which a role does not get them."""
 

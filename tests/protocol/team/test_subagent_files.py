@@ -65,6 +65,16 @@ def test_tools_give_and_withhold(keys, writes, shell, tools):
     assert (found.writes, found.shell, " ".join(usable)) == (writes, shell, tools)
 
 
+@pytest.mark.parametrize(("tools", "unset"), [("Read, Edit, Bash", ("writes", "shell")), ("Read, Bash", ("shell",))])
+def test_tools_grant_nothing_to_a_role_with_its_own_runtime(tools, unset):
+    found = role(f"{API}\ntools: {tools}")
+    assert (found.writes, found.shell, found.subagent.unset) == ((), False, unset)
+
+
+def test_no_other_verb_stands_in_for_a_withheld_tool():
+    assert not any(map(role("tools: Glob").may_use, ("separate", "queue", "history", "diff", "manuals")))
+
+
 def test_the_other_keys():
     servers = (
         "mcpServers:\n- db: {command: db, args: [a b], env: {URL: '${URL}'}}\n- web: {url: 'http://a.test'}\n- github"
