@@ -47,8 +47,8 @@ class Shop:
     def api(self, method, path, **fields):
         return self.gitea.api(method, f"/repos/{self.name}/{path}", **fields)
 
-    def team(self, url=None, by="helper", role=None, **options):
-        os.environ["GITEA_TOKEN"] = self.gitea.account(by)
+    def team(self, url=None, by="helper", role=None, access="write", **options):
+        os.environ["GITEA_TOKEN"] = self.gitea.scoped_token(by, [f"{access}:repository", f"{access}:issue"])
         url = url or self.gitea.url
         config = (
             f"parallel: 3\nsources:\n  gitea: {{url: '{url}', token_env: GITEA_TOKEN}}\n"
@@ -158,11 +158,12 @@ def test_a_deleted_branch_is_named_and_brought_back_as_a_draft(shop):
 
 
 def test_a_token_that_only_reads_is_named_before_a_turn(shop, tmp_path):
-    team = shop.team(by="reader")
-    team.add("WRITE a one")
-    team.dispatch()
-    assert "GITEA_TOKEN may not push" in needs(team) and not (tmp_path / "briefs").exists()
-    assert "GITEA_TOKEN may not push" in team.covey("doctor", code=None).stdout
+    for by, access, named in (("reader", "write", "may not push"), ("helper", "read", "refuses a branch")):
+        team = shop.team(by=by, access=access)
+        team.add("WRITE a one")
+        team.dispatch()
+        assert named in needs(team) and not (tmp_path / "briefs").exists()
+        assert named in team.covey("doctor", code=None).stdout
 
 
 @pytest.mark.parametrize("by", ["owner", "helper"])

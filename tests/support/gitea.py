@@ -8,6 +8,7 @@ import tempfile
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from uuid import uuid4
 
 import httpx2
 
@@ -68,6 +69,10 @@ class Gitea:
                 self.api("POST", "/admin/users", must_change_password=False, **fields)
             self.tokens[name] = self.api("POST", f"/users/{name}/tokens", by=name, name="test", scopes=["all"])["sha1"]
         return self.tokens[name]
+
+    def scoped_token(self, name, scopes):
+        body = {"name": uuid4().hex, "scopes": scopes}
+        return httpx2.post(f"{self.url}/api/v1/users/{name}/tokens", json=body, auth=(name, PASSWORD)).json()["sha1"]
 
     def repository(self, name, members=(), **fields):
         """An empty public repository that `members` may write to. Returns `owner/name`."""

@@ -13,6 +13,7 @@ from covey.outside.forge import Forge
 from covey.outside.forge_types import Issue, Repository, User, Writing
 from covey.outside.pulls.shapes import FailedCheck, ForgePull, HistoryItem, NewPull, ReviewComment
 from covey.protocol.formats.times import stamp
+from covey.protocol.settings.sources import SourceKind
 
 _LOG_LINES = 60
 _LOG_LINE_CHARS = 400
@@ -82,8 +83,8 @@ class PullHost(ABC):
         """The token of an app or of a CI job belongs to no account, and `permissions` says nothing about it."""
         try:
             return self.api.get("/user", User).id > 0
-        except Declined:
-            return False
+        except Declined:  # Gitea declines a token that lacks the scope, and GitHub one that has no account
+            return self.source.kind is SourceKind.GITEA
 
     def may_steer(self, user: User | None) -> bool | None:
         """Whether the person has write access or is `trusted`. `None` if the forge does not tell this token."""
