@@ -16,6 +16,7 @@ from covey.protocol.formats.times import stamp
 from covey.protocol.inbox import inbox_file, intake, pastes
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR, INBOX, TAKEN
+from covey.protocol.reviews.standing import missing_reviewers
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.chains import Cause, Chain, ChainState, queued_behind
 from covey.protocol.tasks.task import State, Task
@@ -90,6 +91,7 @@ def needs(snapshot: Snapshot, survey: Sequence[tuple[Task, Stall]] | None = None
         except BadFile as problem:
             found.append(Need(NeedKind.FILE, problem.message, problem.hint))
     found += [Need(NeedKind.FILE, problem.message, problem.hint) for problem in snapshot.team.broken]
+    found += [Need(NeedKind.FILE, *missing) for missing in missing_reviewers(snapshot)]
     found += [Need(NeedKind.FILE, text) for text in snapshot.problems()[:_MOST]]
     order = list(NeedKind)
     return sorted(dict.fromkeys(found), key=lambda need: order.index(need.kind))

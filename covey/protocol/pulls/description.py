@@ -10,6 +10,7 @@ from covey.protocol.projects.change import ProjectChange
 from covey.protocol.projects.membership import settings_of
 from covey.protocol.pulls.inert_text import inert_line, inert_quote
 from covey.protocol.pulls.pull_request import PullRequest
+from covey.protocol.reviews.standing import remarks
 from covey.protocol.settings.sources import address
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.task import Task
@@ -61,6 +62,7 @@ def describe(snapshot: Snapshot, change: ProjectChange, issue: str, below: PullR
         _tests(snapshot, change, landed),
         "## Review",
         *_reviews(snapshot, landed),
+        *(f"**{inert_line(remark)}**" for remark in remarks(snapshot, change.id)),
         "## Cost",
         f"{counted(len(turns), 'turn')}, {used.tokens:,} tokens, {used.cost()}. This is covey's change `{change.id}`.",
         ENDS,
