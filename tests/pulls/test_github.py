@@ -255,6 +255,24 @@ def test_issues_that_cannot_be_taken_stop_no_change(make_team, github, tmp_path)
     assert len(github.pulls) == 1 and "are not taken in" in needs(team) and "absent" in needs(team)
 
 
+@heavy
+def test_a_revision_is_reviewed_again_and_a_clean_merge_of_the_base_is_not(make_team, github, person, tmp_path):
+    critic = {"command": "covey done 'Nothing to add'", "sandbox": False, "writes": []}
+    team = github.team(make_team, {"coder": coder(tmp_path) | {"review": "critic"}, "critic": critic})
+    team.add("WRITE a one")
+    team.dispatch()
+    assert "**critic** accepted it:\n> Nothing to add" in github.issues[1]["body"]
+    person.push("main", "other", "new\n")
+    github.comment(1, "WRITE a two")
+    team.dispatch()
+    person.push("main", "other", "newer\n")
+    team.dispatch()
+    (change,) = changes(team)
+    assert [turn.role for turn in team.turns()] == ["coder", "critic"] * 2
+    assert (content(person, change), content(person, change, "other")) == (["one", "two"], ["newer"])
+    assert needs(team).startswith("Pull request #1") and len(github.comments(1)) == 2
+
+
 def test_one_command_takes_issues(team, github):
     github.open("By a member")
     github.open("By a stranger", by="stranger")
