@@ -28,6 +28,7 @@ _LEDGER = {
     "chains": "tasks.chains.Chain",
     "changes": "projects.change.ProjectChange",
     "pulls": "pulls.pull_request.PullRequest",
+    "reviews": "reviews.review.Review",
     "beats": "heartbeats.beats.Beat",
     "outbox": "tickets.outbox.Outgoing",
     "cursors": "tickets.poll_cursor.Cursor",

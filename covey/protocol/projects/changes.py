@@ -6,6 +6,7 @@ from covey.protocol import format_version
 from covey.protocol.formats.text import one_line
 from covey.protocol.projects import lanes
 from covey.protocol.projects.change import ChangeState, HeadMove, ProjectChange
+from covey.protocol.reviews import standing
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog, chains
 from covey.protocol.tasks.task import UNFINISHED, State, Task
@@ -53,7 +54,9 @@ def why_not_ready(snapshot: Snapshot, change: ProjectChange) -> str:
         return "it has conflicts with the base"
     if not change.head:
         return "it has no commit"
-    return "its first task was cancelled" if tasks and tasks[0].state is State.CANCELLED else ""
+    if tasks and tasks[0].state is State.CANCELLED:
+        return "its first task was cancelled"
+    return standing.why_not_passed(snapshot, change.id)
 
 
 def move_head(draft: Draft, change: ProjectChange, move: HeadMove) -> ProjectChange:

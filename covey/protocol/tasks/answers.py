@@ -8,6 +8,7 @@ from covey.errors import BadInput
 from covey.protocol.formats.text import fold
 from covey.protocol.layout import AUTHOR, CHECKS, DISPATCHER, INBOX
 from covey.protocol.projects import handing
+from covey.protocol.reviews import deciding, verdicts
 from covey.protocol.snapshot import Draft, Edit, Snapshot
 from covey.protocol.tasks import backlog, event_waits
 from covey.protocol.tasks.task import APPROVAL, State, Task
@@ -53,6 +54,8 @@ def answer(draft: Draft, task: Task, text: str, *, receipt: str = "", guessed: b
     """
     if not text.strip():
         raise BadInput("The answer is empty.")
+    if deciding.ends_review(draft, task, text):
+        return backlog.lookup(draft, task.id)
     said = f"Not approved: {text}" if awaits_approval(task) else text
     question = question_of(draft, task)
     task = backlog.note(draft, task, AUTHOR, said)
@@ -145,6 +148,7 @@ def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...],
         take_in(draft, by=turn.role)
     blocked = outbox.release(draft, task)
     if blocked:  # its reply is a question, and the answer is still to come
+        verdicts.after_landing(draft, turn)
         return event_waits.wake_if_answered(draft, blocked)
     done = {"state": State.DONE, "wait": "", "reason": ""}
     task = backlog.save(draft, task, "blocked → done: approved by the author", **done)
@@ -153,4 +157,5 @@ def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...],
         handing.hand_on(draft, turn)
     elif turn.next and not turn.chain and keyboard.holder(draft, turn.lane) == DISPATCHER:
         keyboard.hand(draft, turn.lane, turn.next)
+    verdicts.after_landing(draft, turn)
     return task

@@ -9,6 +9,7 @@ from covey.errors import BadInput
 from covey.protocol.formats.text import fold, listed, one_line, suggest
 from covey.protocol.layout import CONFIG
 from covey.protocol.projects import membership
+from covey.protocol.reviews.review import ROUNDS
 from covey.protocol.settings.chains import ChainPlan, ChainStep, split_roles
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.chains import Chain
@@ -50,7 +51,10 @@ def typed_plan(snapshot: Snapshot, typed: str) -> ChainPlan:
 def new_chain(snapshot: Snapshot, id: str, plan: ChainPlan, mandate: str, project: str = "") -> Chain:
     steps = tuple(replace(step, role=snapshot.team.role(step.role).name) for step in plan.steps)
     reviews = _reviews(snapshot, steps)
-    chain = Chain(id=id, body=mandate, steps=steps, reviews=reviews, rounds=plan.rounds, budget=plan.budget)
+    required = _required_reviews(snapshot, steps)
+    reviews = tuple(sorted({*reviews, *required}))
+    rounds = ROUNDS if required and plan.rounds == 1 else plan.rounds
+    chain = Chain(id=id, body=mandate, steps=steps, reviews=reviews, rounds=rounds, budget=plan.budget)
     return replace(chain, project=_project(snapshot, chain, project))
 
 
@@ -67,6 +71,13 @@ def _project(snapshot: Snapshot, chain: Chain, typed: str) -> str:
     for step in chain.steps:
         membership.refuse_attached(snapshot.team.find(step.role), project)
     return project
+
+
+def _required_reviews(snapshot: Snapshot, steps: Sequence[ChainStep]) -> list[int]:
+    """The steps of the roles that the role of an earlier step names in `review:`."""
+    team = snapshot.team
+    named = [team.name(team.role(step.role).review) for step in steps]
+    return [at for at, step in enumerate(steps) if step.role in named[:at]]
 
 
 def _reviews(snapshot: Snapshot, steps: Sequence[ChainStep]) -> tuple[int, ...]:

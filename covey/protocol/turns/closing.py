@@ -11,6 +11,7 @@ from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR, CONFIG, DISPATCHER, HISTORY, INBOX, MEMORY, STATE
 from covey.protocol.projects import committing
 from covey.protocol.projects.committing import ProjectWork
+from covey.protocol.reviews import verdicts
 from covey.protocol.snapshot import Draft, Edit, Snapshot, TreeEntry
 from covey.protocol.tasks import backlog, mid_turn_edits, revisions
 from covey.protocol.tasks.task import State, Task
@@ -153,6 +154,8 @@ def close(draft: Draft, turn: Turn, outcome: TurnOutcome, project: ProjectWork |
     posting.tell(draft, closed, outcome.summary)
     consequences.hold_role(draft, closed, outcome)
     consequences.pass_keyboard(draft, closed)
+    if lands:
+        verdicts.after_landing(draft, closed)
     return closed
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from covey.protocol.projects import lanes
+from covey.protocol.reviews import review as reviews
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks import dependencies
 from covey.protocol.tasks.task import TASK_KEY, Task
@@ -52,6 +53,8 @@ def earlier_turns(snapshot: Snapshot, task: Task) -> EarlierTurns:
         pending += snapshot.find(Task, key=f"chain:{task.chain}", newest=True, limit=_TASKS + 1)
     if task.change:
         pending += snapshot.find(Task, key=f"change:{task.change}", newest=True, limit=_TASKS + 1)
+    elif reviews.of_task(snapshot, task):
+        pending += reviews.tasks_in(snapshot, reviews.work_of(snapshot, task))[::-1]
     while pending and len(tasks) <= _TASKS:
         other = pending.pop(0)
         if other.id in tasks or dependencies.are_separate_matters(snapshot, task, other):

@@ -43,6 +43,12 @@ def file_at(objects: Objects, commit: str, path: str) -> TreeEntry | None:
     return None if entry is None or entry.mode == FOLDER else entry
 
 
+def in_all(objects: Objects, snapshot: Snapshot, work: list[LandedEdit]) -> list[Edit]:
+    """From before the work to now."""
+    first = {edit.path: edit.before for _, edit in reversed(work)}
+    return [Edit(path, before, file_at(objects, snapshot.commit, path)) for path, before in first.items()]
+
+
 def parts(
     objects: Objects, guard: Guard, snapshot: Snapshot, work: list[LandedEdit], last_look: Turn | None
 ) -> list[BriefPart]:
