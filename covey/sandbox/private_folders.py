@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 _SOCKET_FOLDER_CHARS = 60
@@ -21,6 +20,8 @@ class PrivateFolders(NamedTuple):
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """Short enough for a socket's address."""
+    from tempfile import TemporaryDirectory  # `status` loads this module, and has to start fast
+
     short = len(os.environ.get("TMPDIR", "")) < _SOCKET_FOLDER_CHARS
     with TemporaryDirectory(prefix="covey-", dir=None if short else "/tmp", ignore_cleanup_errors=True) as folder:
         yield Path(folder)
