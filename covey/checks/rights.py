@@ -8,7 +8,11 @@ from covey.protocol.settings.role import Role, Runtime, parse_role, role_name
 from covey.protocol.settings.runtimes import RUNTIMES
 
 _TEAM_RIGHTS = ("checks", "probes", "remote", "branch", "secrets", "sources", "notify_env", "triage")
-_ROLE_RIGHTS = ("sandbox", "signal", "mcp", "reads", "network", "env", "base_url", "api_key_env", "fallback")
+_ROLE_RIGHTS = (
+    *("sandbox", "shell", "signal", "mcp", "reads", "network", "env", "send"),
+    *("base_url", "api_key_env", "fallback", "price"),
+)
+_ROLE_LIMITS = ("approval", "review", "filing", "budget")
 _ROLE_KIND = ("runtime", "writes")
 """These decide who else is confined."""
 
@@ -46,7 +50,8 @@ def _changed_rights(path: str, before: bytes | None, after: bytes) -> list[str]:
     old = parse_role(path, before)
     if old.sandbox is False:
         return ["a role that has `sandbox: false`"]
-    return _differing(old, new, (*rights, *_ROLE_KIND))
+    changed = _differing(old, new, (*rights, *_ROLE_KIND, *_ROLE_LIMITS))
+    return changed if old.subagent.withheld == new.subagent.withheld else [*changed, "`tools`"]
 
 
 def _differing(old: object, new: object, keys: tuple[str, ...]) -> list[str]:

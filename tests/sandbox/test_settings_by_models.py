@@ -23,6 +23,7 @@ def findings(tree, path, before, after, **settings):
     [
         *({"sandbox": False}, {"signal": "make"}, {"mcp": {"a": "make"}}, {"reads": ["~/.ssh"]}, {"network": True}),
         *({"env": ["KEY"]}, {"base_url": "https://example.org"}, {"fallback": {"runtime": "codex"}}),
+        *({"shell": True}, {"send": "direct"}, {"price": 0}),
     ],
     ids=str,
 )
@@ -34,6 +35,23 @@ def test_it_cannot_grant_a_right(tmp_path, before, right):
 @pytest.mark.parametrize("after", [None, "No front matter", role_file(WRITER | {"writes": []})])
 def test_it_cannot_make_the_team_look_free_of_models(tmp_path, after):
     assert findings(tmp_path, "roles/a.md", role_file(WRITER), after)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "key"),
+    [
+        ("tools: Read", "tools: Read, Bash", "shell"),
+        ("tools: Read", "tools: Read, Edit", "writes"),
+        ("tools: Read", "tools: Read, Agent", "tools"),
+        ("writes: [a/]", "", "writes"),
+        ("permissionMode: default", "", "approval"),
+        ("budget: {run: 1}", "", "budget"),
+        ("review: critic", "", "review"),
+    ],
+)
+def test_it_cannot_lift_a_limit_of_a_subagent(tmp_path, before, after, key):
+    (finding,) = findings(tmp_path, "roles/a.md", *(f"---\nname: a\n{keys}\n---\n" for keys in (before, after)))
+    assert f"only the author may change `{key}`" in finding
 
 
 def test_it_cannot_steer_an_unconfined_role(tmp_path):
