@@ -120,6 +120,11 @@ def read(text: str, language: DayWords, *, monthly: bool = False) -> DaysAndTime
     raise min(errors, key=lambda error: error.words_left)
 
 
+def may_be_afternoon(typed: str, earlier: time) -> bool:
+    """As the 5 in "9 and 5" or "at 9, until 5"."""
+    return bool(re.fullmatch(r"[1-9]", typed)) and int(typed) < earlier.hour <= 12
+
+
 class _UnknownWord(ValueError):
     def __init__(self, word: str, words_left: int) -> None:
         super().__init__(f"`{word[:40]}` is not a time of day such as 07:00, or a day such as Monday or the 1st")
@@ -187,6 +192,8 @@ class _Phrase:
             return clock.replace(hour=0)
         if half == "pm" and clock.hour < 12:
             return clock.replace(hour=clock.hour + 12)
+        if self.clocks and not half and may_be_afternoon(word, self.clocks[-1]):
+            raise ValueError(f"the time in `{self.text[:40]}` is unclear; write it as {clock:%H:%M} or {word}pm")
         return clock
 
     def in_evening(self, clock: time) -> time:

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from covey.errors import BadInput
-from covey.protocol.heartbeats.day_words import Days, DayWords
+from covey.protocol.heartbeats.day_words import Days, DayWords, may_be_afternoon
 from covey.protocol.heartbeats.schedule import (
     AtTimes,
     Cron,
@@ -132,6 +132,9 @@ def _timing(settings: dict[Key, str], language: DayWords) -> tuple[Schedule, Win
 def from_values(number: int, values: dict[Key, str], language: DayWords) -> Heartbeat:
     settings = {key: value.rstrip(" ,;") for key, value in values.items()}
     schedule, window = _timing(settings, language)
+    until = settings.get(Key.UNTIL, "")
+    if isinstance(schedule, AtTimes) and may_be_afternoon(until, schedule.clocks[0]):
+        raise ValueError(f"`until: {until}` is unclear; write it as 0{until}:00 or {until}pm")
     if not values.get(Key.TITLE):
         raise ValueError("the entry has no title")
     if settings.get(Key.ROLE) == "":

@@ -110,6 +110,8 @@ def test_days_are_local_and_a_change_of_the_clocks_fires_once(schedule, start, f
         ("cron: 0 9 30 2 *", "day-of-month"),
         ("daily: 22:00 until: 07:00", "no `chain:`"),
         ("daily: 22:00 chain: a until: morning", "not a time of day"),
+        ("weekdays: at 9 and 5", "05:00 or 5pm"),
+        ("weekdays: 9am chain: a until: 5", "05:00 or 5pm"),
         ("daily: 22:00 chain: a budget: lots", "not a budget"),
         ("daily: 22:00 chain: a role: b", "both"),
     ],
