@@ -15,6 +15,7 @@ from covey.protocol.formats.validation import Shape, field_types
 from covey.protocol.settings.config import Config, parse_config
 from covey.protocol.settings.role import Role, parse_role
 from covey.protocol.settings.schema import schema_text
+from covey.protocol.settings.subagent import SubagentTraits
 from covey.protocol.tasks.task import Task
 
 ROOT = Path(__file__).parents[2]
@@ -34,7 +35,11 @@ def keys(hint):
 
 @pytest.mark.parametrize(
     ("heading", "kind", "unwritten"),
-    [("covey.yaml", Config, ()), ("A role", Role, ("name", "instructions")), ("A task", Task, ("path", "body", "log"))],
+    [
+        ("covey.yaml", Config, ()),
+        ("A role", Role, ("name", "instructions", "subagent", *keys(SubagentTraits))),
+        ("A task", Task, ("path", "body", "log", "is_brought")),
+    ],
 )
 def test_the_settings_page_has_every_key(heading, kind, unwritten):
     section = SETTINGS.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]

@@ -172,7 +172,7 @@ def test_history_shows_what_is_going_badly(make_team):
     files["events/a.md"] = "---\nid: e1\nkey: order:1\nstate: routed\n---\n"
     files["HEARTBEAT.md"] = "- every: 1m title: Look\n- every: 1d title: Other role: ghost\n"
     team = make_team({"writer": CLAUDE, "other": "true"}, files=files)
-    team.append("SKRZYNKA.md", "- @nobody read this\n")
+    team.append("SKRZYNKA.md", "- @writr read this\n")
 
     def history(draft):
         for n, (role, state) in enumerate([("writer", Result.CONTINUED)] * 3 + [("other", Result.CONTINUED)]):
