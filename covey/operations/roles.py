@@ -148,10 +148,13 @@ def _store(workspace: Workspace, draft: Draft, path: str, text: str, label: str)
 
 def _skills_beside(source: Path, names: Sequence[str]) -> dict[str, Path]:
     """The files of the skills that Claude Code keeps beside its agents, by the paths that they get in the workspace."""
+    parents = source.absolute().parents
+    agents = next((folder for folder in parents if folder.name == "agents"), parents[0])
     files = {}
-    for name in names:
-        folder = source.absolute().parent.parent / "skills" / name
-        if name.replace("-", "").replace("_", "").isalnum() and (folder / skills.FILE).is_file():
+    for typed in names:
+        name = typed.rpartition(":")[2]  # without its plugin's name
+        folder = agents.parent / "skills" / name
+        if re.fullmatch(r"[\w-]+(?:/[\w-]+)*", name) and (folder / skills.FILE).is_file():
             for file in sorted(folder.rglob("*")):
                 inside = file.relative_to(folder)
                 if file.is_file() and not file.is_symlink() and not any(part[0] == "." for part in inside.parts):

@@ -31,7 +31,7 @@ def agent(tmp_path):
 @pytest.mark.heavy
 def test_a_subagent_works_as_a_role_within_its_limits(make_team, agent, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "invented-key-4711")
-    steps = (call("skill", name="tone"), call("skill", name="tone", file="words/list.md"), say("Not finished."))
+    steps = (call("skill", name="kit:tone"), call("skill", name="tone", file="words/list.md"), say("Not finished."))
     with ModelServer(*steps) as server:
         lead = {"runtime": "openai", "api": "chat", "model": "small", "base_url": server.url, "price": 0}
         team = make_team({"lead": lead})
@@ -66,6 +66,15 @@ def test_set_changes_only_its_lines_and_refuses_what_would_break_the_role(make_t
     with pytest.raises(BadInput, match="already"):
         roles.add(team.ws, "CRITIC")
     assert team.read("roles/critic.md") == changed
+
+
+def test_skills_and_agents_in_subfolders_are_brought_along(make_team, tmp_path):
+    files = {"agents/web/x.md": "---\nname: x\nskills: [prose/tone, kit:pace]\n---\n"}
+    for path, text in (files | {"skills/prose/tone/SKILL.md": SKILL, "skills/pace/SKILL.md": SKILL}).items():
+        (tmp_path / "brought" / path).parent.mkdir(parents=True)
+        (tmp_path / "brought" / path).write_text(text)
+    added = roles.add(make_team({"lead": "true"}).ws, "x", source=tmp_path / "brought/agents/web/x.md")
+    assert (added.skills, added.missing_skills) == (("tone", "pace"), ())
 
 
 def test_emptying_a_right_of_a_subagent_takes_it_away(make_team):

@@ -50,8 +50,6 @@ class SubagentTraits(Shape, frozen=True, kw_only=True):
     inherits: bool = False
     """It takes its runtime or its model from the team."""
     has_own_runtime: bool = True
-    is_restricted: bool = False
-    """Its file lists tools."""
     withheld: tuple[AgentTool, ...] = ()
     lacking: tuple[str, ...] = ()
     """The tools and servers that its file names, and that it does not get."""
@@ -122,7 +120,6 @@ class SubagentKeys:
             missing_servers = self._add_servers()
         with self._about("tools", "allowedtools", "disallowedtools", "permissionmode", "readonly"):
             lists = self._tool_lists()
-            is_restricted = not lists.allows_all or bool(lists.denied)
             implied = self._implied(lists)
             if is_subagent:  # in a file with its own runtime, which an older covey ran too, `tools` only takes away
                 self._data |= implied
@@ -132,7 +129,6 @@ class SubagentKeys:
         return ParsedYaml(self._data, self._lines, self._parsed.spans), SubagentTraits(
             inherits=inherits,
             has_own_runtime=not is_subagent,
-            is_restricted=is_restricted,
             withheld=tuple(sorted(withheld)),
             lacking=(*lists.lacking(list(self._servers)), *missing_servers),
             unset=() if is_subagent or lists.allowed is None else tuple(implied),

@@ -18,7 +18,7 @@ def patterns(typed: str) -> list[str]:
     """For a name, a skill's folder or a folder of skills. A name or a folder may hold `*`."""
     path = posixpath.normpath(typed.removesuffix(FILE)).strip("/")
     if "/" in typed:
-        return [f"/{path}/{FILE}", f"/{path}/*/{FILE}"]
+        return [f"/{path}/{FILE}", f"/{path}/*/{FILE}", *(f"/{folder}/{path}/{FILE}" for folder in FOLDERS)]
     name = path.rpartition(":")[2]  # Claude Code puts a plugin's name in front
     return [f"/{folder}/{name}/{FILE}" for folder in FOLDERS]
 

@@ -1,6 +1,7 @@
 """Reading one of the role's skills."""
 
 import posixpath
+import re
 
 from covey.engine.turns.briefs import skill_list
 from covey.engine.turns.open_turn import OpenTurn
@@ -31,11 +32,11 @@ class Skill(Verb, frozen=True):
         objects = open_turn.workspace.store.objects
         with open_turn.workspace.read() as snapshot:
             folders, _ = skill_list.located(objects, snapshot.commit, open_turn.role.skills)
-            if self.name not in folders:
+            folder = folders.get(re.split("[/:]", self.name)[-1])  # its instructions may name a plugin or a folder
+            if folder is None:
                 raise BadInput(
                     f"You have no skill `{one_line(self.name, 60)}`.", f"Yours: {', '.join(folders) or 'none'}."
                 )
-            folder = folders[self.name]
             files = skill_list.files(objects, snapshot.commit, folder)
             path = posixpath.normpath(self.file or skills.FILE).removeprefix(f"{folder}/")
             others = listed([name for name in files if name != skills.FILE], _LISTED_FILES)
