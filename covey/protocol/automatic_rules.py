@@ -6,6 +6,7 @@ from covey.errors import BadFile, BadInput
 from covey.protocol.alerts import notice
 from covey.protocol.inbox import intake, offers
 from covey.protocol.projects import changes
+from covey.protocol.reviews import rounds
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog, chains, event_waits, mid_turn_edits
 from covey.protocol.tasks.task import State, Task
@@ -31,6 +32,7 @@ _RULES = (
     outbox.apply_rules,
     holding_back.apply_rules,
     chains.apply_rules,
+    rounds.apply_rules,
     changes.apply_rules,
     word_rules.apply_rules,
     claiming.apply_rules,

@@ -1,6 +1,7 @@
 """What the roles are told of the work that they review or fix: what was asked, the plan and the checks' result."""
 
 from collections.abc import Collection, Iterator
+from itertools import takewhile
 
 from covey.protocol.formats.text import listed, quoted
 from covey.protocol.reviews import review as reviews
@@ -18,6 +19,7 @@ from covey.protocol.turns.turn import Turn
 
 _REQUEST_CHARS = 8000
 _PLAN_CHARS = 6000
+_PLANS = 2
 _EVENTS = 10
 _TASKS = 30
 
@@ -84,12 +86,16 @@ def background(
     """`reported` has the ids of the turns whose reports the brief holds already."""
     requests = "\n\n".join(_requests(snapshot, task, tasks, for_review=for_review))
     yield brief_parts.cut("What was asked for", "request", requests, _REQUEST_CHARS)
-    # The plan is the report with which the first task ended, if other roles then took over.
-    first = _turns(snapshot, tasks[:1])[-1:]
-    for turn in first:
-        is_writer = any(review.writer == turn.role for review in reviews.of_task(snapshot, task))
-        if turn.id not in reported and turn.task != task.id and not is_writer:
+    for turn in _planning(snapshot, task, tasks):
+        if turn.id not in reported and turn.task != task.id:
             yield brief_parts.cut(f"The plan, by {turn.role}", turn.id, turn.report, _PLAN_CHARS)
+
+
+def _planning(snapshot: Snapshot, task: Task, tasks: list[Task]) -> list[Turn]:
+    """The last turns before the writing began. In the workspace, a plan's own file does not count as that."""
+    writers = {review.writer for review in reviews.of_task(snapshot, task)}
+    before = takewhile(lambda turn: not (turn.role in writers or turn.commit), _turns(snapshot, tasks))
+    return list({turn.task: turn for turn in before}.values())[-_PLANS:]
 
 
 def test_result(snapshot: Snapshot, tasks: list[Task]) -> BriefPart:

@@ -11,6 +11,9 @@ from covey.protocol.formats.text import fold, new_id, quoted, words
 from covey.protocol.formats.times import moment_after
 from covey.protocol.inbox import intake
 from covey.protocol.layout import AUTHOR, DISPATCHER
+from covey.protocol.reviews import briefing
+from covey.protocol.reviews import review as reviews
+from covey.protocol.reviews.review import Review
 from covey.protocol.tasks import backlog, chain_steps, event_waits
 from covey.protocol.tasks.chains import Chain
 from covey.protocol.tasks.task import APPROVAL, TASK_KEY, UNFINISHED, Task
@@ -165,10 +168,15 @@ class Done(Verb, frozen=True):
         verdict = replace(verdict, accepts=self.accept, sends_back=self.send_back)
         with open_turn.workspace.read() as snapshot:
             chain = chain_steps.chain_at(snapshot, open_turn.task)
+            review = reviews.judged_by(snapshot, open_turn.task, open_turn.role.name)
         if chain:
             _require_clear_verdict(open_turn, chain, verdict)
+        elif review:
+            verdict = _verdict_in_review(open_turn, review, verdict)
         elif self.send_back:
-            raise BadInput("This task is no step of a chain, so nothing can be sent back.", "Delegate the changes.")
+            raise BadInput(
+                "This task is no review and no step of a chain, so nothing can be sent back.", "Delegate the changes."
+            )
         return open_turn.end(verdict)
 
 
@@ -187,6 +195,19 @@ def _require_clear_verdict(open_turn: OpenTurn, chain: Chain, verdict: TurnOutco
     ):
         open_turn.memo.asked_to_review = True
         raise Refused(f"The turn is not over. {chain_steps.choices(chain, open_turn.role)}")
+
+
+def _verdict_in_review(open_turn: OpenTurn, review: Review, verdict: TurnOutcome) -> TurnOutcome:
+    """Naming the writer as next, or delegating without accepting, sends the work back too."""
+    passes_on = verdict.next == review.writer or bool(open_turn.memo.effects.tasks)
+    if verdict.accepts and (verdict.sends_back or verdict.next == review.writer):
+        raise BadInput("Accept the work or send it back, not both.", "Naming its writer as next sends it back.")
+    verdict = replace(verdict, sends_back=verdict.sends_back or (passes_on and not verdict.accepts))
+    is_unclear = review.task == open_turn.task.id and not (verdict.accepts or verdict.sends_back)
+    if is_unclear and open_turn.role.runtime.is_model and not open_turn.memo.asked_to_review:
+        open_turn.memo.asked_to_review = True
+        raise Refused(f"The turn is not over. {briefing.choices(review, open_turn.role)}")
+    return verdict
 
 
 class Block(Verb, frozen=True):
