@@ -26,7 +26,11 @@ app = options.group()
 
 RuntimeOption = Annotated[
     str,
-    typer.Option(metavar="NAME", show_default=False, help="Put every role on claude-code, codex, anthropic or openai."),
+    typer.Option(
+        metavar="NAME",
+        show_default=False,
+        help="Put every role on claude-code, codex, gemini, opencode, copilot, qwen, anthropic or openai.",
+    ),
 ]
 Model = Annotated[str, typer.Option(metavar="NAME", show_default=False, help="Put every role on this model.")]
 BaseUrl = Annotated[str, typer.Option(metavar="URL", show_default=False, help="The model's server, such as Ollama's.")]

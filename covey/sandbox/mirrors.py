@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from covey.sandbox import registries
 from covey.store.repo_paths import peek
 
 _VARIABLE = re.compile(
@@ -41,6 +42,7 @@ _CARGO_TABLES = ("source", "registries", "http", "net")
 class Mirrors:
     env: dict[str, str] = field(default_factory=dict)
     readable: list[Path] = field(default_factory=list)
+    hosts: list[str] = field(default_factory=list)
     cargo_config: str = ""
     secrets: list[str] = field(default_factory=list)
     """The passwords and tokens among all this."""
@@ -72,6 +74,7 @@ def of_this_machine(environ: Mapping[str, str], folder: Path, project_npmrc: str
     for name, lines in copies.items():
         (folder / name.lower()).write_bytes(os.fsencode("".join(f"{line}\n" for line in lines)))
         mirrors.env[name] = str(folder / name.lower())
+    mirrors.hosts = registries.named_in(f"{values}\n{project_npmrc}")
     mirrors.readable = [*files, *_files_named(settings)]
     secrets = [*_PASSWORD_IN_URL.findall(values), *(password for _, password in logins.values())]
     secrets += [value for key, value in settings if re.search(r"(?i)(?:token|password|_auth)$", key)]
@@ -106,9 +109,9 @@ def _npm_settings(environ: Mapping[str, str], project_npmrc: str) -> dict[str, s
     files = (Path("/etc/npmrc"), node.parent.parent / "etc/npmrc", Path(own))
     settings = {key: value for file in files for key, value in _settings(_text(file))}
     every = [*settings.items(), *_settings(project_npmrc), *environ.items()]
-    registries = {key.lower(): url for key, url in every if re.fullmatch(r"(?i)(npm_config_)?(@.*:)?registry", key)}
+    named = {key.lower(): url for key, url in every if re.fullmatch(r"(?i)(npm_config_)?(@.*:)?registry", key)}
     # A token for npm's own registry can publish, and public packages need none. A scope there has private ones.
-    private = {key: url for key, url in registries.items() if "@" in key or "npmjs" not in url}
+    private = {key: url for key, url in named.items() if "@" in key or "npmjs" not in url}
     hosts = _HOST.findall(" ".join(private.values()))
 
     def is_needed(key: str) -> bool:

@@ -32,6 +32,11 @@ def proposed(root, files):
             "uv sync --frozen --group qa",
             PYTEST,
         ),
+        (
+            {".gitmodules": '[submodule "a"]\n\tpath = suite\n', "suite/test_own.py": "", **A_TEST},
+            PIP + "pytest",
+            PYTEST + " --ignore=suite",
+        ),
         ({"poetry.lock": "", **A_TEST}, "poetry install --no-interaction", PYTEST),
         ({"pyproject.toml": '[project.optional-dependencies]\ntest = ["pytest"]'}, PIP + "-e '.[test]'", PYTEST),
         ({"requirements.txt": "attrs", **A_TEST}, PIP + "-r requirements.txt pytest", PYTEST),

@@ -16,7 +16,7 @@ from covey.protocol.layout import TURN_VARIABLE
 from covey.protocol.settings.recipe import Recipe
 from covey.protocol.settings.role import Role
 from covey.runtimes.environment import picked, scrubbed
-from covey.sandbox import confinement, mirrors, toolchains
+from covey.sandbox import confinement, mirrors, registries, toolchains
 from covey.sandbox.package_caches import PackageCaches
 from covey.sandbox.private_folders import PrivateFolders, scratch_folder
 from covey.store.repo_paths import overwrite
@@ -98,10 +98,11 @@ class RecipeCommands:
 
     def set_up(self, line: str, npmrc: str, turn: str, watching: Watching) -> Attempt:
         """With the network, so without the role's own variables. `npmrc` is the repository's, from before any work."""
-        role = replace(self._confined, env=self.recipe.setup_env, network=True)
         caches = self.caches.for_setup()
         with scratch_folder() as scratch:
             route = mirrors.of_this_machine(os.environ, scratch, npmrc)
+            network = registries.for_setup(line, route.hosts, self.recipe.setup_network)
+            role = replace(self._confined, env=self.recipe.setup_env, network=network)
             route.secrets += filter(None, picked(self.recipe.setup_env, os.environ).values())
             overwrite(self.caches.cargo / "config.toml", route.cargo_config.encode())
             env = scrubbed(role, os.environ) | toolchains.variables(os.environ) | route.env | _ALWAYS | _FOR_SETUP
@@ -122,4 +123,6 @@ class RecipeCommands:
             )
             masking = watching._replace(show=lambda text: watching.show(route.masked(text)))
             code, said = run_watched(argv, cwd=self.tree, env=env, watching=masking.for_at_most(self.seconds))
+        if code and network is not True and confinement.confines(role):
+            said += "\nIt can reach only the package registries. The author can list other hosts as `setup_network`."
         return Attempt(code, output=output.plain(route.masked(said)).replace(f"{self.tree}/", ""))

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from covey.protocol.formats.validation import Shape, Variables
 from covey.protocol.settings.checks import Patterns
+from covey.protocol.settings.network import HostAccess
 
 
 def _path_inside(text: str) -> str:
@@ -25,6 +26,8 @@ class Recipe(Shape, frozen=True, kw_only=True):
     """Files whose change makes `setup` run again, beside the package managers' own."""
     setup_env: Variables = ()
     """Variables that only `setup` gets."""
+    setup_network: HostAccess = False
+    """Hosts that `setup` may reach beside the package registries."""
 
     @property
     def has_commands(self) -> bool:

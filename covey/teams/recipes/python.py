@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from covey.checks.code.runner_settings import value_at
+from covey.protocol.team.permissions import is_plain
 from covey.store.repo_paths import peek
 from covey.teams.recipes.proposal import Way
 
@@ -30,6 +31,8 @@ def ways(root: Path) -> list[Way]:
     with suppress(tomllib.TOMLDecodeError):  # the package manager says what is wrong with it
         project = tomllib.loads(_text(root / "pyproject.toml"))
     needs_pytest = test == _PYTEST
+    if needs_pytest:
+        test = " ".join([test, *(shlex.quote(f"--ignore={path}") for path in _submodules_with_tests(root))])
     setups = []
     if (root / "uv.lock").is_file():
         setups.append(("uv", _uv(project, needs_pytest, _text(root / "uv.lock"))))
@@ -63,6 +66,12 @@ def _test(root: Path, settings: str) -> str:
         top = " -t ." if folder != "." and (root / folder / "__init__.py").is_file() else ""
         return f"python -m unittest discover -s {shlex.quote(folder)}{top}"
     return _PYTEST if "def test" in code else ""
+
+
+def _submodules_with_tests(root: Path) -> list[str]:
+    """pytest would collect those too, though they need other packages and no role can change them."""
+    paths = re.findall(r"(?m)^\s*path\s*=\s*(.*\S)", _text(root / ".gitmodules"))
+    return [path for path in paths if is_plain(path) and any((root / path).rglob("test_*.py"))]
 
 
 def _table(project: dict[str, Any], path: str) -> dict[str, Any]:
