@@ -199,7 +199,8 @@ def test_a_token_that_cannot_push_is_named_before_any_turn_runs(team, github, tm
     team.add("WRITE a one")
     team.dispatch()
     named = "The token in FORGE_TOKEN may not push to acme/widgets."
-    assert named in needs(team) and not (tmp_path / "briefs").exists()
+    assert named in team.covey("status").stdout and not (tmp_path / "briefs").exists()
+    assert states(team) == ["open"]
     assert named in [finding.text for found in doctor.examine(team.root).values() for finding in found]
 
 
@@ -271,6 +272,15 @@ def test_a_revision_is_reviewed_again_and_a_clean_merge_of_the_base_is_not(make_
     assert [turn.role for turn in team.turns()] == ["coder", "critic"] * 2
     assert (content(person, change), content(person, change, "other")) == (["one", "two"], ["newer"])
     assert needs(team).startswith("Pull request #1") and len(github.comments(1)) == 2
+
+
+def test_a_rejected_token_is_named_until_it_works(team):
+    os.environ["FORGE_TOKEN"] = "an-expired-token"
+    team.dispatch()
+    assert "does not accept the token in FORGE_TOKEN" in needs(team)
+    os.environ["FORGE_TOKEN"] = TOKEN
+    team.dispatch()
+    assert needs(team) == ""
 
 
 def test_one_command_takes_issues(team, github):

@@ -162,7 +162,7 @@ def test_a_token_that_only_reads_is_named_before_a_turn(shop, tmp_path):
         team = shop.team(by=by, access=access)
         team.add("WRITE a one")
         team.dispatch()
-        assert named in needs(team) and not (tmp_path / "briefs").exists()
+        assert named in team.covey("status").stdout and not (tmp_path / "briefs").exists()
         assert named in team.covey("doctor", code=None).stdout
 
 

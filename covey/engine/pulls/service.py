@@ -1,11 +1,11 @@
 """The dispatcher's work for projects: a round whenever a change is ready, a webhook has come, or the poll is due."""
 
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 
+from covey.engine.alerts import lasting_notices
 from covey.engine.dispatch.plan import Plan
 from covey.engine.pulls import upstream
 from covey.engine.pulls.opening import claimable_at
@@ -14,13 +14,10 @@ from covey.engine.pulls.tended import TendedChange
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
 from covey.outside.contract import Locked, OutsideError, Unavailable
-from covey.protocol.alerts.attention import RECENT
-from covey.protocol.alerts.notice import Notice
 from covey.protocol.formats.text import derived_id, one_line
-from covey.protocol.layout import DISPATCHER
 from covey.protocol.pulls import pull_request
 from covey.protocol.record import NEVER
-from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.snapshot import Snapshot
 from covey.protocol.team import holds
 from covey.protocol.tickets.outbox import Outgoing
 from covey.store.repo_paths import peek
@@ -145,25 +142,7 @@ class PublishingService:
             self._report(name, f"{heading} {error.message}" if isinstance(error, OutsideError) else state.problem)
 
     def _report(self, name: str, text: str) -> None:
-        id = derived_id(f"project {name}")
-
-        def is_current(snapshot: Snapshot) -> bool:
-            told = snapshot.get(Notice, id)
-            return bool(told and snapshot.now - told.created < RECENT) if text else told is None
-
-        def change(draft: Draft) -> None:
-            told = draft.get(Notice, id)
-            if told:
-                draft.write(told.path, None)
-            if text:
-                draft.put(Notice(id=id, body=one_line(text, 600)))
-            draft.describe(DISPATCHER, text or f"the project {name} works again")
-
-        with self._workspace.read() as snapshot:
-            if is_current(snapshot):
-                return
-        with suppress(CoveyError):  # the dispatcher says why it cannot commit
-            self._workspace.transact(change)
+        lasting_notices.keep(self._workspace, derived_id(f"project {name}"), one_line(text, 600))
 
 
 start = PublishingService

@@ -2,26 +2,24 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 
 import msgspec
 
+from covey.engine.alerts import lasting_notices
 from covey.engine.dispatch.plan import Plan
 from covey.engine.tickets import polling, sending
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
 from covey.outside import connectors
 from covey.outside.contract import Connector, Declined, Locked, OutsideError, Unavailable
-from covey.protocol.alerts.attention import RECENT
-from covey.protocol.alerts.notice import Notice
 from covey.protocol.formats.text import listed
-from covey.protocol.layout import CONFIG, DISPATCHER
+from covey.protocol.layout import CONFIG
 from covey.protocol.record import NEVER
 from covey.protocol.settings.sources import Source, SourceKind, connected, flaw, resolved
-from covey.protocol.snapshot import Draft, Snapshot
+from covey.protocol.snapshot import Snapshot
 from covey.protocol.tickets import outbox
 from covey.protocol.tickets.outbox import Outgoing, Stage
 from covey.protocol.tickets.poll_cursor import cursor_id
@@ -172,7 +170,7 @@ class TicketService:
             polling.poll(self._workspace, source, state.connector, feed)
             left = polling.sweep(self._workspace, source, state.connector)
             if left is not None:
-                self._report(f"left-{cursor_id(source, '')}", _left_text(left), exact=True)
+                lasting_notices.keep(self._workspace, f"left-{cursor_id(source, '')}", _left_text(left), exact=True)
 
         remedy = f"Check `sources.{source.name}` in {CONFIG}, and the token's rights."
         self._try(pace, work, f"Polling {feed or source.name} fails.", remedy)
@@ -196,36 +194,12 @@ class TicketService:
                 text = f"{heading} {error.message}"
                 if isinstance(error, Declined):
                     text += f" {remedy}"
-                self._report(pace.id, text.strip())
+                lasting_notices.keep(self._workspace, pace.id, text.strip())
         else:
             pace.failures = 0
             pace.problem = ""
             self._workspace.repo.local.save(f"paces/{pace.id}", None)
-            self._report(pace.id, "")
-
-    def _report(self, id: str, text: str, *, exact: bool = False) -> None:
-        """With `exact`, a notice that says something else is replaced at once."""
-
-        def is_current(snapshot: Snapshot) -> bool:
-            told = snapshot.get(Notice, id)
-            if exact and told and told.body != text:
-                return False
-            return bool(told and snapshot.now - told.created < RECENT) if text else told is None
-
-        def change(draft: Draft) -> None:
-            if not is_current(draft):
-                told = draft.get(Notice, id)
-                if told:
-                    draft.write(told.path, None)
-                if text:
-                    draft.put(Notice(id=id, body=text))
-                draft.describe(DISPATCHER, text or f"{id} works again")
-
-        with self._workspace.read() as snapshot:
-            if is_current(snapshot):
-                return
-        with suppress(CoveyError):  # the dispatcher says why it cannot commit
-            self._workspace.transact(change)
+            lasting_notices.keep(self._workspace, pace.id, "")
 
 
 start = TicketService
