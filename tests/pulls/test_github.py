@@ -258,7 +258,7 @@ def test_issues_that_cannot_be_taken_stop_no_change(make_team, github, tmp_path)
 
 @heavy
 def test_a_revision_is_reviewed_again_and_a_clean_merge_of_the_base_is_not(make_team, github, person, tmp_path):
-    critic = {"command": "covey done 'Nothing to add'", "sandbox": False, "writes": []}
+    critic = {"command": "covey done --accept 'Nothing to add'", "sandbox": False, "writes": []}
     team = github.team(make_team, {"coder": coder(tmp_path) | {"review": "critic"}, "critic": critic})
     team.add("WRITE a one")
     team.dispatch()
