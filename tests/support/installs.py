@@ -44,12 +44,13 @@ def install_first_release(folder):
 def founded_by(founder, command, folder):
     """A PATH whose `covey` is `command`, except that `founder` sets workspaces up.
 
-    The first release has no `--language`, so that is set afterwards, as its users would.
+    The first release has no `--language`, so that is set afterwards, as its users would. It has no `--project` at all.
     """
     script = folder / "covey"
     lines = ["#!/bin/sh"]
     if founder != command:
         lines += [
+            f'case " $* " in *" --project "*) exec "{command}" "$@"; esac',
             f'if [ "$1 $5" = "init --language" ]; then "{founder}" init "$2" "$3" "$4" || exit',
             f'exec "{command}" init "$2" --language "$6"; fi',
         ]

@@ -23,6 +23,7 @@ def walk(page, folder, *steps):
             env |= {f"GIT_{who}_NAME": "Author", f"GIT_{who}_EMAIL": "author@example.org"}
         said = follow(page, folder, env)
     assert len(server.requests) == len(steps), said
+    return server.requests
 
 
 def reviews(number):
@@ -77,13 +78,35 @@ def test_the_book_page(tmp_path, each_covey, tools):
 
 @pytest.mark.heavy
 def test_the_software_page(tmp_path, each_covey):
-    walk(
+    def total(parameters, result):
+        return f"def total({parameters}):\n    return {result}\n"
+
+    requests = walk(
         "software-team.md",
         tmp_path,
-        hand_in("plans/discount.md", "Add a parameter.\n"),
-        hand_in("shop.py", "def total(prices, discount):\n    return sum(prices) - discount\n"),
-        hand_in("shop.py", "def total(prices, discount=0):\n    return sum(prices) - discount\n"),
+        together(call("delegate", title="Add it", role="implementer"), call("done", summary="Add a parameter")),
+        hand_in("shop.py", total("prices, discount", "sum(prices) - discount")),
+        hand_in("shop.py", total("prices, discount=0", "sum(prices) - discount"), "Let total() take a discount"),
+        call("done", summary="Changes needed\n\nshop.py:2 can go negative.", send_back=True),
+        hand_in(
+            "shop.py",
+            total("prices, discount=0", "max(0, sum(prices) - discount)"),
+            "Keep the total from going below zero",
+        ),
+        call("done", summary="Accepted", accept=True),
+        hand_in("plans/cents.md", "Use round().\n"),
+        hand_in("shop.py", total("prices", "round(sum(prices), 2)"), "Round totals to cents"),
         call("done", summary="Accepted", accept=True),
     )
-    assert "discount=0" in git(tmp_path / "shop", "show", "team:shop.py")
-    assert "discount" not in git(tmp_path / "shop", "show", "main:shop.py")
+    for told in ("Add a parameter", "+    return sum(prices) - discount", "unittest discover", "`send_back: true`"):
+        assert told in requests[3].text
+    assert "can go negative" in requests[4].text and "Use round()." in requests[8].text
+    shop = tmp_path / "shop"
+    branch = git(shop, "branch", "--list", "covey/*")
+    assert git(shop, "diff", "--name-only", "main", branch) == "shop.py"
+    assert git(shop, "log", "--format=%s", branch).split("\n") == [
+        "Keep the total from going below zero",
+        "Let total() take a discount",
+        "Start",
+    ]
+    assert "round(" in git(shop, "show", "team:shop.py") and git(shop, "log", "--format=%s", "main") == "Start"

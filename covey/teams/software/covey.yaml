@@ -1,5 +1,8 @@
-format: 1
+format: 2
 lead: planner
+
+# On projects, so many changes are worked on at a time.
+parallel: 3
 
 # The longest that the project's setup, or one run of its tests, may take.
 check_timeout: 10m
