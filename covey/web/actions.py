@@ -1,32 +1,19 @@
 """What the author can do from the page. Each action calls an operation and says what came of it."""
 
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Mapping
 from contextlib import suppress
-from urllib.parse import parse_qsl, urlsplit
 
-from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from covey.engine.workspace import Workspace
-from covey.errors import BadInput, Busy, CoveyError
+from covey.errors import BadInput, CoveyError
 from covey.operations import author, board, chains, chat, replies, tasks, wake, wording
 from covey.operations.report_page import chain_line
 from covey.operations.views import inbox_view
 from covey.protocol.formats.text import one_line
 from covey.protocol.inbox.receipt import ReceiptState
 from covey.protocol.turns.turn import Turn
-from covey.web import cached_workspace
-from covey.web.rendering import render
-
-Form = Mapping[str, str]
-"""The fields, and the names in the address. A missing one is empty."""
-Action = Callable[[Workspace, Form], str]
-
-_MOST_FIELDS = 20
+from covey.web.routing import Action, Form, action_route
 
 
 def add(workspace: Workspace, form: Form) -> str:
@@ -154,41 +141,5 @@ _ACTIONS: dict[str, Action] = {
 }
 
 
-def _fields(body: bytes) -> dict[str, str]:
-    try:
-        return dict(parse_qsl(body.decode(), errors="strict", max_num_fields=_MOST_FIELDS))
-    except ValueError:
-        raise BadInput("The form cannot be read.", "Send it URL-encoded, in UTF-8.") from None
-
-
-def _referring_page(request: Request) -> str:
-    """Only its path and query, so that the redirect cannot lead to another site."""
-    referrer = urlsplit(request.headers.get("referer", ""))
-    path = "/" + referrer.path.lstrip("/\\")
-    return f"{path}?{referrer.query}" if referrer.query else path
-
-
 def routes(workspace: Workspace) -> list[Route]:
-    def route(path: str, action: Action) -> Route:
-        async def endpoint(request: Request) -> Response:
-            form: dict[str, str] = defaultdict(str)
-            warnings: list[str] = []
-            code = 200
-            cached_workspace.warnings.set(warnings)
-            try:
-                form.update(_fields(await request.body()) | request.path_params)
-                message = await run_in_threadpool(action, workspace, form)
-            except (CoveyError, OSError) as error:
-                message = str(error)
-                code = 503 if isinstance(error, Busy | OSError) else 400
-            message = " ".join(dict.fromkeys([message, *warnings])).strip()
-            if "application/json" in request.headers.get("accept", ""):
-                return JSONResponse({"message": message}, code)
-            if code != 200:
-                typed = [form[name] for name in ("title", "body", "text") if form[name]]
-                return render("problem.html", code, problem=message, typed=typed)
-            return RedirectResponse(_referring_page(request), 303)
-
-        return Route(path, endpoint, methods=["POST"])
-
-    return [route(path, action) for path, action in _ACTIONS.items()]
+    return [action_route(workspace, path, action) for path, action in _ACTIONS.items()]

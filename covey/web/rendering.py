@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse
 
 from covey.protocol.formats.text import counted, fold, one_line, printable
 from covey.protocol.formats.times import show_duration
+from covey.translation import _, ngettext, pgettext
 
 _HUES = 8
 
@@ -57,7 +58,10 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
+    extensions=["jinja2.ext.i18n"],
 )
+_TEMPLATES.policies["ext.i18n.trimmed"] = True
+_TEMPLATES.install_gettext_callables(_, ngettext, newstyle=True, pgettext=pgettext)  # type: ignore[attr-defined]
 _TEMPLATES.filters |= {
     "when": _when,
     "hue": _hue,

@@ -1,14 +1,10 @@
 """The pages. Each names its template and gives the values for it."""
 
-from collections.abc import Callable
-from typing import Any
-
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from covey.engine.chat.triage_now import dispatcher_is_here
-from covey.errors import BadFile, BadInput, CoveyError
 from covey.operations import author, board, chat, log, report, stalls, status, tasks
 from covey.operations.report_page import chain_line
 from covey.protocol.alerts.stalls import StallCause
@@ -18,14 +14,9 @@ from covey.protocol.tasks.board import column_of, columns
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import holds
 from covey.protocol.turns.turn import Turn
-from covey.store import offline_queue
-from covey.store.repo_paths import digest
 from covey.web import diffs, timeline, turn_report
 from covey.web.cached_workspace import CachedWorkspace
-from covey.web.rendering import render
-
-Values = dict[str, Any]
-View = Callable[[CachedWorkspace, Request], Values | Response]
+from covey.web.routing import Values, page_route
 
 _CARDS = 20
 _CARDS_OF_ONE_COLUMN = 500
@@ -120,48 +111,15 @@ def chat_page(workspace: CachedWorkspace, request: Request) -> Values:
     }
 
 
-def _version(workspace: CachedWorkspace) -> str:
-    """The pages' ETag. It changes with the shared branch, and every minute for what depends on the time."""
-    store = workspace.store
-    minute = f"{workspace.now():%j%H%M}"
-    return f'"{digest(store.stamp(), len(offline_queue.waiting(store)), workspace.remote_error, minute)}"'
-
-
 def routes(workspace: CachedWorkspace) -> list[Route]:
-    def page(path: str, template: str, view: View) -> Route:
-        def endpoint(request: Request) -> Response:
-            workspace.refresh()
-            version = _version(workspace)
-            if request.headers.get("if-none-match") == version:
-                return Response(status_code=304)
-            try:
-                values = view(workspace, request)
-                if isinstance(values, Response):
-                    return values
-                with workspace.read() as snapshot:
-                    team = snapshot.team
-                    frame = {
-                        "roles": team.roles,
-                        "lead": team.lead,
-                        "zone": team.config.local_zone,
-                        "now": snapshot.now,
-                    }
-            except CoveyError as error:
-                is_unknown = isinstance(error, BadInput) and not isinstance(error, BadFile)
-                return render("problem.html", 404 if is_unknown else 503, problem=str(error), typed=[])
-            frame |= {"version": version, "name": workspace.root.name, "remote_error": workspace.remote_error}
-            return render(f"{template}.html", **frame, **values, page=template)
-
-        return Route(path, endpoint)
-
     return [
-        page("/", "today", today_page),
-        page("/board", "board", board_page),
-        page("/search", "search", search_page),
-        page("/tasks/{id}", "task", task_page),
-        page("/turns/{id}", "turn", turn_page),
-        page("/chat", "chat", chat_page),
-        page("/chat/{id}", "chat", chat_page),
-        page("/night", "night", night_page),
-        page("/inbox", "inbox", inbox_page),
+        page_route(workspace, "/", "today", today_page),
+        page_route(workspace, "/board", "board", board_page),
+        page_route(workspace, "/search", "search", search_page),
+        page_route(workspace, "/tasks/{id}", "task", task_page),
+        page_route(workspace, "/turns/{id}", "turn", turn_page),
+        page_route(workspace, "/chat", "chat", chat_page),
+        page_route(workspace, "/chat/{id}", "chat", chat_page),
+        page_route(workspace, "/night", "night", night_page),
+        page_route(workspace, "/inbox", "inbox", inbox_page),
     ]
