@@ -159,6 +159,27 @@ def test_a_chain_that_is_out_of_rounds_asks_and_goes_on(on_project, way):
     assert at.has_passed() and at.team.records(Chain)[0].state is ChainState.FINISHED
 
 
+@heavy
+@pytest.mark.parametrize("steps", ["dev,critic", "dev"])
+def test_a_chain_that_stops_changing_the_work_can_still_be_published(on_project, steps):
+    at = on_project(*([BACK] if "critic" in steps else [ACCEPT]))
+    at.team.write("roles/dev.md", role_file(at.roles["dev"] | {"command": "echo two > app.py"}))
+    at.team.commit("Let dev repeat itself")
+    chains.start(at.team.ws, steps, "Count further", rounds=3)
+    if "critic" in steps:
+        assert at.run() == "dev critic dev critic" and not at.has_passed()
+        author.answer(at.team.ws, at.question().id, "accept")
+    at.run()
+    assert at.has_passed()
+
+
+@heavy
+def test_one_reviewers_yes_does_not_overrule_anothers_no(on_project):
+    at = on_project(ACCEPT, config="reviewers: [auditor]\n", others={"auditor": coder(BACK, writes=[])})
+    chains.start(at.team.ws, "dev,auditor", "Count further")
+    assert at.run() == "dev auditor" and not at.has_passed() and "auditor sent the work back" in at.needs()
+
+
 def test_prose_is_no_verdict(in_workspace):
     at = in_workspace("echo Accepted")
     at.team.add()

@@ -12,7 +12,7 @@ from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog, chains
 from covey.protocol.tasks.chains import Cause, Chain, ChainState
 from covey.protocol.tasks.task import State, Task
-from covey.protocol.turns.turn import Turn
+from covey.protocol.turns.turn import Turn, last_ended
 
 _FIX = "Deal with each point of the review, or say why it is wrong. {reviewer} then reviews the work again."
 
@@ -23,10 +23,16 @@ def chain_of(snapshot: Snapshot, review: Review) -> Chain | None:
     return snapshot.get(Chain, first.chain if first and not first.parent else review.work)
 
 
-def chain_out_of_rounds(snapshot: Snapshot, review: Review) -> Chain | None:
-    """The work's chain, if that has stopped because a review sent the work back in its last round."""
-    chain = chain_of(snapshot, review)
-    return chain if chain and chain.state is ChainState.STOPPED and chain.cause is Cause.SENT_BACK else None
+def chain_stopped_by(snapshot: Snapshot, verdict: Turn) -> Chain | None:
+    """The chain that has stopped after this step sent the work back: no rounds are left, or one changed nothing."""
+    chain = snapshot.get(Chain, verdict.chain)
+    return chain if chain and chain.cause in (Cause.SENT_BACK, Cause.UNCHANGED) else None
+
+
+def has_run_dry(snapshot: Snapshot, chain: Chain) -> bool:
+    """Whether it has stopped only because its roles found nothing more to do."""
+    last = last_ended(snapshot, f"chain:{chain.id}") if chain.cause is Cause.UNCHANGED else None
+    return last is not None and not (last.sends_back or last.next)
 
 
 def title_of(snapshot: Snapshot, review: Review) -> str:
@@ -51,8 +57,8 @@ def file_look(draft: Draft, review: Review, question: str = "") -> None:
 
 
 def file_fix(draft: Draft, review: Review, verdict: Turn, question: str = "") -> None:
-    """In a chain that has no rounds left, the fix is the first step of one more round."""
-    chain = chain_out_of_rounds(draft, review)
+    """In a chain that the verdict has stopped, the fix is the first step of one more round."""
+    chain = chain_stopped_by(draft, verdict)
     if chain:
         task = draft.get(Task, chain.task) or chains.file_step(draft, chain, "")
         draft.put(replace(chain, task=task.id))
@@ -108,12 +114,14 @@ def withdraw(draft: Draft, review: Review, why: str) -> Review:
 def let_pass(draft: Draft, review: Review, state: ReviewState) -> None:
     """A chain that had stopped for want of this goes on after the reviewer's step."""
     draft.put(replace(review, state=state, sent_back_in=""))
-    chain = chain_out_of_rounds(draft, review)
-    if chain is None:
+    chain = chain_of(draft, review)
+    if chain is None or chain.state is not ChainState.STOPPED:
+        return
+    if chain.task not in review.filed and not has_run_dry(draft, chain):  # such as for another reviewer's sake
         return
     own_steps = [at for at, step in enumerate(chain.steps) if step.role == review.reviewer and at > chain.step]
     following = min(own_steps, default=len(chain.steps)) + 1
-    chain = replace(chain, task="", round=chain.rounds)
+    chain = replace(chain, task="", round=max(1, chain.round - 1))
     if following < len(chain.steps):
         going = replace(chain, state=ChainState.RUNNING, cause=None, reason="", ended=None)
         draft.put(replace(going, step=following, accepted=True))

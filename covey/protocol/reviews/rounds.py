@@ -11,7 +11,7 @@ from covey.protocol.reviews import review as reviews
 from covey.protocol.reviews.review import Review, ReviewState
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog, chains
-from covey.protocol.tasks.chains import Cause, ChainState
+from covey.protocol.tasks.chains import ChainState
 from covey.protocol.tasks.task import UNFINISHED, State, Task
 from covey.protocol.turns.turn import Turn
 
@@ -72,14 +72,15 @@ def _file_next(draft: Draft, review: Review, *, has_no_verdict: bool) -> None:
     chain = filing.chain_of(draft, review)
     if chain and chain.state is ChainState.RUNNING:  # it may have the step itself
         return
-    if _is_stopped(draft, review):
+    verdict = draft.get(Turn, review.sent_back_in)
+    has_stopped_chain = bool(verdict and filing.chain_stopped_by(draft, verdict))
+    if _is_stopped(draft, review) and not has_stopped_chain:
         if draft.get(ProjectChange, review.work) is None:  # a change stays under watch until it ends
             draft.put(replace(review, state=ReviewState.STOPPED))
         return
-    verdict = draft.get(Turn, review.sent_back_in)
     is_last_round = review.rounds >= review.most_rounds
     rounds = counted(review.rounds, "round")
-    if verdict and (is_last_round or filing.chain_out_of_rounds(draft, review)):
+    if verdict and (is_last_round or has_stopped_chain):
         said = f"{verdict.role} still sends the work back after {rounds}: “{one_line(verdict.summary, 150)}”."
         filing.file_fix(draft, review, verdict, _question(draft, review, said))
     elif verdict:
@@ -100,7 +101,7 @@ def _is_stopped(snapshot: Snapshot, review: Review) -> bool:
     """Nothing is spent on work that the author has cancelled, or whose chain has met a limit or a failure."""
     chain = filing.chain_of(snapshot, review)
     if chain:
-        return chain.state is ChainState.STOPPED and chain.cause not in (Cause.SENT_BACK, Cause.UNCHANGED)
+        return chain.state is ChainState.STOPPED and not filing.has_run_dry(snapshot, chain)
     first = snapshot.get(Task, review.work)
     return first is not None and first.state is State.CANCELLED
 
