@@ -206,27 +206,14 @@ def _setting_tasks_aside(result: InitOutcome, files: Files) -> Files:
 
 
 def _fit_to_code(result: InitOutcome, new_projects: "NewProjects | None", show: Callable[[str], None]) -> None:
-    from covey.engine.workspace import Workspace
-    from covey.operations import fitting
+    from covey.operations import init_code
 
-    with Workspace(result.root, warn=lambda text: show(f"{text}\n")) as workspace:
-        if new_projects:
-            result.notes += new_projects.notes if result.team and CONFIG in result.committed else []
-            if workspace.write(new_projects.add_to):
-                result.committed = sorted({*result.committed, CONFIG})
-                result.notes += new_projects.notes
-        result.code = [fitting.fit(workspace, name, show) for name in (new_projects.names if new_projects else [""])]
-    if new_projects:
-        return
-    tests = projects.detect(result.root)
-    if result.code[0].test:
-        result.committed.remove(projects.SCRIPT)
-    elif tests:
-        result.notes += result.code.pop().notes
-        result.notes.append(
-            f"Code lands only if {tests.name} passes ({projects.SCRIPT}). The tests run in a sandbox with no network; "
-            f"`reads:` in {projects.BUILDER} names what else they may read."
-        )
+    root = result.root
+    fitted = init_code.to_projects(root, new_projects, show) if new_projects else init_code.to_own_code(root, show)
+    result.code = fitted.code
+    result.notes += fitted.notes
+    if fitted.has_new_settings:
+        result.committed = sorted({*result.committed, CONFIG} - {projects.SCRIPT})
 
 
 def _overlaps(root: Path, files: Files) -> Iterator[str]:

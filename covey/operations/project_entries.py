@@ -53,7 +53,6 @@ class NewProjects:
     def added_to(self, text: str) -> str:
         """A project that is there already stays as it is."""
         self.names = []
-        self.notes = []
         text = yaml_text.update(text, CONFIG, {"format": NEWEST_FORMAT})
         for found, host in self._found.items():
             config = parse_config(text.encode())

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from covey import process
 from covey.engine.trials.trial_run import MOST_USD, PROMPT, TrialRun
-from covey.engine.turns.checking import scratch_folder
 from covey.errors import CoveyError
 from covey.protocol.formats.text import one_line
 from covey.protocol.formats.times import show_duration
@@ -23,7 +22,7 @@ from covey.runtimes import channel
 from covey.runtimes.api import one_answer
 from covey.runtimes.contract import End, RunResult
 from covey.runtimes.drivers import driver
-from covey.sandbox.private_folders import PrivateFolders
+from covey.sandbox.private_folders import PrivateFolders, scratch_folder
 
 _SECONDS = 120.0
 """A local server may have to load its model first."""

@@ -25,8 +25,7 @@ from covey.protocol.team.permissions import may_write
 from covey.protocol.words import searching
 from covey.runtimes.environment import scrubbed
 from covey.sandbox import confinement
-from covey.sandbox.private_folders import PrivateFolders
-from covey.sandbox.private_folders import scratch_folder as scratch_folder
+from covey.sandbox.private_folders import PrivateFolders, scratch_folder
 from covey.store.cache.snapshot import Rules
 from covey.store.git import anchors, ignoring, worktree
 from covey.store.git.command import Git

@@ -31,7 +31,7 @@ from covey.runtimes import prices
 from covey.runtimes.api.endpoint import locate
 from covey.sandbox.private_folders import PrivateFolders
 from covey.store.repo_paths import digest
-from covey.store.turns.private_tree import trees_home
+from covey.store.turns.tree_home import trees_home
 
 _CONVERSATION = "~trials"
 """Where the cost is recorded. It is counted like that of triage, and no chat shows it."""

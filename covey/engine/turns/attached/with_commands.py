@@ -14,7 +14,6 @@ from covey.engine.turns.attached import local_state, withdrawal
 from covey.engine.turns.attached.pushed import as_edits, committed, held, net
 from covey.engine.turns.attached.typed_holder import typed_holder
 from covey.engine.turns.briefs import assembling
-from covey.engine.turns.checking import scratch_folder
 from covey.engine.turns.judging import Judge, Outdated, Work, checker_for, unfit
 from covey.engine.turns.open_turn import OpenTurn, TurnMemo
 from covey.engine.turns.verbs import table
@@ -31,6 +30,7 @@ from covey.protocol.turns.closing import TakenBack, Unread
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result, Turn
 from covey.runtimes.contract import VerbReply
+from covey.sandbox.private_folders import scratch_folder
 from covey.store.git import anchors, history, worktree
 from covey.store.git.command import Git
 from covey.store.turns import kept
