@@ -5,6 +5,7 @@ from collections.abc import Callable
 from covey.engine.workspace import Workspace
 from covey.protocol.inbox import receipt_lines
 from covey.protocol.inbox.receipt import Receipt
+from covey.protocol.turns.turn import open_turns
 
 
 class EntryNews:
@@ -19,7 +20,8 @@ class EntryNews:
 
     def tell(self) -> None:
         with self._workspace.read() as snapshot:
-            lines = receipt_lines.since(snapshot, self._told_until, with_flagged=False)  # those are among the needs
+            is_busy = bool(open_turns(snapshot))  # an idle dispatcher lists flagged entries among the needs
+            lines = receipt_lines.since(snapshot, self._told_until, with_flagged=is_busy)
             self._told_until = snapshot.last_seq(Receipt)
         for line in (*self._from_start, *lines):
             self._say(line)

@@ -25,9 +25,14 @@ _AT_END = (
 )
 _STRUCK = r"(?s)(?:@\S+\s+)?(?:~~|<(?:s|del|strike)>)(.+?)(?:~~|</(?:s|del|strike)>)\s*(.*)"
 _WHY_STRUCK = rf"(?i)$|[(\[.,:;—–]|-(?!>)|{_TICK}|{_DONE}\b"
+_WORK = (
+    r"(?:tasks|items|work|features|milestones|phases|steps|changes|issues|bugs"
+    r"|zadania|prace|funkcje|kroki|etapy|aufgaben|arbeiten|punkte|schritte|funktionen)"
+)
 _TITLE = (
-    rf"(?i)\W*(?:(?:recently|already|już|bereits) )?(?:{_DONE}|archived?|archiwum|archiv)"
-    r"(?: (?:tasks|items|work|features|milestones|phases|so far|today|this \w+|zadania|aufgaben))?(?:\s*\(.*\))?\W*"
+    rf"(?i)\W*(?:(?:recently|already|już|bereits|what(?:['’]s| is| was| has been)|co(?: jest| zostało)?|{_WORK}) )?"
+    rf"(?:{_DONE}|erledigte|fertige|abgeschlossene|archived?|archiwum|archiv)"
+    rf"(?: (?:{_WORK}|so far|today|this \w+))?(?:\s*\(.*\))?\W*"
 )
 _ENDING_CHARS = 120
 

@@ -26,6 +26,7 @@ _REQUEST = (
 )
 _SIGN_OFF = rf"(?:[.!?,] | [-–—→] | -> | \()((?:@{_NAME}(?:{_JOIN}| )?){{1,10}})\)?[.!?]?$"
 _MENTION_BEFORE = r"@\S*$"
+_ONLY_CODE = r"(?s)(```|~~~).*\1"
 _ENDING = r"[aeiouy]\w{0,2}|[dsmn]"
 
 
@@ -146,6 +147,10 @@ def below(lead_in: str) -> str:
     return f"(Written under: {one_line(lead_in)})"
 
 
+def below_code(code: str) -> str:
+    return f"Written below this:\n{code}"
+
+
 class _Lines(NamedTuple):
     lines: list[str]
     indent: int = -1
@@ -192,6 +197,9 @@ def split(text: str, team: Team, names_task: NamesTask) -> list[tuple[str, str]]
     said = [("\n".join(part.lines).strip(), part.context) for part in parts]
     if len(said) > 1 and is_only_lead_in(said[0][0], team):
         del said[0]
+    elif len(said) > 1 and re.fullmatch(_ONLY_CODE, said[0][0]):
+        code, _ = said.pop(0)
+        said[0] = (said[0][0], below_code(code))
     return [(words, context) for words, context in said if words]
 
 

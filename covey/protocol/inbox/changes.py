@@ -65,7 +65,7 @@ class InboxChanges:
         self.faulty: list[InboxEntry] = []
         self.is_rewording = self._is_rewording()
         """Many entries were changed in place, as by search and replace. None of them is withdrawn yet."""
-        self._known_headings = {entry.heading for entry in before}
+        self.known_headings = {entry.heading for entry in before}
         self._last_old = max(self._earlier, default=0)
         if not self.is_rewording:
             self._withdraw()
@@ -173,7 +173,7 @@ class InboxChanges:
         listed = [child for child in self._now.children(entry) if child.tie is Tie.LISTED]
         if listed and (all(child.is_ticked for child in listed) or heads_finished_work(entry.text)):
             return False
-        if entry.tie is Tie.PART or entry.heading not in self._known_headings:
+        if entry.tie is Tie.PART or entry.heading not in self.known_headings:
             return False
         mends_an_order = bool(self.withdrawn) and any(old.first == entry.first for old in self.gone)
         return entry.first > self._last_old or mends_an_order
@@ -203,7 +203,7 @@ class InboxChanges:
     def _prose_above_finished_items(self) -> set[int]:
         """In a pasted section whose items are all finished, the lines of the paragraphs that introduce them."""
         found: set[int] = set()
-        pasted = (entry for entry in self.new if entry.heading not in self._known_headings and entry.heading)
+        pasted = (entry for entry in self.new if entry.heading not in self.known_headings and entry.heading)
         for _, grouped in groupby(pasted, key=lambda entry: entry.heading):
             section = list(grouped)
             items = [entry for entry in section if entry.kind is BlockKind.ITEM]
@@ -225,9 +225,15 @@ class InboxChanges:
                 groups.setdefault(self._now.root(entry).first, []).append(entry)
             elif entry.kind is not BlockKind.CODE and entry.first not in self._outlived:
                 self.finished.append(entry)
-        for entries in groups.values():
+        for line, entries in groups.items():
+            code = self._now.lone_code_above(line) if line == entries[0].first else None
             for message in self._of_group(entries):
-                if not self._standing or sameness(message.text) not in self._standing:
+                if self._standing and sameness(message.text) in self._standing:
+                    continue
+                if code and not inbox_file.fault(code):
+                    self.lone_code = [each for each in self.lone_code if each != code]
+                    yield replace(message, context=f"{message.context}\n{addressing.below_code(code.text)}".strip())
+                else:
                     yield message
 
     def _of_group(self, entries: list[InboxEntry]) -> list[InboxMessage]:
@@ -278,16 +284,6 @@ class InboxChanges:
             context = f"(Written below an entry that was delivered before: {one_line(earlier.text)})"
             first = replace(first, text=f"{names}\n{first.text}".strip(), context=context)
         return [first, *rest]
-
-    @property
-    def is_finished_plan(self) -> bool:
-        """Whether it is a document whose items are all finished, so that the rest is probably its prose."""
-        if len(self.finished) < 3 or not self.messages or any(entry.has_open_box for entry in self.new):
-            return False
-        has_own_heading = any(entry.heading and entry.heading not in self._known_headings for entry in self.finished)
-        return has_own_heading and not any(
-            addressing.address(message.text, self._snapshot.team).to for message in self.messages
-        )
 
 
 def _twins(before: Sequence[InboxEntry], now: Sequence[InboxEntry]) -> dict[int, InboxEntry]:

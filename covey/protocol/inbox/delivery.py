@@ -61,10 +61,14 @@ def addressees(snapshot: Snapshot, message: InboxMessage, address: Addressees) -
     return address.to or ((default,) if default else ())
 
 
+def masked(draft: Draft, message: InboxMessage) -> InboxMessage:
+    return replace(message, text=draft.masked(message.text), context=draft.masked(message.context))
+
+
 def deliver_or_flag(draft: Draft, message: InboxMessage, receipt: Receipt, take_in: answers.TakeIn) -> list[Receipt]:
     try:
         with draft.attempt():
-            return deliver(draft, replace(message, text=draft.masked(message.text)), receipt, take_in)
+            return deliver(draft, masked(draft, message), receipt, take_in)
     except BadInput as error:
         hint = error.hint or "Reword the entry or delete it."
         why = f"{place(message)}{error.message} {hint}"

@@ -9,7 +9,17 @@ from msgspec.structs import replace
 from covey.errors import BadFile, BadInput
 from covey.protocol.formats.outline import BULLET, BlockKind
 from covey.protocol.formats.text import counted, decode_leniently, derived_id, encode_leniently, fold, new_id, one_line
-from covey.protocol.inbox import addressing, delivery, inbox_file, offers, pastes, questions, routing, task_answers
+from covey.protocol.inbox import (
+    addressing,
+    delivery,
+    inbox_file,
+    offers,
+    pastes,
+    plan_notes,
+    questions,
+    routing,
+    task_answers,
+)
 from covey.protocol.inbox.changes import InboxChanges
 from covey.protocol.inbox.delivery import InboxMessage
 from covey.protocol.inbox.delivery import free_from_author as free_from_author
@@ -173,18 +183,21 @@ def _note_undelivered(draft: Draft, changes: InboxChanges, by: str, origin: str)
     if changes.finished:
         note(changes.finished[0], f"nothing starts for {counted(len(changes.finished), 'finished item')}")
     if changes.lone_code:
-        note(changes.lone_code[0], "code with no entry above it goes to nobody")
+        note(changes.lone_code[0], "code alone goes to nobody. Write what to do with it above or below")
 
 
 def _deliver(draft: Draft, changes: InboxChanges, messages: list[InboxMessage], origin: str, text: str) -> None:
     reworded = [fingerprint(entry.same) for entry in changes.gone] if changes.is_rewording else []
     is_too_much = pastes.is_too_much(draft, messages)
-    if messages and draft.team.roles and (is_too_much or changes.is_finished_plan):
-        receipt = Receipt(id=new_id(), by=messages[0].by, origin=origin)
-        written = inbox_file.as_written(text, changes.new)
+    unclear = messages if is_too_much else plan_notes.among(messages, changes, draft.team)
+    if unclear and draft.team.roles:
+        receipt = Receipt(id=new_id(), by=unclear[0].by, origin=origin)
+        written = inbox_file.as_written(text, changes.new) if unclear == messages else ""
         finished = 0 if is_too_much else len(changes.finished)
-        pastes.ask(draft, pastes.Paste(messages, reworded), receipt, text=written, finished=finished)
-        return
+        pastes.ask(draft, pastes.Paste(unclear, reworded), receipt, text=written, finished=finished)
+        if unclear == messages:
+            return
+        messages = [message for message in messages if message not in unclear]
     pastes.withdraw_reworded(draft, reworded, origin)
     for message in messages:
         receipt = Receipt(id=new_id(), by=message.by, origin=origin, entry=message.entry)

@@ -32,10 +32,7 @@ def offer_or_route(draft: Draft, receipt: Receipt) -> Receipt:
     if len(own) == 1 and len(receipt.body) <= _REPLY_CHARS:
         for earlier in list(draft.find(Receipt, key=HELD, role=fold(receipt.to))):
             pass_on(draft, earlier)
-        remark = (
-            f"Is this your answer to {_asked(own[0])}? Say `yes` or `no`, or write `{own[0].id}:` alone for yes. "
-            f"Otherwise {receipt.to} gets it as an order in {WAIT_MINUTES} minutes."
-        )
+        remark = _offer(receipt, own[0])
         return draft.put(replace(receipt, state=ReceiptState.FLAGGED, offered_to=own[0].id, remark=remark))
     asked = own or (questions.open_questions(draft) if receipt.to == draft.team.lead else [])
     if len(asked) == 1:
@@ -44,6 +41,18 @@ def offer_or_route(draft: Draft, receipt: Receipt) -> Receipt:
         ids = ", ".join(task.id for task in asked)
         receipt = replace(receipt, remark=f"to answer a question, start with its task's id ({ids})")
     return routing.route(draft, receipt)
+
+
+def _offer(receipt: Receipt, task: Task) -> str:
+    """A late yes is quoted, or it would look like the offer that it replies to. In the file, a yes confirms nothing."""
+    what = f"“{receipt.body}”" if _plain(receipt.body) in (*_YES, *_NO) else "this"
+    how = f"Say `yes` or `no`, or write `{task.id}:` alone for yes."
+    if receipt.origin:
+        how = f"If so, write `{task.id}:` alone."
+    return (
+        f"Is {what} your answer to {_asked(task)}? {how} "
+        f"Otherwise {receipt.to} gets it as an order within {WAIT_MINUTES} minutes."
+    )
 
 
 def _asked(task: Task) -> str:
@@ -102,7 +111,7 @@ def taken(offered: Receipt) -> str:
 
 def decide(draft: Draft, receipt: Receipt, roles: tuple[str, ...]) -> Receipt | None:
     """Act on a yes or no to the last held text of these roles, or of any. Returns nothing if it is no such thing."""
-    word = fold(receipt.body).strip(" .!")
+    word = _plain(receipt.body)
     if word not in (*_YES, *_NO):
         return None
     held = next((each for each in draft.find(Receipt, key=HELD, newest=True) if not roles or each.to in roles), None)

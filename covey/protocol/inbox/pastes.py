@@ -98,7 +98,7 @@ def _question(paste: Paste, role: str, finished: int = 0) -> str:
 
 def ask(draft: Draft, paste: Paste, receipt: Receipt, *, text: str = "", finished: int = 0) -> Receipt:
     """`text` is the paste as it was written, with its headings, if it is in one piece."""
-    paste = replace(paste, messages=[replace(each, text=draft.masked(each.text)) for each in paste.messages])
+    paste = replace(paste, messages=[delivery.masked(draft, each) for each in paste.messages])
     role = draft.team.name(draft.team.lead) or next((role.name for role in draft.team.roles), "")
     question = _question(paste, role, finished)
     task = Task(
@@ -114,7 +114,8 @@ def ask(draft: Draft, paste: Paste, receipt: Receipt, *, text: str = "", finishe
     )
     backlog.add(draft, task)
     _store(draft, task.id, paste)
-    remark = f"Nothing has started. {question} For example, write `{task.id}: one`."
+    fate = "This waits." if finished else "Nothing has started."
+    remark = f"{fate} {question} For example, write `{task.id}: one`."
     body = one_line(paste.messages[0].text)
     return draft.put(replace(receipt, state=ReceiptState.NOTED, entry=_KEY, task=task.id, body=body, remark=remark))
 

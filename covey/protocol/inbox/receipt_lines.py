@@ -8,6 +8,10 @@ from covey.protocol.snapshot import Snapshot
 _MOST = 25
 
 
+def line(receipt: Receipt) -> str:
+    return f"{INBOX}: “{one_line(receipt.body, 50)}”: {fate(receipt)}"
+
+
 def since(snapshot: Snapshot, seq: int, *, with_flagged: bool) -> list[str]:
     """Who got each of the author's entries whose receipt came after `seq`."""
     count = snapshot.last_seq(Receipt) - seq
@@ -16,7 +20,7 @@ def since(snapshot: Snapshot, seq: int, *, with_flagged: bool) -> list[str]:
     latest = list(snapshot.find(Receipt, newest=True, limit=min(count, _MOST)))
     typed = [each for each in reversed(latest) if each.by == AUTHOR and not (each.copy or each.conversation)]
     lines = [
-        f"{INBOX}: “{one_line(each.body, 50)}”: {fate(each)}"
+        line(each)
         for each in typed
         if (each.entry or each.origin) and (with_flagged or each.state is not ReceiptState.FLAGGED)
     ]

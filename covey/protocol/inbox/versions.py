@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 from functools import cached_property, partial
+from itertools import pairwise
 
 from covey.protocol.formats.outline import BlockKind
 from covey.protocol.inbox import addressing, edited_entries, task_answers
@@ -34,6 +35,18 @@ class InboxVersion:
             if entry.parent:
                 children.setdefault(entry.parent, []).append(entry)
         return children
+
+    @cached_property
+    def _lone_code(self) -> dict[int, InboxEntry]:
+        return {
+            below.first: code
+            for code, below in pairwise(self.entries)
+            if code.kind is BlockKind.CODE and not (code.parent or code.is_finished) and code.heading == below.heading
+        }
+
+    def lone_code_above(self, line: int) -> InboxEntry | None:
+        """The code right above the entry in this line, if it belongs to no other."""
+        return self._lone_code.get(line)
 
     def parent(self, entry: InboxEntry) -> InboxEntry | None:
         return self._at.get(entry.parent)

@@ -37,4 +37,4 @@ def receipts_with(snapshot: Snapshot, id: str) -> list[Receipt]:
     if first is None:
         return []
     latest = snapshot.find(Receipt, newest=True, limit=snapshot.last_seq(Receipt) - first.seq + 1)
-    return [receipt for receipt in latest if receipt.entry == first.entry and not receipt.copy]
+    return [receipt for receipt in reversed(list(latest)) if receipt.entry == first.entry and not receipt.copy]

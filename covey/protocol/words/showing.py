@@ -192,7 +192,7 @@ def _open_questions(snapshot: Snapshot, turn: Turn, task: Task) -> str:
     call = "`say`" if turn.runtime.is_model else "`covey say`"
     lines = [
         "These questions are open. If words of the author's plainly answer one, close it: "
-        f"{call} “TASK: WORDS”, with the two ids and nothing else."
+        f"{call} “TASK_ID: WORDS_ID”. Give the id of the words, not their text."
     ]
     for each in asked:
         lines += [f"Task {each.id} of {each.role}:", quoted(one_line(each.reason, 300))]

@@ -168,3 +168,41 @@ def test_search_and_replace_asks_once_and_leaves_the_tasks_alone_until_then(make
     assert "reworded" in question.reason and not team.records(Receipt, state="withdrawn")
     author.answer(team.ws, question.id, "all")
     assert ["Helena" in task.title for task in team.records(Task, state="open")] == [True] * 21
+
+
+@pytest.mark.parametrize(
+    "title", ["Erledigte Aufgaben", "Abgeschlossene Arbeiten (31.12.)", "Tasks Completed", "What's done", "Co zrobione"]
+)
+def test_a_heading_says_finished_in_any_word_order(title):
+    assert brings(f"## {title}\n- Drop it\n## Tasks to complete\n- Add a cart\n") == ["Add a cart"]
+
+
+def test_of_a_partly_finished_plan_the_checklists_start_and_the_rest_asks(make_team):
+    team = make_team(ROLES)
+    plan = (
+        "# Shop\nThe plan for the shop.\n\n## Left\n- [x] Drop it\n- [ ] Add a cart\n- Add a till\n\n"
+        "## Later\nThen:\n- [ ] Open\n\n## How we deployed\n1. Wipe the disk\n2. @dev Tidy up\n"
+    )
+    save(team, INBOX, plan)
+    started = [task.title for task in team.records(Task, state="open")]
+    assert started[:2] == ["Add a cart", "Add a till"] and started[3:] == ["Tidy up"]
+    (question,) = team.records(Task, state="blocked")
+    assert question.body == "- The plan for the shop.\n- Wipe the disk"
+    author.answer(team.ws, question.id, "all")
+    assert len(team.records(Task, state="open")) == 6
+
+
+@pytest.mark.parametrize("before", ["", "## Bug\n\n```\nKeyError\n```\n"])
+def test_code_with_no_entry_above_goes_with_the_one_below(before):
+    now = inbox_file.parse("## Bug\n\n```\nKeyError\n```\n\n@dev Why?\n\n- next\n")
+    changes = InboxChanges(NothingPending(), inbox_file.parse(before), now, "here", ())
+    assert [(each.text, "KeyError" in each.context) for each in changes.messages] == [
+        ("@dev Why?", True),
+        ("next", False),
+    ]
+    assert changes.lone_code == []
+
+
+def test_said_code_goes_with_the_line_below_and_receipts_keep_their_order(make_team):
+    receipts = author.tell(make_team(ROLES).ws, "```\nKeyError\n```\n@dev Why?\n@lead Wait")
+    assert [(each.to, "KeyError" in each.body) for each in receipts] == [("dev", True), ("lead", False)]
