@@ -1,5 +1,6 @@
 """covey's own time for a turn in a large project with its dependencies installed."""
 
+import os
 import statistics
 import subprocess
 import time
@@ -62,6 +63,7 @@ def warm_turn(scratch: Path, peer: str) -> None:
         "A new change, ms",
         "The same change, ms",
     )
+    os.environ["XDG_STATE_HOME"] = str(scratch / "state")  # so that the trees go with the scratch folder
     _project(scratch / "shop.git")
     edit = "echo $COVEY_TURN >> src/part0/module0/file0.js"
     for number, (checks, recipe, command) in enumerate(
