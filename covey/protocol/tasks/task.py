@@ -190,6 +190,7 @@ class Task(Record, frozen=True, kw_only=True):
         body, log = _cut(tidy(document.body))
         log = log.strip()
         given: dict[str, Any] = {"path": path, "body": body.strip(), "log": f"{log}\n" if log else ""}
+        given["is_brought"] = False  # no key of the file
         if not other_keys.is_coveys_own(parsed.data):
             keys = other_keys.OtherKeys(parsed, path)
             parsed = keys.translated(body)

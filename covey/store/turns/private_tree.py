@@ -23,7 +23,6 @@ from covey.store.turns.layout import OVERRIDES, Layout
 from covey.store.turns.manifest import Manifest, scan
 from covey.store.turns.removing import remove
 from covey.store.turns.tree_home import home_of
-from covey.store.turns.tree_home import trees_home as trees_home
 
 
 class TreeRules(NamedTuple):

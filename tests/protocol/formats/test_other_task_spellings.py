@@ -71,3 +71,7 @@ def test_other_fields_in_the_text_count_and_an_unclear_status_holds_the_task():
     assert (found.state, found.priority, found.after) == ("blocked", 3, ("task-3", "task-4"))
     plain = Task.parse("tasks/a.md", b"Mend it\n\nStatus: the build is red\nDependencies: Python 3.12\n")
     assert (plain.state, plain.after) == ("open", ())
+
+
+def test_a_file_cannot_declare_itself_brought():
+    assert not task("id: abc\nstate: open\npriority: 5\nrev: 1\nis_brought: true").is_brought
