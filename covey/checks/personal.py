@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from covey.checks.changes import Hit
+from covey.checks.first_names import is_full_name
 from covey.checks.forbidden import WORD, Forbidden
+from covey.protocol.book.polish import nominatives
 from covey.protocol.formats.text import fold, tidy, words
 
 NAME = "name"
@@ -32,6 +34,12 @@ _SIGNED = re.compile(
 )
 _FULL_NAME = re.compile(rf"\n[^\S\n]*({_PROPER} {_PERSON})[\s,]*\Z")
 """Alone on a text's last line, as in a signature or above a street."""
+_TWO_CAPITALS = re.compile(rf"\b(?=({_PROPER}) ({_PROPER}))")
+_ADDRESS_FIELD = re.compile(
+    r"(?im)^[^\S\n]*(?:(?:home|postal|billing|delivery|shipping) )?(?:address|adres(?: dostawy)?|(?:liefer)?adresse"
+    r"|anschrift|street|straße|ulica|city|town|ort|miasto|miejscowość):[^\S\n]*([^\n@:]{3,100})$"
+)
+"""As a web form sends it."""
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})*\.[^\W\d_]{2,}")
 _HOUSE = r"\d{1,5}[a-zA-Z]?(?:[/-]\d{1,4})?\b"
 _STREETS = [
@@ -44,6 +52,8 @@ _STREETS = [
         rf"\b(?i:(?:ul|al|pl|os)\.|ulic[aeyę]|aleja|rue|calle) ?"
         rf"(?P<name>(?:[a-z]{{1,3}} ){{0,2}}{_PERSON})(?: {_HOUSE})?",
         rf"\b(?P<name>Via {_PERSON}),? {_HOUSE}",
+        rf"\b(?:na|przy) (?P<name>{_PROPER}ej) {_HOUSE}",
+        rf"\b{_HOUSE} (?P<name>[a-z]{{4,20}} (?:street|road|avenue|crescent|terrace))\b",
     )
 ]
 _TOWN_AFTER_STREET = re.compile(rf",?\s{{1,4}}(?:in |w )?(?:(\d{{4,5}}|\d\d-\d{{3}}) )?({_PROPER}(?: {_PROPER})?)\b")
@@ -56,12 +66,14 @@ _DIGITS = re.compile(r"(?<![\w+])[+(]{0,2}\d(?:[ \xa0()/.-]{0,3}\d){3,40}(?!\w)"
 _CODE = re.compile(r"\b(?!0x|KB|CVE)[A-Z]{1,5}[-/]?\d[\dA-Z/-]{4,30}\b")
 _LABELLED = re.compile(
     r"(?i:\b(?:account|customer|contract|member(?:ship)?|policy|passport|pin|password|passwort|hasło|konto|kunden"
-    r"|born|birth|geboren|geburtsdatum|urodzenia)[^\W\d]{0,8}\b)[^\d\n.]{0,16}?\b([A-Za-z-]{0,20}\d[\w./-]{2,30})(?<![./-])"
+    r"|born|birth|geboren|geburtsdatum|urodzenia|urodzon|dob\b|geb\b|ur\b)[^\W\d]{0,8}\b)"
+    r"(?:(?<=\bur)\.|(?<=\bgeb)\.)?[^\d\n.]{0,16}?\b([A-Za-z-]{0,20}\d[\w./-]{2,30})(?<![./-])"
 )
 _NOT_PERSONAL = re.compile(
     r"(?<![\d.-])(?:(?:19|20)\d\d-[01]\d-[0-3]\d|[0-3]?\d[./-][0-3]?\d[./-](?:19|20)\d\d"  # a date
     r"|(?:0|[1-9]\d?)(?:\.\d{1,5}){1,3}|(?:\d{1,3}\.){3}\d{1,3})(?![.-]?\d)"  # a version or an IP address
 )
+_INFLECTED = ("ej", "ego", "emu", "owi", "owie", "iem", "ą", "ę")
 _FEWEST_DIGITS = 7
 """Of a number that counts as a phone or account number by its looks alone."""
 _NO_NAMES = frozenset(
@@ -104,9 +116,11 @@ def learned(known: PersonalDetails, listed: PersonalDetails, texts: Iterable[str
     text = "\n\n".join(posts)
     names = [*listed.names, *_INTRODUCED.findall(text), *_SIGNED.findall(text)]
     names += [name for post in posts for name in _FULL_NAME.findall(post.rstrip()[-200:])]
+    names += [" ".join(pair) for pair in _TWO_CAPITALS.findall(text) if is_full_name(*pair)]
     emails = [*listed.emails, *_EMAIL.findall(text)]
-    places = [part.strip() for place in listed.places for part in re.split("[,\n]", place)]
-    places += [re.sub(rf"^{_HOUSE} | {_HOUSE}$", "", place) for place in places]
+    addresses = (*listed.places, *_ADDRESS_FIELD.findall(text))
+    places = [part.strip() for place in addresses for part in re.split("[,\n]", place)]
+    places += [re.sub(rf"^(?:\d\d-\d{{3}}|{_HOUSE}) | {_HOUSE}$", "", place) for place in places]
     numbers = [*listed.numbers, *_LABELLED.findall(text)]
     numbers += [code for code in _CODE.findall(text) if len(_digits(code)) >= 5]
     numbers += [hit.key for hit in _by_looks(text) if hit.what == NUMBER]
@@ -139,12 +153,18 @@ def _spelled_loosely(value: str) -> str:
     return r"[\s./-]{0,3}".join(re.escape(part) for part in re.findall(r"[^\W\d_]+|\d+|[@+]", value))
 
 
+def _in_any_case(names: Iterable[str], allow: Iterable[str]) -> Forbidden:
+    """The ticket may have had a Polish name only in an inflected form."""
+    found = [nominatives(name.lower()) if name.endswith(_INFLECTED) else {name} for name in names]
+    return Forbidden([(name, "") for each in found for name in each], allow)
+
+
 class DetailFinder:
     def __init__(self, details: PersonalDetails, allow: Iterable[str] = ()) -> None:
         """`allow` holds words that are never taken for a name, such as those of the roles."""
         towns = [place for place in details.places if WORD.fullmatch(place)]
-        self._words = Forbidden([(name, "") for name in details.names], allow)
-        self._towns = Forbidden([(town, "") for town in towns], allow)
+        self._words = _in_any_case(details.names, allow)
+        self._towns = _in_any_case(towns, allow)
         self._all_digits = [_digits(number) for number in details.numbers]
         self._patterns: list[tuple[re.Pattern[str], str]] = []
         for what, values in ((EMAIL, details.emails), (ADDRESS, details.places), (NUMBER, details.numbers)):

@@ -38,6 +38,14 @@ def masked(ticket, text):
             "Ferri, Via Roma, Milano",
             "[name], [address], [address]",
         ),
+        ("Der Dank geht an Frank Linden und Fritz Bauer.", "Linden, Bauer", "[name], [name]"),
+        ("Odbierze to Bożena Dąbrowska, jutro.", "Bożenie Dąbrowskiej", "[name]"),
+        ("Wydano to Halinie Dąbrowskiej, wczoraj.", "Dąbrowska", "[name]"),
+        ("Mieszkam przy ul. Świętokrzyskiej 14.", "Świętokrzyska", "[address]"),
+        ("Sklep na Lipowej 8.", "Lipowa", "[address]"),
+        ("Adres: Długa 5, 30-001 Kraków\nHelp", "z Krakowa, Długa", "z [address], [address]"),
+        ("sent to 12 acacia avenue", "in Acacia Avenue", "in [address]"),
+        ("Klient ur. 14.05.1944", "14.05.1944", "[number]"),
         ("Write to piotr.zielinski@example.org", "Piotr Zieliński", "[name]"),
     ],
 )
@@ -49,5 +57,6 @@ def test_what_a_lesson_needs_stays():
     text = (
         "The web form of the LaserJet 4200 gives error 0x80070005 since KB5034441 on Windows 10.0.19045, "
         "at 192.168.178.20 port 9100, on 2027-01-02 15:04 and 3.1.2027. It costs 1,299.00. See RFC 3834, via Bluetooth."
+        " Microsoft Outlook and Adobe Reader say Access Denied in the Control Panel."
     )
     assert masked(f"{text}\nThanks, that helps.", text) == text
