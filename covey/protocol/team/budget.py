@@ -10,12 +10,15 @@ from covey.protocol.layout import CONFIG, ROLES
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
+from covey.protocol.settings.sources import SourceKind, resolved
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns.turn import Result, Turn, open_turns
 
 DEFAULT_RUN = Cap(usd=5.0)
 DEFAULT_DAY = Cap(usd=20.0, turns=100)
+_DESK_TURNS = 1000
+"""A help desk takes a short turn for each mail, so there the money is the limit that counts."""
 
 
 class Allowance(NamedTuple):
@@ -119,8 +122,13 @@ def _midnight(snapshot: Snapshot) -> datetime:
     return datetime.combine(snapshot.now.astimezone(zone).date(), time(0), zone)
 
 
+def _day_cap(config: Config) -> Cap:
+    has_desk = any(source.kind is SourceKind.ZAMMAD for source in resolved(config.sources))
+    return _over(config.budgets.day, Cap(usd=DEFAULT_DAY.usd, turns=_DESK_TURNS) if has_desk else DEFAULT_DAY)
+
+
 def _day(snapshot: Snapshot, today: list[Turn]) -> Allowance:
-    day = spent("a day", f"budgets.day in {CONFIG}", _over(snapshot.team.config.budgets.day, DEFAULT_DAY), today)
+    day = spent("a day", f"budgets.day in {CONFIG}", _day_cap(snapshot.team.config), today)
     return day._replace(used=day.used + spent_since(snapshot, _midnight(snapshot)))
 
 
@@ -153,7 +161,7 @@ def describe(config: Config) -> str:
     """The caps in force, in one line."""
     caps = {
         "a run": per_run(config).cap,
-        "a day": _over(config.budgets.day, DEFAULT_DAY),
+        "a day": _day_cap(config),
         "a dispatch": config.budgets.dispatch,
     }
     parts = []

@@ -19,5 +19,6 @@ lead: support
 #     secret_env: GITEA_SECRET
 #     repositories: [owner/name]
 
-# Spending stops at $5 a run, and at $20 or 100 turns a day, unless you say otherwise. A ticket takes a turn for each answer.
-# budgets: {run: 5, day: {usd: 20, turns: 100}}
+# Spending stops at $5 a run, and at $20 or 100 turns a day (1,000 with Zammad), unless you say otherwise.
+# A ticket takes a turn for each answer.
+# budgets: {run: 5, day: {usd: 20, turns: 1000}}
