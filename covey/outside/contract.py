@@ -58,12 +58,18 @@ Incoming = IncomingEvent | OpenTicket
 
 class Party(Enum):
     CUSTOMER = auto()
+    NEXT_CUSTOMER = auto()
+    """One whom a merge has brought, and who is answered after the present one."""
     STAFF = auto()
     """A person's answer, which the customer sees."""
     TEAM = auto()
     """The same from covey."""
     OTHER = auto()
     """Notes, absence notices and the system's own posts; and all posts of an issue."""
+
+    @property
+    def is_in_conversation(self) -> bool:
+        return self not in (Party.OTHER, Party.NEXT_CUSTOMER)
 
 
 class PostFile(NamedTuple):

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
-from covey.outside import zammad_filing, zammad_mail
+from covey.outside import zammad_filing, zammad_mail, zammad_merges
 from covey.outside.api import HttpApi, Query
 from covey.outside.contract import (
     Changes,
@@ -36,9 +36,11 @@ from covey.protocol.tickets.unanswered import CustomerPost, OpenTicket
 _NOBODY = 1
 """The id of the owner of an unassigned ticket."""
 _PRIORITIES = {"3 high": 3, "1 low": 7}
+_CUSTOMERS = (Party.CUSTOMER, Party.NEXT_CUSTOMER)
 _PAGE = 100
 _EXPAND = {"expand": "true"}
 _HEADER_BYTES = 64 * 1024
+_PUT_OFF = "[A mail from a merged ticket. It is shown, and gets its own reply, after your reply has gone out.]"
 _MOST_ERRORS = 5
 """In one poll. After that it is Zammad that is away."""
 
@@ -121,7 +123,7 @@ class Zammad:
         is_from_desk = own.issuperset(zammad_mail.addresses(article.by))
         return is_from_desk and own.isdisjoint(zammad_mail.addresses(article.reply_to))
 
-    def _parties(self, articles: list[Article]) -> dict[int, Party]:
+    def _parties(self, ticket: ZammadTicket, articles: list[Article]) -> dict[int, Party]:
         """An automatic answer that opened a ticket counts as the customer's: the ticket is still to be filed."""
         parties = {}
         for article in articles:
@@ -132,7 +134,18 @@ class Zammad:
                 parties[article.id] = Party.TEAM if article.marker else Party.STAFF
             else:
                 parties[article.id] = Party.OTHER
+        written = [each for each in articles if parties[each.id] is Party.CUSTOMER]
+        if zammad_mail.has_several_senders(written):
+            mails = self._correspondence(ticket, articles, written, self._user(ticket))
+            parties |= {mail.id: Party.NEXT_CUSTOMER for mail in mails.put_off()}
         return parties
+
+    def _correspondence(
+        self, ticket: ZammadTicket, articles: list[Article], written: list[Article], user: ZammadUser
+    ) -> zammad_mail.Correspondence:
+        may_be_merged = zammad_mail.has_several_senders(written)
+        merged = zammad_merges.merged_customers(self._api, ticket.id) if may_be_merged else []
+        return zammad_mail.Correspondence(articles, written, user.email or "", merged, self._own_addresses)
 
     def _standing(
         self, ticket: ZammadTicket, articles: list[Article], parties: dict[int, Party], start: datetime
@@ -152,7 +165,7 @@ class Zammad:
             yield IncomingEvent(ended, if_handled=True)
             return
         articles = self._articles(ticket)
-        parties = self._parties(articles)
+        parties = self._parties(ticket, articles)
         standing = self._standing(ticket, articles, parties, start)
         yield standing
         written = [each for each in articles if parties[each.id] is Party.CUSTOMER and each.created_at >= start]
@@ -177,6 +190,9 @@ class Zammad:
         posts = []
         for each in articles:
             party = parties[each.id]
+            if party is Party.NEXT_CUSTOMER:
+                posts.append(Post(each.ref, "another customer", _PUT_OFF, party=party, at=each.created_at))
+                continue
             who = "customer" if party is Party.CUSTOMER else name_of(each.sender)
             if each.internal:
                 who += ", internal note"
@@ -193,7 +209,7 @@ class Zammad:
     def read(self, key: str) -> Thread:
         ticket = self._ticket(key)
         articles = self._articles(ticket)
-        return self._thread(ticket, articles, self._parties(articles))
+        return self._thread(ticket, articles, self._parties(ticket, articles))
 
     @cached_property
     def _own_addresses(self) -> set[str]:
@@ -209,10 +225,10 @@ class Zammad:
     def read_with_customer(self, key: str) -> tuple[Thread, Customer]:
         ticket = self._ticket(key)
         articles = self._articles(ticket)
-        parties = self._parties(articles)
+        parties = self._parties(ticket, articles)
         user = self._user(ticket) if articles else ZammadUser()
-        written = [each for each in articles if parties[each.id] is Party.CUSTOMER]
-        to, _ = zammad_mail.recipients(articles, written, user.email or "", self._own_addresses)
+        written = [each for each in articles if parties[each.id] in _CUSTOMERS]
+        to, _ = self._correspondence(ticket, articles, written, user).recipients()
         headers = [line for each in written for line in (each.by, each.reply_to, each.to, each.cc)]
         people = [each for each in zammad_mail.mailboxes(user.email, *headers) if each[1] not in self._own_addresses]
         # A call or a chat has only a name as its sender.
@@ -239,9 +255,9 @@ class Zammad:
         if not internal:
             ticket = self._ticket(key)
             articles = self._articles(ticket)
-            parties = self._parties(articles)
-            written = [each for each in articles if parties[each.id] is Party.CUSTOMER]
-            to, mail = zammad_mail.recipients(articles, written, self._user(ticket).email or "", self._own_addresses)
+            parties = self._parties(ticket, articles)
+            written = [each for each in articles if parties[each.id] in _CUSTOMERS]
+            to, mail = self._correspondence(ticket, articles, written, self._user(ticket)).recipients()
             if to:
                 article |= {"type": "email", "to": ", ".join(to), "subject": ticket.title}
             if to and mail and mail.message_id:

@@ -60,6 +60,7 @@ class Article(Struct):
     cc: str | None = None
     reply_to: str | None = None
     message_id: str | None = None
+    in_reply_to: str | None = None
     body: str | None = None
     content_type: str | None = None
     preferences: dict[str, Any] | None = None

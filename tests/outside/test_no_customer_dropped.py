@@ -3,6 +3,7 @@ import pytest
 from covey.operations import author, ja, tasks
 from covey.outside.zammad_mail import is_automatic_answer
 from covey.protocol.tasks.task import Task
+from covey.protocol.team import budget
 from tests.support.desk import DIRECT, act, answer, deliver, desk_team, later, mails, needs, stages, states
 from tests.support.helpdesk import ABSENT, DESK_ADDRESS, FORWARDED
 
@@ -47,14 +48,17 @@ def test_an_open_ticket_is_found_however_old_it_is(team, zammad):
 
 
 @heavy
-def test_a_customer_whom_the_team_has_left_is_named_and_costs_no_run(team, zammad):
+def test_a_customer_whom_the_team_has_left_gets_one_more_try_and_is_then_named(team, zammad):
     tickets = [zammad.open("Thanks"), zammad.open("Help")]
     later(team)
     tasks.cancel(team.ws, team.records(Task)[1].id)
     ja.go(team.ws, "support")
     act(team, "done")
     later(team, minutes=61)
-    assert states(team) == ["done", "cancelled"] and "zammad:ticket:81, zammad:ticket:82" in needs(team)
+    assert "The customer still waits." in ja.go(team.ws, "support").brief
+    act(team, "done")
+    later(team, minutes=61)
+    assert states(team) == ["done", "cancelled", "done"] and "zammad:ticket:81, zammad:ticket:82" in needs(team)
     for ticket in tickets:
         zammad.update(ticket, state="closed")
     later(team, minutes=61)
@@ -142,6 +146,56 @@ def test_a_merge_brings_what_is_unanswered_and_repeats_nothing(team, zammad):
     later(team)
     brief = answer(team, "To three")
     assert brief.count(", new\n") == 1 and ", new\n> Three" in brief
+
+
+@heavy
+def test_a_task_that_waits_for_a_customer_whom_it_never_asked_is_woken_once(team, zammad):
+    zammad.open("Help")
+    later(team)
+    for state in ("open", "blocked"):
+        ja.go(team.ws, "support")
+        act(team, "block")
+        later(team, minutes=61)
+        assert states(team) == [state]
+    assert "zammad:ticket:81, but the customer has the last word" in needs(team)
+
+
+def test_a_busy_day_does_not_stop_at_a_hundred_turns(team):
+    with team.ws.read() as snapshot:
+        assert "$20 and 1000 turns a day" in budget.describe(snapshot.team.config).replace(",", "")
+
+
+def merge_two_customers(team, zammad):
+    target, other = zammad.open("Mine is red"), zammad.open("Mine is blue", customer_id=9)
+    zammad.articles[-1]["from"] = "Omar <omar@example.org>"
+    zammad.users[9] = {"email": "omar@example.org"}
+    zammad.merge(other, target)
+    later(team)
+    return target
+
+
+@heavy
+def test_each_customer_of_a_merge_gets_a_reply_of_their_own(team, zammad):
+    target = merge_two_customers(team, zammad)
+    for text in ("About red", "About blue"):
+        assert ("Mine is blue" in ja.go(team.ws, "support").brief) == (text == "About blue")
+        act(team, "reply", text=text)
+        act(team, "file_ticket", state="closed")
+        act(team, "done")
+        later(team)
+    sent = [each["to"] for each in zammad.from_team() if each["type"] == "email"]
+    assert (sent, mails(zammad)) == (["emily@example.com", "omar@example.org"], ["About red", "About blue"])
+    assert zammad.tickets[target]["state"] == "closed" and states(team) == ["done", "done"]
+
+
+@heavy
+def test_filing_alone_does_not_bury_the_second_customer_of_a_merge(team, zammad):
+    target = merge_two_customers(team, zammad)
+    ja.go(team.ws, "support")
+    act(team, "file_ticket", state="closed")
+    act(team, "done")
+    later(team)
+    assert zammad.tickets[target]["state"] == "new" and "merged ticket still waits" in needs(team)
 
 
 @heavy

@@ -100,6 +100,7 @@ class Zammad(_System):
         super().__init__()
         self.tickets, self.articles, self.email = {}, [], "emily@example.com"
         self.users, self.files, self.raw, self.tags = {}, {}, {}, {}
+        self.history = {}
         self.lock = threading.RLock()
 
     def _now(self):
@@ -178,6 +179,7 @@ class Zammad(_System):
             if article["id"] in moved:
                 article["ticket_id"] = target
         self.update(source, state="merged", owner_id=1, owner="-", article_ids=[])
+        self.history.setdefault(target, []).append({"type": "received_merge", "id_from": source, "id_to": target})
         self.write(source, "merged", sender="Agent", type="note")
         self.update(target, article_ids=[*self.tickets[target]["article_ids"], *moved])
 
@@ -263,6 +265,8 @@ class Zammad(_System):
             found.sort(key=lambda each: each[query["sort_by"]], reverse=query["order_by"] == "desc")
             size, page = min(int(query.get("per_page", 50)), 200), int(query.get("page", 1))
             return 200, [shown(each) for each in found[(page - 1) * size : page * size]], {}
+        if kind == "/ticket_history":
+            return 200, {"history": [{"type": "created"}, *self.history.get(int(id), [])], "assets": {}}, {}
         if kind == "/users":
             return 200, {"id": int(id), "email": self.email, **self.users.get(int(id), {})}, {}
         if kind == "/tickets" and int(id) in self.tickets:

@@ -27,7 +27,7 @@ def _unread(message: Outgoing, thread: Thread) -> list[Post]:
     """The posts that the role did not have when it wrote, apart from its own reply."""
     if not message.reading.posts:
         return []
-    unread = [post for post in thread.posts if post.party is not Party.OTHER and post.ref not in message.reading.posts]
+    unread = [post for post in thread.posts if post.party.is_in_conversation and post.ref not in message.reading.posts]
     return [post for post in unread if not (post.marker and post.marker == message.after)]
 
 
@@ -39,6 +39,12 @@ def is_answered_by_person(message: Outgoing, thread: Thread) -> bool:
 def has_new_question(message: Outgoing, thread: Thread) -> bool:
     is_new = any(post.party is Party.CUSTOMER for post in _unread(message, thread))
     return is_new and not is_answered_by_person(message, thread)
+
+
+def would_bury_next_customer(message: Outgoing, thread: Thread) -> bool:
+    """Only a reply brings the next customer's mail into view, so filing alone would leave it unread."""
+    is_waiting = any(post.party is Party.NEXT_CUSTOMER for post in thread.posts)
+    return is_waiting and message.purpose is SendPurpose.FILING and not message.is_draft
 
 
 def why_outdated(message: Outgoing, thread: Thread) -> str:

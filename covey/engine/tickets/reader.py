@@ -79,7 +79,7 @@ class TicketReader:
         if missing:
             self.workspace.file([NewEvent(event) for event in missing])
         self._memo.seen = tuple(post.event.id for post in thread.standing.posts)
-        self.note_read(thread, [post.ref for post in thread.posts if post.party is not Party.OTHER])
+        self.note_read(thread, [post.ref for post in thread.posts if post.party.is_in_conversation])
         return frozenset(post.ref for post in waiting)
 
     def note_read(self, thread: Thread, refs: Iterable[str]) -> None:
@@ -88,7 +88,7 @@ class TicketReader:
         customer = self.customer
         if customer is None:
             return
-        talk = [post for post in thread.posts if post.party is not Party.OTHER]
+        talk = [post for post in thread.posts if post.party.is_in_conversation]
         is_unanswered = bool(talk) and all(post.party is Party.CUSTOMER for post in talk)
         reading = TicketReading(
             posts=tuple(dict.fromkeys((*self._memo.reading.posts, *refs))),

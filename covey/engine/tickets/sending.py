@@ -64,6 +64,8 @@ class Sender:
         outdated = last_look.why_outdated(message, thread)
         if outdated:
             return self._give_back(thread, outdated)
+        if last_look.would_bury_next_customer(message, thread):
+            return self._move(Stage.FAILED, "The customer of a merged ticket still waits there. Answer them yourself.")
         if message.attempts >= MAX_ATTEMPTS:
             return self._move(Stage.FAILED, f"It did not arrive in {MAX_ATTEMPTS} attempts.")
         try:

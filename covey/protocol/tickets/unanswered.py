@@ -11,6 +11,8 @@ from covey.protocol.tasks.task import UNFINISHED, State, Task
 from covey.protocol.tickets.content import SendPurpose
 from covey.protocol.tickets.outbox import UNSENT, Outgoing, Stage
 
+_STILL_WAITS = "The last turn on this ticket ended without a reply, a filing or a hand-over. The customer still waits."
+
 
 class CustomerPost(NamedTuple):
     """Something that the customer wrote, and that no person has answered."""
@@ -43,15 +45,21 @@ def _answers(snapshot: Snapshot, reply: str, post: CustomerPost) -> bool:
 
 def events(snapshot: Snapshot, ticket: OpenTicket) -> list[Event]:
     """The events to store, so that a task has each of the customer's posts that is still unanswered."""
-    unanswered = [post.event for post in waiting(snapshot, ticket)]
-    new = [event for event in unanswered if not snapshot.get(Event, event.id)]
-    if new or not unanswered or _is_in_hand(snapshot, ticket.key):
+    posts = waiting(snapshot, ticket)
+    new = [post.event for post in posts if not snapshot.get(Event, post.event.id)]
+    if new or not posts or _is_in_hand(snapshot, ticket.key):
         return new
+    last = posts[-1].event
     cause = _why_let_go(snapshot, ticket.key)
-    if not cause:
-        return []
-    last = unanswered[-1]
-    again = replace(last, id=event_id(last.source, f"{last.id} again after {cause}"))
+    again = _again(snapshot, last, cause) if cause else []
+    if not again and _was_passed_over(snapshot, ticket.key, posts[-1]):
+        return _again(snapshot, replace(last, body=f"{_STILL_WAITS}\n\n{last.body}".strip()), "silence")
+    return again
+
+
+def _again(snapshot: Snapshot, event: Event, cause: str) -> list[Event]:
+    """The event once more, but only once for each cause."""
+    again = replace(event, id=event_id(event.source, f"{event.id} again after {cause}"))
     return [] if snapshot.get(Event, again.id) else [again]
 
 
@@ -61,12 +69,24 @@ def _tasks(snapshot: Snapshot, key: str) -> list[Task]:
 
 
 def _is_in_hand(snapshot: Snapshot, key: str) -> bool:
-    has_task = any(task.state in UNFINISHED for task in _tasks(snapshot, key))
+    """A task that waits for the customer does nothing for one who is waiting too."""
+    tasks = [task for task in _tasks(snapshot, key) if task.state in UNFINISHED]
+    has_task = any((task.state, task.wait) != (State.BLOCKED, key) for task in tasks)
     return has_task or bool(snapshot.count(Outgoing, key=f"key:{key}", state=UNSENT))
 
 
 def _last_message(snapshot: Snapshot, key: str) -> Outgoing | None:
     return next(snapshot.find(Outgoing, key=f"key:{key}", newest=True, limit=1), None)
+
+
+def _was_passed_over(snapshot: Snapshot, key: str, post: CustomerPost) -> bool:
+    """Whether the role did nothing about the post. What the author has cancelled stays cancelled."""
+    tasks = _tasks(snapshot, key)
+    if not tasks or tasks[0].state is State.CANCELLED:
+        return False
+    messages = snapshot.find(Outgoing, key=f"key:{key}", newest=True, limit=20)
+    last = next((each for each in messages if each.purpose is not SendPurpose.NOTE), None)
+    return last is None or not _answers(snapshot, last.id, post)
 
 
 def _why_let_go(snapshot: Snapshot, key: str) -> str:
