@@ -189,6 +189,26 @@ def test_each_customer_of_a_merge_gets_a_reply_of_their_own(team, zammad):
 
 
 @heavy
+def test_answered_mail_that_a_merge_brings_does_not_hold_back_a_filing(team, zammad):
+    other, target = zammad.open("One"), zammad.open("Two")
+    later(team)
+    answer(team, "To one")
+    later(team)
+    ja.go(team.ws, "support")
+    act(team, "reply", text="To two")
+    act(team, "file_ticket", state="closed")
+    act(team, "done")
+
+    def merge_as_the_reply_is_stored(request):
+        if request.method == "POST" and zammad.tickets[other]["state"] != "merged":
+            zammad.merge(other, target)
+
+    zammad.meddle = merge_as_the_reply_is_stored
+    later(team)
+    assert states(team) == ["done", "done"] and set(stages(team)) == {"sent"}
+
+
+@heavy
 def test_filing_alone_does_not_bury_the_second_customer_of_a_merge(team, zammad):
     target = merge_two_customers(team, zammad)
     ja.go(team.ws, "support")

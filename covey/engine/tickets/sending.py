@@ -62,7 +62,7 @@ class Sender:
         if message.can_be_outdated and last_look.is_answered_by_person(message, thread):
             return self._move(Stage.CANCELLED, "A person has answered meanwhile.")
         outdated = last_look.why_outdated(message, thread)
-        if outdated:
+        if outdated and not self._is_all_answered(thread):
             return self._give_back(thread, outdated)
         if last_look.would_bury_next_customer(message, thread):
             return self._move(Stage.FAILED, "The customer of a merged ticket still waits there. Answer them yourself.")
@@ -78,6 +78,13 @@ class Sender:
         if claimed_at and self._workspace.now() - claimed_at <= _START_WITHIN:
             self._attempt(content)
         return None
+
+    def _is_all_answered(self, thread: Thread) -> bool:
+        """A merge can bring mail that is answered already. Another turn for the filing would only answer it twice."""
+        if thread.standing is None or not self._message.after:
+            return False
+        with self._workspace.read() as snapshot:
+            return not unanswered.waiting(snapshot, thread.standing)
 
     def _request(self, content: MessageContent) -> None:
         message = self._message
