@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from covey.engine.dispatch import entry_news, readiness, supervision, taking_back
+from covey.engine.dispatch import entry_news, held_entries, readiness, supervision, taking_back
 from covey.engine.dispatch.change_watcher import POLL_SECONDS, ChangeWatcher
 from covey.engine.dispatch.services import Services
 from covey.engine.dispatch.turn_pool import Options, TurnPool
@@ -204,6 +204,9 @@ class Dispatcher:
                 raise error
             return False
         idle = self.options.until_idle and not pool.standby_until and not self.watcher.has_saves
+        if idle and not (changed or pool.closed) and held_entries.pass_on(self.workspace, self.options, self._say):
+            self._look_again()
+            return False
         return not changed and (pool.closed or idle)
 
     def run(self, *, events: bool = True) -> None:

@@ -38,3 +38,10 @@ def test_a_misspelt_role_is_named_while_a_turn_runs(make_team):
     save(team, "SKRZYNKA.md", "- @critc Read it\n")
     news.tell()
     assert "Did you mean `critic`" in "".join(said)
+
+
+@pytest.mark.heavy
+def test_a_held_order_runs_before_an_idle_dispatcher_exits(team):
+    assert author.say(team.ws, "Tonight, write chapter 5").is_held
+    team.dispatch()
+    assert [task.state for task in team.records(Task)] == ["blocked", "done"]
