@@ -93,13 +93,16 @@ def _unfinished(text: str) -> str:
         return text
     try:
         entries = inbox_file.parse(text)
+        rest = inbox_file.dropping(text, [entry for entry in entries if entry.is_finished]).strip()
+        left = inbox_file.parse(rest)
     except BadFile:
         return text
     if all(entry.is_finished for entry in entries):
         return ""
-    if len(entries) == 1 and entries[0].kind is BlockKind.ITEM and entries[0].first == 1 and text[0] in "-*+[":
-        return entries[0].text
-    return inbox_file.dropping(text, [entry for entry in entries if entry.is_finished]).strip()
+    if len(left) == 1 and left[0].kind is BlockKind.ITEM and left[0].first == 1:
+        is_sentence = rest[0].isdigit() and not left[0].text.startswith("@")  # `3. Mai passt`
+        return rest if is_sentence else left[0].text
+    return rest
 
 
 def send(draft: Draft, whole: InboxMessage, receipt: Receipt) -> list[Receipt]:

@@ -206,3 +206,10 @@ def test_code_with_no_entry_above_goes_with_the_one_below(before):
 def test_said_code_goes_with_the_line_below_and_receipts_keep_their_order(make_team):
     receipts = author.tell(make_team(ROLES).ws, "```\nKeyError\n```\n@dev Why?\n@lead Wait")
     assert [(each.to, "KeyError" in each.body) for each in receipts] == [("dev", True), ("lead", False)]
+
+
+def test_the_one_open_item_of_a_said_list_keeps_its_address(make_team):
+    team = make_team(ROLES)
+    for text in ("- [x] Drop it\n- [ ] @dev Add a cart", "1. @dev Add a cart", "• @dev Add a cart"):
+        assert [(each.to, each.body) for each in author.tell(team.ws, text)] == [("dev", "Add a cart")]
+    assert author.say(team.ws, "3. Mai passt").body == "3. Mai passt"
