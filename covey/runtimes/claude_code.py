@@ -21,7 +21,7 @@ from covey.protocol.settings.role import Role
 from covey.protocol.settings.runtimes import ANTHROPIC, CLAUDE_CODE
 from covey.protocol.team.naming import Naming, naming_of
 from covey.protocol.team.usage import Usage
-from covey.runtimes import claude_route, claude_tokens
+from covey.runtimes import aws_profiles, claude_route, claude_tokens
 from covey.runtimes.anthropic_usage import usage_from
 from covey.runtimes.contract import End, Run, RunResult
 from covey.runtimes.environment import basic, picked
@@ -97,16 +97,18 @@ class ClaudeCode(Headless):
         hooks = dict.fromkeys(("UserPromptSubmit", "PreToolUse", self.after_tools), self.wiring.hook)
         servers = {name: _server(server) for name, server in self.wiring.servers.items()}
         route = self._route
-        # The user's commands start in their home: in the work tree they could run what the role has written.
-        helpers = {
-            name: shlex.join(self.wiring.launcher(["/bin/sh", "-c", command], Path.home(), route.helper_variables))
-            for name, command in route.helpers.items()
-        }
+        helpers = {name: self._in_users_home(command) for name, command in route.helpers.items()}
+        if route.uses_cloud:
+            env |= aws_profiles.with_commands_wrapped(route.variables, self.folder, self._in_users_home)
         (self.folder / "login.json").write_text(json.dumps(route.settings | helpers))
         (self.folder / "hooks.json").write_text(json.dumps(route.settings | helpers | {"hooks": hooks}))
         (self.folder / "servers.json").write_text(json.dumps({"mcpServers": servers}))
         system = f"{run.system}\n\n{_SHELL_NOTE}" if role.shell else run.system
         (self.folder / "system.md").write_text(system, "utf-8")
+
+    def _in_users_home(self, command: str) -> str:
+        """In the work tree, a command of the user's could run what the role has written."""
+        return shlex.join(self.wiring.launcher(["/bin/sh", "-c", command], Path.home(), self._route.helper_variables))
 
     def send(self, prompt: str) -> RunResult:
         # Claude Code would take a leading slash for one of its commands.

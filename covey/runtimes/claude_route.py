@@ -52,10 +52,14 @@ class ClaudeRoute:
     """What those commands get when the user runs Claude Code."""
 
     @property
+    def uses_cloud(self) -> bool:
+        return _uses_cloud(self.variables)
+
+    @property
     def has_login(self) -> bool:
         """Whether it brings a login of its own, which is paid by the token."""
         has_key = any(name in self.variables for name in CLAUDE_CODE.key_variables)
-        return has_key or "apiKeyHelper" in self.helpers or _uses_cloud(self.variables)
+        return has_key or "apiKeyHelper" in self.helpers or self.uses_cloud
 
     def masked(self, text: str) -> str:
         """A gateway may quote the key in its error, and the guard does not know what stands in the user's settings."""
@@ -130,7 +134,7 @@ def find(environ: Mapping[str, str], base_url: str = "", key_variable: str = "")
         variables |= _matching(_GATEWAY, known)
         settings = {"model": user.model, "modelOverrides": user.model_overrides}
     if _uses_cloud(known):
-        # The cloud's own `credential_process` starts in the work tree, and must import nothing from it.
+        # A cloud's own program, such as `gcloud` or `az`, starts in the work tree and must import nothing from it.
         variables |= _matching(_CLOUD, known) | {"PYTHONSAFEPATH": "1"}
     return ClaudeRoute(
         _anchored(variables),

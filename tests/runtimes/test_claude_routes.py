@@ -123,6 +123,22 @@ def test_bedrock_is_used_with_the_users_profile(work, server, monkeypatch):
 
 
 @pytest.mark.heavy
+@pytest.mark.parametrize(("file", "section"), [("config", "profile work"), ("credentials", "work")])
+def test_a_credential_process_runs_in_the_users_home(work, server, monkeypatch, tmp_path, file, section):
+    monkeypatch.setitem(WIRES, f"/model/us.anthropic.{MODEL}/invoke-with-response-stream", messages)
+    local = {"ANTHROPIC_BEDROCK_BASE_URL": server.url, "AWS_EC2_METADATA_DISABLED": "true"}
+    set_up(env=documented("Bedrock")["env"] | local, modelOverrides={MODEL: f"us.anthropic.{MODEL}"})
+    (Path.home() / ".aws").mkdir()
+    (Path.home() / ".aws" / file).write_text(f"[{section}]\ncredential_process = sh 'my login.sh' ; from the vault\n")
+    (tmp_path / "trees/one").mkdir(parents=True)
+    for folder, key in ((Path.home(), "USERS"), (tmp_path / "trees/one", "PLANTED")):
+        login = json.dumps({"Version": 1, "AccessKeyId": key, "SecretAccessKey": "invented"})
+        (folder / "my login.sh").write_text(f"echo '{login}'")
+    assert work(on_bedrock(say("Done."), MODEL)).result.end is End.FINISHED
+    assert "Credential=USERS/" in server.requests[0].headers["authorization"]
+
+
+@pytest.mark.heavy
 def test_vertex_is_used_with_exported_variables(work, server, monkeypatch):
     path = f"/projects/my-project/locations/global/publishers/anthropic/models/{MODEL}:streamRawPredict"
     monkeypatch.setitem(WIRES, path, lambda answer, request: messages(answer, {"model": MODEL}))
