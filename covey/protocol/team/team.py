@@ -57,6 +57,12 @@ def subject_tag(subject: str) -> str:
     return fold(found[1].strip()) if found else ""
 
 
+def _inherited_keys(role: Role) -> tuple[str, ...]:
+    """An agent may find its account through `env` and `reads`."""
+    account = ("env", "reads") if role.runtime is Runtime.ACP else ()
+    return (*RuntimeSettings.__struct_fields__, *account)
+
+
 class Team:
     def __init__(self, config: bytes | None, role_files: Mapping[str, bytes]) -> None:
         self._config = config
@@ -75,7 +81,7 @@ class Team:
         models = [role for role in roles if role.runtime.is_model and not role.subagent.inherits]
         with suppress(BadInput):
             models.sort(key=lambda role: role.name != self.lead)
-        return [{key: getattr(role, key) for key in RuntimeSettings.__struct_fields__} for role in models]
+        return [{key: getattr(role, key) for key in _inherited_keys(role)} for role in models]
 
     @cached_property
     def _parsed(self) -> dict[str, Role | BadFile]:
