@@ -76,6 +76,7 @@ def _wait(srt: "subprocess.Popen[bytes]") -> int:
 
 def inside(file: str) -> int:
     command = json.loads(Path(file).read_text())
+    os.unlink(file)  # it may hold a key, and the folder is left behind if all of this is killed
     env = command["env"] | {name: value for name, value in os.environ.items() if _FROM_SRT.fullmatch(name)}
     env |= {"NO_PROXY": command["no_proxy"], "no_proxy": command["no_proxy"], "NODE_USE_ENV_PROXY": "1"}
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
