@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from urllib.parse import unquote
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from covey.checks.changes import Hit
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
 from covey.protocol.settings.runtimes import VENDORS
+from covey.sandbox.logins import login_secrets
 
 DEFAULT_VARIABLES = tuple(vendor.key_variable for vendor in VENDORS)
 MIN_LENGTH = 8
@@ -26,6 +28,7 @@ _SHAPES = (
     ("an AWS key", r"AKIA[A-Z0-9]{16}\b"),
     ("an AWS key", r"ASIA[A-Z0-9]{16}\b"),
     ("a Google key", r"AIza[\w-]{35}"),
+    ("a Google token", r"ya29\.[\w.-]{50,}"),
     ("a Slack token", r"xox[abeprs]-\d[A-Za-z0-9-]{20,}"),
     ("a Slack webhook", r"hooks\.slack\.com/services/T\w+/B\w+/\w{20,}"),
     ("a Stripe key", r"sk_live_[A-Za-z0-9]{20,}"),
@@ -81,8 +84,14 @@ def _variables(settings: object, is_wanted: Callable[[str], bool]) -> Iterator[s
 
 
 class Secrets:
-    def __init__(self, variables: Iterable[str], environ: Mapping[str, str], passed: Iterable[str] = ()) -> None:
-        """Of the `passed` variables, only what looks like a credential counts."""
+    def __init__(
+        self,
+        variables: Iterable[str],
+        environ: Mapping[str, str],
+        passed: Iterable[str] = (),
+        logins: Iterable[tuple[str, Path]] = (),
+    ) -> None:
+        """Of the `passed` variables, only what looks like a credential counts. `logins` are values with their files."""
         secret = [*DEFAULT_VARIABLES, *variables]
         passed = [name for name in passed if name in environ]
         secret += [name for name in passed if _is_credential(name, environ[name].strip())]
@@ -95,15 +104,22 @@ class Secrets:
         for name in (*secret, *passed):
             for password in _passwords(environ.get(name, "")):
                 self._values.setdefault(password, name)
+        self._from_variables = sorted(self._values)
+        for value, file in logins:
+            self._values.setdefault(value, f"a key in {file.name}")
 
     @classmethod
     def of_team(cls, config: Config, roles: Iterable[Role], environ: Mapping[str, str]) -> "Secrets":
         roles = tuple(roles)
-        return cls([*config.secrets, *key_variables((config, *roles))], environ, passed_variables(roles))
+        variables = [*config.secrets, *key_variables((config, *roles))]
+        return cls(variables, environ, passed_variables(roles), login_secrets(roles, environ))
 
     def fingerprint(self) -> str:
-        """The same for two scanners that find the same things. It does not give the values away."""
-        return hashlib.sha256(ascii((_SHAPES, sorted(self._values))).encode()).hexdigest()
+        """The same for two scanners that find the same things, logins apart, which are renewed by the hour.
+
+        It does not give the values away.
+        """
+        return hashlib.sha256(ascii((_SHAPES, self._from_variables)).encode()).hexdigest()
 
     def scan(self, text: str) -> list[Hit]:
         hits: dict[int, Hit] = {}

@@ -16,6 +16,7 @@ from tests.support import agents
 from tests.support.model_server import call, error, say
 from tests.support.programs import KEY
 from tests.support.runs import make_role, open_run
+from tests.support.srt import install_srt
 
 pytestmark = pytest.mark.heavy
 
@@ -128,12 +129,39 @@ def test_an_entry_arrives_mid_turn_and_a_usage_limit_holds_the_role(agent, serve
         assert run.system in heard(server) and "First words" in heard(server)
         run.calls.clear()
         monkeypatch.setattr(sessions, "RETRY_SECONDS", 0.5)
-        is_silent = agent.command == "qwen --acp"  # it waits out a limit without a sign
-        if is_silent:
-            monkeypatch.setattr(sessions, "SILENCE_SECONDS", 2)
+        run.halt_when = process.after(60)  # Qwen Code gives its first sign after half a minute
         server.play(agent.usage_limit())
         result = session.send("The findings.")
-        assert result.end is End.LIMITED and ("silent" if is_silent else "quota") in result.text
+        assert result.end is End.LIMITED and ("capacity" if agent.command == "qwen --acp" else "quota") in result.text
+
+
+@only("opencode", "qwen")
+def test_an_agent_neither_reads_nor_searches_outside_its_tree(agent, server, start, tmp_path):
+    """Its own login is there. The other two refuse that by themselves, or name the path when they ask."""
+    search = {"opencode acp": "grep", "qwen --acp": "grep_search"}[agent.command]
+    run = start(
+        agent.read("key.txt"),
+        call(search, pattern="root", path="/etc/passwd"),
+        call(search, pattern="root", path=str(agent.tree / "etc")),
+        call(search, pattern="root"),
+        agent.read("plain.md"),
+        agent.verb("done", summary="Looked"),
+        say("Bye."),
+    )
+    (run.tree / "key.txt").symlink_to("/proc/self/environ")
+    (run.tree / "etc").symlink_to("/etc")
+    (run.tree / "plain.md").write_text("a root-vegetable\nand plain-text")
+    assert run.send().end is End.FINISHED
+    assert KEY not in heard(server) and "root:x:0" not in heard(server)
+    assert "root-vegetable" in server.requests[4].text and "plain-text" in heard(server)
+
+
+@only("opencode")
+def test_an_agent_that_talks_to_itself_works_under_srt(agent, start, tools):
+    install_srt(tools)
+    os.environ["COVEY_SANDBOX"] = "srt"
+    run = start(agent.write("one.md", "One\n"), agent.verb("done", summary="Wrote it"), say("Bye."))
+    assert run.send().end is End.FINISHED and (run.tree / "one.md").read_text() == "One\n"
 
 
 @only("gemini", "opencode")

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 class AgentSetup(NamedTuple):
     """What to add to an agent's command line, variables and settings file.
 
-    Texts may hold `$model`, `$base_url`, `$key`, `$password` (a random one), `$milliseconds` (the role's timeout) and
-    `$servers` (covey's MCP server, as JSON).
+    Texts may hold `$model`, `$base_url`, `$key`, `$password` (a random one), `$milliseconds` (the role's timeout),
+    `$loopback` (an address on which it can talk to itself) and `$servers` (covey's MCP server, as JSON).
     """
 
     arguments: tuple[str, ...] = ()
@@ -127,7 +127,7 @@ OPENCODE = KnownAgent(
     renewed_fields=("access", "refresh", "expires"),
     project_settings=(".opencode", "opencode.json", "opencode.jsonc"),
     always=AgentSetup(
-        arguments=("--pure", "--print-logs", "--log-level=ERROR"),
+        arguments=("--pure", "--print-logs", "--log-level=ERROR", "--hostname=$loopback"),
         env={
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
@@ -136,7 +136,11 @@ OPENCODE = KnownAgent(
             "npm_config_offline": "true",  # or each start installs a package for plug-ins
         },
         settings={
-            "permission": {"edit": "ask", "external_directory": "ask", "bash": "deny", "task": "deny", "skill": "deny"},
+            "permission": {
+                # By itself it would follow a link out of the tree, such as to its own key.
+                **dict.fromkeys(("read", "grep", "edit", "external_directory"), "ask"),
+                **dict.fromkeys(("bash", "task", "skill"), "deny"),
+            },
             "agent": {"title": {"disable": True}},
             "experimental": {"continue_loop_on_deny": True, "mcp_timeout": "$milliseconds"},
             "formatter": False,
@@ -212,6 +216,7 @@ QWEN = KnownAgent(
             "QWEN_CODE_DISABLE_PRECONNECT": "1",
             "QWEN_CODE_NO_RELAUNCH": "true",
             "QWEN_CODE_LEGACY_MCP_BLOCKING": "1",  # or the first request may leave without covey's tools
+            "QWEN_CODE_UNATTENDED_RETRY": "1",  # or it waits out a limit without a sign
         },
         settings={
             "general": {"enableAutoUpdate": False},
@@ -233,6 +238,7 @@ QWEN = KnownAgent(
         arguments=("--auth-type=openai",), env={"OPENAI_API_KEY": "$key", "OPENAI_BASE_URL": "$base_url"}
     ),
     remembers_cancelled=True,
+    retry_notice=r"\[qwen-code\] (?P<text>Waiting for API capacity.*)",
 )
 
 AGENTS = {agent.program: agent for agent in (GEMINI, OPENCODE, COPILOT, QWEN)}

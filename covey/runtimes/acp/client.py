@@ -15,13 +15,14 @@ from acp import schema
 from covey.protocol.settings.agents import KnownAgent
 from covey.runtimes import channel
 from covey.runtimes.acp.metering import AgentMeter
-from covey.runtimes.acp.permissions import CHANGES, Gatekeeper
+from covey.runtimes.acp.permissions import CHANGES, READS, Gatekeeper
 from covey.runtimes.acp.tools import LentTools
 from covey.runtimes.contract import End, Run, VerbReply
 from covey.runtimes.headless.progress import Progress
 from covey.sandbox import confinement
 
 CANCEL_SECONDS = 3.0
+_PATH_ARGUMENTS = ("path", "file_path", "filePath", "dir_path")
 _LAST_STEP = "No step is left. Give your verdict, or say what is done, what is open and what comes next."
 
 
@@ -39,6 +40,9 @@ class _AgentCall:
         self.kind = told.kind or self.kind
         edits = [each.path for each in told.content or [] if isinstance(each, schema.FileEditToolCallContent)]
         self.paths = [*edits, *(place.path for place in told.locations or [])] or self.paths
+        if self.kind in READS and isinstance(told.raw_input, dict):  # Qwen Code gives no location for a search
+            named = [told.raw_input.get(name) for name in _PATH_ARGUMENTS]
+            self.paths += [path for path in named if isinstance(path, str) and path and path not in self.paths]
 
 
 class AgentClient:
@@ -167,6 +171,8 @@ class AgentClient:
             await self._cancel()
             return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
         refusal = self._gatekeeper.refusal(call.kind, call.paths)
+        if call.kind == "read" and not call.paths and self._agent.command:  # OpenCode names it in an earlier message
+            refusal = "covey was not told which file you want to read. Try again."
         if refusal:
             self._run.log("notice", f"Refused: {refusal}")
             self._untold.append(f"covey refused a tool call. {refusal}")

@@ -15,8 +15,7 @@ from typing import Any
 from covey.errors import CoveyError
 from covey.protocol.settings.agents import KnownAgent
 from covey.protocol.settings.role import RuntimeSettings
-
-_MAX_LOGIN_BYTES = 1 << 20
+from covey.sandbox.logins import MAX_LOGIN_BYTES, users_file
 
 
 def merged(first: Any, second: Any) -> Any:
@@ -28,15 +27,8 @@ def merged(first: Any, second: Any) -> Any:
     return second
 
 
-def _users_file(agent: KnownAgent, name: str, environ: Mapping[str, str]) -> Path:
-    for folder, variable in agent.moved_by.items():
-        if environ.get(variable) and Path(name).is_relative_to(folder):
-            return Path(environ[variable]) / Path(name).relative_to(folder)
-    return Path.home() / name
-
-
 def _users_settings(agent: KnownAgent, environ: Mapping[str, str]) -> Any:
-    files = [_users_file(agent, name, environ) for name in agent.settings_files if agent.account_settings]
+    files = [users_file(agent, name, environ) for name in agent.settings_files if agent.account_settings]
     file = next((file for file in files if file.is_file()), None)
     if file is None:
         return {}
@@ -61,7 +53,7 @@ def has_login(agent: KnownAgent, environ: Mapping[str, str]) -> bool:
     """Whether the user has set up an account. Only the program can tell whether it works."""
     settings = _users_settings(agent, environ)
     has_account = bool(agent.account_settings and _part(settings, agent.account_settings[0]))
-    return has_account or any(_users_file(agent, name, environ).is_file() for name in agent.login_files)
+    return has_account or any(users_file(agent, name, environ).is_file() for name in agent.login_files)
 
 
 def _renewed(current: Any, lent: Any, returned: Any, fields: Sequence[str]) -> Any:
@@ -96,7 +88,7 @@ class AgentHome:
         if not (role.api_key_env or role.base_url):
             for name in agent.login_files:
                 with suppress(FileNotFoundError):
-                    self._lent[name] = _users_file(agent, name, os.environ).read_bytes()
+                    self._lent[name] = users_file(agent, name, os.environ).read_bytes()
                     self._place(name).write_bytes(self._lent[name])
         for path in sorted(path for path in readable if Path.home() in path.parents and path.exists()):
             place = path.relative_to(Path.home())
@@ -115,9 +107,9 @@ class AgentHome:
             return
         for name, lent in self._lent.items():
             copy = self.folder.resolve() / name
-            original = _users_file(self._agent, name, os.environ).resolve()
+            original = users_file(self._agent, name, os.environ).resolve()
             with suppress(OSError, ValueError, RecursionError):
-                if copy.resolve() != copy or not copy.is_file() or copy.stat().st_size > _MAX_LOGIN_BYTES:
+                if copy.resolve() != copy or not copy.is_file() or copy.stat().st_size > MAX_LOGIN_BYTES:
                     continue
                 current = json.loads(original.read_bytes())
                 renewed = _renewed(current, json.loads(lent), json.loads(copy.read_bytes()), fields)

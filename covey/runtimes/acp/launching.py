@@ -18,7 +18,7 @@ from covey.protocol.settings.role import Role
 from covey.runtimes.acp.home import AgentHome, merged
 from covey.runtimes.environment import picked
 from covey.runtimes.headless.wiring import ROUTE, VERBS_SERVER
-from covey.sandbox import confinement, servers
+from covey.sandbox import confinement, servers, srt
 from covey.sandbox.private_folders import PrivateFolders
 
 _CERTIFICATES = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR")
@@ -79,6 +79,7 @@ def _setup(agent: KnownAgent, place: AgentPlace) -> AgentSetup:
         "base_url": role.base_url,
         "key": os.environ[role.api_key_env].strip() if role.api_key_env else "none",
         "password": secrets.token_hex(16),
+        "loopback": srt.OWN_LOOPBACK,
         "milliseconds": milliseconds,
         "servers": json.dumps({"mcpServers": listed}),
     }
@@ -145,7 +146,7 @@ def prepare(agent: KnownAgent, place: AgentPlace, home: AgentHome) -> AgentLaunc
     inherited = {name: value for name, value in place.env.items() if not name.startswith("XDG_")}
     env = picked(ROUTE, os.environ) | certificates | inherited | dict(setup.env)
     # A proxy cannot reach this machine's loopback, on which OpenCode talks to itself.
-    unproxied = [env.get("no_proxy") or env.get("NO_PROXY"), "localhost,127.0.0.1"]
+    unproxied = [env.get("no_proxy") or env.get("NO_PROXY"), "localhost,127.0.0.1", srt.OWN_LOOPBACK]
     env |= dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join(filter(None, unproxied)))
     confined = confinement.confine(
         ["/usr/bin/env", f"HOME={home.folder}", *argv, *setup.arguments],

@@ -9,6 +9,7 @@ from covey.protocol.settings.role import Role
 from covey.runtimes.api.tree import RoleFiles
 
 CHANGES = ("edit", "delete", "move")
+READS = ("read", "search")
 
 
 class Gatekeeper:
