@@ -13,6 +13,7 @@ from starlette.responses import HTMLResponse
 from covey.protocol.formats.text import counted, fold, one_line, printable
 from covey.protocol.formats.times import show_duration
 from covey.translation import _, ngettext, pgettext
+from covey.web.markdown import markdown
 
 _HUES = 8
 
@@ -68,6 +69,7 @@ _TEMPLATES.filters |= {
     "commands": _with_commands,
     "counted": counted,
     "line": one_line,
+    "markdown": markdown,
     "thousands": "{:,}".format,
     "duration": _duration,
     "span": lambda delta: _duration(delta.total_seconds()),
