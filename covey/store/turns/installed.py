@@ -1,14 +1,19 @@
 """The git-ignored files that `setup` left in a work tree. They stay for later turns if nothing changes them."""
 
 import os
+import shutil
 import stat
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from covey.store.repo_paths import overwrite, peek
+from covey.store.repo_paths import digest, overwrite, peek
 from covey.store.turns.removing import remove
+
+_MOST_SPARED_FILES = 2000
+"""A smaller part gets a spare copy. Tests often build anew what `setup` built, and copying is far quicker than it."""
 
 Stamps = dict[bytes, int]
 """The ctime of each file, which no program can set, by its path in the tree."""
@@ -61,7 +66,7 @@ class Installed(msgspec.Struct):
         overwrite(Path(f"{tree}.installed"), msgspec.msgpack.encode(self))
 
     def tidy(self, tree: Path, ignored: Collection[str]) -> None:
-        """Delete what was added among the `ignored` paths, and each part that was changed. That resets `key`."""
+        """Delete what was added among the `ignored` paths. A changed part is put back, or else `key` is reset."""
         for part, recorded in list(self.parts.items()):
             found = stamps(tree, [part])
             if found == recorded:
@@ -69,9 +74,14 @@ class Installed(msgspec.Struct):
             if recorded.items() <= found.items():
                 for added in found.keys() - recorded.keys():
                     os.unlink(os.fsencode(tree) + b"/" + added)
+                continue
+            self._drop(tree, part, ignored)
+            was_removed = found and not os.path.lexists(tree / part)
+            if was_removed and _copy(_spare(tree, part), tree / part):
+                self.parts[part] = stamps(tree, [part])
             else:
                 self.key = ""
-                self._drop(tree, part, ignored)
+            self.save(tree)
         for path in ignored:
             self._delete_foreign(tree, path)
 
@@ -100,3 +110,28 @@ class Installed(msgspec.Struct):
         parts = {part: stamps(tree, [part]) for part in ignored}
         own = {part: dict(found.items() - foreign.items()) if foreign else found for part, found in parts.items()}
         self.parts = {part: found for part, found in own.items() if found}
+        remove(_spares(tree))
+        _spares(tree).mkdir()
+        for part, found in self.parts.items():
+            if len(found) <= _MOST_SPARED_FILES and found == parts[part]:
+                _copy(tree / part, _spare(tree, part))
+
+
+def _spares(tree: Path) -> Path:
+    return Path(f"{tree}.spares")
+
+
+def _spare(tree: Path, part: str) -> Path:
+    return _spares(tree) / digest(part)
+
+
+def _copy(source: Path, target: Path) -> bool:
+    """All or nothing, and following no link."""
+    with suppress(OSError):
+        if source.is_dir() and not source.is_symlink():
+            shutil.copytree(source, target, symlinks=True)
+        else:
+            shutil.copy2(source, target, follow_symlinks=False)
+        return True
+    remove(target)
+    return False
