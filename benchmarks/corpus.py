@@ -34,6 +34,7 @@ def isolate(home: Path) -> None:
     path = os.environ["PATH"]
     os.environ.clear()
     os.environ.update(HOME=str(home), PATH=path, LANG="C.UTF-8", GIT_CONFIG_NOSYSTEM="1")
+    os.environ["XDG_STATE_HOME"] = str(home / "state")  # or the work trees would be left in /var/tmp
     home.mkdir(exist_ok=True)
     (home / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.org\n[init]\ndefaultBranch = main\n")
 

@@ -4,15 +4,9 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from covey.protocol.settings.network import HostAccess, host
+from covey.protocol.settings.network import PUBLIC_REGISTRIES, HostAccess, host
 from covey.sandbox import srt
 
-_PUBLIC = (
-    *("pypi.org", "files.pythonhosted.org"),
-    *("registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com"),
-    *("crates.io", "*.crates.io"),
-    *("proxy.golang.org", "sum.golang.org"),
-)
 _GITHUB = ("github.com", "*.githubusercontent.com")
 """pre-commit's hooks are repositories, and nearly all of them are there."""
 _ADDRESS = re.compile(r"https?://(?:[^/\s@]*@)?([\w.:\[\]-]+)")
@@ -32,4 +26,4 @@ def for_setup(line: str, mirrors: Iterable[str], granted: HostAccess) -> HostAcc
     if granted is True or srt.problem():
         return True
     hooks = _GITHUB if "pre-commit" in line else ()
-    return tuple(dict.fromkeys([*_PUBLIC, *hooks, *mirrors, *(granted or ())]))
+    return tuple(dict.fromkeys([*PUBLIC_REGISTRIES, *hooks, *mirrors, *(granted or ())]))

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from covey.errors import CoveyError
-from covey.protocol.settings.network import HostAccess
+from covey.protocol.settings.network import PUBLIC_REGISTRIES, HostAccess
 from covey.sandbox import bubblewrap, installation, mounts
 from covey.sandbox.mounts import Access
 
@@ -80,8 +80,8 @@ def command_line(argv: Sequence[str], view: Mapping[Path, Access], tree: Path, n
         "settings": {
             "filesystem": _files(view),
             "network": _network(view, hosts, loopback),
-            # Go and pip have macOS check certificates. That service can be sent to any host, so a list rules it out.
-            "enableWeakerNetworkIsolation": network is True,
+            # Go and pip have macOS check certificates. That service can carry data to any host, as a registry can.
+            "enableWeakerNetworkIsolation": network is True or not set(hosts).isdisjoint(PUBLIC_REGISTRIES),
         },
     }
     return [*installation.PYTHON, str(_START), json.dumps(plan), *argv]

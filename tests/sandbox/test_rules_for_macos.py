@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from covey.protocol.settings.network import PUBLIC_REGISTRIES
 from covey.sandbox import srt
 from covey.sandbox.mounts import Access
 
@@ -44,6 +45,8 @@ def test_reading_a_folder_around_all_trees_does_not_hide_the_roles_own(settings,
     assert f"{home}/all/tree[s]" in denied and f"{home}/all/trees" not in denied
 
 
-@pytest.mark.parametrize(("network", "reached"), [(False, False), (("pypi.org",), False), (True, True)])
-def test_the_service_that_checks_certificates_needs_the_whole_network(settings, network, reached):
+@pytest.mark.parametrize(
+    ("network", "reached"), [(False, False), (("example.org",), False), (PUBLIC_REGISTRIES, True), (True, True)]
+)
+def test_the_service_that_checks_certificates_needs_the_whole_network_or_a_registry(settings, network, reached):
     assert settings({}, network)["enableWeakerNetworkIsolation"] is reached

@@ -3,6 +3,12 @@
 import re
 from typing import Annotated
 
+PUBLIC_REGISTRIES = (
+    *("pypi.org", "files.pythonhosted.org"),
+    *("registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com"),
+    *("crates.io", "*.crates.io"),
+    *("proxy.golang.org", "sum.golang.org"),
+)
 _HOST = re.compile(r"(?:localhost|\[[\da-f:]+\]|(?:\*\.)?[a-z\d_-]+(?:\.[a-z\d_-]+)+)(?::\d{1,5})?")
 
 
