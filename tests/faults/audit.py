@@ -14,7 +14,7 @@ from tests.faults.mistakes import STUCK
 _PASSING = ("next", "behind", "dependency", "no_dispatcher")
 
 
-def _once_each(what, expected, found):
+def once_each(what, expected, found):
     counts = Counter(found)
     yield from (f"{what} {item}: {counts[item]} times" for item in expected if counts[item] != 1)
     yield from (f"{what} {item}: not expected" for item in counts.keys() - set(expected))
@@ -24,18 +24,18 @@ def _work(team, author, tasks, turns):
     yield from (f"task {id} was lost" for id in author.tasks if id not in tasks)
     yield from (f"task {task.id} is {task.state}: {task.reason}" for task in tasks.values() if task.state != "done")
     landed = [line.split() for file in team.root.glob("out/*") for line in file.read_text().splitlines()]
-    yield from _once_each("the work of task", tasks, (task for task, _ in landed))
+    yield from once_each("the work of task", tasks, (task for task, _ in landed))
     done = [turn.id for turn in turns.values() if turn.state in ("done", "proposed")]
-    yield from _once_each("the work of turn", done, (turn for _, turn in landed))
+    yield from once_each("the work of turn", done, (turn for _, turn in landed))
 
 
 def _waits(team, author, turns):
     asked = [turn.task for turn in turns.values() if turn.state == "blocked" and turn.summary == QUESTION]
-    yield from _once_each("the question of task", author.questions, asked)
+    yield from once_each("the question of task", author.questions, asked)
     approved = team.git("log", "--grep=^Covey-Approved-By:", "--format=%(trailers:key=Covey-Task,valueonly)").split()
-    yield from _once_each("the approval of task", author.approvals, approved)
+    yield from once_each("the approval of task", author.approvals, approved)
     finished = [chain.body for chain in team.records(Chain) if chain.state == "finished"]
-    yield from _once_each("the finished chain", author.mandates, finished)
+    yield from once_each("the finished chain", author.mandates, finished)
 
 
 def silent_stalls(team):
@@ -56,7 +56,7 @@ def _mistakes(team, author):
     yield from (f"task {turn.task} ran" for turn in team.turns() if turn.task.startswith(STUCK))
 
 
-def _lanes(team, turns, launches):
+def lanes_held(team, turns, launches):
     """Replays the history by its trailers. A commit that ends one turn may claim the next."""
     running, claimed = set(), []
     fields = (
@@ -68,7 +68,7 @@ def _lanes(team, turns, launches):
         claimed += begun.split()
         lanes = Counter(turns[id].lane for id in running if id in turns)
         yield from (f"lane '{lane}' has {count} holders at {commit}" for lane, count in lanes.items() if count > 1)
-    yield from _once_each("the claim of turn", turns, claimed)
+    yield from once_each("the claim of turn", turns, claimed)
     yield from (f"turn {id} ran {n} times" for id, n in Counter(launches).items() if n > 1)
     yield from (f"turn {id} ran without a claim" for id in set(launches) - turns.keys())
 
@@ -78,20 +78,20 @@ def _messages(team, author, tasks):
         [each for each in team.records(Receipt) if each.task or "ends here" in each.body],
         team.records(Event),
     )
-    yield from _once_each("inbox entry", author.entries, (receipt.body for receipt in receipts))
+    yield from once_each("inbox entry", author.entries, (receipt.body for receipt in receipts))
     yield from (f"{receipt.body} reached no task" for receipt in receipts if receipt.task not in tasks)
     inbox = team.read("SKRZYNKA.md")
     yield from (f"the inbox has doubled {entry}" for entry in author.entries if inbox.count(entry) > 1)
     yield from (f"the inbox has lost {entry}" for entry in author.entries[author.cleared :] if entry not in inbox)
-    yield from _once_each("event", author.events, (event.key for event in events))
-    yield from _once_each("the task for event", author.events, (task.key for task in tasks.values() if task.key))
+    yield from once_each("event", author.events, (event.key for event in events))
+    yield from once_each("the task for event", author.events, (task.key for task in tasks.values() if task.key))
 
 
 def _author(team, author):
     if team.read(CHAPTER) != "".join(author.lines):
         yield "the author's chapter has changed"
     theirs = [subject for subject in team.subjects() if subject.startswith("Write ")]
-    yield from _once_each("the author's commit", author.commits, theirs)
+    yield from once_each("the author's commit", author.commits, theirs)
     written = team.git("log", "--grep=^Write ", "--format=", "--name-only").split()
     if touched := {path for path in written if path != CHAPTER and STUCK not in path}:
         yield f"the author's commits touched {touched}"
@@ -106,7 +106,7 @@ def audit(team, author, clones, launches):
     """Everything that is wrong."""
     tasks = {task.id: task for task in team.records(Task) if not task.id.startswith(STUCK)}
     turns = {turn.id: turn for turn in team.turns()}
-    found = [*_work(team, author, tasks, turns), *_waits(team, author, turns), *_lanes(team, turns, launches)]
+    found = [*_work(team, author, tasks, turns), *_waits(team, author, turns), *lanes_held(team, turns, launches)]
     found += [*_mistakes(team, author), *silent_stalls(team), *oddities.changed(team)]
     found += [*_messages(team, author, tasks), *_author(team, author)]
     for clone in (team, *clones):

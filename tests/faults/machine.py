@@ -31,10 +31,13 @@ class Machine:
                 team.git("config", f"remote.origin.{program}pack", f"{wait}; git {program}-pack")
         self.start()
 
+    def _launcher(self):
+        return "tests.faults.launcher", str(self.skew), str(int(self._broken))
+
     def start(self):
         self.ready = self._killed = False
         self._child = subprocess.Popen(
-            [sys.executable, "-m", "tests.faults.launcher", str(self.skew), str(int(self._broken))],
+            [sys.executable, "-m", *self._launcher()],
             cwd=self.team.root,
             env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
             stdin=subprocess.PIPE,
@@ -49,8 +52,11 @@ class Machine:
         with open(child.stdout.fileno(), errors="replace", closefd=False) as output, self._log.open("a", 1) as log:
             for line in output:
                 log.write(f"{time.monotonic() % 1000:7.2f} {line}")
-                self.ready |= READY in line
-                self.suffered["lost reply"] += LOST_REPLY in line
+                self._hear(line)
+
+    def _hear(self, line):
+        self.ready |= READY in line
+        self.suffered["lost reply"] += LOST_REPLY in line
 
     def has_died(self):
         """By a fault. A dispatcher that ends by itself would need a person, and fails the night."""

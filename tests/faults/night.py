@@ -91,13 +91,16 @@ class Night:
                 machine.order("die", 0)
             self._author.close_editor()
             self._wait(self._is_quiet)
-            for machine in self._machines:
-                machine.stop()
-            for machine in self._machines:
-                machine.outwait_housekeeping()
+            self._stop()
             fresh = self._clone("morning", self._author.desk.root if self._local else self._url)
             wrong = [*self._wrong, *audit(fresh, self._author, self._clones, self._launches.read_text().split())]
             return Morning(wrong, Counter(str(turn.state) for turn in fresh.turns()), self._struck(), self._author)
+
+    def _stop(self):
+        for machine in self._machines:
+            machine.stop()
+        for machine in self._machines:
+            machine.outwait_housekeeping()
 
     def _struck(self):
         return sum((machine.suffered for machine in self._machines), self._faults)
@@ -117,19 +120,22 @@ class Night:
 
     def _wait(self, condition):
         """Meanwhile faults pass, and killed dispatchers are started again as a service manager would."""
-        deadline = time.monotonic() + STALL_SECONDS
+        self._deadline = time.monotonic() + STALL_SECONDS
         while True:
             for machine in self._machines:
                 if machine.has_died():
-                    self._after(self._random.uniform(0, 0.5), machine.start)
+                    self._revive(machine)
             for due in [due for due in self._later if due[0] <= time.monotonic()]:
                 self._later.remove(due)
                 due[1]()
             with suppress(Busy):
                 if condition():
                     return
-            assert time.monotonic() < deadline, f"the team has stalled; see {self._folder}"
+            assert time.monotonic() < self._deadline, f"the team has stalled; see {self._folder}"
             time.sleep(0.03)
+
+    def _revive(self, machine):
+        self._after(self._random.uniform(0, 0.5), machine.start)
 
     @staticmethod
     def _unfinished(team):

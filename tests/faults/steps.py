@@ -29,7 +29,7 @@ class Fuse:
             return ask(pipe, request)
 
         Store._publish, Pipe.ask = publishing, asking
-        sys.addaudithook(lambda event, args: _is_step(event, args) and self._step())
+        sys.addaudithook(lambda event, args: is_step(event, args) and self._step())
 
     def _step(self):
         if self.left and getattr(self._here, "inside", False):
@@ -38,7 +38,7 @@ class Fuse:
                 os.kill(os.getpid(), signal.SIGKILL)
 
 
-def _is_step(event, args):
+def is_step(event, args):
     """Writing an object is none: it changes nothing that anybody reads."""
     match event:
         case "open":
