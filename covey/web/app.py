@@ -11,6 +11,7 @@ from covey.engine.workspace import Workspace
 from covey.web import actions, views, webhooks
 from covey.web.auth import Gate
 from covey.web.cached_workspace import CachedWorkspace
+from covey.web.language import Speaking
 from covey.web.rendering import render
 
 
@@ -26,4 +27,4 @@ def whole(workspace: Workspace, cached: CachedWorkspace, token: str, names: Iter
         exception_handlers={404: lambda *_: render("problem.html", 404, problem="There is no such page.", typed=[])},
     )
     ungated = [*webhooks.routes(workspace), webhooks.wake_route(workspace, token)]
-    return Starlette(routes=[*ungated, Mount("", Gate(page, token, names))])
+    return Starlette(routes=[*ungated, Mount("", Speaking(Gate(page, token, names), cached))])

@@ -10,9 +10,9 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
+from covey.protocol.formats import local
 from covey.protocol.formats.text import counted, fold, one_line, printable
-from covey.protocol.formats.times import show_duration
-from covey.translation import _, ngettext, pgettext
+from covey.translation import _, language, ngettext, pgettext
 from covey.web.markdown import markdown
 
 _HUES = 8
@@ -24,13 +24,7 @@ def _shown(value: Any) -> Any:
 
 @jinja2.pass_context
 def _when(context: Context, moment: datetime) -> str:
-    """The time of day, with the day unless it is today."""
-    local = moment.astimezone(context["zone"])
-    now = context["now"].astimezone(context["zone"])
-    if local.date() == now.date():
-        return f"{local:%H:%M}"
-    year = "" if local.year == now.year else f" {local.year}"
-    return f"{local.day} {local:%b}{year}, {local:%H:%M}"
+    return local.when(moment, context["now"], context["zone"])
 
 
 @jinja2.pass_context
@@ -48,7 +42,7 @@ def _with_commands(sentence: str) -> Markup:
 
 
 def _duration(seconds: float) -> str:
-    return show_duration(seconds if seconds < 60 else round(seconds / 60) * 60)
+    return local.duration(seconds if seconds < 60 else round(seconds / 60) * 60)
 
 
 _TEMPLATES = jinja2.Environment(
@@ -70,11 +64,11 @@ _TEMPLATES.filters |= {
     "counted": counted,
     "line": one_line,
     "markdown": markdown,
-    "thousands": "{:,}".format,
+    "thousands": local.number,
     "duration": _duration,
     "span": lambda delta: _duration(delta.total_seconds()),
 }
 
 
 def render(template: str, code: int = 200, /, **values: Any) -> HTMLResponse:
-    return HTMLResponse(_TEMPLATES.get_template(template).render(values), code)
+    return HTMLResponse(_TEMPLATES.get_template(template).render(values, lang=language.get()), code)

@@ -14,6 +14,7 @@ from covey.engine.workspace import Workspace
 from covey.errors import BadFile, BadInput, Busy, CoveyError
 from covey.store import offline_queue
 from covey.store.repo_paths import digest
+from covey.translation import language
 from covey.web import cached_workspace
 from covey.web.cached_workspace import CachedWorkspace
 from covey.web.rendering import render
@@ -32,7 +33,9 @@ def _version(workspace: CachedWorkspace) -> str:
     """The pages' ETag. It changes with the shared branch, and every minute for what depends on the time."""
     store = workspace.store
     minute = f"{workspace.now():%j%H%M}"
-    return f'"{digest(store.stamp(), len(offline_queue.waiting(store)), workspace.remote_error, minute)}"'
+    return (
+        f'"{digest(store.stamp(), len(offline_queue.waiting(store)), workspace.remote_error, minute, language.get())}"'
+    )
 
 
 def page_route(workspace: CachedWorkspace, path: str, template: str, view: View) -> Route:

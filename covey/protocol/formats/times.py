@@ -35,15 +35,19 @@ def parse_duration(text: str) -> float:
     return seconds
 
 
-def show_duration(seconds: float) -> str:
-    """The two largest units, such as `1h30m`."""
+def largest_units(seconds: float) -> list[tuple[int, str]]:
+    """How many of the largest unit, and of the next if there are any."""
     whole = max(0, round(seconds))
     for size, unit, small, small_unit in ((86400, "d", 3600, "h"), (3600, "h", 60, "m"), (60, "m", 1, "s")):
         if whole >= size:
             rest = whole % size // small
-            shown = f"{whole // size}{unit}"
-            return f"{shown}{rest}{small_unit}" if rest else shown
-    return f"{whole}s"
+            return [(whole // size, unit), (rest, small_unit)] if rest else [(whole // size, unit)]
+    return [(whole, "s")]
+
+
+def show_duration(seconds: float) -> str:
+    """Such as `1h30m`."""
+    return "".join(f"{count}{unit}" for count, unit in largest_units(seconds))
 
 
 def parse_clock(text: str) -> time:
