@@ -53,10 +53,7 @@ class Installer:
         """
         ignored = self._without_builds(self.tree.ignored_paths)
         record = Installed.load(self.tree.path)
-        parts = len(record.parts)
         record.tidy(self.tree.path, ignored)
-        if len(record.parts) != parts:
-            record.save(self.tree.path)
         return not set(ignored) <= record.parts.keys()
 
     def install(self, watching: Watching, changed: Collection[str] = ()) -> bool:

@@ -94,7 +94,8 @@ def test_setup_runs_again_only_for_its_inputs_or_for_damage(shop, tmp_path):
     roles = {
         "edit": "tool >> app",
         "add": "echo 'echo second' > requirements.txt; covey check && tool >> app",
-        "cheat": "echo 'echo cheat' > node_modules/.bin/tool; tool >> app",
+        "delete": "tool >> app; rm -r node_modules",
+        "cheat": "tool >> app; echo 'echo cheat' > node_modules/.bin/tool; tool >> app",
     }
     files = {"requirements.txt": "echo first\n", "install": setup}
     team, _ = shop(files, roles, setup="sh install", test='test "$(tool)" != cheat')
@@ -107,8 +108,9 @@ def test_setup_runs_again_only_for_its_inputs_or_for_damage(shop, tmp_path):
 
     assert result("edit") == (["one", "first"], 2)  # its own tree, and that of the checks
     assert result("edit") == (["one", "first"], 0)
-    assert result("cheat") == (["one", "cheat"], 1)
-    assert result("cheat") == (["one", "cheat"], 1)
+    assert result("cheat") == (["one", "first", "cheat"], 1)
+    assert result("cheat") == (["one", "first", "cheat"], 0)  # from a spare copy
+    assert [result("delete") for _ in range(2)] == [(["one", "first"], 1)] * 2
     assert result("add") == (["one", "second"], 3)
 
 
