@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from covey.engine.projects import clones
+from covey.engine.pulls.retesting import retest
 from covey.engine.pulls.tended import TendedChange, update
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
@@ -12,12 +13,12 @@ from covey.protocol.layout import CONFIG
 from covey.protocol.projects import changes
 from covey.protocol.projects.change import ChangeState, HeadMove, ProjectChange
 from covey.protocol.projects.changes import HeadMoved
-from covey.protocol.pulls import waking
+from covey.protocol.pulls import pull_request, waking
 from covey.protocol.pulls.pull_request import BranchTrouble
 from covey.protocol.settings.config import Config
 from covey.protocol.snapshot import Draft
 from covey.store.projects.clone import ProjectRemote
-from covey.store.pulls import merging, pushing
+from covey.store.pulls import large_files, merging, pushing
 from covey.store.pulls.merging import MergedTree
 
 _ABOUT_THE_BASE = (BranchTrouble.ORPHANED, BranchTrouble.BASE_REWRITTEN)
@@ -71,7 +72,7 @@ class BranchKeeper:
         if merges_target and (tended.is_ready or (is_decided and is_free)) and not self._waits_for_below():
             self._merge_target()
         wanted = tended.pull.requested or (tended.is_ready and not self._waits_for_below())
-        if wanted and not self._change.conflicts and self.remote != self._change.head:
+        if wanted and not self._change.conflicts and self.remote != self._change.head and self._passes_tests():
             self._push()
         self._clear_trouble()
         return self.remote == self._change.head
@@ -214,9 +215,30 @@ class BranchKeeper:
 
         self._tended.commit(what, step)
 
+    def _passes_tests(self) -> bool:
+        """A turn that resolves conflicts is compared with the files that have the markers, so it proves too little."""
+        tended = self._tended
+        pull = tended.pull
+        if pull.requested or not (pull.has_untested_merge and self._project.test):
+            return True
+        result = retest(self._workspace, self._change)
+
+        def step(draft: Draft, current: ProjectChange) -> None:
+            if pull_request.of_change(draft, current).repairs != pull.repairs:  # another machine was quicker
+                raise HeadMoved
+            if result.failure:
+                waking.for_failed_tests(draft, current, result.failure)
+            else:
+                update(draft, current, has_untested_merge=False, repairs=0, tested=current.head, remark=result.remark)
+
+        tended.commit(f"the tests {'fail' if result.failure else 'pass'} after a merge", step)
+        return tended.is_ready
+
     def _push(self) -> None:
         change = self._change
         clones.bring(self._workspace, self._config, change)
+        known = [commit for commit in (self.remote, change.start) if commit]
+        large_files.upload(self._clone, self._origin, change.branch, change.head, known)
         result = pushing.push(self._clone, self._origin, change.branch, change.head, self.remote)
         if result is pushing.PushResult.OVERTAKEN:
             raise HeadMoved
@@ -235,5 +257,7 @@ def _apply(draft: Draft, change: ProjectChange, move: HeadMove, remote: str, oth
     if remote:
         change = changes.mark_pushed(draft, change, remote)
     update(draft, change, failing=())
+    if move.bundle:
+        update(draft, change, has_untested_merge=True)
     if change.conflicts:
         waking.for_conflicts(draft, change, other)

@@ -11,6 +11,7 @@ from covey.outside.contract import Gone
 from covey.outside.forge_types import Issue
 from covey.outside.pulls.host import PullHost, has_label
 from covey.outside.pulls.shapes import HistoryItem
+from covey.protocol.alerts import notice
 from covey.protocol.formats.text import new_id, one_line, quoted
 from covey.protocol.formats.times import stamp
 from covey.protocol.layout import DISPATCHER
@@ -117,11 +118,9 @@ class IssueIntake:
         return self._workspace.transact(change)
 
     def follow(self, issue: Issue) -> None:
-        """Closing the issue cancels the work on it, and comments steer it."""
+        """People with write access cancel the work by closing the issue, and steer it by comments."""
         key = self._key(issue)
-        if issue.state == "closed":
-            if not self._is_merged(key):
-                self.cancel(issue)
+        if issue.state == "closed" and (self._is_merged(key) or self.cancel(issue)):
             return
         events = self._listener.heard(key, self._host.comments(issue.number))
         if events:
@@ -135,7 +134,7 @@ class IssueIntake:
         return bool(number and self._host.pull(number).merged_at)
 
     def cancel(self, issue: Issue) -> bool:
-        """For a closed issue. Returns whether that is news."""
+        """For a closed issue. Returns whether that is news, and has cancelled the work."""
         key = self._key(issue)
         why = f"issue #{issue.number} was closed"
         closed = self._listener.event(
@@ -150,10 +149,23 @@ class IssueIntake:
                     changes.end(draft, current, ChangeState.CANCELLED, why)
                 event_waits.receive(draft, closed)
 
-        is_new = self._listener.is_new(closed)
-        if is_new:
+        cancels = self._listener.is_new(closed) and self._is_closed_by_a_writer(issue)
+        if cancels:
             self._workspace.transact(change)
-        return is_new
+        return cancels
+
+    def _is_closed_by_a_writer(self, issue: Issue) -> bool:
+        """Anyone may close their own issue. The author is told, and the work goes on."""
+        closer = self._host.closer(issue.number)
+        if closer and (closer.login.lower() in self._host.source.logins or self._listener.may_steer(closer)):
+            return True
+        who = one_line(closer.login, 60) if closer else "someone"
+        text = (
+            f"Issue #{issue.number} of {self._host.repository} was closed by {who}, who may not steer the team, so "
+            "the work on it goes on. `covey change drop` or `covey task cancel` gives it up."
+        )
+        self._workspace.transact(lambda draft: notice.raise_once(draft, text))
+        return False
 
     def _key(self, issue: Issue) -> str:
         return self._host.key("issue", issue.number)

@@ -115,11 +115,13 @@ def _address(workspace: Workspace, project: Project) -> str:
 def _login(url: str, token: str) -> dict[str, str]:
     """The token reaches git in its environment, for this one address. It is in no argument, file or helper."""
     proof = b64encode(f"x-access-token:{token}".encode()).decode()
-    settings = [
-        (f"http.{url}.extraHeader", ""),  # drops the header that a CI job's checkout may have set
-        (f"http.{url}.extraHeader", f"Authorization: Basic {proof}"),
-        (f"http.{url}.followRedirects", "false"),
-    ]
+    settings = []
+    for place in dict.fromkeys([url, f"{url.rstrip('/').removesuffix('.git')}.git"]):  # Git LFS adds the ending
+        settings += [
+            (f"http.{place}.extraHeader", ""),  # drops the header that a CI job's checkout may have set
+            (f"http.{place}.extraHeader", f"Authorization: Basic {proof}"),
+            (f"http.{place}.followRedirects", "false"),
+        ]
     counted = os.environ.get("GIT_CONFIG_COUNT", "")
     first = int(counted) if counted.isdecimal() else 0
     env = {"GIT_CONFIG_COUNT": str(first + len(settings))}

@@ -168,5 +168,11 @@ class GiteaPulls(PullHost):
         return {user.login.lower() for user in self.api.pages(path, list[User], self._listing)}
 
     def _labellings(self, number: int) -> Iterator[HistoryItem]:
+        return (item for item in self._history(number, "label") if item.body == "1")  # empty if it was taken off
+
+    def _closings(self, number: int) -> Iterator[HistoryItem]:
+        return self._history(number, "close")
+
+    def _history(self, number: int, kind: str) -> Iterator[HistoryItem]:
         history = self.api.pages(f"{self._root}/issues/{number}/timeline", list[HistoryItem])
-        return (item for item in history if item.type == "label" and item.body == "1")  # empty if it was taken off
+        return (item for item in history if item.type == kind)

@@ -140,8 +140,14 @@ class GitHubPulls(PullHost):
         return access.permission in ("admin", "write")
 
     def _labellings(self, number: int) -> Iterator[HistoryItem]:
+        return self._history(number, "labeled")
+
+    def _closings(self, number: int) -> Iterator[HistoryItem]:
+        return self._history(number, "closed")
+
+    def _history(self, number: int, kind: str) -> Iterator[HistoryItem]:
         history = self.api.pages(f"{self._root}/issues/{number}/events", list[HistoryItem], self._listing)
-        return (replace(item, user=item.actor) for item in history if item.event == "labeled")
+        return (replace(item, user=item.actor) for item in history if item.event == kind)
 
 
 def _line(comment: _GitHubLineComment) -> str:

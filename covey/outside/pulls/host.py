@@ -62,6 +62,10 @@ class PullHost(ABC):
     def _labellings(self, number: int) -> Iterator[HistoryItem]:
         """Each time that a label was put on the issue, with `user` set."""
 
+    @abstractmethod
+    def _closings(self, number: int) -> Iterator[HistoryItem]:
+        """Each time that the issue was closed, with `user` set."""
+
     def key(self, kind: str, number: int) -> str:
         """`kind` is `issue` or `pull`."""
         return f"{self.source.kind}:{kind}:{self.repository}#{number}"
@@ -130,6 +134,11 @@ class PullHost(ABC):
         """When the label was last put on the issue, and by whom."""
         found = [item for item in self._labellings(number) if item.label and item.label.name.lower() == label.lower()]
         return max(found, key=lambda item: item.id, default=None)
+
+    def closer(self, number: int) -> User | None:
+        """Who last closed the issue."""
+        last = max(self._closings(number), key=lambda item: item.id, default=None)
+        return last.user if last else None
 
     def comments(self, number: int) -> Iterator[ReviewComment]:
         for each in self.api.pages(f"{self._root}/issues/{number}/comments", list[Writing], self._listing):

@@ -8,6 +8,7 @@ from covey.protocol.formats.text import counted
 from covey.protocol.projects import changes, lanes
 from covey.protocol.projects.change import ProjectChange
 from covey.protocol.projects.membership import settings_of
+from covey.protocol.pulls import pull_request
 from covey.protocol.pulls.inert_text import inert_line, inert_quote
 from covey.protocol.pulls.pull_request import PullRequest
 from covey.protocol.reviews.standing import remarks
@@ -100,13 +101,19 @@ def _tests(snapshot: Snapshot, change: ProjectChange, landed: list[Turn]) -> str
     lines = []
     if last and last.checks:
         lines.append(f"The team's last commit went through these checks: {inert_line(', '.join(last.checks), 500)}.")
-    if last and last.tested:
-        lines.append(inert_line(last.tested, _QUOTE_CHARS))
+    pull = pull_request.of_change(snapshot, change)
+    remark = last.tested if last else ""
+    if pull.tested == change.head:
+        lines.append(f"The tests ran again after the last merge, on the branch as it is now ({change.head[:12]}).")
+        remark = pull.remark
+    elif command and (pull.has_untested_merge or not last or last.commit != change.head):
+        lines.append("**covey has not seen the tests pass on the branch as it is now**, with later commits or merges.")
+    if remark:
+        lines.append(inert_line(remark, _QUOTE_CHARS))
     if command:
         lines.append(f"The project's tests are:\n\n    {inert_line(command, 500)}")
     else:
         lines.append("**No tests were run**: the project has no `test` command in covey's settings.")
-    lines.append("Later merges of the base, and commits by people, are tested only by this repository's CI.")
     return "\n\n".join(lines)
 
 

@@ -50,6 +50,14 @@ class PullRequest(Record, frozen=True, kw_only=True):
     """How often CI has woken the change since a person last did."""
     resolver: str = ""
     """The task that was last given conflicts to resolve."""
+    has_untested_merge: bool = False
+    """covey has merged something into the change, and the tests have not passed on the whole since."""
+    repairs: int = 0
+    """How often they have failed on it."""
+    tested: str = ""
+    """The head on which they last passed after a merge."""
+    remark: str = ""
+    """What failed in that run through no fault of the change."""
     trouble: BranchTrouble | None = None
     reason: str = ""
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from covey.protocol.formats.text import listed, new_id, one_line
+from covey.protocol.formats.text import listed, new_id, one_line, quoted
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.projects import changes
 from covey.protocol.projects.change import ChangeState, ProjectChange
@@ -18,6 +18,7 @@ from covey.protocol.tasks.event import Event
 from covey.protocol.tasks.task import UNFINISHED, State, Task
 
 MOST_CI_ROUNDS = 3
+_MOST_REPAIRS = 2
 _MOST_IN_A_DAY = 10
 """A program with a person's account may comment on each push."""
 _ANSWERED = "What you say when you are done is posted on the pull request."
@@ -66,6 +67,22 @@ def for_conflicts(draft: Draft, change: ProjectChange, other: str) -> None:
     )
     task = _add(draft, change, "Resolve conflicts", order, urgent=True)
     draft.put(replace(pull_request.of_change(draft, change), resolver=task.id))
+
+
+def for_failed_tests(draft: Draft, change: ProjectChange, failure: str) -> None:
+    order = (
+        "Since the last merge into this change, tests fail that pass on the base. They are yours to repair, "
+        f"although they fail before you begin.\n\n{quoted(failure)}"
+    )
+    task = _add(draft, change, "Fix the tests after a merge", order, urgent=True)
+    pull = pull_request.of_change(draft, change)
+    draft.put(replace(pull, repairs=pull.repairs + 1))
+    if pull.repairs >= _MOST_REPAIRS:
+        why = (
+            f"Change {change.id} still fails its tests after a merge and {pull.repairs} repairs. Shall it go on? "
+            f"`covey change publish {change.id}` pushes it as it is."
+        )
+        backlog.save(draft, task, why, state=State.BLOCKED, wait=AUTHOR, reason=why)
 
 
 def cancel_resolving(draft: Draft, change: ProjectChange) -> None:

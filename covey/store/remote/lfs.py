@@ -9,18 +9,22 @@ from covey.store.git.objects import Objects
 from covey.store.repo_paths import RepoPaths, peek
 
 _POINTER = b"version https://git-lfs.github.com/spec/"
-_LARGEST_POINTER = 1024
+LARGEST_POINTER = 1024
+
+
+def is_pointer(blob: bytes) -> bool:
+    return blob.startswith(_POINTER)
 
 
 def has_files_to_send(objects: Objects, entries: Iterable[TreeEntry | None]) -> bool:
     files = (entry.oid for entry in entries if entry and entry.mode in (PLAIN, EXECUTABLE))
-    small = (objects.read(oid) or b"" for oid in files if objects.size(oid) <= _LARGEST_POINTER)
-    return shutil.which("git-lfs") is not None and any(data.startswith(_POINTER) for data in small)
+    small = (objects.read(oid) or b"" for oid in files if objects.size(oid) <= LARGEST_POINTER)
+    return shutil.which("git-lfs") is not None and any(is_pointer(data) for data in small)
 
 
 def content(repo: RepoPaths, blob: bytes) -> bytes:
     """The file that a pointer stands for, if this clone has it. Any other blob is its own content."""
-    found = re.search(rb"\noid sha256:([0-9a-f]{64})\n", blob) if blob.startswith(_POINTER) else None
+    found = re.search(rb"\noid sha256:([0-9a-f]{64})\n", blob) if is_pointer(blob) else None
     if not found:
         return blob
     oid = found[1].decode()
