@@ -66,7 +66,7 @@ def habit_of(commits: Sequence[PastCommit]) -> Habit:
         is_capitalised=is_capitalised if is_capitalised or mostly(str.islower, initials) else None,
         has_full_stop=mostly(lambda subject: subject.endswith(".")),
         signs_off=mostly(lambda text: "\nSigned-off-by: " in text, [commit.message for commit in by_people]),
-        examples=tuple(subject for subject in subjects if typical(subject))[:3],
+        examples=tuple(dict.fromkeys(filter(typical, subjects)))[:3],
     )
 
 

@@ -68,3 +68,7 @@ def test_commits_are_signed_off_where_the_project_does_that():
 def test_robots_set_no_habit():
     bumps = [PastCommit("dependabot[bot] <bot@example.org>", f"chore(deps): bump x to {n}") for n in range(20)]
     assert not habit_of([*bumps, *(PastCommit("Ada", subject) for subject in PLAIN)]).is_conventional
+
+
+def test_a_repeated_subject_is_one_example():
+    assert habit_of([PastCommit("Ada", subject) for subject in [PLAIN[0], *PLAIN]]).examples == tuple(PLAIN)
