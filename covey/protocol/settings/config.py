@@ -69,6 +69,8 @@ class Config(Shape, frozen=True, kw_only=True):
     timezone: Annotated[str, zone_name] = ""
     language: Annotated[str, language_tag] = ""
     """The language that the work is written in, such as `pl` or `en-GB`."""
+    page_url: Annotated[str, Meta(pattern=r"^(https?://[^\s?#]+)?$")] = ""
+    """Where the page is reached, such as `https://covey.example.org`. Notifications link to it."""
     parallel: Annotated[int, Meta(ge=1)] = 4
     grace: Duration = 120.0
     standby: Duration = 120.0
