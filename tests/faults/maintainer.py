@@ -43,11 +43,11 @@ class Maintainer:
         return has_acted
 
     def retry_lost(self):
-        """A task that is lost several times in a row is left to the author."""
+        """A task that is lost several times in a row is left to the author. A plain retry would take up its work."""
         with suppress(Busy, BadInput):
             for task in self.desk.records(Task, state=State.FAILED):
                 assert task.losses, f"task {task.id} has failed: {task.reason}"
-                tasks.retry(self.desk.ws, task.id)
+                tasks.retry(self.desk.ws, task.id, fresh=True)
 
     @staticmethod
     def _until(condition):
