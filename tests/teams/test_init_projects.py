@@ -129,7 +129,8 @@ def test_a_second_project_joins_and_what_is_wrong_with_each_is_said(team, tmp_pa
 
 @heavy
 def test_inside_a_repository_the_same_commands_are_found(tmp_path):
-    repository = Repository(tmp_path, FILES)
+    unignored = MAKEFILE.replace("echo 1 > generated", "mkdir .venv; touch .venv/a").replace("generated", ".venv/a")
+    repository = Repository(tmp_path, {"Makefile": unignored, "app": "one\n"})
     with ExitStack() as opened:
         team = Team(repository.root, opened)
         assert init.init(init.survey(team.root)).code[0].is_green

@@ -47,7 +47,7 @@ class BaseTrial:
     missing_submodules: Sequence[str] = ()
 
     def lay_out(self) -> None:
-        self.tree.reset("", self.commit, self.rules)
+        self.tree.reset("", self.commit, self.equipment.tree_rules(self.rules))
 
     def prepare(self, recipe: Recipe) -> Installer:
         """Lay the base out and install into it. Raises `SetupFailed`."""
@@ -82,7 +82,7 @@ def on_base(
     role = builder(team)
     equipment = Equipment(workspace, config, site, health.recipes(config).get(project) or Recipe(), role)
     with tree_pool.borrow(workspace, site) as tree:
-        rules = equipment.tree_rules(tree_pool.rules_for(role, team, site))
+        rules = tree_pool.rules_for(role, team, site)
         try:
             yield BaseTrial(equipment, tree, rules, commit, watching)
         finally:

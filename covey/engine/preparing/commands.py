@@ -48,8 +48,6 @@ class RecipeCommands:
     """The folder that the tree's own git reads."""
     seconds: float
     """For each command."""
-    ignores_builds: bool
-    """Whether git is sure to ignore a folder in which Go keeps its builds."""
 
     @cached_property
     def toolchains(self) -> list[Path]:
@@ -66,7 +64,7 @@ class RecipeCommands:
             env |= {name: str(folder) for name, folder in self.caches.for_use().items()}
         if confinement.confines(self._confined) and not self.role.network:
             env |= _OFFLINE
-        if self.ignores_builds and any((self.tree / name).exists() for name in ("go.mod", "go.work")):
+        if any((self.tree / name).exists() for name in ("go.mod", "go.work")):
             env["GOCACHE"] = str(self.tree / GO_BUILDS)
         return env
 

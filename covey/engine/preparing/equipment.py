@@ -36,7 +36,10 @@ class Equipment:
     """Whose sandbox the commands run in."""
 
     def tree_rules(self, rules: TreeRules) -> TreeRules:
-        """A project's are right already. In the workspace, builds need what is installed, and a git that works."""
+        """What is installed or copied is never work. Builds need it to stay, and need a git that works."""
+        own = (*build_folders(self.recipe), *self.recipe.copy)
+        patterns = [*_NEVER_WORK, *("/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in own)]
+        rules = rules._replace(also_ignored=patterns)
         if self.site.project:
             return rules
         return rules._replace(keeps_ignored=True, history=shell_setup.screened_history(self.workspace))
@@ -46,14 +49,6 @@ class Equipment:
         site = self.site
         if not site.project:
             return []
-        own = (*build_folders(self.recipe), *self.recipe.copy)
-        patterns = [*_NEVER_WORK, *("/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in own)]
-        wanted = os.fsencode("".join(f"{pattern}\n" for pattern in patterns))
-        exclude = site.repo.common / "info/exclude"
-        if peek(exclude) != wanted:
-            with site.repo.locked():
-                exclude.with_suffix(".new").write_bytes(wanted)
-                exclude.with_suffix(".new").replace(exclude)
         origin = upstream.origin_of(self.workspace, self.config, site.project)
         clone = clones.clone_of(self.workspace, site.project)
         return submodule_clones.fetch(clone, origin, site.start, self._checkout())
@@ -63,14 +58,7 @@ class Equipment:
         private = PrivateFolders(self.workspace.root, self.workspace.repo.common, trees_home())
         history = self.site.history or shell_setup.screened_history(self.workspace)
         commands = RecipeCommands(
-            self.recipe,
-            self.role,
-            tree.path,
-            private,
-            caches,
-            history.objects,
-            self.config.check_timeout,
-            ignores_builds=bool(self.site.project),
+            self.recipe, self.role, tree.path, private, caches, history.objects, self.config.check_timeout
         )
         return Installer(commands, tree, self._checkout(), self._npmrc(), turn)
 

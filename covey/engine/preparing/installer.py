@@ -63,14 +63,15 @@ class Installer:
         """
         recipe = self.commands.recipe
         path = self.tree.path
-        record = Installed.load(path)
-        if not (recipe.setup or recipe.copy or record.parts):
+        installed_for = Installed.key_of(path)
+        if not (recipe.setup or recipe.copy or installed_for):
             return False
-        paths = {*self.tree.laid_out, *map(os.fsencode, changed)}
+        paths = {*self.tree.laid_out, *map(os.fsencode, changed)} if changed else self.tree.laid_out
         inputs = package_files.inputs(recipe, paths)
         key = self._key(inputs)
-        if record.key == key:
+        if installed_for == key:
             return False
+        record = Installed.load(path)
         record.clear(path, self.tree.ignored_now())
         record.save(path)
         foreign = installed.stamps(path, self._without_builds(self.tree.ignored_now()))

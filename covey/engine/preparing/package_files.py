@@ -33,7 +33,7 @@ _OTHERS = """
     .pre-commit-config.yaml
 """
 _NAMES = {*_OTHERS.split(), *(name for lock in _LOCKS for name in (lock.name, lock.manifest))}
-_ENDINGS = tuple(map(os.fsencode, (*_NAMES, ".txt", ".patch")))
+_ENDINGS = {name[-4:].encode() for name in (*_NAMES, ".txt", ".patch")}
 """They rule out nearly every path of a large repository at little cost."""
 _BY_PATTERN = re.compile(r"(?:requirements|constraints).*\.txt$|^patches/")
 
@@ -45,7 +45,7 @@ def inputs(recipe: Recipe, paths: Collection[bytes]) -> list[str]:
     named = {os.path.normpath(word) for word in re.findall(r"[\w./-]+", recipe.setup)}
     if "make" in named:
         named |= {"Makefile", "makefile", "GNUmakefile"}
-    likely = (os.fsdecode(path) for path in paths if path.endswith(_ENDINGS))
+    likely = (os.fsdecode(path) for path in paths if path[-4:] in _ENDINGS)
     found = {path for path in likely if os.path.basename(path) in _NAMES or _BY_PATTERN.search(path)}
     found |= {path for path in named if os.fsencode(path) in paths}
     if recipe.setup_inputs:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from covey.store.git.command import Git, GitFailed, joined, names
 from covey.store.git.objects import Objects
+from covey.store.repo_paths import peek
 
 
 def ignored(git: Git, tree: Path, paths: Sequence[str]) -> set[str]:
@@ -33,6 +34,13 @@ def taken_out(objects: Objects, tip: str, paths: Sequence[str]) -> set[str]:
 
 def _leads_through_link(checkout: Path, folder: Path) -> bool:
     return any(os.path.islink(checkout / part) for part in (folder, *folder.parents))
+
+
+def of_user(git: Git) -> bytes:
+    """The patterns that the user has for all repositories."""
+    named = os.fsdecode(git.attempt("config", "--path", "--get", "core.excludesFile").out).strip()
+    usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git/ignore"
+    return peek(git.folder / named if named else usual)
 
 
 def in_checkout(git: Git) -> list[str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from covey.store.repo_paths import digest, overwrite, peek
+from covey.store.turns.manifest import listing
 from covey.store.turns.removing import remove
 
 _MOST_SPARED_FILES = 2000
@@ -33,20 +34,23 @@ def stamps(tree: Path, paths: Iterable[str]) -> Stamps:
         if is_reached_directly(tree, path) and os.path.lexists(tree / path):
             seen = os.lstat(tree / path)
             if stat.S_ISDIR(seen.st_mode):
-                folders.append(top + os.fsencode(path))
+                folders.append(os.fsencode(path))
             else:
                 found[os.fsencode(path)] = seen.st_ctime_ns
     while folders:
         folder = folders.pop()
-        if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
-            os.chmod(folder, 0o700)
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(entry.path)
-                else:
-                    found[entry.path[len(top) :]] = entry.stat(follow_symlinks=False).st_ctime_ns
+        if not os.access(top + folder, os.R_OK | os.W_OK | os.X_OK):
+            os.chmod(top + folder, 0o700)
+        for name, seen in listing(top + folder):
+            if stat.S_ISDIR(seen.st_mode):
+                folders.append(folder + b"/" + name)
+            else:
+                found[folder + b"/" + name] = seen.st_ctime_ns
     return found
+
+
+class _KeyAlone(msgspec.Struct):
+    key: str = ""
 
 
 class Installed(msgspec.Struct):
@@ -61,6 +65,13 @@ class Installed(msgspec.Struct):
             return msgspec.msgpack.decode(peek(f"{tree}.installed"), type=cls)
         except msgspec.DecodeError:
             return cls()
+
+    @staticmethod
+    def key_of(tree: Path) -> str:
+        """Far quicker than `load`."""
+        with suppress(msgspec.DecodeError):
+            return msgspec.msgpack.decode(peek(f"{tree}.installed"), type=_KeyAlone).key
+        return ""
 
     def save(self, tree: Path) -> None:
         overwrite(Path(f"{tree}.installed"), msgspec.msgpack.encode(self))

@@ -84,7 +84,7 @@ def _walk(top: bytes, waiting: list[bytes], found: Scan) -> None:
             if mode & stat.S_IRWXU != stat.S_IRWXU:
                 os.chmod(top + folder, mode | stat.S_IRWXU)
             prefix = folder + b"/" if folder else b""
-            for name, seen in _listing(top + folder):
+            for name, seen in listing(top + folder):
                 path = prefix + name
                 if path == b".git" or path in found.folders or path in found.skipped:
                     continue
@@ -94,7 +94,7 @@ def _walk(top: bytes, waiting: list[bytes], found: Scan) -> None:
                     found.files[path] = FileStatus(seen.st_mode, seen.st_size, seen.st_ino, seen.st_ctime_ns)
 
 
-def _listing(folder: bytes) -> Iterator[tuple[bytes, os.stat_result]]:
+def listing(folder: bytes) -> Iterator[tuple[bytes, os.stat_result]]:
     """The folder is held open, so that the system need not look up its whole path for each file."""
     opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:

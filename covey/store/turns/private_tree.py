@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -38,6 +38,8 @@ class TreeRules(NamedTuple):
     """The task's attached files. Those of other tasks are always left out."""
     keeps_ignored: bool = False
     """What git ignores, such as installed packages, is never read or stored, and stays for the tree's next turn."""
+    also_ignored: Sequence[str] = ()
+    """Patterns that count as if they stood in the user's own list of ignored files."""
     project: ProjectHistory | None = None
     """For a project: the commit is laid out as it is, and this is what the tree's own git shows."""
 
@@ -71,6 +73,7 @@ class PrivateTree:
         self._index = home / f"{name}.index"
         self._state_file = home / f"{name}.start"
         self._manifest_file = home / f"{name}.manifest"
+        self._excludes = home / f"{name}.exclude"
         self._filter_folder = home / f"{name}.filters"
         self._manifest = Manifest()
         self._switched_off: dict[str, str] = {}
@@ -108,6 +111,7 @@ class PrivateTree:
         self._project = rules.project
         self._manifest.is_project = rules.project is not None
         self._manifest.keeps_ignored = rules.keeps_ignored
+        self._write_excludes(rules.also_ignored)
         conversions = self._prepare_filters(rules.writable)
         spared = {os.fsencode(path) for path in sparing if not self.objects.entry(with_work, path)}
         if rules.keeps_ignored:
@@ -146,6 +150,13 @@ class PrivateTree:
         self.path.mkdir(parents=True, exist_ok=True)
         self._manifest = Manifest(folder_mode=self.path.stat().st_mode)
 
+    def _write_excludes(self, patterns: Sequence[str]) -> None:
+        if patterns:
+            lines = os.fsencode("".join(f"\n{pattern}" for pattern in patterns))
+            overwrite(self._excludes, ignoring.of_user(self.objects.git) + lines + b"\n")
+        else:
+            self._excludes.unlink(missing_ok=True)
+
     def _prepare_filters(self, writable: Callable[[str], bool]) -> str:
         """Returns a digest of everything outside the tree that decides how git converts files."""
         objects = self.objects
@@ -158,7 +169,8 @@ class PrivateTree:
         filters.fill_folder(self._filter_folder, found, objects)
         self._switched_off = found.switched_off
         self._conversions = found.settings
-        self._git = self._git.using(**filters.variables(OVERRIDES | found.settings, objects.git))
+        excludes = {"core.excludesFile": str(self._excludes)} if self._excludes.exists() else {}
+        self._git = self._git.using(**filters.variables(OVERRIDES | found.settings | excludes, objects.git))
         return digest(found, peek(self._repo.common / "info/attributes"))
 
     def _attributes(self) -> dict[bytes, bytes]:
@@ -180,7 +192,6 @@ class PrivateTree:
             self._project.update(self._commit, self._id)
             role_git.make_on_copy(own, self._project.objects, self._commit, self._conversions)
             self._project.share_refs(own)
-            role_git.exclude_as(own, self._repo.common)
         elif self._history:
             parent = self._history.update(self._commit)
             root = self.objects.root(self._head)
@@ -192,6 +203,8 @@ class PrivateTree:
                 overwrite(own / "packed-refs", self._history.tags())
         else:
             role_git.make(own, self._repo.common, self._head)
+        if self._excludes.exists():
+            role_git.exclude_as(own, self._excludes)
         (own / "index").unlink(missing_ok=True)
         shutil.copy2(self._index, own / "index")
 

@@ -74,7 +74,7 @@ def exclude(gitdir: Path, folders: Iterable[str]) -> None:
     overwrite(gitdir / "info/exclude", os.fsencode("".join(f"/{folder}/\n" for folder in folders)))
 
 
-def exclude_as(gitdir: Path, common: Path) -> None:
-    """Ignore what the repository in `common` does beside its `.gitignore`."""
+def exclude_as(gitdir: Path, patterns: Path) -> None:
+    """Ignore what that file lists."""
     os.makedirs(gitdir / "info", exist_ok=True)
-    overwrite(gitdir / "info/exclude", peek(common / "info/exclude"))
+    overwrite(gitdir / "info/exclude", peek(patterns))
