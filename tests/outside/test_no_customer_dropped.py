@@ -240,3 +240,21 @@ def test_what_a_person_answers_meanwhile_gets_no_second_answer(make_team, zammad
         author.approve(team.ws, team.turns()[0].id)
     team.dispatch()
     assert zammad.posts() == [] and needs(team) == "" and "blocked" not in states(team)
+
+
+@heavy
+def test_an_answered_question_is_not_shown_as_new_when_the_next_customers_turn_comes(team, zammad):
+    older, target = zammad.open("Mine is red"), zammad.open("Mine is blue", customer_id=9)
+    zammad.articles[-1]["from"] = "Omar <omar@example.org>"
+    zammad.users[9] = {"email": "omar@example.org"}
+    later(team)
+    zammad.merge(older, target)
+    later(team)
+    for colour in ("red", "blue"):
+        brief = ja.go(team.ws, "support").brief
+        assert brief.count("(customer), new\n") == 1 and f", new\n> Mine is {colour}" in brief
+        act(team, "reply", text=f"About {colour}")
+        act(team, "file_ticket", state="closed")
+        act(team, "done")
+        later(team)
+    assert mails(zammad) == ["About red", "About blue"]

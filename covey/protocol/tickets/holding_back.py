@@ -8,6 +8,7 @@ from covey.protocol.tasks import answers, backlog, event_waits
 from covey.protocol.tasks.event import Effect, Event, event_id
 from covey.protocol.tasks.task import UNFINISHED, State, Task
 from covey.protocol.tickets import outbox
+from covey.protocol.tickets.content import SendPurpose
 from covey.protocol.tickets.outbox import UNCLAIMED, Outgoing, Stage
 
 WRITTEN_AGAIN = "The customer has written again."
@@ -43,12 +44,16 @@ def _has_had_another_turn(snapshot: Snapshot, message: Outgoing) -> bool:
 
 
 def _reminder(snapshot: Snapshot, message: Outgoing) -> Event:
-    """The ticket's latest event once more, to open a task."""
+    """The ticket's latest event once more, to open a task. Its post is shown as new, so it must not have an answer."""
+    sent = snapshot.find(Outgoing, key=f"key:{message.key}", state=Stage.SENT, newest=True, limit=20)
+    answered = {ref for each in sent if each.purpose is SendPurpose.REPLY for ref in each.reading.posts}
     events = snapshot.find(Event, key=f"key:{message.key}", newest=True, limit=20)
     said = next((event for event in events if event.effect is not Effect.CANCEL), None)
     new = Event(id=event_id(message.source, f"{message.id} given back"), key=message.key, source=message.source)
     if said:
-        new = replace(new, title=said.title, body=said.body, ref=said.ref, role=said.role, priority=said.priority)
+        new = replace(new, title=said.title, role=said.role, priority=said.priority)
+    if said and said.ref not in answered:
+        new = replace(new, body=said.body, ref=said.ref)
     return replace(new, effect=Effect.OPEN)
 
 
