@@ -15,7 +15,7 @@ _MOST_COMPARISONS = 250_000
 
 def pairs(old: Sequence[str], new: Sequence[str]) -> list[Pair]:
     """In order. Blank ones are all alike, so they are matched last, between those that tell where they are."""
-    return _in_gaps(old, new, (_same_words, _similar_words, _same))
+    return _in_gaps(old, new, (same_words, _similar_words, _same))
 
 
 def _in_gaps(old: Sequence[str], new: Sequence[str], matchers: Sequence[_Matcher]) -> list[Pair]:
@@ -41,7 +41,7 @@ def _written(keys: Sequence[str]) -> list[int]:
     return [at for at, key in enumerate(keys) if key.strip()]
 
 
-def _same_words(old: Sequence[str], new: Sequence[str]) -> list[Pair]:
+def same_words(old: Sequence[str], new: Sequence[str]) -> list[Pair]:
     in_old, in_new = _written(old), _written(new)
     found = _same([old[at] for at in in_old], [new[at] for at in in_new])
     return [(in_old[one], in_new[other]) for one, other in found]

@@ -6,14 +6,14 @@ _SHARE = 0.5
 """Of the longer text, as in git."""
 
 
-def _phrases(text: str) -> set[tuple[str, str, str]]:
+def phrases_in(text: str) -> set[tuple[str, str, str]]:
     words = text.split()
     return set(zip(words, words[1:], words[2:], strict=False))
 
 
 def pairs(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
     """For each of the new texts that is a version of an old one, that one's name. The closest pair up first."""
-    before, after = ({name: _phrases(text) for name, text in texts.items()} for texts in (old, new))
+    before, after = ({name: phrases_in(text) for name, text in texts.items()} for texts in (old, new))
     shares = [
         (len(phrases & earlier) / max(len(phrases), len(earlier), 1), name, old_name)
         for name, phrases in after.items()

@@ -75,6 +75,15 @@ def _sentence(text: str, before: str | None, after: str | None) -> Part:
     return Part(" ".join(_WORD.findall(text)), text, before, after)
 
 
+def needs_own_line(previous: Part, part: Part) -> bool:
+    """Whether the line break between them is meant, as in a list or a poem, and does not come from wrapping."""
+    return "\n" in (part.before or "") and bool(_LINE_MARK.match(part.key.partition(" ")[0]) or not _ends(previous))
+
+
+def _ends(part: Part) -> bool:
+    return bool(_SENTENCE_END.search(part.key.rpartition(" ")[2]))
+
+
 def join_sentences(parts: list[Part]) -> str:
     pieces = []
     for previous, part in pairwise([Part("", ""), *parts]):

@@ -51,7 +51,7 @@ class _Text(NamedTuple):
         return [" ".join(self.words[start:end]) for start, end in zip(self.starts, self.starts[1:], strict=False)]
 
 
-class _Swap(NamedTuple):
+class Swap(NamedTuple):
     """Words of the old text, and those that took their place."""
 
     old_start: int
@@ -73,13 +73,17 @@ def compare(before: str, after: str) -> WordDiff:
     swaps = list(_swaps(old, new))
     added = sum(_count(new.words[swap.new_start : swap.new_end]) for swap in swaps)
     removed = sum(_count(old.words[swap.old_start : swap.old_end]) for swap in swaps)
-    groups: list[list[_Swap]] = []
+    groups: list[list[Swap]] = []
     for swap in _joined(swaps):
         if groups and swap.new_start - groups[-1][-1].new_end <= 2 * _CONTEXT_WORDS:
             groups[-1].append(swap)
         else:
             groups.append([swap])
     return WordDiff([_passage(old, new, group) for group in groups], added, removed)
+
+
+def swaps_between(old: list[str], new: list[str]) -> list[Swap]:
+    return _joined(_differences(old, new))
 
 
 def _count(words: list[str]) -> int:
@@ -100,34 +104,34 @@ def _split(text: str) -> _Text:
     return found
 
 
-def _swaps(old: _Text, new: _Text) -> Iterator[_Swap]:
+def _swaps(old: _Text, new: _Text) -> Iterator[Swap]:
     """Paragraphs are matched first, so that only those which differ are compared by word."""
     for block in _differences(old.paragraphs(), new.paragraphs()):
         old_at, new_at = old.starts[block.old_start], new.starts[block.new_start]
         old_words = old.words[old_at : old.starts[block.old_end]]
         new_words = new.words[new_at : new.starts[block.new_end]]
         for swap in _differences(old_words, new_words):
-            yield _Swap(old_at + swap.old_start, old_at + swap.old_end, new_at + swap.new_start, new_at + swap.new_end)
+            yield Swap(old_at + swap.old_start, old_at + swap.old_end, new_at + swap.new_start, new_at + swap.new_end)
 
 
-def _differences(old: list[str], new: list[str]) -> list[_Swap]:
+def _differences(old: list[str], new: list[str]) -> list[Swap]:
     from rapidfuzz.distance import Indel, Levenshtein
 
     # Indel keeps the most words in place, but its memory grows with the number of pairs.
     is_small = len(old) * len(new) <= _MOST_PAIRS
-    swaps: list[_Swap] = []
+    swaps: list[Swap] = []
     for step in Indel.opcodes(old, new) if is_small else Levenshtein.opcodes(old, new, score_hint=64):
         if step.tag == "equal":
             continue
         if swaps and (swaps[-1].old_end, swaps[-1].new_end) == (step.src_start, step.dest_start):
             swaps[-1] = swaps[-1]._replace(old_end=step.src_end, new_end=step.dest_end)
         else:
-            swaps.append(_Swap(step.src_start, step.src_end, step.dest_start, step.dest_end))
+            swaps.append(Swap(step.src_start, step.src_end, step.dest_start, step.dest_end))
     return swaps
 
 
-def _joined(swaps: list[_Swap]) -> list[_Swap]:
-    joined: list[_Swap] = []
+def _joined(swaps: list[Swap]) -> list[Swap]:
+    joined: list[Swap] = []
     for swap in swaps:
         if joined:
             between = swap.new_start - joined[-1].new_end
@@ -138,7 +142,7 @@ def _joined(swaps: list[_Swap]) -> list[_Swap]:
     return joined
 
 
-def _passage(old: _Text, new: _Text, swaps: list[_Swap]) -> ChangedPassage:
+def _passage(old: _Text, new: _Text, swaps: list[Swap]) -> ChangedPassage:
     first = swaps[0].new_start
     at = max(0, first - _CONTEXT_WORDS)
     pieces = []
