@@ -25,6 +25,7 @@ from covey.protocol.reviews import deciding
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import answers, backlog, entry_attachments, event_waits
 from covey.protocol.tasks.event import Effect, Event, event_id
+from covey.protocol.tasks.passage_comments import PassageComment
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import holds
 from covey.protocol.team.holds import EVERYONE, HoldReason
@@ -79,15 +80,22 @@ def receive(workspace: Workspace, events: Sequence[Event]) -> Filed:
     return workspace.file([NewEvent(each) for each in events])
 
 
-def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_approve: bool = True) -> Answered:
+def answer(
+    workspace: Workspace,
+    id: str,
+    text: str,
+    *,
+    turn: str = "",
+    may_approve: bool = True,
+    passages: Sequence[PassageComment] = (),
+) -> Answered:
     """Answer a blocked task. With `may_approve`, a plain yes approves work that awaits approval.
 
     No text means the entry that was last offered as the answer.
     With `turn`, the answer is refused unless that turn, which the author read, is still the task's latest.
     """
     workspace.actor.must_be_author_to_answer()
-    workspace.refuse_secrets_and_names(text, "the answer")
-    text = replies.without_customer(workspace, id, text)
+    text, passages = _screened(workspace, id, text, passages)
 
     def change(draft: Draft) -> Answered:
         task = backlog.lookup(draft, id)
@@ -99,33 +107,55 @@ def answer(workspace: Workspace, id: str, text: str, *, turn: str = "", may_appr
             choice, delivered = pastes.answer(draft, task, text, intake.take_in)
             outcome = _answered(AnswerEffect.ANSWERED, task)
             return outcome._replace(remark=pastes.outcome(task, choice, delivered))
-        offered = None if text.strip() else offers.latest(draft, task)
+        offered = None if text.strip() or passages else offers.latest(draft, task)
         if offered:
             outcome = _answered(AnswerEffect.ANSWERED, offers.accept(draft, task, offered))
             return outcome._replace(remark=offers.taken(offered))
-        if may_approve and answers.approves(task, text):
+        if may_approve and not passages and answers.approves(task, text):
             return _after_approval(draft, answers.approve(draft, task, take_in=intake.take_in))
         effect = AnswerEffect.SENT_BACK if answers.awaits_approval(task) else AnswerEffect.ANSWERED
         remark = deciding.effect_of(draft, task, text)
-        return _answered(effect, answers.answer(draft, task, text))._replace(remark=remark)
+        return _answered(effect, answers.answer(draft, task, text, passages=passages))._replace(remark=remark)
 
     return _rechecked(workspace, workspace.write(change))
 
 
-def approve(workspace: Workspace, id: str) -> Answered:
-    """Land shelved work. `id` is a task's, or a turn's: then only the work that this turn proposed can land."""
+def approve(workspace: Workspace, id: str, *, comment: str = "", passages: Sequence[PassageComment] = ()) -> Answered:
+    """Land shelved work. `id` is a task's, or a turn's: then only the work that this turn proposed can land.
+
+    A `comment` is noted on the task, and the team reads it like the author's other words.
+    """
     workspace.actor.must_be_author_to_answer()
+    if comment.strip() or passages:
+        with workspace.look() as snapshot:
+            its_task, _turn = _to_approve(snapshot, id)
+        comment, passages = _screened(workspace, its_task.id, comment, passages)
 
     def change(draft: Draft) -> Answered:
-        names_no_task = bool(id) and not draft.starting(Task, fold(id))
-        turns = draft.starting(Turn, fold(id)) if names_no_task else []
-        if turns:
-            task = answers.approve(draft, backlog.lookup(draft, turns[0].task), turns[0].id, take_in=intake.take_in)
-        else:
-            task = answers.approve(draft, backlog.lookup(draft, id), take_in=intake.take_in)
+        task, turn = _to_approve(draft, id)
+        task = answers.approve(draft, task, turn, take_in=intake.take_in, comment=comment, passages=passages)
         return _after_approval(draft, task)
 
     return _rechecked(workspace, workspace.write(change))
+
+
+def _screened(
+    workspace: Workspace, task: str, text: str, passages: Sequence[PassageComment]
+) -> tuple[str, list[PassageComment]]:
+    def screened(words: str) -> str:
+        workspace.refuse_secrets_and_names(words, "the answer")
+        return replies.without_customer(workspace, task, words)
+
+    return screened(text), [replace(each, text=screened(each.text)) for each in passages]
+
+
+def _to_approve(snapshot: Snapshot, id: str) -> tuple[Task, str]:
+    """The task, and the turn's whole id if `id` names a turn."""
+    names_no_task = bool(id) and not snapshot.starting(Task, fold(id))
+    turns = snapshot.starting(Turn, fold(id)) if names_no_task else []
+    if turns:
+        return backlog.lookup(snapshot, turns[0].task), turns[0].id
+    return backlog.lookup(snapshot, id), ""
 
 
 def _answered(effect: AnswerEffect, task: Task) -> Answered:

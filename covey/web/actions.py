@@ -7,12 +7,11 @@ from starlette.routing import Route
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, CoveyError
-from covey.operations import author, board, chains, chat, replies, tasks, wake, wording
+from covey.operations import author, board, chains, chat, tasks, wake, wording
 from covey.operations.report_page import chain_line
 from covey.operations.views import inbox_view
 from covey.protocol.formats.text import one_line
 from covey.protocol.inbox.receipt import ReceiptState
-from covey.protocol.turns.turn import Turn
 from covey.web.routing import Action, Form, action_route
 
 
@@ -47,30 +46,6 @@ def retry(workspace: Workspace, form: Form) -> str:
 
 def note(workspace: Workspace, form: Form) -> str:
     return inbox_view.noted(workspace, tasks.note(workspace, form["id"], form["text"]))
-
-
-def _shown_turn(workspace: Workspace, form: Form) -> Turn:
-    """Answers and approvals name the turn that the author read, so that they never apply to newer work."""
-    with workspace.read() as snapshot:
-        turn = snapshot.get(Turn, form["id"])
-    if turn is None:
-        raise BadInput(f"There is no turn `{one_line(form['id'], 40)}`.")
-    return turn
-
-
-def answer(workspace: Workspace, form: Form) -> str:
-    turn = _shown_turn(workspace, form)
-    return wording.answered(author.answer(workspace, turn.task, form["text"], turn=turn.id, may_approve=False))
-
-
-def approve(workspace: Workspace, form: Form) -> str:
-    turn = _shown_turn(workspace, form)
-    messages = replies.held(workspace, turn.id)
-    if messages and form["reply"]:  # the form had the reply's text, which may now be empty
-        replies.edit(workspace, messages, form["text"])
-    if messages:
-        replies.require_current(workspace, messages, replies.exchange(workspace, messages))
-    return wording.answered(author.approve(workspace, turn.id))
 
 
 def _reply_in_background(workspace: Workspace, conversation: str) -> None:
@@ -128,8 +103,6 @@ _ACTIONS: dict[str, Action] = {
     "/tasks/{id}/cancel": cancel,
     "/tasks/{id}/retry": retry,
     "/tasks/{id}/note": note,
-    "/turns/{id}/answer": answer,
-    "/turns/{id}/approve": approve,
     "/chains/{id}/stop": stop_chain,
     "/chains/{id}/resume": resume_chain,
     "/inbox": say,

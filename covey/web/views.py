@@ -1,7 +1,6 @@
 """The pages. Each names its template and gives the values for it."""
 
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from covey.engine.chat.triage_now import dispatcher_is_here
@@ -9,12 +8,12 @@ from covey.operations import author, board, chat, log, report, stalls, status, t
 from covey.operations.report_page import chain_line
 from covey.protocol.alerts.stalls import StallCause
 from covey.protocol.chat.message import GROUP
-from covey.protocol.tasks import answers, backlog, task_log
+from covey.protocol.tasks import backlog, task_log
 from covey.protocol.tasks.board import column_of, columns
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import holds
 from covey.protocol.turns.turn import Turn
-from covey.web import diffs, timeline, turn_report
+from covey.web import review, timeline
 from covey.web.cached_workspace import CachedWorkspace
 from covey.web.routing import Values, page_route
 
@@ -68,22 +67,6 @@ def task_page(workspace: CachedWorkspace, request: Request) -> Values:
     }
 
 
-def turn_page(workspace: CachedWorkspace, request: Request) -> Values | Response:
-    detail = log.detail(workspace, request.path_params["id"])
-    if detail.turn.id != request.path_params["id"]:
-        # Use the turn's full id as the address, so that an update cannot put another diff above the Approve button.
-        return RedirectResponse(f"/turns/{detail.turn.id}", 303)
-    with workspace.look() as snapshot:
-        its_task = snapshot.get(Task, detail.turn.task)
-    return {
-        "turn": detail.turn,
-        "detail": detail,
-        "report": turn_report.passages(detail.turn.report),
-        "changes": diffs.changes(detail.diff),
-        "awaits_approval": bool(its_task and answers.awaits_approval(its_task) and its_task.turn == detail.turn.id),
-    }
-
-
 def night_page(workspace: CachedWorkspace, request: Request) -> Values:
     since = request.query_params.get("since", "")
     found = report.report(workspace, since)
@@ -117,7 +100,7 @@ def routes(workspace: CachedWorkspace) -> list[Route]:
         page_route(workspace, "/board", "board", board_page),
         page_route(workspace, "/search", "search", search_page),
         page_route(workspace, "/tasks/{id}", "task", task_page),
-        page_route(workspace, "/turns/{id}", "turn", turn_page),
+        *review.routes(workspace),
         page_route(workspace, "/chat", "chat", chat_page),
         page_route(workspace, "/chat/{id}", "chat", chat_page),
         page_route(workspace, "/night", "night", night_page),

@@ -149,7 +149,7 @@ def _asking_again(workspace: Workspace, id: str) -> Iterator[None]:
 
 
 def _ask_again(draft: Draft, id: str) -> None:
-    shelf.forget_approval(draft, id)
+    answers.ask_again(draft, backlog.lookup(draft, id))
     draft.describe(DISPATCHER, f"the approved work of {id} could not land")
 
 

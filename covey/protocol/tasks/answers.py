@@ -1,5 +1,6 @@
 """The author's answers to a role's question, and decisions on work that awaits approval."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from msgspec.structs import replace
@@ -11,10 +12,11 @@ from covey.protocol.projects import handing
 from covey.protocol.reviews import deciding, verdicts
 from covey.protocol.snapshot import Draft, Edit, Snapshot
 from covey.protocol.tasks import backlog, event_waits
+from covey.protocol.tasks.passage_comments import PassageComment, own_words, with_passages
 from covey.protocol.tasks.task import APPROVAL, State, Task
 from covey.protocol.tickets import outbox
 from covey.protocol.turns import applying, keyboard, shelf
-from covey.protocol.turns.turn import Result, Turn
+from covey.protocol.turns.turn import Result, Turn, WorkDecision
 from covey.protocol.words import statement
 
 _YES = frozenset({"approve", "approved", "yes", "ok", "tak", "zatwierdzam", "akceptuje", "ja", "freigegeben"})
@@ -47,11 +49,21 @@ def question_of(snapshot: Snapshot, task: Task) -> str:
     return (turn.question or task.reason) if turn and turn.state is Result.BLOCKED else ""
 
 
-def answer(draft: Draft, task: Task, text: str, *, receipt: str = "", guessed: bool = False) -> Task:
+def answer(
+    draft: Draft,
+    task: Task,
+    text: str,
+    *,
+    receipt: str = "",
+    guessed: bool = False,
+    passages: Sequence[PassageComment] = (),
+) -> Task:
     """Note the author's words and wake the task. Work that awaits approval goes back to its role.
 
     `receipt` is that of the entry or message which brought the words, and `guessed` says that they named no task.
     """
+    words = own_words(text, passages)
+    text = with_passages(text, passages)
     if not text.strip():
         raise BadInput("The answer is empty.")
     if deciding.ends_review(draft, task, text):
@@ -59,11 +71,30 @@ def answer(draft: Draft, task: Task, text: str, *, receipt: str = "", guessed: b
     said = f"Not approved: {text}" if awaits_approval(task) else text
     question = question_of(draft, task)
     task = backlog.note(draft, task, AUTHOR, said)
-    statement.keep_on_task(draft, task, backlog.clean(text), receipt=receipt, question=question, guessed=guessed)
+    statement.keep_on_task(draft, task, backlog.clean(words), receipt=receipt, question=question, guessed=guessed)
     draft.describe(AUTHOR, f"answer {task.id}: {said}")
     if awaits_approval(task):
+        _decide(draft, task, WorkDecision.SENT_BACK, text)
         return _send_back(draft, task, "the author did not approve")
     return backlog.reopen(draft, task, "the author answered") if task.state is State.BLOCKED else task
+
+
+def _decide(draft: Draft, task: Task, decision: WorkDecision | None, comment: str = "") -> None:
+    turn = draft.get(Turn, task.turn)
+    if turn:
+        draft.put(replace(turn, decision=decision, comment=backlog.clean(comment) or turn.comment))
+
+
+def ask_again(draft: Draft, task: Task) -> None:
+    """Approved work that could not land awaits approval as before."""
+    shelf.forget_approval(draft, task.id)
+    if awaits_approval(task):
+        _decide(draft, task, None)
+
+
+def _return_approved(draft: Draft, task: Task, said: str, why: str) -> Task:
+    _decide(draft, task, WorkDecision.OUTDATED)
+    return _send_back(draft, backlog.note(draft, task, DISPATCHER, said), why)
 
 
 def still_needs_approval(snapshot: Snapshot, task: Task) -> bool:
@@ -82,8 +113,8 @@ def without_proposed_undo(draft: Draft, task: Task) -> Task:
 
 def refuse_undo(draft: Draft, task: Task, why: str) -> Task:
     draft.describe(DISPATCHER, f"the approved undo of {task.id} cannot land and goes back")
-    noted = backlog.note(draft, task, DISPATCHER, f"Approved, but it cannot be undone now. {why}")
-    return _send_back(draft, noted, "the approved undo cannot land")
+    said = f"Approved, but it cannot be undone now. {why}"
+    return _return_approved(draft, task, said, "the approved undo cannot land")
 
 
 def _send_back(draft: Draft, task: Task, why: str) -> Task:
@@ -92,7 +123,15 @@ def _send_back(draft: Draft, task: Task, why: str) -> Task:
     return backlog.reopen(draft, task, why, approval=still_needs_approval(draft, task))
 
 
-def approve(draft: Draft, task: Task, proposal: str = "", *, take_in: TakeIn) -> Task:
+def approve(
+    draft: Draft,
+    task: Task,
+    proposal: str = "",
+    *,
+    take_in: TakeIn,
+    comment: str = "",
+    passages: Sequence[PassageComment] = (),
+) -> Task:
     """Land the diff that the task's last turn proposed. `proposal` is that turn's id as the author saw it.
 
     If the branch has moved since the checks ran, the diff is only marked as approved, and they run again first.
@@ -102,6 +141,17 @@ def approve(draft: Draft, task: Task, proposal: str = "", *, take_in: TakeIn) ->
         raise BadInput(f"Task {task.id} is {task.state} and awaits no approval.", "`covey status` shows what does.")
     if proposal and not turn.id.startswith(proposal):
         raise BadInput(f"The work of task {task.id} has changed since.", f"Read `covey log {turn.id}` first.")
+    said = with_passages(comment, passages)
+    _decide(draft, task, WorkDecision.APPROVED, said)
+    if not said:
+        return _carry_out(draft, task, turn, take_in)
+    noted = backlog.note(draft, task, AUTHOR, f"Approved, with a comment: {said}")
+    task = _carry_out(draft, noted, turn, take_in)
+    statement.keep_on_task(draft, task, backlog.clean(own_words(comment, passages)))
+    return task
+
+
+def _carry_out(draft: Draft, task: Task, turn: Turn, take_in: TakeIn) -> Task:
     role = draft.team.find(turn.role)
     edits = shelf.load(draft, task.id)
     if not (edits or task.approval or (role and role.approval) or outbox.holds_reply(draft, task)):
@@ -121,15 +171,13 @@ def approve(draft: Draft, task: Task, proposal: str = "", *, take_in: TakeIn) ->
 def refuse_approved(draft: Draft, task: Task, findings: str) -> Task:
     said = f"Approved, but the checks fail with what has changed meanwhile. Fit your work to that.\n{findings}"
     draft.describe(DISPATCHER, f"the approved work of {task.id} fails the checks and goes back")
-    return _send_back(
-        draft, backlog.note(draft, task, DISPATCHER, said), "the approved diff no longer passes the checks"
-    )
+    return _return_approved(draft, task, said, "the approved diff no longer passes the checks")
 
 
 def refuse_unfitting(draft: Draft, task: Task, paths: list[str]) -> Task:
     said = f"Approved, but {', '.join(paths)} changed meanwhile. Fit your work to that."
     draft.describe(AUTHOR, f"approve {task.id}: it no longer fits and goes back")
-    return _send_back(draft, backlog.note(draft, task, DISPATCHER, said), "the approved diff no longer fits")
+    return _return_approved(draft, task, said, "the approved diff no longer fits")
 
 
 def land_approved(draft: Draft, task: Task, turn: Turn, edits: tuple[Edit, ...], *, take_in: TakeIn) -> Task:

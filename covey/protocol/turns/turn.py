@@ -42,6 +42,15 @@ class Result(StrEnum):
     """An attached role let its time pass."""
 
 
+class WorkDecision(StrEnum):
+    """What became of the work that a turn proposed."""
+
+    APPROVED = "approved"
+    SENT_BACK = "sent_back"
+    OUTDATED = "outdated"
+    """It was approved, and went back because it no longer fitted or passed the checks."""
+
+
 class Turn(Record, frozen=True, kw_only=True):
     role: str
     task: str
@@ -79,6 +88,9 @@ class Turn(Record, frozen=True, kw_only=True):
     summary: str = ""
     question: str = ""
     """All that it asked the author, if it ended with a question."""
+    decision: WorkDecision | None = None
+    comment: str = ""
+    """What the author said with that decision."""
     next: str = ""
     handed: tuple[str, ...] = ()
     """The roles that it put on a keyboard line by editing the file."""
@@ -120,6 +132,11 @@ class Turn(Record, frozen=True, kw_only=True):
         return self.role == AUTHOR
 
     @property
+    def standing(self) -> str:
+        """Its result, or for a proposal what has become of it."""
+        return (self.decision or self.state).value
+
+    @property
     def change(self) -> str:
         return lanes.change_in(self.lane)
 
@@ -144,7 +161,9 @@ class Turn(Record, frozen=True, kw_only=True):
         if self.runtime.is_model:
             keys.append(f"model:{stamp(self.ended or self.created)}")
         keys += [f"next:{role}" for role in {self.next, *self.handed} if role]
-        return Facets(self.state, fold(self.role), title=self.summary or self.title, keys=tuple(keys))
+        return Facets(
+            self.state, fold(self.role), title=self.summary or self.title, keys=tuple(keys), words=self.report
+        )
 
     def new_path(self) -> str:
         return f"{CHAT}/{self.created:%Y-%m-%d/%H%M%S}-{slug(self.role) or 'role'}-{self.id}.md"
