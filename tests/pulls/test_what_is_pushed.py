@@ -75,9 +75,12 @@ def test_a_stranger_who_closes_their_issue_cancels_nothing(make_team, github, tm
 def test_a_branch_is_pushed_only_with_its_lfs_files(make_team, github, person, tools, tmp_path, is_lost):
     os.environ["PATH"] += f":{tools}/git-lfs/bin"
     git(tmp_path, "lfs", "install", "--skip-repo")
-    (person.folder / ".gitattributes").write_text("src/big filter=lfs -text\n")
-    person.push("main", "other", "x\n")
-    team = github.team(make_team, {"coder": coder(tmp_path) | {"review": "nobody"}}, label="covey")
+    (person.folder / ".gitattributes").write_text("src/big* filter=lfs -text\n")
+    person.push("main", "big0", "old\n")
+    person.git("lfs", "push", "origin", "main")
+    team = github.team(
+        make_team, {"coder": coder(tmp_path) | {"review": "nobody"}}, label="covey", test="grep old src/big0"
+    )
     change = published(team, github, "WRITE big data")
     if is_lost:
         shutil.rmtree(team.ws.repo.common / "covey-projects/shop/.git/lfs/objects")
@@ -87,4 +90,4 @@ def test_a_branch_is_pushed_only_with_its_lfs_files(make_team, github, person, t
     else:
         publishing.publish(team.ws, change.id)
         assert "oid sha256:" in git(github.bare, "show", f"{change.branch}:src/big")
-        assert [file.read_text() for file in github.bare.glob("lfs/objects/*/*/*")] == ["data\n"]
+        assert {file.read_text() for file in github.bare.glob("lfs/objects/*/*/*")} == {"old\n", "data\n"}

@@ -11,6 +11,7 @@ from covey.protocol.layout import CONFIG
 from covey.protocol.projects.change import ProjectChange
 from covey.protocol.projects.membership import settings_of
 from covey.protocol.settings.config import Config
+from covey.store.projects import large_files
 from covey.store.projects.clone import ProjectClone
 from covey.store.repo_paths import repo_at
 
@@ -53,6 +54,11 @@ def bring(workspace: Workspace, config: Config, change: ProjectChange) -> Projec
         _gather(workspace, config, change, clone)
     clone.hold(change.id, change.head)
     return clone
+
+
+def bring_large_files(workspace: Workspace, config: Config, project: str, commit: str) -> None:
+    """For a commit that is to be laid out as a tree."""
+    large_files.download(clone_of(workspace, project), origin_of(workspace, config, project), commit)
 
 
 def _gather(workspace: Workspace, config: Config, change: ProjectChange, clone: ProjectClone) -> None:

@@ -46,8 +46,9 @@ def of_workspace(workspace: Workspace) -> Site:
     return Site(workspace.store.objects)
 
 
-def of_project(workspace: Workspace, config: Config, project: str, commit: str = "") -> Site:
-    """At a commit that the clone has. Nothing is fetched."""
+def of_project(workspace: Workspace, config: Config, project: str, commit: str) -> Site:
+    """At a commit that the clone has. Only its LFS files may have to be fetched."""
+    clones.bring_large_files(workspace, config, project, commit)
     objects = clones.clone_of(workspace, project).objects
     return Site(objects, project, config.projects.get(project), project_home(workspace.repo, project), commit, commit)
 
@@ -79,6 +80,7 @@ def of_turn(workspace: Workspace, turn: Turn) -> Site:
         start = head = below.head
     else:
         start = head = latest_base(workspace, config, change.project)
+    clones.bring_large_files(workspace, config, change.project, head)
     objects = clones.clone_of(workspace, change.project).objects
     home = project_home(workspace.repo, change.project)
     return Site(objects, change.project, settings, home, start, head, change.conflicts)

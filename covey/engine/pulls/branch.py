@@ -17,8 +17,9 @@ from covey.protocol.pulls import pull_request, waking
 from covey.protocol.pulls.pull_request import BranchTrouble
 from covey.protocol.settings.config import Config
 from covey.protocol.snapshot import Draft
+from covey.store.projects import large_files
 from covey.store.projects.clone import ProjectRemote
-from covey.store.pulls import large_files, merging, pushing
+from covey.store.pulls import merging, pushing
 from covey.store.pulls.merging import MergedTree
 
 _ABOUT_THE_BASE = (BranchTrouble.ORPHANED, BranchTrouble.BASE_REWRITTEN)

@@ -12,7 +12,7 @@ from covey.engine.preparing.equipment import Equipment
 from covey.engine.preparing.examination import Examination, Rewritten
 from covey.engine.preparing.experience import PastRuns
 from covey.engine.preparing.health import recipes
-from covey.engine.projects import sites
+from covey.engine.projects import clones, sites
 from covey.engine.turns import tree_pool
 from covey.engine.workspace import Workspace
 from covey.errors import Busy
@@ -34,6 +34,7 @@ def retest(workspace: Workspace, change: ProjectChange) -> Retest:
     with workspace.read() as snapshot:
         team = snapshot.team
         role = team.find(waking.implementer(snapshot, change)) or base_trial.builder(team)
+    clones.bring_large_files(workspace, team.config, change.project, change.head)
     site = sites.of_project(workspace, team.config, change.project, change.start)
     recipe = replace(recipes(team.config)[change.project], format="")
     equipment = Equipment(workspace, team.config, site, recipe, role)
