@@ -7,9 +7,11 @@ class CoveyError(Exception):
     code = 1
 
     def __init__(self, message: str, hint: str = "") -> None:
-        super().__init__(message)
-        self.message = message
-        self.hint = hint
+        super().__init__(str(message))
+        self.message = str(message)
+        self.hint = str(hint)
+        self.sentences = (message, hint)
+        """Both as they were given, so that a door can translate those that `later` made."""
 
     def __str__(self) -> str:
         return f"{self.message} {self.hint}".rstrip()

@@ -83,7 +83,7 @@ def status(workspace: Workspace) -> Status:
         blocked = [task for task in blocked if task.wait not in (layout.AUTHOR, APPROVAL)][:_NEXT]  # those are needs
         beats, beat_problems = _heartbeats(workspace, snapshot)
         found = Status(
-            now=snapshot.now,
+            now=snapshot.now.astimezone(snapshot.team.config.local_zone),
             needs=[*attention.needs(snapshot, survey), *beat_problems, *_local(workspace, snapshot)],
             stalls=[StalledTask(task.id, stall.cause, stall.text, stall.remedy) for task, stall in survey],
             keyboards=_lanes(workspace, snapshot),

@@ -16,12 +16,12 @@ from covey.operations.outcomes import (
     Retried,
     Woken,
 )
+from covey.protocol.formats.state_words import state_word
 from covey.protocol.tasks.task import State
+from covey.translation import _
 
 if TYPE_CHECKING:
     from covey.protocol.inbox.receipt import Receipt
-
-NOT_IN_THE_INBOX_YET = "The entry is not in the inbox yet."
 
 
 def receipt(entry: "Receipt") -> str:
@@ -38,8 +38,9 @@ def told(receipts: "Sequence[Receipt]") -> str:
     lines = []
     for entry in receipts:
         words = f" (“{one_line(entry.body, 40)}”)" if len(receipts) > 1 else ""
-        lines.append(f"Entry {entry.id}{words}: {receipt(entry).removesuffix('.')}.")
-    return "\n".join(lines) or NOT_IN_THE_INBOX_YET
+        fate = receipt(entry).removesuffix(".")
+        lines.append(_("Entry {entry}{words}: {fate}.").format(entry=entry.id, words=words, fate=fate))
+    return "\n".join(lines) or _("The entry is not in the inbox yet.")
 
 
 def event_stored(outcome: EventStored) -> str:
@@ -57,28 +58,34 @@ def answered(outcome: Answered) -> str:
     role = outcome.role
     match outcome.effect:
         case AnswerEffect.ANSWERED:
-            return f"Task {id} has your answer: {outcome.remark}." if outcome.remark else f"Task {id} has your answer."
-        case AnswerEffect.SENT_BACK:
-            return f"Not approved. Task {id} goes back to {role} with your answer."
-        case AnswerEffect.AWAITS_CHECKS:
-            return f"Approved. This machine cannot run the checks of task {id}; a dispatcher that can will land it."
-        case AnswerEffect.OUTDATED:
             return (
-                f"The work has not landed: it no longer fits the branch, or fails the checks there. "
-                f"Task {id} goes back to {role}, and `covey task show {id}` says why."
+                _("Task {id} has your answer: {remark}.").format(id=id, remark=outcome.remark)
+                if outcome.remark
+                else _("Task {id} has your answer.").format(id=id)
             )
+        case AnswerEffect.SENT_BACK:
+            return _("Not approved. Task {id} goes back to {role} with your answer.").format(id=id, role=role)
+        case AnswerEffect.AWAITS_CHECKS:
+            return _(
+                "Approved. This machine cannot run the checks of task {id}; a dispatcher that can will land it."
+            ).format(id=id)
+        case AnswerEffect.OUTDATED:
+            return _(
+                "The work has not landed: it no longer fits the branch, or fails the checks there. "
+                "Task {id} goes back to {role}, and `covey task show {id}` says why."
+            ).format(id=id, role=role)
     if outcome.state is State.DONE:
-        return f"Approved. The work of task {id} has landed."
+        return _("Approved. The work of task {id} has landed.").format(id=id)
     if outcome.state is State.BLOCKED:
-        return f"Approved. Task {id} waits for {outcome.wait}."
+        return _("Approved. Task {id} waits for {wait}.").format(id=id, wait=outcome.wait)
     if outcome.state in (State.OPEN, State.IN_PROGRESS):
-        return f"Approved. {role} goes on with task {id}."
-    return f"Approved, but task {id} is {outcome.state} by now."
+        return _("Approved. {role} goes on with task {id}.").format(role=role, id=id)
+    return _("Approved, but task {id} is {state} by now.").format(id=id, state=state_word(outcome.state))
 
 
 def released(outcome: Released) -> str:
     if not outcome.holders:
-        return "There was nothing to take back."
+        return _("There was nothing to take back.")
     waiting = [f"Task {id} waits for you: `covey task retry {id}` runs it again." for id in outcome.tasks]
     return " ".join([f"Taken back from {', '.join(outcome.holders)}.", *waiting])
 
@@ -93,10 +100,15 @@ def paused(outcome: Paused) -> str:
 
 def resumed(outcome: Resumed) -> str:
     if not outcome.was_held:
-        return f"{outcome.role} was not paused or stopped." if outcome.role else "Nothing was paused or stopped."
+        return (
+            _("{role} was not paused or stopped.").format(role=outcome.role)
+            if outcome.role
+            else _("Nothing was paused or stopped.")
+        )
     if outcome.others_stay_paused:
-        return f"{outcome.role} can go on. The other roles stay paused."
-    return f"{outcome.role or 'The team'} can go on."
+        return _("{role} can go on. The other roles stay paused.").format(role=outcome.role)
+    who = outcome.role or _("The team")
+    return _("{who} can go on.").format(who=who)
 
 
 def woken(outcome: Woken) -> str:
@@ -126,22 +138,33 @@ def edited(outcome: Edited) -> str:
 
 
 def cancelled(outcome: Cancelled) -> str:
-    text = f"Task {outcome.task.id} is {outcome.task.state}."
-    return f"{text} What it delegated is cancelled: {', '.join(outcome.delegated)}." if outcome.delegated else text
+    text = _("Task {task} is {state}.").format(task=outcome.task.id, state=state_word(outcome.task.state))
+    return (
+        _("{text} What it delegated is cancelled: {delegated}.").format(
+            text=text, delegated=", ".join(outcome.delegated)
+        )
+        if outcome.delegated
+        else text
+    )
 
 
 def retried(outcome: Retried) -> str:
-    text = f"Task {outcome.task} stays open" if outcome.was_open else f"Task {outcome.task} is open again"
-    if outcome.resume:
-        text += " and resumes from its kept work"
+    if outcome.was_open and outcome.resume:
+        text = _("Task {task} stays open and resumes from its kept work.").format(task=outcome.task)
     elif outcome.was_open:
-        text += " and starts afresh"
-    return f"{text}. Chain {outcome.chain} goes on with it." if outcome.chain else f"{text}."
+        text = _("Task {task} stays open and starts afresh.").format(task=outcome.task)
+    elif outcome.resume:
+        text = _("Task {task} is open again and resumes from its kept work.").format(task=outcome.task)
+    else:
+        text = _("Task {task} is open again.").format(task=outcome.task)
+    return _("{text} Chain {chain} goes on with it.").format(text=text, chain=outcome.chain) if outcome.chain else text
 
 
 def moved(outcome: Moved) -> str:
-    return f"Task {outcome.task.id} is {_state(outcome.task.state)} and stands in {outcome.column}."
+    return _("Task {task} is {state} and stands in {column}.").format(
+        task=outcome.task.id, state=_state(outcome.task.state), column=outcome.column
+    )
 
 
 def _state(state: State) -> str:
-    return state.replace("_", " ")
+    return state_word(state).replace("_", " ")

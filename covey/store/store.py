@@ -29,6 +29,7 @@ from covey.store.remote.remote import Remote
 from covey.store.repo_paths import RepoPaths
 from covey.store.shared_branch import bind, missing_branch
 from covey.store.writer import WriterLock
+from covey.translation import ENGLISH, speaking
 
 T = TypeVar("T")
 Clock = Callable[[], datetime]
@@ -228,6 +229,7 @@ class Store:
         """The result, and whether there was anything to publish."""
         with ExitStack() as drafting:
             cache, draft = drafting.enter_context(self._drafting())
+            drafting.enter_context(speaking(ENGLISH))  # nothing translated is ever committed
             result = change(draft)
             move = self._prepare_move(draft, adopt or {})
             if move is None:

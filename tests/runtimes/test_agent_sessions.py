@@ -55,7 +55,7 @@ def test_a_missing_login_stops_the_role_and_not_its_task(scripted, make_team):
     assert team.task(task).state == "open"
     with team.ws.read() as snapshot:
         (hold,) = holds.active(snapshot)
-    assert "Authentication required" in holds.cause(hold)
+    assert "Authentication required" in hold.body
 
 
 def test_a_refusal_is_explained_with_the_next_tool_or_else_the_next_prompt(start):

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from babel.messages import Catalog, extract, pofile
 
-from covey.translation import LOCALES
+from covey.translation import LOCALES, STORED
 
 PACKAGE = LOCALES.parent
+_KEYWORDS = extract.DEFAULT_KEYWORDS | {"later": None}
 _JINJA = {"trimmed": "true", "newstyle_gettext": "true", "silent": "false"}
 
 
@@ -19,8 +20,11 @@ def marked(paths=None):
     for path in paths or sorted([*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.html")]):
         if path.suffix == ".html" or b"covey.translation import" in path.read_bytes():
             method, options = ("jinja2", _JINJA) if path.suffix == ".html" else ("python", {})
-            for _, text, _, context in extract.extract_from_file(method, path, options=options):
+            for _, text, _, context in extract.extract_from_file(method, path, _KEYWORDS, options=options):
                 found.add(text, context=context)
+            if method == "python":
+                for _, text, _, _ in extract.extract_from_file(method, path, {"stored": None}):
+                    found.add(text, context=STORED)
     return found
 
 

@@ -8,6 +8,7 @@ from covey.protocol.inbox.receipt import Receipt
 from covey.protocol.settings.role import Runtime
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.turns.turn import Turn
+from covey.translation import _
 
 
 def listing(receipts: list[Receipt]) -> list[Span]:
@@ -19,7 +20,9 @@ def noted(workspace: Workspace, task: Task) -> str:
     """That a note is on the task, and if its running turn will not see it, that too."""
     with workspace.read() as snapshot:
         turn = snapshot.get(Turn, task.turn) if task.state is State.IN_PROGRESS else None
-    text = f"Noted on task {task.id}."
+    text = _("Noted on task {task}.").format(task=task.id)
     if turn and turn.runtime is Runtime.COMMAND:
-        return f"{text} {turn.role} is a command that has started, so only a later run of the task is given the note."
+        return _(
+            "{text} {role} is a command that has started, so only a later run of the task is given the note."
+        ).format(text=text, role=turn.role)
     return text

@@ -11,18 +11,21 @@ from covey.errors import BadFile
 from covey.protocol.alerts import stalls
 from covey.protocol.alerts.notice import Notice
 from covey.protocol.alerts.stalls import Stall, StallCause, Stalls
-from covey.protocol.formats.text import counted, one_line
+from covey.protocol.formats import local
+from covey.protocol.formats.text import one_line
 from covey.protocol.formats.times import stamp
 from covey.protocol.inbox import inbox_file, intake, pastes
-from covey.protocol.inbox.receipt import Receipt, ReceiptState
+from covey.protocol.inbox.receipt import Receipt, ReceiptState, remark_of
 from covey.protocol.layout import AUTHOR, INBOX, TAKEN
 from covey.protocol.reviews.standing import missing_reviewers
 from covey.protocol.snapshot import Snapshot
+from covey.protocol.tasks.chain_wording import chain_reason
 from covey.protocol.tasks.chains import Cause, Chain, ChainState, queued_behind
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import holds
 from covey.protocol.tickets import outbox
 from covey.protocol.turns import git_alone, keyboard
+from covey.translation import _, ngettext, pgettext
 
 RECENT = timedelta(days=3)
 _MOST = 50
@@ -128,15 +131,15 @@ def _keyboards(snapshot: Snapshot) -> Iterator[Need]:
 
 
 def _holds(snapshot: Snapshot) -> Iterator[Need]:
-    return (_need(stalls.of_hold(hold)) for hold in holds.active(snapshot))
+    return (_need(stalls.of_hold(snapshot, hold)) for hold in holds.active(snapshot))
 
 
 def _more_failures(snapshot: Snapshot) -> Iterator[Need]:
     failed = snapshot.count(Task, state=State.FAILED)
     if failed > stalls.SURVEYED:
-        yield Need(
-            NeedKind.FAILED, f"In all, {failed:,} tasks have failed.", "`covey task list --state failed` lists them."
-        )
+        text = ngettext("In all, {count} task has failed.", "In all, {count} tasks have failed.", failed)
+        action = _("`covey task list --state failed` lists them.")
+        yield Need(NeedKind.FAILED, text.format(count=local.number(failed)), action)
 
 
 def _unchecked(snapshot: Snapshot) -> Iterator[Need]:
@@ -145,35 +148,52 @@ def _unchecked(snapshot: Snapshot) -> Iterator[Need]:
 
 def _replies(snapshot: Snapshot) -> Iterator[Need]:
     for message in outbox.overdue(snapshot):
-        action = "A dispatcher that has the source's token sends it: `covey dispatch`."
-        yield Need(NeedKind.STALL, f"The reply to {message.key} has not gone out yet.", action, message.task)
+        action = _("A dispatcher that has the source's token sends it: `covey dispatch`.")
+        yield Need(
+            NeedKind.STALL, _("The reply to {key} has not gone out yet.").format(key=message.key), action, message.task
+        )
 
 
 def _chains(snapshot: Snapshot) -> Iterator[Need]:
     for chain in snapshot.find(Chain, state=ChainState.STOPPED, newest=True, limit=5):
         if chain.ended and snapshot.now - chain.ended < RECENT:
             step = snapshot.get(Task, chain.task)
-            why = f"Task {step.id} failed." if step and step.state is State.FAILED else chain.reason
-            action = f"`covey chain --resume {chain.id}` goes on."
+            why = (
+                _("Task {step} failed.").format(step=step.id)
+                if step and step.state is State.FAILED
+                else chain_reason(chain)
+            )
+            action = _("`covey chain --resume {chain}` goes on.").format(chain=chain.id)
             if chain.cause is Cause.BUDGET:
-                action = f"Once the cap is raised, {action} `--budget CAP` raises the chain's own."
-            yield Need(NeedKind.CHAIN, f"Chain {chain.id} stopped: {why}", action)
+                action = _("Once the cap is raised, {action} `--budget CAP` raises the chain's own.").format(
+                    action=action
+                )
+            yield Need(NeedKind.CHAIN, _("Chain {chain} stopped: {why}").format(chain=chain.id, why=why), action)
     for id, behind in queued_behind(snapshot).items():
         first = snapshot.get(Chain, id)
         if first and first.state is ChainState.STOPPED:
-            verb = "waits" if len(behind) == 1 else "wait"
-            text = f"{counted(len(behind), 'chain')} {verb} behind chain {id} ({one_line(first.body, 60)})."
-            action = (
-                f"`covey chain --resume {id} --queue` goes on with all, "
-                f"and `covey chain --resume {behind[0].id} --queue` without that one."
-            )
+            text = ngettext(
+                "{count} chain waits behind chain {id} ({mandate}).",
+                "{count} chains wait behind chain {id} ({mandate}).",
+                len(behind),
+            ).format(count=len(behind), id=id, mandate=one_line(first.body, 60))
+            action = _(
+                "`covey chain --resume {id} --queue` goes on with all, "
+                "and `covey chain --resume {behind} --queue` without that one."
+            ).format(id=id, behind=behind[0].id)
             yield Need(NeedKind.CHAIN, text, action)
 
 
 def _pastes(snapshot: Snapshot) -> Iterator[Need]:
     for task in filter(None, (snapshot.get(Task, asked.task) for asked in pastes.waiting(snapshot))):
-        action = f"Run `covey answer {task.id} one`, for example, or write `- {task.id}: one` in {INBOX}."
-        labels = {"all": "A task for each", "one": f"One task for {task.role}", "none": "None"}
+        action = _("Run `covey answer {task} one`, for example, or write `- {task}: one` in {inbox}.").format(
+            task=task.id, inbox=INBOX
+        )
+        labels = {
+            "all": _("A task for each"),
+            "one": _("One task for {role}").format(role=task.role),
+            "none": pgettext("no task", "None"),
+        }
         replies = tuple((label, f"{task.id}: {word}") for word, label in labels.items())
         yield Need(NeedKind.QUESTION, task.reason, action, task.id, replies)
 
@@ -183,15 +203,21 @@ def _messages(snapshot: Snapshot) -> Iterator[Need]:
         words = one_line(entry.body, 60)
         question = snapshot.get(Task, entry.offered_to)
         if question:
-            text = f"Is “{words}” your answer to {question.role}'s question “{one_line(question.reason, 80)}”?"
-            replies = (("It is the answer", f"@{entry.to} yes"), ("It is an order", f"@{entry.to} no"))
-            action = f'If so, run `covey answer {question.id}`. `covey say "@{entry.to} no"` sends it on as an order.'
+            text = _("Is “{words}” your answer to {role}'s question “{reason}”?").format(
+                words=words, role=question.role, reason=one_line(question.reason, 80)
+            )
+            replies = ((_("It is the answer"), f"@{entry.to} yes"), (_("It is an order"), f"@{entry.to} no"))
+            action = _('If so, run `covey answer {question}`. `covey say "@{to} no"` sends it on as an order.').format(
+                question=question.id, to=entry.to
+            )
             yield Need(NeedKind.STALL, text, action, replies=replies)
         else:
-            yield Need(NeedKind.STALL, f"{INBOX}: nobody takes “{words}”.", entry.remark)
+            yield Need(
+                NeedKind.STALL, _("{inbox}: nobody takes “{words}”.").format(inbox=INBOX, words=words), remark_of(entry)
+            )
     for entry in snapshot.find(Receipt, state=ReceiptState.NOTED, role=AUTHOR, newest=True, limit=10):
         if entry.by != AUTHOR and snapshot.now - entry.created < RECENT:
-            yield Need(NeedKind.MESSAGE, f"{entry.by} writes: {one_line(entry.body, 300)}")
+            yield Need(NeedKind.MESSAGE, _("{by} writes: {body}").format(by=entry.by, body=one_line(entry.body, 300)))
     if snapshot.read(INBOX) != snapshot.read(TAKEN):
         inbox_file.parse(intake.text_of(snapshot))  # raises if the file is broken, which `needs` reports
 

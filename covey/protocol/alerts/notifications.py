@@ -91,7 +91,8 @@ def occasions(snapshot: Snapshot, machine: Machine = ANY_MACHINE) -> list[Occasi
         if hold.why in (HoldReason.REJECTED, HoldReason.ABSENT):
             topic = Topic.FAILURE if hold.why is HoldReason.REJECTED else Topic.AUTHOR
             last = latest_of(snapshot, hold.role)
-            found.append(Occasion(topic, f"hold {hold.id} {hold.created}", claiming.explain(hold), last))
+            text = claiming.explain(hold, snapshot.team.config.local_zone)
+            found.append(Occasion(topic, f"hold {hold.id} {hold.created}", text, last))
     for chain in chains.ended_since(snapshot, snapshot.now - attention.RECENT):
         text = f"Chain {chain.id} ({one_line(chain.body, 60)}) {chain.state}. {chain.reason}"
         if chain.state is ChainState.STOPPED:

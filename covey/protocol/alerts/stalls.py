@@ -7,8 +7,9 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from covey.errors import BadFile
+from covey.protocol.formats import local
+from covey.protocol.formats.state_words import state_word
 from covey.protocol.formats.text import fold, one_line
-from covey.protocol.formats.times import stamp
 from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, KEYBOARD, ROLES, STATE
 from covey.protocol.projects import membership, opening
 from covey.protocol.settings.role import Role, Runtime
@@ -19,6 +20,7 @@ from covey.protocol.team import holds
 from covey.protocol.team.holds import Hold
 from covey.protocol.turns import claiming, keyboard
 from covey.protocol.turns.turn import Turn, open_turns
+from covey.translation import _, translated
 
 SURVEYED = 25
 """How many tasks of each role and state a survey looks at, so that its cost does not grow with the backlog."""
@@ -106,8 +108,10 @@ class Stalls:
             return None
         first = self._snapshot.get(Task, task.id)
         if first and first.path != task.path:
-            text = f"{first.path} and {task.path} have the same id, {task.id}."
-            return Stall(StallCause.BROKEN_FILE, text, f"Remove the `id:` line of {task.path}.")
+            text = _("{path} and {other_path} have the same id, {task}.").format(
+                path=first.path, other_path=task.path, task=task.id
+            )
+            return Stall(StallCause.BROKEN_FILE, text, _("Remove the `id:` line of {path}.").format(path=task.path))
         if task.state is State.FAILED:
             return _failed(task)
         if task.state is State.IN_PROGRESS:
@@ -144,11 +148,13 @@ class Stalls:
     def _in_progress(self, task: Task) -> Stall | None:
         turn = next((turn for turn in self._running.values() if turn.task == task.id), None)
         if turn is None:
-            text = f"Task {task.id} is marked in_progress in {task.path}, but no turn works on it."
-            return Stall(StallCause.NO_TURN, text, f"`covey task retry {task.id}` opens it.")
+            text = _("Task {task} is marked in_progress in {path}, but no turn works on it.").format(
+                task=task.id, path=task.path
+            )
+            return Stall(StallCause.NO_TURN, text, _("`covey task retry {task}` opens it.").format(task=task.id))
         if self._machine.has_died(turn):
-            text = f"The runner of {turn.role}'s turn has died."
-            return Stall(StallCause.RUNNER_DIED, text, "`covey dispatch` takes it back.")
+            text = _("The runner of {role}'s turn has died.").format(role=turn.role)
+            return Stall(StallCause.RUNNER_DIED, text, _("`covey dispatch` takes it back."))
         if turn.attached and not turn.renewed:
             return _attached(turn.role)
         return None
@@ -160,36 +166,58 @@ class Stalls:
         turn = self._snapshot.get(Turn, task.turn)
         retry = f"`covey task retry {task.id}`"
         if answers.is_released(self._snapshot, task):
-            text = f"Task {task.id} of {task.role}, “{task.title}”, waits for you. {task.reason}"
+            text = _("Task {task} of {role}, “{title}”, waits for you. {reason}").format(
+                task=task.id, role=task.role, title=task.title, reason=task.reason
+            )
             return Stall(
-                StallCause.RELEASED, text, f"{retry} runs it again, and `covey task cancel {task.id}` ends it."
+                StallCause.RELEASED,
+                text,
+                _("{retry} runs it again, and `covey task cancel {task}` ends it.").format(retry=retry, task=task.id),
             )
         if task.wait == AUTHOR:
-            text = f"{task.role or 'A question'}, on “{task.title}”: {task.reason or 'it waits for you'}"
-            remedy = f'Answer with `covey answer {task.id} "…"`, or write `- {task.id}: …` in {INBOX}.'
+            role, question = task.role or _("A question"), task.reason or _("it waits for you")
+            text = _("{role}, on “{title}”: {question}").format(role=role, title=task.title, question=question)
+            remedy = _('Answer with `covey answer {task} "…"`, or write `- {task}: …` in {inbox}.').format(
+                task=task.id, inbox=INBOX
+            )
             return Stall(StallCause.QUESTION, _sentence(text), remedy)
         if shelf.is_approved(self._snapshot, task):
-            text = (
-                f"Task {task.id} is approved. The branch has moved, so its work lands once the checks have run again."
+            text = _(
+                "Task {task} is approved. The branch has moved, so its work lands once the checks have run again."
+            ).format(task=task.id)
+            return Stall(
+                StallCause.RECHECK,
+                text,
+                _("A dispatcher runs them, and so does `covey approve {task}`.").format(task=task.id),
             )
-            return Stall(StallCause.RECHECK, text, f"A dispatcher runs them, and so does `covey approve {task.id}`.")
         if task.wait == APPROVAL and turn:
             send_back = f'`covey answer {task.id} "…" --send-back`'
-            remedy = f"Read `covey log {turn.id}`, then `covey approve {turn.id}` or {send_back}."
-            return Stall(StallCause.APPROVAL, _sentence(f"{task.role} asks for approval: {task.reason}"), remedy)
+            remedy = _("Read `covey log {turn}`, then `covey approve {turn}` or {send_back}.").format(
+                turn=turn.id, send_back=send_back
+            )
+            return Stall(
+                StallCause.APPROVAL,
+                _sentence(_("{role} asks for approval: {reason}").format(role=task.role, reason=task.reason)),
+                remedy,
+            )
         if not task.wait and task.reason and not task.turn:
-            text = f"Task {task.id}, “{task.title}”, is on hold. {task.reason}"
-            return Stall(StallCause.ON_HOLD, text, f"{retry} opens it.")
+            text = _("Task {task}, “{title}”, is on hold. {reason}").format(
+                task=task.id, title=task.title, reason=task.reason
+            )
+            return Stall(StallCause.ON_HOLD, text, _("{retry} opens it.").format(retry=retry))
         if task.wait in ("", APPROVAL) and not task.until:
-            text = f"Task {task.id} is blocked, and waits for nothing that could wake it."
-            return Stall(StallCause.NO_WAIT, text, f"{retry} ends the wait.")
+            text = _("Task {task} is blocked, and waits for nothing that could wake it.").format(task=task.id)
+            return Stall(StallCause.NO_WAIT, text, _("{retry} ends the wait.").format(retry=retry))
         awaited = dependencies.awaited(task)
         if awaited:
             return self._cycle(task) or self._waiting_for(task, awaited)
-        deadline = f", until {stamp(task.until)}" if task.until else ""
-        return Stall(
-            StallCause.EVENT, f"Task {task.id} is blocked on {task.wait}{deadline}.", f"{retry} ends the wait."
-        )
+        text = _("Task {task} is blocked on {wait}.").format(task=task.id, wait=task.wait)
+        if task.until:
+            until = local.day_and_time(task.until, self._snapshot.team.config.local_zone)
+            text = _("Task {task} is blocked on {wait}, until {until}.").format(
+                task=task.id, wait=task.wait, until=until
+            )
+        return Stall(StallCause.EVENT, text, _("{retry} ends the wait.").format(retry=retry))
 
     def _after(self, task: Task) -> Stall | None:
         waits = [self._waiting_for(task, link) for link in dependencies.unmet(self._snapshot, task)]
@@ -201,14 +229,24 @@ class Stalls:
     def _waiting_for(self, task: Task, link: str) -> Stall:
         other = dependencies.resolve(self._snapshot, link)
         if other and other.state not in (State.FAILED, State.CANCELLED):
-            return Stall(StallCause.DEPENDENCY, f"Task {task.id} waits for task {other.id}, which is {other.state}.")
-        remedy = f"{_unlinking(task, link)} lets it run without."
+            return Stall(
+                StallCause.DEPENDENCY,
+                _("Task {task} waits for task {other}, which is {state}.").format(
+                    task=task.id, other=other.id, state=state_word(other.state)
+                ),
+            )
+        command = _unlinking(task, link)
+        remedy = _("{command} lets it run without.").format(command=command)
         if other:
-            which = f"is {other.state}"
-            remedy = f"`covey task retry {other.id}` runs that one again; {remedy}"
+            text = _("Task {task} waits for {link}, which is {state}.").format(
+                task=task.id, link=link, state=state_word(other.state)
+            )
+            remedy = _("`covey task retry {other}` runs that one again; {remedy}").format(other=other.id, remedy=remedy)
+        elif self._snapshot.starting(Task, link):
+            text = _("Task {task} waits for {link}, which fits several tasks.").format(task=task.id, link=link)
         else:
-            which = "fits several tasks" if self._snapshot.starting(Task, link) else "does not exist"
-        return Stall(StallCause.DEAD_DEPENDENCY, f"Task {task.id} waits for {link}, which {which}.", remedy)
+            text = _("Task {task} waits for {link}, which does not exist.").format(task=task.id, link=link)
+        return Stall(StallCause.DEAD_DEPENDENCY, text, remedy)
 
     def _cycle(self, task: Task) -> Stall | None:
         ids = self._cycles.through(task)
@@ -217,9 +255,14 @@ class Stalls:
         first = self._snapshot.get(Task, ids[0]) or task
         second = ids[1 % len(ids)]
         link = next((link for link in first.after if second.startswith(link)), second)
-        named = ids if len(ids) <= _NAMED else [*ids[:_NAMED], f"{len(ids) - _NAMED:,} more"]
-        text = f"Tasks wait for each other in a cycle: {' → '.join(named)} → {ids[0]}."
-        return Stall(StallCause.CYCLE, text, f"{_unlinking(first, link)} breaks it.")
+        named = (
+            ids
+            if len(ids) <= _NAMED
+            else [*ids[:_NAMED], _("{count} more").format(count=local.number(len(ids) - _NAMED))]
+        )
+        command = _unlinking(first, link)
+        text = _("Tasks wait for each other in a cycle: {named} → {ids}.").format(named=" → ".join(named), ids=ids[0])
+        return Stall(StallCause.CYCLE, text, _("{command} breaks it.").format(command=command))
 
     def _ready(self, task: Task) -> Stall:
         """The stall of an open task that waits for no other task."""
@@ -236,17 +279,21 @@ class Stalls:
         turn = self._running.get(role.lane)
         first = self._first(role) or task
         if turn:
-            return Stall(StallCause.BEHIND, f"{turn.role} has the keyboard, for task {turn.task}.")
+            return Stall(
+                StallCause.BEHIND, _("{role} has the keyboard, for task {task}.").format(role=turn.role, task=turn.task)
+            )
         if ready.runtime is Runtime.ATTACHED:
             return _attached(role.name)
         if not self._machine.has_dispatcher(role):
             return _no_dispatcher(self._snapshot)
         holder = keyboard.holder(self._snapshot, role.lane)
         if holder not in (DISPATCHER, role.name):
-            return Stall(StallCause.BEHIND, f"{holder} has been handed the keyboard.")
+            return Stall(StallCause.BEHIND, _("{holder} has been handed the keyboard.").format(holder=holder))
         if first.id != task.id:
-            return Stall(StallCause.BEHIND, f"Task {first.id} of {role.name} goes first.")
-        return Stall(StallCause.NEXT, f"It is the next task of {role.name}.")
+            return Stall(
+                StallCause.BEHIND, _("Task {first} of {role} goes first.").format(first=first.id, role=role.name)
+            )
+        return Stall(StallCause.NEXT, _("It is the next task of {role}.").format(role=role.name))
 
     def _availability(self, role: Role) -> Role | Stall:
         """The role as it would run now, or what stops all its tasks."""
@@ -256,10 +303,10 @@ class Stalls:
         if isinstance(ready, Role):
             return held or self._obstacle(ready) or ready
         if ready.hold:
-            return of_hold(ready.hold)
+            return of_hold(snapshot, ready.hold)
         if ready.reason is claiming.UnavailableReason.RESERVED:
             return Stall(StallCause.BEHIND, ready.text)
-        return Stall(StallCause.CAP, ready.text, "Work goes on tomorrow, or when you raise it.")
+        return Stall(StallCause.CAP, ready.text, _("Work goes on tomorrow, or when you raise it."))
 
     def _obstacle(self, role: Role) -> Stall | None:
         """What this machine lacks for the role. That does not matter while the role is at work on some machine."""
@@ -267,8 +314,8 @@ class Stalls:
         return None if is_working else self._machine.obstacle(role, self._first(role))
 
 
-def of_hold(hold: Hold) -> Stall:
-    return Stall(StallCause(hold.why.value), holds.cause(hold), holds.remedy(hold))
+def of_hold(snapshot: Snapshot, hold: Hold) -> Stall:
+    return Stall(StallCause(hold.why.value), holds.cause(hold, snapshot.team.config.local_zone), holds.remedy(hold))
 
 
 def of_keyboard(snapshot: Snapshot, lane: str) -> Stall | None:
@@ -276,19 +323,29 @@ def of_keyboard(snapshot: Snapshot, lane: str) -> Stall | None:
     keyboards = keyboard.current(snapshot)
     fault = keyboards.faults.get(lane)
     if fault:
-        stopped = f"lane {lane}" if lane else "the shared lane"
-        return Stall(StallCause.UNKNOWN_HOLDER, f"{fault.message} That stops {stopped}.", fault.hint)
+        stopped = _("lane {lane}").format(lane=lane) if lane else _("the shared lane")
+        return Stall(
+            StallCause.UNKNOWN_HOLDER,
+            _("{message} That stops {stopped}.").format(message=fault.message, stopped=stopped),
+            fault.hint,
+        )
     team = snapshot.team
     line = keyboards.lines.get(lane)
     if line is None or fold(line.holder) == DISPATCHER or team.find(line.holder):
         return None
     if fold(line.holder) == AUTHOR:
-        text = f"You hold the keyboard of lane {lane}." if lane else "You hold the keyboard."
-        return Stall(StallCause.AUTHOR_HAS_KEYBOARD, text, "`covey ja` goes on.")
+        text = _("You hold the keyboard of lane {lane}.").format(lane=lane) if lane else _("You hold the keyboard.")
+        return Stall(StallCause.AUTHOR_HAS_KEYBOARD, text, _("`covey ja` goes on."))
     name = team.name(line.holder)
-    problem = f"{ROLES}/{name}.md cannot be read." if name else str(team.unknown(line.holder))
-    text = f"{STATE}:{line.number}: the {KEYBOARD} line stops the team. {problem}"
-    return Stall(StallCause.UNKNOWN_HOLDER, text, f"`covey release {line.holder}` frees it.")
+    problem = (
+        _("{roles}/{name}.md cannot be read.").format(roles=ROLES, name=name)
+        if name
+        else str(team.unknown(line.holder))
+    )
+    text = _("{state}:{number}: the {keyboard} line stops the team. {problem}").format(
+        state=STATE, number=line.number, keyboard=KEYBOARD, problem=problem
+    )
+    return Stall(StallCause.UNKNOWN_HOLDER, text, _("`covey release {holder}` frees it.").format(holder=line.holder))
 
 
 def _sentence(text: str) -> str:
@@ -296,14 +353,19 @@ def _sentence(text: str) -> str:
 
 
 def _failed(task: Task) -> Stall:
-    again = f"`covey task retry {task.id}` tries again"
+    again = _("`covey task retry {task}` tries again").format(task=task.id)
     if task.chain:
-        again = f"`covey chain --resume {task.chain}` tries again and goes on with its chain"
-    remedy = f"{again}; `covey task cancel {task.id}` dismisses it."
+        again = _("`covey chain --resume {chain}` tries again and goes on with its chain").format(chain=task.chain)
+    remedy = _("{again}; `covey task cancel {task}` dismisses it.").format(again=again, task=task.id)
     if task.kept:
-        remedy = f"`covey log {task.id}` shows its work. {remedy}"
-    name = f"Task {task.id} of {task.role}" if task.role else f"Task {task.id}"
-    text = _sentence(f"{name} failed: {one_line(task.reason, 300) or 'no reason is given'}")
+        remedy = _("`covey log {task}` shows its work. {remedy}").format(task=task.id, remedy=remedy)
+    name = (
+        _("Task {task} of {role}").format(task=task.id, role=task.role)
+        if task.role
+        else _("Task {task}").format(task=task.id)
+    )
+    reason = one_line(task.reason, 300) or _("no reason is given")
+    text = _sentence(_("{name} failed: {reason}").format(name=name, reason=reason))
     return Stall(StallCause.FAILED, text, remedy)
 
 
@@ -312,7 +374,7 @@ def _without_role(snapshot: Snapshot, task: Task) -> Stall | None:
     typed = task.role or team.lead
     name = team.name(typed)
     if name and task.role and fold(name) != fold(task.role):
-        why = f"Its role is spelt `{name}` in {ROLES}/."
+        why = _("Its role is spelt `{name}` in {roles}/.").format(name=name, roles=ROLES)
     elif name:
         try:
             team.role(name)
@@ -320,12 +382,14 @@ def _without_role(snapshot: Snapshot, task: Task) -> Stall | None:
             return Stall(StallCause.BROKEN_ROLE, problem.message, problem.hint)
         return None
     else:
-        why = team.unknown(typed).message if typed else "It names no role, and there is no lead."
+        why = translated(team.unknown(typed).sentences[0]) if typed else _("It names no role, and there is no lead.")
     other = team.find(name or team.lead) or next(iter(team.roles), None)
-    remedy = f"Add {ROLES}/{typed or 'NAME'}.md."
+    remedy = _("Add {roles}/{typed}.md.").format(roles=ROLES, typed=typed or "NAME")
     if other:
-        remedy = f"`covey task edit {task.id} --role {other.name}` gives it to {other.name}."
-    return Stall(StallCause.NO_ROLE, f"{task.path} cannot run. {why}", remedy)
+        remedy = _("`covey task edit {task} --role {other}` gives it to {other}.").format(
+            task=task.id, other=other.name
+        )
+    return Stall(StallCause.NO_ROLE, _("{path} cannot run. {why}").format(path=task.path, why=why), remedy)
 
 
 def _unlinking(task: Task, link: str) -> str:
@@ -337,12 +401,12 @@ def _unlinking(task: Task, link: str) -> str:
 
 
 def _attached(role: str) -> Stall:
-    text = f"The turn waits for {role}, which is attached."
-    return Stall(StallCause.ATTACHED, text, f"It begins with `covey ja {role}`.")
+    text = _("The turn waits for {role}, which is attached.").format(role=role)
+    return Stall(StallCause.ATTACHED, text, _("It begins with `covey ja {role}`.").format(role=role))
 
 
 def _no_dispatcher(snapshot: Snapshot) -> Stall:
-    text = "No dispatcher is running that takes this work."
+    text = _("No dispatcher is running that takes this work.")
     if snapshot.team.config.remote:
-        text = "No dispatcher is running here that takes this work; another machine may have one."
-    return Stall(StallCause.NO_DISPATCHER, text, "`covey ja` runs one turn, and `covey dispatch` keeps going.")
+        text = _("No dispatcher is running here that takes this work; another machine may have one.")
+    return Stall(StallCause.NO_DISPATCHER, text, _("`covey ja` runs one turn, and `covey dispatch` keeps going."))

@@ -48,3 +48,13 @@ def when(moment: datetime, now: datetime, zone: tzinfo) -> str:
     if local.date() == today:
         return f"{local:%H:%M}"
     return f"{day(local, with_year=local.year != today.year)}, {local:%H:%M}"
+
+
+def day_and_time(moment: datetime, zone: tzinfo) -> str:
+    """For a sentence that must read the same tomorrow."""
+    local = moment.astimezone(zone)
+    return f"{day(local)}, {local:%H:%M}"
+
+
+def dollars(amount: float, decimals: int) -> str:
+    return f"${amount:.{decimals}f}" if language.get() == ENGLISH else f"{number(amount, decimals)}\N{NO-BREAK SPACE}$"

@@ -6,6 +6,7 @@ from hashlib import blake2s
 from covey.protocol.formats.text import fold
 from covey.protocol.layout import AUTHOR, LEDGER
 from covey.protocol.record import Facets, Record
+from covey.translation import _, pgettext, restated
 
 HELD = "held"
 """The key of the receipts that wait as possible answers."""
@@ -74,16 +75,25 @@ class Receipt(Record, frozen=True, kw_only=True):
         return Facets(self.state, fold(self.to), title=self.body[:200], keys=tuple(keys))
 
 
+def remark_of(entry: Receipt) -> str:
+    return restated(entry.remark, task=entry.task or entry.offered_to, role=entry.to)
+
+
 def fate(entry: Receipt) -> str:
     """What became of an entry, as part of a sentence."""
+    remark = remark_of(entry)
     if entry.is_held:
-        return f"held for {entry.to}. {entry.remark}"
+        return _("held for {to}. {remark}").format(to=entry.to, remark=remark)
     text = {
-        ReceiptState.WAITING: f"waiting for {entry.to}",
-        ReceiptState.TRIAGE: f"waiting for the triage of {entry.to}",
-        ReceiptState.READ: f"read by {entry.to} in turn {entry.turn}",
-        ReceiptState.TASK: f"became task {entry.task} of {entry.to}",
-        ReceiptState.ANSWERED: f"taken by task {entry.task}" if entry.task else f"answered by {entry.to}",
-        ReceiptState.NOTED: f"noted for {entry.to}" if entry.to else "noted",
-    }.get(entry.state, entry.state.value)
-    return f"{text}: {entry.remark}" if entry.remark and entry.state is not ReceiptState.READ else text
+        ReceiptState.WAITING: _("waiting for {to}").format(to=entry.to),
+        ReceiptState.TRIAGE: _("waiting for the triage of {to}").format(to=entry.to),
+        ReceiptState.READ: _("read by {to} in turn {turn}").format(to=entry.to, turn=entry.turn),
+        ReceiptState.TASK: _("became task {task} of {to}").format(task=entry.task, to=entry.to),
+        ReceiptState.ANSWERED: _("taken by task {task}").format(task=entry.task)
+        if entry.task
+        else _("answered by {to}").format(to=entry.to),
+        ReceiptState.NOTED: _("noted for {to}").format(to=entry.to) if entry.to else pgettext("entry", "noted"),
+        ReceiptState.FLAGGED: pgettext("entry", "flagged"),
+        ReceiptState.WITHDRAWN: pgettext("entry", "withdrawn"),
+    }[entry.state]
+    return f"{text}: {remark}" if remark and entry.state is not ReceiptState.READ else text

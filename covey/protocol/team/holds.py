@@ -1,13 +1,14 @@
 """Why a role gets no turns for now."""
 
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from enum import StrEnum
 
+from covey.protocol.formats import local
 from covey.protocol.formats.text import fold, one_line
-from covey.protocol.formats.times import stamp
 from covey.protocol.layout import LEDGER
 from covey.protocol.record import Facets, Record
 from covey.protocol.snapshot import Draft, Snapshot
+from covey.translation import _
 
 EVERYONE = ""
 _SHORTEST_RETRY = timedelta(seconds=15)
@@ -43,24 +44,28 @@ def active(snapshot: Snapshot) -> list[Hold]:
     return [hold for hold in snapshot.find(Hold) if hold.until is None or hold.until > snapshot.now]
 
 
-def cause(hold: Hold) -> str:
-    name = f"{hold.role}'s fallback" if hold.fallback else hold.role or "The team"
-    until = stamp(hold.until) if hold.until else None
+def cause(hold: Hold, zone: tzinfo) -> str:
+    name = _("{role}'s fallback").format(role=hold.role) if hold.fallback else hold.role or _("The team")
+    until = local.day_and_time(hold.until, zone) if hold.until else None
     text = {
-        HoldReason.PAUSED: f"{name} is paused.",
-        HoldReason.LIMITED: f"{name} has to wait and goes on by itself at {until}. {hold.body}",
-        HoldReason.REJECTED: f"{name} is stopped: {hold.body}",
-        HoldReason.ABSENT: f"{name} did not finish in time.",
+        HoldReason.PAUSED: _("{name} is paused.").format(name=name),
+        HoldReason.LIMITED: _("{name} has to wait and goes on by itself at {until}. {body}").format(
+            name=name, until=until, body=hold.body
+        ),
+        HoldReason.REJECTED: _("{name} is stopped: {body}").format(name=name, body=hold.body),
+        HoldReason.ABSENT: _("{name} did not finish in time.").format(name=name),
     }[hold.why].strip()
     return f"{text}." if text[-1].isalnum() else text
 
 
 def remedy(hold: Hold) -> str:
     return {
-        HoldReason.PAUSED: f"`covey resume {hold.role}` lifts that." if hold.role else "`covey resume` lifts that.",
+        HoldReason.PAUSED: _("`covey resume {role}` lifts that.").format(role=hold.role)
+        if hold.role
+        else _("`covey resume` lifts that."),
         HoldReason.LIMITED: "",
-        HoldReason.REJECTED: f"Remove the cause, then run `covey resume {hold.role}`.",
-        HoldReason.ABSENT: f"Its tasks wait for its next `covey ja {hold.role}`.",
+        HoldReason.REJECTED: _("Remove the cause, then run `covey resume {role}`.").format(role=hold.role),
+        HoldReason.ABSENT: _("Its tasks wait for its next `covey ja {role}`.").format(role=hold.role),
     }[hold.why]
 
 

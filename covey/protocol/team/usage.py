@@ -1,6 +1,8 @@
 """What a run used."""
 
+from covey.protocol.formats import local
 from covey.protocol.formats.validation import Shape
+from covey.translation import _, pgettext
 
 
 class Usage(Shape, frozen=True, kw_only=True):
@@ -35,9 +37,9 @@ class Usage(Shape, frozen=True, kw_only=True):
         return self.input + self.output
 
     def cost(self) -> str:
-        money = f"${self.usd:.4f}" if 0 < self.usd < 0.01 else f"${self.usd:.2f}"
+        money = local.dollars(self.usd, 4 if 0 < self.usd < 0.01 else 2)
         if self.estimated and self.usd:
-            money += " estimated"
+            money = _("{money} estimated").format(money=money)
         if self.unpriced:
-            return f"{money} + unknown" if self.usd else "unknown"
+            return _("{money} + unknown").format(money=money) if self.usd else pgettext("cost", "unknown")
         return money

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator
+from datetime import UTC, tzinfo
 from enum import Enum, auto
 from itertools import chain
 from typing import NamedTuple
@@ -59,7 +60,7 @@ def availability(snapshot: Snapshot, role: Role) -> Role | RoleUnavailable:
     if own and role.fallback and own.why is not HoldReason.REJECTED and not any(hold.fallback for hold in held):
         role = role.on_fallback()
     elif own:
-        return RoleUnavailable(UnavailableReason.HOLD, explain(own), own)
+        return RoleUnavailable(UnavailableReason.HOLD, explain(own, snapshot.team.config.local_zone), own)
     if not role.runtime.is_model:
         return role
     reached = budget.first_reached(budget.shared(snapshot, role))
@@ -70,8 +71,8 @@ def availability(snapshot: Snapshot, role: Role) -> Role | RoleUnavailable:
     return role
 
 
-def explain(hold: holds.Hold) -> str:
-    return f"{holds.cause(hold)} {holds.remedy(hold)}".strip()
+def explain(hold: holds.Hold, zone: tzinfo = UTC) -> str:
+    return f"{holds.cause(hold, zone)} {holds.remedy(hold)}".strip()
 
 
 def picks(
