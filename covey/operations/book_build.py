@@ -7,7 +7,7 @@ from pathlib import Path
 from covey.engine.typesetting import programs
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, CoveyError
-from covey.protocol.book.builds import FORMATS, BookFormat, BuiltFile, built_path
+from covey.protocol.book.builds import BUILD, FORMATS, BookFormat, BuiltFile, built_path
 from covey.protocol.book.contents import CHAPTERS, PARATEXT
 from covey.protocol.settings import typesetting
 from covey.store import built_files
@@ -53,3 +53,10 @@ def build(
     changed = worktree.status(workspace.store.git, [CHAPTERS, PARATEXT, typesetting.FOLDER, *book.sources])
     unsaved = [file.path for file in changed]
     return BuildOutcome(files, book.warnings, unsaved, skipped, book.failures)
+
+
+def built_file(workspace: Workspace, name: str) -> Path | None:
+    """A file that a build has left in `build/`. A link there is not followed."""
+    recorded = {file.path for file in built_files.built_files(workspace.root)}
+    file = workspace.root / BUILD / name
+    return file if f"{BUILD}/{name}" in recorded and file.resolve() == file else None

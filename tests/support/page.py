@@ -22,7 +22,7 @@ def visitor(team, names=(), signed_in=True):
         yield client
 
 
-def post(client, path, code=200, **fields):
+def post(client, path, /, code=200, **fields):
     """Send a form as the page's script does, and return the message."""
     response = client.post(path, data=fields, headers={"accept": "application/json"})
     assert response.status_code == code, response.text

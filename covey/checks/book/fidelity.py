@@ -7,7 +7,7 @@ from covey.checks.book.languages import Qualifier, languages_of, speech_verbs
 from covey.checks.book.quotations import Piece, Quotation, pieces, uninterrupted
 from covey.checks.book.sense import REACH, STOP, Dropped, Grammar, items, opposites
 from covey.checks.book.speakers import Speakers
-from covey.checks.book.transcripts import Reading, Surroundings, Transcripts
+from covey.checks.book.transcripts import Passage, Reading, Surroundings, Transcripts
 from covey.protocol.book.corrections import Corrections
 
 NOT_SAID = "not in the transcripts"
@@ -42,6 +42,23 @@ class Sources:
             self._fault(said, quotation) for said in dict.fromkeys((uninterrupted(quotation.text), quotation.text))
         ]
         return _fault_of_all(faults)
+
+    def passages(self, quotation: Quotation) -> list[Passage]:
+        """Where each of its pieces was said. Of several places, one where the quotation is true comes first."""
+        for said in dict.fromkeys((uninterrupted(quotation.text), quotation.text)):
+            parts = pieces(self._corrections.levelled(said))
+            found = self.transcripts.find(parts) if parts else None
+            if found is None or not found.places:
+                continue
+            reading, (firsts, *later) = found
+            fair = (
+                at for at in firsts if not self._best_placing(reading, [{at: firsts[at]}, *later], parts, quotation)
+            )
+            starts = [next(fair, min(firsts))]
+            for places in found.places[:-1]:
+                starts.append(places[starts[-1]][0])
+            return [reading.passage(at, at + len(piece.words)) for at, piece in zip(starts, parts, strict=True)]
+        return []
 
     def _fault(self, said: str, quotation: Quotation) -> str:
         parts = pieces(self._corrections.levelled(said))

@@ -1,6 +1,7 @@
 """The Polish, English and German words that the quotes check knows. Everything here is in lower case."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -92,6 +93,13 @@ def languages_of(words: Sequence[str]) -> list[Language]:
     votes = [sum(1 for word in words if word in language.common) for language in LANGUAGES]
     votes[LANGUAGES.index(POLISH)] += sum(1 for word in words if _POLISH_LETTER.search(word)) // 2
     return [language for language, count in zip(LANGUAGES, votes, strict=True) if count == max(votes)]
+
+
+def code_of(text: str) -> str:
+    """The code of the language that a whole text is most likely in."""
+    words = Counter(text.lower().split())
+    known = {"en": ENGLISH, "pl": POLISH, "de": GERMAN}
+    return max(known, key=lambda code: sum(words[word] for word in known[code].common))
 
 
 def qualifier(word: str, languages: Sequence[Language] = LANGUAGES) -> Qualifier | None:

@@ -114,9 +114,14 @@ def key(quotation: str) -> str:
     return " … ".join(" ".join(piece.words) for piece in pieces(quotation))
 
 
+def only_prose(text: str) -> str:
+    """With spaces in the place of code, comments and other markup, so that every word stays where it was."""
+    return _NOT_PROSE.sub(lambda found: re.sub(".", " ", found[0]), text)
+
+
 def quotations(text: str, marks: Collection[Mark], min_words: int) -> Iterator[Quotation]:
     """Each quotation that is long enough, or that brackets or a speaker show to be no scare quote."""
-    prose = _NOT_PROSE.sub(lambda found: re.sub(".", " ", found[0]), text)
+    prose = only_prose(text)
     spans = [_Span(start, end) for start, end, kind in _marked(prose) if kind in marks]
     if Mark.SINGLE in marks:
         spans += [_Span(start, end) for start, end in single_marked(prose)]

@@ -83,7 +83,7 @@ def read(
 ) -> Manuscript:
     """Without a `language`, the chapters' words decide."""
     markdown = {path: _markdown(sources.read(path), path) for path in book.paths}
-    language = language or _language_of(" ".join(markdown[path] for path in book.chapters))
+    language = language or languages.code_of(" ".join(markdown[path] for path in book.chapters))
     with ThreadPoolExecutor(4) as pool:  # each file by itself, so that all may have a footnote 1
         parsed = list(pool.map(partial(_parsed, folder), range(len(markdown)), markdown.values()))
 
@@ -119,13 +119,11 @@ def _markdown(data: bytes, path: str) -> str:
     text = decode(data, path)
     refuse_conflicts(text, path)
     body = frontmatter.split(text, path).body if _FRONT_MATTER.match(text) else text
-    return _IMAGE_WITH_SPACE.sub(r"\1<\2>", body)
+    return with_spaced_images(body)
 
 
-def _language_of(text: str) -> str:
-    words = Counter(text.lower().split())
-    known = {"en": languages.ENGLISH, "pl": languages.POLISH, "de": languages.GERMAN}
-    return max(known, key=lambda code: sum(words[word] for word in known[code].common))
+def with_spaced_images(markdown: str) -> str:
+    return _IMAGE_WITH_SPACE.sub(r"\1<\2>", markdown)
 
 
 def _parsed(folder: Path, number: int, text: str) -> dict[str, Any]:

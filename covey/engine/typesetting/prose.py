@@ -14,9 +14,7 @@ from covey.engine.typesetting.elements import (
 )
 from covey.protocol.book import typography
 
-_SENTENCE_END = re.compile(r"[.!?…:][\"'”“’»«)\]]*$")
 _SCENE_BREAK = re.compile(r"[*⁂~#][* ]*")
-_LONGEST_VERSE = 55
 
 
 def as_prose(blocks: list[Element], language: str, *, has_dialogue: bool) -> list[Element]:
@@ -50,9 +48,9 @@ def _paragraphs(inlines: list[Element]) -> list[list[Element]]:
         else:
             lines[-1].append(item)
     texts = [plain_text(line) for line in lines[:-1]]
-    if all(_SENTENCE_END.search(text) for text in texts):
+    if all(map(typography.ends_sentence, texts)):
         return [line for line in lines if line]
-    if all(len(text) <= _LONGEST_VERSE for text in texts):
+    if all(map(typography.may_be_verse, texts)):
         return [[element("LineBreak") if item["t"] == "SoftBreak" else item for item in inlines]]
     return [inlines]
 
@@ -72,7 +70,7 @@ def _is_sentence(blocks: list[Element]) -> bool:
     if len(blocks) != 1 or blocks[0]["t"] not in ("Para", "Plain"):
         return False
     text = plain_text(blocks)
-    return not text[:1].islower() and bool(_SENTENCE_END.search(text))
+    return not text[:1].islower() and typography.ends_sentence(text)
 
 
 def _opened_with(word: str, block: Element) -> Element:

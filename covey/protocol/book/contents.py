@@ -86,6 +86,15 @@ def contents(paths: Collection[str], edition: str = ORIGINAL) -> BookContents:
     return BookContents(opening, front, chapters, [*after, *others, *last], variants)
 
 
+def rival_of(path: str, book: BookContents) -> str:
+    """The text in the book of which a file that is left out seems to be a variant, or nothing."""
+
+    def name(path: str) -> str:
+        return _VARIANT_ENDING.sub("", PurePosixPath(path).stem.lower())
+
+    return book.variants.get(path) or next((used for used in book.paths if name(used) == name(path)), "")
+
+
 def _edition_of(path: str) -> str:
     folders = path.split("/")[1:-1]
     return folders[0] if folders and _EDITION.fullmatch(folders[0]) else ORIGINAL

@@ -1,4 +1,4 @@
-"""A language's quotation marks and dashes. No word is changed."""
+"""A language's quotation marks and dashes, and what a line's end means. No word is changed."""
 
 import re
 from typing import NamedTuple
@@ -23,6 +23,8 @@ _CONVENTIONS = {
     "it": Conventions("«»", "“”", "‘’", "Indice"),
     "uk": Conventions("«»", "„“", "‚‘", "Зміст"),
 }
+_SENTENCE_END = re.compile(r"[.!?…:][\"'”“’»«)\]]*$")
+_LONGEST_VERSE = 55
 _BEFORE_OPENING = "([—–-/"
 _AFTER_CLOSING = ",;:)"
 _SINGLE_PAIR = re.compile(r"(?<![\w.,!?…])'(?=[^\W\d])(.+?)(?<=\S)'(?!\w)")
@@ -30,6 +32,14 @@ _SINGLE_PAIR = re.compile(r"(?<![\w.,!?…])'(?=[^\W\d])(.+?)(?<=\S)'(?!\w)")
 
 def conventions(language: str) -> Conventions:
     return _CONVENTIONS.get(language.partition("-")[0], _ENGLISH)
+
+
+def ends_sentence(line: str) -> bool:
+    return bool(_SENTENCE_END.search(line))
+
+
+def may_be_verse(line: str) -> bool:
+    return len(line) <= _LONGEST_VERSE
 
 
 def with_dashes(text: str) -> str:
