@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from covey.engine.pulls import branch, retesting
 from covey.errors import CoveyError
 from covey.operations import publishing
 from covey.protocol.tasks.task import Task
@@ -91,3 +92,21 @@ def test_a_branch_is_pushed_only_with_its_lfs_files(make_team, github, person, t
         publishing.publish(team.ws, change.id)
         assert "oid sha256:" in git(github.bare, "show", f"{change.branch}:src/big")
         assert {file.read_text() for file in github.bare.glob("lfs/objects/*/*/*")} == {"old\n", "data\n"}
+
+
+def test_a_branch_that_is_deleted_during_another_changes_tests_is_named(
+    make_team, github, person, tmp_path, monkeypatch
+):
+    team = github.team(make_team, {"coder": coder(tmp_path)}, label="covey", test="true")
+    published(team, github)
+    published(team, github, "WRITE b two")
+
+    def meanwhile(workspace, change):
+        person.git("push", "-q", "origin", f":{changes(team)[1].branch}")
+        github.change(4, "closed")
+        return retesting.retest(workspace, change)
+
+    monkeypatch.setattr(branch, "retest", meanwhile)
+    person.push("main", "other", "harmless\n")
+    team.dispatch()
+    assert "was deleted" in needs(team)

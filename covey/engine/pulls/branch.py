@@ -38,6 +38,7 @@ class BranchKeeper:
         self._tips = tips
         self._tended = tended
         self._clone = clones.clone_of(workspace, tended.change.project)
+        self.has_run_tests = False
 
     @property
     def _change(self) -> ProjectChange:
@@ -222,6 +223,7 @@ class BranchKeeper:
         pull = tended.pull
         if pull.requested or not (pull.has_untested_merge and self._project.test):
             return True
+        self.has_run_tests = True
         result = retest(self._workspace, self._change)
 
         def step(draft: Draft, current: ProjectChange) -> None:

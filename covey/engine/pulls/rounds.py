@@ -87,18 +87,28 @@ class ProjectRounds:
     def _tend(self, due: Collection[str], *, everything: bool) -> set[str]:
         """Returns the changes that moved meanwhile."""
         with self._workspace.read() as snapshot:
-            listed = [change for change in to_tend(snapshot, self._name) if everything or change.id in due]
+            left = {change.id for change in to_tend(snapshot, self._name) if everything or change.id in due}
+        moved = set[str]()
+        while left:
+            left = self._tend_until_tests(left, due, moved)
+        return moved
+
+    def _tend_until_tests(self, ids: set[str], due: Collection[str], moved: set[str]) -> set[str]:
+        """Tests take long, so what was read before them is out of date. Returns the changes that are left."""
+        with self._workspace.read() as snapshot:
+            listed = [change for change in to_tend(snapshot, self._name) if change.id in ids]
             tended = [TendedChange(self._workspace, snapshot, change) for change in listed]
         origin = upstream.origin_of(self._workspace, self._config, self._name)
-        clone = clones.clone_of(self._workspace, self._name)
-        tips = pushing.tips(clone, origin, self._project.base) if tended else {}
-        moved = set()
-        for each in tended:
+        tips = pushing.tips(clones.clone_of(self._workspace, self._name), origin, self._project.base)
+        for place, each in enumerate(tended, 1):
+            branch = BranchKeeper(self._workspace, self._config, origin, tips, each)
             try:
-                self._tend_alone(each, BranchKeeper(self._workspace, self._config, origin, tips, each), due)
+                self._tend_alone(each, branch, due)
             except HeadMoved:
                 moved.add(each.change.id)
-        return moved
+            if branch.has_run_tests:
+                return {later.change.id for later in tended[place:]}
+        return set()
 
     def _tend_alone(self, tended: TendedChange, branch: BranchKeeper, due: Collection[str]) -> None:
         """What fails for one change stops only that change."""
