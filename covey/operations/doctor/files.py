@@ -1,6 +1,7 @@
 """The workspace's files as they are saved in the checkout, committed or not."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from covey.protocol.settings.role import parse_role, role_name
 from covey.protocol.tasks.task import Task
 from covey.protocol.team.memory import Memory
 from covey.protocol.turns import keyboard
+from covey.store.repo_paths import peek
 
 _OTHER_ENDINGS = (".txt", ".yaml", ".yml", ".markdown", ".rtf", ".docx")
 
@@ -66,6 +68,12 @@ def contents(path: str, data: bytes) -> list[Diagnosis]:
     return [warning(problem) for problem in misspelt]
 
 
+def _is_playbook(file: Path) -> bool:
+    """Ansible's files are YAML lists, which no role or task is."""
+    is_yaml = file.suffix in (".yaml", ".yml") and file.is_file()
+    return is_yaml and re.match(rb"(?:(?:#.*|---|)\s*?\n)*+-\s", peek(file)) is not None
+
+
 def names(root: Path) -> Iterator[Diagnosis]:
     """Files that are meant for covey, under a name that it does not read."""
     present = sorted(os.listdir(root))
@@ -76,7 +84,8 @@ def names(root: Path) -> Iterator[Diagnosis]:
                 yield warning(f"{name} is not read.", f"If it is meant for covey, rename it to {meant}.")
     for folder in (ROLES, TASKS):
         for name in sorted(os.listdir(root / folder)) if (root / folder).is_dir() else ():
-            if name.lower().endswith(_OTHER_ENDINGS) and not name.startswith("."):
+            has_other_ending = name.lower().endswith(_OTHER_ENDINGS) and not name.startswith(".")
+            if has_other_ending and not _is_playbook(root / folder / name):
                 yield warning(f"{folder}/{name} is not read.", "If it is meant for covey, save it as a .md file.")
 
 

@@ -34,6 +34,13 @@ class ProjectRemote(NamedTuple):
         return _CREDENTIALS.sub("", self.url)
 
 
+def uses_sha256(place: str) -> BadInput:
+    return BadInput(
+        f"{place} uses SHA-256 object names, and a project must use SHA-1.",
+        "Put the team inside that repository instead: run `covey init --team software` in a checkout of it.",
+    )
+
+
 def clone_folder(workspace: RepoPaths, name: str) -> Path:
     """Not in `.git/covey`, which can be deleted: a clone also holds the work that did not land."""
     return workspace.common / PROJECT_CLONES / name
@@ -88,6 +95,8 @@ class ProjectClone:
             done = self.network.run(self.git.using(**origin.env), *fetch, doing=f"fetching the project {self.name}")
         if "couldn't find remote ref" in done.errors:
             return None
+        if "mismatched algorithms" in done.errors:
+            raise uses_sha256(origin.shown)
         if done.code:
             failure = GitFailed("fetch", _CREDENTIALS.sub("", done.errors))
             if is_disk_full(failure):

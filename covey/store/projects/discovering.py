@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from covey.errors import BadInput
 from covey.store.git.command import Git
+from covey.store.projects.clone import uses_sha256
 from covey.store.pulls.remotes import remotes_of
 from covey.store.repo_paths import repo_at
 
@@ -74,6 +75,8 @@ def _base(place: str, preferred: str) -> str:
             f"--project: {place} cannot be reached: {said}.", f"Make `git ls-remote {place}` work without a prompt."
         )
     listing = os.fsdecode(done.out)
+    if re.search(r"(?m)^\w{64}\t", listing):
+        raise uses_sha256(place)
     branches = re.findall(r"(?m)^\w+\trefs/heads/(.+)$", listing)
     head = re.findall(r"(?m)^ref: refs/heads/(.+)\tHEAD$", listing)
     is_checkout = os.path.isabs(place) and repo_at(Path(place))
