@@ -17,6 +17,7 @@ from covey.store.git import anchors
 from covey.store.turns import kept
 from covey.store.turns.collecting import Collected
 from covey.store.turns.private_tree import PrivateTree, TreeRules
+from covey.store.turns.tree_home import keep_for_author
 
 
 def rules_for(role: Role | None, team: Team, site: Site | None = None) -> TreeRules:
@@ -68,7 +69,7 @@ def keep(workspace: Workspace, tree: PrivateTree, name: str, base: str, collecte
 def release(workspace: Workspace, tree: PrivateTree, turn: str, collected: Collected) -> None:
     """Hand the tree back. The files that no ref can keep are moved to a folder."""
     if collected.unfit_for_git:
-        folder = tree.move_aside(turn, collected.unfit_for_git)
+        folder = keep_for_author(tree.move_aside(turn, collected.unfit_for_git))
         workspace.warn(
             f"Some files of turn {turn} are too large for git, or cannot be converted. They are in {folder}."
         )

@@ -1,25 +1,27 @@
 """Where the private work trees are."""
 
 import os
+import re
 import shutil
 import stat
 from contextlib import suppress
 from pathlib import Path
 
 from covey.store.repo_paths import digest
+from covey.store.turns.removing import remove
 
 _LASTING_TEMPORARY = Path("/var/tmp")
 
 
-def _in_state_folder() -> Path:
+def _state_folder() -> Path:
     from platformdirs import user_state_path
 
-    return user_state_path("covey") / "trees"
+    return user_state_path("covey")
 
 
 def trees_home() -> Path:
     """With no dot-folder in its path if that can be had: web servers, test runners and linters pass over those."""
-    usual = _in_state_folder()
+    usual = _state_folder() / "trees"
     if not any(part.startswith(".") for part in Path(os.path.realpath(usual)).parts):
         return usual
     own = _LASTING_TEMPORARY / f"covey-{os.getuid()}"
@@ -35,9 +37,31 @@ def trees_home() -> Path:
 def home_of(common: Path) -> Path:
     """The folder for one repository's trees. Those that an earlier version left may hold work, and are moved there."""
     home = trees_home() / digest(str(common))
-    earlier = _in_state_folder() / home.name
+    earlier = _state_folder() / "trees" / home.name
     if not home.exists() and earlier.is_dir():
         home.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with suppress(OSError):  # another process is moving them
-            shutil.move(earlier, home)
+            _move_trees(earlier, home)
     return home
+
+
+def _move_trees(earlier: Path, home: Path) -> None:
+    """A tree that was set aside, as `0-TURN`, stays where the author was told that it is."""
+    arriving = home.with_name(f"{home.name}.new")
+    arriving.mkdir(mode=0o700, exist_ok=True)
+    for name in os.listdir(earlier):
+        if not re.fullmatch(r"\d+-\w+", name):
+            remove(arriving / name)
+            shutil.move(earlier / name, arriving / name)
+    arriving.rename(home)
+
+
+def keep_for_author(folder: Path) -> Path:
+    """Move the only copy of some work away from the trees, whose folder the system cleans. Returns where it is."""
+    kept = _state_folder() / "kept"
+    target = kept / folder.name
+    with suppress(OSError):
+        kept.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not target.exists():
+            return Path(shutil.move(folder, target))
+    return folder

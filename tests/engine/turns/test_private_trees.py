@@ -106,7 +106,7 @@ def test_a_file_that_git_cannot_take_is_refused_by_name(make_team):
     team = make_team({"a": f"{WORK}; printf odd > out/a.wide"}, files=files)
     task = run(team)
     assert task.state == "failed" and "out/a.wide: git cannot take" in team.turns()[0].report
-    assert [file.read_text() for file in trees_home().glob("*/kept-*/out/a.wide")] == ["odd"]
+    assert [file.read_text() for file in trees_home().parent.glob("kept/*/out/a.wide")] == ["odd"]
 
 
 def test_nothing_of_a_turn_stays_for_the_next(make_team, tmp_path):
@@ -161,7 +161,7 @@ def test_a_file_over_the_limit_is_refused_unread_until_the_limit_is_raised(make_
     task = run(team)
     assert task.state == "failed" and "out/big: it has 8192.0 MiB, and `max_file_size`" in team.turns()[0].report
     assert "out/old:" not in team.turns()[0].report
-    assert [os.path.getsize(file) for file in trees_home().glob("*/kept-*/out/big")] == [8 * 2**30]
+    assert [os.path.getsize(file) for file in trees_home().parent.glob("kept/*/out/big")] == [8 * 2**30]
     team.write("covey.yaml", team.read("covey.yaml").replace("2 KiB", "4 KiB"))
     team.write("roles/a.md", team.read("roles/a.md").replace("8G", "4K"))
     team.commit("Raise the limit")

@@ -28,6 +28,7 @@ from covey.store.git.objects import GITLINK
 from covey.store.turns import kept
 from covey.store.turns.collecting import Collected
 from covey.store.turns.private_tree import PrivateTree
+from covey.store.turns.tree_home import keep_for_author
 
 
 class WorkTree:
@@ -221,7 +222,7 @@ class WorkTree:
         self.is_laid_out = False
         self._collected = Collected(self.edits)
         path = self._tree.path
-        return path.rename(f"{path}-{self._turn}") if path.is_dir() else None
+        return keep_for_author(path.rename(f"{path}-{self._turn}")) if path.is_dir() else None
 
     def release(self) -> None:
         if self.is_laid_out:
