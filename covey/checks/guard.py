@@ -39,7 +39,7 @@ class Guard:
         self._role_names = [role.name for role in roles]
         self.customer: DetailFinder | None = None
         self._settings = config.names
-        self._secrets = Secrets.of_team(config, roles, environ)
+        self._secrets = Secrets.of_team(config, roles, environ, root)
         self.problem: BadFile | None = None
         """Why the list of names could not be read. While it is set, nothing passes."""
         try:
@@ -136,6 +136,13 @@ class Guard:
 
     def without_secrets(self, text: str) -> str:
         return _mask(text, self._secrets.scan(text), "[secret]")
+
+    def without_copied_secrets(self, text: str) -> str:
+        """For what a model reads. Other keys in a file stay as they are, since it may write the file back."""
+        copied = self._secrets.copied
+        if not copied:
+            return text
+        return _mask(text, (hit for hit in self._secrets.scan(text) if hit.key in copied), "[secret]")
 
     def may_name(self, path: str) -> bool:
         """Whether the file is allowed to hold forbidden names."""

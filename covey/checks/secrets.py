@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from covey.checks.changes import Hit
+from covey.checks.copied_secrets import CopiedSetting, copied_settings
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
 from covey.protocol.settings.runtimes import VENDORS
@@ -90,8 +91,9 @@ class Secrets:
         environ: Mapping[str, str],
         passed: Iterable[str] = (),
         logins: Iterable[tuple[str, Path]] = (),
+        copied: Iterable[CopiedSetting] = (),
     ) -> None:
-        """Of the `passed` variables, only what looks like a credential counts. `logins` are values with their files."""
+        """Of `passed` and `copied`, only what looks like a credential counts. `logins` are values with their files."""
         secret = [*DEFAULT_VARIABLES, *variables]
         passed = [name for name in passed if name in environ]
         secret += [name for name in passed if _is_credential(name, environ[name].strip())]
@@ -104,22 +106,27 @@ class Secrets:
         for name in (*secret, *passed):
             for password in _passwords(environ.get(name, "")):
                 self._values.setdefault(password, name)
-        self._from_variables = sorted(self._values)
+        self.copied = {
+            value: f"{setting.name} in {setting.file}" for setting in copied for value in _credentials_in(setting)
+        }
+        self._values = self.copied | self._values
+        self._lasting = sorted(self._values)
         for value, file in logins:
             self._values.setdefault(value, f"a key in {file.name}")
 
     @classmethod
-    def of_team(cls, config: Config, roles: Iterable[Role], environ: Mapping[str, str]) -> "Secrets":
+    def of_team(cls, config: Config, roles: Iterable[Role], environ: Mapping[str, str], root: Path) -> "Secrets":
         roles = tuple(roles)
         variables = [*config.secrets, *key_variables((config, *roles))]
-        return cls(variables, environ, passed_variables(roles), login_secrets(roles, environ))
+        logins = login_secrets(roles, environ)
+        return cls(variables, environ, passed_variables(roles), logins, copied_settings(config, root))
 
     def fingerprint(self) -> str:
         """The same for two scanners that find the same things, logins apart, which are renewed by the hour.
 
         It does not give the values away.
         """
-        return hashlib.sha256(ascii((_SHAPES, self._from_variables)).encode()).hexdigest()
+        return hashlib.sha256(ascii((_SHAPES, self._lasting)).encode()).hexdigest()
 
     def scan(self, text: str) -> list[Hit]:
         hits: dict[int, Hit] = {}
@@ -160,6 +167,18 @@ def _is_credential(name: str, value: str) -> bool:
     if value.lower() in _USUAL_PASSWORDS:
         return False
     return bool(re.search(_CREDENTIAL_NAME, name) or re.search(_RANDOM, value))
+
+
+def _credentials_in(setting: CopiedSetting) -> Iterator[str]:
+    """Nobody chose these settings one by one, so `AUTH_PROVIDER=keycloak` and a fixture's ids must not count."""
+    name, value, _ = setting
+    yield from _passwords(value)
+    if len(value) < MIN_LENGTH or value.lower() in _STAND_INS or value.startswith("$"):
+        return
+    is_named_so = re.search(f"{_CREDENTIAL_NAME}$", name) and not value.isalpha()
+    is_random = re.search(_CREDENTIAL_NAME, name) and re.search(_RANDOM, value)
+    if (is_named_so or is_random) and _is_credential(name, value):
+        yield value
 
 
 def _passwords(value: str) -> Iterator[str]:

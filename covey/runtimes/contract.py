@@ -109,6 +109,9 @@ class Run(Protocol):
     def touch_outside(self, server: str) -> None:
         """Call before using a granted MCP server. Raises `CoveyError` if the use could not be recorded."""
 
+    def for_model(self, text: str) -> str:
+        """A tool's result without the credentials of the files in `copy`."""
+
     def log(self, kind: str, text: str) -> None:
         """Add to the local log of the run. Kinds: text, tool, result, output, notice."""
 

@@ -83,6 +83,9 @@ class MemoryRun:
     def touch_outside(self, server):
         self.touched.append(server)
 
+    def for_model(self, text):
+        return text
+
     def log(self, kind, text):
         self.transcript.append((kind, text))
 

@@ -96,6 +96,9 @@ class TrialRun:
     def touch_outside(self, server: str) -> None:
         raise CoveyError(f"`{server}` cannot be used in this test.", "Call `done`.")
 
+    def for_model(self, text: str) -> str:
+        return text
+
     def log(self, kind: str, text: str) -> None:
         if kind in ("text", "tool"):
             self.has_answered = True

@@ -1,6 +1,7 @@
 """The tool loop. It knows no vendor."""
 
 from contextlib import ExitStack, closing
+from dataclasses import replace
 
 from covey.protocol.formats.text import one_line
 from covey.runtimes.api.conversation import Call, History, ModelReply, ModelStep, Request, StopReason, ToolResult
@@ -149,7 +150,7 @@ class ApiSession:
         self._run.log("tool", f"{call.name} {call.raw}")
         result = self._toolbox.use(call)
         self._run.log("result", result.text)
-        return result
+        return replace(result, text=self._run.for_model(result.text))
 
     def _failed(self, failure: Failure) -> RunResult:
         if failure.kind in (FaultKind.TRANSIENT, FaultKind.EXHAUSTED):

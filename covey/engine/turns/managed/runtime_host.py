@@ -192,6 +192,9 @@ class ManagedRun:
                 self._open_turn.commit(record, f"uses {server}")
             self._touched.add(server)
 
+    def for_model(self, text: str) -> str:
+        return self._open_turn.guard.without_copied_secrets(text)
+
     def log(self, kind: str, text: str) -> None:
         text = self._open_turn.guard.redact(text)
         run_log.add(

@@ -38,7 +38,7 @@ def screened_history(workspace: Workspace) -> HistoryCopy:
     with workspace.read() as snapshot:
         team = snapshot.team
     tags = {fold(member.tag): member.name for member in team.roles}
-    fingerprint = Secrets.of_team(team.config, team.roles, os.environ).fingerprint()
+    fingerprint = Secrets.of_team(team.config, team.roles, os.environ, workspace.root).fingerprint()
     return history_copy(workspace.store.objects, tags, Masking(workspace.guard(team).without_secrets, fingerprint))
 
 
