@@ -22,6 +22,7 @@ from covey.protocol.turns import shelf
 from covey.protocol.turns.turn import Result, Turn
 from covey.store.git import diffs, history
 from covey.store.git.diffs import Difference
+from covey.store.git.objects import Objects
 from covey.store.turns import kept
 
 
@@ -35,6 +36,14 @@ class Detail(NamedTuple):
     """The same changes as `diff`, with prose by word."""
     exchange: replies.Exchange | None = None
     """What the turn wrote for its ticket."""
+
+
+class WorkOfTurn(NamedTuple):
+    objects: Objects
+    """The workspace's, or those of the turn's project."""
+    edits: list[Edit]
+    commit: str
+    landed: bool
 
 
 class CommitDetail(NamedTuple):
@@ -79,16 +88,36 @@ def _without_bookkeeping(edits: list[Edit]) -> list[Edit]:
 
 
 def detail(workspace: Workspace, id: str) -> Detail:
-    store = workspace.store
+    turn = named(workspace, id)
+    objects, edits, commit, landed = work_of(workspace, turn)
+    diff = diffs.patch(objects, edits) if edits else ""
+    differences = diffs.compare(objects, diffs.paired(objects, edits))
+    return Detail(turn, commit, diff, landed, differences, exchange_of(workspace, turn))
+
+
+def named(workspace: Workspace, id: str) -> Turn:
     with workspace.look() as snapshot:
-        turn = _lookup(snapshot, id)
+        return _lookup(snapshot, id)
+
+
+def exchange_of(workspace: Workspace, turn: Turn) -> replies.Exchange | None:
+    with workspace.read() as snapshot:
+        messages = replies.of_turn(snapshot, turn) if workspace.actor.is_author and not turn.change else []
+    return replies.exchange(workspace, messages) if messages else None
+
+
+def work_of(workspace: Workspace, turn: Turn) -> WorkOfTurn:
+    if turn.change:
+        from covey.engine.projects import turn_diffs
+
+        found = turn_diffs.of_turn(workspace, turn)
+        return WorkOfTurn(found.objects, found.edits, turn.commit, found.has_landed)
+    store = workspace.store
+    with workspace.read() as snapshot:
         tip = snapshot.commit
         task = snapshot.get(Task, turn.task)
         role = snapshot.team.find(turn.role)
         aside: list[Edit] = list(shelf.load(snapshot, turn.task)) if task and task.turn == turn.id else []
-        messages = replies.of_turn(snapshot, turn) if workspace.actor.is_author else []
-    if turn.change:
-        return _detail_in_project(workspace, turn)
     commits = history.of_turn(store.git, turn.id, turn.base, tip) if turn.ended else []
     edits = [edit for commit in reversed(commits) for edit in turn_work.own_share(workspace, turn, commit.oid)]
     if turn.attached and role and commits and not turn_work.is_taken_off(turn):
@@ -102,19 +131,8 @@ def detail(workspace: Workspace, id: str) -> Detail:
     if edits:
         aside = []
     elif not aside:
-        aside = kept.load(store.objects, turn.kept)
-    diff = diffs.patch(store.objects, edits or aside) if edits or aside else ""
-    differences = diffs.compare(store.objects, diffs.paired(store.objects, edits or aside))
-    exchange = replies.exchange(workspace, messages) if messages else None
-    return Detail(turn, commits[0].oid if commits else "", diff, not aside, differences, exchange)
-
-
-def _detail_in_project(workspace: Workspace, turn: Turn) -> Detail:
-    from covey.engine.projects import turn_diffs
-
-    objects, edits, has_landed = turn_diffs.of_turn(workspace, turn)
-    diff = diffs.patch(objects, edits) if edits else ""
-    return Detail(turn, turn.commit, diff, has_landed, diffs.compare(objects, diffs.paired(objects, edits)))
+        aside = turn_work.proposed(workspace, turn, tip) or kept.load(store.objects, turn.kept)
+    return WorkOfTurn(store.objects, edits or aside, commits[0].oid if commits else "", not aside)
 
 
 def find(

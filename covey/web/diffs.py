@@ -1,68 +1,79 @@
-"""A diff as the page shows it. In prose a line is a paragraph, so the words that changed are marked."""
+"""Compared files as the page shows them. `diff.html` draws them."""
 
 import re
+from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
-_WORD = re.compile(r"\w+\s*|\W\s*")
+from covey.operations.comparing import ComparedFile
+from covey.protocol.history import matching
+from covey.store.git.diffs import Difference
+from covey.web import folding
+from covey.web.folding import ParagraphRun
+
+_KINDS = {"+": "added", "-": "removed", " ": "same", "@": "hunk", "\\": "unended"}
+_HUNK = re.compile(r"@@ -(?P<old>\d+)\S* \+(?P<new>\d+)\S* @@ ?(?P<heading>.*)", re.DOTALL)
+_WORD = re.compile(r"\w+|\s+|\W")
 _LONGEST_COMPARED = 20_000
-_ALIKE = 0.4
 
 
 class DiffLine(NamedTuple):
     kind: str
+    old: int
+    new: int
+    """Its number in the new file. A removed line has that of the line which follows it there."""
     pieces: list[str]
     """Its text, in pieces that alternate between unchanged and changed. The first is unchanged."""
 
 
 class FileDiff(NamedTuple):
-    path: str
+    difference: Difference
+    runs: list[ParagraphRun]
     lines: list[DiffLine]
-    added: int
-    removed: int
+
+    @property
+    def is_only_respaced(self) -> bool:
+        _path, _old_path, before, after = self.difference.edit
+        is_edited = bool(before and after and before.oid != after.oid)
+        return is_edited and self.difference.unit == "word" and all(run.is_folded for run in self.runs)
 
 
-def changes(diff: str) -> list[FileDiff]:
-    """One for each file. No line of content is left out: the author may be about to approve it."""
-    return [_change(part) for part in re.split(r"(?m)^diff --git ", diff) if part.strip()]
+def shown(files: Sequence[ComparedFile]) -> list[FileDiff]:
+    """No content is left out: the author may be about to approve it."""
+    return [FileDiff(difference, folding.folded(text), numbered(difference.hunks)) for difference, text in files]
 
 
-def _change(part: str) -> FileDiff:
-    head, first_hunk, body = part.replace("\r\n", "\n").rstrip("\n").partition("\n@@")
-    names, *notes = head.split("\n")
-    lines = [DiffLine("hunk", [note]) for note in notes if not note.startswith(("index ", "--- ", "+++ "))]
-    if first_hunk:
-        lines += _hunk_lines(f"@@{body}".split("\n"))
-    kinds = [line.kind for line in lines]
-    unrenamed = re.fullmatch(r"a/(?P<path>.*) b/(?P=path)", names)
-    return FileDiff(unrenamed["path"] if unrenamed else names, lines, kinds.count("added"), kinds.count("removed"))
-
-
-def _hunk_lines(texts: list[str]) -> list[DiffLine]:
-    """Added lines are compared, one by one, with the removed lines just above them."""
-    lines: list[DiffLine] = []
-    removed: list[DiffLine] = []
-    for kind, group in groupby(texts, key=lambda text: _KINDS.get(text[:1], "same")):
-        block = [DiffLine(kind, [text]) for text in group]
-        if kind == "added":
-            for old, new in zip(removed, block, strict=False):
-                old.pieces[:], new.pieces[:] = _marked("".join(old.pieces), "".join(new.pieces))
-        removed = block if kind == "removed" else []
-        lines += block
+def numbered(hunks: str) -> list[DiffLine]:
+    lines = []
+    old = new = 0
+    for text in filter(None, hunks.replace("\r\n", "\n").split("\n")):
+        kind = _KINDS[text[0]]
+        hunk = _HUNK.match(text)
+        if hunk:
+            old, new = int(hunk["old"]), int(hunk["new"])
+        lines.append(DiffLine(kind, old, new, [hunk["heading"] if hunk else text[1:]]))
+        if kind in ("same", "removed"):
+            old += 1
+        if kind in ("same", "added"):
+            new += 1
+    _mark_changed_words(lines)
     return lines
 
 
+def _mark_changed_words(lines: list[DiffLine]) -> None:
+    """An added line is compared with the one most like it among those that were removed just above."""
+    for has_changed, group in groupby(lines, key=lambda line: line.kind not in ("same", "hunk")):
+        block = [line for line in group if has_changed and len(line.pieces[0]) <= _LONGEST_COMPARED]
+        removed, added = ([line.pieces for line in block if line.kind == kind] for kind in ("removed", "added"))
+        for one, other in matching.pairs([each[0].strip() for each in removed], [each[0].strip() for each in added]):
+            removed[one][:], added[other][:] = _marked(removed[one][0], added[other][0])
+
+
 def _marked(old: str, new: str) -> tuple[list[str], list[str]]:
-    """The pieces of both lines. Lines that are very long, or have little in common, stay in one piece."""
-    old_words = _WORD.findall(old.removeprefix("-"))
-    new_words = _WORD.findall(new.removeprefix("+"))
-    if max(len(old), len(new)) > _LONGEST_COMPARED or Indel.normalized_similarity(old_words, new_words) < _ALIKE:
-        return [old], [new]
-    old_pieces = ["-"]
-    new_pieces = ["+"]
+    old_words, new_words = _WORD.findall(old), _WORD.findall(new)
+    old_pieces, new_pieces = [""], [""]
     for step in Indel.opcodes(old_words, new_words):
         has_changed = step.tag != "equal"
         _extend(old_pieces, old_words[step.src_start : step.src_end], has_changed)

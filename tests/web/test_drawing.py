@@ -5,23 +5,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covey.operations.report import ReportedTurn
-from covey.web.diffs import changes
+from covey.web.diffs import numbered
 from covey.web.timeline import chart
 
-HEAD = "diff --git a/a b.md b/a b.md\nindex 1..2 100644\n--- a/a b.md\n+++ b/a b.md\n@@ -1 +1 @@\n"
 WARSAW = ZoneInfo("Europe/Warsaw")
 
 
-def test_the_changed_words_of_a_paragraph_are_marked():
-    [change] = changes(HEAD + "-The ferry left at six, as ever.\r\n+The old ferry left at five, as ever.\r\n")
-    assert (change.path, change.added, change.removed) == ("a b.md", 1, 1)
-    assert [line.pieces[1::2] for line in change.lines[1:]] == [["six"], ["old ", "five"]]
+def test_lines_are_numbered_and_compared_with_the_one_most_like_them():
+    hunk = "@@ -7,2 +9,3 @@ def ferry():\n pass\r\n-leave(at=6)\r\n+# early\r\n+leave(at=5)\r\n"
+    heading, same, removed, inserted, edited = numbered(hunk)
+    assert (heading.pieces, same.old, same.new, removed.old, edited.new) == (["def ferry():"], 7, 9, 8, 11)
+    assert [line.pieces[1::2] for line in (removed, inserted, edited)] == [["6"], [], ["5"]]
 
 
 @given(st.lists(st.builds(str.__add__, st.sampled_from("+- "), st.text("ab +-@\t,ż", max_size=12)), min_size=1))
 def test_a_diff_keeps_every_line_whole(lines):
-    [change] = changes(HEAD + "\n".join(lines) + "\n")
-    assert ["".join(line.pieces) for line in change.lines[1:]] == lines
+    shown = numbered("@@ -1 +1 @@\n" + "\n".join(lines) + "\n")
+    assert ["".join(line.pieces) for line in shown[1:]] == [line[1:] for line in lines]
 
 
 def entry(at, seconds):

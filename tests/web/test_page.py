@@ -92,14 +92,14 @@ def test_approval_lands_only_the_turn_whose_diff_was_shown(make_team):
     first = team.task(id).turn
     with visitor(team) as client:
         shown = client.get(f"/turns/{id}")
-        assert shown.url.path == f"/turns/{first}" and f"+version {first}" in shown.text
-        [action] = re.findall(r'action="(\S+/approve)"', shown.text)
+        assert shown.url.path == f"/turns/{first}" and f"<ins>version {first}</ins>" in shown.text
+        [action] = re.findall(r'action="(\S+/decide)"', shown.text)
         post(client, f"/turns/{first}/answer", text="Once more")
         team.dispatch()
-        assert "has changed since" in post(client, action, 400)
+        assert "has changed since" in post(client, action, 400, decision="approve")
         assert " since" in post(client, f"/turns/{first}/answer", 400, text="yes")
         assert "no turn" in post(client, f"/turns/{id}/approve", 400)
-        assert "/approve" not in client.get(f"/turns/{first}").text and not (team.root / "out").exists()
+        assert "/decide" not in client.get(f"/turns/{first}").text and not (team.root / "out").exists()
         second = team.task(id).turn
         assert "landed" in post(client, f"/turns/{second}/approve")
         assert team.read("out/a.md") == f"version {second}\n"

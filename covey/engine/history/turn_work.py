@@ -92,6 +92,14 @@ def edits(workspace: Workspace, turn: Turn, tip: str) -> list[Edit]:
     return net(edit for commit in commits(workspace, turn, tip) for edit in commit.edits)
 
 
+def proposed(workspace: Workspace, turn: Turn, tip: str) -> list[Edit]:
+    """What the turn put up for approval, also after a later version has taken its place on the shelf."""
+    objects = workspace.store.objects
+    closing = history.of_turn(objects.git, turn.id, turn.base, tip)[-1:] if turn.state is Result.PROPOSED else []
+    entry = objects.entry(objects.root(closing[0].oid), shelf.list_path(turn.task)) if closing else None
+    return list(shelf.parse_list(turn.task, objects.read(entry.oid))) if entry else []
+
+
 def commit_named(workspace: Workspace, id: str, tip: str) -> Origin | None:
     """Only a commit of the shared branch counts: the repository also holds work that did not land."""
     store = workspace.store

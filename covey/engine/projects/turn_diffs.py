@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from covey.engine.history import turn_work
 from covey.engine.projects import sites
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Offline
@@ -20,10 +21,13 @@ class ProjectEdits(NamedTuple):
 
 
 def of_turn(workspace: Workspace, turn: Turn) -> ProjectEdits:
-    """Its commit, or else the work that awaits approval or was kept."""
+    """Its commit, or else the work that was proposed or kept."""
     with workspace.read() as snapshot:
         task = snapshot.get(Task, turn.task)
         shelved = list(shelf.load(snapshot, turn.task)) if task and task.turn == turn.id else []
+        tip = snapshot.commit
+    if not (shelved or turn.commit):
+        shelved = turn_work.proposed(workspace, turn, tip)
     objects = sites.stored_for(workspace, turn).objects
     if (turn.commit or shelved) and not objects.resolve(turn.head):
         try:

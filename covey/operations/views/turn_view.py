@@ -12,7 +12,7 @@ from covey.protocol.turns.turn import Turn
 
 
 def listing(turns: list[Turn], now: datetime) -> list[Span]:
-    rows = [(turn.id, when(turn.created, now), turn.role, turn.state.value, _summary(turn)) for turn in turns]
+    rows = [(turn.id, when(turn.created, now), turn.role, turn.standing, _summary(turn)) for turn in turns]
     return table(rows) or [message("There has been no turn yet.")]
 
 
@@ -32,10 +32,11 @@ def detail(found: Detail, now: datetime) -> list[Span]:
         "cost": turn.usage.cost() if turn.usage else "",
         "checks": ", ".join(turn.checks),
         "refused by": ", ".join(turn.refusals),
+        "your comment": one_line(turn.comment),
         "commit": found.commit[:10],
         "file": turn.path,
     }
-    view = [Span(f"Turn {turn.id}: {turn.role}, {turn.state}", "bold"), *facts(values)]
+    view = [Span(f"Turn {turn.id}: {turn.role}, {turn.standing}", "bold"), *facts(values)]
     view.append(Span(f"\n{turn.body.strip()}\n"))
     if found.exchange:
         view += reply_view.exchange(found.exchange)

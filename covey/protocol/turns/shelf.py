@@ -17,7 +17,16 @@ _SHELF = f"{LEDGER}/shelf"
 
 
 def load(snapshot: Snapshot, task: str) -> tuple[Edit, ...]:
-    return _read(snapshot, f"{_SHELF}/{task}/edits.json", tuple[Edit, ...]) or ()
+    return parse_list(task, snapshot.read(list_path(task)))
+
+
+def list_path(task: str) -> str:
+    return f"{_SHELF}/{task}/edits.json"
+
+
+def parse_list(task: str, data: bytes | None) -> tuple[Edit, ...]:
+    """The work that one version of the task's list names."""
+    return _parse(list_path(task), data, tuple[Edit, ...]) or ()
 
 
 def taken_off(snapshot: Snapshot, commit: list[Edit]) -> dict[str, set[str]]:
@@ -88,4 +97,4 @@ def store(draft: Draft, task: str, edits: tuple[Edit, ...]) -> None:
     for edit in edits:
         if edit.after:
             draft.place(f"{_SHELF}/{task}/{edit.after.oid}", TreeEntry(PLAIN, edit.after.oid))
-    draft.write(f"{_SHELF}/{task}/edits.json", json.dumps(edits).encode() + b"\n" if edits else None)
+    draft.write(list_path(task), json.dumps(edits).encode() + b"\n" if edits else None)

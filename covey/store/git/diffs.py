@@ -24,6 +24,11 @@ class FileEdit(NamedTuple):
     before: TreeEntry | None
     after: TreeEntry | None
 
+    @property
+    def is_prose(self) -> bool:
+        is_file = all(entry.mode in (PLAIN, EXECUTABLE) for entry in (self.before, self.after) if entry)
+        return is_file and word_diff.is_prose(self.path)
+
 
 class Difference(NamedTuple):
     """What changed in one file."""
@@ -144,7 +149,9 @@ def patch(objects: Objects, edits: Sequence[Edit]) -> str:
     return shown.decode(errors="replace")
 
 
-def compare(objects: Objects, edits: Sequence[FileEdit], mask: Callable[[str], str] = str) -> list[Difference]:
+def compare(
+    objects: Objects, edits: Sequence[FileEdit], mask: Callable[[str], str] = str, *, by_word: bool = True
+) -> list[Difference]:
     """`mask` is applied to both versions first, since the marks of a diff could split what it looks for."""
     found = []
     by_line = {}
@@ -154,8 +161,7 @@ def compare(objects: Objects, edits: Sequence[FileEdit], mask: Callable[[str], s
             found.append(Difference(edit))
             continue
         before, after = mask(before), mask(after)
-        is_file = all(entry.mode in (PLAIN, EXECUTABLE) for entry in (edit.before, edit.after) if entry)
-        if not is_file or not word_diff.is_prose(edit.path):
+        if not (by_word and edit.is_prose):
             found.append(Difference(edit, "line"))
             by_line[number] = (before, after)
         elif before and after:
