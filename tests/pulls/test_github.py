@@ -233,7 +233,7 @@ def test_work_that_no_machine_can_publish_is_named(team, github):
     team.add("WRITE a one")
     team.dispatch()
     team.clock.advance(minutes=6)
-    assert "is not published: no dispatcher that can push" in needs(team)
+    assert "is not published: no dispatcher has pushed" in needs(team)
     assert any("set FORGE_TOKEN" in line for line in team.said)
 
 

@@ -76,7 +76,7 @@ def _why_late(snapshot: Snapshot, change: ProjectChange, pull: PullRequest) -> s
     below = snapshot.get(ProjectChange, change.stacked_on)
     if below and below.state is ChangeState.OPEN and below.pushed != below.head:
         return f"it builds on change {below.id}, which goes first"
-    return "no dispatcher that can push to the project has run since"
+    return "no dispatcher has pushed it yet"
 
 
 def remedy(change: ProjectChange, pull: PullRequest) -> str:
