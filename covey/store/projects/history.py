@@ -14,7 +14,7 @@ from covey.protocol.projects.messages import PastCommit
 from covey.store.git.command import Git, names
 from covey.store.git.objects import Objects
 from covey.store.repo_paths import overwrite, peek
-from covey.store.turns import role_git
+from covey.store.turns import inventory, role_git
 from covey.store.turns.removing import remove
 
 _LOG = ("-c", "log.showSignature=false", "-c", "log.follow=false", "log", "--no-color", "--no-notes", "--no-merges")
@@ -32,12 +32,12 @@ class ProjectHistory:
     def update(self, commit: str, tree: str) -> None:
         """Copy what a commit of the clone leads to. It stays until that `tree` shows another."""
         shown = self._folder / "refs/trees" / tree
-        if peek(shown).strip() == commit.encode() and self.objects.is_dir():
+        if peek(shown).strip() == commit.encode() and inventory.is_whole(self._folder):
             return
         self._folder.parent.mkdir(parents=True, exist_ok=True)
         with open(f"{self._folder}.lock", "ab") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if not (self.objects.is_dir() and (self._folder / "HEAD").exists()):
+            if not inventory.is_whole(self._folder):
                 remove(self._folder)
                 role_git.make_empty(self._folder, commit, "bare = true\n[gc]\nautoDetach = false\npackRefs = false\n")
                 overwrite(self._folder / "HEAD", b"ref: refs/heads/none\n")
@@ -45,11 +45,13 @@ class ProjectHistory:
                 stale.unlink()
             # The user's own limit on where git may fetch from is not meant for covey's two folders.
             git = self._git.configured({"protocol.version": "2", "protocol.file.allow": "always"})
+            git = git.configured({"fetch.unpackLimit": "1"})  # in packs, which the inventory lists
             options = ("--quiet", "--force", "--no-write-fetch-head", "--update-shallow", "--no-recurse-submodules")
             git.run("fetch", *options, "--", str(self._source.repo.common), f"+{commit}:refs/trees/{tree}")
             tags = self._git.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
             (self._folder / "tags.new").write_bytes(tags)
             (self._folder / "tags.new").replace(self._folder / "tags")
+            inventory.record(self._folder)
 
     def share_refs(self, gitdir: Path) -> None:
         """Give a work tree's git the tags, which is where many builds get their version from."""

@@ -21,7 +21,7 @@ from covey.store.git.history import TRAILER
 from covey.store.git.objects import Objects
 from covey.store.git.trees import parse_tree
 from covey.store.repo_paths import digest
-from covey.store.turns import role_git, screened_trees
+from covey.store.turns import inventory, role_git, screened_trees
 from covey.store.turns.loose_objects import LooseObjects
 from covey.store.turns.removing import remove
 from covey.store.turns.screened_trees import ScreenedTrees
@@ -77,10 +77,11 @@ class HistoryCopy:
         self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with open(f"{self._folder}.lock", "ab") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            head = self._extend(commit) if self.objects.is_dir() else None
+            head = self._extend(commit) if inventory.is_whole(self._folder) else None
             if head is None:
                 self._start_afresh(commit)
                 head = self._extend(commit)
+            inventory.record(self._folder)
         assert head
         return head
 

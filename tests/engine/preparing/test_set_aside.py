@@ -1,4 +1,4 @@
-"""The system cleans the work trees' folder, so the only copy of some work is never left there."""
+"""The system cleans the work trees' folder, so nothing is left there that cannot be made again."""
 
 import shutil
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from covey.store.turns import tree_home
+from tests.support.projects import Repository, coder, projects
 
 COMMON = Path("/repo/.git")
 
@@ -34,3 +35,18 @@ def test_what_an_earlier_version_set_aside_stays_in_place(temporary, monkeypatch
         (earlier / name).mkdir(parents=True)
     home = tree_home.home_of(Path("/other/.git"))
     assert [path.name for path in home.iterdir()] == ["0"] and (earlier / "0-abcd2345").is_dir()
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("on_project", [True, False])
+def test_a_history_that_has_lost_its_old_files_is_copied_again(tmp_path, make_team, on_project):
+    settings = projects(shop=Repository(tmp_path)) if on_project else ""
+    team = make_team({"reader": coder("git log --stat > /dev/null", sandbox=True)}, settings)
+    for _ in range(2):
+        id = team.add(role="reader")
+        team.dispatch()
+        assert team.task(id).state == "done"
+        packs = list(tree_home.trees_home().rglob("history/objects/pack/*.pack"))
+        assert packs
+        for pack in packs:
+            pack.unlink()
