@@ -11,7 +11,7 @@ from covey.protocol.team.permissions import is_plain
 from covey.store.git import ignoring, worktree
 from covey.store.git.command import Git, GitFailed, is_disk_full, joined, met_a_prune
 from covey.store.turns import filters
-from covey.store.turns.manifest import Manifest, Scan, scan
+from covey.store.turns.manifest import Manifest, Scan, scan, scan_unignored
 from covey.store.turns.submodules import Submodule, as_recorded
 
 FILES_PER_TURN = 2
@@ -42,7 +42,10 @@ def collect(
     """The entries of the changed paths, and what is left out of them. `git` has an index that may be written."""
     root = git.folder
     left = Collected()
-    found = scan(root, ignoring.topmost(git) if manifest.keeps_ignored else frozenset())
+    if manifest.keeps_ignored:
+        found = scan_unignored(root, manifest.ignored, lambda: ignoring.topmost(git))
+    else:
+        found = scan(root)
     changed = [os.fsdecode(path) for path in manifest.changes(root, found)]
     if only is not None:
         changed = [path for path in changed if path in only]

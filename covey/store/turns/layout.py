@@ -10,7 +10,7 @@ from covey.store.git.command import Git, joined
 from covey.store.git.objects import GITLINK, Objects
 from covey.store.repo_paths import RepoPaths
 from covey.store.turns import submodules
-from covey.store.turns.manifest import Manifest, Scan, parent_of, rescan, scan
+from covey.store.turns.manifest import Manifest, Scan, parent_of, rescan, scan, scan_unignored
 from covey.store.turns.removing import remove
 
 # Settings of the author's checkout that must not apply here.
@@ -49,7 +49,7 @@ class Layout:
     ) -> None:
         """`clock` gives the file system's time. `at_start` is called while the index holds the tree `start`."""
         began = clock()
-        left = self._manifest.sweep(self._path, spared, self._surviving())
+        left = self._manifest.sweep(self._path, self._scan_before_checkout(), spared)
         gone = self._manifest.files.keys() - left.files.keys()
         is_all_known = bool(self._manifest.files) and self._has_index and not (spared or self._manifest.submodules)
         self._drop_submodules(start, with_work, gone)
@@ -66,10 +66,13 @@ class Layout:
         self._manifest.record(self._path, found.files, now)
         self._manifest.ignored = found.skipped
 
+    def _scan_before_checkout(self) -> Scan:
+        if self._manifest.keeps_ignored and self._has_index:
+            return scan_unignored(self._path, self._manifest.ignored, self._surviving)
+        return scan(self._path)
+
     def _surviving(self) -> frozenset[bytes]:
-        """What git ignores, if that stays. A stray `.gitignore` that hides itself would hide later turns' work."""
-        if not (self._manifest.keeps_ignored and self._has_index):
-            return frozenset()
+        """What git ignores stays. A stray `.gitignore` that hides itself would hide later turns' work."""
         return frozenset(path for path in ignoring.topmost(self._git) if os.path.basename(path) != b".gitignore")
 
     def _scan_after_checkout(self, before: Scan, began: int) -> Scan:

@@ -7,7 +7,8 @@ nested `.git`.
 import hashlib
 import os
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -52,6 +53,22 @@ def scan(root: Path, skipped: frozenset[bytes] = frozenset()) -> Scan:
     found = Scan({}, {}, skipped)
     _walk(os.fsencode(root) + b"/", [b""], found)
     return found
+
+
+def scan_unignored(root: Path, expected: frozenset[bytes], ask_git: Callable[[], frozenset[bytes]]) -> Scan:
+    """The same, skipping what git says that it ignores. git looks meanwhile, since that is mostly the `expected`."""
+    with ThreadPoolExecutor(1) as pool:
+        answer = pool.submit(ask_git)
+        found = scan(root, expected)
+        ignored = answer.result()
+    if any(os.path.lexists(os.fsencode(root) + b"/" + path) for path in expected - ignored):
+        return scan(root, ignored)
+    further = tuple(path + b"/" for path in ignored - expected)
+    if not further:
+        return found._replace(skipped=ignored)
+    files = {path: status for path, status in found.files.items() if not (path + b"/").startswith(further)}
+    folders = {path: mode for path, mode in found.folders.items() if not (path + b"/").startswith(further)}
+    return Scan(files, folders, ignored)
 
 
 def rescan(root: Path, earlier: Scan, since: int) -> Scan:
@@ -200,16 +217,15 @@ class Manifest(msgspec.Struct):
         written = [path for path in written if not path.startswith(lent)]
         return sorted([*written, *(self.files.keys() - found.files.keys())])
 
-    def sweep(self, root: Path, sparing: Collection[bytes], skipped: frozenset[bytes] = frozenset()) -> Scan:
-        """Delete whatever is not as recorded or `skipped`, and empty folders. Returns what is left."""
-        found = scan(root, skipped)
+    def sweep(self, root: Path, found: Scan, sparing: Collection[bytes] = ()) -> Scan:
+        """Delete whatever was found and is not as recorded, and empty folders. Returns what is left."""
         top = os.fsencode(root) + b"/"
         for path, status in self._doubtful(found.files).items():
             has_recorded_status = path in self.files and self.files[path].status == status
             if path not in sparing and not (has_recorded_status and self._has_recorded_content(root, path, status)):
                 os.unlink(top + path)
                 del found.files[path]
-        in_use = {b""} | {parent_of(path) for path in (*found.files, *skipped)}
+        in_use = {b""} | {parent_of(path) for path in (*found.files, *found.skipped)}
         for folder, mode in reversed(list(found.folders.items())):
             if folder not in in_use:
                 os.rmdir(top + folder)

@@ -346,7 +346,7 @@ class PrivateTree:
         anchors.release(self.objects, self._ref)
         if self._has_leftovers and not self.keeps_ignored:
             with suppress(OSError):  # the next turn sweeps too; this one frees the disk
-                self._manifest.sweep(self.path, ())
+                self._manifest.sweep(self.path, scan(self.path))
 
     def abandoned(self) -> tuple[str, str] | None:
         """The turn and its starting commit, if a dead runner left its work here."""
