@@ -19,6 +19,8 @@ def turn_page(workspace: CachedWorkspace, request: Request) -> Values | Response
         return RedirectResponse(f"/turns/{turn.id}", 303)
     by_line = "lines" in request.query_params
     work = versions.of_turn(workspace, turn, by_line=by_line)
+    edits = [file.difference.edit for file in work.files]
+    paths = [path for edit in edits for path in (edit.path, edit.old_path)]
     return {
         "turn": turn,
         "work": work,
@@ -26,7 +28,7 @@ def turn_page(workspace: CachedWorkspace, request: Request) -> Values | Response
         "files": diffs.shown(work.files),
         "since_previous": diffs.shown(work.since_previous or []),
         "exchange": log.exchange_of(workspace, turn),
-        "report": turn_report.passages(turn),
+        "report": turn_report.passages(turn, paths),
         "has_stopped": turn.state not in (*ACCEPTED, Result.OPEN),
     }
 

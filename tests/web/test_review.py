@@ -86,7 +86,7 @@ def test_a_renamed_and_rewrapped_chapter_shows_its_one_changed_word(make_team):
     with visitor(team) as client:
         page = client.get(turn).text
         assert "renamed from out/old.md" in page and "<del>six</del> <ins>five</ins>" in page
-        assert "1 unchanged paragraph" in page and "This is not text" in page
+        assert "1 unchanged paragraph" in page and "This is not text" in page and "Files:" not in page
         assert 'class="numbered"' in client.get(f"{turn}?lines").text
 
 
@@ -99,3 +99,4 @@ def test_a_question_is_formatted_and_a_failure_shows_its_cause(make_team):
         question, failure = (client.get(f"/turns/{id}").text for id in (asking, failing))
     assert "<strong>year</strong>" in question and "<li>1998</li>" in question and '/answer"' in question
     assert "exited with code 3" in failure and "900\n*disk* is full</pre>" in failure
+    assert "exited with code 3.</pre>" in failure and "The lines in between" in failure

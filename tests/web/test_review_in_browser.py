@@ -60,8 +60,8 @@ def test_six_edits_are_read_commented_and_approved_on_a_phone(make_team, visit, 
     expect(page.locator("#decision")).to_contain_text("You sent this back")
     expect(page.locator("#verdict, .remark")).to_have_count(0)
     answer = team.turns()[0].comment
-    assert answer.startswith("ok\n\nout/a.md:11\n> ") and "crossing 5 at five." in answer and "Too early" in answer
-    assert answer.endswith("out/a.md:171\n> five.\n\nToo late") and team.read("out/a.md") == chapter()
+    assert answer.startswith("ok\n\n`out/a.md:11`\n> ") and "crossing 5 at five." in answer and "Too early" in answer
+    assert answer.endswith("`out/a.md:171`\n> five.\n\nToo late") and team.read("out/a.md") == chapter()
 
     team.dispatch()
     page.get_by_role("link", name="Read the latest version").click()
@@ -86,7 +86,7 @@ def test_a_line_of_code_is_commented_and_its_change_is_dropped(make_team, tmp_pa
     assert violations(page, tools) == []
     page.get_by_role("button", name="Approve").click()
     expect(page.locator("#decision")).to_contain_text("You approved this.")
-    assert team.turns()[0].comment == "app.py:2\n> price = 2\n\nName this number"
+    assert team.turns()[0].comment == "`app.py:2`\n> price = 2\n\nName this number"
     page.get_by_role("link", name=f"shop / {id}").click()
     page.get_by_text("Drop this change").click()
     assert violations(page, tools) == []

@@ -51,6 +51,11 @@ def test_rewrapping_marks_nothing_and_hides_nothing(ending):
     assert marked(text(MILL, FERRY), wrapped.replace("nie czekał", "czekał")) == [FERRY.replace("nie ", "[-nie-] ")]
 
 
+def test_rewrapping_a_paragraph_without_a_full_stop_marks_nothing():
+    whole, wrapped = "Przewoźnik podniósł się i powiedział:", "Przewoźnik podniósł się i\npowiedział:"
+    assert marked(whole, wrapped) == marked(wrapped, whole) == []
+
+
 def test_a_moved_paragraph_is_recognised_with_the_word_that_it_lost():
     moved = MILL.replace("zawsze. Ojciec nie lubił o nim mówić", "zawsze. Ojciec nie lubił o nim")
     assert marked(text(MILL, FERRY, FLOOD), text(FERRY, FLOOD, MILL)) == [f"[<{MILL}<]", f"[>{MILL}>]"]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 from covey.protocol.formats.text import BOM
@@ -151,6 +152,10 @@ def _kin(old: dict[int, str], new: dict[int, str]) -> tuple[set[int], set[int]]:
     for one, other in matching.pairs([old[at] for at in old_short], [new[at] for at in new_short]):
         old_kin.add(old_short[one])
         new_kin.add(new_short[other])
+    # Wrapping can cut a few words off a paragraph that has no full stop.
+    old_text, new_text = (f" {' '.join(side.values())} " for side in (old, new))
+    old_kin.update(at for at in old_short if f" {old[at]} " in new_text)
+    new_kin.update(at for at in new_short if f" {new[at]} " in old_text)
     return old_kin, new_kin
 
 
@@ -188,7 +193,7 @@ class _Paragraphs:
 
     def __init__(self) -> None:
         self.paragraphs: list[TrackedParagraph] = []
-        self._pieces: list[TrackedWords] = []
+        self._pieces: list[tuple[Tracking, str]] = []
         self._first_line = 0
         self._last_line = 1
 
@@ -199,11 +204,11 @@ class _Paragraphs:
         if kind != "removed":
             self._first_line = self._first_line or item.line
             self._last_line = item.line
-        self._pieces += item.moved or [TrackedWords(kind, item.text)]
+        self._pieces += item.moved or [(kind, item.text)]
 
     def end(self) -> None:
-        runs = groupby((piece for piece in self._pieces if piece.text), key=lambda piece: piece.kind)
-        pieces = [TrackedWords(kind, "".join(piece.text for piece in run)) for kind, run in runs]
+        runs = groupby(((kind, text) for kind, text in self._pieces if text), key=itemgetter(0))
+        pieces = [TrackedWords(kind, "".join(text for _, text in run)) for kind, run in runs]
         if pieces:
             self.paragraphs.append(TrackedParagraph(self._first_line or self._last_line, pieces))
         self._pieces = []

@@ -15,7 +15,7 @@ class PassageComment(Struct, frozen=True, kw_only=True):
 
 
 def _place(comment: PassageComment) -> str:
-    return f"{one_line(comment.path, 300)}:{comment.line}"
+    return f"`{one_line(comment.path, 300)}:{comment.line}`"
 
 
 def with_passages(text: str, comments: Sequence[PassageComment]) -> str:

@@ -202,14 +202,19 @@ def _receipts(draft: Draft, turn: Turn, seen: tuple[str, ...]) -> tuple[str, ...
     return tuple(receipt.id for receipt in read)
 
 
-def _report(turn: Turn, outcome: TurnOutcome, paths: list[str]) -> str:
-    accepted = outcome.result in ACCEPTED
+def listed_files(paths: list[str]) -> str:
+    """The paragraph of a report that names the changed files."""
     files = [f"- {one_line(path, 300)}" for path in paths[:_LISTED_FILES]]
     if len(paths) > _LISTED_FILES:
         files.append(f"- and {len(paths) - _LISTED_FILES} more")
+    return "Files:\n" + "\n".join(files) if paths else ""
+
+
+def _report(turn: Turn, outcome: TurnOutcome, paths: list[str]) -> str:
+    accepted = outcome.result in ACCEPTED
     parts = [
         quoted(backlog.clean(outcome.summary)) if outcome.summary.strip() else "",
-        "Files:\n" + "\n".join(files) if paths else "",
+        listed_files(paths),
         f"Findings:\n{quoted(outcome.findings)}" if outcome.findings else "",
         outcome.tested,
         outcome.remark,
