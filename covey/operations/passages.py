@@ -57,12 +57,14 @@ def quotations(workspace: Workspace, file: CommittedFile, text: str) -> list[Pla
     return quotation_sources.placed(settings, file.path, text)
 
 
-def trace(workspace: Workspace, file: CommittedFile, number: int) -> TracedQuotation:
-    """The file's quotation with this number, counted from 1, in today's transcripts."""
-    found = quotations(workspace, file, reading.require_text(workspace, file))
+def trace(workspace: Workspace, file: CommittedFile, number: int) -> tuple[int, TracedQuotation]:
+    """The line of the file's quotation with this number, counted from 1, and its place in today's transcripts."""
+    text = reading.require_text(workspace, file)
+    found = quotations(workspace, file, text)
     if not 1 <= number <= len(found):
         raise BadInput(_("The text has no such quotation."))
-    return quotation_sources.trace(workspace, file.path, found[number - 1].quotation)
+    placed = found[number - 1]
+    return text.count("\n", 0, placed.start) + 1, quotation_sources.trace(workspace, file.path, placed.quotation)
 
 
 def order_change(workspace: Workspace, file: CommittedFile, line: int, passage: str, words: str) -> list[Receipt]:
@@ -73,7 +75,7 @@ def order_change(workspace: Workspace, file: CommittedFile, line: int, passage: 
     """
     if not words.strip():
         raise BadInput(_("Say what to change."))
-    if not passage.strip():
+    if file.is_folder or not passage.strip():
         raise BadInput(_("Select a passage first."))
     with workspace.read() as snapshot:
         guard = workspace.guard(snapshot.team)

@@ -21,7 +21,7 @@ from covey.web.typeset import TextLinks, typeset
 
 _LISTED_FILES = 500
 _LISTED_VERSIONS = 30
-_LONGEST_TYPESET = 1024 * 1024
+_LONGEST_TYPESET = 1_000_000
 """In characters. A longer text is shown as it is written."""
 _MOST_NUMBERED = 5000
 _BOOK_FOLDERS = (contents.CHAPTERS, contents.PARATEXT)
@@ -126,9 +126,10 @@ def passage_page(workspace: CachedWorkspace, request: Request) -> Values:
 
 def quotation_page(workspace: CachedWorkspace, request: Request) -> Values:
     file = _asked_file(workspace, request)
-    traced = passages.trace(workspace, file, number(request.query_params.get("number")))
+    line, traced = passages.trace(workspace, file, number(request.query_params.get("number")))
     source = reading.find(workspace, reading.commit_named(workspace), traced.path) if traced.path else None
     return _about(workspace, file) | {
+        "line": line,
         "traced": traced,
         "objection": "" if traced.fault == NOT_SAID else traced.fault,
         "source_title": reading.title_of(workspace, source) if source else traced.path,

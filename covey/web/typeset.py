@@ -1,6 +1,7 @@
 """A Markdown file set for reading. Each paragraph leads to who wrote it, and each quotation to its transcript."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,6 +25,8 @@ _EDGE = re.compile(f"({_OPENS}\\d+{_NUMBERED}|{_CLOSES})")
 _RESERVED = re.compile(f"[{_OPENS}-{_CLOSES}]")
 _FRONT_MATTER = re.compile(r"\A---(\n\w[\w-]*:.*?\n)(?:---|\.\.\.)$", re.DOTALL | re.MULTILINE)
 _PANDOC_ATTRIBUTES = re.compile(r"\A\{[\w.#-]+=?[^}]*\}| \{[.#-][^}]*\}\Z")
+_NOTE_MARK = re.compile(r"\[\^[^\]\s]+\]")
+_NOTE = re.compile(rf"^({_NOTE_MARK.pattern}):", re.MULTILINE)
 _BLOCKS = ("paragraph_open", "heading_open", "tr_open")
 
 
@@ -60,7 +63,8 @@ def typeset(
     text: str, links: TextLinks, quotations: Sequence[PlacedQuotation] = (), *, language: str = "", here: int = 0
 ) -> Markup:
     """With a `language` it is a book's prose, and gets that language's marks. The line `here` is pointed out."""
-    source = _FRONT_MATTER.sub(r"```\1```", with_spaced_images(_with_edges(text, quotations)))
+    source = with_spaced_images(_with_unused_notes_shown(_with_edges(text, quotations)))
+    source = _FRONT_MATTER.sub(r"```\1```", source)
     env: dict[str, Any] = {}
     tokens = _PARSER.parse(printable(source), env)
     markdown.lower_headings(tokens, 2)
@@ -85,6 +89,12 @@ def _with_edges(text: str, quotations: Sequence[PlacedQuotation]) -> str:
             parts += [text[done:start], f"{_OPENS}{number}{_NUMBERED}", text[start:end], _CLOSES]
             done = end
     return "".join([*parts, text[done:]])
+
+
+def _with_unused_notes_shown(text: str) -> str:
+    """The parser would drop a footnote to which nothing refers."""
+    uses = Counter(_NOTE_MARK.findall(text))
+    return _NOTE.sub(lambda note: note[0] if uses[note[1]] > 1 else f"\\{note[0]}", text)
 
 
 def _mark_block(tokens: list[Token], at: int, inline: Token, links: TextLinks, here: int) -> None:

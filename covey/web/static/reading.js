@@ -75,11 +75,9 @@
       if (!account) return say((page.getElementById("problem") ?? page.body).textContent.trim(), true);
       fill(...account.childNodes);
       say("");
-      const mark = content.querySelector("mark");
-      if (mark && mark.getBoundingClientRect().bottom > side.getBoundingClientRect().bottom) {
-        side.scrollTop = mark.getBoundingClientRect().top - side.getBoundingClientRect().top - side.clientHeight / 3;
-      }
-      keepInSight(link.matches(".pilcrow") ? link.closest("[data-line]") : link);
+      const spoken = content.querySelector(".spoken");
+      if (spoken) spoken.scrollTop = (spoken.querySelector("mark")?.offsetTop ?? 0) - spoken.clientHeight / 3;
+      keepInSight([...document.querySelectorAll("[data-chosen]")].at(-1) ?? link);
     } catch {
       if (mine === asked) say(side.dataset.noAnswer, true);
     }
@@ -158,6 +156,7 @@
   async function send(form, submitter) {
     const fields = new FormData(form, submitter);
     if (!side.contains(form)) {
+      // The fields have been read, so the conversations that were ticked in the panel can go.
       open(side.contains(submitter) ? null : submitter);
       side.focus({ preventScroll: true });
     }
@@ -169,6 +168,10 @@
     const answer = isJson ? await response.json() : { message: (await parsed(response)).body.textContent.trim() };
     if (answer.choices?.length) offer(answer.choices);
     else if (response.ok) form.reset();
+    if (response.ok && side.contains(form)) {
+      fill();
+      side.focus({ preventScroll: true });
+    }
     if (response.ok && form.dataset.renews) {
       const fresh = await parsed(await fetch(location.href));
       document.getElementById(form.dataset.renews).replaceWith(fresh.getElementById(form.dataset.renews));
