@@ -10,8 +10,13 @@ class CoveyError(Exception):
         super().__init__(str(message))
         self.message = str(message)
         self.hint = str(hint)
-        self.sentences = (message, hint)
-        """Both as they were given, so that a door can translate those that `later` made."""
+        self._given = (message, hint)
+
+    @property
+    def sentences(self) -> tuple[str, str]:
+        """The message and the hint, of which a door can translate those that `later` made."""
+        message, hint = self._given
+        return message, hint if hint == self.hint else self.hint
 
     def __str__(self) -> str:
         return f"{self.message} {self.hint}".rstrip()

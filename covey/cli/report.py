@@ -25,11 +25,14 @@ def report_command(
     """
     from covey.operations import report, report_page
     from covey.operations.views import report_view
+    from covey.translation import ENGLISH, speaking
 
-    found = report.report(terminal.workspace(), since)
-    if json:
-        terminal.show_json(found)
-    elif markdown:
-        show(report_page.markdown(found), end="")
-    else:
-        terminal.show_view(report_view.overview(found))
+    workspace = terminal.workspace()
+    with speaking(ENGLISH if json else report.language(workspace)):
+        found = report.report(workspace, since)
+        if json:
+            terminal.show_json(found)
+        elif markdown:
+            show(report_page.markdown(found), end="")
+        else:
+            terminal.show_view(report_view.overview(found))

@@ -12,8 +12,7 @@ from covey.protocol.formats.text import fold, new_id
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.offline_queue import NewMessage
 from covey.protocol.tasks.task import UNFINISHED, State, Task
-
-GROUP_TITLE = "Everyone"
+from covey.translation import _
 
 
 class Heading(Struct, frozen=True):
@@ -34,6 +33,8 @@ class Underway(Struct, frozen=True):
     """Where it stands, in a sentence."""
     needs_dispatcher: bool
     """Nothing but a dispatcher is missing."""
+    state_text: str = ""
+    """`text` without the remedy."""
 
 
 class Conversation(Struct, frozen=True):
@@ -44,6 +45,8 @@ class Conversation(Struct, frozen=True):
     thinking: list[str]
     """The roles whose triage has yet to reply."""
     underway: list[Underway]
+    earlier: int | None = None
+    """The `before` that gives the messages before these, if there are any."""
 
 
 def conversations(workspace: Workspace) -> list[Heading]:
@@ -52,17 +55,20 @@ def conversations(workspace: Workspace) -> list[Heading]:
     with workspace.look() as snapshot:
         team = snapshot.team
         roles = sorted(team.roles, key=lambda role: role.name != team.lead)
-        listed = [(GROUP, GROUP_TITLE, "A role takes only the messages that are addressed to it.")]
+        listed = [(GROUP, _("Everyone"), _("A role takes only the messages that are addressed to it."))]
         listed += [(fold(role.name), role.name, role.description) for role in roles]
         return [Heading(id, title, about, next(iter(latest(snapshot, id, 1)), None)) for id, title, about in listed]
 
 
-def read(workspace: Workspace, conversation: str, limit: int = 50, *, fresh: bool = True) -> Conversation:
-    """The last `limit` messages. Without `fresh` the remote is not asked."""
+def read(
+    workspace: Workspace, conversation: str, limit: int = 50, *, fresh: bool = True, before: int | None = None
+) -> Conversation:
+    """The last `limit` messages, or those below the `seq` `before`. Without `fresh` the remote is not asked."""
     workspace.actor.must_be_author("chat")
     with workspace.look() if fresh else workspace.read() as snapshot:
         id = named(snapshot.team, conversation)
-        messages = latest(snapshot, id, limit)
+        found = latest(snapshot, id, limit + 1, before)
+        messages = found[max(0, len(found) - limit) :]
         entries = (snapshot.get(Receipt, entry) for message in messages for entry in message.entries)
         receipts = [receipt for receipt in entries if receipt]
         followed = dict.fromkeys([*(receipt.task for receipt in receipts), *(message.task for message in messages)])
@@ -70,22 +76,24 @@ def read(workspace: Workspace, conversation: str, limit: int = 50, *, fresh: boo
         reasons = stalls.here(workspace, snapshot)
         return Conversation(
             id,
-            snapshot.team.name(id) or GROUP_TITLE,
+            snapshot.team.name(id) or _("Everyone"),
             messages,
             list(dict.fromkeys(receipt.to for receipt in receipts if receipt.state is ReceiptState.TRIAGE)),
             [_underway(task, reasons.why(task)) for task in tasks],
+            messages[0].seq if messages and len(found) > limit else None,
         )
 
 
 def _underway(task: Task, stall: Stall | None) -> Underway:
     is_ready = stall is not None and stall.cause in (StallCause.NEXT, StallCause.BEHIND, StallCause.NO_DISPATCHER)
     if stall is None:
-        text = f"{task.role} is working on task {task.id}."
+        text = _("{role} is working on task {task}.").format(role=task.role, task=task.id)
     elif is_ready:
-        text = f"Task {task.id} is queued for {task.role}."
+        text = _("Task {task} is queued for {role}.").format(task=task.id, role=task.role)
     else:
-        text = f"Task {task.id} waits. {stall}"
-    return Underway(task.id, task.title, task.role, task.state, text, is_ready)
+        text = _("Task {task} waits. {text}").format(task=task.id, text=stall.text)
+    remedy = stall.remedy if stall and not is_ready else ""
+    return Underway(task.id, task.title, task.role, task.state, f"{text} {remedy}".strip(), is_ready, text)
 
 
 def send(workspace: Workspace, conversation: str, text: str, *, person: str = "") -> Message:

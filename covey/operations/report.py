@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from covey.engine.workspace import Workspace
-from covey.operations import stalls, ticket_figures
+from covey.operations import chain_rounds, stalls, ticket_figures
 from covey.operations.chains import Summary, summary
 from covey.operations.status import status
 from covey.protocol.alerts.attention import Need
@@ -23,18 +23,11 @@ from covey.protocol.tasks.chains import Chain, ChainState
 from covey.protocol.tasks.task import Task
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns.turn import Result, Turn, last_ended, open_turns
+from covey.translation import ENGLISH, _, pgettext
 
 DEFAULT_SPAN = timedelta(hours=24)
 LONG_WAIT = timedelta(minutes=10)
 _DELIVERED = (Result.DONE, Result.PROPOSED, Result.BLOCKED)
-_CAUSES = {
-    Result.LIMITED: "usage limit",
-    Result.REJECTED: "the role was stopped",
-    Result.CAPPED: "budget",
-    Result.STOPPED: "stopped",
-    Result.LOST: "runner lost",
-    Result.ABSENT: "absent",
-}
 
 
 class ReportedTurn(Struct, frozen=True, kw_only=True):
@@ -50,6 +43,13 @@ class ReportedTurn(Struct, frozen=True, kw_only=True):
     turn: str
     task: str
     path: str
+    title: str = ""
+    round: int = 0
+    """Of its chain, if it has one."""
+
+    @property
+    def is_delivered(self) -> bool:
+        return self.result in _DELIVERED
 
 
 class RoleShare(Struct, frozen=True, kw_only=True):
@@ -69,6 +69,7 @@ class Delay(Struct, frozen=True, kw_only=True):
     role: str
     task: str
     cause: str
+    remedy: str = ""
 
 
 class MorningReport(Struct, frozen=True, kw_only=True):
@@ -83,13 +84,21 @@ class MorningReport(Struct, frozen=True, kw_only=True):
     refused: list[ReportedTurn]
     stalls: list[Delay]
     chat: Usage
+    """Of triage and retellings."""
     has_trials: bool = False
     """Whether `chat` also holds what `doctor --live` spent."""
-    """Of triage and retellings."""
     usage: Usage
     """Of the roles and the chat together."""
     timeline: list[ReportedTurn]
     tickets: ticket_figures.TicketFigures | None = None
+
+
+def language(workspace: Workspace) -> str:
+    """The author reads the report in the workspace's language, and a role in English."""
+    if not workspace.actor.is_author:
+        return ENGLISH
+    with workspace.read() as snapshot:
+        return snapshot.team.config.language_code
 
 
 def report(workspace: Workspace, since: str = "") -> MorningReport:
@@ -101,7 +110,8 @@ def report(workspace: Workspace, since: str = "") -> MorningReport:
         start = moment_before(now, since, zone) if since.strip() else now - DEFAULT_SPAN
         found = [*snapshot.find(Turn, key=(f"at:{stamp(start)}", "at:~")), *open_turns(snapshot).values()]
         turns = sorted({turn.id: turn for turn in found}.values(), key=lambda turn: turn.seq)
-        timeline = [_entry(turn, now) for turn in turns]
+        rounds = chain_rounds.rounds(snapshot, turns)
+        timeline = [_entry(turn, now, rounds.get(turn.id, 0)) for turn in turns]
         going = [*chains.ended_since(snapshot, start), *snapshot.find(Chain, state=ChainState.RUNNING)]
         roles = _shares(turns, timeline)
         chat = spent_since(snapshot, start)
@@ -122,11 +132,23 @@ def report(workspace: Workspace, since: str = "") -> MorningReport:
         )
 
 
+def _cause(result: Result) -> str:
+    """Why a turn broke off, or nothing if it did not."""
+    return {
+        Result.LIMITED: pgettext("stall", "usage limit"),
+        Result.REJECTED: pgettext("stall", "the role was stopped"),
+        Result.CAPPED: pgettext("stall", "budget"),
+        Result.STOPPED: pgettext("stall", "stopped"),
+        Result.LOST: pgettext("stall", "runner lost"),
+        Result.ABSENT: pgettext("stall", "absent"),
+    }.get(result, "")
+
+
 def _seconds(start: datetime, end: datetime) -> float:
     return max(0.0, round((end - start).total_seconds(), 1))
 
 
-def _entry(turn: Turn, now: datetime) -> ReportedTurn:
+def _entry(turn: Turn, now: datetime, chain_round: int) -> ReportedTurn:
     return ReportedTurn(
         at=turn.created,
         seconds=_seconds(turn.created, turn.ended or now),
@@ -138,6 +160,8 @@ def _entry(turn: Turn, now: datetime) -> ReportedTurn:
         turn=turn.id,
         task=turn.task,
         path=turn.path,
+        title=turn.title,
+        round=chain_round,
     )
 
 
@@ -148,10 +172,10 @@ def _shares(turns: list[Turn], entries: list[ReportedTurn]) -> list[RoleShare]:
     return [
         RoleShare(
             role=role,
-            delivered=[e for _, e in own if e.result in _DELIVERED and (e.files or e.result is not Result.BLOCKED)],
+            delivered=[e for turn, e in own if e.is_delivered and (e.files or e.result is not Result.BLOCKED)],
             turns=len(own),
-            seconds=sum(entry.seconds for _, entry in own),
-            usage=sum((turn.usage for turn, _ in own if turn.usage), Usage()),
+            seconds=sum(entry.seconds for turn, entry in own),
+            usage=sum((turn.usage for turn, entry in own if turn.usage), Usage()),
         )
         for role, own in by_role.items()
     ]
@@ -163,7 +187,7 @@ def _stalls(snapshot: Snapshot, turns: list[Turn]) -> Iterator[Delay]:
     for turn in reversed(turns):
         end = turn.ended or snapshot.now
         waited = turn.state is Result.BLOCKED and resumed.get(turn.task, snapshot.now) - end > LONG_WAIT
-        cause = "blocked" if waited else _CAUSES.get(turn.state)
+        cause = pgettext("stall", "blocked") if waited else _cause(turn.state)
         if cause:
             seconds = _seconds(end, resumed[turn.task]) if turn.task in resumed else None
             yield Delay(at=end, seconds=seconds, role=turn.role, task=turn.task, cause=f"{cause}: {turn.summary}")
@@ -177,7 +201,7 @@ def _stalls(snapshot: Snapshot, turns: list[Turn]) -> Iterator[Delay]:
             is_first = next(snapshot.find(Turn, key=f"task:{task.id}", limit=1)).id == turn.id
             start = max(start, task.created)
             if is_first and not task.after and turn.created - start > LONG_WAIT:
-                cause = "nobody took the task: no dispatcher was running, or the team was held"
+                cause = _("nobody took the task: no dispatcher was running, or the team was held")
                 yield Delay(at=start, seconds=_seconds(start, turn.created), role=turn.role, task=task.id, cause=cause)
         free[turn.lane] = turn.ended or snapshot.now
 
@@ -190,10 +214,11 @@ def _left_waiting(snapshot: Snapshot, reasons: Stalls) -> Iterator[Delay]:
         if task is None:
             continue
         own = snapshot.get(Turn, task.turn)
-        if own and own.state in _CAUSES:  # `_stalls` has reported it
+        if own and _cause(own.state):  # `_stalls` has reported it
             continue
         last = last_ended(snapshot, f"lane:{role.lane}")
         start = max(task.created, last.ended) if last and last.ended else task.created
         if start > NEVER and snapshot.now - start > LONG_WAIT:
-            cause = str(reasons.why(task))
-            yield Delay(at=start, seconds=None, role=role.name, task=task.id, cause=cause)
+            why = reasons.why(task)
+            if why:
+                yield Delay(at=start, seconds=None, role=role.name, task=task.id, cause=why.text, remedy=why.remedy)

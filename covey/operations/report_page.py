@@ -8,10 +8,14 @@ from typing import NamedTuple
 from covey.operations.chains import Summary
 from covey.operations.report import Delay, MorningReport, ReportedTurn
 from covey.protocol.alerts.attention import foremost
-from covey.protocol.formats.text import counted, one_line
-from covey.protocol.formats.times import show_duration
+from covey.protocol.formats import local
+from covey.protocol.formats.state_words import state_word
+from covey.protocol.formats.text import one_line
+from covey.protocol.tasks.chain_wording import chain_reason
+from covey.protocol.tasks.chains import ChainState
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns.turn import Result
+from covey.translation import _, ngettext, pgettext
 
 # The most rows that a page shows of each.
 NEEDS = 12
@@ -34,26 +38,55 @@ class Section(NamedTuple):
     left_out: int = 0
 
 
+def _turns(count: int) -> str:
+    return ngettext("{count} turn", "{count} turns", count).format(count=local.number(count))
+
+
+def _files(count: int) -> str:
+    return ngettext("{count} file", "{count} files", count).format(count=local.number(count))
+
+
+def _cost(usage: Usage) -> str:
+    return _("cost {cost}").format(cost=usage.cost())
+
+
 def headline(report: MorningReport) -> str:
-    span = f"{report.since:%a %d %b %H:%M} to {report.now:%a %d %b %H:%M}"
+    start, end = (f"{local.weekday(each)} {local.day(each)} {each:%H:%M}" for each in (report.since, report.now))
+    span = _("{start} to {end}").format(start=start, end=end)
     if not report.timeline:
-        return f"{span}: no turns."
+        return _("{span}: no turns.").format(span=span)
+    delivered = sum(len(work.delivered) for work in report.roles)
     failed = [entry for entry in report.timeline if entry.result is Result.FAILED]
-    parts = [counted(len(report.timeline), "turn"), f"{sum(len(work.delivered) for work in report.roles):,} delivered"]
+    parts = [_turns(len(report.timeline)), _("{delivered} delivered").format(delivered=local.number(delivered))]
     if failed:
-        parts.append(f"{len(failed):,} failed")
+        parts.append(_("{count} failed").format(count=local.number(len(failed))))
     if report.usage != Usage():
-        parts.append(f"cost {report.usage.cost()}")
+        parts.append(_cost(report.usage))
     return f"{span}: {', '.join(parts)}."
 
 
 def chain_line(chain: Summary) -> str:
-    state = f"{chain.state}." if chain.cause else f"is in round {chain.round} of {chain.rounds}, at {chain.role}."
-    if not (chain.cause or chain.task):
-        state = "has not started."
-    reason = f" {chain.reason}" if chain.reason else ""
-    cost = f", cost {chain.usage.cost()}" if chain.usage != Usage() else ""
-    return f"Chain {chain.id} {state}{reason} ({counted(chain.turns, 'turn')}{cost})"
+    if chain.cause and chain.state is ChainState.FINISHED:
+        state = _("Chain {chain} finished.").format(chain=chain.id)
+    elif chain.cause:
+        state = _("Chain {chain} stopped.").format(chain=chain.id)
+    elif chain.task:
+        state = _("Chain {chain} is in round {round} of {rounds}, at {role}.").format(
+            chain=chain.id, round=chain.round, rounds=chain.rounds, role=chain.role
+        )
+    else:
+        state = _("Chain {chain} has not started.").format(chain=chain.id)
+    used = [_turns(chain.turns), _cost(chain.usage)] if chain.usage != Usage() else [_turns(chain.turns)]
+    return " ".join(filter(None, [state, chain_reason(chain), f"({', '.join(used)})"]))
+
+
+def after_refusal(entry: ReportedTurn) -> str:
+    """How a turn ended whose work the checks refused."""
+    return _("repaired") if entry.is_delivered else _result(entry)
+
+
+def _result(entry: ReportedTurn) -> str:
+    return state_word(entry.result)
 
 
 def sections(report: MorningReport) -> list[Section]:
@@ -63,67 +96,83 @@ def sections(report: MorningReport) -> list[Section]:
 
 def _sections(report: MorningReport) -> Iterator[Section]:
     def when(moment: datetime) -> str:
-        local = moment.astimezone(report.now.tzinfo)
+        there = moment.astimezone(report.now.tzinfo)
         hours = (report.now - moment).total_seconds() / 3600
         if hours < 23:
-            return f"{local:%H:%M}"
-        return f"{local:%a %H:%M}" if hours < 6 * 24 else f"{local:%Y-%m-%d %H:%M}"
+            return f"{there:%H:%M}"
+        return f"{local.weekday(there)} {there:%H:%M}" if hours < 6 * 24 else f"{there:%Y-%m-%d %H:%M}"
 
     def latest(title: str, rows: Sequence[Row], most: int, header: Row = ()) -> Section:
         return Section(title, rows[-most:], header, max(0, len(rows) - most))
 
     def delivery(entry: ReportedTurn) -> str:
-        notes = [counted(entry.files, "file")] if entry.files else []
+        notes = [_files(entry.files)] if entry.files else []
         if entry.result is not Result.DONE:
-            notes.append(entry.result)
-        notes.append(f"turn {entry.turn}")
+            notes.append(_result(entry))
+        notes.append(_("turn {turn}").format(turn=entry.turn))
         return f"{when(entry.at)} {entry.summary} ({', '.join(notes)})"
 
     def refusal(entry: ReportedTurn) -> Row:
-        outcome = "repaired" if entry.result in (Result.DONE, Result.PROPOSED, Result.BLOCKED) else entry.result
-        return (f"{when(entry.at)} {entry.role}: {', '.join(entry.refusals)}; {outcome} (turn {entry.turn})",)
+        turn = _("turn {turn}").format(turn=entry.turn)
+        return (f"{when(entry.at)} {entry.role}: {', '.join(entry.refusals)}; {after_refusal(entry)} ({turn})",)
 
     def stall(found: Delay) -> Row:
-        lasted = "with no turn since" if found.seconds is None else f"for {show_duration(found.seconds)}"
-        return (f"{when(found.at)} {found.role}, task {found.task}, {lasted}: {found.cause}",)
+        lasted = (
+            _("with no turn since")
+            if found.seconds is None
+            else _("for {seconds}").format(seconds=local.duration(found.seconds))
+        )
+        task = _("task {task}").format(task=found.task)
+        return (f"{when(found.at)} {found.role}, {task}, {lasted}: {found.cause} {found.remedy}".strip(),)
 
     needs = [(need.text, need.action) if need.action else (need.text,) for need in foremost(report.needs, NEEDS)]
-    yield Section("Needs you", needs or [("Nothing.",)], left_out=len(report.needs) - len(needs))
+    yield Section(_("Needs you"), needs or [(_("Nothing."),)], left_out=len(report.needs) - len(needs))
     if report.tickets:
-        yield Section("Tickets", [(f"{what}: {figure}",) for what, figure in report.tickets.rows()])
+        yield Section(_("Tickets"), [(f"{what}: {figure}",) for what, figure in report.tickets.rows()])
     chains = [(f"{' → '.join(c.roles)}: {one_line(c.mandate, 80)}", chain_line(c)) for c in report.chains]
-    yield latest("Chains", chains, TROUBLES)
+    yield latest(_("Chains"), chains, TROUBLES)
     delivered = []
     for work in (work for work in report.roles if work.delivered):
         title = work.role
         if len(work.delivered) > DELIVERIES:
-            title += f" (the last {DELIVERIES} of {len(work.delivered):,})"
+            title = _("{title} (the last {deliveries} of {count})").format(
+                title=title, deliveries=DELIVERIES, count=local.number(len(work.delivered))
+            )
         delivered.append((title, *map(delivery, work.delivered[-DELIVERIES:])))
-    yield Section("Delivered", delivered)
-    yield latest("Refused by the checks", [refusal(entry) for entry in report.refused], TROUBLES)
-    yield latest("Stalls", [stall(found) for found in report.stalls], TROUBLES)
-    costs = [(work.role, f"{work.turns:,}", show_duration(work.seconds), *_used(work.usage)) for work in report.roles]
+    yield Section(_("Delivered"), delivered)
+    yield latest(_("Refused by the checks"), [refusal(entry) for entry in report.refused], TROUBLES)
+    yield latest(_("Stalls"), [stall(found) for found in report.stalls], TROUBLES)
+    costs = [
+        (work.role, local.number(work.turns), local.duration(work.seconds), *_used(work.usage)) for work in report.roles
+    ]
     if report.chat != Usage():
-        costs.append(("(chat, doctor --live)" if report.has_trials else "(chat)", "-", "-", *_used(report.chat)))
+        costs.append((_("(chat, doctor --live)") if report.has_trials else _("(chat)"), "-", "-", *_used(report.chat)))
     if len(costs) > 1:
         seconds = sum(work.seconds for work in report.roles)
-        costs.append(("Total", f"{len(report.timeline):,}", show_duration(seconds), *_used(report.usage)))
-    yield Section("Time and cost", costs, ("Role", "Turns", "Time", "Tokens", "Cost"))
+        costs.append((_("Total"), local.number(len(report.timeline)), local.duration(seconds), *_used(report.usage)))
+    yield Section(_("Time and cost"), costs, (_("Role"), _("Turns"), _("Time"), _("Tokens"), _("Cost")))
     timeline = [
-        (when(entry.at), entry.role, entry.result.value, show_duration(entry.seconds), one_line(entry.summary, 60))
+        (when(entry.at), entry.role, _result(entry), local.duration(entry.seconds), one_line(entry.summary, 60))
         for entry in report.timeline[-TIMELINE:]
     ]
     yield Section(
-        "Timeline", timeline, ("Start", "Role", "Result", "Time", "Summary"), len(report.timeline[:-TIMELINE])
+        _("Timeline"),
+        timeline,
+        (pgettext("column", "Start"), _("Role"), _("Result"), _("Time"), _("Summary")),
+        len(report.timeline[:-TIMELINE]),
     )
 
 
 def _used(usage: Usage) -> Row:
-    return ("-", "-") if usage == Usage() else (f"{usage.tokens:,}", usage.cost())
+    return ("-", "-") if usage == Usage() else (local.number(usage.tokens), usage.cost())
 
 
 def left_out(section: Section) -> str:
-    return f"{section.left_out:,} more are in `covey report --json`." if section.left_out else ""
+    return (
+        _("{left_out} more are in `covey report --json`.").format(left_out=local.number(section.left_out))
+        if section.left_out
+        else ""
+    )
 
 
 def _escaped(text: str) -> str:
@@ -134,7 +183,7 @@ def _escaped(text: str) -> str:
 
 
 def markdown(report: MorningReport) -> str:
-    blocks = ["# Report", _escaped(headline(report))]
+    blocks = ["# " + _("Report"), _escaped(headline(report))]
     for section in sections(report):
         rows = [[_escaped(cell) for cell in row] for row in section.rows]
         if section.header:

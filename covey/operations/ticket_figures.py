@@ -5,8 +5,8 @@ from statistics import median
 
 from msgspec import Struct
 
-from covey.protocol.formats.text import counted
-from covey.protocol.formats.times import show_duration, stamp
+from covey.protocol.formats import local
+from covey.protocol.formats.times import stamp
 from covey.protocol.layout import AUTHOR
 from covey.protocol.settings.sources import connected
 from covey.protocol.snapshot import Snapshot
@@ -16,6 +16,7 @@ from covey.protocol.tickets.content import SendPurpose
 from covey.protocol.tickets.outbox import DUE, UNSENT, Outgoing
 from covey.protocol.turns.turn import Turn
 from covey.protocol.words.statement import tickets_of
+from covey.translation import _, ngettext, pgettext
 
 
 class TicketFigures(Struct, frozen=True, kw_only=True):
@@ -34,19 +35,30 @@ class TicketFigures(Struct, frozen=True, kw_only=True):
     usd_each: float
 
     def rows(self) -> list[tuple[str, str]]:
-        waiting = (
-            f"{self.waiting_for_team:,} for the team, {self.waiting_for_author:,} for you, "
-            f"{self.waiting_for_customer:,} for the customer"
+        waiting = _(
+            "{waiting_for_team} for the team, {waiting_for_author} for you, {waiting_for_customer} for the customer"
+        ).format(
+            waiting_for_team=local.number(self.waiting_for_team),
+            waiting_for_author=local.number(self.waiting_for_author),
+            waiting_for_customer=local.number(self.waiting_for_customer),
         )
-        rows = [("Answered", f"{self.answered:,}")]
+        rows = [(pgettext("tickets", "Answered"), local.number(self.answered))]
         if self.drafted:
-            rows.append(("Drafted for a person", f"{self.drafted:,}"))
-        rows += [("Handed over", f"{self.handed_over:,}"), ("Waiting", waiting)]
+            rows.append((_("Drafted for a person"), local.number(self.drafted)))
+        rows += [(_("Handed over"), local.number(self.handed_over)), (pgettext("tickets", "Waiting"), waiting)]
         if self.first_reply_seconds is not None:
-            rows.append(("Time to the first reply", f"{show_duration(self.first_reply_seconds)} (median)"))
+            rows.append(
+                (
+                    _("Time to the first reply"),
+                    _("{first_reply_seconds} (median)").format(
+                        first_reply_seconds=local.duration(self.first_reply_seconds)
+                    ),
+                )
+            )
         if self.usage != Usage():
             each = Usage(usd=self.usd_each, unpriced=self.usage.unpriced, estimated=self.usage.estimated)
-            rows.append(("Cost of a ticket", f"{each.cost()} (mean of {counted(self.worked_on, 'ticket')})"))
+            mean = ngettext("{cost} (mean of {count} ticket)", "{cost} (mean of {count} tickets)", self.worked_on)
+            rows.append((_("Cost of a ticket"), mean.format(cost=each.cost(), count=local.number(self.worked_on))))
         return rows
 
 

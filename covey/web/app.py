@@ -8,11 +8,12 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 from covey.engine.workspace import Workspace
-from covey.web import actions, views, webhooks
+from covey.translation import _
+from covey.web import actions, conversations, night, views, webhooks
 from covey.web.auth import Gate
 from covey.web.cached_workspace import CachedWorkspace
 from covey.web.language import Speaking
-from covey.web.rendering import render
+from covey.web.problems import problem_page
 
 
 def hooks_alone(workspace: Workspace) -> Starlette:
@@ -23,8 +24,14 @@ def whole(workspace: Workspace, cached: CachedWorkspace, token: str, names: Iter
     """The page and the webhooks. Webhooks check their own secrets; the page is behind the gate and uses `cached`."""
     static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     page = Starlette(
-        routes=[*views.routes(cached), *actions.routes(cached), static],
-        exception_handlers={404: lambda *_: render("problem.html", 404, problem="There is no such page.", typed=[])},
+        routes=[
+            *night.routes(cached),
+            *conversations.routes(cached),
+            *views.routes(cached),
+            *actions.routes(cached),
+            static,
+        ],
+        exception_handlers={404: lambda request, error: problem_page(cached, 404, _("There is no such page."))},
     )
     ungated = [*webhooks.routes(workspace), webhooks.wake_route(workspace, token)]
     return Starlette(routes=[*ungated, Mount("", Speaking(Gate(page, token, names), cached))])

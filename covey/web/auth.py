@@ -3,7 +3,7 @@
 import hmac
 from collections.abc import Iterable
 from contextlib import suppress
-from urllib.parse import quote, urlsplit
+from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
@@ -32,6 +32,12 @@ def _hostname(url: str) -> str:
 
 def _same(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), secret.encode(errors="replace"))
+
+
+def _tokens_in(typed: str) -> list[str]:
+    """What was typed may be the token, or the whole link."""
+    text = typed.strip()
+    return [text, *parse_qs(text.partition("?")[2]).get("token", [])[:1]]
 
 
 class Gate:
@@ -69,13 +75,15 @@ class Gate:
         # Browsers keep cookies by host alone, so two teams on one machine need two names.
         cookie = f"covey-{port}"
         typed = request.query_params.get("token")
-        if reads and typed is not None and _same(typed.strip(), self._token):
-            response = RedirectResponse("/" + quote(path.lstrip("/")), 303)
+        kept = [(name, value) for name, value in request.query_params.multi_items() if name != "token"]
+        if reads and typed is not None and any(_same(each, self._token) for each in _tokens_in(typed)):
+            query = f"?{urlencode(kept)}" if kept else ""
+            response = RedirectResponse("/" + quote(path.lstrip("/")) + query, 303)
             response.set_cookie(cookie, self._cookie_value, _SIGNED_IN_SECONDS, httponly=True, samesite="lax")
             return response
         if not _same(headers.get("authorization", ""), f"Bearer {self._token}"):
             if not _same(request.cookies.get(cookie, ""), self._cookie_value):
-                return render("sign_in.html", 401, wrong=typed is not None)
+                return render("sign_in.html", 401, wrong=typed is not None, kept=kept)
             if not reads and origin is None:
                 return PlainTextResponse("The request does not say which site it comes from.", 403)
         length = headers.get("content-length", "0")

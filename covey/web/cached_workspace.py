@@ -34,7 +34,7 @@ class CachedWorkspace(Workspace):
             self.store.refresh()
             self.remote_error = ""
         except (CoveyError, OSError) as error:
-            self.remote_error = f"{error} This is the state last seen."
+            self.remote_error = str(error)
         finally:
             self._ask_at = time.monotonic() + REMOTE_SECONDS
             self._asking.release()

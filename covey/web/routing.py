@@ -14,9 +14,10 @@ from covey.engine.workspace import Workspace
 from covey.errors import BadFile, BadInput, Busy, CoveyError
 from covey.store import offline_queue
 from covey.store.repo_paths import digest
-from covey.translation import language
+from covey.translation import _, language
 from covey.web import cached_workspace
 from covey.web.cached_workspace import CachedWorkspace
+from covey.web.problems import explained, problem_page
 from covey.web.rendering import render
 
 Values = dict[str, Any]
@@ -58,7 +59,7 @@ def page_route(workspace: CachedWorkspace, path: str, template: str, view: View)
                 }
         except CoveyError as error:
             is_unknown = isinstance(error, BadInput) and not isinstance(error, BadFile)
-            return render("problem.html", 404 if is_unknown else 503, problem=str(error), typed=[])
+            return problem_page(workspace, 404 if is_unknown else 503, explained(error), may_pass=not is_unknown)
         frame |= {"version": version, "name": workspace.root.name, "remote_error": workspace.remote_error}
         return render(f"{template}.html", **frame, **values, page=template)
 
@@ -69,7 +70,7 @@ def _fields(body: bytes) -> dict[str, str]:
     try:
         return dict(parse_qsl(body.decode(), errors="strict", max_num_fields=_MOST_FIELDS))
     except ValueError:
-        raise BadInput("The form cannot be read.", "Send it URL-encoded, in UTF-8.") from None
+        raise BadInput(_("The form cannot be read."), _("Send it URL-encoded, in UTF-8.")) from None
 
 
 def _referring_page(request: Request) -> str:
@@ -89,14 +90,14 @@ def action_route(workspace: Workspace, path: str, action: Action) -> Route:
             form.update(_fields(await request.body()) | request.path_params)
             message = await run_in_threadpool(action, workspace, form)
         except (CoveyError, OSError) as error:
-            message = str(error)
+            message = explained(error)
             code = 503 if isinstance(error, Busy | OSError) else 400
         message = " ".join(dict.fromkeys([message, *warnings])).strip()
         if "application/json" in request.headers.get("accept", ""):
             return JSONResponse({"message": message}, code)
         if code != 200:
             typed = [form[name] for name in ("title", "body", "text") if form[name]]
-            return render("problem.html", code, problem=message, typed=typed)
+            return problem_page(workspace, code, message, typed=typed)
         return RedirectResponse(_referring_page(request), 303)
 
     return Route(path, endpoint, methods=["POST"])

@@ -5,10 +5,12 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 from covey.operations.report import ReportedTurn
+from covey.protocol.formats import local
 
 _STEPS = [timedelta(minutes=n) for n in (1, 5, 15, 30, 60, 120, 180, 360, 720, 1440)]
 _MOST_TICKS = 6
-_THINNEST = 0.4
+_THINNEST = 2.0
+"""Wide enough to see and to touch on a phone."""
 
 
 class Bar(NamedTuple):
@@ -46,12 +48,11 @@ def chart(turns: Sequence[ReportedTurn], zone: tzinfo) -> Chart:
         width = max(_THINNEST, round(place(turn.at + timedelta(seconds=turn.seconds)) - place(turn.at), 2))
         return Bar(turn, min(place(turn.at), 100 - width), width)
 
-    if step.days:
-        label = "%d %b"
-    elif steps * step > timedelta(hours=30):
-        label = "%a %H:%M"
-    else:
-        label = "%H:%M"
+    def label(moment: datetime) -> str:
+        if step.days:
+            return local.day(moment)
+        return f"{local.weekday(moment)} {moment:%H:%M}" if steps * step > timedelta(hours=30) else f"{moment:%H:%M}"
+
     moments = [start + n * step for n in range(steps)]
-    ticks = [Tick(place(moment), moment.astimezone(zone).strftime(label)) for moment in moments]
+    ticks = [Tick(place(moment), label(moment.astimezone(zone))) for moment in moments]
     return Chart([bar(turn) for turn in turns], ticks)

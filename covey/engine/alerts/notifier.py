@@ -11,11 +11,12 @@ from covey.engine.dispatch.liveness import has_died, is_ours
 from covey.engine.dispatch.plan import Plan
 from covey.engine.screen import for_sending
 from covey.engine.workspace import Workspace
-from covey.protocol.alerts import notifications
+from covey.protocol.alerts import notification_text, notifications
 from covey.protocol.alerts.notifications import BASELINE, Notification, NotificationState, Occasion, Topic
 from covey.protocol.formats.text import new_id
 from covey.protocol.record import NEVER
 from covey.protocol.snapshot import Draft, Snapshot
+from covey.translation import _, speaking
 
 if TYPE_CHECKING:
     from apprise import Apprise
@@ -65,7 +66,7 @@ class Notifier:
         machine = readiness.machine(self._workspace, snapshot)
         if due or self._results or not snapshot.get(Notification, BASELINE) or notifications.untold(snapshot, machine):
             return Plan({"notify": partial(self._work, usable, due)}, problems=problems)
-        return Plan(wake_at=min((moment for moment, _ in waiting), default=None), problems=problems)
+        return Plan(wake_at=min((moment for moment, message in waiting), default=None), problems=problems)
 
     def _due(self, message: Notification) -> datetime:
         return message.retry or taking_back.first_seen(self._workspace, f"{message.id} {message.sender}") + LEASE
@@ -101,14 +102,22 @@ class Notifier:
             self._not_before = self._workspace.now() + _PAUSE
             raise
 
+    def _title_and_body(self, message: Notification) -> tuple[str, str]:
+        workspace = self._workspace
+        with workspace.read() as snapshot, speaking(snapshot.team.config.language_code):
+            topics = notification_text.topics(message)
+            problem = workspace.guard(snapshot.team).problem
+            if problem:
+                body = _(
+                    "`covey status` has the text. It is not sent, because it cannot be screened: {problem}"
+                ).format(problem=problem)
+                return f"covey: {topics}", body
+            body = notification_text.body(snapshot, message, readiness.machine(workspace, snapshot))
+        title = f"covey, {workspace.root.name}: {topics}"
+        return for_sending(workspace.store, title), for_sending(workspace.store, body)
+
     def _send(self, message: Notification, addresses: "dict[str, Apprise]") -> None:
-        title = for_sending(self._workspace.store, f"covey, {self._workspace.root.name}: {', '.join(message.topics)}")
-        body = for_sending(self._workspace.store, message.body)
-        with self._workspace.read() as snapshot:
-            problem = self._workspace.guard(snapshot.team).problem
-        if problem:
-            title = f"covey: {', '.join(message.topics)}"
-            body = f"`covey status` has the text. It is not sent, because it cannot be screened: {problem}"
+        title, body = self._title_and_body(message)
         kind = _TYPES[next(iter(message.topics), Topic.AUTHOR)]
         missed = [
             name

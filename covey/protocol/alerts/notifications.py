@@ -21,17 +21,20 @@ from covey.protocol.record import Facets, Record
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog, chains
+from covey.protocol.tasks.chain_wording import chain_reason
 from covey.protocol.tasks.chains import ChainState
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import budget, holds
 from covey.protocol.team.holds import HoldReason
 from covey.protocol.turns import claiming, keyboard
 from covey.protocol.turns.turn import Result, Turn, last_ended, latest_of
+from covey.translation import _
 
 BASELINE = "start"
 """The id of the record that lists what was already there when notifications were turned on."""
 PAUSES = tuple(timedelta(minutes=minutes) for minutes in (1, 5, 30, 120, 360))
-_LINES = 10
+LINES = 10
+LINE_CHARS = 500
 _MOST = 50
 
 
@@ -61,6 +64,8 @@ class Occasion(NamedTuple):
     """The turn that led to it."""
     holds_up_work: bool = False
     """It is worth a message even if it began before notifications were turned on."""
+    path: str = "/"
+    """Where the page shows it."""
 
     @property
     def key(self) -> str:
@@ -94,15 +99,28 @@ def occasions(snapshot: Snapshot, machine: Machine = ANY_MACHINE) -> list[Occasi
             text = claiming.explain(hold, snapshot.team.config.local_zone)
             found.append(Occasion(topic, f"hold {hold.id} {hold.created}", text, last))
     for chain in chains.ended_since(snapshot, snapshot.now - attention.RECENT):
-        text = f"Chain {chain.id} ({one_line(chain.body, 60)}) {chain.state}. {chain.reason}"
-        if chain.state is ChainState.STOPPED:
-            text += f" `covey chain --resume {chain.id}` goes on."
-            behind = chains.queued_behind(snapshot).get(chain.id)
-            if behind:
-                text += f" Chains that wait behind it: {len(behind)}."
+        text = _about_chain(snapshot, chain)
         last = last_ended(snapshot, f"chain:{chain.id}")
-        found.append(Occasion(Topic.CHAIN, f"chain {chain.id} {chain.resumed}", text, last))
+        found.append(Occasion(Topic.CHAIN, f"chain {chain.id} {chain.resumed}", text, last, path="/night"))
     return found
+
+
+def _about_chain(snapshot: Snapshot, chain: chains.Chain) -> str:
+    mandate = one_line(chain.body, 60)
+    if chain.state is not ChainState.STOPPED:
+        return _("Chain {chain} ({mandate}) finished. {other_chain}").format(
+            chain=chain.id, mandate=mandate, other_chain=chain_reason(chain)
+        )
+    sentences = [
+        _("Chain {chain} ({mandate}) stopped. {other_chain}").format(
+            chain=chain.id, mandate=mandate, other_chain=chain_reason(chain)
+        ),
+        _("`covey chain --resume {chain}` goes on.").format(chain=chain.id),
+    ]
+    behind = chains.queued_behind(snapshot).get(chain.id)
+    if behind:
+        sentences.append(_("Chains that wait behind it: {count}.").format(count=len(behind)))
+    return " ".join(sentences)
 
 
 def _from_needs(snapshot: Snapshot) -> Iterator[Occasion]:
@@ -119,13 +137,14 @@ def _from_needs(snapshot: Snapshot) -> Iterator[Occasion]:
                 topic = Topic.BUDGET
             else:
                 topic = Topic.AUTHOR
-            yield Occasion(topic, f"{need.kind} {task.id} {task.turn}", str(need), turn)
+            path = f"/turns/{turn.id}" if turn and need.kind is NeedKind.APPROVAL else f"/tasks/{task.id}"
+            yield Occasion(topic, f"{need.kind} {task.id} {task.turn}", str(need), turn, path=path)
         elif need.kind is NeedKind.BUDGET:
             yield Occasion(Topic.BUDGET, f"{need.text} {budget.day_end(snapshot)}", str(need), holds_up_work=True)
         elif need.kind is NeedKind.PULL_REQUEST:  # its action has its address, which stays while its text changes
             yield Occasion(Topic.AUTHOR, need.action, str(need))
         elif need.kind in (NeedKind.STALL, NeedKind.FILE):
-            yield Occasion(Topic.AUTHOR, need.text, str(need))
+            yield Occasion(Topic.AUTHOR, need.text, str(need), path=f"/tasks/{need.task}" if need.task else "/")
 
 
 def _from_machine(snapshot: Snapshot, machine: Machine) -> Iterator[Occasion]:
@@ -144,7 +163,12 @@ def _from_words(snapshot: Snapshot) -> Iterator[Occasion]:
         yield Occasion(Topic.AUTHOR, f"notice {notice.id}", notice.body)
     for entry in snapshot.find(Receipt, state=ReceiptState.NOTED, role=AUTHOR, newest=True, limit=_MOST):
         if entry.by != AUTHOR and entry.created > recent:
-            yield Occasion(Topic.AUTHOR, f"message {entry.id}", f"{entry.by} writes: {entry.body}")
+            yield Occasion(
+                Topic.AUTHOR,
+                f"message {entry.id}",
+                _("{by} writes: {body}").format(by=entry.by, body=entry.body),
+                path="/inbox",
+            )
 
 
 def _from_turns(snapshot: Snapshot) -> Iterator[Occasion]:
@@ -156,8 +180,10 @@ def _from_turns(snapshot: Snapshot) -> Iterator[Occasion]:
     for lane, holder in holders.items():
         turn = last_ended(snapshot, f"lane:{lane}") if holder == AUTHOR else None
         if turn and turn.next == AUTHOR:
-            text = f"{turn.role} handed you the keyboard: {turn.summary} `covey ja` goes on."
-            yield Occasion(Topic.AUTHOR, f"keyboard {turn.id}", text, turn)
+            text = _("{role} handed you the keyboard: {summary} `covey ja` goes on.").format(
+                role=turn.role, summary=turn.summary
+            )
+            yield Occasion(Topic.AUTHOR, f"keyboard {turn.id}", text, turn, path=f"/turns/{turn.id}")
     if snapshot.team.config.budgets.dispatch != Cap() and snapshot.roles_of(Task, State.OPEN):
         for turn in snapshot.find(Turn, newest=True, limit=1):
             reached = budget.per_dispatch(snapshot, turn.runner, snapshot.now - attention.RECENT).reached()
@@ -182,14 +208,18 @@ def compose(draft: Draft, id: str, machine: Machine = ANY_MACHINE) -> None:
     new = sorted(untold(draft, machine), key=lambda occasion: order.index(occasion.topic))
     if not new:
         return
-    lines = [one_line(occasion.text, 500) for occasion in new[:_LINES]]
-    if len(new) > _LINES:
-        lines.append(f"And {len(new) - _LINES} more: `covey report` has them.")
+    lines = [one_line(occasion.text, LINE_CHARS) for occasion in new[:LINES]]
+    if len(new) > LINES:
+        lines.append(more(len(new) - LINES))
     topics = tuple(dict.fromkeys(occasion.topic for occasion in new))
     about = tuple(occasion.key for occasion in new)
     draft.describe(DISPATCHER, f"notify: {', '.join(topics)}")
     body = "\n".join(lines)
     draft.put(Notification(id=id, state=NotificationState.SENDING, about=about, topics=topics, sender=id, body=body))
+
+
+def more(count: int) -> str:
+    return _("And {count} more: `covey report` has them.").format(count=count)
 
 
 def take_over(draft: Draft, seen: Notification, sender: str) -> None:

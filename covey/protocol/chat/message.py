@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from covey.protocol.formats.text import fold, slug
 from covey.protocol.formats.times import stamp
 from covey.protocol.layout import AUTHOR
+from covey.protocol.paging import newest_before
 from covey.protocol.record import CONVERSATIONS, Facets, Record
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.team.team import Team
@@ -104,9 +105,9 @@ def named(team: Team, typed: str) -> str:
     return fold(name)
 
 
-def latest(snapshot: Snapshot, conversation: str, limit: int) -> list[Message]:
+def latest(snapshot: Snapshot, conversation: str, limit: int, before: int | None = None) -> list[Message]:
     """The last messages that have something to show, the oldest first."""
-    found = snapshot.find(Message, key=f"conversation:{conversation}", newest=True, limit=2 * limit + 2)
+    found = newest_before(snapshot, Message, before, 2 * limit + 2, f"conversation:{conversation}")
     newest_first = [message for message in found if message.body or message.remark]
     return list(reversed(newest_first[:limit]))
 

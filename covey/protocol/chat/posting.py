@@ -16,6 +16,7 @@ from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import APPROVAL, State, Task
 from covey.protocol.turns.turn import Result, Turn
+from covey.translation import later, stored
 
 RESULT_CHARS = 4000
 _HELD_UP = (Result.LIMITED, Result.REJECTED, Result.CAPPED, Result.ABSENT)
@@ -29,7 +30,7 @@ def send(draft: Draft, message: Message) -> Message:
     team = draft.team
     text = backlog.clean(message.body)
     if not text:
-        raise BadInput("The message is empty.")
+        raise BadInput(later("The message is empty."))
     conversation = named(team, message.conversation)
     person = orgchart.writer(team.config, message.person)
     message = replace(message, conversation=conversation, person=person, body=text)
@@ -38,14 +39,14 @@ def send(draft: Draft, message: Message) -> Message:
     address = addressing.address(text, team)
     if is_go(address.text) and not address.misspelt:
         intake.say(draft, " ".join([*(f"@{role}" for role in address.to or [default] if role), address.text]))
-        return draft.put(replace(message, remark="Taken as `covey ja`."))
+        return draft.put(replace(message, remark=stored("Taken as `covey ja`.")))
     message = draft.put(message)  # first, so that it stands above any message that it causes
     receipts = intake.send(draft, InboxMessage(text, default=default), Receipt(id=new_id(), conversation=conversation))
     answered = next((each.task for each in receipts if each.state is ReceiptState.ANSWERED), "")
     remarks = [_remark(each, is_expected=len(receipts) == 1 and each.to == default) for each in receipts]
     remark = " ".join(filter(None, remarks))
     if not receipts:
-        remark = "No role is addressed, so none takes this. Start with @role to ask one."
+        remark = stored("No role is addressed, so none takes this. Start with @role to ask one.")
     message = draft.put(replace(message, entries=tuple(each.id for each in receipts), task=answered, remark=remark))
     for receipt in receipts:
         earlier_messages.add_context(draft, receipt)
@@ -56,10 +57,12 @@ def _remark(receipt: Receipt, *, is_expected: bool) -> str:
     """Who got what. That a role gets a message in its own conversation goes without saying."""
     remark = sentence(receipt.remark)
     if receipt.state is ReceiptState.ANSWERED:
-        return f"Passed to task {receipt.task}. {remark}".strip()
+        passed = stored("Passed to task {task}.", task=receipt.task)
+        return f"{passed} {remark}".strip()
     if is_expected or receipt.state is ReceiptState.NOTED:
         return remark
-    return f"To {receipt.to}: “{one_line(receipt.body, 40)}”. {remark}".strip()
+    addressee = stored("To {to}:", to=receipt.to)
+    return f"{addressee} “{one_line(receipt.body, 40)}”. {remark}".strip()
 
 
 def said_with(snapshot: Snapshot, receipt: Receipt) -> Message | None:

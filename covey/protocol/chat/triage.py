@@ -26,6 +26,7 @@ from covey.protocol.team import budget, holds
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns.turn import Turn, listening_turns
 from covey.protocol.words import statement
+from covey.translation import stored
 
 MAX_ATTEMPTS = 2
 MAX_MESSAGE_CHARS = 12_000
@@ -59,7 +60,7 @@ def decided(text: str) -> TriageReply:
     try:
         decision = msgspec.json.decode(re.sub(r"\A```(?i:json)?|```\Z", "", text.strip()), type=Decision)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
-        return TriageReply(problem="The model's reply was malformed.")
+        return TriageReply(problem=stored("The model's reply was malformed."))
     reply = (decision.reply or "").strip()
     if decision.action is Action.ANSWER and not reply:
         return TriageReply(problem="The model's answer was empty.")
@@ -109,7 +110,7 @@ def _obstacle(snapshot: Snapshot, step: Message) -> str:
     if role is None:
         return f"The role {step.by} cannot be read."
     if snapshot.team.config.triage is None:
-        return "Triage is off."
+        return stored("Triage is off.")
     if step.attempts >= MAX_ATTEMPTS:
         return f"It was interrupted {step.attempts} times."
     paused = {fold(hold.role) for hold in holds.active(snapshot) if hold.why is holds.HoldReason.PAUSED}
@@ -188,12 +189,12 @@ def _act(draft: Draft, step: Message, receipt: Receipt, outcome: TriageReply) ->
     receipt = offers.offer_or_route(draft, receipt) if problem else _open_task(draft, receipt)
     earlier_messages.add_context(draft, receipt)
     remark = {
-        ReceiptState.TASK: f"Opened task {receipt.task}.",
-        ReceiptState.WAITING: f"Left for the running turn of task {receipt.task}.",
+        ReceiptState.TASK: stored("Opened task {task}.", task=receipt.task),
+        ReceiptState.WAITING: stored("Left for the running turn of task {task}.", task=receipt.task),
     }.get(receipt.state, "")
     remark = f"{remark} {sentence(receipt.remark)}".strip()
     if problem:
-        remark += f" Triage did not decide: {one_line(problem, 300)}"
+        remark = " ".join([remark, stored("Triage did not decide:"), one_line(problem, 300)])
     has_task = receipt.state is ReceiptState.TASK
     return replace(step, kind=MessageKind.TASK, task=receipt.task if has_task else "", remark=remark)
 
@@ -207,16 +208,20 @@ def _note(draft: Draft, receipt: Receipt, task: Task) -> str:
         caveat = task_answers.for_running_turn(turn) if turn else ""
         draft.put(replace(receipt, state=ReceiptState.WAITING, task=task.id, remark=caveat))
         if caveat:
-            return f"Added to task {task.id}. {sentence(caveat)}"
-        return f"Added to task {task.id}; {receipt.to} reads it after the current stage."
+            return stored("Added to task {task}.", task=task.id) + f" {sentence(caveat)}"
+        return stored("Added to task {task}; {to} reads it after the current stage.", task=task.id, to=receipt.to)
     awaits_approval = answers.awaits_approval(task)
     answers.answer(draft, task, receipt.body, receipt=receipt.id)
     draft.put(replace(receipt, state=ReceiptState.ANSWERED, task=task.id))
     if awaits_approval:
-        return f"Added to task {task.id}, whose work goes back to {receipt.to}. A note is never an approval."
+        return stored(
+            "Added to task {task}, whose work goes back to {to}. A note is never an approval.",
+            task=task.id,
+            to=receipt.to,
+        )
     if task.state is State.BLOCKED:
-        return f"Added to task {task.id}, which is awake again."
-    return f"Added to task {task.id}."
+        return stored("Added to task {task}, which is awake again.", task=task.id)
+    return stored("Added to task {task}.", task=task.id)
 
 
 def _open_task(draft: Draft, receipt: Receipt) -> Receipt:

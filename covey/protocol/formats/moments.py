@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from covey.errors import BadInput
 from covey.protocol.formats.text import fold, one_line
 from covey.protocol.formats.times import parse_clock, parse_duration
+from covey.translation import later
 
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 _FILLERS = frozenset({"ago", "at", "last", "temu", "o", "vor", "um"})
@@ -28,10 +29,10 @@ def moment_before(now: datetime, typed: str, zone: tzinfo) -> datetime:
     try:
         moment = _read(text, now, zone)
     except ValueError:
-        hint = "Write it as 3h, 22:00, yesterday, “yesterday 22:00” or 2027-03-01."
-        raise BadInput(f"`{one_line(typed, 40)}` is not a moment.", hint) from None
+        hint = later("Write it as 3h, 22:00, yesterday, “yesterday 22:00” or 2027-03-01.")
+        raise BadInput(later("`{typed}` is not a moment.", typed=one_line(typed, 40)), hint) from None
     if moment > now:
-        raise BadInput(f"`{one_line(typed, 40)}` is in the future.")
+        raise BadInput(later("`{typed}` is in the future.", typed=one_line(typed, 40)))
     return max(_EARLIEST, moment)
 
 

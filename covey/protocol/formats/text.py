@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from hashlib import blake2s
 
 from covey.errors import BadFile
+from covey.translation import Later, _
 
 BOM = "\ufeff"
 MAX_FILE_BYTES = 8 * 1024 * 1024
@@ -153,7 +154,8 @@ def suggest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     typed = fold(word[:100])
     completions = [name for name in known if name.startswith(f"{typed}-")][:3]
     close = completions or get_close_matches(typed, known, n=1, cutoff=cutoff)
-    return f"Did you mean {' or '.join(f'`{known[name]}`' for name in close)}?" if close else ""
+    names = [f"`{known[name]}`" for name in close]
+    return Later(lambda: _("Did you mean {names}?").format(names=_(" or ").join(names))) if close else ""
 
 
 def words(text: str) -> list[str]:

@@ -18,6 +18,7 @@ from covey.protocol.team import holds
 from covey.protocol.turns import keyboard
 from covey.protocol.turns.turn import listening_turns, open_turns
 from covey.protocol.words import statement
+from covey.translation import later, stored
 
 
 class InboxMessage(Struct, frozen=True, omit_defaults=True):
@@ -52,7 +53,8 @@ def misaddressed(snapshot: Snapshot, message: InboxMessage) -> BadInput | None:
     if address.to or message.default is not None or is_go(address.text) or team.name(team.lead):
         return None
     return BadInput(
-        "The entry has no addressee and there is no lead.", f"Start it with @role, or set `lead:` in {CONFIG}."
+        later("The entry has no addressee and there is no lead."),
+        later("Start it with @role, or set `lead:` in {config}.", config=CONFIG),
     )
 
 
@@ -95,9 +97,9 @@ def deliver(draft: Draft, message: InboxMessage, receipt: Receipt, take_in: answ
             settled = offers.confirm(draft, task, receipt)
         return [settled or draft.put(task_answers.by_entry(draft, task, receipt, take_in))]
     if address.text and not fold(address.text).strip():
-        raise BadInput("The entry holds only invisible characters.")
+        raise BadInput(later("The entry holds only invisible characters."))
     if is_go(address.text) or not address.text:
-        remark = _go(draft, address) if address.text and receipt.by == AUTHOR else "it asks for nothing"
+        remark = _go(draft, address) if address.text and receipt.by == AUTHOR else stored("it asks for nothing")
         return [draft.put(replace(receipt, state=ReceiptState.NOTED, remark=remark))]
     names = addressees(draft, message, address)
     if receipt.by == AUTHOR and not message.line:  # whoever types into the file has not seen the offer

@@ -16,6 +16,7 @@ from covey.protocol.tasks import answers, backlog
 from covey.protocol.tasks.task import UNFINISHED, Task
 from covey.protocol.turns.turn import Turn, open_turns
 from covey.protocol.words import statement
+from covey.translation import stored
 
 _SHORTEST_PREFIX = 4
 _GENERATED = re.compile(r"[a-z]\d[a-z\d]{2,}")
@@ -47,7 +48,9 @@ def for_running_turn(turn: Turn) -> str:
     """What the author should know about words that are left for this turn, if anything."""
     if turn.runtime is not Runtime.COMMAND:
         return ""
-    return "a running command sees it only if it calls `covey inbox`, and otherwise gets it as a new task afterwards"
+    return stored(
+        "a running command sees it only if it calls `covey inbox`, and otherwise gets it as a new task afterwards"
+    )
 
 
 def without_id(task: Task, text: str) -> str:
@@ -60,7 +63,7 @@ def by_entry(draft: Draft, task: Task, receipt: Receipt, take_in: answers.TakeIn
     """Act on an entry that is addressed to the task. Returns its receipt, which the caller stores."""
     text = without_id(task, receipt.body)
     if not text:
-        return replace(receipt, state=ReceiptState.NOTED, remark="it names a task and says nothing")
+        return replace(receipt, state=ReceiptState.NOTED, remark=stored("it names a task and says nothing"))
     receipt = replace(receipt, to=task.role, task=task.id, body=text)
     running = next((turn for turn in open_turns(draft).values() if turn.task == task.id), None)
     if running and receipt.by != task.role:

@@ -13,6 +13,7 @@ from covey.protocol.layout import CONFIG, ROLES
 from covey.protocol.settings.config import Config, parse_config
 from covey.protocol.settings.model_aliases import Settings
 from covey.protocol.settings.role import Role, Runtime, RuntimeSettings, parse_role, role_name
+from covey.translation import later
 
 _SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _NAMES_MODEL = re.compile(rf"runtime\W+({'|'.join(each for each in Runtime if each.is_model)})".encode(), re.IGNORECASE)
@@ -170,8 +171,12 @@ class Team:
 
     def unknown(self, typed: str) -> BadInput:
         names = sorted(set(self._names.values()))
-        known = f"The roles are: {', '.join(names)}." if names else f"Add one as {ROLES}/<name>.md."
-        return BadInput(f"There is no role `{one_line(typed, 40)}`.", suggest(typed, names) or known)
+        known = (
+            later("The roles are: {names}.", names=", ".join(names))
+            if names
+            else later("Add one as {roles}/<name>.md.", roles=ROLES)
+        )
+        return BadInput(later("There is no role `{typed}`.", typed=one_line(typed, 40)), suggest(typed, names) or known)
 
     def role(self, typed: str) -> Role:
         role = self._read.get(fold(self.name(typed) or ""))
