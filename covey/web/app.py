@@ -9,7 +9,7 @@ from starlette.staticfiles import StaticFiles
 
 from covey.engine.workspace import Workspace
 from covey.translation import _
-from covey.web import actions, conversations, night, views, webhooks
+from covey.web import actions, book_views, conversations, night, views, webhooks
 from covey.web.auth import Gate
 from covey.web.cached_workspace import CachedWorkspace
 from covey.web.language import Speaking
@@ -23,14 +23,9 @@ def hooks_alone(workspace: Workspace) -> Starlette:
 def whole(workspace: Workspace, cached: CachedWorkspace, token: str, names: Iterable[str] = ()) -> Starlette:
     """The page and the webhooks. Webhooks check their own secrets; the page is behind the gate and uses `cached`."""
     static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    parts = (night, conversations, views, actions, book_views)
     page = Starlette(
-        routes=[
-            *night.routes(cached),
-            *conversations.routes(cached),
-            *views.routes(cached),
-            *actions.routes(cached),
-            static,
-        ],
+        routes=[*(route for part in parts for route in part.routes(cached)), static],
         exception_handlers={404: lambda request, error: problem_page(cached, 404, _("There is no such page."))},
     )
     ungated = [*webhooks.routes(workspace), webhooks.wake_route(workspace, token)]

@@ -8,6 +8,7 @@ from starlette.responses import Response
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
 from covey.translation import translated
+from covey.web import navigation
 from covey.web.rendering import render
 
 _ON_THE_PAGE = re.compile(r"`covey (?:task|release|say|status|log|chain|resume|ja|answer|approve|change)\b")
@@ -24,8 +25,13 @@ def explained(error: CoveyError | OSError) -> str:
 def problem_page(
     workspace: Workspace, code: int, problem: str, *, may_pass: bool = False, typed: Sequence[str] = ()
 ) -> Response:
-    """It reads nothing from the workspace, which may be what is broken. With `may_pass` it keeps trying again."""
-    frame = {"version": "", "name": workspace.root.name, "remote_error": "", "page": "problem"}
+    """With `may_pass` the page keeps trying again."""
+    try:
+        with workspace.read() as snapshot:
+            links = navigation.links(snapshot)
+    except (CoveyError, OSError):  # the workspace may be what is broken
+        links = navigation.links(None)
+    frame = {"version": "", "name": workspace.root.name, "remote_error": "", "page": "problem", "navigation": links}
     return render(
         "problem.html", code, **frame, problem=problem, is_missing=code == 404, may_pass=may_pass, typed=typed
     )

@@ -15,7 +15,7 @@ from covey.errors import BadFile, BadInput, Busy, CoveyError
 from covey.store import offline_queue
 from covey.store.repo_paths import digest
 from covey.translation import _, language
-from covey.web import cached_workspace
+from covey.web import cached_workspace, navigation
 from covey.web.cached_workspace import CachedWorkspace
 from covey.web.problems import explained, problem_page
 from covey.web.rendering import render
@@ -56,6 +56,7 @@ def page_route(workspace: CachedWorkspace, path: str, template: str, view: View)
                     "lead": team.lead,
                     "zone": team.config.local_zone,
                     "now": snapshot.now,
+                    "navigation": navigation.links(snapshot),
                 }
         except CoveyError as error:
             is_unknown = isinstance(error, BadInput) and not isinstance(error, BadFile)
@@ -97,7 +98,7 @@ def action_route(workspace: Workspace, path: str, action: Action) -> Route:
             return JSONResponse({"message": message}, code)
         if code != 200:
             typed = [form[name] for name in ("title", "body", "text") if form[name]]
-            return problem_page(workspace, code, message, typed=typed)
+            return await run_in_threadpool(problem_page, workspace, code, message, typed=typed)
         return RedirectResponse(_referring_page(request), 303)
 
     return Route(path, endpoint, methods=["POST"])
