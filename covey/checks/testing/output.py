@@ -42,9 +42,15 @@ _PLAIN_TEST = re.compile(r"\b(?:FAIL|FAILED|FAILURE)\b|^\s*(?i:fail(?:ed)?)\b")
 _PLAIN_ERROR = re.compile(r"(?i)error|\bfail|\bwould reformat|^\S+:\d+:|^\s*--> |^\[warn\]")
 _STOPPED_EARLY = re.compile(
     r"^!+ (?:Interrupted|stopping after|xdist\S* Interrupted)|^panic: |RECURSIVE_RUN_FIRST_FAIL|^Bail out!"
-    r"|^(?:> |\$ ).* --bail\b|\(signal: \d+",
+    r"|^(?:> |\$ ).*(?: --bail|mocha.* -b)\b|\(signal: \d+|^note: test exited abnormally",
     re.MULTILINE,
 )
+_SCRIPT = re.compile(r"^(?:> |\$ )(.*)", re.MULTILINE)
+"""npm, pnpm and Yarn show each script before they run it."""
+_MORE_AFTER_TESTS = re.compile(
+    r"(?:\b(?:pytest|unittest|mocha|jest|vitest|ava|tape?) |(?:run|npm|yarn|make|cargo|go) test\b|--test ).*&&"
+)
+_GO_PACKAGE_FAILED = re.compile(r"^FAIL\t\S+\t[\d.]+s$", re.MULTILINE)
 _CARGO_FAILED = re.compile(r"^error: test failed, to rerun", re.MULTILINE)
 _CARGO_WENT_ON = re.compile(r"^error: \d+ targets? failed", re.MULTILINE)
 _DETAILS = re.compile(r"_+ .* _+$|---- .* ----$|  \d+\) |\s*● | FAIL |(?:FAIL|ERROR): |\s*--- FAIL|\s*not ok|✖ ")
@@ -75,7 +81,7 @@ def plain(output: str) -> str:
     return _ESCAPES.sub("", output).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read(code: int | None, output: str) -> Attempt:
+def read(code: int | None, output: str, command: str = "") -> Attempt:
     output = plain(output)
     if code == 0:
         return Attempt(code, output=output)
@@ -87,11 +93,18 @@ def read(code: int | None, output: str) -> Attempt:
     if not tests:
         tests = [_steady(line) for line in lines if _PLAIN_TEST.search(line) and not _BROKEN_PART.match(line)]
         errors += [line for line in lines if _PLAIN_ERROR.search(line) and not _PLAIN_TEST.search(line)]
-    cargo_stopped = _CARGO_FAILED.search(output) and not _CARGO_WENT_ON.search(output)
     was_killed = code is None or code < 0 or (code > 128 and not _MOCHA_TOTAL.search(output))
-    stopped_early = bool(was_killed or cargo_stopped or _STOPPED_EARLY.search(output))
+    stopped_early = was_killed or _left_tests_out(output, command)
     steady_errors = tuple(dict.fromkeys(map(_steady, errors)))
     return Attempt(code, tuple(tests), steady_errors, stopped_early, output, has_known_runner)
+
+
+def _left_tests_out(output: str, command: str) -> bool:
+    cargo_stopped = _CARGO_FAILED.search(output) and not _CARGO_WENT_ON.search(output)
+    # A package that reaches the end of its tests prints FAIL on a line of its own. After `log.Fatal` it does not.
+    go_stopped = any("\nFAIL\n" not in package for package in _GO_PACKAGE_FAILED.split(output)[:-1])
+    chain_stopped = any(map(_MORE_AFTER_TESTS.search, [command, *_SCRIPT.findall(output)]))
+    return bool(cargo_stopped or go_stopped or chain_stopped or _STOPPED_EARLY.search(output))
 
 
 def _without_prefix(line: str) -> str:

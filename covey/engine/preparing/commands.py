@@ -92,7 +92,7 @@ class RecipeCommands:
                 readable=[*self.readable(), self.history],
             )
             code, said = run_watched(argv, cwd=self.tree, env=env, watching=watching.for_at_most(self.seconds))
-        return output.read(code, said.replace(f"{self.tree}/", ""))
+        return output.read(code, said.replace(f"{self.tree}/", ""), line)
 
     def set_up(self, line: str, npmrc: str, turn: str, watching: Watching) -> Attempt:
         """With the network, so without the role's own variables. `npmrc` is the repository's, from before any work."""

@@ -11,7 +11,7 @@ PASSED = output.read(0, "")
 RUNNERS = {
     "pytest": "FAILED tests/test_a.py::{name}[1] - assert {noise} == 2\n",
     "unittest": "FAIL: {name} (test_a.T.{name})\nAssertionError: {noise} != 2\n",
-    "go": "--- FAIL: {name} (0.{noise}s)\nFAIL\texample.org/a\t0.{noise}s\n",
+    "go": "--- FAIL: {name} (0.{noise}s)\nFAIL\nFAIL\texample.org/a\t0.{noise}s\n",
     "cargo": "test tests::{name} ... FAILED\nerror: test failed, to rerun pass `--lib`\nerror: 1 target failed:\n",
     "rustdoc": "test src/lib.rs - {name} (line {noise}) ... FAILED\n",
     "tap": "not ok {noise} - {name}\n",
@@ -92,6 +92,31 @@ def test_a_crash_is_not_an_old_failure():
     [output.read(2, ""), output.read(None, ""), failing("test_old", more="!!!! stopping after 1 failures !!!!\n")],
 )
 def test_a_base_that_never_gets_through_its_tests_proves_nothing(attempt):
+    assert ruling([attempt], [], Experience([attempt])).fault is AtFault.UNKNOWN
+
+
+def test_go_tests_that_exit_after_an_old_failure_are_not_excused():
+    exited = output.read(1, "--- FAIL: TestOld (0.00s)\n2027/01/02 16:21:12 no\nFAIL\texample.org/a\t0.007s\nFAIL\n")
+    assert ruling([exited] * 2, [], Experience([failing("TestOld", runner="go")] * 2)).fault is AtFault.WORK
+
+
+@pytest.mark.parametrize(
+    ("line", "fault"),
+    [
+        ("mocha test/unit && mocha test/api", AtFault.UNKNOWN),
+        ("npm run test:unit && tsc", AtFault.UNKNOWN),
+        ("mocha -b test/", AtFault.UNKNOWN),
+        ("cd test && eslint . && mocha", AtFault.BASE),
+        ("npm run build && npm test", AtFault.BASE),
+    ],
+)
+def test_an_old_failure_that_keeps_the_rest_of_a_script_from_running_proves_nothing(line, fault):
+    attempt = failing("test_old", runner="mocha", more=f"> {line}\n")
+    assert ruling([attempt], [], Experience([attempt])).fault is fault
+
+
+def test_nor_does_one_that_ends_the_command_itself():
+    attempt = output.read(1, failing("test_old").output, "pytest && mypy")
     assert ruling([attempt], [], Experience([attempt])).fault is AtFault.UNKNOWN
 
 
