@@ -6,6 +6,7 @@ import re
 import statistics
 import subprocess
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import httpx2
@@ -19,7 +20,7 @@ PAGES = ("/", "/board", "/night")
 TOOLS = {"status": {}, "say": {"text": "@backlog an entry"}}
 
 
-def _pages(folder: Path) -> list[float]:
+def served_ms(folder: Path, pages: Sequence[str] = PAGES) -> list[float]:
     with subprocess.Popen(
         [COVEY, "serve", "--port", "0"], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as server:
@@ -28,7 +29,7 @@ def _pages(folder: Path) -> list[float]:
             link = next(found[0] for line in server.stdout if (found := re.search(r"http://\S+token\S+", line)))
             with httpx2.Client(follow_redirects=True, trust_env=False) as client:
                 home = client.get(link).url
-                return [call_ms(15, lambda page=page: client.get(home.join(page)).raise_for_status()) for page in PAGES]
+                return [call_ms(15, lambda page=page: client.get(home.join(page)).raise_for_status()) for page in pages]
         finally:
             server.terminate()
 
@@ -48,7 +49,7 @@ async def _tools(folder: Path) -> list[float]:
 def page_and_mcp(scratch: Path, peer: str) -> None:
     header("The page and MCP, as their client sees them", "Request", "New workspace, ms", "10,000 tasks and a year, ms")
     folders = [corpus.workspace(scratch / f"doors-{tasks}", tasks, history=True) for tasks in (0, 10_000)]
-    times = [[*_pages(folder), *asyncio.run(_tools(folder))] for folder in folders]
+    times = [[*served_ms(folder), *asyncio.run(_tools(folder))] for folder in folders]
     for cells in zip([*(f"GET {page}" for page in PAGES), *(f"MCP {tool}" for tool in TOOLS)], *times, strict=True):
         row(*cells)
 
