@@ -154,7 +154,7 @@ def search(
     limit: Annotated[int, typer.Option(min=1, help="The most to show.")] = tasks.SEARCH_RESULTS,
     json: Json = False,
 ) -> None:
-    """Find tasks in any state by the starts of words, whatever the case and diacritics.
+    """Find tasks by id, or by the starts of words in them or their reports, whatever the case and diacritics.
 
     Example: `covey task search "rozdz 3"`
     """
@@ -179,6 +179,9 @@ def edit(
     body: Annotated[str | None, typer.Option(help="A new text; `-` reads standard input.")] = None,
     after: After = None,
     priority: Annotated[int | None, typer.Option(help="1 (first) to 9.")] = None,
+    approval: Annotated[
+        bool | None, typer.Option("--approval/--no-approval", help="Whether its work waits for your approval.")
+    ] = None,
     project: ProjectOption = "",
 ) -> None:
     """Change a task. `--after none` removes its dependencies. You can also edit its file.
@@ -192,12 +195,31 @@ def edit(
         "body": None if body is None else terminal.text_or_stdin(body),
         "after": links,
         "priority": priority,
+        "approval": approval,
         "project": project or None,
     }
     if all(value is None for value in fields.values()):
         path = tasks.show(terminal.workspace(), id).path
         raise BadInput("Nothing to change.", f"Give --title, --role, --body, --after or --priority, or edit {path}.")
     terminal.tell(wording.edited(tasks.edit(terminal.workspace(), id, **fields)))
+
+
+@task_app.command()
+def reorder(
+    id: TaskId,
+    before: Annotated[str, typer.Option(metavar="ID", show_default=False, help="Run it just before that task.")] = "",
+    behind: Annotated[str, typer.Option(metavar="ID", show_default=False, help="Run it just after that task.")] = "",
+) -> None:
+    """Put an open task next to another, whose priority it takes.
+
+    Example: `covey task reorder k3f9 --before t8hn`
+    """
+    from covey.operations.views import steering_view
+
+    if bool(before) == bool(behind):
+        raise BadInput("Give either --before ID or --behind ID.")
+    outcome = tasks.reorder(terminal.workspace(), id, before or behind, behind=bool(behind))
+    terminal.tell(steering_view.reordered(outcome))
 
 
 @task_app.command()

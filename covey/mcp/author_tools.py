@@ -18,6 +18,7 @@ from covey.operations import (
     blame,
     board,
     chat,
+    dismissing,
     forbid,
     importing,
     log,
@@ -41,6 +42,7 @@ from covey.operations.views import (
     report_view,
     save_view,
     status_view,
+    steering_view,
     task_view,
     turn_view,
     undo_view,
@@ -131,6 +133,40 @@ class ShowTaskTool(AuthorTool, frozen=True):
     def run(self, workspace: Workspace) -> str:
         task, stall = stalls.of_task(workspace, self.id)
         return plain(task_view.detail(task, stall))
+
+
+class EditTaskTool(AuthorTool, frozen=True):
+    """Change what is given of a task that is not done."""
+
+    id: str
+    title: str | None = None
+    role: str | None = None
+    body: str | None = None
+    after: tuple[str, ...] | None = None
+    priority: int | None = None
+
+    def run(self, workspace: Workspace) -> str:
+        return wording.edited(tasks.edit(workspace, **msgspec.structs.asdict(self)))
+
+
+class ReorderTaskTool(AuthorTool, frozen=True):
+    """Put an open task just before the task `other`, or just `behind` it."""
+
+    id: str
+    other: str
+    behind: bool = False
+
+    def run(self, workspace: Workspace) -> str:
+        return steering_view.reordered(tasks.reorder(workspace, self.id, self.other, behind=self.behind))
+
+
+class DismissTool(AuthorTool, frozen=True):
+    """Take a failed task, a stopped chain or a flagged entry off the list of what needs the author."""
+
+    id: str
+
+    def run(self, workspace: Workspace) -> str:
+        return str(dismissing.dismiss(workspace, self.id))
 
 
 class CancelTaskTool(AuthorTool, frozen=True):

@@ -218,8 +218,11 @@ def pause(workspace: Workspace, role: str = "", *, now: bool = False) -> Paused:
     def change(draft: Draft) -> Paused:
         name = draft.team.role(role).name if role else EVERYONE
         draft.describe(AUTHOR, f"pause {name or 'the team'}")
-        was_paused = any(hold.why is HoldReason.PAUSED and hold.role == name for hold in holds.active(draft))
+        own = (hold for hold in holds.active(draft) if hold.role == name and not hold.with_team)
+        was_paused = any(hold.why is HoldReason.PAUSED for hold in own)
         if not was_paused:
+            if name == EVERYONE:
+                holds.lift_team_pause(draft)  # what was left of an earlier one
             holds.impose(draft, name, HoldReason.PAUSED, "")
         running = [turn.role for turn in _turns_of(draft, name)]
         if not now:
@@ -230,23 +233,30 @@ def pause(workspace: Workspace, role: str = "", *, now: bool = False) -> Paused:
     return workspace.write(change)
 
 
-def resume(workspace: Workspace, role: str = "") -> Resumed:
-    """Lift the holds of one role, or of all. If the whole team was paused, the other roles stay so."""
+def resume(workspace: Workspace, role: str = "", *, only_team_pause: bool = False) -> Resumed:
+    """Lift the holds of one role, or of all. The end of the team's pause leaves a role's own pause."""
     workspace.actor.must_be_author("resume")
 
     def change(draft: Draft) -> Resumed:
         name = draft.team.role(role).name if role else EVERYONE
         draft.describe(AUTHOR, f"resume {name or 'the team'}")
-        team_holds = holds.lift(draft, EVERYONE) if name else []
-        if team_holds:
-            for each in draft.team.roles:
-                holds.impose(draft, each.name, team_holds[0].why, "")
-        in_force = {hold.id for hold in holds.active(draft)}
-        lifted = holds.lift(draft, name or None)
-        return Resumed(
-            name,
-            was_held=any(hold.id in in_force for hold in lifted),
-            others_stay_paused=bool(team_holds) and len(draft.team.roles) > 1,
-        )
+        return _resume_role(draft, name) if name else _resume_team(draft, only_team_pause)
 
     return workspace.write(change)
+
+
+def _resume_role(draft: Draft, name: str) -> Resumed:
+    holds.split_team_pause(draft)
+    was_held = any(fold(hold.role) == fold(name) for hold in holds.active(draft))
+    holds.lift(draft, name)
+    return Resumed(name, was_held, others_stay_paused=any(hold.with_team for hold in holds.active(draft)))
+
+
+def _resume_team(draft: Draft, only_its_pause: bool) -> Resumed:
+    before = holds.active(draft)
+    was_paused = bool(holds.lift_team_pause(draft))
+    if not only_its_pause:
+        holds.lift(draft, None, *(why for why in HoldReason if not (was_paused and why is HoldReason.PAUSED)))
+    left = holds.active(draft)
+    still_paused = tuple(hold.role for hold in left if hold.why is HoldReason.PAUSED)
+    return Resumed(EVERYONE, left != before, others_stay_paused=False, still_paused=still_paused)

@@ -24,6 +24,7 @@ from covey.protocol.team.permissions import may_write
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns.turn import Turn
 from covey.protocol.words import recording
+from covey.translation import _
 
 LISTED = 20
 _NAMED = 3
@@ -47,6 +48,11 @@ class Summary(Struct, frozen=True, kw_only=True):
     until: datetime | None
     turns: int
     usage: Usage
+    budget: Cap = Cap()
+    is_over_budget: bool = False
+    next_round: int = 1
+    """The round in which it would go on."""
+    dismissed: bool = False
 
 
 class Started(Struct, frozen=True):
@@ -63,7 +69,7 @@ class Started(Struct, frozen=True):
 
 
 def summary(snapshot: Snapshot, chain: Chain) -> Summary:
-    used = budget.spent("", "", Cap(), snapshot.find(Turn, key=f"chain:{chain.id}"))
+    used = budget.spent("", "", chain.budget, snapshot.find(Turn, key=f"chain:{chain.id}"))
     return Summary(
         id=chain.id,
         mandate=chain.body,
@@ -80,6 +86,10 @@ def summary(snapshot: Snapshot, chain: Chain) -> Summary:
         until=chain.until,
         turns=used.turns,
         usage=used.used,
+        budget=chain.budget,
+        is_over_budget=bool(used.reached()),
+        next_round=chain.round,
+        dismissed=chain.dismissed,
     )
 
 
@@ -126,6 +136,20 @@ def resume(
         return _started(draft, chains.resume(draft, chain))
 
     return workspace.write(change)
+
+
+def try_models(workspace: Workspace, roles: str) -> None:
+    """Try the models of a chain that have not passed a trial lately. Raises `CoveyError` if one needs mending."""
+    from covey.operations.doctor import live
+
+    trials = live.not_passed_lately(workspace, live.plan(workspace, live.chain_roles(workspace, roles, "")))
+    if not trials or live.cap_reached(workspace):
+        return
+    failed = [each for each in live.run(workspace, trials) if each.roles and not (each.ok or each.result.limited)]
+    no_tools = _("The model does not use its tools.")
+    faults = [f"{', '.join(each.roles)}: {each.result.problem or no_tools}" for each in failed]
+    if faults:
+        raise CoveyError("\n  ".join([_("A model does not work, so the chain was not started."), *faults]))
 
 
 def stop(workspace: Workspace, id: str) -> Summary:
@@ -206,13 +230,14 @@ def _passed_over(snapshot: Snapshot) -> list[str]:
 def _started(snapshot: Snapshot, chain: Chain) -> Started:
     from covey.protocol.turns.claiming import explain
 
+    zone = snapshot.team.config.local_zone
     roles = {step.role: snapshot.team.role(step.role) for step in chain.steps}
     notes = [
         f"It depends on {name}, which is attached: have it waiting on `covey ja {name} --wait`."
         for name, role in roles.items()
         if role.runtime is Runtime.ATTACHED
     ]
-    notes += [explain(hold) for hold in holds.active(snapshot) if hold.role in (*roles, holds.EVERYONE)]
+    notes += [explain(hold, zone) for hold in holds.active(snapshot) if hold.role in (*roles, holds.EVERYONE)]
     notes += _passed_over(snapshot)
     behind = chains.queued_behind(snapshot).get(chain.id)
     if behind:
@@ -226,5 +251,5 @@ def _started(snapshot: Snapshot, chain: Chain) -> Started:
     if cap.turns is not None:
         limits.append(f"{cap.turns} turns")
     if chain.until:
-        limits.append(f"no new step after {chain.until.astimezone(snapshot.team.config.local_zone):%a %H:%M}")
-    return Started(summary(snapshot, chain), notes, f"Caps on the chain: {'; '.join(limits)}.")
+        limits.append(f"no new step after {chain.until.astimezone(zone):%a %H:%M}")
+    return Started(summary(snapshot, chain), list(dict.fromkeys(notes)), f"Caps on the chain: {'; '.join(limits)}.")

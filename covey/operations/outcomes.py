@@ -71,6 +71,8 @@ class Resumed(NamedTuple):
     was_held: bool
     others_stay_paused: bool
     """The whole team was paused, and only this role goes on."""
+    still_paused: tuple[str, ...] = ()
+    """The roles that the author had paused one by one, which the end of the team's pause leaves so."""
 
 
 class Woken(NamedTuple):
@@ -82,6 +84,13 @@ class Woken(NamedTuple):
 class Edited(NamedTuple):
     task: Task
     has_changed: bool
+
+
+class Reordered(NamedTuple):
+    task: Task
+    other: Task
+    is_behind: bool
+    priority_was: int
 
 
 class Cancelled(NamedTuple):

@@ -12,6 +12,7 @@ from covey.operations.outcomes import (
     Added,
     Cancelled,
     Edited,
+    Reordered,
     Retried,
 )
 from covey.protocol.formats.text import fold, new_id, words
@@ -21,7 +22,7 @@ from covey.protocol.projects import membership
 from covey.protocol.settings.projects import WORKSPACE
 from covey.protocol.snapshot import Draft, Row, Snapshot
 from covey.protocol.tasks import backlog
-from covey.protocol.tasks.task import UNFINISHED, State, Task
+from covey.protocol.tasks.task import AUTHORED, UNFINISHED, State, Task
 
 SEARCH_RESULTS = 50
 
@@ -92,12 +93,13 @@ def show(workspace: Workspace, id: str) -> Task:
 
 
 def search(workspace: Workspace, text: str, limit: int = SEARCH_RESULTS) -> list[Task]:
-    """Tasks in any state with all the words, the best first."""
-    wanted = words(text[:1000])
-    if not wanted:
+    """Tasks in any state, the best first."""
+    from covey.protocol.tasks import searching
+
+    if not words(text):
         raise BadInput("There is no word to search for.")
     with workspace.look() as snapshot:
-        return snapshot.search(Task, wanted, limit=limit)
+        return searching.matches(snapshot, text, limit)
 
 
 def edit(workspace: Workspace, id: str, **fields: Any) -> Edited:
@@ -116,7 +118,40 @@ def edit(workspace: Workspace, id: str, **fields: Any) -> Edited:
         draft.describe(AUTHOR, f"edit task {task.id}: {edited.title}")
         if edited == task:
             return Edited(task, has_changed=False)
-        return Edited(backlog.save(draft, edited, f"edited: {', '.join(changes)}"), has_changed=True)
+        differing = [name for name in AUTHORED if getattr(edited, name) != getattr(task, name)]
+        return Edited(backlog.save(draft, edited, f"edited: {', '.join(differing)}"), has_changed=True)
+
+    return workspace.write(change)
+
+
+def stop_waiting(workspace: Workspace, id: str, link: str) -> Task:
+    """End one wait of the task for another, and leave its other waits."""
+    from covey.protocol.tasks import dependencies, retrying
+
+    workspace.actor.must_be_author("task edit")
+
+    def change(draft: Draft) -> Task:
+        task = backlog.lookup(draft, id)
+        draft.describe(AUTHOR, f"task {task.id} no longer waits for {link}")
+        if link in task.after:
+            others = tuple(other for other in task.after if other != link)
+            task = backlog.save(draft, task, "edited: after", after=others)
+        awaited = dependencies.awaited(task) if task.state is State.BLOCKED else ""
+        return retrying.retry(draft, task) if awaited and link.startswith(awaited) else task
+
+    return workspace.write(change)
+
+
+def reorder(workspace: Workspace, id: str, other: str, *, behind: bool = False) -> Reordered:
+    """Put an open task just before another, or just behind it. It takes that one's priority."""
+    from covey.protocol.tasks import reordering
+
+    workspace.actor.must_be_author("task reorder")
+
+    def change(draft: Draft) -> Reordered:
+        task = backlog.lookup(draft, id)
+        neighbour = backlog.lookup(draft, other)
+        return Reordered(reordering.put_beside(draft, task, neighbour, behind=behind), neighbour, behind, task.priority)
 
     return workspace.write(change)
 

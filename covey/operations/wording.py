@@ -72,7 +72,7 @@ def answered(outcome: Answered) -> str:
         case AnswerEffect.OUTDATED:
             return _(
                 "The work has not landed: it no longer fits the branch, or fails the checks there. "
-                "Task {id} goes back to {role}, and `covey task show {id}` says why."
+                "Task {id} goes back to {role}, and its notes say why."
             ).format(id=id, role=role)
     if outcome.state is State.DONE:
         return _("Approved. The work of task {id} has landed.").format(id=id)
@@ -83,22 +83,34 @@ def answered(outcome: Answered) -> str:
     return _("Approved, but task {id} is {state} by now.").format(id=id, state=state_word(outcome.state))
 
 
-def released(outcome: Released) -> str:
+def released(outcome: Released, *, on_page: bool = False) -> str:
     if not outcome.holders:
         return _("There was nothing to take back.")
-    waiting = [f"Task {id} waits for you: `covey task retry {id}` runs it again." for id in outcome.tasks]
-    return " ".join([f"Taken back from {', '.join(outcome.holders)}.", *waiting])
+    waits = "Task {id} waits for you: `covey task retry {id}` runs it again."
+    if on_page:
+        waits = _("Task {id} waits for you.")
+    taken = _("Taken back from {holders}.").format(holders=", ".join(outcome.holders))
+    return " ".join([taken, *(waits.format(id=id) for id in outcome.tasks)])
 
 
-def paused(outcome: Paused) -> str:
-    who = outcome.role or "The team"
-    sentences = [f"{who} was paused already." if outcome.was_paused else f"{who} is paused until `covey resume`."]
+def paused(outcome: Paused, *, on_page: bool = False) -> str:
+    if outcome.was_paused:
+        first = _("{role} was paused already.") if outcome.role else _("The team was paused already.")
+    elif on_page:
+        first = _("{role} is paused.") if outcome.role else _("The team is paused.")
+    else:
+        first = f"{outcome.role or 'The team'} is paused until `covey resume`."
+    sentences = [first.format(role=outcome.role)]
     sentences += [f"The turn of {role} is stopped." for role in outcome.stopped]
-    sentences += [f"The running turn of {role} finishes." for role in outcome.still_running]
+    sentences += [_("The running turn of {role} finishes.").format(role=role) for role in outcome.still_running]
     return " ".join(sentences)
 
 
 def resumed(outcome: Resumed) -> str:
+    if not outcome.was_held and outcome.still_paused:
+        return _("The team is not paused. These are paused one by one: {roles}.").format(
+            roles=", ".join(outcome.still_paused)
+        )
     if not outcome.was_held:
         return (
             _("{role} was not paused or stopped.").format(role=outcome.role)
@@ -107,34 +119,43 @@ def resumed(outcome: Resumed) -> str:
         )
     if outcome.others_stay_paused:
         return _("{role} can go on. The other roles stay paused.").format(role=outcome.role)
+    if outcome.still_paused:
+        text = _("The team can go on, but for those that you paused one by one: {roles}.")
+        return text.format(roles=", ".join(outcome.still_paused))
     who = outcome.role or _("The team")
     return _("{who} can go on.").format(who=who)
 
 
-def woken(outcome: Woken) -> str:
+def woken(outcome: Woken, *, on_page: bool = False) -> str:
     from covey.protocol.alerts.stalls import StallCause
 
     task = outcome.task
     stall = outcome.stall
     if task.state is not State.OPEN:
-        return f"The task “{task.title}” is {_state(task.state)}, so no other was added."
+        text = _("The task “{title}” is {state}, so no other was added.")
+        return text.format(title=task.title, state=_state(task.state))
+    goes_next = _("{role} goes next with “{title}”.").format(role=task.role, title=task.title)
     if stall is None or stall.cause in (StallCause.NEXT, StallCause.NO_DISPATCHER):
-        return f"{task.role} goes next with “{task.title}”. A dispatcher or `covey ja` runs it."
+        if not on_page:
+            return f"{goes_next} A dispatcher or `covey ja` runs it."
+        return f"{goes_next} {stall.text}" if stall and stall.cause is StallCause.NO_DISPATCHER else goes_next
     if stall.cause is StallCause.ATTACHED:
-        return f"{task.role} goes next with “{task.title}”. {stall}"
-    return f"{task.role} cannot start “{task.title}” yet. {stall}"
+        return f"{goes_next} {stall}"
+    cannot = _("{role} cannot start “{title}” yet.").format(role=task.role, title=task.title)
+    return f"{cannot} {stall.text if on_page else stall}"
 
 
-def edited(outcome: Edited) -> str:
+def edited(outcome: Edited, *, on_page: bool = False) -> str:
     task = outcome.task
     if not outcome.has_changed:
-        return f"Task {task.id} was like that already."
-    if task.state is State.IN_PROGRESS:
-        return (
-            f"Task {task.id} is changed.\n"
-            f"{task.role} began before this. To start again: `covey release`, then `covey task retry {task.id}`."
-        )
-    return f"Task {task.id} is changed."
+        return _("Task {id} was like that already.").format(id=task.id)
+    text = _("Task {id} is changed.").format(id=task.id)
+    if task.state is not State.IN_PROGRESS:
+        return text
+    again = "{role} began before this. To start again: `covey release`, then `covey task retry {id}`."
+    if on_page:
+        again = _("{role} began before this. To start again, release the keyboard and retry the task.")
+    return f"{text}\n{again.format(role=task.role, id=task.id)}"
 
 
 def cancelled(outcome: Cancelled) -> str:

@@ -38,7 +38,7 @@ CONVERSATIONS = f"{layout.CHAT}/rozmowy"
 
 
 class Facets(NamedTuple):
-    """What a record can be found by. Lists are in the order of `rank`, then of age."""
+    """What a record can be found by. Lists are in the order of `rank`, then of `position`, then of age."""
 
     state: str = ""
     role: str = ""
@@ -46,6 +46,7 @@ class Facets(NamedTuple):
     title: str = ""
     keys: tuple[str, ...] = ()
     words: str = ""
+    position: float = 0
 
 
 class Record(Shape, frozen=True, kw_only=True):

@@ -14,6 +14,7 @@ from covey.runtimes.shell import confined
 from covey.sandbox import confinement
 
 _SUMMARY_CHARACTERS = 2000
+_SEEN_AT_A_GLANCE = 50
 _NOT_RUN = (126, 127)
 """The shell's exit codes for a program that cannot be executed or is not found. Its message names the program."""
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
@@ -56,7 +57,11 @@ class CommandSession:
         how_it_ended = (
             f"The command exited with code {code}." if code > 0 else f"The command was ended by signal {-code}."
         )
-        return RunResult(End.FAILED, "\n".join(filter(None, [how_it_ended, _end_of(output), _end_of(errors)])))
+        printed = "\n".join(filter(None, [_end_of(output), _end_of(errors)]))
+        if len(printed) > _SEEN_AT_A_GLANCE:  # a summary is cut at its end, where a command says what went wrong
+            last_line = printed.rpartition("\n")[2]
+            how_it_ended += f" {last_line}\n"
+        return RunResult(End.FAILED, f"{how_it_ended}\n{printed}".strip())
 
     def _logger(self) -> Callable[[bytes], None]:
         decoder = codecs.getincrementaldecoder("utf-8")("replace")

@@ -109,6 +109,11 @@ def test_every_tool_of_the_desk_works_and_a_long_turn_outlives_it(make_team, tmp
         await use("say", text="@krytyk Przeczytaj")
         assert "Przeczytaj" in await use("inbox")
         id = team.records(Task, state="open")[0].id
+        await use("edit_task", id=id, title="Przeczytaj jutro")
+        other = await use("add_task", title="Najpierw to", role="krytyk")
+        assert "before “Przeczytaj jutro”" in await use("reorder_task", id=other, other=id)
+        await use("cancel_task", id=other)
+        assert "cancelled" in await use("dismiss", id=other)
         for name, arguments, state in [
             ("cancel_task", {"id": id}, "cancelled"),
             ("retry_task", {"id": id}, "open"),

@@ -22,6 +22,7 @@ def door(request):
         assert code == 0, said
         return said.strip()
 
+    give.is_page = request.param == "page"
     return give
 
 
@@ -36,7 +37,8 @@ def test_pausing_waking_resuming_and_releasing(make_team, door):
     team = make_team({"a": "true", "b": "true"})
     assert door(team, "resume", "/resume") == "Nothing was paused or stopped."
     assert door(team, "release", "/release") == "There was nothing to take back."
-    assert door(team, "pause", "/pause") == "The team is paused until `covey resume`."
+    until = "" if door.is_page else " until `covey resume`"
+    assert door(team, "pause", "/pause") == f"The team is paused{until}."
     head = team.head()
     assert (door(team, "pause", "/pause"), team.head()) == ("The team was paused already.", head)
     said = door(team, "wake a", "/wake", role="a")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from enum import StrEnum
+from itertools import islice
 
 from msgspec import Struct
 
@@ -29,6 +30,7 @@ from covey.translation import _, ngettext, pgettext
 
 RECENT = timedelta(days=3)
 _MOST = 50
+_MOST_CHANGES = 200
 
 
 class NeedKind(StrEnum):
@@ -49,6 +51,22 @@ class NeedKind(StrEnum):
     NOTICE = "notice"
 
 
+class NeedCause(StrEnum):
+    """Why a need that is no task's stall has come up, where a door can settle it."""
+
+    CHAIN = "chain"
+    QUEUE = "queue"
+    ENTRY = "entry"
+    MESSAGE = "message"
+    NOTICE = "notice"
+    FAILURES = "failures"
+    REPLY_LATE = "reply_late"
+    REPLY_FAILED = "reply_failed"
+    CHANGE_READY = "change_ready"
+    CHANGE_STUCK = "change_stuck"
+    CHANGE_CONFLICTS = "change_conflicts"
+
+
 class Need(Struct, frozen=True):
     kind: NeedKind
     text: str
@@ -56,6 +74,11 @@ class Need(Struct, frozen=True):
     task: str = ""
     replies: tuple[tuple[str, str], ...] = ()
     """Entries that settle it, each with the label of its button."""
+    cause: StallCause | NeedCause | None = None
+    subject: str = ""
+    """As a stall's, or the id of the chain, entry, notice, reply or change."""
+    link: str = ""
+    """As a stall's, or a pull request's address, a message's sender, or the first chain in a queue."""
 
     def __str__(self) -> str:
         stop = "." if self.action and self.text[-1:].isalnum() else ""
@@ -69,6 +92,7 @@ _KINDS = {
     StallCause.RELEASED: NeedKind.RELEASED,
     StallCause.FAILED: NeedKind.FAILED,
     StallCause.CAP: NeedKind.BUDGET,
+    StallCause.RUN_CAP: NeedKind.BUDGET,
     **dict.fromkeys((StallCause.PAUSED, StallCause.LIMITED, StallCause.REJECTED, StallCause.ABSENT), NeedKind.HOLD),
     **dict.fromkeys((StallCause.MACHINE, StallCause.RUNNER_DIED, StallCause.UNKNOWN_HOLDER), NeedKind.STALL),
     **dict.fromkeys((StallCause.NO_TURN, StallCause.NO_WAIT, StallCause.NO_ROLE), NeedKind.STALL),
@@ -79,6 +103,7 @@ _KINDS = {
 _OF_ONE_TASK = (
     *(StallCause.QUESTION, StallCause.APPROVAL, StallCause.RELEASED, StallCause.FAILED, StallCause.RUNNER_DIED),
     *(StallCause.NO_TURN, StallCause.NO_WAIT, StallCause.NO_ROLE, StallCause.DEAD_DEPENDENCY, StallCause.PROJECT),
+    StallCause.RUN_CAP,
 )
 
 
@@ -112,15 +137,25 @@ def foremost(found: Sequence[Need], most: int) -> list[Need]:
 
 
 def _need(stall: Stall, task: str = "") -> Need:
-    return Need(_KINDS[stall.cause], stall.text, stall.remedy, task if stall.cause in _OF_ONE_TASK else "")
+    task = task if stall.cause in _OF_ONE_TASK else ""
+    return Need(_KINDS[stall.cause], stall.text, stall.remedy, task, (), stall.cause, stall.subject, stall.link)
 
 
 def _changes(snapshot: Snapshot) -> Iterator[Need]:
-    if snapshot.team.config.projects:
-        from covey.protocol.pulls import standing
+    if not snapshot.team.config.projects:
+        return
+    from covey.protocol.projects.change import ChangeState, ProjectChange
+    from covey.protocol.pulls import pull_request, standing
 
-        for found in standing.survey(snapshot):
-            yield Need(NeedKind.STALL if found.is_stuck else NeedKind.PULL_REQUEST, found.text, found.action)
+    for change in snapshot.find(ProjectChange, state=ChangeState.OPEN, limit=_MOST_CHANGES):
+        found = standing.of_change(snapshot, change)
+        if found is None:
+            continue
+        kind, cause = NeedKind.PULL_REQUEST, NeedCause.CHANGE_READY
+        if found.is_stuck:
+            kind, cause = NeedKind.STALL, NeedCause.CHANGE_CONFLICTS if change.conflicts else NeedCause.CHANGE_STUCK
+        url = pull_request.of_change(snapshot, change).url
+        yield Need(kind, found.text, found.action, cause=cause, subject=change.id, link=url)
 
 
 def _keyboards(snapshot: Snapshot) -> Iterator[Need]:
@@ -139,7 +174,7 @@ def _more_failures(snapshot: Snapshot) -> Iterator[Need]:
     if failed > stalls.SURVEYED:
         text = ngettext("In all, {count} task has failed.", "In all, {count} tasks have failed.", failed)
         action = _("`covey task list --state failed` lists them.")
-        yield Need(NeedKind.FAILED, text.format(count=local.number(failed)), action)
+        yield Need(NeedKind.FAILED, text.format(count=local.number(failed)), action, cause=NeedCause.FAILURES)
 
 
 def _unchecked(snapshot: Snapshot) -> Iterator[Need]:
@@ -149,14 +184,13 @@ def _unchecked(snapshot: Snapshot) -> Iterator[Need]:
 def _replies(snapshot: Snapshot) -> Iterator[Need]:
     for message in outbox.overdue(snapshot):
         action = _("A dispatcher that has the source's token sends it: `covey dispatch`.")
-        yield Need(
-            NeedKind.STALL, _("The reply to {key} has not gone out yet.").format(key=message.key), action, message.task
-        )
+        text = _("The reply to {key} has not gone out yet.").format(key=message.key)
+        yield Need(NeedKind.STALL, text, action, message.task, cause=NeedCause.REPLY_LATE, subject=message.id)
 
 
 def _chains(snapshot: Snapshot) -> Iterator[Need]:
-    for chain in snapshot.find(Chain, state=ChainState.STOPPED, newest=True, limit=5):
-        if chain.ended and snapshot.now - chain.ended < RECENT:
+    for chain in snapshot.find(Chain, state=ChainState.STOPPED, newest=True, limit=10):
+        if chain.ended and snapshot.now - chain.ended < RECENT and not chain.dismissed:
             step = snapshot.get(Task, chain.task)
             why = (
                 _("Task {step} failed.").format(step=step.id)
@@ -168,7 +202,8 @@ def _chains(snapshot: Snapshot) -> Iterator[Need]:
                 action = _("Once the cap is raised, {action} `--budget CAP` raises the chain's own.").format(
                     action=action
                 )
-            yield Need(NeedKind.CHAIN, _("Chain {chain} stopped: {why}").format(chain=chain.id, why=why), action)
+            text = _("Chain {chain} stopped: {why}").format(chain=chain.id, why=why)
+            yield Need(NeedKind.CHAIN, text, action, cause=NeedCause.CHAIN, subject=chain.id)
     for id, behind in queued_behind(snapshot).items():
         first = snapshot.get(Chain, id)
         if first and first.state is ChainState.STOPPED:
@@ -181,7 +216,7 @@ def _chains(snapshot: Snapshot) -> Iterator[Need]:
                 "`covey chain --resume {id} --queue` goes on with all, "
                 "and `covey chain --resume {behind} --queue` without that one."
             ).format(id=id, behind=behind[0].id)
-            yield Need(NeedKind.CHAIN, text, action)
+            yield Need(NeedKind.CHAIN, text, action, cause=NeedCause.QUEUE, subject=id, link=behind[0].id)
 
 
 def _pastes(snapshot: Snapshot) -> Iterator[Need]:
@@ -212,16 +247,19 @@ def _messages(snapshot: Snapshot) -> Iterator[Need]:
             )
             yield Need(NeedKind.STALL, text, action, replies=replies)
         else:
-            yield Need(
-                NeedKind.STALL, _("{inbox}: nobody takes “{words}”.").format(inbox=INBOX, words=words), remark_of(entry)
-            )
+            text = _("{inbox}: nobody takes “{words}”.").format(inbox=INBOX, words=words)
+            yield Need(NeedKind.STALL, text, remark_of(entry), cause=NeedCause.ENTRY, subject=entry.id)
     for entry in snapshot.find(Receipt, state=ReceiptState.NOTED, role=AUTHOR, newest=True, limit=10):
-        if entry.by != AUTHOR and snapshot.now - entry.created < RECENT:
-            yield Need(NeedKind.MESSAGE, _("{by} writes: {body}").format(by=entry.by, body=one_line(entry.body, 300)))
+        if entry.by != AUTHOR and snapshot.now - entry.created < RECENT and not entry.dismissed:
+            text = _("{by} writes: {body}").format(by=entry.by, body=one_line(entry.body, 300))
+            yield Need(NeedKind.MESSAGE, text, cause=NeedCause.MESSAGE, subject=entry.id, link=entry.by)
     if snapshot.read(INBOX) != snapshot.read(TAKEN):
         inbox_file.parse(intake.text_of(snapshot))  # raises if the file is broken, which `needs` reports
 
 
 def _notices(snapshot: Snapshot) -> Iterator[Need]:
     recent = (f"at:{stamp(snapshot.now - RECENT)}", "at:~")
-    return (Need(NeedKind.NOTICE, notice.body) for notice in snapshot.find(Notice, key=recent, newest=True, limit=10))
+    unread = (notice for notice in snapshot.find(Notice, key=recent, newest=True) if not notice.dismissed)
+    for notice in {notice.body: notice for notice in islice(unread, 10)}.values():
+        cause = NeedCause.REPLY_FAILED if snapshot.get(outbox.Outgoing, notice.id) else NeedCause.NOTICE
+        yield Need(NeedKind.NOTICE, notice.body, cause=cause, subject=notice.id)

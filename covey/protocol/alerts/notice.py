@@ -12,6 +12,8 @@ _AGAIN_AFTER = timedelta(days=1)
 
 
 class Notice(Record, frozen=True, kw_only=True):
+    dismissed: bool = False
+
     folder = f"{LEDGER}/notices"
 
     def facets(self) -> Facets:

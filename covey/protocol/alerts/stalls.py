@@ -12,6 +12,7 @@ from covey.protocol.formats.state_words import state_word
 from covey.protocol.formats.text import fold, one_line
 from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, KEYBOARD, ROLES, STATE
 from covey.protocol.projects import membership, opening
+from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks import backlog, dependencies
@@ -19,7 +20,7 @@ from covey.protocol.tasks.task import APPROVAL, UNFINISHED, State, Task
 from covey.protocol.team import holds
 from covey.protocol.team.holds import Hold
 from covey.protocol.turns import claiming, keyboard
-from covey.protocol.turns.turn import Turn, open_turns
+from covey.protocol.turns.turn import Result, Turn, open_turns
 from covey.translation import _, translated
 
 SURVEYED = 25
@@ -56,6 +57,8 @@ class StallCause(StrEnum):
     REJECTED = "rejected"
     ABSENT = "absent"
     CAP = "cap"
+    RUN_CAP = "run_cap"
+    """Its last run reached the cap on one run."""
     MACHINE = "machine"
     """A key, a program or the sandbox is missing here."""
     NO_DISPATCHER = "no_dispatcher"
@@ -74,6 +77,10 @@ class Stall(Struct, frozen=True):
     text: str
     remedy: str = ""
     """Empty if waiting is enough, or if the text says what to do."""
+    subject: str = ""
+    """What the remedy acts on, if not the task: a held role, a keyboard's holder or another task."""
+    link: str = ""
+    """The wait for another task that the remedy ends."""
 
     def __str__(self) -> str:
         return f"{self.text} {self.remedy}".strip()
@@ -174,6 +181,8 @@ class Stalls:
                 text,
                 _("{retry} runs it again, and `covey task cancel {task}` ends it.").format(retry=retry, task=task.id),
             )
+        if task.wait == AUTHOR and turn and turn.state is Result.CAPPED:
+            return _run_cap(self._snapshot, task)
         if task.wait == AUTHOR:
             role, question = task.role or _("A question"), task.reason or _("it waits for you")
             text = _("{role}, on “{title}”: {question}").format(role=role, title=task.title, question=question)
@@ -246,7 +255,7 @@ class Stalls:
             text = _("Task {task} waits for {link}, which fits several tasks.").format(task=task.id, link=link)
         else:
             text = _("Task {task} waits for {link}, which does not exist.").format(task=task.id, link=link)
-        return Stall(StallCause.DEAD_DEPENDENCY, text, remedy)
+        return Stall(StallCause.DEAD_DEPENDENCY, text, remedy, other.id if other else "", link)
 
     def _cycle(self, task: Task) -> Stall | None:
         ids = self._cycles.through(task)
@@ -262,7 +271,7 @@ class Stalls:
         )
         command = _unlinking(first, link)
         text = _("Tasks wait for each other in a cycle: {named} → {ids}.").format(named=" → ".join(named), ids=ids[0])
-        return Stall(StallCause.CYCLE, text, _("{command} breaks it.").format(command=command))
+        return Stall(StallCause.CYCLE, text, _("{command} breaks it.").format(command=command), first.id, link)
 
     def _ready(self, task: Task) -> Stall:
         """The stall of an open task that waits for no other task."""
@@ -315,7 +324,8 @@ class Stalls:
 
 
 def of_hold(snapshot: Snapshot, hold: Hold) -> Stall:
-    return Stall(StallCause(hold.why.value), holds.cause(hold, snapshot.team.config.local_zone), holds.remedy(hold))
+    text = holds.cause(hold, snapshot.team.config.local_zone)
+    return Stall(StallCause(hold.why.value), text, holds.remedy(hold), "" if hold.is_of_team else hold.role)
 
 
 def of_keyboard(snapshot: Snapshot, lane: str) -> Stall | None:
@@ -335,7 +345,7 @@ def of_keyboard(snapshot: Snapshot, lane: str) -> Stall | None:
         return None
     if fold(line.holder) == AUTHOR:
         text = _("You hold the keyboard of lane {lane}.").format(lane=lane) if lane else _("You hold the keyboard.")
-        return Stall(StallCause.AUTHOR_HAS_KEYBOARD, text, _("`covey ja` goes on."))
+        return Stall(StallCause.AUTHOR_HAS_KEYBOARD, text, _("`covey ja` goes on."), AUTHOR)
     name = team.name(line.holder)
     problem = (
         _("{roles}/{name}.md cannot be read.").format(roles=ROLES, name=name)
@@ -345,7 +355,8 @@ def of_keyboard(snapshot: Snapshot, lane: str) -> Stall | None:
     text = _("{state}:{number}: the {keyboard} line stops the team. {problem}").format(
         state=STATE, number=line.number, keyboard=KEYBOARD, problem=problem
     )
-    return Stall(StallCause.UNKNOWN_HOLDER, text, _("`covey release {holder}` frees it.").format(holder=line.holder))
+    remedy = _("`covey release {holder}` frees it.").format(holder=line.holder)
+    return Stall(StallCause.UNKNOWN_HOLDER, text, remedy, line.holder)
 
 
 def _sentence(text: str) -> str:
@@ -367,6 +378,16 @@ def _failed(task: Task) -> Stall:
     reason = one_line(task.reason, 300) or _("no reason is given")
     text = _sentence(_("{name} failed: {reason}").format(name=name, reason=reason))
     return Stall(StallCause.FAILED, text, remedy)
+
+
+def _run_cap(snapshot: Snapshot, task: Task) -> Stall:
+    role = snapshot.team.find(task.role)
+    whose = f" --role {role.name}" if role and role.budget.run != Cap() else ""
+    text = _("Task {task} of {role}, “{title}”, waits for you. {reason}").format(
+        task=task.id, role=task.role, title=task.title, reason=task.reason
+    )
+    remedy = _("`covey cap run AMOUNT{whose}` raises the cap, and `covey task retry {task}` goes on from its work.")
+    return Stall(StallCause.RUN_CAP, text, remedy.format(whose=whose, task=task.id))
 
 
 def _without_role(snapshot: Snapshot, task: Task) -> Stall | None:

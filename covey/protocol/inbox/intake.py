@@ -1,5 +1,6 @@
 """Taking entries in: those that are saved or pushed in the file, and those that are said at another door."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -31,6 +32,8 @@ from covey.protocol.tasks import answers, backlog
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.turns.turn import listening_turns, open_turns
 
+_ADDRESS = re.compile(r"\A(?:@\S+\s+)+")
+
 
 def text_of(snapshot: Snapshot, path: str = INBOX) -> str:
     return decode_leniently(snapshot.read(path) or b"", path)
@@ -55,7 +58,16 @@ def say(draft: Draft, text: str, by: str = AUTHOR, id: str = "") -> None:
         draft.write(TAKEN, data)
     draft.describe(AUTHOR if by == AUTHOR else DISPATCHER, f"inbox: {text}")
     receipt = Receipt(id=id or new_id(), by=by, entry=fingerprint(sameness(text)))
+    if by == AUTHOR:
+        _withdraw_readdressed(draft, text)
     send(draft, InboxMessage(typed, entry=receipt.entry, by=by), receipt)
+
+
+def _withdraw_readdressed(draft: Draft, text: str) -> None:
+    """An entry that nobody could take is settled when its words are sent again, whatever its address was."""
+    for flagged in list(draft.find(Receipt, state=ReceiptState.FLAGGED)):
+        if not flagged.is_held and sameness(_ADDRESS.sub("", flagged.body)) == sameness(_ADDRESS.sub("", text)):
+            routing.withdraw(draft, flagged, "it was sent again")
 
 
 def checked(snapshot: Snapshot, text: str) -> str:

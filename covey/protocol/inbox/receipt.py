@@ -54,6 +54,8 @@ class Receipt(Record, frozen=True, kw_only=True):
     """Set if it was written in a chat and not in the file."""
     offered_to: str = ""
     """The task whose question it may answer."""
+    dismissed: bool = False
+    """It is a role's message, and the author has marked it as read."""
 
     folder = f"{LEDGER}/inbox"
 

@@ -22,6 +22,11 @@ def _asking(snapshot: Snapshot, task: Task) -> Review | None:
     return review if review and review.is_asking and review.task == task.id else None
 
 
+def is_question(snapshot: Snapshot, task: Task) -> bool:
+    """Whether the task waits for the author to decide a review."""
+    return _asking(snapshot, task) is not None
+
+
 def _word(text: str) -> str:
     return fold(text).strip(" .!`\"'\n")
 

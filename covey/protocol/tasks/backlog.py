@@ -213,5 +213,5 @@ def _ready(snapshot: Snapshot, task: Task) -> bool:
     return is_due and opening.hindrance(snapshot, task) is None
 
 
-def place(task: Task) -> tuple[int, int]:
-    return (0 if task.urgent else task.priority), task.seq
+def place(task: Task) -> tuple[int, float, int]:
+    return task.rank, task.position, task.seq

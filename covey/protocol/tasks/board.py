@@ -1,6 +1,6 @@
 """Which column a task stands in. Columns only sort: the six states decide what runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -91,11 +91,6 @@ def stacks(snapshot: Snapshot, limit: int, role: str | None = None, only: str = 
     latest = {turn.task: turn.seq for turn in reversed(turns)}
     worked_on = [task for id in latest if (task := snapshot.get(Task, id)) and role in (None, task.facets().role)]
 
-    def order(task: Task) -> tuple[int, int, int, str]:
-        if task.state in UNFINISHED:
-            return 0, *backlog.place(task), task.path
-        return 1, -latest.get(task.id, 0), -task.seq, task.path
-
     def stack(column: Column) -> Stack:
         own = [pile for pile in piles if column_of(among, pile.state, pile.moved_to) is column]
         tasks = [task for task in worked_on if column_of(among, task.state, task.column) is column]
@@ -103,10 +98,27 @@ def stacks(snapshot: Snapshot, limit: int, role: str | None = None, only: str = 
             key = _key(state, moved_to)
             newest = state not in UNFINISHED
             tasks += snapshot.find(Task, role=role, key=key, newest=newest, limit=limit)
-        shown = sorted({task.path: task for task in tasks}.values(), key=order)[:limit]
-        return Stack(column.name, column.state, sum(pile.size for pile in own), [_card(task) for task in shown])
+        shown = sorted({task.path: task for task in tasks}.values(), key=lambda task: _order(task, latest))[:limit]
+        return Stack(column.name, column.state, sum(pile.size for pile in own), [card(task) for task in shown])
 
     return [stack(column) for column in ([named(among, only)] if only else among)]
+
+
+def stacks_of(snapshot: Snapshot, tasks: Sequence[Task], limit: int, only: str = "") -> list[Stack]:
+    """The board with these tasks alone."""
+    among = columns(snapshot.team.config.board)
+    ordered = sorted(tasks, key=lambda task: _order(task, {}))
+    found = []
+    for column in [named(among, only)] if only else among:
+        own = [task for task in ordered if column_of(among, task.state, task.column) is column]
+        found.append(Stack(column.name, column.state, len(own), [card(task) for task in own[:limit]]))
+    return found
+
+
+def _order(task: Task, latest_turns: Mapping[str, int]) -> tuple[int, int, float, int, str]:
+    if task.state in UNFINISHED:
+        return 0, *backlog.place(task), task.path
+    return 1, -latest_turns.get(task.id, 0), 0, -task.seq, task.path
 
 
 class _Pile(NamedTuple):
@@ -134,6 +146,6 @@ def _piles(snapshot: Snapshot, state: State, role: str | None) -> Iterator[_Pile
         yield _Pile(state, "", unmoved)
 
 
-def _card(task: Task) -> Card:
+def card(task: Task) -> Card:
     wait = task.wait if task.state is State.BLOCKED else ""
     return Card(task.id, task.title, task.role, task.state, task.priority, wait, task.reason)

@@ -50,6 +50,10 @@ class Cause(StrEnum):
     CANCELLED = "cancelled"
 
 
+class CapReached(BadInput):
+    """A chain cannot start or go on, because its own cap or the day's is used up."""
+
+
 class Chain(Record, frozen=True, kw_only=True):
     """`body` is the mandate. `round` and `step` say where it is, or where it would go on."""
 
@@ -76,6 +80,8 @@ class Chain(Record, frozen=True, kw_only=True):
     reason: str = ""
     ended: datetime | None = None
     resumed: int = 0
+    dismissed: bool = False
+    """The author has seen that it stopped, and leaves it so."""
     after: str = ""
     """The chain that it is queued behind. It is cleared when this one starts."""
     ordered_in: str = ""
@@ -237,6 +243,7 @@ def _running_again(draft: Draft, chain: Chain) -> Chain:
         cause=None,
         reason="",
         ended=None,
+        dismissed=False,
         resumed=chain.resumed if chain.state is ChainState.RUNNING else chain.resumed + 1,
     )
 
@@ -246,7 +253,7 @@ def _set_going(draft: Draft, chain: Chain) -> Chain:
         holds.lift(draft, step.role, HoldReason.ABSENT, HoldReason.REJECTED)
     chain = _advance(draft, draft.put(chain))
     if chain.cause is Cause.BUDGET:
-        raise BadInput(chain.reason, "Raise that cap, then run the command again.")
+        raise CapReached(chain.reason, "Raise that cap, then run the command again.")
     return chain
 
 

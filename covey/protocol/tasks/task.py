@@ -70,6 +70,8 @@ class Task(Record, frozen=True, kw_only=True):
     role: Addressee = ""
     state: State = State.OPEN
     priority: Annotated[int, Meta(ge=1, le=9)] = 5
+    queued_as: Annotated[float, Meta(ge=-1e15, le=1e15)] | None = None
+    """Set by reordering. Among the tasks of its priority, it stands as if this were its `seq`."""
     after: Ids = ()
     project: str = ""
     """Without it, the task is on the team's sole project, or else on the workspace."""
@@ -121,6 +123,15 @@ class Task(Record, frozen=True, kw_only=True):
     folder = TASKS
     vital = ("approval", "after", "role")
 
+    @property
+    def rank(self) -> int:
+        return 0 if self.urgent else self.priority
+
+    @property
+    def position(self) -> float:
+        """Its place among the tasks of its rank."""
+        return self.seq if self.queued_as is None else self.queued_as
+
     def facets(self) -> Facets:
         keys = [f"about:{key}" for key in {self.key, self.wait} if key]
         links = ("parent", "chain", "beat", "started_by", "change", "imported")
@@ -136,7 +147,7 @@ class Task(Record, frozen=True, kw_only=True):
         elif self.state is State.OPEN:
             keys += [f"after:{other}" for other in self.after]
         words = f"{self.title}\n{self.body}\n{self.key}\n" + task_log.searchable(self.log)
-        return Facets(self.state, fold(self.role), 0 if self.urgent else self.priority, self.title, tuple(keys), words)
+        return Facets(self.state, fold(self.role), self.rank, self.title, tuple(keys), words, self.position)
 
     def wording(self) -> str:
         """A digest of the title and the text."""

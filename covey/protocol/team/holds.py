@@ -30,8 +30,14 @@ class Hold(Record, frozen=True, kw_only=True):
     """Whether it is the role's fallback that is held."""
     until: datetime | None = None
     attempts: int = 0
+    with_team: bool = False
+    """It is what is left of the team's pause, since the author has resumed another role."""
 
     folder = f"{LEDGER}/holds"
+
+    @property
+    def is_of_team(self) -> bool:
+        return self.role == EVERYONE or self.with_team
 
     def facets(self) -> Facets:
         return Facets(self.why, fold(self.role), title=self.body)
@@ -45,6 +51,8 @@ def active(snapshot: Snapshot) -> list[Hold]:
 
 
 def cause(hold: Hold, zone: tzinfo) -> str:
+    if hold.with_team:
+        return _("The team is paused, but for the roles that you have resumed.")
     name = _("{role}'s fallback").format(role=hold.role) if hold.fallback else hold.role or _("The team")
     until = local.day_and_time(hold.until, zone) if hold.until else None
     text = {
@@ -61,7 +69,7 @@ def cause(hold: Hold, zone: tzinfo) -> str:
 def remedy(hold: Hold) -> str:
     return {
         HoldReason.PAUSED: _("`covey resume {role}` lifts that.").format(role=hold.role)
-        if hold.role
+        if not hold.is_of_team
         else _("`covey resume` lifts that."),
         HoldReason.LIMITED: "",
         HoldReason.REJECTED: _("Remove the cause, then run `covey resume {role}`.").format(role=hold.role),
@@ -93,6 +101,22 @@ def impose(
         attempts=attempts,
     )
     return draft.put(hold)
+
+
+def lift_team_pause(draft: Draft) -> list[Hold]:
+    """A role's own pause stays."""
+    lifted = [hold for hold in draft.find(Hold, state=HoldReason.PAUSED) if hold.is_of_team]
+    for hold in lifted:
+        draft.write(hold.path, None)
+    return lifted
+
+
+def split_team_pause(draft: Draft) -> None:
+    """Give each role its part of the team's pause, so that one role's can be lifted."""
+    if lift(draft, EVERYONE, HoldReason.PAUSED):
+        for role in draft.team.roles:
+            id = f"{HoldReason.PAUSED}-with_team-{fold(role.name)}"
+            draft.put(Hold(id=id, role=role.name, why=HoldReason.PAUSED, with_team=True))
 
 
 def lift(draft: Draft, role: str | None, *reasons: HoldReason, fallback: bool | None = None) -> list[Hold]:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator
-from datetime import UTC, tzinfo
+from datetime import tzinfo
 from enum import Enum, auto
 from itertools import chain
 from typing import NamedTuple
@@ -71,7 +71,7 @@ def availability(snapshot: Snapshot, role: Role) -> Role | RoleUnavailable:
     return role
 
 
-def explain(hold: holds.Hold, zone: tzinfo = UTC) -> str:
+def explain(hold: holds.Hold, zone: tzinfo) -> str:
     return f"{holds.cause(hold, zone)} {holds.remedy(hold)}".strip()
 
 

@@ -17,10 +17,11 @@ from covey.protocol.snapshot import Key, R, Row
 from covey.protocol.tasks import earlier_files
 
 # The name changes with the schema and with what the records hold, so that versions never share a file.
-NAME = "index-5.sqlite"
+NAME = "index-6.sqlite"
 SMALL_FOLDERS = (layout.ROLES, layout.CHECKS, layout.PROBES)
 PATHS = (*layout.FILES, *layout.FOLDERS, layout.PROBES)
 
+_IN_ORDER = "r.rank, r.position, r.seq, r.path"
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
@@ -29,10 +30,10 @@ CREATE TABLE IF NOT EXISTS files(path TEXT PRIMARY KEY, mode TEXT, data BLOB);
 CREATE TABLE IF NOT EXISTS problems(path TEXT PRIMARY KEY, message TEXT, hint TEXT);
 CREATE TABLE IF NOT EXISTS records(
     n INTEGER PRIMARY KEY, path TEXT UNIQUE, kind TEXT, id TEXT, state TEXT, role TEXT, rank INT, seq INT,
-    title TEXT, shown_role TEXT);
+    title TEXT, shown_role TEXT, position REAL);
 CREATE TABLE IF NOT EXISTS contents(n INTEGER PRIMARY KEY, data BLOB);
 CREATE INDEX IF NOT EXISTS by_id ON records(kind, id, seq, path);
-CREATE INDEX IF NOT EXISTS by_state ON records(kind, state, role, rank, seq, path);
+CREATE INDEX IF NOT EXISTS by_state ON records(kind, state, role, rank, position, seq, path);
 CREATE INDEX IF NOT EXISTS by_seq ON records(kind, seq, path);
 CREATE TABLE IF NOT EXISTS twins(id TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS keys(kind TEXT, key TEXT, seq INT, n INT, PRIMARY KEY(kind, key, seq, n)) WITHOUT ROWID;
@@ -147,7 +148,8 @@ class Cache:
         if name == "Task" and self.value("SELECT 1 FROM records WHERE kind = ? AND id = ?", name, record.id):
             run("INSERT OR IGNORE INTO twins VALUES (?)", (record.id,))
         n = run(
-            "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, getattr(record, "role", ""))
+            "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*row, getattr(record, "role", ""), facets.position),
         ).lastrowid
         run("INSERT INTO contents VALUES (?, ?)", (n, msgspec.msgpack.encode(record)))
         for key in set(facets.keys):
@@ -213,7 +215,7 @@ class Cache:
         limit: int = -1,
     ) -> Iterator[R]:
         where, values = self._where(kind, state, role, key)
-        order = f"{'k' if key else 'r'}.seq DESC, r.path DESC" if newest else "r.rank, r.seq, r.path"
+        order = f"{'k' if key else 'r'}.seq DESC, r.path DESC" if newest else _IN_ORDER
         return self._records(kind, f"SELECT r.n FROM {where} ORDER BY {order} LIMIT ?", [*values, limit])
 
     def rows(
@@ -226,7 +228,7 @@ class Cache:
         limit: int = -1,
     ) -> list[Row]:
         where, values = self._where(kind, state, role, key)
-        query = f"SELECT id, title, shown_role, state, rank FROM {where} ORDER BY r.rank, r.seq, r.path LIMIT ?"
+        query = f"SELECT id, title, shown_role, state, rank FROM {where} ORDER BY {_IN_ORDER} LIMIT ?"
         return list(map(Row._make, self.db.execute(query, [*values, limit])))
 
     def count(

@@ -4,7 +4,10 @@
 const POLL_MS = 1000;
 let version = document.body.dataset.version;
 let asked = 0;
-let dragged = null;
+let dragged = null; // board.js sets it, and the page stands still meanwhile
+let clicked = null;
+const TEXTS = "textarea, input[type=text]";
+const texts = document.getElementById("texts").dataset;
 
 const isField = (node) => node.matches("input:not([type=hidden]), textarea, select");
 const isChanged = (field) =>
@@ -23,13 +26,14 @@ function morph(node, fresh) {
     if (node.data !== fresh.data) node.data = fresh.data;
     return;
   }
-  if (isField(node) && (isChanged(node) || node === document.activeElement)) return;
+  if (isField(node) && (isChanged(node) || (node === document.activeElement && !node.defaultValue))) return;
   for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
     if (name === "open" || name === "aria-busy" || value === node.getAttribute(name)) continue;
     if (value === null) node.removeAttribute(name);
     else node.setAttribute(name, value);
   }
+  if ("keep" in node.dataset) return;
   const unused = [...node.childNodes];
   const wanted = [...fresh.childNodes].map((child) => {
     const at = unused.findIndex((old) => keyOf(old) === keyOf(child));
@@ -39,8 +43,10 @@ function morph(node, fresh) {
     return old;
   });
   for (const old of unused) {
-    if (holdsTyping(old)) old.classList.add("outdated");
-    else old.remove();
+    if (holdsTyping(old)) {
+      old.classList.add("outdated");
+      old.dataset.outdated = texts.outdated;
+    } else old.remove();
   }
   // Moving a node would take the focus from it, so its siblings move around it instead.
   let place = node.firstChild;
@@ -63,7 +69,7 @@ async function update() {
     const response = await fetch(location.href, { headers: { "If-None-Match": version }, cache: "no-store" });
     const text = await response.text();
     if (mine !== asked || dragged) return;
-    link.textContent = response.status === 401 ? "You are signed out. Open the link that covey serve printed." : "";
+    link.textContent = response.status === 401 ? texts.signedOut : "";
     if (response.status === 304 || response.status === 401) return;
     const fresh = new DOMParser().parseFromString(text, "text/html");
     const thread = document.getElementById("thread");
@@ -73,7 +79,11 @@ async function update() {
       link.textContent = fresh.getElementById("problem")?.textContent ?? text;
       return;
     }
+    // The button that the author has just pressed stays where it is on the screen.
+    const anchor = clicked?.matches(":hover, :focus") ? clicked : null;
+    const top = anchor?.getBoundingClientRect().top;
     morph(document.getElementById("page"), fresh.getElementById("page"));
+    if (anchor?.checkVisibility()) scrollBy(0, anchor.getBoundingClientRect().top - top);
     if (focused && document.activeElement === document.body) {
       document.getElementById(focused)?.focus({ preventScroll: true });
     }
@@ -81,12 +91,12 @@ async function update() {
     document.title = fresh.title;
     version = fresh.body.dataset.version;
   } catch {
-    link.textContent = "covey serve does not answer. This is the state last seen.";
+    link.textContent = texts.noAnswer;
   }
 }
 
 async function poll() {
-  if (!document.hidden) await update();
+  if (!document.hidden) await update().then(followOutput);
   setTimeout(poll, POLL_MS);
 }
 
@@ -103,35 +113,121 @@ async function send(action, body) {
   try {
     const response = await fetch(action, { method: "POST", body, headers: { Accept: "application/json" } });
     const isJson = response.headers.get("Content-Type") === "application/json";
-    const other = response.status === 401 ? "You are signed out." : null;
+    const other = response.status === 401 ? texts.signedOut : null;
     tell(isJson ? (await response.json()).message : (other ?? (await response.text())), !response.ok);
     return response.ok;
   } catch {
-    tell("covey serve did not answer. Look whether it was done before you send it again.", true);
+    tell(texts.notConfirmed, true);
     return false;
   }
 }
 
-document.addEventListener("submit", async (event) => {
+// Puts a form back to its defaults, but for the choices that are marked to stay.
+function reset(form) {
+  const staying = [...form.querySelectorAll("[data-stays]")].map((field) => [field, field.value]);
+  form.reset();
+  for (const [field, value] of staying) field.value = value;
+}
+
+async function showResult() {
+  saveDrafts();
+  version = "";
+  await update();
+  showEnd();
+}
+
+// A form for one message after another is emptied at once, and its messages go out in their order.
+let sending = Promise.resolve();
+function sendInTurn(form, action, body) {
+  const typed = [...form.elements].filter(isField).filter(isChanged);
+  const before = typed.map((field) => ({ field, value: field.value, checked: field.checked }));
+  reset(form);
+  sending = sending.then(async () => {
+    if (await send(action, body)) return void showResult();
+    for (const { field, value, checked } of before) {
+      if (!field.matches(TEXTS)) Object.assign(field, { value, checked });
+      else field.value = [value, field.value].filter(Boolean).join(field.matches("textarea") ? "\n" : " ");
+    }
+    saveDrafts();
+  });
+}
+
+async function sendOnce(form, action, body) {
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  if (await send(action, body)) {
+    // Only what was sent is cleared: more may have been typed meanwhile.
+    for (const field of form.querySelectorAll(TEXTS)) {
+      const text = body.get(field.name);
+      if (field.value.startsWith(text)) field.value = field.value.slice(text.length) || field.defaultValue;
+    }
+    if (!holdsTyping(form)) reset(form);
+    await showResult();
+  }
+  form.ariaBusy = null;
+}
+
+document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.method !== "post") return;
   event.preventDefault();
-  if (form.ariaBusy) return;
-  form.ariaBusy = "true";
-  const sent = new FormData(form, event.submitter);
-  if (await send(form.action, new URLSearchParams(sent))) {
-    // Only what was sent is cleared: the next message may have been begun meanwhile.
-    for (const field of form.querySelectorAll("textarea, input[type=text]")) {
-      const text = sent.get(field.name);
-      if (field.value.startsWith(text)) field.value = field.value.slice(text.length);
-    }
-    if (!holdsTyping(form) && !form.matches(".repeats")) form.reset();
-    version = "";
-    await update();
-    showEnd();
-  }
-  form.ariaBusy = null;
+  const action = event.submitter?.getAttribute("formaction") ?? form.action;
+  const body = new URLSearchParams(new FormData(form, event.submitter));
+  if (form.matches(".repeats, :has(.enter-sends)")) sendInTurn(form, action, body);
+  else sendOnce(form, action, body);
 });
+
+// The second click of a double click must not press a button that has just slid under the pointer.
+document.addEventListener(
+  "click",
+  (event) => {
+    const button = event.target.closest?.("button") ?? null;
+    if (event.detail > 1 && button && button !== clicked) event.preventDefault();
+    else clicked = button;
+  },
+  true,
+);
+
+// What is typed and not sent stays with its page for as long as the tab is open.
+const draftFields = () => [...document.querySelectorAll("#page form[id][method=post] :is(textarea, input[type=text])")];
+const draftKey = (field) => JSON.stringify([location.pathname, field.form.getAttribute("id"), field.name]);
+
+function saveDrafts() {
+  for (const field of draftFields()) {
+    if (isChanged(field)) sessionStorage.setItem(draftKey(field), JSON.stringify([field.defaultValue, field.value]));
+    else sessionStorage.removeItem(draftKey(field));
+  }
+}
+
+function restoreDrafts() {
+  for (const field of draftFields()) {
+    const [base, draft] = JSON.parse(sessionStorage.getItem(draftKey(field))) ?? [];
+    if (base === field.defaultValue) field.value = draft;
+  }
+  // The browser puts choices back too, and none may stay hidden.
+  for (const field of document.querySelectorAll("#page details :is(input:not([type=hidden]), textarea, select)")) {
+    if (isChanged(field)) field.closest("details").open = true;
+  }
+}
+
+// Keeps each open view of a turn's output at the latest, and reads it once more when the turn has ended.
+async function followOutput() {
+  for (const view of document.querySelectorAll("details[open] > [data-output]")) {
+    if (view.isComplete) continue;
+    const isRunning = "running" in view.dataset;
+    const response = await fetch(view.dataset.output, { cache: "no-store" }).catch(() => null);
+    const text = response?.ok ? await response.text().catch(() => null) : null;
+    if (text === null) continue;
+    view.isComplete = !isRunning;
+    if (text === view.textContent || getSelection().toString()) {
+      view.isComplete &&= text === view.textContent;
+      continue;
+    }
+    const atEnd = view.scrollHeight - view.scrollTop - view.clientHeight < 40;
+    view.textContent = text;
+    if (atEnd) view.scrollTop = view.scrollHeight;
+  }
+}
 
 document.addEventListener("keydown", (event) => {
   const field = event.target;
@@ -144,19 +240,9 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-const columnAt = (event) => dragged && event.target.closest?.("[data-column]");
-document.addEventListener("dragstart", (event) => (dragged = event.target.closest?.("[data-move]")));
-document.addEventListener("dragend", () => (dragged = null));
-document.addEventListener("dragover", (event) => columnAt(event) && event.preventDefault());
-document.addEventListener("drop", async (event) => {
-  const column = columnAt(event);
-  if (!column) return;
-  event.preventDefault();
-  if (column.contains(dragged)) return;
-  await send(dragged.dataset.move, new URLSearchParams({ column: column.dataset.column }));
-  await update();
-});
-
+document.addEventListener("input", saveDrafts);
+document.addEventListener("toggle", followOutput, true);
+addEventListener("pageshow", restoreDrafts);
 document.getElementById("toast").addEventListener("click", () => tell(""));
 document.addEventListener("visibilitychange", () => document.hidden || update());
 document.querySelector("main [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
