@@ -94,7 +94,12 @@ def close(draft: Draft, turn: Turn, outcome: TurnOutcome, project: ProjectWork |
     withheld = accepted and outcome.resume  # the role's question or wait counts, but its work could not land
     if withheld and outcome.needs_approval and task:
         task = backlog.save(draft, task, approval=True)
-    summary = one_line(outcome.summary.strip().partition("\n")[0] if accepted else outcome.summary, 300) or turn.title
+    gist = outcome.summary.strip()
+    if accepted:
+        gist = gist.partition("\n")[0]
+    elif not (turn.runtime.is_model or turn.attached):  # the rest is all that it printed
+        gist = gist.partition("\n\n")[0]
+    summary = one_line(gist, 300) or turn.title
     said = summary if outcome.result in LANDING else f"{turn.role} {outcome.result}: {summary}"
     draft.describe(
         role.tag if role and outcome.result in LANDING else DISPATCHER,
