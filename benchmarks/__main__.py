@@ -23,6 +23,7 @@ PARTS = {
     "inbox": "inbox.long_inbox",
     "blame": "blame.book",
     "build": "book.build",
+    "review": "review.chapter_diff",
     "reading": "reading.chapter",
 }
 
