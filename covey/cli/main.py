@@ -31,6 +31,7 @@ COMMANDS = {
         "chain": "chain",
         "wake": "wake",
         **dict.fromkeys(("pause", "resume", "release"), "author"),
+        **dict.fromkeys(("cap", "dismiss"), "steering"),
     },
     "Talking to the team": {
         **dict.fromkeys(("say", "answer", "approve", "save"), "author"),

@@ -1,6 +1,5 @@
 """Where each published change stands, for the author."""
 
-from collections.abc import Iterator
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from covey.protocol.tasks.task import UNFINISHED, State, Task
 from covey.protocol.tickets.outbox import Outgoing, Stage
 from covey.protocol.turns.turn import last_ended
 
-_MOST = 200
 _PATIENCE = timedelta(minutes=5)
 
 
@@ -23,13 +21,6 @@ class ChangeStanding(NamedTuple):
     action: str
     is_stuck: bool
     """Otherwise it waits for a person's review."""
-
-
-def survey(snapshot: Snapshot) -> Iterator[ChangeStanding]:
-    for change in snapshot.find(ProjectChange, state=ChangeState.OPEN, limit=_MOST):
-        found = of_change(snapshot, change)
-        if found:
-            yield found
 
 
 def of_change(snapshot: Snapshot, change: ProjectChange) -> ChangeStanding | None:
