@@ -37,6 +37,7 @@ def import_files(
     since: str = "",
     every: bool = False,
     encoding: str = "",
+    encoding_option: str = "--encoding",
 ) -> ImportOutcome:
     """Commit the files' words under `zapisy/`. If one of them cannot be read, nothing is committed."""
     workspace.actor.must_be_author("import")
@@ -48,14 +49,14 @@ def import_files(
         config = snapshot.team.config
         guard = workspace.guard(snapshot.team)
     start = moment_before(workspace.now(), since, config.local_zone) if since else None
-    found = converting.read_files(files, guard, encoding)
+    found = converting.read_files(files, guard, encoding, encoding_option)
     chats = sorted(found.chats, key=lambda chat: chat.messages[-1].time)
     to_choose = []
     if match or start:
         chats = _chosen(chats, match, start)
         if found.chats and not chats:
             problem = "\n".join([*found.left_out, f"None of the {counted(len(found.chats), 'conversation')} fits."])
-            raise BadInput(problem, f"Leave out `--match` and `--since` to list them. {converting.NOTHING_IMPORTED}")
+            raise BadInput(problem, f"Import it with no words and no date to list them. {converting.NOTHING_IMPORTED}")
     elif len(chats) + found.damaged_chats > 1 and not every:
         for chat in chats:
             day = chat.messages[-1].time.astimezone(config.zone).date()

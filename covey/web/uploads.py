@@ -71,7 +71,8 @@ def _import(workspace: Workspace, form: FormData, folder: Path) -> UploadOutcome
         raise BadInput(_("Choose the files to import."))
     match = [words for words in form.getlist("match") if isinstance(words, str) and words.strip()]
     encoding = str(form.get("encoding", ""))
-    outcome = importing.import_files(workspace, _saved(uploads, folder), match=match, encoding=encoding)
+    files = _saved(uploads, folder)
+    outcome = importing.import_files(workspace, files, match=match, encoding=encoding, encoding_option="")
     lines = [*map(_arrival, outcome.texts), *(_("Left out: {cause}").format(cause=why) for why in outcome.left_out)]
     if outcome.to_choose:
         lines.append(_("The export holds several conversations, and none was imported yet. Choose those for the book."))

@@ -37,6 +37,8 @@ class Converted(NamedTuple):
 @dataclass
 class FilesRead:
     guard: Guard
+    encoding_option: str
+    """What the author writes before the name of an encoding, if anything."""
     texts: dict[tuple[Path, str], Converted] = field(default_factory=dict)
     """By the file's path without its ending, and its words: Whisper writes one recording in five formats."""
     chats: list[ExportedChat] = field(default_factory=list)
@@ -45,10 +47,10 @@ class FilesRead:
     """A sentence for each file, page or conversation that was passed over."""
 
 
-def read_files(paths: Sequence[Path], guard: Guard, encoding: str = "") -> FilesRead:
+def read_files(paths: Sequence[Path], guard: Guard, encoding: str = "", encoding_option: str = "") -> FilesRead:
     """Raises one error that names every file that cannot be read."""
     _refuse_unknown_encoding(encoding)
-    found = FilesRead(guard)
+    found = FilesRead(guard, encoding_option)
     problems = []
     for path in paths:
         for file in files_in(path) if path.is_dir() else [path]:
@@ -93,7 +95,7 @@ def _read(file: Path, encoding: str, found: FilesRead) -> None:
             found.left_out.append(f"{file} has pages that are only pictures: {pages}. {documents.OCR_HINT}")
         _add_text(file, f"{file}.txt", document.text, found)
         return
-    text = _decode(file, file.read_bytes(), encoding)
+    text = _decode(file, file.read_bytes(), encoding, found.encoding_option)
     export = _export(file, text) if suffix == ".json" else None
     if export is None:
         _add_text(file, str(file), text, found)
@@ -129,7 +131,7 @@ def _zipped_export(file: Path) -> list[ChatExport]:
         raise UnknownFormat(f"{file} holds no conversations.json.", "Unpack it, and import the folder.")
     parts = []
     for data in contents:
-        part = _export(file, _decode(file, data, ""))
+        part = _export(file, _decode(file, data, "", ""))
         if part is None:
             raise BadInput(f"{file} is not an export of ChatGPT or Claude.", "Save the conversation as text.")
         parts.append(part)
@@ -151,7 +153,7 @@ def _refuse_unknown_encoding(encoding: str) -> None:
         raise BadInput(f"There is no encoding `{one_line(encoding, 40)}`.", "Try cp1250, cp1252 or utf-16.") from None
 
 
-def _decode(file: Path, data: bytes, encoding: str) -> str:
+def _decode(file: Path, data: bytes, encoding: str, option: str) -> str:
     """UTF-8 stays UTF-8, so that one `--encoding` serves a folder of old and new files."""
     is_wide = b"\0" in data
     for name in ("utf-8", encoding or "utf-8"):
@@ -159,6 +161,7 @@ def _decode(file: Path, data: bytes, encoding: str) -> str:
             text = data.decode(name)
             if "\0" not in text:
                 return text.removeprefix(BOM)
-    likely = "`--encoding utf-16`" if is_wide else "`--encoding cp1250` (Polish) or `--encoding cp1252` (Western)"
+    wide, polish, western = (f"{option} {name}".strip() for name in ("utf-16", "cp1250", "cp1252"))
+    likely = f"`{wide}`" if is_wide else f"`{polish}` (Polish) or `{western}` (Western)"
     tried = f" or {encoding}" if encoding else ""
     raise BadInput(f"{file} is not UTF-8{tried} text.", f"Name its encoding, such as {likely}.")
