@@ -56,6 +56,15 @@ def proposed(root, files):
             "pnpm install --frozen-lockfile",
             "pnpm test",
         ),
+        (
+            {
+                "package.json": package(),
+                "pnpm-workspace.yaml": "packages: [packages/*]",
+                "packages/a/package.json": package(name="a", main="dist/a.js", scripts={"test": "t", "build": "b"}),
+            },
+            "pnpm install --no-lockfile",
+            "pnpm -r --no-bail run build && pnpm -r --no-bail run test",
+        ),
         ({"Cargo.toml": ""}, "cargo fetch", "cargo test --workspace --no-fail-fast"),
         ({"Makefile": "deps:\ncheck: all\n"}, "make deps", "make -k check"),
         (

@@ -49,6 +49,7 @@ _SCRIPT = re.compile(r"^(?:> |\$ )(.*)", re.MULTILINE)
 """npm, pnpm and Yarn show each script before they run it."""
 _MORE_AFTER_TESTS = re.compile(
     r"(?:\b(?:pytest|unittest|mocha|jest|vitest|ava|tape?) |(?:run|npm|yarn|make|cargo|go) test\b|--test ).*&&"
+    r"|\byarn workspaces run test\b"  # it stops at the first package that fails
 )
 _GO_PACKAGE_FAILED = re.compile(r"^FAIL\t\S+\t[\d.]+s$", re.MULTILINE)
 _CARGO_FAILED = re.compile(r"^error: test failed, to rerun", re.MULTILINE)

@@ -10,7 +10,7 @@ from covey.teams.recipes.proposal import Way
 
 _IN_EACH_PACKAGE = {
     "npm": "npm run {} --workspaces --if-present",
-    "pnpm": "pnpm -r run {}",
+    "pnpm": "pnpm -r --no-bail run {}",
     "yarn": "yarn workspaces run {}",
 }
 _FORMATS = {

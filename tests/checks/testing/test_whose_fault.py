@@ -106,6 +106,8 @@ def test_go_tests_that_exit_after_an_old_failure_are_not_excused():
         ("mocha test/unit && mocha test/api", AtFault.UNKNOWN),
         ("npm run test:unit && tsc", AtFault.UNKNOWN),
         ("mocha -b test/", AtFault.UNKNOWN),
+        ("yarn workspaces run test", AtFault.UNKNOWN),
+        ("npm run test --workspaces", AtFault.BASE),
         ("cd test && eslint . && mocha", AtFault.BASE),
         ("npm run build && npm test", AtFault.BASE),
     ],
@@ -115,8 +117,9 @@ def test_an_old_failure_that_keeps_the_rest_of_a_script_from_running_proves_noth
     assert ruling([attempt], [], Experience([attempt])).fault is fault
 
 
-def test_nor_does_one_that_ends_the_command_itself():
-    attempt = output.read(1, failing("test_old").output, "pytest && mypy")
+@pytest.mark.parametrize("command", ["pytest && mypy", "yarn workspaces run test"])
+def test_nor_does_one_that_ends_the_command_itself(command):
+    attempt = output.read(1, failing("test_old").output, command)
     assert ruling([attempt], [], Experience([attempt])).fault is AtFault.UNKNOWN
 
 
