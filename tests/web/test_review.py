@@ -99,4 +99,4 @@ def test_a_question_is_formatted_and_a_failure_shows_its_cause(make_team):
         question, failure = (client.get(f"/turns/{id}").text for id in (asking, failing))
     assert "<strong>year</strong>" in question and "<li>1998</li>" in question and '/answer"' in question
     assert "exited with code 3" in failure and "900\n*disk* is full</pre>" in failure
-    assert "exited with code 3.</pre>" in failure and "The lines in between" in failure
+    assert "exited with code 3. *disk* is full</pre>" in failure and "The lines in between" in failure

@@ -16,9 +16,7 @@
   }
 
   function remove(remark) {
-    const passage = remark.parentNode;
     remark.remove();
-    if (!passage.querySelector(".remark")) delete passage.dataset.keep;
     count();
   }
 
@@ -38,7 +36,6 @@
       passage.querySelector(".comment").focus();
     });
     remark.append(make("q", { textContent: quote }), field, button);
-    passage.dataset.keep = "";
     passage.append(remark);
     selected = null;
     field.focus();
