@@ -58,3 +58,12 @@ def day_and_time(moment: datetime, zone: tzinfo) -> str:
 
 def dollars(amount: float, decimals: int) -> str:
     return f"${amount:.{decimals}f}" if language.get() == ENGLISH else f"{number(amount, decimals)}\N{NO-BREAK SPACE}$"
+
+
+def exact_dollars(amount: float) -> str:
+    """With as many decimals as it has."""
+    if language.get() == ENGLISH:
+        return f"${amount:g}"
+    from babel.numbers import format_decimal
+
+    return f"{format_decimal(amount, locale=language.get(), decimal_quantization=False)}\N{NO-BREAK SPACE}$"

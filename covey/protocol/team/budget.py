@@ -5,6 +5,7 @@ from datetime import datetime, time
 from typing import NamedTuple, Self
 
 from covey.protocol.chat.message import Message, spent_since
+from covey.protocol.formats import local
 from covey.protocol.formats.times import next_at, stamp
 from covey.protocol.layout import CONFIG, ROLES
 from covey.protocol.settings.budgets import Cap
@@ -14,6 +15,7 @@ from covey.protocol.settings.sources import SourceKind, resolved
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns.turn import Result, Turn, open_turns
+from covey.translation import _, ngettext
 
 DEFAULT_RUN = Cap(usd=5.0)
 DEFAULT_DAY = Cap(usd=20.0, turns=100)
@@ -57,16 +59,18 @@ class Allowance(NamedTuple):
         turns = used.requests if self.in_steps else self.turns
         remark = ""
         if cap.usd is not None and used.usd >= cap.usd and (used.usd or more is None):
-            limit = f"${cap.usd:g}"
+            limit = local.exact_dollars(cap.usd)
             if used.estimated:
-                remark = " Some of the cost is estimated; `price:` in a role's file gives a model's real price."
+                remark = " " + _("Some of the cost is estimated; `price:` in a role's file gives a model's real price.")
         elif cap.tokens is not None and used.tokens >= cap.tokens:
-            limit = f"{cap.tokens:,} tokens"
+            limit = ngettext("{count} token", "{count} tokens", cap.tokens).format(count=local.number(cap.tokens))
         elif cap.turns is not None and (self.in_steps or more is None) and turns >= cap.turns:
-            limit = f"{cap.turns} turns"
+            limit = ngettext("{count} turn", "{count} turns", cap.turns).format(count=cap.turns)
         else:
             return ""
-        return f"The budget cap of {limit} {self.name} is reached ({self.where}).{remark}"
+        return _("The budget cap of {limit} {span} is reached ({where}).{remark}").format(
+            limit=limit, span=self.name, where=self.where, remark=remark
+        )
 
 
 def _over(cap: Cap, default: Cap) -> Cap:
@@ -110,7 +114,12 @@ def per_dispatch(snapshot: Snapshot, runner: str, began: datetime) -> Allowance:
     clone = runner.partition("-")[0]
     cap = snapshot.team.config.budgets.dispatch
     turns = snapshot.find(Turn, key=(f"at:{stamp(began)}", "at:~"))
-    found = spent("a dispatch", f"budgets.dispatch in {CONFIG}", cap, (t for t in turns if t.runner.startswith(runner)))
+    found = spent(
+        _("a dispatch"),
+        _("budgets.dispatch in {config}").format(config=CONFIG),
+        cap,
+        (t for t in turns if t.runner.startswith(runner)),
+    )
     for message in snapshot.find(Message, key=(f"model:{stamp(began)}", "model:~")):
         if any(payer.startswith(clone) for payer in (*message.paid, *message.expected)):
             found = found._replace(used=found.used + message.charged)
@@ -128,7 +137,7 @@ def _day_cap(config: Config) -> Cap:
 
 
 def _day(snapshot: Snapshot, today: list[Turn]) -> Allowance:
-    day = spent("a day", f"budgets.day in {CONFIG}", _day_cap(snapshot.team.config), today)
+    day = spent(_("a day"), _("budgets.day in {config}").format(config=CONFIG), _day_cap(snapshot.team.config), today)
     return day._replace(used=day.used + spent_since(snapshot, _midnight(snapshot)))
 
 
@@ -146,7 +155,12 @@ def shared(
     found = [_day(snapshot, today)]
     if role:
         own = (turn for turn in today if turn.role == role.name)
-        mine = spent(f"a day for {role.name}", f"budget.day in {ROLES}/{role.name}.md", role.budget.day, own)
+        mine = spent(
+            _("a day for {role}").format(role=role.name),
+            _("budget.day in {roles}/{role}.md").format(roles=ROLES, role=role.name),
+            role.budget.day,
+            own,
+        )
         found.append(mine._replace(used=mine.used + spent_since(snapshot, midnight, role.name)))
     if began and config.budgets.dispatch != Cap():
         found.append(per_dispatch(snapshot, runner, began))
@@ -161,8 +175,8 @@ def describe(config: Config) -> str:
     """The caps in force, in one line."""
     caps = {
         "a run": per_run(config).cap,
-        "a day": _day_cap(config),
-        "a dispatch": config.budgets.dispatch,
+        _("a day"): _day_cap(config),
+        _("a dispatch"): config.budgets.dispatch,
     }
     parts = []
     for span, cap in caps.items():
