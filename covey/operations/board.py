@@ -5,6 +5,7 @@ from covey.errors import BadInput
 from covey.operations.outcomes import (
     Moved,
 )
+from covey.protocol.formats.state_words import state_later, states_later
 from covey.protocol.formats.text import fold
 from covey.protocol.layout import AUTHOR
 from covey.protocol.settings.board import Column
@@ -57,10 +58,16 @@ def move(workspace: Workspace, id: str, column: str) -> Moved:
             raise BadInput(later("Task {id} waits for your approval. Approve its work, or send it back.", id=task.id))
         if state is None:
             others = [each.name for each in among if state_in(each, task)]
-            held = " or ".join(target.state)
+            held = states_later(target.state, later(" or "))
             raise BadInput(
-                f"Task {task.id} is {task.state}, and `{target.name}` holds tasks that are {held}.",
-                f"It can stand in: {', '.join(others)}.",
+                later(
+                    "Task {task} is {state}, and `{target}` holds tasks that are {held}.",
+                    task=task.id,
+                    state=state_later(task.state),
+                    target=target.name,
+                    held=held,
+                ),
+                later("It can stand in: {others}.", others=", ".join(others)),
             )
         draft.describe(AUTHOR, f"move task {task.id} to {target.name}: {task.title}")
         if state is State.OPEN and task.state is not state:

@@ -11,7 +11,8 @@ from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
 from covey.protocol.formats import local
-from covey.protocol.formats.text import counted, fold, one_line, printable
+from covey.protocol.formats.text import fold, one_line, printable
+from covey.protocol.tasks.history_wording import history_line
 from covey.translation import _, language, ngettext, pgettext
 from covey.web.markdown import markdown
 
@@ -61,7 +62,7 @@ _TEMPLATES.filters |= {
     "when": _when,
     "hue": _hue,
     "commands": _with_commands,
-    "counted": counted,
+    "history_line": history_line,
     "line": one_line,
     "markdown": markdown,
     "thousands": local.number,

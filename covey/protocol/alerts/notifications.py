@@ -101,7 +101,9 @@ def occasions(snapshot: Snapshot, machine: Machine = ANY_MACHINE) -> list[Occasi
     for chain in chains.ended_since(snapshot, snapshot.now - attention.RECENT):
         text = _about_chain(snapshot, chain)
         last = last_ended(snapshot, f"chain:{chain.id}")
-        found.append(Occasion(Topic.CHAIN, f"chain {chain.id} {chain.resumed}", text, last, path="/night"))
+        found.append(
+            Occasion(Topic.CHAIN, f"chain {chain.id} {chain.resumed}", text, last, path=f"/chains#chain-{chain.id}")
+        )
     return found
 
 

@@ -1,6 +1,8 @@
 """The states of tasks, turns and chains, as words in a sentence. In English a state is its own word."""
 
-from covey.translation import Later, pgettext
+from collections.abc import Iterable
+
+from covey.translation import Later, pgettext, translated
 
 
 def state_word(state: str) -> str:
@@ -28,3 +30,8 @@ def state_word(state: str) -> str:
 def state_later(state: str) -> Later:
     """For the values of `later`."""
     return Later(lambda: state_word(state))
+
+
+def states_later(states: Iterable[str], separator: str = ", ") -> Later:
+    listed = list(states)
+    return Later(lambda: translated(separator).join(map(state_word, listed)))

@@ -31,6 +31,7 @@ from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import answers, backlog
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.turns.turn import listening_turns, open_turns
+from covey.translation import later
 
 _ADDRESS = re.compile(r"\A(?:@\S+\s+)+")
 
@@ -88,7 +89,7 @@ def _without_bullet(text: str) -> str:
 def _sayable(snapshot: Snapshot, whole: InboxMessage) -> list[InboxMessage]:
     """The messages of a text that is not typed into the file. Its writer is there, so a bad address is refused."""
     if not whole.text.strip("- "):
-        raise BadInput("The entry is empty.")
+        raise BadInput(later("The entry is empty."))
     text = _without_bullet(_unfinished(whole.text))
     messages = delivery.messages_of(snapshot, replace(whole, text=text)) if text else []
     for message in messages:

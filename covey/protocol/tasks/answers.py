@@ -6,6 +6,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from covey.errors import BadInput
+from covey.protocol.formats.state_words import state_later
 from covey.protocol.formats.text import fold
 from covey.protocol.layout import AUTHOR, CHECKS, DISPATCHER, INBOX
 from covey.protocol.projects import handing
@@ -18,6 +19,7 @@ from covey.protocol.tickets import outbox
 from covey.protocol.turns import applying, keyboard, shelf
 from covey.protocol.turns.turn import Result, Turn, WorkDecision
 from covey.protocol.words import statement
+from covey.translation import later
 
 _YES = frozenset({"approve", "approved", "yes", "ok", "tak", "zatwierdzam", "akceptuje", "ja", "freigegeben"})
 
@@ -65,7 +67,7 @@ def answer(
     words = own_words(text, passages)
     text = with_passages(text, passages)
     if not text.strip():
-        raise BadInput("The answer is empty.")
+        raise BadInput(later("The answer is empty."))
     if deciding.ends_review(draft, task, text):
         return backlog.lookup(draft, task.id)
     said = f"Not approved: {text}" if awaits_approval(task) else text
@@ -138,9 +140,14 @@ def approve(
     """
     turn = draft.get(Turn, task.turn)
     if not awaits_approval(task) or turn is None:
-        raise BadInput(f"Task {task.id} is {task.state} and awaits no approval.", "`covey status` shows what does.")
+        raise BadInput(
+            later("Task {task} is {state} and awaits no approval.", task=task.id, state=state_later(task.state)),
+            "`covey status` shows what does.",
+        )
     if proposal and not turn.id.startswith(proposal):
-        raise BadInput(f"The work of task {task.id} has changed since.", f"Read `covey log {turn.id}` first.")
+        raise BadInput(
+            later("The work of task {task} has changed since.", task=task.id), f"Read `covey log {turn.id}` first."
+        )
     said = with_passages(comment, passages)
     _decide(draft, task, WorkDecision.APPROVED, said)
     if not said:

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 from covey.errors import BadInput
 from covey.protocol import format_version
 from covey.protocol.chat import task_updates
+from covey.protocol.formats import local
+from covey.protocol.formats.state_words import state_later, states_later
 from covey.protocol.formats.text import MAX_TEXT_CHARS, fold, new_id, one_line, printable, tidy
 from covey.protocol.layout import CONFIG
 from covey.protocol.projects import membership, opening
@@ -19,6 +21,7 @@ from covey.protocol.tasks.event import Event
 from covey.protocol.tasks.task import MOVES, State, Task
 from covey.protocol.team import handover_limit
 from covey.protocol.turns.turn import sending_turn
+from covey.translation import Later, later, stored
 
 MAX_DEPTH = 3
 MAX_CHILDREN = 10
@@ -31,7 +34,14 @@ def by_prefix(snapshot: Snapshot, kind: type[R], prefix: str, listing: str, noun
     found = snapshot.starting(kind, typed) if typed else []
     found = [record for record in found if record.id == typed] or found
     if not found:
-        raise BadInput(f"There is no {noun} `{one_line(prefix, 40)}`.", f"`{listing}` shows the ids.")
+        id = one_line(prefix, 40)
+        unknown = {
+            "task": later("There is no task `{id}`.", id=id),
+            "turn": later("There is no turn `{id}`.", id=id),
+            "chain": later("There is no chain `{id}`.", id=id),
+            "change": later("There is no change `{id}`.", id=id),
+        }.get(noun, f"There is no {noun} `{id}`.")
+        raise BadInput(unknown, f"`{listing}` shows the ids.")
     if len(found) > 1:
         raise BadInput(
             f"`{prefix}` fits several {noun}s: {', '.join(r.path for r in found[:5])}.", "Give more of the id."
@@ -46,7 +56,10 @@ def lookup(snapshot: Snapshot, prefix: str) -> Task:
 def clean(text: str) -> str:
     """Text on its way into a file."""
     if len(text) > MAX_TEXT_CHARS:
-        raise BadInput(f"The text is longer than {MAX_TEXT_CHARS:,} characters.", "Put it in a file and name the file.")
+        raise BadInput(
+            later("The text is longer than {most} characters.", most=Later(lambda: local.number(MAX_TEXT_CHARS))),
+            later("Put it in a file and name the file."),
+        )
     return printable(tidy(text)).strip()
 
 
@@ -66,7 +79,7 @@ def save(draft: Draft, task: Task, history: str = "", **changes: Any) -> Task:
 
 def note(draft: Draft, task: Task, by: str, text: str) -> Task:
     if not text.strip():
-        raise BadInput("The note is empty.")
+        raise BadInput(later("The note is empty."))
     return save(draft, _logged(draft, task, f"{by}: {text}"))
 
 
@@ -82,9 +95,20 @@ def may_move(task: Task, state: State) -> bool:
 def move(draft: Draft, task: Task, state: State, why: str = "", **changes: Any) -> Task:
     if not may_move(task, state):
         allowed = (
-            f"It can become: {', '.join(MOVES[task.state])}." if MOVES[task.state] else "Done is final; add a new task."
+            later("It can become: {states}.", states=states_later(MOVES[task.state]))
+            if MOVES[task.state]
+            else later("Done is final; add a new task.")
         )
-        raise BadInput(f"Task {task.id} ({task.path}) is {task.state} and cannot become {state}.", allowed)
+        raise BadInput(
+            later(
+                "Task {task} ({path}) is {state} and cannot become {other_state}.",
+                task=task.id,
+                path=task.path,
+                state=state_later(task.state),
+                other_state=state_later(state),
+            ),
+            allowed,
+        )
     reason = one_line(why, 500) if state in (State.BLOCKED, State.FAILED) else ""
     changes = {"state": state, "reason": reason, "until": None, "urgent": False, "column": ""} | changes
     moved = save(draft, task, f"{task.state} → {state}" + (f": {why}" if why else ""), **changes)
@@ -119,12 +143,16 @@ def checked(snapshot: Snapshot, task: Task) -> Task:
     """The task with its role and dependencies spelled out; refuses what could never run."""
     title = " ".join(clean(task.title).split())
     if not title:
-        raise BadInput("A task needs a title.")
+        raise BadInput(later("A task needs a title."))
     if not 1 <= task.priority <= 9:
-        raise BadInput(f"The priority is {task.priority}.", "Use 1 (first) to 9 (last).")
+        raise BadInput(
+            later("The priority is {priority}.", priority=task.priority), later("Use 1 (first) to 9 (last).")
+        )
     typed = task.role or snapshot.team.lead
     if not typed:
-        raise BadInput("No role is named for the task.", f"Name one, or set `lead:` in {CONFIG}.")
+        raise BadInput(
+            later("No role is named for the task."), later("Name one, or set `lead:` in {config}.", config=CONFIG)
+        )
     role = snapshot.team.name(typed)
     if role is None:
         raise snapshot.team.unknown(typed)
@@ -146,7 +174,9 @@ def _checked_links(snapshot: Snapshot, task: Task) -> tuple[str, ...]:
             continue
         other = lookup(snapshot, link)
         if stored and dependencies.leads_to(snapshot, other, task.id):
-            raise BadInput(f"Task {task.id} would wait for itself.", "Remove one of the `after` links.")
+            raise BadInput(
+                later("Task {task} would wait for itself.", task=task.id), later("Remove one of the `after` links.")
+            )
         links.append(other.id)
     return tuple(dict.fromkeys(links))
 
@@ -158,7 +188,7 @@ def add(draft: Draft, task: Task) -> Task:
         return filed
     task = handover_limit.traced(draft, _inheriting(draft, checked(draft, task)))
     since = task.since if task.key else draft.last_seq(Event)
-    return save(draft, task, f"filed by {task.owner}", since=since)
+    return save(draft, task, stored("filed by {owner}", owner=task.owner), since=since)
 
 
 def _passed_on_from(snapshot: Snapshot, task: Task) -> str:

@@ -19,6 +19,7 @@ from covey.protocol.team.holds import HoldReason
 from covey.protocol.turns import keyboard
 from covey.protocol.turns.outcome import ACCEPTED, LANDING, MAX_CONTINUATIONS, MAX_LOSSES, Effects, TurnOutcome
 from covey.protocol.turns.turn import Result, Turn
+from covey.translation import stored
 
 
 def apply_effects(draft: Draft, turn: Turn, task: Task, effects: Effects) -> None:
@@ -63,7 +64,9 @@ def move_task(draft: Draft, turn: Turn, task: Task, outcome: TurnOutcome, seen: 
         task = backlog.move(draft, task, State.DONE, why, column=outcome.effects.column)
         event_waits.pass_on_unseen(draft, task)  # a command never asked for them
     elif result is Result.BLOCKED:
-        task = backlog.note(draft, task, turn.role, f"Waiting for {outcome.wait}. {outcome.summary}")
+        task = backlog.note(
+            draft, task, turn.role, stored("Waiting for {wait}.", wait=outcome.wait) + f" {outcome.summary}"
+        )
         fields = {"wait": outcome.wait, "until": outcome.until, "continuations": 0, "column": outcome.effects.column}
         event_waits.wake_if_answered(draft, backlog.move(draft, task, State.BLOCKED, outcome.summary, **fields))
     elif result is Result.PROPOSED:
