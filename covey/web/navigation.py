@@ -23,7 +23,7 @@ def links(snapshot: Snapshot | None) -> list[PageLink]:
         found.append(PageLink("/book", pgettext("page", "Book"), _READING))
     else:
         found.append(PageLink("/files", pgettext("page", "Files"), _READING))
-    found.append(PageLink("/board", pgettext("page", "Board"), ("board", "chains")))
+    found.append(PageLink("/board", pgettext("page", "Board"), ("board", "task", "chains")))
     if snapshot and snapshot.team.config.projects:
         found.append(PageLink("/changes", pgettext("page", "Changes"), ("changes", "change")))
     return [

@@ -7,10 +7,12 @@ import pytest
 
 from covey.operations import author, chains, status, tasks
 from covey.protocol.alerts import notice
+from covey.protocol.inbox import intake
 from covey.protocol.inbox.receipt import Receipt
 from covey.protocol.tasks.task import Task
 from covey.protocol.team.holds import Hold
 from tests.support.page import post, visitor
+from tests.support.projects import Repository, change, coder, projects
 from tests.support.remedies import task_file
 from tests.support.waiting import ATTACHED, act, begin
 
@@ -259,3 +261,33 @@ def test_a_long_board_is_paged_and_searched_and_keeps_new_and_dropped_cards_in_v
         assert cards("text=even+122") == ["t122"] and len(cards("text=odd&column=open&page=2")) == 25
         assert "text=odd" in re.search(r'rel="next" href="([^"]+)"', shown(client, "/board?text=odd"))[1]
         assert cards("column=open&page=99999999999") == [] and cards("column=open&page=x")[0] == "t000"
+
+
+@heavy
+def test_a_review_that_asks_and_the_change_that_then_waits_are_settled_on_today(make_team, tmp_path):
+    shop = Repository(tmp_path, {"app.py": "price = 1\n"})
+    dev = coder("echo $COVEY_TURN >> app.py", review="critic")
+    team = make_team({"dev": dev, "critic": coder("covey done 'Not yet' --send-back")}, projects(shop=shop))
+    id = team.add("Raise the price", role="dev")
+    team.dispatch()
+    with visitor(team) as client:
+        assert "taken as it is" in press(client, "Take the work as it is")
+        team.dispatch()
+        assert f'href="/changes/{id}"' in shown(client) and "<code>git" not in shown(client)
+        more = press(client, "Add task", text="And the tax").split()[1]
+        assert team.task(more).change == id
+        post(client, f"/tasks/{more}/cancel")
+        press(client, "Give the work up")
+    assert change(team, id).state == "cancelled"
+
+
+@heavy
+def test_a_roles_message_and_a_cycle_are_settled(make_team):
+    files = task_file("one", role="a", after="[two]") | task_file("two", role="a", after="[one]")
+    team = make_team({"a": "true"}, files=files)
+    team.ws.transact(lambda draft: intake.say(draft, f"@autor {'Long. ' * 90}The **end**", by="a"))
+    with visitor(team) as client:
+        assert "<strong>end</strong>" in shown(client)
+        press(client, "Mark as read")
+        press(client, "End this wait of one")
+    assert not needs(team) and (team.task("one").after, team.task("two").after) == ((), ("one",))

@@ -41,4 +41,4 @@ def cap_name(cap: CapInForce) -> str:
 
 def cap_set(cap: CapInForce) -> str:
     text = f"{cap_name(cap)}: {limits(cap.cap)}."
-    return f"{text} {_('Today has used that up already.')}" if cap.is_reached else text
+    return " ".join([text, _("Today has used that up already.")]) if cap.is_reached else text

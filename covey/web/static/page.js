@@ -159,7 +159,8 @@ async function sendOnce(form, action, body) {
     // Only what was sent is cleared: more may have been typed meanwhile.
     for (const field of form.querySelectorAll(TEXTS)) {
       const text = body.get(field.name);
-      if (field.value.startsWith(text)) field.value = field.value.slice(text.length) || field.defaultValue;
+      if (field.value === text) field.value = field.defaultValue;
+      else if (!field.defaultValue && field.value.startsWith(text)) field.value = field.value.slice(text.length);
     }
     if (!holdsTyping(form)) reset(form);
     await showResult();
