@@ -84,16 +84,17 @@ def test_a_second_click_repeats_the_first_even_on_a_phone(make_team, visit, expe
 
 def test_a_running_turn_is_watched_and_the_pages_are_accessible(make_team, visit, expect, tools, tmp_path):
     waits = f"echo 'first <b>line'; for n in $(seq 900); do [ -e {tmp_path}/go ] && break; sleep 0.1; done"
-    team = make_team({"a": f"{waits}; echo 'No such font' >&2; exit 1", "b": 'covey ask "Which **year**?"'})
-    team.append("SKRZYNKA.md", "- @aa read it\n")
+    team = make_team({"a": f"{waits}; echo 'No such font' >&2; exit 1", "krytyk": 'covey ask "Which **year**?"'})
+    team.append("SKRZYNKA.md", "- @krytk read it\n")
     team.commit("A slip")
-    team.add("Ask", role="b")
+    team.add("Ask", role="krytyk")
     team.dispatch()
-    author.pause(team.ws, "b")
-    chains.stop(team.ws, chains.start(team.ws, "b", "Write chapter 3").chain.id)
+    author.pause(team.ws, "krytyk")
+    chains.stop(team.ws, chains.start(team.ws, "krytyk", "Write chapter 3").chain.id)
     id = team.add("Typeset", role="a")
     page = visit(team, "--dispatch")
     site = page.url.rstrip("/")
+    expect(page.get_by_role("button", name="Send it corrected")).to_be_visible()
     page.get_by_role("link", name="Watch it work").click()
     output = page.locator("[data-output]")
     expect(output).to_have_text("first <b>line\n")
