@@ -16,6 +16,7 @@ from covey.operations.outcomes import (
     Released,
     Resumed,
 )
+from covey.protocol.formats.state_words import state_later
 from covey.protocol.formats.text import fold, new_id
 from covey.protocol.inbox import intake, offers, pastes
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
@@ -32,6 +33,7 @@ from covey.protocol.team.holds import EVERYONE, HoldReason
 from covey.protocol.turns import closing, keyboard, shelf
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result, Turn, open_turns
+from covey.translation import later
 
 
 def tell(workspace: Workspace, text: str, *, attach: Sequence[Path] = ()) -> list[Receipt]:
@@ -100,9 +102,12 @@ def answer(
     def change(draft: Draft) -> Answered:
         task = backlog.lookup(draft, id)
         if turn and task.turn != turn:
-            raise BadInput(f"Task {task.id} has moved on since.", "Read its latest turn first.")
+            raise BadInput(later("Task {task} has moved on since.", task=task.id), later("Read its latest turn first."))
         if task.state is not State.BLOCKED:
-            raise BadInput(f"Task {task.id} is {task.state} and waits for no answer.", "`covey say` reaches its role.")
+            raise BadInput(
+                later("Task {task} is {state} and waits for no answer.", task=task.id, state=state_later(task.state)),
+                "`covey say` reaches its role.",
+            )
         if pastes.is_question(draft, task.id):
             choice, delivered = pastes.answer(draft, task, text, intake.take_in)
             outcome = _answered(AnswerEffect.ANSWERED, task)

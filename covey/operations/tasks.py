@@ -23,6 +23,7 @@ from covey.protocol.settings.projects import WORKSPACE
 from covey.protocol.snapshot import Draft, Row, Snapshot
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import AUTHORED, UNFINISHED, State, Task
+from covey.translation import later
 
 SEARCH_RESULTS = 50
 
@@ -69,7 +70,10 @@ def _on_project(snapshot: Snapshot, task: Task, change: str) -> Task:
         return replace(task, project=joined.project, change=joined.id)
     if not membership.chosen(snapshot, task) and snapshot.team.name(task.role):
         projects = ", ".join(snapshot.team.config.projects)
-        raise BadInput("The task names no project.", f"Give it one of {projects}, or `{WORKSPACE}`.")
+        raise BadInput(
+            later("The task names no project."),
+            later("Give it one of {projects}, or `{workspace}`.", projects=projects, workspace=WORKSPACE),
+        )
     return task
 
 
@@ -112,9 +116,11 @@ def edit(workspace: Workspace, id: str, **fields: Any) -> Edited:
         task = backlog.lookup(draft, id)
         edited = backlog.checked(draft, replace(task, **changes))
         if task.state is State.DONE:
-            raise BadInput(f"Task {task.id} is done, and done is final.", "Add a new task.")
+            raise BadInput(later("Task {task} is done, and done is final.", task=task.id), later("Add a new task."))
         if task.state is State.IN_PROGRESS and edited.role != task.role:
-            raise BadInput(f"{task.role} is working on task {task.id}.", "Run `covey release` first.")
+            raise BadInput(
+                later("{role} is working on task {task}.", role=task.role, task=task.id), "Run `covey release` first."
+            )
         draft.describe(AUTHOR, f"edit task {task.id}: {edited.title}")
         if edited == task:
             return Edited(task, has_changed=False)
