@@ -137,6 +137,8 @@ def foremost(found: Sequence[Need], most: int) -> list[Need]:
 
 
 def _need(stall: Stall, task: str = "") -> Need:
+    if stall.cause is StallCause.BROKEN_ROLE:  # the same need as that of the file itself
+        return Need(NeedKind.FILE, stall.text, stall.remedy)
     task = task if stall.cause in _OF_ONE_TASK else ""
     return Need(_KINDS[stall.cause], stall.text, stall.remedy, task, (), stall.cause, stall.subject, stall.link)
 
