@@ -127,7 +127,7 @@ def _about_chain(snapshot: Snapshot, chain: chains.Chain) -> str:
 
 def _from_needs(snapshot: Snapshot) -> Iterator[Occasion]:
     for need in attention.needs(snapshot):
-        is_about_a_task = need.kind in (NeedKind.QUESTION, NeedKind.APPROVAL, NeedKind.FAILED)
+        is_about_a_task = need.kind in (NeedKind.QUESTION, NeedKind.APPROVAL, NeedKind.FAILED, NeedKind.BUDGET)
         task = snapshot.get(Task, need.task) if is_about_a_task else None
         if task:
             turn = snapshot.get(Turn, task.turn)
