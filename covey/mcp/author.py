@@ -13,8 +13,9 @@ import msgspec
 from covey.engine.turns.verbs.base import as_tool
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, CoveyError
-from covey.mcp.author_tools import TOOLS, AuthorTool, ChainTool, JaTool
+from covey.mcp.author_tools import TOOLS, ChainTool, JaTool
 from covey.mcp.calls import WAIT_SECONDS, bounded, read_arguments
+from covey.mcp.tool_kinds import AuthorTool
 from covey.operations import ja
 from covey.protocol.formats.text import printable
 from covey.protocol.settings.role import Runtime

@@ -1,6 +1,7 @@
 """The optional arguments of the author's tools reach the operations."""
 
-from covey.mcp.author_tools import AddTaskTool, BoardTool, EventTool, ListTasksTool, PauseTool, SayTool
+from covey.mcp.author_tools import EventTool, PauseTool, SayTool
+from covey.mcp.task_tools import AddTaskTool, BoardTool, ListTasksTool
 
 
 def test_a_task_gets_all_its_fields_and_a_dash_stays_text(make_team):

@@ -9,7 +9,7 @@ import typer
 from mcp import Client, StdioServerParameters
 
 from covey.cli.main import app
-from covey.mcp.author_tools import TurnTool
+from covey.mcp.tool_kinds import TurnTool
 from covey.protocol.tasks.chains import Chain
 from covey.protocol.tasks.event import Event
 from covey.protocol.tasks.task import Task

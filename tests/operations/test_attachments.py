@@ -4,7 +4,8 @@ from base64 import b64encode
 import pytest
 
 from covey.errors import BadInput, Refused
-from covey.mcp.author_tools import AddTaskTool, SayTool
+from covey.mcp.author_tools import SayTool
+from covey.mcp.task_tools import AddTaskTool
 from covey.operations import author, tasks
 from covey.protocol.alerts.notice import Notice
 from covey.protocol.tasks.attachments import ATTACHMENTS, MAX_MEGABYTES, safe_name

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from covey.errors import BadInput
-from covey.mcp.author_tools import BlameTool
+from covey.mcp.file_tools import BlameTool
 from covey.operations import author, blame, undo
 from covey.operations.views import blame_view
 from covey.operations.views.spans import plain

@@ -7,7 +7,7 @@ import pytest
 from covey.checks.book.unreadable import not_text
 from covey.engine.importing import archives, placing
 from covey.errors import BadInput, Refused
-from covey.mcp.author_tools import ImportTool
+from covey.mcp.file_tools import ImportTool
 from covey.operations import importing
 from covey.operations.views import import_view
 from covey.operations.views.spans import plain

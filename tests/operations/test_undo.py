@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from covey.errors import BadInput, CoveyError, Obstructed, Refused
-from covey.mcp.author_tools import UndoTool
+from covey.mcp.file_tools import UndoTool
 from covey.operations import author, log, report
 from covey.operations.undo import undo
 from tests.support import ways
