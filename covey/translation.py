@@ -5,7 +5,7 @@ What is committed, or told to a role, stays English: every transaction runs in E
 that is committed and shown afterwards.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
@@ -107,6 +107,11 @@ def later(text: str, /, **values: object) -> Later:
 
 def translated(text: str) -> str:
     return text.say() if isinstance(text, Later) else text
+
+
+def joined(separator: str, texts: Sequence[str]) -> Later:
+    """Like `str.join`, which would lose the translations. Empty texts are passed over."""
+    return Later(lambda: separator.join(translated(text) for text in texts if text))
 
 
 def stored(text: str, /, **values: object) -> str:

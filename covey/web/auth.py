@@ -13,6 +13,9 @@ from covey.web.rendering import render
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 MAX_BODY_BYTES = 4 * 1024 * 1024
+UPLOAD_PATH = "/book/import"
+MAX_UPLOAD_BYTES = 256 * 1024 * 1024
+"""Documents and chat exports hold pictures. An upload goes to disk as it arrives, while a form is read into memory."""
 _SIGNED_IN_SECONDS = 30 * 86400
 _HEADERS = {
     b"content-security-policy": b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -87,6 +90,7 @@ class Gate:
             if not reads and origin is None:
                 return PlainTextResponse("The request does not say which site it comes from.", 403)
         length = headers.get("content-length", "0")
-        if "transfer-encoding" in headers or int(length) > MAX_BODY_BYTES:
-            return PlainTextResponse(f"A form must state its length, of at most {MAX_BODY_BYTES // 1024**2} MiB.", 413)
+        most = MAX_UPLOAD_BYTES if path == UPLOAD_PATH else MAX_BODY_BYTES
+        if "transfer-encoding" in headers or int(length) > most:
+            return PlainTextResponse(f"A form must state its length, of at most {most // 1024**2} MiB.", 413)
         return None

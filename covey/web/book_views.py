@@ -10,6 +10,7 @@ from covey.protocol.book import contents, updating
 from covey.protocol.speech.file_names import TRANSCRIPTS
 from covey.translation import _
 from covey.web import book_actions, file_views, uploads
+from covey.web.auth import MAX_UPLOAD_BYTES
 from covey.web.cached_workspace import CachedWorkspace
 from covey.web.routing import Values, page_route
 
@@ -39,7 +40,7 @@ def book_page(workspace: CachedWorkspace, request: Request) -> Values | Response
         "is_update_due": updating.is_due(state),
         "in_edition": contents.in_edition,
         "address": file_views.address,
-        "upload_bytes": uploads.MAX_UPLOAD_BYTES,
+        "upload_bytes": MAX_UPLOAD_BYTES,
         "encodings": uploads.ENCODINGS,
     }
 

@@ -21,10 +21,9 @@ from covey.protocol.formats.text import printable
 from covey.protocol.speech.file_names import TRANSCRIPTS
 from covey.translation import _
 from covey.web import cached_workspace
-from covey.web.auth import MAX_BODY_BYTES
+from covey.web.auth import UPLOAD_PATH
 from covey.web.rendering import render
 
-MAX_UPLOAD_BYTES = MAX_BODY_BYTES
 ENCODINGS = ("cp1250", "cp1252", "iso-8859-2", "utf-16")
 
 
@@ -102,4 +101,4 @@ def route(workspace: Workspace) -> Route:
             return render("problem.html", code, problem=problem, typed=[])
         return RedirectResponse(f"/files/{TRANSCRIPTS}", 303)
 
-    return Route("/book/import", endpoint, methods=["POST"])
+    return Route(UPLOAD_PATH, endpoint, methods=["POST"])

@@ -167,7 +167,7 @@ def test_dropped_files_are_imported_or_refused_together(make_team):
 
     export = ("conversations.json", json.dumps([chat("Ferry"), chat("Taxes")]).encode())
     with visitor(team) as client:
-        assert "4 MiB" in page(client, "/book").select_one("#import").text
+        assert "256 MiB" in page(client, "/book").select_one("#import").text
         assert "such as `cp1250`" in upload(client, talk, code=400)["message"]
         refused = upload(client, talk, ("tape.mp3", b"ID3"), code=400, encoding="cp1250")
         assert refused["message"].startswith("tape.mp3 is a recording") and not (team.root / "zapisy").exists()
@@ -177,4 +177,5 @@ def test_dropped_files_are_imported_or_refused_together(make_team):
         choices = {description.split()[0]: id for id, description in upload(client, export)["choices"]}
         upload(client, export, match=choices["Ferry"])
         assert sorted(file.stem.split("-")[-1] for file in (team.root / "zapisy").iterdir()) == ["ferry", "talk"]
-        assert client.post("/book/import", files={"files": ("big.txt", b"a" * 5_000_000)}).status_code == 413
+        assert "is a picture" in upload(client, ("larger than a form.png", b"a" * 5_000_000), code=400)["message"]
+        assert client.post("/book/import", headers={"content-length": str(2**28 + 1)}).status_code == 413

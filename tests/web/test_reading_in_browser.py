@@ -84,8 +84,8 @@ def test_files_are_dropped_and_the_book_is_built_and_downloaded(make_team, visit
     page = visit(team)
     go(page, "/book")
     side = page.get_by_role("complementary")
-    page.evaluate(DROP, ["long.txt", "a" * 4 * 1024 * 1024])
-    expect(side).to_contain_text("At most 4 MiB")
+    page.evaluate(f"({DROP})(['long.txt', new Uint8Array(2 ** 28)])")
+    expect(side).to_contain_text("At most 256 MiB")
     page.evaluate(DROP, ["talk.md", TALK])
     expect(side).to_contain_text("talk.md is now in zapisy/talk.md.")
     message = {"sender": "human", "created_at": "2026-01-01T10:00:00Z"}

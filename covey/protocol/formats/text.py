@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from hashlib import blake2s
 
 from covey.errors import BadFile
-from covey.translation import Later, _
+from covey.translation import Later, _, later
 
 BOM = "\ufeff"
 MAX_FILE_BYTES = 8 * 1024 * 1024
@@ -143,7 +143,7 @@ def counted(number: int, noun: str) -> str:
 def listed(paths: Sequence[str], most: int = 10) -> str:
     """The paths on one line. Those past the first `most` are only counted."""
     shown = ", ".join(one_line(path, 300) for path in paths[:most])
-    return f"{shown} and {len(paths) - most} more" if len(paths) > most else shown
+    return later("{shown} and {rest} more", shown=shown, rest=len(paths) - most) if len(paths) > most else shown
 
 
 def suggest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
