@@ -41,7 +41,7 @@ def build(
         terminal.tell(remark)
     if json:
         files = [str(path) for path in built.files]
-        terminal.show_json({"files": files, "warnings": built.warnings, "unsaved": built.unsaved})
+        terminal.show_json({"files": files, "warnings": list(map(str, built.warnings)), "unsaved": built.unsaved})
     else:
         for path in built.files:
             terminal.show(str(path))

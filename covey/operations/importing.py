@@ -11,8 +11,9 @@ from covey.errors import BadInput
 from covey.operations import save
 from covey.protocol.chat_exports.exported import ExportedChat
 from covey.protocol.formats.moments import moment_before
-from covey.protocol.formats.text import counted, fold, is_utf8, one_line
+from covey.protocol.formats.text import fold, is_utf8, one_line
 from covey.protocol.speech.file_names import TRANSCRIPTS
+from covey.translation import joined, later
 
 
 class ListedChat(NamedTuple):
@@ -55,8 +56,11 @@ def import_files(
     if match or start:
         chats = _chosen(chats, match, start)
         if found.chats and not chats:
-            problem = "\n".join([*found.left_out, f"None of the {counted(len(found.chats), 'conversation')} fits."])
-            raise BadInput(problem, f"Import it with no words and no date to list them. {converting.NOTHING_IMPORTED}")
+            problem = later("None of the {count} conversations fits.", count=len(found.chats))
+            if len(found.chats) == 1:
+                problem = later("Its only conversation does not fit.")
+            hint = later("Import it with no words and no date to list them.")
+            raise BadInput(joined("\n", [*found.left_out, problem]), joined(" ", [hint, converting.NOTHING_IMPORTED]))
     elif len(chats) + found.damaged_chats > 1 and not every:
         for chat in chats:
             day = chat.messages[-1].time.astimezone(config.zone).date()

@@ -15,9 +15,8 @@ from covey.operations.reading import CommittedFile
 from covey.protocol.blame.credits import Credit
 from covey.protocol.formats.text import one_line, quoted
 from covey.protocol.inbox.receipt import Receipt
+from covey.protocol.tasks.attachments import PASSAGE_FILE
 from covey.translation import _
-
-PASSAGE_FILE = "passage.md"
 
 
 class Authorship(NamedTuple):

@@ -4,10 +4,11 @@ from starlette.routing import Route
 
 from covey.engine.workspace import Workspace
 from covey.errors import CoveyError
-from covey.operations import book_build, book_state, forbid, passages, reading, undo, wording
+from covey.operations import book_build, book_state, forbid, passages, reading, save, undo, wording
 from covey.protocol.formats.text import listed
-from covey.translation import _, ngettext
+from covey.translation import _, ngettext, translated
 from covey.web.file_views import number
+from covey.web.problems import explained
 from covey.web.routing import Action, Form, action_route
 
 
@@ -22,21 +23,32 @@ def order_change(workspace: Workspace, form: Form) -> str:
 def undo_turn(workspace: Workspace, form: Form) -> str:
     files = [str(workspace.root / form["path"])] if form["path"] else []
     undone = undo.undo(workspace, form["id"], files)
-    paths = listed([file.edit.path for file in undone.files])
+    paths = translated(listed([file.edit.path for file in undone.files]))
     return _("Undone in {files}. The undo is among the versions, and can be undone too.").format(files=paths)
 
 
 def build(workspace: Workspace, form: Form) -> str:
     built = book_build.build(workspace, edition=form["edition"])
-    lines = list(built.warnings)
+    lines = list(map(translated, built.warnings))
     if built.unsaved:
-        lines.append(_("Your uncommitted changes to {files} are not in it.").format(files=listed(built.unsaved)))
+        unsaved = translated(listed(built.unsaved))
+        lines.append(_("Your uncommitted changes to {files} are not in it.").format(files=unsaved))
     for format, error in (built.skipped | built.failures).items():
-        lines.append(_("There is no {format}: {cause}").format(format=format.upper(), cause=error))
+        lines.append(_("There is no {format}: {cause}").format(format=format.upper(), cause=explained(error)))
     if not built.files:
         raise CoveyError("\n".join(lines))
     formats = ", ".join(file.suffix.removeprefix(".").upper() for file in built.files)
     return "\n".join([_("The book is ready to download as {formats}.").format(formats=formats), *lines])
+
+
+def save_edits(workspace: Workspace, form: Form) -> str:
+    """Only the files that the page named: others may have been changed since."""
+    shown = form["files"].splitlines()
+    files = [str(workspace.root / path) for path in book_state.state(workspace).unsaved if path in shown]
+    saved = save.save(workspace, files) if files else []
+    if not saved:
+        return _("There is nothing to save.")
+    return _("Saved: {files}.").format(files=translated(listed(saved)))
 
 
 def update(workspace: Workspace, form: Form) -> str:
@@ -64,12 +76,13 @@ def forbid_name(workspace: Workspace, form: Form) -> str:
     if not added.places:
         return "\n".join([*lines, _("None of your files holds it.")])
     remedy = _("Nothing was removed, and earlier versions keep it. Ask the team to rewrite these passages:")
-    return "\n".join([*lines, remedy, *added.places])
+    return "\n".join([*lines, remedy, *map(translated, added.places)])
 
 
 _ACTIONS: dict[str, Action] = {
     "/book/order": order_change,
     "/book/build": build,
+    "/book/save": save_edits,
     "/book/update": update,
     "/book/forbid": forbid_name,
     "/turns/{id}/undo": undo_turn,

@@ -14,7 +14,8 @@ from covey.protocol.book import contents
 from covey.protocol.history.side_by_side import side_by_side
 from covey.protocol.history.word_diff import is_prose
 from covey.protocol.layout import inside
-from covey.translation import _
+from covey.translation import _, translated
+from covey.web import comparing
 from covey.web.cached_workspace import CachedWorkspace
 from covey.web.routing import Values, page_route
 from covey.web.typeset import TextLinks, typeset
@@ -45,6 +46,10 @@ def _is_in_book(file: CommittedFile) -> bool:
     return any(inside(file.path, folder) for folder in _BOOK_FOLDERS)
 
 
+def _is_markdown(file: CommittedFile) -> bool:
+    return file.path.lower().endswith((".md", ".markdown"))
+
+
 def _about(workspace: CachedWorkspace, file: CommittedFile) -> Values:
     return {"file": file, "title": reading.title_of(workspace, file), "address": address}
 
@@ -62,7 +67,7 @@ def file_page(workspace: CachedWorkspace, request: Request) -> Values:
     if text is None:
         return values | {"shape": "picture" if reading.picture_of(workspace, file) else "other"}
     here = number(request.query_params.get("line"))
-    if file.path.lower().endswith((".md", ".markdown")) and len(text) <= _LONGEST_TYPESET:
+    if _is_markdown(file) and len(text) <= _LONGEST_TYPESET:
         return values | _typeset(workspace, file, text, at, here) | _neighbours(workspace, file)
     lines = text.removesuffix("\n").split("\n")
     shape = "lines" if len(lines) <= _MOST_NUMBERED else "whole"
@@ -131,7 +136,7 @@ def quotation_page(workspace: CachedWorkspace, request: Request) -> Values:
     return _about(workspace, file) | {
         "line": line,
         "traced": traced,
-        "objection": "" if traced.fault == NOT_SAID else traced.fault,
+        "objection": "" if traced.fault == NOT_SAID else translated(traced.fault),
         "source_title": reading.title_of(workspace, source) if source else traced.path,
     }
 
@@ -161,10 +166,11 @@ def compare_page(workspace: CachedWorkspace, request: Request) -> Values:
         sides.append(reading.require(workspace, path, at))
     left, right = sides
     prose = is_prose(left.path) and is_prose(right.path)
+    is_markdown = _is_markdown(left) and _is_markdown(right)
     texts = [reading.require_text(workspace, file) for file in sides]
     return _about(workspace, right) | {
         "sides": [(file, reading.last_change(workspace, file)) for file in sides],
-        "runs": side_by_side(*texts, prose=prose),
+        "runs": side_by_side(*texts, prose=prose, shown=comparing.styled if is_markdown else comparing.as_written),
         "is_prose": prose,
     }
 

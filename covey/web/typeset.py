@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 from urllib.parse import unquote
 
@@ -25,6 +26,7 @@ _EDGE = re.compile(f"({_OPENS}\\d+{_NUMBERED}|{_CLOSES})")
 _RESERVED = re.compile(f"[{_OPENS}-{_CLOSES}]")
 _FRONT_MATTER = re.compile(r"\A---(\n\w[\w-]*:.*?\n)(?:---|\.\.\.)$", re.DOTALL | re.MULTILINE)
 _PANDOC_ATTRIBUTES = re.compile(r"\A\{[\w.#-]+=?[^}]*\}| \{[.#-][^}]*\}\Z")
+_COMMENT = re.compile(r"<!--((?!-->).)*-->", re.DOTALL)
 _NOTE_MARK = re.compile(r"\[\^[^\]\s]+\]")
 _NOTE = re.compile(rf"^({_NOTE_MARK.pattern}):", re.MULTILINE)
 _BLOCKS = ("paragraph_open", "heading_open", "tr_open")
@@ -69,7 +71,10 @@ def typeset(
     tokens = _PARSER.parse(printable(source), env)
     markdown.lower_headings(tokens, 2)
     words = _InlineSetter(links, language)
-    for token in tokens:
+    for before, token in pairwise(tokens):
+        if token.children and _COMMENT.fullmatch(token.content):
+            before.attrSet("class", "meta")
+            token.children = [Token("text", "", 0, content=token.content[4:-3].strip())]
         if token.children:
             token.children = words.set(token.children)
     for at, token in enumerate(tokens):

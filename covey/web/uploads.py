@@ -17,14 +17,16 @@ from covey.engine.importing.placing import Arrival, ImportedText
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
 from covey.operations import importing
-from covey.protocol.formats.text import printable
+from covey.protocol.formats.text import one_line, printable
 from covey.protocol.speech.file_names import TRANSCRIPTS
-from covey.translation import _
+from covey.translation import _, translated
 from covey.web import cached_workspace
 from covey.web.auth import UPLOAD_PATH
+from covey.web.problems import explained
 from covey.web.rendering import render
 
 ENCODINGS = ("cp1250", "cp1252", "iso-8859-2", "utf-16")
+_LONGEST_NAME_BYTES = 255
 
 
 class UploadOutcome(NamedTuple):
@@ -41,6 +43,8 @@ def _saved(uploads: Sequence[UploadFile], folder: Path) -> list[Path]:
         name = PureWindowsPath(printable(upload.filename or "")).name  # it takes both kinds of slash
         if name in ("", os.pardir):
             raise BadInput(_("One of the files has no name."))
+        if len(name.encode()) > _LONGEST_NAME_BYTES:
+            raise BadInput(_("The name of {name} is too long. Rename the file.").format(name=one_line(name, 40)))
         file = folder / name
         if file.exists():
             raise BadInput(_("Two of the files are named {name}. Import them one by one.").format(name=name))
@@ -72,7 +76,10 @@ def _import(workspace: Workspace, form: FormData, folder: Path) -> UploadOutcome
     encoding = str(form.get("encoding", ""))
     files = _saved(uploads, folder)
     outcome = importing.import_files(workspace, files, match=match, encoding=encoding, encoding_option="")
-    lines = [*map(_arrival, outcome.texts), *(_("Left out: {cause}").format(cause=why) for why in outcome.left_out)]
+    lines = [
+        *map(_arrival, outcome.texts),
+        *(_("Left out: {cause}").format(cause=translated(why)) for why in outcome.left_out),
+    ]
     if outcome.to_choose:
         lines.append(_("The export holds several conversations, and none was imported yet. Choose those for the book."))
     return UploadOutcome("\n".join(lines), [(chat.id, f"{chat.title} ({chat.last_day})") for chat in outcome.to_choose])
@@ -85,7 +92,7 @@ def _outcome(workspace: Workspace, form: FormData) -> UploadOutcome:
         try:
             outcome = _import(workspace, form, Path(folder))
         except (CoveyError, OSError) as error:
-            outcome = UploadOutcome(str(error), code=503 if isinstance(error, Busy | OSError) else 400)
+            outcome = UploadOutcome(explained(error), code=503 if isinstance(error, Busy | OSError) else 400)
     message = "\n".join([outcome.message, *warnings]).replace(folder + os.sep, "")
     return outcome._replace(message=printable(message))
 

@@ -4,6 +4,8 @@ import json
 
 from bs4 import BeautifulSoup
 
+from covey.protocol.tasks import attachments
+from covey.protocol.tasks.chains import Chain
 from covey.protocol.tasks.task import Task
 from covey.protocol.words import searching
 from tests.support.books import BOOK, png
@@ -154,6 +156,7 @@ def test_an_order_carries_its_passage_without_making_it_the_authors_words(make_t
     assert "purple giraffes" in carried and "[name] came." in carried
     with team.ws.read() as snapshot:
         (said,) = searching.evidence(snapshot).values()
+        assert "> > [name] came." in attachments.listing(snapshot, task)  # the role need not open the file
     assert "never said so" in said and "giraffes" not in said
 
 
@@ -179,3 +182,28 @@ def test_dropped_files_are_imported_or_refused_together(make_team):
         assert sorted(file.stem.split("-")[-1] for file in (team.root / "zapisy").iterdir()) == ["ferry", "talk"]
         assert "is a picture" in upload(client, ("larger than a form.png", b"a" * 5_000_000), code=400)["message"]
         assert client.post("/book/import", headers={"content-length": str(2**28 + 1)}).status_code == 413
+
+
+def test_two_texts_are_compared_without_their_markdown_marks(make_team):
+    left = "# The <b>Ferry\n\nIt took *all night*,[^1] see [the map](map.md).\n\n***\n\n`<i>` ![<img src=x>](a.png)\n"
+    files = {ONE: left, "rozdzialy/1-v2.md": left.replace("*all night*", "*all* **day**"), "a.html": "<b>*a*</b>\n"}
+    with visitor(make_team(ROLES, files=files)) as client:
+        pairs = page(client, f"/compare?left=:{ONE}&right=:rozdzialy/1-v2.md").select_one("#pairs")
+        shown = ["The <b>Ferry", "It took all night,1 see the map.", "* * *", "<i> [<img src=x>]"]
+        assert [side.text for side in pairs.select(".left")] == shown
+        assert [marked.text for marked in pairs.select("del em, ins strong")] == ["night", "day"]
+        assert page(client, "/compare?left=:a.html&right=:a.html").select_one("#pairs .left").text == "<b>*a*</b>"
+
+
+def test_a_comment_in_the_canon_is_set_as_a_note(make_team):
+    with visitor(make_team(ROLES, files={"kanon/fakty.md": "<!-- only <b>facts -->\n- Born in May.\n"})) as client:
+        assert page(client, "/files/kanon/fakty.md").select_one("#text .meta").text == "only <b>facts"
+
+
+def test_one_button_orders_the_checks_that_are_due_and_only_once(make_team):
+    team = make_team(ROLES | {"kontroler": {"runtime": "attached"}}, "reviewers: [kontroler]\n", {ONE: CHAPTER})
+    with visitor(team) as client:
+        action = page(client, "/book").select_one("#update")["action"]
+        assert post(client, action) == post(client, action) == "1 chain is in the queue."
+    (chain,) = team.records(Chain)
+    assert ONE in chain.body

@@ -9,6 +9,7 @@ from covey.checks.book.sense import REACH, STOP, Dropped, Grammar, items, opposi
 from covey.checks.book.speakers import Speakers
 from covey.checks.book.transcripts import Passage, Reading, Surroundings, Transcripts
 from covey.protocol.book.corrections import Corrections
+from covey.translation import later
 
 NOT_SAID = "not in the transcripts"
 _NARRATORS_REACH = 5
@@ -50,10 +51,8 @@ class Sources:
             found = self.transcripts.find(parts) if parts else None
             if found is None or not found.places:
                 continue
-            reading, (firsts, *later) = found
-            fair = (
-                at for at in firsts if not self._best_placing(reading, [{at: firsts[at]}, *later], parts, quotation)
-            )
+            reading, (firsts, *rest) = found
+            fair = (at for at in firsts if not self._best_placing(reading, [{at: firsts[at]}, *rest], parts, quotation))
             starts = [next(fair, min(firsts))]
             for places in found.places[:-1]:
                 starts.append(places[starts[-1]][0])
@@ -72,9 +71,9 @@ class Sources:
         if found.places:
             return self._best_placing(found.reading, found.places, parts, quotation)
         if is_scattered:
-            return "too little is left between the omissions"
+            return later("too little is left between the omissions")
         if len(parts) > 1 and all(self.transcripts.find([piece]).places for piece in parts):
-            return "its parts are out of order or far apart in the transcripts"
+            return later("its parts are out of order or far apart in the transcripts")
         return NOT_SAID
 
     def _best_placing(
@@ -123,7 +122,7 @@ def _start_fault(grammar: Grammar, around: Surroundings, piece: Piece, quotation
     narrator = items(quotation.before.rpartition("\n\n")[2])[-_NARRATORS_REACH:]
     supplied = [] if speech_verbs(narrator[-1:]) else grammar.before(narrator, around.inside)
     dropped = _not_supplied(grammar.before(around.before, around.inside), supplied)
-    return _finding(dropped, "just before it") or _opposite(piece.inserted_before, around.before[-2:])
+    return _finding(dropped, later("just before it")) or _opposite(piece.inserted_before, around.before[-2:])
 
 
 def _end_fault(grammar: Grammar, around: Surroundings, piece: Piece, quotation: Quotation) -> str:
@@ -134,7 +133,7 @@ def _end_fault(grammar: Grammar, around: Surroundings, piece: Piece, quotation: 
     if piece.inserted_after:
         dropped += _absences(grammar, around.after[:1])
     dropped = _not_supplied(dropped, supplied)
-    return _finding(dropped, "just after it") or _opposite(piece.inserted_after, around.after[:2])
+    return _finding(dropped, later("just after it")) or _opposite(piece.inserted_after, around.after[:2])
 
 
 def _cut_fault(grammar: Grammar, reading: Reading, start: int, end: int, first: Piece, second: Piece) -> str:
@@ -148,7 +147,7 @@ def _cut_fault(grammar: Grammar, reading: Reading, start: int, end: int, first: 
         dropped += grammar.in_aside(right.before)
     if not second.after_omission:
         dropped += _absences(grammar, left.after)
-    return _finding(dropped, "between its parts") or _opposite(second.inserted_before, left.after[:4])
+    return _finding(dropped, later("between its parts")) or _opposite(second.inserted_before, left.after[:4])
 
 
 def _absences(grammar: Grammar, replaced: Sequence[str]) -> list[Dropped]:
@@ -168,10 +167,12 @@ def _not_supplied(dropped: Sequence[Dropped], supplied: Sequence[Dropped]) -> li
 def _finding(dropped: Sequence[Dropped], where: str) -> str:
     if not dropped:
         return ""
-    what = "negation" if dropped[0].kind in (Qualifier.NEGATION, Qualifier.ABSENCE) else "limiting word"
-    return f"the {what} {where} in the transcripts, `{dropped[0].word}`, is left out"
+    what = later("negation") if dropped[0].kind in (Qualifier.NEGATION, Qualifier.ABSENCE) else later("limiting word")
+    return later(
+        "the {what} {where} in the transcripts, `{word}`, is left out", what=what, where=where, word=dropped[0].word
+    )
 
 
 def _opposite(inserted: Sequence[str], replaced: Sequence[str]) -> str:
     word = opposites(inserted, replaced)
-    return f"the brackets reverse `{word}` in the transcripts" if word else ""
+    return later("the brackets reverse `{word}` in the transcripts", word=word) if word else ""

@@ -11,6 +11,7 @@ from covey.checks.book.languages import TITLES, speech_verbs, word_set
 from covey.checks.book.transcripts import Passage, SpeakerLabel
 from covey.protocol.book.polish import forms
 from covey.protocol.formats.text import fold
+from covey.translation import later
 
 _CAPITALISED = r"[^\W\d_a-ząćęłńóśźżäöü][^\W\d_]+(?:-[^\W\d_]+)?"
 _FULL_NAME = re.compile(rf"(?<![.!?] )(?<![\w-]){_CAPITALISED}(?: {_CAPITALISED}){{1,2}}")
@@ -106,7 +107,12 @@ class Speakers:
             return ""
         if speaker[0] not in _INTERVIEWERS and _reports(earlier_words, meant):
             return ""
-        return f"said by {label} in {passage.path}, not by {min(own_labels, default=' '.join(meant[0].name).title())}"
+        return later(
+            "said by {label} in {path}, not by {other}",
+            label=label,
+            path=passage.path,
+            other=min(own_labels, default=" ".join(meant[0].name).title()),
+        )
 
     def _is_somebody_else(self, speaker: tuple[str, ...], own_labels: set[str]) -> bool:
         """In a file where the person has no label, whether this one cannot be theirs under another name."""

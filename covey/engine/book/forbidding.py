@@ -23,6 +23,7 @@ from covey.protocol.turns import shelf
 from covey.protocol.turns.turn import Turn
 from covey.store.git import ignoring, listing
 from covey.store.git.command import Git
+from covey.translation import joined, later
 
 _LISTS = "~/.config/covey/forbidden"
 """Outside the repository, so that no commit and no copy of the folder takes a list along."""
@@ -46,7 +47,9 @@ class AddedName(NamedTuple):
 def one_name(text: str) -> str:
     name = tidy(text).strip().strip("\"„”“«»'.!")
     if re.search(r"[,;#\n\d]", name) or not any(len(word) > 1 for word in WORD.findall(name)):
-        raise BadInput("That is not one name.", "Give one name in the nominative, such as Nowak or Jan Nowak.")
+        raise BadInput(
+            later("That is not one name."), later("Give one name in the nominative, such as Nowak or Jan Nowak.")
+        )
     return " ".join(name.split())
 
 
@@ -130,13 +133,13 @@ def _announce(draft: Draft, added: AddedName) -> None:
 def _places(workspace: Workspace, commit: str, names: list[str]) -> list[str]:
     objects = workspace.store.objects
     forbidden = Forbidden((name, "") for name in names)
-    places = []
+    places: list[str] = []
     for path, entry in listing.selected(objects, commit, ["*"]).items():
         data = objects.read(entry.oid) or b""
         text = "" if is_binary(data, path) else to_scan(path, data)
         lines = list(dict.fromkeys(str(place.line) for place in locate(path, text, forbidden.scan(text))))
         if lines:
-            places.append(f"{path}:{listed(lines)}")
+            places.append(joined(":", [path, listed(lines)]))
         elif any(forbidden.scan(path, any_case=True)):
             places.append(path)
     return places

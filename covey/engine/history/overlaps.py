@@ -11,6 +11,7 @@ from covey.protocol.snapshot import Edit, TreeEntry
 from covey.store.git import diffs, history, reverting
 from covey.store.git.diffs import FileEdit
 from covey.store.git.objects import Objects
+from covey.translation import joined, later
 
 _NAMED_TURNS = 20
 
@@ -52,16 +53,16 @@ def reverted(
     for path in entangled:
         first = next(step for step in steps if step.path in known_as[path])
         found += _overlapping(objects, first, known_as[path], commits, tip)
-    later = history.commits(objects.git, "--topo-order", tip, f"^{commits[0]}", "--")
+    since = history.commits(objects.git, "--topo-order", tip, f"^{commits[0]}", "--")
     with workspace.read() as snapshot:
-        origins = [origin(snapshot, commit.oid) for commit in later if commit.oid in found]
+        origins = [origin(snapshot, commit.oid) for commit in since if commit.oid in found]
         zone = snapshot.team.config.local_zone
     lines = [_line(made, zone) for made in {made.id: made for made in origins}.values()]
     if len(lines) > _NAMED_TURNS:
-        lines[_NAMED_TURNS:] = [f"  and {len(lines) - _NAMED_TURNS} more"]
-    told = f"Later work overlaps in {listed(entangled)}, so nothing was changed:"
-    remedy = "Undo that first, from the top. Or put the whole file back to a moment, or give a role the task."
-    raise Overlapped("\n".join([told, *lines, remedy]))
+        lines[_NAMED_TURNS:] = [later("  and {rest} more", rest=len(lines) - _NAMED_TURNS)]
+    told = later("Later work overlaps in {files}, so nothing was changed:", files=listed(entangled))
+    remedy = later("Undo that first, from the top. Or put the whole file back to a moment, or give a role the task.")
+    raise Overlapped(joined("\n", [told, *lines, remedy]))
 
 
 def _line(made: Origin, zone: tzinfo) -> str:
@@ -75,12 +76,12 @@ def _overlapping(objects: Objects, first: FileEdit, names: list[str], own: Seque
     files_above = [folder for folder in folders if reverting.file_at(objects, objects.root(tip), folder)]
     order = ("--no-merges", "--topo-order", "--reverse")
     listed_commits = history.commits(objects.git, *order, tip, f"^{own[0]}", "--", *names, *files_above)
-    later = [commit.oid for commit in listed_commits if commit.oid not in own]
+    others = [commit.oid for commit in listed_commits if commit.oid not in own]
     replayed = first.before
     found: list[str] = []
     # A commit that restores an earlier version cancels what came between.
     states: dict[tuple[TreeEntry | None, ...], tuple[TreeEntry | None, list[str]]] = {}
-    for commit in later:
+    for commit in others:
         before, after = (tuple(_versions(objects, oid, names)) for oid in (objects.resolve(f"{commit}^"), commit))
         states.setdefault(before, (replayed, found))
         if after in states:
@@ -92,7 +93,7 @@ def _overlapping(objects: Objects, first: FileEdit, names: list[str], own: Seque
         replayed, fits = reverting.undo_exactly(objects, Edit(first.path, new, old), replayed)
         if not fits:
             found = [*found, commit]
-    return found or later
+    return found or others
 
 
 def _versions(objects: Objects, commit: str | None, names: list[str]) -> Iterator[TreeEntry | None]:

@@ -22,6 +22,7 @@ from covey.store.git import diffs, history, reverting, worktree
 from covey.store.git.command import Git, names
 from covey.store.git.diffs import FileEdit
 from covey.store.turns import kept
+from covey.translation import joined, later
 
 _FETCH_HISTORY = "If the clone is shallow, run `git fetch --unshallow`."
 
@@ -45,7 +46,7 @@ def plan(workspace: Workspace, id: str, paths: Sequence[str], since: str) -> Pla
     if since and not paths:
         raise BadInput("Name the files to put back.", "`.` stands for all of them.")
     for path in filter(diffs.is_bookkeeping, paths):
-        raise BadInput(f"{path} is covey's bookkeeping, which is never undone.")
+        raise BadInput(later("{path} is covey's bookkeeping, which is never undone.", path=path))
     undo = _since(workspace, since, paths) if since else _of_turn(workspace, id, paths)
     refuse_leaks(workspace, undo.edits)
     return undo
@@ -65,8 +66,10 @@ def refuse_leaks(workspace: Workspace, edits: Sequence[Edit]) -> None:
     ]
     found = guard.leaks(changes)
     if found:
-        told = "The undo would bring back what must not be committed, so nothing was changed. In the earlier text:"
-        raise Refused("\n".join([told, *found, "Undo only the other files, or give a role the task."]))
+        told = later(
+            "The undo would bring back what must not be committed, so nothing was changed. In the earlier text:"
+        )
+        raise Refused(joined("\n", [told, *found, later("Undo only the other files, or give a role the task.")]))
 
 
 def refuse_uncommitted(workspace: Workspace, edits: Sequence[Edit]) -> None:
@@ -89,18 +92,21 @@ def _target(workspace: Workspace, typed: str, tip: str) -> _Target:
             return _as_target(backlog.by_prefix(snapshot, Turn, typed, "covey log"))
     if made.turn:
         return _as_target(made.turn)
-    return _Target(made.id, f"commit {made.id}", made.summary, commit=made.commit)
+    return _Target(made.id, later("commit {id}", id=made.id), made.summary, commit=made.commit)
 
 
 def _as_target(turn: Turn) -> _Target:
     if turn.state is Result.OPEN:
-        raise BadInput(f"{turn.role} is still at work in turn {turn.id}.", "Wait for its end, or release it.")
+        raise BadInput(
+            later("{role} is still at work in turn {id}.", role=turn.role, id=turn.id),
+            later("Wait for its end, or release it."),
+        )
     if turn.change:
         raise BadInput(
             f"Turn {turn.id} worked on the project {turn.project}, and an undo changes only the workspace.",
             f"Add a task with `--change {turn.change}` to take it back, or run `covey change drop {turn.change}`.",
         )
-    return _Target(turn.id, f"turn {turn.id} of {turn.role}", turn.title, turn)
+    return _Target(turn.id, later("turn {id} of {role}", id=turn.id, role=turn.role), turn.title, turn)
 
 
 def _only_turn(snapshot: Snapshot, task: Task) -> Turn:
@@ -123,9 +129,9 @@ def _landed(workspace: Workspace, target: _Target, tip: str) -> list[LandedCommi
         commits = [LandedCommit(target.commit, history.edits_of(objects.git, target.commit))]
     is_cut_off = bool(turn and turn.base and not commits and not objects.resolve(turn.base))
     if is_cut_off or not all(objects.resolve(f"{commit.oid}^") for commit in commits):
-        raise BadInput(f"This clone has no history from before {target.name}.", _FETCH_HISTORY)
+        raise BadInput(later("This clone has no history from before {name}.", name=target.name), _FETCH_HISTORY)
     if turn and turn.state is Result.PROPOSED and turn.changed and not commits:
-        raise BadInput(f"The work of {target.name} has not landed, so there is nothing to undo.")
+        raise BadInput(later("The work of {name} has not landed, so there is nothing to undo.", name=target.name))
     return commits
 
 
@@ -142,19 +148,24 @@ def _of_turn(workspace: Workspace, id: str, paths: Sequence[str]) -> PlannedUndo
     steps = [step for commit in commits for step in diffs.paired(objects, commit.edits)]
     steps = [step for step in steps if not diffs.is_bookkeeping(step.path)]
     if not steps:
-        raise BadInput(f"There is nothing to undo: {target.name} changed no file.")
+        raise BadInput(later("There is nothing to undo: {name} changed no file.", name=target.name))
     renamed = overlaps.renamed_since(objects, commits[-1].oid, tip, steps)
     known_as = overlaps.names_of(steps, renamed)
     for path in paths:
         if not _is_named(list(known_as), [path]):
             changed = listed(list(dict.fromkeys(step.path for step in steps)))
-            raise BadInput(f"Nothing was undone: {target.name} did not change {path}.", f"It changed: {changed}.")
+            raise BadInput(
+                later("Nothing was undone: {name} did not change {path}.", name=target.name, path=path),
+                later("It changed: {changed}.", changed=changed),
+            )
     if paths:
         steps = [step for step in steps if _is_named(known_as[step.path], paths)]
     steps = _not_yet_undone(workspace, target, steps, known_as, tip)
     edits = overlaps.reverted(workspace, steps, [commit.oid for commit in commits], renamed, tip)
     if not edits:
-        raise BadInput(f"There is nothing to undo: the work of {target.name} is no longer in the files.")
+        raise BadInput(
+            later("There is nothing to undo: the work of {name} is no longer in the files.", name=target.name)
+        )
     part = f" in {listed(paths, 3)}" if paths else ""
     return PlannedUndo(one_line(f"Undo {target.name}{part}: {target.title}", 200), edits, target.id)
 
@@ -170,7 +181,10 @@ def _not_yet_undone(
     left = [step for step in steps if not undone.keys() & known_as[step.path]]
     if not left:
         by = next(undone[path] for path in known_as[steps[0].path] if path in undone)
-        raise BadInput(f"That work of {target.name} is undone already, by {by}.", f"To have it back, undo {by}.")
+        raise BadInput(
+            later("That work of {name} is undone already, by {by}.", name=target.name, by=by),
+            later("To have it back, undo {by}.", by=by),
+        )
     return left
 
 

@@ -17,8 +17,9 @@ from covey.protocol.chat_exports.reading import ChatExport, read_export
 from covey.protocol.formats.text import BOM, derived_id, one_line, printable, tidy, word_count, words
 from covey.protocol.speech.reader import read_speech
 from covey.protocol.speech.spoken import as_markdown, heading
+from covey.translation import joined, later
 
-NOTHING_IMPORTED = "Nothing was imported."
+NOTHING_IMPORTED = later("Nothing was imported.")
 
 
 class Converted(NamedTuple):
@@ -51,20 +52,20 @@ def read_files(paths: Sequence[Path], guard: Guard, encoding: str = "", encoding
     """Raises one error that names every file that cannot be read."""
     _refuse_unknown_encoding(encoding)
     found = FilesRead(guard, encoding_option)
-    problems = []
+    problems: list[str] = []
     for path in paths:
         for file in files_in(path) if path.is_dir() else [path]:
             try:
                 _read(file, encoding, found)
             except BadInput as error:
                 if isinstance(error, UnknownFormat) and file != path:
-                    found.left_out.append(str(error))
+                    found.left_out.append(joined(" ", error.sentences))
                 else:
-                    problems.append(str(error))
+                    problems.append(joined(" ", error.sentences))
     if not (problems or found.texts or found.chats):
-        problems = [*found.left_out, f"There is no text in {', '.join(map(str, paths))}."]
+        problems = [*found.left_out, later("There is no text in {files}.", files=", ".join(map(str, paths)))]
     if problems:
-        raise BadInput("\n".join([*problems, NOTHING_IMPORTED]))
+        raise BadInput(joined("\n", [*problems, NOTHING_IMPORTED]))
     return found
 
 
@@ -87,12 +88,22 @@ def _read(file: Path, encoding: str, found: FilesRead) -> None:
             _add_chats(file, part, found)
         return
     if file.stat().st_size > archives.MAX_UNPACKED_BYTES:
-        raise BadInput(f"{file} is larger than {archives.MAX_UNPACKED_BYTES >> 20} MiB.", "Split it.")
+        raise BadInput(
+            later("{file} is larger than {size} MiB.", file=file, size=archives.MAX_UNPACKED_BYTES >> 20),
+            later("Split it."),
+        )
     if suffix in documents.SUFFIXES:
         document = documents.read(file)
         if document.scanned_pages:
             pages = ", ".join(map(str, document.scanned_pages))
-            found.left_out.append(f"{file} has pages that are only pictures: {pages}. {documents.OCR_HINT}")
+            found.left_out.append(
+                later(
+                    "{file} has pages that are only pictures: {pages}. {hint}",
+                    file=file,
+                    pages=pages,
+                    hint=documents.OCR_HINT,
+                )
+            )
         _add_text(file, f"{file}.txt", document.text, found)
         return
     text = _decode(file, file.read_bytes(), encoding, found.encoding_option)
@@ -108,7 +119,9 @@ def _add_chats(file: Path, export: ChatExport, found: FilesRead) -> None:
     found.damaged_chats += len(export.damaged)
     for which in export.damaged:
         shown = one_line(found.guard.without_secrets(which), 80)
-        found.left_out.append(f"{file}: conversation {shown} is damaged. If you need it, save it as text.")
+        found.left_out.append(
+            later("{file}: conversation {title} is damaged. If you need it, save it as text.", file=file, title=shown)
+        )
 
 
 def _add_text(file: Path, read_as: str, text: str, found: FilesRead) -> None:
@@ -118,7 +131,10 @@ def _add_text(file: Path, read_as: str, text: str, found: FilesRead) -> None:
     said = " ".join(line.text for line in spoken) or text
     size = word_count(said)
     if not size:
-        raise UnknownFormat(f"{file} holds no text.", "If it shows scanned pages, run it through an OCR program.")
+        raise UnknownFormat(
+            later("{file} holds no text.", file=file),
+            later("If it shows scanned pages, run it through an OCR program."),
+        )
     markdown = printable(as_markdown(spoken) if spoken else text.strip("\n") + "\n")
     key = (file.with_suffix(""), derived_id(" ".join(words(said))))
     if key not in found.texts or len(markdown) > len(found.texts[key].text):  # the longer has times or speakers
@@ -128,12 +144,17 @@ def _add_text(file: Path, read_as: str, text: str, found: FilesRead) -> None:
 def _zipped_export(file: Path) -> list[ChatExport]:
     contents = archives.conversation_files(file)
     if not contents:
-        raise UnknownFormat(f"{file} holds no conversations.json.", "Unpack it, and import the folder.")
+        raise UnknownFormat(
+            later("{file} holds no conversations.json.", file=file), later("Unpack it, and import the folder.")
+        )
     parts = []
     for data in contents:
         part = _export(file, _decode(file, data, "", ""))
         if part is None:
-            raise BadInput(f"{file} is not an export of ChatGPT or Claude.", "Save the conversation as text.")
+            raise BadInput(
+                later("{file} is not an export of ChatGPT or Claude.", file=file),
+                later("Save the conversation as text."),
+            )
         parts.append(part)
     return parts
 
@@ -142,7 +163,9 @@ def _export(file: Path, text: str) -> ChatExport | None:
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
-        raise BadInput(f"{file} holds JSON that is damaged or cut short.", "Export or download it again.") from None
+        raise BadInput(
+            later("{file} holds JSON that is damaged or cut short.", file=file), later("Export or download it again.")
+        ) from None
     return ChatExport([], []) if value == [] else read_export(value)
 
 
@@ -162,6 +185,13 @@ def _decode(file: Path, data: bytes, encoding: str, option: str) -> str:
             if "\0" not in text:
                 return text.removeprefix(BOM)
     wide, polish, western = (f"{option} {name}".strip() for name in ("utf-16", "cp1250", "cp1252"))
-    likely = f"`{wide}`" if is_wide else f"`{polish}` (Polish) or `{western}` (Western)"
-    tried = f" or {encoding}" if encoding else ""
-    raise BadInput(f"{file} is not UTF-8{tried} text.", f"Name its encoding, such as {likely}.")
+    likely = (
+        f"`{wide}`"
+        if is_wide
+        else later("`{polish}` (Polish) or `{western}` (Western)", polish=polish, western=western)
+    )
+    tried = later(" or {encoding}", encoding=encoding) if encoding else ""
+    raise BadInput(
+        later("{file} is not UTF-8{tried} text.", file=file, tried=tried),
+        later("Name its encoding, such as {likely}.", likely=likely),
+    )

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from covey.engine.importing import archives
 from covey.errors import BadInput
+from covey.translation import later
 
 SUFFIXES = (".docx", ".odt", ".pdf")
-OCR_HINT = "Run it through a text recognition (OCR) program, and import the result."
+OCR_HINT = later("Run it through a text recognition (OCR) program, and import the result.")
 
 _NOT_ODT_TEXT = (
     "text:tracked-changes",
@@ -92,7 +93,7 @@ def _pdf(file: Path) -> DocumentText:
     nearly_empty = [number for number, text in enumerate(texts, 1) if len(text.split()) < _FEWEST_WORDS]
     scanned = tuple(number for number in nearly_empty if len(pages[number - 1].images))
     if not any(text for number, text in enumerate(texts, 1) if number not in scanned):
-        raise BadInput(f"{file} holds no text; it may be a scan.", OCR_HINT)
+        raise BadInput(later("{file} holds no text; it may be a scan.", file=file), OCR_HINT)
     lines = _without_page_numbers(texts)
     whole = _as_prose([line for page in lines for line in page])
     return DocumentText(whole, scanned, tuple(map(_as_prose, lines)))

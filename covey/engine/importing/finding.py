@@ -6,6 +6,7 @@ from pathlib import Path
 from covey.engine.importing import archives, documents
 from covey.errors import BadInput
 from covey.protocol.speech import reader
+from covey.translation import later
 
 _READABLE = (*reader.SUFFIXES, *documents.SUFFIXES, ".zip")
 _RECORDINGS = (
@@ -24,14 +25,19 @@ class UnknownFormat(BadInput):
 def refuse_unknown(file: Path) -> None:
     suffix = file.suffix.lower()
     if suffix in _RECORDINGS:
-        hint = "Transcribe it first, with Whisper or your recorder's app, and import the text."
-        raise UnknownFormat(f"{file} is a recording, not its transcript.", hint)
+        hint = later("Transcribe it first, with Whisper or your recorder's app, and import the text.")
+        raise UnknownFormat(later("{file} is a recording, not its transcript.", file=file), hint)
     if suffix in _PICTURES:
-        raise UnknownFormat(f"{file} is a picture.", documents.OCR_HINT)
+        raise UnknownFormat(later("{file} is a picture.", file=file), documents.OCR_HINT)
     if suffix in _OTHER_DOCUMENTS:
-        raise UnknownFormat(f"{file} is a kind of document that covey cannot read.", "Save it as .docx.")
+        raise UnknownFormat(
+            later("{file} is a kind of document that covey cannot read.", file=file), later("Save it as .docx.")
+        )
     if suffix not in _READABLE:
-        raise UnknownFormat(f"{file} is in no format that covey knows.", f"Save it as one of {', '.join(_READABLE)}.")
+        raise UnknownFormat(
+            later("{file} is in no format that covey knows.", file=file),
+            later("Save it as one of {formats}.", formats=", ".join(_READABLE)),
+        )
 
 
 def files_in(folder: Path) -> Iterator[Path]:

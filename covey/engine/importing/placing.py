@@ -18,6 +18,7 @@ from covey.protocol.layout import AUTHOR, LEDGER
 from covey.protocol.snapshot import PLAIN, Draft
 from covey.protocol.speech.file_names import TRANSCRIPTS, transcript_path
 from covey.store.git import listing
+from covey.translation import joined, later
 
 _IMPORTED = f"{LEDGER}/imported"
 """One file for each text that was imported, so that it is still known once the author has edited its transcript.
@@ -74,8 +75,8 @@ class _TranscriptFolder:
             text = self._guard.redact(text)
         data = text.encode()
         if len(data) > MAX_FILE_BYTES:
-            problem = f"{source} holds more than {MAX_FILE_BYTES >> 20} MiB of text."
-            raise BadInput(problem, f"Split it. {NOTHING_IMPORTED}")
+            problem = later("{source} holds more than {size} MiB of text.", source=source, size=MAX_FILE_BYTES >> 20)
+            raise BadInput(problem, joined(" ", [later("Split it."), NOTHING_IMPORTED]))
         known = self._known(data) or self._known(unmasked.encode())  # the second, if the ban came after the import
         path, arrival = (known, Arrival.KNOWN) if known else self._path_for(name, data, converted.is_chat)
         if arrival is not Arrival.KNOWN:

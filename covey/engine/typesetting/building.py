@@ -19,6 +19,7 @@ from covey.protocol.formats.text import counted, decode_leniently, listed
 from covey.protocol.formats.validation import Misspelt
 from covey.protocol.settings.typesetting import LOOK, BookLook, look_paths, parse_look
 from covey.protocol.snapshot import Edit
+from covey.translation import later
 
 _WRITERS = {"epub": epub.write, "pdf": pdf.write, "docx": word.write}
 
@@ -99,31 +100,43 @@ def _look(sources: BookSources, edition: str, folder_name: str, warn: Callable[[
     if look.title:
         return look
     name = " ".join(re.split("[-_ ]+", folder_name)).strip() or "Book"
-    warn(f"{LOOK} gives no `title`, so the folder's name is used. Tell sklad the book's title and author.")
+    warn(
+        later(
+            "{settings} gives no `title`, so the folder's name is used. Tell sklad the book's title and author.",
+            settings=LOOK,
+        )
+    )
     return replace(look, title=name[0].upper() + name[1:])
 
 
 def _contents(sources: BookSources, edition: str, look: BookLook, warn: Callable[[str], None]) -> BookContents:
     translations = editions(sources.entries)
     if edition and edition not in translations:
-        hint = f"There is {', '.join(translations)}." if translations else "Have the chapters translated first."
-        raise BadInput(f"The book has no edition `{edition[:40]}`.", hint)
+        hint = (
+            later("There is {editions}.", editions=", ".join(translations))
+            if translations
+            else later("Have the chapters translated first.")
+        )
+        raise BadInput(later("The book has no edition `{edition}`.", edition=edition[:40]), hint)
     for path in (*look.front, *look.leave_out):
         if path not in sources.entries:
-            warn(f"{LOOK} names {path}, which is not in the workspace.")
+            warn(later("{settings} names {path}, which is not in the workspace.", settings=LOOK, path=path))
     left_out = {*look.leave_out, *(in_edition(path, edition) for path in look.leave_out)}
     paths = [path for path in sources.entries if path not in left_out]
     book = contents(paths, edition)
     if not book.chapters:
-        raise BadInput(f"There is no chapter in {CHAPTERS}/.", "If you have written one, run `covey save` on it.")
+        raise BadInput(
+            later("There is no chapter in {folder}/.", folder=CHAPTERS),
+            "If you have written one, run `covey save` on it.",
+        )
     for variant, used in book.variants.items():
-        warn(f"{variant} is left out, as another version of {used}.")
+        warn(later("{variant} is left out, as another version of {used}.", variant=variant, used=used))
     untranslated = [path for path in contents(paths).paths if in_edition(path, edition) not in paths]
     if untranslated:
-        warn(f"Not translated, and so left out: {listed(untranslated)}.")
+        warn(later("Not translated, and so left out: {files}.", files=listed(untranslated)))
     not_markdown = [path for path in paths if re.fullmatch(rf"({CHAPTERS}|{PARATEXT})/.*\.(txt|docx?|odt|rtf)", path)]
     if not_markdown:
-        warn(f"Only `.md` files are in the book. Left out: {listed(not_markdown)}.")
+        warn(later("Only `.md` files are in the book. Left out: {files}.", files=listed(not_markdown)))
     wanted = [path for named in look.front for path in (named, in_edition(named, edition))]
     moved = [path for path in dict.fromkeys(wanted) if path in book.back]
     return book._replace(front=[*book.front, *moved], back=[path for path in book.back if path not in moved])

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from covey.engine.typesetting.elements import Element, attributes, content, element, from_text, plain_text, rewritten
 from covey.errors import BadInput
+from covey.translation import joined, later
 
 _PATH = r"[/?]([\w./?=&+,;:@~()!-]|%[0-9a-fA-F]{2})*"
 _WEB_ADDRESS = re.compile(rf"https?://\w[\w.-]*(:\d+)?({_PATH})?(#[\w./-]*)?|mailto:[\w.+-]+@[\w.-]+")
@@ -59,19 +60,19 @@ class TextCleaner:
 
     def _without_markup(self, kind: str, text: str) -> str:
         if kind != "html":
-            self._warn(f"raw {kind[:20]} is left out. Write it as Markdown.")
+            self._warn(later("raw {kind} is left out. Write it as Markdown.", kind=kind[:20]))
             return ""
         text = re.sub(r"<br\s*/?>", "\n", _COMMENT.sub("", text))
         words = _TAG.sub("", _SCRIPT.sub("", text))
         if words != text:
-            self._warn("HTML tags are left out. Write them as Markdown.")
+            self._warn(later("HTML tags are left out. Write them as Markdown."))
         return html.unescape(words)
 
     def _image(self, address: str, caption: list[Element], width: str) -> list[Element]:
         try:
             name = self._copy_image(address)
         except BadInput as problem:
-            self._warn(str(problem))
+            self._warn(joined(" ", problem.sentences))
             return caption
         size = {"width": width} if re.fullmatch(r"[1-9]\d?%|100%", width) else {}
         return [element("Image", [attributes(pairs=size), caption, [name, ""]])]

@@ -30,6 +30,7 @@ from covey.protocol.book.contents import BookContents
 from covey.protocol.formats import frontmatter
 from covey.protocol.formats.text import decode, refuse_conflicts
 from covey.protocol.settings.typesetting import LOOK, BookLook
+from covey.translation import joined, later
 
 _MARKDOWN = (
     "commonmark+footnotes+pipe_tables+strikeout+attributes+bracketed_spans+fenced_divs+raw_attribute+superscript"
@@ -95,7 +96,7 @@ def read(
         has_dialogue = path in book.chapters and not language.startswith("en")
         blocks = as_prose(cleaner.clean(with_words_joined(document["blocks"])), language, has_dialogue=has_dialogue)
         if not any(block["t"] == "Header" for block in blocks[:1]) and path not in book.opening:
-            warn_here("it does not start with a heading, so the file's name is used. Start it with `# Title`.")
+            warn_here(later("it does not start with a heading, so the file's name is used. Start it with `# Title`."))
         texts[path] = [_with_heading(part, path, f"text-{number}-{n}") for n, part in enumerate(_chapters(blocks), 1)]
 
     cover = ""
@@ -103,7 +104,7 @@ def read(
         try:
             cover = sources.copy_image(look.cover, LOOK, folder)
         except BadInput as problem:
-            _warn_in(warn, LOOK, str(problem))
+            _warn_in(warn, LOOK, joined(" ", problem.sentences))
     opening, front, chapters, back = (
         [text for path in paths for text in texts[path]]
         for paths in (book.opening, book.front, book.chapters, book.back)
@@ -112,7 +113,7 @@ def read(
 
 
 def _warn_in(warn: Callable[[str], None], path: str, text: str) -> None:
-    warn(f"{path}: {text}")
+    warn(joined(": ", [path, text]))
 
 
 def _markdown(data: bytes, path: str) -> str:
@@ -137,11 +138,11 @@ def _check_footnotes(text: str, warn: Callable[[str], None]) -> None:
     notes = Counter(re.findall(rf"(?m)^\s*{_NOTE_MARK.pattern}:", text))
     for name, times in marks.items():
         if not notes[name]:
-            warn(f"the footnote [^{name}] has no text.")
+            warn(later("the footnote [^{name}] has no text.", name=name))
         elif notes[name] > 1:
-            warn(f"the footnote [^{name}] has several texts, and only one is used.")
+            warn(later("the footnote [^{name}] has several texts, and only one is used.", name=name))
         elif times == 1:
-            warn(f"the footnote [^{name}] is left out, because nothing refers to it.")
+            warn(later("the footnote [^{name}] is left out, because nothing refers to it.", name=name))
 
 
 def _chapters(blocks: list[Element]) -> list[list[Element]]:

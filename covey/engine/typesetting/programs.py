@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from covey import process
 from covey.errors import CoveyError
+from covey.translation import later
 
 _SECONDS = 300
 
@@ -21,8 +22,8 @@ class Typesetter(NamedTuple):
     home: str
 
 
-PANDOC = Typesetter("pandoc", (3, 1, 3), "the book", "https://pandoc.org/installing.html")
-TYPST = Typesetter("typst", (0, 13), "the book's PDF", "https://github.com/typst/typst/releases")
+PANDOC = Typesetter("pandoc", (3, 1, 3), later("the book"), "https://pandoc.org/installing.html")
+TYPST = Typesetter("typst", (0, 13), later("the book's PDF"), "https://github.com/typst/typst/releases")
 
 
 def install_line(program: Typesetter) -> str:
@@ -49,14 +50,22 @@ def obstacle(program: Typesetter) -> CoveyError | None:
     """Why the program cannot be used on this machine."""
     name = program.command.capitalize()
     if not shutil.which(program.command):
-        return CoveyError(f"{name} is not installed, and it makes {program.makes}.", install_line(program))
+        return CoveyError(
+            later("{name} is not installed, and it makes {makes}.", name=name, makes=program.makes),
+            install_line(program),
+        )
     try:
         version = _numbers(run(program, ["--version"], Path("/")).output)
     except CoveyError as error:
         return CoveyError(error.message, install_line(program))
     if version < program.oldest:
         oldest = ".".join(map(str, program.oldest))
-        return CoveyError(f"{name} is too old to make {program.makes}: it takes {oldest}.", install_line(program))
+        return CoveyError(
+            later(
+                "{name} is too old to make {makes}: it takes {oldest}.", name=name, makes=program.makes, oldest=oldest
+            ),
+            install_line(program),
+        )
     return None
 
 

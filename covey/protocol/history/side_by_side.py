@@ -1,6 +1,6 @@
 """Two texts in rows, each paragraph beside its counterpart, with the words that differ marked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
@@ -27,8 +27,9 @@ class PairedRun(NamedTuple):
     rows: list[PairedRow]
 
 
-def side_by_side(left: str, right: str, *, prose: bool) -> list[PairedRun]:
-    old, new = _paragraphs(left, prose), _paragraphs(right, prose)
+def side_by_side(left: str, right: str, *, prose: bool, shown: Callable[[str], str] = str) -> list[PairedRun]:
+    """Each paragraph is compared as `shown` gives it, and cut only at spaces."""
+    old, new = (list(map(shown, _paragraphs(text, prose))) for text in (left, right))
     runs = []
     for is_same, group in groupby(Levenshtein.opcodes(old, new, score_hint=64), lambda step: step.tag == "equal"):
         steps = list(group)

@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 
 from covey.protocol import format_version
+from covey.protocol.formats.text import quoted
 from covey.protocol.layout import LEDGER
 from covey.protocol.snapshot import PLAIN, Draft, Snapshot, TreeEntry
 from covey.protocol.tasks.task import Task
@@ -22,6 +23,9 @@ MAX_MEGABYTES = 10
 _STEM_CHARS = 50
 _SUFFIX_CHARS = 10
 _LISTED = 20
+PASSAGE_FILE = "passage.md"
+"""Holds the passage that the author selected on the page."""
+_SHOWN_PASSAGE_BYTES = 4000
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)")
 
 
@@ -74,4 +78,8 @@ def listing(snapshot: Snapshot, task: Task) -> str:
     lines = [f"- {path}" if path in present else f"- {path} (missing)" for path in task.attachments[-_LISTED:]]
     if len(task.attachments) > _LISTED:
         lines.append(f"- and {len(task.attachments) - _LISTED} earlier ones, in {ATTACHMENTS}/")
+    passages = [path for path in task.attachments if path in present and PurePosixPath(path).name == PASSAGE_FILE]
+    data = snapshot.blob(present[passages[-1]].oid) if passages else None
+    if data and len(data) <= _SHOWN_PASSAGE_BYTES:
+        lines += ["", f"{passages[-1]} reads:", "", quoted(data.decode(errors="replace").strip())]
     return "\n".join(lines)
