@@ -89,6 +89,13 @@ class Guard:
                 found.append(Finding(check, f"{self.redact(where, any_case=True)}: {_ask_to_remove(place.hit)}"))
         return [*self._unreadable(), *dict.fromkeys(found)]
 
+    def lines_to_mend(self, text: str, path: str) -> dict[str, list[int]]:
+        """For `SECRETS` and `NAMES`, the numbers of the file's lines that hold one."""
+        scans = {SECRETS: self._secrets.scan, NAMES: self._forbidden.scan}
+        return {
+            check: sorted({place.line for place in locate(path, text, scan(text))}) for check, scan in scans.items()
+        }
+
     def in_changes(self, changes: Sequence[Change]) -> Iterator[Finding]:
         """What the changes introduced, in files and in their names. Not yet redacted."""
         yield from self._unreadable()

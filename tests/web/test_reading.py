@@ -114,6 +114,8 @@ def test_a_paragraph_tells_its_turn_and_order_and_the_turn_is_compared_and_undon
 
         assert ONE in post(client, f"/turns/{taken.id}/undo", path=ONE)
         assert team.read(ONE) == CHAPTER
+        put_back = page(client, f"/passage/{ONE}?line=3")
+        assert put_back.select_one(".undo form")["action"] == f"/turns/{team.turns()[-1].id}/undo"
         assert "June" in page(client, marks[1]["href"]).select_one(".selected").text  # as it was when it was shown
 
 

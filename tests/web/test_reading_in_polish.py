@@ -45,9 +45,11 @@ def test_a_refused_undo_is_explained_and_edits_are_saved_on_the_page(make_team):
 @pytest.mark.heavy
 def test_the_warnings_of_a_build_are_translated(make_team, tools):
     install_typesetters(tools)
-    team = make_team(ROLES, POLISH, {ONE: "# Raz\n\nTak.[^1] ![Prom](prom.png)\n"})
+    team = make_team(ROLES, POLISH, {ONE: "# Raz\n\nTak.[^1] ![Prom](prom.png)\n" + "\nTo Nowak.\n" * 12})
     with visitor(team) as client:
+        post(client, "/book/forbid", name="Nowak")
         said = post(client, "/book/build").splitlines()
+    assert f"{ONE}:5, 7, 9, 11, 13, 15, 17, 19, 21, 23 i jeszcze 2: tu stoi zakazane nazwisko. Usuń je." in said
     assert f"{ONE}: przypis [^1] nie ma treści." in said
     assert f"{ONE}: obrazu prom.png nie ma wśród zapisanych plików. Umieść go w folderze książki i zapisz." in said
     assert f"{ONE}: the footnote [^1] has no text." in team.covey("book", "build", "--json").stdout

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from covey.checks.guard import NAMES, Guard
 from covey.engine.typesetting import epub, manuscript, pdf, programs, word
 from covey.engine.typesetting.sources import BookSources
 from covey.engine.workspace import Workspace
@@ -19,7 +20,7 @@ from covey.protocol.formats.text import counted, decode_leniently, listed
 from covey.protocol.formats.validation import Misspelt
 from covey.protocol.settings.typesetting import LOOK, BookLook, look_paths, parse_look
 from covey.protocol.snapshot import Edit
-from covey.translation import later
+from covey.translation import joined, later
 
 _WRITERS = {"epub": epub.write, "pdf": pdf.write, "docx": word.write}
 
@@ -60,9 +61,10 @@ def typeset(
     book = _contents(sources, edition, look, result.warn)
     result.paths = book.paths
     _require(programs.PANDOC)
+    if guard.problem:
+        result.warn(str(guard.problem))
     for path in book.paths:
-        for finding in guard.findings(decode_leniently(sources.read(path), path), path):
-            result.warn(finding.text)
+        _warn_of_leaks(guard, path, decode_leniently(sources.read(path), path), result.warn)
 
     with tempfile.TemporaryDirectory(prefix="covey-book-") as scratch, ThreadPoolExecutor() as pool:
         progress(f"Reading {counted(len(book.chapters), 'chapter')}")
@@ -84,6 +86,15 @@ def _require(program: programs.Typesetter) -> None:
     obstacle = programs.obstacle(program)
     if obstacle:
         raise obstacle
+
+
+def _warn_of_leaks(guard: Guard, path: str, text: str, warn: Callable[[str], None]) -> None:
+    """Once for a file: a name that was forbidden late may stand on every page."""
+    for check, numbers in guard.lines_to_mend(text, path).items():
+        if numbers:
+            what = later("a forbidden name") if check == NAMES else later("a key or password")
+            place = joined(":", [guard.redact(path, any_case=True), listed(list(map(str, numbers)))])
+            warn(later("{place}: holds {what}. Remove it.", place=place, what=what))
 
 
 def _write(text: manuscript.Manuscript, format: BookFormat) -> list[str]:
