@@ -91,10 +91,8 @@ class Guard:
 
     def lines_to_mend(self, text: str, path: str) -> dict[str, list[int]]:
         """For `SECRETS` and `NAMES`, the numbers of the file's lines that hold one."""
-        scans = {SECRETS: self._secrets.scan, NAMES: self._forbidden.scan}
-        return {
-            check: sorted({place.line for place in locate(path, text, scan(text))}) for check, scan in scans.items()
-        }
+        found = {SECRETS: self._secrets.scan(text), NAMES: self._forbidden.scan(text)}
+        return {check: sorted({place.line for place in locate(path, text, hits)}) for check, hits in found.items()}
 
     def in_changes(self, changes: Sequence[Change]) -> Iterator[Finding]:
         """What the changes introduced, in files and in their names. Not yet redacted."""
