@@ -33,7 +33,7 @@ from covey.protocol.team.holds import EVERYONE, HoldReason
 from covey.protocol.turns import closing, keyboard, shelf
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result, Turn, open_turns
-from covey.translation import later
+from covey.translation import later, stored
 
 
 def tell(workspace: Workspace, text: str, *, attach: Sequence[Path] = ()) -> list[Receipt]:
@@ -203,7 +203,7 @@ def release(workspace: Workspace, role: str = "") -> Released:
         if name not in (EVERYONE, AUTHOR, *keyboard.holders(draft).values()):
             name = draft.team.role(role).name
         draft.describe(AUTHOR, f"release {name or 'the keyboard'}")
-        outcome = TurnOutcome(result=Result.STOPPED, summary="Released by the author.", needs_author=True)
+        outcome = TurnOutcome(result=Result.STOPPED, summary=stored("Released by the author."), needs_author=True)
         turns = _take_back(draft, name, outcome)
         holders = [turn.role for turn in turns]
         for lane, holder in keyboard.holders(draft).items():

@@ -22,6 +22,7 @@ from covey.protocol.tasks import backlog, chains
 from covey.protocol.tasks.chains import Chain, ChainState
 from covey.protocol.tasks.task import Task
 from covey.protocol.team.usage import Usage
+from covey.protocol.turns.outcome_wording import restated_summary
 from covey.protocol.turns.turn import Result, Turn, last_ended, open_turns
 from covey.translation import ENGLISH, _, pgettext
 
@@ -154,7 +155,7 @@ def _entry(turn: Turn, now: datetime, chain_round: int) -> ReportedTurn:
         seconds=_seconds(turn.created, turn.ended or now),
         role=turn.role,
         result=turn.state,
-        summary=turn.summary or turn.title,
+        summary=restated_summary(turn.summary or turn.title),
         files=turn.changed,
         refusals=turn.refusals,
         turn=turn.id,
@@ -190,7 +191,13 @@ def _stalls(snapshot: Snapshot, turns: list[Turn]) -> Iterator[Delay]:
         cause = pgettext("stall", "blocked") if waited else _cause(turn.state)
         if cause:
             seconds = _seconds(end, resumed[turn.task]) if turn.task in resumed else None
-            yield Delay(at=end, seconds=seconds, role=turn.role, task=turn.task, cause=f"{cause}: {turn.summary}")
+            yield Delay(
+                at=end,
+                seconds=seconds,
+                role=turn.role,
+                task=turn.task,
+                cause=f"{cause}: {restated_summary(turn.summary)}",
+            )
         resumed[turn.task] = turn.created
     free: dict[str, datetime] = {}
     for turn in turns:

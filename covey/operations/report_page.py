@@ -86,7 +86,7 @@ def after_refusal(entry: ReportedTurn) -> str:
 
 
 def _result(entry: ReportedTurn) -> str:
-    return state_word(entry.result)
+    return state_word("running" if entry.result is Result.OPEN else entry.result)
 
 
 def sections(report: MorningReport) -> list[Section]:

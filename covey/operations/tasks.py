@@ -23,6 +23,7 @@ from covey.protocol.settings.projects import WORKSPACE
 from covey.protocol.snapshot import Draft, Row, Snapshot
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import AUTHORED, UNFINISHED, State, Task
+from covey.store.repo_paths import digest
 from covey.translation import later
 
 SEARCH_RESULTS = 50
@@ -106,8 +107,12 @@ def search(workspace: Workspace, text: str, limit: int = SEARCH_RESULTS) -> list
         return searching.matches(snapshot, text, limit)
 
 
-def edit(workspace: Workspace, id: str, **fields: Any) -> Edited:
-    """Set the fields that are not `None`."""
+def text_digest(task: Task) -> str:
+    return digest(task.title, task.body)
+
+
+def edit(workspace: Workspace, id: str, *, seen: str = "", **fields: Any) -> Edited:
+    """Set the fields that are not `None`. With `seen`, only if that is still the task's `text_digest`."""
     workspace.actor.must_be_author("task edit")
     changes = {name: value for name, value in fields.items() if value is not None}
     workspace.refuse_secrets_and_names(f"{changes.get('title', '')}\n{changes.get('body', '')}", "the task")
@@ -115,6 +120,11 @@ def edit(workspace: Workspace, id: str, **fields: Any) -> Edited:
     def change(draft: Draft) -> Edited:
         task = backlog.lookup(draft, id)
         edited = backlog.checked(draft, replace(task, **changes))
+        if seen and text_digest(task) not in (seen, text_digest(edited)):
+            raise BadInput(
+                later("The task's title or description was changed meanwhile, so nothing is saved."),
+                later("Read it, and save again to replace it with yours."),
+            )
         if task.state is State.DONE:
             raise BadInput(later("Task {task} is done, and done is final.", task=task.id), later("Add a new task."))
         if task.state is State.IN_PROGRESS and edited.role != task.role:

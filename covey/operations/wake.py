@@ -16,8 +16,7 @@ from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.chains import Chain
 from covey.protocol.tasks.task import State, Task
-
-_ORDER = "You were woken by hand. See what needs doing, and do it."
+from covey.translation import stored
 
 
 def wake(workspace: Workspace, role: str, heartbeat: str = "") -> Woken:
@@ -46,7 +45,8 @@ def wake(workspace: Workspace, role: str, heartbeat: str = "") -> Woken:
 
 
 def _next_task(draft: Draft, role: Role, id: str) -> Task:
-    return backlog.next_for(draft, role) or backlog.order(draft, role.name, _ORDER, id=id)
+    order = stored("You were woken by hand. See what needs doing, and do it.")
+    return backlog.next_for(draft, role) or backlog.order(draft, role.name, order, id=id)
 
 
 def _beat_task(draft: Draft, role: Role, title: str, id: str) -> Task:

@@ -18,7 +18,7 @@ from covey.operations.outcomes import (
 )
 from covey.protocol.formats.state_words import state_word
 from covey.protocol.tasks.task import State
-from covey.translation import _
+from covey.translation import _, restated
 
 if TYPE_CHECKING:
     from covey.protocol.inbox.receipt import Receipt
@@ -131,17 +131,18 @@ def woken(outcome: Woken, *, on_page: bool = False) -> str:
 
     task = outcome.task
     stall = outcome.stall
+    title = restated(task.title)
     if task.state is not State.OPEN:
         text = _("The task “{title}” is {state}, so no other was added.")
-        return text.format(title=task.title, state=_state(task.state))
-    goes_next = _("{role} goes next with “{title}”.").format(role=task.role, title=task.title)
+        return text.format(title=title, state=_state(task.state))
+    goes_next = _("{role} goes next with “{title}”.").format(role=task.role, title=title)
     if stall is None or stall.cause in (StallCause.NEXT, StallCause.NO_DISPATCHER):
         if not on_page:
             return f"{goes_next} A dispatcher or `covey ja` runs it."
         return f"{goes_next} {stall.text}" if stall and stall.cause is StallCause.NO_DISPATCHER else goes_next
     if stall.cause is StallCause.ATTACHED:
         return f"{goes_next} {stall}"
-    cannot = _("{role} cannot start “{title}” yet.").format(role=task.role, title=task.title)
+    cannot = _("{role} cannot start “{title}” yet.").format(role=task.role, title=title)
     return f"{cannot} {stall.text if on_page else stall}"
 
 

@@ -12,6 +12,7 @@ from covey.protocol.team.naming import Naming
 from covey.runtimes.contract import End, Run, RunResult
 from covey.runtimes.shell import confined
 from covey.sandbox import confinement
+from covey.translation import stored
 
 _SUMMARY_CHARACTERS = 2000
 _SEEN_AT_A_GLANCE = 50
@@ -55,7 +56,9 @@ class CommandSession:
         if code in _NOT_RUN and f": {run.role.command.strip().partition(' ')[0]}: " in errors:
             return RunResult(End.REJECTED, f"The command could not start: {_end_of(errors)}")
         how_it_ended = (
-            f"The command exited with code {code}." if code > 0 else f"The command was ended by signal {-code}."
+            stored("The command exited with code {figure}.", figure=code)
+            if code > 0
+            else stored("The command was ended by signal {figure}.", figure=-code)
         )
         printed = "\n".join(filter(None, [_end_of(output), _end_of(errors)]))
         if len(printed) > _SEEN_AT_A_GLANCE:  # a summary is cut at its end, where a command says what went wrong

@@ -13,6 +13,7 @@ from starlette.responses import HTMLResponse
 from covey.protocol.formats import local
 from covey.protocol.formats.text import fold, one_line, printable
 from covey.protocol.tasks.history_wording import history_line
+from covey.protocol.turns.outcome_wording import restated_summary
 from covey.translation import _, language, ngettext, pgettext
 from covey.web.markdown import markdown
 
@@ -63,6 +64,7 @@ _TEMPLATES.filters |= {
     "hue": _hue,
     "commands": _with_commands,
     "history_line": history_line,
+    "restated": restated_summary,
     "line": one_line,
     "markdown": markdown,
     "thousands": local.number,

@@ -65,6 +65,7 @@ def task_page(workspace: CachedWorkspace, request: Request) -> Values:
     is_idle = task.state is not State.IN_PROGRESS or (stall is not None and stall.cause is StallCause.NO_TURN)
     return values | {
         "task": task,
+        "seen": tasks.text_digest(task),
         "stall": stall,
         "is_editing": "edit" in request.query_params,
         "history": task_log.items(task.log),
@@ -105,6 +106,7 @@ def edit(workspace: Workspace, form: Form) -> str:
     outcome = tasks.edit(
         workspace,
         form["id"],
+        seen=form["seen"],
         title=form["title"],
         body=form["body"],
         role=form["role"] or None,

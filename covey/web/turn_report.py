@@ -3,9 +3,9 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from covey.protocol.settings.role import Runtime
 from covey.protocol.turns.closing import listed_files
 from covey.protocol.turns.outcome import ACCEPTED
+from covey.protocol.turns.outcome_wording import without_headline
 from covey.protocol.turns.turn import Turn
 
 _QUOTE_MARK = "> "
@@ -28,8 +28,7 @@ def passages(turn: Turn, shown_files: list[str]) -> list[ReportPassage]:
         if not is_quoted:
             found.append(ReportPassage("remark", "\n".join(lines).strip()))
         elif turn.state in ACCEPTED and not found:
-            is_repeated = turn.runtime is Runtime.COMMAND and len(lines) > 1 and lines[0] == lines[-1]
-            found.append(ReportPassage("said", "\n".join(lines[1:] if is_repeated else lines)))
+            found.append(ReportPassage("said", without_headline(turn, "\n".join(lines))))
         else:  # a failure's own words, or the findings of the checks
             found += _shortened(lines)
     return [passage for passage in found if passage.text]

@@ -291,3 +291,39 @@ def test_a_roles_message_and_a_cycle_are_settled(make_team):
         press(client, "Mark as read")
         press(client, "End this wait of one")
     assert not needs(team) and (team.task("one").after, team.task("two").after) == ((), ("one",))
+
+
+def test_an_edit_does_not_replace_a_description_that_the_author_has_not_seen(make_team):
+    team = make_team({"a": "true"})
+    id = team.add("One", body="Old")
+    with visitor(team) as client:
+        [seen] = re.findall(r'name="seen" value="(\w+)"', shown(client, f"/tasks/{id}"))
+        tasks.edit(team.ws, id, body="From the phone")
+        assert "changed meanwhile" in post(client, f"/tasks/{id}/edit", 400, seen=seen, title="Two", body="Old")
+        assert team.task(id).body == "From the phone"
+        assert "already" in post(client, f"/tasks/{id}/edit", seen=seen, title="One", body="From the phone")
+
+
+@heavy
+def test_why_a_turn_failed_and_what_a_cap_is_are_said_in_polish_and_committed_in_english(make_team):
+    team = make_team({"a": "echo 'Brak 12 stron' >&2; exit 3"}, "language: pl\n")
+    id = team.add()
+    team.dispatch()
+    with visitor(team) as client:
+        for path in ("/", "/board", "/night", f"/tasks/{id}"):
+            assert "Program zakończył się błędem (kod 3)." in shown(client, path)
+        assert "The command" not in shown(client)
+        assert "0,5\N{NO-BREAK SPACE}$" in post(client, "/caps", span="day", usd="0.5")
+        assert "Pobudka" in post(client, "/wake", role="a")
+    assert team.task(id).reason == "The command exited with code 3. Brak 12 stron"
+    assert "Pobudka" not in team.git("log", "--patch")
+
+
+@heavy
+def test_the_chat_shows_a_commands_result_once(make_team):
+    team = make_team({"a": r"printf 'First.\n\nLast.\n'"})
+    with visitor(team) as client:
+        post(client, "/chat/a", text="Write")
+        team.dispatch()
+        thread = shown(client, "/chat/a").partition('id="thread"')[2]
+    assert re.findall(r"First\.|Last\.", thread) == ["First.", "Last."]

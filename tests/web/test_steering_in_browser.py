@@ -106,3 +106,23 @@ def test_a_running_turn_is_watched_and_the_pages_are_accessible(make_team, visit
         for scheme in ("light", "dark"):
             page.emulate_media(color_scheme=scheme)
             assert violations(page, tools) == [], (scheme, path)
+
+
+def test_a_description_that_changes_while_it_is_typed_is_replaced_only_by_a_second_save(make_team, visit, expect):
+    team = make_team({"a": "true"})
+    id = team.add("One")
+    page = visit(team)
+    go(page, "Board")
+    page.get_by_role("link", name="One").click()
+    page.get_by_text("Edit the task").click()
+    description = page.get_by_label("Description")
+    description.fill("Typed here")
+    tasks.edit(team.ws, id, body="From the phone")
+    expect(page.locator("#body")).to_contain_text("From the phone")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#toast")).to_contain_text("changed meanwhile")
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+    assert team.task(id).body == "From the phone"
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#body")).to_contain_text("Typed here")
+    expect(description).to_have_value("Typed here")

@@ -20,7 +20,7 @@ def reordered(outcome: Reordered) -> str:
 def limits(cap: Cap) -> str:
     parts = []
     if cap.usd is not None:
-        parts.append(f"${cap.usd:g}")
+        parts.append(local.exact_dollars(cap.usd))
     if cap.tokens is not None:
         parts.append(ngettext("{count} token", "{count} tokens", cap.tokens).format(count=local.number(cap.tokens)))
     if cap.turns is not None:

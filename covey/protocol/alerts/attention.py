@@ -20,8 +20,8 @@ from covey.protocol.inbox.receipt import Receipt, ReceiptState, remark_of
 from covey.protocol.layout import AUTHOR, INBOX, TAKEN
 from covey.protocol.reviews.standing import missing_reviewers
 from covey.protocol.snapshot import Snapshot
-from covey.protocol.tasks.chain_wording import chain_reason
-from covey.protocol.tasks.chains import Cause, Chain, ChainState, queued_behind
+from covey.protocol.tasks.chain_wording import chain_reason, how_to_resume
+from covey.protocol.tasks.chains import Chain, ChainState, queued_behind
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import holds
 from covey.protocol.tickets import outbox
@@ -199,13 +199,8 @@ def _chains(snapshot: Snapshot) -> Iterator[Need]:
                 if step and step.state is State.FAILED
                 else chain_reason(chain)
             )
-            action = _("`covey chain --resume {chain}` goes on.").format(chain=chain.id)
-            if chain.cause is Cause.BUDGET:
-                action = _("Once the cap is raised, {action} `--budget CAP` raises the chain's own.").format(
-                    action=action
-                )
             text = _("Chain {chain} stopped: {why}").format(chain=chain.id, why=why)
-            yield Need(NeedKind.CHAIN, text, action, cause=NeedCause.CHAIN, subject=chain.id)
+            yield Need(NeedKind.CHAIN, text, how_to_resume(chain), cause=NeedCause.CHAIN, subject=chain.id)
     for id, behind in queued_behind(snapshot).items():
         first = snapshot.get(Chain, id)
         if first and first.state is ChainState.STOPPED:

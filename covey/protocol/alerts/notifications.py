@@ -21,7 +21,7 @@ from covey.protocol.record import Facets, Record
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog, chains
-from covey.protocol.tasks.chain_wording import chain_reason
+from covey.protocol.tasks.chain_wording import chain_reason, how_to_resume
 from covey.protocol.tasks.chains import ChainState
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import budget, holds
@@ -117,7 +117,7 @@ def _about_chain(snapshot: Snapshot, chain: chains.Chain) -> str:
         _("Chain {chain} ({mandate}) stopped. {other_chain}").format(
             chain=chain.id, mandate=mandate, other_chain=chain_reason(chain)
         ),
-        _("`covey chain --resume {chain}` goes on.").format(chain=chain.id),
+        how_to_resume(chain),
     ]
     behind = chains.queued_behind(snapshot).get(chain.id)
     if behind:

@@ -20,6 +20,7 @@ from covey.protocol.tasks.task import APPROVAL, UNFINISHED, State, Task
 from covey.protocol.team import holds
 from covey.protocol.team.holds import Hold
 from covey.protocol.turns import claiming, keyboard
+from covey.protocol.turns.outcome_wording import restated_summary
 from covey.protocol.turns.turn import Result, Turn, open_turns
 from covey.translation import _, translated
 
@@ -174,7 +175,7 @@ class Stalls:
         retry = f"`covey task retry {task.id}`"
         if answers.is_released(self._snapshot, task):
             text = _("Task {task} of {role}, “{title}”, waits for you. {reason}").format(
-                task=task.id, role=task.role, title=task.title, reason=task.reason
+                task=task.id, role=task.role, title=task.title, reason=restated_summary(task.reason)
             )
             return Stall(
                 StallCause.RELEASED,
@@ -375,7 +376,7 @@ def _failed(task: Task) -> Stall:
         if task.role
         else _("Task {task}").format(task=task.id)
     )
-    reason = one_line(task.reason, 300) or _("no reason is given")
+    reason = one_line(restated_summary(task.reason), 300) or _("no reason is given")
     text = _sentence(_("{name} failed: {reason}").format(name=name, reason=reason))
     return Stall(StallCause.FAILED, text, remedy)
 

@@ -15,6 +15,7 @@ from covey.protocol.layout import AUTHOR
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import APPROVAL, State, Task
+from covey.protocol.turns.outcome_wording import without_headline
 from covey.protocol.turns.turn import Result, Turn
 from covey.translation import later, stored
 
@@ -108,7 +109,8 @@ def tell(draft: Draft, turn: Turn, summary: str) -> None:
         return
     kind, remark = announcement
     has_summary = turn.state in (Result.DONE, Result.BLOCKED, Result.PROPOSED)
-    text = backlog.clean((summary if has_summary else task.reason)[: RESULT_CHARS + 1]) or turn.summary
+    said = without_headline(turn, summary) if has_summary else task.reason
+    text = backlog.clean(said[: RESULT_CHARS + 1]) or turn.summary
     for conversation, person in _listeners(draft, turn, task).items():
         message = Message(
             id=new_id(),

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from covey.protocol.tasks.chains import Cause
+from covey.protocol.tasks.chains import Cause, Chain
 from covey.translation import ENGLISH, _, language
 
 
@@ -29,3 +29,10 @@ def chain_reason(chain: Ended) -> str:
         Cause.REFUSED: _("One of its steps failed the checks."),
         Cause.CANCELLED: _("It was stopped by hand."),
     }[chain.cause]
+
+
+def how_to_resume(chain: Chain) -> str:
+    action = _("`covey chain --resume {chain}` goes on.").format(chain=chain.id)
+    if chain.cause is Cause.BUDGET:
+        return _("Once the cap is raised, {action} `--budget CAP` raises the chain's own.").format(action=action)
+    return action

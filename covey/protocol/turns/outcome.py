@@ -12,6 +12,7 @@ from covey.protocol.tasks.task import Task
 from covey.protocol.team.usage import Usage
 from covey.protocol.tickets.content import SendPurpose, TicketFiling, TicketReading
 from covey.protocol.turns.turn import Result
+from covey.translation import stored
 
 MAX_REPAIRS = 2
 MAX_LOSSES = 5
@@ -127,4 +128,4 @@ class TurnOutcome(Struct, frozen=True, kw_only=True):
         return replace(failed, next="", end_chain=False, accepts=False, sends_back=False)
 
     def out_of_repairs(self) -> "TurnOutcome":
-        return self.given_up(f"The checks refused the work after {MAX_REPAIRS} repairs.")
+        return self.given_up(stored("The checks refused the work after {figure} repairs.", figure=MAX_REPAIRS))

@@ -26,7 +26,13 @@ function morph(node, fresh) {
     if (node.data !== fresh.data) node.data = fresh.data;
     return;
   }
-  if (isField(node) && (isChanged(node) || (node === document.activeElement && !node.defaultValue))) return;
+  const isEmptyAndFocused = node === document.activeElement && !node.defaultValue && !fresh.defaultValue;
+  if (isField(node) && (isChanged(node) || isEmptyAndFocused)) return;
+  // A form that is being typed into goes on naming the version that the typing began from.
+  if ("seen" in node.dataset) {
+    node.latest = fresh.value;
+    if ([...node.form.querySelectorAll(TEXTS)].some(isChanged)) return;
+  }
   for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
     if (name === "open" || name === "aria-busy" || value === node.getAttribute(name)) continue;
@@ -164,6 +170,10 @@ async function sendOnce(form, action, body) {
     }
     if (!holdsTyping(form)) reset(form);
     await showResult();
+  } else {
+    // The author has been told of the newer version, and may now replace it.
+    await update();
+    for (const field of form.querySelectorAll("[data-seen]")) field.value = field.latest ?? field.value;
   }
   form.ariaBusy = null;
 }

@@ -32,6 +32,7 @@ from covey.runtimes import channel
 from covey.runtimes.contract import Tool, VerbReply
 from covey.runtimes.environment import scrubbed
 from covey.sandbox.private_folders import PrivateFolders
+from covey.translation import stored
 
 
 class ManagedRun:
@@ -166,7 +167,8 @@ class ManagedRun:
         if self._stop.reason:
             return TurnOutcome(result=Result.STOPPED, summary=self._stop.reason, resume=self.role.runtime.is_model)
         if self._stopwatch.elapsed() >= self.role.timeout:
-            return TurnOutcome(result=Result.FAILED, summary=f"It timed out after {show_duration(self.role.timeout)}.")
+            summary = stored("It timed out after {figure}.", figure=show_duration(self.role.timeout))
+            return TurnOutcome(result=Result.FAILED, summary=summary)
         return None
 
     def capped(self) -> TurnOutcome | None:
