@@ -189,7 +189,7 @@ def edit(
     Example: `covey task edit k3f9 --priority 1`
     """
     links = None if not after else tuple(link for link in after if link != "none")
-    fields = {
+    fields: dict[str, Any] = {
         "title": title,
         "role": role or None,
         "body": None if body is None else terminal.text_or_stdin(body),

@@ -15,7 +15,7 @@ from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import backlog, entry_attachments
 from covey.protocol.tasks.chains import Chain, ChainState
 from covey.protocol.tasks.task import State, Task
-from covey.translation import _, later
+from covey.translation import _, later, stored
 
 
 class Dismissed(Enum):
@@ -46,7 +46,7 @@ def dismiss(workspace: Workspace, id: str) -> Dismissed:
             return Dismissed.TASK
         if isinstance(found, Receipt) and found.state is not ReceiptState.NOTED:
             if found.state is ReceiptState.FLAGGED:
-                routing.withdraw(draft, found, "the author dismissed it")
+                routing.withdraw(draft, found, stored("the author dismissed it"))
             return Dismissed.ENTRY
         draft.put(replace(found, dismissed=True))
         if isinstance(found, Notice):  # the same words are shown only once
@@ -94,7 +94,7 @@ def correct(workspace: Workspace, id: str, text: str) -> list[Receipt]:
         flagged = draft.get(Receipt, id)
         if flagged is None or flagged.state is not ReceiptState.FLAGGED:
             raise BadInput(later("That entry has been settled already."))
-        routing.withdraw(draft, flagged, "the author corrected it")
+        routing.withdraw(draft, flagged, stored("the author corrected it"))
         intake.say(draft, text, id=new)
 
     workspace.write(change)
