@@ -58,6 +58,8 @@ class Store:
         self.checkout = Checkout(repo, self.objects, self.shared_branch.branch)
         self.patience = Patience(progress)
         self.writer = WriterLock(repo, self.patience)
+        self.other_objects: list[Objects] = []
+        """Those of the projects' clones, which are closed with the store."""
         self.network = Network(self.writer, self.patience)
         branch, remote = self.shared_branch
         self.remote = Remote(repo, self.objects, self.network, remote, branch) if remote else None
@@ -74,6 +76,8 @@ class Store:
             self.objects.close()
             self.checkout.close()
             self._cache_sync.close()
+            for objects in self.other_objects:
+                objects.close()
 
     def close_unless_busy(self) -> None:
         """For the end of the process. A cache that is left open makes every later command read its log again."""

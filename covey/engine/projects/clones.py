@@ -25,6 +25,7 @@ def clone_of(workspace: Workspace, project: str) -> ProjectClone:
         opened = _clones.setdefault(workspace, {})
         if project not in opened or not opened[project].repo.root.is_dir():
             opened[project] = ProjectClone(workspace.repo, project, workspace.store.network)
+            workspace.store.other_objects.append(opened[project].objects)
         return opened[project]
 
 
