@@ -151,6 +151,7 @@ def test_very_many_files_come_in_batches(run, tree):
     assert len(counts) > 1 and sum(counts) == 700
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("script", "expected"),
     [(b"#!/bin/sh\nkill -9 $$", "signal 9"), (b"#!/no/such\n", "`#!` line"), (b"exec sleep 60", "did not finish")],
@@ -168,6 +169,7 @@ def test_nothing_runs_without_changes(run):
     assert run(scripts={"never": b"exit 1"}).findings == ()
 
 
+@pytest.mark.heavy
 def test_a_role_cannot_supply_its_own_evidence_settings_or_modules(run, tree):
     put(tree, "kanon/osoby.md", "- Marta Wiśniewska")
     put(tree, "covey.yaml", "format: 1\nquotes: {files: []}\nnames: {files: []}")

@@ -4,6 +4,7 @@ import pty
 import select
 import subprocess
 
+import pytest
 from typer.testing import CliRunner
 
 from covey.cli import terminal
@@ -13,6 +14,7 @@ from tests.support.model_server import ModelServer
 from tests.support.team import COVEY, until
 
 
+@pytest.mark.heavy
 def test_say_shows_the_answer_without_a_dispatcher(make_team, monkeypatch):
     with ModelServer(decide("answer", "Yes, yesterday.")) as server:
         team = make_team({"writer": ANSWERS}, triage_on(server))
@@ -27,6 +29,7 @@ def test_each_piped_line_is_a_message_and_a_task_says_what_it_needs(make_team):
     assert [message["body"] for message in shown["messages"]] == ["One", "Two"] and len(shown["underway"]) == 2
 
 
+@pytest.mark.heavy
 def test_on_a_terminal_a_result_arrives_while_the_prompt_waits(make_team):
     team, seen = make_team({"writer": ANSWERS}), bytearray()
     ours, theirs = pty.openpty()

@@ -71,6 +71,7 @@ def test_bare_ja_takes_whoever_is_next_and_is_free_when_nobody_is(make_team):
     assert [turn.role for turn in team.turns()] == ["b"]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("files", "command", "said"),
     [

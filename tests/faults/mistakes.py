@@ -29,4 +29,4 @@ def bad_tasks(number, random):
 
 def bad_entry(number, random):
     """A line for the inbox that gives nobody work."""
-    return random.choice([f"- @nobody{number} is no role\n", "- @anna \ufeff\n", "- @bruno \u200b \n"])
+    return random.choice([f"- @brnuo is no role {number}\n", "- @anna \ufeff\n", "- @bruno \u200b \n"])

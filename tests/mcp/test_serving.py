@@ -35,6 +35,7 @@ def talk(folder, options, conversation, env=None):
     anyio.run(run)
 
 
+@pytest.mark.heavy
 def test_a_client_completes_a_turn(make_team):
     team = make_team({"krytyk": KRYTYK}, remote=True)
     session = team.clone("session")
@@ -59,6 +60,7 @@ def test_a_client_completes_a_turn(make_team):
     assert team.read("raporty/0.md") == "Begun earlier\n"
 
 
+@pytest.mark.heavy
 def test_inside_a_managed_run_it_serves_that_runs_verbs(tmp_path):
     async def conversation(use, tools):
         assert tools == {name for name, *_ in VERBS}
@@ -131,7 +133,10 @@ def test_every_tool_of_the_desk_works_and_a_long_turn_outlives_it(make_team, tmp
         await use("event", key="mail:1", text="Hello")
         assert "goes next" in await use("wake", role="krytyk")
         await use("chain", roles="krytyk,redaktor", order="Read on", queue=True)
-        assert team.records(Event) and team.records(Chain) and not tools
+        assert "change" in (await use("changes")).lower()
+        assert "nothing" in await use("drop_change", id="nothing", fails=True)
+        assert team.records(Event) and team.records(Chain)
+        assert tools == set()
         await use("add_task", title="--help $(me)", role="sklad", priority=1)
         assert "goes on by itself" in await use("ja", role="sklad", wait_seconds=0)
 

@@ -59,6 +59,7 @@ def test_files_go_with_a_handover_and_not_with_an_entry_from_earlier_work(make_t
     assert (unread.title, unread.attachments) == ("About the earlier work", ())
 
 
+@pytest.mark.heavy
 def test_a_model_reads_an_entrys_file_with_its_own_tool(make_team, letter):
     team = make_team({"m": {"runtime": "attached"}})
     receipt = author.say(team.ws, "Use this", attach=[letter])

@@ -157,6 +157,7 @@ def test_bad_input_is_named(team):
     assert team.said == ["draft.md has uncommitted changes, which blame does not see. `covey save` commits them."]
 
 
+@pytest.mark.heavy
 def test_a_turn_goes_back_to_the_authors_order_through_delegation_a_hand_over_and_a_retry(make_team, tmp_path):
     tried = tmp_path / "tried"
     team = make_team(

@@ -78,6 +78,7 @@ def test_a_chapter_with_no_work_on_it(make_team):
     assert {each[part]["state"] for each in chapters for part in ("fact_check", "review", "build")} == {"missing"}
 
 
+@pytest.mark.heavy
 def test_a_renamed_character_is_shown_and_one_order_mends_every_edition(team):
     assert states(team) == [CURRENT, CURRENT]
     team.write("build/.gitignore", "*\n")
@@ -121,6 +122,7 @@ def test_a_recheck_that_changes_no_file_counts(team):
     assert states(team) == [CURRENT, CURRENT]
 
 
+@pytest.mark.heavy
 def test_a_mended_typo_or_an_undo_does_not_make_a_translation_current(team):
     change(team, "rozdzialy/02.md", "# Prom\n\nProm zatonął.\n")
     before = team.read("rozdzialy/en/02.md")
@@ -134,6 +136,7 @@ def test_a_mended_typo_or_an_undo_does_not_make_a_translation_current(team):
     assert states(team)[1][2] == "behind"
 
 
+@pytest.mark.heavy
 def test_the_lead_records_a_change_and_brings_the_book_up_to_date_in_one_turn(make_team):
     record = call("write_file", path="kanon/poprawki.md", content="- Marta → Hanna\n")
     with ModelServer(record, call("chapters"), call("chapters", update=True), call("done", summary="Queued")) as server:

@@ -191,6 +191,7 @@ def test_stopping_ends_the_running_step_and_a_resume_repeats_it(make_team, tmp_p
     assert [turn.state for turn in team.turns()] == [Result.STOPPED, Result.DONE]
 
 
+@pytest.mark.heavy
 def test_attached_roles_on_two_machines_pass_it_on_with_no_dispatcher(make_team):
     one = make_team({"a": ATTACHED, "b": ATTACHED}, remote=True)
     other = one.clone("other")

@@ -54,6 +54,7 @@ def test_a_question_is_answered_in_the_conversation(make_team, answer):
     assert kinds(team) == ["said", "question", *["said"] * len(answer), "result"] and len(team.records(Task)) == 1
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("act", "words"),
     [

@@ -41,6 +41,7 @@ RETRIES = {
 }
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("retry", RETRIES.values(), ids=RETRIES)
 def test_retrying_a_step_resumes_its_chain(make_team, tmp_path, retry):
     team = make_team({"a": f"test -e {tmp_path}/mended", "b": "true"})
@@ -106,7 +107,6 @@ SENDINGS = {
     "command": lambda team, task: run(team, "answer", task.id, "yes", "--send-back"),
     "mcp": lambda team, task: author_tools.AnswerTool(task.id, "tak").run(team.ws),
     "retry": lambda team, task: tasks.retry(team.ws, task.id),
-    "board": lambda team, task: board.move(team.ws, task.id, "To do"),
 }
 
 

@@ -67,6 +67,7 @@ def test_a_merge_does_not_answer_for_the_other_side(make_team):
     assert len(checked(team)) == 1
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("folder", "scope"), [(".git/hooks", ""), ("my hooks", "--local"), ("../hooks", "--global")])
 def test_existing_hooks_run_throughout_and_end_as_they_were(make_team, folder, scope):
     team = make_team({"krytyk": KRYTYK}, files=NO_TODO)

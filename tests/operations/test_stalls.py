@@ -51,6 +51,7 @@ HAND_WRITTEN = {
 }
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("cause", "files"), HAND_WRITTEN.values(), ids=HAND_WRITTEN)
 def test_a_stall_is_named_and_its_remedy_works(make_team, cause, files):
     team = make_team({"a": "true"}, files=files)

@@ -28,6 +28,7 @@ def refused(team, kind, match, *args, **options):
     return str(caught.value)
 
 
+@pytest.mark.heavy
 def test_one_turn_comes_out_from_under_ten_later_ones_and_its_bookkeeping_stays(make_team):
     numbers = " ".join(f"Sentence {number} is old." for number in range(11))
     team = writers(make_team, files={ONE: numbers + "\n"})

@@ -111,5 +111,6 @@ def test_an_outbox_of_each_format_goes_out(tmp_path, zammad, folder, text):
         team.git("init", "-qb", "main", "--template=")
         team.commit("Start")
         zammad.open("It does not print")
+        zammad.articles[-1]["created_at"] = "2027-01-02T15:00:00.000Z"  # before the fixture's reply was written
         later(team)
         assert mails(zammad) == [text] and set(stages(team)) == {"sent"} and states(team) == ["done"]

@@ -76,6 +76,7 @@ def test_a_task_about_no_ticket_cannot_reply(opened):
     assert "is not something" in act(team, "reply", code=2, text="Hello")
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("role", [{"send": "approval"}, {"approval": True}])
 def test_a_reply_waits_for_approval_and_one_sent_back_never_goes(opened, zammad, role):
     team = opened(**role)
@@ -107,6 +108,7 @@ def test_where_a_draft_would_be_public_it_waits_for_approval(make_team, github):
     assert [text.splitlines()[0] for text in github.comments(1)] == ["Fixed in 2.1."]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("told", [True, False])
 @pytest.mark.parametrize("change", [{"state": "merged"}, {"owner_id": 5, "owner": "emma"}])
 def test_a_ticket_that_is_no_longer_ours_cancels_task_and_reply(opened, zammad, change, told):
@@ -178,6 +180,7 @@ def test_a_lost_answer_is_looked_up_and_not_sent_again(opened, zammad):
     assert (stages(team), len(zammad.posts())) == (["sent"], 1)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("status", "attempts"), [(422, 1), (500, 3), (429, 3)])
 def test_a_failure_shows_in_status_and_does_not_loop(opened, zammad, status, attempts):
     team = opened()
@@ -213,6 +216,7 @@ def test_an_outage_costs_no_attempt_and_one_bad_ticket_holds_up_no_other(opened,
     assert "zammad:ticket:81 has not gone out" in needs(team)
 
 
+@pytest.mark.heavy
 def test_dispatchers_that_race_send_once(opened, zammad):
     team = opened(remote=True)
     answer(team, "Plug it in.")
@@ -244,6 +248,7 @@ def test_a_sender_that_slept_after_its_claim_leaves_it_to_lapse(opened, zammad, 
     assert len(zammad.posts()) == 1
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     "moment", ["before the claim", "before the request", "while it is stored", "after it is stored"]
 )

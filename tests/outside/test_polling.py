@@ -18,6 +18,7 @@ def poll(team, minutes=10):
     team.dispatch(roles=NOBODY)
 
 
+@pytest.mark.heavy
 def test_polling_finds_what_webhooks_bring_under_the_same_ids(make_team, github):
     hooked, polled = (desk_team(make_team, github, **WIDGETS) for _ in range(2))
     steps = [
@@ -61,6 +62,7 @@ def test_an_empty_poll_makes_no_commit_and_one_request(make_team, zammad):
     assert (team.head(), len(zammad.requests), states(team)) == (head, 10, ["open"])
 
 
+@pytest.mark.heavy
 def test_a_new_clone_catches_up_after_a_week(make_team, zammad):
     team = desk_team(make_team, zammad, {"runtime": "attached", "send": "direct"}, remote=True, look_back="1d")
     team.clock.advance(days=-30)
@@ -137,6 +139,7 @@ def test_a_bad_token_shows_in_status_once_and_until_it_works(make_team, zammad):
     assert needs(team) == ""
 
 
+@pytest.mark.heavy
 def test_a_stranger_is_heard_only_on_their_own_issue_while_the_team_has_it(make_team, github):
     team = desk_team(make_team, github, {"runtime": "attached", "send": "direct"}, **WIDGETS)
     github.open(by="customer", association="NONE")

@@ -207,6 +207,7 @@ def test_the_wake_call_needs_the_token(shop):
     assert shop.task(door.post("/api/wake/support", headers=proof).json()["task"]).role == "support"
 
 
+@pytest.mark.heavy
 def test_killing_the_server_in_a_burst_loses_no_acknowledged_delivery(shop):
     acknowledged = []
     lock = threading.Lock()

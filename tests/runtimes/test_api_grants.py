@@ -45,6 +45,7 @@ def desk_url():
         thread.join()
 
 
+@pytest.mark.heavy
 def test_a_command_runs_the_authors_copy_with_only_its_own_variables(tmp_path):
     grant = {"command": "python scripts/desk.py", "token_env": "DESK_TOKEN", "env": ["DESK_URL"]}
     with tool_user(tmp_path, mcp={"desk": grant}) as (run, use):

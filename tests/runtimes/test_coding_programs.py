@@ -152,11 +152,13 @@ def test_a_quoted_limit_or_verdict_has_no_effect(start):
 
 
 def test_a_silent_program_is_stopped_with_all_its_processes(server, start):
+    of_earlier_tests = psutil.Process().children(recursive=True)
     run = start(Broken(hang=True))
     run.halt_when = lambda: bool(server.requests)
     assert run.send().end is End.HALTED
     assert files(run) == []
-    assert not [child for child in psutil.Process().children(recursive=True) if child.status() != "zombie"]
+    left = [child for child in psutil.Process().children(recursive=True) if child not in of_earlier_tests]
+    assert not [child for child in left if child.status() != "zombie"]
 
 
 def test_exported_keys_do_not_replace_the_login(program, server, start):

@@ -1,4 +1,5 @@
 import psutil
+import pytest
 
 from covey.runtimes.contract import End, RunResult
 from tests.support.runs import open_run
@@ -31,6 +32,7 @@ def test_the_summary_is_the_last_whole_lines_and_the_log_has_everything(tmp_path
     assert "".join(text for _, text in run.transcript) == "".join(f"ż{n}\n" for n in range(100000, 200000))
 
 
+@pytest.mark.heavy
 def test_a_halt_ends_the_command_and_its_children(tmp_path):
     with open_run(tmp_path, runtime="command", command="sleep 60 & echo $!; wait") as run:
         run.halt_when = lambda: bool(run.transcript)

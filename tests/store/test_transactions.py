@@ -218,6 +218,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_dispatcher_outlives_its_cache(make_team, damage):
     team = make_team({"a": WORK})

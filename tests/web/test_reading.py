@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from bs4 import BeautifulSoup
 
 from covey.protocol.tasks import attachments
@@ -143,6 +144,7 @@ def test_a_quotation_opens_where_its_speaker_said_it(make_team):
         page(client, f"/quotation/{ONE}?number=7", 404)
 
 
+@pytest.mark.heavy
 def test_an_order_carries_its_passage_without_making_it_the_authors_words(make_team):
     team = make_team(ROLES | {"krytyk": {"runtime": "attached"}}, files={ONE: CHAPTER + "\nNowak came.\n"})
     passage = '@redaktor "Nobody owns purple giraffes"\n\nNowak came.'

@@ -2,11 +2,13 @@ import signal
 import socket
 
 import httpx2
+import pytest
 
 from tests.support.page import TOKEN, link_of
 from tests.support.team import until
 
 
+@pytest.mark.heavy
 def test_one_command_serves_and_dispatches_and_sigterm_reopens_the_running_task(make_team, tmp_path):
     team = make_team({"a": f"touch {tmp_path}/began; sleep 60"})
     server = team.start("serve", "--port", "0", "--dispatch")
@@ -22,6 +24,7 @@ def test_one_command_serves_and_dispatches_and_sigterm_reopens_the_running_task(
     assert "Traceback" not in server.stdout.read()
 
 
+@pytest.mark.heavy
 def test_the_hooks_port_has_no_page_and_a_lasting_token_is_not_logged(make_team):
     server = make_team({"a": "true"}).start("serve", "--port", "0", "--hooks-port", "0", env={"COVEY_TOKEN": TOKEN})
     page, hooks = link_of(server), link_of(server).partition("/hooks")[0]
@@ -33,6 +36,7 @@ def test_the_hooks_port_has_no_page_and_a_lasting_token_is_not_logged(make_team)
     assert server.wait() == 0 and "Traceback" not in server.stdout.read()
 
 
+@pytest.mark.heavy
 def test_a_taken_port_or_a_weak_token_is_explained(make_team):
     team = make_team({"a": "true"})
     with socket.create_server(("127.0.0.1", 0)) as taken:

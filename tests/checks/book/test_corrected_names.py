@@ -22,6 +22,7 @@ def test_the_old_form_is_refused_in_every_edition(job, path):
     assert finding == f"{path}:2: `Wywiałkiewiczu` is now `Wywiałkowiczu` ({PATH}:1)."
 
 
+@pytest.mark.heavy
 def test_the_new_form_passes_and_a_slip_in_it_does_not(job):
     assert not list(names.check(job(BOOK, "Mówiono o Wywiałkowiczu.")))
     assert "looks like `Wywiałkowicz`" in next(names.check(job(BOOK, "Mówiono o Wywiałkowczu.")))

@@ -172,6 +172,7 @@ def test_the_author_is_served_while_a_turn_runs(make_team, server):
     assert [task.title for task in team.records(Task, state=State.OPEN)] == ["Then write chapter 9"]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("action", ["answer", "note", "task"])
 def test_a_message_is_either_read_by_the_running_turn_or_dealt_with_apart(make_team, server, action):
     writer = {"runtime": "anthropic", "model": "claude-sonnet-4-5", "base_url": server.url}

@@ -91,6 +91,7 @@ def test_a_name_in_other_saved_files_stops_no_turn(make_team, remote):
     assert flagged(team).count("Not committed") == 4 and "ywia" not in flagged(team)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("by_git", [False, True], ids=["saved", "committed"])
 @pytest.mark.parametrize(
     "bad", ["@a \ufeff".encode(), b"x" * 2 * MAX_TEXT_CHARS, b"za\xbf\xf3\xb3\xe6"], ids=["unseen", "long", "latin"]
@@ -108,6 +109,7 @@ def test_a_bad_entry_stops_only_itself(make_team, bad, by_git):
     assert bad in (team.root / INBOX).read_bytes()
 
 
+@pytest.mark.heavy
 @both_ways
 @pytest.mark.parametrize("by_git", [False, True], ids=["saved", "committed"])
 @pytest.mark.parametrize(
@@ -153,6 +155,7 @@ def test_an_inbox_that_cannot_be_read_at_all_does_not_silence_say(make_team, by_
     assert titles(team) == ["two", "one"]
 
 
+@pytest.mark.heavy
 @both_ways
 @pytest.mark.parametrize("half", ["- @a delete chapter 3.", "a: delete chapter"])
 def test_no_route_runs_half_a_line(make_team, monkeypatch, remote, half):
@@ -194,6 +197,7 @@ def test_the_author_who_says_go_has_finished_typing(make_team, monkeypatch, go):
     assert orders(team) == [("a", "one", "done")]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("old", [["one"], ["one", "two"]])
 @pytest.mark.parametrize("by_git", [False, True], ids=["saved", "committed"])
 def test_an_old_buffer_does_not_repeat_what_another_window_cleared(make_team, old, by_git):

@@ -47,6 +47,7 @@ def test_a_half_typed_line_is_one_order_even_if_its_run_has_begun(make_team):
     assert [order for order in orders(team) if order[2] != "cancelled"] == [("krytyk", "read chapter 3", "done")]
 
 
+@pytest.mark.heavy
 @both_ways
 def test_a_stale_buffer_neither_repeats_nor_withdraws(make_team, remote):
     team = make_team(ROLES, remote=remote)

@@ -13,6 +13,7 @@ ROLES = {"redaktor": "true", "krytyk": KRYTYK}
 both_ways = pytest.mark.parametrize("remote", [False, True], ids=["local", "remote"])
 
 
+@pytest.mark.heavy
 @both_ways
 def test_a_stale_state_file_brings_its_prose_and_never_its_line(make_team, remote):
     team = make_team(ROLES, remote=remote)

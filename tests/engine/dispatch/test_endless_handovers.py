@@ -39,6 +39,7 @@ def questions(team):
     return [need for need in status(team.ws).needs if need.kind == "question"]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     "route", [by_next, by_the_line, *(pytest.param(each, marks=pytest.mark.heavy) for each in OTHER_ROUTES)]
 )

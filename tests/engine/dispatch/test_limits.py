@@ -78,6 +78,7 @@ def test_the_default_run_cap_parks_the_task_with_its_work(make_team, model, serv
     assert team.read("out/one.md") == "Text\n"
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("config", "budget"),
     [("budgets: {day: $1}", {}), ("budgets: {day: {turns: 1}}", {}), ("", {"day": {"tokens": "400k"}})],
@@ -100,6 +101,7 @@ def test_a_days_cap_counts_failed_runs_and_holds_on_other_machines_until_tomorro
     assert other.task(second).state == "done"
 
 
+@pytest.mark.heavy
 def test_an_unknown_price_is_not_zero(make_team, model):
     team = make_team({"a": model | {"model": "nobody-knows-this"}})
     team.add()
@@ -185,6 +187,7 @@ def test_memory_is_committed_with_the_turn_and_found_across_endings_and_diacriti
     assert "Żółte drukarki" in team.covey("recall", "papieru", "--role", "a").stdout
 
 
+@pytest.mark.heavy
 def test_coveys_own_text_is_small_and_its_prefix_stays_the_same(make_team, model, server):
     team = make_team({"a": model | {"shell": True, "sandbox": False}})
     for _ in range(12):

@@ -127,6 +127,7 @@ def test_a_clock_that_is_set_back_does_not_put_off_a_take_back(make_team):
     assert states(team) == ["lost", "done"]
 
 
+@pytest.mark.heavy
 def test_a_late_result_is_kept_aside_and_does_not_land(make_team, tmp_path):
     gate = Gate(tmp_path)
     command = f'[ -e {tmp_path}/arrived ] || {{ {gate.wait}; }}; mkdir -p out; echo "$COVEY_TURN" >> out/done.md'

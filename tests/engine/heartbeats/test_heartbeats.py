@@ -66,6 +66,7 @@ def test_a_beat_fires_after_its_interval_and_catches_up_once_after_sleep(beating
     assert {(t.title, t.body, t.role, t.state) for t in team.records(Task)} == {("Inbox", "Sort it", "b", "done")}
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("start", "fired"),
     [
@@ -267,6 +268,7 @@ def test_waking_by_hand_ignores_probe_and_window_and_adds_no_second_task(beating
     assert [turn.role for turn in team.turns()] == ["a", "b"]
 
 
+@pytest.mark.heavy
 def test_advice_names_beats_that_are_too_frequent_or_never_find_work(beating):
     lines = "every: 5m title: Often\nevery: 5m title: Probed only-if: look\nevery: 1m title: Free role: b\n"
 

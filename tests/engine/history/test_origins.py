@@ -12,6 +12,7 @@ def listed(team):
     return [(change.origin.id, change.origin.who) for change in log.find(team.ws, REPORT, team.root).changes]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("way", WAYS)
 def test_a_file_names_its_turns_and_the_authors_commits(make_team, tmp_path, way):
     role = way(make_team, tmp_path)

@@ -59,6 +59,7 @@ def run(team, role):
     return team.task(id)
 
 
+@pytest.mark.heavy
 def test_an_old_failure_costs_no_repair_and_is_told_once(shop):
     roles = {"good": "echo more >> app", "bad": "echo two > app"}
     team, _ = shop({"t_old": "false"}, roles, test="sh tests.sh")

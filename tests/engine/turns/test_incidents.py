@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from covey.operations import author
 from covey.protocol.inbox.receipt import Receipt
 from tests.support.attached import KRYTYK, hand_over, ja, orders, pull, verb
@@ -23,6 +25,7 @@ def test_a_role_finishes_and_tells_nobody(make_team):
     ]
 
 
+@pytest.mark.heavy
 def test_two_dispatchers_run_at_once(make_team, tmp_path):
     laptop = make_team({"redaktor": f'echo "$COVEY_TASK" >> {tmp_path}/launches'}, remote=True)
     ids = [laptop.add(f"Chapter {number}") for number in range(3)]
@@ -32,6 +35,7 @@ def test_two_dispatchers_run_at_once(make_team, tmp_path):
     assert [turn.state for turn in laptop.turns()] == ["done"] * 3
 
 
+@pytest.mark.heavy
 def test_work_goes_on_past_ten_hand_overs_with_no_message_delivered(make_team):
     laptop = make_team({"redaktor": "true", "krytyk": KRYTYK | {"signal": "exit 1"}}, remote=True)
     session = laptop.clone("session")
@@ -70,6 +74,7 @@ def test_the_next_roles_session_does_not_exist(make_team):
     assert "Read chapter 3" in ja(laptop.clone("session"), "krytyk").brief
 
 
+@pytest.mark.heavy
 def test_a_finished_translation_cannot_get_lost_on_its_way(make_team):
     laptop = make_team({"zecer": KRYTYK, "tlumacz": KRYTYK | {"tag": "EN", "writes": ["en/**"]}}, remote=True)
     translator, typesetter = laptop.clone("translator"), laptop.clone("typesetter")
@@ -86,6 +91,7 @@ def test_a_finished_translation_cannot_get_lost_on_its_way(make_team):
     assert typesetter.read("en/1.md") == "Once upon a time\n"
 
 
+@pytest.mark.heavy
 def test_instructions_arrive_mid_turn(make_team):
     laptop = make_team({"krytyk": KRYTYK}, remote=True)
     session, web = laptop.clone("session"), laptop.clone("web")

@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from covey.engine.turns.verbs import table
 from covey.engine.turns.verbs.base import as_tool
 from tests.support.model_server import ModelServer, call
@@ -36,6 +38,7 @@ def size_with_every_verb(body, never_offered):
     return tokens_at_most("\n".join([json.dumps(tools, separators=(",", ":")), *texts]))
 
 
+@pytest.mark.heavy
 def test_with_every_tool_and_verb_they_stay_under_2000_tokens(make_team):
     """A task is about a ticket or it is not, and each kind has verbs that the other never gets."""
     chain = ("chain", "other,lead", "Go", "--rounds", "2", "--queue")

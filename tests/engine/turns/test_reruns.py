@@ -113,6 +113,7 @@ def test_a_check_in_mid_run_undoes_nothing_that_the_role_writes(make_team, tmp_p
     assert (team.read("out/b"), team.read("out/said")) == ("late\n", "The checks pass.\n")
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("path", ["SKRZYNKA.md", "covey.yaml", "STAN.md"])
 def test_a_protocol_file_that_a_role_breaks_goes_back_to_it(make_team, path):
     team = make_team({"a": {"command": rf"printf '\377' >> {path}", "writes": [path]}})

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from tests.runtimes.test_contract import ACTORS, MODELS
-from tests.support import programs
+from tests.support import agents, programs
 from tests.support.model_server import ModelServer, call, say
 
 FILES = {"out/a": "one\n", ".gitignore": ".venv\n"}
@@ -24,7 +24,10 @@ def play(runtime, tools, make_team):
         actor = ACTORS[runtime]
         with ModelServer() as server:
             server.play(*steps, actor.verb("done", summary="Done"), say("That is all."))
-            team = make_team({"writer": programs.settings(actor, server) | settings}, files=FILES)
+            if runtime == "acp":
+                agents.install(tools, server)
+            runs_on = (agents if runtime == "acp" else programs).settings(actor, server)
+            team = make_team({"writer": runs_on | settings}, files=FILES)
             team.write(".venv/pyvenv.cfg", "")
             team.write(".venv/bin/pytest", "#!/bin/sh\necho own-pytest\n")
             task = team.add()
@@ -63,7 +66,8 @@ def test_a_role_that_writes_nothing_is_not_offered_the_verb(play):
 @pytest.mark.parametrize("runtime", MODELS)
 def test_a_shell_has_git_and_the_projects_tools(play, runtime):
     line = "(echo x > out/a; git status -s; git restore out/a; git log --format=%s; pytest) > out/seen 2>&1"
-    step = ACTORS[runtime].shell(line) if runtime in programs.PROGRAMS else call("shell", command=line)
+    step = ACTORS[runtime].shell(line) if runtime in programs.PROGRAMS else ACTORS[runtime].verb("shell", command=line)
     team, _ = play(step, shell=True, reads=[".venv"])
-    assert team.read("out/seen") == " M out/a\n?? out/seen\nThe start of this turn\nStart\nown-pytest\n"
+    raising = "Committed with covey\n" if runtime == "acp" else ""  # its first turn raises the format
+    assert team.read("out/seen") == f" M out/a\n?? out/seen\nThe start of this turn\n{raising}Start\nown-pytest\n"
     assert team.read("out/a") == "one\n"

@@ -5,6 +5,8 @@ import random
 import shutil
 import sys
 
+import pytest
+
 from covey.engine.turns import tree_pool
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, TreeEntry
 from covey.store.git import anchors
@@ -56,6 +58,7 @@ def turn_into(root, files):
             file.chmod(0o755 if mode == EXECUTABLE else 0o644)
 
 
+@pytest.mark.heavy
 def test_each_turn_sees_its_commit_and_is_credited_with_the_difference(make_team):
     team, chance = make_team({}), random.Random(1)
     objects = team.ws.store.objects

@@ -75,6 +75,7 @@ def test_an_idle_team_makes_no_commit(make_team):
     assert (team.head(), len(team.turns())) == (head, 2)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     "deed",
     [
@@ -142,6 +143,7 @@ def test_ignored_files_are_named_and_kept_and_do_not_reach_the_next_turn(make_te
         assert team.git("show", f"{turn.kept}:book.pdf") == "pdf"
 
 
+@pytest.mark.heavy
 def test_a_timeout_ends_the_processes_and_fails_the_task(make_team, tmp_path):
     pid = tmp_path / "pid"
     team = make_team(
@@ -188,6 +190,7 @@ def test_role_names_and_file_names_in_any_unicode_form(make_team):
     assert team.read("Rozdział 1.md") == "A\n"
 
 
+@pytest.mark.heavy
 def test_delegation_is_limited_in_depth_and_number(make_team):
     many = "for n in 1 2 3 4 5 6 7 8 9 10 11; do covey task add part$n --role idle || echo refused $n; done"
     team = make_team({"deep": "covey task add deeper || echo refused", "wide": many, "idle": {"runtime": "attached"}})
@@ -223,6 +226,7 @@ def test_nothing_is_handed_out_while_the_author_holds_the_keyboard(make_team):
     assert (len(team.turns()), team.holder()) == (1, "autor")
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("how", ["line", "cancel", "pause", "release"])
 def test_a_running_turn_can_be_revoked_and_its_work_is_kept(make_team, tmp_path, how):
     team = make_team({"a": f"mkdir out; echo half > out/a; touch {tmp_path}/began; sleep 60"})
@@ -249,6 +253,7 @@ def test_a_running_turn_can_be_revoked_and_its_work_is_kept(make_team, tmp_path,
     assert team.holder() == ("autor" if how == "line" else "dyspozytor")
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_the_dispatcher_cleanly(make_team, tmp_path, number):
     team = make_team({"a": f"echo $$ > {tmp_path}/p; mv {tmp_path}/p {tmp_path}/pid; sleep 60"})

@@ -24,6 +24,7 @@ def event(team, key, text="", **more):
     return author.event(team.ws, key, text, **more)[0]
 
 
+@pytest.mark.heavy
 def test_a_command_role_parks_its_work_and_wakes_first_with_its_context(make_team, tmp_path):
     script = f"""cat > {tmp_path}/brief; test -f out/half && exit
         mkdir out; echo half > out/half; covey note "Asked Monday"; covey block Zammad:Ticket:7 "Which size?" """
@@ -46,6 +47,7 @@ def test_a_command_role_parks_its_work_and_wakes_first_with_its_context(make_tea
     assert all(text in (tmp_path / "brief").read_text() for text in ("Size 42", "Which size?", "Asked Monday"))
 
 
+@pytest.mark.heavy
 def test_an_event_that_comes_before_the_block_wakes_a_model_once(make_team):
     def meanwhile(request):
         event(team, "k", "The early answer")
@@ -245,6 +247,7 @@ def test_a_question_shows_first_and_is_answered_by_the_command(make_team):
     assert "Use 1998" in server.requests[1].text and "Which year?" in server.requests[1].text
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("line", ["- {id}: at 9:30", "@{id} at 9:30", "- **{ID}:** at 9:30", "- @a `{id}`: at 9:30"])
 def test_a_question_is_answered_by_a_line_in_the_inbox(team, line):
     id = parked(team, verb="ask", question="When?")

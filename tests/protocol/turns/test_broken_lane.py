@@ -14,6 +14,7 @@ BROKEN = {
 }
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("text", "stopped", "place", "remedy"), BROKEN.values(), ids=BROKEN)
 def test_a_broken_line_stops_only_its_lane_until_it_is_corrected(make_team, text, stopped, place, remedy):
     team = make_team(ROLES)

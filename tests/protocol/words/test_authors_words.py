@@ -92,6 +92,7 @@ def test_a_dictated_fact_survives_three_rounds(make_team, server, way, lead):
     assert lead or FACT in team.read("kanon/fakty.md")
 
 
+@pytest.mark.heavy
 def test_nothing_waits_for_a_paused_lead_and_recorded_words_leave_the_brief(make_team, server):
     team = book(make_team, server)
     author.pause(team.ws, "lead")
@@ -123,6 +124,7 @@ def test_the_lead_gets_the_answer_to_its_own_question_in_that_task(make_team, se
     assert order(team) == ["lead", "lead"] and "stands alone" in briefs(server, "lead")[1]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("lead", ["command", "writes nothing", "attached"])
 def test_a_lead_that_would_record_nothing_gets_no_turn_for_an_answer(make_team, server, lead):
     leads = {"command": "true", "writes nothing": api_role(server, writes=[]), "attached": ATTACHED}
@@ -234,6 +236,7 @@ def test_words_for_others_do_not_refuse_a_commands_verdict(make_team):
     assert team.task(id).state is State.DONE and order(team) == ["a", "b"]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("action", ["answer", "note"])
 def test_words_that_triage_deals_with_are_shown_once(make_team, server, action):
     team = make_team({"writer": ATTACHED, "a": ATTACHED}, triage_on(server))
@@ -286,6 +289,7 @@ def test_the_lead_gets_all_words_though_one_brief_cannot_hold_them(make_team, se
     assert re.findall(r"to record:\\n> Story (\d)", "".join(briefs(server, "lead"))) == list("01234")
 
 
+@pytest.mark.heavy
 def test_the_shipped_checks_accept_what_the_author_dictated_but_not_what_a_role_asked(make_team):
     files = {f"scripts/checks/{name}": (CHECKS / name).read_text() for name in ("names", "quotes")}
     files["kanon/osoby.md"] = "- Nasz sąsiad to Wywiałkowicz.\n"

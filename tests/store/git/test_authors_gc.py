@@ -120,6 +120,7 @@ def test_a_prune_is_seen_without_a_gc(make_team):
             prune.kill()
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("elsewhere", [False, True])
 @pytest.mark.parametrize("moment", ["work", "checks"])
 def test_a_turn_lands(make_team, tmp_path, moment, elsewhere):

@@ -15,6 +15,7 @@ from tests.support.team import COVEY, until
 ROLES = {"redaktor": "true", "krytyk": KRYTYK}
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("where", ["the author's checkout", "its own clone"])
 def test_done_commits_the_roles_own_files_and_lists_the_rest(make_team, where):
     team = make_team(ROLES, files=NO_TODO | {"raporty/old.md": "Old\n"}, remote=where == "its own clone")
@@ -52,6 +53,7 @@ def test_the_commands_of_a_turn_and_their_exit_codes(make_team):
     assert [(each.by, each.state) for each in team.records(Receipt)] == [("autor", "read"), ("krytyk", "noted")]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("subject", ["[KR] Half of it", "Half of it"])
 def test_commits_that_stayed_in_the_clone_keep_the_turn_open(make_team, subject):
     team = make_team(ROLES, remote=True)

@@ -27,6 +27,7 @@ def push_branch(session, name="cloud/one"):
     session.git("push", "-q", "origin", f"HEAD:refs/heads/{name}")
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("role_is_first_parent", [True, False])
 def test_a_turn_owns_its_tagged_commits_through_a_merge(begun, role_is_first_parent):
     team, session = begun()
@@ -44,6 +45,7 @@ def test_a_turn_owns_its_tagged_commits_through_a_merge(begun, role_is_first_par
     assert (turn.state, turn.summary, turn.changed) == ("done", "The report", 1) and not notices(team)
 
 
+@pytest.mark.heavy
 def test_findings_send_the_keyboard_back_twice_and_then_the_task_fails(begun):
     team, session = begun(signal="echo >> ../signals")
     for attempt in range(3):
@@ -128,6 +130,7 @@ def test_a_late_commit_blocks_the_task_and_one_out_of_turn_is_flagged_once(begun
     assert len(notices(team)) == 1 and "out of turn" in notices(team)[0]
 
 
+@pytest.mark.heavy
 def test_a_hand_over_on_the_roles_branch_lands_once(begun):
     team, session = begun(branch="cloud/*", sandbox=False)
     cloud = team.clone("cloud")
@@ -155,6 +158,7 @@ def test_a_hand_over_on_the_roles_branch_lands_once(begun):
     assert results(team) == ["done", "open"]
 
 
+@pytest.mark.heavy
 def test_a_branch_lands_only_when_it_passes_and_has_read_the_inbox(begun):
     team, session = begun(branch="cloud/*", sandbox=False)
     hand_over(session, "TODO\n", push=False)
@@ -227,6 +231,7 @@ def test_work_from_before_any_claim_is_checked_and_not_ordered_again(handed):
     assert orders(team) == [("krytyk", "Read", "done")] and "out of turn" not in str(notices(team))
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("pushed", [True, False])
 def test_a_claim_made_while_the_role_works_covers_its_commits_and_merges(handed, pushed):
     team, session = handed

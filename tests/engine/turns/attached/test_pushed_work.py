@@ -30,6 +30,7 @@ def status(team):
         return "\n".join(map(str, attention.needs(snapshot)))
 
 
+@pytest.mark.heavy
 def test_it_is_named_until_it_is_taken_off_and_a_retry_can_go_on_from_it(make_team):
     team = make_team({"krytyk": KRYTYK | {"sandbox": False}}, files=NO_TODO, remote=True)
     id = team.add("Read")
@@ -49,6 +50,7 @@ def test_it_is_named_until_it_is_taken_off_and_a_retry_can_go_on_from_it(make_te
     assert team.read(REPORT) == "TODO 2\n"
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("how", ["release", "cancel", "timeout", "fail", "ask"])
 def test_it_comes_off_however_the_turn_ends_and_others_changes_stay(team, how):
     id = team.turns()[0].task
