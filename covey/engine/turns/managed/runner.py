@@ -42,13 +42,15 @@ from covey.runtimes import channel
 from covey.runtimes.contract import End, RunResult
 from covey.runtimes.drivers import driver
 from covey.sandbox.private_folders import scratch_folder
-from covey.store.git import anchors, worktree
+from covey.store.git import worktree
 from covey.store.git.command import Git, is_disk_full
 from covey.store.turns import kept
 from covey.store.turns.private_tree import PrivateTree
 
 _UNFINISHED = {End.MAX_TURNS: Result.CONTINUED, End.LIMITED: Result.LIMITED, End.REJECTED: Result.REJECTED}
 _KEPT_ELSEWHERE = "\nThe work that an earlier turn left is kept on another machine, and is not in your work tree.\n"
+_PAUSES_AFTER_PRUNE = (0, 0, 0, 0, 0.05, 0.05, 0.1, 0.1, 0.2, 0.2, 0.5, 0.5, 1, 1, 2)
+"""In seconds. On a busy machine, one prune after another can win many races in a row."""
 
 
 @dataclass(frozen=True)
@@ -200,9 +202,10 @@ class _Runner:
 
     def _take_in(self, run_result: RunResult) -> ClosedTurn | str:
         """Tries again if the author's `git gc` removes the collected files: they are still in the work tree."""
-        for _ in range(anchors.ATTEMPTS - 1):
+        for pause in _PAUSES_AFTER_PRUNE:
             with suppress(Pruned):
                 return self._after(run_result)
+            self._controls.stop.event.wait(pause)
         return self._after(run_result)
 
     def _name_uncommitted(self) -> None:
@@ -214,7 +217,7 @@ class _Runner:
             )
 
     def _break_off(self, error: Exception) -> ClosedTurn:
-        """Fail the task, unless trying again may help and costs nothing."""
+        """Fail the task, unless trying again may help and costs nothing. After a prune, only the turn is lost."""
         import traceback
 
         if self._lander.gave_up or isinstance(error, RemoteRefused) or is_disk_full(error):
@@ -227,7 +230,7 @@ class _Runner:
             if self._work_tree.is_laid_out:
                 self._work_tree.collect()
         except (CoveyError, OSError) as unreadable:
-            if is_disk_full(unreadable):
+            if is_disk_full(unreadable) or isinstance(unreadable, Pruned):  # its files are rescued from the tree
                 raise
             moved = self._work_tree.set_aside()
             if moved:
@@ -235,6 +238,9 @@ class _Runner:
         if isinstance(error, TEMPORARY_ERRORS) and not (moved or self._run.usage.requests):
             raise error
         summary = f"Its run broke off: {redact(said)} `covey log {self._turn.id} --follow` has the details."
+        if isinstance(error, Pruned) and not moved:
+            # A command does all of its work again, so it must not find the first run's.
+            return self._finisher.end(TurnOutcome(result=Result.LOST, summary=summary, resume=not self._is_command))
         return self._finisher.cut_short(
             self._open_turn.memo.verdict, TurnOutcome(result=Result.FAILED, summary=summary)
         )
