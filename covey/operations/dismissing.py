@@ -12,7 +12,7 @@ from covey.protocol.inbox import inbox_file, intake, routing
 from covey.protocol.inbox.receipt import Receipt, ReceiptState, fingerprint
 from covey.protocol.layout import AUTHOR
 from covey.protocol.snapshot import Draft, Snapshot
-from covey.protocol.tasks import backlog, entry_attachments
+from covey.protocol.tasks import backlog, chains, entry_attachments
 from covey.protocol.tasks.chains import Chain, ChainState
 from covey.protocol.tasks.task import State, Task
 from covey.translation import _, later, stored
@@ -42,6 +42,7 @@ def dismiss(workspace: Workspace, id: str) -> Dismissed:
         draft.describe(AUTHOR, f"dismiss {found.id}")
         if isinstance(found, Task):
             if found.state is State.FAILED:
+                chains.dismiss_with(draft, found)
                 backlog.move(draft, found, State.CANCELLED, f"dismissed by {AUTHOR}")
             return Dismissed.TASK
         if isinstance(found, Receipt) and found.state is not ReceiptState.NOTED:

@@ -174,6 +174,7 @@ def reorder(workspace: Workspace, id: str, other: str, *, behind: bool = False) 
 
 def cancel(workspace: Workspace, id: str) -> Cancelled:
     """What it delegated is cancelled too, and the runs that work on any of them are stopped."""
+    from covey.protocol.tasks import chains
 
     workspace.actor.must_be_author("task cancel")
 
@@ -181,6 +182,7 @@ def cancel(workspace: Workspace, id: str) -> Cancelled:
         task = backlog.lookup(draft, id)
         delegated = [child.id for child in backlog.delegated(draft, task)]
         draft.describe(AUTHOR, f"cancel task {task.id}: {task.title}")
+        chains.dismiss_with(draft, task)
         if delegated and not backlog.may_move(task, State.CANCELLED):
             backlog.cancel_delegated(draft, task)
             return Cancelled(task, delegated)

@@ -11,7 +11,7 @@ from covey.protocol.alerts.stalls import StallCause
 from covey.protocol.formats import local
 from covey.protocol.inbox.receipt import Receipt
 from covey.protocol.snapshot import Snapshot
-from covey.protocol.tasks.chains import Chain, ChainState
+from covey.protocol.tasks.chains import Chain, ChainState, stopped_by
 from covey.protocol.tasks.task import Task
 from covey.protocol.team import holds
 from covey.web import task_page
@@ -42,6 +42,8 @@ def _card(snapshot: Snapshot, need: Need, seen: Counter[str]) -> NeedCard:
     key = f"{need.cause or need.kind}-{need.subject}-{need.task}{task.turn if task else ''}"
     seen[key] += 1
     chain = snapshot.get(Chain, need.subject) if need.cause is NeedCause.CHAIN else None
+    if task and need.cause is StallCause.FAILED:
+        chain = stopped_by(snapshot, task)
     entry = snapshot.get(Receipt, need.subject) if need.cause in (NeedCause.ENTRY, NeedCause.MESSAGE) else None
     proposed = last.turn if last and need.cause is StallCause.APPROVAL else None
     return NeedCard(

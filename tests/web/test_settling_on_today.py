@@ -135,3 +135,17 @@ def test_a_changes_page_shows_its_reviewer_and_its_pull_request(make_team, tmp_p
             page = shown(client, path)
             assert "Did not accept it, and you let it pass." in page and "Pull request #1 waits for you." in page
             assert link in shown(client)
+
+
+@pytest.mark.parametrize("command", ["exit 1", "covey task add 'A part' --role b"])
+def test_a_failure_that_stops_a_chain_is_one_card_and_is_dismissed_once(make_team, command):
+    team = make_team({"a": command, "b": "exit 1"})
+    id = chains.start(team.ws, "a,b", "Print it").chain.id
+    team.dispatch()
+    with visitor(team) as client:
+        page = shown(client)
+        assert "1 thing needs you" in page and "could not finish" in page
+        assert f'<a href="/chains#chain-{id}">A chain has stopped: Print it</a>' in page
+        press(client, "Dismiss")
+        assert not needs(team)
+        assert "goes on" in press(client, "Go on", "/chains")

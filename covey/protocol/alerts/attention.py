@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from enum import StrEnum
+from functools import partial
 from itertools import islice
 
 from msgspec import Struct
@@ -113,7 +114,8 @@ def needs(snapshot: Snapshot, survey: Sequence[tuple[Task, Stall]] | None = None
     found = [_need(stall, task.id) for task, stall in stalled if stall.cause in _KINDS]
     about_pastes = list(_pastes(snapshot))
     found = [*about_pastes, *(need for need in found if all(need.task != each.task for each in about_pastes))]
-    for source in (_changes, _keyboards, _holds, _more_failures, _unchecked, _replies, _chains, _messages, _notices):
+    chains = partial(_chains, told={need.task for need in found if need.cause is StallCause.FAILED})
+    for source in (_changes, _keyboards, _holds, _more_failures, _unchecked, _replies, chains, _messages, _notices):
         try:
             found += source(snapshot)
         except BadFile as problem:
@@ -190,8 +192,11 @@ def _replies(snapshot: Snapshot) -> Iterator[Need]:
         yield Need(NeedKind.STALL, text, action, message.task, cause=NeedCause.REPLY_LATE, subject=message.id)
 
 
-def _chains(snapshot: Snapshot) -> Iterator[Need]:
+def _chains(snapshot: Snapshot, told: set[str]) -> Iterator[Need]:
+    """`told` are the failed tasks that have a need already. It stands for the chain that they stopped, too."""
     for chain in snapshot.find(Chain, state=ChainState.STOPPED, newest=True, limit=10):
+        if told.intersection((chain.task, *chain.failed)):
+            continue
         if chain.ended and snapshot.now - chain.ended < RECENT and not chain.dismissed:
             step = snapshot.get(Task, chain.task)
             why = (

@@ -269,6 +269,19 @@ def stop(draft: Draft, chain: Chain) -> Chain:
     return _end(draft, chain, Cause.CANCELLED, "You stopped it.")
 
 
+def stopped_by(snapshot: Snapshot, task: Task) -> Chain | None:
+    """The chain that stands still because this task has failed."""
+    chain = snapshot.get(Chain, task.chain) if task.state is State.FAILED else None
+    return chain if chain and chain.state is ChainState.STOPPED and task.id in (chain.task, *chain.failed) else None
+
+
+def dismiss_with(draft: Draft, task: Task) -> None:
+    """The author who dismisses a failure is not asked again about the chain that it stopped."""
+    chain = stopped_by(draft, task)
+    if chain:
+        draft.put(replace(chain, dismissed=True))
+
+
 def delegated(snapshot: Snapshot, chain: Chain, states: Sequence[State] = UNFINISHED) -> list[Task]:
     """What the current step, which is done, has passed on."""
     step = snapshot.get(Task, chain.task)
