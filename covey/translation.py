@@ -5,6 +5,7 @@ What is committed, or told to a role, stays English: every transaction runs in E
 that is committed and shown afterwards.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -134,5 +135,20 @@ def restated(text: str, /, **values: object) -> str:
     for english, translation in _stored_sentences(code):
         with suppress(KeyError):  # the sentence needs other values
             old, new = english.format(**values), translation.format(**values)
-            text = text.replace(old, new).replace(old[0].upper() + old[1:], new[0].upper() + new[1:])
+            text = text.replace(old, new).replace(_capitalised(old), _capitalised(new))
     return text
+
+
+def restated_quoting(text: str, sentence: str) -> str:
+    """Like `restated`, for one sentence of `later`'s whose values are recorded nowhere but in the committed text."""
+    translation = _(sentence)
+    if translation == sentence:
+        return text
+    for old, new in ((sentence, translation), (_capitalised(sentence), _capitalised(translation))):
+        pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.{1,500}?)", re.escape(old))
+        text = re.sub(pattern, re.sub(r"{(\w+)}", r"\\g<\1>", new), text)
+    return text
+
+
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]

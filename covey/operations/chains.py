@@ -24,7 +24,7 @@ from covey.protocol.team.permissions import may_write
 from covey.protocol.team.usage import Usage
 from covey.protocol.turns.turn import Turn
 from covey.protocol.words import recording
-from covey.translation import _
+from covey.translation import _, joined, later
 
 LISTED = 20
 _NAMED = 3
@@ -178,7 +178,7 @@ def _prepared(
 ) -> Chain:
     """The chain with the command's limits, once it is known that it can run."""
     if rounds is not None and rounds < chain.round:
-        raise BadInput(f"--rounds is the chain's total, and must be at least {chain.round}.")
+        raise BadInput(later("--rounds is the chain's total, and must be at least {round}.", round=chain.round))
     chain = replace(
         chain,
         rounds=rounds or chain.rounds,
@@ -187,7 +187,7 @@ def _prepared(
     )
     faults = list(dict.fromkeys(_faults(workspace, draft, chain, here)))
     if faults:
-        raise CoveyError("\n  ".join(["The chain cannot run, so nothing was filed.", *faults]))
+        raise CoveyError(joined("\n  ", [later("The chain cannot run, so nothing was filed."), *faults]))
     intake.free_from_author(draft)
     draft.set_aside()
     return chain
@@ -202,7 +202,11 @@ def _faults(workspace: Workspace, snapshot: Snapshot, chain: Chain, here: bool) 
         if why:
             yield f"{role.name}: {why}"
         for path in unmet(role, step.expect):
-            yield f"{role.name} must hand in {path}, which `writes` in roles/{role.name}.md does not allow."
+            yield later(
+                "{role} must hand in {path}, which `writes` in roles/{role}.md does not allow.",
+                role=role.name,
+                path=path,
+            )
 
 
 def unmet(role: Role, expected: Sequence[str]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What covey adds to a message, for a door that has links and buttons where the committed remark names commands."""
 
 from covey.protocol.chat.message import Message, MessageKind
+from covey.protocol.inbox.receipt import with_quoting_restated
 from covey.translation import _, restated
 
 
@@ -18,4 +19,4 @@ def remark_without_commands(message: Message, roles: list[str]) -> str:
     remark = message.remark
     for role in roles:
         remark = restated(remark, task=message.task, role=role, to=role)
-    return remark
+    return with_quoting_restated(remark)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, time, timedelta, tzinfo
 
 from covey.errors import BadInput
 from covey.protocol.formats.text import fold
+from covey.translation import later
 
 MAX_SECONDS = 10 * 366 * 86400
 
@@ -81,7 +82,7 @@ def moment_after(now: datetime, text: str, zone: tzinfo | None = None) -> dateti
     if zone and re.fullmatch(r"[\d.]+(?: ?[ap]m)?|.*:.*", text.strip().lower()):
         try:
             return next_at(parse_clock(text), now, zone)
-        except ValueError as error:
-            raise BadInput(f"{error}.") from None
+        except ValueError:
+            raise BadInput(later("`{typed}` is not a time of day such as 07:00.", typed=text[:40])) from None
     exact = now + timedelta(seconds=duration(text))
     return (exact + timedelta(microseconds=999_999)).replace(microsecond=0)  # rounded up to a whole second

@@ -109,7 +109,7 @@ def deliver(draft: Draft, message: InboxMessage, receipt: Receipt, take_in: answ
     if message.context:
         receipt = replace(receipt, body=f"{receipt.body}\n\n{message.context}")
     if address.unknown:
-        receipt = replace(receipt, remark=f"there is no role `{address.unknown[0]}`")
+        receipt = replace(receipt, remark=str(later("there is no role `{typed}`", typed=address.unknown[0])))
     return _to_each(draft, receipt, names, is_for_lead=not address.to and message.default is None)
 
 

@@ -15,6 +15,7 @@ from covey.protocol.tasks import answers, backlog, task_log
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.turns.turn import sending_turn
 from covey.protocol.words import statement as statements
+from covey.translation import later
 
 WAIT_MINUTES = 10
 """So long a short reply waits for the author's word. An order must not stand still all night."""
@@ -39,7 +40,7 @@ def offer_or_route(draft: Draft, receipt: Receipt) -> Receipt:
         receipt = replace(receipt, offered_to=asked[0].id, remark=_reminder(asked[0]))
     elif asked:
         ids = ", ".join(task.id for task in asked)
-        receipt = replace(receipt, remark=f"to answer a question, start with its task's id ({ids})")
+        receipt = replace(receipt, remark=str(later("to answer a question, start with its task's id ({ids})", ids=ids)))
     return routing.route(draft, receipt)
 
 
@@ -60,7 +61,8 @@ def _asked(task: Task) -> str:
 
 
 def _reminder(task: Task) -> str:
-    return f"if it answers {_asked(task)}, write `{task.id}:` alone"
+    values = {"role": task.role, "question": one_line(task.reason, 80), "task": task.id}
+    return str(later("if it answers {role}'s question “{question}”, write `{task}:` alone", **values))
 
 
 def pass_on(draft: Draft, held: Receipt) -> Receipt:

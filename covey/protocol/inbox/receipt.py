@@ -6,7 +6,7 @@ from hashlib import blake2s
 from covey.protocol.formats.text import fold
 from covey.protocol.layout import AUTHOR, LEDGER
 from covey.protocol.record import Facets, Record
-from covey.translation import _, pgettext, restated
+from covey.translation import _, pgettext, restated, restated_quoting
 
 HELD = "held"
 """The key of the receipts that wait as possible answers."""
@@ -77,8 +77,25 @@ class Receipt(Record, frozen=True, kw_only=True):
         return Facets(self.state, fold(self.to), title=self.body[:200], keys=tuple(keys))
 
 
+_QUOTING = (
+    "if it answers {role}'s question “{question}”, write `{task}:` alone",
+    "to answer a question, start with its task's id ({ids})",
+    "There is no role `{typed}`.",
+    "there is no role `{typed}`",
+    "Did you mean {names}?",
+    "The roles are: {names}.",
+)
+"""The remarks whose values a receipt does not hold, as they are marked where they are made."""
+
+
+def with_quoting_restated(remark: str) -> str:
+    for quoting in _QUOTING:
+        remark = restated_quoting(remark, quoting)
+    return remark
+
+
 def remark_of(entry: Receipt) -> str:
-    return restated(entry.remark, task=entry.task or entry.offered_to, role=entry.to)
+    return with_quoting_restated(restated(entry.remark, task=entry.task or entry.offered_to, role=entry.to))
 
 
 def fate(entry: Receipt) -> str:

@@ -14,6 +14,7 @@ from covey.protocol.settings.projects import WORKSPACE, Project
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.task import Task
+from covey.translation import later
 
 _MARKED = re.compile(r"(?<!\S)#(\w(?:[\w.-]*\w)?)|\[(\w[\w.-]*)\]")
 
@@ -26,8 +27,9 @@ def spelled_out(config: Config, typed: str) -> str:
     """The project's name as `covey.yaml` has it, or `WORKSPACE`. Raises `BadInput`."""
     name = _known(config, typed)
     if name is None:
-        hint = f"It has {listed(list(config.projects))}." if config.projects else "Add it under `projects:`."
-        raise BadInput(f"{CONFIG} has no project `{one_line(typed, 40)}`.", hint)
+        names = listed(list(config.projects))
+        hint = later("It has {names}.", names=names) if names else later("Add it under `projects:`.")
+        raise BadInput(later("{config} has no project `{typed}`.", config=CONFIG, typed=one_line(typed, 40)), hint)
     return name
 
 
@@ -106,9 +108,13 @@ def in_lane(snapshot: Snapshot, role: Role, task: Task | None) -> Role:
 def refuse_attached(role: Role | None, project: str) -> None:
     if role and role.runtime is Runtime.ATTACHED and project not in ("", WORKSPACE):
         raise BadInput(
-            f"{role.name} is an attached role. It works in the workspace's checkout, so it cannot work on the "
-            f"project {project}.",
-            f"Give the work to a role that covey starts, or name the project `{WORKSPACE}`.",
+            later(
+                "{role} is an attached role. It works in the workspace's checkout, so it cannot work on the "
+                "project {project}.",
+                role=role.name,
+                project=project,
+            ),
+            later("Give the work to a role that covey starts, or name the project `{name}`.", name=WORKSPACE),
         )
 
 

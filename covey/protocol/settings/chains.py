@@ -12,6 +12,7 @@ from covey.protocol.formats.validation import Shape, load
 from covey.protocol.formats.yaml_text import ParsedYaml
 from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.checks import Patterns
+from covey.translation import later
 
 
 def split_roles(text: str) -> list[str]:
@@ -29,8 +30,8 @@ def parse_cap(text: str, over: Cap) -> Cap:
         try:
             cap = load(Cap, ParsedYaml({field: amount.strip() + rest}, {}, {}), "--budget")
         except BadFile:
-            hint = "Write it as 5 (US dollars), '200k tokens' or '12 turns'."
-            raise BadInput(f"`{one_line(text, 40)}` is not a budget.", hint) from None
+            hint = later("Write it as 5 (US dollars), '200k tokens' or '12 turns'.")
+            raise BadInput(later("`{typed}` is not a budget.", typed=one_line(text, 40)), hint) from None
         over = replace(over, **{field: getattr(cap, field)})
     return over
 

@@ -13,6 +13,7 @@ from covey.protocol.reviews.review import ROUNDS
 from covey.protocol.settings.chains import ChainPlan, ChainStep, split_roles
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.chains import Chain
+from covey.translation import later
 
 
 class ChainOrder(Struct, frozen=True, kw_only=True):
@@ -41,10 +42,13 @@ def typed_plan(snapshot: Snapshot, typed: str) -> ChainPlan:
         return named(snapshot, typed)
     names = split_roles(typed)
     if not names:
-        raise BadInput("A chain needs roles.", f"Give them with commas, or name a chain from {CONFIG}.")
+        raise BadInput(
+            later("A chain needs roles."), later("Give them with commas, or name a chain from {config}.", config=CONFIG)
+        )
     if len(names) == 1 and plans and not snapshot.team.name(names[0]):
         hint = suggest(names[0], [*plans, *(role.name for role in snapshot.team.roles)])
-        raise BadInput(f"There is no chain or role `{names[0][:40]}`.", hint or f"The chains are: {', '.join(plans)}.")
+        known = later("The chains are: {names}.", names=", ".join(plans))
+        raise BadInput(later("There is no chain or role `{typed}`.", typed=names[0][:40]), hint or known)
     return ChainPlan(steps=tuple(ChainStep(role=name) for name in names))
 
 
@@ -65,8 +69,8 @@ def _project(snapshot: Snapshot, chain: Chain, typed: str) -> str:
         return ""
     if not project:
         raise BadInput(
-            f"The chain names no project, and the team has {listed(list(config.projects))}.",
-            "Put `#NAME` in the first line of its order, or give `--project`.",
+            later("The chain names no project, and the team has {names}.", names=listed(list(config.projects))),
+            later("Put `#NAME` in the first line of its order, or give `--project`."),
         )
     for step in chain.steps:
         membership.refuse_attached(snapshot.team.find(step.role), project)
@@ -87,7 +91,10 @@ def _reviews(snapshot: Snapshot, steps: Sequence[ChainStep]) -> tuple[int, ...]:
         # The name of a role that was removed does no harm. A misspelt one would switch its reviews off.
         hint = "" if team.name(name) else suggest(name, [step.role for step in steps])
         if hint:
-            raise BadInput(f"`reviewers` in {CONFIG} names `{one_line(name, 40)}`, which is no role.", hint)
+            typed = one_line(name, 40)
+            raise BadInput(
+                later("`reviewers` in {config} names `{typed}`, which is no role.", config=CONFIG, typed=typed), hint
+            )
     reviewers = {team.name(name) for name in team.config.reviewers}
     first_writer = next((at for at, step in enumerate(steps) if step.role not in reviewers), 0)
     return tuple(at for at, step in enumerate(steps) if at > first_writer and step.role in reviewers)
