@@ -6,7 +6,7 @@ from covey.engine.chat.triage_now import take_steps
 from covey.engine.workspace import Workspace
 from covey.errors import NotYourTurn
 from covey.operations import stalls
-from covey.protocol.alerts.stalls import Stall, StallCause
+from covey.protocol.alerts.stall import Stall, StallCause
 from covey.protocol.chat.message import GROUP, Message, latest, named
 from covey.protocol.formats.text import fold, new_id
 from covey.protocol.inbox.receipt import Receipt, ReceiptState

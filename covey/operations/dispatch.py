@@ -8,7 +8,8 @@ from covey.engine.dispatch import readiness, taking_back
 from covey.engine.dispatch.dispatcher import Dispatcher
 from covey.engine.dispatch.turn_pool import Options
 from covey.engine.workspace import Workspace
-from covey.protocol.alerts.stalls import Machine, Stall, StallCause, Stalls
+from covey.protocol.alerts.stall import Stall, StallCause
+from covey.protocol.alerts.stalls import Machine, Stalls
 from covey.protocol.formats.times import moment_after
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.task import Task

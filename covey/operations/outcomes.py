@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from covey.protocol.tasks.task import State, Task
 
 if TYPE_CHECKING:
-    from covey.protocol.alerts.stalls import Stall
+    from covey.protocol.alerts.stall import Stall
 
 
 class Added(NamedTuple):

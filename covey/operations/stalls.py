@@ -8,7 +8,8 @@ from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import State, Task
 
 if TYPE_CHECKING:
-    from covey.protocol.alerts.stalls import Stall, Stalls
+    from covey.protocol.alerts.stall import Stall
+    from covey.protocol.alerts.stalls import Stalls
 
 
 def here(workspace: Workspace, snapshot: Snapshot) -> "Stalls":

@@ -13,7 +13,7 @@ from covey.operations import stalls
 from covey.protocol import layout
 from covey.protocol.alerts import attention
 from covey.protocol.alerts.attention import Need, NeedKind
-from covey.protocol.alerts.stalls import StallCause
+from covey.protocol.alerts.stall import StallCause
 from covey.protocol.formats.text import decode, one_line
 from covey.protocol.inbox import inbox_file
 from covey.protocol.settings.role import parse_role, role_name

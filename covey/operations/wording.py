@@ -127,7 +127,7 @@ def resumed(outcome: Resumed) -> str:
 
 
 def woken(outcome: Woken, *, on_page: bool = False) -> str:
-    from covey.protocol.alerts.stalls import StallCause
+    from covey.protocol.alerts.stall import StallCause
 
     task = outcome.task
     stall = outcome.stall

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from covey.operations import board, stalls
-from covey.protocol.alerts.stalls import StallCause
+from covey.protocol.alerts.stall import StallCause
 from covey.protocol.formats.text import fold
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks.board import Card, Stack, card, column_of, columns

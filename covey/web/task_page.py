@@ -8,7 +8,7 @@ from covey.engine.workspace import Workspace
 from covey.errors import BadInput
 from covey.operations import author, board, caps, log, stalls, tasks, wording
 from covey.operations.views import inbox_view, steering_view
-from covey.protocol.alerts.stalls import StallCause
+from covey.protocol.alerts.stall import StallCause
 from covey.protocol.formats.text import one_line
 from covey.protocol.reviews import deciding
 from covey.protocol.snapshot import Snapshot

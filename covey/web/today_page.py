@@ -7,7 +7,7 @@ from starlette.requests import Request
 
 from covey.operations import caps, chains, dismissing, log, replies, status
 from covey.protocol.alerts.attention import Need, NeedCause
-from covey.protocol.alerts.stalls import StallCause
+from covey.protocol.alerts.stall import StallCause
 from covey.protocol.formats import local
 from covey.protocol.inbox.receipt import Receipt
 from covey.protocol.snapshot import Snapshot

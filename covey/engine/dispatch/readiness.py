@@ -9,7 +9,8 @@ import msgspec
 from covey.engine.dispatch import liveness
 from covey.engine.preparing import health
 from covey.engine.workspace import Workspace
-from covey.protocol.alerts.stalls import Machine, Stall, StallCause
+from covey.protocol.alerts.stall import Stall, StallCause
+from covey.protocol.alerts.stalls import Machine
 from covey.protocol.layout import CHECKS
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Snapshot

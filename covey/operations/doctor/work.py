@@ -12,7 +12,9 @@ from covey.operations.doctor.finding import Diagnosis, error, warning
 from covey.protocol import layout
 from covey.protocol.alerts import attention
 from covey.protocol.alerts.attention import NeedKind
-from covey.protocol.alerts.stalls import Machine, StallCause, Stalls, of_keyboard
+from covey.protocol.alerts.single_stalls import of_keyboard
+from covey.protocol.alerts.stall import StallCause
+from covey.protocol.alerts.stalls import Machine, Stalls
 from covey.protocol.formats.text import fold
 from covey.protocol.heartbeats import beats
 from covey.protocol.layout import AUTHOR, CONFIG, ROLES

@@ -3,7 +3,7 @@
 from covey.operations.status import Lane, Status, Upcoming
 from covey.operations.views.spans import Span, table, when
 from covey.protocol.alerts.attention import foremost
-from covey.protocol.alerts.stalls import StallCause
+from covey.protocol.alerts.stall import StallCause
 from covey.protocol.formats.text import one_line
 from covey.protocol.formats.times import show_duration
 from covey.protocol.layout import DISPATCHER, KEYBOARD

@@ -7,7 +7,7 @@ from covey.protocol.snapshot import Row
 from covey.protocol.tasks.task import State, Task
 
 if TYPE_CHECKING:
-    from covey.protocol.alerts.stalls import Stall
+    from covey.protocol.alerts.stall import Stall
 
 
 def listing(rows: list[Row]) -> list[Span]:

@@ -10,9 +10,10 @@ from itertools import islice
 from msgspec import Struct
 
 from covey.errors import BadFile
-from covey.protocol.alerts import stalls
+from covey.protocol.alerts import single_stalls, stalls
 from covey.protocol.alerts.notice import Notice
-from covey.protocol.alerts.stalls import Stall, StallCause, Stalls
+from covey.protocol.alerts.stall import Stall, StallCause
+from covey.protocol.alerts.stalls import Stalls
 from covey.protocol.formats import local
 from covey.protocol.formats.text import one_line
 from covey.protocol.formats.times import stamp
@@ -165,12 +166,12 @@ def _changes(snapshot: Snapshot) -> Iterator[Need]:
 def _keyboards(snapshot: Snapshot) -> Iterator[Need]:
     """A stopped lane is named even while no task waits for it, and so is a hold."""
     keyboards = keyboard.current(snapshot)
-    held = (stalls.of_keyboard(snapshot, lane) for lane in (*keyboards.lines, *keyboards.faults))
+    held = (single_stalls.of_keyboard(snapshot, lane) for lane in (*keyboards.lines, *keyboards.faults))
     return (_need(stall) for stall in held if stall)
 
 
 def _holds(snapshot: Snapshot) -> Iterator[Need]:
-    return (_need(stalls.of_hold(snapshot, hold)) for hold in holds.active(snapshot))
+    return (_need(single_stalls.of_hold(snapshot, hold)) for hold in holds.active(snapshot))
 
 
 def _more_failures(snapshot: Snapshot) -> Iterator[Need]:

@@ -12,7 +12,8 @@ from covey.errors import BadFile
 from covey.protocol.alerts import attention
 from covey.protocol.alerts.attention import NeedKind
 from covey.protocol.alerts.notice import Notice
-from covey.protocol.alerts.stalls import ANY_MACHINE, Machine, StallCause, Stalls
+from covey.protocol.alerts.stall import StallCause
+from covey.protocol.alerts.stalls import ANY_MACHINE, Machine, Stalls
 from covey.protocol.formats.text import one_line
 from covey.protocol.formats.times import stamp
 from covey.protocol.inbox.receipt import Receipt, ReceiptState

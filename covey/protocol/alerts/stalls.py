@@ -1,90 +1,39 @@
 """Why a task is not running, and what to do about it. Every door takes its answer from here."""
 
 from collections.abc import Callable, Iterator
-from enum import StrEnum
 from typing import NamedTuple
 
-from msgspec import Struct
-
 from covey.errors import BadFile
+from covey.protocol.alerts.single_stalls import (
+    as_sentence,
+    of_attached_role,
+    of_failure,
+    of_hold,
+    of_keyboard,
+    of_missing_dispatcher,
+    of_missing_role,
+    of_run_cap,
+    unlinking_command,
+)
+from covey.protocol.alerts.stall import Stall, StallCause
 from covey.protocol.formats import local
 from covey.protocol.formats.state_words import state_word
-from covey.protocol.formats.text import fold, one_line
-from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX, KEYBOARD, ROLES, STATE
+from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX
 from covey.protocol.projects import membership, opening
-from covey.protocol.settings.budgets import Cap
 from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks import backlog, dependencies
 from covey.protocol.tasks.task import APPROVAL, UNFINISHED, State, Task
-from covey.protocol.team import holds
-from covey.protocol.team.holds import Hold
 from covey.protocol.turns import claiming, keyboard
 from covey.protocol.turns.outcome_wording import restated_summary
 from covey.protocol.turns.turn import Result, Turn, open_turns
-from covey.translation import _, translated
+from covey.translation import _
 
 SURVEYED = 25
 """How many tasks of each role and state a survey looks at, so that its cost does not grow with the backlog."""
 _LINKED = 8
 """Of the tasks that have an `after`, a survey looks at this many times more."""
 _NAMED = 6
-
-
-class StallCause(StrEnum):
-    QUESTION = "question"
-    APPROVAL = "approval"
-    RECHECK = "recheck"
-    """It is approved, and the branch has moved since its checks ran."""
-    RELEASED = "released"
-    FAILED = "failed"
-    NO_TURN = "no_turn"
-    """Its file says `in_progress`, and no turn is open for it."""
-    NO_WAIT = "no_wait"
-    """Its file says `blocked`, and nothing could wake it."""
-    RUNNER_DIED = "runner_died"
-    CYCLE = "cycle"
-    DEAD_DEPENDENCY = "dead_dependency"
-    NO_ROLE = "no_role"
-    PROJECT = "project"
-    """It has no project that its role can work on, or no one change to start from."""
-    BROKEN_ROLE = "broken_role"
-    BROKEN_FILE = "broken_file"
-    AUTHOR_HAS_KEYBOARD = "author_has_keyboard"
-    UNKNOWN_HOLDER = "unknown_holder"
-    ON_HOLD = "on_hold"
-    PAUSED = "paused"
-    LIMITED = "limited"
-    REJECTED = "rejected"
-    ABSENT = "absent"
-    CAP = "cap"
-    RUN_CAP = "run_cap"
-    """Its last run reached the cap on one run."""
-    MACHINE = "machine"
-    """A key, a program or the sandbox is missing here."""
-    NO_DISPATCHER = "no_dispatcher"
-    ATTACHED = "attached"
-    EVENT = "event"
-    DEPENDENCY = "dependency"
-    BEHIND = "behind"
-    NEXT = "next"
-    """Nothing is in its way."""
-
-
-class Stall(Struct, frozen=True):
-    """Tasks that stand still for the same reason have equal stalls."""
-
-    cause: StallCause
-    text: str
-    remedy: str = ""
-    """Empty if waiting is enough, or if the text says what to do."""
-    subject: str = ""
-    """What the remedy acts on, if not the task: a held role, a keyboard's holder or another task."""
-    link: str = ""
-    """The wait for another task that the remedy ends."""
-
-    def __str__(self) -> str:
-        return f"{self.text} {self.remedy}".strip()
 
 
 class Machine(NamedTuple):
@@ -121,13 +70,13 @@ class Stalls:
             )
             return Stall(StallCause.BROKEN_FILE, text, _("Remove the `id:` line of {path}.").format(path=task.path))
         if task.state is State.FAILED:
-            return _failed(task)
+            return of_failure(task)
         if task.state is State.IN_PROGRESS:
             return self._in_progress(task)
         if task.state is State.BLOCKED:
             return self._blocked(task)
         try:
-            return _without_role(self._snapshot, task) or self._after(task) or self._ready(task)
+            return of_missing_role(self._snapshot, task) or self._after(task) or self._ready(task)
         except BadFile as problem:
             return Stall(StallCause.BROKEN_FILE, problem.message, problem.hint)
 
@@ -164,7 +113,7 @@ class Stalls:
             text = _("The runner of {role}'s turn has died.").format(role=turn.role)
             return Stall(StallCause.RUNNER_DIED, text, _("`covey dispatch` takes it back."))
         if turn.attached and not turn.renewed:
-            return _attached(turn.role)
+            return of_attached_role(turn.role)
         return None
 
     def _blocked(self, task: Task) -> Stall:
@@ -183,14 +132,14 @@ class Stalls:
                 _("{retry} runs it again, and `covey task cancel {task}` ends it.").format(retry=retry, task=task.id),
             )
         if task.wait == AUTHOR and turn and turn.state is Result.CAPPED:
-            return _run_cap(self._snapshot, task)
+            return of_run_cap(self._snapshot, task)
         if task.wait == AUTHOR:
             role, question = task.role or _("A question"), task.reason or _("it waits for you")
             text = _("{role}, on “{title}”: {question}").format(role=role, title=task.title, question=question)
             remedy = _('Answer with `covey answer {task} "…"`, or write `- {task}: …` in {inbox}.').format(
                 task=task.id, inbox=INBOX
             )
-            return Stall(StallCause.QUESTION, _sentence(text), remedy)
+            return Stall(StallCause.QUESTION, as_sentence(text), remedy)
         if shelf.is_approved(self._snapshot, task):
             text = _(
                 "Task {task} is approved. The branch has moved, so its work lands once the checks have run again."
@@ -207,7 +156,7 @@ class Stalls:
             )
             return Stall(
                 StallCause.APPROVAL,
-                _sentence(_("{role} asks for approval: {reason}").format(role=task.role, reason=task.reason)),
+                as_sentence(_("{role} asks for approval: {reason}").format(role=task.role, reason=task.reason)),
                 remedy,
             )
         if not task.wait and task.reason and not task.turn:
@@ -245,7 +194,7 @@ class Stalls:
                     task=task.id, other=other.id, state=state_word(other.state)
                 ),
             )
-        command = _unlinking(task, link)
+        command = unlinking_command(task, link)
         remedy = _("{command} lets it run without.").format(command=command)
         if other:
             text = _("Task {task} waits for {link}, which is {state}.").format(
@@ -270,7 +219,7 @@ class Stalls:
             if len(ids) <= _NAMED
             else [*ids[:_NAMED], _("{count} more").format(count=local.number(len(ids) - _NAMED))]
         )
-        command = _unlinking(first, link)
+        command = unlinking_command(first, link)
         text = _("Tasks wait for each other in a cycle: {named} → {ids}.").format(named=" → ".join(named), ids=ids[0])
         return Stall(StallCause.CYCLE, text, _("{command} breaks it.").format(command=command), first.id, link)
 
@@ -293,9 +242,9 @@ class Stalls:
                 StallCause.BEHIND, _("{role} has the keyboard, for task {task}.").format(role=turn.role, task=turn.task)
             )
         if ready.runtime is Runtime.ATTACHED:
-            return _attached(role.name)
+            return of_attached_role(role.name)
         if not self._machine.has_dispatcher(role):
-            return _no_dispatcher(self._snapshot)
+            return of_missing_dispatcher(self._snapshot)
         holder = keyboard.holder(self._snapshot, role.lane)
         if holder not in (DISPATCHER, role.name):
             return Stall(StallCause.BEHIND, _("{holder} has been handed the keyboard.").format(holder=holder))
@@ -322,113 +271,3 @@ class Stalls:
         """What this machine lacks for the role. That does not matter while the role is at work on some machine."""
         is_working = any(turn.role == role.name for turn in self._running.values())
         return None if is_working else self._machine.obstacle(role, self._first(role))
-
-
-def of_hold(snapshot: Snapshot, hold: Hold) -> Stall:
-    text = holds.cause(hold, snapshot.team.config.local_zone)
-    return Stall(StallCause(hold.why.value), text, holds.remedy(hold), "" if hold.is_of_team else hold.role)
-
-
-def of_keyboard(snapshot: Snapshot, lane: str) -> Stall | None:
-    """The lane's stall if its line cannot be read, or names the author or no working role. Raises `BadFile`."""
-    keyboards = keyboard.current(snapshot)
-    fault = keyboards.faults.get(lane)
-    if fault:
-        stopped = _("lane {lane}").format(lane=lane) if lane else _("the shared lane")
-        return Stall(
-            StallCause.UNKNOWN_HOLDER,
-            _("{message} That stops {stopped}.").format(message=fault.message, stopped=stopped),
-            fault.hint,
-        )
-    team = snapshot.team
-    line = keyboards.lines.get(lane)
-    if line is None or fold(line.holder) == DISPATCHER or team.find(line.holder):
-        return None
-    if fold(line.holder) == AUTHOR:
-        text = _("You hold the keyboard of lane {lane}.").format(lane=lane) if lane else _("You hold the keyboard.")
-        return Stall(StallCause.AUTHOR_HAS_KEYBOARD, text, _("`covey ja` goes on."), AUTHOR)
-    name = team.name(line.holder)
-    problem = (
-        _("{roles}/{name}.md cannot be read.").format(roles=ROLES, name=name)
-        if name
-        else str(team.unknown(line.holder))
-    )
-    text = _("{state}:{number}: the {keyboard} line stops the team. {problem}").format(
-        state=STATE, number=line.number, keyboard=KEYBOARD, problem=problem
-    )
-    remedy = _("`covey release {holder}` frees it.").format(holder=line.holder)
-    return Stall(StallCause.UNKNOWN_HOLDER, text, remedy, line.holder)
-
-
-def _sentence(text: str) -> str:
-    return f"{text}." if text[-1:].isalnum() else text
-
-
-def _failed(task: Task) -> Stall:
-    again = _("`covey task retry {task}` tries again").format(task=task.id)
-    if task.chain:
-        again = _("`covey chain --resume {chain}` tries again and goes on with its chain").format(chain=task.chain)
-    remedy = _("{again}; `covey task cancel {task}` dismisses it.").format(again=again, task=task.id)
-    if task.kept:
-        remedy = _("`covey log {task}` shows its work. {remedy}").format(task=task.id, remedy=remedy)
-    name = (
-        _("Task {task} of {role}").format(task=task.id, role=task.role)
-        if task.role
-        else _("Task {task}").format(task=task.id)
-    )
-    reason = one_line(restated_summary(task.reason), 300) or _("no reason is given")
-    text = _sentence(_("{name} failed: {reason}").format(name=name, reason=reason))
-    return Stall(StallCause.FAILED, text, remedy)
-
-
-def _run_cap(snapshot: Snapshot, task: Task) -> Stall:
-    role = snapshot.team.find(task.role)
-    whose = f" --role {role.name}" if role and role.budget.run != Cap() else ""
-    text = _("Task {task} of {role}, “{title}”, waits for you. {reason}").format(
-        task=task.id, role=task.role, title=task.title, reason=task.reason
-    )
-    remedy = _("`covey cap run AMOUNT{whose}` raises the cap, and `covey task retry {task}` goes on from its work.")
-    return Stall(StallCause.RUN_CAP, text, remedy.format(whose=whose, task=task.id))
-
-
-def _without_role(snapshot: Snapshot, task: Task) -> Stall | None:
-    team = snapshot.team
-    typed = task.role or team.lead
-    name = team.name(typed)
-    if name and task.role and fold(name) != fold(task.role):
-        why = _("Its role is spelt `{name}` in {roles}/.").format(name=name, roles=ROLES)
-    elif name:
-        try:
-            team.role(name)
-        except BadFile as problem:
-            return Stall(StallCause.BROKEN_ROLE, problem.message, problem.hint)
-        return None
-    else:
-        why = translated(team.unknown(typed).sentences[0]) if typed else _("It names no role, and there is no lead.")
-    other = team.find(name or team.lead) or next(iter(team.roles), None)
-    remedy = _("Add {roles}/{typed}.md.").format(roles=ROLES, typed=typed or "NAME")
-    if other:
-        remedy = _("`covey task edit {task} --role {other}` gives it to {other}.").format(
-            task=task.id, other=other.name
-        )
-    return Stall(StallCause.NO_ROLE, _("{path} cannot run. {why}").format(path=task.path, why=why), remedy)
-
-
-def _unlinking(task: Task, link: str) -> str:
-    """The command that ends this one wait of the task and leaves its others."""
-    if link not in task.after or link == dependencies.awaited(task):
-        return f"`covey task retry {task.id}`"
-    others = [other for other in task.after if other != link] or ["none"]
-    return f"`covey task edit {task.id} --after {' --after '.join(others)}`"
-
-
-def _attached(role: str) -> Stall:
-    text = _("The turn waits for {role}, which is attached.").format(role=role)
-    return Stall(StallCause.ATTACHED, text, _("It begins with `covey ja {role}`.").format(role=role))
-
-
-def _no_dispatcher(snapshot: Snapshot) -> Stall:
-    text = _("No dispatcher is running that takes this work.")
-    if snapshot.team.config.remote:
-        text = _("No dispatcher is running here that takes this work; another machine may have one.")
-    return Stall(StallCause.NO_DISPATCHER, text, _("`covey ja` runs one turn, and `covey dispatch` keeps going."))

@@ -1,6 +1,7 @@
 """What a running chain is waiting for."""
 
-from covey.protocol.alerts.stalls import StallCause, Stalls
+from covey.protocol.alerts.stall import StallCause
+from covey.protocol.alerts.stalls import Stalls
 from covey.protocol.snapshot import Snapshot
 from covey.protocol.tasks import dependencies
 from covey.protocol.tasks.chains import Chain, ChainState, delegated

@@ -7,7 +7,8 @@ import pytest
 from covey.checks import dependencies
 from covey.errors import Obstructed
 from covey.operations import author, save
-from covey.protocol.alerts.stalls import StallCause, Stalls
+from covey.protocol.alerts.stall import StallCause
+from covey.protocol.alerts.stalls import Stalls
 
 WORDS = {"scripts/checks/words": '#!/bin/sh\n! grep -Hf banned "$@"\n', "banned": "nothing\n"}
 PROPOSER = {"command": "mkdir -p out; echo $COVEY_TASK > out/$COVEY_TASK", "approval": True}
