@@ -129,7 +129,7 @@ def for_check(role: Role, *, only_reads: bool) -> Role:
     if only_reads:
         confined = role.runtime is not Runtime.ATTACHED and confines(role) and not problem(role.network)
     elif role.runtime is Runtime.ATTACHED and role.sandbox is None:  # it may be a model, or a person
-        confined = not problem(role.network)
+        confined = not problem()  # a list of hosts that cannot be kept must stop the check, and not free it
     else:
         confined = role.runtime.is_model or bool(role.sandbox)
     return replace(role, sandbox=confined)

@@ -94,3 +94,10 @@ def test_where_apparmor_forbids_bubblewrap_the_remedy_is_a_command(tmp_path, mon
     monkeypatch.setattr(bubblewrap, "_APPARMOR", tmp_path / "restricted")
     remedy = bubblewrap.problem().hint
     assert f"profile bwrap {tmp_path}/bwrap flags=(unconfined) {{ userns, }}" in remedy and "apparmor_parser" in remedy
+
+
+def test_listing_hosts_without_srt_does_not_free_an_attached_roles_checks(tmp_path):
+    (tmp_path / "bwrap").write_text("#!/bin/sh\nexit 0\n")
+    (tmp_path / "bwrap").chmod(0o755)
+    role = confinement.for_check(make_role(runtime="attached", network=["example.org"]), only_reads=False)
+    assert role.sandbox and "srt is not installed" in str(confinement.unready(role))
