@@ -1,7 +1,6 @@
 """The settings with which a chat client starts `covey mcp`."""
 
 import json
-import os
 from pathlib import Path
 
 from covey.sandbox import installation
@@ -13,6 +12,6 @@ def client_settings(root: Path, role: str) -> str:
     server = {
         "command": python,
         "args": [*flags, "-m", "covey", "-C", str(root), "mcp", *(["--role", role] if role else ["--desk"])],
-        "env": {"PATH": os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))},
+        "env": {"PATH": installation.search_path()},
     }
     return json.dumps({"mcpServers": {"covey": server}}, indent=2, ensure_ascii=False)

@@ -8,15 +8,14 @@ from functools import cache
 from pathlib import Path
 
 from covey.errors import CoveyError
-from covey.sandbox import mounts
+from covey.sandbox import installation, mounts
 
 _ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 def installed(name: str) -> str | None:
-    """Where a program is. Relative folders in PATH are skipped, since a model could put a file there."""
-    return shutil.which(name, path=os.pathsep.join(filter(os.path.isabs, os.get_exec_path())))
+    return shutil.which(name, path=installation.search_path())
 
 
 def problem() -> CoveyError | None:

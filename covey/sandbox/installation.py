@@ -17,6 +17,11 @@ GIT_WRAPPER = Path(__file__).with_name("git_wrapper.sh")
 _MAIN = "import sys; sys.argv[0] = 'covey'; from covey.cli.main import main; sys.exit(main())"
 
 
+def search_path() -> str:
+    """PATH without its relative folders, since a model could put a file there."""
+    return os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
+
+
 def launcher_folder() -> Path:
     """A folder that holds `covey` and nothing else, so that it can lead a PATH without hiding the user's `python`."""
     from tempfile import NamedTemporaryFile

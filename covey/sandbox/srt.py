@@ -72,7 +72,7 @@ def command_line(argv: Sequence[str], view: Mapping[Path, Access], tree: Path, n
     plan = {
         "node": bubblewrap.installed("node"),
         "library": str(_library()),
-        "search_path": os.pathsep.join(filter(os.path.isabs, os.get_exec_path())),
+        "search_path": installation.search_path(),
         "tree": str(tree),
         "any_host": network is True,
         # On Linux the sandbox has a loopback of its own, so the host's is reached only through srt's proxy.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
-from covey.protocol.formats.text import fold
+from covey.protocol.formats.text import fold, without_logins
 from covey.protocol.layout import CONFIG
 from covey.protocol.projects.membership import settings_of
 from covey.protocol.settings.config import Config
@@ -21,7 +21,6 @@ _URL = re.compile(r"[^/]+:")
 """git's own rule: a colon before the first slash."""
 _NAME = r"[\w.-]+/[\w.-]+"
 _NAME_IN_URL = re.compile(rf"(?:(?:https?|ssh|git)://[^/]+/|[^/]+:(?!//)/?)(?:.*/)?({_NAME}?)(?:\.git)?/*", re.ASCII)
-_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 
 
 class ForgeRepository(NamedTuple):
@@ -86,7 +85,7 @@ def origin_of(workspace: Workspace, config: Config, name: str) -> ProjectRemote:
     if forge is None:
         return ProjectRemote(_place(workspace.root, project.repo))
     url = _address(workspace, project) or f"{forge.site}/{forge.name}.git"
-    plain = _CREDENTIALS.sub("", url)
+    plain = without_logins(url)
     if forge.token and plain.lower().startswith(f"{forge.site.lower()}/"):
         return ProjectRemote(plain, _login(plain, forge.token))
     return ProjectRemote(url)

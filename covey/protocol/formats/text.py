@@ -165,3 +165,8 @@ def words(text: str) -> list[str]:
 def word_count(text: str) -> int:
     """Runs of text between blanks that hold a letter or a digit."""
     return len(re.findall(r"[^\W_]\S*", text))
+
+
+def without_logins(text: str) -> str:
+    """The text with no user or password in its URLs."""
+    return re.sub(r"(?<=://)[^/@\s]+@", "", text)

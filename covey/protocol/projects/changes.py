@@ -35,10 +35,6 @@ def is_running(snapshot: Snapshot, change: ProjectChange) -> bool:
     return lanes.of_change(change.id) in open_turns(snapshot)
 
 
-def has_unfinished_tasks(snapshot: Snapshot, change: ProjectChange) -> bool:
-    return snapshot.count(Task, state=UNFINISHED, key=f"change:{change.id}") > 0
-
-
 def why_not_ready(snapshot: Snapshot, change: ProjectChange) -> str:
     """Why the change is not yet work to publish, as a clause. Nothing if it is."""
     if change.state is not ChangeState.OPEN:

@@ -1,7 +1,6 @@
 """covey's own clone of a project. It has no checkout, and nobody else works in it."""
 
 import os
-import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from covey.errors import BadInput, Offline
+from covey.protocol.formats.text import without_logins
 from covey.protocol.projects.change import PROJECT_CLONES
 from covey.store.git.command import Git, GitFailed, is_disk_full, names
 from covey.store.git.objects import Objects
@@ -19,7 +19,6 @@ from covey.store.turns.removing import remove
 _HEADS = "refs/covey/changes"
 _FETCHED = "refs/remotes/origin"
 _IDENTITY = r"^(user\.(name|email|signingkey)|commit\.gpgsign|gpg\.format)$"
-_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 
 
 class ProjectRemote(NamedTuple):
@@ -31,7 +30,7 @@ class ProjectRemote(NamedTuple):
 
     @property
     def shown(self) -> str:
-        return _CREDENTIALS.sub("", self.url)
+        return without_logins(self.url)
 
 
 def uses_sha256(place: str) -> BadInput:
@@ -98,10 +97,10 @@ class ProjectClone:
         if "mismatched algorithms" in done.errors:
             raise uses_sha256(origin.shown)
         if done.code:
-            failure = GitFailed("fetch", _CREDENTIALS.sub("", done.errors))
+            failure = GitFailed("fetch", without_logins(done.errors))
             if is_disk_full(failure):
                 raise failure
-            said = " ".join(_CREDENTIALS.sub("", done.errors).split())[:400].rstrip(".")
+            said = " ".join(without_logins(done.errors).split())[:400].rstrip(".")
             raise Offline(
                 f"The project {self.name} cannot be fetched from {origin.shown}: {said}.",
                 f"Make `git ls-remote {origin.shown}` work without a prompt.",

@@ -4,13 +4,12 @@ import re
 from enum import Enum, auto
 
 from covey.errors import Offline, RemoteRefused
-from covey.protocol.formats.text import one_line
+from covey.protocol.formats.text import one_line, without_logins
 from covey.protocol.projects.change import BRANCHES
 from covey.store.git.command import GitResult
 from covey.store.projects.clone import ProjectClone, ProjectRemote
 
 _HEADS = "refs/heads/"
-_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 _NO_RIGHT = re.compile(
     r"(?i)error: 40[13]|authentication failed|could not read (username|password)|permission.* denied|not authorized"
     r"|read.only|access denied"
@@ -84,4 +83,4 @@ def _push(clone: ProjectClone, origin: ProjectRemote, branch: str, commit: str, 
 def _said(done: GitResult) -> str:
     lines = [line for line in done.errors.splitlines() if not line.startswith(("hint:", "error: failed to push"))]
     lines += [line.rpartition("\t")[2] for line in done.out.decode(errors="replace").splitlines() if line[:1] == "!"]
-    return one_line(_CREDENTIALS.sub("", " ".join(lines)), 400).rstrip(".")
+    return one_line(without_logins(" ".join(lines)), 400).rstrip(".")

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 from covey.errors import BadInput, Busy, CoveyError, Offline, Pruned, RemoteRefused
+from covey.protocol.formats.text import without_logins
 from covey.store.git import anchors
 from covey.store.git.command import GitFailed, GitResult
 from covey.store.git.objects import Objects
@@ -26,7 +27,6 @@ _TEMPORARY = re.compile(
 _LOCAL_FAILURE = re.compile(r"cannot (lock|update) ref|No space left|File too large")
 """A fetch that failed in this clone, not on the way."""
 _LFS_REFUSAL = re.compile(r"\(missing\)|\(corrupt\)|Client error|Authorization error|quota|budget|not found")
-_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 
 
 class Remote:
@@ -34,7 +34,7 @@ class Remote:
         self._repo = repo
         self._objects = objects
         self._git = objects.git
-        self.name = _CREDENTIALS.sub("", name)
+        self.name = without_logins(name)
         self.branch = branch
         self._network = network
         self._where = name
@@ -43,7 +43,7 @@ class Remote:
         """The remote's tip as covey last saw it. The author's own fetches do not touch it, so a rewind shows."""
 
     def _failure(self, done: GitResult) -> CoveyError:
-        said = _CREDENTIALS.sub("", " ".join(done.errors.split()))[:400]
+        said = without_logins(" ".join(done.errors.split()))[:400]
         if _LOGIN.search(said):
             return RemoteRefused(
                 f"{self.name} rejected the login: {said}", f"Make `git push {self.name}` work without a prompt."
@@ -92,7 +92,7 @@ class Remote:
         )
         done = self._network.run(git, *fetch, doing=f"fetching from {self.name}")
         if done.code and _LOCAL_FAILURE.search(done.errors):
-            raise Busy(GitFailed("fetch", _CREDENTIALS.sub("", done.errors)).message)
+            raise Busy(GitFailed("fetch", without_logins(done.errors)).message)
         if done.code:
             raise self._failure(done)
         tip = objects.resolve(_INCOMING) or ""
@@ -152,7 +152,7 @@ class Remote:
         )
         if done.code and _LFS_REFUSAL.search(done.errors + done.out.decode(errors="replace")):
             raise RemoteRefused(
-                f"{self.name} did not get the LFS files: {GitFailed('lfs', _CREDENTIALS.sub('', done.errors))}",
+                f"{self.name} did not get the LFS files: {GitFailed('lfs', without_logins(done.errors))}",
                 f"Make `git lfs push {self.name} {self.branch}` work.",
             )
         if done.code:
@@ -179,7 +179,7 @@ class Remote:
             raise Busy(f"The branch {self.branch} is locked on {self.name}.")
         if "[remote rejected]" in rejection and not _TEMPORARY.search(said):
             raise RemoteRefused(
-                f"{self.name} refuses pushes to {self.branch}: {GitFailed('push', _CREDENTIALS.sub('', said))}",
+                f"{self.name} refuses pushes to {self.branch}: {GitFailed('push', without_logins(said))}",
                 "If the branch is protected, let this account push to it, or set another `branch:` in covey.yaml.",
             )
         raise self._failure(done._replace(errors=said))
