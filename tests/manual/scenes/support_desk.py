@@ -1,12 +1,11 @@
-import pytest
-
-from tests.support.helpdesk import TOKEN
-from tests.support.model_server import ModelServer, call, together
-from tests.support.walkthrough import follow
+from tests.support.helpdesk import TOKEN, Zammad
+from tests.support.model_server import call, together
 
 
-@pytest.mark.heavy
-def test_the_support_desk_page(tmp_path, zammad, each_covey):
+def arrange(scene):
+    zammad = scene.enter(Zammad())
+    scene.env |= {"ZAMMAD_URL": zammad.url, "ZAMMAD_TOKEN": TOKEN}
+
     def customer(request):
         if request.method == "POST" and "Which model" in request.body["body"]:
             stored = zammad.answer(request)
@@ -16,7 +15,7 @@ def test_the_support_desk_page(tmp_path, zammad, each_covey):
 
     zammad.open("It does not print")
     zammad.meddle = customer
-    steps = (
+    scene.play(
         together(call("reply", text="Which model is it?"), call("block", summary="Asked for the model", until="7d")),
         together(
             call("reply", text="Plug it in."),
@@ -25,14 +24,12 @@ def test_the_support_desk_page(tmp_path, zammad, each_covey):
             call("done", summary="It was unplugged"),
         ),
     )
-    with ModelServer(*steps) as model:
-        keys = {"ANTHROPIC_API_KEY": "invented-model-key", "ANTHROPIC_BASE_URL": model.url}
-        output = follow("support-desk.md", tmp_path, keys | {"ZAMMAD_URL": zammad.url, "ZAMMAD_TOKEN": TOKEN})
+    yield
     assert [each["body"].splitlines()[0] for each in zammad.from_team()] == [
         "Which model is it?",
         "Plug it in.",
         "Filed: state: closed",
     ]
-    first, second = (request.text for request in model.requests)
+    first, second = (request.text for request in scene.model.requests)
     assert "It does not print" in first and "The **red** one" in second and TOKEN not in first + second
-    assert "support: A silent red printer is unplugged." in output
+    assert "support: A silent red printer is unplugged." in scene.output
