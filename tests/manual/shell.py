@@ -23,7 +23,7 @@ covey() {
         *" --until-idle "* | *" --help "*) command covey "$@"; return ;;
         *" serve "*" --port "*) ;;
         " serve "* | " -C "*" serve "*) set -- "$@" --port "$PAGE_PORT" ;;
-        " dispatch "* | " -C "*" dispatch "* | *" --follow "*) ;;
+        " dispatch "* | " -C "*" dispatch "*) ;;
         *) command covey "$@"; return ;;
     esac
     if [ "$KEEP_RUNNING" ]; then
