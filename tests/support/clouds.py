@@ -12,7 +12,7 @@ import yaml
 from tests.support.model_server import Fault
 from tests.support.model_wire import messages
 
-MANUAL = Path(__file__).parents[2] / "docs" / "providers.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "how-to" / "choose-a-model.md"
 
 
 def documented(heading):
