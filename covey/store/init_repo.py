@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from covey.errors import BadInput
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, TreeEntry
+from covey.store.git import setting_up
 from covey.store.git.command import Git, names
 from covey.store.git.objects import Objects
 from covey.store.repo_paths import RepoPaths, repo_at
@@ -43,7 +44,7 @@ class NewWorkspace(NamedTuple):
 
 def survey(folder: Path, *, own: bool = False) -> NewWorkspace:
     """A folder belongs to the repository around it, unless that plainly holds something else, or `own` says so."""
-    Git(Path("/")).require_version()
+    setting_up.require_version()
     folder = folder.resolve()
     nearest = next(place for place in (folder, *folder.parents) if place.exists())
     if not nearest.is_dir():
@@ -78,13 +79,7 @@ def write_and_commit(workspace: NewWorkspace, files: Mapping[str, File], message
     with ExitStack() as undo:
         for path, file in files.items():
             _write(workspace.root / path, file, undo)
-        repo = workspace.repo
-        if repo is None:
-            # Explicit, because covey may run inside a hook, where git sets these to something else.
-            repo = RepoPaths(workspace.root, workspace.root / ".git", workspace.root / ".git")
-            Git(workspace.root, {"GIT_DIR": str(repo.gitdir), "GIT_WORK_TREE": str(repo.root)}).run(
-                "init", "-q", "-b", workspace.branch
-            )
+        repo = workspace.repo or setting_up.make_repository(workspace.root, workspace.branch)
         _commit(repo, f"refs/heads/{workspace.branch}", files, message, undo)
         undo.pop_all()
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from covey.errors import BadInput, NoBranch
 from covey.protocol.layout import CONFIG
 from covey.protocol.settings.config import parse_config
+from covey.store.git import setting_up
 from covey.store.git.command import Git
 from covey.store.repo_paths import RepoPaths, digest, identity, peek
 
@@ -91,8 +92,8 @@ def missing_branch(git: Git, branch: str) -> NoBranch:
 
 
 def _work_out(repo: RepoPaths, data: bytes) -> SharedBranch:
+    setting_up.require_version()
     git = Git.at(repo)
-    git.require_version()
 
     def committed(branch: str) -> bytes:
         return git.attempt("cat-file", "blob", f"refs/heads/{branch}:{CONFIG}").out

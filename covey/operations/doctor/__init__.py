@@ -21,7 +21,7 @@ from covey.protocol.settings.config import FORMAT
 from covey.protocol.tasks import earlier_files
 from covey.protocol.tasks.task import UNFINISHED, Task
 from covey.protocol.team.team import Team
-from covey.store.git import worktree
+from covey.store.git import setting_up, worktree
 from covey.store.git.command import Git, names
 from covey.store.repo_paths import RepoPaths, find_repo, peek
 
@@ -36,7 +36,7 @@ def examine(folder: Path, actor: Actor = THE_AUTHOR) -> Report:
     actor.must_be_outside_turn("doctor")
     try:
         repo = find_repo(folder)
-        Git.at(repo).require_version()
+        setting_up.require_version()
     except CoveyError as problem:
         return {Area.GIT: [error(problem)]}
     saved = files.read(repo.root, [*layout.FILES, *files.under(repo.root, ROLES)])

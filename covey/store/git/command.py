@@ -1,7 +1,6 @@
 """Starting git: argument lists, a timeout, no prompts and untranslated messages."""
 
 import os
-import re
 import select
 import signal
 import subprocess
@@ -11,18 +10,23 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from covey.errors import BadInput, CoveyError
 from covey.store.repo_paths import RepoPaths
 
 OLDEST = (2, 38)
+INSTALL_GIT = f"Install git {OLDEST[0]}.{OLDEST[1]} or newer."
 TIMEOUT = 300.0
 WATCH_SECONDS = 0.25
 _EXIT_SECONDS = 5
 _NO_HOOKS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
 """A hook may run the project's tests, and so what a role wrote, with the user's rights."""
+_STREAMING = {"core.bigFileThreshold": "16m"}
+"""git holds a smaller file in memory, several times over when it packs or compares it. Its own limit is 512 MiB."""
 _QUIET = {
+    "LANGUAGE": "C",
+    "LC_ALL": "C",
     "GIT_TERMINAL_PROMPT": "0",
     "GCM_INTERACTIVE": "never",
     "GIT_OPTIONAL_LOCKS": "0",
@@ -34,6 +38,10 @@ _QUIET = {
 class GitFailed(CoveyError):
     def __init__(self, command: str, errors: str) -> None:
         super().__init__(f"git {command} failed: {' '.join(errors.split()) or 'it gave no reason'}")
+
+
+def not_installed() -> BadInput:
+    return BadInput("git is not installed.", INSTALL_GIT)
 
 
 def met_a_prune(errors: str) -> bool:
@@ -59,12 +67,9 @@ Watch = Callable[[int, bytes], str]
 
 
 @cache
-def _wrapper() -> Any:
-    os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
-    os.environ["PATH"] = _absolute_path()  # importing GitPython runs `git version` in the current folder
-    from git.cmd import Git as Wrapper
-
-    return Wrapper
+def drop_relative_search_paths() -> None:
+    """For this process and all that it starts. The current folder may hold programs that a role wrote."""
+    os.environ["PATH"] = _absolute_path()
 
 
 def _absolute_path() -> str:
@@ -152,26 +157,22 @@ class Git:
 
     def start(self, *args: str) -> "subprocess.Popen[bytes]":
         """In a session of its own, so that a signal meant for covey never stops git halfway."""
-        wrapper = _wrapper()
-        from git.exc import GitCommandNotFound
-
+        drop_relative_search_paths()
         # `git config` runs nothing, and is there to show the user's own settings.
-        chosen = {} if args[0] == "config" else _NO_HOOKS | self._settings
+        chosen = {} if args[0] == "config" else _NO_HOOKS | _STREAMING | self._settings
         settings = [word for name, value in chosen.items() for word in ("-c", f"{name}={value}")]
-        env = {"PATH": _absolute_path()} | self.env
         try:
-            handle = wrapper(self.folder).execute(
+            return subprocess.Popen(
                 ["git", *settings, *args],
-                istream=subprocess.PIPE,
-                as_process=True,
-                env=env,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=self.folder if os.access(self.folder, os.X_OK) else None,
+                env={**os.environ, "PATH": _absolute_path(), **self.env},
                 start_new_session=True,
             )
-        except GitCommandNotFound:
-            raise BadInput("git is not installed.", f"Install git {OLDEST[0]}.{OLDEST[1]} or newer.") from None
-        child: subprocess.Popen[bytes] = handle.proc
-        handle.proc = None  # the handle would end the process when it is collected
-        return child
+        except FileNotFoundError:
+            raise not_installed() from None
 
     def attempt(
         self, *args: str, stdin: bytes = b"", timeout: float = TIMEOUT, watch: Watch | None = None
@@ -211,11 +212,6 @@ class Git:
         if done.code not in (0, 1) and "Not a valid" not in done.errors:
             raise GitFailed("merge-base", done.errors)
         return done.code == 0
-
-    def require_version(self) -> None:
-        said = self.line("version")
-        if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST:
-            raise BadInput(f"This git is too old ({said}).", f"Install git {OLDEST[0]}.{OLDEST[1]} or newer.")
 
 
 def _dismiss(child: "subprocess.Popen[bytes]") -> None:
