@@ -29,7 +29,7 @@ class Rewritten(Exception):
 def lay_out_again(installer: Installer, lay_out: Callable[[], None], watching: Watching) -> None:
     """Finish a tree that was just laid out. Of what `setup` writes, only the ignored files stay."""
     installer.tidy()
-    if installer.install(watching):
+    if installer.install(watching, keeps_previous=True):
         lay_out()
 
 

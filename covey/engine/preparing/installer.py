@@ -15,7 +15,7 @@ from covey.errors import CoveyError
 from covey.protocol.formats.times import show_duration
 from covey.protocol.settings.recipe import Recipe
 from covey.store.repo_paths import digest, peek
-from covey.store.turns import installed
+from covey.store.turns import installed, previous_install
 from covey.store.turns.installed import Installed
 from covey.store.turns.private_tree import PrivateTree
 from covey.store.turns.removing import remove
@@ -56,10 +56,11 @@ class Installer:
         record.tidy(self.tree.path, ignored)
         return not set(ignored) <= record.parts.keys()
 
-    def install(self, watching: Watching, changed: Collection[str] = ()) -> bool:
+    def install(self, watching: Watching, changed: Collection[str] = (), *, keeps_previous: bool = False) -> bool:
         """Run `setup` if its inputs have changed, and say whether it ran. Raises `SetupFailed`.
 
         `changed` are the paths of a role's work in this tree. Lock files are updated for the manifests among them.
+        `keeps_previous` is for a tree that was just tidied: it can then go back to its last inputs without a run.
         """
         recipe = self.commands.recipe
         path = self.tree.path
@@ -72,6 +73,8 @@ class Installer:
         if installed_for == key:
             return False
         record = Installed.load(path)
+        if keeps_previous and self._went_back(record, key):
+            return False
         record.clear(path, self.tree.ignored_now())
         record.save(path)
         foreign = installed.stamps(path, self._without_builds(self.tree.ignored_now()))
@@ -83,6 +86,30 @@ class Installer:
             record.record(path, self._without_builds(self.tree.ignored_now()), foreign)
             record.save(path)
         return True
+
+    def _went_back(self, record: Installed, key: str) -> bool:
+        """Exchange what is installed for what was installed before, if that was for `key`."""
+        path = self.tree.path
+        leaving = record.key if self._are_ignored(record.parts) else ""
+        if not leaving:
+            record.clear(path, self.tree.ignored_now())
+        record.key = ""
+        record.save(path)
+        parts = previous_install.exchange(path, leaving, record.parts, wanted=key)
+        if parts is None:
+            return False
+        if not self._are_ignored(parts):
+            for part in parts:
+                remove(path / part)
+            return False
+        record.record(path, parts, {})
+        record.key = key
+        record.save(path)
+        return True
+
+    def _are_ignored(self, parts: Collection[str]) -> bool:
+        ignored = self.tree.ignored_now() if parts else []
+        return all(any(f"{part}/".startswith(f"{path}/") for path in ignored) for part in parts)
 
     def _without_builds(self, paths: Sequence[str]) -> list[str]:
         builds = build_folders(self.commands.recipe)

@@ -1,6 +1,5 @@
 """A project's work trees are installed into, formatted and tested, and only the work's own faults count against it."""
 
-import json
 import os
 import sys
 import threading
@@ -15,23 +14,11 @@ from covey.engine.turns import run_log
 from covey.operations import doctor, status
 from covey.protocol.alerts.notice import Notice
 from covey.store.turns import tree_home
-from tests.support.projects import Repository, change, changed_files, coder, in_clone, projects
+from tests.engine.preparing.conftest import RUN_TESTS
+from tests.support.projects import Repository, change, changed_files, in_clone
 from tests.support.srt import install_srt
 
 heavy = pytest.mark.heavy
-
-RUN_TESTS = "for name in t_*; do sh $name || { echo FAILED tests.sh::$name; failed=1; }; done; exit ${failed:-0}\n"
-
-
-@pytest.fixture
-def shop(tmp_path, make_team):
-    def make(files, roles, sandbox=False, **recipe):
-        repository = Repository(tmp_path, {"app": "one\n", "tests.sh": RUN_TESTS, "t_app": "grep -q one app", **files})
-        lines = "".join(f"    {name}: {json.dumps(value)}\n" for name, value in recipe.items())
-        coders = {name: coder(command, sandbox=sandbox) for name, command in roles.items()}
-        return make_team(coders, projects(shop=repository) + lines), repository
-
-    return make
 
 
 @pytest.fixture

@@ -1,0 +1,47 @@
+"""Comparing work with the base costs no further install."""
+
+import shutil
+
+import pytest
+
+from covey.store.turns import previous_install
+from tests.engine.preparing.test_prepared_trees import run
+
+
+@pytest.mark.heavy
+def test_a_changed_manifest_and_a_failing_test_install_once_for_each_side(shop, tmp_path):
+    runs = tmp_path / "runs"
+    setup = f"case $PWD in */checks/*) cat requirements.txt >> {runs};; esac; "
+    setup += "mkdir node_modules; cp requirements.txt node_modules/lib; touch made"
+    files = {
+        "requirements.txt": "old\n",
+        ".gitignore": "made\n",
+        "t_lib": "test -e made && grep -q old node_modules/lib",
+    }
+    roles = {"edit": "echo more >> app", "add": "echo new > requirements.txt"}
+    team, _ = shop(files, roles, setup=setup, test="sh tests.sh")
+    assert run(team, "edit").state == "done"
+    assert run(team, "add").state == "failed"
+    assert "These fail with your work, and not without it: tests.sh::t_lib." in team.turns()[-1].body
+    assert run(team, "edit").state == "done"
+    assert runs.read_text().split() == ["old", "new"]
+
+
+@pytest.mark.parametrize("trouble", ["", "other key", "lost file", "path is taken", "link"])
+def test_only_a_whole_install_comes_back_and_only_to_free_places(tmp_path, trouble):
+    tree = tmp_path / "tree"
+    (tree / "a/lib").mkdir(parents=True)
+    (tree / "a/lib/one").write_text("old")
+    (tree / "a/lib/two").write_text("old")
+    assert previous_install.exchange(tree, "old", ["a/lib"], wanted="new") is None
+    assert not (tree / "a/lib").exists()
+    if trouble == "lost file":
+        next(tmp_path.rglob("two")).unlink()
+    elif trouble == "path is taken":
+        (tree / "a/lib").write_text("tracked")
+    elif trouble == "link":
+        shutil.rmtree(tree / "a")
+        (tree / "a").symlink_to(tmp_path)
+    back = previous_install.exchange(tree, "", [], wanted="third" if trouble == "other key" else "old")
+    assert back == (None if trouble else ["a/lib"])
+    assert (tree / "a/lib/one").exists() == (not trouble)
