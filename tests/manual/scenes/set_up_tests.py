@@ -1,0 +1,2 @@
+def arrange(scene):
+    scene.before("copy:", "echo CURRENCY=EUR > ~/src/shop/.env.test")
