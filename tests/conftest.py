@@ -112,20 +112,3 @@ def releases(tmp_path_factory):
     from tests.support.installs import CHECKOUT, install, install_first_release
 
     return install_first_release(tmp_path_factory.mktemp("first")), install(CHECKOUT, tmp_path_factory.mktemp("now"))
-
-
-@pytest.fixture(
-    params=[
-        "checkout",
-        pytest.param("installed", marks=pytest.mark.heavy),
-        pytest.param("founded by the first release", marks=pytest.mark.heavy),
-    ]
-)
-def each_covey(request, tmp_path_factory, scrubbed):
-    """Runs a test once for each way in which a user comes to have `covey` and a workspace."""
-    from tests.support.installs import founded_by
-
-    if request.param != "checkout":
-        first, current = request.getfixturevalue("releases")
-        founder = current if request.param == "installed" else first
-        os.environ["PATH"] = founded_by(founder, current, tmp_path_factory.mktemp("path"))

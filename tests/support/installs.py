@@ -47,14 +47,14 @@ def founded_by(founder, command, folder):
     The first release has no `--language`, so that is set afterwards, as its users would. It has no `--project` at all.
     """
     script = folder / "covey"
-    lines = ["#!/bin/sh"]
-    if founder != command:
-        lines += [
-            f'case " $* " in *" --project "*) exec "{command}" "$@"; esac',
-            f'if [ "$1 $5" = "init --language" ]; then "{founder}" init "$2" "$3" "$4" || exit',
-            f'exec "{command}" init "$2" --language "$6"; fi',
-        ]
-    lines += [f'[ "$1" = init ] && exec "{founder}" "$@"', f'exec "{command}" "$@"']
+    lines = [
+        "#!/bin/sh",
+        f'case " $* " in *" --project "*) exec "{command}" "$@"; esac',
+        f'if [ "$1 $5" = "init --language" ]; then "{founder}" init "$2" "$3" "$4" || exit',
+        f'exec "{command}" init "$2" --language "$6"; fi',
+        f'[ "$1" = init ] && exec "{founder}" "$@"',
+        f'exec "{command}" "$@"',
+    ]
     script.write_text("\n".join(lines) + "\n")
     script.chmod(0o755)
     return f"{folder}:/usr/bin:/bin"
