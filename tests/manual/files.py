@@ -55,9 +55,9 @@ def validate(path, text):
     return True
 
 
-def validate_alone(block):
-    """A `valid:` block, with the least that it needs around it."""
-    path, text = PurePath(block.notes["valid"]), block.text
+def validate_alone(path, text):
+    """A part of a file, with the least that it needs around it."""
+    path = PurePath(path)
     if path.name == "covey.yaml":
         text = _merged("format: 2\n", text)
     elif _is_role(path) and not text.startswith("---\n"):

@@ -15,6 +15,7 @@ A comment that starts with the line `<!-- setup` holds commands that run but are
 `<!-- start: book -->` starts the page in a new workspace; `scene.STARTS` has the choices.
 """
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,7 +50,7 @@ class Block:
 
 
 def name(page):
-    return page.relative_to(ROOT).as_posix()
+    return os.path.relpath(page, ROOT)
 
 
 def start(page):

@@ -180,14 +180,18 @@ def _expect(shown, printed):
         assert re.search(pattern, printed), f"`{line}` was not printed."
 
 
-def follow(page, tools):
-    """Run the page in its scene, with the `covey` that is on PATH."""
+def _arrangement(page):
     name = page.stem.lower().replace("-", "_")
+    if Path(__file__).with_name("scenes").joinpath(f"{name}.py").exists():
+        return importlib.import_module(f"tests.manual.scenes.{name}").arrange
+    return lambda scene: None
+
+
+def follow(page, tools, arrange=None):
+    """Run the page with the `covey` that is on PATH. `arrange` takes the place of the page's module in scenes/."""
     with ExitStack() as opened:
         scene = Scene(opened, tools)
-        rest = None
-        if Path(__file__).with_name("scenes").joinpath(f"{name}.py").exists():
-            rest = importlib.import_module(f"tests.manual.scenes.{name}").arrange(scene)
+        rest = (arrange or _arrangement(page))(scene)
         if rest:
             next(rest)
         scene.follow(page)

@@ -14,5 +14,5 @@ def test_page(page, tools):
     for block in pages.blocks(page):
         assert block.action, f"{block.place}: nothing tests this block. tests/manual/pages.py lists the ways."
         if block.action == "valid":
-            files.validate_alone(block)
+            files.validate_alone(block.notes["valid"], block.text)
     follow(page, tools)

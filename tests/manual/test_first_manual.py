@@ -1,0 +1,93 @@
+"""What the manual of 0.1.0 showed still works, on a workspace that 0.1.0 sets up."""
+
+import os
+
+import pytest
+
+from tests.manual import files, pages
+from tests.manual.scene import follow, hand_in
+from tests.support.helpdesk import TOKEN, Zammad
+from tests.support.installs import founded_by
+from tests.support.model_server import call, together
+from tests.support.team import git
+
+pytestmark = pytest.mark.heavy
+
+
+def book(scene):
+    scene.play(
+        hand_in("kanon/fakty.md", "- Marta Wrona was born in 1951.\n"),
+        hand_in("raporty/sufler/01.md", "> The river doesn't wait for anybody.\n"),
+        hand_in("rozdzialy/01.md", "# One\n\n“The river never waits for anybody.”\n"),
+        hand_in("rozdzialy/01.md", "# One\n\n“We were up at four […] even the dog.”\n"),
+        hand_in("raporty/kontroler/01.md", "No findings.\n"),
+        hand_in("raporty/krytyk/01.md", "Ready.\n", end_chain=True),
+        hand_in("rozdzialy/en/01.md", "# One\n\n“We rose at four, the dog too.”\n"),
+    )
+    yield
+    assert "We rose" in git(scene.folder / "my-book", "show", "main:rozdzialy/en/01.md")
+
+
+def software(scene):
+    scene.play(
+        hand_in("plans/discount.md", "Add a parameter.\n"),
+        hand_in("shop.py", "def total(prices, discount):\n    return sum(prices) - discount\n"),
+        hand_in("shop.py", "def total(prices, discount=0):\n    return sum(prices) - discount\n"),
+        call("done", summary="Accepted", end_chain=True),
+    )
+    yield
+    assert "discount=0" in git(scene.folder / "shop", "show", "team:shop.py")
+    assert "discount" not in git(scene.folder / "shop", "show", "main:shop.py")
+
+
+def support(scene):
+    zammad = scene.enter(Zammad())
+    zammad.open("It does not print")
+    scene.env |= {"ZAMMAD_URL": zammad.url, "ZAMMAD_TOKEN": TOKEN}
+
+    def customer(request):
+        if request.method == "POST" and "Which model" in request.body["body"]:
+            stored = zammad.answer(request)
+            zammad.write(81, "The red one")
+            return stored
+        return None
+
+    zammad.meddle = customer
+    scene.play(
+        together(call("reply", text="Which model is it?"), call("block", summary="Asked for the model", until="7d")),
+        together(
+            call("reply", text="Plug it in."),
+            call("remember", text="A silent red printer is unplugged."),
+            call("done", summary="It was unplugged"),
+        ),
+    )
+    yield
+    assert [each["body"].splitlines()[0] for each in zammad.from_team()] == ["Which model is it?", "Plug it in."]
+
+
+@pytest.fixture
+def first_docs(releases):
+    return releases[0].parents[1] / "source/docs"
+
+
+@pytest.mark.parametrize(
+    ("name", "arrange"), [("book-team", book), ("software-team", software), ("support-desk", support)]
+)
+def test_its_walk_through_is_completed(releases, first_docs, name, arrange, tools, tmp_path):
+    os.environ["PATH"] = founded_by(*releases, tmp_path)
+    follow(first_docs / f"{name}.md", tools, arrange)
+
+
+def test_its_settings_are_read(first_docs):
+    of_a_role = ("runtime:", "mcp:", "branch: claude", "writes:", "# a role", "fallback:", "---\nruntime:")
+    read = 0
+    for page in first_docs.glob("*.md"):
+        for block in pages.blocks(page):
+            if block.text.startswith(of_a_role):
+                files.validate_alone("roles/krytyk.md", block.text)
+            elif block.language == "yaml" and not block.text.startswith("repos:"):  # that one is pre-commit's
+                files.validate_alone("covey.yaml", block.text)
+            else:
+                continue
+            read += 1
+    assert read == 25
