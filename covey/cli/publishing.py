@@ -31,7 +31,7 @@ def publish(
 
 def take(
     numbers: Annotated[
-        list[int] | None, typer.Argument(min=1, metavar="[NUMBER]...", show_default=False, help="These issues.")
+        list[int] | None, typer.Argument(min=1, metavar="NUMBER", show_default=False, help="These issues.")
     ] = None,
     label: Annotated[str, typer.Option(show_default=False, help="The open issues with this label.")] = "",
     every: Annotated[bool, typer.Option("--all", help="The open issues that are assigned to nobody.")] = False,

@@ -14,7 +14,7 @@ app.add_typer(role_app, name="role", help="Add, list and change roles.")
 
 RoleSettings = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[KEY=VALUE]...", show_default=False, help="Settings; lists with commas. KEY= removes one."),
+    typer.Argument(metavar="KEY=VALUE", show_default=False, help="Settings; lists with commas. KEY= removes one."),
 ]
 Instructions = Annotated[
     str, typer.Option(metavar="TEXT", show_default=False, help="What the role is told; `-` reads standard input.")

@@ -27,6 +27,11 @@ def test_the_generated_pages_are_current():
         assert (ROOT / "docs" / name).read_text("utf-8") == text, "Run `python docs/generate.py`."
 
 
+def test_a_repeatable_argument_is_shown_with_one_ellipsis():
+    commands = (ROOT / "docs/commands.md").read_text("utf-8")
+    assert "`covey role set [OPTIONS] NAME [KEY=VALUE...]`" in commands and "...." not in commands
+
+
 def keys(hint):
     if isinstance(hint, type) and issubclass(hint, Shape):
         return {key for name, inner in field_types(hint).items() for key in (name, *keys(inner))}
