@@ -25,6 +25,7 @@ COMMANDS = {
         "schema": "doctor",
         "hook": "hook",
         "deploy": "deploy",
+        "clean": "clean",
     },
     "Running the team": {
         **dict.fromkeys(("dispatch", "ja"), "dispatch"),

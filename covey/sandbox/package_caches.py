@@ -23,13 +23,21 @@ _ONLY_FOR_SETUP = {
 }
 
 
+def cache_home() -> Path:
+    from platformdirs import user_cache_path
+
+    return user_cache_path("covey")
+
+
+def packages_home() -> Path:
+    return cache_home() / "packages"
+
+
 class PackageCaches:
     """Each folder is mounted by itself, so that `setup` cannot put a link in its place."""
 
     def __init__(self, key: str) -> None:
-        from platformdirs import user_cache_path
-
-        self._home = user_cache_path("covey") / "packages" / key
+        self._home = packages_home() / key
         self.cargo = self._home / _NEEDED_AFTERWARDS["CARGO_HOME"]
 
     def for_setup(self) -> dict[str, Path]:

@@ -34,6 +34,15 @@ def trees_home() -> Path:
     return usual
 
 
+def all_homes() -> list[Path]:
+    """Each folder that may hold trees: 0.1.0 always used the state folder."""
+    return list(dict.fromkeys([trees_home(), _state_folder() / "trees"]))
+
+
+def kept_home() -> Path:
+    return _state_folder() / "kept"
+
+
 def home_of(common: Path) -> Path:
     """The folder for one repository's trees. Those that an earlier version left may hold work, and are moved there."""
     home = trees_home() / digest(str(common))
@@ -58,7 +67,7 @@ def _move_trees(earlier: Path, home: Path) -> None:
 
 def keep_for_author(folder: Path) -> Path:
     """Move the only copy of some work away from the trees, whose folder the system cleans. Returns where it is."""
-    kept = _state_folder() / "kept"
+    kept = kept_home()
     target = kept / folder.name
     with suppress(OSError):
         kept.mkdir(mode=0o700, parents=True, exist_ok=True)

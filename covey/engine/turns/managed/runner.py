@@ -48,7 +48,7 @@ from covey.store.turns import kept
 from covey.store.turns.private_tree import PrivateTree
 
 _UNFINISHED = {End.MAX_TURNS: Result.CONTINUED, End.LIMITED: Result.LIMITED, End.REJECTED: Result.REJECTED}
-_KEPT_ELSEWHERE = "\nThe work that an earlier turn left is kept on another machine, and is not in your work tree.\n"
+_KEPT_ELSEWHERE = "\nThe work that an earlier turn left is kept on another machine or has expired, and is not here.\n"
 _PAUSES_AFTER_PRUNE = (0, 0, 0, 0, 0.05, 0.05, 0.1, 0.1, 0.2, 0.2, 0.5, 0.5, 1, 1, 2)
 """In seconds. On a busy machine, one prune after another can win many races in a row."""
 

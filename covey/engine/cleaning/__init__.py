@@ -1,0 +1,1 @@
+"""How long each thing that covey holds on this machine stays, and freeing it."""

@@ -1,0 +1,1 @@
+"""Finding, measuring and deleting what covey holds outside the committed files."""

@@ -1,0 +1,83 @@
+"""Listing covey's local refs, and getting back the space that only they held."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from covey.store.git.anchors import HELD
+from covey.store.git.objects import Objects
+from covey.store.repo_paths import peek
+from covey.store.turns.kept import KEPT
+
+_HELD_FOR_A_TURN = ("result", "attached", "without")
+_LONG_AGO = datetime(1975, 1, 1, tzinfo=UTC).timestamp()
+_SOON_AFTER = "1976-01-01"
+
+
+class TurnRef(NamedTuple):
+    """A ref with work of one turn."""
+
+    name: str
+    commit: str
+    made: datetime
+    turn: str
+
+
+def _may_have_any(objects: Objects) -> bool:
+    """Costs no process."""
+    common = objects.repo.common
+    loose = [*(common / KEPT).glob("*"), *(common / HELD).glob("*-*")]
+    return bool(loose) or b" refs/covey/" in peek(common / "packed-refs") or (common / "reftable").exists()
+
+
+def of_turns(objects: Objects) -> list[TurnRef]:
+    """Kept work, and what a crash left held for a turn."""
+    if not _may_have_any(objects):
+        return []
+    patterns = [KEPT, *(f"{HELD}/{purpose}-*" for purpose in _HELD_FOR_A_TURN)]
+    listed = objects.git.line("for-each-ref", "--format=%(refname) %(objectname) %(committerdate:unix)", *patterns)
+    found = []
+    for line in listed.splitlines():
+        match line.split():
+            case [name, commit, seconds]:
+                words = name.rpartition("/")[2].split("-")
+                turn = words[0] if name.startswith(KEPT) else words[1]
+                found.append(TurnRef(name, commit, datetime.fromtimestamp(int(seconds), UTC), turn))
+    return found
+
+
+def _own_objects(objects: Objects, refs: Sequence[TurnRef], *options: str) -> str:
+    """`git rev-list` for what their commits added."""
+    revisions = "".join(f"{ref.commit}^!\n" for ref in refs)
+    asked = ("--objects", "--missing=allow-any", *options, "--stdin")
+    return objects.git.line("rev-list", *asked, stdin=revisions.encode())
+
+
+def disk_size(objects: Objects, refs: Sequence[TurnRef]) -> int:
+    return int(_own_objects(objects, refs, "--disk-usage"))
+
+
+def delete(objects: Objects, refs: Sequence[TurnRef], *, repack: bool) -> None:
+    """Delete the refs, and the objects that nothing else leads to. Packed objects go only with `repack`.
+
+    `git gc --prune=now` would also take what the author may still want back, such as a dropped stash. So these
+    objects alone are dated far back, and git prunes what is both that old and out of use.
+    """
+    files = [objects.folder / oid[:2] / oid[2:] for oid in _own_objects(objects, refs, "--no-object-names").split()]
+    for ref in refs:
+        objects.set_ref(ref.name, None)
+    if repack and not all(file.exists() for file in files):
+        objects.git.attempt("repack", "-A", "-d", "-l", "-q")  # this unpacks what is out of use
+    if any(objects.folder.glob("info/commit-graph*")):  # `git fsck` fails if it names a commit that is gone
+        objects.git.run("commit-graph", "write", "--reachable", "--no-progress")
+    for file in files:
+        with suppress(OSError):
+            os.utime(file, (_LONG_AGO, _LONG_AGO))
+    objects.git.attempt("prune", f"--expire={_SOON_AFTER}")
+
+
+def commit_at(objects: Objects, tip: str, moment: datetime) -> str:
+    """What the branch was at then. Empty if its history, or this clone's part of it, is younger."""
+    return objects.git.line("rev-list", "-1", "--first-parent", f"--min-age={int(moment.timestamp())}", tip, "--")
