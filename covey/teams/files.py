@@ -1,6 +1,7 @@
 """A new workspace's files, from a template."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -21,6 +22,7 @@ Files = dict[str, str]
 APPENDED = ("AGENTS.md", ".gitattributes")
 """A project may have these already. The first line of covey's part shows that it has been added."""
 _HERE = Path(__file__).parent
+_FORMAT_LINE = re.compile(r"^format:.*\n", re.MULTILINE)
 _NEXT = "NEXT.txt"
 _SHARED = {Template.BOOK: (ROLES, CHECKS)}
 
@@ -65,8 +67,8 @@ def placed(config: str, branch: str, language: str = "") -> str:
     fields = {"branch": branch, "timezone": _machine_zone()}
     if language:
         fields["language"] = language
-    before, format_line, after = yaml_text.update(config, CONFIG, dict.fromkeys(fields)).partition("format: 1\n")
-    return before + format_line + yaml_text.dump(fields) + after
+    without = yaml_text.update(config, CONFIG, dict.fromkeys(fields))
+    return _FORMAT_LINE.sub(lambda line: line[0] + yaml_text.dump(fields), without, count=1)
 
 
 def _machine_zone() -> str | None:

@@ -18,7 +18,7 @@ REMEDY = "`covey upgrade` mends that."
 _UNPRICED = "runs on a local server and has no `price:`, so it counts against the caps at the assumed price."
 
 _SET_PRICE = "Write `price: 0` there if the model is free, or else its real price."
-_SET_LINES = 'The lines that replace the faulty ones are in "Upgrading", in the manual.'
+_SET_LINES = "The lines that replace the faulty ones are in docs/how-to/upgrade.md."
 
 _TESTS_CHECKOUT = "can test your checkout instead of the role's code."
 _FAULTY_PIECES = (

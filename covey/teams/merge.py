@@ -1,10 +1,15 @@
 """Bringing the changes between two shipped versions of a file into the author's edited copy."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from covey.protocol.formats import frontmatter
+import msgspec
+
+from covey.errors import BadFile
+from covey.protocol.formats import frontmatter, yaml_text
 from covey.protocol.formats.text import BOM, newline
 from covey.protocol.formats.yaml_text import key_name
+from covey.protocol.layout import CONFIG
 from covey.protocol.settings.role import RuntimeSettings, role_name
 from covey.store.git.objects import Objects
 
@@ -24,6 +29,8 @@ def merge(path: str, original: str, own: str, shipped: str, objects: Objects) ->
     plain = own.removeprefix(BOM).replace("\r\n", "\n")
     if role_name(path):
         merged = _role(path, original, plain, shipped, objects)
+    elif path == CONFIG:
+        merged = _config(original, plain, shipped, objects)
     else:
         merged = _lines(original, plain, shipped, objects)
     start = BOM if own.startswith(BOM) else ""
@@ -40,6 +47,28 @@ def _lines(original: str, own: str, shipped: str, objects: Objects) -> Merged:
     if not clean:
         text, _ = objects.merge(*versions, "--theirs")
     return Merged(text.decode(), clean)
+
+
+def _config(original: str, own: str, shipped: str, objects: Objects) -> Merged:
+    """By line, which also brings the shipped comments. Where that fails, by key, so that no other setting is lost."""
+    by_line = _lines(original, own, shipped, objects)
+    if by_line.clean:
+        with suppress(BadFile):  # both sides have added the same key
+            _config_settings(by_line.text)
+            return by_line
+    was, mine, new = map(_config_settings, (original, own, shipped))
+    typed = _typed(shipped)
+    changed = {key: typed.get(key) for key in was | new if new.get(key) not in (was.get(key), mine.get(key))}
+    return Merged(yaml_text.update(own, CONFIG, changed), all(mine.get(key) == was.get(key) for key in changed))
+
+
+def _typed(shipped: str) -> dict[str, Any]:
+    """covey's own reader gives every value as text, and a number would then be written in quotes."""
+    return msgspec.yaml.decode(shipped, type=dict[str, Any])
+
+
+def _config_settings(text: str) -> dict[str, Any]:
+    return {key_name(key): value for key, value in yaml_text.parse(text, CONFIG).data.items()}
 
 
 def _role(path: str, original: str, own: str, shipped: str, objects: Objects) -> Merged:
@@ -59,7 +88,7 @@ def _role(path: str, original: str, own: str, shipped: str, objects: Objects) ->
             if added:
                 changed[key] = [*_listed(here), *added]
             continue
-        changed[key] = after
+        changed[key] = _typed(new.head).get(key)
         clean = clean and here == before
     return Merged(mine.with_fields(path, changed)._replace(body=body).text(), clean)
 

@@ -12,6 +12,7 @@ from covey.errors import BadInput
 from covey.operations import init as founding
 from covey.operations import upgrade
 from covey.operations.upgrade import FileState
+from covey.protocol.settings.config import parse_config
 from covey.teams import files, mends, originals
 from covey.teams.choose_runtimes import Wish
 from covey.teams.template import Template
@@ -138,6 +139,39 @@ def test_a_workspace_of_the_first_release_gets_todays_files(team, template):
     assert FileState.CONFLICT not in run(team).values() and upgrade.plan(team.ws).mends == []
     today = originals.current(template, team.root).files
     assert {path: team.read(path) for path in today} == today
+
+
+@pytest.mark.parametrize("template", [Template.BOOK, Template.SOFTWARE])
+@pytest.mark.parametrize("own", ["", "reviewers: [mine]\n"])
+def test_the_authors_settings_beside_shipped_ones_stay(team, template, own):
+    as_first_released(team, template)
+    placed = "format: 1\nbranch: main\ntimezone: Europe/Warsaw  # home\n"
+    team.write("covey.yaml", team.read("covey.yaml").replace("format: 1\n", placed) + own)
+    team.commit("What init adds to the template")
+    assert run(team)["covey.yaml"] is (FileState.CONFLICT if own else FileState.MERGED)
+    if own:
+        run(team, take=["covey.yaml"])
+    settings = team.read("covey.yaml")
+    assert "branch: main\ntimezone: Europe/Warsaw  # home\n" in settings
+    assert settings.count("reviewers:") == 1 and "mine" not in settings and run(team) == {}
+    assert template is Template.BOOK or "\nparallel: 3\n" in settings
+
+
+@pytest.mark.parametrize("founded", ["by this release", "by the first release"])
+def test_a_later_release_tells_this_ones_files_from_the_authors_edits(team, ship, founded):
+    if founded == "by this release":
+        founding.init(founding.survey(team.root), Template.SOFTWARE, Wish(runtime="codex"))
+        assert team.read("covey.yaml").startswith("format: 2\nbranch: main\n")
+    else:
+        as_first_released(team, Template.SOFTWARE)
+        run(team)
+    team.append("roles/planner.md", "\nThe author's line.\n")
+    team.commit("An edit")
+    ship("roles/planner.md", with_setting("approval: true"))
+    ship("covey.yaml", lambda text: text.replace("lead: planner\n", "lead: planner\ngrace: 3m\n"))
+    assert run(team) == {"roles/planner.md": FileState.MERGED, "covey.yaml": FileState.MERGED}
+    assert "approval: true" in team.read("roles/planner.md") and "The author's line." in team.read("roles/planner.md")
+    assert parse_config(team.read("covey.yaml").encode()).grace == parse_config(b"format: 2\ngrace: 3m").grace
 
 
 def test_the_canon_and_the_glossary_stay_as_the_team_wrote_them(team):
