@@ -5,6 +5,7 @@ import configparser
 import json
 import tomllib
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import Any
 
 WHOLE = ""
@@ -66,6 +67,13 @@ SETTINGS: Mapping[str, Mapping[str, str]] = {
 
 A part is a path of keys in TOML or JSON, or the start of the names of INI sections.
 """
+
+
+def may_steer_a_runner(path: str) -> bool:
+    """Whether the file's name is that of a tool's settings, a makefile or a shell script."""
+    patterns = ["[mM]akefile", "GNUmakefile", "*.mk", "*.sh", *(name for files in SETTINGS.values() for name in files)]
+    file = PurePosixPath(path)
+    return any(file.match(pattern) for pattern in patterns)
 
 
 def part_of(path: str, data: bytes | None, part: str) -> object:

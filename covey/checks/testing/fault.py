@@ -22,7 +22,7 @@ class AtFault(Enum):
     """The same tests fail without the work, and the others pass."""
     WORK = auto()
     UNKNOWN = auto()
-    """It fails without the work too, and so early or so silently that it says nothing about the work."""
+    """It says nothing about the work: it fails early or silently without it too, or it may only print less now."""
 
 
 class Experience(Struct):
@@ -31,8 +31,12 @@ class Experience(Struct):
     base: list[Attempt] = []
     """Runs on the commit that the work is on top of, without their output."""
     flaky: list[str] = []
+    summaries: int = 1
+    """A pass with as many summaries needs no run on the base."""
 
     def note_base(self, attempt: Attempt) -> None:
+        if attempt.passed:
+            self.summaries = attempt.summaries
         for earlier in self.base:
             if not (earlier.stopped_early or attempt.stopped_early):
                 self.note_flaky(sorted(set(earlier.tests) ^ set(attempt.tests)))
@@ -75,6 +79,30 @@ def decide(on_work: Callable[[], Attempt], on_base: Callable[[], Attempt], exper
     if not _tells_all(last):
         return Ruling(AtFault.UNKNOWN, last, (), old, flaky)
     return Ruling(AtFault.BASE if old else AtFault.NONE, last, (), old, flaky)
+
+
+def decide_on_tests(
+    on_work: Callable[[], Attempt], on_base: Callable[[], Attempt], experience: Experience, *, may_print_less: bool
+) -> Ruling:
+    """The same, but exit code 0 is not enough: the code under test can end the runner with it.
+
+    `may_print_less` says that the work could have changed which runners there are, or what they print.
+    """
+
+    def to_the_end() -> Attempt:
+        attempt = on_work()
+        if not attempt.passed:
+            return attempt
+        if attempt.summaries < experience.summaries and not experience.base:
+            experience.note_base(on_base())
+        if experience.base and all(attempt.summaries < base.summaries for base in experience.base):
+            return replace(attempt, lacks_summary=True, stopped_early=True)
+        experience.summaries = max(experience.summaries, attempt.summaries)
+        return attempt
+
+    ruling = decide(to_the_end, on_base, experience)
+    is_in_doubt = may_print_less or all(base.may_hide_summaries for base in experience.base)
+    return Ruling(AtFault.UNKNOWN, ruling.attempt) if ruling.attempt.lacks_summary and is_in_doubt else ruling
 
 
 def _is_worth_repeating(attempts: Sequence[Attempt], experience: Experience) -> bool:

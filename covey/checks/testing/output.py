@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 
 from msgspec import Struct
+
+from covey.checks.testing import bailing, summaries
 
 EXCERPT_CHARS = 6000
 _LINE_CHARS = 400
@@ -42,11 +45,13 @@ _PLAIN_TEST = re.compile(r"\b(?:FAIL|FAILED|FAILURE)\b|^\s*(?i:fail(?:ed)?)\b")
 _PLAIN_ERROR = re.compile(r"(?i)error|\bfail|\bwould reformat|^\S+:\d+:|^\s*--> |^\[warn\]")
 _STOPPED_EARLY = re.compile(
     r"^!+ (?:Interrupted|stopping after|xdist\S* Interrupted)|^panic: |RECURSIVE_RUN_FIRST_FAIL|^Bail out!"
-    r"|^(?:> |\$ ).*(?: --bail|mocha.* -b)\b|\(signal: \d+|^note: test exited abnormally",
+    r"|\(signal: \d+|^note: test exited abnormally",
     re.MULTILINE,
 )
 _SCRIPT = re.compile(r"^(?:> |\$ )(.*)", re.MULTILINE)
 """npm, pnpm and Yarn show each script before they run it."""
+_MAKE_LINE = re.compile(r"^\S*(?:python[\d.]*|go|npx|mocha) .*", re.MULTILINE)
+"""make shows each line as it is."""
 _MORE_AFTER_TESTS = re.compile(
     r"(?:\b(?:pytest|unittest|mocha|jest|vitest|ava|tape?) |(?:run|npm|yarn|make|cargo|go) test\b|--test ).*&&"
     r"|\byarn workspaces run test\b"  # it stops at the first package that fails
@@ -72,21 +77,31 @@ class Attempt(Struct, frozen=True):
     output: str = ""
     has_known_runner: bool = False
     """The failed tests were named by a test runner, and not guessed from words such as FAIL."""
+    summaries: int = 0
+    """How many runners went to their end, and said what the exit code says."""
+    may_hide_summaries: bool = False
+    """It failed, and the command may be one that shows its runner's output only then."""
+    lacks_summary: bool = False
+    """It exited with code 0, and has fewer summaries than the run without the work."""
 
     @property
     def passed(self) -> bool:
-        return self.code == 0
+        return self.code == 0 and not self.lacks_summary
 
 
 def plain(output: str) -> str:
     return _ESCAPES.sub("", output).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read(code: int | None, output: str, command: str = "") -> Attempt:
+def read(code: int | None, output: str, command: str = "", tree: Path | None = None) -> Attempt:
+    """`tree` is where the command ran."""
     output = plain(output)
-    if code == 0:
-        return Attempt(code, output=output)
     lines = [line[:_LINE_CHARS].rstrip() for line in output.split("\n")]
+    bare = "\n".join(map(_without_prefix, lines))
+    commands = "\n".join([command, *_SCRIPT.findall(bare), *_MAKE_LINE.findall(bare)])
+    ended = summaries.count(bare, with_failures=code != 0 or "||" in commands)
+    if code == 0:
+        return Attempt(code, output=output, summaries=ended)
     tests = list(_named_tests(lines))
     has_known_runner = bool(tests)
     errors = [found[0] for line in lines for found in [_BROKEN_PART.match(_without_prefix(line))] if found]
@@ -95,9 +110,15 @@ def read(code: int | None, output: str, command: str = "") -> Attempt:
         tests = [_steady(line) for line in lines if _PLAIN_TEST.search(line) and not _BROKEN_PART.match(line)]
         errors += [line for line in lines if _PLAIN_ERROR.search(line) and not _PLAIN_TEST.search(line)]
     was_killed = code is None or code < 0 or (code > 128 and not _MOCHA_TOTAL.search(output))
-    stopped_early = was_killed or _left_tests_out(output, command)
+    stopped_early = was_killed or _left_tests_out(output, command) or _bailed(bare, commands, tree)
     steady_errors = tuple(dict.fromkeys(map(_steady, errors)))
-    return Attempt(code, tuple(tests), steady_errors, stopped_early, output, has_known_runner)
+    may_hide = not summaries.names_runner(commands) or "||" in commands
+    return Attempt(code, tuple(tests), steady_errors, stopped_early, output, has_known_runner, ended, may_hide)
+
+
+def _bailed(output: str, commands: str, tree: Path | None) -> bool:
+    is_shown = bailing.is_asked_for(commands) or bailing.shows_in(output)
+    return is_shown or bool(tree and bailing.is_set_for_mocha(output, tree))
 
 
 def _left_tests_out(output: str, command: str) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from covey.checks.testing import output
+from covey.checks.testing import bailing, output
 from covey.checks.testing.output import Attempt
 from covey.checks.testing.watching import Watching, run_watched
 from covey.protocol.layout import TURN_VARIABLE
@@ -79,7 +79,7 @@ class RecipeCommands:
 
     def check(self, line: str, files: Sequence[str], env: Mapping[str, str], watching: Watching) -> Attempt:
         """Run `format` or `test`. The files are the line's arguments."""
-        env = {**env, **self.variables(), "CI": "1"}
+        env = bailing.going_on({**env, **self.variables(), "CI": "1"})
         if (self.tree / "pnpm-workspace.yaml").exists():
             env["npm_config_bail"] = "false"  # or one failing package would hide the others
         with scratch_folder() as scratch:
@@ -92,7 +92,7 @@ class RecipeCommands:
                 readable=[*self.readable(), self.history],
             )
             code, said = run_watched(argv, cwd=self.tree, env=env, watching=watching.for_at_most(self.seconds))
-        return output.read(code, said.replace(f"{self.tree}/", ""), line)
+        return output.read(code, said.replace(f"{self.tree}/", ""), line, self.tree)
 
     def set_up(self, line: str, npmrc: str, turn: str, watching: Watching) -> Attempt:
         """With the network, so without the role's own variables. `npmrc` is the repository's, from before any work."""

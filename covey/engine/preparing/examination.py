@@ -1,10 +1,12 @@
 """One piece of work in the tree that it is checked in: installing, formatting, testing, and comparing with the base."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from covey.checks.changes import Finding
+from covey.checks.code import runner_settings
 from covey.checks.testing import fault, wording
 from covey.checks.testing.fault import AtFault, Experience, Ruling
 from covey.checks.testing.output import Attempt
@@ -63,6 +65,15 @@ class Examination:
         recipe = self.installer.commands.recipe if self.installer else Recipe()
         return [line for line in (recipe.setup, recipe.format, recipe.test) if line]
 
+    @property
+    def _may_print_less(self) -> bool:
+        """A deleted file may have had a run of its own, and settings and scripts choose the runner and its reporter."""
+        named = {os.path.normpath(word) for line in self.lines for word in line.split()}
+        return any(
+            edit.after is None or edit.path in named or runner_settings.may_steer_a_runner(edit.path)
+            for edit in self.work
+        )
+
     def reset(self, *, base: bool = False) -> None:
         self.tree.reset("", self.base, self.rules, [] if base else self.work)
         self._shows_base = base
@@ -102,7 +113,10 @@ class Examination:
             return self._attempt(run, base=True)
 
         with self.past.of(key, self.base) as experience:
-            ruling = fault.decide(on_work, on_base, experience)
+            if check == FORMAT:
+                ruling = fault.decide(on_work, on_base, experience)
+            else:
+                ruling = fault.decide_on_tests(on_work, on_base, experience, may_print_less=self._may_print_less)
         with suppress(SetupFailed):  # the next command meets that again
             if self._shows_base:
                 self._show(base=False)

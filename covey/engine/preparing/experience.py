@@ -11,6 +11,7 @@ from covey.store.local_files import LocalFiles
 from covey.store.repo_paths import digest
 
 _BASES = 20
+_COMMANDS = 200
 _MOST_TOLD = 2000
 
 
@@ -18,6 +19,8 @@ class _Remembered(msgspec.Struct):
     bases: dict[str, list[Attempt]] = {}
     """By a digest of the command and the commit, the newest last."""
     flaky: list[str] = []
+    summaries: dict[str, int] = {}
+    """By a digest of the command, where it is not the usual number."""
     told: list[str] = []
     """What the author has heard of."""
 
@@ -41,13 +44,18 @@ class PastRuns:
         """What is added to it is saved."""
         key = digest(command, commit)
         before = self._load()
-        experience = Experience(list(before.bases.get(key, [])), before.flaky)
+        name = digest(command)
+        known = Experience(before.bases.get(key, []), before.flaky, before.summaries.get(name, 1))
+        experience = Experience(list(known.base), known.flaky, known.summaries)
         yield experience
-        if (experience.base, experience.flaky) != (before.bases.get(key, []), before.flaky):
+        if experience != known:
             latest = self._load()
             others = [(other, runs) for other, runs in latest.bases.items() if other != key]
             latest.bases = dict([*others, (key, experience.base)][-_BASES:])
             latest.flaky = experience.flaky
+            latest.summaries.pop(name, None)
+            if experience.summaries != 1:
+                latest.summaries = dict([*latest.summaries.items(), (name, experience.summaries)][-_COMMANDS:])
             self._save(latest)
 
     def untold(self, things: Sequence[str]) -> list[str]:

@@ -64,7 +64,8 @@ def test_a_failure_is_run_again_on_fresh_files_and_its_output_is_shown(shop, tmp
     assert run(team, "good").state == "done"
     (turn,) = team.turns()
     assert not turn.refusals and "t_coin" in turn.tested
-    assert run_log.path_of(team.ws.repo, turn.id).read_text().count("tossing") == 2
+    with_work, _, on_base = run_log.path_of(team.ws.repo, turn.id).read_text().partition("without the work")
+    assert (with_work.count("tossing"), on_base.count("tossing")) == (2, 1)  # the pass has no summary
 
 
 @heavy

@@ -1,0 +1,30 @@
+"""With the real pytest: work that ends it early is refused, and `-x` in its settings hides nothing."""
+
+import sys
+
+import pytest
+
+from tests.engine.preparing.test_prepared_trees import run
+
+pytestmark = pytest.mark.heavy
+
+PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q -p no:cacheprovider"
+FILES = {"lib.py": "X = 1\n", "test_lib.py": "def test_x():\n    import lib\n    assert lib.X == 1\n"}
+EXITS = "echo 'import os; os._exit(0)' >> lib.py"
+
+
+def test_code_that_ends_the_runner_with_code_0_is_refused_and_honest_work_is_not(shop):
+    roles = {"exits": EXITS, "good": "echo 'Y = 2' >> lib.py", "quiet": "printf '[pytest]\\naddopts=-qs' > pytest.ini"}
+    team, _ = shop(FILES, roles, test=PYTEST)
+    assert run(team, "exits").state == "failed"
+    assert "exited with code 0 before their runner had reported" in team.turns()[-1].body
+    assert run(team, "good").state == "done"
+    assert (run(team, "quiet").wait, team.turns()[-1].refusals) == ("approval", ())
+
+
+def test_an_old_failure_hides_no_new_one_although_the_settings_stop_at_the_first(shop):
+    files = FILES | {"pytest.ini": "[pytest]\naddopts = -x\n", "test_a.py": "def test_old():\n    assert False\n"}
+    team, _ = shop(files, {"bad": "echo 'X = 2' > lib.py", "good": "echo 'Y = 2' >> lib.py"}, test=PYTEST)
+    assert run(team, "bad").state == "failed"
+    assert "These fail with your work, and not without it: test_lib.py::test_x." in team.turns()[-1].body
+    assert run(team, "good").state == "done"
