@@ -6,8 +6,11 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+import psutil
 
 
 class Timed(NamedTuple):
@@ -40,6 +43,16 @@ def call_ms(repeats: int, call: Callable[[], object]) -> float:
         return Timed((time.perf_counter() - started) * 1000, 0)
 
     return medians(repeats, timed)[0].ms
+
+
+def cpu_seconds(process: psutil.Process) -> float:
+    """What it has used so far, with its children, whether they still run or have ended."""
+    seconds = 0.0
+    for each in (process, *process.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            cpu = each.cpu_times()
+            seconds += cpu.user + cpu.system + cpu.children_user + cpu.children_system
+    return seconds
 
 
 def header(title: str, *columns: str) -> None:

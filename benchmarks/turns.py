@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import psutil
-
 from benchmarks import corpus
 from benchmarks.corpus import COVEY, git, role
 from benchmarks.timing import header, row
@@ -32,7 +30,7 @@ done
 """
 
 
-def _queue(folder: Path, roles: list[str]) -> None:
+def queue(folder: Path, roles: list[str]) -> None:
     with Workspace(folder) as workspace:
         workspace.file([NewTask(Task(id=new_id(), title=f"Step {n}", role=name)) for n, name in enumerate(roles)])
 
@@ -44,10 +42,11 @@ def dispatcher(folder: Path, *options: str) -> Iterator["subprocess.Popen[str]"]
             yield child
         finally:
             child.terminate()
-            child.communicate()
+            if child.returncode is None:
+                child.communicate()
 
 
-def _await(child: "subprocess.Popen[str]", words: str) -> float:
+def await_line(child: "subprocess.Popen[str]", words: str) -> float:
     assert child.stdout
     next(line for line in child.stdout if words in line)
     return time.perf_counter()
@@ -55,9 +54,9 @@ def _await(child: "subprocess.Popen[str]", words: str) -> float:
 
 def _ours(folder: Path) -> float:
     """From the end of the first turn to the end of the last, so that start-up is left out."""
-    _queue(folder, ["worker"] * (TURNS + 1))
+    queue(folder, ["worker"] * (TURNS + 1))
     with dispatcher(folder, "--until-idle") as child:
-        ends = [_await(child, "worker done") for _ in range(TURNS + 1)]
+        ends = [await_line(child, "worker done") for _ in range(TURNS + 1)]
         child.wait()
     return (ends[-1] - ends[0]) / TURNS * 1000
 
@@ -107,13 +106,13 @@ def latency(scratch: Path, peer: str) -> None:
     folder = corpus.workspace(scratch / "latency", 10_000, history=True, roles=roles)
 
     def waited(since: float) -> float:
-        _await(child, "timed done")
+        await_line(child, "timed done")
         time.sleep(0.1)
         return max(0.0, started.stat().st_mtime - since) * 1000
 
     def hand_over(number: int) -> float:
-        _queue(folder, ["person"])
-        _await(child, "person takes")
+        queue(folder, ["person"])
+        await_line(child, "person takes")
         (folder / "STAN.md").write_text((folder / "STAN.md").read_text().replace(": person", ": timed"))
         (folder / "out/person").write_text(f"{number}\n")
         git(folder, "add", "STAN.md", "out/person")
@@ -130,24 +129,6 @@ def latency(scratch: Path, peer: str) -> None:
             row(name, statistics.median(times), statistics.quantiles(times, n=20)[-1])
 
 
-def idle(scratch: Path, peer: str) -> None:
-    header("An idle dispatcher with 10,000 blocked tasks, for two minutes", "% of a core", "MiB", "Commits")
-    folder = corpus.workspace(scratch / "idle", 10_000, blocked=True)
-    subprocess.run([COVEY, "status"], cwd=folder, capture_output=True, check=True)
-    with dispatcher(folder) as child:
-        time.sleep(5)
-        watched = psutil.Process(child.pid)
-
-        def used() -> float:
-            times = [each.cpu_times() for each in (watched, *watched.children(recursive=True))]
-            return sum(cpu.user + cpu.system + cpu.children_user + cpu.children_system for cpu in times)
-
-        before = used()
-        time.sleep(120)
-        commits = int(git(folder, "rev-list", "--count", "main")) - 1
-        row(f"{(used() - before) / 1.2:.2f}", watched.memory_info().rss / 2**20, commits)
-
-
 def lanes(scratch: Path, peer: str) -> None:
     header(
         "32 lanes of roles that sleep 5 s, 4 dispatchers, one remote",
@@ -159,7 +140,7 @@ def lanes(scratch: Path, peer: str) -> None:
     seconds = 60
     roles = {f"r{n}": role(f"echo $COVEY_ROLE >> {log}; sleep 5; {corpus.INSTANT}", lane=f"l{n}") for n in range(32)}
     folder = corpus.workspace(scratch / "lanes", 100, remote=True, roles=roles, config="parallel: 8")
-    _queue(folder, list(roles) * 20)
+    queue(folder, list(roles) * 20)
     with ExitStack() as stack:
         for number in range(4):
             git(scratch, "clone", "-q", f"{folder}.git", f"lanes-{number}")

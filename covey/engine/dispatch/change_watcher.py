@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from covey.engine.checkout.pickup import EVERYTHING
 from covey.engine.workspace import Workspace
+from covey.errors import Offline
 from covey.protocol import layout
 from covey.protocol.record import NEVER
 from covey.store.repo_paths import POKE
@@ -17,6 +18,8 @@ _SHORTEST_REMOTE_SECONDS = 0.5
 _LONGEST_REMOTE_SECONDS = 15.0
 """The remote is asked often after a change, and less and less often while nothing happens."""
 _BUSY_REMOTE_SECONDS = 3.0
+_AWAY_REMOTE_SECONDS = 60.0
+"""The longest pause while the remote is away. Asking in vain costs as much as getting an answer."""
 _SCAN_SECONDS = 3.0
 _SCAN_SHARE = 2000
 """A scan for edits that raised no event waits this many times its own duration."""
@@ -70,12 +73,21 @@ class ChangeWatcher:
             self._stamp = stamp
             self._remote_pause = _SHORTEST_REMOTE_SECONDS
             self._remote_at = min(self._remote_at, now + timedelta(seconds=self._remote_pause))
-        if now < self._remote_at <= now + timedelta(seconds=_LONGEST_REMOTE_SECONDS):
+        if now < self._remote_at <= now + timedelta(seconds=self._remote_pause):
             return False
-        self._remote_pause = min(self._remote_pause * 1.2, _BUSY_REMOTE_SECONDS if busy else _LONGEST_REMOTE_SECONDS)
-        self._remote_at = now + timedelta(seconds=self._remote_pause)
-        store.refresh()
+        pause = self._remote_pause
+        self._ask_after(min(pause * 1.2, _BUSY_REMOTE_SECONDS if busy else _LONGEST_REMOTE_SECONDS))
+        try:
+            store.refresh()
+        except Offline:
+            waited = (self._workspace.now() - now).total_seconds()
+            self._ask_after(min(max(pause, waited) * 2, _LONGEST_REMOTE_SECONDS if busy else _AWAY_REMOTE_SECONDS))
+            raise
         return True
+
+    def _ask_after(self, seconds: float) -> None:
+        self._remote_pause = seconds
+        self._remote_at = self._workspace.now() + timedelta(seconds=seconds)
 
     def pick_up(self, *, patient: bool = True) -> None:
         pickup = self._workspace.pickup

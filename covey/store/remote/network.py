@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 _LONGEST_SILENCE_SECONDS = 960.0
 _COMPUTING_SECONDS = 10.0
+_LOOKS = 4
+"""In the silence that is allowed. Each look reads the list of all processes."""
 _PROGRESS = re.compile(
     r"(?m)^(remote: )?(\w+ (objects|deltas):|Delta compression|Total \d|Checking connectivity|Uploading LFS).*\n?"
 )
@@ -27,7 +29,7 @@ class _Watch:
         self._doing = doing
         self._silence = silence
         self._meter: TransferMeter | None = None
-        self._waited = self._silent = 0.0
+        self._waited = self._silent = self._look_at = 0.0
         self.gave_up = ""
 
     def __call__(self, pid: int, report: bytes) -> str:
@@ -36,7 +38,11 @@ class _Watch:
         patience = self._patience
         self._meter = self._meter or TransferMeter(pid)
         self._waited += WATCH_SECONDS
-        self._silent = 0.0 if self._meter.has_moved(report) else self._silent + WATCH_SECONDS
+        self._silent += WATCH_SECONDS
+        if self._waited >= self._look_at or self._silent >= self._silence:
+            self._look_at = self._waited + self._silence / _LOOKS
+            if self._meter.has_moved(report):
+                self._silent = 0.0
         is_late = self._silent >= self._silence or self._waited >= patience.limits.transfer
         if patience.has_run_out:
             self.gave_up = f"covey was stopped while {self._doing}."
