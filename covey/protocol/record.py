@@ -1,5 +1,7 @@
 """Records: the committed files that the cache can find by id, state, role, key or words."""
 
+import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
@@ -35,6 +37,8 @@ _LEDGER = {
     "notified": "alerts.notifications.Notification",
 }
 CONVERSATIONS = f"{layout.CHAT}/rozmowy"
+FULL_FOLDER = 500
+_DATED = re.compile(r".*/\d{4}-\d\d(-\d\d)?")
 
 
 class Facets(NamedTuple):
@@ -91,6 +95,18 @@ class Record(Shape, frozen=True, kw_only=True):
         if not document.closing:
             return None
         return load(cls, document.parse(path), path, path=path, body=tidy(document.body))
+
+
+def path_with_room(record: Record, files_in: Callable[[str], int]) -> str:
+    """Where a new record goes. A day or a month that is full goes on in folders beside it, such as `2027-01_part003`.
+
+    git stores a folder's whole list again for each change in it, so a turn would cost more with every file there.
+    """
+    path = record.new_path()
+    folder, _, name = path.rpartition("/")
+    if _DATED.fullmatch(folder) and files_in(folder) >= FULL_FOLDER:
+        return f"{folder}_part{record.seq // FULL_FOLDER:03}/{name}"
+    return path
 
 
 @cache
