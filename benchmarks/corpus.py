@@ -92,13 +92,14 @@ def _records(count: int, history: bool, blocked: bool) -> Iterator[tuple[str, st
             yield f"memory/worker/{at:%Y-%m}/{n}.md", body[:200] + "\n"
 
 
-def _commit_all(folder: Path, files: dict[str, str]) -> None:
+def commit_all(folder: Path, files: dict[str, str]) -> None:
     """Packed, as in a clone."""
     stream = [b"commit refs/heads/main\ncommitter Bench <bench@example.org> 1700000000 +0000\ndata 5\nStart\n"]
     if git(folder, "for-each-ref"):
         stream.append(b"from refs/heads/main^0\n")
     for path, text in files.items():
-        stream.append(b"M 100644 inline %s\ndata %d\n%s\n" % (path.encode(), len(text.encode()), text.encode()))
+        mode = b"100755" if text.startswith("#!") else b"100644"
+        stream.append(b"M %s inline %s\ndata %d\n%s\n" % (mode, path.encode(), len(text.encode()), text.encode()))
     git(folder, "fast-import", "--quiet", stdin=b"".join(stream))
     git(folder, "reset", "-q", "--hard")
 
@@ -125,7 +126,7 @@ def workspace(
         "out/worker": "\n",
         **{f"roles/{name}.md": text for name, text in team.items()},
     }
-    _commit_all(folder, files | dict(_records(tasks, history, blocked)))
+    commit_all(folder, files | dict(_records(tasks, history, blocked)))
     if remote:
         git(folder, "clone", "-q", "--bare", ".", f"{folder}.git")
         git(folder, "remote", "add", "origin", f"{folder}.git")
@@ -151,5 +152,5 @@ def backlog_md(folder: Path, program: str, tasks: int) -> Path:
         f"created_date: '2026-01-01'\n---\n\n## Description\n\n{body}\n"
         for n, (title, body) in enumerate(_texts(tasks), 1)
     }
-    _commit_all(folder, files)
+    commit_all(folder, files)
     return folder

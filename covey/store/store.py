@@ -11,7 +11,6 @@ from typing import TypeVar, cast
 from covey.errors import BadInput, Busy, CoveyError, NoBranch, NotYourTurn, Offline, Pruned, Stalled
 from covey.protocol.layout import DISPATCHER
 from covey.protocol.snapshot import Snapshot
-from covey.store import housekeeping
 from covey.store.cache.database import NAME, Cache
 from covey.store.cache.snapshot import CachedSnapshot
 from covey.store.cache.sync import CacheSync, transaction
@@ -329,6 +328,3 @@ class Store:
             stack.enter_context(self.patience.limited(limits))
             self._followed = time.monotonic()
             return self._mend_with(self._follower) or self._follower.follow(None)
-
-    def tidy_up(self) -> None:
-        housekeeping.tidy_up(self.repo)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from covey.engine.dispatch import entry_news, held_entries, readiness, supervision, taking_back
 from covey.engine.dispatch.change_watcher import POLL_SECONDS, ChangeWatcher
+from covey.engine.dispatch.housekeeper import Housekeeper
 from covey.engine.dispatch.services import Services
 from covey.engine.dispatch.turn_pool import Options, TurnPool
-from covey.engine.turns import run_log
 from covey.engine.turns.closed_turn import outcome_line
 from covey.engine.workspace import PATIENCE, Workspace
 from covey.errors import BadFile, BadInput, Busy, CoveyError, Offline, Pruned, RemoteRefused
@@ -29,7 +29,6 @@ from covey.store.repo_paths import peek
 from covey.store.store import FOLLOW_SECONDS
 
 _RETRY = timedelta(seconds=1)
-_TIDY = timedelta(hours=1)
 _JOB_SECONDS = 5.0
 _BUSY_PAUSE_SECONDS = 0.04
 
@@ -59,7 +58,7 @@ class Dispatcher:
         self._told: dict[str, set[str]] = {}
         self._entry_news = entry_news.EntryNews(workspace, say)
         self._trouble: _Setback | None = None
-        self._tidy_at = workspace.now() + timedelta(minutes=1)
+        self._housekeeper = Housekeeper(workspace, say)
         self._stopping = ""
         self._is_open = False
 
@@ -229,19 +228,13 @@ class Dispatcher:
 
     def _rest(self, changed: bool) -> None:
         now = self.workspace.now()
-        if now >= self._tidy_at:
-            self._tidy_at = now + _TIDY
-            self.pool.start_job("housekeeping", self._tidy_up)
+        self._housekeeper.start_if_due()
         if changed and self.pool.active:
             time.sleep(
                 _BUSY_PAUSE_SECONDS
             )  # a running lane claims its own next turn; looking after each of them only slows it
         if not changed or self._trouble or self.pool.active:
             self.watcher.sleep((self._due - now).total_seconds() if self._due else POLL_SECONDS)
-
-    def _tidy_up(self) -> None:
-        run_log.prune(self.workspace.repo)
-        self.workspace.store.tidy_up()
 
     def close(self) -> None:
         store = self.workspace.store
@@ -267,4 +260,4 @@ class Dispatcher:
         if pool.has_ended_a_turn:
             with suppress(CoveyError, OSError):
                 self.workspace.store.follow()
-            self._tidy_up()
+        self._housekeeper.finish(sweeps=pool.has_ended_a_turn)

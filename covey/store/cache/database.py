@@ -71,7 +71,7 @@ class Cache:
         folder.mkdir(exist_ok=True)
         self.db = sqlite3.connect(self.path, timeout=120, isolation_level=None, check_same_thread=False)
         self.db.executescript(
-            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 8000000"
+            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -2000; PRAGMA journal_size_limit = 8000000"
         )
 
     def create(self) -> None:

@@ -14,6 +14,8 @@ from covey.store.repo_paths import RepoPaths, identity, lstat, peek
 
 _OURS = b"covey\n"
 _WAIT_SECONDS = 2.0
+_MOVES = 200
+"""A git that stays never frees what it has read, so it is replaced after this many moves."""
 
 
 class BranchMoved(Exception):
@@ -27,6 +29,7 @@ class BranchLock:
         self._ref = ref
         self._pipe = Pipe(objects.git, "update-ref", "-m", "covey", "--stdin")
         self._packed_refs = identity(repo.common / "packed-refs")
+        self._moves = 0
 
     def close(self) -> None:
         self._pipe.close()
@@ -35,7 +38,9 @@ class BranchLock:
     def moving(self, old: str, new: str) -> Iterator[None]:
         """Hold the branch at `old`, and move it to `new` if the block succeeds."""
         packed_refs = identity(self._repo.common / "packed-refs")
-        if packed_refs != self._packed_refs:  # a git that stays can overlook a second rewrite within one second
+        self._moves += 1
+        # A git that stays can overlook a second rewrite of that file within one second.
+        if packed_refs != self._packed_refs or self._moves % _MOVES == 0:
             self._pipe.close()
             self._packed_refs = packed_refs
         self._pipe.ask(b"start\n")

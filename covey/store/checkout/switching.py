@@ -6,8 +6,6 @@ No lock covers all three. If the branch moved in between, they would undo that c
 
 import os
 import time
-from collections.abc import Collection
-from pathlib import Path
 
 from covey.errors import Busy
 from covey.store.git import running
@@ -21,27 +19,10 @@ _WAIT_SECONDS = 2.0
 _UNSEEN_SECONDS = 60
 
 
-def _working_in(commands: list[RunningGit], roots: Collection[Path]) -> list[RunningGit]:
-    """Those that work in one of these work trees, unless covey runs in one of their hooks."""
-    if not commands:
-        return []
-    import psutil
-
-    callers = {process.pid for process in psutil.Process().parents()}
-    found = []
-    for command in commands:
-        try:
-            if command.pid not in callers and Path(psutil.Process(command.pid).cwd()) in roots:
-                found.append(command)
-        except psutil.Error:  # it has ended, or is another user's
-            continue
-    return found
-
-
 def rewriting(repo: RepoPaths) -> list[RunningGit]:
     """The commands that may be changing the work tree which has the branch checked out."""
     commands = [each for each in running.commands(*_REWRITING) if each.arguments[:1] not in _ONLY_LOOKING]
-    return _working_in(commands, [repo.root])
+    return running.working_in(commands, [repo.root])
 
 
 def _may_check_out(command: RunningGit, branch: str) -> bool:
@@ -54,7 +35,7 @@ def _may_check_out(command: RunningGit, branch: str) -> bool:
 def arriving(repo: RepoPaths, branch: str) -> list[RunningGit]:
     """The commands that may be checking the branch out, in any work tree."""
     commands = [command for command in running.commands(*_ARRIVING) if _may_check_out(command, branch)]
-    return _working_in(commands, repo.roots()) if commands else []
+    return running.working_in(commands, repo.roots()) if commands else []
 
 
 def refuse(commands: list[RunningGit]) -> None:

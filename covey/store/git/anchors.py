@@ -27,7 +27,9 @@ _NO_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
 def is_collecting(objects: Objects) -> bool:
     """Whether git may be deleting objects now."""
-    return (objects.repo.common / "gc.pid").exists() or bool(running.commands("prune", "repack"))
+    if (objects.repo.common / "gc.pid").exists():
+        return True
+    return any(running.DROPS_NOTHING not in command.arguments for command in running.commands("prune", "repack"))
 
 
 def _added(objects: Objects, tree: str, earlier: str | None) -> Iterator[str]:

@@ -25,6 +25,8 @@ _SMALL_BYTES = 16 * 1024
 _BULK = 64
 _BATCH = 5000
 _LOCK_SECONDS = 60
+_USES = 10_000
+"""A git that stays never frees what it has read, so it is replaced after this many requests."""
 
 
 def parse_raw(data: bytes) -> list[Edit]:
@@ -81,6 +83,7 @@ class Objects:
         self.repo = repo
         self.folder = repo.common / "objects"
         self._packs: set[str] = set()
+        self._uses = 0
         self._packed_refs = identity(self.repo.common / "packed-refs")
         self._lock = threading.RLock()
         self._reader = Pipe(git, "cat-file", "--batch-command")
@@ -107,7 +110,9 @@ class Objects:
         packs: set[str] = set()
         with suppress(FileNotFoundError):
             packs = {name for name in os.listdir(f"{self.folder}/pack") if name.endswith(".pack")}
-        if self._packs - packs or packed_refs != self._packed_refs:
+        self._uses += 1
+        if self._packs - packs or packed_refs != self._packed_refs or self._uses > _USES:
+            self._uses = 0
             for pipe in (self._reader, self._refs, *self._writers.values()):
                 pipe.close()
         self._packs = packs

@@ -3,10 +3,14 @@
 import os
 import sys
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
+DROPS_NOTHING = "--geometric=2"
+"""With this option, `git repack` keeps every object, whether or not a ref leads to it."""
 _REMEMBERED_SECONDS = 1.0
 """A process can turn into another program, so what is known about it is soon read again."""
 _TAKE_A_VALUE = ("-c", "-C", "--git-dir", "--work-tree", "--namespace")
@@ -99,3 +103,20 @@ def is_alive(command: RunningGit) -> bool:
 def commands(*names: str) -> list[RunningGit]:
     """In any repository."""
     return [command for command in _TABLE.commands() if command.name in names and is_alive(command)]
+
+
+def working_in(commands: list[RunningGit], roots: Collection[Path]) -> list[RunningGit]:
+    """Those that work in one of these work trees, unless covey runs in one of their hooks."""
+    if not commands:
+        return []
+    import psutil
+
+    callers = {process.pid for process in psutil.Process().parents()}
+    found = []
+    for command in commands:
+        try:
+            if command.pid not in callers and Path(psutil.Process(command.pid).cwd()) in roots:
+                found.append(command)
+        except psutil.Error:  # it has ended, or is another user's
+            continue
+    return found

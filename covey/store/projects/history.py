@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from covey.protocol.projects.messages import PastCommit
+from covey.store import housekeeping
 from covey.store.git.command import Git, names
 from covey.store.git.objects import Objects
 from covey.store.repo_paths import overwrite, peek
@@ -39,7 +40,7 @@ class ProjectHistory:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not inventory.is_whole(self._folder):
                 remove(self._folder)
-                role_git.make_empty(self._folder, commit, "bare = true\n[gc]\nautoDetach = false\npackRefs = false\n")
+                role_git.make_empty(self._folder, commit, "bare = true\n")
                 overwrite(self._folder / "HEAD", b"ref: refs/heads/none\n")
             for stale in (*self._folder.glob("*.lock"), *(self._folder / "refs").rglob("*.lock")):
                 stale.unlink()
@@ -47,7 +48,9 @@ class ProjectHistory:
             git = self._git.configured({"protocol.version": "2", "protocol.file.allow": "always"})
             git = git.configured({"fetch.unpackLimit": "1"})  # in packs, which the inventory lists
             options = ("--quiet", "--force", "--no-write-fetch-head", "--update-shallow", "--no-recurse-submodules")
-            git.run("fetch", *options, "--", str(self._source.repo.common), f"+{commit}:refs/trees/{tree}")
+            wanted = (str(self._source.repo.common), f"+{commit}:refs/trees/{tree}")
+            git.run("fetch", *options, "--no-auto-maintenance", "--", *wanted)  # the turn would wait for a whole gc
+            housekeeping.join_packs_of_copy(self._git, self.objects)
             tags = self._git.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
             (self._folder / "tags.new").write_bytes(tags)
             (self._folder / "tags.new").replace(self._folder / "tags")

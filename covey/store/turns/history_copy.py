@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from covey.protocol.layout import AUTHOR, HISTORY, INBOX, STATE
 from covey.protocol.team.team import subject_tag
+from covey.store import housekeeping
 from covey.store.git import ignoring
 from covey.store.git.command import Git, Pipe, names
 from covey.store.git.history import TRAILER
@@ -30,7 +31,6 @@ LEFT_OUT = (*HISTORY, STATE, INBOX)
 """A role can read the last two, but their earlier versions tell of other work."""
 DEPTH = 2000
 """The commits that a new copy starts with. Every version in them has to be searched for secrets."""
-_MAX_PACKS = 20
 _SCHEMA = """
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
@@ -216,9 +216,7 @@ class HistoryCopy:
         packs = self.objects / "pack"
         options = ("--quiet", "--revs", "--window=0", "--delta-base-offset", "--missing=allow-any")  # a partial clone
         self._git(staging).run("pack-objects", *options, str(packs / "pack"), stdin=wanted.encode())
-        if len(list(packs.glob("*.pack"))) > _MAX_PACKS:
-            # This joins the small packs, and leaves the large ones alone.
-            self._git(self.objects).run("repack", "--quiet", "-d", "-n", "--geometric=2", "--no-write-bitmap-index")
+        housekeeping.join_packs_of_copy(self._git(self.objects), self.objects)
 
 
 def _look_up(database: sqlite3.Connection, original: str) -> _Copied | None:

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from covey.store import housekeeping
 from covey.store.turns import history_copy as copying
 from covey.store.turns.private_tree import history_copy
 from tests.support.team import git
@@ -62,7 +63,7 @@ def test_a_role_with_no_shell_makes_no_copy(team):
 
 
 def test_updates_give_what_one_copy_would_and_hold_nothing_else(team, monkeypatch):
-    monkeypatch.setattr(copying, "_MAX_PACKS", 3)
+    monkeypatch.setattr(housekeeping, "_MOST_PACKS", 3)
     copy = Copy(team)
     team.git("branch", "side")
     for number in range(6):
