@@ -1,4 +1,4 @@
-"""The folder `2` is a workspace of format 2. It is never edited: later versions must carry it on."""
+"""The folders `2` and `2-released` are workspaces of format 2, which 0.2.0 released. They are never edited."""
 
 import shutil
 from contextlib import ExitStack
@@ -9,11 +9,15 @@ import pytest
 from covey.operations import author
 from covey.operations.doctor import examine
 from covey.operations.doctor.finding import Area
+from covey.protocol.heartbeats.beats import Beat
 from covey.protocol.tasks import chain_queue
 from covey.protocol.tasks.chain_plans import ChainOrder
 from covey.protocol.tasks.chains import Chain
 from covey.protocol.tasks.task import Task
+from covey.teams import originals
 from tests.support.attached import ja, verb
+from tests.support.desk import later
+from tests.support.helpdesk import TOKEN, Zammad
 from tests.support.team import Team
 
 ROLES = {"redaktor": {"runtime": "attached"}, "worker": 'mkdir -p out; echo "$COVEY_TASK" >> out/log.txt'}
@@ -66,3 +70,32 @@ def test_the_team_carries_on_from_all_that_format_2_adds(tmp_path):
         first, second = team.records(Chain)
         assert [turn.chain for turn in team.turns() if turn.chain] == [first.id, second.id]
         assert {task.state for task in team.records(Task)} == {"done"}
+
+
+@pytest.mark.heavy
+def test_the_team_carries_on_from_what_the_release_wrote(tmp_path, monkeypatch):
+    """An agent's turn, a heartbeat's chain, a skill, the shipped files' record, and a ban and a filing that wait."""
+    monkeypatch.setenv("DESK_TOKEN", TOKEN)
+    with ExitStack() as opened:
+        zammad = opened.enter_context(Zammad())
+        zammad.open("It does not print")
+        zammad.articles[-1]["created_at"] = "2027-01-02T18:30:57.767Z"
+        team = Team(shutil.copytree(Path(__file__).with_name("2-released"), tmp_path / "work"), opened)
+        team.write("covey.yaml", team.read("covey.yaml").replace("http://127.0.0.1:1", zammad.url))
+        team.git("init", "-qb", "main", "--template=")
+        team.commit("Start")
+        assert examine(team.root)[Area.FILES] == []
+        assert [turn.runtime for turn in team.turns() if turn.role == "agent"] == ["acp"]
+        with team.ws.read() as snapshot:
+            assert snapshot.team.role("support").skills == ("style",)
+            assert "AGENTS.md" in originals.of_workspace(snapshot).files
+            (beat,) = snapshot.find(Beat)
+            assert [chain.id for chain in snapshot.find(Chain)] == [beat.chain]
+
+        for proposal in ("m3ns9eej", "j9vv4t3v"):
+            author.approve(team.ws, proposal)
+        later(team)
+        assert (zammad.tickets[81]["state"], zammad.tags) == ("closed", {81: {"spam"}})
+        with team.ws.read() as snapshot:
+            forbidden = team.root / Path(snapshot.team.config.names.forbidden_file).expanduser()
+        assert forbidden.read_text() == "Jan Sikorski\n"
