@@ -1,16 +1,22 @@
-"""What a turn changed, and which of the things in it are new."""
+"""What a turn changed, and what a check finds in it."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from covey.protocol.formats.text import tidy
+from covey.protocol.snapshot import Edit, TreeEntry
+from covey.store.git import blobs
+from covey.store.git.blobs import START_BYTES, Blob
+from covey.store.git.command import PIECE_BYTES
+from covey.store.git.objects import Objects
 
 SYMLINK = "120000"
 SUBMODULE = "160000"
 _JSON_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
+
+Content = bytes | Blob
 
 
 @dataclass(frozen=True)
@@ -20,8 +26,8 @@ class Change:
     path: str
     mode: str
     """The git mode of the new side; `000000` if the path was deleted."""
-    before: bytes | None
-    after: bytes | None
+    before: Content | None
+    after: Content | None
 
 
 @dataclass(frozen=True)
@@ -45,13 +51,52 @@ class Located(NamedTuple):
     hit: Hit
 
 
-def is_binary(data: bytes, path: str = "") -> bool:
+def of_edits(objects: Objects, edits: Iterable[Edit]) -> list[Change]:
+    """It reads nothing. A submodule is empty."""
+
+    def content(entry: TreeEntry | None) -> Content | None:
+        return (blobs.of_entry(objects, entry) or b"") if entry else None
+
+    return [
+        Change(path, after.mode if after else "000000", content(before), content(after))
+        for path, before, after in edits
+    ]
+
+
+def whole(content: Content | None) -> bytes:
+    """For a file that has to be parsed. What may be a recording or a data set is read with `pieces_of`."""
+    return content.whole() if isinstance(content, Blob) else content or b""
+
+
+def pieces_of(content: Content) -> Iterator[bytes]:
+    if isinstance(content, Blob):
+        return content.pieces()
+    return (content[start : start + PIECE_BYTES] for start in range(0, len(content), PIECE_BYTES))
+
+
+def size_of(content: Content | None) -> int:
+    return content.size if isinstance(content, Blob) else len(content or b"")
+
+
+def start_of(content: Content | None) -> bytes:
+    return content.start if isinstance(content, Blob) else (content or b"")[:START_BYTES]
+
+
+def is_named_as_text(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown", ".txt", ".srt", ".vtt"))
+
+
+def is_json(path: str) -> bool:
+    return path.lower().endswith(".json")
+
+
+def is_binary(content: Content | None, path: str = "") -> bool:
     """Git's own rule, except that a stray NUL does not take a manuscript out of the checks."""
-    return b"\0" in data[:8000] and not path.lower().endswith((".md", ".markdown", ".txt", ".srt", ".vtt"))
+    return not is_named_as_text(path) and b"\0" in start_of(content)
 
 
-def as_text(data: bytes | None) -> str:
-    return tidy((data or b"").decode("utf-8", "replace")).replace("\r", "\n")
+def as_text(content: Content | None) -> str:
+    return tidy(whole(content).decode("utf-8", "replace")).replace("\r", "\n")
 
 
 def to_scan(path: str, data: bytes | None) -> str:
@@ -62,7 +107,7 @@ def to_scan(path: str, data: bytes | None) -> str:
         return character if character.isprintable() else " "
 
     text = as_text(data)
-    return _JSON_ESCAPE.sub(letter, text) if path.lower().endswith(".json") else text
+    return _JSON_ESCAPE.sub(letter, text) if is_json(path) else text
 
 
 def locate(path: str, text: str, hits: Iterable[Hit]) -> Iterator[Located]:
@@ -72,31 +117,3 @@ def locate(path: str, text: str, hits: Iterable[Hit]) -> Iterator[Located]:
         line += text.count("\n", position, hit.start)
         position = hit.start
         yield Located(path, line, hit)
-
-
-def introduced(changes: Sequence[Change], scan: Callable[[str], Iterable[Hit]]) -> list[Located]:
-    """The hits that the changes added. One that was only moved, rewrapped or renamed with its file is not new."""
-    found: list[tuple[Located, str]] = []  # each with the text of its line
-    for change in changes:
-        text = to_scan(change.path, change.after)
-        hits = list(scan(text))
-        if hits:
-            lines = text.split("\n")
-            found += [(place, lines[place.line - 1]) for place in locate(change.path, text, hits)]
-    if not found:
-        return []
-    earlier: Counter[str] = Counter()
-    old_lines: set[tuple[str, str]] = set()
-    for change in changes:
-        text = to_scan(change.path, change.before)
-        earlier.update(hit.key for hit in scan(text))
-        old_lines.update((change.path, line) for line in text.split("\n"))
-    on_old_lines = [place for place, line in found if (place.path, line) in old_lines]
-    on_new_lines = [place for place, line in found if (place.path, line) not in old_lines]
-    new = []
-    # Hits on unchanged lines use up the earlier ones first, so that a finding points at the line that was added.
-    for place in on_old_lines + on_new_lines:
-        earlier[place.hit.key] -= 1
-        if earlier[place.hit.key] < 0:
-            new.append(place)
-    return sorted(new)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from covey.checks.changes import Hit
+from covey.checks.searching import Search
 from covey.errors import BadFile
 from covey.protocol.book.polish import forms
 from covey.protocol.formats.text import decode, fold, tidy
@@ -19,6 +20,8 @@ WORD = re.compile(r"[^\W\d_]+(?:[\u0300-\u036f\xad\u200b-\u200d\u2060]+[^\W\d_]*
 _UNSEEN = dict.fromkeys(map(ord, "\xad\u200b\u200c\u200d\u2060"))
 _HUMP = re.compile("(?<=[a-ząćęłńóśźż])(?=[A-ZĆŁŚŹŻ])")
 _BETWEEN = re.compile(r"[\s*_.,-]{1,4}")
+_MOST_HARMLESS = 50_000
+_LONGEST_HARMLESS = 40
 _DISTINCT = 5
 """From this many letters on, a form is not mistaken for an ordinary word when it loses its capital or its accents."""
 
@@ -65,7 +68,11 @@ def _spellings(word: str) -> set[str]:
 
 class Forbidden:
     def __init__(self, names: Iterable[tuple[str, str]], allow: Iterable[str] = ()) -> None:
-        self._allow = set(allow)
+        names = tuple(names)
+        self._allow = frozenset(allow)
+        self._identity = (names, self._allow)
+        self._harmless: set[str] = set()
+        """Runs of text without spaces that held no listed name."""
         self._by_form: dict[str, list[_ListedName]] = {}
         for name, where in names:
             parts = [words for part in spelling(name).lower().split() if (words := WORD.findall(part))]
@@ -102,11 +109,25 @@ class Forbidden:
             if places:
                 yield Hit(cut.start() - len(partial_name[0]), cut.start(), start, f"a forbidden name ({places[0]})")
 
+    @property
+    def search(self) -> Search:
+        return Search(self.scan, skips_binary=True, identity=self._identity)
+
+    def _suspects(self, text: str) -> dict[str, list[_ListedName]]:
+        """A long text repeats its words, so each is looked up once, also from one part of it to the next."""
+        unknown = set(text.split()) - self._harmless
+        suspects = {
+            word: matches for word in set(WORD.findall(" ".join(unknown))) if (matches := self._candidates(word))
+        }
+        if not suspects and len(self._harmless) < _MOST_HARMLESS:
+            self._harmless.update(run for run in unknown if len(run) <= _LONGEST_HARMLESS)
+        return suspects
+
     def scan(self, text: str, *, any_case: bool = False) -> Iterator[Hit]:
         if not self._by_form:
             return
         yield from self._cut_short(text)
-        suspects = {word: matches for word in set(WORD.findall(text)) if (matches := self._candidates(word))}
+        suspects = self._suspects(text)
         words = list(WORD.finditer(text)) if suspects else []
         for n, found in enumerate(words):
             if found[0] not in suspects:

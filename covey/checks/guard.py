@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from covey.checks.changes import Change, Finding, Hit, introduced, is_binary, locate
+from covey.checks.changes import Change, Finding, Hit, locate
 from covey.checks.forbidden import WORD, Forbidden, listed_names, split_names
+from covey.checks.searching import Search, introduced
 from covey.checks.secrets import Secrets
 from covey.errors import BadFile
 from covey.protocol.layout import CONFIG
@@ -76,8 +77,7 @@ class Guard:
         for path in (change.path for change in changes if change.before is None):
             for hit in self.customer.of_ticket(path, any_case=True):
                 yield Finding(CUSTOMER, f"{path}: the file's name holds a customer's {hit.what}. Remove it.")
-        texts = [change for change in changes if not is_binary(change.after or b"", change.path)]
-        for place in introduced(texts, self.customer.of_ticket):
+        for place in introduced(changes, Search(self.customer.of_ticket, skips_binary=True)):
             yield Finding(CUSTOMER, f"{place.path}:{place.line}: holds a customer's {place.hit.what}. Remove it.")
 
     def findings(self, text: str, label: str) -> list[Finding]:
@@ -116,9 +116,9 @@ class Guard:
 
     def in_lines(self, changes: Sequence[Change]) -> Iterator[tuple[range, Finding]]:
         """What the changes introduced in files, each with the numbers of its lines."""
-        texts = [change for change in self._public(changes) if not is_binary(change.after or b"", change.path)]
-        for check, scanned, scan in ((SECRETS, changes, self._secrets.scan), (NAMES, texts, self._forbidden.scan)):
-            for place in introduced(scanned, scan):
+        searches = ((SECRETS, changes, self._secrets.search), (NAMES, self._public(changes), self._forbidden.search))
+        for check, scanned, search in searches:
+            for place in introduced(scanned, search):
                 if not (check == NAMES and place.path == CONFIG and self._is_listed_openly(place.hit)):
                     numbers = range(place.line, place.line + place.hit.key.count("\n") + 1)
                     yield numbers, Finding(check, f"{place.path}:{place.line}: {_ask_to_remove(place.hit)}")

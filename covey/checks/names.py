@@ -8,9 +8,10 @@ from dataclasses import replace
 from covey.checks.book import corrected
 from covey.checks.book.spellings import Canon
 from covey.checks.book.transcripts import said
-from covey.checks.changes import Change, Hit, as_text, introduced
+from covey.checks.changes import Change, Hit, as_text
 from covey.checks.forbidden import WORD
 from covey.checks.script import Job, main, readable, workspace_config
+from covey.checks.searching import introduced
 from covey.protocol.book.corrections import CORRECTIONS, Corrections
 from covey.protocol.book.polish import stems
 from covey.protocol.layout import CONFIG

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from covey.checks import rights
-from covey.checks.changes import SUBMODULE, SYMLINK, Change, Finding
+from covey.checks.changes import SUBMODULE, SYMLINK, Change, Finding, whole
 from covey.protocol.settings.role import Role
 from covey.protocol.team.permissions import disk_name, is_plain, may_write
 from covey.protocol.turns import terms
@@ -34,7 +34,7 @@ def check_paths(changes: Sequence[Change], role: Role | None, tree: Path) -> Ite
 def leaves_tree(change: Change, tree: Path) -> bool:
     if change.mode != SYMLINK:
         return False
-    target = os.fsdecode(change.after or b"")
+    target = os.fsdecode(whole(change.after))
     if os.path.isabs(target):
         return True
     written = os.path.join(os.path.dirname(change.path), target)

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from covey import process
-from covey.checks.changes import SUBMODULE, Change, Finding, is_binary
+from covey.checks.changes import SUBMODULE, Change, Finding, is_binary, pieces_of, start_of
 from covey.checks.paths import leaves_tree
 from covey.checks.script_settings import BEFORE, SETTINGS, ScriptSettings
 from covey.checks.testing import output, wording
@@ -83,6 +83,8 @@ class ProgramRunner:
         self.scratch.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix="checks-", dir=self.scratch.absolute()) as name:
             folder = Path(name)
+            are_shipped = all(program.script and harmless.is_shipped(scripts[program.script]) for program in to_run)
+            _write_earlier_versions(folder / "before", changes, with_binaries=not are_shipped)
             env = {"COVEY_PYTHON": sys.executable, **self.env, **self._write_inputs(folder, scripts, changes)}
             return [finding for program in to_run for finding in self._run_one(program, folder, files, env)]
 
@@ -90,16 +92,11 @@ class ProgramRunner:
         for path, content in scripts.items():
             if is_plain(path):
                 _put(folder / path, _runnable(content)).chmod(0o755)
-        before = folder / "before"
-        before.mkdir()
-        for change in changes:
-            if change.before is not None and change.mode != SUBMODULE:
-                _put(before / change.path, change.before)
         names = msgspec.structs.replace(self.config.names, forbidden=(), forbidden_file="")
         paths = tuple(change.path for change in changes if self.role and _is_unicode(change.path))
         told = ScriptSettings(names, self.config.quotes, paths, dict(self.said))
         settings = _put(folder / "settings.json", msgspec.json.encode(told))
-        return {BEFORE: str(before), SETTINGS: str(settings)}
+        return {BEFORE: str(folder / "before"), SETTINGS: str(settings)}
 
     def _run_one(self, program: Program, folder: Path, files: list[str], env: Mapping[str, str]) -> Iterator[Finding]:
         late = process.after(self.config.check_timeout)
@@ -153,6 +150,21 @@ class ProgramRunner:
         if code < 0:
             return f"It was ended by signal {-code}."
         return "" if code == 1 and said else f"It exited with code {code}."
+
+
+def _write_earlier_versions(folder: Path, changes: Sequence[Change], *, with_binaries: bool) -> None:
+    """covey's own scripts read no more of a recording or a picture than its start, so they get only that."""
+    folder.mkdir()
+    for change in changes:
+        if change.before is None or change.mode == SUBMODULE:
+            continue
+        file = folder / change.path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("wb") as opened:
+            if with_binaries or not is_binary(change.before, change.path):
+                opened.writelines(pieces_of(change.before))
+            else:
+                opened.write(start_of(change.before))
 
 
 def _only_reads(program: Program, folder: Path) -> bool:

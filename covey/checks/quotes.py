@@ -8,8 +8,9 @@ from covey.checks.book import corrected
 from covey.checks.book.fidelity import NOT_SAID, Sources
 from covey.checks.book.quotations import Quotation, key, pieces, quotations
 from covey.checks.book.unreadable import not_text
-from covey.checks.changes import Hit, as_text, introduced
+from covey.checks.changes import Hit, as_text, whole
 from covey.checks.script import Job, main, readable
+from covey.checks.searching import introduced
 from covey.protocol.layout import CONFIG
 from covey.protocol.settings.checks import CHAPTERS, PARATEXT
 from covey.protocol.team.permissions import selects
@@ -40,7 +41,7 @@ def check(job: Job) -> Iterator[str]:
             yield Hit(quotation.start, quotation.end, repr(context), quotation.text)
 
     changes = job.changes(settings.files)
-    _, unreadable = readable({change.path: change.after or b"" for change in changes})
+    _, unreadable = readable({change.path: whole(change.after) for change in changes})
     yield from unreadable
     if not introduced(changes, in_context):
         return

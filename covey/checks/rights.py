@@ -1,6 +1,6 @@
 """A role that may write the team's settings still may not use them to get out of the sandbox."""
 
-from covey.checks.changes import SYMLINK, Change
+from covey.checks.changes import SYMLINK, Change, whole
 from covey.errors import BadFile
 from covey.protocol.layout import CONFIG
 from covey.protocol.settings.config import parse_config
@@ -31,7 +31,8 @@ def refusal(change: Change, role: Role) -> str:
     if change.after is None or change.mode == SYMLINK:
         return "only the author may remove this file. Undo the change."
     try:
-        changed = _changed_rights(change.path, change.before, change.after)
+        before = None if change.before is None else whole(change.before)
+        changed = _changed_rights(change.path, before, whole(change.after))
     except BadFile as error:
         return f"the file must be valid before and after a role changes it. {error}"
     if changed:

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from covey.checks.changes import Hit
 from covey.checks.copied_secrets import CopiedSetting, copied_settings
+from covey.checks.searching import Search
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
 from covey.protocol.settings.runtimes import VENDORS
@@ -44,6 +45,11 @@ _SHAPES = (
         r"(?=[A-Za-z0-9+/=]{16}|[A-Za-z0-9+/=]{1,15}(?:\s|\\[rn]){0,9}-----END))*+",
     ),
 )
+_OPENINGS = (
+    *(b"sk-", b"ghp_", b"gho_", b"ghu_", b"ghs_", b"ghr_", b"github_pat_", b"glpat-", b"AKIA", b"ASIA", b"AIza"),
+    *(b"ya29.", b"xox", b"hooks.slack.com", b"k_live_", b"hf_", b"npm_", b"pypi-AgE", b"-----BEGIN"),
+)
+"""Every key of one of those shapes holds one of these, at its start or right after."""
 _CUT_KEY = r"\b(?:sk-|gh[pousr]_|github_pat_|glpat-|AKIA|ASIA|AIza|xox[a-z]-|[sr]k_live_|hf_|npm_|pypi-)[\w-]{12,}…"
 _PLACEHOLDER = re.compile(r"(?i)(?:x{8}|0{8}|example(?:key)?|[-_]here)$")
 _STAND_INS = ("not-needed", "not_needed", "lm-studio", "no-key-required", "sk-no-key-required", "placeholder")
@@ -59,6 +65,8 @@ _NAMED_PASSWORD = r"""(?i)(?:password|passwd|pwd|token|secret|key)["']?\s*[=:]\s
 _USUAL_PASSWORDS = ("password", "postgres", "changeme")
 """The passwords of development databases. They are too common in code to count as secrets."""
 _CUT = "…"
+_KELVIN = "\u212a"
+"""The one sign that becomes an ASCII letter when a text is tidied."""
 
 
 def key_variables(settings: object) -> Iterator[str]:
@@ -127,6 +135,12 @@ class Secrets:
         It does not give the values away.
         """
         return hashlib.sha256(ascii((_SHAPES, self._lasting)).encode()).hexdigest()
+
+    @property
+    def search(self) -> Search:
+        words = (max(re.findall(r"[\w-]+", value, re.ASCII), key=len, default="") for value in self._values)
+        needles = (*_OPENINGS, *(text.encode() for text in (_CUT, _KELVIN, *words)))
+        return Search(self.scan, needles, identity=frozenset(self._values))
 
     def scan(self, text: str) -> list[Hit]:
         hits: dict[int, Hit] = {}

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
-from covey.checks.changes import Change, Finding, Hit, introduced, is_binary
+from covey.checks.changes import Change, Finding, Hit
 from covey.checks.code import definitions
 from covey.checks.guard import SECRETS, Guard
 from covey.checks.paths import PERMISSIONS, check_paths
 from covey.checks.programs import Program, ProgramRunner, programs
+from covey.checks.searching import Search, introduced
 from covey.checks.testing.fault import Ruling
 from covey.checks.testing.output import Attempt
 from covey.protocol.formats.text import printable
@@ -128,13 +129,7 @@ def _conflicts(changes: Sequence[Change]) -> Iterator[Finding]:
     def scan(text: str) -> list[Hit]:
         return [Hit(*found.span(), found[0], "") for found in _CONFLICT.finditer(text)]
 
-    marked = [
-        change
-        for change in changes
-        if any(b"<" * 7 in side or b">" * 7 in side for side in (change.before or b"", change.after or b""))
-        and not is_binary(change.after or b"", change.path)
-    ]
-    for place in introduced(marked, scan):
+    for place in introduced(changes, Search(scan, needles=(b"<" * 7, b">" * 7), skips_binary=True)):
         yield Finding(CONFLICTS, f"{place.path}:{place.line}: a git conflict marker. Keep one side and delete it.")
 
 

@@ -14,18 +14,17 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from covey.checks.changes import Change
+from covey.checks.changes import Change, Content, whole
 from covey.checks.guard import Guard
 from covey.errors import BadInput, Refused
-from covey.protocol.layout import LEDGER, TAKEN, inside
+from covey.protocol.layout import INBOX, LEDGER, TAKEN, inside
 from covey.protocol.projects.change import BUNDLES
 from covey.protocol.settings.config import FORMAT, Config
-from covey.protocol.snapshot import FOLDER, Edit, R, Snapshot, TreeEntry
+from covey.protocol.snapshot import Edit, R, Snapshot, TreeEntry
 from covey.protocol.tasks.task import Task
 from covey.protocol.team.team import Team
 from covey.protocol.turns import shelf
 from covey.store.cache.snapshot import CachedSnapshot
-from covey.store.git.objects import GITLINK
 from covey.store.store import Store
 
 T = TypeVar("T")
@@ -157,10 +156,11 @@ class CommitScreen:
     def refuse_files(self, draft: CachedSnapshot) -> None:
         """Raises `Refused` if the files that were put into the draft as they are bring something new into history."""
         changes = [
-            Change(edit.path, "", _content(draft, edit.before), _content(draft, edit.after))
-            for edit in _whole_files(draft)
+            Change(path, "", _content(draft, path, before), _content(draft, path, after))
+            for path, before, after in _whole_files(draft)
         ]
-        if not changes or not self._guards.references.leaks(changes):
+        # The stricter guard first: it is the one that the checks used, and what it found clean is not read again.
+        if not changes or not self._guards.prose.leaks(changes) or not self._guards.references.leaks(changes):
             return
         guard = self._guards.references
         new = [change for change in changes if not self._restores(draft, change)]
@@ -189,5 +189,7 @@ def _whole_files(draft: CachedSnapshot) -> Iterator[Edit]:
             yield edit
 
 
-def _content(draft: CachedSnapshot, entry: TreeEntry | None) -> bytes | None:
-    return draft.blob(entry.oid) if entry and entry.mode not in (FOLDER, GITLINK) else None
+def _content(draft: CachedSnapshot, path: str, entry: TreeEntry | None) -> Content | None:
+    """The inbox comes as bytes, so that only its end is searched when an entry is added."""
+    blob = draft.content(entry)
+    return whole(blob) if blob and path == INBOX else blob

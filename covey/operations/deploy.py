@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from covey.checks.changes import Change
+from covey.checks.changes import of_edits
 from covey.checks.guard import Guard
 from covey.checks.secrets import key_variables
 from covey.engine.projects import clones
@@ -25,9 +25,8 @@ from covey.protocol.settings.agents import agent_of
 from covey.protocol.settings.role import Role, RuntimeSettings
 from covey.protocol.settings.runtimes import RUNTIMES
 from covey.protocol.settings.sources import Source, SourceKind, resolved
-from covey.protocol.snapshot import TreeEntry
 from covey.protocol.team.team import Team
-from covey.store.git.objects import GITLINK, Objects
+from covey.store.git.objects import Objects
 from covey.store.projects.clone import clone_folder
 from covey.store.repo_paths import digest, peek
 from covey.store.turns import bundle, kept
@@ -234,15 +233,7 @@ def pack_kept(workspace: Workspace, folder: Path) -> list[Packed]:
 
 
 def _pack(objects: Objects, ref: str, guard: Guard, folder: Path) -> Packed:
-    def content(entry: TreeEntry | None) -> bytes | None:
-        if entry is None:
-            return None
-        return b"" if entry.mode == GITLINK else objects.read(entry.oid)
-
-    changes = [
-        Change(path, after.mode if after else "000000", content(before), content(after))
-        for path, before, after in kept.load(objects, ref)
-    ]
+    changes = of_edits(objects, kept.load(objects, ref))
     failed = sorted({finding.check for finding in guard.in_changes(changes)})
     file = folder / f"{slug(ref.removeprefix(kept.KEPT), 64)}.bundle"
     if not failed:

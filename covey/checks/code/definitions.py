@@ -13,7 +13,7 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
-from covey.checks.changes import Change, as_text
+from covey.checks.changes import Change, Content, as_text, whole
 from covey.checks.code import makefiles, runner_settings
 from covey.checks.programs import Program
 from covey.protocol.team.permissions import is_plain
@@ -43,10 +43,10 @@ def changed(changes: Sequence[Change], tree: Path, to_run: Sequence[Program], sc
     later = {change.path: change.after for change in changes}
 
     def before(path: str) -> bytes | None:
-        return earlier[path] if path in earlier else _read(tree, path)
+        return _held(earlier[path]) if path in earlier else _read(tree, path)
 
     def after(path: str) -> bytes | None:
-        return later[path] if path in later else _read(tree, path)
+        return _held(later[path]) if path in later else _read(tree, path)
 
     old, new = (_Definition(read, tree, list(later)).of(to_run, scripts) for read in (before, after))
     # A part in a file that the turn left alone differs only because of another, which is the one to name.
@@ -61,6 +61,10 @@ def changed(changes: Sequence[Change], tree: Path, to_run: Sequence[Program], sc
         return ""
     more = f" and {len(places) - _NAMED} more" if len(places) > _NAMED else ""
     return f"The work changes what defines its own checks: {', '.join(places[:_NAMED])}{more}."
+
+
+def _held(content: Content | None) -> bytes | None:
+    return None if content is None else whole(content)
 
 
 def _read(tree: Path, path: str) -> bytes | None:

@@ -5,8 +5,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from covey.checks.changes import is_binary, locate, to_scan
+from covey.checks.changes import of_edits
 from covey.checks.forbidden import WORD, Forbidden, listed_names
+from covey.checks.searching import introduced
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Refused
 from covey.protocol.alerts import notice
@@ -16,7 +17,7 @@ from covey.protocol.formats import yaml_text
 from covey.protocol.formats.text import counted, decode, derived_id, listed, tidy
 from covey.protocol.inbox import intake
 from covey.protocol.layout import AUTHOR, CONFIG, DISPATCHER
-from covey.protocol.snapshot import Draft
+from covey.protocol.snapshot import Draft, Edit
 from covey.protocol.tasks import answers, backlog
 from covey.protocol.tasks.task import Task
 from covey.protocol.turns import shelf
@@ -135,9 +136,8 @@ def _places(workspace: Workspace, commit: str, names: list[str]) -> list[str]:
     forbidden = Forbidden((name, "") for name in names)
     places: list[str] = []
     for path, entry in listing.selected(objects, commit, ["*"]).items():
-        data = objects.read(entry.oid) or b""
-        text = "" if is_binary(data, path) else to_scan(path, data)
-        lines = list(dict.fromkeys(str(place.line) for place in locate(path, text, forbidden.scan(text))))
+        found = introduced(of_edits(objects, [Edit(path, None, entry)]), forbidden.search)
+        lines = list(dict.fromkeys(str(place.line) for place in found))
         if lines:
             places.append(joined(":", [path, listed(lines)]))
         elif any(forbidden.scan(path, any_case=True)):

@@ -16,6 +16,7 @@ from covey.protocol.speech.reader import read_any
 from covey.protocol.team.permissions import selects
 from covey.protocol.words import searching
 from covey.store.git import listing
+from covey.store.git.blobs import Blob
 
 _WORD = re.compile(r"&#?\w+;|([^\W_]+)")
 """An entity, such as `&nbsp;`, is no word."""
@@ -89,8 +90,8 @@ def _is_like(quoted: str, said: str) -> bool:
 def _texts(workspace: Workspace, commit: str, patterns: tuple[str, ...]) -> dict[str, str]:
     objects = workspace.store.objects
     entries = listing.selected(objects, commit, patterns)
-    files = {path: objects.read(entry.oid) or b"" for path, entry in entries.items()}
-    return readable({path: data for path, data in files.items() if not is_binary(data[:8000], path)})[0]
+    files = {path: Blob(objects, entry.oid) for path, entry in entries.items()}
+    return readable({path: blob.whole() for path, blob in files.items() if not is_binary(blob, path)})[0]
 
 
 @lru_cache(maxsize=1)

@@ -1,8 +1,7 @@
 """Taking the author's saved files into a draft. Each is taken whole, taken in part or refused, on its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 from covey.checks.changes import Change
 from covey.checks.guard import Guard
@@ -68,7 +67,9 @@ def _take(store: Store, draft: CachedSnapshot, saved: Saved, origin: str, guard:
         merged, clean = store.objects.merge(base, ours, theirs)
         return merged if clean else None
 
-    history = partial(draft.earlier_versions, saved.path, _OLD_VERSIONS)
+    def history() -> Iterator[bytes]:
+        return (version.whole() for version in draft.earlier_versions(saved.path, _OLD_VERSIONS))
+
     author_edits.take(draft, saved._replace(history=history), origin, merge)
     if saved.path == CONFIG:  # the save may itself name the list or the variable
         guard = guard_for(draft.team, store.repo.root)

@@ -9,7 +9,7 @@ from covey.engine.history import turn_work
 from covey.engine.workspace import Workspace
 from covey.protocol.history.origins import Origin
 from covey.protocol.snapshot import FOLDER, Edit, TreeEntry
-from covey.store.git import diffs, history, turn_commits
+from covey.store.git import blobs, diffs, history, turn_commits
 from covey.store.git.diffs import Difference, FileEdit
 from covey.store.git.objects import Objects
 
@@ -149,7 +149,7 @@ def _beyond_merging(objects: Objects, commit: str, edits: list[FileEdit]) -> lis
         base = objects.entry(objects.root(fork), edit.old_path) if fork else None
         if edit.after == theirs:
             continue
-        if base and edit.before and theirs:
+        if base and edit.before and theirs and not blobs.any_binary(objects, (base, edit.before, theirs)):
             old, ours, new = objects.read_all([base.oid, edit.before.oid, theirs.oid])
             merged, is_clean = objects.merge(old, ours, new)
             if is_clean:

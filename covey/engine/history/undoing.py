@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from covey.checks.changes import Change
+from covey.checks.changes import of_edits
 from covey.engine.history import file_history, overlaps, turn_work
 from covey.engine.history.turn_work import LandedCommit
 from covey.engine.workspace import Workspace
@@ -21,7 +21,6 @@ from covey.protocol.turns.turn import Result, Turn
 from covey.store.git import diffs, history, reverting, worktree
 from covey.store.git.command import Git, names
 from covey.store.git.diffs import FileEdit
-from covey.store.turns import kept
 from covey.translation import joined, later
 
 _FETCH_HISTORY = "If the clone is shallow, run `git fetch --unshallow`."
@@ -59,12 +58,9 @@ def refuse_leaks(workspace: Workspace, edits: Sequence[Edit]) -> None:
         guard = workspace.guard(snapshot.team)
     if any(guard.cannot_screen(edit.path) for edit in edits):
         raise Refused(str(guard.problem))
-    changes = [
-        Change(path, "", kept.content(objects, before) if before else None, kept.content(objects, after))
-        for path, before, after in edits
-        if after
-    ]
-    found = guard.leaks(changes)
+    # What a file holds now excuses nothing elsewhere, unless the file is only moved back.
+    restored = {edit.after for edit in edits}
+    found = guard.leaks(of_edits(objects, (edit for edit in edits if edit.after or edit.before in restored)))
     if found:
         told = later(
             "The undo would bring back what must not be committed, so nothing was changed. In the earlier text:"

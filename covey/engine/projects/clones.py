@@ -67,7 +67,7 @@ def _gather(workspace: Workspace, config: Config, change: ProjectChange, clone: 
         below = snapshot.get(ProjectChange, change.stacked_on)
         # A later commit may have dropped a bundle, and then the branch has its objects.
         latest = snapshot.get(ProjectChange, change.id) or change
-        bundles = {head: snapshot.read(latest.bundle_path(head)) or b"" for head in latest.bundles}
+        bundles = {head: snapshot.content(snapshot.entry(latest.bundle_path(head))) for head in latest.bundles}
     if not clone.has(change.start):
         fetch_base(workspace, config, change.project)
     if below and not clone.has(change.start):
@@ -79,7 +79,7 @@ def _gather(workspace: Workspace, config: Config, change: ProjectChange, clone: 
         try:
             for head, bundle in bundles.items():
                 if not clone.has(head):
-                    clone.unbundle(bundle)
+                    clone.unbundle(bundle.pieces() if bundle else ())
         except BadInput as error:
             problem = f" {error.message}"
         if clone.has(change.head):

@@ -18,6 +18,7 @@ from covey.protocol.tasks.task import Task
 from covey.protocol.team.permissions import may_write
 from covey.protocol.turns.outcome import TurnOutcome
 from covey.protocol.turns.turn import Result, Turn
+from covey.store.git import blobs
 from covey.store.git.objects import Objects
 from covey.store.projects import history
 from covey.store.turns import kept
@@ -35,7 +36,8 @@ def with_markers(objects: Objects, head: str, edits: Sequence[Edit], conflicts: 
     """Those of the `conflicts` that still hold a conflict marker after the edits."""
     files = {path: objects.entry(objects.root(head), path) for path in conflicts}
     files |= {edit.path: edit.after for edit in edits}
-    return [path for path in conflicts if _MARKER.search(kept.content(objects, files[path]))]
+    texts = [path for path in conflicts if not blobs.any_binary(objects, [files[path]])]
+    return [path for path in texts if _MARKER.search(kept.content(objects, files[path]))]
 
 
 class Committer:
@@ -66,7 +68,7 @@ class Committer:
             parents = [parent]
         tree = self._objects.edit(self._objects.root(parent), {edit.path: edit.after for edit in outcome.work})
         head = self._clone.commit(tree, parents, text, draft.now)
-        bundle = self._clone.bundle(head, parents)
+        bundle = self._clone.bundle(head, parents, self._workspace.store.objects)
         self._clone.hold(change.id, head)
         return HeadMove(old=change.head, new=head, start=start, bundle=bundle, conflicts=conflicts)
 

@@ -6,13 +6,15 @@ from pathlib import Path
 
 from covey.engine.projects import clones
 from covey.engine.workspace import Workspace
-from covey.errors import BadInput, Offline, Pruned
+from covey.errors import BadInput, Offline
 from covey.protocol.projects import membership
 from covey.protocol.projects.change import ProjectChange
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.projects import Project
 from covey.protocol.snapshot import FOLDER, TreeEntry
 from covey.protocol.turns.turn import Turn
+from covey.store.git import blobs
+from covey.store.git.blobs import Blob
 from covey.store.git.objects import GITLINK, Objects
 from covey.store.projects.history import ProjectHistory
 from covey.store.repo_paths import RepoPaths
@@ -102,10 +104,7 @@ def copy_files(source: Objects, target: Objects, entries: Iterable[TreeEntry | N
     for entry in entries:
         if entry is None or entry.mode in (FOLDER, GITLINK) or target.has(entry.oid):
             continue
-        data = source.read(entry.oid)
-        if data is None:
-            raise Pruned(entry.oid)
-        if target.write("blob", data) != entry.oid:
+        if blobs.write(target, Blob(source, entry.oid).pieces()) != entry.oid:
             raise BadInput(
                 "The workspace and the project name their objects by different hashes, so no work can be shelved.",
                 "Make the workspace a repository with the project's object format.",

@@ -207,7 +207,7 @@ class BranchKeeper:
 
     def _commit(self, merged: MergedTree, parents: Sequence[str], message: str, start: str) -> HeadMove:
         head = self._clone.commit(merged.tree, parents, f"{message}\n", self._workspace.now())
-        bundle = self._clone.bundle(head, parents)
+        bundle = self._clone.bundle(head, parents, self._workspace.store.objects)
         return HeadMove(old=self._change.head, new=head, start=start, bundle=bundle, conflicts=merged.conflicts)
 
     def _move(self, what: str, move: HeadMove, remote: str, other: str = "") -> None:

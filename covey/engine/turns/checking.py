@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from covey.checks import git_programs, ignored, rights
-from covey.checks.changes import Change, Finding
+from covey.checks.changes import Finding, of_edits
 from covey.checks.guard import SECRETS
 from covey.checks.paths import PERMISSIONS
 from covey.checks.suite import CONFLICTS, CheckReport, run_checks, with_findings
@@ -20,7 +20,7 @@ from covey.engine.turns import tree_pool
 from covey.engine.workspace import Workspace
 from covey.protocol.layout import AUTHOR, TURN_VARIABLE, WORKSPACE_VARIABLE, inside
 from covey.protocol.settings.role import Role, Runtime
-from covey.protocol.snapshot import EXECUTABLE, Edit, TreeEntry
+from covey.protocol.snapshot import EXECUTABLE, Edit
 from covey.protocol.team.permissions import may_write
 from covey.protocol.words import searching
 from covey.runtimes.environment import scrubbed
@@ -29,7 +29,6 @@ from covey.sandbox.private_folders import PrivateFolders, scratch_folder
 from covey.store.cache.snapshot import Rules
 from covey.store.git import anchors, ignoring, worktree
 from covey.store.git.command import Git
-from covey.store.turns import kept
 from covey.store.turns.collecting import FILES_PER_TURN, Collected, oversized
 from covey.store.turns.private_tree import PrivateTree
 from covey.store.turns.tree_home import trees_home
@@ -222,9 +221,6 @@ class Checker:
         paths = [edit.path for edit in edits if edit.after and any(inside(f"{edit.path}/", own) for own in private)]
         return [Finding(PERMISSIONS, f"{path}: it is the author's (`copy`), and must stay ignored.") for path in paths]
 
-    def _content(self, entry: TreeEntry | None) -> bytes | None:
-        return kept.content(self.site.objects, entry) if entry else None
-
     def _in_tree(
         self,
         edits: Sequence[Edit],
@@ -235,10 +231,7 @@ class Checker:
         refused: Sequence[Finding] = (),
         examination: Examination | None = None,
     ) -> CheckReport:
-        changes = [
-            Change(path, after.mode if after else "000000", self._content(before), self._content(after))
-            for path, before, after in edits
-        ]
+        changes = of_edits(self.site.objects, edits)
         if changes and self._role and rights.is_restricted(self._role):
             commands = git_programs.configured(self.site.objects.git)
             refused = [*refused, *git_programs.check(changes, commands, self._workspace.root)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from covey.checks.changes import Change, Finding
+from covey.checks.changes import Finding, of_edits
 from covey.checks.guard import SECRETS, Guard
 from covey.checks.suite import CONFLICTS, CheckReport, with_findings
 from covey.engine.projects import commits
@@ -68,12 +68,7 @@ def withhold_proposed_names(guard: Guard, snapshot: CachedSnapshot, role: str) -
 
 def screen(workspace: Workspace, guard: Guard, bookkeeping: Sequence[Edit]) -> list[Finding]:
     """Bookkeeping is only looked through for secrets and forbidden names. The findings are not yet redacted."""
-    read = workspace.store.objects.read
-    changes = [
-        Change(path, "", read(old.oid) if old else None, read(new.oid) if new else None)
-        for path, old, new in bookkeeping
-    ]
-    return list(guard.in_changes(changes))
+    return list(guard.in_changes(of_edits(workspace.store.objects, bookkeeping)))
 
 
 def unfit(outcome: TurnOutcome, error: BadFile | Refused, guard: Guard) -> TurnOutcome:

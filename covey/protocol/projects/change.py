@@ -7,6 +7,7 @@ from msgspec import Struct
 from covey.protocol.formats.text import slug
 from covey.protocol.layout import LEDGER
 from covey.protocol.record import Facets, Record
+from covey.protocol.snapshot import TreeEntry
 
 BRANCHES = "covey/"
 """covey writes no other branches of a project."""
@@ -70,8 +71,8 @@ class HeadMove(Struct, frozen=True, kw_only=True):
     """The head that it was made for."""
     new: str
     start: str
-    bundle: bytes = b""
-    """Its objects. It may be empty only if the project's repository has them."""
+    bundle: TreeEntry | None = None
+    """Its objects, as a file in the workspace. It may be missing only if the project's repository has them."""
     conflicts: tuple[str, ...] = ()
 
 

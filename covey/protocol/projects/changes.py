@@ -61,7 +61,7 @@ def move_head(draft: Draft, change: ProjectChange, move: HeadMove) -> ProjectCha
         raise HeadMoved
     bundles = change.bundles
     if move.bundle and move.new not in bundles:
-        draft.write(change.bundle_path(move.new), move.bundle)
+        draft.place(change.bundle_path(move.new), move.bundle)
         bundles = (*bundles, move.new)
     return draft.put(replace(change, head=move.new, start=move.start, bundles=bundles, conflicts=move.conflicts))
 

@@ -16,7 +16,8 @@ from covey.protocol.snapshot import FOLDER, PLAIN, Commit, Edit, R, TreeEntry
 from covey.protocol.tasks import earlier_files
 from covey.protocol.team.team import Team
 from covey.store.cache.database import Cache, is_cached, is_small
-from covey.store.git import history
+from covey.store.git import blobs, history
+from covey.store.git.blobs import Blob
 from covey.store.git.objects import GITLINK, Objects
 
 _BODY_LINES = 20
@@ -104,6 +105,11 @@ class CachedSnapshot:
     def blob(self, oid: str) -> bytes | None:
         return self._objects.read(oid)
 
+    def content(self, entry: TreeEntry | None) -> Blob | None:
+        """It reads nothing. `None` for a folder, a submodule, and a file that this clone lacks."""
+        blob = blobs.of_entry(self._objects, entry)
+        return blob if blob and self._objects.has(blob.oid) else None
+
     def read(self, path: str) -> bytes | None:
         if is_small(path):
             return self._cache.file(path)
@@ -138,12 +144,12 @@ class CachedSnapshot:
     def last_change(self, path: str) -> Commit | None:
         return next(iter(history.commits(self._objects.git, "-1", self.commit, "--", path)), None)
 
-    def earlier_versions(self, path: str, most: int) -> Iterator[bytes]:
+    def earlier_versions(self, path: str, most: int) -> Iterator[Blob]:
         """What the file held before each of its latest changes, the newest first."""
         for commit in history.commits(self._objects.git, f"-{most}", self.commit, "--", path):
-            blob = self._objects.resolve(f"{commit.oid}^:{path}")
-            if blob:
-                yield self.blob(blob) or b""
+            oid = self._objects.resolve(f"{commit.oid}^:{path}")
+            if oid:
+                yield Blob(self._objects, oid)
 
     def masked(self, text: str) -> str:
         return self.screen.text(text) if self.screen else text

@@ -19,11 +19,18 @@ OLDEST = (2, 38)
 INSTALL_GIT = f"Install git {OLDEST[0]}.{OLDEST[1]} or newer."
 TIMEOUT = 300.0
 WATCH_SECONDS = 0.25
+PIECE_BYTES = 512 * 1024
 _EXIT_SECONDS = 5
 _NO_HOOKS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
 """A hook may run the project's tests, and so what a role wrote, with the user's rights."""
 _STREAMING = {"core.bigFileThreshold": "16m"}
 """git holds a smaller file in memory, several times over when it packs or compares it. Its own limit is 512 MiB."""
+_STREAMING_BY_COMMAND = {
+    # A streamed file is compressed even when git only wants its id, or has it already. These two map it instead,
+    **{command: dict[str, str]() for command in ("update-index", "hash-object")},
+    # and these store nothing.
+    **{command: _STREAMING | {"pack.compression": "0"} for command in ("read-tree", "checkout-index", "status")},
+}
 _QUIET = {
     "LANGUAGE": "C",
     "LC_ALL": "C",
@@ -124,6 +131,10 @@ def _watched(child: "subprocess.Popen[bytes]", stdin: bytes, watch: Watch) -> Gi
             _end(child)
 
 
+def _command(args: Iterable[str]) -> str:
+    return next((arg for arg in args if not arg.startswith("-") and "=" not in arg), "")
+
+
 def names(data: bytes) -> list[str]:
     """The fields of `-z` output. Each ends with a NUL."""
     return os.fsdecode(data).split("\0")[:-1]
@@ -158,8 +169,9 @@ class Git:
     def start(self, *args: str) -> "subprocess.Popen[bytes]":
         """In a session of its own, so that a signal meant for covey never stops git halfway."""
         drop_relative_search_paths()
+        streaming = _STREAMING_BY_COMMAND.get(_command(args), _STREAMING)
         # `git config` runs nothing, and is there to show the user's own settings.
-        chosen = {} if args[0] == "config" else _NO_HOOKS | _STREAMING | self._settings
+        chosen = {} if args[0] == "config" else _NO_HOOKS | streaming | self._settings
         settings = [word for name, value in chosen.items() for word in ("-c", f"{name}={value}")]
         try:
             return subprocess.Popen(
@@ -198,8 +210,23 @@ class Git:
         if done.code and met_a_prune(done.errors):
             done = self.attempt(*args, stdin=stdin)
         if done.code:
-            raise GitFailed(next(arg for arg in args if arg[0] != "-" and "=" not in arg), done.errors)
+            raise GitFailed(_command(args), done.errors)
         return done.out
+
+    def stream(self, *args: str, stdin: bytes = b"") -> Iterator[bytes]:
+        """The output in pieces, each but the last of `PIECE_BYTES`. The caller may stop at any point.
+
+        Only for a command that reads all of its input first, and says little on its standard error.
+        """
+        with self.start(*args) as child:
+            assert child.stdin and child.stdout and child.stderr
+            with suppress(BrokenPipeError), child.stdin:
+                child.stdin.write(stdin)
+            while piece := child.stdout.read(PIECE_BYTES):
+                yield piece
+            errors = child.stderr.read().decode(errors="replace")
+        if child.returncode:
+            raise GitFailed(args[0], errors)
 
     def line(self, *args: str, stdin: bytes = b"") -> str:
         return os.fsdecode(self.run(*args, stdin=stdin)).strip()

@@ -9,7 +9,8 @@ from covey.protocol.history import renames, word_diff
 from covey.protocol.history.word_diff import ChangedPassage
 from covey.protocol.layout import HISTORY, INBOX, MEMORY, STATE, inside
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, Edit, TreeEntry
-from covey.store.git.command import names
+from covey.store.git.blobs import START_BYTES, Blob
+from covey.store.git.command import PIECE_BYTES, names
 from covey.store.git.objects import GITLINK, Objects
 
 _LARGEST_BYTES = 8 << 20
@@ -104,7 +105,8 @@ def paired(objects: Objects, edits: Sequence[Edit]) -> list[FileEdit]:
     """With each renamed file as one edit."""
     if not edits:
         return []
-    before, after = _trees(objects, edits)
+    large = [edit for edit in edits if _is_large_and_new_or_gone(objects, edit)]
+    before, after = _trees(objects, [edit for edit in edits if edit not in large])
     fields = iter(names(objects.git.run("diff-tree", "-r", "-z", "--raw", "-M", before, after)))
     found = []
     for head in fields:
@@ -115,11 +117,28 @@ def paired(objects: Objects, edits: Sequence[Edit]) -> list[FileEdit]:
         found.append(FileEdit(path, old_path, *entries))
     deleted = {edit.path: edit.before for edit in found if not edit.after}
     sources = same_prose(objects, deleted, {edit.path: edit.after for edit in found if not edit.before})
-    return [
+    found = [
         edit._replace(old_path=sources[edit.path], before=deleted[sources[edit.path]]) if edit.path in sources else edit
         for edit in found
         if edit.path not in sources.values()
     ]
+    return sorted([*found, *_paired_by_id(large)], key=lambda edit: edit.path) if large else found
+
+
+def _is_large_and_new_or_gone(objects: Objects, edit: Edit) -> bool:
+    """To see whether one was renamed and changed, git would load it and every other file of about its size."""
+    return not (edit.before and edit.after) and objects.size(_oid(edit.before or edit.after)) > _LARGEST_BYTES
+
+
+def _paired_by_id(edits: Sequence[Edit]) -> list[FileEdit]:
+    gone = [edit for edit in edits if edit.before]
+    found = []
+    for edit in (edit for edit in edits if edit.after):
+        source = next((each for each in gone if _oid(each.before) == _oid(edit.after)), edit)
+        if source is not edit:
+            gone.remove(source)
+        found.append(FileEdit(edit.path, source.path, source.before, edit.after))
+    return [*found, *(FileEdit(edit.path, edit.path, edit.before, None) for edit in gone)]
 
 
 def same_prose(
@@ -156,6 +175,10 @@ def compare(
     found = []
     by_line = {}
     for number, edit in enumerate(edits):
+        is_same = _oid(edit.before) == _oid(edit.after)
+        if is_same and objects.size(_oid(edit.after)) > PIECE_BYTES:  # it was only moved, or got another mode
+            found.append(Difference(edit))
+            continue
         before, after = text_of(objects, edit.before), text_of(objects, edit.after)
         if before is None or after is None:
             found.append(Difference(edit))
@@ -181,10 +204,13 @@ def text_of(objects: Objects, entry: TreeEntry | None) -> str | None:
     """A missing file is empty. `None` stands for one that is not text, or too large to compare."""
     if entry is None:
         return ""
-    if entry.mode == GITLINK or objects.size(entry.oid) > _LARGEST_BYTES:
+    blob = Blob(objects, entry.oid)
+    if entry.mode == GITLINK or blob.size > _LARGEST_BYTES:
+        return None
+    if blob.size > PIECE_BYTES and blob.is_binary:
         return None
     data = objects.read(entry.oid) or b""
-    return None if b"\0" in data[:8000] else data.decode(errors="replace")
+    return None if b"\0" in data[:START_BYTES] else data.decode(errors="replace")
 
 
 def _hunks(objects: Objects, texts: dict[int, tuple[str, str]]) -> dict[int, str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from covey.errors import Pruned
 from covey.protocol.history.word_diff import is_prose
 from covey.protocol.snapshot import EXECUTABLE, FOLDER, PLAIN, Edit, TreeEntry
+from covey.store.git import blobs
 from covey.store.git.diffs import FileEdit
 from covey.store.git.objects import Objects
 
@@ -85,6 +86,8 @@ def undo_exactly(objects: Objects, step: Edit, here: TreeEntry | None) -> tuple[
         return TreeEntry(mode, here.oid), True
     if here.oid in (before.oid, after.oid):
         return TreeEntry(mode, before.oid), True
+    if blobs.any_binary(objects, (before, after, here)):
+        return here, False
     old, new, present = (_content(objects, entry).decode(errors="surrogateescape") for entry in (before, after, here))
     text = None if "\0" in old + new + present else merge(new, old, present, prose=is_prose(path))
     if text is None:
@@ -108,6 +111,8 @@ def _undo(objects: Objects, step: Edit, here: TreeEntry | None) -> tuple[TreeEnt
     if here is None or after is None:  # somebody has deleted it since, or made it anew
         return here, True
     if any(entry and entry.mode not in (PLAIN, EXECUTABLE) for entry in (before, after, here)):
+        return here, False
+    if blobs.any_binary(objects, (before, after, here)):
         return here, False
     old, new, present = (_content(objects, entry) for entry in (before, after, here))
     if b"\0" in old + new + present:

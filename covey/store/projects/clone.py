@@ -1,15 +1,17 @@
 """covey's own clone of a project. It has no checkout, and nobody else works in it."""
 
 import os
-import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from covey.errors import BadInput, Offline
 from covey.protocol.formats.text import without_logins
 from covey.protocol.projects.change import PROJECT_CLONES
+from covey.protocol.snapshot import PLAIN, TreeEntry
+from covey.store.git import blobs
 from covey.store.git.command import Git, GitFailed, is_disk_full, names
 from covey.store.git.objects import Objects
 from covey.store.remote.network import Network
@@ -125,23 +127,20 @@ class ProjectClone:
         """As the user, and signed if their commits are."""
         return self.objects.commit(tree, parents[0], message, now, merged=parents[1:])
 
-    def bundle(self, head: str, known: Sequence[str]) -> bytes:
-        """What `head` has beyond the `known` commits, as a thin bundle. Those must be all that it builds on."""
+    def bundle(self, head: str, known: Sequence[str], workspace: Objects) -> TreeEntry:
+        """Store what `head` has beyond the `known` commits as a thin bundle. Those must be all that it builds on."""
         revisions = "".join(f"{line}\n" for line in (head, *(f"^{commit}" for commit in known)))
-        pack = self.git.run(
-            "pack-objects", "--quiet", "--revs", "--thin", "--delta-base-offset", "--stdout", stdin=revisions.encode()
-        )
         # `git bundle create` takes only refs, and a commit that may never land has none.
         needs = "".join(f"-{commit}\n" for commit in known)
-        return f"# v2 git bundle\n{needs}{head} HEAD\n\n".encode() + pack
+        header = f"# v2 git bundle\n{needs}{head} HEAD\n\n".encode()
+        options = ("--quiet", "--revs", "--thin", "--delta-base-offset", "--stdout")
+        pack = self.git.stream("pack-objects", *options, stdin=revisions.encode())
+        return TreeEntry(PLAIN, blobs.write(workspace, chain([header], pack), is_compressed=True))
 
-    def unbundle(self, bundle: bytes) -> None:
-        """Raises `BadInput` if it is damaged, or builds on a commit that is not here."""
-        self.repo.state.mkdir(exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=self.repo.state, prefix="tmp-") as file:
-            file.write(bundle)
-            file.flush()
-            done = self.git.attempt("bundle", "unbundle", file.name)
+    def unbundle(self, bundle: Iterable[bytes]) -> None:
+        """It takes the bundle's pieces. Raises `BadInput` if it is damaged, or builds on a commit that is not here."""
+        with blobs.as_file(self.objects, bundle) as file:
+            done = self.git.attempt("bundle", "unbundle", str(file))
         if done.code:
             failure = GitFailed("bundle", done.errors)
             raise failure if is_disk_full(failure) else BadInput(f"{failure.message}.")

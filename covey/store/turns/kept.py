@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
-from covey.errors import Pruned
 from covey.protocol.snapshot import EXECUTABLE, FOLDER, PLAIN, Edit, TreeEntry
-from covey.store.git import anchors, history
-from covey.store.git.objects import GITLINK, Objects
+from covey.store.git import anchors, blobs, history
+from covey.store.git.objects import Objects
 
 KEPT = "refs/covey/kept"
 
@@ -28,12 +27,8 @@ def load(objects: Objects, ref: str) -> list[Edit]:
 
 def content(objects: Objects, entry: TreeEntry | None) -> bytes:
     """Nothing for a folder, a submodule or no file. A blob that is gone is an error, never an empty file."""
-    if entry is None or entry.mode in (FOLDER, GITLINK):
-        return b""
-    data = objects.read(entry.oid)
-    if data is None:
-        raise Pruned(entry.oid)
-    return data
+    blob = blobs.of_entry(objects, entry)
+    return blob.whole() if blob else b""
 
 
 def rebase(objects: Objects, edits: Iterable[Edit], commit: str) -> tuple[list[Edit], list[str]]:
@@ -50,10 +45,13 @@ def rebase(objects: Objects, edits: Iterable[Edit], commit: str) -> tuple[list[E
             continue
         clean = False
         if here and after and {here.mode, after.mode} <= {PLAIN, EXECUTABLE}:
-            base, ours, theirs = (content(objects, entry) for entry in (before, after, here))
-            merged, clean = objects.merge(base, ours, theirs)
+            oid = here.oid
+            if not blobs.any_binary(objects, (before, after, here)):
+                base, ours, theirs = (content(objects, entry) for entry in (before, after, here))
+                merged, clean = objects.merge(base, ours, theirs)
+                oid = objects.write("blob", merged)
             mode = here.mode if before and before.mode == after.mode else after.mode
-            fitted.append(Edit(path, here, TreeEntry(mode, objects.write("blob", merged))))
+            fitted.append(Edit(path, here, TreeEntry(mode, oid)))
         if not clean:
             conflicts.append(path)
     return fitted, conflicts

@@ -5,13 +5,15 @@ import sqlite3
 from collections.abc import Callable, Iterable
 
 from covey.protocol.snapshot import FOLDER
-from covey.store.git.command import Pipe
+from covey.store.git.blobs import REACH
+from covey.store.git.command import PIECE_BYTES, Pipe
 from covey.store.git.objects import GITLINK
 from covey.store.git.trees import parse_row, parse_tree
 from covey.store.turns.loose_objects import LooseObjects
 
 SCHEMA = """
     CREATE TABLE IF NOT EXISTS screened (folder BLOB, row BLOB, shown BLOB, PRIMARY KEY (folder, row)) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS large (oid TEXT PRIMARY KEY, shown TEXT) WITHOUT ROWID;
 """
 _NOT_FETCHED = b"[This version had not been fetched.]\n"
 
@@ -59,18 +61,43 @@ class ScreenedTrees:
         if entry.mode == GITLINK:
             return row
         oid_bytes = len(entry.oid) // 2
+        if entry.mode != FOLDER:
+            return row[:-oid_bytes] + self._shown_blob(entry.oid)
         data = self._read(entry.oid)
-        if entry.mode == FOLDER:
-            kind = "tree"
-            shown = self.content(parse_tree(data or b"", oid_bytes).rows, folder + name + b"/")
-            if not shown:
-                return b""
-        else:
-            kind = "blob"
-            shown = _NOT_FETCHED if data is None else self.masked(data)
-        if shown == data:
-            return row
-        return row[:-oid_bytes] + bytes.fromhex(self._staged.write(kind, shown))
+        shown = self.content(parse_tree(data or b"", oid_bytes).rows, folder + name + b"/")
+        if not shown:
+            return b""
+        return row if shown == data else row[:-oid_bytes] + bytes.fromhex(self._staged.write("tree", shown))
+
+    def _shown_blob(self, oid: str) -> bytes:
+        """The id of the content that takes this one's place. A large file is not read again when it moves."""
+        stored = self._database.execute("SELECT shown FROM large WHERE oid = ?", (oid,)).fetchone()
+        if stored:
+            return bytes.fromhex(stored[0])
+        size = self._reader.ask(f"{oid}\n".encode())
+        if not size.isdigit():
+            return bytes.fromhex(self._staged.write("blob", _NOT_FETCHED))
+        if int(size) <= PIECE_BYTES:
+            return bytes.fromhex(self._masked_blob(oid, self._reader.take(int(size) + 1)[:-1]))
+        shown = oid if self._has_nothing_to_mask(int(size)) else self._masked_blob(oid, self._read(oid) or b"")
+        self._database.execute("INSERT INTO large VALUES (?, ?)", (oid, shown))
+        return bytes.fromhex(shown)
+
+    def _masked_blob(self, oid: str, data: bytes) -> str:
+        shown = self.masked(data)
+        return oid if shown == data else self._staged.write("blob", shown)
+
+    def _has_nothing_to_mask(self, size: int) -> bool:
+        """Takes all of the reader's answer, a piece at a time."""
+        is_clean = True
+        window = b""
+        for start in range(0, size, PIECE_BYTES):
+            window = window[-REACH:] + self._reader.take(min(PIECE_BYTES, size - start))
+            if is_clean:
+                text = window.decode(errors="surrogateescape")
+                is_clean = self._mask(text) == text
+        self._reader.take(1)
+        return is_clean
 
     def _read(self, oid: str) -> bytes | None:
         """Nothing for an object that a partial clone lacks."""

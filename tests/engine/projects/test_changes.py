@@ -217,9 +217,8 @@ def test_the_commit_that_resolves_a_conflict_replaces_the_merge(make_team, shop,
     clone = clones.clone_of(team.ws, "shop")
     tree = in_clone(team, "merge-tree", "--write-tree", ours, theirs, check=False).split()[0]
     merge = clone.commit(tree, [ours, theirs], "Merge main\n", team.clock())
-    move = HeadMove(
-        old=ours, new=merge, start=theirs, bundle=clone.bundle(merge, [ours, theirs]), conflicts=("app.py",)
-    )
+    bundle = clone.bundle(merge, [ours, theirs], team.ws.store.objects)
+    move = HeadMove(old=ours, new=merge, start=theirs, bundle=bundle, conflicts=("app.py",))
     team.ws.transact(lambda draft: rules.move_head(draft, rules.lookup(draft, id), move))
     team.dispatch()
 
