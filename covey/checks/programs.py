@@ -16,7 +16,7 @@ from covey import process
 from covey.checks.changes import SUBMODULE, Change, Finding, is_binary, pieces_of, start_of
 from covey.checks.paths import leaves_tree
 from covey.checks.script_settings import BEFORE, SETTINGS, ScriptSettings
-from covey.checks.testing import output, wording
+from covey.checks.testing import bailing, output, summaries, wording
 from covey.checks.testing.fault import AtFault, Ruling
 from covey.checks.testing.output import Attempt
 from covey.checks.testing.watching import Watching, run_watched
@@ -100,14 +100,15 @@ class ProgramRunner:
 
     def _run_one(self, program: Program, folder: Path, files: list[str], env: Mapping[str, str]) -> Iterator[Finding]:
         late = process.after(self.config.check_timeout)
+        text = _text_of(program, folder)
         for batch in _batches(files):
             if self.stop():
                 yield Finding(program.name, "It did not run, because the turn was stopped.")
                 return
             try:
                 argv = self._argv(program, folder, batch)
-                attempt = self._attempt(argv, env, late)
-                ruling = self._compared(program, batch, attempt, partial(self._attempt, argv, env))
+                attempt = self._attempt(argv, text, env, late)
+                ruling = self._compared(program, text, batch, attempt, partial(self._attempt, argv, text, env))
             except (OSError, CoveyError) as error:
                 cause = f"{error.strerror}. Is its `#!` line right?" if isinstance(error, OSError) else error
                 yield Finding(program.name, f"It could not start: {cause}")
@@ -115,7 +116,7 @@ class ProgramRunner:
             if ruling and ruling.fault is AtFault.WORK:
                 said = wording.refusal("", ruling, self.config.check_timeout)
                 yield Finding(program.name, said.replace(f"{folder}/{CHECKS}", CHECKS) or "It failed.")
-            elif not attempt.passed and not (ruling and ruling.fault in (AtFault.NONE, AtFault.BASE)):
+            elif not attempt.passed and not ruling:
                 said = _readable(attempt.output).replace(f"{folder}/{CHECKS}", CHECKS)
                 yield Finding(program.name, f"{said}\n{self._why_it_failed(attempt.code, said, late())}".strip())
             if attempt.code is None:
@@ -129,16 +130,20 @@ class ProgramRunner:
         role = confinement.for_check(role, only_reads=_only_reads(program, folder))
         return confinement.confine(argv, role=role, tree=self.tree, scratch=self.scratch, private=self.private)
 
-    def _attempt(self, argv: Sequence[str], env: Mapping[str, str], late: Callable[[], bool] | None = None) -> Attempt:
+    def _attempt(
+        self, argv: Sequence[str], text: str, env: Mapping[str, str], late: Callable[[], bool] | None = None
+    ) -> Attempt:
         is_late = late or process.after(self.config.check_timeout)
         watching = Watching(lambda: self.stop() or is_late(), self.show)
-        return output.read(*run_watched(argv, cwd=self.tree, env=env, watching=watching))
+        code, said = run_watched(argv, cwd=self.tree, env=bailing.going_on(env), watching=watching)
+        return output.read(code, said, text, self.tree)
 
     def _compared(
-        self, program: Program, files: Sequence[str], attempt: Attempt, again: Callable[[], Attempt]
+        self, program: Program, text: str, files: Sequence[str], attempt: Attempt, again: Callable[[], Attempt]
     ) -> Ruling | None:
-        """Only failed tests are compared with the base. Any other check's complaint stands as it is."""
-        if not (self.compare and attempt.has_known_runner and attempt.code is not None):
+        """Only tests are compared with the base. Any other check's complaint stands as it is."""
+        may_have_ended_early = attempt.passed and not attempt.summaries and summaries.names_runner(text)
+        if not (self.compare and (attempt.has_known_runner or may_have_ended_early) and attempt.code is not None):
             return None
         return self.compare(program.name, repr((program, files)), again, attempt)
 
@@ -172,6 +177,14 @@ def _only_reads(program: Program, folder: Path) -> bool:
     if program.script:
         return harmless.is_shipped((folder / program.script).read_bytes())
     return harmless.only_reads(program.line)
+
+
+def _text_of(program: Program, folder: Path) -> str:
+    """The shell line, or the script without its comments."""
+    if not program.script:
+        return program.line
+    content = (folder / program.script).read_bytes()
+    return "" if is_binary(content) else re.sub(r"(?m)^\s*#.*", "", content.decode(errors="replace"))
 
 
 def _command(program: Program, folder: Path) -> list[str]:
