@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from covey.errors import BadFile
 from covey.protocol.formats.text import new_id, one_line
 from covey.protocol.layout import CHECKS, CONFIG, DISPATCHER, ROLES, inside, is_protocol
-from covey.protocol.record import NEVER, Record
+from covey.protocol.record import NEVER, Record, path_with_room
 from covey.protocol.snapshot import FOLDER, PLAIN, Commit, Edit, R, TreeEntry
 from covey.protocol.tasks import earlier_files
 from covey.protocol.team.team import Team
@@ -206,12 +206,17 @@ class CachedSnapshot:
         if not record.path:
             created = self.now.replace(microsecond=0) if record.created == NEVER else record.created
             record = replace(record, seq=self.last_seq(type(record)) + 1, created=created)
-            record = replace(record, path=record.new_path())
+            record = replace(record, path=path_with_room(record, self._files_in))
         stored = self._record(record.path, record.render(earlier).encode(errors="replace"))
         if isinstance(stored, BadFile):
             raise stored
         assert isinstance(stored, type(record))
         return stored
+
+    def _files_in(self, folder: str) -> int:
+        """As committed."""
+        entry = self._objects.entry(self.root, folder)
+        return len(self._objects.tree(entry.oid).rows) if entry and entry.mode == FOLDER else 0
 
     def describe(self, tag: str, text: str, **trailers: str) -> None:
         self._descriptions.append((tag, one_line(self.masked(text), 160)))

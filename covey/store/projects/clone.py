@@ -90,7 +90,9 @@ class ProjectClone:
     def fetch(self, origin: ProjectRemote, branch: str) -> str | None:
         """Fetch a branch and the tags in its history. Returns its tip, or `None` if there is no such branch."""
         options = ("--quiet", "--progress", "--force", "--no-write-fetch-head", "--no-recurse-submodules")
-        fetch = ("fetch", *options, "--update-shallow", "--", origin.url, f"+refs/heads/{branch}:{_FETCHED}/{branch}")
+        wanted = (origin.url, f"+refs/heads/{branch}:{_FETCHED}/{branch}")
+        # A turn would wait for git's own housekeeping, and a dispatcher packs the clone anyway.
+        fetch = ("fetch", *options, "--update-shallow", "--no-auto-maintenance", "--", *wanted)
         with self.repo.locked("fetch-lock"):
             self._clear_fetch_locks()
             done = self.network.run(self.git.using(**origin.env), *fetch, doing=f"fetching the project {self.name}")
