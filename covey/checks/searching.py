@@ -33,8 +33,8 @@ class Search(NamedTuple):
     """A scan whose hits depend only on the text near them, so that it can take a file a part at a time."""
 
     scan: Scan
-    needles: tuple[bytes, ...] = (b"",)
-    """Bytes that hold none of these hold no hit, and need not be decoded."""
+    may_hold: Callable[[bytes], bool] = lambda data: True
+    """A quick look. Bytes for which it says no hold no hit, and are not decoded."""
     skips_binary: bool = False
     identity: Hashable = None
     """If given, it is equal only for searches that find the same."""
@@ -127,7 +127,7 @@ def _found(change: Change, content: Content | None, search: Search | Scan) -> li
     found = [
         each
         for window in _windows(change, content)
-        if _may_hold(path, window, search.needles)
+        if _may_hold(path, window, search)
         for each in _in_window(path, window, search.scan)
     ]
     if key and not found:
@@ -144,9 +144,9 @@ def _windows(change: Change, content: Content) -> Iterator[Window]:
     return windows(pieces_of(content))
 
 
-def _may_hold(path: str, window: Window, needles: Sequence[bytes]) -> bool:
+def _may_hold(path: str, window: Window, search: Search) -> bool:
     data = window.body + window.tail
-    return (is_json(path) and b"\\u" in window.lead[-5:] + data) or any(needle in data for needle in needles)
+    return (is_json(path) and b"\\u" in window.lead[-5:] + data) or search.may_hold(data)
 
 
 def _in_window(path: str, window: Window, scan: Scan) -> Iterator[_Found]:

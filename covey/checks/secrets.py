@@ -2,7 +2,9 @@
 
 import hashlib
 import re
+import string
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -47,9 +49,12 @@ _SHAPES = (
 )
 _OPENINGS = (
     *(b"sk-", b"ghp_", b"gho_", b"ghu_", b"ghs_", b"ghr_", b"github_pat_", b"glpat-", b"AKIA", b"ASIA", b"AIza"),
-    *(b"ya29.", b"xox", b"hooks.slack.com", b"k_live_", b"hf_", b"npm_", b"pypi-AgE", b"-----BEGIN"),
+    *(b"ya29.", b"xox", b"hooks.slack.com", b"k_live_", b"hf_", b"npm_", b"pypi-", b"-----BEGIN"),
 )
-"""Every key of one of those shapes holds one of these, at its start or right after."""
+"""Every key with a known shape holds one of these, and `_SHORTEST_RUN` of `_KEY_BYTES` in a row."""
+_KEY_BYTES = (string.ascii_letters + string.digits + "_.+/-").encode()
+_SHORTEST_RUN = 12
+_KEY_BYTES_AS_A = bytes.maketrans(_KEY_BYTES, b"a" * len(_KEY_BYTES))
 _CUT_KEY = r"\b(?:sk-|gh[pousr]_|github_pat_|glpat-|AKIA|ASIA|AIza|xox[a-z]-|[sr]k_live_|hf_|npm_|pypi-)[\w-]{12,}…"
 _PLACEHOLDER = re.compile(r"(?i)(?:x{8}|0{8}|example(?:key)?|[-_]here)$")
 _STAND_INS = ("not-needed", "not_needed", "lm-studio", "no-key-required", "sk-no-key-required", "placeholder")
@@ -65,7 +70,7 @@ _NAMED_PASSWORD = r"""(?i)(?:password|passwd|pwd|token|secret|key)["']?\s*[=:]\s
 _USUAL_PASSWORDS = ("password", "postgres", "changeme")
 """The passwords of development databases. They are too common in code to count as secrets."""
 _CUT = "…"
-_KELVIN = "\u212a"
+_KELVIN = "\u212a".encode()
 """The one sign that becomes an ASCII letter when a text is tidied."""
 
 
@@ -138,9 +143,21 @@ class Secrets:
 
     @property
     def search(self) -> Search:
-        words = (max(re.findall(r"[\w-]+", value, re.ASCII), key=len, default="") for value in self._values)
-        needles = (*_OPENINGS, *(text.encode() for text in (_CUT, _KELVIN, *words)))
-        return Search(self.scan, needles, identity=frozenset(self._values))
+        return Search(self.scan, self.may_hold, identity=frozenset(self._values))
+
+    @cached_property
+    def _value_parts(self) -> set[bytes]:
+        """For each value, a part that no decoding changes. It is from the start, since a value may be cut short."""
+        starts = (value[:MIN_LENGTH].encode(errors="replace") for value in self._values)
+        return {max(re.findall(rb"[\w-]+", start), key=len, default=b"") for start in starts}
+
+    def may_hold(self, data: bytes) -> bool:
+        """Whether `scan` could find anything in these bytes as text. It is far quicker than decoding them."""
+        data = data.replace(_KELVIN, b"K")
+        if any(part in data for part in self._value_parts):
+            return True
+        has_run = b"a" * _SHORTEST_RUN in data.translate(_KEY_BYTES_AS_A)
+        return has_run and any(opening in data for opening in _OPENINGS)
 
     def scan(self, text: str) -> list[Hit]:
         hits: dict[int, Hit] = {}

@@ -129,7 +129,10 @@ def _conflicts(changes: Sequence[Change]) -> Iterator[Finding]:
     def scan(text: str) -> list[Hit]:
         return [Hit(*found.span(), found[0], "") for found in _CONFLICT.finditer(text)]
 
-    for place in introduced(changes, Search(scan, needles=(b"<" * 7, b">" * 7), skips_binary=True)):
+    def may_hold(data: bytes) -> bool:
+        return b"<" * 7 in data or b">" * 7 in data
+
+    for place in introduced(changes, Search(scan, may_hold, skips_binary=True)):
         yield Finding(CONFLICTS, f"{place.path}:{place.line}: a git conflict marker. Keep one side and delete it.")
 
 

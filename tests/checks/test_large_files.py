@@ -26,6 +26,7 @@ KEYS = [
     PRIVATE_KEY,
     VALUE,
     "zażółć;an…",
+    "pypi-Q7w3Zr9KQ7w3…",
 ]
 SECRETS = Secrets(["TOKEN"], {"TOKEN": VALUE})
 NAME = "Wywiałkowicz"
