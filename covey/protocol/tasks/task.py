@@ -19,7 +19,7 @@ from covey.protocol.record import Facets, Record
 from covey.protocol.tasks import other_keys, task_log
 
 LOG_MARK = "<!-- covey: notes and history -->"
-_LOG = re.compile(rf"(?s).*^(?P<mark>{LOG_MARK})[^\S\n]*(?:\n|\Z)", re.MULTILINE)
+_MARK_LINE = re.compile(rf"\n{LOG_MARK}[^\S\n]*$", re.MULTILINE)
 _FIRST_LINE = re.compile(r"\s*+(?:#++[^\S\n]++|[-*] (?:\[ \] )?)?(\S[^\n]*)")
 _STRAY_FIELD = re.compile(
     r"(?im)^\ufeff?(?:title: |(?:id|role|state|priority|after|approval):[^\S\n]*+\S++[^\S\n]*+(?:#.*)?$)"
@@ -60,8 +60,9 @@ def _id(text: str) -> str:
 
 
 def _cut(body: str) -> tuple[str, str]:
-    found = _LOG.match(body) if LOG_MARK in body else None
-    return (body[: found.start("mark")], body[found.end() :]) if found else (body, "")
+    """The text above and below the last line that is the log's mark."""
+    marks = list(_MARK_LINE.finditer(f"\n{body}"))
+    return (body[: marks[-1].start()], body[marks[-1].end() :]) if marks else (body, "")
 
 
 class Task(Record, frozen=True, kw_only=True):
@@ -183,7 +184,7 @@ class Task(Record, frozen=True, kw_only=True):
             body = f"{self.body}\n{tail}".replace("\n", newline(document.text()))
         elif self.log != was.log:
             added = self.log.removeprefix(was.log)
-            body = append(body, added if _LOG.match(body) else tail, newline(document.text()))
+            body = append(body, added if _MARK_LINE.search(f"\n{body}") else tail, newline(document.text()))
         return document.with_fields(self.path, changed)._replace(body=body).text()
 
     @classmethod

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from covey.protocol.formats.times import stamp
 
-_ITEM_START = re.compile(r"(?m)^(?=- )")
+# Patterns that start with a line feed are many times quicker on a long log than those that start with `^`.
+_ITEM_START = re.compile(r"\n(?=- )")
 _HISTORY_START = re.compile(r"- \S+Z \(")
 _ITEM = re.compile(r"(?s)- (?P<at>\S+Z) (?:\((?P<history>.*)\)|(?P<by>[^\s:]+): (?P<note>.*))")
-_NOT_SEARCHED = re.compile(r"(?m)^- \S+ (?:\(.*|\S+)")
+_NOT_SEARCHED = re.compile(r"\n- \S+ (?:\(.*|\S+)")
 
 
 class LogItem(NamedTuple):
@@ -39,7 +40,7 @@ def notes(log: str) -> list[str]:
 
 def searchable(log: str) -> str:
     """The notes' own words, without times, names and history lines."""
-    return _NOT_SEARCHED.sub("", log)
+    return _NOT_SEARCHED.sub("\n", f"\n{log}").strip()
 
 
 def _split(log: str) -> list[str]:

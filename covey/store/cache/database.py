@@ -65,6 +65,17 @@ class CacheHead(NamedTuple):
     """Of the branch's ref, when it pointed at that commit."""
 
 
+class _Searchable(NamedTuple):
+    """What the search index holds for the record in row `n`."""
+
+    n: int
+    title: str
+    words: str
+
+    def folded(self) -> tuple[int, str, str]:
+        return self.n, fold(self.title), fold(self.words)
+
+
 class Cache:
     def __init__(self, folder: Path) -> None:
         self.path = folder / NAME
@@ -116,18 +127,27 @@ class Cache:
             if data is not None:
                 self.db.execute("INSERT INTO files VALUES (?, ?, ?)", (path, mode, data))
             return None
-        if not new:
-            self._forget(kind, path)
-        if earlier_files.holds(self.file(earlier_files.LIST), path):
+        earlier = None if new else self._forget(kind, path)
+        found = self._parse(kind, path, data)
+        current = self._add(found, earlier.n if earlier else None) if isinstance(found, Record) else None
+        if current != earlier:  # a long task is not indexed again when only its state changes
+            self._reindex(earlier, current)
+        return found
+
+    def _parse(self, kind: type[Record], path: str, data: bytes | None) -> Record | BadFile | None:
+        if data is None or earlier_files.holds(self.file(earlier_files.LIST), path):
             return None
         try:
-            record = None if data is None else kind.parse(path, data)
+            return kind.parse(path, data)
         except BadFile as problem:
             self.db.execute("INSERT INTO problems VALUES (?, ?, ?)", (path, problem.message, problem.hint))
             return problem
-        if record:
-            self._add(record)
-        return record
+
+    def _reindex(self, earlier: _Searchable | None, current: _Searchable | None) -> None:
+        if earlier and earlier.words:
+            self.db.execute("INSERT INTO words(words, rowid, title, text) VALUES ('delete', ?, ?, ?)", earlier.folded())
+        if current and current.words:
+            self.db.execute("INSERT INTO words(rowid, title, text) VALUES (?, ?, ?)", current.folded())
 
     def _misnamed(self, path: str, *, is_there: bool) -> BadFile | None:
         self.db.execute("DELETE FROM problems WHERE path = ?", (encode_leniently(path),))
@@ -139,7 +159,8 @@ class Cache:
         )
         return problem
 
-    def _add(self, record: Record) -> None:
+    def _add(self, record: Record, n: int | None) -> _Searchable:
+        """All but its words, which are returned. `n` is the row that it had before."""
         name = type(record).__name__
         facets = record.facets()
         run = self.db.execute
@@ -148,28 +169,30 @@ class Cache:
         if name == "Task" and self.value("SELECT 1 FROM records WHERE kind = ? AND id = ?", name, record.id):
             run("INSERT OR IGNORE INTO twins VALUES (?)", (record.id,))
         n = run(
-            "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*row, getattr(record, "role", ""), facets.position),
+            "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (n, *row, getattr(record, "role", ""), facets.position),
         ).lastrowid
         run("INSERT INTO contents VALUES (?, ?)", (n, msgspec.msgpack.encode(record)))
         for key in set(facets.keys):
             run("INSERT INTO keys VALUES (?, ?, ?, ?)", (name, key, record.seq, n))
-        if facets.words:
-            run("INSERT INTO words(rowid, title, text) VALUES (?, ?, ?)", (n, fold(facets.title), fold(facets.words)))
+        assert n
+        return _Searchable(n, facets.title, facets.words)
 
-    def _forget(self, kind: type[Record], path: str) -> None:
+    def _forget(self, kind: type[Record], path: str) -> _Searchable | None:
+        """All but its words, which are returned."""
         run = self.db.execute
         run("DELETE FROM problems WHERE path = ?", (path,))
-        for n, data in run("SELECT n, data FROM records JOIN contents USING (n) WHERE path = ?", (path,)).fetchall():
-            record = _decoder(kind).decode(data)
-            facets = record.facets()
-            for key in facets.keys:
-                run("DELETE FROM keys WHERE (kind, key, seq, n) = (?, ?, ?, ?)", (kind.__name__, key, record.seq, n))
-            if facets.words:
-                gone = (n, fold(facets.title), fold(facets.words))
-                run("INSERT INTO words(words, rowid, title, text) VALUES ('delete', ?, ?, ?)", gone)
-            run("DELETE FROM records WHERE n = ?", (n,))
-            run("DELETE FROM contents WHERE n = ?", (n,))
+        rows = run("SELECT n, data FROM records JOIN contents USING (n) WHERE path = ?", (path,)).fetchall()
+        if not rows:
+            return None
+        n, data = rows[0]
+        record = _decoder(kind).decode(data)
+        facets = record.facets()
+        for key in facets.keys:
+            run("DELETE FROM keys WHERE (kind, key, seq, n) = (?, ?, ?, ?)", (kind.__name__, key, record.seq, n))
+        run("DELETE FROM records WHERE n = ?", (n,))
+        run("DELETE FROM contents WHERE n = ?", (n,))
+        return _Searchable(n, facets.title, facets.words)
 
     def _records(self, kind: type[R], query: str, values: Sequence[Any]) -> Iterator[R]:
         """`query` gives row numbers, so that only the records that are taken are read."""

@@ -1,7 +1,11 @@
 """What has changed in an original since a role made a file from it, such as a translation."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import PurePosixPath
+
+from msgspec import Struct, ValidationError, convert
+from msgspec.structs import asdict
 
 from covey.engine.turns.briefs import changes
 from covey.engine.turns.briefs.work_so_far import CHANGES_CHARS, file_at
@@ -14,6 +18,7 @@ from covey.protocol.turns.brief_parts import BriefPart
 from covey.store.git import history, turn_commits
 from covey.store.git.diffs import Difference
 from covey.store.git.objects import Objects
+from covey.store.repo_paths import digest
 
 
 def part(found: list[Difference], order: str, in_work: Collection[str]) -> BriefPart:
@@ -49,17 +54,37 @@ def changed(objects: Objects, snapshot: Snapshot, role: Role) -> dict[str, Edit]
     return found
 
 
+class _Versions(Struct):
+    """For each file, the commit of its latest change up to `tip`, and that of the role's own latest."""
+
+    tip: str = ""
+    latest: dict[str, str] = {}
+    own: dict[str, str] = {}
+
+
 def _last_made(objects: Objects, snapshot: Snapshot, role: Role, places: list[str]) -> dict[str, Origin]:
     """For each file, the role's latest change of it. Another's, such as a mended typo, counts only if there is none."""
     if not places:
         return {}
-    commits = [found.oid for found in history.commits(objects.git, "--reverse", snapshot.commit, "--", *places)]
-    latest: dict[str, Origin] = {}
-    own: dict[str, Origin] = {}
-    for commit, edits in turn_commits.with_edits(objects.git, commits, *places).items():
-        made = origin(snapshot, commit)
-        paths = dict.fromkeys((edit.path for edit in edits), made)
-        latest |= paths
-        if made.who == role.name:
-            own |= paths
-    return latest | own
+    name = f"originals/{digest(role.name, role.tag, places)}"
+    versions = _known_versions(objects, name, snapshot.commit)
+    since = [f"^{versions.tip}"] if versions.tip else []
+    listed = history.commits(objects.git, "--reverse", snapshot.commit, *since, "--", *places)
+    for commit, edits in turn_commits.with_edits(objects.git, [found.oid for found in listed], *places).items():
+        paths = {edit.path: commit for edit in edits}
+        versions.latest |= paths
+        if origin(snapshot, commit).who == role.name:
+            versions.own |= paths
+    versions.tip = snapshot.commit
+    with suppress(OSError):
+        objects.repo.local.save(name, asdict(versions))
+    return {path: origin(snapshot, commit) for path, commit in (versions.latest | versions.own).items()}
+
+
+def _known_versions(objects: Objects, name: str, tip: str) -> _Versions:
+    """What an earlier turn in this clone found, so that only the commits since then are read."""
+    with suppress(ValidationError):
+        known = convert(objects.repo.local.load(name), _Versions)
+        if objects.git.is_ancestor(known.tip, tip):
+            return known
+    return _Versions()
