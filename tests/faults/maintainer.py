@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from covey.errors import BadInput, Busy
-from covey.operations import tasks
+from covey.operations import author, tasks
 from covey.protocol.settings.sources import address
 from covey.protocol.tasks.task import State, Task
 from tests.support.pulls import changes
@@ -43,10 +43,14 @@ class Maintainer:
         return has_acted
 
     def retry_lost(self):
-        """A task that is lost several times in a row is left to the author. A plain retry would take up its work."""
+        """A task that is lost several times in a row is left to the author, and three such tasks stop their role.
+
+        A plain retry would take up the task's work.
+        """
         with suppress(Busy, BadInput):
             for task in self.desk.records(Task, state=State.FAILED):
                 assert task.losses, f"task {task.id} has failed: {task.reason}"
+                author.resume(self.desk.ws, task.role)
                 tasks.retry(self.desk.ws, task.id, fresh=True)
 
     @staticmethod
