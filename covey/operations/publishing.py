@@ -125,8 +125,8 @@ def take(workspace: Workspace, project: str, numbers: Sequence[int], label: str 
     issues = [_named_issue(host, number) for number in dict.fromkeys(numbers)] if numbers else host.open_issues(label)
     taken = []
     for issue in issues:
-        why = "" if numbers else _why_not(intake, issue, label)
-        task = None if why else intake.take(issue, f"taken {new_id()}")
+        approved, why = (issue, "") if numbers else _to_take(intake, issue, label)
+        task = intake.take(approved, f"taken {new_id()}") if approved else None
         why = why or ("" if task else "the team is working on it")
         taken.append(TakenIssue(issue.number, task.title if task else issue.title, task.id if task else "", why))
     return taken
@@ -156,11 +156,16 @@ def _named_issue(host: PullHost, number: int) -> Issue:
     return issue
 
 
-def _why_not(intake: IssueIntake, issue: Issue, label: str) -> str:
+def _to_take(intake: IssueIntake, issue: Issue, label: str) -> tuple[Issue | None, str]:
+    """The issue with its approved text, or else why it is left."""
     if intake.was_taken(issue):
-        return "it was taken before"
+        return None, "it was taken before"
     if label:
-        return "" if intake.labelling(issue, label) else "it was labelled by someone without write access"
+        labelling = intake.labelling(issue, label)
+        if labelling is None:
+            return None, "it was labelled by someone without write access"
+        approved = intake.approved(issue, labelling)
+        return approved, "" if approved else "it has changed since it was labelled"
     if intake.is_assigned(issue):
-        return "it is assigned to a person"
-    return "" if intake.is_by_a_writer(issue) else "it was opened by someone without write access"
+        return None, "it is assigned to a person"
+    return (issue, "") if intake.is_by_a_writer(issue) else (None, "it was opened by someone without write access")

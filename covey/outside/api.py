@@ -87,6 +87,10 @@ class HttpApi:
     def post(self, path: str, body: Mapping[str, Any]) -> None:
         self.send("POST", path, body)
 
+    def ask(self, path: str, shape: type[T], body: Mapping[str, Any]) -> T:
+        """A POST that only reads."""
+        return self._decoded(self._request("POST", path, json=body), shape)
+
     def send(self, method: str, path: str, body: Mapping[str, Any]) -> None:
         self._request(method, path, json=body)
 

@@ -35,6 +35,8 @@ class GitHub(Forge):
     def __init__(self, source: Source, clock: Callable[[], datetime]) -> None:
         api = HttpApi(source, _base(source.url), "Bearer ", clock, _HEADERS, conditional=True)
         super().__init__(source, api, clock)
+        self.graphql = HttpApi(source, _base(source.url).removesuffix("/v3"), "Bearer ", clock)
+        """It has a rate limit of its own."""
         self._next_post = 0.0
 
     def proves(self, request: WebhookRequest, secret: str) -> bool:

@@ -77,7 +77,7 @@ class GitHubProject(GitHub):
         self.bare, self.pulls, self.checks, self.logs, self.counted = bare, {}, {}, {}, []
         self.access = {"octocat": "write", "helper": "write", "triager": "read"}
         self.repository |= {"permissions": {"push": True}}
-        self.has_drafts = True
+        self.has_drafts, self.versions = True, {}
         self._server.RequestHandlerClass = _with_patch(self._server.RequestHandlerClass)
 
     def team(self, make_team, roles, more="", remote=False, **project):
@@ -98,6 +98,19 @@ class GitHubProject(GitHub):
     def label(self, number, by="octocat", label="covey"):
         self.change(number, "labeled", by, labels=[{"name": label}])
         self.lists[f"issues/{number}/events"][-1]["label"] = {"name": label}
+
+    def edit(self, number, body, by):
+        """From the first edit on, GitHub lists each version of the text, the newest first."""
+        issue = self.issues[number]
+        first = {"editedAt": issue["created_at"], "editor": {"login": issue["user"]["login"]}, "diff": issue["body"]}
+        version = {"editedAt": self._now(), "editor": {"login": by}, "diff": body}
+        self.versions[number] = [version, *self.versions.get(number, [first])]
+        issue |= {"body": body, "updated_at": self._now()}
+
+    def rename(self, number, title, by):
+        rename = {"from": self.issues[number]["title"], "to": title}
+        self.change(number, "renamed", by, title=title)
+        self.lists[f"issues/{number}/events"][-1]["rename"] = rename
 
     def line_comment(self, number, body, path, line, by="octocat"):
         fields = {"path": path, "line": line, "side": "RIGHT", "diff_hunk": "@@ -0,0 +1 @@\n+the line"}
@@ -135,6 +148,9 @@ class GitHubProject(GitHub):
     def _about_pulls(self, request):
         path = request.path.lower().removeprefix("/api/v3").removeprefix("/repos/acme/widgets/")
         first, second, third, *_ = [*path.split("/"), "", ""]
+        if path == "/api/graphql":
+            edits = {"nodes": self.versions.get(request.body["variables"]["number"], [])}
+            return 200, {"data": {"repository": {"issue": {"userContentEdits": edits}}}}, {}
         if path == "/user":
             return 200, {"login": "helper", "id": 7}, {}
         if path == "pulls" and request.method == "POST":

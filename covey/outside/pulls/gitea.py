@@ -1,5 +1,6 @@
 """Pull requests on Gitea."""
 
+import html
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -9,11 +10,11 @@ from itertools import count
 from msgspec import Struct
 
 from covey.outside.api import HttpApi
-from covey.outside.contract import Declined
+from covey.outside.contract import Declined, Locked
 from covey.outside.forge_types import User, Writing
 from covey.outside.gitea import Gitea
 from covey.outside.pulls.host import PullHost
-from covey.outside.pulls.shapes import FailedCheck, ForgePull, HistoryItem, NewPull, ReviewComment
+from covey.outside.pulls.shapes import FailedCheck, ForgePull, HistoryItem, IssueVersion, NewPull, ReviewComment
 from covey.protocol.record import NEVER
 from covey.protocol.settings.sources import Source
 
@@ -21,6 +22,11 @@ _PAGE = 50
 _WRITING = ("write", "admin", "owner")
 _CLOCKS_DIFFER = timedelta(days=1)
 _JOB_PAGE = re.compile(r"/actions/runs/\d+/jobs/\d+$")
+_MOST_VERSIONS = 20
+"""Of more, Gitea forgets some."""
+_MOMENT = re.compile(r'<relative-time [^>]*datetime="([^"]+)"')
+_NOT_TEXT = re.compile(r"<span class='gd'>[^<]*</span>|<[^>]*>")
+"""In a version's diff: what it removed, and the tags."""
 
 
 class _ListedPull(ForgePull):
@@ -74,6 +80,20 @@ class _OrganisationTeam(Struct):
         return self.permission in ("admin", "owner") or (self.units_map or {}).get("repo.code") in _WRITING
 
 
+class _ListedVersion(Struct):
+    name: str
+    """HTML, with the editor and the time."""
+    value: int
+
+
+class _ListedVersions(Struct):
+    results: list[_ListedVersion] | None = None
+
+
+class _VersionDiff(Struct, rename="camel"):
+    diff_html: str
+
+
 class GiteaPulls(PullHost):
     issues_only = {"type": "issues"}
 
@@ -122,6 +142,26 @@ class GiteaPulls(PullHost):
                 break
         failed = [each for each in statuses if each.status in ("failure", "error")]
         return [FailedCheck(each.context, each.description, each.target_url) for each in failed]
+
+    def versions(self, number: int) -> list[IssueVersion] | None:
+        """Only the issue's web page has them, and that takes no token: they cannot be had of a private repository."""
+        path = f"/{self.repository}/issues/{number}/content-history"
+        versions = []
+        try:
+            listed = self._site.get(f"{path}/list", _ListedVersions, {"comment_id": 0}).results or []
+            for each in sorted(listed, key=lambda each: each.value):
+                moment = _MOMENT.search(each.name)
+                if not moment or len(listed) >= _MOST_VERSIONS:
+                    return None
+                diff = self._site.get(f"{path}/detail", _VersionDiff, {"comment_id": 0, "history_id": each.value})
+                text = html.unescape(_NOT_TEXT.sub("", diff.diff_html))
+                versions.append(IssueVersion(datetime.fromisoformat(moment[1]), None, text or None))
+        except (Declined, Locked):
+            return None
+        return versions
+
+    def renamings(self, number: int) -> Iterator[HistoryItem]:
+        return self._history(number, "change_title")
 
     def _log(self, check: FailedCheck, commit: str) -> Iterable[str]:
         """Only a repository's owners may list its runs. Others get the log from the job's page, if that is public."""

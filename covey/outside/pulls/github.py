@@ -6,17 +6,26 @@ from datetime import datetime
 from itertools import count
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct, ValidationError, convert, field
 from msgspec.structs import replace
 
 from covey.outside.contract import Declined, Gone
-from covey.outside.forge_types import Writing
+from covey.outside.forge_types import User, Writing
 from covey.outside.github import GitHub
 from covey.outside.pulls.host import PullHost
-from covey.outside.pulls.shapes import FailedCheck, ForgePull, HistoryItem, NewPull, ReviewComment
+from covey.outside.pulls.shapes import FailedCheck, ForgePull, HistoryItem, IssueVersion, NewPull, ReviewComment
 from covey.protocol.settings.sources import Source
 
 _PAGE = 100
+_MOST_VERSIONS = 100
+"""Of more, GitHub forgets some."""
+_VERSIONS = """
+query($owner: String!, $name: String!, $number: Int!, $most: Int!) {
+  repository(owner: $owner, name: $name) {
+    issue(number: $number) { userContentEdits(first: $most) { nodes { editedAt deletedAt diff editor { login } } } }
+  }
+}
+"""
 
 
 class _GitHubLineComment(Writing):
@@ -64,6 +73,19 @@ class _GitHubStatuses(Struct):
 
 class _GitHubAccess(Struct):
     permission: str
+
+
+class _ContentEdit(Struct, rename="camel"):
+    edited_at: datetime
+    deleted_at: datetime | None = None
+    diff: str | None = None
+    """Despite its name, the whole text."""
+    editor: User | None = None
+
+
+class _GraphAnswer(Struct):
+    data: Any = None
+    errors: list[Any] = []
 
 
 class GitHubPulls(PullHost):
@@ -125,6 +147,25 @@ class GitHubPulls(PullHost):
                     yield FailedCheck(run.name, summary, run.html_url or "", job)
             if len(runs) < _PAGE:
                 return
+
+    def versions(self, number: int) -> list[IssueVersion] | None:
+        """Only the GraphQL API has them."""
+        owner, _, name = self.repository.partition("/")
+        variables = {"owner": owner, "name": name, "number": number, "most": _MOST_VERSIONS}
+        try:
+            answer = self._github.graphql.ask("/graphql", _GraphAnswer, {"query": _VERSIONS, "variables": variables})
+            nodes = answer.data["repository"]["issue"]["userContentEdits"]["nodes"]
+            edits = convert(nodes, list[_ContentEdit])
+        except (Declined, ValidationError, KeyError, TypeError):
+            return None
+        if answer.errors or len(edits) >= _MOST_VERSIONS:
+            return None
+        found = [IssueVersion(each.edited_at, each.editor, None if each.deleted_at else each.diff) for each in edits]
+        found.reverse()  # the newest came first, and some may share a second
+        return sorted(found, key=lambda version: version.at)
+
+    def renamings(self, number: int) -> Iterator[HistoryItem]:
+        return (replace(item, old_title=item.rename.old) for item in self._history(number, "renamed") if item.rename)
 
     def _log(self, check: FailedCheck, commit: str) -> Iterable[str]:
         return self.api.lines(f"{self._root}/actions/jobs/{check.job}/logs") if check.job else ()

@@ -11,7 +11,7 @@ from covey.outside.api import Query
 from covey.outside.contract import Declined, Gone
 from covey.outside.forge import Forge
 from covey.outside.forge_types import Issue, Repository, User, Writing
-from covey.outside.pulls.shapes import FailedCheck, ForgePull, HistoryItem, NewPull, ReviewComment
+from covey.outside.pulls.shapes import FailedCheck, ForgePull, HistoryItem, IssueVersion, NewPull, ReviewComment
 from covey.protocol.formats.times import stamp
 from covey.protocol.settings.sources import SourceKind
 
@@ -51,6 +51,14 @@ class PullHost(ABC):
 
     @abstractmethod
     def failed_checks(self, commit: str) -> list[FailedCheck]: ...
+
+    @abstractmethod
+    def versions(self, number: int) -> list[IssueVersion] | None:
+        """The oldest first, and none if the issue was never edited. `None` if the forge does not give them all."""
+
+    @abstractmethod
+    def renamings(self, number: int) -> Iterator[HistoryItem]:
+        """Each time that the issue got another title, with `user` and `old_title` set."""
 
     @abstractmethod
     def _log(self, check: FailedCheck, commit: str) -> Iterable[str]: ...

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from covey.outside.forge_types import Label, User, Writing
 
@@ -49,6 +49,10 @@ class NewPull(NamedTuple):
     draft: bool
 
 
+class _Rename(Struct):
+    old: str = field(default="", name="from")
+
+
 class HistoryItem(Writing):
     """A line of an issue's history, with the fields of both forges."""
 
@@ -56,6 +60,18 @@ class HistoryItem(Writing):
     type: str = ""
     actor: User | None = None
     label: Label | None = None
+    old_title: str = ""
+    rename: _Rename | None = None
+
+
+class IssueVersion(NamedTuple):
+    """An issue's text as it was written, or as an edit left it."""
+
+    at: datetime
+    editor: User | None
+    """`None` if the forge does not say."""
+    text: str | None
+    """`None` if it was deleted from the history."""
 
 
 class ReviewComment(NamedTuple):

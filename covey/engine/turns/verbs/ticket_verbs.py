@@ -15,7 +15,7 @@ from covey.protocol import format_version
 from covey.protocol.formats.text import quoted
 from covey.protocol.settings.config import NEWEST_FORMAT
 from covey.protocol.settings.role import SendMode
-from covey.protocol.settings.sources import Source, connected
+from covey.protocol.settings.sources import Source, address, connected
 from covey.protocol.tickets import filing_requests, outbox
 from covey.protocol.tickets.content import MessageContent, SendPurpose, TicketFiling
 from covey.protocol.tickets.outbox import MAX_REPLY_CHARS
@@ -37,6 +37,17 @@ def _source(open_turn: OpenTurn) -> Source | None:
         return None
     with open_turn.workspace.read() as snapshot:
         return connected(snapshot.team.config.sources, open_turn.task.key, open_turn.task.owner)
+
+
+def _is_of_a_project(open_turn: OpenTurn, source: Source) -> bool:
+    """The brief has what may steer a change. The forge also has the edits and comments of the issue's writer."""
+    if not open_turn.task.change:
+        return False
+    from covey.engine.pulls import upstream
+
+    with open_turn.workspace.read() as snapshot:
+        config = snapshot.team.config
+    return address(open_turn.task.key)[0] in upstream.repositories(open_turn.workspace, config, source.name)
 
 
 @contextmanager
@@ -103,7 +114,8 @@ class Ticket(Verb, frozen=True):
 
     @classmethod
     def is_offered(cls, open_turn: OpenTurn) -> bool:
-        return _source(open_turn) is not None
+        source = _source(open_turn)
+        return source is not None and not _is_of_a_project(open_turn, source)
 
     def perform(self, open_turn: OpenTurn) -> str | VerbReply:
         from covey.engine.tickets import ticket_text
