@@ -28,3 +28,10 @@ def test_an_old_failure_hides_no_new_one_although_the_settings_stop_at_the_first
     assert run(team, "bad").state == "failed"
     assert "These fail with your work, and not without it: test_lib.py::test_x." in team.turns()[-1].body
     assert run(team, "good").state == "done"
+
+
+def test_the_same_holds_for_a_workspaces_own_test_script(make_team):
+    files = {f"out/{path}": text for path, text in FILES.items()}
+    files["scripts/checks/tests"] = f"#!/bin/sh\ncd out && PYTHONDONTWRITEBYTECODE=1 {PYTEST}\n"
+    team = make_team({"exits": f"cd out; {EXITS}", "good": "echo 'Y = 2' >> out/lib.py"}, files=files)
+    assert [run(team, role).state for role in ("exits", "good")] == ["failed", "done"]
