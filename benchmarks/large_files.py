@@ -65,6 +65,7 @@ def _managed(scratch: Path, binary: Path) -> None:
     _measure("`log` of that file", folder, "log", "out/b.bin")
     _measure("`report`", folder, "report")
     last = git(folder, "log", "-1", "--format=%(trailers:key=Covey-Turn,valueonly)", "--", "out/b.bin").split()[0]
+    _measure("`log` of the last turn", folder, "log", last)
     _measure("`undo` brings one back", folder, "undo", last, "out/b.bin")
     _require(folder, "main", {"out/b.bin"})
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from covey.checks.changes import Hit
-from covey.checks.searching import Search
+from covey.checks.searching import FileSearch
 from covey.errors import BadFile
 from covey.protocol.book.polish import forms
 from covey.protocol.formats.text import decode, fold, tidy
@@ -110,8 +110,8 @@ class Forbidden:
                 yield Hit(cut.start() - len(partial_name[0]), cut.start(), start, f"a forbidden name ({places[0]})")
 
     @property
-    def search(self) -> Search:
-        return Search(self.scan, skips_binary=True, identity=self._identity)
+    def search(self) -> FileSearch:
+        return FileSearch(self.scan, skips_binary=True, identity=self._identity)
 
     def _suspects(self, text: str) -> dict[str, list[_ListedName]]:
         """A long text repeats its words, so each is looked up once, also from one part of it to the next."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from covey.checks.changes import Change, Finding, Hit, locate
 from covey.checks.forbidden import WORD, Forbidden, listed_names, split_names
-from covey.checks.searching import Search, introduced
+from covey.checks.searching import FileSearch, introduced
 from covey.checks.secrets import Secrets
 from covey.errors import BadFile
 from covey.protocol.layout import CONFIG
@@ -77,7 +77,7 @@ class Guard:
         for path in (change.path for change in changes if change.before is None):
             for hit in self.customer.of_ticket(path, any_case=True):
                 yield Finding(CUSTOMER, f"{path}: the file's name holds a customer's {hit.what}. Remove it.")
-        for place in introduced(changes, Search(self.customer.of_ticket, skips_binary=True)):
+        for place in introduced(changes, FileSearch(self.customer.of_ticket, skips_binary=True)):
             yield Finding(CUSTOMER, f"{place.path}:{place.line}: holds a customer's {place.hit.what}. Remove it.")
 
     def findings(self, text: str, label: str) -> list[Finding]:

@@ -19,7 +19,7 @@ from covey.checks.changes import (
     to_scan,
     whole,
 )
-from covey.checks.windows import Window, windows
+from covey.checks.windows import FileWindow, windows
 from covey.store.git.blobs import REACH
 
 Scan = Callable[[str], Iterable[Hit]]
@@ -29,7 +29,7 @@ _found_clean: deque[Hashable] = deque(maxlen=256)
 """Large blobs in which a search found nothing. The checks and the commit's screen ask the same, one after the other."""
 
 
-class Search(NamedTuple):
+class FileSearch(NamedTuple):
     """A scan whose hits depend only on the text near them, so that it can take a file a part at a time."""
 
     scan: Scan
@@ -40,19 +40,19 @@ class Search(NamedTuple):
     """If given, it is equal only for searches that find the same."""
 
 
-class _Found(NamedTuple):
+class _HitOnLine(NamedTuple):
     place: Located
     line_hash: int
     """Of the text of its line."""
 
 
-def introduced(changes: Sequence[Change], search: Search | Scan) -> list[Located]:
+def introduced(changes: Sequence[Change], search: FileSearch | Scan) -> list[Located]:
     """The hits that the changes added. One that was only moved, rewrapped or renamed with its file is not new.
 
     A plain scan is given each file whole.
     """
     changes = without_moves(changes)
-    if isinstance(search, Search) and search.skips_binary:
+    if isinstance(search, FileSearch) and search.skips_binary:
         changes = [change for change in changes if not is_binary(change.after, change.path)]
     found = [each for change in changes for each in _found(change, change.after, search)]
     unexplained = Counter(each.place.hit.key for each in found)
@@ -110,13 +110,13 @@ def without_moves(changes: Sequence[Change]) -> list[Change]:
     ]
 
 
-def _found(change: Change, content: Content | None, search: Search | Scan) -> list[_Found]:
+def _found(change: Change, content: Content | None, search: FileSearch | Scan) -> list[_HitOnLine]:
     """The hits in one of the change's two sides."""
     path = change.path
     if content is None:
         return []
-    if not isinstance(search, Search):
-        return list(_in_window(path, Window(b"", whole(content), b"", 0), search))
+    if not isinstance(search, FileSearch):
+        return list(_in_window(path, FileWindow(b"", whole(content), b"", 0), search))
     if search.skips_binary and is_binary(content, path):
         return []
     key = None
@@ -135,7 +135,7 @@ def _found(change: Change, content: Content | None, search: Search | Scan) -> li
     return found
 
 
-def _windows(change: Change, content: Content) -> Iterator[Window]:
+def _windows(change: Change, content: Content) -> Iterator[FileWindow]:
     """Of a file that was only added to, such as the inbox, the old part has the same hits on both sides."""
     before, after = change.before, change.after
     if isinstance(before, bytes) and isinstance(after, bytes) and after.startswith(before):
@@ -144,12 +144,12 @@ def _windows(change: Change, content: Content) -> Iterator[Window]:
     return windows(pieces_of(content))
 
 
-def _may_hold(path: str, window: Window, search: Search) -> bool:
+def _may_hold(path: str, window: FileWindow, search: FileSearch) -> bool:
     data = window.body + window.tail
     return (is_json(path) and b"\\u" in window.lead[-5:] + data) or search.may_hold(data)
 
 
-def _in_window(path: str, window: Window, scan: Scan) -> Iterator[_Found]:
+def _in_window(path: str, window: FileWindow, scan: Scan) -> Iterator[_HitOnLine]:
     lead, body, tail, lines_before = window
     text = to_scan(path, lead + body + tail)
     hits = list(scan(text))
@@ -159,4 +159,4 @@ def _in_window(path: str, window: Window, scan: Scan) -> Iterator[_Found]:
     end = len(to_scan(path, lead + body)) if tail else len(text)
     lines = text.split("\n")
     for place in locate(path, text, (hit for hit in hits if start <= hit.start < end)):
-        yield _Found(place._replace(line=lines_before + place.line), hash(lines[place.line - 1]))
+        yield _HitOnLine(place._replace(line=lines_before + place.line), hash(lines[place.line - 1]))

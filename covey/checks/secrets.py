@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from covey.checks.changes import Hit
 from covey.checks.copied_secrets import CopiedSetting, copied_settings
-from covey.checks.searching import Search
+from covey.checks.searching import FileSearch
 from covey.protocol.settings.config import Config
 from covey.protocol.settings.role import Role
 from covey.protocol.settings.runtimes import VENDORS
@@ -142,8 +142,8 @@ class Secrets:
         return hashlib.sha256(ascii((_SHAPES, self._lasting)).encode()).hexdigest()
 
     @property
-    def search(self) -> Search:
-        return Search(self.scan, self.may_hold, identity=frozenset(self._values))
+    def search(self) -> FileSearch:
+        return FileSearch(self.scan, self.may_hold, identity=frozenset(self._values))
 
     @cached_property
     def _value_parts(self) -> set[bytes]:

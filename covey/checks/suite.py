@@ -12,7 +12,7 @@ from covey.checks.code import definitions
 from covey.checks.guard import SECRETS, Guard
 from covey.checks.paths import PERMISSIONS, check_paths
 from covey.checks.programs import Program, ProgramRunner, programs
-from covey.checks.searching import Search, introduced
+from covey.checks.searching import FileSearch, introduced
 from covey.checks.testing.fault import Ruling
 from covey.checks.testing.output import Attempt
 from covey.protocol.formats.text import printable
@@ -132,7 +132,7 @@ def _conflicts(changes: Sequence[Change]) -> Iterator[Finding]:
     def may_hold(data: bytes) -> bool:
         return b"<" * 7 in data or b">" * 7 in data
 
-    for place in introduced(changes, Search(scan, may_hold, skips_binary=True)):
+    for place in introduced(changes, FileSearch(scan, may_hold, skips_binary=True)):
         yield Finding(CONFLICTS, f"{place.path}:{place.line}: a git conflict marker. Keep one side and delete it.")
 
 

@@ -8,7 +8,7 @@ from covey.store.git.blobs import REACH
 _LEAD_BYTES = 1024
 
 
-class Window(NamedTuple):
+class FileWindow(NamedTuple):
     """What starts in the body is this window's. The lead and the tail are the bytes around it."""
 
     lead: bytes
@@ -18,7 +18,7 @@ class Window(NamedTuple):
     """How many lines end before the lead."""
 
 
-def windows(pieces: Iterable[bytes], skipped: bytes = b"") -> Iterator[Window]:
+def windows(pieces: Iterable[bytes], skipped: bytes = b"") -> Iterator[FileWindow]:
     """Each piece but the last must have `REACH` bytes or more. `skipped` is what the file holds before the first."""
     lead = skipped[-_LEAD_BYTES:]
     ended = _line_ends(skipped)
@@ -26,7 +26,7 @@ def windows(pieces: Iterable[bytes], skipped: bytes = b"") -> Iterator[Window]:
     body = next(rest, b"")
     while body:
         following = next(rest, b"")
-        yield Window(lead, body, following[:REACH], ended - _line_ends(lead))
+        yield FileWindow(lead, body, following[:REACH], ended - _line_ends(lead))
         if following:
             ended += _line_ends(lead[-1:] + body) - _line_ends(lead[-1:])
         lead = body[-_LEAD_BYTES:]

@@ -16,6 +16,7 @@ from covey.protocol.formats.text import BOM, MAX_FILE_BYTES, is_utf8, one_line
 from covey.protocol.snapshot import EXECUTABLE, FOLDER, PLAIN, Snapshot, TreeEntry
 from covey.protocol.speech.file_names import TRANSCRIPTS
 from covey.store.git import listing
+from covey.store.git.blobs import Blob
 from covey.store.git.objects import GITLINK
 from covey.store.git.trees import parse_row
 from covey.store.remote import lfs
@@ -144,10 +145,12 @@ def require_text(workspace: Workspace, file: CommittedFile) -> str:
 
 def picture_of(workspace: Workspace, file: CommittedFile) -> Picture | None:
     """By its first bytes and never its name. An SVG can hold a script, so it is none."""
-    objects = workspace.store.objects
-    if file.is_folder or objects.size(file.entry.oid) > _LARGEST_IMAGE:
+    blob = Blob(workspace.store.objects, file.entry.oid)
+    if file.is_folder or not 0 < blob.size <= _LARGEST_IMAGE:
         return None
-    data = lfs.content(workspace.repo, objects.read(file.entry.oid) or b"")
+    if not (blob.start.startswith(tuple(_IMAGE_TYPES)) or lfs.is_pointer(blob.start)):
+        return None
+    data = lfs.content(workspace.repo, blob.whole())
     return next((Picture(kind, data) for start, kind in _IMAGE_TYPES.items() if data.startswith(start)), None)
 
 

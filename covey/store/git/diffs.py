@@ -1,5 +1,6 @@
 """Diffs to be read by people and models: prose by word, code by line, and other files by name."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -105,7 +106,8 @@ def paired(objects: Objects, edits: Sequence[Edit]) -> list[FileEdit]:
     """With each renamed file as one edit."""
     if not edits:
         return []
-    large = [edit for edit in edits if _is_large_and_new_or_gone(objects, edit)]
+    # To see whether a file was renamed and changed, git would load it and every other of about its size.
+    large = [edit for edit in edits if not (edit.before and edit.after) and _is_large(objects, edit)]
     before, after = _trees(objects, [edit for edit in edits if edit not in large])
     fields = iter(names(objects.git.run("diff-tree", "-r", "-z", "--raw", "-M", before, after)))
     found = []
@@ -123,11 +125,6 @@ def paired(objects: Objects, edits: Sequence[Edit]) -> list[FileEdit]:
         if edit.path not in sources.values()
     ]
     return sorted([*found, *_paired_by_id(large)], key=lambda edit: edit.path) if large else found
-
-
-def _is_large_and_new_or_gone(objects: Objects, edit: Edit) -> bool:
-    """To see whether one was renamed and changed, git would load it and every other file of about its size."""
-    return not (edit.before and edit.after) and objects.size(_oid(edit.before or edit.after)) > _LARGEST_BYTES
 
 
 def _paired_by_id(edits: Sequence[Edit]) -> list[FileEdit]:
@@ -161,11 +158,28 @@ def _trees(objects: Objects, edits: Sequence[Edit]) -> tuple[str, str]:
 
 
 def patch(objects: Objects, edits: Sequence[Edit]) -> str:
-    """git's own diff, whole and by line."""
-    shown = objects.git.run(
-        "-c", "core.quotePath=false", "diff-tree", "-p", "-r", "--no-ext-diff", *_trees(objects, edits)
-    )
-    return shown.decode(errors="replace")
+    """git's own diff, whole and by line. A very large file is only named, since git would load it even for that."""
+    large = [edit for edit in edits if _is_large(objects, edit)]
+    trees = _trees(objects, [edit for edit in edits if edit not in large])
+    shown = objects.git.run("-c", "core.quotePath=false", "diff-tree", "-p", "-r", "--no-ext-diff", *trees)
+    return shown.decode(errors="replace") + "".join(map(_only_named, large))
+
+
+def _is_large(objects: Objects, edit: Edit) -> bool:
+    return any(entry and objects.size(entry.oid) > _LARGEST_BYTES for entry in (edit.before, edit.after))
+
+
+def _only_named(edit: Edit) -> str:
+    """As git shows a binary file."""
+    name = one_line(edit.path, 4096)
+    lines = [f"diff --git a/{name} b/{name}"]
+    if edit.before and edit.after and edit.before.mode != edit.after.mode:
+        lines += [f"old mode {edit.before.mode}", f"new mode {edit.after.mode}"]
+    if _oid(edit.before) != _oid(edit.after):
+        old = f"a/{name}" if edit.before else os.devnull
+        new = f"b/{name}" if edit.after else os.devnull
+        lines.append(f"Binary files {old} and {new} differ")
+    return "".join(f"{line}\n" for line in lines)
 
 
 def compare(

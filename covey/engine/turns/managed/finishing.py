@@ -28,6 +28,7 @@ from covey.protocol.turns.applying import Conflict
 from covey.protocol.turns.closing import TakenBack, Unread
 from covey.protocol.turns.outcome import MAX_REPAIRS, WAITING, TurnOutcome
 from covey.protocol.turns.turn import Result
+from covey.store.git.blobs import Blob
 from covey.store.git.command import GitFailed, is_disk_full
 
 T = TypeVar("T")
@@ -175,7 +176,8 @@ class Finisher:
         for path, _, after in self.work_tree.edits:
             if after and after.mode in (PLAIN, EXECUTABLE):
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (folder / path).write_bytes(self.open_turn.site.objects.read(after.oid) or b"")
+                with (folder / path).open("wb") as file:
+                    file.writelines(Blob(self.open_turn.site.objects, after.oid).pieces())
         return folder
 
     def _forget_run(self) -> None:
