@@ -1,10 +1,10 @@
 """The quotes check: each new quotation must stand in the transcripts, fairly cut and given to the one who said it."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 
-from covey.checks.book import corrected
+from covey.checks.book import authors_words, corrected
 from covey.checks.book.fidelity import NOT_SAID, Sources
 from covey.checks.book.quotations import Quotation, key, pieces, quotations
 from covey.checks.book.unreadable import not_text
@@ -43,17 +43,16 @@ def check(job: Job) -> Iterator[str]:
     changes = job.changes(settings.files)
     _, unreadable = readable({change.path: whole(change.after) for change in changes})
     yield from unreadable
-    if not introduced(changes, in_context):
+    new = introduced(changes, in_context)
+    if not new:
         return
     checked = {change.path: as_text(change.after) for change in changes}
     texts, unreadable = readable(
         {path: data for path, data in job.evidence(settings.sources).items() if path not in checked}
     )
-    sources = Sources(
-        texts | job.settings.said,
-        lambda: map(as_text, job.evidence(job.settings.names.canon).values()),
-        corrected.in_force(job),
-    )
+    if _are_plainly_true(job, texts, [quoted(checked[path])[hit.start] for path, _, hit in new]):
+        return
+    sources = _sources(job, texts | job.settings.said)
 
     @cache
     def chapters() -> Sources:
@@ -87,6 +86,20 @@ def check(job: Job) -> Iterator[str]:
             folders = ", ".join(pattern.lstrip("/") for pattern in settings.sources if not pattern.startswith("!"))
             yield f"There are no committed transcripts in {folders or 'quotes.sources'}."
         yield _REMEDY
+
+
+def _sources(job: Job, texts: Mapping[str, str]) -> Sources:
+    return Sources(
+        texts, lambda: map(as_text, job.evidence(job.settings.names.canon).values()), corrected.in_force(job)
+    )
+
+
+def _are_plainly_true(job: Job, transcripts: dict[str, str], new: list[Quotation]) -> bool:
+    """A first look with only a few of the author's statements. What it does not settle is judged with all of them."""
+    if len(job.settings.said) < authors_words.MANY:
+        return False
+    sources = _sources(job, transcripts | authors_words.likely_sources(job.settings.said, (each.text for each in new)))
+    return all(not sources.fault(each) and (not each.speaker or sources.names_speaker(each)) for each in new)
 
 
 def _short(text: str) -> str:

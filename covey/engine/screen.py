@@ -110,10 +110,13 @@ class CommitScreen:
 
     def record(self, record: R) -> R:
         """Of a record that is committed already, only what is added is masked."""
-        together = "\n|\n".join(_texts(record))
+        earlier = self._snapshot.get(type(record), record.id) if record.path else None
+        added: object = record
+        if isinstance(record, Task) and isinstance(earlier, Task):  # its log may be long
+            added = replace(record, log=record.log.removeprefix(earlier.log))
+        together = "\n|\n".join(_texts(added))
         if self.text(together) == together:
             return record
-        earlier = self._snapshot.get(type(record), record.id) if record.path else None
         masked = self.value(record, earlier)
         guard = self._guards.prose
         if guard.may_name(masked.path or masked.new_path()) and guard.without_secrets(together) == together:
