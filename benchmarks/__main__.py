@@ -20,6 +20,7 @@ PARTS = {
     "past": "long_past.turns",
     "lanes": "turns.lanes",
     "project": "projects.warm_turn",
+    "files": "projects.large_workspace",
     "doors": "doors.page_and_mcp",
     "bursts": "doors.bursts",
     "inbox": "inbox.long_inbox",

@@ -1,4 +1,4 @@
-"""covey's own time for a turn in a large project with its dependencies installed."""
+"""covey's own time for a turn among many files: in a project with its dependencies installed, and in a workspace."""
 
 import os
 import statistics
@@ -6,8 +6,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from benchmarks import corpus
-from benchmarks.corpus import git, role
+from benchmarks import corpus, turns
+from benchmarks.corpus import git
 from benchmarks.timing import header, row
 from covey.engine.dispatch.dispatcher import Dispatcher
 from covey.engine.dispatch.turn_pool import Options
@@ -25,25 +25,29 @@ _INSTALL = (
 )
 
 
-def _project(folder: Path) -> None:
-    """It has no checkout, since covey reads none."""
-    git(folder.parent, "init", "-q", "--bare", "-b", "main", folder.name)
+def _sources() -> dict[str, str]:
     files = {".gitignore": "node_modules/\n"}
     for number in range(FILES):
         place = number // _PER_FOLDER
         files[f"src/part{place // 40}/module{place}/file{number}.js"] = f"export const value = {number};\n" * 20
+    return files
+
+
+def _project(folder: Path) -> None:
+    """It has no checkout, since covey reads none."""
+    git(folder.parent, "init", "-q", "--bare", "-b", "main", folder.name)
     stream = "commit refs/heads/main\ncommitter Ada <ada@example.org> 1800000000 +0000\ndata 6\nStart\n"
-    stream += "".join(f"M 100644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in files.items())
+    stream += "".join(f"M 100644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in _sources().items())
     subprocess.run(["git", "fast-import", "--quiet"], cwd=folder, input=stream.encode(), check=True)
 
 
-def _turn_ms(workspace: Workspace, change: str = "") -> tuple[str, float]:
+def _turn_ms(workspace: Workspace, change: str = "", role: str = "coder") -> tuple[str, float]:
     """The task's id, and the time from before its claim until the role's work is committed."""
-    id = tasks.add(workspace, "Change a file", role="coder", change=change).id
+    id = tasks.add(workspace, "Change a file", role=role, change=change).id
     ends = []
 
     def note_end(text: str) -> None:
-        if "coder done" in text:
+        if f"{role} done" in text:
             ends.append(time.perf_counter())
 
     dispatcher = Dispatcher(workspace, Options(until_idle=True), note_end)
@@ -72,7 +76,7 @@ def warm_turn(scratch: Path, peer: str) -> None:
             ("and `test`, after `setup`", f", test: 'true', setup: '{_INSTALL}'", edit),
         ]
     ):
-        roles = {"coder": role(command, writes=["**"])}
+        roles = {"coder": corpus.role(command, writes=["**"])}
         config = f"projects:\n  shop: {{repo: {scratch / 'shop.git'}{recipe}}}"
         folder = corpus.workspace(scratch / f"team-{number}", 0, roles=roles, config=config)
         with Workspace(folder) as workspace:
@@ -80,3 +84,13 @@ def warm_turn(scratch: Path, peer: str) -> None:
             new = [_turn_ms(workspace)[1] for _ in range(_TURNS)]
             same = [_turn_ms(workspace, change)[1] for _ in range(_TURNS)]
         row(checks, first / 1000, statistics.median(new), statistics.median(same))
+
+
+def large_workspace(scratch: Path, peer: str) -> None:
+    """Timed like `turns`, in a row of turns of one dispatcher."""
+    header(f"One turn of an instant role in a workspace of {FILES:,} files", "First turn, s", "A warm turn, ms")
+    folder = corpus.workspace(scratch / "large", 0)
+    corpus.commit_all(folder, _sources())
+    with Workspace(folder) as workspace:
+        _, first = _turn_ms(workspace, role="worker")
+    row(first / 1000, statistics.median(turns.in_a_row(folder) for _ in range(3)))

@@ -52,7 +52,7 @@ def await_line(child: "subprocess.Popen[str]", words: str) -> float:
     return time.perf_counter()
 
 
-def _ours(folder: Path) -> float:
+def in_a_row(folder: Path) -> float:
     """From the end of the first turn to the end of the last, so that start-up is left out."""
     queue(folder, ["worker"] * (TURNS + 1))
     with dispatcher(folder, "--until-idle") as child:
@@ -91,7 +91,7 @@ def whole_turns(scratch: Path, peer: str) -> None:
             our_times = []
             plain_times = []
             for batch in range(3):
-                our_times.append(_ours(ours))
+                our_times.append(in_a_row(ours))
                 plain_times.append(_plain(plain, other, batch))
             our_ms = statistics.median(our_times)
             plain_ms = statistics.median(plain_times)

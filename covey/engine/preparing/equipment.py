@@ -42,7 +42,7 @@ class Equipment:
         rules = rules._replace(also_ignored=patterns)
         if self.site.project:
             return rules
-        return rules._replace(keeps_ignored=True, history=shell_setup.screened_history(self.workspace))
+        return rules._replace(keeps_ignored=True, shows_tags=True, history=shell_setup.screened_history(self.workspace))
 
     def provide(self) -> list[str]:
         """Get what a project's trees need before they are laid out. Returns the submodules that cannot be had."""

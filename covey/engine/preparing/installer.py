@@ -46,15 +46,17 @@ class Installer:
     npmrc: str
     turn: str
 
-    def tidy(self) -> bool:
-        """For a tree that was just laid out: of the ignored files, leave only what `setup` made, as it made it.
-
-        Returns whether any other was there.
-        """
-        ignored = self._without_builds(self.tree.ignored_paths)
+    def restore(self) -> Installed:
+        """For a tree that was just laid out: make what `setup` made as it made it, or else have it run again."""
         record = Installed.load(self.tree.path)
-        record.tidy(self.tree.path, ignored)
-        return not set(ignored) <= record.parts.keys()
+        record.restore(self.tree.path, self._without_builds(self.tree.ignored_paths))
+        return record
+
+    def tidy(self) -> None:
+        """The same, and delete all other ignored files."""
+        record = self.restore()
+        for path in self._without_builds(self.tree.ignored_paths):
+            record.delete_foreign(self.tree.path, path)
 
     def install(self, watching: Watching, changed: Collection[str] = (), *, keeps_previous: bool = False) -> bool:
         """Run `setup` if its inputs have changed, and say whether it ran. Raises `SetupFailed`.

@@ -62,8 +62,8 @@ class RoleTools:
         """For a tree that was just laid out. Returns what the role should know. Raises `NotPrepared`."""
         equipment = self._equipment
         # With nothing to install, the role may keep what it has installed itself.
-        if (equipment.recipe.setup or equipment.recipe.copy) and self._installer.tidy():
-            lay_out(edits)
+        if equipment.recipe.setup or equipment.recipe.copy:
+            self._installer.restore()
         if not self._runs_programs:
             is_known = health.read(equipment.workspace, equipment.config, equipment.site.project).at
             if equipment.recipe.setup and not is_known:

@@ -3,11 +3,11 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count, takewhile
+from itertools import chain, count, takewhile
 
 from covey import stragglers
-from covey.checks.ignored import without_caches
-from covey.engine.projects.sites import Site
+from covey.engine.cleaning.protecting import kept_from_cleaning
+from covey.engine.projects.sites import Site, of_workspace
 from covey.engine.workspace import Workspace
 from covey.protocol.layout import HISTORY
 from covey.protocol.settings.role import Role
@@ -16,7 +16,7 @@ from covey.protocol.team.team import Team
 from covey.store.git import anchors
 from covey.store.turns import kept
 from covey.store.turns.collecting import Collected
-from covey.store.turns.private_tree import PrivateTree, TreeRules
+from covey.store.turns.private_tree import PrivateTree, TreeRules, role_home
 from covey.store.turns.tree_home import keep_for_author
 
 
@@ -34,29 +34,30 @@ def rules_for(role: Role | None, team: Team, site: Site | None = None) -> TreeRu
 
 
 def _all(workspace: Workspace, site: Site | None, role: str) -> Iterator[PrivateTree]:
-    """A project's trees keep what git ignores, so no role gets another's, or one that the checks run in."""
-    if site is None or site.home is None:
-        return (PrivateTree(workspace.repo, workspace.store.objects, str(number)) for number in count())
-    home = site.home / "roles" / role if role else site.home / "checks"
+    """A role's trees keep what git ignores, so no role gets another's, or one that the checks run in."""
+    site = site or of_workspace(workspace)
+    home = site.home / "checks" if site.home else None
+    if role:
+        home = role_home(site.home, site.repo, role)
     return (PrivateTree(site.repo, site.objects, str(number), home) for number in count())
 
 
 @contextmanager
 def borrow(workspace: Workspace, site: Site | None = None, role: str = "") -> Iterator[PrivateTree]:
     """A tree of the site, by default the workspace. Without a `role` it is one for checks."""
-    for tree in _all(workspace, site, role):
-        lock = tree.lock()
-        if lock:
-            with lock:
-                _rescue(workspace, tree)
-                yield tree
-            return
+    with kept_from_cleaning(workspace, site):
+        for tree in _all(workspace, site, role):
+            lock = tree.lock()
+            if lock:
+                with lock:
+                    _rescue(workspace, tree)
+                    yield tree
+                return
 
 
 def keep(workspace: Workspace, tree: PrivateTree, name: str, base: str, collected: Collected) -> str:
     """The ref with the edits, and with the files that cannot be committed but that git can keep."""
-    ignored = [] if tree.keeps_ignored else without_caches(collected.ignored)
-    left = sorted({*ignored, *collected.refused} - collected.unfit_for_git)
+    left = sorted(collected.refused.keys() - collected.unfit_for_git)
 
     def attempt() -> str:
         files = {edit.path: edit.after for edit in collected.edits}
@@ -89,11 +90,13 @@ def _rescue(workspace: Workspace, tree: PrivateTree) -> None:
 def rescue(workspace: Workspace, turn: str, site: Site | None = None, role: str = "") -> str:
     """End what is left of a dead dispatcher's turn, and return the ref with its work, if it made any."""
     stragglers.end_turn(turn)
-    for tree in takewhile(PrivateTree.exists, _all(workspace, site, role)):
-        lock = tree.lock()
-        if lock:
-            with lock:
-                _rescue(workspace, tree)
+    # covey 0.1.0 ran every role in the trees that are now the checks'.
+    with kept_from_cleaning(workspace, site):
+        for tree in chain(*(takewhile(PrivateTree.exists, _all(workspace, site, name)) for name in {role, ""})):
+            lock = tree.lock()
+            if lock:
+                with lock:
+                    _rescue(workspace, tree)
     ref = f"{kept.KEPT}/{turn}"
     objects = site.objects if site else workspace.store.objects
     return ref if objects.resolve(ref) else ""

@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 
 from covey.store.repo_paths import digest, overwrite, peek
-from covey.store.turns.manifest import listing
 from covey.store.turns.removing import remove
+from covey.store.turns.scanning import listing
 
 _MOST_SPARED_FILES = 2000
 """A smaller part gets a spare copy. Tests often build anew what `setup` built, and copying is far quicker than it."""
@@ -76,8 +76,8 @@ class Installed(msgspec.Struct):
     def save(self, tree: Path) -> None:
         overwrite(Path(f"{tree}.installed"), msgspec.msgpack.encode(self))
 
-    def tidy(self, tree: Path, ignored: Collection[str]) -> None:
-        """Delete what was added among the `ignored` paths. A changed part is put back, or else `key` is reset."""
+    def restore(self, tree: Path, ignored: Collection[str]) -> None:
+        """Delete what was added to a part. A changed part is put back, or else `key` is reset."""
         for part, recorded in list(self.parts.items()):
             found = stamps(tree, [part])
             if found == recorded:
@@ -93,15 +93,14 @@ class Installed(msgspec.Struct):
             else:
                 self.key = ""
             self.save(tree)
-        for path in ignored:
-            self._delete_foreign(tree, path)
 
-    def _delete_foreign(self, tree: Path, path: str) -> None:
+    def delete_foreign(self, tree: Path, path: str) -> None:
+        """Delete an ignored file or folder, but for what `setup` made in it."""
         if any(f"{path}/".startswith(f"{part}/") for part in self.parts) or not is_reached_directly(tree, path):
             return
         if any(part.startswith(f"{path}/") for part in self.parts):
             for name in os.listdir(tree / path):
-                self._delete_foreign(tree, f"{path}/{name}")
+                self.delete_foreign(tree, f"{path}/{name}")
         else:
             remove(tree / path)
 

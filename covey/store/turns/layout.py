@@ -10,14 +10,17 @@ from covey.store.git.command import Git, joined
 from covey.store.git.objects import GITLINK, Objects
 from covey.store.repo_paths import RepoPaths
 from covey.store.turns import submodules
-from covey.store.turns.manifest import Manifest, Scan, parent_of, rescan, scan, scan_unignored
+from covey.store.turns.manifest import Manifest
 from covey.store.turns.removing import remove
+from covey.store.turns.scanning import Scan, overlap, parent_of, rescan, scan
+from covey.store.turns.surveying import survey
 
 # Settings of the author's checkout that must not apply here.
 OVERRIDES = {
     "core.checkStat": "default",
     "core.fsmonitor": "false",
     "core.ignoreStat": "false",
+    "core.preloadIndex": "true",
     "core.safecrlf": "false",
     "core.sparseCheckout": "false",
     "core.splitIndex": "false",
@@ -38,20 +41,13 @@ class Layout:
         self._manifest = manifest
         self._filter_folder = filter_folder
 
-    def show(
-        self,
-        start: str,
-        with_work: str,
-        spared: Collection[bytes],
-        *,
-        clock: Callable[[], int],
-        at_start: Callable[[], None],
-    ) -> None:
+    def show(self, start: str, with_work: str, *, clock: Callable[[], int], at_start: Callable[[], None]) -> None:
         """`clock` gives the file system's time. `at_start` is called while the index holds the tree `start`."""
         began = clock()
-        left = self._manifest.sweep(self._path, self._scan_before_checkout(), spared)
-        gone = self._manifest.files.keys() - left.files.keys()
-        is_all_known = bool(self._manifest.files) and self._has_index and not (spared or self._manifest.submodules)
+        left = self._scan_before_checkout()
+        self._manifest.sweep(left)
+        gone = self._manifest.gone(left)
+        is_all_known = bool(self._manifest.folders) and self._has_index and not self._manifest.submodules
         self._drop_submodules(start, with_work, gone)
         self._check_out(start, gone if is_all_known else None)
         at_start()
@@ -61,19 +57,21 @@ class Layout:
         found = self._scan_after_checkout(left, began)
         if self._fill_submodules(with_work, found):
             found = rescan(self._path, found, began)
-        for path in spared:
-            found.files.pop(path, None)
-        self._manifest.record(self._path, found.files, now)
-        self._manifest.ignored = found.skipped
+        self._manifest.record(found, now)
 
     def _scan_before_checkout(self) -> Scan:
-        if self._manifest.keeps_ignored and self._has_index:
-            return scan_unignored(self._path, self._manifest.ignored, self._surviving)
-        return scan(self._path)
+        if not self._has_index:
+            return scan(self._path)
+        return survey(self._git, self._manifest, self._surviving if self._manifest.keeps_ignored else None)
 
     def _surviving(self) -> frozenset[bytes]:
-        """What git ignores stays. A stray `.gitignore` that hides itself would hide later turns' work."""
-        return frozenset(path for path in ignoring.topmost(self._git) if os.path.basename(path) != b".gitignore")
+        """What git ignores stays, unless it was lent. A `.gitignore` that hides itself would hide later turns' work."""
+        lent = self._manifest.lent
+        return frozenset(
+            path
+            for path in ignoring.topmost(self._git)
+            if os.path.basename(path) != b".gitignore" and not any(overlap(path, folder) for folder in lent)
+        )
 
     def _scan_after_checkout(self, before: Scan, began: int) -> Scan:
         """A file stays only if the commit that is laid out now ignores it too."""
@@ -111,9 +109,9 @@ class Layout:
     def _fill_submodules(self, shown: str, found: Scan) -> bool:
         """Returns whether there was any to fill."""
         # git leaves an empty folder for each submodule, and for nothing else.
-        empty = (
-            found.folders.keys() - {parent_of(path) for path in (*found.files, *found.folders, *found.skipped)} - {b""}
-        )
+        empty = {folder for folder, files in found.listed.items() if folder and not files}
+        if empty:
+            empty -= {parent_of(path) for path in (*found.folders, *found.skipped)}
         for folder in map(os.fsdecode, empty):
             entry = self._objects.entry(shown, folder)
             if entry and entry.mode == GITLINK:

@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -20,8 +19,10 @@ from covey.store.turns import collecting, filters, old_trees, role_git
 from covey.store.turns.collecting import Collected
 from covey.store.turns.history_copy import HistoryCopy, Masking
 from covey.store.turns.layout import OVERRIDES, Layout
-from covey.store.turns.manifest import Manifest, scan
+from covey.store.turns.manifest import Manifest
 from covey.store.turns.removing import remove
+from covey.store.turns.scanning import Scan
+from covey.store.turns.surveying import survey
 from covey.store.turns.tree_home import home_of
 
 
@@ -38,14 +39,26 @@ class TreeRules(NamedTuple):
     """The task's attached files. Those of other tasks are always left out."""
     keeps_ignored: bool = False
     """What git ignores, such as installed packages, is never read or stored, and stays for the tree's next turn."""
+    owner: str = ""
+    """What runs in the tree. Nothing that was ignored stays for another owner."""
     also_ignored: Sequence[str] = ()
     """Patterns that count as if they stood in the user's own list of ignored files."""
+    shows_tags: bool = False
+    """Whether the `history` comes with them. A build may take its version from them."""
     project: ProjectHistory | None = None
     """For a project: the commit is laid out as it is, and this is what the tree's own git shows."""
 
 
 def _home(repo: RepoPaths) -> Path:
     return home_of(repo.common)
+
+
+def role_home(home: Path | None, repo: RepoPaths, role: str) -> Path:
+    """For a role's own trees of a project, or with no `home` of the workspace."""
+    if home is None:
+        home = _home(repo)
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return home / "roles" / role
 
 
 def project_home(workspace: RepoPaths, project: str) -> Path:
@@ -79,13 +92,13 @@ class PrivateTree:
         self._switched_off: dict[str, str] = {}
         self._conversions: dict[str, str] = {}
         self._history: HistoryCopy | None = None
+        self._shows_tags = False
         self._project: ProjectHistory | None = None
         self._git = Git(
             self.path, objects.git.env | {"GIT_WORK_TREE": str(self.path), "GIT_INDEX_FILE": str(self._index)}
         )
         self._ref = f"{anchors.HELD}/tree-{self._id}"
         self._commit = self._head = ""
-        self._has_leftovers = False
 
     def reset(self, turn: str, commit: str, rules: TreeRules, edits: Iterable[Edit] = ()) -> None:
         """Show `commit` with earlier work on top, and nothing else."""
@@ -93,36 +106,33 @@ class PrivateTree:
         # Whoever left it `busy` died while the files, the index and the manifest did not agree.
         is_usable = peek(self._state_file) not in (b"", b"busy") and self.path.is_dir() and not self.path.is_symlink()
         overwrite(self._state_file, b"busy")
-        if manifest and is_usable:
+        if manifest and is_usable and manifest.owner == rules.owner:
             self._manifest = manifest
         else:
             self._empty()
         self.rebase(turn, commit, rules, edits)
 
-    def rebase(
-        self, turn: str, commit: str, rules: TreeRules, edits: Iterable[Edit], sparing: Iterable[str] = ()
-    ) -> None:
-        """The same for a tree that is in use. The files in `sparing` stay."""
+    def rebase(self, turn: str, commit: str, rules: TreeRules, edits: Iterable[Edit]) -> None:
+        """The same for a tree that is in use."""
         work = {edit.path: edit.after for edit in edits}
         start, with_work = self._anchor_trees(commit, rules, work)
         overwrite(self._state_file, b"busy")
         self._commit = commit
         self._history = rules.history
+        self._shows_tags = rules.shows_tags
         self._project = rules.project
         self._manifest.is_project = rules.project is not None
         self._manifest.keeps_ignored = rules.keeps_ignored
         self._write_excludes(rules.also_ignored)
         conversions = self._prepare_filters(rules.writable)
-        spared = {os.fsencode(path) for path in sparing if not self.objects.entry(with_work, path)}
-        if rules.keeps_ignored:
-            spared = set()
-        was_empty = not self._manifest.files
-        attributes = self._attributes()
-        self._lay_out(start, with_work, spared)
+        was_empty = not self._manifest.folders
+        attributes = self._manifest.attributes
+        self._lay_out(start, with_work)
         # git writes only the files whose blobs differ, even if it would now convert the others differently.
-        if not was_empty and (conversions, self._attributes()) != (self._manifest.conversions, attributes):
-            self._manifest.files = {}
-            self._lay_out(start, with_work, spared)
+        if not was_empty and (conversions, self._manifest.attributes) != (self._manifest.conversions, attributes):
+            self._manifest.forget_files()
+            self._lay_out(start, with_work)
+        self._manifest.owner = rules.owner
         self._manifest.conversions = conversions
         self._manifest.size_limit = rules.size_limit
         self._manifest.work = {os.fsencode(path): entry for path, entry in work.items()}
@@ -173,12 +183,9 @@ class PrivateTree:
         self._git = self._git.using(**filters.variables(OVERRIDES | found.settings | excludes, objects.git))
         return digest(found, peek(self._repo.common / "info/attributes"))
 
-    def _attributes(self) -> dict[bytes, bytes]:
-        return {path: file.digest for path, file in self._manifest.files.items() if path.endswith(b".gitattributes")}
-
-    def _lay_out(self, start: str, with_work: str, spared: Collection[bytes]) -> None:
+    def _lay_out(self, start: str, with_work: str) -> None:
         layout = Layout(self._repo, self.objects, self._git, self._manifest, self._filter_folder)
-        layout.show(start, with_work, spared, clock=self._file_system_time, at_start=self._write_role_git)
+        layout.show(start, with_work, clock=self._file_system_time, at_start=self._write_role_git)
 
     def _file_system_time(self) -> int:
         overwrite(self._state_file, b"busy")
@@ -199,7 +206,7 @@ class PrivateTree:
                 own, self.objects, self._history.objects, root=root, parent=parent, like=self._commit
             )
             role_git.make_on_copy(own, self._history.objects, head, self._conversions)
-            if self._manifest.keeps_ignored:  # a build may take its version from them
+            if self._shows_tags:
                 overwrite(own / "packed-refs", self._history.tags())
         else:
             role_git.make(own, self._repo.common, self._head)
@@ -218,10 +225,6 @@ class PrivateTree:
         return free
 
     @property
-    def keeps_ignored(self) -> bool:
-        return self._manifest.keeps_ignored
-
-    @property
     def ignored_paths(self) -> list[str]:
         """The topmost files and folders that git ignored, and that stayed, when the tree was last laid out."""
         return sorted(map(os.fsdecode, self._manifest.ignored))
@@ -231,7 +234,7 @@ class PrivateTree:
 
     @property
     def laid_out(self) -> Collection[bytes]:
-        return self._manifest.files.keys()
+        return set(self._manifest.paths())
 
     @property
     def missing_submodules(self) -> list[str]:
@@ -253,7 +256,6 @@ class PrivateTree:
                 collected.edits.append(Edit(path, before, after))
         if collected.edits:
             anchors.hold(self.objects, self._ref, self._head, {edit.path: edit.after for edit in collected.edits})
-        self._has_leftovers = bool(collected.ignored or collected.refused or collected.too_large)
         return collected
 
     def _is_unfiltered_copy(self, path: str, before: TreeEntry | None, after: TreeEntry | None) -> bool:
@@ -262,15 +264,18 @@ class PrivateTree:
             return False
         if not (before and after and before.mode == after.mode and before.mode in (PLAIN, EXECUTABLE)):
             return False
-        return peek(self.path / path) == self.objects.read(before.oid)
+        return worktree.hashed(self._git, [path], "--no-filters")[path] == before
 
     def _changed(self, only: Collection[str] | None = None) -> tuple[dict[str, TreeEntry | None], Collected]:
-        # On a copy of the index, so that every file is stored afresh, whatever was collected before.
-        index = Path(f"{self._index}-collected")
-        for stale in (index, Path(f"{index}.lock")):
-            stale.unlink(missing_ok=True)
-        shutil.copy2(self._index, index)
-        return collecting.collect(self._git.using(GIT_INDEX_FILE=str(index)), self._manifest, self._switched_off, only)
+        return collecting.collect(self._git, self._manifest, self._shown, self._switched_off, only)
+
+    def _shown(self, path: str) -> TreeEntry | None:
+        name = os.fsencode(path)
+        return self._manifest.work[name] if name in self._manifest.work else self._committed(path)
+
+    def _survey(self) -> Scan:
+        """What was ignored when the tree was laid out is passed over."""
+        return survey(self._git, self._manifest, lambda: self._manifest.ignored)
 
     def rewritten(self, paths: Collection[str]) -> dict[str, TreeEntry]:
         """Those of the laid-out work's `paths` that are still ordinary files, but have changed."""
@@ -293,9 +298,9 @@ class PrivateTree:
     def restore(self, sparing: Collection[str]) -> None:
         """Put back the laid-out files that have changed, other than rewrites of those in `sparing`. New files stay."""
         manifest = self._manifest
-        found = scan(self.path, manifest.ignored)
+        found = self._survey()
         spared = {os.fsencode(path) for path in sparing} & found.files.keys()
-        paths = [path for path in manifest.changes(self.path, found) if path in manifest.files and path not in spared]
+        paths = [path for path in manifest.changes(found) if manifest.file(path) and path not in spared]
         if paths:
             # It fails for a submodule's files, which are not in the index, and writes the others.
             self._git.attempt("checkout-index", "-f", "-z", "--stdin", stdin=b"\0".join(paths) + b"\0")
@@ -306,9 +311,7 @@ class PrivateTree:
         if entry is None:
             name = os.fsencode(path)
             is_in_submodule = any(name.startswith(folder + b"/") for folder in self._manifest.submodules)
-            is_new = name in scan(self.path, self._manifest.ignored).files and not (
-                is_in_submodule and name in self._manifest.files
-            )
+            is_new = name in self._survey().files and not (is_in_submodule and self._manifest.file(name))
             if is_new:
                 (self.path / path).unlink()
             return is_new
@@ -344,9 +347,6 @@ class PrivateTree:
         """The turn's work is safe elsewhere."""
         overwrite(self._state_file, b"clean")
         anchors.release(self.objects, self._ref)
-        if self._has_leftovers and not self.keeps_ignored:
-            with suppress(OSError):  # the next turn sweeps too; this one frees the disk
-                self._manifest.sweep(self.path, scan(self.path))
 
     def abandoned(self) -> tuple[str, str] | None:
         """The turn and its starting commit, if a dead runner left its work here."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from covey.store.git.objects import Objects
 from covey.store.repo_paths import overwrite, peek
 from covey.store.turns.loose_objects import LooseObjects
-from covey.store.turns.manifest import scan
+from covey.store.turns.scanning import scan
 
 _FOLDERS = {b"", b"objects", b"objects/info", b"refs"}
 _FILES = {b"HEAD", b"config", b"index", b"objects/info/alternates", b"refs/.keep"}
@@ -20,8 +20,9 @@ def can_be_reused(gitdir: Path) -> bool:
     if gitdir.is_symlink() or not gitdir.is_dir():
         return False
     found = scan(gitdir)
-    are_writable = all(stat.S_ISREG(file.mode) and file.mode & stat.S_IWUSR for file in found.files.values())
-    return found.folders.keys() == _FOLDERS and found.files.keys() == _FILES and are_writable
+    files = found.files
+    are_writable = all(stat.S_ISREG(file.mode) and file.mode & stat.S_IWUSR for file in files.values())
+    return found.folders.keys() == _FOLDERS and files.keys() == _FILES and are_writable
 
 
 def make_empty(gitdir: Path, head: str, settings: str = "") -> None:

@@ -109,14 +109,14 @@ def test_a_file_that_git_cannot_take_is_refused_by_name(make_team):
     assert [file.read_text() for file in trees_home().parent.glob("kept/*/out/a.wide")] == ["odd"]
 
 
-def test_nothing_of_a_turn_stays_for_the_next(make_team, tmp_path):
+def test_nothing_that_git_does_not_ignore_stays_for_the_next_turn(make_team, tmp_path):
     listing = "find . -path ./.git -prune -o -printf '%p %m\\n' | sort; git config --local -l; ls .git"
     litter = (
-        "mkdir -p empty/deep cache; touch cache/x; mkfifo pipe; git init -q docs; git config a.b c; git tag mine; "
+        "mkdir -p empty/deep cache; mkfifo pipe; git init -q docs; git config a.b c; git tag mine; "
         "chmod 400 docs/a.md; chmod 500 docs cache; chmod 700 ."
     )
     role = f"({listing}) > {tmp_path}/$COVEY_TASK; {litter}"
-    team = make_team({"a": role}, files={".gitignore": "cache/\n", "docs/a.md": "A\n"})
+    team = make_team({"a": role}, files={"docs/a.md": "A\n"})
     first, second = run(team), run(team)
     assert (first.state, second.state) == ("done", "done")
     assert (tmp_path / first.id).read_text() == (tmp_path / second.id).read_text()

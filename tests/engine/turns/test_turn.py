@@ -134,15 +134,6 @@ def test_failed_work_is_kept_and_a_retry_resumes_from_it(make_team):
     assert team.read("out/a.md") == "half\nhalf\n"
 
 
-def test_ignored_files_are_named_and_kept_and_do_not_reach_the_next_turn(make_team):
-    team = make_team({"a": "[ ! -e book.pdf ] && echo pdf > book.pdf"}, files={".gitignore": "*.pdf\n"})
-    team.add(), team.add()
-    team.dispatch()
-    for turn in team.turns():
-        assert turn.state == "done" and "book.pdf" in turn.report
-        assert team.git("show", f"{turn.kept}:book.pdf") == "pdf"
-
-
 @pytest.mark.heavy
 def test_a_timeout_ends_the_processes_and_fails_the_task(make_team, tmp_path):
     pid = tmp_path / "pid"

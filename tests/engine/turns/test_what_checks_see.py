@@ -3,6 +3,7 @@
 import pytest
 
 from covey.operations import save
+from covey.store.turns.tree_home import trees_home
 
 SHOUT = 'for f; do if grep -q "[a-z]" "$f"; then perl -pi -e tr/a-z/A-Z/ "$f"; status={}; fi; done; exit ${{status:-0}}'
 WRITE = "mkdir -p out; echo quiet > out/a"
@@ -31,7 +32,7 @@ def test_work_that_needs_an_ignored_file_is_refused_naming_it(make_team):
     team = make_team({"a": role}, files={".gitignore": "lib/\n.cache/\n"} | checks(tests='python3 -c "import shop"'))
     task = run(team)
     assert task.state == "failed" and "git ignores lib/money.py, " in team.turns()[0].report
-    assert team.git("show", f"{task.kept}:lib/money.py") == "X = 1"
+    assert [file.read_text() for file in trees_home().glob("*/roles/a/0/lib/money.py")] == ["X = 1\n"]
 
 
 @pytest.mark.parametrize("code", [0, 1])

@@ -1,5 +1,6 @@
 """The files of one managed turn: laying them out, collecting, checking, moving and keeping them."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -25,6 +26,7 @@ from covey.protocol.turns.turn import Turn
 from covey.runtimes import channel
 from covey.store.git import anchors, ignoring
 from covey.store.git.objects import GITLINK
+from covey.store.repo_paths import digest
 from covey.store.turns import kept
 from covey.store.turns.collecting import Collected
 from covey.store.turns.private_tree import PrivateTree
@@ -40,11 +42,12 @@ class WorkTree:
         self._role = role
         self._tree = tree
         self._checker = checker
-        self._rules = checker.tree_rules
+        self._rules = checker.tree_rules._replace(keeps_ignored=True, owner=digest(role.runtime, role.sandbox))
         self._objects = tree.objects
         self._starts_over = role.runtime is Runtime.COMMAND  # it cannot resolve conflict markers
         self._earlier: list[Edit] = []
         self._collected = Collected()
+        self._made_ignored: set[str] = set()
         self._lock = threading.Lock()
         self.base = base
         """The commit that the work is on top of."""
@@ -75,7 +78,7 @@ class WorkTree:
         self._reset(edits)
         litter = self._ignores(edit.path for edit in edits if not edit.before) if found else set()
         if litter:
-            # The ref keeps git-ignored files too. Laid out as work, they would be committed.
+            # A ref from covey 0.1.0 keeps git-ignored files too. Laid out as work, they would be committed.
             edits = [edit for edit in edits if edit.path not in litter]
             self._show(edits)
         self._earlier = edits
@@ -108,12 +111,11 @@ class WorkTree:
         return self.tools.prepare(edits, self._reset) if self.tools else ""
 
     def _show(self, edits: Sequence[Edit]) -> None:
-        """The files that the role made and git ignores stay."""
-        self._tree.rebase(self._turn, self.base, self._rules, edits, sparing=self.ignored)
+        self._tree.rebase(self._turn, self.base, self._rules, edits)
         self._lend_packages()
 
     def _lend_packages(self) -> None:
-        if self._rules.keeps_ignored:
+        if self.tools or self._rules.project:
             return
         folders = shell_setup.node_folders(self._role, self._workspace.root)
         # The lending also links the project's own packages, at the root.
@@ -151,9 +153,16 @@ class WorkTree:
     def work(self) -> tuple[Edit, ...]:
         return tuple(self._with_folders(self.edits, self.base))
 
+    def _collect(self) -> Collected:
+        """The ignored files of the whole turn count as new, though the tree may have been laid out again since."""
+        collected = self._tree.collect()
+        self._made_ignored = {path for path in self._made_ignored if os.path.lexists(self._tree.path / path)}
+        self._made_ignored.update(collected.ignored)
+        return replace(collected, ignored=sorted(self._made_ignored))
+
     def collect(self) -> None:
         with self._lock:
-            self._collected = self._tree.collect()
+            self._collected = self._collect()
 
     def _check(self, collected: Collected, run: ManagedRun) -> CheckReport:
         env = {name: value for name, value in run.env.items() if name != channel.VARIABLE}
@@ -175,7 +184,7 @@ class WorkTree:
     def check_meanwhile(self, run: ManagedRun) -> CheckReport:
         """The role's processes may be writing, so only what its work asks to have installed changes in its tree."""
         with self._lock:
-            collected, failure = self._with_dependencies(self._tree.collect())
+            collected, failure = self._with_dependencies(self._collect())
             return failure or self._check(collected, run)
 
     def _with_dependencies(self, collected: Collected) -> tuple[Collected, CheckReport | None]:
@@ -184,7 +193,7 @@ class WorkTree:
             return collected, None
         has_run, finding = self.tools.refresh(collected.edits, self._show)
         failure = with_findings(CheckReport((), ()), [finding], self._checker.guard) if finding else None
-        return self._tree.collect() if has_run else collected, failure
+        return self._collect() if has_run else collected, failure
 
     def refit(self, tip: str, clashes: list[str]) -> list[str]:
         """Move the work on top of `tip`. Returns the paths that do not merge."""
@@ -209,7 +218,7 @@ class WorkTree:
             edits, stale = kept.rebase(self._objects, self._earlier, self.base)
             self._reset([] if stale else edits)
             self._prepare([] if stale else edits)
-            self._collected = self._tree.collect()
+            self._collected = self._collect()
         return ref
 
     def keep(self, *, work: bool) -> str:
