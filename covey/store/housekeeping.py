@@ -39,10 +39,8 @@ def remove_leftovers(repo: RepoPaths) -> None:
                 leftover.unlink()
 
 
-def repositories(workspace: RepoPaths) -> list[RepoPaths]:
-    """The workspace's, and the clones of its projects."""
-    clones = map(repo_at, (workspace.common / PROJECT_CLONES).glob("[!.]*"))
-    return [workspace, *filter(None, clones)]
+def project_clones(workspace: RepoPaths) -> list[RepoPaths]:
+    return list(filter(None, map(repo_at, (workspace.common / PROJECT_CLONES).glob("[!.]*"))))
 
 
 def needs_packing(repo: RepoPaths) -> bool:
@@ -79,6 +77,12 @@ def pack(repo: RepoPaths, now: float) -> bool:
     # git knows whether that other gc still runs, and how to pack what cannot be joined, such as a partial clone.
     git.attempt("gc", "--auto", "--quiet", "--cruft", timeout=_TIMEOUT)
     return False
+
+
+def pack_refs(clone: RepoPaths) -> None:
+    """A project's clone has a ref for each change. No fetch may run meanwhile: it removes the locks on refs."""
+    with clone.locked("fetch-lock"):
+        Git.at(clone).attempt("pack-refs", "--all")
 
 
 def join_packs_of_copy(git: Git, objects: Path) -> None:

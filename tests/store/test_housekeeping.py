@@ -117,5 +117,7 @@ def test_a_projects_clone_and_its_copy_are_packed(make_team, tmp_path):
         copy.update(head, "tree")
     team.dispatch()
     assert clone.git.line("count-objects").startswith("0 objects") and clone.has(head)
+    assert clone.objects.resolve(clone.head_ref("change")) == head
+    assert not (clone.repo.common / clone.head_ref("change")).exists()
     assert len(list(copy.objects.glob("pack/*.pack"))) < 10 and inventory.is_whole(tmp_path / "copy")
     assert team.git("--git-dir", tmp_path / "copy", "rev-list", "--count", head) == "26"

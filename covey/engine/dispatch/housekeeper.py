@@ -81,13 +81,16 @@ class Housekeeper:
     def _sweep(self) -> None:
         run_log.prune(self._workspace.repo)
         lifetimes.free_expired(self._workspace)
-        for repo in housekeeping.repositories(self._workspace.repo):
+        for repo in (self._workspace.repo, *housekeeping.project_clones(self._workspace.repo)):
             housekeeping.remove_leftovers(repo)
 
     def _pack(self) -> None:
         if time.monotonic() < self._pack_at:
             return
         now = self._workspace.now().timestamp()
-        for repo in housekeeping.repositories(self._workspace.repo):
-            if housekeeping.needs_packing(repo) and not housekeeping.pack(repo, now):
+        clones = housekeeping.project_clones(self._workspace.repo)
+        for repo in filter(housekeeping.needs_packing, (self._workspace.repo, *clones)):
+            if not housekeeping.pack(repo, now):
                 self._pack_at = time.monotonic() + _RETRY_SECONDS
+            elif repo in clones:
+                housekeeping.pack_refs(repo)
