@@ -8,10 +8,21 @@ import typer
 
 from covey.cli import options, terminal
 from covey.cli.options import Json
+from covey.engine.workspace import Workspace
+from covey.errors import BadInput
 from covey.operations import clean
 from covey.operations.views import clean_view
 
 app = options.group()
+
+
+def _workspace() -> Workspace | None:
+    """One that cannot be opened must not keep the rest of the machine from being cleaned."""
+    try:
+        return terminal.workspace() if clean.is_in_workspace(terminal.workspace_folder()) else None
+    except BadInput as error:
+        terminal.tell(f"{error} Until then, what covey holds in this workspace is not cleaned.")
+        return None
 
 
 @app.command("clean")
@@ -28,9 +39,7 @@ def clean_command(
 
     Example: `covey clean --dry-run`
     """
-    actor = terminal.actor()
-    workspace = terminal.workspace() if clean.is_in_workspace(terminal.workspace_folder()) else None
-    run = partial(clean.clean, actor, workspace, everything=everything)
+    run = partial(clean.clean, terminal.actor(), _workspace(), everything=everything)
     asks = not (dry_run or yes or json) and sys.stdin.isatty() and sys.stdout.isatty()
     only_looks = dry_run or asks
     holdings = run(only_looks=only_looks)

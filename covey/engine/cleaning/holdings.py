@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from covey.store.cleaning import folders
+from covey.store.git.command import GitFailed
 
 UNUSED = timedelta(days=30)
 """The lifetime of what can be made again, from its last use."""
@@ -92,6 +93,8 @@ class Cleaner:
                 free()
             except OSError as error:
                 valuation = Valuation(Worth.NEEDED, error.strerror or str(error))
+            except GitFailed as error:
+                valuation = Valuation(Worth.NEEDED, error.message)
         holding = Holding(
             kind=kind,
             workspace=str(workspace or ""),

@@ -7,7 +7,7 @@ from covey.engine.cleaning import in_clone, on_machine
 from covey.engine.cleaning.holdings import Cleaner, Worth
 from covey.engine.cleaning.work_values import WorkValues
 from covey.engine.workspace import Workspace
-from covey.errors import CoveyError
+from covey.errors import BadInput, CoveyError
 
 _LAST_TIME = "cleaned"
 _EVERY = timedelta(days=1)
@@ -17,7 +17,11 @@ def clean(workspace: Workspace | None, cleaner: Cleaner) -> None:
     values = None
     if workspace:
         values = WorkValues(workspace)
-        in_clone.clean(workspace, cleaner, values)
+        try:
+            in_clone.clean(workspace, cleaner, values)
+        except BadInput as error:
+            workspace.warn(f"{error} Until then, what covey holds in this workspace is not cleaned.")
+            values = None
     on_machine.clean(cleaner, values)
 
 

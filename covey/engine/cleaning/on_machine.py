@@ -7,7 +7,7 @@ for good goes because its workspace is missing. That only shortens the lifetime 
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -35,15 +35,26 @@ def clean(cleaner: Cleaner, values: WorkValues | None) -> None:
     """`values` judges the work of one workspace. That of any other stays."""
     tops = tree_home.all_homes()
     for home in _named_by_digest(*tops):
-        _offer_trees(home, cleaner, values)
+        with _reported(HoldingKind.TREES, home, cleaner):
+            _offer_trees(home, cleaner, values)
     for folder in _named_by_digest(packages_home()):
-        _offer_packages(folder, cleaner)
+        with _reported(HoldingKind.PACKAGES, folder, cleaner):
+            _offer_packages(folder, cleaner)
     for folder in folders.inside(tree_home.kept_home()):
         _offer_set_aside(folder, None, cleaner, values)
     _offer_helper_files(tops, cleaner)
     if cleaner.up_to is Worth.RECORD and not cleaner.only_looks:
         below = [*tops, tree_home.kept_home(), packages_home()]
         folders.delete_if_empty([*below, *(folder.parent for folder in below)])
+
+
+@contextmanager
+def _reported(kind: HoldingKind, folder: Path, cleaner: Cleaner) -> Iterator[None]:
+    """A folder that cannot be read or locked, such as one that `sudo` made, stops only itself."""
+    try:
+        yield
+    except OSError as error:
+        cleaner.offer_files(kind, Valuation(Worth.NEEDED, error.strerror or str(error)), None, folder, [folder])
 
 
 def _named_by_digest(*tops: Path) -> Iterator[Path]:

@@ -1,9 +1,11 @@
 """Listing covey's local refs, and getting back the space that only they held."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from covey.store.git.anchors import HELD
@@ -12,6 +14,8 @@ from covey.store.repo_paths import peek
 from covey.store.turns.kept import KEPT
 
 _HELD_FOR_A_TURN = ("result", "attached", "without")
+_DATE_OF_HELD = re.compile(rb"(?m)^committer .* 946684800 \+0000$")
+"""`anchors.hold` gives every such commit this date."""
 _LONG_AGO = datetime(1975, 1, 1, tzinfo=UTC).timestamp()
 _SOON_AFTER = "1976-01-01"
 
@@ -48,15 +52,26 @@ def of_turns(objects: Objects) -> list[TurnRef]:
     return found
 
 
-def _own_objects(objects: Objects, refs: Sequence[TurnRef], *options: str) -> str:
-    """`git rev-list` for what their commits added."""
-    revisions = "".join(f"{ref.commit}^!\n" for ref in refs)
-    asked = ("--objects", "--missing=allow-any", *options, "--stdin")
+def _added_by(objects: Objects, commits: Iterable[str], *options: str) -> str:
+    """`git rev-list` for the objects that these commits added."""
+    revisions = "".join(f"{commit}^!\n" for commit in commits)
+    asked = ("--objects", "--missing=allow-any", "--ignore-missing", *options, "--stdin")
     return objects.git.line("rev-list", *asked, stdin=revisions.encode())
 
 
+def _loose_files(objects: Objects, commits: Iterable[str]) -> list[Path]:
+    return [objects.folder / oid[:2] / oid[2:] for oid in _added_by(objects, commits, "--no-object-names").split()]
+
+
+def _released_commits(objects: Objects) -> list[str]:
+    """The commits that held a turn's files while it ran. No ref leads to them, but git keeps what they lead to."""
+    unused = (line.split() for line in objects.git.line("prune", "--dry-run", "--expire=now").splitlines())
+    commits = [words[0] for words in unused if words[-1] == "commit"]
+    return [commit for commit in commits if _DATE_OF_HELD.search(objects.read(commit) or b"")]
+
+
 def disk_size(objects: Objects, refs: Sequence[TurnRef]) -> int:
-    return int(_own_objects(objects, refs, "--disk-usage"))
+    return int(_added_by(objects, (ref.commit for ref in refs), "--disk-usage"))
 
 
 def delete(objects: Objects, refs: Sequence[TurnRef], *, repack: bool) -> None:
@@ -65,17 +80,17 @@ def delete(objects: Objects, refs: Sequence[TurnRef], *, repack: bool) -> None:
     `git gc --prune=now` would also take what the author may still want back, such as a dropped stash. So these
     objects alone are dated far back, and git prunes what is both that old and out of use.
     """
-    files = [objects.folder / oid[:2] / oid[2:] for oid in _own_objects(objects, refs, "--no-object-names").split()]
+    files = _loose_files(objects, (ref.commit for ref in refs))
     for ref in refs:
         objects.set_ref(ref.name, None)
     if repack and not all(file.exists() for file in files):
-        objects.git.attempt("repack", "-A", "-d", "-l", "-q")  # this unpacks what is out of use
+        objects.git.run("repack", "-A", "-d", "-l", "-q")  # this unpacks what is out of use
     if any(objects.folder.glob("info/commit-graph*")):  # `git fsck` fails if it names a commit that is gone
         objects.git.run("commit-graph", "write", "--reachable", "--no-progress")
-    for file in files:
+    for file in (*files, *_loose_files(objects, _released_commits(objects))):
         with suppress(OSError):
             os.utime(file, (_LONG_AGO, _LONG_AGO))
-    objects.git.attempt("prune", f"--expire={_SOON_AFTER}")
+    objects.git.run("prune", f"--expire={_SOON_AFTER}")
 
 
 def commit_at(objects: Objects, tip: str, moment: datetime) -> str:
