@@ -70,14 +70,29 @@ def _asked_in(snapshot: Snapshot, task: Task) -> str:
     return "\n".join(filter(None, texts))
 
 
-def _requests(snapshot: Snapshot, task: Task, tasks: list[Task], *, for_review: bool) -> Iterator[str]:
+def _chain_of(snapshot: Snapshot, task: Task) -> Chain | None:
+    return snapshot.get(Chain, task.chain) if task.chain and not task.parent else None
+
+
+def _asking(snapshot: Snapshot, task: Task, tasks: list[Task], *, for_review: bool) -> Iterator[Task]:
     """The first request. A reviewer also gets the later ones, but not the tasks that only pass the work along."""
     for other in tasks if for_review else tasks[:1]:
-        chain = snapshot.get(Chain, other.chain) if other.chain and not other.parent else None
-        if chain and other is tasks[0] and task.chain != chain.id:
-            yield quoted(chain.body)
-        elif not chain and other.id != task.id and not reviews.that_filed(snapshot, other.id):
-            yield _asked_in(snapshot, other)
+        if not _chain_of(snapshot, other) and other.id != task.id and not reviews.that_filed(snapshot, other.id):
+            yield other
+
+
+def quoted_tasks(snapshot: Snapshot, role: Role, task: Task) -> set[str]:
+    """The ids of the tasks whose text `background` gives."""
+    tasks = work_so_far(snapshot, task)
+    for_review = bool(tasks) and is_reviewing(snapshot, role, task)
+    return {other.id for other in _asking(snapshot, task, tasks, for_review=for_review)}
+
+
+def _requests(snapshot: Snapshot, task: Task, tasks: list[Task], *, for_review: bool) -> Iterator[str]:
+    chain = _chain_of(snapshot, tasks[0])
+    if chain and task.chain != chain.id:
+        yield quoted(chain.body)
+    yield from (_asked_in(snapshot, other) for other in _asking(snapshot, task, tasks, for_review=for_review))
 
 
 def background(

@@ -68,7 +68,7 @@ def _plans(snapshot: Snapshot, task: Task) -> str:
     return "\n".join(f"- {one_line(line, 120)}" for line in lines)
 
 
-def _related(snapshot: Snapshot, task: Task, reported: Collection[str]) -> Iterator[BriefPart]:
+def _related(snapshot: Snapshot, task: Task, reported: Collection[str], told: Collection[str]) -> Iterator[BriefPart]:
     """Parts for each linked task. One about another ticket shows only its state, unless the author linked it."""
     ids = (task.follows, task.parent, task.wait.removeprefix(TASK_KEY), *task.after[:_RELATED_TASKS])
     for other in filter(None, (snapshot.get(Task, id) for id in dict.fromkeys(ids) if id)):
@@ -77,7 +77,8 @@ def _related(snapshot: Snapshot, task: Task, reported: Collection[str]) -> Itera
         if not is_linked_by_author and dependencies.are_separate_matters(snapshot, task, other):
             yield BriefPart("Related task", heading)
             continue
-        text = f"{heading}: {other.title}\n{quoted(other.body) if other.body else ''}".strip()
+        body = quoted(other.body) if other.body and other.id not in told else ""
+        text = f"{heading}: {other.title}\n{body}".strip()
         yield brief_parts.cut("Related task", other.id, text, _RELATED_CHARS)
         yield brief_parts.latest("Its notes", f"{other.id}-notes", backlog.notes(other), _RELATED_NOTES_CHARS)
         last = last_ended(snapshot, f"task:{other.id}")
@@ -111,8 +112,13 @@ def _topic(snapshot: Snapshot, turn: Turn, task: Task) -> str:
     return " ".join(word for word in words("\n".join(texts)[:_TOPIC_CHARS]) if word not in shared)
 
 
-def parts(snapshot: Snapshot, role: Role, turn: Turn, task: Task, earlier: EarlierTurns) -> list[BriefPart]:
-    """What is particular to this turn, and nothing of unrelated work. Its size does not grow with history."""
+def parts(
+    snapshot: Snapshot, role: Role, turn: Turn, task: Task, earlier: EarlierTurns, told: Collection[str]
+) -> list[BriefPart]:
+    """What is particular to this turn, and nothing of unrelated work. Its size does not grow with history.
+
+    `told` has the ids of the tasks whose text another part of the brief gives.
+    """
     candidates = {
         "Your last report": earlier.last_look(role.name),
         "Previous report": previous_turn(snapshot, task),
@@ -136,6 +142,6 @@ def parts(snapshot: Snapshot, role: Role, turn: Turn, task: Task, earlier: Earli
             "Asked for already; it happens when your turn ends", "plans", _plans(snapshot, task), _PLANS_CHARS
         ),
         *reports.values(),
-        *_related(snapshot, task, reports),
+        *_related(snapshot, task, reports, told),
         BriefPart("From your memory", "\n\n".join(map(quoted, recalled))),
     ]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from covey.engine.turns.briefs import changes, context_files, for_review, in_change, originals, skill_list, work_so_far
 from covey.engine.turns.open_turn import OpenTurn
 from covey.protocol.layout import HISTORY
+from covey.protocol.reviews import briefing
 from covey.protocol.snapshot import Edit, Snapshot
 from covey.protocol.team.permissions import may_write
 from covey.protocol.turns import brief, brief_parts, news, same_work, shelf
@@ -54,7 +55,7 @@ def assemble(open_turn: OpenTurn, snapshot: Snapshot) -> Brief:
         so_far = work_so_far.parts(objects, guard, snapshot, work, last_look)
         changed = changes.compare(objects, guard, in_originals.values())
         after_unlanded = [originals.part(changed, open_turn.turn.order, in_work)]
-    told = brief.parts(snapshot, role, open_turn.turn, task, earlier)
+    told = brief.parts(snapshot, role, open_turn.turn, task, earlier, briefing.quoted_tasks(snapshot, role, task))
     parts = [
         *told,
         *for_review.parts(open_turn, snapshot, {part.name for part in told}, all_work),
