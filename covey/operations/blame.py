@@ -7,12 +7,18 @@ from covey.engine.blame import blaming
 from covey.engine.blame.blaming import Blamed
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
+from covey.operations import project_names
 from covey.store.git import worktree
 
 
 def blame(workspace: Workspace, file: Path, words: str = "") -> Blamed:
     """As the file is on the shared branch. A relative `file` starts at the workspace's root."""
     workspace.actor.must_be_author("blame")
+    with project_names.explained(workspace, "blame", [workspace.root / file]):
+        return _blame(workspace, file, words)
+
+
+def _blame(workspace: Workspace, file: Path, words: str) -> Blamed:
     if "\0" in str(file):
         raise BadInput("That is not a path.")
     place = (workspace.root / file).resolve()

@@ -11,7 +11,7 @@ from covey.engine.history.file_history import FileChange
 from covey.engine.turns import run_log
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput
-from covey.operations import replies
+from covey.operations import project_names, replies
 from covey.protocol.formats.text import fold, one_line, suggest
 from covey.protocol.history.origins import Origin
 from covey.protocol.layout import AUTHOR, HISTORY, STATE, inside
@@ -160,7 +160,8 @@ def find(
         is_of_task = origin.turn is not None and origin.turn.task == task_id
         return (not who or origin.who == who) and (not task_id or is_of_task)
 
-    path = _committed_path(workspace, tip, name, folder)
+    with project_names.explained(workspace, "log", [folder / name], typed):
+        path = _committed_path(workspace, tip, name, folder)
     changes = file_history.changes(workspace, tip, path, limit + 1, is_wanted)
     return FileLog(path, changes[:limit], len(changes) > limit)
 

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from covey.engine.history import undoing
 from covey.engine.workspace import Workspace
 from covey.errors import Offline
+from covey.operations import project_names
 from covey.operations.save import relative
 from covey.protocol.history import undo_records
 from covey.protocol.turns.applying import Conflict
@@ -24,7 +26,12 @@ class Undone(NamedTuple):
 def undo(workspace: Workspace, id: str = "", files: Sequence[str] = (), *, since: str = "") -> Undone:
     """Take back a turn's work, or only that in `files`. Or put `files` back as they were at the moment `since`."""
     workspace.actor.must_be_author("undo")
-    paths = relative(workspace, files)
+    # With a turn, the refusal names that turn's change.
+    with project_names.explained(workspace, "undo", [Path(file).absolute() for file in files if since], id):
+        return _undo(workspace, id, relative(workspace, files), since)
+
+
+def _undo(workspace: Workspace, id: str, paths: Sequence[str], since: str) -> Undone:
     objects = workspace.store.objects
     workspace.catch_up(patient=True)
     with suppress(Offline):  # the commit says so
