@@ -83,7 +83,7 @@ def delete(objects: Objects, refs: Sequence[TurnRef], *, repack: bool) -> None:
     files = _loose_files(objects, (ref.commit for ref in refs))
     for ref in refs:
         objects.set_ref(ref.name, None)
-    if repack and not all(file.exists() for file in files):
+    if repack and any(objects.folder.glob("pack/*.pack")):
         objects.git.run("repack", "-A", "-d", "-l", "-q")  # this unpacks what is out of use
     if any(objects.folder.glob("info/commit-graph*")):  # `git fsck` fails if it names a commit that is gone
         objects.git.run("commit-graph", "write", "--reachable", "--no-progress")

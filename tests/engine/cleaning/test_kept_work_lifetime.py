@@ -56,6 +56,7 @@ def test_it_stays_until_thirty_days_after_its_task_has_ended(make_team):
     assert team.git("cat-file", "-t", blob, check=False) == ""
 
 
+@pytest.mark.heavy
 def test_it_stays_while_another_task_goes_on_from_it_or_its_task_cannot_be_read(make_team):
     team = make_team({"a": FAILS})
     task = run(team)
@@ -75,8 +76,10 @@ def test_it_stays_while_another_task_goes_on_from_it_or_its_task_cannot_be_read(
     assert kept_refs(team) == []
 
 
-@pytest.mark.parametrize("is_packed", [False, True])
-def test_the_ignored_files_that_the_first_release_kept_go_and_nothing_of_the_authors(make_team, is_packed):
+@pytest.mark.parametrize(
+    "packing", ["", pytest.param("gc -q", marks=pytest.mark.heavy), pytest.param("repack -q", marks=pytest.mark.heavy)]
+)
+def test_the_ignored_files_that_the_first_release_kept_go_and_nothing_of_the_authors(make_team, packing):
     team = make_team({"a": "mkdir -p out; echo done > out/a"}, files={"same": "in the history too\n"})
     task = run(team)
     objects = team.ws.store.objects
@@ -89,8 +92,8 @@ def test_the_ignored_files_that_the_first_release_kept_go_and_nothing_of_the_aut
     dropped = team.git("stash", "create")
     team.git("checkout", "same")
     offline_queue.add(team.ws.store, [b"waits"])
-    if is_packed:
-        team.git("gc", "-q")
+    if packing:
+        team.git(*packing.split())  # a bare `repack` leaves the loose copies too
     [freed] = [holding for holding in clean.clean(THE_AUTHOR, team.ws) if holding.kind == "ignored_files"]
     assert freed.goes and 100_000 < freed.size < 110_000
     assert team.git("cat-file", "-t", files["build/x"].oid, check=False) == ""
