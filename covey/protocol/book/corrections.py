@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from covey.protocol.book.polish import declension, forms
+from covey.protocol.book.word_starts import caseless, places, starts_of
 from covey.protocol.formats.text import fold, tidy
 
 CORRECTIONS = "kanon/poprawki.md"
@@ -16,6 +17,7 @@ _ARROW = re.compile(r"[-–—=]+ ?>|[→⇒⟶⟹➔➜➝➞➡⮕↦]")
 _ITEM = re.compile(r"\s*(?:[-+*•–—]\s|\d+[.)])\s*(?:\[[ xX]\])?")
 _REMARK = re.compile(r"[(\[#,;:]|\s[-–—]\s|\.\s")
 _LETTERS = re.compile(r"[^\W\d_]+")
+_WHOLE_WORD = re.compile(r"(?<![^\W\d_])[^\W\d_]+")
 _BETWEEN = r"([\s*_'’-]{1,8})"
 _DISTINCT = 6
 """From this many letters on, a form is no ordinary word when it loses its capital or its accents."""
@@ -97,11 +99,28 @@ class _Rule:
         # The last words are paired. Further new words take their case from the first old one.
         self._sources = [max(0, n + spare) for n in range(len(self._new_words))]
         self._cases = [_cases(self._old_words[n], word) for n, word in zip(self._sources, self._new_words, strict=True)]
-        self._old_pattern = _pattern(self._old_words)
-        self._new_pattern = _pattern(self._new_words)
+        self._starts = starts_of(map(caseless, _cases(self._old_words[0], self._old_words[0])))
 
-    def find(self, text: str) -> Iterator[OldForm]:
-        for found in self._old_pattern.finditer(text):
+    @cached_property
+    def _old_pattern(self) -> re.Pattern[str]:
+        return _pattern(self._old_words)
+
+    @cached_property
+    def _new_pattern(self) -> re.Pattern[str]:
+        return _pattern(self._new_words)
+
+    def _matches(self, text: str, searched: str) -> Iterator[re.Match[str]]:
+        """As `finditer`, but the slow pattern is tried only where a form's first letters stand."""
+        end = 0
+        for place in places(searched, self._starts):
+            found = self._old_pattern.match(text, place) if place >= end else None
+            if found:
+                end = found.end()
+                yield found
+
+    def find(self, text: str, searched: str) -> Iterator[OldForm]:
+        """`searched` is `caseless(text)`."""
+        for found in self._matches(text, searched):
             if found[0].islower() and len(found[0]) < _DISTINCT and not self._old.islower():
                 continue
             right = self._right(found)
@@ -197,10 +216,16 @@ class Corrections:
 
     def apply(self, text: str) -> str:
         """The text with the new names. Every line keeps its number."""
+        if not self:
+            return text
+        searched = caseless(text)
         for _ in self._rules:  # a new name may have been corrected in its turn
             before = text
             for rule in self._rules:
-                text = _replaced(text, rule.find(text))
+                found = list(rule.find(text, searched))
+                if found:
+                    text = _replaced(text, found)
+                    searched = caseless(text)
             if text == before:
                 break
         return text
@@ -210,15 +235,27 @@ class Corrections:
 
         Zofii may be Olgi or Oldze, so a quotation is compared with its transcript after both have been levelled.
         """
-        return _LETTERS.sub(lambda word: self._levels.get(word[0], word[0]), text) if self._levels else text
+        pieces = []
+        end = 0
+        for place in places(text, self._level_starts):
+            word = _WHOLE_WORD.match(text, place)
+            if word and word[0] in self._levels:
+                pieces += [text[end:place], self._levels[word[0]]]
+                end = word.end()
+        return "".join(pieces) + text[end:]
 
     @cached_property
     def _levels(self) -> dict[str, str]:
         return {form: level for rule in self._rules for form, level in rule.levels()}
 
+    @cached_property
+    def _level_starts(self) -> list[str]:
+        return starts_of(self._levels)
+
     def old_forms(self, text: str) -> list[OldForm]:
         """Where the text holds a name that has been corrected."""
-        found = [form for rule in self._rules for form in rule.find(text)]
+        searched = caseless(text)
+        found = [form for rule in self._rules for form in rule.find(text, searched)]
         apart: list[OldForm] = []
         for form in sorted(found, key=lambda form: (form.start, -form.end)):
             if not apart or form.start >= apart[-1].end:
