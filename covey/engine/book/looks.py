@@ -1,6 +1,7 @@
 """The book as it was when a role last worked on a chapter."""
 
 from collections.abc import Sequence
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from covey.protocol.history.origins import Origin, origin
@@ -18,7 +19,7 @@ class LastLook(NamedTuple):
 
 
 class _FileVersion(NamedTuple):
-    origin: Origin
+    commit: str
     entry: TreeEntry | None
 
 
@@ -26,18 +27,22 @@ class BookHistory:
     """One walk through the history of the folders answers for every file."""
 
     def __init__(self, objects: Objects, snapshot: Snapshot, folders: Sequence[str]) -> None:
+        self._git = objects.git
         self._snapshot = snapshot
+        self._origin = cache(partial(origin, snapshot))
         self._versions: dict[str, list[_FileVersion]] = {}
         commits = [found.oid for found in history.commits(objects.git, "--topo-order", snapshot.commit, "--", *folders)]
         for commit, edits in turn_commits.with_edits(objects.git, commits, *folders).items():
-            made = origin(snapshot, commit)
             for edit in edits:
-                self._versions.setdefault(edit.path, []).append(_FileVersion(made, edit.after))
-        self._claims = turn_commits.claims(objects.git, snapshot.commit)
+                self._versions.setdefault(edit.path, []).append(_FileVersion(commit, edit.after))
+
+    @cached_property
+    def _claims(self) -> dict[str, str]:
+        return turn_commits.claims(self._git, self._snapshot.commit)
 
     def last_change(self, path: str) -> Origin | None:
         versions = self._versions.get(path)
-        return versions[0].origin if versions else None
+        return self._origin(versions[0].commit) if versions else None
 
     def last_look(self, role: str, made: str, subject: str) -> LastLook | None:
         """`made` is the role's report or translation. `subject` is the file that a chain for this work is about."""
@@ -57,9 +62,9 @@ class BookHistory:
         versions = self._versions.get(path, [])
         if not versions or versions[0].entry is None:
             return None
-        own = [version for version in versions if version.origin.who == role]
-        restored = [version for version in own if version.entry == versions[0].entry]
-        return (restored or own or versions)[0].origin
+        restored = [version for version in versions if version.entry == versions[0].entry]
+        origins = (self._origin(version.commit) for version in (*restored, *versions))
+        return next((made for made in origins if made.who == role), self._origin(versions[0].commit))
 
     def _confirmed(self, role: str, made: str, subject: str, written: Origin | None) -> Turn | None:
         """A later turn that left the file as it was, in a chain about the chapter or in the one that wrote the file."""
@@ -67,11 +72,13 @@ class BookHistory:
         chains = [row.id for row in self._snapshot.rows(Chain, key=f"file:{subject}")]
         if first and first.chain:
             chains.append(first.chain)
-        writing = {version.origin.id for version in self._versions.get(made, [])}
         turns = [
             turn
             for chain in chains
             for turn in self._snapshot.find(Turn, key=f"chain:{chain}", state=Result.DONE)
-            if turn.role == role and turn.id not in writing and (first is None or turn.seq > first.seq)
+            if turn.role == role and (first is None or turn.seq > first.seq)
         ]
-        return max(turns, key=lambda turn: turn.seq, default=None)
+        if not turns:
+            return None
+        writing = {self._origin(version.commit).id for version in self._versions.get(made, [])}
+        return max((turn for turn in turns if turn.id not in writing), key=lambda turn: turn.seq, default=None)

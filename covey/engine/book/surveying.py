@@ -1,7 +1,7 @@
 """Working out the state of the book from its files and their history."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from covey.engine.book.looks import BookHistory, LastLook
 from covey.engine.turns.briefs.work_so_far import file_at
@@ -49,8 +49,12 @@ class _BookSurvey:
         pending_facts = {path: entry for path, entry in pending.items() if selects(canon_changes.FACT_PATTERNS, path)}
         self._facts_now = self._facts({**self._fact_files(snapshot.commit), **pending_facts}.values())
         self._texts = {path: self._text(self._files[path]) for path in self._original.chapters}
-        self._names = canon_changes.NamesInChapters(self._texts)
         self._old_names = cache(self._find_old_names)
+        self._changed_facts = cache(self._find_changed_facts)
+
+    @cached_property
+    def _names(self) -> canon_changes.NamesInChapters:
+        return canon_changes.NamesInChapters(self._texts)
 
     def state(self) -> BookState:
         books = [self._original, *(contents.contents(self._files, edition) for edition in self._editions)]
@@ -80,10 +84,12 @@ class _BookSurvey:
         look = self._history.last_look(FACT_CHECKER, report_path(FACT_CHECKER, path), path)
         if look is None:
             return ChapterWork(state=Freshness.MISSING, old_names=self._old_names(path))
-        facts_then = self._facts(self._fact_files(look.commit).values())
-        changed = canon_changes.changed_lines(facts_then, self._facts_now)
+        changed = self._changed_facts(tuple(self._fact_files(look.commit).values()))
         bearing = [line for line in changed if self._names.bears_on(line, path)]
         return self._since(look, path, bearing, self._old_names(path))
+
+    def _find_changed_facts(self, files_then: tuple[TreeEntry, ...]) -> list[str]:
+        return canon_changes.changed_lines(self._facts(files_then), self._facts_now)
 
     def _review(self, path: str) -> ChapterWork:
         look = self._history.last_look(CRITIC, report_path(CRITIC, path), path)
@@ -135,7 +141,9 @@ class _BookSurvey:
         return path not in file.sources and file_at(self._objects, file.commit, path) is not None
 
     def _find_old_names(self, path: str) -> tuple[str, ...]:
-        forms = self._corrections.old_forms(self._text(self._files[path])) if self._corrections else []
+        if not self._corrections:
+            return ()
+        forms = self._corrections.old_forms(self._texts.get(path) or self._text(self._files[path]))
         return tuple(dict.fromkeys(f"{form.correction.old} → {form.correction.new}" for form in forms))
 
     def _fact_files(self, commit: str) -> dict[str, TreeEntry]:

@@ -1,7 +1,10 @@
 """Which changes of the canon bear on which chapters."""
 
 import re
+import sys
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from covey.protocol.book.corrections import CORRECTIONS
 from covey.protocol.formats.text import fold, tidy
@@ -16,8 +19,14 @@ _ENDING_LETTERS = 2
 
 def fact_lines(texts: Iterable[str]) -> list[str]:
     """Without comments, headings and list marks, so that tidying the canon changes no fact."""
-    lines = (line for text in texts for line in _COMMENT.sub("", tidy(text)).split("\n") if not line.startswith("#"))
-    return list(dict.fromkeys(filter(None, (" ".join(line.split()).lstrip("-*+ ") for line in lines))))
+    lines = "\n".join(_COMMENT.sub("", tidy(text)) for text in texts).split("\n")
+    return list(dict.fromkeys(filter(None, map(_fact, lines))))
+
+
+@lru_cache(maxsize=20_000)
+def _fact(line: str) -> str:
+    """Many versions of the canon are compared, and they share most of their lines."""
+    return "" if line.startswith("#") else " ".join(line.split()).lstrip("-*+ ")
 
 
 def changed_lines(then: list[str], now: list[str]) -> list[str]:
@@ -28,9 +37,12 @@ def changed_lines(then: list[str], now: list[str]) -> list[str]:
 
 class NamesInChapters:
     def __init__(self, chapters: Mapping[str, str]) -> None:
-        words = {path: set(_WORD.findall(tidy(text))) for path, text in chapters.items()}
-        self._ordinary = {word for found in words.values() for word in found if word.islower()}
-        self._names = {path: {fold(word) for word in found if self._is_name(word)} for path, found in words.items()}
+        words = {path: set(_WORD.findall(" ".join(set(tidy(text).split())))) for path, text in chapters.items()}
+        every_word = set[str]().union(*words.values())
+        self._ordinary = set(filter(str.islower, every_word))
+        names = {word: fold(word) for word in every_word if self._is_name(word)}
+        self._names = sorted((names[word], path) for path, found in words.items() for word in found & names.keys())
+        """Each name with each chapter that has it."""
         self._bearing: dict[str, set[str]] = {}
 
     def _is_name(self, word: str) -> bool:
@@ -40,10 +52,13 @@ class NamesInChapters:
     def bears_on(self, line: str, chapter: str) -> bool:
         """A fact bears on the chapters that have one of its names, in any case. If none has, it bears on all."""
         if line not in self._bearing:
-            stems = tuple(_stem(word) for word in _WORD.findall(line) if self._is_name(word))
-            naming = {path for path, names in self._names.items() if any(name.startswith(stems) for name in names)}
-            self._bearing[line] = naming or set(self._names)
-        return chapter in self._bearing[line]
+            stems = {_stem(word) for word in _WORD.findall(line) if self._is_name(word)}
+            self._bearing[line] = {path for stem in stems for path in self._chapters_with(stem)}
+        return not self._bearing[line] or chapter in self._bearing[line]
+
+    def _chapters_with(self, stem: str) -> list[str]:
+        first, end = (bisect_left(self._names, (start,)) for start in (stem, stem + chr(sys.maxunicode)))
+        return [path for _, path in self._names[first:end]]
 
 
 def _stem(name: str) -> str:
