@@ -1,6 +1,5 @@
 """What changed in prose, word by word. Where the lines break makes no difference."""
 
-import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -8,7 +7,6 @@ from covey.protocol.formats.text import BOM
 
 PARAGRAPH = "¶"
 _PROSE = (".md", ".markdown", ".txt", ".rst", ".adoc", ".org", ".tex", ".srt", ".vtt")
-_WORD = re.compile(r"[^ \t\r\n]+")
 _MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 _CONTEXT_WORDS = 6
 _MOST_PAIRS = 100_000_000
@@ -92,8 +90,9 @@ def _count(words: list[str]) -> int:
 
 def _split(text: str) -> _Text:
     found = _Text([], [], [0])
-    for number, line in enumerate([*text.removeprefix(BOM).split("\n"), ""], start=1):
-        words = _WORD.findall(line)
+    spaced = text.removeprefix(BOM).replace("\t", " ").replace("\r", " ")
+    for number, line in enumerate([*spaced.split("\n"), ""], start=1):
+        words = list(filter(None, line.split(" ")))  # a no-break space is part of its word
         if words:
             found.words.extend(words)
             found.lines.extend([number] * len(words))
