@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from covey.protocol.formats.text import tidy
 from covey.protocol.snapshot import Edit, TreeEntry
@@ -19,8 +20,7 @@ _JSON_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 Content = bytes | Blob
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Struct, frozen=True):
     """One changed path. A rename is a deletion and an addition, and a symlink's content is its target."""
 
     path: str
@@ -30,8 +30,7 @@ class Change:
     after: Content | None
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Struct, frozen=True):
     check: str
     text: str
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import string
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -52,7 +51,7 @@ _OPENINGS = (
     *(b"ya29.", b"xox", b"hooks.slack.com", b"k_live_", b"hf_", b"npm_", b"pypi-", b"-----BEGIN"),
 )
 """Every key with a known shape holds one of these, and `_SHORTEST_RUN` of `_KEY_BYTES` in a row."""
-_KEY_BYTES = (string.ascii_letters + string.digits + "_.+/-").encode()
+_KEY_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.+/-"
 _SHORTEST_RUN = 12
 _KEY_BYTES_AS_A = bytes.maketrans(_KEY_BYTES, b"a" * len(_KEY_BYTES))
 _CUT_KEY = r"\b(?:sk-|gh[pousr]_|github_pat_|glpat-|AKIA|ASIA|AIza|xox[a-z]-|[sr]k_live_|hf_|npm_|pypi-)[\w-]{12,}…"

@@ -14,13 +14,13 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from covey.checks.changes import Change, Content, whole
+from covey.checks.changes import Change
 from covey.checks.guard import Guard
 from covey.errors import BadInput, Refused
 from covey.protocol.layout import INBOX, LEDGER, TAKEN, inside
 from covey.protocol.projects.change import BUNDLES
 from covey.protocol.settings.config import FORMAT, Config
-from covey.protocol.snapshot import Edit, R, Snapshot, TreeEntry
+from covey.protocol.snapshot import Edit, R, Snapshot
 from covey.protocol.tasks.task import Task
 from covey.protocol.team.team import Team
 from covey.protocol.turns import shelf
@@ -158,10 +158,7 @@ class CommitScreen:
 
     def refuse_files(self, draft: CachedSnapshot) -> None:
         """Raises `Refused` if the files that were put into the draft as they are bring something new into history."""
-        changes = [
-            Change(path, "", _content(draft, path, before), _content(draft, path, after))
-            for path, before, after in _whole_files(draft)
-        ]
+        changes = [_change(draft, edit) for edit in _whole_files(draft)]
         # The stricter guard first: it is the one that the checks used, and what it found clean is not read again.
         if not changes or not self._guards.prose.leaks(changes) or not self._guards.references.leaks(changes):
             return
@@ -192,7 +189,10 @@ def _whole_files(draft: CachedSnapshot) -> Iterator[Edit]:
             yield edit
 
 
-def _content(draft: CachedSnapshot, path: str, entry: TreeEntry | None) -> Content | None:
+def _change(draft: CachedSnapshot, edit: Edit) -> Change:
     """The inbox comes as bytes, so that only its end is searched when an entry is added."""
-    blob = draft.content(entry)
-    return whole(blob) if blob and path == INBOX else blob
+    before = draft.content(edit.before)
+    after = draft.content(edit.after)
+    if edit.path == INBOX and before and after and edit.after == draft.entry(INBOX):
+        return Change(INBOX, "", before.whole(), draft.read(INBOX))
+    return Change(edit.path, "", before, after)

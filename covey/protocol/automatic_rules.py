@@ -4,7 +4,7 @@ from datetime import datetime
 
 from covey.errors import BadFile, BadInput
 from covey.protocol.alerts import notice
-from covey.protocol.inbox import intake, offers
+from covey.protocol.inbox import rules as inbox_rules
 from covey.protocol.projects import changes
 from covey.protocol.reviews import rounds
 from covey.protocol.snapshot import Draft, Snapshot
@@ -27,7 +27,7 @@ def _running_tasks(draft: Draft) -> None:
 
 
 _RULES = (
-    intake.apply_rules,
+    inbox_rules.apply_rules,
     event_waits.apply_rules,
     outbox.apply_rules,
     holding_back.apply_rules,
@@ -52,6 +52,8 @@ def apply(draft: Draft) -> None:
 
 def moments(snapshot: Snapshot) -> list[datetime]:
     """When the clock alone will change what can run."""
+    from covey.protocol.inbox import offers
+
     running = snapshot.find(chains.Chain, state=chains.ChainState.RUNNING)
     ends = [*(chain.until for chain in running), *(hold.until for hold in holds.active(snapshot))]
     found = [event_waits.next_deadline(snapshot), budget.day_end(snapshot), offers.next_moment(snapshot), *ends]

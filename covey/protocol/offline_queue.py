@@ -3,9 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from covey.protocol.chat import posting
 from covey.protocol.chat.message import Message
-from covey.protocol.inbox import intake
 from covey.protocol.inbox.receipt import Receipt
 from covey.protocol.layout import AUTHOR
 from covey.protocol.snapshot import Draft
@@ -34,6 +32,8 @@ class NewEntry(Struct, frozen=True, tag="NewEntry", omit_defaults=True):
     files: tuple[Attachment, ...] = ()
 
     def apply(self, draft: Draft) -> bool:
+        from covey.protocol.inbox import intake
+
         if draft.get(Receipt, self.id):
             return True
         intake.say(draft, self.text, id=self.id)
@@ -53,6 +53,8 @@ class NewMessage(Struct, frozen=True, tag="NewMessage"):
     message: Message
 
     def apply(self, draft: Draft) -> bool:
+        from covey.protocol.chat import posting
+
         posting.send(draft, self.message)
         return True
 

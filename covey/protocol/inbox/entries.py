@@ -94,6 +94,8 @@ class _EntryReader:
         """The items of each such paragraph, by its first line."""
 
     def read(self) -> list[InboxEntry]:
+        if all(block.kind is BlockKind.HEADING for block in self._outline.blocks):
+            return []  # before the patterns for finished work are compiled, which takes milliseconds
         for block, titles in self._outline.with_headings():
             if block.kind is BlockKind.HEADING:
                 done = next(filter(finished.heads_finished_work, titles), "")

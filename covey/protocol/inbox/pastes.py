@@ -17,7 +17,7 @@ from covey.errors import BadFile, BadInput
 from covey.protocol.formats.text import MAX_TEXT_CHARS, counted, derived_id, fold, new_id, one_line
 from covey.protocol.inbox import addressing, delivery, edited_entries, routing, task_answers
 from covey.protocol.inbox.delivery import InboxMessage
-from covey.protocol.inbox.receipt import Receipt, ReceiptState
+from covey.protocol.inbox.receipt import PASTE, Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR, DISPATCHER, INBOX
 from covey.protocol.snapshot import Draft, Snapshot
 from covey.protocol.tasks import answers, backlog
@@ -25,8 +25,6 @@ from covey.protocol.tasks.task import State, Task
 from covey.protocol.words import statement
 
 MOST_TASKS = 20
-_KEY = "paste"
-"""Stands for the fingerprint in the receipt of a paste that waits."""
 
 
 class PasteChoice(StrEnum):
@@ -117,11 +115,11 @@ def ask(draft: Draft, paste: Paste, receipt: Receipt, *, text: str = "", finishe
     fate = "This waits." if finished else "Nothing has started."
     remark = f"{fate} {question} For example, write `{task.id}: one`."
     body = one_line(paste.messages[0].text)
-    return draft.put(replace(receipt, state=ReceiptState.NOTED, entry=_KEY, task=task.id, body=body, remark=remark))
+    return draft.put(replace(receipt, state=ReceiptState.NOTED, entry=PASTE, task=task.id, body=body, remark=remark))
 
 
 def waiting(snapshot: Snapshot) -> list[Receipt]:
-    return list(snapshot.find(Receipt, key=f"entry:{_KEY}"))
+    return list(snapshot.find(Receipt, key=f"entry:{PASTE}"))
 
 
 def is_question(snapshot: Snapshot, task: str) -> bool:

@@ -10,6 +10,8 @@ from covey.translation import _, pgettext, restated, restated_quoting
 
 HELD = "held"
 """The key of the receipts that wait as possible answers."""
+PASTE = "paste"
+"""Stands for the fingerprint in the receipt of a paste that waits."""
 
 
 class ReceiptState(StrEnum):

@@ -5,7 +5,6 @@ from hashlib import blake2s
 from msgspec.structs import replace
 
 from covey.protocol.formats.text import spell_id
-from covey.protocol.inbox import intake
 from covey.protocol.inbox.receipt import Receipt, ReceiptState
 from covey.protocol.layout import AUTHOR, DISPATCHER
 from covey.protocol.snapshot import Draft
@@ -48,6 +47,8 @@ def tell_if_edited(draft: Draft, task: Task, turn: Turn) -> None:
 
 def forget(draft: Draft, turn: Turn) -> None:
     """After a turn that did not finish, the task itself has the news for the next one."""
+    from covey.protocol.inbox import intake
+
     for receipt in intake.waiting(draft, turn.role):
         if receipt.turn == turn.id:
             draft.put(replace(receipt, state=ReceiptState.NOTED, remark="the turn ended first; the task has it"))

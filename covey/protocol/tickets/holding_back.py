@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from covey.protocol.layout import DISPATCHER
 from covey.protocol.snapshot import Draft, Snapshot
-from covey.protocol.tasks import answers, backlog, event_waits
+from covey.protocol.tasks import backlog, event_waits
 from covey.protocol.tasks.event import Effect, Event, event_id
 from covey.protocol.tasks.task import UNFINISHED, State, Task
 from covey.protocol.tickets import outbox
@@ -28,6 +28,8 @@ def give_back(draft: Draft, message: Outgoing, why: str) -> None:
         return
     task = backlog.note(draft, task, DISPATCHER, f"The {message.noun} of turn {message.turn} was not sent. {why}")
     if task.state is State.BLOCKED and task.turn == message.turn:
+        from covey.protocol.tasks import answers
+
         approval = answers.still_needs_approval(draft, task)
         backlog.reopen(draft, task, f"its {message.noun} was held back", approval=approval)
 

@@ -14,7 +14,7 @@ from covey.protocol.snapshot import Commit, Draft, Snapshot
 from covey.protocol.tasks import backlog
 from covey.protocol.tasks.task import State, Task
 from covey.protocol.team import holds
-from covey.protocol.turns import claiming, closing, keyboard
+from covey.protocol.turns import claiming, keyboard
 from covey.protocol.turns.turn import Result, Turn, latest_of, open_turns
 
 
@@ -66,8 +66,12 @@ def claim_turns(draft: Draft, commits: Sequence[Commit]) -> None:
 def flag(draft: Draft) -> None:
     """Open turns for roles' commits since covey's last one, and tell the author of those that were made out of turn."""
     commits = draft.foreign()
+    if not commits:
+        return
+    from covey.protocol.turns import closing
+
     claim_turns(draft, commits)
-    running = open_turns(draft) if commits else {}
+    running = open_turns(draft)
     for commit in reversed(commits):
         role = draft.team.tagged(commit.subject)
         if role is None or any(turn.attached and turn.role == role.name for turn in running.values()):

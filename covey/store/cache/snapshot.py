@@ -67,6 +67,9 @@ class CachedSnapshot:
         self.broken = cache.broken
         self.roles_of = cache.roles_of
         self._written: dict[str, bytes | TreeEntry | None] = {}
+        self._entries: dict[bytes, TreeEntry] = {}
+        self._small_files: dict[str, bytes | None] = {}
+        """As read from the cache. The rules look at the inbox many times, and it may be long."""
         self._descriptions: list[tuple[str, str]] = []
         self._minor_descriptions: list[tuple[str, str]] = []
         self._trailers: list[str] = []
@@ -112,7 +115,9 @@ class CachedSnapshot:
 
     def read(self, path: str) -> bytes | None:
         if is_small(path):
-            return self._cache.file(path)
+            if path not in self._small_files:
+                self._small_files[path] = self._cache.file(path)
+            return self._small_files[path]
         written = self._written.get(path)
         if isinstance(written, bytes):
             return written
@@ -124,8 +129,14 @@ class CachedSnapshot:
             return self._objects.entry(self.root, path)
         written = self._written[path]
         if isinstance(written, bytes):
-            written = self._written[path] = TreeEntry(PLAIN, self._objects.write("blob", written))
+            written = self._written[path] = self._stored(written)
         return written
+
+    def _stored(self, data: bytes) -> TreeEntry:
+        """The inbox and covey's copy of it are the same bytes, which git need not hash twice."""
+        if data not in self._entries:
+            self._entries[data] = TreeEntry(PLAIN, self._objects.write("blob", data))
+        return self._entries[data]
 
     def foreign(self) -> list[Commit]:
         return history.foreign(self._objects, self.commit)
@@ -168,11 +179,13 @@ class CachedSnapshot:
                 yield
         except Exception:
             self._written, self._placed, self._descriptions, self._minor_descriptions, self._trailers = saved
+            self._small_files.clear()
             self._team = None
             raise
 
     def _record(self, path: str, value: bytes | TreeEntry | None) -> Record | BadFile | None:
         self._written[path] = value
+        self._small_files.pop(path, None)
         if path == CONFIG or inside(path, ROLES):
             self._team = None
         if not is_cached(path):

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -21,12 +20,18 @@ _KEPT_BYTES = 32 * 1024
 _READING = {"core.bigFileThreshold": "512k", "core.packedGitWindowSize": "4m", "core.packedGitLimit": "16m"}
 
 
-@dataclass(frozen=True)
 class Blob:
     """A file's content, which is read only when it is asked for. One that is gone then raises `Pruned`."""
 
-    objects: Objects = field(compare=False, repr=False)
-    oid: str
+    def __init__(self, objects: Objects, oid: str) -> None:
+        self.objects = objects
+        self.oid = oid
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Blob) and other.oid == self.oid
+
+    def __hash__(self) -> int:
+        return hash(self.oid)
 
     @cached_property
     def size(self) -> int:
