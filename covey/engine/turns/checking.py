@@ -86,13 +86,16 @@ class Checker:
     def of_turn(self, collected: Collected, base: str, tree: Path, env: Mapping[str, str], stop: Stop) -> CheckReport:
         """Check what a managed role made in `tree`. Programs run on a copy that holds only what would be committed."""
         refused = [Finding(PERMISSIONS, f"{path}: {why}") for path, why in collected.refused.items()]
-        sizes = {path: size for path, size in collected.too_large.items() if path not in collected.ignored}
-        if sizes:
-            return with_findings(CheckReport((), ()), [*refused, *self._too_large(sizes)], self.guard)
+        if collected.too_large:
+            return with_findings(CheckReport((), ()), [*refused, *self._too_large(collected.too_large)], self.guard)
         if refused or not collected.edits or not self.runs_programs:
             return self._in_tree(collected.edits, tree, env, Watching(stop), refused=refused)
         report = self._in_copy(collected.edits, base, env, Watching(stop, self.show), rewrite=True)
-        return self._naming_ignored(report, collected.ignored) if self._has_failed_program(report) else report
+        if not self._has_failed_program(report):
+            return report
+        missed = ignored.missed(collected.ignored_earlier, findings_text(report))
+        unnamed = [path for path in missed if not any(inside(f"{new}/", path) for new in collected.ignored)]
+        return self._naming_ignored(report, [*collected.ignored, *unnamed])
 
     def _has_failed_program(self, report: CheckReport) -> bool:
         return self.runs_programs and bool(set(failed_checks(report)) - {PERMISSIONS, SECRETS, CONFLICTS, REWRITES})
