@@ -40,6 +40,8 @@ def _replace(folder: Path, run: int) -> Timed:
     file = folder / INBOX
     file.write_text(file.read_text().replace(_NAMES[run], _NAMES[run + 1]))
     timed = process(folder, [COVEY, "say", "@autor saved"])
+    if git(folder, "status", "--porcelain", INBOX):
+        raise RuntimeError("The edit of the inbox was not committed.")
     if file.read_text().count(_NAMES[run + 1]):
         process(folder, [COVEY, "say", "none"])
     return timed

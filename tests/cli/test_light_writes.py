@@ -1,6 +1,7 @@
 """The commands that write spend most of their time on starting, so they load and start only what they use."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -32,7 +33,9 @@ def test_a_write_loads_and_starts_little(make_team, tmp_path, words, unwanted):
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert team.head() != before and "yaml" in imported
     assert not imported & (FOR_NONE | unwanted)
-    assert 0 < (tmp_path / "trace").read_text().count("built-in: git") <= MOST_GITS
+    started = re.findall(r"built-in: git (\S+)", (tmp_path / "trace").read_text())
+    # A commit's objects are packed while a `git repack` runs anywhere on the machine.
+    assert 0 < len(started) - started.count("pack-objects") <= MOST_GITS
 
 
 def test_saying_neither_parses_nor_searches_a_long_inbox_and_stores_it_once(make_team, monkeypatch):
