@@ -24,6 +24,7 @@ PARTS = {
     "doors": "doors.page_and_mcp",
     "bursts": "doors.bursts",
     "inbox": "inbox.long_inbox",
+    "large": "large_files.fifty_megabytes",
     "blame": "blame.book",
     "build": "book.build",
     "review": "review.chapter_diff",
