@@ -7,9 +7,9 @@ import pytest
 from tests.manual import files, pages
 from tests.manual.scene import follow, hand_in
 from tests.support.helpdesk import TOKEN, Zammad
-from tests.support.installs import founded_by
+from tests.support.installs import founded_by, run
 from tests.support.model_server import call, together
-from tests.support.team import git
+from tests.support.team import Clock, git
 
 pytestmark = pytest.mark.heavy
 
@@ -91,3 +91,26 @@ def test_its_settings_are_read(first_docs):
                 continue
             read += 1
     assert read == 25
+
+
+@pytest.mark.parametrize(("step", "taken"), [("", 1), ("    look_back: 1d\n", 0)])
+def test_the_changelogs_step_keeps_an_upgraded_desk_off_stale_tickets(releases, tmp_path, step, taken):
+    first, current = releases
+    desk, env = tmp_path / "desk", os.environ | {"ZAMMAD_TOKEN": TOKEN}
+    with Zammad() as zammad:
+        zammad.clock = Clock()
+        zammad.clock.advance(days=-30)
+        zammad.open("It does not print")
+        zammad.clock.advance(days=30)
+        run(first, "init", desk, "--team", "blank", cwd=tmp_path, env=env)
+        (desk / "roles/support.md").write_text("---\nruntime: attached\n---\n")
+        source = f"lead: support\nsources:\n  zammad:\n    url: {zammad.url}\n    token_env: ZAMMAD_TOKEN\n"
+        settings = (desk / "covey.yaml").read_text() + source
+
+        def tickets_taken(covey, settings):
+            (desk / "covey.yaml").write_text(settings)
+            run(covey, "dispatch", "--until-idle", cwd=desk, env=env)
+            return len(list(desk.glob("tasks/**/*.md")))
+
+        assert tickets_taken(first, settings) == 0
+        assert tickets_taken(current, settings + step) == taken
