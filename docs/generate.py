@@ -17,15 +17,15 @@ INTRODUCTION = """\
 
 Results go to standard output and messages to standard error. Colour is used only in a terminal, and never when
 `NO_COLOR` is set. `covey --install-completion` sets up completion of commands, options, role names and task ids for
-your shell; it is tested with bash.
+your shell; it is tested with bash. The [glossary](glossary.md) explains words such as turn, lead and attached role.
 
 | Exit code | Meaning |
 |---|---|
-| 0 | Fine |
-| 1 | Failed |
+| 0 | Success |
+| 1 | Failure |
 | 2 | Wrong usage or input |
 | 3 | Not your turn |
-| 4 | Checks failed, or the inbox is unread |
+| 4 | A check failed, or an inbox entry is unread |
 
 These options stand before the command:
 """
@@ -38,10 +38,10 @@ def _table(title: str, rows: list[tuple[str, str]]) -> str:
 
 def _command(command: Any, path: str) -> Iterator[str]:
     below = subcommands(command)
-    if not below:
+    if not below or command.invoke_without_command:
         found = describe(command, path)
         yield from (f"### {path}", f"`{found.usage}`", *found.paragraphs)
-        if rows := [row for rows in found.sections.values() for row in rows]:
+        if rows := [row for title in ("Arguments", "Options") for row in found.sections.get(title, ())]:
             yield _table("Takes", rows)
         if found.examples:
             yield "\n".join(["```sh", *found.examples, "```"])

@@ -19,7 +19,7 @@ def say(
     attach: Attach = None,
     as_role: As = "",
 ) -> None:
-    """Add an entry to SKRZYNKA.md. Without an address it goes to the lead.
+    """Tell the team something. It goes to the lead, unless it starts with @ROLE. It is kept in the inbox, SKRZYNKA.md.
 
     Example: `covey say "@krytyk read chapter 3"`
     """
@@ -46,7 +46,12 @@ def event(
     key: str,
     text: Annotated[str, typer.Argument(show_default=False, help="`-` reads standard input.")] = "",
     id: Annotated[
-        str, typer.Option(metavar="DELIVERY", show_default=False, help="The same id again has no effect.")
+        str,
+        typer.Option(
+            metavar="DELIVERY",
+            show_default=False,
+            help="An id for this event. Sending the same id again has no effect.",
+        ),
     ] = "",
     role: Annotated[
         str,
@@ -69,11 +74,11 @@ def event(
 def answer(
     id: TaskId,
     text: Annotated[
-        str, typer.Argument(show_default=False, help="Left out: the entry that was offered as the answer.")
+        str, typer.Argument(show_default=False, help="If left out, the inbox entry that covey suggested as the answer.")
     ] = "",
     send_back: Annotated[bool, typer.Option("--send-back", help="Never approve, whatever the words.")] = False,
 ) -> None:
-    """Answer a role's question, or work that awaits your approval: a plain yes lands it, other words send it back.
+    """Answer a role's question, or its request for approval. A plain yes approves; other words send the work back.
 
     Example: `covey answer k3f9 "Use the 1998 date"`
     """
@@ -89,7 +94,9 @@ def approve(
     edit: EditReply = False,
     text: ReplyText = None,
 ) -> None:
-    """Land exactly the work that a role proposed. `covey log ID` shows it. A reply to a ticket is shown first.
+    """Approve the work that a role proposed, and commit it. `covey log ID` shows it.
+
+    A reply to a ticket is shown first.
 
     Example: `covey approve t7k2`
     """
@@ -118,7 +125,7 @@ def save_command(
 def pause(
     role: RoleName = "", now: Annotated[bool, typer.Option("--now", help="Stop the running turn too.")] = False
 ) -> None:
-    """Hand out no more turns to a role, or to anybody. A running turn finishes, unless `--now`.
+    """Pause one role, or the whole team. A running turn finishes, unless you add `--now`.
 
     Example: `covey pause krytyk --now`
     """
@@ -127,7 +134,7 @@ def pause(
 
 @app.command()
 def resume(role: RoleName = "") -> None:
-    """Lift a pause, a usage limit or a stop, for a role or for everybody.
+    """Let a role, or the whole team, work again after a pause, a usage limit or an error.
 
     Example: `covey resume krytyk`
     """
@@ -136,7 +143,7 @@ def resume(role: RoleName = "") -> None:
 
 @app.command()
 def release(role: RoleName = "") -> None:
-    """Take the keyboard back from a role, or from whoever has it. A running task then waits for you.
+    """End a role's turn, so that others can work. Its task then waits until you retry or cancel it.
 
     Example: `covey release krytyk`
     """

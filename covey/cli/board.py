@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from covey.cli import options, terminal
-from covey.cli.options import As, Json, RoleOption
+from covey.cli.options import As, Json, role_option
 
 app = options.group()
 
@@ -13,7 +13,7 @@ app = options.group()
 @app.command("board")
 def board_command(
     column: Annotated[str, typer.Argument(show_default=False, help="Only this column.")] = "",
-    role: RoleOption = "",
+    role: Annotated[str, role_option("Only this role's tasks.")] = "",
     limit: Annotated[int, typer.Option("--limit", "-n", min=0, help="The most tasks to show in a column.")] = 5,
     json: Json = False,
 ) -> None:

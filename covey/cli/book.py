@@ -31,7 +31,7 @@ def book(context: typer.Context, json: Json = False) -> None:
 
 @book_app.command()
 def update(json: Json = False) -> None:
-    """Queue the fact checks and translations that are behind. `covey dispatch` runs them, one after the other.
+    """Queue the fact checks and translations that are out of date. `covey dispatch` runs them, one after the other.
 
     Example: `covey book update`
     """

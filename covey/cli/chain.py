@@ -17,9 +17,12 @@ app = options.group()
 @app.command()
 def chain(
     roles: Annotated[
-        str, typer.Argument(metavar="[ROLES|NAME]", show_default=False, help="Roles with commas, or a chain's name.")
+        str,
+        typer.Argument(
+            metavar="[ROLES|NAME]", show_default=False, help="Roles separated by commas, or a chain in covey.yaml."
+        ),
     ] = "",
-    order: Annotated[str, typer.Argument(show_default=False, help="The mandate; - reads standard input.")] = "",
+    order: Annotated[str, typer.Argument(show_default=False, help="What to do; `-` reads standard input.")] = "",
     rounds: Annotated[
         int | None, typer.Option(min=1, metavar="N", show_default=False, help="Go through the roles up to N times.")
     ] = None,
@@ -32,13 +35,15 @@ def chain(
     project: Annotated[
         str, typer.Option(metavar="NAME", show_default=False, help="The project to work on, or `workspace`.")
     ] = "",
-    queue: Annotated[bool, typer.Option("--queue", help="File it for a dispatcher or attached roles.")] = False,
-    resume: Annotated[str, typer.Option(metavar="ID", show_default=False, help="Go on where it stopped.")] = "",
-    stop: Annotated[str, typer.Option(metavar="ID", show_default=False, help="Stop it now.")] = "",
+    queue: Annotated[bool, typer.Option("--queue", help="Only queue the chain, for `covey dispatch` to run.")] = False,
+    resume: Annotated[
+        str, typer.Option(metavar="ID", show_default=False, help="Continue that chain where it stopped.")
+    ] = "",
+    stop: Annotated[str, typer.Option(metavar="ID", show_default=False, help="Stop that chain now.")] = "",
     listing: Annotated[bool, typer.Option("--list", help="Show the running chains and the latest others.")] = False,
     json: Json = False,
 ) -> None:
-    """Pass one mandate from role to role, for a number of rounds. Each gets the report of the one before.
+    """Have several roles work on one order, one after the other. Each gets the report of the one before.
 
     Example: `covey chain piszacy-claude,krytyk "Write chapter 3" --rounds 3 --until 07:00`
     """

@@ -13,7 +13,9 @@ app = options.group()
 change_app = options.group()
 app.add_typer(change_app, name="change", help="List, show, publish and drop the changes to projects.")
 
-ChangeId = Annotated[str, typer.Argument(metavar="ID", show_default=False, help="The start of its id is enough.")]
+ChangeId = Annotated[
+    str, typer.Argument(metavar="ID", show_default=False, help="A change's id, or its first characters.")
+]
 
 
 @change_app.command("list")

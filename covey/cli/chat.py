@@ -149,14 +149,17 @@ def chat_command(
         bool, typer.Option("--group", help="The conversation of all roles. Mention one as @role.")
     ] = False,
     person: Annotated[
-        str, typer.Option("--from", metavar="PERSON", show_default=False, help="Who of `people` in covey.yaml writes.")
+        str,
+        typer.Option(
+            "--from", metavar="PERSON", show_default=False, help="Write as this person, one of `people` in covey.yaml."
+        ),
     ] = "",
     last: Annotated[
         int, typer.Option(min=0, max=_WINDOW, metavar="N", show_default=False, help="Show the last N messages and end.")
     ] = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Talk to a role. Without a message it reads one message a line; without a role it lists the conversations.
+    """Talk to a role. Without a message, each line that you type is sent. Without a role, it lists the conversations.
 
     Example: `covey chat krytyk "Did the report on chapter 3 go out?"`
     """

@@ -19,7 +19,7 @@ Roles = Annotated[
     list[str] | None,
     typer.Option("--role", autocompletion=options.complete_role, help="Run only this role there; repeatable."),
 ]
-Standby = Annotated[bool, typer.Option(help="Take only work that has been left waiting.")]
+Standby = Annotated[bool, typer.Option(help="Take only tasks that no other machine has started in time.")]
 Print = Annotated[bool, typer.Option("--print", help="Show the file instead of writing it.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that differs.")]
 
@@ -42,7 +42,12 @@ def github(
     role: Roles = None,
     standby: Standby = True,
     source: Annotated[
-        str, typer.Option(metavar="URL", show_default=False, help="Where pip gets covey; else where this one is from.")
+        str,
+        typer.Option(
+            metavar="URL",
+            show_default=False,
+            help="The URL to install covey from. By default, the one that this copy came from.",
+        ),
     ] = "",
     only_print: Print = False,
     force: Force = False,
@@ -73,7 +78,7 @@ def systemd(
 
 @deploy_app.command()
 def kept(folder: Annotated[Path, typer.Argument(help="Where the bundles go.")], json: Json = False) -> None:
-    """Pack the work that did not land as git bundles, except what fails the secrets or names check.
+    """Save the work of failed or lost turns as git bundles. Work with a secret or a forbidden name is left out.
 
     Example: `covey deploy kept /tmp/kept`
     """

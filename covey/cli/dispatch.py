@@ -18,7 +18,10 @@ app = options.group()
 def dispatch_command(
     until_idle: Annotated[
         bool,
-        typer.Option("--until-idle", help="Exit when nothing can be run now; with 1 if this machine lacks something."),
+        typer.Option(
+            "--until-idle",
+            help="Exit when nothing more can run. Exits 1 if this machine lacks a key or program for what is left.",
+        ),
     ] = False,
     until: Annotated[
         str, typer.Option(metavar="HH:MM", show_default=False, help="Start no turn after this time.")
@@ -26,9 +29,11 @@ def dispatch_command(
     role: Annotated[
         list[str] | None, typer.Option(autocompletion=options.complete_role, help="Run only this role; repeatable.")
     ] = None,
-    standby: Annotated[bool, typer.Option("--standby", help="Take only work that has been left waiting.")] = False,
+    standby: Annotated[
+        bool, typer.Option("--standby", help="Take only tasks that no other machine has started in time.")
+    ] = False,
 ) -> None:
-    """Hand out turns as work comes in. Ctrl-C stops it and opens the running tasks again.
+    """Run the team: give each role its turn as work comes in. After Ctrl-C, interrupted tasks run again next time.
 
     Example: `covey dispatch --until 07:00`
     """
@@ -46,16 +51,17 @@ def dispatch_command(
 @app.command("ja")
 def ja_command(
     role: RoleName = "",
-    order: Annotated[str, typer.Argument(show_default=False, help="Filed as the role's next task.")] = "",
+    order: Annotated[str, typer.Argument(show_default=False, help="What to do. It becomes the role's next task.")] = "",
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the turn instead of refusing.")] = False,
     timeout: Annotated[
         str, typer.Option(metavar="DURATION", show_default=False, help="Wait this long at most, then exit 3.")
     ] = "",
     json: Json = False,
 ) -> None:
-    """This role goes now; without a role, whoever is next. Exits 3 if another has the keyboard.
+    """Give one turn to a role, or to whoever is next. Exits 3 if another role is having its turn.
 
-    A managed role runs one turn. An attached role's brief is printed.
+    covey runs the turn if the role is a model or a command. For an attached role, which is a person or a chat
+    session, it prints the brief. Think of `ja` as "go ahead".
 
     Example: `covey ja krytyk "Read chapter 3"`
     """

@@ -33,7 +33,7 @@ def doctor(
     live: Annotated[bool, typer.Option("--live", help="Also try each model once, for a few cents.")] = False,
     json: Json = False,
 ) -> None:
-    """Find what stops the team or is going badly, each with its remedy. Without --live it calls no model.
+    """Look for problems, and say how to fix each. Without --live it calls no model.
 
     It checks git, the remote, every workspace file as it is saved, permissions, keys, programs, the sandbox and the
     latest turns. Exits 1 if something stops work; warnings alone exit 0.

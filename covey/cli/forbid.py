@@ -14,10 +14,10 @@ app = options.group()
 
 @app.command("forbid")
 def forbid_command(
-    name: Annotated[list[str], typer.Argument(show_default=False, help="One name, in the nominative.")],
+    name: Annotated[list[str], typer.Argument(show_default=False, help="One name, in its basic form.")],
     as_role: As = "",
 ) -> None:
-    """Keep a name out of all that is written from now on, in any form. In its turn, the lead proposes that.
+    """Keep a name out of all that is written from now on, in any form. If the lead runs this, you must approve it.
 
     Example: `covey forbid Jan Nowak`
     """

@@ -32,8 +32,12 @@ def history(
 @app.command()
 def diff(
     path: Annotated[str, typer.Argument(show_default=False, help="Only this file or folder.")] = "",
-    turn: Annotated[str, typer.Option("--turn", metavar="TURN", show_default=False, help="What it changed.")] = "",
-    since: Annotated[str, typer.Option(metavar="TURN", show_default=False, help="What has landed after it.")] = "",
+    turn: Annotated[
+        str, typer.Option("--turn", metavar="TURN", show_default=False, help="Show what that turn changed.")
+    ] = "",
+    since: Annotated[
+        str, typer.Option(metavar="TURN", show_default=False, help="Show what has been committed since that turn.")
+    ] = "",
     part: Annotated[int, typer.Option(metavar="N", help="A long diff comes in parts.")] = 1,
     as_role: As = "",
 ) -> None:

@@ -15,7 +15,9 @@ app.add_typer(hook_app, name="hook", help="Check commits that are made by hand."
 
 @hook_app.command()
 def install() -> None:
-    """Run the checks and the turn check on every `git commit` in this clone. Existing hooks keep running.
+    """Run the checks on every `git commit` in this clone.
+
+    A role may then commit only in its turn. Existing hooks keep running.
 
     Example: `covey hook install`
     """
@@ -41,7 +43,7 @@ def uninstall() -> None:
 def run(
     message: Annotated[Path | None, typer.Argument(show_default=False, help="The file with the message.")] = None,
 ) -> None:
-    """Check what is staged. Exits 4 on a finding, and 3 for a role whose turn it is not.
+    """Check what is staged, as the hook does. Exits 4 if a check fails, and 3 if it is not the role's turn.
 
     The role is `COVEY_ROLE`, or the one whose tag starts the message. Without one, the commit is the author's.
 

@@ -15,11 +15,13 @@ def import_command(
     files: Annotated[list[Path], typer.Argument(help="Transcripts, documents, chat exports, or folders of them.")],
     match: Annotated[
         list[str] | None,
-        typer.Option(metavar="WORDS", help="Conversations with these words in the title, or this id. Can be repeated."),
+        typer.Option(metavar="WORDS", help="Only conversations with these words in the title, or this id."),
     ] = None,
     since: Annotated[
         str,
-        typer.Option(metavar="WHEN", show_default=False, help="Conversations written in since then, such as a date."),
+        typer.Option(
+            metavar="WHEN", show_default=False, help="Only conversations with a message since then, such as a date."
+        ),
     ] = "",
     every: Annotated[bool, typer.Option("--all", help="Every conversation of an export.")] = False,
     encoding: Annotated[

@@ -66,7 +66,7 @@ def init_command(
     """Set up a team in a new folder or an existing repository. It commits only its own files, and replaces none.
 
     The roles run on Claude Code or Codex if one is logged in, else on the API whose key is set.
-    Run it again with --runtime or --model to move a team's model roles, or with --language to change that.
+    Run it again with --runtime, --model or --language to change those for an existing team.
 
     With --project the team works on another repository: covey finds its setup, formatter and tests, and tries them.
 

@@ -8,7 +8,7 @@ import typer
 from msgspec.structs import asdict
 
 from covey.cli import options, terminal
-from covey.cli.options import Json, RoleOption
+from covey.cli.options import Json, role_option
 from covey.cli.terminal import show
 from covey.operations import log
 from covey.operations.views import log_view, turn_view
@@ -28,16 +28,18 @@ def log_command(
             help="A turn, a task for its last turn, a commit, or a file or folder.",
         ),
     ] = "",
-    role: RoleOption = "",
+    role: Annotated[str, role_option("Only this role's turns.")] = "",
     task: Annotated[
         str,
-        typer.Option(metavar="ID", autocompletion=options.complete_task, show_default=False, help="Only its turns."),
+        typer.Option(
+            metavar="ID", autocompletion=options.complete_task, show_default=False, help="Only this task's turns."
+        ),
     ] = "",
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="The most to list.")] = 20,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Print the turn's transcript, as it grows.")] = False,
     json: Json = False,
 ) -> None:
-    """List the latest turns or those that changed a file, or show one with its order, report, cost and diff.
+    """List the latest turns, or those that changed a file. With an id, show that turn's order, report, cost and diff.
 
     Example: `covey log --follow`
     """

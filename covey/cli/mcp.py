@@ -13,13 +13,15 @@ app = options.group()
 
 @app.command()
 def mcp(
-    role: options.RoleOption = "",
-    desk: Annotated[bool, typer.Option("--desk", help="Offer the author's verbs instead of a role's.")] = False,
+    role: Annotated[str, options.role_option("The attached role that the client plays.")] = "",
+    desk: Annotated[
+        bool, typer.Option("--desk", help="Offer the tools that steer the team, instead of a role's.")
+    ] = False,
     settings: Annotated[
         bool, typer.Option("--settings", help="Print the JSON that a client needs to start it.")
     ] = False,
 ) -> None:
-    """Serve an attached role's verbs, or the author's, to an MCP client on standard input and output.
+    """Let an MCP client act as a role, or as you. It talks to covey on standard input and output.
 
     Example: `covey -C ~/book mcp --role krytyk`
     """

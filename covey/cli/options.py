@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -58,21 +58,22 @@ def group() -> typer.Typer:
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 RoleName = Annotated[str, typer.Argument(autocompletion=complete_role, show_default=False, help="A role's name.")]
-RoleOption = Annotated[
-    str, typer.Option("--role", autocompletion=complete_role, show_default=False, help="A role's name.")
+TaskId = Annotated[
+    str, typer.Argument(metavar="ID", autocompletion=complete_task, help="A task's id, or its first characters.")
 ]
-TaskId = Annotated[str, typer.Argument(metavar="ID", autocompletion=complete_task, help="A task's id, or its start.")]
 As = Annotated[
     str,
     typer.Option(
-        "--as", metavar="ROLE", autocompletion=complete_role, show_default=False, help="The attached role that you are."
+        "--as", metavar="ROLE", autocompletion=complete_role, show_default=False, help="Act as this attached role."
     ),
 ]
 
 
 Attach = Annotated[
     list[Path] | None,
-    typer.Option(metavar="FILE", help="A file that goes with it, for that work only. Up to 10, of 10 MB together."),
+    typer.Option(
+        metavar="FILE", help="A file for the role to read for this work. At most 10 files, of 10 MB together."
+    ),
 ]
 
 
@@ -80,3 +81,7 @@ def refuse_attachments(files: list[Path] | None) -> None:
     """For a role, which might otherwise commit files that it may not write."""
     if files:
         raise BadInput("Only the author can attach files.", "Those of your task go with the work that you pass on.")
+
+
+def role_option(help: str) -> Any:
+    return typer.Option("--role", autocompletion=complete_role, show_default=False, help=help)

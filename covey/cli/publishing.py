@@ -10,7 +10,9 @@ from covey.errors import BadInput
 
 
 def publish(
-    change: Annotated[str, typer.Argument(metavar="ID", show_default=False, help="The change, or how its id begins.")],
+    change: Annotated[
+        str, typer.Argument(metavar="ID", show_default=False, help="A change's id, or its first characters.")
+    ],
     json: Json = False,
 ) -> None:
     """Push a change as it is now, and open its pull request as a draft.
@@ -35,10 +37,10 @@ def take(
     ] = None,
     label: Annotated[str, typer.Option(show_default=False, help="The open issues with this label.")] = "",
     every: Annotated[bool, typer.Option("--all", help="The open issues that are assigned to nobody.")] = False,
-    project: Annotated[str, typer.Option(show_default=False, help="If several projects have issues.")] = "",
+    project: Annotated[str, typer.Option(show_default=False, help="Which project, if several have issues.")] = "",
     json: Json = False,
 ) -> None:
-    """Take a project's issues as tasks. Each becomes a pull request.
+    """Turn a project's issues into tasks. Each becomes a pull request.
 
     `--label` and `--all` take only what someone with write access has labelled or opened.
 

@@ -11,7 +11,9 @@ from covey.cli.role_verbs import perform
 app = options.group()
 
 Files = Annotated[str, typer.Argument(show_default=False, help="A file, folder or pattern, from the workspace's root.")]
-Skip = Annotated[int, typer.Option(metavar="N", show_default=False, help="Go on where the last page said.")]
+Skip = Annotated[
+    int, typer.Option(metavar="N", show_default=False, help="Continue a long result. The end of the last page gives N.")
+]
 
 
 @app.command()
@@ -20,7 +22,7 @@ def read(
     line: Annotated[int, typer.Option(metavar="N", help="The first line.")] = 1,
     last: Annotated[int, typer.Option(metavar="N", show_default=False, help="The last line.")] = 0,
     skip: Skip = 0,
-    raw: Annotated[bool, typer.Option("--raw", help="Keep a transcript's every time and label.")] = False,
+    raw: Annotated[bool, typer.Option("--raw", help="Show a transcript with all its timestamps and labels.")] = False,
     as_role: As = "",
 ) -> None:
     """Read numbered lines of a text, a transcript's speech, or a PDF's text.
@@ -39,7 +41,7 @@ def search(
     skip: Skip = 0,
     as_role: As = "",
 ) -> None:
-    """Find text in your files, whatever its case and diacritics, across lines and a transcript's cues.
+    """Find text in your files. Case, accents, line breaks and a transcript's timestamps do not matter.
 
     Example: `covey search "the old bridge" zapisy --context 5`
     """

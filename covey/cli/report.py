@@ -19,7 +19,7 @@ def report_command(
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
     json: Json = False,
 ) -> None:
-    """The night on one page: what needs you, what was delivered, what stalled and what it cost.
+    """Sum up the last 24 hours: what needs you, what was delivered, what stalled and what it cost.
 
     Example: `covey report --since 22:00`
     """

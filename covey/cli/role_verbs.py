@@ -60,7 +60,7 @@ def inbox(
     every: Annotated[bool, typer.Option("--all", help="Show what became of every entry.")] = False,
     json: Json = False,
 ) -> None:
-    """In a turn, read your new entries. Outside one, show what became of each entry.
+    """In a turn, read your new messages. Outside a turn, show what became of each inbox entry.
 
     Example: `covey inbox --as krytyk`
     """
@@ -117,8 +117,13 @@ def remember(text: str, as_role: As = "") -> None:
 
 
 @app.command()
-def recall(query: str, role: options.RoleOption = "", as_role: As = "", json: Json = False) -> None:
-    """Search your memory; outside a turn, that of `--role` or of every role.
+def recall(
+    query: str,
+    role: Annotated[str, options.role_option("Search this role's memory.")] = "",
+    as_role: As = "",
+    json: Json = False,
+) -> None:
+    """Search what you have remembered. Outside a turn, search the memory of `--role`, or of every role.
 
     Example: `covey recall flood`
     """
@@ -142,11 +147,11 @@ def recall(query: str, role: options.RoleOption = "", as_role: As = "", json: Js
 @app.command()
 def check(
     files: Annotated[list[str] | None, typer.Argument(help="Outside a turn: only these.", show_default=False)] = None,
-    role: options.RoleOption = "",
+    role: Annotated[str, options.role_option("Also check that this role may change the files.")] = "",
     as_role: As = "",
     json: Json = False,
 ) -> None:
-    """Run the checks on your uncommitted changes. Exits 4 on a finding.
+    """Run the checks on your uncommitted changes. Exits 4 if one fails.
 
     With `--role`, that role's permissions are checked too.
 
@@ -188,15 +193,18 @@ def done(
         str,
         typer.Option(metavar="ROLE", autocompletion=options.complete_role, show_default=False, help="Who goes next."),
     ] = "",
-    end_chain: Annotated[bool, typer.Option("--end-chain", help="The chain's mandate is fulfilled.")] = False,
+    end_chain: Annotated[
+        bool, typer.Option("--end-chain", help="End the chain, because its order is fulfilled.")
+    ] = False,
     accept: Annotated[bool, typer.Option("--accept", help="As a reviewer: accept the work.")] = False,
     send_back: Annotated[bool, typer.Option("--send-back", help="As a reviewer: send the work back.")] = False,
     include: Annotated[
-        list[str] | None, typer.Option(metavar="PATH", help="Also commit this file from before your turn.")
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Also commit this file, though it was changed before your turn."),
     ] = None,
     as_role: As = "",
 ) -> None:
-    """End your turn: check, commit and hand over. Exits 4 on findings or unread entries.
+    """End your turn: check, commit and hand over. Exits 4 if a check fails or an inbox entry is unread.
 
     Example: `covey done "Chapter 3 is read" --next redaktor`
     """
@@ -208,13 +216,16 @@ def done(
 @app.command()
 def block(
     key: Annotated[
-        str, typer.Argument(show_default=False, help="An event's key or `task:ID`; by default what the task is about.")
+        str,
+        typer.Argument(
+            show_default=False, help="An event's key, or `task:ID`. By default, the key that opened the task."
+        ),
     ] = "",
     summary: Annotated[str, typer.Argument(show_default=False, help="What you asked, and how to go on.")] = "",
     until: Until = "",
     as_role: As = "",
 ) -> None:
-    """End your turn, commit your work if it passes the checks, and block the task until an event with KEY comes.
+    """End your turn, and let the task wait for an event with KEY. Your work is committed if it passes the checks.
 
     Example: `covey block zammad:ticket:4711 --until 3d`
     """

@@ -14,7 +14,11 @@ app.add_typer(role_app, name="role", help="Add, list and change roles.")
 
 RoleSettings = Annotated[
     list[str] | None,
-    typer.Argument(metavar="KEY=VALUE", show_default=False, help="Settings; lists with commas. KEY= removes one."),
+    typer.Argument(
+        metavar="KEY=VALUE",
+        show_default=False,
+        help="Settings. Separate a list's items with commas. KEY= removes a setting.",
+    ),
 ]
 Instructions = Annotated[
     str, typer.Option(metavar="TEXT", show_default=False, help="What the role is told; `-` reads standard input.")
@@ -30,7 +34,7 @@ def add(
     ] = None,
     instructions: Instructions = "",
 ) -> None:
-    """Add a role and commit it. It runs on what the lead runs on, unless you say otherwise.
+    """Add a role and commit it. It uses the lead's runtime and model, unless you set others.
 
     Example: `covey role add reviewer --from .claude/agents/code-reviewer.md`
     """

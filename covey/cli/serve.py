@@ -20,7 +20,7 @@ _SHORTEST_TOKEN = 16
 
 @app.command()
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8765,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")] = 8765,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     dispatch: Annotated[bool, typer.Option("--dispatch", help="Run a dispatcher too.")] = False,
     hooks_port: Annotated[
@@ -28,7 +28,8 @@ def serve(
     ] = None,
     hooks_host: Annotated[str, typer.Option(help="The address that `--hooks-port` listens on.")] = "127.0.0.1",
     allow_host: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Another name that the page is reached by; repeatable.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Another host name that the page may be reached by; repeatable."),
     ] = None,
 ) -> None:
     """Serve the team's web page and its webhooks, and print a link that signs in.

@@ -12,7 +12,7 @@ app = options.group()
 
 @app.command("status")
 def status_command(json: Json = False) -> None:
-    """What waits for you, who has the keyboard and since when, and what is next.
+    """Show what waits for you, who is working, and what comes next.
 
     Example: `covey status --json`
     """

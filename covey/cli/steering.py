@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from covey.cli import options, terminal
-from covey.cli.options import RoleOption
+from covey.cli.options import role_option
 from covey.operations import caps, dismissing
 from covey.operations.views import steering_view
 
@@ -14,7 +14,7 @@ app = options.group()
 
 @app.command()
 def dismiss(id: Annotated[str, typer.Argument(help="A failed task, a stopped chain or a flagged entry.")]) -> None:
-    """Take something off the list of what needs you.
+    """Take an item off the list of what waits for you.
 
     Example: `covey dismiss k3f9`
     """
@@ -23,11 +23,13 @@ def dismiss(id: Annotated[str, typer.Argument(help="A failed task, a stopped cha
 
 @app.command()
 def cap(
-    span: Annotated[str, typer.Argument(metavar="run|day|dispatch", help="What the cap is on.")],
+    span: Annotated[
+        str, typer.Argument(metavar="run|day|dispatch", help="One run of a role, one day, or one `covey dispatch`.")
+    ],
     amount: Annotated[str, typer.Argument(help="5 (US dollars), '200k tokens' or '12 turns'.")],
-    role: RoleOption = "",
+    role: Annotated[str, role_option("Set this role's own cap.")] = "",
 ) -> None:
-    """Raise or lower a cap of the team, or a role's own. Its other limits stay.
+    """Set a spending cap for the team, or for one role. The other caps stay as they are.
 
     Example: `covey cap day 30`
     """

@@ -8,7 +8,7 @@ import msgspec
 import typer
 
 from covey.cli import options, terminal
-from covey.cli.options import As, Attach, Json, RoleOption, TaskId
+from covey.cli.options import As, Attach, Json, TaskId, role_option
 from covey.errors import BadInput
 from covey.operations import tasks, wording
 from covey.operations.views import task_view
@@ -38,17 +38,17 @@ def _as_json(task: Task) -> dict[str, Any]:
 @task_app.command()
 def add(
     title: str,
-    role: RoleOption = "",
+    role: Annotated[str, role_option("The role that does it.")] = "",
     body: Annotated[str, typer.Option(show_default=False, help="What to do; `-` reads standard input.")] = "",
     after: After = None,
     priority: Annotated[int, typer.Option(help="1 (first) to 9.")] = 5,
-    approval: Annotated[bool, typer.Option("--approval", help="Its work lands only when you approve it.")] = False,
+    approval: Annotated[bool, typer.Option("--approval", help="Commit its work only when you approve it.")] = False,
     attach: Attach = None,
     project: ProjectOption = "",
     change: Annotated[str, typer.Option(metavar="ID", show_default=False, help="Add to that open change.")] = "",
     as_role: As = "",
 ) -> None:
-    """File a task and print its id. Without a role it goes to the lead; inside a turn, to yourself.
+    """Add a task and print its id. Without --role it goes to the lead, or inside a turn to the role that adds it.
 
     Example: `covey task add "Read chapters 1-10" --role krytyk`
     """
@@ -89,12 +89,14 @@ def import_(
     path: Annotated[
         Path, typer.Argument(help="A Backlog.md folder, a Beads or Task Master export, or a Markdown checklist.")
     ],
-    role: RoleOption = "",
+    role: Annotated[str, role_option("The role that gets the tasks.")] = "",
     project: ProjectOption = "",
     tag: Annotated[str, typer.Option(show_default=False, help="Which of Task Master's lists.")] = "",
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="File the tasks without asking.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Add the tasks without asking.")] = False,
 ) -> None:
-    """Show another tool's unfinished tasks, and file them if you agree. Importing again adds only what is new.
+    """Import the unfinished tasks of another tool. It shows them, and asks first.
+
+    Importing again adds only what is new.
 
     Example: `covey task import ~/src/shop/backlog`
     """
@@ -118,8 +120,10 @@ def import_(
 
 @task_app.command("list")
 def list_(
-    state: Annotated[str, typer.Option(show_default=False, help="One of the six states, or `all`.")] = "",
-    role: RoleOption = "",
+    state: Annotated[
+        str, typer.Option(show_default=False, help="open, in_progress, blocked, done, failed, cancelled or all.")
+    ] = "",
+    role: Annotated[str, role_option("Only this role's tasks.")] = "",
     json: Json = False,
 ) -> None:
     """List the unfinished tasks in the order in which they would run.
@@ -154,7 +158,7 @@ def search(
     limit: Annotated[int, typer.Option(min=1, help="The most to show.")] = tasks.SEARCH_RESULTS,
     json: Json = False,
 ) -> None:
-    """Find tasks by id, or by the starts of words in them or their reports, whatever the case and diacritics.
+    """Search the tasks and their reports. An id or the start of a word is enough. Case and accents do not matter.
 
     Example: `covey task search "rozdz 3"`
     """
@@ -175,7 +179,7 @@ def search(
 def edit(
     id: TaskId,
     title: Annotated[str | None, typer.Option(help="A new title.")] = None,
-    role: RoleOption = "",
+    role: Annotated[str, role_option("Give it to this role.")] = "",
     body: Annotated[str | None, typer.Option(help="A new text; `-` reads standard input.")] = None,
     after: After = None,
     priority: Annotated[int | None, typer.Option(help="1 (first) to 9.")] = None,
@@ -210,7 +214,7 @@ def reorder(
     before: Annotated[str, typer.Option(metavar="ID", show_default=False, help="Run it just before that task.")] = "",
     behind: Annotated[str, typer.Option(metavar="ID", show_default=False, help="Run it just after that task.")] = "",
 ) -> None:
-    """Put an open task next to another, whose priority it takes.
+    """Move an open task before or behind another. It takes that task's priority.
 
     Example: `covey task reorder k3f9 --before t8hn`
     """
@@ -233,9 +237,10 @@ def cancel(id: TaskId) -> None:
 
 @task_app.command()
 def retry(
-    id: TaskId, fresh: Annotated[bool, typer.Option("--fresh", help="Leave its kept work aside.")] = False
+    id: TaskId,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Start from scratch, without its earlier work.")] = False,
 ) -> None:
-    """Open a failed, cancelled or blocked task again. It resumes from its kept work, and its chain goes on.
+    """Run a failed, cancelled or blocked task again. It continues from its earlier work, and its chain goes on.
 
     Example: `covey task retry k3f9 --fresh`
     """

@@ -76,7 +76,7 @@ def reply(
     internal: Annotated[bool, typer.Option("--internal", help="A note that the customer does not see.")] = False,
     as_role: As = "",
 ) -> None:
-    """Answer on your task's ticket or issue. It goes out once your turn has landed.
+    """Answer on your task's ticket or issue. It is sent only after your turn is committed.
 
     Example: `covey reply "Which version do you run?"`
     """
@@ -99,7 +99,7 @@ def file(
     owner: Annotated[str, _option("LOGIN", "The person who gets it.")] = "",
     as_role: As = "",
 ) -> None:
-    """File your task's ticket, or label or close its issue. It happens after your reply has gone out.
+    """Set the state, tags or owner of your task's ticket or issue. That happens after your reply has gone out.
 
     Example: `covey file --state "pending close" --until 7d --tag printer`
     """

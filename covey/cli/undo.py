@@ -28,7 +28,7 @@ def undo_command(
     ] = "",
     as_role: As = "",
 ) -> None:
-    """Take back a turn's work in a new commit, and keep what came later. In its turn, the lead proposes that.
+    """Take back a turn's work in a new commit, and keep what came later. If the lead runs this, you must approve it.
 
     Example: `covey undo --since yesterday rozdzialy/01.md`
     """

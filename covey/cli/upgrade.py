@@ -30,7 +30,7 @@ def upgrade_command(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Merge the roles and scripts that covey ships now with your edits. It shows the changes, and commits on a yes.
+    """Merge the roles and scripts that covey ships now with your edits. It shows the changes, and asks first.
 
     Example: `covey upgrade --yes`
     """
