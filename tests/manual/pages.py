@@ -18,16 +18,17 @@ A comment that starts with the line `<!-- setup` holds commands that run but are
 import os
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from textwrap import dedent
 
 from markdown_it import MarkdownIt
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).resolve().parents[2]
 GENERATED = ROOT / "docs/commands.md"
 WALK_THROUGHS = [ROOT / "docs" / name for name in ("book-team.md", "software-team.md", "support-desk.md")]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-MARKDOWN = MarkdownIt("commonmark").enable("table")
+_MARKDOWN = MarkdownIt("commonmark").enable("table")
 _NOTE = re.compile(r"<!-- (fails|keep running|output|file|append|valid|not run)(?:: (.+?))? -->", re.DOTALL)
 
 
@@ -53,6 +54,15 @@ def name(page):
     return os.path.relpath(page, ROOT)
 
 
+def scene_name(page):
+    return page.stem.lower().replace("-", "_")
+
+
+@cache
+def tokens(page):
+    return _MARKDOWN.parse(page.read_text("utf-8"))
+
+
 def start(page):
     found = re.search(r"^<!-- start: (.+) -->$", page.read_text("utf-8"), re.MULTILINE)
     return found[1] if found else None
@@ -60,7 +70,7 @@ def start(page):
 
 def blocks(page):
     found, notes = [], {}
-    for token in MARKDOWN.parse(page.read_text("utf-8")):
+    for token in tokens(page):
         place = f"{name(page)}:{token.map[0] + 1}" if token.map else ""
         text = token.content.strip()
         if token.type == "html_block" and text.startswith("<!-- setup\n"):

@@ -181,7 +181,7 @@ def _expect(shown, printed):
 
 
 def _arrangement(page):
-    name = page.stem.lower().replace("-", "_")
+    name = pages.scene_name(page)
     if Path(__file__).with_name("scenes").joinpath(f"{name}.py").exists():
         return importlib.import_module(f"tests.manual.scenes.{name}").arrange
     return lambda scene: None
