@@ -6,6 +6,7 @@ import pytest
 
 from tests.manual import files, pages
 from tests.manual.scene import follow, hand_in
+from tests.manual.scenes.support_desk import desk_with_a_ticket
 from tests.support.helpdesk import TOKEN, Zammad
 from tests.support.installs import founded_by, run
 from tests.support.model_server import call, together
@@ -41,18 +42,7 @@ def software(scene):
 
 
 def support(scene):
-    zammad = scene.enter(Zammad())
-    zammad.open("It does not print")
-    scene.env |= {"ZAMMAD_URL": zammad.url, "ZAMMAD_TOKEN": TOKEN}
-
-    def customer(request):
-        if request.method == "POST" and "Which model" in request.body["body"]:
-            stored = zammad.answer(request)
-            zammad.write(81, "The red one")
-            return stored
-        return None
-
-    zammad.meddle = customer
+    zammad = desk_with_a_ticket(scene)
     scene.play(
         together(call("reply", text="Which model is it?"), call("block", summary="Asked for the model", until="7d")),
         together(

@@ -2,7 +2,8 @@ from tests.support.helpdesk import TOKEN, Zammad
 from tests.support.model_server import call, together
 
 
-def arrange(scene):
+def desk_with_a_ticket(scene):
+    """Its customer answers when the role asks for the model."""
     zammad = scene.enter(Zammad())
     scene.env |= {"ZAMMAD_URL": zammad.url, "ZAMMAD_TOKEN": TOKEN}
 
@@ -15,6 +16,11 @@ def arrange(scene):
 
     zammad.open("It does not print")
     zammad.meddle = customer
+    return zammad
+
+
+def arrange(scene):
+    zammad = desk_with_a_ticket(scene)
     scene.play(
         together(call("reply", text="Which model is it?"), call("block", summary="Asked for the model", until="7d")),
         together(
