@@ -1,5 +1,6 @@
 """git's own locks on the index and on a branch, taken the way git takes them."""
 
+import mmap
 import os
 import shutil
 import time
@@ -106,6 +107,15 @@ def _take_index_lock(repo: RepoPaths) -> None:
             raise Busy(f"Waiting for {lock}.", "If no git command is running, delete that file.")
 
 
+def _names_tree(index: Path, tree: str) -> bool:
+    """An index with nothing staged names the branch's tree as its own, near its end. It may have many megabytes."""
+    try:
+        with index.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            return content.rfind(bytes.fromhex(tree)) >= 0
+    except (OSError, ValueError):  # it is missing or empty
+        return False
+
+
 @contextmanager
 def index_lock(repo: RepoPaths, tree: str) -> Iterator[Git]:
     """Yields git on a copy of the index, which `install` puts in its place. `tree` is the branch's at the end."""
@@ -118,8 +128,7 @@ def index_lock(repo: RepoPaths, tree: str) -> Iterator[Git]:
             )
         shutil.copy2(repo.gitdir / "index", copy)
         yield Git.at(repo).using(GIT_INDEX_FILE=str(copy))
-        # An index with nothing staged names the branch's tree as its own.
-        if bytes.fromhex(tree) not in peek(repo.gitdir / "index"):
+        if not _names_tree(repo.gitdir / "index", tree):
             from covey.store.checkout.commit_race import outwait
 
             outwait(repo.root, _WAIT_SECONDS)
