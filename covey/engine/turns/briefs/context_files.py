@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 
-from covey.protocol.formats.text import counted, one_line, printable, tidy, word_count
+from covey.protocol.formats.text import counted, one_line, printable, tidy
 from covey.protocol.snapshot import TreeEntry
 from covey.protocol.turns import brief_parts
 from covey.protocol.turns.brief_parts import BriefPart
 from covey.store.git import diffs
 from covey.store.git.objects import Objects
+from covey.store.word_counts import count_words
 
 FILES_CHARS = 24_000
 _FILES = 40
@@ -47,9 +48,10 @@ def _start(text: str, size: int) -> str:
 
 
 def word_counts(objects: Objects, files: Mapping[str, TreeEntry]) -> BriefPart:
-    lines: list[str] = []
+    counts = count_words(objects, list(files.values())[:_COUNTED_FILES])
+    lines = []
     for path, entry in files.items():
-        text = diffs.text_of(objects, entry) if len(lines) < _COUNTED_FILES else None
-        size = "" if text is None else f" ({counted(word_count(text), 'word')})"
+        count = counts.get(entry.oid)
+        size = "" if count is None else f" ({counted(count, 'word')})"
         lines.append(f"- {one_line(path, 300)}{size}")
     return brief_parts.cut("List of files", "list", "\n".join(lines), _LIST_CHARS)
