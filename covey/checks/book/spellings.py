@@ -87,6 +87,22 @@ class Name(NamedTuple):
     """False if the canon has it only at the start of a sentence, where any word is capitalised."""
 
 
+class _Spellings:
+    def __init__(self, forms: Iterable[str]) -> None:
+        self._by_length: dict[int, list[str]] = {}
+        """Under its own length and under those next to it."""
+        for form in forms:
+            for length in range(len(form) - 1, len(form) + 2):
+                self._by_length.setdefault(length, []).append(form)
+
+    def one_letter_from(self, word: str) -> str | None:
+        from rapidfuzz.distance import OSA
+        from rapidfuzz.process import extractOne
+
+        nearest = extractOne(word, self._by_length.get(len(word), []), scorer=OSA.distance, score_cutoff=1)
+        return nearest[0] if nearest else None
+
+
 class Canon:
     def __init__(self, texts: Mapping[str, str], allow: Iterable[str]) -> None:
         self._ordinary = {word for text in texts.values() for word in WORD.findall(text) if word.islower()}
@@ -111,11 +127,11 @@ class Canon:
                 for form in _likely_forms(lower):
                     self._by_form.setdefault(form, name)
         self._by_sound = {_sound(form): name for form, name in reversed(self._by_form.items())}
-        self._forms = list(self._by_form)
+        self._forms = _Spellings(self._by_form)
         self._by_rare_form = {
             form: name for lower, name in names.items() for form in forms(lower) if len(form) >= _RARE_FORM_LENGTH
         }
-        self._rare_forms = list(self._by_rare_form)
+        self._rare_forms = _Spellings(self._by_rare_form)
         self._near = cache(self._nearest)
 
     def scan(self, text: str) -> Iterator[Hit]:
@@ -158,17 +174,14 @@ class Canon:
 
     def _nearest(self, word: str) -> Name | None:
         """The name that a word, given in lower case, sounds like or is one letter from, without being a form of it."""
-        from rapidfuzz.distance import OSA
-        from rapidfuzz.process import extractOne
-
         if word in self._right or word in self._ordinary or stems(word) & self._allowed:
             return None
-        nearest = extractOne(word, self._forms, scorer=OSA.distance, score_cutoff=1)
-        name = self._by_sound.get(_sound(word)) or (self._by_form[nearest[0]] if nearest else None)
+        nearest = self._forms.one_letter_from(word)
+        name = self._by_sound.get(_sound(word)) or (self._by_form[nearest] if nearest else None)
         if name:
             return name
-        nearest = extractOne(word, self._rare_forms, scorer=OSA.distance, score_cutoff=1)
-        return self._by_rare_form[nearest[0]] if nearest and not _frequency(word, ["pl"]) else None
+        nearest = self._rare_forms.one_letter_from(word)
+        return self._by_rare_form[nearest] if nearest and not _frequency(word, ["pl"]) else None
 
     def _is_slip(self, word: str, name: Name, opens_sentence: bool, languages: list[str]) -> bool:
         if opens_sentence and not name.sure and _frequency(name.word, languages) >= _COMMON:
