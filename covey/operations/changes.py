@@ -60,7 +60,7 @@ def _summary(snapshot: Snapshot, change: ProjectChange) -> ChangeSummary:
     found = standing.of_change(snapshot, change) if change.state is ChangeState.OPEN else None
     progress = change.reason
     if change.state is ChangeState.OPEN:
-        progress = found.text if found else changes.why_not_ready(snapshot, change) or "it is ready to be published"
+        progress = found.clause if found else changes.why_not_ready(snapshot, change) or "it is ready to be published"
     return ChangeSummary(
         id=change.id,
         project=change.project,

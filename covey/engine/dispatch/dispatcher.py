@@ -136,7 +136,8 @@ class Dispatcher:
             plans = self._services.plans(snapshot) if self.options.claims else []
             due += [*automatic_rules.moments(snapshot), *(plan.wake_at for plan in plans)]
             if not pool.active and self.options.claims:
-                self._tell("needs", map(str, attention.needs(snapshot)))
+                unchecked = {id for plan in plans for id in plan.unchecked}
+                self._tell("needs", (str(need) for need in attention.needs(snapshot) if need.subject not in unchecked))
             chain = snapshot.get(Chain, self.options.chain)
             self._tell("chain", filter(None, [chain_waits.waiting(snapshot, chain)] if chain else []))
             until = self.options.until

@@ -12,3 +12,5 @@ class Plan(NamedTuple):
     """When to ask again if the repository does not change."""
     problems: tuple[str, ...] = ()
     """Each is reported once while it lasts."""
+    unchecked: tuple[str, ...] = ()
+    """The ids of what a job is about to look at for the first time. What the files say of them may be out of date."""

@@ -15,6 +15,7 @@ from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Busy, CoveyError
 from covey.outside.contract import Locked, OutsideError, Unavailable
 from covey.protocol.formats.text import derived_id, one_line
+from covey.protocol.projects.change import ProjectChange
 from covey.protocol.pulls import pull_request
 from covey.protocol.record import NEVER
 from covey.protocol.snapshot import Snapshot
@@ -38,6 +39,8 @@ class _ProjectState:
     poked: bytes | None = None
     tended: dict[str, Hashable] = field(default_factory=dict)
     """How each change stood when it was last tended."""
+    open_changes: tuple[str, ...] = ()
+    has_had_round: bool = False
     retry_at: datetime = NEVER
     failures: int = 0
     problem: str = ""
@@ -46,6 +49,7 @@ class _ProjectState:
 class PublishingService:
     def __init__(self, workspace: Workspace, say: Callable[[str], None]) -> None:
         self._workspace = workspace
+        self._say = say
         self._projects: dict[str, _ProjectState] = {}
 
     def plan(self, snapshot: Snapshot) -> Plan:
@@ -54,6 +58,7 @@ class PublishingService:
         jobs = dict[str, Callable[[], None]]()
         moments = list[datetime]()
         problems = list[str]()
+        unchecked = list[str]()
         for name in snapshot.team.config.projects:
             try:
                 state = self._state_of(snapshot, name)
@@ -68,7 +73,10 @@ class PublishingService:
             job = self._job(snapshot, name, state, moments)
             if job:
                 jobs[f"project {name}"] = job
-        return Plan(jobs, min((moment for moment in moments if moment > snapshot.now), default=None), tuple(problems))
+            if job and not state.has_had_round:
+                unchecked += state.open_changes
+        wake_at = min((moment for moment in moments if moment > snapshot.now), default=None)
+        return Plan(jobs, wake_at, tuple(problems), tuple(unchecked))
 
     def _state_of(self, snapshot: Snapshot, name: str) -> _ProjectState:
         config = snapshot.team.config
@@ -85,6 +93,7 @@ class PublishingService:
             moments.append(state.retry_at)
             return None
         changes = [TendedChange(self._workspace, snapshot, change) for change in to_tend(snapshot, name)]
+        self._tell_endings(snapshot, state, tuple(each.change.id for each in changes if not each.change.has_ended))
         if not (changes or state.rounds.forge or state.failures):
             return None
         standing = {each.change.id: self._standing(snapshot, each, moments) for each in changes}
@@ -93,6 +102,13 @@ class PublishingService:
         polls = poked != state.poked or (state.poll_at is not None and state.poll_at <= snapshot.now)
         moments += filter(None, [state.poll_at])
         return partial(self._round, name, state, standing, due, poked if polls else None) if due or polls else None
+
+    def _tell_endings(self, snapshot: Snapshot, state: _ProjectState, open_changes: tuple[str, ...]) -> None:
+        for id in sorted(set(state.open_changes) - set(open_changes)):
+            change = snapshot.get(ProjectChange, id)
+            if change and change.has_ended:
+                self._say(f"Change {id} ({one_line(change.title, 60)}) is {change.state}: {change.reason}.")
+        state.open_changes = open_changes
 
     def _standing(self, snapshot: Snapshot, tended: TendedChange, moments: list[datetime]) -> Hashable:
         """A value that changes when the workspace gives cause for a round. `None` if the change can wait for a poll."""
@@ -119,6 +135,8 @@ class PublishingService:
         except Exception as error:
             self._failed(name, state, error)
             return
+        finally:
+            state.has_had_round = True
         state.tended = standing
         state.failures = 0
         state.problem = ""

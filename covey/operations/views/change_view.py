@@ -7,7 +7,8 @@ from covey.protocol.formats.text import counted, one_line, printable
 
 def listing(changes: list[ChangeSummary]) -> list[Span]:
     rows = (
-        (each.id, each.project, each.state, one_line(each.title, 50), each.url or each.progress) for each in changes
+        (each.id, each.project, each.state, one_line(each.title, 50), f"{each.progress}  {each.url}")
+        for each in changes
     )
     return table(rows) or [message("No changes.")]
 

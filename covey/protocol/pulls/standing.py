@@ -18,6 +18,8 @@ _PATIENCE = timedelta(minutes=5)
 
 class ChangeStanding(NamedTuple):
     text: str
+    clause: str
+    """The same for a place that names the change already."""
     action: str
     is_stuck: bool
     """Otherwise it waits for a person's review."""
@@ -28,29 +30,33 @@ def of_change(snapshot: Snapshot, change: ProjectChange) -> ChangeStanding | Non
     pull = pull_request.of_change(snapshot, change)
     title = one_line(change.title, 60)
     if pull.trouble:
-        return ChangeStanding(f"Change {change.id} ({title}): {pull.reason}", remedy(change, pull), True)
+        return ChangeStanding(f"Change {change.id} ({title}): {pull.reason}", pull.reason, remedy(change, pull), True)
     if snapshot.count(Task, state=(*UNFINISHED, State.FAILED), key=f"change:{change.id}"):
         return None
     if change.conflicts:
         action = f"Add a task for that to the change, or run `covey change drop {change.id}`."
-        return ChangeStanding(
-            f"Change {change.id} ({title}) has conflicts in {listed(change.conflicts)}.", action, True
-        )
+        conflicts = f"has conflicts in {listed(change.conflicts)}"
+        return ChangeStanding(f"Change {change.id} ({title}) {conflicts}.", f"it {conflicts}", action, True)
     if not change.head:
         return None
     project = snapshot.team.config.projects.get(change.project)
     if change.pushed != change.head or (project and project.source and not pull.number):
         why = changes.why_not_ready(snapshot, change) or _why_late(snapshot, change, pull)
+        if not why:
+            return None
         action = f"`covey change publish {change.id}` publishes it as a draft."
-        return ChangeStanding(f"Change {change.id} ({title}) is not published: {why}.", action, True) if why else None
+        unpublished = f"is not published: {why}"
+        return ChangeStanding(f"Change {change.id} ({title}) {unpublished}.", f"it {unpublished}", action, True)
     if pull.number:
-        text = f"{'Draft' if pull.draft else 'Pull request'} #{pull.number} in {change.project} waits for you: {title}"
-        if pull.failing:
-            text += f" (CI fails: {listed(pull.failing, 3)})"
-        return ChangeStanding(text, f"Review it: {pull.url}", False)
+        name = f"{'Draft' if pull.draft else 'Pull request'} #{pull.number}"
+        failing = f" (CI fails: {listed(pull.failing, 3)})" if pull.failing else ""
+        text = f"{name} in {change.project} waits for you: {title}{failing}"
+        return ChangeStanding(text, f"{name.lower()} waits for you{failing}", f"Review it: {pull.url}", False)
     if project:
-        action = f"Review it with `git diff {pull.target or project.base}...{change.branch}`, and merge it."
-        return ChangeStanding(f"The branch {change.branch} in {change.project} waits for you: {title}", action, False)
+        text = f"The branch {change.branch} in {change.project} waits for you: {title}"
+        diff = f"git diff {pull.target or project.base}...{change.branch}"
+        action = f"Review it in that repository with `{diff}`, and merge it."
+        return ChangeStanding(text, f"its branch {change.branch} waits for you", action, False)
     return None
 
 
