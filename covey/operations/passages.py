@@ -1,6 +1,7 @@
 """One passage of a text: who wrote it, where its quotation was said, and an order to change it."""
 
 import tempfile
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,9 +33,13 @@ class PassageHistory(NamedTuple):
     is_shallow: bool
 
 
+_last_blame = lru_cache(maxsize=1)(blaming.blame)
+"""A reader asks about one paragraph after another, and a file's past at one commit stays the same."""
+
+
 def history(workspace: Workspace, file: CommittedFile, first: int, last: int) -> PassageHistory:
     """Of the paragraphs that have a part in these lines."""
-    blamed = blaming.blame(workspace, file.commit, file.path)
+    blamed = _last_blame(workspace, file.commit, file.path)
     begun = [credit for credit in blamed.credits if credit.line <= first]
     credits = [*begun[-1:], *(credit for credit in blamed.credits if first < credit.line <= last)]
     made = blamed.contributions
