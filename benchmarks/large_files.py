@@ -1,8 +1,10 @@
 """A 50 MB file on each way into the workspace: the most memory that any one process takes, and all their CPU time."""
 
+import json
 import random
 import resource
 import shutil
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
@@ -31,7 +33,7 @@ def _require(repository: Path, revision: str, files: set[str]) -> None:
         raise RuntimeError(f"{repository} holds {found}, and not {files}.")
 
 
-def _team(folder: Path, config: str = "", *, remote: bool = False, **settings: object) -> Callable[[str, str], None]:
+def _team(folder: Path, config: str = "", *, remote: bool = False, **settings: object) -> Callable[..., None]:
     """Returns what measures one turn with a given shell line. The team has a forbidden name and a shipped check."""
     script = folder.with_suffix(".sh")
     roles = {"worker": role(f"sh {script}", **settings)}
@@ -40,9 +42,9 @@ def _team(folder: Path, config: str = "", *, remote: bool = False, **settings: o
     shutil.copy(shipped("scripts") / "checks/names", folder / "scripts/checks")
     process(folder, [COVEY, "save", "scripts"])
 
-    def turn(work: str, line: str) -> None:
+    def turn(work: str, line: str, *options: str) -> None:
         script.write_text(line)
-        process(folder, [COVEY, "task", "add", work, "--role", "worker"])
+        process(folder, [COVEY, "task", "add", work, "--role", "worker", *options])
         _measure(work, folder, "dispatch", "--until-idle")
 
     return turn
@@ -106,6 +108,9 @@ def _project(scratch: Path, binary: Path) -> None:
     turn = _team(scratch / "coding", f"projects:\n  shop: {{repo: {shop}}}")
     turn("a turn adds a binary to a project", f"mkdir -p out; cp {binary} out/a.bin")
     _require(shop, git(shop, "for-each-ref", "--format=%(refname)", "refs/heads/covey").strip(), {"out/a.bin"})
+    change = json.loads(subprocess.check_output([COVEY, "change", "list", "--json"], cwd=scratch / "coding"))[0]["id"]
+    turn("the next turn copies that into its history, and moves it", "mv out/a.bin out/b.bin", "--change", change)
+    _require(shop, git(shop, "for-each-ref", "--format=%(refname)", "refs/heads/covey").strip(), {"out/b.bin"})
 
 
 def _by_hand(scratch: Path, binary: Path) -> None:

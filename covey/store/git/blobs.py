@@ -9,7 +9,7 @@ from pathlib import Path
 
 from covey.errors import Pruned
 from covey.protocol.snapshot import FOLDER, TreeEntry
-from covey.store.git.command import PIECE_BYTES, GitFailed
+from covey.store.git.command import PIECE_BYTES, STREAMED_FROM, GitFailed
 from covey.store.git.objects import GITLINK, Objects
 
 START_BYTES = 8000
@@ -111,7 +111,7 @@ def write(objects: Objects, pieces: Iterable[bytes], *, is_compressed: bool = Fa
         return objects.write("blob", start)
     level = "0" if is_compressed else "1"
     git = objects.git.configured(
-        {"core.bigFileThreshold": "16m", "core.looseCompression": level, "pack.compression": level}
+        {"core.bigFileThreshold": STREAMED_FROM, "core.looseCompression": level, "pack.compression": level}
     )
     with as_file(objects, chain([start], rest)) as path:
         return git.line("hash-object", "-w", "--no-filters", "--", str(path))

@@ -23,14 +23,17 @@ PIECE_BYTES = 512 * 1024
 _EXIT_SECONDS = 5
 _NO_HOOKS = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
 """A hook may run the project's tests, and so what a role wrote, with the user's rights."""
-_STREAMING = {"core.bigFileThreshold": "16m"}
+STREAMED_FROM = "16m"
+_STREAMING = {"core.bigFileThreshold": STREAMED_FROM}
 """git holds a smaller file in memory, several times over when it packs or compares it. Its own limit is 512 MiB."""
-_STREAMING_BY_COMMAND = {
-    # A streamed file is compressed even when git only wants its id, or has it already. These two map it instead,
-    **{command: dict[str, str]() for command in ("update-index", "hash-object")},
-    # and these store nothing.
+_STREAMING_BY_COMMAND: dict[str, dict[str, str]] = {
+    **{command: {} for command in ("update-index", "hash-object")},
     **{command: _STREAMING | {"pack.compression": "0"} for command in ("read-tree", "checkout-index", "status")},
 }
+"""git compresses a file that it streams even if it has it already, or only wants its id.
+
+So the commands that store files map them instead, and those that store nothing compress at no cost.
+"""
 _QUIET = {
     "LANGUAGE": "C",
     "LC_ALL": "C",

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from covey.protocol.projects.messages import PastCommit
 from covey.store import housekeeping
-from covey.store.git.command import Git, names
+from covey.store.git.command import STREAMED_FROM, Git, names
 from covey.store.git.objects import Objects
 from covey.store.repo_paths import overwrite, peek
 from covey.store.turns import inventory, role_git
@@ -49,7 +49,8 @@ class ProjectHistory:
             git = git.configured({"fetch.unpackLimit": "1"})  # in packs, which the inventory lists
             options = ("--quiet", "--force", "--no-write-fetch-head", "--update-shallow", "--no-recurse-submodules")
             wanted = (str(self._source.repo.common), f"+{commit}:refs/trees/{tree}")
-            git.run("fetch", *options, "--no-auto-maintenance", "--", *wanted)  # the turn would wait for a whole gc
+            sender = f"--upload-pack=git -c core.bigFileThreshold={STREAMED_FROM} upload-pack"  # it gets no settings
+            git.run("fetch", *options, sender, "--no-auto-maintenance", "--", *wanted)  # the turn would wait for a gc
             housekeeping.join_packs_of_copy(self._git, self.objects)
             tags = self._git.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
             (self._folder / "tags.new").write_bytes(tags)
