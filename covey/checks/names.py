@@ -44,7 +44,8 @@ def _near_misses(job: Job, changes: Sequence[Change], corrections: Corrections) 
     transcripts = [said(path, as_text(data)) for path, data in job.evidence(job.settings.quotes.sources).items()]
     sources = [corrections.apply(text).lower() for text in (*transcripts, *job.settings.said.values())]
     starts = tuple({place.hit.key[:2] for place in suspects})
-    spoken = {word for text in sources for word in WORD.findall(text) if word.startswith(starts)}
+    runs = {run for text in sources for run in text.split()}  # each once, so the pattern has little to read
+    spoken = {word for word in WORD.findall(" ".join(runs)) if word.startswith(starts)}
     spoken_stems = {stem for word in spoken for stem in stems(word)}
     # A slip in a name's ending has the name's stem, so only that very word in a transcript excuses it.
     misses = [

@@ -104,8 +104,9 @@ def within(edits: Iterable[FileEdit], paths: Sequence[str]) -> list[FileEdit]:
 
 def paired(objects: Objects, edits: Sequence[Edit]) -> list[FileEdit]:
     """With each renamed file as one edit."""
-    if not edits:
-        return []
+    if all(edit.before for edit in edits) or all(edit.after for edit in edits):  # a rename deletes and adds
+        changed = sorted((edit for edit in edits if edit.before != edit.after), key=lambda edit: os.fsencode(edit.path))
+        return [FileEdit(edit.path, edit.path, edit.before, edit.after) for edit in changed]
     # To see whether a file was renamed and changed, git would load it and every other of about its size.
     large = [edit for edit in edits if not (edit.before and edit.after) and _is_large(objects, edit)]
     before, after = _trees(objects, [edit for edit in edits if edit not in large])

@@ -37,3 +37,16 @@ def test_each_kind_of_file_is_shown_its_own_way_and_bookkeeping_is_not(make_team
         "-    assert 8\n+    skip()",
     ):
         assert part in found
+
+
+def test_edits_that_cannot_be_a_rename_start_no_git(make_team, monkeypatch):
+    team = make_team({}, files={"a.md": "One\n"})
+    start = team.head()
+    team.write("a.md", "Two\n")
+    team.write("b.md", "One\n")
+    team.commit("Change")
+    objects = team.ws.store.objects
+    edits = diffs.work_between(objects, start, team.head())
+    monkeypatch.setattr(objects, "git", None)
+    found = diffs.paired(objects, edits[::-1])
+    assert [(edit.old_path, edit.path) for edit in found] == [("a.md", "a.md"), ("b.md", "b.md")]
