@@ -20,10 +20,19 @@ WORD = re.compile(r"[^\W\d_]+(?:[\u0300-\u036f\xad\u200b-\u200d\u2060]+[^\W\d_]*
 _UNSEEN = dict.fromkeys(map(ord, "\xad\u200b\u200c\u200d\u2060"))
 _HUMP = re.compile("(?<=[a-ząćęłńóśźż])(?=[A-ZĆŁŚŹŻ])")
 _BETWEEN = re.compile(r"[\s*_.,-]{1,4}")
+VERSION_MARK = "# version "
+"""Starts a line of the list. What follows is random, so the settings can hold it and give no name away."""
 _MOST_HARMLESS = 50_000
 _LONGEST_HARMLESS = 40
 _DISTINCT = 5
 """From this many letters on, a form is not mistaken for an ordinary word when it loses its capital or its accents."""
+_MAKE_THE_LIST = (
+    f"Put it on this machine, make it anew with `covey forbid NAME`, or correct names.forbidden_file in {CONFIG}."
+)
+_COPY_THE_LIST = (
+    "Copy it from the machine that last forbade a name. "
+    f"If that list is lost, delete names.forbidden_version from {CONFIG} and run `covey forbid NAME` for each name."
+)
 
 
 def spelling(word: str) -> str:
@@ -33,18 +42,32 @@ def spelling(word: str) -> str:
 def listed_names(settings: Names, root: Path) -> list[tuple[str, str]]:
     """Each forbidden name and where it is listed. Raises `BadFile` if the list cannot be read."""
     names = [(name, f"entry {n} of names.forbidden") for n, name in enumerate(settings.forbidden, 1)]
-    path = settings.forbidden_file
-    if path:
-        try:
-            text = tidy(decode((root / os.path.expanduser(path)).read_bytes(), path))
-        except OSError as error:
-            hint = (
-                f"Put it on this machine, make it anew with `covey forbid NAME`, "
-                f"or correct names.forbidden_file in {CONFIG}."
-            )
-            raise BadFile(path, 1, f"the list of forbidden names cannot be read ({error.strerror}).", hint) from None
-        names += [(line.partition("#")[0], f"line {n} of the list") for n, line in enumerate(text.splitlines(), 1)]
+    names += [(line.partition("#")[0], f"line {n} of the list") for n, line in enumerate(_lines(settings, root), 1)]
     return [(name, where) for line, where in names for name in split_names(line)]
+
+
+def list_versions(settings: Names, root: Path) -> list[str]:
+    """The versions that this machine's copy of the list has been through, the oldest first."""
+    return [line.removeprefix(VERSION_MARK).strip() for line in _lines(settings, root) if line.startswith(VERSION_MARK)]
+
+
+def require_current_list(settings: Names, root: Path) -> None:
+    """Raises `BadFile` if another machine has forbidden a name since this one got its copy."""
+    version = settings.forbidden_version
+    if settings.forbidden_file and version and version not in list_versions(settings, root):
+        problem = "this machine's copy of the list of forbidden names is out of date."
+        raise BadFile(settings.forbidden_file, 1, problem, _COPY_THE_LIST)
+
+
+def _lines(settings: Names, root: Path) -> list[str]:
+    path = settings.forbidden_file
+    if not path:
+        return []
+    try:
+        return tidy(decode((root / os.path.expanduser(path)).read_bytes(), path)).splitlines()
+    except OSError as error:
+        hint = _COPY_THE_LIST if settings.forbidden_version else _MAKE_THE_LIST
+        raise BadFile(path, 1, f"the list of forbidden names cannot be read ({error.strerror}).", hint) from None
 
 
 def split_names(line: str) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from covey.checks.changes import Change, Finding, Hit, locate
-from covey.checks.forbidden import WORD, Forbidden, listed_names, split_names
+from covey.checks.forbidden import WORD, Forbidden, listed_names, require_current_list, split_names
 from covey.checks.searching import FileSearch, introduced
 from covey.checks.secrets import Secrets
 from covey.errors import BadFile
@@ -42,12 +42,13 @@ class Guard:
         self._settings = config.names
         self._secrets = Secrets.of_team(config, roles, environ, root)
         self.problem: BadFile | None = None
-        """Why the list of names could not be read. While it is set, nothing passes."""
+        """Why the list of names is missing or out of date. While it is set, nothing passes."""
+        names = []
         try:
             names = listed_names(config.names, root)
+            require_current_list(config.names, root)
         except BadFile as problem:
             self.problem = problem
-            names = []
         allowed = [*config.names.allow, *WORD.findall(" ".join(allow))] if names else []
         self._names = names
         self._forbidden = Forbidden(names, allowed)

@@ -271,12 +271,16 @@ class Workspace:
             error.hint = "This change is not kept for later: when the remote is back, repeat it if it is missing."
             raise
 
-    def file(self, filings: "Sequence[Filing]") -> Filed:
-        """Commit new tasks, entries and events together. If that cannot be done now, they wait on a private ref."""
+    def require_name_list(self) -> None:
+        """Without a current list of forbidden names, text from outside could bring one into the history."""
         with self.read() as snapshot:
             problem = self.guard(snapshot.team).problem if snapshot.team.config.names.forbidden_file else None
-            if problem:
-                raise Refused(problem.message, problem.hint)
+        if problem:
+            raise Refused(problem.message, problem.hint)
+
+    def file(self, filings: "Sequence[Filing]") -> Filed:
+        """Commit new tasks, entries and events together. If that cannot be done now, they wait on a private ref."""
+        self.require_name_list()
         try:
             with self._filing():
                 self.replay()

@@ -72,7 +72,8 @@ def forbid_name(workspace: Workspace, form: Form) -> str:
     if added.was_missing:
         lines.append(_("This machine had no copy of the list, so it holds only this name. Add the others too."))
     elif added.has_remote and added.is_new:
-        lines.append(_("Forbid it on each other machine of the team too. One without the list runs no turns."))
+        copy = _("Copy {file} to each other machine of the team. Until then, those run no turns.")
+        lines.append(copy.format(file=added.file))
     if not added.places:
         return "\n".join([*lines, _("None of your files holds it.")])
     remedy = _("Nothing was removed, and earlier versions keep it. Ask the team to rewrite these passages:")

@@ -70,8 +70,11 @@ def test_the_other_machines_are_told(make_team):
     team = make_team(ROLES, remote=True)
     assert "other machine" in plain(forbid_view.forbidden(forbid(team.ws, "Sikorska")))
     (notice,) = team.records(Notice)
-    assert "covey forbid" in notice.body and "Sikorsk" not in notice.body
-    private_list(team).unlink()  # as on a machine that never had it
+    assert "Copy ~/.config/covey/forbidden/" in notice.body and "Sikorsk" not in notice.body
+
+
+def test_a_missing_list_can_be_begun_anew(make_team):
+    team = make_team(ROLES, "names: {forbidden_file: ~/names.txt}\n", remote=True)
     with pytest.raises(Refused, match="covey forbid"):
         author.say(team.ws, "Dzień dobry")
     assert "only this name" in plain(forbid_view.forbidden(forbid(team.ws, "Sikorska")))

@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from covey.checks.changes import of_edits
-from covey.checks.forbidden import WORD, Forbidden, listed_names
+from covey.checks.forbidden import VERSION_MARK, WORD, Forbidden, list_versions, listed_names, require_current_list
 from covey.checks.searching import introduced
 from covey.engine.workspace import Workspace
 from covey.errors import BadInput, Refused
 from covey.protocol.alerts import notice
 from covey.protocol.book import bans
 from covey.protocol.book.polish import nominatives
+from covey.protocol.format_version import require_newest
 from covey.protocol.formats import yaml_text
-from covey.protocol.formats.text import counted, decode, derived_id, listed, tidy
+from covey.protocol.formats.text import counted, decode, derived_id, listed, new_id, tidy
 from covey.protocol.inbox import intake
 from covey.protocol.layout import AUTHOR, CONFIG, DISPATCHER
 from covey.protocol.snapshot import Draft, Edit
@@ -63,6 +64,7 @@ def add(workspace: Workspace, name: str) -> AddedName:
     file = settings.forbidden_file or f"{_LISTS}/{derived_id(f'{workspace.clone} {workspace.root}')}.txt"
     path = workspace.root / os.path.expanduser(file)
     _refuse_public(workspace, path)
+    require_current_list(settings, workspace.root)
     was_missing = bool(settings.forbidden_file) and not path.exists()
     known = [] if was_missing else listed_names(settings, workspace.root)
     nominative = _nominative(name) if is_polish else ""
@@ -70,9 +72,13 @@ def add(workspace: Workspace, name: str) -> AddedName:
     new = [each for each in names if each.lower() not in {entry.strip().lower() for entry, _ in known}]
     has_remote = workspace.store.remote is not None
     added = AddedName(file, bool(new), was_missing, has_remote, _places(workspace, tip, names), nominative)
-    if new:
-        _append(path, "\n".join(new))
-        workspace.write(lambda draft: _announce(draft, added))
+    versions = [] if was_missing else list_versions(settings, workspace.root)
+    is_unannounced = has_remote and bool(versions) and versions[-1] != settings.forbidden_version
+    if new or is_unannounced:
+        # A list that is begun anew must not displace the fuller one of another machine.
+        version = new_id() if has_remote and not was_missing else ""
+        _append(path, "\n".join([*new, VERSION_MARK + version] if version else new))
+        workspace.write(lambda draft: _announce(draft, workspace.root, file, version))
     return added
 
 
@@ -115,20 +121,25 @@ def _append(path: Path, name: str) -> None:
         file.write(f"\n{name}\n" if earlier and not earlier.endswith(b"\n") else f"{name}\n")
 
 
-def _announce(draft: Draft, added: AddedName) -> None:
-    """Name the list in the settings, and leave word for the machines that do not have this copy of it."""
-    if not draft.team.config.names.forbidden_file:
+def _announce(draft: Draft, root: Path, file: str, version: str) -> None:
+    """Name the list and its version in the settings, which stops the machines that do not have this copy of it."""
+    settings = draft.team.config.names
+    require_current_list(settings, root)  # another machine may have forbidden a name just now
+    changed = {} if settings.forbidden_file else {"forbidden_file": file}
+    if version and version != settings.forbidden_version:
+        changed["forbidden_version"] = version
+        require_newest(draft)
+        notice.raise_(
+            draft,
+            f"A name was forbidden on one machine. Copy {file} from it to each other machine of the team. "
+            "Until then, those run no turns.",
+        )
+    if changed:
         text = decode(draft.read(CONFIG) or b"", CONFIG)
         parsed = {yaml_text.key_name(key): value for key, value in yaml_text.parse(text, CONFIG).data.items()}
         names = {key: value for key, value in (parsed.get("names") or {}).items() if value}
-        draft.write(CONFIG, yaml_text.update(text, CONFIG, {"names": names | {"forbidden_file": added.file}}).encode())
+        draft.write(CONFIG, yaml_text.update(text, CONFIG, {"names": names | changed}).encode())
         draft.describe(AUTHOR, "keep a private list of forbidden names")
-    if added.has_remote and not added.was_missing:
-        notice.raise_(
-            draft,
-            f"A name was forbidden on one machine. Copy {added.file} from it to each other machine of the team, "
-            "or run `covey forbid` there too. One without the list runs no turns, and an old copy lets the name pass.",
-        )
 
 
 def _places(workspace: Workspace, commit: str, names: list[str]) -> list[str]:

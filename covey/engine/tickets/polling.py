@@ -97,6 +97,7 @@ def _commit(workspace: Workspace, incoming_events: list[Incoming], cursor: Curso
             advance(draft, cursor, anyway=bool(fresh))
 
     if incoming_events:
+        workspace.require_name_list()
         workspace.transact(change)
 
 

@@ -12,12 +12,7 @@ def forbidden(added: AddedName) -> list[Span]:
     if added.was_missing:
         spans.append(Span("This machine had no copy of the list, so it holds only this name. Add the others too."))
     elif added.has_remote and added.is_new:
-        spans.append(
-            Span(
-                "Each other machine of the team needs the list too: copy the file, or run this command there. "
-                "One without it runs no turns, and says why."
-            )
-        )
+        spans.append(Span("Copy the list to each other machine of the team. Until then, those run no turns."))
     if not added.places:
         return [*spans, Span("None of your committed files holds the name.")]
     return [

@@ -48,6 +48,7 @@ Patterns = tuple[Annotated[str, _pattern], ...]
 class Names(Shape, frozen=True, kw_only=True):
     forbidden: tuple[str, ...] = ()
     forbidden_file: str = ""
+    forbidden_version: str = ""
     forbidden_except: Patterns = ()
     canon: Patterns = ("/kanon/",)
     files: Patterns = EVERY_EDITION
