@@ -47,7 +47,7 @@ def reply_to(verb: str, role: str, /, include: tuple[str, ...] = (), **arguments
     return reply
 
 
-def _has_turn(role: str) -> bool:
+def has_turn(role: str) -> bool:
     return terminal.actor().in_managed_turn or bool(role) or role_verbs.in_turn(terminal.workspace())
 
 
@@ -64,7 +64,7 @@ def inbox(
 
     Example: `covey inbox --as krytyk`
     """
-    if not (fates or every) and _has_turn(as_role):
+    if not (fates or every) and has_turn(as_role):
         text = perform("inbox", as_role)
         if json:
             terminal.show_json({"text": text})
@@ -127,7 +127,7 @@ def recall(
 
     Example: `covey recall flood`
     """
-    if terminal.actor().in_managed_turn or (not role and _has_turn(as_role)):
+    if terminal.actor().in_managed_turn or (not role and has_turn(as_role)):
         text = perform("recall", as_role, query=query)
         if json:
             terminal.show_json({"text": text})
@@ -157,7 +157,7 @@ def check(
 
     Example: `covey check --role krytyk`
     """
-    if terminal.actor().in_managed_turn or (not (files or role or json) and _has_turn(as_role)):
+    if terminal.actor().in_managed_turn or (not (files or role or json) and has_turn(as_role)):
         terminal.show(perform("check", as_role))
         return
     from covey.engine.turns.checking import findings_text

@@ -9,7 +9,7 @@ import typer
 
 from covey.cli import options, terminal
 from covey.cli.options import As, Json
-from covey.cli.role_verbs import perform, reply_to
+from covey.cli.role_verbs import has_turn, perform, reply_to
 from covey.errors import BadInput
 
 if TYPE_CHECKING:
@@ -115,7 +115,12 @@ def manuals(query: Annotated[list[str], typer.Argument(help="Words to look for."
 
     Example: `covey manuals paper jam`
     """
-    terminal.show(perform("manuals", as_role, query=" ".join(query)))
+    if has_turn(as_role):
+        terminal.show(perform("manuals", as_role, query=" ".join(query)))
+        return
+    from covey.operations import tickets
+
+    terminal.show(tickets.manuals(terminal.workspace(), " ".join(query)))
 
 
 def _edited(found: "Exchange") -> str:

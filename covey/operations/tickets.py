@@ -45,6 +45,14 @@ def message(workspace: Workspace, id: str) -> Outgoing:
         return backlog.by_prefix(snapshot, Outgoing, id, "covey outbox")
 
 
+def manuals(workspace: Workspace, query: str) -> str:
+    """What a role would find in the saved manuals."""
+    from covey.engine.tickets.manuals import look_up
+
+    workspace.actor.must_be_author("manuals")
+    return look_up(workspace, query)
+
+
 def _change(workspace: Workspace, id: str, allowed: tuple[Stage, ...], stage: Stage, reason: str) -> Outgoing:
     workspace.actor.must_be_author("outbox")
     claim = new_id()

@@ -25,7 +25,8 @@ from covey.outside.contract import (
     WebhookRequest,
 )
 from covey.outside.webhook_request import decoded, is_signed
-from covey.outside.zammad_types import Article, OwnAddress, ZammadPayload, ZammadTicket, ZammadUser, name_of
+from covey.outside.zammad_types import Article, Choice, OwnAddress, ZammadPayload, ZammadTicket, ZammadUser, name_of
+from covey.protocol.formats.text import listed
 from covey.protocol.formats.times import stamp
 from covey.protocol.record import NEVER
 from covey.protocol.settings.sources import Source, SourceKind, address
@@ -312,7 +313,18 @@ class Zammad:
         field = "condition[ticket.state_id]"
         ids = [state.id for state in zammad_filing.states(self._api) if state.state_type not in zammad_filing.CLOSED]
         _, tickets = self._search({f"{field}[operator]": "is", f"{field}[value][]": ids})
+        if self._source.groups and all(map(self._is_elsewhere, tickets)):
+            self._require_a_group()
         return (each for each in self._each_present(tickets, start) if isinstance(each, OpenTicket))
+
+    def _require_a_group(self) -> None:
+        """If `groups` names none that exists, no ticket would ever come, and nothing would say why."""
+        try:
+            names = [group.name for group in self._api.get("/groups", list[Choice])]
+        except Declined:  # the token may not list them
+            return
+        if names and not any(name_of(name) in self._source.groups for name in names):
+            raise Declined(f"Zammad has no group `{self._source.groups[0]}`. It has {listed(names)}.")
 
 
 connect = Zammad

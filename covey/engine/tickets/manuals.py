@@ -19,6 +19,7 @@ from covey.store.git.objects import GITLINK, Objects
 
 FOLDER = "knowledge"
 _PASSAGE_CHARS = 1000
+_PASSAGES_ASKED_FOR = 8
 _LARGEST_BYTES = 64 << 20
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _HEADING = re.compile(r"(?m)^(?=#{1,6} )")
@@ -54,6 +55,11 @@ def search(workspace: Workspace, query: str, most: int) -> str:
         if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
             index.unlink(missing_ok=True)
         return _search(":memory:", workspace.store.objects, found, stems, most)
+
+
+def look_up(workspace: Workspace, query: str) -> str:
+    """The answer to a search that a role or the author asked for."""
+    return search(workspace, query, _PASSAGES_ASKED_FOR) or "Nothing found."
 
 
 def _search(index: Path | str, objects: Objects, entries: Mapping[str, TreeEntry], stems: list[str], most: int) -> str:
