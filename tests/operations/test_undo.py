@@ -164,7 +164,9 @@ def test_with_a_remote_it_is_pushed_and_sees_what_others_pushed(make_team):
 def test_a_shallow_clone_says_what_it_lacks(make_team):
     team = writers(make_team, remote=True)
     first = turn(team, edit("1863", "1864"))
-    refused(team.clone("shallow", "--depth=1"), BadInput, "unshallow", first.id)
+    shallow = team.clone("shallow", "--depth=1")
+    refused(shallow, BadInput, "unshallow", first.id)
+    refused(shallow, BadInput, "unshallow", files=[ONE], since="2020-01-01")
 
 
 def test_a_role_at_work_meanwhile_keeps_its_turn_and_the_undo_stays(make_team):
@@ -224,7 +226,7 @@ def test_bad_input_changes_nothing(team, monkeypatch):
     refused(team, BadInput, "outside the workspace", first.id, ["../x"])
     refused(team, BadInput, "Name the files", since="1h")
     refused(team, BadInput, "not both", first.id, [ONE], since="1h")
-    refused(team, BadInput, "history begins", files=[ONE], since="2020-01-01")
+    refused(team, BadInput, "workspace was made after 2020", files=[ONE], since="2020-01-01")
     team.append(ONE, "Unsaved thoughts.\n")
     refused(team, Obstructed, ONE, first.id)
     assert team.read(ONE).endswith("Unsaved thoughts.\n")

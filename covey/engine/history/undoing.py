@@ -204,7 +204,12 @@ def _since(workspace: Workspace, typed: str, paths: Sequence[str]) -> PlannedUnd
     shown = f"{moment.astimezone(zone):%Y-%m-%d %H:%M %Z}"
     then = _last_commit(workspace, tip, moment)
     if not then:
-        raise BadInput(f"This clone's history begins after {shown}.", f"Name a later moment. {_FETCH_HISTORY}")
+        if (workspace.repo.common / "shallow").exists():
+            raise BadInput(f"This clone's history begins after {shown}.", f"Name a later moment. {_FETCH_HISTORY}")
+        raise BadInput(
+            f"The workspace was made after {shown}, so there is nothing to go back to.",
+            "Name a later moment, or undo one turn. `covey log FILE` shows the turns and their times.",
+        )
     root = objects.root(tip)
     changes = diffs.paired(objects, diffs.work_between(objects, then, tip))
     # Both names of a renamed file go back. With merges, a file's version of that time need not be in `then`.
