@@ -1,6 +1,7 @@
 """Transcripts as data: JSON or a table, with one segment of speech in each item or row."""
 
 import csv
+import html
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,8 +20,11 @@ _LISTS = ("segments", "transcription", "chunks", "utterances")
 """Whisper and WhisperX, whisper.cpp, Transformers, AssemblyAI."""
 _TEXTS = ("text", "sentence")
 _SPEAKERS = ("speaker", "speaker_name")
+_START_HEADINGS = ("start", "timestamp")
 _BESIDE_TEXT = {"text", "usage", "language", "duration", "task", "words"}
 _NUMBER = re.compile(r"\d{1,12}(?:[.,]\d+)?")
+_REMARKED_TIME = re.compile(rf"\[({TIME})\]\s.*", re.DOTALL)
+_ENTITY = re.compile(r"&#?\w+;")
 _SAMPLE = 4000
 _LONGEST_RECORDING = 1000 * 3600
 
@@ -94,7 +98,7 @@ def read_table(name: str, text: str) -> list[SpokenLine]:
             raise BadFile(name, row.number, problem, EXPORT_AGAIN)
     if not rows and "text" in headings:
         return []
-    columns = [_Column(heading, [row.cells[n] for row in rows]) for n, heading in enumerate(headings)]
+    columns = [_column(heading, [row.cells[n] for row in rows]) for n, heading in enumerate(headings)]
     start = next((column for column in columns if _holds_start(column)), None)
     worded = _speakers_and_words(columns)
     if not start or len(worded) not in (1, 2):
@@ -108,6 +112,13 @@ class _Column(NamedTuple):
     cells: list[str]
 
 
+def _column(heading: str, cells: list[str]) -> _Column:
+    """In a column that is headed as times, a remark may follow one: `[00:03:43] the interview begins`."""
+    if not heading.startswith(_START_HEADINGS):
+        return _Column(heading, cells)
+    return _Column(heading, [_REMARKED_TIME.sub(r"\1", cell) for cell in cells])
+
+
 def _holds_only_times(column: _Column) -> bool:
     return all(_is_time(cell.strip("[]")) for cell in column.cells if cell)
 
@@ -117,7 +128,7 @@ def _holds_start(column: _Column) -> bool:
     if not _holds_only_times(column):
         return False
     marks = ":" if column.heading else ":."
-    is_named = column.heading.startswith(("start", "timestamp"))
+    is_named = column.heading.startswith(_START_HEADINGS)
     return is_named or any(mark in cell for cell in column.cells for mark in marks)
 
 
@@ -156,9 +167,14 @@ def _rows(name: str, text: str) -> Iterator[_TableRow]:
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):
-                yield _TableRow(reader.line_num, [cell.strip() for cell in cells])
+                yield _TableRow(reader.line_num, [_plain(cell).strip() for cell in cells])
     except csv.Error as error:
         raise BadFile(name, reader.line_num, f"the table is damaged: {error}.", EXPORT_AGAIN) from None
+
+
+def _plain(cell: str) -> str:
+    """A table that was made for a web page holds entities such as `&#8212;`."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), cell)
 
 
 def _is_title(row: _TableRow) -> bool:

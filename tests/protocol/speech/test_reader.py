@@ -195,3 +195,13 @@ def test_a_label_may_stand_only_where_the_speaker_changes(name):
         ("Jan", "Od samego rana."),
         (name, "Do nocy."),
     ]
+
+
+def test_a_tables_entities_are_read_as_their_letters():
+    text = "timestamp,speaker,words\n0:01,Anna,Prom&#8212;stał &amp; czekał&not\n"
+    assert said("a.csv", text) == [("Anna", "Prom—stał & czekał&not")]
+
+
+def test_a_remark_may_follow_a_time_in_brackets():
+    text = "timestamp,speaker,words,tags\n[00:01:05] the real start,Anna,Prom stał.,\n"
+    assert as_markdown(read_speech("a.csv", text)) == "[00:01:05] Anna: Prom stał.\n"
