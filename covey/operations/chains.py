@@ -68,6 +68,13 @@ class Started(Struct, frozen=True):
         return [*self.warnings, self.caps]
 
 
+def _last_begun_round(chain: Chain) -> int:
+    """A chain that ended with its round already points to the next one."""
+    follows_a_step = chain.cause in (Cause.FULFILLED, Cause.UNCHANGED, Cause.HANDED_OVER)
+    is_between_rounds = follows_a_step and chain.step == 0 and chain.round > 1
+    return min(chain.round - 1 if is_between_rounds else chain.round, chain.rounds)
+
+
 def summary(snapshot: Snapshot, chain: Chain) -> Summary:
     used = budget.spent("", "", chain.budget, snapshot.find(Turn, key=f"chain:{chain.id}"))
     return Summary(
@@ -75,7 +82,7 @@ def summary(snapshot: Snapshot, chain: Chain) -> Summary:
         mandate=chain.body,
         roles=[step.role for step in chain.steps],
         state=chain.state,
-        round=min(chain.round, chain.rounds),
+        round=_last_begun_round(chain),
         rounds=chain.rounds,
         role=chain.role,
         task=chain.task,

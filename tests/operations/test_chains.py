@@ -252,3 +252,11 @@ def test_the_backlog_that_a_chain_goes_before_is_named(make_team):
     assert len(chains.start(team.ws, "a", "Write chapter 2").notes) == 1
     team.add("Marta was born in 1951", role="c")
     assert "“Marta was born in 1951” (c)." in chains.start(team.ws, "a", "Write chapter 3").notes[0]
+
+
+def test_a_finished_chain_shows_the_round_that_it_ended_in(make_team):
+    team = make_team({"a": "true", "b": "true"})
+    id = begin(team, "a,b", rounds=3)
+    team.dispatch(chain=id)
+    ended = chains.show(team.ws, id)
+    assert (ended.cause, ended.round, ended.next_round) == (Cause.UNCHANGED, 1, 2)
