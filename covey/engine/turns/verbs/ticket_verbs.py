@@ -24,7 +24,6 @@ from covey.runtimes.contract import VerbReply
 if TYPE_CHECKING:
     from covey.engine.tickets.reader import TicketReader
 
-_PASSAGES = 8
 _WHAT_HAPPENS = {
     SendMode.DRAFT: "It will be left on the ticket as an internal draft, for a person to send.",
     SendMode.APPROVAL: "It will be sent once the author approves your turn.",
@@ -220,7 +219,7 @@ class Manuals(Verb, frozen=True):
     def perform(self, open_turn: OpenTurn) -> str:
         from covey.engine.tickets import manuals
 
-        return manuals.search(open_turn.workspace, self.query, _PASSAGES) or "Nothing found."
+        return manuals.look_up(open_turn.workspace, self.query)
 
 
 VERBS: tuple[type[Verb], ...] = (Ticket, Reply, FileTicket, Manuals)
