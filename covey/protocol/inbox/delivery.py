@@ -102,8 +102,9 @@ def deliver(draft: Draft, message: InboxMessage, receipt: Receipt, take_in: answ
         remark = _go(draft, address) if address.text and receipt.by == AUTHOR else stored("it asks for nothing")
         return [draft.put(replace(receipt, state=ReceiptState.NOTED, remark=remark))]
     names = addressees(draft, message, address)
-    if receipt.by == AUTHOR and not message.line:  # whoever types into the file has not seen the offer
-        decided = offers.decide(draft, receipt, address.to or (names if message.default else ()))
+    if receipt.by == AUTHOR:
+        roles = address.to or (names if message.default else ())
+        decided = offers.decide(draft, receipt, roles, is_in_file=bool(message.line))
         if decided:
             return [decided]
     if message.context:

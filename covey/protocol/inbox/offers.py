@@ -29,14 +29,15 @@ def offer_or_route(draft: Draft, receipt: Receipt) -> Receipt:
     """A short text for a role with one open question is held. Any other goes on, and names the questions."""
     if receipt.by != AUTHOR:
         return routing.route(draft, receipt)
+    for earlier in list(draft.find(Receipt, key=HELD, role=fold(receipt.to))):
+        pass_on(draft, earlier)
     own = questions.open_questions(draft, receipt.to)
     if len(own) == 1 and len(receipt.body) <= _REPLY_CHARS:
-        for earlier in list(draft.find(Receipt, key=HELD, role=fold(receipt.to))):
-            pass_on(draft, earlier)
         remark = _offer(receipt, own[0])
         return draft.put(replace(receipt, state=ReceiptState.FLAGGED, offered_to=own[0].id, remark=remark))
     asked = own or (questions.open_questions(draft) if receipt.to == draft.team.lead else [])
-    if len(asked) == 1:
+    # While a text is held for a question, a yes must confirm that one, so no other is offered.
+    if len(asked) == 1 and not draft.count(Receipt, key=HELD, role=fold(asked[0].role)):
         receipt = replace(receipt, offered_to=asked[0].id, remark=_reminder(asked[0]))
     elif asked:
         ids = ", ".join(task.id for task in asked)
@@ -45,7 +46,7 @@ def offer_or_route(draft: Draft, receipt: Receipt) -> Receipt:
 
 
 def _offer(receipt: Receipt, task: Task) -> str:
-    """A late yes is quoted, or it would look like the offer that it replies to. In the file, a yes confirms nothing."""
+    """A late yes is quoted, or it would look like the offer that it replies to."""
     what = f"“{receipt.body}”" if _plain(receipt.body) in (*_YES, *_NO) else "this"
     how = f"Say `yes` or `no`, or write `{task.id}:` alone for yes."
     if receipt.origin:
@@ -111,7 +112,7 @@ def taken(offered: Receipt) -> str:
     return f"“{one_line(offered.body, 60)}” is the answer"
 
 
-def decide(draft: Draft, receipt: Receipt, roles: tuple[str, ...]) -> Receipt | None:
+def decide(draft: Draft, receipt: Receipt, roles: tuple[str, ...], *, is_in_file: bool) -> Receipt | None:
     """Act on a yes or no to the last held text of these roles, or of any. Returns nothing if it is no such thing."""
     word = _plain(receipt.body)
     if word not in (*_YES, *_NO):
@@ -120,6 +121,8 @@ def decide(draft: Draft, receipt: Receipt, roles: tuple[str, ...]) -> Receipt | 
     task = draft.get(Task, held.offered_to) if held else None
     if held is None or task is None:
         return None
+    if is_in_file and (held.origin or not receipt.origin):
+        return None  # whoever only writes in the file has not seen the offer
     if word in _YES:
         return confirm(draft, task, receipt)
     routed = pass_on(draft, held)

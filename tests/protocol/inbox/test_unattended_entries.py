@@ -45,3 +45,30 @@ def test_a_held_order_runs_before_an_idle_dispatcher_exits(team):
     assert author.say(team.ws, "Tonight, write chapter 5").is_held
     team.dispatch()
     assert [task.state for task in team.records(Task)] == ["blocked", "done"]
+
+
+def test_a_yes_in_the_file_confirms_the_offer_that_was_shown_and_no_later_order(make_team):
+    team = make_team({"lead": "true", "dev": "covey ask 'Which year?'"})
+    question = team.add(role="dev")
+    team.dispatch()
+    author.say(team.ws, "@dev In 1998")
+    order = author.say(team.ws, "Fix the typo")
+    save(team, "SKRZYNKA.md", team.read("SKRZYNKA.md") + "- yes\n")
+    assert team.task(question).state == "open" and "In 1998" in team.task(question).log
+    assert team.task(order.task).state == "open"
+
+
+@pytest.mark.heavy
+def test_a_yes_in_the_file_confirms_nothing_that_was_typed_there(team):
+    (question,) = team.records(Task)
+    save(team, "SKRZYNKA.md", "- Fix the typo\n")
+    save(team, "SKRZYNKA.md", "- Fix the typo\n- yes\n")
+    assert team.task(question.id).state == "blocked"
+    assert "Fix the typo" in [task.title for task in team.records(Task)]
+
+
+@pytest.mark.heavy
+def test_a_long_text_sends_on_the_one_that_was_held(team):
+    author.say(team.ws, "Fix the typo")
+    author.say(team.ws, "A long order. " * 50)
+    assert not any(receipt.is_held for receipt in team.records(Receipt))
