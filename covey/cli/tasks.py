@@ -143,13 +143,14 @@ def show(id: TaskId, json: Json = False) -> None:
 
     Example: `covey task show k3f9`
     """
-    from covey.operations import stalls
+    from covey.operations import kept_work, stalls
 
-    task, stall = stalls.of_task(terminal.workspace(), id)
+    workspace = terminal.workspace()
+    task, stall = stalls.of_task(workspace, id)
     if json:
         terminal.show_json(_as_json(task) | {"stall": stall})
     else:
-        terminal.show_view(task_view.detail(task, stall))
+        terminal.show_view(task_view.detail(task, stall, has_kept_work=kept_work.is_here(workspace, task)))
 
 
 @task_app.command()

@@ -7,6 +7,7 @@ from covey.mcp.tool_kinds import AuthorTool
 from covey.operations import (
     board,
     dismissing,
+    kept_work,
     stalls,
     tasks,
     wording,
@@ -68,7 +69,7 @@ class ShowTaskTool(AuthorTool, frozen=True):
 
     def run(self, workspace: Workspace) -> str:
         task, stall = stalls.of_task(workspace, self.id)
-        return plain(task_view.detail(task, stall))
+        return plain(task_view.detail(task, stall, has_kept_work=kept_work.is_here(workspace, task)))
 
 
 class EditTaskTool(AuthorTool, frozen=True):

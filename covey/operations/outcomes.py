@@ -107,6 +107,8 @@ class Retried(NamedTuple):
     """Its next turn starts from its kept work."""
     chain: str
     """The chain that goes on with the task, if one does."""
+    lacks_work: bool = False
+    """This clone does not have the kept work that it would resume from."""
 
 
 class Moved(NamedTuple):

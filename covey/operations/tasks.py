@@ -193,6 +193,7 @@ def cancel(workspace: Workspace, id: str) -> Cancelled:
 
 def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Retried:
     """Open a task again that is not running or done. Its next run starts from its kept work, unless `fresh`."""
+    from covey.operations import kept_work
     from covey.protocol.tasks import chains, retrying
 
     workspace.actor.must_be_author("task retry")
@@ -205,7 +206,10 @@ def retry(workspace: Workspace, id: str, *, fresh: bool = False) -> Retried:
         goes_on = chain is not None and chain.task == task.id and chain.state is chains.ChainState.RUNNING
         return Retried(task.id, task.state is State.OPEN, opened.resume, chain=task.chain if goes_on else "")
 
-    return workspace.write(change)
+    retried = workspace.write(change)
+    if retried.resume and not kept_work.is_here(workspace, show(workspace, retried.task)):
+        return retried._replace(lacks_work=True)
+    return retried
 
 
 def note(workspace: Workspace, id: str, text: str, by: str = AUTHOR) -> Task:

@@ -99,7 +99,8 @@ def paused(outcome: Paused, *, on_page: bool = False) -> str:
     elif on_page:
         first = _("{role} is paused.") if outcome.role else _("The team is paused.")
     else:
-        first = f"{outcome.role or 'The team'} is paused until `covey resume`."
+        command = f"covey resume {outcome.role}" if outcome.role else "covey resume"
+        first = f"{outcome.role or 'The team'} is paused until `{command}`."
     sentences = [first.format(role=outcome.role)]
     sentences += [f"The turn of {role} is stopped." for role in outcome.stopped]
     sentences += [_("The running turn of {role} finishes.").format(role=role) for role in outcome.still_running]
@@ -171,7 +172,9 @@ def cancelled(outcome: Cancelled) -> str:
 
 
 def retried(outcome: Retried) -> str:
-    if outcome.was_open and outcome.resume:
+    if outcome.lacks_work:
+        text = _("Task {task} is open. Its kept work has expired, or is in another clone.").format(task=outcome.task)
+    elif outcome.was_open and outcome.resume:
         text = _("Task {task} stays open and resumes from its kept work.").format(task=outcome.task)
     elif outcome.was_open:
         text = _("Task {task} stays open and starts afresh.").format(task=outcome.task)

@@ -14,9 +14,14 @@ def listing(rows: list[Row]) -> list[Span]:
     return table((row.id, row.state, row.role, row.title) for row in rows) or [message("No tasks.")]
 
 
-def detail(task: Task, stall: "Stall | None") -> list[Span]:
-    kept_turn = task.kept.rpartition("/")[2]
+def _kept_work(task: Task, *, is_here: bool) -> str:
+    if not is_here:
+        return "it has expired, or is in another clone"
     with_git = "" if task.change else f", or git show {task.kept}"
+    return f"covey log {task.kept.rpartition('/')[2]}{with_git}"
+
+
+def detail(task: Task, stall: "Stall | None", *, has_kept_work: bool) -> list[Span]:
     values = {
         "role": task.role,
         "state": task.state.value,
@@ -31,7 +36,7 @@ def detail(task: Task, stall: "Stall | None") -> list[Span]:
         "not running": stall.text if stall else "",
         "remedy": stall.remedy if stall else "",
         "last turn": f"covey log {task.turn}" if task.turn else "",
-        "kept work": f"covey log {kept_turn}{with_git}" if task.kept else "",
+        "kept work": _kept_work(task, is_here=has_kept_work) if task.kept else "",
         "attached": ", ".join(task.attachments),
         "file": task.path,
     }

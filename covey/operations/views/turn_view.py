@@ -8,7 +8,7 @@ from covey.operations.views.spans import Span, facts, local, message, table, whe
 from covey.protocol.formats.text import counted, one_line
 from covey.protocol.formats.times import show_duration
 from covey.protocol.team.usage import Usage
-from covey.protocol.turns.turn import Turn
+from covey.protocol.turns.turn import Result, Turn
 
 
 def listing(turns: list[Turn], now: datetime) -> list[Span]:
@@ -42,6 +42,8 @@ def detail(found: Detail, now: datetime) -> list[Span]:
         view += reply_view.exchange(found.exchange)
     if not found.landed:
         view.append(Span("This work has not landed:", "yellow"))
+    elif turn.kept and turn.state is not Result.DONE and not found.differences:
+        view.append(Span("Its kept work has expired, or is in another clone.", "yellow"))
     return view + history_view.differences(found.differences)
 
 

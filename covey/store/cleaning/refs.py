@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import NamedTuple
 
+from covey.errors import Pruned
 from covey.store.git.anchors import HELD
 from covey.store.git.objects import Objects
+from covey.store.git.trees import parse_row
 from covey.store.repo_paths import peek
 from covey.store.turns.kept import KEPT
 
@@ -59,15 +60,35 @@ def _added_by(objects: Objects, commits: Iterable[str], *options: str) -> str:
     return objects.git.line("rev-list", *asked, stdin=revisions.encode())
 
 
-def _loose_files(objects: Objects, commits: Iterable[str]) -> list[Path]:
-    return [objects.folder / oid[:2] / oid[2:] for oid in _added_by(objects, commits, "--no-object-names").split()]
+def _objects_of(objects: Objects, commits: Sequence[str]) -> set[str]:
+    """`rev-list` leaves out a commit that is another's parent."""
+    return {*commits, *_added_by(objects, commits, "--no-object-names").split()}
 
 
-def _released_commits(objects: Objects) -> list[str]:
-    """The commits that held a turn's files while it ran. No ref leads to them, but git keeps what they lead to."""
-    unused = (line.split() for line in objects.git.line("prune", "--dry-run", "--expire=now").splitlines())
-    commits = [words[0] for words in unused if words[-1] == "commit"]
-    return [commit for commit in commits if _DATE_OF_HELD.search(objects.read(commit) or b"")]
+def _unused(objects: Objects) -> dict[str, str]:
+    """The type of each loose object that no ref, reflog or index leads to."""
+    lines = (line.split() for line in objects.git.line("prune", "--dry-run", "--expire=now").splitlines())
+    return {words[0]: words[1] for words in lines if len(words) == 2}
+
+
+def _with_holders(objects: Objects, work: set[str]) -> set[str]:
+    """What is unused of `work`, and covey's other unused objects for whose sake git would keep it.
+
+    Those are the commits that held a turn's files while it ran, and the trees that were made to show its diff.
+    """
+    unused = _unused(objects)
+    commits = [oid for oid, kind in unused.items() if kind == "commit"]
+    released = [oid for oid in commits if _DATE_OF_HELD.search(objects.read(oid) or b"")]
+    found = (work | _objects_of(objects, released)) & unused.keys()
+    entries = {}
+    for oid in (oid for oid, kind in unused.items() if kind == "tree" and oid not in found):
+        with suppress(Pruned):
+            entries[oid] = {parse_row(row)[1].oid for row in objects.tree(oid).rows}
+    while True:
+        holders = {tree for tree, oids in entries.items() if tree not in found and not found.isdisjoint(oids)}
+        if not holders:
+            return found
+        found |= holders
 
 
 def disk_size(objects: Objects, refs: Sequence[TurnRef]) -> int:
@@ -80,16 +101,16 @@ def delete(objects: Objects, refs: Sequence[TurnRef], *, repack: bool) -> None:
     `git gc --prune=now` would also take what the author may still want back, such as a dropped stash. So these
     objects alone are dated far back, and git prunes what is both that old and out of use.
     """
-    files = _loose_files(objects, (ref.commit for ref in refs))
+    work = _objects_of(objects, [ref.commit for ref in refs])
     for ref in refs:
         objects.set_ref(ref.name, None)
     if repack and any(objects.folder.glob("pack/*.pack")):
         objects.git.run("repack", "-A", "-d", "-l", "-q")  # this unpacks what is out of use
     if any(objects.folder.glob("info/commit-graph*")):  # `git fsck` fails if it names a commit that is gone
         objects.git.run("commit-graph", "write", "--reachable", "--no-progress")
-    for file in (*files, *_loose_files(objects, _released_commits(objects))):
+    for oid in _with_holders(objects, work):
         with suppress(OSError):
-            os.utime(file, (_LONG_AGO, _LONG_AGO))
+            os.utime(objects.folder / oid[:2] / oid[2:], (_LONG_AGO, _LONG_AGO))
     objects.git.run("prune", f"--expire={_SOON_AFTER}")
 
 

@@ -7,7 +7,9 @@ import pytest
 from covey.actor import THE_AUTHOR
 from covey.engine.cleaning import lifetimes
 from covey.engine.turns import run_log
-from covey.operations import clean, tasks
+from covey.operations import clean, kept_work, log, tasks, wording
+from covey.operations.views import task_view, turn_view
+from covey.operations.views.spans import plain
 from covey.protocol.snapshot import PLAIN, TreeEntry
 from covey.protocol.tasks import backlog
 from covey.store import offline_queue
@@ -149,3 +151,25 @@ def test_a_task_that_another_machine_has_retried_keeps_its_work(make_team):
     tasks.cancel(other.ws, task.id)
     free_all(team)
     assert kept_refs(team) == []
+
+
+def test_work_that_was_looked_at_is_freed_whole_and_no_longer_offered(make_team):
+    team = make_team({"a": FAILS})
+    task = run(team)
+    blob = team.git("rev-parse", f"{task.kept}:out/a")
+
+    def shown():
+        is_here = kept_work.is_here(team.ws, task)
+        turn = turn_view.detail(log.detail(team.ws, task.turn), team.ws.now())
+        return plain(task_view.detail(task, None, has_kept_work=is_here)), plain(turn)
+
+    of_task, of_turn = shown()
+    assert task.kept in of_task and "+draft" in of_turn and "expired" not in of_task + of_turn
+    tasks.cancel(team.ws, task.id)
+    free_all(team)
+    assert team.git("cat-file", "-t", blob, check=False) == ""
+    assert "commit" not in team.git("fsck", "--unreachable")
+    of_task, of_turn = shown()
+    assert task.kept not in of_task and "expired" in of_task and "expired" in of_turn
+    retried = wording.retried(tasks.retry(team.ws, task.id))
+    assert "resumes" not in retried and "expired" in retried
