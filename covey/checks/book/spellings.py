@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from covey.checks.book.languages import ENGLISH, GERMAN, POLISH, languages_of, word_set
+from covey.checks.book.near_words import NearWords
 from covey.checks.changes import Hit, locate
 from covey.checks.forbidden import WORD, spelling
 from covey.protocol.book.polish import declension, derivatives, family_names, forms, nominatives, stems
@@ -87,22 +88,6 @@ class Name(NamedTuple):
     """False if the canon has it only at the start of a sentence, where any word is capitalised."""
 
 
-class _Spellings:
-    def __init__(self, forms: Iterable[str]) -> None:
-        self._by_length: dict[int, list[str]] = {}
-        """Under its own length and under those next to it."""
-        for form in forms:
-            for length in range(len(form) - 1, len(form) + 2):
-                self._by_length.setdefault(length, []).append(form)
-
-    def one_letter_from(self, word: str) -> str | None:
-        from rapidfuzz.distance import OSA
-        from rapidfuzz.process import extractOne
-
-        nearest = extractOne(word, self._by_length.get(len(word), []), scorer=OSA.distance, score_cutoff=1)
-        return nearest[0] if nearest else None
-
-
 class Canon:
     def __init__(self, texts: Mapping[str, str], allow: Iterable[str]) -> None:
         self._ordinary = {word for text in texts.values() for word in WORD.findall(text) if word.islower()}
@@ -127,11 +112,11 @@ class Canon:
                 for form in _likely_forms(lower):
                     self._by_form.setdefault(form, name)
         self._by_sound = {_sound(form): name for form, name in reversed(self._by_form.items())}
-        self._forms = _Spellings(self._by_form)
+        self._forms = NearWords(self._by_form)
         self._by_rare_form = {
             form: name for lower, name in names.items() for form in forms(lower) if len(form) >= _RARE_FORM_LENGTH
         }
-        self._rare_forms = _Spellings(self._by_rare_form)
+        self._rare_forms = NearWords(self._by_rare_form)
         self._near = cache(self._nearest)
 
     def scan(self, text: str) -> Iterator[Hit]:
