@@ -29,6 +29,7 @@ PARTS = {
     "build": "book.build",
     "review": "review.chapter_diff",
     "reading": "reading.chapter",
+    "features": "features.through_each_door",
 }
 
 
