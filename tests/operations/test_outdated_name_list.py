@@ -1,5 +1,6 @@
 """A machine whose copy of the forbidden names is behind the team's lets nothing pass."""
 
+import shlex
 import shutil
 
 import pytest
@@ -8,6 +9,7 @@ from covey.engine.book import forbidding
 from covey.errors import BadInput, Refused
 from covey.operations import author
 from covey.operations.forbid import forbid
+from tests.support.team import COVEY, role_file
 
 ROLES = {"writer": {"command": "echo Sikorska > out.md", "writes": ["out.md"], "sandbox": False}}
 LIST = "names: {forbidden_file: .git/names.txt}\n"
@@ -90,3 +92,20 @@ def test_one_machine_needs_no_version(make_team):
     team = make_team(ROLES)
     forbid(team.ws, "Sikorska")
     assert not version(team) and "format: 1" in team.read("covey.yaml")
+
+
+@pytest.mark.heavy
+def test_a_turn_that_began_before_the_ban_does_not_land_the_name(make_team):
+    laptop = make_team({}, LIST, remote=True)
+    ban = f"cd {laptop.root} && env -i HOME=$HOME PATH=$PATH {shlex.join(COVEY)} forbid Sikorsk'a'"
+    laptop.write("roles/writer.md", role_file(ROLES["writer"] | {"command": f"echo Sikorsk'a' > out.md; {ban}"}))
+    laptop.commit("A writer during whose turn the author forbids a name", push=True)
+    server = laptop.clone("server")
+    for machine in (laptop, server):
+        private_list(machine).write_text("Nowak\n")
+    server.add("Write", role="writer")
+    dispatcher = server.start("dispatch", "--until-idle")
+    assert any("the result waits" in line and "out of date" in line for line in dispatcher.stdout)
+    shutil.copy(private_list(laptop), private_list(server))
+    assert "forbidden name" in dispatcher.communicate(timeout=60)[0]
+    assert "Sikorska" not in server.git("log", "-p", "origin/main")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from covey.checks.changes import Finding, of_edits
+from covey.checks.forbidden import require_current_list
 from covey.checks.guard import SECRETS, Guard
 from covey.checks.suite import CONFLICTS, CheckReport, with_findings
 from covey.engine.projects import commits
@@ -195,9 +196,15 @@ class Judge:
         return replace(outcome, kept=kept.keep(self._objects, self._turn.id, work.base, files, self._workspace.now()))
 
     def require_current(self, draft: Draft, outcome: TurnOutcome) -> None:
-        """Raises `Outdated` if the draft holds files that the checks have not seen beside the work."""
+        """Raises `Outdated` if the draft holds files that the checks have not seen beside the work.
+
+        Raises `BadFile` if another machine has forbidden a name during the turn, since the work may hold it.
+        """
         if is_outdated(draft, self._turn, outcome) and not closing.why_taken_back(draft, self._turn.id):
             raise Outdated
+        names = draft.team.config.names
+        if names.forbidden_version and not closing.why_taken_back(draft, self._turn.id):
+            require_current_list(names, self._workspace.root)
 
 
 def is_outdated(snapshot: Snapshot, turn: Turn, outcome: TurnOutcome) -> bool:

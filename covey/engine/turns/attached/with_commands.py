@@ -313,4 +313,4 @@ class AttachedTurn:
                 f"{self.open_turn.news()}\n\nThe turn is not over: act on this first, then end it again."
             ) from None
         except (applying.Conflict, Obstructed) as error:
-            raise Refused(f"Files changed while the turn was outcome: {error}", "End the turn again.") from None
+            raise Refused(f"Files changed while the turn was ending: {error}", "End the turn again.") from None
