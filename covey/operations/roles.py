@@ -74,6 +74,9 @@ def _summary(workspace: Workspace, snapshot: Snapshot, name: str) -> RoleSummary
 
 
 def listed(workspace: Workspace) -> list[RoleSummary]:
+    """The author's saved files are committed first, so that the list shows what covey makes of them."""
+    if workspace.actor.is_author:
+        workspace.catch_up()
     with workspace.look() as snapshot:
         names = filter(None, map(role_name, sorted(snapshot.files(ROLES))))
         return [_summary(workspace, snapshot, name) for name in names]

@@ -95,6 +95,12 @@ def test_a_new_role_runs_on_what_the_lead_does_and_the_only_role_stays_the_lead(
     assert "format: 1" in team.read("covey.yaml")
 
 
+def test_a_role_that_was_just_saved_is_listed(make_team):
+    team = make_team({"a": "true"})
+    team.write("roles/b.md", "---\nruntime: attached\n---\n")
+    assert [role.name for role in roles.listed(team.ws)] == ["a", "b"]
+
+
 @pytest.mark.heavy
 def test_a_command_role_reads_its_skill(make_team):
     team = make_team({"a": "true"}, files={".claude/skills/tone/SKILL.md": SKILL})
