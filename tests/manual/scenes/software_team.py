@@ -9,7 +9,6 @@ def arrange(scene):
         return f"def total({parameters}):\n    return {result}\n"
 
     def move_to_github():
-        scene.shell.run("covey dispatch --until-idle")  # it sees the merge
         pulls.push(shop, github)
         source = f"sources:\n  github: {{url: '{github.url}', token_env: GITHUB_TOKEN}}\n"
         project = "projects:\n  shop: {source: github, repository: acme/widgets, label: covey}\n"
