@@ -42,6 +42,7 @@ class ProjectHistory:
                 remove(self._folder)
                 role_git.make_empty(self._folder, commit, "bare = true\n")
                 overwrite(self._folder / "HEAD", b"ref: refs/heads/none\n")
+                self._fill(commit, tree)
             for stale in (*self._folder.glob("*.lock"), *(self._folder / "refs").rglob("*.lock")):
                 stale.unlink()
             # The user's own limit on where git may fetch from is not meant for covey's two folders.
@@ -56,6 +57,17 @@ class ProjectHistory:
             (self._folder / "tags.new").write_bytes(tags)
             (self._folder / "tags.new").replace(self._folder / "tags")
             inventory.record(self._folder)
+
+    def _fill(self, commit: str, tree: str) -> None:
+        """A head start for the first fetch, which would unpack every object to name it and take ten times as long.
+
+        It fails for a shallow clone, whose oldest commits lack their parents. The fetch then does it all.
+        """
+        borrowing = self._git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=str(self._source.folder))
+        options = ("--quiet", "--revs", "--delta-base-offset")
+        pack = str(self.objects / "pack/pack")
+        if borrowing.attempt("pack-objects", *options, pack, stdin=f"{commit}\n".encode()).code == 0:
+            self._git.run("update-ref", f"refs/trees/{tree}", commit)
 
     def share_refs(self, gitdir: Path) -> None:
         """Give a work tree's git the tags, which is where many builds get their version from."""
