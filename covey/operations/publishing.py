@@ -115,6 +115,7 @@ def take(workspace: Workspace, project: str, numbers: Sequence[int], label: str 
     """The named issues, whoever wrote them; or else the open ones that someone with write access opened or labelled."""
     workspace.actor.must_be_author("change take")
     workspace.catch_up(patient=True)
+    workspace.require_name_list()
     with workspace.look(patient=True) as snapshot:
         config = snapshot.team.config
     name = _project_with_issues(config, project)

@@ -73,6 +73,7 @@ class ProjectRounds:
 
     def run(self, due: Collection[str], *, everything: bool) -> None:
         """Tend the `due` changes, or poll `everything`."""
+        self._workspace.require_name_list()
         if self._host:
             self._host.forget_rights()
             if everything:

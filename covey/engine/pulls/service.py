@@ -131,7 +131,6 @@ class PublishingService:
     ) -> None:
         """With `poked`, it is a poll of everything."""
         try:
-            self._workspace.require_name_list()
             state.rounds.run(due, everything=poked is not None)
         except Exception as error:
             self._failed(name, state, error)
