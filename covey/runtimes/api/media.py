@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from covey.errors import BadInput
@@ -81,7 +82,19 @@ def page_count(name: str, data: bytes) -> int:
     return len(_pages(name, data))
 
 
+_last_pdf: dict[bytes, str] = {}
+"""Its text, by its digest. A role reads and searches a long one in many calls, and extracting it takes seconds."""
+
+
 def pdf_text(name: str, data: bytes, check: Callable[[], None]) -> str:
+    digest = sha256(data).digest()
+    text = _last_pdf.get(digest) or _extracted(name, data, check)
+    _last_pdf.clear()
+    _last_pdf[digest] = text
+    return text
+
+
+def _extracted(name: str, data: bytes, check: Callable[[], None]) -> str:
     texts = []
     for page in _pages(name, data):
         check()
