@@ -6,7 +6,9 @@ import re
 import statistics
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import httpx2
@@ -20,18 +22,25 @@ PAGES = ("/", "/board", "/night")
 TOOLS = {"status": {}, "say": {"text": "@backlog an entry"}}
 
 
-def served_ms(folder: Path, pages: Sequence[str] = PAGES) -> list[float]:
+@contextmanager
+def served(folder: Path) -> Iterator[Callable[[str], httpx2.Response]]:
+    """Start `covey serve` and sign in. The function gets a page."""
     with subprocess.Popen(
         [COVEY, "serve", "--port", "0"], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     ) as server:
         try:
             assert server.stdout
             link = next(found[0] for line in server.stdout if (found := re.search(r"http://\S+token\S+", line)))
-            with httpx2.Client(follow_redirects=True, trust_env=False) as client:
+            with httpx2.Client(follow_redirects=True, trust_env=False, timeout=120) as client:
                 home = client.get(link).url
-                return [call_ms(15, lambda page=page: client.get(home.join(page)).raise_for_status()) for page in pages]
+                yield lambda page: client.get(home.join(page)).raise_for_status()
         finally:
             server.terminate()
+
+
+def served_ms(folder: Path, pages: Sequence[str] = PAGES) -> list[float]:
+    with served(folder) as get:
+        return [call_ms(15, partial(get, page)) for page in pages]
 
 
 async def _tools(folder: Path) -> list[float]:

@@ -2,17 +2,16 @@
 
 import asyncio
 import os
-import re
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import httpx2
 from mcp import Client, StdioServerParameters
 
 from benchmarks.corpus import COVEY
+from benchmarks.doors import served
 
 
 class Measured(NamedTuple):
@@ -42,20 +41,10 @@ def command(feature: str, folder: Path, *words: object, expected: str) -> Measur
 
 def pages(folder: Path, addresses: Mapping[str, str]) -> Iterator[Measured]:
     """The second request for each, by its feature."""
-    with subprocess.Popen(
-        [COVEY, "serve", "--port", "0"], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as server:
-        try:
-            assert server.stdout
-            link = next(found[0] for line in server.stdout if (found := re.search(r"http://\S+token\S+", line)))
-            with httpx2.Client(follow_redirects=True, trust_env=False, timeout=120) as client:
-                home = client.get(link).url
-                for feature, address in addresses.items():
-                    url = home.join(address)
-                    client.get(url)
-                    yield timed(feature, "page", lambda url=url: client.get(url).raise_for_status().text, "</html>")
-        finally:
-            server.terminate()
+    with served(folder) as get:
+        for feature, address in addresses.items():
+            get(address)
+            yield timed(feature, "page", lambda address=address: get(address).text, "</html>")
 
 
 class ToolCall(NamedTuple):

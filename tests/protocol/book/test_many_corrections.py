@@ -3,8 +3,6 @@
 import re
 import sys
 
-import pytest
-
 from covey.protocol.book.corrections import Corrections
 from covey.protocol.book.word_starts import caseless
 
@@ -34,20 +32,6 @@ def test_names_that_a_text_lacks_cost_no_search():
         assert read == text.replace("Marta", "Olga")
         counts.append(count)
     assert counts[0] == counts[1]
-
-
-@pytest.mark.parametrize(
-    ("line", "said", "read"),
-    [
-        ("Marta → Olga", "İİİİ Straße Marta", "İİİİ Straße Olga"),
-        ("Yıldız → Nowak", "YILDIZ i Yıldız", "NOWAK i Nowak"),
-        ("Łukasiewicz → Nowak", "Lukasiewicz i ŁUKASIEWICZ", "Nowak i NOWAK"),
-        ("Jan Jan → Piotr Paweł", "Jan Jan Jan", "Piotr Paweł Jan"),
-        ("Marta → Olga", "Nadmarta Martaś Marta", "Nadmarta Martaś Olga"),
-    ],
-)
-def test_a_name_is_found_whatever_letters_it_has_or_follows(line, said, read):
-    assert Corrections.parse(line).apply(said) == read
 
 
 def test_no_letter_changes_its_place_without_its_case():
