@@ -31,3 +31,17 @@ def test_an_attached_role_is_not_shown_ignored_files(make_team):
     assert act("search", text="needle") == "a.md:1: a needle"
     for reply in (act("read", path=".env"), act("search", text="needle", path=".env"), act("words", path=".env")):
         assert "does not exist" in reply
+
+
+def test_an_attached_role_searches_the_records_only_if_it_names_their_folder(make_team):
+    team = make_team({"a": {"runtime": "attached"}}, files={"a.md": "a needle\n"})
+    team.add("Find the needle")
+    team.covey("ja", "a")
+
+    def found_in(path):
+        return role_verbs.act(lambda: team.ws, "search", {"text": "needle", "path": path}, "a").text
+
+    for path in ("", "*.md"):
+        assert "a.md:1: a needle" in found_in(path)
+        assert "tasks/" not in found_in(path) and "Czat/" not in found_in(path)
+    assert all(found_in(path).startswith("tasks/") for path in ("tasks", "tasks/**/*.md"))

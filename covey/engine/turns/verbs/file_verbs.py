@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING
 
 from covey.engine.turns.open_turn import OpenTurn
 from covey.engine.turns.verbs.base import Verb
+from covey.protocol.layout import HISTORY
 from covey.protocol.settings.role import Runtime
+from covey.protocol.team.permissions import is_in_project
 from covey.store.git import ignoring
 from covey.store.git.command import Git
 
@@ -12,13 +14,16 @@ if TYPE_CHECKING:
     from covey.runtimes.api.reading import Reader
 
 
-def _reader(open_turn: OpenTurn) -> "Reader":
+def _reader(open_turn: OpenTurn, path: str) -> "Reader":
     from covey.runtimes.api.reading import Reader
     from covey.runtimes.api.tree import RoleFiles
 
-    # An attached role works in the checkout, whose ignored files may hold keys.
-    is_attached = open_turn.role.runtime is Runtime.ATTACHED
-    hidden = set(ignoring.in_checkout(Git.at(open_turn.workspace.repo))) if is_attached else set()
+    hidden = set[str]()
+    if open_turn.role.runtime is Runtime.ATTACHED:
+        # It works in the checkout, whose ignored files may hold keys, and whose records grow with every turn.
+        hidden.update(ignoring.in_checkout(Git.at(open_turn.workspace.repo)))
+        if not is_in_project(open_turn.role):
+            hidden.update(folder for folder in HISTORY if folder not in path)
     return Reader(RoleFiles(open_turn.tree, open_turn.role, hidden), check=lambda: None)
 
 
@@ -45,7 +50,7 @@ class Read(_FileTool, frozen=True):
     raw: bool = False
 
     def perform(self, open_turn: OpenTurn) -> str:
-        return _sendable(_reader(open_turn).read_file(self.path, self.line, self.last, self.skip, self.raw))
+        return _sendable(_reader(open_turn, self.path).read_file(self.path, self.line, self.last, self.skip, self.raw))
 
 
 class Search(_FileTool, frozen=True):
@@ -58,7 +63,8 @@ class Search(_FileTool, frozen=True):
     skip: int = 0
 
     def perform(self, open_turn: OpenTurn) -> str:
-        return _sendable(_reader(open_turn).search_files(self.text, self.path, self.regex, self.context, self.skip))
+        reader = _reader(open_turn, self.path)
+        return _sendable(reader.search_files(self.text, self.path, self.regex, self.context, self.skip))
 
 
 class Words(Verb, frozen=True):
@@ -68,7 +74,7 @@ class Words(Verb, frozen=True):
     path: str
 
     def perform(self, open_turn: OpenTurn) -> str:
-        return _sendable(_reader(open_turn).count_words(self.path))
+        return _sendable(_reader(open_turn, self.path).count_words(self.path))
 
 
 VERBS: tuple[type[Verb], ...] = (Read, Search, Words)
