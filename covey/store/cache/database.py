@@ -21,6 +21,9 @@ NAME = "index-6.sqlite"
 SMALL_FOLDERS = (layout.ROLES, layout.CHECKS, layout.PROBES)
 PATHS = (*layout.FILES, *layout.FOLDERS, layout.PROBES)
 
+_USUAL_KIB = 400
+"""SQLite's pages in memory. In a long run, each thread that uses the cache ends up holding that much."""
+_BULK_KIB = 16_000
 _IN_ORDER = "r.rank, r.position, r.seq, r.path"
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -82,8 +85,17 @@ class Cache:
         folder.mkdir(exist_ok=True)
         self.db = sqlite3.connect(self.path, timeout=120, isolation_level=None, check_same_thread=False)
         self.db.executescript(
-            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -2000; PRAGMA journal_size_limit = 8000000"
+            f"PRAGMA synchronous = NORMAL; PRAGMA cache_size = -{_USUAL_KIB}; PRAGMA journal_size_limit = 8000000"
         )
+
+    @contextmanager
+    def with_more_memory(self) -> Iterator[None]:
+        """For taking in many files."""
+        self.db.execute(f"PRAGMA cache_size = -{_BULK_KIB}")
+        try:
+            yield
+        finally:
+            self.db.execute(f"PRAGMA cache_size = -{_USUAL_KIB}")
 
     def create(self) -> None:
         self.db.executescript(_SCHEMA)

@@ -130,5 +130,6 @@ class CacheSync:
         for path in {edit.path for edit in edits} - present.keys():
             cache.apply(path, "", None)
         contents = objects.read_all([entry.oid for entry in present.values()])
-        for (path, entry), data in zip(present.items(), contents, strict=True):
-            cache.apply(path, entry.mode, data, new=path in added)
+        with cache.with_more_memory():
+            for (path, entry), data in zip(present.items(), contents, strict=True):
+                cache.apply(path, entry.mode, data, new=path in added)
