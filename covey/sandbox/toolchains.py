@@ -51,14 +51,24 @@ def other_pythons(environ: Mapping[str, str]) -> list[Path]:
 
 def _installation(program: Path) -> Iterator[Path]:
     real = program.resolve()
-    yield from (program, real)
-    for file in (program, real):
-        yield from _around(file)
+    for file in (*_links_from(program), real):
+        yield from (file, *_around(file))
     with real.open("rb") as opened:
         interpreter = re.match(rb"#!\s*(/\S+)", opened.read(256))
     if interpreter:  # as pipx and `pip install --user` write it
         python = Path(os.fsdecode(interpreter[1]))
         yield from (*_around(python), *_around(python.resolve()))
+
+
+def _links_from(program: Path) -> list[Path]:
+    """It and each path that it leads to, as the sandbox follows them: there, a linked folder is a real one."""
+    paths = [program]
+    while paths[-1].is_symlink():
+        target = Path(os.path.normpath(paths[-1].parent / paths[-1].readlink()))
+        if target in paths:
+            break
+        paths.append(target)
+    return paths
 
 
 def _around(program: Path) -> Iterator[Path]:

@@ -51,3 +51,12 @@ def test_a_tool_in_the_home_folder_is_readable_without_what_lies_beside_it():
     granted = toolchains.paths([], {"PATH": os.pathsep.join(str(tool.parent) for tool in tools)})
     assert all(any(map(tool.is_relative_to, granted)) for tool in tools)
     assert not any(file.is_relative_to(path) for file in private for path in granted)
+
+
+def test_a_tool_is_readable_by_the_path_that_its_link_names():
+    write("sdk/1.2/go/bin/go", "#!/bin/sh\n", 0o755)
+    current = Path.home() / "sdk/current"
+    current.symlink_to("1.2")
+    (current / "bin").mkdir()
+    (current / "bin/go").symlink_to("../go/bin/go")
+    assert current / "go/bin" in toolchains.paths([], {"PATH": str(current / "bin")})
