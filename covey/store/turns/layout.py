@@ -11,7 +11,7 @@ from covey.store.git.objects import GITLINK, Objects
 from covey.store.repo_paths import RepoPaths
 from covey.store.turns import submodules
 from covey.store.turns.manifest import Manifest
-from covey.store.turns.removing import remove
+from covey.store.turns.removing import remove, remove_if_empty
 from covey.store.turns.scanning import Scan, overlap, parent_of, rescan, scan
 from covey.store.turns.surveying import survey
 
@@ -28,6 +28,7 @@ OVERRIDES = {
     "core.untrackedCache": "false",
     "submodule.recurse": "false",
 }
+_STEERING = (b".gitattributes", b".gitignore")
 
 
 class Layout:
@@ -65,22 +66,38 @@ class Layout:
         return survey(self._git, self._manifest, self._surviving if self._manifest.keeps_ignored else None)
 
     def _surviving(self) -> frozenset[bytes]:
-        """What git ignores stays, unless it was lent. A `.gitignore` that hides itself would hide later turns' work."""
-        lent = self._manifest.lent
-        return frozenset(
-            path
-            for path in ignoring.topmost(self._git)
-            if os.path.basename(path) != b".gitignore" and not any(overlap(path, folder) for folder in lent)
-        )
+        return frozenset(filter(self._may_stay, ignoring.topmost(self._git)))
+
+    def _may_stay(self, ignored: bytes) -> bool:
+        """Not what was lent, what would hide or convert later turns' files, or a link in a folder's place."""
+        if os.path.basename(ignored) in _STEERING or any(overlap(ignored, folder) for folder in self._manifest.lent):
+            return False
+        return not (ignored in self._manifest.folders and (self._path / os.fsdecode(ignored)).is_symlink())
 
     def _scan_after_checkout(self, before: Scan, began: int) -> Scan:
         """A file stays only if the commit that is laid out now ignores it too."""
-        ignored = ignoring.topmost(self._git) if before.skipped else before.skipped
-        if ignored == before.skipped:
+        skipped = before.skipped
+        surviving = self._surviving() if skipped else skipped
+        if surviving == skipped:
             return rescan(self._path, before, began)
-        scan(self._path, ignored)  # it opens locked folders, which git could not delete
-        self._git.run("clean", "-ffdq")
-        return scan(self._path, ignoring.topmost(self._git))
+        while surviving != skipped:  # a `.gitignore` that goes may have hidden more
+            skipped = surviving
+            self._delete_untracked(scan(self._path, skipped))
+            surviving = self._surviving()
+        return scan(self._path, skipped)
+
+    def _delete_untracked(self, found: Scan) -> None:
+        """`git clean` would leave pipes, sockets, a `.git` beside tracked files, and all in a submodule's place."""
+        tracked = set(self._git.run("ls-files", "-z").split(b"\0"))
+        filled = tuple(path + b"/" for path in self._manifest.submodules)
+        for path in found.files.keys() - tracked:
+            if not path.startswith(filled):
+                os.unlink(found.top + path)
+                if os.path.basename(path) == b".gitattributes":
+                    self._manifest.conversions = ""  # git has just obeyed it
+        for folder in reversed(found.folders):
+            if folder and folder not in tracked and not folder.startswith(filled):
+                remove_if_empty(found.top + folder)
 
     def _check_out(self, tree: str, gone: Collection[bytes] | None) -> None:
         """`gone` has all the files of the index that are missing, if that is known. git need not look at each then."""

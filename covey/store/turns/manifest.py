@@ -8,7 +8,6 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +15,7 @@ import msgspec
 
 from covey.protocol.snapshot import TreeEntry
 from covey.store.repo_paths import overwrite, peek
+from covey.store.turns.removing import remove_if_empty
 from covey.store.turns.scanning import FileStatus, FolderStatus, Scan, parent_of
 
 
@@ -189,15 +189,8 @@ class Manifest(msgspec.Struct, dict=True, forbid_unknown_fields=True):
                     del files[path]
         perhaps_empty = {folder for folder, files in found.listed.items() if not files}
         for folder, seen in reversed(list(found.folders.items())):
-            if folder and folder in perhaps_empty and _remove_if_empty(found.top + folder):
+            if folder and folder in perhaps_empty and remove_if_empty(found.top + folder):
                 found.forget(folder)
                 perhaps_empty.add(parent_of(folder))
             elif seen.mode != self.folder_mode:
                 os.chmod(found.top + folder, stat.S_IMODE(self.folder_mode))
-
-
-def _remove_if_empty(folder: bytes) -> bool:
-    with suppress(OSError):
-        os.rmdir(folder)
-        return True
-    return False

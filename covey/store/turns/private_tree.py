@@ -215,8 +215,15 @@ class PrivateTree:
         (own / "index").unlink(missing_ok=True)
         shutil.copy2(self._index, own / "index")
 
-    def reserve(self, folders: Iterable[str]) -> list[str]:
-        """Set folders aside for lent packages, until the tree is laid out again. Returns those that were free."""
+    def reserve(self, folders: Collection[str]) -> list[str]:
+        """Set folders aside for lent packages, until the tree is laid out again. Returns those that were free.
+
+        What an earlier turn left in such a place, and git ignores, is deleted.
+        """
+        in_the_way = self._manifest.ignored & set(map(os.fsencode, folders))
+        for folder in in_the_way:
+            remove(self.path / os.fsdecode(folder))
+        self._manifest.ignored -= in_the_way
         free = [folder for folder in folders if not os.path.lexists(self.path / folder)]
         if free:
             self._manifest.lent = [os.fsencode(folder) for folder in free]

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -18,3 +19,10 @@ def remove(path: Path) -> None:
             if not os.path.islink(inner):
                 os.chmod(inner, 0o700)
     shutil.rmtree(path, ignore_errors=True)
+
+
+def remove_if_empty(folder: bytes) -> bool:
+    with suppress(OSError):
+        os.rmdir(folder)
+        return True
+    return False

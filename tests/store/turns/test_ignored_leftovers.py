@@ -1,0 +1,86 @@
+"""The ignored files that stay in a tree never change how the next commit is laid out."""
+
+import os
+import subprocess
+
+import pytest
+
+from tests.store.turns.test_surveying import RULES, tree_of
+from tests.support.team import git
+
+FILES = {".gitignore": "vendor\n.gitattributes\n", "doc/a": "one\n"}
+
+
+def leave(tree, commit, deed):
+    """After a turn that ran `deed`, and one more that found its ignored files."""
+    tree.reset("turn", commit, RULES)
+    subprocess.run(["sh", "-ec", deed], cwd=tree.path, check=True)
+    tree.reset("turn", commit, RULES)
+
+
+def commit_files(folder, files):
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+    git(folder, "add", "-f", ".")
+    git(folder, "-c", "user.name=A", "-c", "user.email=a@example.org", "commit", "-qm", "More")
+    return git(folder, "rev-parse", "HEAD")
+
+
+def files_in(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*"))
+
+
+@pytest.mark.parametrize("folder", ["doc", pytest.param("vendor", marks=pytest.mark.heavy)])
+def test_ignored_attributes_convert_no_later_file(tmp_path, folder):
+    with tree_of(tmp_path / "repository", FILES) as (tree, commit):
+        leave(tree, commit, f"mkdir -p {folder}; echo '* text eol=crlf' > {folder}/.gitattributes")
+        tree.reset("turn", commit_files(tmp_path / "repository", {f"{folder}/b": "two\n"}), RULES)
+        assert (tree.path / folder / "b").read_bytes() == b"two\n"
+        assert not (tree.path / folder / ".gitattributes").exists()
+
+
+@pytest.mark.heavy
+def test_an_ignored_link_does_not_stand_in_for_a_folder(tmp_path):
+    with tree_of(tmp_path / "repository", FILES) as (tree, _):
+        commit = commit_files(tmp_path / "repository", {"vendor/a": "kept\n"})
+        leave(tree, commit, "rm -r vendor; ln -s doc vendor")
+        assert (tree.path / "vendor/a").read_text() == "kept\n"
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    "deed",
+    [
+        "mkfifo pipe",
+        "git init -q",
+        "echo '*' > .gitignore; touch hidden",
+        "echo hidden > .gitignore; touch hidden",
+    ],
+)
+def test_nothing_stays_in_a_folder_that_is_no_longer_ignored_but_what_still_is(tmp_path, deed):
+    with tree_of(tmp_path / "repository", FILES) as (tree, commit):
+        leave(tree, commit, f"mkdir vendor; cd vendor; touch a.log; {deed}")
+        later = commit_files(tmp_path / "repository", {".gitignore": "*.log\n", "vendor/a": "kept\n"})
+        tree.reset("turn", later, RULES)
+        assert files_in(tree.path / "vendor") == ["a", "a.log"]
+
+
+@pytest.mark.heavy
+def test_a_submodule_takes_the_place_of_an_ignored_folder(tmp_path):
+    folder = tmp_path / "repository"
+    with tree_of(folder, FILES) as (tree, commit):
+        leave(tree, commit, "mkdir -p vendor/library; touch vendor/library/stale")
+        (folder / "vendor/library").mkdir(parents=True)
+        git(folder / "vendor/library", "init", "-q")
+        commit_files(folder / "vendor/library", {"code": "text"})
+        tree.reset("turn", commit_files(folder, {}), RULES)
+        assert sorted(os.listdir(tree.path / "vendor/library")) == [".git", "code"]
+
+
+@pytest.mark.heavy
+def test_an_ignored_folder_gives_way_to_lent_packages(tmp_path):
+    with tree_of(tmp_path / "repository", FILES) as (tree, commit):
+        leave(tree, commit, "mkdir vendor; touch vendor/cache")
+        assert tree.reserve(["vendor", "doc"]) == ["vendor"]
+        assert not (tree.path / "vendor").exists() and not tree.ignored_paths
