@@ -22,6 +22,16 @@ _NEW_OBJECTS = 5000
 _PARTING_SECONDS = 3.0
 
 
+def _free_memory() -> None:
+    """glibc keeps what each thread has freed, up to the most that it ever used, until it is asked to give it back."""
+    import ctypes
+
+    gc.collect()
+    library = ctypes.CDLL(None)
+    if hasattr(library, "malloc_trim"):
+        library.malloc_trim(0)
+
+
 class Housekeeper:
     def __init__(self, workspace: Workspace, say: Callable[[str], None]) -> None:
         self._workspace = workspace
@@ -38,7 +48,7 @@ class Housekeeper:
             return
         self._look_at = time.monotonic() + _LOOK_SECONDS
         if gc.get_count()[0] > _NEW_OBJECTS:
-            gc.collect()
+            _free_memory()
         if self._thread and self._thread.is_alive():
             return
         now = self._workspace.now()
