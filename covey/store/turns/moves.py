@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections import Counter
 from collections.abc import Sequence
 
 from covey.store.git.command import Git, joined, names
@@ -31,8 +32,23 @@ def sources(git: Git, manifest: Manifest, found: Scan, changed: Sequence[str]) -
     moved = {path: left[file] for path, file in arrived.items() if left.get(file, path) != path}
     if not moved or any(path.endswith(".gitattributes") for path in changed):
         return {}
+    alike = _count_alike(manifest)
     attributes = _attributes(git, [*moved, *moved.values()])
-    return {path: source for path, source in moved.items() if attributes[path] == attributes[source]}
+    return {
+        path: source
+        for path, source in moved.items()
+        if alike[_size_and_time(files[os.fsencode(path)])] == 1 and attributes[path] == attributes[source]
+    }
+
+
+def _size_and_time(status: FileStatus) -> tuple[int, int]:
+    return status.size, status.modified
+
+
+def _count_alike(manifest: Manifest) -> Counter[tuple[int, int]]:
+    """git writes several files in one tick of the clock. A copy of one can then get the inode of another."""
+    files = (file for folder in manifest.folders for file in manifest.files_in(folder).values())
+    return Counter(_size_and_time(file.status) for file in files if file.status.size >= LARGE)
 
 
 def _attributes(git: Git, paths: Sequence[str]) -> dict[str, dict[str, str]]:

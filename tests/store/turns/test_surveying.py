@@ -154,3 +154,18 @@ def test_a_large_file_that_is_only_moved_is_not_read(tmp_path, monkeypatch, deed
         assert ("update-index" in (tmp_path / "trace").read_text()) == is_read
         changed = tree.objects.edit(tree.objects.root(commit), {edit.path: edit.after for edit in edits})
         assert changed == by_git(tree, tmp_path)
+
+
+@pytest.mark.heavy
+def test_a_copy_of_a_file_as_large_and_as_old_is_not_taken_for_a_move(tmp_path):
+    """git writes several files in one tick of the clock, and a new file often gets a deleted one's inode."""
+    files = {"one": "1" * moves.LARGE, "other/two": "2" * moves.LARGE}
+    rules = RULES._replace(size_limit=10 * moves.LARGE)
+    with tree_of(tmp_path / "repository", files) as (tree, commit):
+        tree.reset("turn", commit, rules)
+        for path in files:
+            os.utime(tree.path / path, (0, 0))
+        tree._manifest.record(scanning.scan(tree.path), time.time_ns())
+        subprocess.run("mv one copy; cp -p other/two copy", shell=True, cwd=tree.path, check=True)
+        edits = {edit.path: edit.after for edit in tree.collect().edits}
+        assert tree.objects.edit(tree.objects.root(commit), edits) == by_git(tree, tmp_path)
