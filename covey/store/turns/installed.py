@@ -49,6 +49,17 @@ def stamps(tree: Path, paths: Iterable[str]) -> Stamps:
     return found
 
 
+def _delete_added(tree: Path, part: str, recorded: Stamps) -> bool:
+    """Returns whether the part is then as recorded."""
+    with suppress(OSError):  # a role can make a path that is too long to name
+        found = stamps(tree, [part])
+        if recorded.items() <= found.items():
+            for added in found.keys() - recorded.keys():
+                os.unlink(os.fsencode(tree) + b"/" + added)
+            return True
+    return False
+
+
 class _KeyAlone(msgspec.Struct):
     key: str = ""
 
@@ -79,15 +90,11 @@ class Installed(msgspec.Struct):
     def restore(self, tree: Path, ignored: Collection[str]) -> None:
         """Delete what was added to a part. A changed part is put back, or else `key` is reset."""
         for part, recorded in list(self.parts.items()):
-            found = stamps(tree, [part])
-            if found == recorded:
+            if _delete_added(tree, part, recorded):
                 continue
-            if recorded.items() <= found.items():
-                for added in found.keys() - recorded.keys():
-                    os.unlink(os.fsencode(tree) + b"/" + added)
-                continue
+            was_there = is_reached_directly(tree, part) and os.path.lexists(tree / part)
             self._drop(tree, part, ignored)
-            was_removed = found and not os.path.lexists(tree / part)
+            was_removed = was_there and not os.path.lexists(tree / part)
             if was_removed and _copy(_spare(tree, part), tree / part):
                 self.parts[part] = stamps(tree, [part])
             else:

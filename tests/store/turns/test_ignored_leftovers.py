@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from covey.store.turns.installed import Installed
+from covey.store.turns.removing import remove
 from tests.store.turns.test_surveying import RULES, tree_of
 from tests.support.team import git
 
@@ -84,3 +86,28 @@ def test_an_ignored_folder_gives_way_to_lent_packages(tmp_path):
         leave(tree, commit, "mkdir vendor; touch vendor/cache")
         assert tree.reserve(["vendor", "doc"]) == ["vendor"]
         assert not (tree.path / "vendor").exists() and not tree.ignored_paths
+
+
+def dig(folder):
+    """Make a path that is longer than the system takes, as a folder that is copied into itself does."""
+    subprocess.run(["bash", "-ec", f"for n in $(seq 22); do mkdir {'d' * 200}; cd d*; done; touch f"], cwd=folder)
+
+
+def test_a_pipe_and_a_very_deep_folder_can_be_deleted(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "deep").mkdir()
+    dig(tmp_path / "deep")
+    for name in ("deep", "pipe"):
+        remove(tmp_path / name)
+        assert not os.path.lexists(tmp_path / name)
+
+
+def test_an_install_that_holds_a_very_deep_folder_is_put_back(tmp_path):
+    tree = tmp_path / "tree"
+    (tree / "vendor").mkdir(parents=True)
+    (tree / "vendor/package").touch()
+    record = Installed(key="made")
+    record.record(tree, ["vendor"], {})
+    dig(tree / "vendor")
+    record.restore(tree, ["vendor"])
+    assert files_in(tree) == ["vendor", "vendor/package"] and record.key == "made"
