@@ -18,7 +18,7 @@ from covey.store.turns import filters, moves
 from covey.store.turns.manifest import Manifest
 from covey.store.turns.scanning import FileStatus, Scan, overlap
 from covey.store.turns.submodules import Submodule, as_recorded
-from covey.store.turns.surveying import survey
+from covey.store.turns.surveying import ignored_in, survey
 
 FILES_PER_TURN = 2
 """A turn may add this many times the size limit of one file, because the checks load all of it into memory."""
@@ -55,7 +55,7 @@ def collect(
     """The entries of the changed paths, and what is left out of them. `git` has the tree and its index."""
     root = git.folder
     left = Collected()
-    found = survey(git, manifest, partial(ignoring.topmost, git) if manifest.keeps_ignored else None)
+    found = survey(git, manifest, partial(ignored_in, git, manifest) if manifest.keeps_ignored else None)
     files = found.files
     changed = [os.fsdecode(path) for path in manifest.changes(found)]
     if only is not None:

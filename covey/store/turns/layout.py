@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from covey.protocol.snapshot import TreeEntry
-from covey.store.git import ignoring
 from covey.store.git.command import Git, joined
 from covey.store.git.objects import GITLINK, Objects
 from covey.store.repo_paths import RepoPaths
@@ -13,7 +12,7 @@ from covey.store.turns import submodules
 from covey.store.turns.manifest import Manifest
 from covey.store.turns.removing import remove, remove_if_empty
 from covey.store.turns.scanning import Scan, overlap, parent_of, rescan, scan
-from covey.store.turns.surveying import survey
+from covey.store.turns.surveying import ignored_in, survey
 
 # Settings of the author's checkout that must not apply here.
 OVERRIDES = {
@@ -66,7 +65,7 @@ class Layout:
         return survey(self._git, self._manifest, self._surviving if self._manifest.keeps_ignored else None)
 
     def _surviving(self) -> frozenset[bytes]:
-        return frozenset(filter(self._may_stay, ignoring.topmost(self._git)))
+        return frozenset(filter(self._may_stay, ignored_in(self._git, self._manifest)))
 
     def _may_stay(self, ignored: bytes) -> bool:
         """Not what was lent, what would hide or convert later turns' files, or a link in a folder's place."""
@@ -91,12 +90,12 @@ class Layout:
         tracked = set(self._git.run("ls-files", "-z").split(b"\0"))
         filled = tuple(path + b"/" for path in self._manifest.submodules)
         for path in found.files.keys() - tracked:
-            if not path.startswith(filled):
+            if not (path.startswith(filled) and self._manifest.file(path)):
                 os.unlink(found.top + path)
                 if os.path.basename(path) == b".gitattributes":
                     self._manifest.conversions = ""  # git has just obeyed it
         for folder in reversed(found.folders):
-            if folder and folder not in tracked and not folder.startswith(filled):
+            if folder and folder not in tracked:
                 remove_if_empty(found.top + folder)
 
     def _check_out(self, tree: str, gone: Collection[bytes] | None) -> None:
@@ -117,7 +116,7 @@ class Layout:
         """Delete the submodules that were written into, were missing, or are wanted at another commit."""
         for path, commit in list(self._manifest.submodules.items()):
             wanted = {self._objects.entry(tree, os.fsdecode(path)) for tree in (start, with_work)}
-            is_damaged = any(file.startswith(path + b"/") for file in gone)
+            is_damaged = path not in self._manifest.folders or any(file.startswith(path + b"/") for file in gone)
             if is_damaged or path in self._manifest.missing or wanted != {TreeEntry(GITLINK, commit)}:
                 remove(self._path / os.fsdecode(path))
                 del self._manifest.submodules[path]

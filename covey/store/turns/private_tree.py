@@ -22,7 +22,7 @@ from covey.store.turns.layout import OVERRIDES, Layout
 from covey.store.turns.manifest import Manifest
 from covey.store.turns.removing import remove
 from covey.store.turns.scanning import Scan
-from covey.store.turns.surveying import survey
+from covey.store.turns.surveying import ignored_in, survey
 from covey.store.turns.tree_home import home_of
 
 
@@ -237,7 +237,7 @@ class PrivateTree:
         return sorted(map(os.fsdecode, self._manifest.ignored))
 
     def ignored_now(self) -> list[str]:
-        return sorted(map(os.fsdecode, ignoring.topmost(self._git)))
+        return sorted(map(os.fsdecode, ignored_in(self._git, self._manifest)))
 
     @property
     def laid_out(self) -> Collection[bytes]:

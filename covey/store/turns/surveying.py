@@ -4,10 +4,13 @@ A folder's own status shows new and deleted files. A file that was written in pl
 git compares with its index on several cores. The manifest then judges the files of the folders that either points to.
 """
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+from covey.store.git import ignoring
 from covey.store.git.command import Git
+from covey.store.turns.installed import is_reached_directly
 from covey.store.turns.manifest import Manifest
 from covey.store.turns.scanning import Scan, parent_of
 
@@ -32,6 +35,24 @@ def survey(git: Git, manifest: Manifest, ignored: Ignored | None) -> Scan:
             found.look_into(written.result())
     found.finish()
     return found
+
+
+def ignored_in(git: Git, manifest: Manifest) -> frozenset[bytes]:
+    """The topmost files and folders that git ignores in the tree, and in its submodules."""
+    filled = manifest.submodules.keys() - manifest.missing.keys()
+    return ignoring.topmost(git).union(*(_ignored_in_submodule(git, manifest, path) for path in filled))
+
+
+def _ignored_in_submodule(git: Git, manifest: Manifest, submodule: bytes) -> set[bytes]:
+    """A role can write the submodule's own `.git`. So git gets no index, and the manifest says what is tracked."""
+    name = os.fsdecode(submodule)
+    folder = git.folder / name
+    if not is_reached_directly(git.folder, f"{name}/.git") or not os.access(f"{folder}/", os.R_OK | os.X_OK):
+        return set()
+    no_index = f"{git.env['GIT_INDEX_FILE']}-none"
+    there = Git(folder, git.env | {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": no_index})
+    paths = (submodule + b"/" + path for path in ignoring.topmost(there))
+    return {path for path in paths if path not in manifest.folders and manifest.file(path) is None}
 
 
 def _hidden_from_git(manifest: Manifest) -> set[bytes]:

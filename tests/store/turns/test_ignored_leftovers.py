@@ -111,3 +111,30 @@ def test_an_install_that_holds_a_very_deep_folder_is_put_back(tmp_path):
     dig(tree / "vendor")
     record.restore(tree, ["vendor"])
     assert files_in(tree) == ["vendor", "vendor/package"] and record.key == "made"
+
+
+@pytest.mark.heavy
+def test_what_a_submodule_ignores_stays_while_it_is_at_that_commit(tmp_path):
+    folder = tmp_path / "repository"
+    with tree_of(folder, FILES) as (tree, _):
+        (folder / "library").mkdir()
+        git(folder / "library", "init", "-q")
+        commit_files(folder / "library", {".gitignore": "*.o\nbuild\n", "shipped.o": "old"})
+        commit = commit_files(folder, {})
+        hiding = "mkdir new; touch new/work a.c; printf '.gitignore\\na.c' > new/.gitignore; cp a.c new"
+        leave(tree, commit, f"cd library; mkdir build; touch a.o build/b; {hiding}")
+        assert tree.ignored_paths == tree.ignored_now() == ["library/a.o", "library/build"]
+        assert sorted(os.listdir(tree.path / "library")) == [".git", ".gitignore", "a.o", "build", "shipped.o"]
+        assert not tree.collect().refused
+        (tree.path / "library/shipped.o").write_text("new")
+        assert list(tree.collect().refused) == ["library/shipped.o"]
+
+        tree.reset("turn", commit, RULES)
+        (tree.path / "library/b.o").touch()
+        tree.reset("turn", commit_files(folder, {".gitattributes": "*.bat text\n"}), RULES)
+        assert (tree.path / "library/.gitignore").exists()
+
+        (tree.path / "library/c.o").touch()
+        commit_files(folder / "library", {"more": ""})
+        tree.reset("turn", commit_files(folder, {}), RULES)
+        assert sorted(os.listdir(tree.path / "library")) == [".git", ".gitignore", "more", "shipped.o"]
