@@ -30,6 +30,7 @@ from covey.store.cache.snapshot import Rules
 from covey.store.git import anchors, ignoring, worktree
 from covey.store.git.command import Git
 from covey.store.turns.collecting import FILES_PER_TURN, Collected, oversized
+from covey.store.turns.installed import Installed
 from covey.store.turns.private_tree import PrivateTree
 from covey.store.turns.tree_home import trees_home
 
@@ -93,7 +94,9 @@ class Checker:
         report = self._in_copy(collected.edits, base, env, Watching(stop, self.show), rewrite=True)
         if not self._has_failed_program(report):
             return report
-        missed = ignored.missed(collected.ignored_earlier, findings_text(report))
+        installed = Installed.load(tree).parts  # the checks had these too
+        own = [path for path in collected.ignored_earlier if path not in installed]
+        missed = ignored.missed(own, findings_text(report))
         unnamed = [path for path in missed if not any(inside(f"{new}/", path) for new in collected.ignored)]
         return self._naming_ignored(report, [*collected.ignored, *unnamed])
 

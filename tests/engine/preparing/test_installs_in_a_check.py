@@ -45,3 +45,11 @@ def test_only_a_whole_install_comes_back_and_only_to_free_places(tmp_path, troub
     back = previous_install.exchange(tree, "", [], wanted="third" if trouble == "other key" else "old")
     assert back == (None if trouble else ["a/lib"])
     assert (tree / "a/lib/one").exists() == (not trouble)
+
+
+@pytest.mark.heavy
+def test_a_role_is_not_told_that_the_tests_lacked_what_setup_made(shop):
+    files = {".gitignore": "made\n", "t_made": "! grep -q more app || { echo made is wrong; false; }"}
+    team, _ = shop(files, {"edit": "echo more >> app"}, setup="touch made", test="sh tests.sh")
+    assert run(team, "edit").state == "failed"
+    assert "made is wrong" in team.turns()[-1].body and "git ignores" not in team.turns()[-1].body
