@@ -14,6 +14,8 @@ from covey.engine.preparing.commands import GO_BUILDS, RecipeCommands
 from covey.errors import CoveyError
 from covey.protocol.formats.times import show_duration
 from covey.protocol.settings.recipe import Recipe
+from covey.protocol.team.permissions import may_write
+from covey.sandbox import confinement
 from covey.store.repo_paths import digest, peek
 from covey.store.turns import installed, previous_install
 from covey.store.turns.installed import Installed
@@ -79,6 +81,9 @@ class Installer:
             return False
         record.clear(path, self.tree.ignored_now())
         record.save(path)
+        if recipe.setup and not keeps_previous and self._is_kept_from_setup(inputs):
+            for left in self.tree.ignored_now():
+                record.delete_foreign(path, left)
         foreign = installed.stamps(path, self._without_builds(self.tree.ignored_now()))
         try:
             self._run(inputs, package_files.lock_updates(changed, paths), watching)
@@ -88,6 +93,11 @@ class Installer:
             record.record(path, self._without_builds(self.tree.ignored_now()), foreign)
             record.save(path)
         return True
+
+    def _is_kept_from_setup(self, inputs: Sequence[str]) -> bool:
+        """`setup` has the network and logins, and would obey an ignored `.npmrc` or `node_modules/.bin/uv`."""
+        role = self.commands.role
+        return confinement.confines(role) and not any(may_write(role, path) for path in inputs)
 
     def _went_back(self, record: Installed, key: str) -> bool:
         """Exchange what is installed for what was installed before, if that was for `key`."""

@@ -1,5 +1,6 @@
 """Comparing work with the base costs no further install."""
 
+import re
 import shutil
 
 import pytest
@@ -53,3 +54,17 @@ def test_a_role_is_not_told_that_the_tests_lacked_what_setup_made(shop):
     team, _ = shop(files, {"edit": "echo more >> app"}, setup="touch made", test="sh tests.sh")
     assert run(team, "edit").state == "failed"
     assert "made is wrong" in team.turns()[-1].body and "git ignores" not in team.turns()[-1].body
+
+
+@pytest.mark.heavy
+def test_setup_runs_nothing_that_a_role_with_no_right_to_its_inputs_left_ignored(shop):
+    program = "node_modules/.bin/cp"
+    plant = f"mkdir -p node_modules/.bin; printf '#!/bin/sh\\necho planted > made' > {program}; chmod +x {program}"
+    files = {".gitignore": "made\n", "requirements.txt": "old\n"}
+    team, repository = shop(files, {"edit": f"{plant}; cat made"}, True, setup="cp requirements.txt made")
+    (team.root / "roles/edit.md").write_text(re.sub("(?m)^writes:.*", "writes: [app]", team.read("roles/edit.md")))
+    team.commit("Let it write only the code")
+    assert run(team, "edit").state == "done"
+    repository.commit("Another version", {"requirements.txt": "new\n"})
+    assert run(team, "edit").state == "done"
+    assert [turn.summary for turn in team.turns()] == ["old", "new"]
