@@ -4,6 +4,9 @@ import os
 import posixpath
 import re
 import unicodedata
+from collections.abc import Iterable
+from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 from covey.checks.book import languages
@@ -20,6 +23,7 @@ from covey.store.git.blobs import Blob
 from covey.store.git.objects import GITLINK
 from covey.store.git.trees import parse_row
 from covey.store.remote import lfs
+from covey.store.result_cache import ResultCache
 from covey.translation import _
 
 CANON = "kanon"
@@ -160,6 +164,15 @@ def title_of(workspace: Workspace, file: CommittedFile) -> str:
     heading = _HEADING.search((text_of(workspace, file) or "")[:_SAMPLE_CHARS]) if is_markdown else None
     title = re.sub(r"\[\^\w+\]|[*`]", "", heading[1]).strip() if heading else ""
     return one_line(title or file.name, 120)
+
+
+def titles_of(workspace: Workspace, files: Iterable[CommittedFile]) -> dict[str, str]:
+    """By path. Only the files that have changed since the last request are read."""
+    with closing(ResultCache(workspace.repo)) as results:
+        return {
+            file.path: results.get(f"title of {file.path}", file.entry, str, partial(title_of, workspace, file))
+            for file in files
+        }
 
 
 def language_of(text: str, path: str, configured: str) -> str:

@@ -31,7 +31,7 @@ def book_page(workspace: CachedWorkspace, request: Request) -> Values | Response
     transcripts = [path for path in reading.below(workspace, tip, TRANSCRIPTS) if not path.endswith("/README.md")]
     return {
         "state": state,
-        "titles": {path: reading.title_of(workspace, file) for path, file in (texts | canon).items()},
+        "titles": reading.titles_of(workspace, (texts | canon).values()),
         "paratext": [path for path in book.paths if path not in book.chapters],
         "left_out": {path: contents.rival_of(path, book) for path in left_out},
         "canon": list(canon),

@@ -1,7 +1,7 @@
 """The book as it was when a role last worked on a chapter."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from covey.protocol.history.origins import Origin, origin
@@ -9,7 +9,8 @@ from covey.protocol.snapshot import Snapshot, TreeEntry
 from covey.protocol.tasks.chains import Chain
 from covey.protocol.turns.turn import Result, Turn
 from covey.store.git import history, turn_commits
-from covey.store.git.objects import Objects
+from covey.store.git.command import Git
+from covey.store.result_cache import ResultCache
 
 
 class LastLook(NamedTuple):
@@ -23,22 +24,44 @@ class _FileVersion(NamedTuple):
     entry: TreeEntry | None
 
 
+class _Walk(NamedTuple):
+    """What the history up to `tip` holds."""
+
+    tip: str
+    versions: dict[str, list[_FileVersion]]
+    """By path, the newest first."""
+    claims: dict[str, str]
+
+
+def _walk(git: Git, tip: str, folders: Sequence[str], earlier: _Walk | None) -> _Walk:
+    """It goes on from the earlier walk, unless a merge or a rewritten history may have changed what that found."""
+    if earlier and history.leads_straight_to(git, earlier.tip, tip):
+        selection = [tip, f"^{earlier.tip}"]
+    else:
+        selection = [tip]
+        earlier = _Walk("", {}, {})
+    commits = [found.oid for found in history.commits(git, "--topo-order", *selection, "--", *folders)]
+    versions: dict[str, list[_FileVersion]] = {}
+    for commit, edits in turn_commits.with_edits(git, commits, *folders).items():
+        for edit in edits:
+            versions.setdefault(edit.path, []).append(_FileVersion(commit, edit.after))
+    for path, older in earlier.versions.items():
+        versions.setdefault(path, []).extend(older)
+    return _Walk(tip, versions, turn_commits.claims(git, *selection) | earlier.claims)
+
+
 class BookHistory:
     """One walk through the history of the folders answers for every file."""
 
-    def __init__(self, objects: Objects, snapshot: Snapshot, folders: Sequence[str]) -> None:
-        self._git = objects.git
+    def __init__(self, git: Git, snapshot: Snapshot, folders: Sequence[str], results: ResultCache) -> None:
         self._snapshot = snapshot
         self._origin = cache(partial(origin, snapshot))
-        self._versions: dict[str, list[_FileVersion]] = {}
-        commits = [found.oid for found in history.commits(objects.git, "--topo-order", snapshot.commit, "--", *folders)]
-        for commit, edits in turn_commits.with_edits(objects.git, commits, *folders).items():
-            for edit in edits:
-                self._versions.setdefault(edit.path, []).append(_FileVersion(commit, edit.after))
-
-    @cached_property
-    def _claims(self) -> dict[str, str]:
-        return turn_commits.claims(self._git, self._snapshot.commit)
+        walk = results.find("book history", folders, _Walk)
+        if walk is None or walk.tip != snapshot.commit:
+            walk = _walk(git, snapshot.commit, folders, walk)
+            results.keep("book history", folders, walk)
+        self._versions = walk.versions
+        self._claims = walk.claims
 
     def last_change(self, path: str) -> Origin | None:
         versions = self._versions.get(path)

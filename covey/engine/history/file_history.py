@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from covey.protocol.snapshot import FOLDER, Edit, TreeEntry
 from covey.store.git import blobs, diffs, history, turn_commits
 from covey.store.git.diffs import Difference, FileEdit
 from covey.store.git.objects import Objects
+from covey.store.result_cache import ResultCache
 
 _COMMITS_AT_ONCE = 64
 
@@ -21,6 +24,7 @@ class FileChange(NamedTuple):
 
     origin: Origin
     differences: list[Difference]
+    """Only their sizes are sure to be filled in, not their text."""
 
     def size(self, asked: str) -> str:
         """`asked` is the path whose history this is part of."""
@@ -49,11 +53,26 @@ def changes(
     workspace: Workspace, tip: str, path: str, limit: int, wanted: Callable[[Origin], bool] = lambda _: True
 ) -> list[FileChange]:
     """The newest first."""
-    by_turn = groupby(_steps(workspace, tip, path), key=lambda step: step.origin.id)
-    merged = (_merged(list(steps)) for _, steps in by_turn)
-    found = list(islice((step for step in merged if step.edits and wanted(step.origin)), limit))
-    compared = iter(diffs.compare(workspace.store.objects, [edit for step in found for edit in step.edits]))
-    return [FileChange(step.origin, list(islice(compared, len(step.edits)))) for step in found]
+    with closing(ResultCache(workspace.repo)) as results:
+        by_turn = groupby(_steps(workspace, tip, path, results), key=lambda step: step.origin.id)
+        merged = (_merged(list(steps)) for _, steps in by_turn)
+        found = list(islice((step for step in merged if step.edits and wanted(step.origin)), limit))
+        sizes = _sizes(workspace.store.objects, [edit for step in found for edit in step.edits], results)
+    return [FileChange(step.origin, [sizes[edit] for edit in step.edits]) for step in found]
+
+
+def _sizes(objects: Objects, edits: list[FileEdit], results: ResultCache) -> dict[FileEdit, Difference]:
+    """Only those that no earlier request has measured are compared."""
+    sizes = {}
+    for edit in edits:
+        known = results.find(f"size of {edit}", (), tuple[str, int, int])
+        if known:
+            sizes[edit] = Difference(edit, *known)
+    for new in diffs.compare(objects, [edit for edit in edits if edit not in sizes]):
+        size = (new.unit, new.added, new.removed)
+        results.keep(f"size of {new.edit}", (), size)
+        sizes[new.edit] = Difference(new.edit, *size)
+    return sizes
 
 
 def name_at(workspace: Workspace, tip: str, path: str, commit: str) -> str:
@@ -83,17 +102,18 @@ def _merged(steps: list[_Step]) -> _Step:
     return _Step(steps[0].origin, changed)
 
 
-def _steps(workspace: Workspace, tip: str, path: str) -> Iterator[_Step]:
+def _steps(workspace: Workspace, tip: str, path: str, results: ResultCache) -> Iterator[_Step]:
     """`git log --follow` would take a similar file for this one's past, and cannot follow a folder."""
     objects = workspace.store.objects
     for commit in _commits(objects, tip, path):
-        edits = _beyond_merging(objects, commit, _edits(objects, commit, path))
+        edits = results.get(f"edits of {path} in {commit}", (), list[FileEdit], partial(_edits, objects, commit, path))
+        edits = _beyond_merging(objects, commit, edits)
         makers = turn_work.makers(workspace, commit, [edit.path for edit in edits])
         for maker in {maker.id: maker for maker in makers}.values():
             yield _Step(maker, [edit for edit, other in zip(edits, makers, strict=True) if other.id == maker.id])
         for edit in edits:
             if edit.path == path and edit.old_path != path:
-                yield from _steps(workspace, f"{commit}^", edit.old_path)
+                yield from _steps(workspace, f"{commit}^", edit.old_path, results)
                 return
 
 

@@ -35,9 +35,13 @@ def changed_lines(then: list[str], now: list[str]) -> list[str]:
     return [line for line in (*now, *then) if line not in common]
 
 
+def distinct_words(text: str) -> set[str]:
+    return set(_WORD.findall(" ".join(set(tidy(text).split()))))
+
+
 class NamesInChapters:
-    def __init__(self, chapters: Mapping[str, str]) -> None:
-        words = {path: set(_WORD.findall(" ".join(set(tidy(text).split())))) for path, text in chapters.items()}
+    def __init__(self, words: Mapping[str, set[str]]) -> None:
+        """`words` has the `distinct_words` of each chapter."""
         every_word = set[str]().union(*words.values())
         self._ordinary = set(filter(str.islower, every_word))
         names = {word: fold(word) for word in every_word if self._is_name(word)}

@@ -32,6 +32,13 @@ def foreign(objects: Objects, tip: str) -> list[Commit]:
     return by_others(objects.git, ours[0].oid, tip) if ours else []
 
 
+def leads_straight_to(git: Git, old: str, tip: str) -> bool:
+    """Whether `tip` is `old` with more commits on top, none of which is a merge."""
+    listed = git.run("rev-list", "--parents", "--ignore-missing", tip, f"^{old}", "--").decode()
+    parents = [line.split()[1:] for line in listed.splitlines()]
+    return [old] in parents and all(len(each) == 1 for each in parents)
+
+
 def edits_of(git: Git, commit: str) -> list[Edit]:
     return parse_raw(git.run("diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-commit-id", "--root", commit))
 

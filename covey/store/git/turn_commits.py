@@ -40,9 +40,10 @@ def claim(git: Git, turn: Turn, tip: str) -> str:
     return found[-1].oid if found else turn.base
 
 
-def claims(git: Git, tip: str) -> dict[str, str]:
+def claims(git: Git, *selection: str) -> dict[str, str]:
     """The commit that each turn started from, by the turn's id."""
     form = "--format=%H %(trailers:key=Covey-Claim,valueonly,separator=%x20)"
-    listed = git.run("-c", "log.showSignature=false", "log", "--no-color", "--no-notes", form, tip, "--").decode()
+    log = ("-c", "log.showSignature=false", "log", "--no-color", "--no-notes")
+    listed = git.run(*log, form, *selection, "--").decode()
     lines = (line.split() for line in listed.splitlines() if line)
     return {turn: commit for commit, *turns in lines for turn in turns}
