@@ -17,6 +17,8 @@ ATTACHED_BYTES = 900_000
 def _looking(folder: Path) -> Iterator[Measured]:
     covey(folder, "status")  # fills the cache
     yield command("log of a chapter", folder, "log", CHAPTER, expected="words")
+    yield command("log of a chapter, again", folder, "log", CHAPTER, expected="words")
+    yield command("The book's state, the first time", folder, "book", expected="001.md")
     yield command("The book's state", folder, "book", expected="001.md")
     yield from tools(
         folder,
@@ -56,6 +58,7 @@ def _writing(folder: Path, said: list[str]) -> Iterator[Measured]:
     with (folder / CHAPTER).open("a", encoding="utf-8") as chapter:
         chapter.write(f"\nMarta mówi: „{said[-2].removeprefix('Marta: ')}”\n")
     yield command("done, with the quotes and names checks", folder, "done", *role, "Revised", expected="is done")
+    yield command("The book's state, after a turn", folder, "book", expected="001.md")
 
 
 def _recording(prose: Prose, cues: int) -> str:

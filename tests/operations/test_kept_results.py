@@ -13,7 +13,7 @@ from covey.protocol.book.corrections import Corrections
 from covey.protocol.history import word_diff
 from covey.store.git import turn_commits
 from covey.store.git.command import Git
-from tests.operations.test_long_book_state import counting
+from tests.support.counting import counting
 
 FIRST = "rozdzialy/01.md"
 FILES = {

@@ -3,13 +3,7 @@
 from covey.engine.book import looks
 from covey.operations import book_state
 from covey.protocol.book import canon_changes
-
-
-def counting(monkeypatch, module, name):
-    calls = []
-    real = getattr(module, name)
-    monkeypatch.setattr(module, name, lambda *arguments: calls.append(arguments) or real(*arguments))
-    return calls
+from tests.support.counting import counting
 
 
 def test_earlier_versions_are_not_read_and_one_canon_is_compared_once(make_team, monkeypatch):
