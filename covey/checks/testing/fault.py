@@ -1,7 +1,7 @@
 """Whether a failing command is the work's fault: it is run again, and compared with runs without the work."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -82,20 +82,32 @@ def decide(on_work: Callable[[], Attempt], on_base: Callable[[], Attempt], exper
 
 
 def decide_on_tests(
-    on_work: Callable[[], Attempt], on_base: Callable[[], Attempt], experience: Experience, *, may_print_less: bool
+    on_work: Callable[[], Attempt],
+    on_base: Callable[[], Attempt],
+    experience: Experience,
+    *,
+    may_print_less: bool,
+    own: Collection[str] = (),
 ) -> Ruling:
     """The same, but exit code 0 is not enough: the code under test can end the runner with it.
 
-    `may_print_less` says that the work could have changed which runners there are, or what they print.
+    `may_print_less` says that the work could have changed which runners there are, or what they print. `own` are its
+    files, which need not hold a test.
     """
 
     def to_the_end() -> Attempt:
         attempt = on_work()
         if not attempt.passed:
             return attempt
-        if attempt.summaries < experience.summaries and not experience.base:
+        silent = set(attempt.files_without_tests).difference(own)
+        if (silent or attempt.summaries < experience.summaries) and not experience.base:
             experience.note_base(on_base())
-        if experience.base and all(attempt.summaries < base.summaries for base in experience.base):
+
+        def falls_short_of(base: Attempt) -> bool:
+            has_lost_tests = base.summaries > 0 and not silent.issubset(base.files_without_tests)
+            return has_lost_tests or attempt.summaries < base.summaries
+
+        if experience.base and all(map(falls_short_of, experience.base)):
             return replace(attempt, lacks_summary=True, stopped_early=True)
         experience.summaries = max(experience.summaries, attempt.summaries)
         return attempt

@@ -79,10 +79,12 @@ class Attempt(Struct, frozen=True):
     """The failed tests were named by a test runner, and not guessed from words such as FAIL."""
     summaries: int = 0
     """How many runners went to their end, and said what the exit code says."""
+    files_without_tests: tuple[str, ...] = ()
+    """Those that passed without reporting a test."""
     may_hide_summaries: bool = False
     """It failed, and the command may be one that shows its runner's output only then."""
     lacks_summary: bool = False
-    """It exited with code 0, and has fewer summaries than the run without the work."""
+    """It exited with code 0, and has fewer summaries or more files without tests than the run without the work."""
 
     @property
     def passed(self) -> bool:
@@ -100,8 +102,9 @@ def read(code: int | None, output: str, command: str = "", tree: Path | None = N
     bare = "\n".join(map(_without_prefix, lines))
     commands = "\n".join([command, *_SCRIPT.findall(bare), *_MAKE_LINE.findall(bare)])
     ended = summaries.count(bare, with_failures=code != 0 or "||" in commands)
+    silent = summaries.files_without_tests(bare, tree) if tree else ()
     if code == 0:
-        return Attempt(code, output=output, summaries=ended)
+        return Attempt(code, output=output, summaries=ended, files_without_tests=silent)
     tests = list(_named_tests(lines))
     has_known_runner = bool(tests)
     errors = [found[0] for line in lines for found in [_BROKEN_PART.match(_without_prefix(line))] if found]
@@ -113,7 +116,7 @@ def read(code: int | None, output: str, command: str = "", tree: Path | None = N
     stopped_early = was_killed or _left_tests_out(output, command) or _bailed(bare, commands, tree)
     steady_errors = tuple(dict.fromkeys(map(_steady, errors)))
     may_hide = not summaries.names_runner(commands) or "||" in commands
-    return Attempt(code, tuple(tests), steady_errors, stopped_early, output, has_known_runner, ended, may_hide)
+    return Attempt(code, tuple(tests), steady_errors, stopped_early, output, has_known_runner, ended, silent, may_hide)
 
 
 def _bailed(output: str, commands: str, tree: Path | None) -> bool:

@@ -1,6 +1,8 @@
 """The lines with which test runners end a run. Code that ends the runner itself leaves them out."""
 
+import os
 import re
+from pathlib import Path
 
 _RUNNER = re.compile(
     r"\b(?:pytest|unittest|mocha|jest|vitest|ava|tape?|jasmine|cargo (?:test|nextest))\b(?![./-])|\bnode\b.* --test\b"
@@ -26,11 +28,18 @@ _OTHERS = re.compile(
 )
 _CARGO_BEGINS = re.compile(r"^running \d+ tests?$", re.MULTILINE)
 _CARGO_ENDS = re.compile(r"test result: (?:ok|FAILED)\. \d+ passed.*")
+_FILE_AS_TEST = re.compile(r"^(?:ok \d+ -|✔) (\S+\.[cm]?[jt]s)(?: \([\d.]+ms\))?$", re.MULTILINE)
 _FAILURES = re.compile(r"(?<![\d.])[1-9]\d* (?:tests? )?(?:fail|error)|\bFAILED\b")
 
 
 def names_runner(command: str) -> bool:
     return bool(_RUNNER.search(command))
+
+
+def files_without_tests(output: str, tree: Path) -> tuple[str, ...]:
+    """`node --test` runs each file apart, and passes one that exits before its first test under the file's name."""
+    named = (path.removeprefix(f"{tree}/") for path in _FILE_AS_TEST.findall(output))
+    return tuple(path for path in named if "test" in path and os.path.isfile(tree / path))
 
 
 def count(output: str, *, with_failures: bool) -> int:

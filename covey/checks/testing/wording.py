@@ -23,8 +23,8 @@ def refusal(line: str, ruling: Ruling, seconds: float) -> str:
         parts.append(f"`{line}` did not finish within {show_duration(seconds)} (`check_timeout`).")
     elif attempt.lacks_summary:
         parts.append(
-            "The tests exited with code 0 before their runner had reported a pass. Without your work it reaches its "
-            "summary. Look for code that ends the process, such as `os._exit` or `process.exit`."
+            "The tests exited with code 0 before their runner had reported a pass. Without your work they run to "
+            "their end. Look for code that ends the process, such as `os._exit` or `process.exit`."
         )
     elif new:
         parts.append(f"These fail with your work, and not without it: {names(new)}.")

@@ -116,7 +116,9 @@ class Examination:
             if check == FORMAT:
                 ruling = fault.decide(on_work, on_base, experience)
             else:
-                ruling = fault.decide_on_tests(on_work, on_base, experience, may_print_less=self._may_print_less)
+                ruling = fault.decide_on_tests(
+                    on_work, on_base, experience, may_print_less=self._may_print_less, own=self.own
+                )
         with suppress(SetupFailed):  # the next command meets that again
             if self._shows_base:
                 self._show(base=False)

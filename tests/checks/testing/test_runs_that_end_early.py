@@ -115,3 +115,15 @@ def test_mocha_does_not_say_that_it_bailed_so_its_settings_are_read(tmp_path, pa
     (tmp_path / "node_modules/mocha/lib/cli").mkdir(parents=True)
     (tmp_path / "node_modules/mocha/lib/cli/options.js").write_text("process.env.MOCHA_OPTIONS")
     assert not output.read(1, said, "npm test", tmp_path).stopped_early
+
+
+@pytest.mark.parametrize("line", ["ok 1 - test/a.test.js", "✔ test/a.test.js (42.03ms)"])
+def test_a_file_that_node_passes_without_running_its_tests_is_refused(tmp_path, line):
+    (tmp_path / "test").mkdir()
+    (tmp_path / "test/a.test.js").touch()
+    cut = output.read(0, f"{line}\n# tests 1\n", "node --test", tmp_path)
+    whole = output.read(0, "ok 1 - adds\nok 2 - reads test.js\n# tests 2\n", "node --test", tmp_path)
+    assert fault(cut, whole) is AtFault.WORK
+    assert fault(cut, cut) is fault(whole, None) is AtFault.NONE
+    written = decide_on_tests(lambda: cut, None, Experience(), may_print_less=False, own={"test/a.test.js"})
+    assert written.fault is AtFault.NONE
