@@ -67,14 +67,16 @@ def keep(workspace: Workspace, tree: PrivateTree, name: str, base: str, collecte
     return anchors.persist(attempt)
 
 
-def release(workspace: Workspace, tree: PrivateTree, turn: str, collected: Collected) -> None:
+def release(
+    workspace: Workspace, tree: PrivateTree, turn: str, collected: Collected, *, is_as_collected: bool = False
+) -> None:
     """Hand the tree back. The files that no ref can keep are moved to a folder."""
     if collected.unfit_for_git:
         folder = keep_for_author(tree.move_aside(turn, collected.unfit_for_git))
         workspace.warn(
             f"Some files of turn {turn} are too large for git, or cannot be converted. They are in {folder}."
         )
-    tree.release()
+    tree.release(is_as_collected=is_as_collected)
 
 
 def _rescue(workspace: Workspace, tree: PrivateTree) -> None:

@@ -42,6 +42,8 @@ class Collected:
     """Files over the limit, alone or together, with their sizes. They are unread."""
     unconverted: list[str] = field(default_factory=list)
     """Refused files that git could not convert as their attributes say."""
+    looked_into: list[bytes] = field(default_factory=list)
+    """Nothing had changed in the tree's other folders."""
 
     @property
     def unfit_for_git(self) -> set[str]:
@@ -56,6 +58,7 @@ def collect(
     root = git.folder
     left = Collected()
     found = survey(git, manifest, partial(ignored_in, git, manifest) if manifest.keeps_ignored else None)
+    left.looked_into = list(found.listed)
     files = found.files
     changed = [os.fsdecode(path) for path in manifest.changes(found)]
     if only is not None:

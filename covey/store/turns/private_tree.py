@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -19,7 +21,7 @@ from covey.store.turns import collecting, filters, old_trees, role_git
 from covey.store.turns.collecting import Collected
 from covey.store.turns.history_copy import HistoryCopy, Masking
 from covey.store.turns.layout import OVERRIDES, Layout
-from covey.store.turns.manifest import Manifest
+from covey.store.turns.manifest import LastLook, Manifest
 from covey.store.turns.removing import remove
 from covey.store.turns.scanning import Scan
 from covey.store.turns.surveying import ignored_in, survey
@@ -99,6 +101,7 @@ class PrivateTree:
         )
         self._ref = f"{anchors.HELD}/tree-{self._id}"
         self._commit = self._head = ""
+        self._looked_into: list[bytes] = []
 
     def reset(self, turn: str, commit: str, rules: TreeRules, edits: Iterable[Edit] = ()) -> None:
         """Show `commit` with earlier work on top, and nothing else."""
@@ -118,6 +121,7 @@ class PrivateTree:
         start, with_work = self._anchor_trees(commit, rules, work)
         overwrite(self._state_file, b"busy")
         self._commit = commit
+        self._looked_into = []
         self._history = rules.history
         self._shows_tags = rules.shows_tags
         self._project = rules.project
@@ -263,6 +267,7 @@ class PrivateTree:
                 collected.edits.append(Edit(path, before, after))
         if collected.edits:
             anchors.hold(self.objects, self._ref, self._head, {edit.path: edit.after for edit in collected.edits})
+        self._looked_into = collected.looked_into
         return collected
 
     def _is_unfiltered_copy(self, path: str, before: TreeEntry | None, after: TreeEntry | None) -> bool:
@@ -350,8 +355,12 @@ class PrivateTree:
                 (self.path / path).rename(folder / path)
         return folder
 
-    def release(self) -> None:
-        """The turn's work is safe elsewhere."""
+    def release(self, *, is_as_collected: bool = False) -> None:
+        """The turn's work is safe elsewhere. With `is_as_collected`, nothing has run here since the last `collect`."""
+        if is_as_collected and self._looked_into:
+            self._manifest.last_look = LastLook(self._looked_into, time.time())
+            with suppress(OSError):  # a damaged manifest only has the tree laid out afresh
+                self._manifest.save(self._manifest_file)
         overwrite(self._state_file, b"clean")
         anchors.release(self.objects, self._ref)
 

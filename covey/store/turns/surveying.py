@@ -5,6 +5,7 @@ git compares with its index on several cores. The manifest then judges the files
 """
 
 import os
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,6 +18,8 @@ from covey.store.turns.scanning import Scan, parent_of
 FEW_FILES = 500
 """Looking at so many is quicker than starting git."""
 _SECOND = 10**9
+_LAST_LOOK_SECONDS = 2
+"""It serves only a turn that follows at once. Later, a person may have opened the tree."""
 
 Ignored = Callable[[], frozenset[bytes]]
 
@@ -65,6 +68,8 @@ def _hidden_from_git(manifest: Manifest) -> set[bytes]:
 
 def _written_in(git: Git, manifest: Manifest) -> set[bytes]:
     """The folders with a file whose status is not the index's. All of them, if git's answer is unclear."""
+    if manifest.last_look and 0 <= time.time() - manifest.last_look.at < _LAST_LOOK_SECONDS:
+        return set(manifest.last_look.folders)
     done = git.attempt("diff-files", "--name-only", "-z", "--no-renames", "--ignore-submodules=all")
     folders = {parent_of(path) for path in done.out.split(b"\0")[:-1]}
     return folders if not (done.code or done.errors) and folders <= manifest.folders.keys() else set(manifest.folders)

@@ -110,7 +110,7 @@ def test_random_deeds_are_collected_as_git_sees_them_and_then_undone(tmp_path, m
                 do_something(tree.path, rng)
             edits = tree.collect().edits
             assert tree.objects.edit(root, {edit.path: edit.after for edit in edits}) == by_git(tree, tmp_path)
-            tree.release()
+            tree.release(is_as_collected=rng.random() < 0.5)
             tree.reset("turn", commit, RULES)
             assert by_git(tree, tmp_path) == root
             assert not [path for path in tree.path.glob("[!.]*/**") if ".log" not in str(path) and not os.listdir(path)]
@@ -169,3 +169,23 @@ def test_a_copy_of_a_file_as_large_and_as_old_is_not_taken_for_a_move(tmp_path):
         subprocess.run("mv one copy; cp -p other/two copy", shell=True, cwd=tree.path, check=True)
         edits = {edit.path: edit.after for edit in tree.collect().edits}
         assert tree.objects.edit(tree.objects.root(commit), edits) == by_git(tree, tmp_path)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("follows_at_once", [True, False])
+def test_only_a_turn_that_follows_at_once_goes_by_what_was_collected(tmp_path, monkeypatch, follows_at_once):
+    monkeypatch.setattr(surveying, "FEW_FILES", 0)
+    monkeypatch.setattr(surveying, "_LAST_LOOK_SECONDS", 600 if follows_at_once else 0)
+    with tree_of(tmp_path / "repository", FILES) as (tree, commit):
+        settle(tree, commit)
+        forge(tree.path / "a/x/1", "zzz")
+        tree.collect()
+        tree.release(is_as_collected=True)
+        if not follows_at_once:
+            forge(tree.path / "b/x/1", "zzz")
+        monkeypatch.setenv("GIT_TRACE", str(tmp_path / "trace"))
+        tree.reset("next", commit, RULES)
+        assert ("diff-files" in (tmp_path / "trace").read_text()) != follows_at_once
+        assert by_git(tree, tmp_path) == tree.objects.root(commit)
+        forge(tree.path / "c/x/1", "zzz")
+        assert [edit.path for edit in tree.collect().edits] == ["c/x/1"]

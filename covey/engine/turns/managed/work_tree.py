@@ -235,4 +235,6 @@ class WorkTree:
 
     def release(self) -> None:
         if self.is_laid_out:
-            tree_pool.release(self._workspace, self._tree, self._turn, self._collected)
+            # A command's processes have ended when its work is collected. A model's program stays for repairs.
+            is_command = self._role.runtime is Runtime.COMMAND
+            tree_pool.release(self._workspace, self._tree, self._turn, self._collected, is_as_collected=is_command)
