@@ -18,6 +18,8 @@ from covey.store.repo_paths import RepoPaths, identity
 _NAME = "results.sqlite"
 _SCHEMA = "CREATE TABLE IF NOT EXISTS results (name TEXT PRIMARY KEY, inputs BLOB, result BLOB)"
 _WAIT_SECONDS = 0.5
+MOST_RESULTS = 10_000
+"""Those that were written before so many others are dropped."""
 _INSTALLATION = identity(Path(__file__))
 """Another version of covey may work a result out in another way."""
 
@@ -86,3 +88,4 @@ class ResultCache:
             with closing(sqlite3.connect(self._file, timeout=_WAIT_SECONDS)) as database, database:
                 database.execute(_SCHEMA)
                 database.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", rows)
+                database.execute("DELETE FROM results WHERE rowid <= last_insert_rowid() - ?", [MOST_RESULTS])
