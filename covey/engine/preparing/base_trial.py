@@ -21,7 +21,8 @@ from covey.protocol.settings.role import Role, Runtime
 from covey.protocol.team.team import Team
 from covey.runtimes.environment import scrubbed
 from covey.sandbox import confinement
-from covey.store.turns.private_tree import PrivateTree, TreeRules
+from covey.store.turns.private_tree import PrivateTree
+from covey.store.turns.tree_rules import TreeRules
 
 _LAST_LINES = 12
 

@@ -20,8 +20,9 @@ from covey.sandbox.package_caches import PackageCaches
 from covey.sandbox.private_folders import PrivateFolders
 from covey.store.projects import submodule_clones
 from covey.store.repo_paths import digest, peek, repo_at
-from covey.store.turns.private_tree import PrivateTree, TreeRules
+from covey.store.turns.private_tree import PrivateTree
 from covey.store.turns.tree_home import trees_home
+from covey.store.turns.tree_rules import TreeRules
 
 _NEVER_WORK = (".venv/", "node_modules/", "*.egg-info/", "__pycache__/")
 

@@ -16,7 +16,8 @@ from covey.engine.preparing.installer import Installer, SetupFailed
 from covey.protocol.settings.recipe import Recipe
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, Edit
 from covey.store.repo_paths import digest
-from covey.store.turns.private_tree import PrivateTree, TreeRules
+from covey.store.turns.private_tree import PrivateTree
+from covey.store.turns.tree_rules import TreeRules
 
 SETUP = "setup"
 FORMAT = "format"

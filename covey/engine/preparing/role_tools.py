@@ -18,8 +18,9 @@ from covey.protocol.settings.role import Runtime
 from covey.protocol.snapshot import Edit
 from covey.protocol.team.permissions import may_write
 from covey.protocol.team.team import Team
-from covey.store.turns.private_tree import PrivateTree, TreeRules
+from covey.store.turns.private_tree import PrivateTree
 from covey.store.turns.removing import remove
+from covey.store.turns.tree_rules import TreeRules
 
 _NEVER_THE_PROJECTS = ("bwrap", "git", "covey")
 """Codex looks for bubblewrap on its shell's PATH, before anything is confined."""

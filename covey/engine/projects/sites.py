@@ -18,7 +18,7 @@ from covey.store.git.blobs import Blob
 from covey.store.git.objects import GITLINK, Objects
 from covey.store.projects.history import ProjectHistory
 from covey.store.repo_paths import RepoPaths
-from covey.store.turns.private_tree import project_home
+from covey.store.turns.tree_home import project_home
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,9 @@ def of_project(workspace: Workspace, config: Config, project: str, commit: str) 
     """At a commit that the clone has. Only its LFS files may have to be fetched."""
     clones.bring_large_files(workspace, config, project, commit)
     objects = clones.clone_of(workspace, project).objects
-    return Site(objects, project, config.projects.get(project), project_home(workspace.repo, project), commit, commit)
+    return Site(
+        objects, project, config.projects.get(project), project_home(workspace.repo.common, project), commit, commit
+    )
 
 
 def stored_for(workspace: Workspace, turn: Turn) -> Site:
@@ -60,7 +62,7 @@ def stored_for(workspace: Workspace, turn: Turn) -> Site:
     if not turn.project:
         return of_workspace(workspace)
     objects = clones.clone_of(workspace, turn.project).objects
-    return Site(objects, turn.project, home=project_home(workspace.repo, turn.project))
+    return Site(objects, turn.project, home=project_home(workspace.repo.common, turn.project))
 
 
 def of_turn(workspace: Workspace, turn: Turn) -> Site:
@@ -84,7 +86,7 @@ def of_turn(workspace: Workspace, turn: Turn) -> Site:
         start = head = latest_base(workspace, config, change.project)
     clones.bring_large_files(workspace, config, change.project, head)
     objects = clones.clone_of(workspace, change.project).objects
-    home = project_home(workspace.repo, change.project)
+    home = project_home(workspace.repo.common, change.project)
     return Site(objects, change.project, settings, home, start, head, change.conflicts)
 
 

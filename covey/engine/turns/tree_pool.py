@@ -16,8 +16,9 @@ from covey.protocol.team.team import Team
 from covey.store.git import anchors
 from covey.store.turns import kept
 from covey.store.turns.collecting import Collected
-from covey.store.turns.private_tree import PrivateTree, TreeRules, role_home
-from covey.store.turns.tree_home import keep_for_author
+from covey.store.turns.private_tree import PrivateTree
+from covey.store.turns.tree_home import keep_for_author, role_home
+from covey.store.turns.tree_rules import TreeRules
 
 
 def rules_for(role: Role | None, team: Team, site: Site | None = None) -> TreeRules:
@@ -38,7 +39,7 @@ def _all(workspace: Workspace, site: Site | None, role: str) -> Iterator[Private
     site = site or of_workspace(workspace)
     home = site.home / "checks" if site.home else None
     if role:
-        home = role_home(site.home, site.repo, role)
+        home = role_home(workspace.repo.common, site.home, role)
     return (PrivateTree(site.repo, site.objects, str(number), home) for number in count())
 
 

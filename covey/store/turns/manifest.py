@@ -48,7 +48,7 @@ def _digest(file: bytes, status: FileStatus) -> bytes:
         return hashlib.file_digest(opened, "sha256").digest()
 
 
-class LastLook(msgspec.Struct):
+class LastSurvey(msgspec.Struct):
     """What collecting the work found, in a tree in which nothing has run since."""
 
     folders: list[bytes]
@@ -86,7 +86,7 @@ class Manifest(msgspec.Struct, dict=True, forbid_unknown_fields=True):
     """Whether what git ignores stays in the tree, unread."""
     ignored: frozenset[bytes] = frozenset()
     """If so, the files and whole folders that it ignored when this was recorded."""
-    last_look: LastLook | None = None
+    last_survey: LastSurvey | None = None
 
     @classmethod
     def load(cls, file: Path) -> "Manifest | None":
@@ -143,7 +143,7 @@ class Manifest(msgspec.Struct, dict=True, forbid_unknown_fields=True):
         self.attributes = {path: file.digest for path, file in current if file}
         self.ignored = found.skipped
         self.taken = now
-        self.last_look = None
+        self.last_survey = None
 
     def _recorded(self, top: bytes, path: bytes, status: FileStatus) -> RecordedFile:
         known = self.file(path)

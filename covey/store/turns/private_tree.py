@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 from covey.protocol.layout import CHAT, inside
 from covey.protocol.snapshot import EXECUTABLE, FOLDER, PLAIN, Edit, TreeEntry
@@ -21,56 +21,16 @@ from covey.store.turns import collecting, filters, old_trees, role_git
 from covey.store.turns.collecting import Collected
 from covey.store.turns.history_copy import HistoryCopy, Masking
 from covey.store.turns.layout import OVERRIDES, Layout
-from covey.store.turns.manifest import LastLook, Manifest
+from covey.store.turns.manifest import LastSurvey, Manifest
 from covey.store.turns.removing import remove
 from covey.store.turns.scanning import Scan
 from covey.store.turns.surveying import ignored_in, survey
 from covey.store.turns.tree_home import home_of
-
-
-class TreeRules(NamedTuple):
-    hidden: Collection[str]
-    """Folders that are left out."""
-    size_limit: int
-    """For a file that is written, in bytes."""
-    writable: Callable[[str], bool]
-    """Whether any role may write a path."""
-    history: HistoryCopy | None = None
-    """What the tree's own git shows. Without it, that git works only outside the sandbox."""
-    attached: Mapping[str, TreeEntry] = {}
-    """The task's attached files. Those of other tasks are always left out."""
-    keeps_ignored: bool = False
-    """What git ignores, such as installed packages, is never read or stored, and stays for the tree's next turn."""
-    owner: str = ""
-    """What runs in the tree. Nothing that was ignored stays for another owner."""
-    also_ignored: Sequence[str] = ()
-    """Patterns that count as if they stood in the user's own list of ignored files."""
-    shows_tags: bool = False
-    """Whether the `history` comes with them. A build may take its version from them."""
-    project: ProjectHistory | None = None
-    """For a project: the commit is laid out as it is, and this is what the tree's own git shows."""
-
-
-def _home(repo: RepoPaths) -> Path:
-    return home_of(repo.common)
-
-
-def role_home(home: Path | None, repo: RepoPaths, role: str) -> Path:
-    """For a role's own trees of a project, or with no `home` of the workspace."""
-    if home is None:
-        home = _home(repo)
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return home / "roles" / role
-
-
-def project_home(workspace: RepoPaths, project: str) -> Path:
-    """Among the workspace's trees, so that it moves with them."""
-    _home(workspace).mkdir(mode=0o700, parents=True, exist_ok=True)
-    return _home(workspace) / "projects" / project
+from covey.store.turns.tree_rules import TreeRules
 
 
 def history_copy(objects: Objects, tags: Mapping[str, str], masking: Masking) -> HistoryCopy:
-    return HistoryCopy(_home(objects.repo) / "history", objects, tags, masking)
+    return HistoryCopy(home_of(objects.repo.common) / "history", objects, tags, masking)
 
 
 class PrivateTree:
@@ -83,7 +43,7 @@ class PrivateTree:
         self._repo = repo
         self.objects = objects
         self._id = digest(str(home), name) if home else name
-        home = home or _home(repo)
+        home = home or home_of(repo.common)
         self.path = home / name
         self._index = home / f"{name}.index"
         self._state_file = home / f"{name}.start"
@@ -358,7 +318,7 @@ class PrivateTree:
     def release(self, *, is_as_collected: bool = False) -> None:
         """The turn's work is safe elsewhere. With `is_as_collected`, nothing has run here since the last `collect`."""
         if is_as_collected and self._looked_into:
-            self._manifest.last_look = LastLook(self._looked_into, time.time())
+            self._manifest.last_survey = LastSurvey(self._looked_into, time.time())
             with suppress(OSError):  # a damaged manifest only has the tree laid out afresh
                 self._manifest.save(self._manifest_file)
         overwrite(self._state_file, b"clean")

@@ -18,7 +18,7 @@ from covey.store.turns.scanning import Scan, parent_of
 FEW_FILES = 500
 """Looking at so many is quicker than starting git."""
 _SECOND = 10**9
-_LAST_LOOK_SECONDS = 2
+_LAST_SURVEY_SECONDS = 2
 """It serves only a turn that follows at once. Later, a person may have opened the tree."""
 
 Ignored = Callable[[], frozenset[bytes]]
@@ -68,8 +68,8 @@ def _hidden_from_git(manifest: Manifest) -> set[bytes]:
 
 def _written_in(git: Git, manifest: Manifest) -> set[bytes]:
     """The folders with a file whose status is not the index's. All of them, if git's answer is unclear."""
-    if manifest.last_look and 0 <= time.time() - manifest.last_look.at < _LAST_LOOK_SECONDS:
-        return set(manifest.last_look.folders)
+    if manifest.last_survey and 0 <= time.time() - manifest.last_survey.at < _LAST_SURVEY_SECONDS:
+        return set(manifest.last_survey.folders)
     done = git.attempt("diff-files", "--name-only", "-z", "--no-renames", "--ignore-submodules=all")
     folders = {parent_of(path) for path in done.out.split(b"\0")[:-1]}
     return folders if not (done.code or done.errors) and folders <= manifest.folders.keys() else set(manifest.folders)

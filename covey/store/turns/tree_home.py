@@ -54,6 +54,22 @@ def home_of(common: Path) -> Path:
     return home
 
 
+def role_home(common: Path, of_project: Path | None, role: str) -> Path:
+    """For a role's own trees of a project, or else of the workspace."""
+    return (of_project or _made_home(common)) / "roles" / role
+
+
+def project_home(common: Path, project: str) -> Path:
+    """Among the workspace's trees, so that it moves with them."""
+    return _made_home(common) / "projects" / project
+
+
+def _made_home(common: Path) -> Path:
+    home = home_of(common)
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return home
+
+
 def _move_trees(earlier: Path, home: Path) -> None:
     """A tree that was set aside, as `0-TURN`, stays where the author was told that it is."""
     arriving = home.with_name(f"{home.name}.new")

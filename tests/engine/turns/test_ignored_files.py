@@ -57,3 +57,14 @@ def test_they_do_not_pass_to_another_kind_of_role_with_that_name(make_team):
     (team.root / "roles/a.md").write_text(team.read("roles/a.md").replace("sandbox: false\n", ""))
     team.commit("Change how a runs")
     assert run(team, "test ! -e .env").state == "done"
+
+
+@pytest.mark.heavy
+def test_a_repair_deletes_nothing_behind_a_link_that_replaced_their_folder(make_team, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/a.pdf").write_text("mine")
+    role = f"mkdir out; touch out/a.pdf out/b; covey check; rm -r out; ln -s {tmp_path}/mine out"
+    team = make_team({"a": role}, "checks: ['false']", files=IGNORING)
+    team.add()
+    team.dispatch()
+    assert team.turns()[0].refusals and (tmp_path / "mine/a.pdf").read_text() == "mine"

@@ -11,7 +11,7 @@ from covey.engine.turns import tree_pool
 from covey.protocol.snapshot import EXECUTABLE, PLAIN, TreeEntry
 from covey.store.git import anchors
 from covey.store.git.worktree import LINK
-from covey.store.turns.private_tree import TreeRules
+from covey.store.turns.tree_rules import TreeRules
 
 PATHS = ("a", "a/a", "a/b", "a/a/a", "b", "b/a", "c/c/c", "ż ó")
 RULES = TreeRules(hidden=(), size_limit=sys.maxsize, writable=lambda path: True)

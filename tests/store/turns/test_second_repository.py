@@ -7,7 +7,8 @@ from covey.store.git import history
 from covey.store.git.objects import Objects
 from covey.store.repo_paths import find_repo
 from covey.store.turns import kept
-from covey.store.turns.private_tree import PrivateTree, TreeRules
+from covey.store.turns.private_tree import PrivateTree
+from covey.store.turns.tree_rules import TreeRules
 
 RULES = TreeRules(hidden=(), size_limit=10_000, writable=lambda path: True)
 

@@ -12,7 +12,8 @@ import pytest
 from covey.store.git.objects import Objects
 from covey.store.repo_paths import find_repo
 from covey.store.turns import manifest, moves, scanning, surveying
-from covey.store.turns.private_tree import PrivateTree, TreeRules
+from covey.store.turns.private_tree import PrivateTree
+from covey.store.turns.tree_rules import TreeRules
 from tests.support.team import git
 
 RULES = TreeRules(hidden=(), size_limit=10_000, writable=lambda path: True, keeps_ignored=True)
@@ -175,7 +176,7 @@ def test_a_copy_of_a_file_as_large_and_as_old_is_not_taken_for_a_move(tmp_path):
 @pytest.mark.parametrize("follows_at_once", [True, False])
 def test_only_a_turn_that_follows_at_once_goes_by_what_was_collected(tmp_path, monkeypatch, follows_at_once):
     monkeypatch.setattr(surveying, "FEW_FILES", 0)
-    monkeypatch.setattr(surveying, "_LAST_LOOK_SECONDS", 600 if follows_at_once else 0)
+    monkeypatch.setattr(surveying, "_LAST_SURVEY_SECONDS", 600 if follows_at_once else 0)
     with tree_of(tmp_path / "repository", FILES) as (tree, commit):
         settle(tree, commit)
         forge(tree.path / "a/x/1", "zzz")

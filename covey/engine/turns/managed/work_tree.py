@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from covey.checks import dependencies
+from covey.checks.ignored import without_caches
 from covey.checks.suite import CheckReport, with_findings
 from covey.engine.preparing.role_tools import RoleTools
 from covey.engine.projects import sites
@@ -29,7 +30,9 @@ from covey.store.git.objects import GITLINK
 from covey.store.repo_paths import digest
 from covey.store.turns import kept
 from covey.store.turns.collecting import Collected
+from covey.store.turns.installed import is_reached_directly
 from covey.store.turns.private_tree import PrivateTree
+from covey.store.turns.removing import remove
 from covey.store.turns.tree_home import keep_for_author
 
 
@@ -156,7 +159,10 @@ class WorkTree:
     def _collect(self) -> Collected:
         """The ignored files of the whole turn count as new, though the tree may have been laid out again since."""
         collected = self._tree.collect()
-        self._made_ignored = {path for path in self._made_ignored if os.path.lexists(self._tree.path / path)}
+        root = self._tree.path
+        self._made_ignored = {
+            path for path in self._made_ignored if is_reached_directly(root, path) and os.path.lexists(root / path)
+        }
         self._made_ignored.update(collected.ignored)
         return replace(collected, ignored=sorted(self._made_ignored))
 
@@ -216,6 +222,8 @@ class WorkTree:
             name = f"{self._turn}-refused-{repair}"
             ref = tree_pool.keep(self._workspace, self._tree, name, self.base, self._collected)
             edits, stale = kept.rebase(self._objects, self._earlier, self.base)
+            for path in without_caches(self.ignored):  # the next run could take them for a sign that its work is done
+                remove(self._tree.path / path)
             self._reset([] if stale else edits)
             self._prepare([] if stale else edits)
             self._collected = self._collect()
