@@ -5,6 +5,7 @@ import pytest
 from covey.operations import tasks
 
 IGNORING = {".gitignore": "build/\n.env\n*.pdf\nlib/\n"}
+AS_AUTHOR = 'git -C "$COVEY_WORKSPACE" -c user.name=a -c user.email=a@b'
 RUN_THE_BODY = "sed -n 's/^> RUN //p' | sh -e"
 
 
@@ -68,3 +69,14 @@ def test_a_repair_deletes_nothing_behind_a_link_that_replaced_their_folder(make_
     team.add()
     team.dispatch()
     assert team.turns()[0].refusals and (tmp_path / "mine/a.pdf").read_text() == "mine"
+
+
+@pytest.mark.heavy
+def test_a_command_that_runs_again_after_a_conflict_does_not_find_them(make_team, tmp_path):
+    clash = f'echo theirs > "$COVEY_WORKSPACE/out/a"; {AS_AUTHOR} commit -qam Mine'
+    once = f"[ -e {tmp_path}/ran ] || {{ touch {tmp_path}/ran; {clash}; }}"
+    role = f"[ -e made.pdf ] || {{ echo ours >> out/a; touch made.pdf; }}; {once}"
+    team = make_team({"a": role}, files=IGNORING | {"out/a": "start\n"})
+    team.add()
+    team.dispatch()
+    assert team.read("out/a") == "theirs\nours\n"

@@ -211,6 +211,7 @@ class WorkTree:
         if conflicts and self._starts_over:
             edits, stale = kept.rebase(self._objects, self._earlier, tip)
             edits = [] if stale else edits
+            self._delete_ignored()
         self.base = tip
         self._show(edits)
         self._collected.edits = [e._replace(before=None) if e.before and e.before.mode == FOLDER else e for e in edits]
@@ -222,12 +223,16 @@ class WorkTree:
             name = f"{self._turn}-refused-{repair}"
             ref = tree_pool.keep(self._workspace, self._tree, name, self.base, self._collected)
             edits, stale = kept.rebase(self._objects, self._earlier, self.base)
-            for path in without_caches(self.ignored):  # the next run could take them for a sign that its work is done
-                remove(self._tree.path / path)
+            self._delete_ignored()
             self._reset([] if stale else edits)
             self._prepare([] if stale else edits)
             self._collected = self._collect()
         return ref
+
+    def _delete_ignored(self) -> None:
+        """A command that runs again could take what it left for a sign that its work is done."""
+        for path in without_caches(self.ignored):
+            remove(self._tree.path / path)
 
     def keep(self, *, work: bool) -> str:
         """The ref with the files that cannot be committed, and with the work if that does not land."""
