@@ -166,7 +166,7 @@ def test_a_shallow_clone_says_what_it_lacks(make_team):
     first = turn(team, edit("1863", "1864"))
     shallow = team.clone("shallow", "--depth=1")
     refused(shallow, BadInput, "unshallow", first.id)
-    refused(shallow, BadInput, "unshallow", files=[ONE], since="2020-01-01")
+    refused(shallow, BadInput, "unshallow", files=[str(shallow.root / ONE)], since="2020-01-01")
 
 
 def test_a_role_at_work_meanwhile_keeps_its_turn_and_the_undo_stays(make_team):
