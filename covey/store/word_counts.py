@@ -29,4 +29,5 @@ def count_words(objects: Objects, entries: Iterable[TreeEntry]) -> dict[str, int
 
 def _count(objects: Objects, entry: TreeEntry) -> int | None:
     text = diffs.text_of(objects, entry)
-    return None if text is None else word_count(text)
+    # A PDF need not have a NUL near its start, so git can take it for text.
+    return None if text is None or text.startswith("%PDF-") else word_count(text)

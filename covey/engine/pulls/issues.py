@@ -104,8 +104,8 @@ class IssueIntake:
 
     def _tell_of_edit(self, issue: Issue) -> None:
         self._tell(
-            f"Issue #{issue.number} of {self._host.repository} was edited after it was approved. The team works from "
-            "the earlier text. To pass something on, write it in a comment on the issue."
+            f"Issue #{issue.number} of {self._host.repository} was edited after it was approved, or its task was. "
+            "The team works from the task's text. To pass something on, write it in a comment on the issue."
         )
 
     def _last_work(self, issue: Issue) -> datetime:
