@@ -20,20 +20,32 @@ _SWEEP = timedelta(hours=1)
 _NEW_OBJECTS = 5000
 """Python's, of which a turn leaves about 200 in cycles. The entry point makes Python's own collections rare."""
 _PARTING_SECONDS = 3.0
+_M_ARENA_MAX = -8
+
+
+def _ask_glibc(function: str, *arguments: int) -> None:
+    """Other C libraries lack these functions."""
+    import ctypes
+
+    library = ctypes.CDLL(None)
+    if hasattr(library, function):
+        getattr(library, function)(*arguments)
+
+
+def _share_one_heap() -> None:
+    """glibc gives threads heaps of their own, and each grows to the most that was ever in it."""
+    _ask_glibc("mallopt", _M_ARENA_MAX, 1)
 
 
 def _free_memory() -> None:
-    """glibc keeps what each thread has freed, up to the most that it ever used, until it is asked to give it back."""
-    import ctypes
-
+    """glibc keeps freed memory until it is asked to give it back."""
     gc.collect()
-    library = ctypes.CDLL(None)
-    if hasattr(library, "malloc_trim"):
-        library.malloc_trim(0)
+    _ask_glibc("malloc_trim", 0)
 
 
 class Housekeeper:
     def __init__(self, workspace: Workspace, say: Callable[[str], None]) -> None:
+        _share_one_heap()
         self._workspace = workspace
         self._say = say
         self._thread: threading.Thread | None = None
