@@ -5,6 +5,7 @@ The move is written to a journal first, and the next writer finishes one that wa
 """
 
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -149,6 +150,9 @@ class Checkout:
                 journal.save(repo)
             # A command that began meanwhile has read the old commit. It gives up when it finds the index locked.
             switching.outwait(switching.rewriting(repo))
+            if self.repo() != repo:
+                with suppress(GitFailed, OSError):  # the commit stands
+                    _follow_away(repo, git, move)
         earlier = {path: self.written.get(path, ()) for changes in journal.recent for path in changes}
         self.written = earlier | {path: identity(f"{repo.root}/{path}") for path in earlier.keys() & move.changes}
 
@@ -212,6 +216,14 @@ class Checkout:
         elif seen != journal.index_seen:
             journal._replace(index_seen=seen).save(repo)
         return {}
+
+
+def _follow_away(repo: RepoPaths, git: Git, move: BranchMove) -> None:
+    """`git switch -c` does not give up, since it needs no index. Its branch has the old commit's files."""
+    if git.line("rev-parse", "HEAD") == move.old:
+        shutil.copy2(repo.gitdir / "index", git.env["GIT_INDEX_FILE"])
+        git.run("read-tree", "-m", "-u", "--no-recurse-submodules", move.new, move.old)
+        locks.install(repo, git)
 
 
 def _refuse_overwriting(repo: RepoPaths, move: BranchMove) -> None:
