@@ -139,6 +139,8 @@ class Author:
                     author.approve(self.desk.ws, task.turn)
                 elif task.reason == QUESTION:
                     author.answer(self.desk.ws, task.id, f"{ANSWER} {task.id}", turn=task.turn)
+                elif task.reason.startswith("A paste has"):  # an old buffer brought back many entries at once
+                    author.answer(self.desk.ws, task.id, "all")
 
     def catch_up(self):
         """Try again whatever was refused. Returns whether nothing is left."""
