@@ -31,7 +31,7 @@ def test_the_settings_that_are_only_shown_can_be_read():
 
 
 def test_the_examples_in_the_help_are_accepted():
-    """They name ids and files that do not exist, so each is parsed and not run."""
+    """Also those that need too much around them for test_help_examples.py to run them."""
     root = typer.main.get_command(app)
     for line in pages.commands(pages.GENERATED).splitlines():
         _, *words = takewhile(lambda word: word != ">", shlex.split(line))
