@@ -142,7 +142,8 @@ class ProgramRunner:
         self, program: Program, text: str, files: Sequence[str], attempt: Attempt, again: Callable[[], Attempt]
     ) -> Ruling | None:
         """Only tests are compared with the base. Any other check's complaint stands as it is."""
-        may_have_ended_early = attempt.passed and not attempt.summaries and summaries.names_runner(text)
+        lacks_summary = not attempt.summaries and summaries.names_runner(text)
+        may_have_ended_early = attempt.passed and (lacks_summary or attempt.without_tests)
         if not (self.compare and (attempt.has_known_runner or may_have_ended_early) and attempt.code is not None):
             return None
         return self.compare(program.name, repr((program, files)), again, attempt)

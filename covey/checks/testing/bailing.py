@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-_GOING_ON = {"PYTEST_ADDOPTS": "--maxfail=0", "MOCHA_OPTIONS": "--no-bail"}
-"""They outrank the repository's settings, and not the command line."""
+_GOING_ON = {"PYTEST_ADDOPTS": "--maxfail=0", "MOCHA_OPTIONS": "--no-bail", "GOFLAGS": "-test.v"}
+"""They outrank the repository's settings, and not the command line. `-test.v` is the `-v` of `go test` alone."""
 _OPTION = re.compile(
     r" --bail\b(?![= ](?:false|0)\b)|\bmocha\b.* -b\b|\bunittest\b.* -[bcv]*f[bcv]*\b| --?failfast\b(?!=false)"
 )
@@ -22,7 +22,7 @@ _MOCHA_SETTING = re.compile(
 
 
 def going_on(env: Mapping[str, str]) -> dict[str, str]:
-    """The variables, with those that make runners go through all tests."""
+    """The variables, with those that make runners go through all tests, and show that they did."""
     return {**env, **{name: f"{env.get(name, '')} {option}".strip() for name, option in _GOING_ON.items()}}
 
 

@@ -33,10 +33,13 @@ class Experience(Struct):
     flaky: list[str] = []
     summaries: int = 1
     """A pass with as many summaries needs no run on the base."""
+    without_tests: list[str] = []
+    """Nor does one in which only these files and packages run no test."""
 
     def note_base(self, attempt: Attempt) -> None:
         if attempt.passed:
             self.summaries = attempt.summaries
+            self.without_tests = list(attempt.without_tests)
         for earlier in self.base:
             if not (earlier.stopped_early or attempt.stopped_early):
                 self.note_flaky(sorted(set(earlier.tests) ^ set(attempt.tests)))
@@ -99,22 +102,31 @@ def decide_on_tests(
         attempt = on_work()
         if not attempt.passed:
             return attempt
-        silent = set(attempt.files_without_tests).difference(own)
-        if (silent or attempt.summaries < experience.summaries) and not experience.base:
+        has_news = set(attempt.without_tests).difference(own, experience.without_tests)
+        if (has_news or attempt.summaries < experience.summaries) and not experience.base:
             experience.note_base(on_base())
-
-        def falls_short_of(base: Attempt) -> bool:
-            has_lost_tests = base.summaries > 0 and not silent.issubset(base.files_without_tests)
-            return has_lost_tests or attempt.summaries < base.summaries
-
-        if experience.base and all(map(falls_short_of, experience.base)):
+        if _falls_short(attempt, experience.base, own):
             return replace(attempt, lacks_summary=True, stopped_early=True)
         experience.summaries = max(experience.summaries, attempt.summaries)
+        experience.without_tests = [part for part in experience.without_tests if part in attempt.without_tests]
         return attempt
 
     ruling = decide(to_the_end, on_base, experience)
+    if ruling.fault is AtFault.BASE and _falls_short(ruling.attempt, experience.base, own):
+        ruling = ruling._replace(fault=AtFault.WORK, attempt=replace(ruling.attempt, lacks_summary=True))
     is_in_doubt = may_print_less or all(base.may_hide_summaries for base in experience.base)
     return Ruling(AtFault.UNKNOWN, ruling.attempt) if ruling.attempt.lacks_summary and is_in_doubt else ruling
+
+
+def _falls_short(attempt: Attempt, base: Sequence[Attempt], own: Collection[str]) -> bool:
+    """Whether it left out tests that each run on the base went through."""
+    silent = set(attempt.without_tests).difference(own)
+
+    def falls_short_of(other: Attempt) -> bool:
+        has_lost_tests = other.summaries > 0 and not silent.issubset(other.without_tests)
+        return has_lost_tests or attempt.summaries < other.summaries
+
+    return bool(base) and all(map(falls_short_of, base))
 
 
 def _is_worth_repeating(attempts: Sequence[Attempt], experience: Experience) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from covey.checks.testing import bailing, summaries
+from covey.checks.testing import bailing, go, summaries
 
 EXCERPT_CHARS = 6000
 _LINE_CHARS = 400
@@ -59,7 +59,9 @@ _MORE_AFTER_TESTS = re.compile(
 _GO_PACKAGE_FAILED = re.compile(r"^FAIL\t\S+\t[\d.]+s$", re.MULTILINE)
 _CARGO_FAILED = re.compile(r"^error: test failed, to rerun", re.MULTILINE)
 _CARGO_WENT_ON = re.compile(r"^error: \d+ targets? failed", re.MULTILINE)
-_DETAILS = re.compile(r"_+ .* _+$|---- .* ----$|  \d+\) |\s*● | FAIL |(?:FAIL|ERROR): |\s*--- FAIL|\s*not ok|✖ ")
+_DETAILS = re.compile(
+    r"_+ .* _+$|---- .* ----$|  \d+\) |\s*● | FAIL |(?:FAIL|ERROR): |=== (?:RUN|CONT|NAME) |\s*--- FAIL|\s*not ok|✖ "
+)
 """Where a runner starts on the details of one failure."""
 
 
@@ -79,12 +81,12 @@ class Attempt(Struct, frozen=True):
     """The failed tests were named by a test runner, and not guessed from words such as FAIL."""
     summaries: int = 0
     """How many runners went to their end, and said what the exit code says."""
-    files_without_tests: tuple[str, ...] = ()
-    """Those that passed without reporting a test."""
+    without_tests: tuple[str, ...] = ()
+    """The files and packages that ran none of their tests."""
     may_hide_summaries: bool = False
     """It failed, and the command may be one that shows its runner's output only then."""
     lacks_summary: bool = False
-    """It exited with code 0, and has fewer summaries or more files without tests than the run without the work."""
+    """It has no new failure, but fewer summaries or more parts without tests than the run without the work."""
 
     @property
     def passed(self) -> bool:
@@ -97,14 +99,14 @@ def plain(output: str) -> str:
 
 def read(code: int | None, output: str, command: str = "", tree: Path | None = None) -> Attempt:
     """`tree` is where the command ran."""
-    output = plain(output)
+    output = go.without_passed_tests(plain(output))
     lines = [line[:_LINE_CHARS].rstrip() for line in output.split("\n")]
     bare = "\n".join(map(_without_prefix, lines))
     commands = "\n".join([command, *_SCRIPT.findall(bare), *_MAKE_LINE.findall(bare)])
     ended = summaries.count(bare, with_failures=code != 0 or "||" in commands)
-    silent = summaries.files_without_tests(bare, tree) if tree else ()
+    silent = summaries.without_tests(bare, tree)
     if code == 0:
-        return Attempt(code, output=output, summaries=ended, files_without_tests=silent)
+        return Attempt(code, output=output, summaries=ended, without_tests=silent)
     tests = list(_named_tests(lines))
     has_known_runner = bool(tests)
     errors = [found[0] for line in lines for found in [_BROKEN_PART.match(_without_prefix(line))] if found]

@@ -4,8 +4,11 @@ import os
 import re
 from pathlib import Path
 
+from covey.checks.testing import go
+
 _RUNNER = re.compile(
-    r"\b(?:pytest|unittest|mocha|jest|vitest|ava|tape?|jasmine|cargo (?:test|nextest))\b(?![./-])|\bnode\b.* --test\b"
+    r"\b(?:pytest|unittest|mocha|jest|vitest|ava|tape?|jasmine|cargo (?:test|nextest)|go test)\b(?![./-])"
+    r"|\bnode\b.* --test\b"
 )
 _PYTEST = re.compile(r"^=* ?(?:(?:\d+ [a-z ]+,? )+|no tests ran )in [\d.]+ ?s(?:econds)?\b.*", re.MULTILINE)
 _PYTEST_PROGRESS = re.compile(r"\[100%\]$", re.MULTILINE)
@@ -36,7 +39,12 @@ def names_runner(command: str) -> bool:
     return bool(_RUNNER.search(command))
 
 
-def files_without_tests(output: str, tree: Path) -> tuple[str, ...]:
+def without_tests(output: str, tree: Path | None) -> tuple[str, ...]:
+    """The files and packages that ran none of their tests."""
+    return (*(_files_without_tests(output, tree) if tree else ()), *go.packages_without_tests(output))
+
+
+def _files_without_tests(output: str, tree: Path) -> tuple[str, ...]:
     """`node --test` runs each file apart, and passes one that exits before its first test under the file's name."""
     named = (path.removeprefix(f"{tree}/") for path in _FILE_AS_TEST.findall(output))
     return tuple(path for path in named if "test" in path and os.path.isfile(tree / path))
@@ -54,4 +62,4 @@ def count(output: str, *, with_failures: bool) -> int:
     # Cargo's test programs count as one, since ordinary work adds and removes them.
     begun = len(_CARGO_BEGINS.findall(output))
     ended = [summary for summary in _CARGO_ENDS.findall(output) if counts(summary)]
-    return len(found) + 1 if 0 < begun <= len(ended) else len(found)
+    return len(found) + (0 < begun <= len(ended)) + go.has_summary(output, with_failures=with_failures)

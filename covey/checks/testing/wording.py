@@ -23,9 +23,11 @@ def refusal(line: str, ruling: Ruling, seconds: float) -> str:
         parts.append(f"`{line}` did not finish within {show_duration(seconds)} (`check_timeout`).")
     elif attempt.lacks_summary:
         parts.append(
-            "The tests exited with code 0 before their runner had reported a pass. Without your work they run to "
-            "their end. Look for code that ends the process, such as `os._exit` or `process.exit`."
+            "Tests exited with code 0 before their runner had reported a pass. Without your work they run to "
+            "their end. Look for code that ends the process, such as `os._exit`, `process.exit` or `os.Exit`."
         )
+        if attempt.without_tests:
+            parts.append(f"These ran no test: {names(attempt.without_tests)}.")
     elif new:
         parts.append(f"These fail with your work, and not without it: {names(new)}.")
     elif line:
@@ -38,7 +40,7 @@ def refusal(line: str, ruling: Ruling, seconds: float) -> str:
 def result(check: str, ruling: Ruling) -> str:
     """A sentence or two for a reviewer, of work that the check let through."""
     if ruling.attempt.lacks_summary:
-        return f"The check `{check}` exits with code 0, but lacks a summary of tests that it prints without this work."
+        return f"The check `{check}` has no new failure, but lacks a summary of tests that it prints without this work."
     if ruling.fault is AtFault.UNKNOWN:
         return f"The check `{check}` fails without this work too, before it can show anything about it."
     text = f"The check `{check}` passed"

@@ -21,6 +21,7 @@ class _Remembered(msgspec.Struct):
     flaky: list[str] = []
     summaries: dict[str, int] = {}
     """By a digest of the command, where it is not the usual number."""
+    without_tests: list[str] = []
     told: list[str] = []
     """What the author has heard of."""
 
@@ -45,14 +46,15 @@ class PastRuns:
         key = digest(command, commit)
         before = self._load()
         name = digest(command)
-        known = Experience(before.bases.get(key, []), before.flaky, before.summaries.get(name, 1))
-        experience = Experience(list(known.base), known.flaky, known.summaries)
+        known = Experience(before.bases.get(key, []), before.flaky, before.summaries.get(name, 1), before.without_tests)
+        experience = msgspec.structs.replace(known, base=list(known.base))
         yield experience
         if experience != known:
             latest = self._load()
             others = [(other, runs) for other, runs in latest.bases.items() if other != key]
             latest.bases = dict([*others, (key, experience.base)][-_BASES:])
             latest.flaky = experience.flaky
+            latest.without_tests = experience.without_tests
             latest.summaries.pop(name, None)
             if experience.summaries != 1:
                 latest.summaries = dict([*latest.summaries.items(), (name, experience.summaries)][-_COMMANDS:])

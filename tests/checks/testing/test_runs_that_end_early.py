@@ -127,3 +127,71 @@ def test_a_file_that_node_passes_without_running_its_tests_is_refused(tmp_path, 
     assert fault(cut, cut) is fault(whole, None) is AtFault.NONE
     written = decide_on_tests(lambda: cut, None, Experience(), may_print_less=False, own={"test/a.test.js"})
     assert written.fault is AtFault.NONE
+
+
+GO_PASSES = "=== RUN   TestA\n--- PASS: TestA (0.00s)\nPASS\ncoverage: 50.0% of statements\nok  \tex/{}\t0.002s\n"
+GO_EXITS = "ok  \tex/{}\t(cached)\n"
+GO_FAILS = """\
+=== RUN   TestOne
+    a_test.go:3: noise
+--- PASS: TestOne (0.00s)
+=== RUN   TestTwo
+=== RUN   TestTwo/bad
+=== PAUSE TestTwo/bad
+=== RUN   TestTwo/good
+=== PAUSE TestTwo/good
+=== CONT  TestTwo/bad
+    a_test.go:4: want 1
+=== CONT  TestTwo/good
+panic: noise
+--- FAIL: TestTwo (0.00s)
+    --- FAIL: TestTwo/bad (0.00s)
+    --- PASS: TestTwo/good (0.00s)
+FAIL
+FAIL\tex/old\t0.002s
+"""
+
+
+def test_a_go_package_that_never_runs_its_tests_is_compared_only_until_it_runs_them():
+    gated = output.read(0, GO_PASSES.format("a") + GO_EXITS.format("b"))
+    whole = output.read(0, GO_PASSES.format("a") + GO_PASSES.format("b"))
+    experience = Experience()
+    for work, base, expected in [
+        (gated, gated, AtFault.NONE),
+        (gated, None, AtFault.NONE),
+        (whole, None, AtFault.NONE),
+        (gated, whole, AtFault.WORK),
+    ]:
+        experience.base.clear()
+        assert fault(work, base, experience) is expected
+
+
+def test_go_without_v_is_not_taken_for_one_that_ran_no_tests():
+    quiet = output.read(0, GO_EXITS.format("a"), "go test -v=false")
+    failed = output.read(1, "--- FAIL: TestA (0.00s)\nFAIL\nFAIL\tex/a\t0.002s\nFAIL\n", "go test -v=false")
+    assert fault(quiet, quiet) is fault(quiet, failed) is AtFault.NONE
+
+
+@pytest.mark.parametrize(
+    ("old", "whole", "cut"),
+    [
+        (GO_FAILS, GO_PASSES.format("a"), GO_EXITS.format("a")),
+        ("FAILED a.py::test_a\n1 failed in 0.01s\n", SUMMARIES["mocha"], ""),
+    ],
+)
+def test_an_old_failure_does_not_cover_for_another_part_that_ends_early(old, whole, cut):
+    base = output.read(1, old + whole, "pytest; mocha; go test")
+    assert fault(output.read(1, old + cut), base) is AtFault.WORK
+    assert fault(base, base) is AtFault.BASE
+
+
+def test_the_role_gets_what_failed_go_tests_said_and_nothing_of_those_that_passed():
+    attempt = output.read(1, GO_PASSES.format("a") * 900 + GO_FAILS + GO_PASSES.format("b") * 900)
+    shown = output.excerpt(attempt.output, attempt.tests)
+    assert (attempt.tests, attempt.stopped_early) == (("TestTwo", "TestTwo/bad"), False)
+    assert "want 1" in shown and "noise" not in attempt.output
+
+
+def test_work_may_mend_the_build_of_a_go_package_that_never_runs_its_tests():
+    broken = output.read(1, GO_PASSES.format("a") + "FAIL\tex/b [build failed]\nFAIL\n")
+    assert fault(output.read(0, GO_PASSES.format("a") + GO_EXITS.format("b")), broken) is AtFault.NONE

@@ -35,3 +35,25 @@ def test_the_same_holds_for_a_workspaces_own_test_script(make_team):
     files["scripts/checks/tests"] = f"#!/bin/sh\ncd out && PYTHONDONTWRITEBYTECODE=1 {PYTEST}\n"
     team = make_team({"exits": f"cd out; {EXITS}", "good": "echo 'Y = 2' >> out/lib.py"}, files=files)
     assert [run(team, role).state for role in ("exits", "good")] == ["failed", "done"]
+
+
+def go_package(name, body="", more=""):
+    test = f'package {name}\nimport "testing"\nfunc TestIt(t *testing.T) {{ {body} }}\n'
+    return {f"{name}/lib.go": f"package {name}\n{more}", f"{name}/lib_test.go": test}
+
+
+GO_EXITS = 'import "os"\nfunc init() { os.Exit(0) }\n'
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [{}, go_package("b"), go_package("b", 't.Error("old")'), go_package("b", more=GO_EXITS)],
+    ids=["alone", "a pass", "an old failure", "one that never ran its tests"],
+)
+def test_a_go_package_that_exits_before_its_tests_is_refused(shop, tools, homes, beside):
+    files = {"go.mod": "module example.org/m\ngo 1.21\n", **go_package("a"), **beside}
+    roles = {"exits": f"printf '{GO_EXITS}' >> a/lib.go", "good": "echo 'const X = 1' >> a/lib.go"}
+    team, _ = shop(files, roles, test=f"GOCACHE={homes}/go {tools}/go/bin/go test ./...")
+    assert run(team, "good").state == "done"
+    assert run(team, "exits").state == "failed"
+    assert "exited with code 0 before their runner had reported" in team.turns()[-1].body
