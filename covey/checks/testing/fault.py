@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from enum import Enum, auto
+from itertools import permutations
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from covey.checks.testing.output import Attempt
 
 BASE_RUNS = 2
 FLAKY_RUNS = 5
-"""How often the work is tried if all that fails has been seen to fail by chance."""
+"""How often the work is tried if what fails may fail by chance."""
 _MOST_FLAKY = 200
 
 
@@ -54,7 +55,7 @@ class Ruling(NamedTuple):
     attempt: Attempt
     """The work's last run."""
     new: tuple[str, ...] = ()
-    """What failed in each of the work's runs, and in none of the base's."""
+    """What failed in none of the base's runs, and in each of the work's or else in its last."""
     old: tuple[str, ...] = ()
     flaky: tuple[str, ...] = ()
     """What failed in one of the work's runs and not in another."""
@@ -63,20 +64,28 @@ class Ruling(NamedTuple):
 def decide(on_work: Callable[[], Attempt], on_base: Callable[[], Attempt], experience: Experience) -> Ruling:
     """Runs each side as seldom as it can. A command that ran out of time is not run again."""
     attempts = [on_work()]
-    while _is_worth_repeating(attempts, experience):
-        attempts.append(on_work())
-    while _new(attempts, experience.base) and _is_base_in_doubt(experience.base):
-        experience.note_base(on_base())
+    while _new(attempts, experience.base):
+        if _is_worth_repeating(attempts, experience):
+            attempts.append(on_work())
+        elif _is_base_in_doubt(experience.base):
+            experience.note_base(on_base())
+        else:
+            break
     last = attempts[-1]
     failed = dict.fromkeys(test for attempt in attempts for test in attempt.tests)
     whole = [attempt for attempt in attempts if not attempt.stopped_early]
     flaky = tuple(test for test in failed if any(test not in attempt.tests for attempt in whole))
-    experience.note_flaky(flaky)
-    if last.passed:
-        return Ruling(AtFault.NONE, last, flaky=flaky)
     on_base_too = {test for attempt in experience.base for test in attempt.tests}
     old = tuple(dict.fromkeys(test for test in last.tests if test in on_base_too))
     new = _new(attempts, experience.base)
+    if new and not _repeated(attempts, experience.base):
+        # Each run fails under another name, as when names hold a time. That is no sign of chance.
+        if _never_fails_alike(experience.base):
+            return Ruling(AtFault.UNKNOWN, last, (), old)
+        return Ruling(AtFault.WORK, last, tuple(new), old)
+    experience.note_flaky(flaky)
+    if last.passed:
+        return Ruling(AtFault.NONE, last, flaky=flaky)
     if new:
         return Ruling(AtFault.WORK, last, tuple(new), old, flaky)
     if not _tells_all(last):
@@ -130,10 +139,15 @@ def _falls_short(attempt: Attempt, base: Sequence[Attempt], own: Collection[str]
 
 
 def _is_worth_repeating(attempts: Sequence[Attempt], experience: Experience) -> bool:
-    new = _new(attempts, experience.base)
-    if not new or attempts[-1].code is None:
+    if attempts[-1].code is None:
         return False
-    return len(attempts) < (FLAKY_RUNS if set(new) & set(experience.flaky) else 2)
+    repeated = _repeated(attempts, experience.base)
+    may_be_chance = not repeated or set(repeated) & set(experience.flaky)
+    return len(attempts) < (FLAKY_RUNS if may_be_chance else 2)
+
+
+def _never_fails_alike(base: Sequence[Attempt]) -> bool:
+    return len(base) > 1 and all(_failures(one) - _failures(other) for one, other in permutations(base, 2))
 
 
 def _is_base_in_doubt(base: Sequence[Attempt]) -> bool:
@@ -154,15 +168,25 @@ def _failures(attempt: Attempt) -> Counter[str]:
     return failures
 
 
-def _new(attempts: Sequence[Attempt], base: Sequence[Attempt]) -> list[str]:
+def _beyond(attempt: Attempt, base: Sequence[Attempt]) -> list[str]:
     known: Counter[str] = Counter()
-    for attempt in base:
-        known |= _failures(attempt)
-    each = [_failures(attempt) - known for attempt in attempts]
-    if not each[-1]:
-        return []
-    # A run that broke off does not clear the tests that it never reached.
-    whole = [new for new, attempt in zip(each, attempts, strict=True) if _tells_all(attempt)]
+    for other in base:
+        known |= _failures(other)
+    return list(_failures(attempt) - known)
+
+
+def _repeated(attempts: Sequence[Attempt], base: Sequence[Attempt]) -> list[str]:
+    """The last run's new failures that no other run clears."""
+    last = _beyond(attempts[-1], base)
     if not _tells_all(attempts[-1]):
-        return list(each[-1])
-    return [failure for failure in each[-1] if all(failure in new for new in whole)]
+        return last
+    # A run that broke off does not clear the tests that it never reached.
+    whole = [set(_beyond(attempt, base)) for attempt in attempts if _tells_all(attempt)]
+    return [failure for failure in last if all(failure in new for new in whole)]
+
+
+def _new(attempts: Sequence[Attempt], base: Sequence[Attempt]) -> list[str]:
+    """Nothing, only if a run had no new failure."""
+    if any(_tells_all(attempt) and not _beyond(attempt, base) for attempt in attempts):
+        return _repeated(attempts, base)
+    return _repeated(attempts, base) or _beyond(attempts[-1], base)

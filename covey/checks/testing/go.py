@@ -2,12 +2,42 @@
 
 import re
 from collections.abc import Iterator
+from typing import Annotated
 
-_PACKAGE_END = re.compile(r"^((?:ok  |FAIL)\t\S+.*\n?)", re.MULTILINE)
+import msgspec
+
+_PACKAGE_END = re.compile(r"((?:(?<![ \t])ok  |^FAIL)\t\S+.*\n?)", re.MULTILINE)
 _NOT_BUILT = re.compile(r"FAIL\t\S+ \[\w+ failed\]")
 _PASSED = re.compile(r"^PASS$", re.MULTILINE)
 _TEST_SPEAKS = re.compile(r"=== (?:RUN|PAUSE|CONT|NAME) +(\S*)")
 _RESULT = re.compile(r" *--- (PASS|SKIP|FAIL): (\S+) \(")
+
+
+class _Event(msgspec.Struct, rename="pascal"):
+    """A line of `go test -json`."""
+
+    action: Annotated[str, msgspec.Meta(pattern="^(?:start|run|pause|cont|pass|bench|fail|output|skip|attr|build-)")]
+    package: str = ""
+    output: str = ""
+
+
+def as_text(output: str) -> str:
+    """What `go test -v` would have printed, where `-json` was given. That mixes the packages' lines."""
+    if '"Action":' not in output:
+        return output
+    text: list[str] = []
+    unended: dict[str, list[str]] = {}
+    for line in output.splitlines(keepends=True):
+        try:
+            event = msgspec.json.decode(line, type=_Event)
+        except msgspec.DecodeError:
+            text.append(line)
+            continue
+        said = unended.setdefault(event.package, []) if event.package else text
+        said.append(event.output)
+        if event.package and _PACKAGE_END.match(event.output):
+            text += unended.pop(event.package)
+    return "".join(text) + "".join(map("".join, unended.values()))
 
 
 def _packages(output: str) -> list[tuple[str, str]]:
@@ -48,9 +78,12 @@ def _of_other_tests(said: str) -> Iterator[str]:
     lines = said.splitlines(keepends=True)
     results = [result.groups() for result in map(_RESULT.match, lines) if result]
     passed = {test for word, test in results if word != "FAIL"} - {test for word, test in results if word == "FAIL"}
+    begun = set(_TEST_SPEAKS.findall(said))
     speaker = ""
     for line in lines:
         speaks, result = _TEST_SPEAKS.match(line), _RESULT.match(line)
+        if result and result[2] not in begun:
+            result = None  # a test printed it
         if speaks or result:
             speaker = speaks[1] if speaks else ""
         if (result[2] if result else speaker) not in passed:

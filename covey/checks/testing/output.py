@@ -99,7 +99,7 @@ def plain(output: str) -> str:
 
 def read(code: int | None, output: str, command: str = "", tree: Path | None = None) -> Attempt:
     """`tree` is where the command ran."""
-    output = go.without_passed_tests(plain(output))
+    output = go.without_passed_tests(plain(go.as_text(output)))
     lines = [line[:_LINE_CHARS].rstrip() for line in output.split("\n")]
     bare = "\n".join(map(_without_prefix, lines))
     commands = "\n".join([command, *_SCRIPT.findall(bare), *_MAKE_LINE.findall(bare)])

@@ -18,6 +18,8 @@ def names(tests: Sequence[str]) -> str:
 def refusal(line: str, ruling: Ruling, seconds: float) -> str:
     attempt = ruling.attempt
     new = [test for test in ruling.new if test in attempt.tests]
+    if ruling.old and not new:
+        new = [error for error in ruling.new if error in attempt.errors]
     parts = []
     if attempt.code is None and line:
         parts.append(f"`{line}` did not finish within {show_duration(seconds)} (`check_timeout`).")

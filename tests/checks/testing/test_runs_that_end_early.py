@@ -1,5 +1,8 @@
 """A run that leaves tests out is no pass, and an old failure does not hide what comes after it."""
 
+import json
+from itertools import zip_longest
+
 import pytest
 
 from covey.checks.testing import output
@@ -195,3 +198,20 @@ def test_the_role_gets_what_failed_go_tests_said_and_nothing_of_those_that_passe
 def test_work_may_mend_the_build_of_a_go_package_that_never_runs_its_tests():
     broken = output.read(1, GO_PASSES.format("a") + "FAIL\tex/b [build failed]\nFAIL\n")
     assert fault(output.read(0, GO_PASSES.format("a") + GO_EXITS.format("b")), broken) is AtFault.NONE
+
+
+def test_go_with_json_is_read_like_go_without_it():
+    def events(package, text):
+        said = [{"Action": "output", "Package": package, "Output": line} for line in text.splitlines(keepends=True)]
+        return [json.dumps({"Time": "2027-01-04T11:03:51.4237Z", **event}) + "\n" for event in said]
+
+    texts = {"ex/b": GO_EXITS.format("b"), "ex/a": GO_PASSES.format("a"), "ex/old": GO_FAILS}
+    mixed = zip_longest(*(events(package, text) for package, text in texts.items()), fillvalue="")
+    assert output.read(1, "".join(map("".join, mixed))) == output.read(1, "".join(texts.values()))
+
+
+def test_what_go_tests_print_is_not_taken_for_what_go_says():
+    logged = GO_PASSES.format("a").replace("--- PASS", "    --- FAIL: TestSample (0.00s)\n--- PASS")
+    assert output.read(1, logged + GO_FAILS).tests == output.read(1, GO_FAILS).tests
+    unended = GO_PASSES.format("a").replace("ok  ", "doneok  ")
+    assert fault(output.read(0, unended), output.read(0, GO_PASSES.format("a"))) is AtFault.NONE

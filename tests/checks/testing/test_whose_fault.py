@@ -2,7 +2,7 @@
 
 import pytest
 
-from covey.checks.testing import output
+from covey.checks.testing import output, wording
 from covey.checks.testing.fault import AtFault, Experience, decide
 from covey.checks.testing.watching import LiveOutput
 
@@ -60,7 +60,23 @@ def test_a_test_that_passes_the_second_time_is_flaky_and_gets_more_runs_later():
 
 
 def test_different_tests_failing_by_chance_do_not_add_up():
-    assert ruling([failing("test_a"), failing("test_b")], []).fault is AtFault.NONE
+    assert ruling([failing("test_a"), failing("test_b"), PASSED], []).fault is AtFault.NONE
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_a_failure_whose_name_changes_in_each_run_is_not_taken_for_chance(runner):
+    runs = [failing(f"test_id_{number}", runner=runner) for number in range(7)]
+    old = failing("test_old", runner=runner)
+    assert decide(iter(runs).__next__, lambda: PASSED, Experience()).fault is AtFault.WORK
+    experience = Experience()
+    assert (ruling(runs[:5], [old, old], experience).fault, experience.flaky) == (AtFault.WORK, [])
+    assert ruling(runs[:5], runs[5:]).fault is AtFault.UNKNOWN
+
+
+def test_the_role_hears_of_a_part_that_broke_beside_an_old_failure():
+    work = failing("TestOld", runner="go", more="FAIL\texample.org/b [build failed]\n")
+    found = ruling([work] * 2, [], Experience([failing("TestOld", runner="go")] * 2))
+    assert "not without it: FAIL example.org/b [build failed]." in wording.refusal("go test", found, 60)
 
 
 def test_a_second_failure_under_the_same_name_is_new():

@@ -57,3 +57,15 @@ def test_a_go_package_that_exits_before_its_tests_is_refused(shop, tools, homes,
     assert run(team, "good").state == "done"
     assert run(team, "exits").state == "failed"
     assert "exited with code 0 before their runner had reported" in team.turns()[-1].body
+
+
+def test_go_with_json_is_judged_alike(shop, tools, homes):
+    files = {"go.mod": "module example.org/m\ngo 1.21\n", **go_package("b", 't.Error("old")')}
+    files |= go_package("a", 'if X != 1 { t.Error("new") }', "const X = 1\n")
+    roles = {
+        "good": "echo 'const Y = 1' >> a/lib.go",
+        "breaks": "sed -i s/1/2/ a/lib.go",
+        "exits": f"printf 'package a\n{GO_EXITS}' > a/exit.go",
+    }
+    team, _ = shop(files, roles, test=f"GOCACHE={homes}/go {tools}/go/bin/go test -json ./...")
+    assert [run(team, role).state for role in roles] == ["done", "failed", "failed"]
