@@ -26,6 +26,8 @@ from tests.support.model_server import Fault, ModelServer, call, say
 from tests.support.night import Receiver, api_role
 from tests.support.page import visitor
 
+pytestmark = pytest.mark.slow
+
 NAME, PASSWORD = "Wywiałkiewicz", "zq7vKx2mWp9rT4hd"
 NAMES = "names: {forbidden_file: ~/names.txt}\n"
 WORKER = {"command": "true", "env": ["DATABASE_URL"]}

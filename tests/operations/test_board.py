@@ -9,6 +9,8 @@ from covey.operations.board import board, move
 from covey.protocol.settings.config import parse_config
 from covey.store.cache.database import Cache
 
+pytestmark = pytest.mark.slow
+
 COLUMNS = """
 board:
   columns:

@@ -9,6 +9,8 @@ from covey.protocol.tasks.task import Task
 from tests.support.model_server import ModelServer, call
 from tests.support.night import api_role, play
 
+pytestmark = pytest.mark.slow
+
 WRITER = 'mkdir -p out; cat > "out/$COVEY_TURN"'
 ROLES = dict.fromkeys("abcd", WRITER)
 

@@ -9,6 +9,8 @@ from covey.protocol.chat.message import GROUP
 from covey.protocol.tasks.task import State, Task
 from tests.support.chat import ANSWERS, kinds, messages
 
+pytestmark = pytest.mark.slow
+
 
 def test_without_triage_a_message_is_a_task_whose_result_comes_back(make_team):
     team = make_team({"piszący": ANSWERS})

@@ -10,6 +10,8 @@ from covey.protocol.turns import shelf
 from tests.support.attached import KRYTYK, ja, verb
 from tests.support.undoing import CHAPTER, ONE, edit, turn, writers
 
+pytestmark = pytest.mark.slow
+
 LEAD = {"runtime": "attached", "tag": "RED", "writes": ["kanon/**"]}
 
 

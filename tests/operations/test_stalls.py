@@ -18,6 +18,8 @@ from tests.support.remedies import follow, run, stall, task_file
 from tests.support.team import settle
 from tests.support.waiting import ATTACHED, act, begin, parked
 
+pytestmark = pytest.mark.slow
+
 MODEL = {"runtime": "anthropic", "model": "claude-sonnet-5-6"}
 
 

@@ -7,6 +7,8 @@ from tests.support.page import post, visitor
 from tests.support.remedies import run
 from tests.support.waiting import ATTACHED, act, begin
 
+pytestmark = pytest.mark.slow
+
 WRITER = {"command": "mkdir -p out; echo draft >> out/x", "approval": True}
 
 

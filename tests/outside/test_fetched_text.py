@@ -7,6 +7,8 @@ from covey.operations import ja, tickets
 from covey.protocol.tasks.task import Task
 from tests.support.desk import act, deliver, desk_team, history, needs, states
 
+pytestmark = pytest.mark.slow
+
 READER = {"command": "cat > $HOME/brief; echo Read"}
 
 

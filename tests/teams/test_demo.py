@@ -11,6 +11,8 @@ from tests.support.books import install_typesetters, pdf_pages
 from tests.support.model_server import ModelServer, call, error, together
 from tests.support.team import Team
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def team(tmp_path):

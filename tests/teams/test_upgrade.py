@@ -18,6 +18,8 @@ from covey.teams.choose_runtimes import Wish
 from covey.teams.template import Template
 from tests.support.team import COVEY, Team
 
+pytestmark = pytest.mark.slow
+
 TESTS = "scripts/checks/tests"
 LOCAL = {"runtime": "openai", "model": "qwen3", "base_url": "http://127.0.0.1:1/v1"}
 ROLE, SCRIPT = "roles/krytyk.md", "scripts/checks/quotes"

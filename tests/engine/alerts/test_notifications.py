@@ -12,6 +12,8 @@ from covey.protocol.turns.turn import Result
 from tests.support.night import Receiver, play
 from tests.support.team import settle
 
+pytestmark = pytest.mark.slow
+
 ROLES = {"bad": "echo no ink; exit 1", "a": "true", "m": {"runtime": "anthropic", "model": "claude-sonnet-5-6"}}
 
 

@@ -16,6 +16,8 @@ from tests.support.chat import ANSWERS, decide, kinds, messages, talk, triage_on
 from tests.support.model_server import ModelServer, call, error, say, truncated
 from tests.support.team import settle, until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def server():

@@ -11,6 +11,8 @@ from covey.operations.status import status
 from covey.protocol.team.holds import Hold
 from tests.support.model_server import call, error, say, using
 
+pytestmark = pytest.mark.slow
+
 DONE = call("done", summary="Finished")
 DOLLAR = {"input": 500_000, "output": 0, "cache_read": 0, "cache_write": 0}
 

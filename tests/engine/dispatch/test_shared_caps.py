@@ -15,6 +15,8 @@ from covey.protocol.turns import claiming
 from tests.support.model_server import call, say, using
 from tests.support.team import Clock, Team
 
+pytestmark = pytest.mark.slow
+
 DONE = call("done", summary="Finished")
 
 

@@ -16,6 +16,8 @@ from covey.protocol.tasks.task import Task
 from tests.support.model_server import ModelServer, call
 from tests.support.team import Clock, settle, until
 
+pytestmark = pytest.mark.slow
+
 PROBE = "probes:\n  look: 'echo \"$1\" >> ../looks; test -f ../found && cat ../found'\n"
 
 

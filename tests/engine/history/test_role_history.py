@@ -7,6 +7,8 @@ import pytest
 from tests.support.attached import ja, verb
 from tests.support.model_server import call
 
+pytestmark = pytest.mark.slow
+
 CHAPTER = (
     "# Jeden\n\nOjciec nie wrócił z lasu.\n\nZima była długa.\n\nPotem przyszła wiosna, i wszyscy wyszli w pole.\n"
 )

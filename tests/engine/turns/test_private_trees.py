@@ -9,6 +9,8 @@ from covey.operations import tasks
 from covey.store.turns.tree_home import trees_home
 from tests.support.team import git
 
+pytestmark = pytest.mark.slow
+
 WORK = "mkdir -p out; echo $COVEY_TASK >> out/log"
 ALLOW_FILES = ("-c", "protocol.file.allow=always")
 

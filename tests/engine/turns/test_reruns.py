@@ -13,6 +13,8 @@ from covey.protocol.tasks.task import Task
 from tests.support.model_server import call, error
 from tests.support.team import settle, until
 
+pytestmark = pytest.mark.slow
+
 DONE = call("done", summary="Finished")
 AS_AUTHOR = 'git -C "$COVEY_WORKSPACE" -c user.name=a -c user.email=a@b'
 

@@ -17,6 +17,8 @@ from tests.support.attached import KRYTYK, NO_TODO, ja, verb
 from tests.support.model_server import ModelServer, call
 from tests.support.team import until
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_command_repairs_from_a_clean_tree_and_can_read_the_refused_version(make_team, tmp_path):
     role = f"""

@@ -14,6 +14,8 @@ from tests.support.model_server import ModelServer, call
 from tests.support.team import settle
 from tests.support.waiting import ATTACHED, act, api_role, begin, needs, parked
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def team(make_team):

@@ -13,6 +13,8 @@ from tests.support.model_server import call, together
 from tests.support.team import settle
 from tests.support.waiting import ATTACHED, act, api_role, begin
 
+pytestmark = pytest.mark.slow
+
 FACT = "The mill burned down in May 1863."
 QUESTION = "When did the mill burn down?\n\nI would choose (a) 1862 or (b) 1863."
 CHECKS = Path(__file__).parents[3] / "scripts/checks"

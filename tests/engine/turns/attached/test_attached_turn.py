@@ -12,6 +12,8 @@ from covey.protocol.inbox.receipt import Receipt
 from tests.support.attached import KRYTYK, NO_TODO, ja, notices, orders, pull, set_line, verb
 from tests.support.team import COVEY, until
 
+pytestmark = pytest.mark.slow
+
 ROLES = {"redaktor": "true", "krytyk": KRYTYK}
 
 

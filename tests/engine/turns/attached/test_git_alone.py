@@ -7,6 +7,8 @@ from covey.protocol.inbox.receipt import Receipt
 from tests.support.attached import KRYTYK, NO_TODO, hand_over, ja, notices, orders, pull, set_line
 from tests.support.team import until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def begun(make_team):

@@ -6,6 +6,8 @@ from covey.operations import author
 from covey.protocol.words.statement import Statement
 from tests.support.model_server import ModelServer, call, together
 
+pytestmark = pytest.mark.slow
+
 TICKET = "Hello,\nmy reset link expired.\nMy order number is 7731."
 DONE = call("done", summary="Done")
 ASK = call("ask", question="May I?")

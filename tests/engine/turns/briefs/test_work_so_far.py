@@ -2,9 +2,13 @@
 
 import re
 
+import pytest
+
 from covey.operations import chains
 from tests.support.model_server import ModelServer, call
 from tests.support.waiting import ATTACHED, act, api_role, begin
+
+pytestmark = pytest.mark.slow
 
 TESTS = """\
 @pytest.mark.skip("needs a printer")
