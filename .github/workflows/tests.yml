@@ -26,3 +26,4 @@ jobs:
       - run: python -m pip install --quiet uv
       - run: uv sync --locked
       - run: uv run pytest -q -n auto
+      - run: uv run pytest -q -n auto -m "slow and not heavy"
