@@ -186,7 +186,7 @@ def _repeated(attempts: Sequence[Attempt], base: Sequence[Attempt]) -> list[str]
 
 
 def _new(attempts: Sequence[Attempt], base: Sequence[Attempt]) -> list[str]:
-    """Nothing, only if a run had no new failure."""
-    if any(_tells_all(attempt) and not _beyond(attempt, base) for attempt in attempts):
-        return _repeated(attempts, base)
-    return _repeated(attempts, base) or _beyond(attempts[-1], base)
+    """What counts against the work. Failures that differ from run to run count too, until a run has none."""
+    repeated = _repeated(attempts, base)
+    has_clean_run = any(_tells_all(attempt) and not _beyond(attempt, base) for attempt in attempts)
+    return repeated if repeated or has_clean_run else _beyond(attempts[-1], base)
